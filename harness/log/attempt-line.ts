@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { phaseSchema } from '../../workers/protocol/jobs.ts';
+import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
+import { tokensSchema } from '../../workers/protocol/spend.ts';
+
+/** One line of attempts.jsonl, with its keys in the order they are written. docs/log.md explains each. */
+export const attemptLineSchema = z.object({
+  v: z.literal(1),
+  id: z.string(),
+  run: z.string(),
+  task: z.string(),
+  revision: z.string(),
+  attempt: z.number(),
+  outcome: outcomeSchema,
+  // Any string, so that a reason from a later release can still be read.
+  reason: z.string(),
+  detail: z.string(),
+  agent: z.string().nullable(),
+  model: z.string().nullable(),
+  assigned: z.enum(['random', 'pinned', 'escalated', 'fallback']).nullable(),
+  started: z.iso.datetime(),
+  seconds: z.number(),
+  phases: z.record(z.string(), z.number()),
+  rounds: z.number(),
+  branch: z.string(),
+  base: z.string(),
+  commit: z.string().nullable(),
+  tests: z.object({ passed: z.number(), total: z.number() }).nullable(),
+  tokens: tokensSchema.nullable(),
+  cost: z.number().nullable(),
+  /** The last phase that the attempt entered. */
+  reached: phaseSchema.optional(),
+  /** The branch that holds `commit`, for work that did not land. */
+  kept: z.string().optional(),
+  flaky: z.literal(true).optional(),
+});
+export type AttemptLine = z.infer<typeof attemptLineSchema>;
+
+export function endedAt(line: AttemptLine): number {
+  return Date.parse(line.started) + Math.round(line.seconds * 1000);
+}

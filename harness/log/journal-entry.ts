@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { attemptLineSchema } from './attempt-line.ts';
+
+const runEndSchema = z.object({
+  /** `drained`: nothing more could start. `stopped`: by a limit or a signal. `fault` and `base_red` mean exit 1. */
+  kind: z.enum(['drained', 'stopped', 'fault', 'base_red']),
+  detail: z.string(),
+});
+export type RunEnd = z.infer<typeof runEndSchema>;
+
+const eventSchema = z.discriminatedUnion('event', [
+  z.object({ event: z.literal('run_started'), run: z.string(), pid: z.number() }),
+  z.object({ event: z.literal('run_ended'), run: z.string(), end: runEndSchema }),
+  /** What a killed run left behind has been cleared. */
+  z.object({ event: z.literal('run_recovered'), run: z.string() }),
+  // Each of these three holds the line that the log gets should the run die next.
+  z.object({ event: z.literal('started'), line: attemptLineSchema }),
+  z.object({ event: z.literal('worked'), line: attemptLineSchema }),
+  /** Its line holds only if the branch did move from `line.base` to `line.commit`. */
+  z.object({ event: z.literal('landing'), line: attemptLineSchema }),
+  z.object({ event: z.literal('base_checked'), run: z.string(), commit: z.string(), green: z.boolean() }),
+  /** The task's attempts up to number `after` no longer count against it. */
+  z.object({ event: z.literal('requeued'), task: z.string(), after: z.number() }),
+  z.object({ event: z.literal('notice_sent'), notice: z.string(), channel: z.enum(['email', 'webhook']) }),
+]);
+export type JournalEvent = z.infer<typeof eventSchema>;
+
+export const journalEntrySchema = z.intersection(z.object({ v: z.literal(1), at: z.iso.datetime() }), eventSchema);
+export type JournalEntry = z.infer<typeof journalEntrySchema>;

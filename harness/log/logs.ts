@@ -1,0 +1,39 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { AppendOnly } from './append-only.ts';
+import { type AttemptLine, attemptLineSchema } from './attempt-line.ts';
+import { type JournalEntry, type JournalEvent, journalEntrySchema } from './journal-entry.ts';
+
+/** All that nightjar keeps in the logs folder. The folder may hold the user's own files too. */
+export const ownFiles = ['attempts.jsonl', 'journal.jsonl', 'attempts', 'summaries', 'outbox'] as const;
+
+export class Logs {
+  readonly dir: string;
+  readonly attempts: AppendOnly<AttemptLine>;
+  readonly journal: AppendOnly<JournalEntry>;
+
+  constructor(dir: string) {
+    this.dir = dir;
+    this.attempts = new AppendOnly(this.path('attempts.jsonl'), attemptLineSchema);
+    this.journal = new AppendOnly(this.path('journal.jsonl'), journalEntrySchema);
+  }
+
+  path(name: (typeof ownFiles)[number], ...below: string[]): string {
+    return join(this.dir, name, ...below);
+  }
+
+  note(event: JournalEvent): void {
+    this.journal.append({ v: 1, at: new Date().toISOString(), ...event });
+  }
+
+  saveEvidence(attemptId: string, name: string, text: string | Uint8Array): void {
+    mkdirSync(this.path('attempts', attemptId), { recursive: true });
+    writeFileSync(this.path('attempts', attemptId, name), text);
+  }
+
+  /** The output that shows why an attempt did not land, unless it had none or was pruned. */
+  failingLines(attemptId: string): string | undefined {
+    const path = this.path('attempts', attemptId, 'failure.txt');
+    return existsSync(path) ? readFileSync(path, 'utf8') : undefined;
+  }
+}

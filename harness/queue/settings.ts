@@ -1,0 +1,37 @@
+import type { AgentSpec, AttemptLimits, SandboxSpec } from '../../workers/protocol/specs.ts';
+
+export interface AgentSettings {
+  spec: AgentSpec;
+  weight: number;
+  concurrency?: number;
+}
+
+export interface Limits extends AttemptLimits {
+  failures: number;
+  faults: number;
+  fault_wait: number;
+  outage: number;
+  run_cost?: number;
+}
+
+export interface Notify {
+  email?: { to: string[]; from: string; smtp: string };
+  webhook?: string;
+  heartbeat?: string;
+}
+
+/** nightjar.yaml with its defaults filled in. Durations are milliseconds. */
+export interface Settings {
+  branch?: string;
+  /** As written: relative to the repository's root, or absolute. */
+  tasks: string;
+  logs: string;
+  setup?: string;
+  suite: string;
+  workers: number;
+  remote?: string;
+  agents: AgentSettings[];
+  sandbox: SandboxSpec;
+  limits: Limits;
+  notify: Notify;
+}

@@ -1,0 +1,26 @@
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Place, Task } from './task.ts';
+
+export type State =
+  'queued' | 'waiting' | 'running' | 'merged' | 'proposed' | 'set_aside' | 'blocked' | 'held' | 'invalid';
+
+export interface TaskStatus extends Place {
+  id: string;
+  state: State;
+  /** Why it is in that state, as a word for programs: an attempt's reason, `needs`, `reverted`, `vanished`… */
+  reason: string | null;
+  /** The same as a sentence. */
+  detail: string | null;
+  /** Failed attempts that count against this revision. */
+  failures: number;
+  /** When it was set aside, proposed or merged, in epoch milliseconds. */
+  since?: number;
+  /** The branch with its latest work that did not land. */
+  kept?: string;
+  /** Absent when its file is invalid. */
+  task?: Task;
+  /** All its attempts, oldest first. */
+  attempts: readonly AttemptLine[];
+  /** The attempts that count: those of this revision since it was last requeued. */
+  current: readonly AttemptLine[];
+}

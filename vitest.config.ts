@@ -1,0 +1,12 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    // Only a guard against hangs: tests start real programs, and none asserts on speed.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    // Most tests wait on a child process, so one worker per core would leave cores idle.
+    maxWorkers: '150%',
+  },
+});

@@ -1,0 +1,39 @@
+import type { AttemptLimits } from '../protocol/specs.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Meter } from './meter.ts';
+
+/** What an agent has for the length of one attempt. */
+export interface AgentContext {
+  task: string;
+  attempt: number;
+  sandbox: Sandbox;
+  limits: AttemptLimits;
+  meter: Meter;
+  /** The folder on the host for the agent's transcript. */
+  evidence: string;
+  redact: (text: string) => string;
+  signal: AbortSignal;
+}
+
+export interface Round {
+  /** From 1. */
+  number: number;
+  /** All that an agent with no memory of earlier rounds needs. */
+  prompt: string;
+  /** Only the news, for an agent that continues its conversation. Absent in the first round. */
+  followUp?: string;
+  /** What remains of `agent_time`, in milliseconds. */
+  timeLeft: number;
+}
+
+/** Why a round ended. None of these says that the work is good: the checks decide that. */
+export type RoundEnd =
+  | { kind: 'finished'; words: string }
+  | { kind: 'gave_up'; reason: string }
+  | { kind: 'timeout' | 'budget'; detail: string }
+  | { kind: 'crashed'; detail: string; excerpt: string };
+
+export interface Agent {
+  /** Rejects with a Fault when the provider or the sandbox fails, and with the signal's reason when aborted. */
+  work(round: Round): Promise<RoundEnd>;
+}

@@ -1,0 +1,60 @@
+// The parts of nightjar.yaml that travel with a job. Keys keep the file's spelling; defaults are filled in,
+// durations are milliseconds and sizes are bytes.
+import { z } from 'zod';
+
+export const sandboxSpecSchema = z.object({
+  kind: z.enum(['docker', 'bubblewrap', 'none']),
+  image: z.string().optional(),
+  /** The Dockerfile's text, so that a worker needs no copy of the repository to build it. */
+  dockerfile: z.string().optional(),
+  network: z.enum(['limited', 'all', 'none']),
+  docker_network: z.string(),
+  /** Names only: each worker reads the values from its own environment. */
+  env: z.array(z.string()),
+  /** Absolute paths, or `~/…` for the same place under the private HOME. */
+  mounts: z.array(z.string()),
+  memory: z.number().optional(),
+});
+export type SandboxSpec = z.infer<typeof sandboxSpecSchema>;
+
+/** USD per million tokens. */
+const priceSchema = z.object({
+  input: z.number(),
+  output: z.number(),
+  cache_read: z.number().optional(),
+  cache_write: z.number().optional(),
+});
+export type Price = z.infer<typeof priceSchema>;
+
+const modelAgentSchema = z.object({
+  kind: z.literal('model'),
+  name: z.string(),
+  provider: z.enum(['anthropic', 'openai']),
+  api: z.enum(['messages', 'responses', 'chat']),
+  model: z.string(),
+  base_url: z.string().optional(),
+  key_env: z.string(),
+  price: priceSchema.optional(),
+});
+export type ModelAgentSpec = z.infer<typeof modelAgentSchema>;
+
+const commandAgentSchema = z.object({
+  kind: z.literal('command'),
+  name: z.string(),
+  command: z.string(),
+  key_env: z.string().optional(),
+});
+export type CommandAgentSpec = z.infer<typeof commandAgentSchema>;
+
+export const agentSpecSchema = z.discriminatedUnion('kind', [modelAgentSchema, commandAgentSchema]);
+export type AgentSpec = z.infer<typeof agentSpecSchema>;
+
+export const attemptLimitsSchema = z.object({
+  repairs: z.number(),
+  agent_time: z.number(),
+  idle_time: z.number(),
+  check_time: z.number(),
+  attempt_tokens: z.number(),
+  attempt_cost: z.number().optional(),
+});
+export type AttemptLimits = z.infer<typeof attemptLimitsSchema>;

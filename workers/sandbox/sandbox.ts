@@ -1,0 +1,66 @@
+import type { SandboxSpec } from '../protocol/specs.ts';
+
+export interface Command {
+  /** Run by `sh -c` in the workspace. */
+  script: string;
+  /** Standard input, which is closed after it. */
+  input?: string | Uint8Array;
+  /** Variables for this command alone. */
+  env?: Record<string, string>;
+  /** Whether it has a network under `network: limited`. */
+  online?: boolean;
+  /** Milliseconds, not counting time that the machine slept. */
+  timeLimit: number;
+  /** Milliseconds without any output. */
+  idleLimit?: number;
+  /** Ends the command. `run` then rejects with the signal's reason, once nothing is left running. */
+  signal: AbortSignal;
+  /** A file on the host to which the output is appended, redacted and capped. */
+  log?: string;
+  /** Standard output as it is, neither redacted nor capped. */
+  onStdout?: (chunk: Buffer) => void;
+}
+
+export interface Exit {
+  /** The exit code, 128 + n after signal n, or the limit that ended the command. */
+  status: number | 'timeout' | 'idle';
+  /** Both streams, redacted. Long output keeps its start and its end. */
+  output: string;
+}
+
+/** The one door for every command that touches an agent's work. */
+export interface Sandbox {
+  /** The workspace's path as commands see it. */
+  readonly workspace: string;
+  /**
+   * One command at a time. When it settles, all that the command started has ended.
+   * Trouble with the sandbox itself is a Fault, never an exit code.
+   */
+  run(command: Command): Promise<Exit>;
+  close(): Promise<void>;
+}
+
+export interface SandboxRequest {
+  /** A folder of this sandbox's own, for its private HOME and the like. The caller removes it after `close`. */
+  dir: string;
+  /** The checkout on the host. */
+  workspace: string;
+  /** Host folders to show read-only at the same path. */
+  readOnly: string[];
+  redact: (text: string) => string;
+}
+
+export interface Sandboxes {
+  open(request: SandboxRequest): Promise<Sandbox>;
+}
+
+export interface SandboxHost {
+  spec: SandboxSpec;
+  /** A folder for state that belongs to one repository. It also marks that repository's processes and containers. */
+  owner: string;
+  /** Folders that must stay out of reach even if they lie under a system folder or one on PATH. */
+  conceal: string[];
+  /** Tells the user about a slow step, such as building an image. */
+  say: (line: string) => void;
+  signal: AbortSignal;
+}
