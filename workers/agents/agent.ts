@@ -1,5 +1,5 @@
 import type { AttemptLimits } from '../protocol/specs.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import type { Meter } from './meter.ts';
 
 /** What an agent has for the length of one attempt. */
@@ -7,6 +7,10 @@ export interface AgentContext {
   task: string;
   attempt: number;
   sandbox: Sandbox;
+  /** The checkout on the host. It is the agent's to write, so nothing in it can be trusted. */
+  hostWorkspace: string;
+  /** Runs `setup` again, with a network. Absent when the project has none. */
+  runSetup?: () => Promise<Exit>;
   limits: AttemptLimits;
   meter: Meter;
   /** The folder on the host for the agent's transcript. */
