@@ -1,0 +1,40 @@
+import { addSpend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+
+/** What some attempts took. `tokens` and `cost` add up what is known, and are null when nothing is. */
+export interface Effort {
+  attempts: number;
+  seconds: number;
+  tokens: Tokens | null;
+  cost: number | null;
+  /** Attempts that may have called an agent and are missing from `tokens`. */
+  unknown_tokens: number;
+  /** The same for `cost`. */
+  unknown_cost: number;
+}
+
+export function effortOf(lines: readonly AttemptLine[]): Effort {
+  const costs = lines.flatMap((line) => line.cost ?? []);
+  const spenders = lines.filter(mayHaveSpent);
+  return {
+    attempts: lines.length,
+    seconds: sum(lines.map((line) => line.seconds)),
+    tokens: lines.reduce(addSpend, unknownSpend).tokens,
+    cost: costs.length > 0 ? sum(costs) : null,
+    unknown_tokens: spenders.filter((line) => line.tokens === null).length,
+    unknown_cost: spenders.filter((line) => line.cost === null).length,
+  };
+}
+
+function mayHaveSpent(line: AttemptLine): boolean {
+  if (line.tokens) return true;
+  if (line.agent === null || line.outcome === 'bad_task') return false;
+  // These lines say how far the attempt was known to have got, which may not be how far it got.
+  if (line.reason === 'interrupted' || line.reason === 'worker_lost') return true;
+  return line.reached !== 'setup' && line.reached !== 'before';
+}
+
+/** Rounded, so that 0.1 and 0.2 make 0.3 in the JSON. */
+function sum(values: number[]): number {
+  return Number(values.reduce((total, value) => total + value, 0).toFixed(9));
+}

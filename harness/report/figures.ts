@@ -1,0 +1,19 @@
+import type { Tokens } from '../../workers/protocol/spend.ts';
+
+/** USD. An unknown cost is never shown as nothing, and neither is a small one. */
+export function formatCost(cost: number | null): string {
+  if (cost === null) return 'unknown';
+  return cost > 0 && cost < 0.01 ? `$${cost.toFixed(Math.ceil(-Math.log10(cost)))}` : `$${cost.toFixed(2)}`;
+}
+
+/** As in `16.1K in, 2.3K out, 88K from the cache`. Tokens written to the cache were input too. */
+export function formatTokens(tokens: Tokens | null): string {
+  if (!tokens) return 'unknown';
+  const { format } = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+  const cached = tokens.cache_read ? `, ${format(tokens.cache_read)} from the cache` : '';
+  return `${format(tokens.input + tokens.cache_write)} in, ${format(tokens.output)} out${cached}`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,64 @@
+import { html, type Markup } from './html.ts';
+import type { Block, Entry, Letter, Section, Span, Tone } from './letter.ts';
+
+// Styles are inline because many mail readers drop a style sheet; the one below only adds dark mode.
+// Fills and rules are translucent, so they suit a reader that darkens the page by itself.
+const mono = 'ui-monospace,Menlo,Consolas,monospace';
+const rule = '1px solid rgba(128,128,128,.25)';
+const colors: Record<Tone, string> = { act: '#a8480b', good: '#22703f', plain: '#61666e' };
+
+export function letterHtml(letter: Letter): string {
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>${letter.subject}</title>
+<style>
+@media (prefers-color-scheme: dark) {
+  body { background: #16181c !important; color: #e4e5e7 !important }
+  .act { color: #f2ad6b !important }
+  .good { color: #7fcf9b !important }
+  .plain { color: #a0a5ae !important }
+}
+</style>
+</head>
+<body style="margin:0;background:#fff;color:#1f2226">
+<div style="max-width:640px;margin:0 auto;padding:28px 18px 40px;font:15px/1.5 -apple-system,Segoe UI,Roboto,Helvetica,Arial,sans-serif;overflow-wrap:anywhere;word-break:break-word">
+<h1 style="margin:0 0 10px;font-size:23px;line-height:1.25">${letter.headline}</h1>
+${letter.opening.map(block)}${letter.sections.map(section)}</div>
+</body>
+</html>
+`.toString();
+}
+
+function section({ heading, tone, opening = [], entries = [], closing = [] }: Section): Markup {
+  return html`<h2 class="${tone}" style="margin:34px 0 8px;font-size:13px;letter-spacing:.06em;text-transform:uppercase;color:${colors[tone]}">${heading}</h2>
+${opening.map(block)}${entries.map(entry)}${closing.length > 0 ? row(closing.map(block)) : ''}`;
+}
+
+function entry({ name, blocks }: Entry): Markup {
+  return row([html`<h3 style="margin:0;font-size:16px">${name}</h3>`, ...blocks.map(block)]);
+}
+
+function row(content: Markup[]): Markup {
+  return html`<div style="margin-top:12px;padding-top:12px;border-top:${rule}">${content}</div>\n`;
+}
+
+function block(item: Block): Markup {
+  switch (item.kind) {
+    case 'prose':
+      return html`<p style="margin:3px 0">${item.spans.map(span)}</p>\n`;
+    case 'aside':
+      return html`<p class="plain" style="margin:3px 0;font-size:13px;color:${colors.plain}">${item.spans.map(span)}</p>\n`;
+    case 'output':
+      return html`<pre style="margin:8px 0;padding:10px 12px;border-radius:6px;background:rgba(128,128,128,.11);font:12px/1.5 ${mono};white-space:pre-wrap">${item.text}</pre>\n`;
+    case 'command':
+      return html`<pre style="margin:8px 0;padding:8px 12px;border-radius:6px;border:${rule};font:600 13px/1.5 ${mono};white-space:pre-wrap;user-select:all">${item.text}</pre>\n`;
+  }
+}
+
+function span(item: Span): Markup | string {
+  return typeof item === 'string' ? item : html`<code style="font:.92em ${mono}">${item.code}</code>`;
+}

@@ -1,0 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { z } from 'zod';
+import { messageOf } from '../../workers/protocol/outcomes.ts';
+import type { Logs } from '../log/logs.ts';
+import type { Notify } from '../queue/settings.ts';
+import { sendEmail } from './email.ts';
+import { type Notice, noticeSchema } from './notice.ts';
+import type { Sending } from './sending.ts';
+import { sendWebhook } from './webhook.ts';
+
+type Channel = 'email' | 'webhook';
+type Send = (notice: Notice) => Promise<Sending>;
+
+export interface Delivery {
+  /** The id that it was posted with. */
+  notice: string;
+  channel: Channel;
+  sent: boolean;
+  /** Why it was not sent, or who did not get it. Holds no secret. */
+  problem?: string;
+}
+
+const postedSchema = z.object({ v: z.literal(1), id: z.string(), notice: noticeSchema });
+type Posted = z.infer<typeof postedSchema>;
+
+/** Notices wait in logs/outbox/, a file for each channel, until that channel has taken them. */
+export class Outbox {
+  readonly #logs: Logs;
+  readonly #channels = new Map<Channel, Send>();
+  /** What the disk would not take, by file name. A full disk is just what a notice may have to tell. */
+  readonly #unsaved = new Map<string, Posted>();
+  #lastPosted = 0;
+  #flushing: Promise<unknown> = Promise.resolve();
+
+  constructor(logs: Logs, { email, webhook }: Notify) {
+    this.#logs = logs;
+    if (email) this.#channels.set('email', (notice) => sendEmail(email, notice));
+    if (webhook) this.#channels.set('webhook', (notice) => sendWebhook(webhook, notice));
+  }
+
+  /** Never throws. Each call makes a new notice, whatever its id. */
+  post(id: string, notice: Notice): void {
+    const posted: Posted = { v: 1, id, notice };
+    this.#lastPosted = Math.max(Date.now(), this.#lastPosted + 1);
+    for (const channel of this.#channels.keys()) {
+      const name = `${this.#lastPosted}-${randomUUID()}.${channel}.json`;
+      const path = this.#logs.path('outbox', name);
+      try {
+        mkdirSync(this.#logs.path('outbox'), { recursive: true });
+        writeFileSync(`${path}.part`, JSON.stringify(posted), { flush: true });
+        renameSync(`${path}.part`, path);
+      } catch {
+        this.#unsaved.set(name, posted);
+      }
+    }
+  }
+
+  /** Sends all that is pending, oldest first, after any flush that is under way. Never throws. */
+  flush(): Promise<Delivery[]> {
+    const flushed = this.#flushing.then(async () => {
+      const channels = [...this.#channels].map(([channel, send]) => this.#flushChannel(channel, send));
+      return (await Promise.all(channels)).flat();
+    });
+    this.#flushing = flushed;
+    return flushed;
+  }
+
+  async #flushChannel(channel: Channel, send: Send): Promise<Delivery[]> {
+    const deliveries: Delivery[] = [];
+    const broken = (notice: string, error: unknown): void => {
+      deliveries.push({ notice, channel, sent: false, problem: `The outbox could not be read: ${messageOf(error)}` });
+    };
+    const names = [...this.#unsaved.keys()];
+    try {
+      if (existsSync(this.#logs.path('outbox'))) names.push(...readdirSync(this.#logs.path('outbox')));
+    } catch (error) {
+      broken('outbox', error);
+    }
+
+    // Once a channel is down the rest are not tried, so a week of them costs one deadline.
+    let down: Sending | undefined;
+    for (const name of names.filter((name) => name.endsWith(`.${channel}.json`)).sort()) {
+      try {
+        const { id, notice } = this.#unsaved.get(name) ?? this.#read(name);
+        const sending = down ?? (await send(notice));
+        if (sending.result === 'down') down = sending;
+        if (sending.result === 'sent') this.#settle(name, id, channel);
+        deliveries.push({ notice: id, channel, sent: sending.result === 'sent', problem: sending.problem });
+      } catch (error) {
+        broken(name, error);
+      }
+    }
+    return deliveries;
+  }
+
+  #read(name: string): Posted {
+    const path = this.#logs.path('outbox', name);
+    const text = readFileSync(path, 'utf8');
+    try {
+      return postedSchema.parse(JSON.parse(text));
+    } catch {
+      throw new Error(`${path} is not a notice. Delete it.`);
+    }
+  }
+
+  #settle(name: string, id: string, channel: Channel): void {
+    try {
+      if (!this.#unsaved.delete(name)) rmSync(this.#logs.path('outbox', name), { force: true });
+      this.#logs.note({ event: 'notice_sent', notice: id, channel });
+    } catch {
+      // It was sent all the same. At worst it goes twice.
+    }
+  }
+}

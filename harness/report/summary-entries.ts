@@ -1,0 +1,91 @@
+import { formatDuration } from '../../workers/protocol/durations.ts';
+import type { Effort } from './effort.ts';
+import { counted, formatCost } from './figures.ts';
+import { type Block, code, command, type Entry, facts, output, prose, type Span } from './letter.ts';
+import { detailLimit } from './notice.ts';
+import { oneLine } from './plain-text.ts';
+import type { Faults, Merged, SetAside, Standing } from './summary.ts';
+
+/** A spec may be one long paragraph. */
+const titleLimit = 140;
+/** An invalid file gets a line for each mistake; the first few are enough to start on. */
+const mistakeLimit = 3;
+
+export function setAsideEntry(task: SetAside, now: string): Entry {
+  return {
+    name: task.id,
+    blocks: [
+      sentence(task.detail ?? inWords(task.reason ?? task.state)),
+      ...output(task.failing_lines),
+      facts(
+        task.since && `set aside ${age(task.since, now)}`,
+        task.reason && inWords(task.reason),
+        task.failures > 0 && counted(task.failures, 'failed attempt'),
+      ),
+      whereabouts(task),
+      command(task.command),
+    ],
+  };
+}
+
+/** Each mistake already begins with its file and line. */
+export function invalidEntry(task: Standing): Entry {
+  const mistakes = (task.detail ?? `${task.file}:${task.line}`).split('\n');
+  const more = mistakes.length - mistakeLimit;
+  const rest = more > 0 ? [facts(`and ${counted(more, 'more mistake')}`)] : [];
+  return { name: task.id, blocks: [...mistakes.slice(0, mistakeLimit).map(sentence), ...rest] };
+}
+
+export function standingEntry(task: Standing): Entry {
+  return { name: task.id, blocks: [sentence(task.detail ?? inWords(task.reason ?? task.state)), whereabouts(task)] };
+}
+
+export function mergedEntry(task: Merged): Entry {
+  return {
+    name: task.id,
+    blocks: [
+      ...(task.title ? [prose(oneLine(task.title, titleLimit))] : []),
+      facts(
+        task.commit && shortCommit(task.commit),
+        task.agent,
+        counted(task.attempts, 'attempt'),
+        formatDuration(task.seconds * 1000),
+        task.cost === null ? 'cost unknown' : costOf(task),
+        task.flaky && 'flaky: the clean run passed only when repeated',
+      ),
+    ],
+  };
+}
+
+export function faultsEntry({ reason, agent, count, detail }: Faults): Entry {
+  return {
+    name: inWords(reason),
+    blocks: [sentence(detail), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
+  };
+}
+
+export function costOf({ cost, unknown_cost }: Effort): string {
+  return `${cost !== null && unknown_cost > 0 ? 'at least ' : ''}${formatCost(cost)}`;
+}
+
+export function sentence(text: string): Block {
+  return prose(oneLine(text, detailLimit));
+}
+
+export function shortCommit(commit: string): Span {
+  return code(commit.slice(0, 8));
+}
+
+function whereabouts({ file, line, branch }: Standing): Block {
+  const work = branch ? [' · its work is on ', code(branch)] : [];
+  return { kind: 'aside', spans: [code(`${file}:${line}`), ...work] };
+}
+
+function inWords(reason: string): string {
+  return reason.replaceAll('_', ' ');
+}
+
+function age(since: string, now: string): string {
+  const elapsed = Date.parse(now) - Date.parse(since);
+  return elapsed < 60_000 ? 'just now' : `${formatDuration(elapsed - (elapsed % 60_000))} ago`;
+}

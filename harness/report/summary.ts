@@ -1,0 +1,146 @@
+import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
+import type { RunEnd } from '../log/journal-entry.ts';
+import type { Logs } from '../log/logs.ts';
+import type { State, TaskStatus } from '../queue/task-status.ts';
+import { type Effort, effortOf } from './effort.ts';
+import { shortExcerpt } from './plain-text.ts';
+import { type Run, unreportedRuns } from './runs.ts';
+
+/** What `nightjar summary --json` prints. Scripts depend on these keys; docs/morning.md lists them. */
+export interface Summary {
+  v: 1;
+  repository: string;
+  at: string;
+  /** Oldest first. All but the last were killed. */
+  runs: Run[];
+  set_aside: SetAside[];
+  red_base: { commit: string; detail: string; failing_lines: string | null } | null;
+  invalid: Standing[];
+  proposed: Standing[];
+  blocked: Standing[];
+  merged: Merged[];
+  faults: Faults[];
+  /** Queued, waiting or running. */
+  queued: Standing[];
+  held: number;
+  unreadable: { file: string; lines: number[] }[];
+  total: Effort;
+}
+
+export interface Standing extends Pick<TaskStatus, 'id' | 'state' | 'reason' | 'detail' | 'file' | 'line'> {
+  since: string | null;
+  branch: string | null;
+}
+
+export interface SetAside extends Standing {
+  failures: number;
+  failing_lines: string | null;
+  command: string;
+}
+
+/** Its effort is that of all the task's attempts in these runs. */
+export interface Merged extends Effort {
+  id: string;
+  title: string | null;
+  commit: string | null;
+  agent: string | null;
+  flaky: boolean;
+}
+
+export interface Faults {
+  reason: string;
+  agent: string | null;
+  count: number;
+  /** Of the latest one. */
+  detail: string;
+}
+
+export interface SummaryInput {
+  root: string;
+  logs: Logs;
+  statuses: readonly TaskStatus[];
+  now: number;
+  /** How the latest run is ending, when the journal does not say so yet. */
+  end?: RunEnd;
+}
+
+export function summarize({ root, logs, statuses, now, end }: SummaryInput): Summary {
+  const runs = unreportedRuns(logs.journal.read(), now, end);
+  const covered = new Set(runs.map((run) => run.id));
+  const lines = logs.attempts.read().filter((line) => covered.has(line.run));
+  const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
+  return {
+    v: 1,
+    repository: root,
+    at: new Date(now).toISOString(),
+    runs,
+    set_aside: inState('set_aside')
+      .sort((a, b) => (b.since ?? 0) - (a.since ?? 0))
+      .map((status) => setAside(status, logs)),
+    red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red'),
+    invalid: inState('invalid').map(standing),
+    proposed: inState('proposed').map(standing),
+    blocked: inState('blocked').map(standing),
+    merged: merged(lines, statuses),
+    faults: faults(lines),
+    queued: inState('running', 'queued', 'waiting').map(standing),
+    held: inState('held').length,
+    unreadable: [logs.attempts, logs.journal]
+      .filter((log) => log.unreadable.length > 0)
+      .map((log) => ({ file: log.path, lines: [...log.unreadable] })),
+    total: effortOf(lines),
+  };
+}
+
+function standing({ id, state, reason, detail, file, line, since, kept }: TaskStatus): Standing {
+  const date = since === undefined ? null : new Date(since).toISOString();
+  return { id, state, reason, detail, file, line, since: date, branch: kept ?? null };
+}
+
+function setAside(status: TaskStatus, logs: Logs): SetAside {
+  const last = status.attempts.at(-1);
+  const word = /^[\w./-]+$/.test(status.id) ? status.id : `'${status.id.replaceAll("'", "'\\''")}'`;
+  return {
+    ...standing(status),
+    failures: status.failures,
+    failing_lines: shortExcerpt(last && logs.failingLines(last.id)),
+    command: `nightjar requeue ${status.id.startsWith('-') ? '-- ' : ''}${word}`,
+  };
+}
+
+/** A base that was mended later in the night needs nobody. */
+function redBase(logs: Logs, covered: Set<string>, endedRed: boolean): Summary['red_base'] {
+  const lines = logs.attempts.read();
+  const index = lines.findLastIndex((line) => line.reason === 'base_red');
+  const red = lines[index];
+  if (!red) return null;
+  const check = logs.journal.read().findLast((entry) => entry.event === 'base_checked');
+  const mended =
+    lines.slice(index).some((line) => line.outcome === 'merged') ||
+    (check?.green && Date.parse(check.at) > endedAt(red));
+  if (!endedRed && (mended || !covered.has(red.run))) return null;
+  return { commit: red.base, detail: red.detail, failing_lines: shortExcerpt(logs.failingLines(red.id)) };
+}
+
+function merged(lines: AttemptLine[], statuses: readonly TaskStatus[]): Merged[] {
+  const specs = new Map(statuses.map((status) => [status.id, status.task?.spec]));
+  return lines
+    .filter((line) => line.outcome === 'merged')
+    .map(({ task, commit, agent, flaky = false }) => ({
+      id: task,
+      title: specs.get(task)?.trim().split('\n', 1)[0] ?? null,
+      commit,
+      agent,
+      flaky,
+      ...effortOf(lines.filter((line) => line.task === task)),
+    }));
+}
+
+function faults(lines: AttemptLine[]): Faults[] {
+  const groups = new Map<string, Faults>();
+  for (const { reason, agent, detail } of lines.filter((line) => line.outcome === 'fault')) {
+    const key = JSON.stringify([reason, agent]);
+    groups.set(key, { reason, agent, count: (groups.get(key)?.count ?? 0) + 1, detail });
+  }
+  return [...groups.values()].sort((a, b) => b.count - a.count);
+}

@@ -1,0 +1,71 @@
+import type { AddressInfo } from 'node:net';
+import { type ParsedMail, simpleParser } from 'mailparser';
+import { SMTPServer } from 'smtp-server';
+import { onTestFinished } from 'vitest';
+
+export interface Mail {
+  from: string;
+  /** The recipients that the server accepted. */
+  to: string[];
+  subject: string;
+  text: string;
+  html: string;
+  headers: ParsedMail['headers'];
+}
+
+export interface Mailbox {
+  /** For `notify.email.smtp`. */
+  url: string;
+  /** A mail is here before its sender learns that it was accepted. */
+  mails: Mail[];
+  /** Set it to turn connections away. */
+  down: boolean;
+}
+
+interface Rules {
+  /** Demand a login. A wrong password is quoted back, as careless servers do. */
+  login?: { user: string; password: string };
+  refuseRecipient?: string;
+  refuseSubject?: string;
+}
+
+/** A real SMTP server on loopback, closed when the test ends. */
+export async function startMailbox({ login, refuseRecipient, refuseSubject }: Rules = {}): Promise<Mailbox> {
+  const mailbox: Mailbox = { url: '', mails: [], down: false };
+  const server = new SMTPServer({
+    // Its built-in certificate has expired.
+    disabledCommands: ['STARTTLS'],
+    disableReverseLookup: true,
+    allowInsecureAuth: true,
+    authOptional: !login,
+    closeTimeout: 100,
+    onConnect: (_session, done) => done(mailbox.down ? refusal(421, 'Closed for the night') : undefined),
+    onAuth: ({ username, password }, _session, done) =>
+      username === login?.user && password === login?.password
+        ? done(null, { user: username })
+        : done(refusal(535, `Wrong password ${password}`)),
+    onRcptTo: ({ address }, _session, done) =>
+      done(address === refuseRecipient ? refusal(550, 'No such user') : undefined),
+    onData: (stream, { envelope }, done) => {
+      simpleParser(stream).then(({ subject = '', text = '', html, headers }) => {
+        if (subject === refuseSubject) return done(refusal(554, 'Looks like spam'));
+        const from = envelope.mailFrom ? envelope.mailFrom.address : '';
+        const to = envelope.rcptTo.map(({ address }) => address);
+        mailbox.mails.push({ from, to, subject, text, html: html || '', headers });
+        return done();
+      }, done);
+    },
+  });
+  // A sender that is killed resets its connection, which is no fault of the server.
+  server.on('error', () => {});
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => new Promise<void>((resolve) => server.close(resolve)));
+
+  const credentials = login ? `${encodeURIComponent(login.user)}:${encodeURIComponent(login.password)}@` : '';
+  mailbox.url = `smtp://${credentials}127.0.0.1:${(server.server.address() as AddressInfo).port}`;
+  return mailbox;
+}
+
+function refusal(responseCode: number, message: string): Error {
+  return Object.assign(new Error(message), { responseCode });
+}
