@@ -35,6 +35,10 @@ const modelAgentSchema = z.object({
   base_url: z.string().optional(),
   key_env: z.string(),
   price: priceSchema.optional(),
+  /** The model's context window, in tokens. */
+  context: z.number().optional(),
+  /** Only Chat Completions takes one. */
+  seed: z.number().optional(),
 });
 export type ModelAgentSpec = z.infer<typeof modelAgentSchema>;
 

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatDuration } from '../protocol/durations.ts';
+import { Fault } from '../protocol/outcomes.ts';
+import type { ModelAgentSpec } from '../protocol/specs.ts';
+import { overLine, Stalled } from './line.ts';
+import { costOf, windowOf } from './prices.ts';
+import { type Trouble, troubleOf } from './trouble.ts';
+import type { Opening, Reply, Turn, Wire, WireSetup } from './wire.ts';
+
+/** Pauses before the second and third try. A longer outage is the scheduler's, which holds back every task at once. */
+const retryPauses = [500, 1000];
+/** The longest `retry-after` that is waited out here, in milliseconds. */
+const longestPause = 2000;
+/** Room for a large file and the thinking before it. */
+const maxOutput = 32_000;
+/** Enough for a provider's sentence, and not for a proxy's error page. */
+const maxWords = 300;
+
+export interface Conversation {
+  /** The model's context window, in tokens. */
+  readonly window: number;
+  /**
+   * Appends the turn and its reply to the history, which never changes otherwise.
+   * Rejects with a Fault or the signal's reason, and has then appended nothing.
+   */
+  send(turn: Turn, signal: AbortSignal): Promise<Reply & { cost: number | null }>;
+}
+
+export async function openConversation(opening: Opening, idleTime: number): Promise<Conversation> {
+  const { spec } = opening;
+  const key = process.env[spec.key_env]?.trim() || undefined;
+  if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
+  const window = await windowOf(spec);
+  const setup: WireSetup = { ...opening, key, maxOutput: Math.min(maxOutput, Math.floor(window / 5)) };
+  const over = <Item>(wire: Wire<Item>): Conversation => ({ window, send: sender(wire, setup, idleTime) });
+  switch (spec.api) {
+    case 'messages':
+      return over((await import('./messages.ts')).messagesWire(setup));
+    case 'responses':
+      return over((await import('./responses.ts')).responsesWire(setup));
+    case 'chat':
+      return over((await import('./chat.ts')).chatWire(setup));
+  }
+}
+
+function sender<Item>(wire: Wire<Item>, { spec, key }: WireSetup, idleTime: number): Conversation['send'] {
+  let history: Item[] = [];
+  return async (turn, signal) => {
+    const asked = [...history, ...wire.encode(turn)];
+    for (let tries = 0; ; tries++) {
+      try {
+        const { reply, said } = await overLine(idleTime, signal, (line) => wire.exchange(asked, line));
+        history = [...asked, ...said];
+        return { ...reply, cost: reply.tokens && (await costOf(spec, reply.tokens)) };
+      } catch (error) {
+        signal.throwIfAborted();
+        if (error instanceof Stalled) {
+          throw new Fault(
+            'provider',
+            `The provider of agent ${spec.name} sent nothing for ${formatDuration(idleTime)}.`,
+          );
+        }
+        const trouble = troubleOf(error, Date.now());
+        if (trouble.kind === 'too_long') return { text: '', calls: [], stop: 'too_long', tokens: null, cost: null };
+        const pause = pauseAfter(trouble, tries);
+        if (pause === undefined) throw faultFrom(trouble, spec, key);
+        await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
+      }
+    }
+  };
+}
+
+function pauseAfter({ kind, wait }: Trouble, tries: number): number | undefined {
+  const usual = retryPauses[tries];
+  if (usual === undefined || (kind !== 'blip' && kind !== 'rate_limit')) return undefined;
+  return (wait ?? usual) <= longestPause ? (wait ?? usual) : undefined;
+}
+
+function faultFrom({ kind, words, wait }: Trouble, spec: ModelAgentSpec, key: string | undefined): Fault {
+  const quoted = (key ? words.replaceAll(key, '[redacted]') : words).replace(/\s+/g, ' ').slice(0, maxWords);
+  const said = `(${quoted.replace(/\.$/, '')})`;
+  const agent = `agent ${spec.name}`;
+  const retryAt = wait !== undefined && wait > longestPause ? Date.now() + wait : undefined;
+  switch (kind) {
+    case 'money':
+      return new Fault('auth', `The account of ${agent} has no credit left, or has reached its spend cap ${said}.`);
+    case 'key':
+      return new Fault('auth', `The provider refused ${agent} ${said}: ${key ? 'check' : 'set'} ${spec.key_env}.`);
+    case 'model':
+      return new Fault('auth', `Model ${spec.model} was not found ${said}: check model and base_url of ${agent}.`);
+    case 'rate_limit':
+      return new Fault(retryAt ? 'usage_limit' : 'provider', `The provider is limiting ${agent} ${said}.`, { retryAt });
+    case 'blip':
+      return new Fault('provider', `The provider of ${agent} is unavailable ${said}.`, { retryAt });
+    default:
+      return new Fault('provider', `The provider rejected a request of ${agent} ${said}.`);
+  }
+}

@@ -1,0 +1,34 @@
+import type { Line } from './wire.ts';
+
+export class Stalled extends Error {}
+
+/** Runs one request, and ends it with `Stalled` once no byte has come for `idleTime`. */
+export async function overLine<T>(idleTime: number, signal: AbortSignal, use: (line: Line) => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  const cut = new AbortController();
+  const stall = setTimeout(() => cut.abort(new Stalled()), idleTime);
+  const forward = (): void => cut.abort(signal.reason);
+  signal.addEventListener('abort', forward);
+
+  const watched: typeof fetch = async (url, init) => {
+    const response = await fetch(url, init);
+    stall.refresh();
+    const pulse = new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, stream): void {
+        stall.refresh();
+        stream.enqueue(chunk);
+      },
+    });
+    return new Response(response.body?.pipeThrough(pulse), response);
+  };
+
+  try {
+    return await use({ fetch: watched, signal: cut.signal });
+  } catch (error) {
+    // Each SDK reports an abort in its own words, or as a stream that merely ended.
+    throw cut.signal.aborted ? cut.signal.reason : error;
+  } finally {
+    clearTimeout(stall);
+    signal.removeEventListener('abort', forward);
+  }
+}

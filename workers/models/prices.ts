@@ -1,0 +1,37 @@
+import type { PriceCalculation } from '@pydantic/genai-prices';
+import type { ModelAgentSpec } from '../protocol/specs.ts';
+import type { Tokens } from '../protocol/spend.ts';
+
+/** For a model that the table does not know. Few that can use tools have less. */
+const usualWindow = 128_000;
+
+const nothing: Tokens = { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+
+/** In USD, or null for a model with no known price. Cached tokens without a price of their own cost as input. */
+export async function costOf(spec: ModelAgentSpec, tokens: Tokens): Promise<number | null> {
+  if (!spec.price) return (await lookUp(spec, tokens))?.total_price ?? null;
+  const { input, output, cache_read = input, cache_write = input } = spec.price;
+  const cached = tokens.cache_read * cache_read + tokens.cache_write * cache_write;
+  return (tokens.input * input + tokens.output * output + cached) / 1e6;
+}
+
+export async function hasPrice(spec: ModelAgentSpec): Promise<boolean> {
+  return (await costOf(spec, nothing)) !== null;
+}
+
+export async function windowOf(spec: ModelAgentSpec): Promise<number> {
+  return spec.context ?? (await lookUp(spec, nothing))?.model.context_window ?? usualWindow;
+}
+
+/** A `base_url` that the table knows picks that host's prices. Any other is taken for a gateway to the provider. */
+async function lookUp(spec: ModelAgentSpec, tokens: Tokens): Promise<PriceCalculation | null> {
+  const { calcPrice, findProvider } = await import('@pydantic/genai-prices');
+  const host = spec.base_url ? findProvider({ providerApiUrl: spec.base_url }) : undefined;
+  const usage = {
+    input_tokens: tokens.input + tokens.cache_read + tokens.cache_write,
+    cache_read_tokens: tokens.cache_read,
+    cache_write_tokens: tokens.cache_write,
+    output_tokens: tokens.output,
+  };
+  return calcPrice(usage, spec.model, { providerId: host?.id ?? spec.provider });
+}

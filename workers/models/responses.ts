@@ -1,0 +1,64 @@
+// OpenAI Responses.
+import { createHash } from 'node:crypto';
+import OpenAI from 'openai';
+import { toResponseInputItems } from 'openai/lib/responses/ResponseInputItems';
+import type { Response, ResponseInputItem } from 'openai/resources/responses/responses';
+import { openaiTokens } from './openai-tokens.ts';
+import { sdkClient } from './sdk-options.ts';
+import type { Reply, Turn, Wire, WireSetup } from './wire.ts';
+
+export function responsesWire(setup: WireSetup): Wire<ResponseInputItem> {
+  return {
+    encode,
+    async exchange(input, line) {
+      const client = sdkClient(setup, line, (options) => new OpenAI(options));
+      // The raw stream, because the SDK's helper adds fields to the items that the API does not take back.
+      const events = await client.responses.create(
+        {
+          model: setup.spec.model,
+          stream: true,
+          store: false,
+          include: ['reasoning.encrypted_content'],
+          max_output_tokens: setup.maxOutput,
+          // Requests with one key go to one cache.
+          prompt_cache_key: createHash('sha256').update(setup.system).digest('hex').slice(0, 32),
+          tools: setup.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
+          instructions: setup.system,
+          input,
+        },
+        { signal: line.signal },
+      );
+      for await (const event of events) {
+        if (event.type === 'error') throw event;
+        if (event.type === 'response.failed') throw event.response.error ?? new Error('the response failed');
+        if (event.type !== 'response.completed' && event.type !== 'response.incomplete') continue;
+        const said = toResponseInputItems(event.response.output);
+        // Reasoning is only taken back together with the item that it led to.
+        while (said.at(-1)?.type === 'reasoning') said.pop();
+        return { reply: decode(event.response), said };
+      }
+      throw new Error('the reply ended early');
+    },
+  };
+}
+
+function encode({ results, text }: Turn): ResponseInputItem[] {
+  const items = results.map(
+    (result): ResponseInputItem => ({ type: 'function_call_output', call_id: result.id, output: result.text }),
+  );
+  return text ? [...items, { role: 'user', content: text }] : items;
+}
+
+function decode({ output, status, incomplete_details, usage }: Response): Reply {
+  const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
+  const refused = incomplete_details?.reason === 'content_filter' || parts.some((part) => part.type === 'refusal');
+  const stop = status === 'incomplete' ? 'cut_off' : 'done';
+  return {
+    text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),
+    calls: output.flatMap((item) =>
+      item.type === 'function_call' ? [{ id: item.call_id, name: item.name, arguments: item.arguments }] : [],
+    ),
+    stop: refused ? 'refused' : stop,
+    tokens: usage ? openaiTokens(usage.input_tokens, usage.output_tokens, usage.input_tokens_details) : null,
+  };
+}
