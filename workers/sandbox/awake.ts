@@ -1,0 +1,55 @@
+const TICK_MS = 250;
+/** A longer silence between two ticks means that the machine slept or the process was stopped. */
+const LONGEST_GAP_MS = 1000;
+/** setTimeout fires at once when given more. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+let awake = 0;
+let lastTick: number | undefined;
+
+/** Monotonic milliseconds. A sleep or a stop of any length counts as one second at most. */
+export function awakeNow(): number {
+  const now = performance.now();
+  if (lastTick === undefined) setInterval(awakeNow, TICK_MS).unref();
+  awake += Math.min(now - (lastTick ?? now), LONGEST_GAP_MS);
+  lastTick = now;
+  return awake;
+}
+
+export interface AwakeTimer {
+  /** Counts from now. Cheap enough to call for each chunk of output. */
+  restart(): void;
+  cancel(): void;
+}
+
+/** setTimeout on the clock of `awakeNow`. */
+export function awakeTimer(milliseconds: number, onDue: () => void): AwakeTimer {
+  let due = awakeNow() + milliseconds;
+  const wait = (): NodeJS.Timeout =>
+    setTimeout(
+      () => {
+        if (awakeNow() >= due) onDue();
+        else timeout = wait();
+      },
+      Math.min(Math.max(due - awakeNow(), 1), LONGEST_TIMEOUT_MS),
+    );
+  let timeout = wait();
+  return {
+    restart: () => {
+      due = awakeNow() + milliseconds;
+    },
+    cancel: () => clearTimeout(timeout),
+  };
+}
+
+/** Whether `work` settled in time. */
+export function settlesWithin(milliseconds: number, work: Promise<unknown>): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = awakeTimer(milliseconds, () => resolve(false));
+    const settled = (): void => {
+      timer.cancel();
+      resolve(true);
+    };
+    work.then(settled, settled);
+  });
+}

@@ -1,0 +1,129 @@
+import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { Fault, Refusal } from '../protocol/outcomes.ts';
+import { Handshake, type OpenBackend, SUPERVISOR } from './backend.ts';
+import { certificatePaths, passedVariables } from './environment.ts';
+import { type Bind, hiding, INSIDE, type Mount, mountPlan, readOnly } from './mounts.ts';
+import { ownerAt } from './owner.ts';
+import { isWithin, isWithinAny, realPaths } from './paths.ts';
+import { endFamily, membersOf, signalAll } from './processes.ts';
+import type { SandboxHost } from './sandbox.ts';
+import { spawner } from './spawn.ts';
+import { findToolchains } from './toolchains.ts';
+
+const SYSTEM = [
+  '/usr',
+  '/etc',
+  '/opt',
+  '/bin',
+  '/sbin',
+  '/lib',
+  '/lib32',
+  '/lib64',
+  '/nix/store',
+  '/sys/devices/system/cpu',
+];
+
+/** Root owns these, so it could read them without any capability. */
+const ROOT_SECRETS = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-', '/etc/ssh', '/etc/ssl/private'];
+
+// With the supervisor as pid 1, bwrap exits only when the whole namespace is empty.
+const ISOLATION = [
+  '--unshare-all',
+  '--as-pid-1',
+  '--die-with-parent',
+  '--cap-drop',
+  'ALL',
+  '--proc',
+  '/proc',
+  '--dev',
+  '/dev',
+];
+
+export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<OpenBackend> {
+  const toolchains = findToolchains(conceal);
+  const bwrap = findBwrap(toolchains.env.PATH);
+  const spawn = spawner(ownerAt(owner));
+  const variables = { ...toolchains.env, ...passedVariables(spec), HOME: INSIDE.home };
+  // resolv.conf is often a link into /run.
+  const extras = [...toolchains.paths, '/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
+  const secrets = process.getuid?.() === 0 ? ROOT_SECRETS : [];
+  const { links, mounts } = hostView(extras, [...conceal, owner, homedir(), ...secrets]);
+
+  return (request) => {
+    const tree = [...links, ...mountPlan(spec, conceal, request, mounts).flatMap(mountFlags)];
+    return {
+      workspace: INSIDE.workspace,
+      start: async (launch) => {
+        const handshake = new Handshake(launch.onOutput);
+        const flags = [...ISOLATION, ...(launch.network ? ['--share-net'] : []), ...tree, '--chdir', INSIDE.workspace];
+        const { family, exited } = await spawn({
+          file: bwrap,
+          args: [...flags, '/bin/sh', '-c', `${SUPERVISOR}; exit $?`, launch.script],
+          cwd: '/',
+          dir: request.dir,
+          env: { ...variables, ...launch.env },
+          input: launch.input,
+          onOutput: handshake.onOutput,
+        });
+        let stopping = false;
+        return {
+          exited: exited.then(async ({ status, signalled }) => {
+            if (signalled) {
+              await endFamily(family);
+              throw new Fault('sandbox', `bubblewrap was ended from outside, by signal ${status - 128}.`);
+            }
+            if (!stopping) handshake.confirm('bubblewrap');
+            return status;
+          }),
+          signal: async (name) => {
+            stopping = true;
+            // bwrap itself would die of the signal and take the command with it, unwarned.
+            const inside = membersOf(family).filter((pid) => pid !== family.session);
+            signalAll(inside, name);
+          },
+        };
+      },
+      close: async () => {},
+    };
+  };
+}
+
+function findBwrap(path: string): string {
+  const folders = path.split(':').filter((folder) => folder.startsWith('/'));
+  const bwrap = folders.map((folder) => join(folder, 'bwrap')).find(existsSync);
+  if (bwrap) return bwrap;
+  throw new Refusal(
+    'bubblewrap is not installed: there is no bwrap on PATH. Install the bubblewrap package (Linux only), ' +
+      'or set sandbox.kind to docker, or to none to run without a sandbox.',
+  );
+}
+
+/** The system's folders and `extras`, less what is concealed, in as few mounts as will do: each one costs time. */
+function hostView(extras: string[], conceal: string[]): { links: string[]; mounts: Mount[] } {
+  const system = SYSTEM.filter(existsSync);
+  const links = system.filter((path) => lstatSync(path).isSymbolicLink());
+  const concealed = realPaths(conceal);
+  const binds: Bind[] = [];
+  const isShown = (path: string): boolean =>
+    isWithinAny(path, links) ||
+    binds.some(
+      ({ target }) =>
+        isWithin(path, target) &&
+        !concealed.some((each) => each !== target && isWithin(each, target) && isWithin(path, each)),
+    );
+  const wanted = [...system, ...extras.filter(existsSync)];
+  for (const path of [...wanted, ...realPaths(wanted)].sort((a, b) => a.length - b.length)) {
+    if (!isShown(path)) binds.push(readOnly(path));
+  }
+  return {
+    links: links.flatMap((path) => ['--symlink', readlinkSync(path), path]),
+    mounts: [...hiding(conceal, binds), ...binds],
+  };
+}
+
+function mountFlags({ access, source, target }: Mount): string[] {
+  if (access !== 'hidden') return [access === 'read' ? '--ro-bind' : '--bind', source, target];
+  return statSync(source).isDirectory() ? ['--tmpfs', target] : ['--ro-bind', '/dev/null', target];
+}

@@ -1,0 +1,45 @@
+import type { SandboxSpec } from '../protocol/specs.ts';
+
+const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/;
+const PROXY = /^(https?|ftp|all|no)_proxy$/i;
+
+/** Each names a file, or folders, of certificates to trust. */
+const CA_VARIABLES = [
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NODE_EXTRA_CA_CERTS',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'REQUESTS_CA_BUNDLE',
+  'PIP_CERT',
+  'CARGO_HTTP_CAINFO',
+  'AWS_CA_BUNDLE',
+  'NIX_SSL_CERT_FILE',
+  'GRPC_DEFAULT_SSL_ROOTS_FILE_PATH',
+];
+
+function hostVariables(wanted: (name: string) => boolean): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) =>
+      value !== undefined && wanted(name) ? [[name, value]] : [],
+    ),
+  );
+}
+
+export function proxyVariables(): Record<string, string> {
+  return hostVariables((name) => PROXY.test(name));
+}
+
+/** Each CA variable that is set, with the absolute paths that it names. */
+export function certificatePaths(): [variable: string, paths: string[]][] {
+  return Object.entries(hostVariables((name) => CA_VARIABLES.includes(name))).map(([name, value]) => [
+    name,
+    value.split(':').filter((path) => path.startsWith('/')),
+  ]);
+}
+
+/** What every kind passes on. PATH, HOME and the temporary folder are each kind's own business. */
+export function passedVariables(spec: SandboxSpec): Record<string, string> {
+  const names = [...CA_VARIABLES, ...spec.env];
+  return { CI: 'true', ...hostVariables((name) => names.includes(name) || LOCALE.test(name) || PROXY.test(name)) };
+}

@@ -1,0 +1,82 @@
+// The file tree that Docker and bubblewrap give a command, as data.
+import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, relative, resolve } from 'node:path';
+import { Fault, Refusal } from '../protocol/outcomes.ts';
+import type { SandboxSpec } from '../protocol/specs.ts';
+import type { BackendRequest } from './backend.ts';
+import { isWithin, realPaths } from './paths.ts';
+
+export const INSIDE = { workspace: '/workspace', home: '/sandbox/home', tmp: '/tmp' };
+
+export interface Bind {
+  access: 'read' | 'write';
+  source: string;
+  target: string;
+}
+
+/** A hidden mount covers its source with an empty folder or an unreadable file. */
+export type Mount = Bind | { access: 'hidden'; source: string; target: string };
+
+export function readOnly(path: string, target: string = path): Bind {
+  if (!existsSync(path)) throw new Fault('sandbox', `${path} cannot be shown in the sandbox: it does not exist.`);
+  return { access: 'read', source: realpathSync.native(path), target: resolve(target) };
+}
+
+function underHome(path: string, home: string): string {
+  return path === '~' || path.startsWith('~/') ? join(home, path.slice(1)) : path;
+}
+
+export function checkMounts(spec: SandboxSpec): void {
+  const missing = spec.mounts.find((path) => !existsSync(underHome(path, homedir())));
+  if (missing === undefined) return;
+  throw new Refusal(`sandbox.mounts names ${missing}, which does not exist. Create it, or take it off the list.`);
+}
+
+export function userMounts(spec: SandboxSpec, privateHome: string): Bind[] {
+  return outermostFirst(spec.mounts.map((path) => readOnly(underHome(path, homedir()), underHome(path, privateHome))));
+}
+
+function outermostFirst<M extends Mount>(mounts: M[]): M[] {
+  return mounts.toSorted((a, b) => a.target.length - b.target.length);
+}
+
+/** Covers each of `concealed` wherever a bind of a folder above it would show it. */
+export function hiding(concealed: string[], binds: Bind[]): Mount[] {
+  const folders = realPaths(concealed);
+  const outermost = (within: string[]): string[] =>
+    within.filter(
+      (path) => !within.some((other) => other !== path && isWithin(path, other) && !shownBetween(other, path)),
+    );
+  const shownBetween = (outer: string, inner: string): boolean =>
+    binds.some(({ source }) => isWithin(source, outer) && isWithin(inner, source));
+  return binds.flatMap(({ source, target }) =>
+    outermost(folders.filter((path) => path !== source && isWithin(path, source))).map(
+      (path): Mount => ({ access: 'hidden', source: path, target: join(target, relative(source, path)) }),
+    ),
+  );
+}
+
+/** All mounts of one sandbox, in the order to make them. Of two at one place, the later wins. */
+export function mountPlan(spec: SandboxSpec, conceal: string[], request: BackendRequest, base: Mount[]): Mount[] {
+  const own: Bind[] = [
+    { access: 'write', source: request.workspace, target: INSIDE.workspace },
+    { access: 'write', source: request.home, target: INSIDE.home },
+    { access: 'write', source: request.tmp, target: INSIDE.tmp },
+  ];
+  const named = [...userMounts(spec, INSIDE.home), ...request.readOnly.map((path) => readOnly(path))];
+  const all = [...base, ...own, ...hiding(conceal, named), ...named];
+  const plan = outermostFirst([...new Map(all.map((mount) => [mount.target, mount])).values()]);
+  for (const mount of plan) makeMountPoint(mount, own);
+  return plan;
+}
+
+/** Docker would make these as root, and the user could not delete them. */
+function makeMountPoint({ source, target }: Mount, own: Bind[]): void {
+  const parent = own.find((bind) => bind.target !== target && isWithin(target, bind.target));
+  if (!parent) return;
+  const point = join(parent.source, relative(parent.target, target));
+  const isFolder = statSync(source).isDirectory();
+  mkdirSync(isFolder ? point : dirname(point), { recursive: true });
+  if (!isFolder) writeFileSync(point, '', { flag: 'a' });
+}

@@ -1,0 +1,43 @@
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { OpenBackend } from './backend.ts';
+import { passedVariables } from './environment.ts';
+import { userMounts } from './mounts.ts';
+import { ownerAt } from './owner.ts';
+import { isWithin } from './paths.ts';
+import { endFamily, membersOf, signalAll } from './processes.ts';
+import type { SandboxHost } from './sandbox.ts';
+import { spawner } from './spawn.ts';
+import { findToolchains } from './toolchains.ts';
+
+/** Pids cannot go full circle this fast, so older processes need no look after a quick command. */
+const QUICK_MS = 1000;
+
+export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<OpenBackend> {
+  const spawn = spawner(ownerAt(owner));
+  const variables = { ...findToolchains(conceal).env, ...passedVariables(spec) };
+
+  return ({ dir, workspace, home, tmp }) => {
+    for (const { source, target } of userMounts(spec, home)) {
+      if (!isWithin(target, home) || existsSync(target)) continue;
+      mkdirSync(dirname(target), { recursive: true });
+      symlinkSync(source, target);
+    }
+    return {
+      workspace,
+      start: async (launch) => {
+        const env = { ...variables, HOME: home, TMPDIR: tmp, ...launch.env };
+        const started = performance.now();
+        const { family, exited } = await spawn(
+          { ...launch, file: '/bin/sh', args: ['-c', launch.script, 'sh'], cwd: workspace, dir, env },
+          (left) => endFamily({ ...left, lowestPid: performance.now() - started < QUICK_MS ? left.session : 0 }),
+        );
+        return {
+          exited: exited.then(({ status }) => status),
+          signal: async (name) => void signalAll(membersOf(family), name),
+        };
+      },
+      close: async () => {},
+    };
+  };
+}

@@ -1,0 +1,89 @@
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf, Refusal } from '../protocol/outcomes.ts';
+import type { SandboxSpec } from '../protocol/specs.ts';
+import type { OpenBackend } from './backend.ts';
+import { door } from './door.ts';
+import { checkMounts } from './mounts.ts';
+import { ownerAt } from './owner.ts';
+import { endFamily } from './processes.ts';
+import { removeTree } from './remove-tree.ts';
+import type { Sandboxes, SandboxHost } from './sandbox.ts';
+
+export { packageRoot } from './package-root.ts';
+export { removeTree };
+
+interface Kind {
+  load(): Promise<{ prepare(host: SandboxHost): Promise<OpenBackend> }>;
+  /** What to do when a trial command fails. */
+  remedy: string;
+}
+
+const KINDS: Record<SandboxSpec['kind'], Kind> = {
+  docker: {
+    load: () => Promise.reject(new Refusal('The Docker sandbox is not built yet.')),
+    remedy:
+      'The image needs /bin/sh and sleep, sandbox.docker_network must exist, ' +
+      "and the engine must be able to mount this machine's folders.",
+  },
+  bubblewrap: {
+    load: () => import('./bubblewrap.ts'),
+    remedy:
+      'It needs unprivileged user namespaces, which containers and AppArmor often forbid. ' +
+      'Allow them for bwrap, or set sandbox.kind to docker.',
+  },
+  none: { load: () => import('./none.ts'), remedy: 'It needs /bin/sh, and mkfifo on PATH.' },
+};
+
+/** A trivial command takes this long only on a machine that is in trouble. */
+const TRIAL_MS = 60_000;
+
+/** Proves that the sandbox works by running a command in one, or throws a Refusal. */
+export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
+  const { spec } = host;
+  checkMounts(spec);
+  if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
+  if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
+  const openBackend = await (await KINDS[spec.kind].load()).prepare(host);
+  const sandboxes: Sandboxes = {
+    open: async (request) => {
+      const own = { home: join(request.dir, 'home'), tmp: join(request.dir, 'tmp') };
+      for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
+      return door(openBackend({ ...request, ...own }), spec.network, request.redact);
+    },
+  };
+  await tryOut(sandboxes, host).catch((error: unknown) => {
+    host.signal.throwIfAborted();
+    const cause = messageOf(error).replace(/\.$/, '');
+    throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${KINDS[spec.kind].remedy}`);
+  });
+  return sandboxes;
+}
+
+async function tryOut(sandboxes: Sandboxes, { owner, signal }: SandboxHost): Promise<void> {
+  const { trials } = ownerAt(owner);
+  mkdirSync(trials, { recursive: true });
+  const dir = await mkdtemp(`${trials}/`);
+  try {
+    const workspace = join(dir, 'workspace');
+    mkdirSync(workspace);
+    const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text });
+    const { status, output } = await sandbox
+      .run({ script: ': > proof', online: true, timeLimit: TRIAL_MS, signal })
+      .finally(() => sandbox.close());
+    if (status !== 0) throw new Error(`A trial command ended with ${status}: ${output.trim()}`);
+    if (readdirSync(workspace).length === 0)
+      throw new Error('A file written in the workspace did not reach this machine');
+  } finally {
+    await removeTree(dir);
+  }
+}
+
+/** Ends every process and container that a killed run of this owner left. None of its sandboxes may be in use. */
+export async function sweepSandboxes(folder: string): Promise<void> {
+  if (!existsSync(folder)) return;
+  const owner = ownerAt(folder);
+  await endFamily({ mark: owner.id });
+  await Promise.all([owner.pipes, owner.trials].map(removeTree));
+}

@@ -1,0 +1,34 @@
+// What a run leaves for the next one to find, should it be killed.
+import { createHash } from 'node:crypto';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+
+export interface Owner {
+  /** Marks its processes and containers. */
+  id: string;
+  /** Named pipes for commands' output. */
+  pipes: string;
+  /** An empty file for each container that may exist. */
+  containers: string;
+  /** Copies of the host's CA files, for containers. */
+  certificates: string;
+  /** Sandboxes that only prove that the kind works. */
+  trials: string;
+}
+
+export function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+}
+
+export function ownerAt(folder: string): Owner {
+  mkdirSync(folder, { recursive: true });
+  const real = realpathSync(folder);
+  const state = (name: string): string => join(real, 'sandbox-state', name);
+  return {
+    id: shortHash(real),
+    pipes: state('pipes'),
+    containers: state('containers'),
+    certificates: state('ca'),
+    trials: state('trials'),
+  };
+}

@@ -1,0 +1,15 @@
+/** Shorter values, such as `true` or a port, are no secrets, and hiding them would garble the output. */
+const SHORTEST_SECRET = 8;
+
+/** Hides each value. Output is redacted line by line, so each line of a value is hidden by itself too. */
+export function redactor(values: string[]): (text: string) => string {
+  const secrets = values
+    .flatMap((value) => [value, ...value.split('\n')])
+    .map((value) => value.trim())
+    .filter((value) => value.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
+  if (secrets.length === 0) return (text) => text;
+  const literals = [...new Set(secrets)].map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const pattern = new RegExp(literals.join('|'), 'g');
+  return (text) => text.replace(pattern, '[redacted]');
+}

@@ -1,0 +1,24 @@
+import { chmod, lstat, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/** Deletes a folder even if it holds read-only ones, as Go's module cache does. Links are never followed. */
+export async function removeTree(dir: string): Promise<void> {
+  try {
+    await rm(dir, { recursive: true, force: true });
+  } catch {
+    await unlock(dir);
+    await rm(dir, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
+
+async function unlock(dir: string): Promise<void> {
+  try {
+    if (!(await lstat(dir)).isDirectory()) return;
+    await chmod(dir, 0o700);
+    for (const entry of await readdir(dir, { withFileTypes: true })) {
+      if (entry.isDirectory()) await unlock(join(dir, entry.name));
+    }
+  } catch {
+    // The first `rm` may still be deleting. The second reports whatever really stays.
+  }
+}

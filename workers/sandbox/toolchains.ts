@@ -1,0 +1,95 @@
+// What the programs on PATH need of the host, without the credentials that lie beside them.
+import { existsSync, readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { isWithin, isWithinAny, realPaths } from './paths.ts';
+
+/**
+ * Folders of installed toolchains. One is shown when PATH leads into it or holds its `program`.
+ * `variable` moves it on the host, and finds it again under a private HOME.
+ */
+const STORES: { folder?: string; variable?: string; program?: string }[] = [
+  { folder: '.rustup', variable: 'RUSTUP_HOME', program: 'rustup' },
+  { folder: '.pyenv', variable: 'PYENV_ROOT' },
+  { folder: '.rbenv', variable: 'RBENV_ROOT' },
+  { folder: '.nodenv', variable: 'NODENV_ROOT' },
+  { folder: '.asdf', variable: 'ASDF_DATA_DIR' },
+  { folder: '.volta', variable: 'VOLTA_HOME' },
+  { folder: '.local/share/mise', variable: 'MISE_DATA_DIR' },
+  { folder: '.local/share/pipx/venvs' },
+  { folder: '.local/pipx/venvs' },
+  { folder: '.local/share/uv/tools' },
+  { folder: '.local/share/uv/python', program: 'uv' },
+  { folder: '.sdkman/candidates' },
+  { folder: '/home/linuxbrew/.linuxbrew' },
+  { variable: 'JAVA_HOME', program: 'java' },
+  { variable: 'GOROOT', program: 'go' },
+];
+
+/** Installations, known by a file beside or in their `bin`, and the parts of them that are needed. */
+const INSTALLATIONS = [
+  { sign: 'bin/node', parts: ['lib', 'include'] },
+  { sign: 'bin/python3', parts: ['lib', 'lib64', 'include', 'pyvenv.cfg', 'ssl'] },
+  { sign: 'bin/ruby', parts: ['lib', 'include'] },
+  { sign: 'bin/rustc', parts: ['lib', 'libexec'] },
+  { sign: 'bin/go', parts: ['api', 'lib', 'misc', 'pkg/tool', 'pkg/include', 'src', 'go.env', 'VERSION'] },
+  { sign: 'bin/java', parts: ['conf', 'include', 'jmods', 'jre', 'lib', 'release'] },
+  { sign: 'bin/mvn', parts: ['boot', 'conf/logging', 'lib'] },
+  { sign: 'bin/gradle', parts: ['lib'] },
+];
+
+/** The distribution's own: they are large, and their links stay inside the system's folders. */
+const PACKAGED = ['/usr/bin', '/usr/sbin', '/bin', '/sbin'];
+
+export interface Toolchains {
+  /** Files and folders to show read-only. */
+  paths: string[];
+  /** PATH, and the variables that lead to the stores. */
+  env: { PATH: string } & Record<string, string>;
+}
+
+export function findToolchains(conceal: string[]): Toolchains {
+  const home = realPaths([homedir()])[0] ?? homedir();
+  const concealed = realPaths(conceal).filter((folder) => !isWithin(home, folder));
+  const holdsMore = [home, ...['.local/share', '.config'].map((name) => join(home, name)), '/tmp', '/run', '/var'];
+  const mayShow = (path: string): boolean =>
+    realPaths([path]).some((real) => !isWithinAny(real, concealed) && !holdsMore.some((each) => isWithin(each, real)));
+
+  const entries = (process.env.PATH ?? '/usr/bin:/bin').split(':').flatMap((entry) => {
+    if (!isAbsolute(entry)) return entry;
+    return isWithinAny(resolve(entry), concealed) || !mayShow(entry) ? [] : realPaths([entry]);
+  });
+  const folders = [...new Set(entries.filter(isAbsolute))];
+  const linked = folders.filter((folder) => !PACKAGED.includes(folder)).flatMap(linkTargets);
+  const reached = [...new Set([...folders, ...linked.map(dirname)])];
+
+  const env: Toolchains['env'] = { PATH: [...new Set(entries)].join(':') };
+  const stores = STORES.flatMap(({ folder, variable, program }) => {
+    const root = (variable && process.env[variable]) || (folder && resolve(homedir(), folder));
+    if (!root || !mayShow(root)) return [];
+    const onPath = program !== undefined && folders.some((each) => existsSync(join(each, program)));
+    if (!onPath && !reached.some((each) => isWithinAny(each, realPaths([root])))) return [];
+    if (variable) env[variable] = root;
+    return root;
+  });
+  // In the home folder itself, `src` and `lib` are the user's own.
+  const prefixes = reached.filter((each) => each.endsWith('/bin') && dirname(each) !== home).map(dirname);
+  const parts = prefixes.flatMap((prefix) =>
+    INSTALLATIONS.filter(({ sign }) => existsSync(join(prefix, sign)))
+      .flatMap((installation) => ['bin', ...installation.parts])
+      .map((part) => join(prefix, part)),
+  );
+  // A program from npm needs the packages around it.
+  const programs = linked.map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
+  return { paths: [...new Set([...folders, ...stores, ...parts, ...programs])].filter(mayShow), env };
+}
+
+function linkTargets(folder: string): string[] {
+  try {
+    const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+    return realPaths(links.map(({ name }) => join(folder, name)));
+  } catch {
+    // PATH may name a file, or a folder that the user cannot list.
+    return [];
+  }
+}
