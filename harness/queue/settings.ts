@@ -34,4 +34,6 @@ export interface Settings {
   sandbox: SandboxSpec;
   limits: Limits;
   notify: Notify;
+  /** Names of the variables whose values must be redacted. */
+  secrets: string[];
 }

@@ -1,0 +1,59 @@
+// Text that is good shell or good prose, but that YAML reads as something else.
+import type { ErrorCode, YAMLError } from 'yaml';
+import { quoted } from './mistakes.ts';
+
+export const quoteIt = "Put the whole value in 'single quotes', or write `|` and put it on the next line, indented.";
+
+const commandKeys = new Set(['test', 'suite', 'setup', 'command']);
+
+function leavesQuoteOpen(command: string): boolean {
+  return /['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/g, ''));
+}
+
+function endsMidSentence(prose: string): boolean {
+  const open = /["`(]/.test(prose.replace(/"[^"]*"|`[^`]*`|\([^()]*\)/g, ''));
+  return open || /\s(a|an|the|with|by|of|at|after|before|and|or)$/.test(prose);
+}
+
+/** What is wrong with an unquoted value. `after` is the rest of the line on which YAML ended it. */
+export function plainFlaw(key: string, value: string, after: string): string | undefined {
+  const isCommand = commandKeys.has(key);
+  if (!isCommand && key !== 'spec') return undefined;
+  if (isCommand && /^[“”‘’]/.test(value)) return `${quoted(key)} starts with a curly quote. Type straight quotes.`;
+  if (!/^\s*#/.test(after)) return undefined;
+  // A comment has a space after its #, or stands well apart.
+  const cut = /^ ?#[^\s#]/.test(after) || (isCommand ? leavesQuoteOpen(value) : endsMidSentence(value));
+  if (!cut) return undefined;
+  return `YAML takes ${quoted(after.trim())} for a comment, which cuts ${quoted(key)} short. ${quoteIt} If it is a comment, give it a line of its own.`;
+}
+
+export function tagFlaw(tag: string | undefined): string | undefined {
+  if (tag === undefined || /^tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|merge)$/.test(tag)) return undefined;
+  return `YAML takes the leading \`!\` for a tag and drops it. ${quoteIt}`;
+}
+
+const misaligned = 'This line does not fit the lines above it. Line up the keys of one level, and put `: ` after each.';
+
+const explanations: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: 'This line is indented with a tab, which YAML forbids. Indent with spaces.',
+  BLOCK_AS_IMPLICIT_KEY: `YAML takes a \`: \` in this value, or on an indented line below it, for a new key. ${quoteIt}`,
+  BAD_DQ_ESCAPE: `YAML takes a backslash in double quotes for an escape. ${quoteIt}`,
+  BAD_SCALAR_START: `YAML reserves the first character of this value. ${quoteIt}`,
+  BAD_INDENT: misaligned,
+  MULTILINE_IMPLICIT_KEY: misaligned,
+};
+
+/** The parser's complaint in the terms of someone who typed `line`. */
+export function explainError(error: YAMLError, line: string): string {
+  if (/^ *\t/.test(line)) return explanations.TAB_AS_INDENT ?? error.message;
+  if (/^(<{7}|={7}|>{7})/.test(line)) return 'This is the marker of a git conflict. Resolve the conflict.';
+  if (/[[{].*[^'"]\$\{/.test(line))
+    return 'Inside brackets, YAML takes the brace of a variable for its own. Put that value in quotes.';
+  const known = explanations[error.code];
+  if (known) return known;
+  // What follows a colon is a piece of the file, which may hold a password.
+  const complaint = `This is not valid YAML (${error.message.replace(/: .*/s, '')}).`;
+  if (/: +[[{'"!&*|>]/.test(line))
+    return `${complaint} The value starts with a character that YAML acts on. ${quoteIt}`;
+  return `${complaint} Check the indentation, quotes and brackets here and just above.`;
+}

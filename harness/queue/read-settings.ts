@@ -1,0 +1,65 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { type Variables, variablesIn } from './addresses.ts';
+import { checkWritten } from './check-written.ts';
+import { whyUnreadable } from './file-cache.ts';
+import { describeMistakes, type Mistake } from './mistakes.ts';
+import type { Settings } from './settings.ts';
+import { settingsSchema } from './settings-schema.ts';
+import { unsupported } from './unsupported.ts';
+import { mappingOf, trail, type Written } from './written.ts';
+import { largestFile, parseYaml } from './yaml-file.ts';
+
+const file = 'nightjar.yaml';
+
+/** Values whose variables hold a password or a token. */
+const secretPaths = [
+  ['notify', 'email', 'smtp'],
+  ['notify', 'webhook'],
+  ['notify', 'heartbeat'],
+];
+const secretName = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|(^|_)(AUTH|PAT|PWD|DSN|URL|URI)(_|$)/i;
+
+/**
+ * Reads nightjar.yaml, or throws a Refusal with a line for each mistake. A command that contacts nothing passes
+ * `environment: 'optional'`, and gets a value whose `${NAME}` is unset as it was written.
+ */
+export function readSettings(
+  root: string,
+  options: { environment: Variables['need'] } = { environment: 'required' },
+): Settings {
+  const [written = mappingOf(1, []), second] = parseYaml(readBytes(root));
+  if (second)
+    throw refusal([
+      { line: second.line, message: second.flaw ?? 'A second document starts here. Remove the `---` above it.' },
+    ]);
+  const schema = settingsSchema(root, { values: process.env, need: options.environment });
+  const { data, mistakes } = checkWritten(schema, written, unsupported.settings);
+  if (!data) throw refusal(mistakes);
+  return { ...data, secrets: secretsOf(data, written) };
+}
+
+function refusal(mistakes: Mistake[]): Refusal {
+  return new Refusal(describeMistakes(file, mistakes));
+}
+
+function readBytes(root: string): Buffer {
+  const path = join(root, file);
+  try {
+    if (statSync(path).size <= largestFile) return readFileSync(path);
+  } catch (error) {
+    const message = `The file ${whyUnreadable(error)}. Put one in ${root} that sets \`suite\` and \`agents\`.`;
+    throw refusal([{ line: 1, message }]);
+  }
+  throw refusal([{ line: 1, message: `The file is larger than ${largestFile / 1e6} MB. Shorten it.` }]);
+}
+
+function secretsOf({ agents, sandbox }: Omit<Settings, 'secrets'>, written: Written): string[] {
+  const names = [
+    ...agents.flatMap(({ spec }) => spec.key_env ?? []),
+    ...secretPaths.flatMap((path) => variablesIn(String(trail(written, path)[path.length]?.value ?? ''))),
+    ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(process.env[name] ?? '')),
+  ];
+  return [...new Set(names)];
+}

@@ -1,0 +1,31 @@
+import { createHash } from 'node:crypto';
+import { type TaskKeys, taskSchema } from './task-schema.ts';
+
+/** They say when a task runs, not what it is. */
+const schedulingKeys = new Set(['id', 'needs', 'priority', 'hold']);
+
+const { spec, test, ...optional } = taskSchema.parse({ spec: '-', test: '-' });
+const defaults = new Map(Object.entries(optional).map(([key, value]) => [key, canonical(value)]));
+
+/**
+ * Logs outlive releases, so this must give the same answer for ever. Keys at their defaults are left out,
+ * which lets a release add keys. `digests` holds the SHA-256 of each of the `given` files, in their order.
+ */
+export function revisionOf(keys: TaskKeys, digests: readonly string[]): string {
+  const given = keys.given.map((placement, index) => ({ ...placement, sha256: digests[index] }));
+  const entries = Object.entries({ ...keys, given: given.sort((a, b) => (a.to < b.to ? -1 : 1)) }).filter(
+    ([key, value]) => !schedulingKeys.has(key) && canonical(value) !== defaults.get(key),
+  );
+  return createHash('sha256')
+    .update(canonical(Object.fromEntries(entries)))
+    .digest('hex')
+    .slice(0, 12);
+}
+
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, inner: unknown) =>
+    typeof inner === 'object' && inner !== null && !Array.isArray(inner)
+      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : inner,
+  );
+}

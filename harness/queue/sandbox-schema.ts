@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { z } from 'zod';
+import type { SandboxSpec } from '../../workers/protocol/specs.ts';
+import { choice, list, mapping, size, variableName, word } from './fields.ts';
+import { whyUnreadable } from './file-cache.ts';
+
+const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory'] as const;
+
+const keysSchema = mapping({
+  kind: choice('auto', 'docker', 'bubblewrap', 'none')
+    .prefault('auto')
+    .describe('auto: docker if an image or a Dockerfile is named, else bubblewrap.'),
+  image: word.optional().describe('The Docker image to run in.'),
+  dockerfile: word.optional().describe('The path of a Dockerfile to build the image from.'),
+  network: choice('limited', 'all', 'none')
+    .prefault('limited')
+    .describe('limited: only setup and agent programs have a network.'),
+  docker_network: word.optional().describe('The Docker network to join. Default: bridge.'),
+  env: list(variableName).prefault([]).describe('Variables to pass in, by name.'),
+  mounts: list(word).prefault([]).describe('Paths to show read-only.'),
+  memory: size.optional().describe('The most memory that a container may use.'),
+});
+
+export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
+  return keysSchema.transform((keys, context) => {
+    const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
+    const kind = keys.kind !== 'auto' ? keys.kind : keys.image || keys.dockerfile ? 'docker' : 'bubblewrap';
+    let dockerfile: string | undefined;
+    if (kind !== 'docker') {
+      for (const key of dockerKeys.filter((key) => keys[key] !== undefined)) {
+        refuse(key, `applies only to Docker, and the sandbox is ${kind}. Remove it, or write \`kind: docker\`.`);
+      }
+    } else if (keys.dockerfile && keys.image) {
+      refuse('dockerfile', 'and `sandbox.image` both name the image. Remove one.');
+    } else if (keys.dockerfile) {
+      try {
+        dockerfile = readFileSync(resolve(root, keys.dockerfile), 'utf8');
+      } catch (error) {
+        refuse('dockerfile', `${whyUnreadable(error)}. Give a file's path from the repository's root.`);
+      }
+    }
+    if (kind === 'none' && keys.network === 'none') {
+      refuse('network', 'cannot be cut off without a sandbox. Remove it, or choose another `kind`.');
+    }
+    const mounts = keys.mounts.map((path) => (path.startsWith('~/') ? path : resolve(root, path)));
+    return { ...keys, kind, dockerfile, mounts, docker_network: keys.docker_network ?? 'bridge' };
+  });
+}

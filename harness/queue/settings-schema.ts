@@ -1,0 +1,50 @@
+import { resolve } from 'node:path';
+import type { z } from 'zod';
+import { address, type Variables } from './addresses.ts';
+import { agentsSchema } from './agents-schema.ts';
+import { choice, command, count, list, mapping, word } from './fields.ts';
+import { limitsSchema } from './limits-schema.ts';
+import { sandboxSchema } from './sandbox-schema.ts';
+import type { Notify, Settings } from './settings.ts';
+
+const gitName = word.refine(
+  (name) => !/^[-/.]|[ ~^:?*[\\]|\.\.|@\{|\/[/.]|[/.]$|\.lock$/.test(name),
+  'must be a name that git accepts. Write it like main or origin.',
+);
+
+function notifySchema(variables: Variables): z.ZodType<Notify> {
+  const email = mapping({
+    to: list(address('email', variables))
+      .refine((to) => to.length > 0, 'is empty. Add an address.')
+      .describe('Who gets the summary.'),
+    from: address('email', variables).optional().describe('The sender. Default: the first of `to`.'),
+    smtp: address('smtp', variables).describe("The mail server's URL."),
+  }).transform(({ to, from, smtp }) => ({ to, from: from ?? to[0] ?? '', smtp }));
+  return mapping({
+    email: email.optional(),
+    webhook: address('http', variables).optional().describe('A URL that notices are posted to.'),
+    heartbeat: address('http', variables).optional().describe("A monitor's URL, which learns that the run took place."),
+  });
+}
+
+export function settingsSchema(root: string, variables: Variables): z.ZodType<Omit<Settings, 'secrets'>> {
+  const folder = word
+    .refine((path) => resolve(root, path) !== resolve(root), 'must be a folder of its own. Name a subfolder.')
+    .refine((path) => !path.startsWith('~'), 'must not start with ~, which is not expanded here. Write the path out.');
+  return mapping({
+    branch: gitName
+      .optional()
+      .describe("The branch to land on. Default: the remote's default, else main, else master."),
+    tasks: folder.prefault('tasks').describe('The folder of task files.'),
+    logs: folder.prefault('logs').describe('The folder for logs and summaries.'),
+    setup: command.optional().describe('Prepares a fresh checkout.'),
+    suite: command.describe("The project's tests, which every change must pass."),
+    workers: count(1).prefault(1).describe('Agents at work at once.'),
+    land: choice('direct').optional().describe('How a change reaches the branch.'),
+    remote: gitName.optional().describe("Follow this remote's branch, read tasks from it too, and land there."),
+    agents: agentsSchema(variables).describe('The agents, by name. Each task draws one by weight.'),
+    sandbox: sandboxSchema(root).prefault({}),
+    limits: limitsSchema.prefault({}),
+    notify: notifySchema(variables).prefault({}),
+  });
+}

@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { command, flag, list, mapping, number, text, word } from './fields.ts';
+import { taskLimitsSchema } from './limits-schema.ts';
+
+/** Leaves room in a 255-byte file name for what is put around an id. */
+export const longestId = 100;
+
+/** Safe as the branch `nightjar/<id>`, as a file name and as an unquoted shell word. */
+export function isSafeId(id: string): boolean {
+  return id.length <= longestId && /^\w[\w.-]*$/.test(id) && !/\.\.|\.$|\.lock$/i.test(id);
+}
+
+export const idRule = `Use up to ${longestId} ASCII letters, digits, \`_\`, \`-\` and single dots, with no \`-\` or dot first and no dot or \`.lock\` last.`;
+
+const id = text.refine(isSafeId, `must be usable as a branch name. ${idRule}`);
+
+const need = text.refine(isSafeId, "must be one task's id. Write several like [a, b].");
+
+const path = word
+  .refine(
+    (path) => !/^(\/|~\/|[a-z]:[\\/])|(^|\/)\.\.(\/|$)/i.test(path),
+    "must be inside the repository. Write the path from the repository's root, without `..`.",
+  )
+  .refine((path) => !/(^|\/)\.git(\/|$)/i.test(path), 'must not be in `.git`. Name a file of the project.')
+  .refine((path) => !/(^|\/)\.?$/.test(path), 'must be a file. List the files of a folder one by one.')
+  .transform((path) => posix.normalize(path));
+
+const placement = z.union(
+  [
+    path.transform((from) => ({ from, to: from })),
+    mapping({ from: path, to: path.optional() }).transform(({ from, to }) => ({ from, to: to ?? from })),
+  ],
+  'must be a path. Write one, or { from: a, to: b }.',
+);
+
+/** A limit left empty is dropped, so that it cannot hide the one in nightjar.yaml. */
+const limits = taskLimitsSchema.transform((limits): typeof limits =>
+  Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+);
+
+export const taskSchema = mapping({
+  id: id.optional().describe("The task's name. Default: the file's name."),
+  spec: text.describe('What the agent is to do.'),
+  test: command.describe('A command that passes when the work is done.'),
+  needs: list(need).prefault([]).describe('Tasks that must merge first.'),
+  priority: number.prefault(0).describe('Higher goes first.'),
+  given: list(placement)
+    .prefault([])
+    .describe('Files of your checkout that land with the change. The agent cannot alter them.'),
+  hold: flag.prefault(false).describe('Leave the task alone.'),
+  test_may_pass: flag.prefault(false).describe('The test may pass before the change, as in a refactoring.'),
+  fixes_suite: flag.prefault(false).describe('The task may start while the suite is red.'),
+  agent: word.optional().describe('The one agent that may work on it.'),
+  limits: limits.prefault({}).describe('Overrides the limits in nightjar.yaml.'),
+});
+export type TaskKeys = z.output<typeof taskSchema>;
