@@ -31,7 +31,7 @@ function mayHaveSpent(line: AttemptLine): boolean {
   if (line.agent === null || line.outcome === 'bad_task') return false;
   // These lines say how far the attempt was known to have got, which may not be how far it got.
   if (line.reason === 'interrupted' || line.reason === 'worker_lost') return true;
-  return line.reached !== 'setup' && line.reached !== 'before';
+  return line.reached !== 'before';
 }
 
 /** Rounded, so that 0.1 and 0.2 make 0.3 in the JSON. */

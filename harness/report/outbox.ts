@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { z } from 'zod';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Notify } from '../queue/settings.ts';
 import { sendEmail } from './email.ts';
-import { type Notice, noticeSchema } from './notice.ts';
+import type { Notice } from './notice.ts';
+import { type Claim, claim, type Posted } from './posted.ts';
 import type { Sending } from './sending.ts';
 import { sendWebhook } from './webhook.ts';
 
@@ -20,9 +20,6 @@ export interface Delivery {
   /** Why it was not sent, or who did not get it. Holds no secret. */
   problem?: string;
 }
-
-const postedSchema = z.object({ v: z.literal(1), id: z.string(), notice: noticeSchema });
-type Posted = z.infer<typeof postedSchema>;
 
 /** Notices wait in logs/outbox/, a file for each channel, until that channel has taken them. */
 export class Outbox {
@@ -81,27 +78,23 @@ export class Outbox {
     // Once a channel is down the rest are not tried, so a week of them costs one deadline.
     let down: Sending | undefined;
     for (const name of names.filter((name) => name.endsWith(`.${channel}.json`)).sort()) {
+      let held: Claim | undefined;
       try {
-        const { id, notice } = this.#unsaved.get(name) ?? this.#read(name);
+        const unsaved = this.#unsaved.get(name);
+        held = unsaved ? { posted: unsaved } : claim(this.#logs.path('outbox', name));
+        if (!held) continue;
+        const { id, notice } = held.posted;
         const sending = down ?? (await send(notice));
         if (sending.result === 'down') down = sending;
         if (sending.result === 'sent') this.#settle(name, id, channel);
         deliveries.push({ notice: id, channel, sent: sending.result === 'sent', problem: sending.problem });
       } catch (error) {
         broken(name, error);
+      } finally {
+        held?.release?.();
       }
     }
     return deliveries;
-  }
-
-  #read(name: string): Posted {
-    const path = this.#logs.path('outbox', name);
-    const text = readFileSync(path, 'utf8');
-    try {
-      return postedSchema.parse(JSON.parse(text));
-    } catch {
-      throw new Error(`${path} is not a notice. Delete it.`);
-    }
   }
 
   #settle(name: string, id: string, channel: Channel): void {

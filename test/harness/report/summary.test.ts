@@ -1,0 +1,155 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { renderSummary } from '../../../harness/report/render-summary.ts';
+import { saveSummary } from '../../../harness/report/save-summary.ts';
+import { drained, hour, Night } from './night.ts';
+
+const unknown = { tokens: null, cost: null };
+const redBase = {
+  outcome: 'fault',
+  reason: 'base_red',
+  detail: 'The suite fails.',
+  reached: 'before',
+  ...unknown,
+} as const;
+
+test('a night is told with its set-aside tasks first, and saved', () => {
+  const night = new Night().start('one');
+  night.attempt('trim', { outcome: 'fault', reason: 'provider', detail: 'Overloaded.' });
+  night.attempt('trim', { outcome: 'fault', reason: 'provider', detail: 'Still overloaded.' });
+  night.attempt('trim', { flaky: true });
+  night.task('trim', 'merged', { spec: '\nTrim the title.\nKeep inner spaces.' });
+  night.setAside('accents', 'not ok 3 - crème');
+  night.task('later', 'blocked', { detail: 'It needs accents.' });
+  night.task('typo', 'invalid', { detail: 'tasks/typo.yaml:3: Unknown key.' });
+  night.task('offer', 'proposed', { detail: 'Your checkout was in the way.' });
+  night.task('someday', 'held');
+  night.task('next', 'queued');
+  const summary = night.summary(drained);
+  const notice = renderSummary(summary);
+
+  expect(JSON.parse(JSON.stringify(summary))).toStrictEqual(summary);
+  expect(notice.subject).toBe('[nightjar] shop: 1 merged, 1 set aside, 1 proposed, 1 invalid, 1 blocked, 1 queued');
+  const inOrder = [
+    ...['Nothing more could start.', '/srv/shop', '--force', 'The test still failed', 'not ok 3 - crème'],
+    ...['tasks/text.yaml:12', 'nightjar/accents', 'nightjar requeue accents', 'tasks/typo.yaml:3', 'in the way'],
+    ...['It needs accents.', 'Trim the title.', 'c0ffee12', 'sonnet · 3 attempts · 30m · $0.30 · flaky'],
+    ...['Still overloaded.', '2 attempts · agent sonnet', 'Ready to start: next.', '1 task on hold'],
+    ...['4 attempts in 40m', '40K in, 8K out, 320K from the cache', 'Cost: $0.40.'],
+  ];
+  for (const form of [notice.text, notice.html]) {
+    const places = inOrder.map((words) => form.indexOf(words));
+    expect(inOrder.filter((words) => !form.includes(words))).toEqual([]);
+    expect(places).toEqual(places.toSorted((a, b) => a - b));
+    expect(form).not.toMatch(/someday|Keep inner/);
+  }
+  const paths = saveSummary(night.logs, 'one', notice);
+  expect([readFileSync(paths.text, 'utf8'), readFileSync(paths.html, 'utf8')]).toEqual([notice.text, notice.html]);
+});
+
+test('a set-aside task is in later summaries too, with its age, and merged work is not', () => {
+  const night = new Night().start('one');
+  night.attempt('trim');
+  night.setAside('accents', 'not ok');
+  night.end();
+  night.now += 74 * hour;
+  const { subject, text } = renderSummary(night.start('two').summary(drained));
+  expect(subject).toBe('[nightjar] shop: 0 merged, 1 set aside');
+  expect(text).toContain('set aside 3d 2h ago');
+  expect(text).toContain('| not ok');
+});
+
+test('killed runs are covered by the next summary, and by no later one', () => {
+  const night = new Night().start('reported');
+  night.end();
+  night.start('killed');
+  night.attempt('trim');
+  night.note({ event: 'started', line: night.line('other') });
+  night.now += 24 * hour;
+  night.note({ event: 'run_recovered', run: 'killed' });
+  expect(renderSummary(night.summary()).subject).toContain('run killed; 1 merged');
+
+  night.start('killed too').start('whole').end();
+  expect(night.summary().runs).toMatchObject([
+    { id: 'killed', state: 'killed', seconds: 1200 },
+    { id: 'killed too', state: 'killed' },
+    { id: 'whole', state: 'ended', end: drained },
+  ]);
+  expect(renderSummary(night.summary()).text).toMatch(/The 2 runs before it.*were killed/);
+  expect(night.start('next').summary(drained)).toMatchObject({ runs: [{ id: 'next' }], merged: [] });
+});
+
+test('the subject tells no run, a live one, a dead one and a fault apart', () => {
+  const night = new Night();
+  night.now = Date.now();
+  expect(renderSummary(night.summary()).subject).toContain('no run yet');
+  expect(renderSummary(night.start('live').summary()).subject).toContain('still running');
+  night.start('dead', spawnSync('true').pid);
+  expect(renderSummary(night.summary()).subject).toContain('run killed');
+  const { subject, text } = renderSummary(night.summary({ kind: 'fault', detail: 'The key was refused.' }));
+  expect(subject).toContain('stopped by a fault');
+  expect(text).toContain('The key was refused.');
+});
+
+test('a red base is shown with its failing lines until it is mended', () => {
+  const night = new Night().start('one');
+  night.attempt('trim', redBase, 'not ok 1 - clock');
+  const { text } = renderSummary(night.summary({ kind: 'base_red', detail: 'Nothing could start.' }));
+  expect(text).toMatch(/The base is red\n-+\nThe suite fails.\n\| not ok 1 - clock\n.*ba5e0000/);
+  expect(text).toContain('No agent was called.');
+  night.attempt('mend-clock');
+  expect(night.summary(drained).red_base).toBeNull();
+});
+
+test('an unknown cost is never nothing, and a partly known one says so', () => {
+  const night = new Night().start('one');
+  const text = (): string => renderSummary(night.summary(drained)).text;
+  night.attempt('script', unknown);
+  expect(text()).toContain('Tokens: unknown.\nCost: unknown.');
+  expect(text()).not.toContain('$');
+  night.attempt('cheap', { cost: 0.0004 });
+  night.attempt('unstarted', redBase);
+  expect(text()).toContain('Cost: at least $0.0004 (unknown for 1 attempt).');
+});
+
+test('an unreadable log line is named', () => {
+  const night = new Night().start('one');
+  appendFileSync(night.logs.attempts.path, '{"v":1,"id":"to');
+  night.attempt('trim');
+  expect(renderSummary(night.summary(drained)).text).toContain('attempts.jsonl: skipped line 1.');
+});
+
+test('what tasks and tests say stays text, in the page, the terminal and the command', () => {
+  const night = new Night().start('one');
+  const id = `it's <b>$HOME</b>`;
+  night.setAside(id, '\x1b[31m</pre><script>x</script>\x07', '<img src=x>\r\n\u202eok');
+  const summary = night.summary(drained);
+  const { subject, text, html } = renderSummary({ ...summary, repository: '/srv/a\r\nBcc: b' });
+  expect(html).not.toMatch(/<(script|img|b>)/);
+  expect(text).toContain('| </pre><script>x</script>\n');
+  expect(text).toContain('<img src=x> ok');
+  expect(subject).not.toMatch(/[\r\n]/);
+  const script = `nightjar() { printf %s "$2"; }; ${summary.set_aside[0]?.command}`;
+  expect(execFileSync('sh', ['-c', script], { encoding: 'utf8' })).toBe(id);
+});
+
+test('a night of 1,000 tasks makes a mail that Gmail does not cut', () => {
+  const night = new Night().start('one');
+  const output = Array.from({ length: 500 }, (_, index) => `line ${index} ${'x'.repeat(300)}`).join('\n');
+  const lines = Array.from({ length: 700 }, (_, index) => night.line(`merged-${index}`));
+  appendFileSync(night.logs.attempts.path, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  for (const { task } of lines) night.task(task, 'merged', { spec: 'Words. '.repeat(200) });
+  for (let index = 0; index < 60; index++) {
+    night.setAside(`aside-${index}`, output);
+    for (const state of ['blocked', 'invalid', 'proposed', 'queued'] as const) night.task(`${state}-${index}`, state);
+  }
+  const summary = night.summary(drained);
+  const { subject, text, html } = renderSummary(summary);
+  expect(summary.merged).toHaveLength(700);
+  expect(subject).toContain('700 merged, 60 set aside');
+  expect(text).toMatch(/line 9 .*\n.*… 485 more lines …\n.*line 495/);
+  expect(text).toContain('nightjar requeue aside-59');
+  expect(text).toContain('45 more: aside-44,');
+  expect(Buffer.byteLength(html)).toBeLessThan(100_000);
+});
