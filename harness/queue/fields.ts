@@ -1,6 +1,7 @@
 // The kinds of value in nightjar.yaml and task files. Every scalar arrives as text, and the key's kind says what it
 // means. A message that starts with "must" follows the value that was found; any other follows the key's name alone.
 import { z } from 'zod';
+import { outsideQuotes } from './mangling.ts';
 
 /** Linux passes no single argument over 128 kB to a shell. */
 const longestCommand = 100_000;
@@ -24,10 +25,14 @@ export const command = z
   .string('must be one command. Join several with &&.')
   .trim()
   .min(1, 'is empty. Write a command.')
-  .max(longestCommand, `is longer than ${longestCommand} characters. Move it into a script.`)
+  .max(longestCommand, { error: `is longer than ${longestCommand} characters. Move it into a script.`, abort: true })
   .refine(
     (value) => !/(?![\t\n])\p{Cc}/u.test(value),
     "holds a control character, which is what YAML makes of \\b or \\e in double quotes. Use 'single quotes'.",
+  )
+  .refine(
+    (value) => !outsideQuotes(value).includes('\u00a0'),
+    'holds a no-break space, which a shell does not take for a space. Retype its spaces.',
   );
 
 export const variableName = text.regex(

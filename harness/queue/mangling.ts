@@ -6,8 +6,9 @@ export const quoteIt = "Put the whole value in 'single quotes', or write `|` and
 
 const commandKeys = new Set(['test', 'suite', 'setup', 'command']);
 
-function leavesQuoteOpen(command: string): boolean {
-  return /['"]/.test(command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/g, ''));
+/** What is left of a command without the parts that the shell takes as quoted. */
+export function outsideQuotes(command: string): string {
+  return command.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"/g, '');
 }
 
 function endsMidSentence(prose: string): boolean {
@@ -15,14 +16,24 @@ function endsMidSentence(prose: string): boolean {
   return open || /\s(a|an|the|with|by|of|at|after|before|and|or)$/.test(prose);
 }
 
-/** What is wrong with an unquoted value. `after` is the rest of the line on which YAML ended it. */
-export function plainFlaw(key: string, value: string, after: string): string | undefined {
+interface Layout {
+  /** The rest of the line on which YAML ended the value. */
+  after: string;
+  /** The value is several lines that stand below its key. */
+  stacked: boolean;
+}
+
+/** What is wrong with an unquoted value. */
+export function plainFlaw(key: string, value: string, { after, stacked }: Layout): string | undefined {
   const isCommand = commandKeys.has(key);
   if (!isCommand && key !== 'spec') return undefined;
   if (isCommand && /^[“”‘’]/.test(value)) return `${quoted(key)} starts with a curly quote. Type straight quotes.`;
+  if (isCommand && stacked) {
+    return `YAML would join the lines of ${quoted(key)} into one. Write \`|\` after the key to keep them apart, or \`>\` to join them.`;
+  }
   if (!/^\s*#/.test(after)) return undefined;
   // A comment has a space after its #, or stands well apart.
-  const cut = /^ ?#[^\s#]/.test(after) || (isCommand ? leavesQuoteOpen(value) : endsMidSentence(value));
+  const cut = /^ ?#[^\s#]/.test(after) || (isCommand ? /['"]/.test(outsideQuotes(value)) : endsMidSentence(value));
   if (!cut) return undefined;
   return `YAML takes ${quoted(after.trim())} for a comment, which cuts ${quoted(key)} short. ${quoteIt} If it is a comment, give it a line of its own.`;
 }
@@ -46,6 +57,9 @@ const explanations: Partial<Record<ErrorCode, string>> = {
 /** The parser's complaint in the terms of someone who typed `line`. */
 export function explainError(error: YAMLError, line: string): string {
   if (/^ *\t/.test(line)) return explanations.TAB_AS_INDENT ?? error.message;
+  if (line.startsWith('```')) return 'This is a Markdown code fence. Remove it, and the one that closes it.';
+  if (/^\s*\u00a0|:\u00a0/.test(line))
+    return 'This line has a no-break space where YAML needs a plain one. Retype its spaces.';
   if (/^(<{7}|={7}|>{7})/.test(line)) return 'This is the marker of a git conflict. Resolve the conflict.';
   if (/[[{].*[^'"]\$\{/.test(line))
     return 'Inside brackets, YAML takes the brace of a variable for its own. Put that value in quotes.';

@@ -74,7 +74,9 @@ export class Transcriber {
     const text = node.source ?? '';
     this.#size += text.length;
     if (node.type !== 'PLAIN') return { line, value: text };
-    const flaw = plainFlaw(key, text, this.#restOfLine(node.range[1]));
+    const [start, end] = node.range;
+    const stacked = this.#lineOf(start) > line && this.#lineOf(end) > this.#lineOf(start);
+    const flaw = plainFlaw(key, text, { after: this.#restOfLine(end), stacked });
     return { line, value: /^(~|null|Null|NULL|)$/.test(text) ? undefined : text, flaw };
   }
 
@@ -98,15 +100,21 @@ export class Transcriber {
   #mapping(node: YAMLMap.Parsed, line: number): Written {
     const own = new Map<PropertyKey, Written>();
     const merged: [PropertyKey, Written][] = [];
-    for (const pair of node.items) {
+    const pairs = [...node.items];
+    for (const pair of pairs) {
       const [start, end] = pair.key.range;
       const key = isScalar(pair.key) ? (pair.key.source ?? '') : this.#source.slice(start, end);
       const keyLine = this.#lineOf(start);
       const error = this.#errors.get(keyLine);
       const confined = error && !node.flow && isScalar(pair.key) && error.pos[0] > end;
-      if (confined) this.#errors.delete(keyLine);
+      if (confined) {
+        this.#errors.delete(keyLine);
+        for (const later of swallowedBy(pair.value)) pairs.push(later);
+      }
       const child = this.#node(pair.value, keyLine, key);
       if (confined) child.flaw = this.#explain(error);
+      // zod passes over this key in silence.
+      if (key === '__proto__') child.flaw = '`__proto__` cannot be a key. Choose another name.';
       const earlier = own.get(key);
       if (earlier)
         child.flaw = `${quoted(key)} is already set on line ${earlier.line}. Remove one, or start a new task with \`---\`.`;
@@ -135,4 +143,10 @@ export class Transcriber {
   #lineOf(offset: number): number {
     return this.#lines.linePos(offset).line;
   }
+}
+
+/** After `test: echo a: b` the parser files the keys that follow under `test`. This takes them back out. */
+function swallowedBy(value: ParsedNode | null): YAMLMap.Parsed['items'] {
+  if (!isMap(value) || value.flow) return [];
+  return [...swallowedBy(value.items[0]?.value ?? null), ...value.items.splice(1)];
 }
