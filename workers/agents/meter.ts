@@ -19,13 +19,24 @@ export class Meter {
     this.#onChange(this.total);
   }
 
+  /** How much of the nearer limit is used, from 0 to 1 and beyond. */
+  share(): number {
+    const { attempt_tokens, attempt_cost = Infinity } = this.#budget;
+    return Math.max(this.#used() / attempt_tokens, (this.total.cost ?? 0) / attempt_cost);
+  }
+
   /** A sentence that names the limit which has been reached, if one has. */
   exhausted(): string | undefined {
-    const { tokens, cost } = this.total;
+    const { cost } = this.total;
     const { attempt_tokens, attempt_cost } = this.#budget;
-    const used = tokens ? tokens.input + tokens.cache_write + tokens.output : 0;
+    const used = this.#used();
     if (used >= attempt_tokens) return `The agent used ${used} tokens, and limits.attempt_tokens is ${attempt_tokens}.`;
     if (cost === null || attempt_cost === undefined || cost < attempt_cost) return undefined;
     return `The agent spent $${cost.toFixed(2)}, and limits.attempt_cost is $${attempt_cost}.`;
+  }
+
+  #used(): number {
+    const { tokens } = this.total;
+    return tokens ? tokens.input + tokens.cache_write + tokens.output : 0;
   }
 }

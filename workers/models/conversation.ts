@@ -17,8 +17,6 @@ const maxOutput = 32_000;
 const maxWords = 300;
 
 export interface Conversation {
-  /** The model's context window, in tokens. */
-  readonly window: number;
   /**
    * Appends the turn and its reply to the history, which never changes otherwise.
    * Rejects with a Fault or the signal's reason, and has then appended nothing.
@@ -32,7 +30,7 @@ export async function openConversation(opening: Opening, idleTime: number): Prom
   if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
   const window = await windowOf(spec);
   const setup: WireSetup = { ...opening, key, maxOutput: Math.min(maxOutput, Math.floor(window / 5)) };
-  const over = <Item>(wire: Wire<Item>): Conversation => ({ window, send: sender(wire, setup, idleTime) });
+  const over = <Item>(wire: Wire<Item>): Conversation => ({ send: sender(wire, setup, idleTime) });
   switch (spec.api) {
     case 'messages':
       return over((await import('./messages.ts')).messagesWire(setup));

@@ -1,3 +1,4 @@
+import { awakeTimer } from '../sandbox/awake.ts';
 import type { Line } from './wire.ts';
 
 export class Stalled extends Error {}
@@ -6,16 +7,16 @@ export class Stalled extends Error {}
 export async function overLine<T>(idleTime: number, signal: AbortSignal, use: (line: Line) => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   const cut = new AbortController();
-  const stall = setTimeout(() => cut.abort(new Stalled()), idleTime);
+  const stall = awakeTimer(idleTime, () => cut.abort(new Stalled()));
   const forward = (): void => cut.abort(signal.reason);
   signal.addEventListener('abort', forward);
 
   const watched: typeof fetch = async (url, init) => {
     const response = await fetch(url, init);
-    stall.refresh();
+    stall.restart();
     const pulse = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, stream): void {
-        stall.refresh();
+        stall.restart();
         stream.enqueue(chunk);
       },
     });
@@ -28,7 +29,7 @@ export async function overLine<T>(idleTime: number, signal: AbortSignal, use: (l
     // Each SDK reports an abort in its own words, or as a stream that merely ended.
     throw cut.signal.aborted ? cut.signal.reason : error;
   } finally {
-    clearTimeout(stall);
+    stall.cancel();
     signal.removeEventListener('abort', forward);
   }
 }

@@ -1,0 +1,30 @@
+import { onTestFinished, vi } from 'vitest';
+import type { Api, Script, ScriptedReply } from '../../scripts/scripted-model/script.ts';
+import { type ScriptedModel, startScriptedModel } from '../../scripts/scripted-model/server.ts';
+import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
+
+export const apis: Api[] = ['messages', 'responses', 'chat'];
+export const madeUpKey = 'sk-made-up-for-the-tests';
+
+/** One reply for each request in turn, and after the last a plain "Done." */
+export function inOrder(...replies: ScriptedReply[]): Script {
+  const left = [...replies];
+  return () => left.shift() ?? { text: 'Done.' };
+}
+
+export function call(name: string, args: Record<string, unknown> | string = {}): ScriptedReply {
+  return { calls: [{ name, arguments: args }] };
+}
+
+/** A scripted model that lasts until the test ends, and an agent's spec that leads to it with the right key. */
+export async function scriptedModel(api: Api, script: Script): Promise<ScriptedModel & { spec: ModelAgentSpec }> {
+  const model = await startScriptedModel(script, { key: madeUpKey });
+  vi.stubEnv('SCRIPTED_KEY', madeUpKey);
+  onTestFinished(async () => {
+    vi.unstubAllEnvs();
+    await model.close();
+  });
+  const provider = api === 'messages' ? 'anthropic' : 'openai';
+  const named = { name: 'scripted', model: 'scripted-1', key_env: 'SCRIPTED_KEY' };
+  return { ...model, spec: { kind: 'model', provider, api, base_url: model.url, ...named } };
+}

@@ -1,0 +1,41 @@
+import { formatDuration } from '../../protocol/durations.ts';
+import { Fault } from '../../protocol/outcomes.ts';
+import { awakeNow, awakeTimer } from '../../sandbox/awake.ts';
+import type { AgentContext } from '../agent.ts';
+
+/** The end of a round's time. */
+export class Deadline {
+  readonly #context: AgentContext;
+  readonly #length: number;
+  readonly #start = awakeNow();
+
+  constructor(length: number, context: AgentContext) {
+    this.#length = length;
+    this.#context = context;
+  }
+
+  left(): number {
+    return this.#length - (awakeNow() - this.#start);
+  }
+
+  /**
+   * Waits for the model, or resolves to undefined when the time is up. If that one wait took half the agent's time,
+   * or half of `idle_time`, it is the provider that was slow, and the task is not to blame.
+   */
+  async race<T>(ask: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+    const { signal, limits } = this.#context;
+    const wait = this.left();
+    const late = new AbortController();
+    const timer = awakeTimer(wait, () => late.abort());
+    try {
+      return await ask(AbortSignal.any([signal, late.signal]));
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!late.signal.aborted) throw error;
+      if (wait < Math.min(limits.agent_time, limits.idle_time) / 2) return undefined;
+      throw new Fault('provider', `The agent's time ran out while it waited ${formatDuration(wait)} for one reply.`);
+    } finally {
+      timer.cancel();
+    }
+  }
+}

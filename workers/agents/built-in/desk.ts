@@ -1,0 +1,36 @@
+import type { AgentContext } from '../agent.ts';
+import { Seen } from './seen.ts';
+import { Shelf } from './shelf.ts';
+import { Workspace } from './workspace.ts';
+
+/** The ways in which the agent keeps its context small. The replay benchmark measures each by switching it. */
+export interface Savings {
+  /** A re-read returns only unseen lines or a diff. */
+  rereads: boolean;
+  /** Large results are cut, and the rest can be recalled. */
+  cuts: boolean;
+  /** Search gives the best places instead of every matching line. */
+  ranking: boolean;
+}
+
+export const allSavings: Savings = { rereads: true, cuts: true, ranking: true };
+
+/** In characters: about 600 lines of code, which is more than most files have. */
+const largestPage = 24_000;
+
+/** What tools work with. */
+export interface Desk {
+  context: AgentContext;
+  savings: Savings;
+  workspace: Workspace;
+  seen: Seen;
+  shelf: Shelf;
+  /** The most that one result may hold, in characters. */
+  page: number;
+}
+
+export function openDesk(context: AgentContext, window: number, savings: Savings): Desk {
+  // At three characters to a token, a page is at most a ninth of the window.
+  const page = Math.min(largestPage, Math.floor(window / 3));
+  return { context, savings, workspace: new Workspace(context), seen: new Seen(), shelf: new Shelf(), page };
+}

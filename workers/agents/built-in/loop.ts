@@ -1,0 +1,132 @@
+// The agent loop: ask the model, pass its calls through the door, and go on until something ends the round.
+import { join } from 'node:path';
+import { windowOf } from '../../models/prices.ts';
+import type { Reply, ToolResult } from '../../models/wire.ts';
+import { formatDuration } from '../../protocol/durations.ts';
+import type { ModelAgentSpec } from '../../protocol/specs.ts';
+import type { AgentContext, Round, RoundEnd } from '../agent.ts';
+import { Deadline } from './deadline.ts';
+import { allSavings, openDesk, type Savings } from './desk.ts';
+import { Door } from './door.ts';
+import { budgetWarning, correction, cutOff, proseResult } from './prompts.ts';
+import { proseCalls } from './prose-calls.ts';
+import { Repeats } from './repeats.ts';
+import { Thread } from './thread.ts';
+import { schemaOf, type Tool } from './tools/tool.ts';
+import { Transcript } from './transcript.ts';
+
+/** The share of a budget at which the model is warned, with enough left to tidy up. */
+const warnAt = 0.8;
+
+/** What makes the loop a worker or a reviewer. */
+export interface Role {
+  system: string;
+  tools: Tool[];
+  /** A file name in the evidence folder. */
+  transcript: string;
+  savings?: Savings;
+}
+
+/** Only `finished` carries the model's own last words. */
+export type LoopEnd = Exclude<RoundEnd, { kind: 'crashed' }> | { kind: 'stuck'; detail: string };
+
+export class Loop {
+  readonly #context: AgentContext;
+  readonly #tools: string[];
+  readonly #transcript: Transcript;
+  readonly #door: Door;
+  readonly #thread: Thread;
+  /** What the model has yet to be told. It outlasts a round, since every call must get its result. */
+  #unsent: { results: ToolResult[]; texts: string[] } = { results: [], texts: [] };
+  #warned = false;
+
+  static async open(spec: ModelAgentSpec, context: AgentContext, role: Role): Promise<Loop> {
+    return new Loop(spec, context, role, await windowOf(spec));
+  }
+
+  private constructor(spec: ModelAgentSpec, context: AgentContext, role: Role, window: number) {
+    const { system, tools, savings = allSavings } = role;
+    const desk = openDesk(context, window, savings);
+    this.#context = context;
+    this.#tools = tools.map(({ name }) => name);
+    this.#transcript = new Transcript(join(context.evidence, role.transcript), context.redact);
+    this.#door = new Door(tools, desk, this.#transcript);
+    this.#thread = new Thread({ spec, system, tools: tools.map(schemaOf) }, window, desk, this.#transcript);
+  }
+
+  async run(round: Round): Promise<LoopEnd> {
+    if (this.#thread.begun) this.#unsent.texts.push(round.followUp ?? round.prompt);
+    else this.#unsent = { results: [], texts: [round.prompt] };
+    const deadline = new Deadline(round.timeLeft, this.#context);
+    const repeats = new Repeats();
+    let end: LoopEnd | undefined;
+    while (!end) end = this.#checkBudgets(deadline) ?? (await this.#step(round, deadline, repeats));
+    await this.#transcript.record({ type: 'end', round: round.number, ...end });
+    return end;
+  }
+
+  #checkBudgets(deadline: Deadline): LoopEnd | undefined {
+    const { meter, limits, signal } = this.#context;
+    signal.throwIfAborted();
+    const exhausted = meter.exhausted();
+    if (exhausted) return { kind: 'budget', detail: exhausted };
+    if (deadline.left() <= 0) return this.#timeout();
+    const shortOfTime = deadline.left() < limits.agent_time * (1 - warnAt);
+    if (this.#warned || !(shortOfTime || meter.share() >= warnAt)) return undefined;
+    this.#warned = true;
+    this.#unsent.texts.push(budgetWarning(shortOfTime ? 'time' : 'budget'));
+    return undefined;
+  }
+
+  async #step({ prompt }: Round, deadline: Deadline, repeats: Repeats): Promise<LoopEnd | undefined> {
+    const turn = { results: this.#unsent.results, text: this.#unsent.texts.join('\n\n') };
+    const reply = await deadline.race((signal) => this.#thread.say(turn, prompt, signal));
+    if (!reply) return this.#timeout();
+    // Calls that might not be whole never run. They are only answered.
+    const unrun = reply.stop === 'done' ? [] : reply.calls;
+    this.#unsent = { results: unrun.map(({ id }) => ({ id, text: 'This did not run.', failed: true })), texts: [] };
+
+    switch (reply.stop) {
+      case 'done':
+        return this.#act(reply, deadline, repeats);
+      case 'cut_off':
+        this.#unsent.texts.push(cutOff);
+        return this.#heed(repeats, ['cut off'], 'a reply that was cut off');
+      case 'paused':
+        return undefined;
+      case 'refused':
+        return { kind: 'gave_up', reason: this.#context.redact(`The model declined to go on. ${reply.text}`.trim()) };
+      case 'too_long':
+        return { kind: 'budget', detail: "The task's prompt does not fit in the model's context window." };
+    }
+  }
+
+  async #act(reply: Reply, deadline: Deadline, repeats: Repeats): Promise<LoopEnd | undefined> {
+    const inProse = reply.calls.length === 0;
+    const calls = inProse ? proseCalls(reply.text, this.#tools) : reply.calls;
+    if (calls.length === 0) return { kind: 'finished', words: this.#context.redact(reply.text) };
+
+    let end: LoopEnd | undefined;
+    const fingerprints: string[] = [];
+    for (const call of calls) {
+      const { fingerprint, givesUp, ...result } = await this.#door.pass(call, end ? 0 : deadline.left());
+      // The provider never saw a call in prose, and would refuse a result for it.
+      if (inProse) this.#unsent.texts.push(proseResult(call.name, result.text));
+      else this.#unsent.results.push(result);
+      if (givesUp) end = { kind: 'gave_up', reason: result.text };
+      fingerprints.push(fingerprint);
+    }
+    return end ?? this.#heed(repeats, fingerprints, `the same ${calls[0]?.name} call`);
+  }
+
+  #heed(repeats: Repeats, fingerprints: string[], what: string): LoopEnd | undefined {
+    const verdict = repeats.note(fingerprints);
+    if (verdict === 'correct') this.#unsent.texts.push(correction);
+    return verdict === 'stuck' ? { kind: 'stuck', detail: `The agent was stopped for repeating ${what}.` } : undefined;
+  }
+
+  #timeout(): LoopEnd {
+    const limit = formatDuration(this.#context.limits.agent_time);
+    return { kind: 'timeout', detail: `The agent was still at work after ${limit}, which is limits.agent_time.` };
+  }
+}

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import type { Exit } from '../../../sandbox/sandbox.ts';
+import { type Output, tool } from './tool.ts';
+
+/** The command comes on standard input, so it can be of any length. Small images have no bash. */
+const script = `exec "$(command -v bash || echo sh)" -c 'eval "$(cat)"'`;
+
+const endings = { timeout: 'stopped: out of time', idle: 'stopped: no output for too long' };
+
+export const bash = tool({
+  name: 'bash',
+  description:
+    "Run a command in a new shell at the repository's root. It has no input and may have no network. " +
+    'Whatever it starts ends with it.',
+  input: z.object({ command: z.string(), timeout: z.number().positive().optional().describe('Seconds') }),
+  async run({ command, timeout = Infinity }, { desk, timeLeft }) {
+    const { sandbox, limits, signal } = desk.context;
+    const timeLimit = Math.ceil(Math.min(timeout * 1000, limits.check_time, timeLeft));
+    return outputOf(await sandbox.run({ script, input: command, timeLimit, idleLimit: limits.idle_time, signal }));
+  },
+});
+
+export function outputOf({ status, output }: Exit): Output {
+  const ending = typeof status === 'number' ? `exit ${status}` : endings[status];
+  return { text: `${output.trimEnd()}\n[${ending}]`.replace(/^\n/, ''), failed: status !== 0 };
+}

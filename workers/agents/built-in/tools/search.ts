@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { clip, linesOf } from '../lines.ts';
+import { type Hit, rank, type Source, termsOf } from '../search/rank.ts';
+import type { Workspace } from '../workspace.ts';
+import { failure, pathArgument, tool } from './tool.ts';
+
+/** Names the files that hold any term. git knows which are ignored, but an image need not have git. */
+const script = `
+git -c core.fsmonitor=false --literal-pathspecs grep --untracked -lzIiF -e "$TERMS" -- "$WITHIN" 2>/dev/null
+[ $? -le 1 ] || find "./$WITHIN" \\( -name .git -o -name node_modules \\) -prune -o \\
+  -type f -exec grep -liF -e "$TERMS" {} + | tr '\\n' '\\000'`;
+
+/** Files beyond `files` are not read. The others bound the answer to a few hundred tokens. */
+const limits = { files: 5000, hits: 8, linesPerHit: 3, lineLength: 160 };
+
+export const search = tool({
+  name: 'search',
+  description: 'Find code by name or by a few words, not by regex. Gives the best places first, with their symbols.',
+  input: z.object({
+    query: z.string().max(1000),
+    path: pathArgument.optional().describe('Only in this folder or file'),
+  }),
+  async run({ query }, { desk, place }) {
+    const terms = termsOf(query);
+    if (terms.length === 0) return failure('The query has no word or name in it.');
+    if (place.kind === 'missing') return failure(`There is no ${place.path}.`);
+    const { stdout } = await desk.workspace.run(script, { TERMS: terms.join('\n'), WITHIN: place.path });
+    const paths = stdout.toString().split('\0').filter(Boolean).sort();
+    const sources = await load(desk.workspace, paths.slice(0, limits.files), terms, desk.context.redact);
+    if (sources.length === 0) return { text: `Nothing matches ${terms.join(' or ')}.` };
+    if (!desk.savings.ranking) return { text: sources.flatMap(everyMatch).join('\n') };
+
+    const hits = (await rank(sources, terms, query)).slice(0, limits.hits);
+    const total = sources.reduce((sum, { matches }) => sum + matches.length, 0);
+    const shown = hits.reduce((sum, { matches }) => sum + Math.min(matches.length, limits.linesPerHit), 0);
+    const counted = paths.length > limits.files ? `At least ${total}` : total;
+    const rest = shown < total ? [`[${counted} lines match in ${paths.length} files. Narrow by path or words.]`] : [];
+    return { text: [...hits.flatMap(describe), ...rest].join('\n') };
+  },
+});
+
+async function load(
+  workspace: Workspace,
+  paths: string[],
+  terms: string[],
+  redact: (text: string) => string,
+): Promise<Source[]> {
+  const sources: Source[] = [];
+  for (const found of paths) {
+    const path = found.replace(/^(\.\/)+/, '');
+    const text = (await workspace.peek(path)) ?? '';
+    const lines = linesOf(text).map(redact);
+    const matches = [...lines.keys()].filter((index) =>
+      terms.some((term) => lines[index]?.toLowerCase().includes(term)),
+    );
+    if (matches.length) sources.push({ path, text, lines, matches });
+  }
+  return sources;
+}
+
+function everyMatch({ path, lines, matches }: Source): string[] {
+  return matches.map((index) => `${path}:${index + 1}:${clip(lines[index] ?? '', limits.lineLength)}`);
+}
+
+function describe({ source, within, matches }: Hit): string[] {
+  const best = matches.slice(0, limits.linesPerHit).sort((a, b) => a - b);
+  return [
+    within ? `${source.path} ${within.name} ${within.first + 1}-${within.last + 1}` : source.path,
+    ...best.map((index) => `  ${index + 1}: ${clip(source.lines[index]?.trim() ?? '', limits.lineLength)}`),
+  ];
+}

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { ToolSchema } from '../../../models/wire.ts';
+import type { Desk } from '../desk.ts';
+import type { Place } from '../workspace.ts';
+
+export interface Output {
+  text: string;
+  failed?: boolean;
+  /** The tool has fitted the text to a page and relies on all of it being shown. */
+  paged?: boolean;
+  /** Ends the round. The text is the reason. */
+  givesUp?: boolean;
+}
+
+export interface Call {
+  desk: Desk;
+  /** Where the `path` argument leads. The workspace's root for a call without one. */
+  place: Place;
+  /** What remains of the agent's time, in milliseconds. */
+  timeLeft: number;
+}
+
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
+  name: string;
+  description: string;
+  input: Input;
+  run(input: z.infer<Input>, call: Call): Promise<Output>;
+}
+
+/** Lets `run` take its argument's type from `input`. */
+export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
+  return definition;
+}
+
+export function failure(text: string): Output {
+  return { text, failed: true };
+}
+
+/** Bounds are checked but not sent: they would cost tokens in every request. */
+export function schemaOf({ name, description, input }: Tool): ToolSchema {
+  const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'input' });
+  const brief = Object.entries(properties).map(([key, property]) => {
+    const { type, description } = property as z.core.JSONSchema.BaseSchema;
+    return [key, { type, description }];
+  });
+  return { name, description, parameters: { type: 'object', properties: Object.fromEntries(brief), required } };
+}
+
+/** No longer than the system allows. */
+export const pathArgument = z
+  .string()
+  .max(4096)
+  .regex(/^[^\0]*$/, 'has a NUL character');
