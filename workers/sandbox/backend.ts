@@ -34,8 +34,10 @@ export interface BackendRequest extends SandboxRequest {
 
 export type OpenBackend = (request: BackendRequest) => Backend;
 
-/** Runs the script in `$0` inside a sandbox. It first reports with a NUL byte, and it outlasts the stop signals. */
-export const SUPERVISOR = String.raw`printf '\0' >&2; trap : INT TERM; /bin/sh -c "$0" sh`;
+export const HANDSHAKE = String.raw`printf '\0' >&2`;
+
+/** Runs the script in `$0` inside a sandbox, and outlasts the stop signals. */
+export const SUPERVISOR = `${HANDSHAKE}; trap : INT TERM; /bin/sh -c "$0" sh`;
 
 /** bwrap and Docker report their own failures as exit codes. Only the supervisor's NUL byte tells them apart. */
 export class Handshake {

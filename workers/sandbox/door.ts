@@ -118,7 +118,10 @@ async function supervise(
 
 async function endEarly(running: Running): Promise<void> {
   for (const [signal, grace] of STOP_STEPS) {
-    await running.signal(signal);
+    await running.signal(signal).catch(async (error: unknown) => {
+      if (signal !== 'SIGKILL') await running.signal('SIGKILL');
+      throw error;
+    });
     if (await settlesWithin(grace, running.exited)) return;
   }
   throw new Fault('sandbox', 'A command did not end after SIGKILL.');

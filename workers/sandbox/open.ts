@@ -22,7 +22,7 @@ interface Kind {
 
 const KINDS: Record<SandboxSpec['kind'], Kind> = {
   docker: {
-    load: () => Promise.reject(new Refusal('The Docker sandbox is not built yet.')),
+    load: () => import('./docker/docker.ts'),
     remedy:
       'The image needs /bin/sh and sleep, sandbox.docker_network must exist, ' +
       "and the engine must be able to mount this machine's folders.",
@@ -62,9 +62,9 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
 }
 
 async function tryOut(sandboxes: Sandboxes, { owner, signal }: SandboxHost): Promise<void> {
-  const { trials } = ownerAt(owner);
-  mkdirSync(trials, { recursive: true });
-  const dir = await mkdtemp(`${trials}/`);
+  const { scratch } = ownerAt(owner);
+  mkdirSync(scratch, { recursive: true });
+  const dir = await mkdtemp(`${scratch}/`);
   try {
     const workspace = join(dir, 'workspace');
     mkdirSync(workspace);
@@ -85,5 +85,7 @@ export async function sweepSandboxes(folder: string): Promise<void> {
   if (!existsSync(folder)) return;
   const owner = ownerAt(folder);
   await endFamily({ mark: owner.id });
-  await Promise.all([owner.pipes, owner.trials].map(removeTree));
+  const containers = existsSync(owner.containers) ? readdirSync(owner.containers) : [];
+  if (containers.length > 0) await (await import('./docker/sweep.ts')).sweepContainers(owner, containers);
+  await Promise.all([owner.pipes, owner.scratch].map(removeTree));
 }

@@ -12,8 +12,8 @@ export interface Owner {
   containers: string;
   /** Copies of the host's CA files, for containers. */
   certificates: string;
-  /** Sandboxes that only prove that the kind works. */
-  trials: string;
+  /** Trial sandboxes and build contexts. */
+  scratch: string;
 }
 
 export function shortHash(text: string): string {
@@ -29,6 +29,6 @@ export function ownerAt(folder: string): Owner {
     pipes: state('pipes'),
     containers: state('containers'),
     certificates: state('ca'),
-    trials: state('trials'),
+    scratch: state('scratch'),
   };
 }

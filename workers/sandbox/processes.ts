@@ -67,14 +67,15 @@ export function membersOf({ mark, session, lowestPid = 0 }: Family): number[] {
   const all = process.platform === 'linux' ? listFromProc(lowestPid) : listFromPs();
   const members = new Set<number>();
   const sessions = new Set([session]);
+  const isAlive = (pid: number): boolean => all.some((each) => each.pid === pid);
   for (let known = -1; known < members.size; ) {
     known = members.size;
     for (const each of all) {
       const related = members.has(each.parent) || sessions.has(each.session);
       if (!related && !each.environment.includes(`${MARK_VARIABLE}=${mark}`)) continue;
       members.add(each.pid);
-      // Session 0 lies outside this pid namespace, and anyone may be in it.
-      if (each.session > 0) sessions.add(each.session);
+      // A session that a stranger leads is not ours. Nor is session 0, which lies outside this pid namespace.
+      if (each.session === each.pid || (each.session > 0 && !isAlive(each.session))) sessions.add(each.session);
     }
   }
   members.delete(process.pid);

@@ -1,0 +1,130 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Docker from 'dockerode';
+import { Handshake, type Launch, type Stream } from '../backend.ts';
+import { INSIDE } from '../mounts.ts';
+import type { Owner } from '../owner.ts';
+import { type Engine, found, httpStatus } from './engine.ts';
+
+/** The engine may close a command's output just before it records the exit code. */
+const POLL_MS = 10;
+
+interface Exec {
+  /** For `sh -c`: the script, then `$0` and so on. The script must shake hands as the supervisor does. */
+  shell: string[];
+  user: string;
+  env?: Record<string, string>;
+  onOutput?: Launch['onOutput'];
+}
+
+export interface Ended {
+  status: number;
+  handshake: Handshake;
+}
+
+/** One container. It is on record from before it is made until it is gone, so that a sweep finds it. */
+export class Container {
+  readonly #engine: Engine;
+  readonly #owner: Owner;
+  readonly #name: string;
+  /** Cuts the streams of running commands, which a frozen engine would keep open for ever. */
+  readonly #streams = new Set<() => void>();
+
+  constructor(engine: Engine, owner: Owner, name: string = `nightjar-${owner.id}-${randomUUID()}`) {
+    this.#engine = engine;
+    this.#owner = owner;
+    this.#name = name;
+  }
+
+  get #record(): string {
+    return join(this.#owner.containers, this.#name);
+  }
+
+  async start(options: Docker.ContainerCreateOptions): Promise<void> {
+    mkdirSync(this.#owner.containers, { recursive: true });
+    writeFileSync(this.#record, '');
+    // Without `_query` and `_body`, dockerode repeats all the options in the URL.
+    const request = {
+      _query: { name: this.#name },
+      _body: { ...options, Labels: { 'nightjar.owner': this.#owner.id } },
+    };
+    await this.#engine.call('start a container', async (docker, abortSignal) => {
+      const container = await docker.createContainer({ ...request, abortSignal });
+      await container.start({ abortSignal });
+    });
+  }
+
+  /** Resolves once the command is under way. */
+  async exec({ shell, user, env = {}, onOutput = () => {} }: Exec): Promise<{ ended: Promise<Ended> }> {
+    const handshake = new Handshake(onOutput);
+    const sink = (name: Stream): Writable =>
+      new Writable({
+        write: (chunk: Buffer, _encoding, done) => {
+          handshake.onOutput(name, chunk);
+          done();
+        },
+      });
+    const { exec, stream } = await this.#engine.call('start a command', async (docker, abortSignal) => {
+      const exec = await docker.getContainer(this.#name).exec({
+        Cmd: ['/bin/sh', '-c', ...shell],
+        Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+        User: user,
+        WorkingDir: INSIDE.workspace,
+        AttachStdout: true,
+        AttachStderr: true,
+        abortSignal,
+      });
+      const stream = await exec.start({ abortSignal });
+      docker.modem.demuxStream(stream, sink('stdout'), sink('stderr'));
+      return { exec, stream };
+    });
+    const cut = (): void => void stream.destroy();
+    this.#streams.add(cut);
+    const ended = finished(stream)
+      // Whether a broken stream means a broken engine, the next call tells.
+      .catch(() => {})
+      .then(async () => {
+        this.#streams.delete(cut);
+        return { status: await this.#exitCode(exec), handshake };
+      });
+    return { ended };
+  }
+
+  #exitCode(exec: Docker.Exec): Promise<number> {
+    return this.#engine.call('tell how a command ended', async (_docker, abortSignal) => {
+      for (;;) {
+        const { Running, ExitCode } = await exec.inspect({ abortSignal });
+        if (!Running && ExitCode !== null) return ExitCode;
+        await sleep(POLL_MS, undefined, { signal: abortSignal });
+      }
+    });
+  }
+
+  /** Kills and deletes it, and tells whether it was there. */
+  async remove(): Promise<boolean> {
+    try {
+      return await this.#engine.call('remove a container', async (docker, abortSignal) => {
+        const options = { force: true, v: true, abortSignal };
+        for (;;) {
+          try {
+            return await found(docker.getContainer(this.#name).remove({ ...options }));
+          } catch (error) {
+            // 409: its removal is already under way.
+            if (httpStatus(error) !== 409) throw error;
+            await sleep(POLL_MS, undefined, { signal: abortSignal });
+          }
+        }
+      });
+    } finally {
+      for (const cut of this.#streams) cut();
+    }
+  }
+
+  forget(): void {
+    rmSync(this.#record, { force: true });
+  }
+}

@@ -1,0 +1,137 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type Docker from 'dockerode';
+import { Fault, messageOf, Refusal } from '../../protocol/outcomes.ts';
+import { type Backend, HANDSHAKE, type Launch, type OpenBackend, type Running, SUPERVISOR } from '../backend.ts';
+import { passedVariables } from '../environment.ts';
+import { type Bind, INSIDE, mountPlan } from '../mounts.ts';
+import { type Owner, ownerAt } from '../owner.ts';
+import type { SandboxHost } from '../sandbox.ts';
+import { copyCertificates } from './certificates.ts';
+import { Container, type Ended } from './container.ts';
+import { Engine } from './engine.ts';
+import { ensureImage } from './image.ts';
+import { containerOptions } from './options.ts';
+
+/** Input comes as a file: on the engine's socket, a command that does not read it could cost us its output. */
+const INPUT_FOLDER = '/sandbox/input';
+
+/** Pid -1 is every other process of this user in the container. */
+const SUPERVISE_AND_CLEAR = `${SUPERVISOR}; status=$?; kill -s KILL -- -1 2>/dev/null; exit $status`;
+const SIGNAL_ALL = `${HANDSHAKE}; kill -s "$0" -- -1`;
+
+interface Setting {
+  engine: Engine;
+  owner: Owner;
+  user: string;
+  env: Record<string, string>;
+  inputFolder: string;
+  options(network: boolean): Docker.ContainerCreateOptions;
+}
+
+export async function prepare(host: SandboxHost): Promise<OpenBackend> {
+  const { spec, conceal, signal } = host;
+  const { engine, user } = await connect(signal);
+  const image = await ensureImage(engine, host).catch((error: unknown) => {
+    throw error instanceof Fault && !signal.aborted
+      ? new Refusal(`${error.message} Check the sandbox settings.`)
+      : error;
+  });
+  const owner = ownerAt(host.owner);
+  const certificates = copyCertificates(owner.certificates);
+  const env = { ...passedVariables(spec), ...certificates.env, HOME: INSIDE.home };
+
+  return (request) => {
+    const input: Bind = { access: 'read', source: join(request.dir, 'input'), target: INPUT_FOLDER };
+    mkdirSync(input.source, { recursive: true, mode: 0o700 });
+    const mounts = mountPlan(spec, conceal, request, [certificates.mount, input]);
+    const options = (network: boolean): Docker.ContainerCreateOptions => containerOptions(spec, image, mounts, network);
+    return new DockerBackend({ engine, owner, user, env, inputFolder: input.source, options });
+  };
+}
+
+async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: string }> {
+  try {
+    const engine = new Engine();
+    const info: { SecurityOptions?: string[] } = await engine.call(
+      'be reached',
+      // dockerode takes a signal here, though its types do not say so.
+      (docker, abortSignal) => Reflect.apply(docker.info, docker, [{ abortSignal }]),
+      { signal },
+    );
+    // Under a rootless engine, the container's root is the invoking user.
+    const rootless = info.SecurityOptions?.includes('name=rootless');
+    return { engine, user: rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}` };
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new Refusal(
+      `${messageOf(error)} Start the engine and let this user use its socket, or name it in DOCKER_HOST, ` +
+        'or set sandbox.kind to bubblewrap.',
+    );
+  }
+}
+
+class DockerBackend implements Backend {
+  readonly workspace = INSIDE.workspace;
+  readonly #setting: Setting;
+  /** By whether they have a network. Each starts with its first command. */
+  readonly #containers = new Map<boolean, Container>();
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+  }
+
+  async start({ script, input, env, network, onOutput }: Launch): Promise<Running> {
+    const { user, inputFolder } = this.#setting;
+    const container = await this.#container(network);
+    writeFileSync(join(inputFolder, 'stdin'), input ?? '');
+    const { ended } = await container.exec({
+      shell: [`exec <${INPUT_FOLDER}/stdin; ${SUPERVISE_AND_CLEAR}`, script],
+      user,
+      env: { ...this.#setting.env, ...env },
+      onOutput,
+    });
+    const signalAll = async (name: string): Promise<Ended> =>
+      (await container.exec({ shell: [SIGNAL_ALL, name.replace('SIG', '')], user })).ended;
+
+    let stage: 'running' | 'stopping' | 'killed' = 'running';
+    const exited = ended.then(async ({ status, handshake }) => {
+      if (stage === 'running') handshake.confirm('Docker');
+      // The supervisor may have been killed before it cleared up, or the container with it.
+      if (status > 128) (await signalAll('SIGKILL')).handshake.confirm('Docker');
+      return status;
+    });
+    return {
+      exited: exited.catch((error: unknown) => {
+        if (stage === 'killed') return 137;
+        throw error;
+      }),
+      signal: async (name) => {
+        stage = name === 'SIGKILL' ? 'killed' : 'stopping';
+        // Removal works even when there is no room for one more process. The next command gets a new container.
+        await (stage === 'killed' ? this.#discard(network) : signalAll(name));
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    // One that cannot be removed now stays on record for the next sweep.
+    await Promise.allSettled([...this.#containers.keys()].map((network) => this.#discard(network)));
+  }
+
+  async #container(network: boolean): Promise<Container> {
+    const started = this.#containers.get(network);
+    if (started) return started;
+    const container = new Container(this.#setting.engine, this.#setting.owner);
+    this.#containers.set(network, container);
+    await container.start(this.#setting.options(network));
+    return container;
+  }
+
+  async #discard(network: boolean): Promise<void> {
+    const container = this.#containers.get(network);
+    await container?.remove();
+    container?.forget();
+    this.#containers.delete(network);
+  }
+}

@@ -1,0 +1,85 @@
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type Docker from 'dockerode';
+import { Fault, Refusal } from '../../protocol/outcomes.ts';
+import { proxyVariables } from '../environment.ts';
+import { ownerAt, shortHash } from '../owner.ts';
+import { packageRoot } from '../package-root.ts';
+import type { SandboxHost } from '../sandbox.ts';
+import { type Engine, found } from './engine.ts';
+
+/** Enough for some gigabytes over a slow line. */
+const IMAGE_MS = 3_600_000;
+/** How much of a failed build's output is shown. */
+const LAST_LINES = 15;
+
+interface Progress {
+  stream?: string;
+  error?: string;
+}
+
+/** The name of the sandbox's image, pulled or built if the engine lacks it. */
+export async function ensureImage(engine: Engine, host: SandboxHost): Promise<string> {
+  const { image, dockerfile } = host.spec;
+  const has = (name: string): Promise<boolean> =>
+    engine.call(`look for the image ${name}`, (docker) => found(docker.getImage(name).inspect()));
+
+  if (dockerfile === undefined && image !== undefined) {
+    if (!(await has(image))) await pull(engine, image, host);
+    return image;
+  }
+  const recipe = dockerfile ?? (await readFile(join(packageRoot, 'docker', 'Dockerfile'), 'utf8'));
+  const tag = `nightjar-sandbox:${shortHash(recipe)}`;
+  if (!(await has(tag))) await build(engine, recipe, tag, host);
+  return tag;
+}
+
+async function pull(engine: Engine, image: string, { say, signal }: SandboxHost): Promise<void> {
+  say(`Pulling the image ${image}.`);
+  try {
+    await engine.call(
+      `pull ${image}`,
+      async (docker, abortSignal) => {
+        const failure = (await follow(docker, await docker.pull(image, { abortSignal }))).find(({ error }) => error);
+        if (failure) throw new Error(failure.error);
+      },
+      { deadline: IMAGE_MS, signal },
+    );
+  } catch (error) {
+    if (signal.aborted || !(error instanceof Fault)) throw error;
+    throw new Refusal(`${error.message} Check sandbox.image. If it needs a login, run: docker pull ${image}`);
+  }
+}
+
+async function build(engine: Engine, recipe: string, tag: string, host: SandboxHost): Promise<void> {
+  host.say(`Building the image ${tag}. This happens once for each version of the Dockerfile.`);
+  const { scratch } = ownerAt(host.owner);
+  await mkdir(scratch, { recursive: true });
+  const context = await mkdtemp(`${scratch}/`);
+  await writeFile(join(context, 'Dockerfile'), recipe);
+  const options = { t: tag, networkmode: host.spec.docker_network, buildargs: proxyVariables(), forcerm: true };
+  const events = await engine
+    .call(
+      'build the image',
+      async (docker, abortSignal) =>
+        follow(docker, await docker.buildImage({ context, src: ['Dockerfile'] }, { ...options, abortSignal })),
+      { deadline: IMAGE_MS, signal: host.signal },
+    )
+    .finally(() => rm(context, { recursive: true, force: true }));
+
+  const failure = events.find(({ error }) => error)?.error;
+  if (failure === undefined) return;
+  const remedy = /^(COPY|ADD) failed/.test(failure)
+    ? 'The build has no context, so COPY and ADD cannot reach your files. Use `setup`, or build it yourself and set sandbox.image.'
+    : 'Mend the Dockerfile (sandbox.dockerfile), or name an image in sandbox.image.';
+  const output = events.map(({ stream }) => stream ?? '').join('');
+  const lastLines = output.trimEnd().split('\n').slice(-LAST_LINES);
+  throw new Refusal([`The sandbox's image could not be built: ${failure}`, ...lastLines, remedy].join('\n'));
+}
+
+/** The engine answers 200 at once, and reports a failure among these events. */
+function follow(docker: Docker, stream: NodeJS.ReadableStream): Promise<Progress[]> {
+  return new Promise((resolve, reject) => {
+    docker.modem.followProgress(stream, (error, events: Progress[]) => (error ? reject(error) : resolve(events)));
+  });
+}
