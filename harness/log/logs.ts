@@ -26,6 +26,11 @@ export class Logs {
     this.journal.append({ v: 1, at: new Date().toISOString(), ...event });
   }
 
+  /** Parsing puts the keys in the order of the schema. */
+  record(line: AttemptLine): void {
+    this.attempts.append(attemptLineSchema.parse(line));
+  }
+
   saveEvidence(attemptId: string, name: string, text: string | Uint8Array): void {
     mkdirSync(this.path('attempts', attemptId), { recursive: true });
     writeFileSync(this.path('attempts', attemptId, name), text);

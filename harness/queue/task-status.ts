@@ -13,6 +13,8 @@ export interface TaskStatus extends Place {
   detail: string | null;
   /** Failed attempts that count against this revision. */
   failures: number;
+  /** The number of its latest attempt. */
+  tries: number;
   /** When it was set aside, proposed or merged, in epoch milliseconds. */
   since?: number;
   /** The branch with its latest work that did not land. */

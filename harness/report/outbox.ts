@@ -106,3 +106,10 @@ export class Outbox {
     }
   }
 }
+
+export function describeDelivery({ channel, sent, problem }: Delivery): string {
+  const sentences = sent
+    ? [`Sent by ${channel}.`, problem]
+    : [`Not sent by ${channel}.`, problem, 'The next run tries again.'];
+  return sentences.filter(Boolean).join(' ');
+}

@@ -1,4 +1,3 @@
-import { uptime } from 'node:os';
 import type { JournalEntry, RunEnd } from '../log/journal-entry.ts';
 
 export interface Run {
@@ -12,10 +11,10 @@ export interface Run {
 
 interface Trace {
   id: string;
-  pid: number;
   started: string;
   seen: string;
   end?: RunEnd;
+  recovered?: boolean;
 }
 
 /** The latest run, after those killed since the last one that ended. `end` ends the latest one now. */
@@ -26,7 +25,7 @@ export function unreportedRuns(journal: readonly JournalEntry[], now: number, en
 
   const first = traces.slice(0, -1).findLastIndex((trace) => trace.end) + 1;
   return traces.slice(first).map((trace) => {
-    const state = trace.end ? 'ended' : trace === latest && isAlive(trace) ? 'running' : 'killed';
+    const state = trace.end ? 'ended' : trace === latest && !trace.recovered ? 'running' : 'killed';
     const until = state === 'running' ? now : Date.parse(trace.seen);
     const seconds = Math.max(0, until - Date.parse(trace.started)) / 1000;
     return { id: trace.id, state, started: trace.started, seconds, end: trace.end ?? null };
@@ -36,24 +35,14 @@ export function unreportedRuns(journal: readonly JournalEntry[], now: number, en
 function tracesOf(journal: readonly JournalEntry[]): Trace[] {
   const traces: Trace[] = [];
   for (const entry of journal) {
-    if (entry.event === 'run_started')
-      traces.push({ id: entry.run, pid: entry.pid, started: entry.at, seen: entry.at });
+    if (entry.event === 'run_started') traces.push({ id: entry.run, started: entry.at, seen: entry.at });
     const trace = traces.at(-1);
     const run = 'line' in entry ? entry.line.run : 'run' in entry ? entry.run : undefined;
+    if (!trace || trace.id !== run) continue;
     // A recovery names the killed run, but happens long after it.
-    if (!trace || trace.id !== run || entry.event === 'run_recovered') continue;
-    trace.seen = entry.at;
+    if (entry.event === 'run_recovered') trace.recovered = true;
+    else trace.seen = entry.at;
     if (entry.event === 'run_ended') trace.end = entry.end;
   }
   return traces;
-}
-
-function isAlive({ pid, seen }: Trace): boolean {
-  // After a restart the number belongs to some other process.
-  if (Date.parse(seen) < Date.now() - uptime() * 1000) return false;
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }

@@ -7,6 +7,9 @@ import { type Spend, spendSchema } from './spend.ts';
 export const phaseSchema = z.enum(['before', 'agent', 'first_run', 'clean_run', 'land']);
 export type Phase = z.infer<typeof phaseSchema>;
 
+const commitSchema = z.object({ commit: z.string(), tree: z.string() });
+export type Commit = z.infer<typeof commitSchema>;
+
 const jobSchema = z.object({
   /** Unique, and safe as a file name. */
   id: z.string(),
@@ -22,6 +25,8 @@ const jobSchema = z.object({
   secrets: z.array(z.string()),
 });
 
+export type JobBasics = z.infer<typeof jobSchema>;
+
 export const attemptJobSchema = jobSchema.extend({
   task: z.object({
     id: z.string(),
@@ -33,9 +38,9 @@ export const attemptJobSchema = jobSchema.extend({
   attempt: z.number(),
   agent: agentSpecSchema,
   /** The base with the task's given files. */
-  start: z.string(),
+  start: commitSchema,
   /** Earlier work, merged onto `start`. The files in `conflicts` hold conflict markers. */
-  carried: z.object({ commit: z.string(), conflicts: z.array(z.string()) }).optional(),
+  carried: commitSchema.extend({ conflicts: z.array(z.string()) }).optional(),
   /** How the last attempt ended, for the prompt. */
   previous: z.object({ detail: z.string(), excerpt: z.string().optional() }).optional(),
 });

@@ -58,13 +58,20 @@ export function ending<O extends Outcome>(outcome: O, reason: Reason<O>, detail:
   return { outcome, reason, detail, excerpt };
 }
 
-/** Trouble with the provider, the machine or nightjar. It never counts against a task. */
-export class Fault extends Error {
+/** Ends an attempt from wherever it is. Also the reason of every signal that aborts one. */
+export class Halt extends Error {
   readonly ending: Ending;
 
+  constructor(ending: Ending) {
+    super(ending.detail);
+    this.ending = ending;
+  }
+}
+
+/** Trouble with the provider, the machine or nightjar. It never counts against a task. */
+export class Fault extends Halt {
   constructor(reason: Reason<'fault'>, detail: string, more: Pick<Ending, 'excerpt' | 'retryAt'> = {}) {
-    super(detail);
-    this.ending = { outcome: 'fault', reason, detail, ...more };
+    super({ outcome: 'fault', reason, detail, ...more });
   }
 }
 
@@ -76,8 +83,8 @@ export function messageOf(error: unknown): string {
 }
 
 /** Whatever was thrown, it is not the task's failure. */
-export function faultOf(error: unknown): Ending {
-  if (error instanceof Fault) return error.ending;
+export function endingOf(error: unknown): Ending {
+  if (error instanceof Halt) return error.ending;
   const full = error instanceof Error && 'code' in error && (error.code === 'ENOSPC' || error.code === 'EDQUOT');
   if (full) return ending('fault', 'disk', 'The disk is full.');
   const stack = error instanceof Error ? error.stack : undefined;

@@ -1,0 +1,40 @@
+import { closest } from 'fastest-levenshtein';
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { openRuns } from '../log/unsettled.ts';
+import { openProject, type Project } from '../queue/project.ts';
+import { Queue } from '../queue/queue.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { warn } from './output.ts';
+
+/** The project as it stands, for a command that is not a run. What a killed run left is cleared first. */
+export async function look(
+  folder: string,
+  environment: 'required' | 'optional' = 'optional',
+): Promise<{ project: Project; statuses: TaskStatus[] }> {
+  const project = await openProject(folder, environment);
+  if (openRuns(project.logs.journal.read()).length > 0) {
+    const held = (await import('../land/lock.ts')).tryHold(project);
+    if (held) {
+      const { recover } = await import('../land/recover.ts');
+      const lines = await recover(held, await Queue.open(held)).finally(held.release);
+      for (const { task, outcome, reason } of lines)
+        warn(`Cleared up after a killed run: ${task} ${outcome} (${reason}).`);
+    }
+  }
+  return { project, statuses: (await Queue.open(project)).statuses() };
+}
+
+export function findTask(statuses: TaskStatus[], id: string): TaskStatus {
+  const found = statuses.find((status) => status.id === id);
+  if (!found)
+    throw noSuchTask(
+      id,
+      statuses.map((status) => status.id),
+    );
+  return found;
+}
+
+export function noSuchTask(id: string, known: string[]): Refusal {
+  const hint = known.length > 0 ? `The nearest is ${closest(id, known)}.` : 'There are no tasks yet.';
+  return new Refusal(`There is no task ${id}. ${hint}`);
+}

@@ -1,0 +1,36 @@
+import { formatDuration } from '../../workers/protocol/durations.ts';
+import type { Phase } from '../../workers/protocol/jobs.ts';
+import { formatCost } from '../report/figures.ts';
+import type { NightEvent } from '../schedule/night.ts';
+import { localTime, print } from './output.ts';
+
+const phaseNames: Partial<Record<Phase, string>> = {
+  agent: 'the agent is at work',
+  first_run: 'first run, in its workspace',
+  clean_run: 'clean run, on a fresh checkout',
+};
+
+/** A run as plain lines, each with its time. */
+export function narrate(event: NightEvent): void {
+  const text = describe(event);
+  if (text) print(`${localTime(Date.now()).slice(11)}  ${text}`);
+}
+
+function describe(event: NightEvent): string | undefined {
+  switch (event.kind) {
+    case 'note':
+      return event.text;
+    case 'started':
+      return `${event.task}: attempt ${event.attempt}, ${event.agent ? `with ${event.agent}` : 'to land its finished work'}`;
+    case 'phase':
+      return phaseNames[event.phase] && `${event.task}: ${phaseNames[event.phase]}`;
+    case 'spend':
+      return undefined;
+    case 'ended': {
+      const { task, outcome, reason, detail, commit, seconds, cost, flaky } = event.line;
+      if (outcome !== 'merged') return `${task}: ${outcome} (${reason}). ${detail}`;
+      const figures = [formatDuration(seconds * 1000), cost !== null && formatCost(cost), flaky && 'flaky'];
+      return `${task}: merged as ${commit?.slice(0, 7)} (${figures.filter(Boolean).join(', ')})`;
+    }
+  }
+}

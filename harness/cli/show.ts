@@ -1,0 +1,54 @@
+import { existsSync, readdirSync } from 'node:fs';
+import type { Logs } from '../log/logs.ts';
+import { printAttempts } from './log.ts';
+import { findTask, look } from './look.ts';
+import type { Options } from './options.ts';
+import { indented, print, printJson } from './output.ts';
+import { brief, stateName } from './status.ts';
+
+export async function main([id = '']: string[], options: Options): Promise<number> {
+  const { project, statuses } = await look(options.C);
+  const status = findTask(statuses, id);
+  const { task, attempts, kept, file, line } = status;
+  const last = attempts.at(-1);
+  const evidence = last && evidenceOf(project.logs, last.id);
+  const failingLines = last && project.logs.failingLines(last.id);
+
+  if (options.json) {
+    const written = {
+      file,
+      line,
+      revision: task?.revision ?? null,
+      spec: task?.spec ?? null,
+      test: task?.test ?? null,
+    };
+    printJson({
+      ...brief(status),
+      ...written,
+      branch: kept ?? null,
+      attempts,
+      evidence: evidence ?? null,
+      failing_lines: failingLines ?? null,
+    });
+    return 0;
+  }
+
+  print(`${id}: ${stateName(status)}  (${file}:${line})`);
+  if (status.detail) print(status.detail);
+  if (task) print(`\nSpec\n${indented(task.spec)}\n\nTest\n${indented(task.test)}`);
+  if (last) {
+    print('\nAttempts');
+    printAttempts(attempts);
+  }
+  if (failingLines) print(`\nFailing lines\n${indented(failingLines)}`);
+  if (evidence) print(`\nEvidence of the last attempt, in ${evidence.folder}\n${indented(evidence.files.join('  '))}`);
+  if (last?.outcome === 'merged') print(`\nThe change\n    git show ${last.commit?.slice(0, 12)}`);
+  else if (kept) print(`\nIts latest work\n    git show ${kept}`);
+  if (status.state === 'set_aside') print(`\nRewrite the task, then\n    nightjar requeue ${id}`);
+  return 0;
+}
+
+function evidenceOf(logs: Logs, attemptId: string): { folder: string; files: string[] } | undefined {
+  const folder = logs.path('attempts', attemptId);
+  return existsSync(folder) ? { folder, files: readdirSync(folder) } : undefined;
+}

@@ -1,0 +1,26 @@
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { describeDelivery, Outbox } from '../report/outbox.ts';
+import { renderSummary } from '../report/render-summary.ts';
+import { summarize } from '../report/summary.ts';
+import { look } from './look.ts';
+import type { Options } from './options.ts';
+import { print, printJson, warn } from './output.ts';
+
+export async function main(_args: string[], options: Options & { send?: boolean }): Promise<number> {
+  const { project, statuses } = await look(options.C, options.send ? 'required' : 'optional');
+  const { root, logs, settings } = project;
+  if (options.send && !settings.notify.email && !settings.notify.webhook) {
+    throw new Refusal('There is nowhere to send it. Set notify.email or notify.webhook in nightjar.yaml.');
+  }
+  const summary = summarize({ root, logs, statuses, now: Date.now() });
+  const notice = renderSummary(summary);
+  if (options.json) printJson(summary);
+  else print(notice.text.trimEnd());
+  if (!options.send) return 0;
+
+  const outbox = new Outbox(logs, settings.notify);
+  outbox.post(`summary ${summary.at}`, notice);
+  const deliveries = await outbox.flush();
+  for (const line of new Set(deliveries.map(describeDelivery))) warn(line);
+  return deliveries.every(({ sent }) => sent) ? 0 : 1;
+}

@@ -1,0 +1,87 @@
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { clearBench } from '../../workers/jobs/bench.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { openAttempts, openRuns } from '../log/unsettled.ts';
+import type { Project } from '../queue/project.ts';
+import type { Queue } from '../queue/queue.ts';
+import { finishLanding } from './local-branch.ts';
+import { fetchRemote } from './remote-branch.ts';
+import { settle } from './settle.ts';
+import { gitDirs } from './worktrees.ts';
+
+/** git holds a ref's lock for an instant. One that is still there after this was left by a git that was killed. */
+const lockLifetime = 1000;
+
+/**
+ * Brings the journal, the log, git and the user's checkout back into agreement after a kill, and returns the lines
+ * that it wrote. The caller holds the repository. Each step can itself be cut off and done again.
+ */
+export async function recover(project: Project, queue: Queue): Promise<AttemptLine[]> {
+  const { logs, stores, git, settings } = project;
+  const killed = openRuns(logs.journal.read());
+  await clearBench(stores);
+  if (killed.length > 0) await clearRefLocks(project);
+
+  const open = openAttempts(logs.journal.read(), logs.attempts.read());
+  const landing = open.findLast((attempt) => attempt.landing)?.landing;
+  // If the remote is out of reach, `settleLateLandings` finds out later whether the push went through.
+  if (landing && settings.remote) await fetchRemote(project, settings.remote).catch(() => undefined);
+  const tip = await git.resolve(project.targetRef);
+  const last = open.find((attempt) => attempt.landing?.commit === tip)?.landing;
+  await finishLanding(project, last?.commit ? { from: last.base, to: last.commit } : undefined);
+  if (tip) await queue.follow(tip);
+
+  const failures = new Map(open.length > 0 ? queue.statuses().map((status) => [status.id, status.failures]) : []);
+  const written: AttemptLine[] = [];
+  for (const { line, landing } of open) {
+    const cutOff = { ...line, commit: line.commit ?? stores.workOf(line.id) ?? null };
+    const closing = {
+      line: landing && tookPlace(queue, landing) ? landing : cutOff,
+      failures: failures.get(line.task) ?? 0,
+    };
+    written.push(await settle(project, queue.history, closing));
+  }
+  written.push(...(await settleLateLandings(project, queue)));
+  for (const { run } of killed) logs.note({ event: 'run_recovered', run });
+  return written;
+}
+
+/**
+ * A landing that ended in a fault may have taken place all the same, as when the network fails in mid-push.
+ * Once the target shows it, its attempt gets a second line, which says `merged`.
+ */
+export async function settleLateLandings(project: Project, queue: Queue): Promise<AttemptLine[]> {
+  const outcomes = new Map(project.logs.attempts.read().map(({ id, outcome }) => [id, outcome]));
+  const written: AttemptLine[] = [];
+  for (const entry of [...project.logs.journal.read()]) {
+    if (entry.event !== 'landing' || outcomes.get(entry.line.id) !== 'fault' || !tookPlace(queue, entry.line)) continue;
+    written.push(await settle(project, queue.history, { line: entry.line, failures: 0 }));
+    outcomes.set(entry.line.id, 'merged');
+  }
+  return written;
+}
+
+/** By the attempt's id, since the user may have rebased the branch in the meantime. */
+function tookPlace(queue: Queue, landing: AttemptLine): boolean {
+  return queue.history.landings.get(landing.task)?.some(({ attemptId }) => attemptId === landing.id) ?? false;
+}
+
+async function clearRefLocks(project: Project): Promise<void> {
+  const { commonDir, targetRef } = project;
+  const ours = join(commonDir, 'refs/heads/nightjar');
+  const locks = [
+    join(commonDir, `${targetRef}.lock`),
+    join(commonDir, 'packed-refs.lock'),
+    ...gitDirs(project).map((gitDir) => join(gitDir, 'HEAD.lock')),
+    ...(statSync(ours, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(ours) : []).map((name) =>
+      join(ours, name),
+    ),
+  ].filter((path) => path.endsWith('.lock') && existsSync(path));
+  if (locks.length === 0) return;
+  const stamp = (path: string): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+  const before = locks.map(stamp);
+  await sleep(lockLifetime);
+  for (const [at, path] of locks.entries()) if (stamp(path) === before[at]) rmSync(path, { force: true });
+}

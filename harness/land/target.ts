@@ -1,0 +1,89 @@
+import { copyCommits } from '../../workers/git/stores.ts';
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
+import type { Project } from '../queue/project.ts';
+import type { Queue } from '../queue/queue.ts';
+import { type Advance, advanceLocal, finishLanding } from './local-branch.ts';
+import { publish } from './publish.ts';
+import { advanceRemote, fetchRemote } from './remote-branch.ts';
+
+/** A commit that would become the target. */
+export interface Candidate extends Commit {
+  parent: string;
+  message: string;
+}
+
+/** The branch on which tasks land. One call at a time reaches git. */
+export class Target {
+  /** Its commit when last looked at. */
+  lastSeen = '';
+  readonly #project: Project;
+  readonly #queue: Queue;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(project: Project, queue: Queue) {
+    this.#project = project;
+    this.#queue = queue;
+  }
+
+  /** Refuses a repository that nightjar cannot work on. A remote that has been reached before may be down for now. */
+  async open(): Promise<void> {
+    const { git, settings, targetRef } = this.#project;
+    await this.#fetch().catch(async (error: unknown) => {
+      if (await git.resolve(targetRef)) return;
+      const { detail, excerpt } = endingOf(error);
+      throw new Refusal(
+        `${detail} Check \`remote: ${settings.remote}\` in nightjar.yaml. git said: ${excerpt?.trim()}`,
+      );
+    });
+    await this.#look();
+  }
+
+  /** Where it is now. The public store has that commit, and the queue has taken it in. */
+  tip(): Promise<Commit> {
+    return this.#inTurn(async () => {
+      await this.#fetch();
+      return this.#look();
+    });
+  }
+
+  /** Moves it to the candidate, provided that it is still at the candidate's parent. */
+  advance({ commit, parent, message }: Candidate): Promise<Advance> {
+    return this.#inTurn(async () => {
+      const project = this.#project;
+      const { git, stores, settings } = project;
+      await copyCommits(stores.private, git, commit, parent);
+      await finishLanding(project);
+      const advance = await (settings.remote
+        ? advanceRemote(project, settings.remote, parent, commit)
+        : advanceLocal(project, parent, commit));
+      if (advance.kind !== 'landed') return advance;
+      this.#queue.history.add(commit, message, Date.now());
+      await stores.publish(stores.private, commit);
+      this.lastSeen = commit;
+      return advance;
+    });
+  }
+
+  async #fetch(): Promise<void> {
+    const { remote } = this.#project.settings;
+    if (remote) await fetchRemote(this.#project, remote);
+  }
+
+  async #look(): Promise<Commit> {
+    const { git, branch, targetRef } = this.#project;
+    const [commit, tree] = (await git.text(['for-each-ref', '--format=%(objectname) %(tree)', targetRef])).split(' ');
+    if (!commit || !tree)
+      throw new Refusal(`There is no branch ${branch}. Make it, or set \`branch:\` in nightjar.yaml.`);
+    if (commit !== this.lastSeen) await publish(this.#project, commit);
+    await this.#queue.follow(commit);
+    this.lastSeen = commit;
+    return { commit, tree };
+  }
+
+  #inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.#turn.then(step);
+    this.#turn = result.catch(() => undefined);
+    return result;
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { readLines } from '../../workers/git/stores.ts';
+import type { Repository } from '../queue/repository.ts';
+
+export interface Worktree {
+  root: string;
+  gitDir: string;
+}
+
+/** What git leaves in a worktree's `.git` while an operation waits for the user. */
+const operations = {
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  sequencer: 'cherry-pick or revert',
+  'rebase-merge': 'rebase',
+  'rebase-apply': 'rebase',
+  BISECT_START: 'bisect',
+};
+
+/** During these HEAD is detached, and the file names the branch that git will go back to. */
+const detachedOperations = {
+  'rebase-merge/head-name': 'rebase',
+  'rebase-apply/head-name': 'rebase',
+  // Branches that `rebase --update-refs` will move.
+  'rebase-merge/update-refs': 'rebase',
+  BISECT_START: 'bisect',
+};
+
+/** The checkouts that have this branch checked out. */
+export async function worktreesOn(repository: Repository, branch: string): Promise<Worktree[]> {
+  const listing = await repository.git.text(['worktree', 'list', '--porcelain', '-z']);
+  return listing
+    .split('\0\0')
+    .map((record) => record.split('\0'))
+    .flatMap((fields, index) => {
+      if (!fields.includes(`branch refs/heads/${branch}`)) return [];
+      const listed = (fields[0] ?? '').slice('worktree '.length);
+      // git lists the main worktree first, and names it after its `.git` folder where that lies elsewhere.
+      if (index === 0)
+        return [{ root: listed === repository.commonDir ? repository.root : listed, gitDir: repository.commonDir }];
+      const link = join(listed, '.git');
+      return existsSync(link)
+        ? [{ root: listed, gitDir: resolve(listed, readFileSync(link, 'utf8').trim().slice('gitdir: '.length)) }]
+        : [];
+    });
+}
+
+export function gitDirs({ commonDir }: Repository): string[] {
+  const linked = join(commonDir, 'worktrees');
+  return [commonDir, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
+}
+
+export function operationIn({ gitDir }: Worktree): string | undefined {
+  return Object.entries(operations).find(([file]) => existsSync(join(gitDir, file)))?.[1];
+}
+
+/** An operation on the branch in any worktree, which would drop a commit that landed under it. */
+export function detachedOperationOn(repository: Repository, branch: string): string | undefined {
+  const names = [branch, `refs/heads/${branch}`];
+  return Object.entries(detachedOperations).find(([file]) =>
+    gitDirs(repository).some((gitDir) => readLines(join(gitDir, file)).some((line) => names.includes(line))),
+  )?.[1];
+}

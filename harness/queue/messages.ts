@@ -1,0 +1,73 @@
+// What nightjar writes into commit messages, and reads back. It is how git alone can tell a task's state.
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Task } from './task.ts';
+
+/** The width that git's own tools assume. */
+const subjectWidth = 72;
+const maxBodyCharacters = 4000;
+
+export function landingMessage(task: Task, attemptId: string): string {
+  const spec = task.spec.replaceAll('\0', '').trim();
+  const opening = (spec.split(/\n\s*\n|(?<=[.!?])\s/)[0] ?? '').replace(/\s+/g, ' ').replace(/^#+ |\.$/g, '');
+  const subject = shorten(`${task.id}: ${opening}`, subjectWidth);
+  const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(shorten(spec, maxBodyCharacters))];
+  return `${[subject, ...body, `Nightjar-Task: ${task.id}\nNightjar-Attempt: ${attemptId}`].join('\n\n')}\n`;
+}
+
+/** For work that did not land. `failures` counts this attempt too. */
+export function unfinishedMessage(line: AttemptLine, failures: number): string {
+  const facts = [line.id, line.revision, line.outcome, line.reason, failures].join(' ');
+  return `${line.task}: unfinished (${line.reason})\n\n${defused(line.detail)}\n\nNightjar-Unfinished: ${facts}\n`;
+}
+
+export interface Unfinished {
+  attempt: number;
+  revision: string;
+  outcome: string;
+  reason: string;
+  failures: number;
+}
+
+export function readUnfinished(message: string): Unfinished | undefined {
+  const [id, revision = '', outcome = '', reason = '', failures] =
+    /^Nightjar-Unfinished: (.*)$/m.exec(message)?.[1]?.split(' ') ?? [];
+  return id ? { attempt: attemptNumber(id), revision, outcome, reason, failures: Number(failures) || 0 } : undefined;
+}
+
+/** Several, where the user has squashed landed commits into one. */
+export function readLandings(message: string): { task: string; attemptId: string; attempt: number }[] {
+  return [...message.matchAll(/^Nightjar-Task: (\S+)\nNightjar-Attempt: (\S+)$/gm)].map(
+    ([, task = '', attemptId = '']) => ({
+      task,
+      attemptId,
+      attempt: attemptNumber(attemptId),
+    }),
+  );
+}
+
+export function readReverts(message: string): string[] {
+  return [...message.matchAll(/^This reverts commit ([0-9a-f]{40,64})/gm)].map(([, commit = '']) => commit);
+}
+
+/** Sorts by time, and ends in the attempt's number, so that the count goes on when the log is lost. */
+export function attemptId(task: string, attempt: number, started: Date): string {
+  return `${timestamp(started)}-${task}-${attempt}`;
+}
+
+/** UTC, as in 20261225T031502. */
+export function timestamp(date: Date): string {
+  return date.toISOString().replace(/[-:]|\.\d+Z/g, '');
+}
+
+function attemptNumber(id: string): number {
+  return Number(/-(\d+)$/.exec(id)?.[1] ?? 1);
+}
+
+/** Indents lines that would otherwise be read back as facts. */
+function defused(text: string): string {
+  return text.replace(/^(?=Nightjar-|This reverts commit)/gm, '  ');
+}
+
+function shorten(text: string, width: number): string {
+  return text.length <= width ? text : `${text.slice(0, width - 1).replace(/\s+\S*$/, '')}…`;
+}

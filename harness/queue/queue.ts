@@ -1,0 +1,72 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { rawPath } from '../../workers/git/paths.ts';
+import { type Entry, modes } from '../../workers/git/trees.ts';
+import { History } from './history.ts';
+import type { Project } from './project.ts';
+import { TaskReader } from './read-tasks.ts';
+import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
+import { deriveStatuses } from './states.ts';
+import type { Placement, TaskList } from './task.ts';
+import type { TaskStatus } from './task-status.ts';
+
+/** Gathers the three sources of truth: the task files, the logs and git. It holds nothing of its own. */
+export class Queue {
+  readonly history: History;
+  readonly #project: Project;
+  readonly #reader: TaskReader;
+  #remote: RemoteFiles = { contents: new Map(), blobs: new Map() };
+  #tip: string | undefined;
+
+  private constructor(project: Project) {
+    this.#project = project;
+    this.#reader = new TaskReader(project.root, project.settings);
+    this.history = new History(project.git);
+  }
+
+  /** Touches no network: with `remote`, the target is as it was last fetched. */
+  static async open(project: Project): Promise<Queue> {
+    const queue = new Queue(project);
+    const [tip] = await Promise.all([project.git.resolve(project.targetRef), queue.history.readBranches()]);
+    if (tip) await queue.follow(tip);
+    return queue;
+  }
+
+  async follow(tip: string): Promise<void> {
+    if (tip === this.#tip) return;
+    await this.history.follow(tip);
+    if (this.#project.settings.remote) this.#remote = await readRemoteFiles(this.#project, this.#reader, tip);
+    this.#tip = tip;
+  }
+
+  /** The task files as they are at this moment. */
+  tasks(): TaskList {
+    return this.#reader.read(this.#remote.contents, this.history.landings);
+  }
+
+  /** With `run`, a red base counts only if that run has seen it: the machine may have been mended since. */
+  statuses(run?: string): TaskStatus[] {
+    const { logs, settings } = this.#project;
+    const journal = logs.journal.read();
+    const checked = journal.findLast((entry) => entry.event === 'base_checked' && entry.commit === this.#tip);
+    const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
+    const around = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
+    return deriveStatuses({ ...around, list: this.tasks(), journal, baseIsRed });
+  }
+
+  /** Stores these files' contents in the private store, and says where each goes in a tree. */
+  entries(placements: Placement[]): Promise<Entry[]> {
+    const { root, stores } = this.#project;
+    // With the checkout as its work tree git applies .gitattributes to line endings, as `git add` would.
+    const git = stores.private.with({ cwd: root, env: { GIT_WORK_TREE: root } });
+    return Promise.all(
+      placements.map(async ({ from, to }) => ({
+        path: rawPath(to),
+        ...(this.#remote.blobs.get(from) ?? {
+          mode: statSync(join(root, from)).mode & 0o100 ? modes.program : modes.file,
+          id: await git.text(['hash-object', '-w', `--path=${to}`, '--', from]),
+        }),
+      })),
+    );
+  }
+}

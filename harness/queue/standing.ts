@@ -1,0 +1,83 @@
+import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
+import { keepsFaulting } from './blame.ts';
+import type { GitFacts } from './history.ts';
+import type { Limits } from './settings.ts';
+import type { InvalidTask, Task } from './task.ts';
+import type { TaskStatus } from './task-status.ts';
+
+/** All that is known of one task. */
+export interface Dossier {
+  entry: Task | InvalidTask;
+  attempts: readonly AttemptLine[];
+  /** Attempts up to this number were forgiven by a requeue. */
+  requeuedAfter: number;
+  running: boolean;
+}
+
+export interface Surroundings {
+  log: readonly AttemptLine[];
+  git: GitFacts;
+  limits: Pick<Limits, 'failures' | 'faults'>;
+}
+
+type Verdict = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
+
+/** A task's state as far as its own record decides it, before what it needs is looked at. */
+export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
+  const { entry, attempts, requeuedAfter } = dossier;
+  const task = 'problem' in entry ? undefined : entry;
+  const current = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const kept = attempts.findLast((line) => line.kept)?.kept ?? `nightjar/${entry.id}`;
+  const branch = around.git.branches.get(kept);
+  // The branch carries the count too, for when the logs folder is lost.
+  const note = branch?.unfinished;
+  const remembered = note && note.revision === task?.revision && note.attempt > requeuedAfter ? note : undefined;
+  const failures = Math.max(current.filter(({ outcome }) => outcome === 'failed').length, remembered?.failures ?? 0);
+  const landings = around.git.landings.get(entry.id) ?? [];
+  const tries = Math.max(attempts.at(-1)?.attempt ?? 0, note?.attempt ?? 0, landings.at(-1)?.attempt ?? 0);
+  const limits = { ...around.limits, ...task?.limits };
+
+  function verdict(): Verdict {
+    const live = landings.findLast(({ revertedAt }) => revertedAt === undefined);
+    if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
+    if (dossier.running) return { state: 'running', reason: null, detail: null };
+    if ('problem' in entry) return { state: 'invalid', reason: 'invalid', detail: entry.problem };
+    if (entry.hold) return { state: 'held', reason: 'hold', detail: null };
+
+    // A revert can change a given file, and so the revision. Only a requeue may land such a task again.
+    const reverted = landings.findLast(({ attempt }) => attempt > requeuedAfter);
+    const merged = attempts.findLast(({ outcome, attempt }) => outcome === 'merged' && attempt > requeuedAfter);
+    if (reverted)
+      return aside('reverted', `Its commit ${reverted.commit.slice(0, 7)} was reverted.`, reverted.revertedAt);
+    if (merged) {
+      return aside('vanished', `Its commit ${merged.commit?.slice(0, 7)} is no longer on the branch.`, endedAt(merged));
+    }
+
+    const last = current.at(-1);
+    if (last?.outcome === 'proposed') {
+      if (!branch) return aside('declined', `Its branch ${kept} was deleted.`, endedAt(last));
+      return { state: 'proposed', reason: last.reason, detail: last.detail, since: endedAt(last) };
+    }
+    if (last?.outcome === 'bad_task') return aside(last.reason, last.detail, endedAt(last));
+    if (failures >= limits.failures) {
+      const failed = current.findLast(({ outcome }) => outcome === 'failed');
+      if (failed) return aside(failed.reason, failed.detail, endedAt(failed));
+      return aside(remembered?.reason ?? 'failed', `The log of its attempts is gone. See ${kept}.`, branch?.at);
+    }
+    if (last && keepsFaulting(current, around.log, limits.faults)) {
+      return aside(
+        last.reason,
+        `${last.detail} This task alone has run into trouble ${limits.faults} times in a row.`,
+        endedAt(last),
+      );
+    }
+    return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };
+  }
+
+  const { id, file, line } = entry;
+  return { id, file, line, ...verdict(), failures, tries, kept: branch && kept, task, attempts, current };
+}
+
+function aside(reason: string, detail: string, since: number | undefined): Verdict {
+  return { state: 'set_aside', reason, detail, since };
+}

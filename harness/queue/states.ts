@@ -1,0 +1,78 @@
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { JournalEntry } from '../log/journal-entry.ts';
+import { openAttempts } from '../log/unsettled.ts';
+import { type Surroundings, standing } from './standing.ts';
+import type { TaskList } from './task.ts';
+import type { State, TaskStatus } from './task-status.ts';
+
+export interface Facts extends Surroundings {
+  list: TaskList;
+  journal: readonly JournalEntry[];
+  /** Whether the suite is known to fail on the target as it now is. */
+  baseIsRed: boolean;
+}
+
+/** States that last until a person acts, in the words that explain them to a task that needs one. */
+const dead: Partial<Record<State, string>> = {
+  set_aside: 'set aside',
+  held: 'held',
+  invalid: 'invalid',
+  blocked: 'blocked',
+};
+
+/** Every task's state: a pure function of the task files, the logs and git. */
+export function deriveStatuses(facts: Facts): TaskStatus[] {
+  const attempts = new Map<string, AttemptLine[]>();
+  for (const line of facts.log) push(attempts, line.task, line);
+  const running = new Set(openAttempts(facts.journal, facts.log).map(({ line }) => line.task));
+  const requeues = new Map<string, number>();
+  for (const entry of facts.journal) if (entry.event === 'requeued') requeues.set(entry.task, entry.after);
+
+  const statuses = [...facts.list.tasks, ...facts.list.invalid].map((entry) => {
+    const { id } = entry;
+    const dossier = {
+      entry,
+      attempts: attempts.get(id) ?? [],
+      requeuedAfter: requeues.get(id) ?? 0,
+      running: running.has(id),
+    };
+    return standing(dossier, facts);
+  });
+  block(statuses);
+
+  const byId = new Map(statuses.map((status) => [status.id, status]));
+  for (const status of statuses) {
+    if (status.state !== 'queued') continue;
+    // A need with no status is a merged task whose file was deleted.
+    const pending = status.task?.needs.filter((id) => (byId.get(id)?.state ?? 'merged') !== 'merged') ?? [];
+    if (pending.length > 0) change(status, 'waiting', 'needs', `It needs ${pending.join(', ')}.`);
+    else if (facts.baseIsRed && !status.task?.fixes_suite) {
+      change(status, 'waiting', 'base_red', 'The suite fails on the target branch.');
+    }
+  }
+  return statuses;
+}
+
+/** Spreads from each task that cannot move to all that need it. A loop, since a chain may be thousands long. */
+function block(statuses: TaskStatus[]): void {
+  const neededBy = new Map<string, TaskStatus[]>();
+  for (const status of statuses) for (const id of status.task?.needs ?? []) push(neededBy, id, status);
+  const stuck = statuses.filter(({ state }) => dead[state]);
+  for (const need of stuck) {
+    for (const status of neededBy.get(need.id) ?? []) {
+      if (status.state !== 'queued') continue;
+      change(status, 'blocked', 'needs', `It needs ${need.id}, which is ${dead[need.state]}.`);
+      stuck.push(status);
+    }
+  }
+}
+
+function change(status: TaskStatus, state: State, reason: string, detail: string): void {
+  Object.assign(status, { state, reason, detail });
+}
+
+function push<T>(groups: Map<string, T[]>, key: string, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}

@@ -1,0 +1,126 @@
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { AgentSettings } from '../queue/settings.ts';
+import type { Pause, Pauses, Scope } from './pauses.ts';
+
+/** A task that could start. */
+export interface Ready {
+  id: string;
+  priority: number;
+  failures: number;
+  /** Its pinned agent. */
+  agent?: string;
+  /** False when its work has passed a first run and only has to land. */
+  needsAgent: boolean;
+  /** Its last attempt met a conflict. */
+  overtaken: boolean;
+  /** The serial number of its last attempt in this run that ended in a fault, or 0. */
+  faulted: number;
+}
+
+/** An attempt under way. */
+export interface Busy {
+  serial: number;
+  agent?: string;
+  /** `starting` and `answered` hold a worker. `answered`: the agent has shown that it works. */
+  stage: 'starting' | 'answered' | 'landing';
+}
+
+export interface Situation {
+  /** The wall clock. */
+  now: number;
+  /** From 0 up to 1, at random. */
+  draw: number;
+  /** In the order of the task files. */
+  ready: readonly Ready[];
+  busy: readonly Busy[];
+  pauses: Pauses;
+  workers: number;
+  agents: readonly AgentSettings[];
+}
+
+export interface Assignment {
+  agent: AgentSettings;
+  assigned: NonNullable<AttemptLine['assigned']>;
+}
+
+export type Decision =
+  | { do: 'start'; task: string; assignment?: Assignment }
+  /** For an attempt to move on, or for one of these pauses to end. */
+  | { do: 'wait'; pauses: [Scope, Pause][] }
+  /** Nothing more can start. With a fault, that is why. */
+  | { do: 'end'; fault?: [Scope, Pause] };
+
+/** What to do next. Called again after each start, and whenever anything changes. */
+export function decide(situation: Situation): Decision {
+  const { ready, busy, pauses, workers } = situation;
+  const landing = busy.filter(({ stage }) => stage === 'landing').length;
+  // Work that queues for its clean run grows stale, so only so much of it may pile up.
+  const hasRoom = busy.length - landing < workers && busy.length < 2 * workers;
+
+  if (hasRoom && isOpen('machine', situation)) {
+    for (const task of ready.toSorted(byTurn)) {
+      const assignment = task.needsAgent ? assign(task, situation) : undefined;
+      if (task.needsAgent && !assignment) continue;
+      // It would begin on a base that is about to change, and might be overtaken again.
+      if (task.overtaken && landing > 0) break;
+      return { do: 'start', task: task.id, assignment };
+    }
+  }
+
+  const wanted = new Set(ready.flatMap((task) => ['machine', ...choices(task, situation).map(scopeOfAgent)]));
+  const inTheWay = [...pauses].filter(([scope]) => wanted.has(scope));
+  const ending = inTheWay.filter(([, { until }]) => until !== 'never');
+  if (busy.length > 0) return { do: 'wait', pauses: ending };
+  const isOut = (scope: Scope): boolean => pauses.get(scope)?.until === 'never';
+  const hopeless = (task: Ready): boolean =>
+    isOut('machine') || (task.needsAgent && choices(task, situation).map(scopeOfAgent).every(isOut));
+  if (!ready.every(hopeless)) return { do: 'wait', pauses: ending };
+  return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
+}
+
+/** A task that met a fault goes to the back. Untried tasks go before retries, which merge half as often. */
+function byTurn(a: Ready, b: Ready): number {
+  return a.faulted - b.faulted || b.priority - a.priority || a.failures - b.failures;
+}
+
+function assign(task: Ready, situation: Situation): Assignment | undefined {
+  const all = choices(task, situation);
+  const free = all.filter((agent) => {
+    const working = situation.busy.filter((busy) => busy.agent === agent.spec.name && busy.stage !== 'landing');
+    return working.length < (agent.concurrency ?? Number.POSITIVE_INFINITY) && isOpen(scopeOfAgent(agent), situation);
+  });
+  const drawn = drawFrom(all, situation.draw);
+  if (drawn && free.includes(drawn)) return { agent: drawn, assigned: task.agent ? 'pinned' : 'random' };
+  const other = drawFrom(free, situation.draw);
+  return other && { agent: other, assigned: 'fallback' };
+}
+
+function choices(task: Ready, { agents }: Situation): AgentSettings[] {
+  if (!task.needsAgent) return [];
+  return agents.filter(({ spec, weight }) => (task.agent ? spec.name === task.agent : weight > 0));
+}
+
+function drawFrom(agents: AgentSettings[], draw: number): AgentSettings | undefined {
+  let left = draw * agents.reduce((sum, { weight }) => sum + weight, 0);
+  return (
+    agents.find(({ weight }) => {
+      left -= weight;
+      return left < 0;
+    }) ?? agents.at(-1)
+  );
+}
+
+/** After a pause one attempt goes first, and the others follow once its agent has answered. */
+function isOpen(scope: Scope, { pauses, busy, now }: Situation): boolean {
+  const pause = pauses.get(scope);
+  if (!pause) return true;
+  if (pause.until === 'never' || now < pause.until) return false;
+  const probes = busy.filter(
+    ({ serial, agent }) => serial > pause.after && (scope === 'machine' || scope === `agent ${agent}`),
+  );
+  return probes.length === 0 || probes.some(({ stage }) => stage !== 'starting');
+}
+
+function scopeOfAgent({ spec }: AgentSettings): Scope {
+  return `agent ${spec.name}`;
+}

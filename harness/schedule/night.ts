@@ -1,0 +1,28 @@
+import type { Dispatcher, Phase } from '../../workers/protocol/jobs.ts';
+import type { Spend } from '../../workers/protocol/spend.ts';
+import type { Baseline } from '../land/baseline.ts';
+import type { MergeQueue } from '../land/merge-queue.ts';
+import type { Target } from '../land/target.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Project } from '../queue/project.ts';
+import type { Queue } from '../queue/queue.ts';
+
+/** What a run tells whoever is watching it. */
+export type NightEvent =
+  | { kind: 'note'; text: string }
+  | { kind: 'started'; task: string; attempt: number; agent?: string }
+  | { kind: 'phase'; task: string; phase: Phase }
+  | { kind: 'spend'; task: string; spend: Spend }
+  | { kind: 'ended'; line: AttemptLine };
+
+/** The parts of one run. */
+export interface Night {
+  run: string;
+  project: Project;
+  queue: Queue;
+  target: Target;
+  baseline: Baseline;
+  mergeQueue: MergeQueue;
+  dispatcher: Dispatcher;
+  tell(event: NightEvent): void;
+}

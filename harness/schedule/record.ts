@@ -1,0 +1,61 @@
+import type { Phase } from '../../workers/protocol/jobs.ts';
+import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import { awakeNow } from '../../workers/sandbox/awake.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+
+/** The legal moves of an attempt. It can end in any phase, but is merged only from `land`. */
+const moves: Record<Phase, Phase[]> = {
+  // Straight to the clean run with work that has passed a first run already.
+  before: ['agent', 'clean_run'],
+  agent: ['first_run'],
+  first_run: ['agent', 'clean_run'],
+  clean_run: ['land'],
+  // The target moved.
+  land: ['clean_run'],
+};
+
+type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
+type Findings = Omit<AttemptLine, keyof Identity | keyof Ending | 'v' | 'seconds' | 'phases' | 'reached'>;
+
+const killed = ending('fault', 'interrupted', 'nightjar was killed, or the machine went down, during this attempt.');
+
+/** An attempt's log line in the making. */
+export class AttemptRecord {
+  readonly identity: Identity;
+  findings: Findings;
+  phase: Phase = 'before';
+  readonly #began = awakeNow();
+  #entered = this.#began;
+  readonly #spent: Partial<Record<Phase, number>> = {};
+
+  constructor(identity: Identity, known: Pick<Findings, 'agent' | 'model' | 'assigned' | 'base'>) {
+    this.identity = identity;
+    this.findings = { ...known, rounds: 0, commit: null, tests: null, tokens: null, cost: null };
+  }
+
+  note(findings: Partial<Findings>): void {
+    this.findings = { ...this.findings, ...findings };
+  }
+
+  enter(phase: Phase): void {
+    if (phase === this.phase) return;
+    if (!moves[this.phase].includes(phase)) throw new Error(`An attempt cannot go from ${this.phase} to ${phase}.`);
+    const now = awakeNow();
+    this.#spent[this.phase] = (this.#spent[this.phase] ?? 0) + now - this.#entered;
+    this.#entered = now;
+    this.phase = phase;
+  }
+
+  /** The line as it would be if the attempt ended now, by default with a kill. */
+  line({ outcome, reason, detail }: Ending = killed, instead: Partial<Findings> = {}): AttemptLine {
+    const now = awakeNow();
+    const spent = { ...this.#spent, [this.phase]: (this.#spent[this.phase] ?? 0) + now - this.#entered };
+    const phases = Object.fromEntries(Object.entries(spent).map(([phase, time]) => [phase, seconds(time)]));
+    const timing = { seconds: seconds(now - this.#began), phases, reached: this.phase };
+    return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...this.findings, ...instead };
+  }
+}
+
+function seconds(milliseconds: number): number {
+  return Math.floor(milliseconds) / 1000;
+}

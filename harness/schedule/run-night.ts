@@ -1,0 +1,83 @@
+import { randomBytes } from 'node:crypto';
+import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
+import { Baseline } from '../land/baseline.ts';
+import { Committer } from '../land/committer.ts';
+import type { HeldProject } from '../land/lock.ts';
+import { MergeQueue } from '../land/merge-queue.ts';
+import { recover, settleLateLandings } from '../land/recover.ts';
+import { Target } from '../land/target.ts';
+import type { RunEnd } from '../log/journal-entry.ts';
+import { timestamp } from '../queue/messages.ts';
+import { Queue } from '../queue/queue.ts';
+import type { Notice } from '../report/notice.ts';
+import { renderSummary } from '../report/render-summary.ts';
+import { summarize } from '../report/summary.ts';
+import { Herald } from './herald.ts';
+import type { Night } from './night.ts';
+import { keepLogsOutOfGit, openDispatcher, refuseUnpriced } from './prepare.ts';
+import { prune } from './prune.ts';
+import { type Orders, Scheduler } from './scheduler.ts';
+import { stayAwake } from './stay-awake.ts';
+
+export interface RunOptions extends Omit<Orders, 'alert'> {
+  tell: Night['tell'];
+}
+
+/** One run, from recovery to the summary. Even one that is refused sends its summary, and throws after that. */
+export async function runNight(project: HeldProject, options: RunOptions): Promise<{ end: RunEnd; summary: Notice }> {
+  const { logs, root } = project;
+  const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
+  const herald = new Herald(project, run, (text) => options.tell({ kind: 'note', text }));
+  const queue = await Queue.open(project);
+  keepLogsOutOfGit(project);
+  for (const line of await recover(project, queue)) options.tell({ kind: 'ended', line });
+  logs.note({ event: 'run_started', run, pid: process.pid });
+  herald.begin();
+
+  const letSleep = stayAwake();
+  let refusal: Refusal | undefined;
+  const end = await work(project, queue, run, {
+    ...options,
+    alert: (scope, fault) => herald.alert(scope, fault),
+  }).catch((error: unknown): RunEnd => {
+    if (error instanceof Refusal) refusal = error;
+    return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? endingOf(error).detail };
+  });
+
+  const summary = renderSummary(summarize({ root, logs, statuses: queue.statuses(run), now: Date.now(), end }));
+  herald.postSummary(summary);
+  try {
+    logs.note({ event: 'run_ended', run, end });
+  } finally {
+    await herald.end(end.kind === 'drained' || end.kind === 'stopped');
+    letSleep();
+  }
+  if (refusal) throw refusal;
+  return { end, summary };
+}
+
+async function work(project: HeldProject, queue: Queue, run: string, orders: Orders & RunOptions): Promise<RunEnd> {
+  const { tell } = orders;
+  const say = (text: string): void => tell({ kind: 'note', text });
+  const target = new Target(project, queue);
+  await target.open();
+  for (const { problem } of queue.tasks().invalid) say(problem);
+  await refuseUnpriced(project, queue.tasks().tasks);
+  const dispatcher = await openDispatcher(project, say, orders.stop.signal);
+
+  const mergeQueue = new MergeQueue(project.stores.private, target, new Committer(project, say), orders.workers);
+  const night = {
+    run,
+    project,
+    queue,
+    target,
+    baseline: new Baseline(project.logs, run),
+    mergeQueue,
+    dispatcher,
+    tell,
+  };
+  const end = await new Scheduler(night, orders).run();
+  for (const line of await settleLateLandings(project, queue)) tell({ kind: 'ended', line });
+  await prune(project, queue.statuses(run), Date.now());
+  return end;
+}

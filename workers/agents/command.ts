@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { formatDuration } from '../protocol/durations.ts';
+import { Fault } from '../protocol/outcomes.ts';
+import type { CommandAgentSpec } from '../protocol/specs.ts';
+import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
+
+/** EX_TEMPFAIL of sysexits.h: the one way in which a command says that its provider is unavailable. */
+const providerUnavailable = 75;
+const closingCharacters = 4000;
+
+/** Any program that reads a prompt on standard input and edits the files in its working folder. */
+export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
+  const key = spec.key_env && process.env[spec.key_env];
+
+  async function work(round: Round): Promise<RoundEnd> {
+    const { status, output } = await context.sandbox.run({
+      script: spec.command,
+      input: round.prompt,
+      env: {
+        NIGHTJAR_TASK: context.task,
+        NIGHTJAR_ATTEMPT: String(context.attempt),
+        NIGHTJAR_ROUND: String(round.number),
+        ...(spec.key_env && key ? { [spec.key_env]: key } : {}),
+      },
+      online: true,
+      timeLimit: round.timeLeft,
+      idleLimit: context.limits.idle_time,
+      signal: context.signal,
+      log: join(context.evidence, 'transcript.log'),
+    });
+    const closing = output.slice(-closingCharacters).trim();
+    const { agent_time, idle_time } = context.limits;
+    switch (status) {
+      case 0:
+        return { kind: 'finished', words: closing };
+      case 'timeout':
+        return { kind: 'timeout', detail: `The agent ran past limits.agent_time (${formatDuration(agent_time)}).` };
+      case 'idle':
+        return { kind: 'timeout', detail: `The agent was silent for limits.idle_time (${formatDuration(idle_time)}).` };
+      case providerUnavailable:
+        throw new Fault('provider', 'The agent said that its provider is unavailable (exit 75).', { excerpt: closing });
+      default:
+        return { kind: 'crashed', detail: `The agent exited with ${status} and changed nothing.`, excerpt: closing };
+    }
+  }
+
+  return { work };
+}

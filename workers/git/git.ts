@@ -1,0 +1,85 @@
+import { execa } from 'execa';
+import { Fault } from '../protocol/outcomes.ts';
+
+/** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
+const deadline = 10 * 60_000;
+
+/** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
+const alwaysSet = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+
+interface GitOptions {
+  input?: string | Uint8Array;
+  /** Exit codes other than 0 that are answers. */
+  allow?: number[];
+  timeLimit?: number;
+}
+
+interface GitResult {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+/** git, bound to one repository. No call runs a hook, prompts or waits for ever. */
+export class Git {
+  readonly #cwd: string;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #config: string[];
+
+  constructor(cwd: string, env: NodeJS.ProcessEnv, config: string[] = []) {
+    this.#cwd = cwd;
+    this.#env = env;
+    this.#config = config;
+  }
+
+  with(change: { cwd?: string; env?: NodeJS.ProcessEnv; config?: string[] }): Git {
+    const config = [...this.#config, ...(change.config ?? [])];
+    return new Git(change.cwd ?? this.#cwd, { ...this.#env, ...change.env }, config);
+  }
+
+  async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const config = [...alwaysSet, ...this.#config].flatMap((setting) => ['-c', setting]);
+    const child = execa('git', [...config, ...args], {
+      cwd: this.#cwd,
+      env: { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' },
+      extendEnv: false,
+      ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
+      // A session of its own has no terminal to prompt on, and Ctrl-C does not reach it in mid-write.
+      detached: true,
+      encoding: 'buffer',
+      maxBuffer: 2 ** 31,
+      stripFinalNewline: false,
+      reject: false,
+    });
+    // The whole group, since ssh or gpg below it would keep the pipes open.
+    const timer = setTimeout(() => child.pid && process.kill(-child.pid, 'SIGKILL'), options.timeLimit ?? deadline);
+    const result = await child.finally(() => clearTimeout(timer));
+    const stderr = Buffer.from(result.stderr ?? '').toString();
+    const code = result.exitCode;
+    if (code !== undefined && (code === 0 || options.allow?.includes(code))) {
+      const { buffer, byteOffset, byteLength } = result.stdout;
+      return { code, stdout: Buffer.from(buffer, byteOffset, byteLength), stderr };
+    }
+    if (stderr.includes('No space left on device')) throw new Fault('disk', 'The disk is full.', { excerpt: stderr });
+    const why = result.signal === 'SIGKILL' ? 'it did not finish in time' : stderr.trim() || result.shortMessage;
+    throw new Fault('internal', `git ${args[0]} failed: ${why?.split('\n')[0]}`, { excerpt: stderr });
+  }
+
+  async text(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.run(args, options)).stdout.toString().trimEnd();
+  }
+
+  /** The fields of `-z` output. File names need not be UTF-8, so each character here is one byte: see paths.ts. */
+  async fields(args: string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).stdout.toString('latin1').split('\0').slice(0, -1);
+  }
+
+  /** Whether a command that answers by its exit code says yes. */
+  async says(args: string[]): Promise<boolean> {
+    return (await this.run(args, { allow: [1, 128] })).code === 0;
+  }
+
+  async resolve(revision: string): Promise<string | undefined> {
+    return (await this.text(['rev-parse', '--quiet', '--verify', revision], { allow: [1] })) || undefined;
+  }
+}

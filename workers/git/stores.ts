@@ -1,0 +1,139 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Git } from './git.ts';
+
+export const ownIdentity = { name: 'nightjar', email: 'nightjar@localhost' };
+
+/**
+ * Two bare repositories. The public one holds only the target's history, and sandboxes may read it.
+ * The private one borrows from it and holds all else: snapshots, candidates, the user's given files.
+ */
+export class Stores {
+  readonly dir: string;
+  readonly public: Git;
+  readonly private: Git;
+  readonly publicDir: string;
+  readonly privateDir: string;
+  /** Holds a folder for each job under way, and is empty between runs. */
+  readonly workDir: string;
+
+  /** `env` is added to an environment that has none of the user's git settings, which could name filters. */
+  constructor(dir: string, env: NodeJS.ProcessEnv = {}) {
+    this.dir = dir;
+    this.publicDir = join(dir, 'public.git');
+    this.privateDir = join(dir, 'private.git');
+    this.workDir = join(dir, 'work');
+    const git = new Git(dir, {
+      ...env,
+      PATH: process.env.PATH,
+      GIT_CONFIG_GLOBAL: '/dev/null',
+      GIT_CONFIG_NOSYSTEM: '1',
+      GIT_AUTHOR_NAME: ownIdentity.name,
+      GIT_AUTHOR_EMAIL: ownIdentity.email,
+      GIT_COMMITTER_NAME: ownIdentity.name,
+      GIT_COMMITTER_EMAIL: ownIdentity.email,
+    });
+    this.public = git.with({ env: { GIT_DIR: this.publicDir } });
+    this.private = git.with({ env: { GIT_DIR: this.privateDir } });
+  }
+
+  /** Where a checkout's `.git` finds the target's history. */
+  get publicObjects(): string {
+    return join(this.publicDir, 'objects');
+  }
+
+  /** Makes the stores if need be. `sample` is any commit id of the repository, which tells its hash function. */
+  create(sample: string): void {
+    mkdirSync(this.workDir, { recursive: true });
+    initRepository(this.publicDir, { sample, branch: 'target' });
+    initRepository(this.privateDir, { sample, branch: 'target', borrows: this.publicObjects });
+  }
+
+  /** Records where a shallow clone's history ends, so that no walk goes past it. */
+  addShallow(commits: string[]): void {
+    const known = readLines(join(this.publicDir, 'shallow'));
+    if (commits.every((commit) => known.includes(commit))) return;
+    const text = `${[...new Set([...known, ...commits])].join('\n')}\n`;
+    for (const dir of [this.privateDir, this.publicDir]) this.#replace(join(dir, 'shallow'), text);
+  }
+
+  /** The newest commit that the public store is known to hold whole. */
+  get published(): string | undefined {
+    return readLines(join(this.publicDir, 'refs/heads/target'))[0];
+  }
+
+  async publish(from: Git, commit: string): Promise<void> {
+    const { published } = this;
+    if (published === commit) return;
+    await copyCommits(from, this.public, commit, published);
+    this.#replace(join(this.publicDir, 'refs/heads/target'), `${commit}\n`);
+  }
+
+  hasSubmodule(commit: string): boolean {
+    return existsSync(join(this.publicDir, 'refs/submodules', commit));
+  }
+
+  noteSubmodule(commit: string): void {
+    this.#replace(join(this.publicDir, 'refs/submodules', commit), `${commit}\n`);
+  }
+
+  /** Puts an attempt's latest work under a ref. */
+  keepWork(attemptId: string, commit: string): void {
+    this.#replace(this.#workRef(attemptId), `${commit}\n`);
+  }
+
+  workOf(attemptId: string): string | undefined {
+    return readLines(this.#workRef(attemptId))[0];
+  }
+
+  dropWork(attemptId: string): void {
+    rmSync(this.#workRef(attemptId), { force: true });
+  }
+
+  #workRef(attemptId: string): string {
+    return join(this.privateDir, 'refs/work', attemptId);
+  }
+
+  // Refs are written by hand: it saves a process, and a kill cannot leave a lock behind.
+  #replace(path: string, text: string): void {
+    const draft = join(this.dir, 'ref.draft');
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(draft, text);
+    renameSync(draft, path);
+  }
+}
+
+export function readLines(path: string): string[] {
+  return existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
+}
+
+interface NewRepository {
+  sample: string;
+  branch: string;
+  borrows?: string;
+  config?: string;
+}
+
+/** `git init` without the process, the templates or the hooks. */
+export function initRepository(gitDir: string, { sample, branch, borrows, config = '' }: NewRepository): void {
+  if (readLines(join(gitDir, 'HEAD')).length > 0) return;
+  for (const folder of ['objects/info', 'objects/pack', 'refs']) mkdirSync(join(gitDir, folder), { recursive: true });
+  const format = sample.length === 64 ? '1\n[extensions]\nobjectformat = sha256' : '0';
+  writeFileSync(join(gitDir, 'config'), `[core]\nrepositoryformatversion = ${format}\n${config}`);
+  if (borrows) writeFileSync(join(gitDir, 'objects/info/alternates'), `${borrows}\n`);
+  writeFileSync(join(gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
+}
+
+/** Above this, objects stay in their pack. Below it, a pack per task would slow every later git command. */
+const unpackLimit = 200;
+
+/** Copies `commit` and its history, leaving out what `known` already brings to the destination. */
+export async function copyCommits(from: Git, to: Git, commit: string, known?: string): Promise<void> {
+  const pack = ['pack-objects', '--quiet', '--revs', '--stdout'];
+  const partial = known && (await from.run(pack, { input: `${commit}\n^${known}\n`, allow: [128] }));
+  // The source may have dropped `known` after its history was rewritten.
+  const { stdout } = partial && partial.code === 0 ? partial : await from.run(pack, { input: `${commit}\n` });
+  const objects = stdout.readUInt32BE(8);
+  if (objects === 0) return;
+  await to.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: stdout });
+}

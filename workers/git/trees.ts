@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Git } from './git.ts';
+import { readablePath, zeroTerminated } from './paths.ts';
+import type { Stores } from './stores.ts';
+
+export const modes = { absent: '000000', file: '100644', program: '100755', link: '120000', submodule: '160000' };
+
+/** What is at a path. Where nothing is, the mode is `modes.absent` and the id is all zeros. */
+export interface Blob {
+  mode: string;
+  id: string;
+}
+
+export interface Entry extends Blob {
+  /** Raw: see paths.ts. */
+  path: string;
+}
+
+export interface Change {
+  /** Raw: see paths.ts. */
+  path: string;
+  before: Blob;
+  after: Blob;
+}
+
+export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+  const fields = await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]);
+  const changes: Change[] = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    const [oldMode = '', mode = '', oldId = '', id = ''] = (fields[at] ?? '').slice(1).split(' ');
+    changes.push({ path: fields[at + 1] ?? '', before: { mode: oldMode, id: oldId }, after: { mode, id } });
+  }
+  return changes;
+}
+
+export async function entriesOf(git: Git, tree: string): Promise<Entry[]> {
+  return (await git.fields(['ls-tree', '-r', '-z', '--full-tree', tree])).map((line) => {
+    const tab = line.indexOf('\t');
+    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
+    return { mode, id, path: line.slice(tab + 1) };
+  });
+}
+
+/** Deletions go first, so that a file can take the place of a folder. */
+export async function setInIndex(git: Git, entries: Entry[]): Promise<void> {
+  const lines = entries
+    .toSorted((a, b) => a.mode.localeCompare(b.mode))
+    .map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
+  await git.run(['update-index', '-z', '--replace', '--index-info'], { input: zeroTerminated(lines) });
+}
+
+/** `tree` with these entries put in, or taken out. */
+export async function overlay(stores: Stores, tree: string, entries: Entry[]): Promise<string> {
+  if (entries.length === 0) return tree;
+  const index = join(stores.workDir, `index-${randomUUID()}`);
+  const git = stores.private.with({ env: { GIT_INDEX_FILE: index } });
+  try {
+    await git.run(['read-tree', tree]);
+    await setInIndex(git, entries);
+    return await git.text(['write-tree']);
+  } finally {
+    rmSync(index, { force: true });
+  }
+}
+
+export function commitTree(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  return git.text(['commit-tree', '-p', parent, `${tree}^{tree}`], { input: message });
+}
+
+/** An agent's change: one commit, and the commit of the target that it was made on. */
+export interface Work {
+  base: string;
+  commit: string;
+}
+
+/** The tree that has both `onto` and the change. Where they conflict, the files hold conflict markers. */
+export async function mergeWork(git: Git, work: Work, onto: string): Promise<{ tree: string; conflicts: string[] }> {
+  if (onto === work.base) return { tree: await git.text(['rev-parse', `${work.commit}^{tree}`]), conflicts: [] };
+  // As a child of the work's base, `onto` merges against exactly that base, even if the target was rewritten since.
+  // Otherwise commits that the user had dropped would come back with the change.
+  const ours = await commitTree(git, onto, work.base, 'the target');
+  const merge = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, work.commit];
+  const { code, stdout } = await git.run(merge, { allow: [1] });
+  const [tree = '', ...paths] = stdout.toString('latin1').split('\0').filter(Boolean);
+  // Some conflicts, such as one between renamed folders, belong to no file.
+  return { tree, conflicts: code === 1 && paths.length === 0 ? ['.'] : paths.map(readablePath) };
+}

@@ -1,0 +1,83 @@
+import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Checks } from '../checks/checks.ts';
+import { checkOut, workspaceIn } from '../git/checkout.ts';
+import type { Stores } from '../git/stores.ts';
+import { Workspace } from '../git/workspace.ts';
+import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
+import type { SandboxSpec } from '../protocol/specs.ts';
+import { removeTree, sweepSandboxes } from '../sandbox/open.ts';
+import { redactor } from '../sandbox/redact.ts';
+import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
+
+/** What a machine provides for jobs. */
+export interface Bench {
+  stores: Stores;
+  sandboxes(spec: SandboxSpec): Promise<Sandboxes>;
+  /** The folder for an attempt's prompts, transcript and output. */
+  evidence(attemptId: string): string;
+}
+
+/** A job's checkout and the sandbox around it. */
+export interface Site {
+  dir: string;
+  sandbox: Sandbox;
+  evidence: string;
+  redact: (text: string) => string;
+  /** Their output goes to `<label>.log` in the evidence folder. */
+  checks(label: string, signal: AbortSignal): Checks;
+}
+
+/** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. */
+export async function atSite<T>(
+  bench: Bench,
+  job: AttemptJob | VerifyJob,
+  head: { commit: string; branch: string },
+  use: (site: Site) => Promise<T>,
+): Promise<T> {
+  const { stores } = bench;
+  const dir = join(stores.workDir, job.id);
+  const evidence = bench.evidence(job.attemptId);
+  const redact = redactor(job.secrets.map((name) => process.env[name] ?? ''));
+  try {
+    for (const folder of [evidence, join(dir, 'sandbox')]) mkdirSync(folder, { recursive: true });
+    await checkOut(stores, dir, { ...head, base: job.base });
+    const sandboxes = await bench.sandboxes(job.sandbox);
+    const request = {
+      dir: join(dir, 'sandbox'),
+      workspace: workspaceIn(dir),
+      readOnly: [stores.publicObjects],
+      redact,
+    };
+    const sandbox = await sandboxes.open(request);
+    const checks = (label: string, signal: AbortSignal): Checks =>
+      new Checks(sandbox, join(evidence, `${label}.log`), job.limits.check_time, signal);
+    try {
+      return await use({ dir, sandbox, evidence, redact, checks });
+    } finally {
+      await sandbox.close();
+    }
+  } finally {
+    await clearSite(stores, dir);
+  }
+}
+
+/** After a kill: ends what is still running, puts the work that was under way under refs, and removes the rest. */
+export async function clearBench(stores: Stores): Promise<void> {
+  await sweepSandboxes(stores.dir);
+  for (const name of existsSync(stores.workDir) ? readdirSync(stores.workDir) : []) {
+    const dir = join(stores.workDir, name);
+    // If this fails the work is still unsaved, and clearSite keeps it.
+    if (Workspace.hasUnsavedWork(dir)) await Workspace.salvage(stores, dir).catch(() => undefined);
+    await clearSite(stores, dir);
+  }
+}
+
+async function clearSite(stores: Stores, dir: string): Promise<void> {
+  if (Workspace.hasUnsavedWork(dir) && existsSync(workspaceIn(dir))) {
+    const refuge = Workspace.refuge(stores, dir);
+    mkdirSync(dirname(refuge), { recursive: true });
+    renameSync(workspaceIn(dir), refuge);
+  }
+  await removeTree(dir);
+}

@@ -1,0 +1,49 @@
+import type { AttemptJob } from '../protocol/jobs.ts';
+import type { Ending } from '../protocol/outcomes.ts';
+
+type Setback = Pick<Ending, 'detail' | 'excerpt'>;
+
+/** The task as an agent first reads it. */
+export function taskPrompt({ task, suite, carried, previous }: AttemptJob): string {
+  return paragraphs(
+    `# Task: ${task.id}`,
+    task.spec.trim(),
+    '# How the work is judged',
+    'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +
+      'This must then pass:',
+    fenced(task.test),
+    suite !== task.test && `So must the whole suite:\n\n${fenced(suite)}`,
+    'The checks run again on a fresh checkout, so nothing may depend on ignored files or on what you installed ' +
+      'by hand. Meet the spec, not only the test. If it cannot be done as written, stop and say why.',
+    task.given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(task.given)}`,
+    carried && '# Work so far\n\nAn earlier attempt left the uncommitted changes in this folder. Go on from them.',
+    carried &&
+      carried.conflicts.length > 0 &&
+      `The project has changed since. Resolve the conflicts in these files:\n\n${list(carried.conflicts)}`,
+    previous && `# The last attempt failed\n\n${setback(previous)}`,
+  );
+}
+
+/** What an agent is told when its work comes back to it. */
+export function repairPrompt(failure: Setback): string {
+  return paragraphs('# Not done yet', setback(failure), 'Your changes are still in place. Mend this.');
+}
+
+function setback({ detail, excerpt }: Setback): string {
+  return excerpt ? `${detail}\n\n${fenced(excerpt)}` : detail;
+}
+
+function paragraphs(...parts: (string | false | undefined)[]): string {
+  return `${parts.filter(Boolean).join('\n\n')}\n`;
+}
+
+function list(items: string[]): string {
+  return items.map((item) => `- ${item}`).join('\n');
+}
+
+/** The fence is longer than any in the text, so that output cannot end it. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
