@@ -16,8 +16,8 @@ const aliases: Record<string, string[]> = {
   to: ['end_line'],
 };
 
-/** A whole string, or a comma that nothing follows. */
-const stringOrLastComma = /"(?:[^"\\]+(?=["\\])|\\.)*"|,(?=\s*[}\]])/gs;
+/** A string, even an unfinished one, or a comma that nothing follows. */
+const stringOrLastComma = /"(?:[^"\\]|\\.)*"?|,(?=\s*[}\]])/gs;
 
 /** JSON, allowing raw line breaks and tabs in strings and a trailing comma. It never closes what was left open. */
 export function parseLoosely(text: string): unknown {

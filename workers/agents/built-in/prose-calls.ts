@@ -4,29 +4,36 @@ import { isFields, parseLoosely } from './arguments.ts';
 
 type Written = Omit<ToolCall, 'id'>;
 
-/** The first form that yields a call is taken, so that a call quoted inside another's arguments does not run. */
-const forms: ((text: string) => Written[])[] = [
-  fromJson,
-  (text) => bodies(text, /<tool_call>(.*?)(?:<\/tool_call>|$)/gs).flatMap(fromTag),
-  fromXml,
-  (text) => bodies(text, /^```(?:json|tool_call)?[ \t]*\n(.*?)^```/gms).flatMap(fromJson),
-  (text) => bodies(text, /^([[{].*[}\]])\s*$/gm).flatMap(fromJson),
-  (text) => bodies(text, /^([[{].*[}\]])/gms).flatMap(fromJson),
+/** Each way to write a call: where it is in the text, and how to read what the pattern's group holds. */
+const forms: [RegExp, (body: string) => Written[]][] = [
+  [/<tool_call>(.*?)(?:<\/tool_call>|$)/gs, fromTag],
+  [/(<(?:\w+:)?(invoke|function)(?: name=|=).*?(?:<\/(?:\w+:)?\2>|$))/gs, fromXml],
+  [/^```(?:json|tool_call)?[ \t]*\n(.*?)^```/gms, fromJson],
+  // Bare JSON: on one line, then over several.
+  [/^([[{].*[}\]])[ \t]*$/gm, fromJson],
+  [/^([[{].*[}\]])/gms, fromJson],
 ];
 
 /** Only calls of the named tools count. Anything else that looks like a call is just text. */
 export function proseCalls(text: string, tools: string[]): ToolCall[] {
   // A call that the model only thought about is not one that it made.
   const said = text.replace(/^\s*<think>.*?(<\/think>|$)/s, '').trim();
-  for (const form of forms) {
-    const calls = form(said).filter(({ name }) => tools.includes(name));
-    if (calls.length) return calls.map((call, index) => ({ ...call, id: `prose_${index}` }));
+  const found = forms.flatMap(([pattern, read]) =>
+    [...said.matchAll(pattern)].map((match) => ({
+      start: match.index,
+      end: match.index + match[0].length,
+      calls: read(match[1] ?? ''),
+    })),
+  );
+  const calls: Written[] = [];
+  let reached = 0;
+  for (const each of found.sort((a, b) => a.start - b.start)) {
+    // What starts inside another call is quoted in its arguments.
+    if (each.start < reached || each.calls.length === 0) continue;
+    calls.push(...each.calls);
+    reached = each.end;
   }
-  return [];
-}
-
-function bodies(text: string, pattern: RegExp): string[] {
-  return [...text.matchAll(pattern)].map((match) => match[1] ?? '');
+  return calls.filter(({ name }) => tools.includes(name)).map((call, index) => ({ ...call, id: `prose_${index}` }));
 }
 
 function fromJson(text: string): Written[] {
@@ -48,16 +55,14 @@ function fromTag(body: string): Written[] {
 }
 
 /** `<invoke name="read"><parameter name="path">…`, or the same as `<function=read><parameter=path>…`. */
-function fromXml(text: string): Written[] {
-  const blocks = text.matchAll(/<(?:\w+:)?(invoke|function)(?: name=|=)"?(\w+)"?>(.*?)(<\/(?:\w+:)?\1>|$)/gs);
-  return [...blocks].map(([, tag, name = '', body = '', closed]) => {
-    const parameters = [...body.matchAll(/<(?:\w+:)?parameter(?: name=|=)"?(\w+)"?>(.*?)<\/(?:\w+:)?parameter>/gs)];
-    const whole = closed && parameters.length === body.split(/<(?:\w+:)?parameter[ =]/).length - 1;
-    // The second form puts each value on lines of its own.
-    const entries = parameters.map(([, key, value = '']) => [
-      key,
-      tag === 'invoke' ? value : value.replace(/^\n|\n$/g, ''),
-    ]);
-    return { name, arguments: whole ? JSON.stringify(Object.fromEntries(entries)) : `<${body}` };
-  });
+function fromXml(block: string): Written[] {
+  const [, tag, name] = /^<(?:\w+:)?(invoke|function)(?: name=|=)"?(\w+)"?>/.exec(block) ?? [];
+  if (!name) return [];
+  const parameters = [...block.matchAll(/<(?:\w+:)?parameter(?: name=|=)"?(\w+)"?>(.*?)<\/(?:\w+:)?parameter>/gs)];
+  const opened = block.split(/<(?:\w+:)?parameter[ =]/).length - 1;
+  if (!/<\/(\w+:)?(invoke|function)>$/.test(block) || parameters.length !== opened) return [{ name, arguments: block }];
+  // The second form puts each value on lines of its own.
+  const bare = (value: string): string => (tag === 'invoke' ? value : value.replace(/^\n|\n$/g, ''));
+  const entries = parameters.map(([, key, value = '']) => [key, bare(value)]);
+  return [{ name, arguments: JSON.stringify(Object.fromEntries(entries)) }];
 }

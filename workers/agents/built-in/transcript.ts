@@ -22,7 +22,7 @@ export class Transcript {
 
   async record(entry: Entry): Promise<void> {
     if (entry.type === 'conversation') this.#said = [];
-    if (entry.type === 'user' || entry.type === 'assistant') this.#said.push(`[${entry.type}] ${entry.text}`);
+    if ('text' in entry && entry.text) this.#said.push(`[${entry.type}] ${entry.text}`);
     if (entry.type === 'tool') this.#said.push(`[${entry.tool}] ${entry.arguments}\n${entry.result}`);
     // Value by value, because JSON's escapes could hide a secret from a search of the finished line.
     const line = JSON.stringify({ time: new Date(), ...entry }, (_, value: unknown) =>

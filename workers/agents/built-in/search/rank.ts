@@ -30,10 +30,8 @@ const sidelineFactor = 0.7;
 /** Before a file is parsed, the look of a line is all that tells a definition. */
 const opensDefinition = /\b(class|const|def|enum|fn|func|function|interface|struct|trait|type)\b|[{:]\s*$/;
 
-const wordPattern = /[\p{L}\p{N}_$]+/gu;
-
-export function termsOf(query: string): string[] {
-  return [...new Set(query.toLowerCase().match(wordPattern))];
+export function wordsOf(text: string): string[] {
+  return text.match(/[\p{L}\p{N}_$]+/gu) ?? [];
 }
 
 export async function rank(sources: Source[], terms: string[], query: string): Promise<Hit[]> {
@@ -47,7 +45,7 @@ export async function rank(sources: Source[], terms: string[], query: string): P
 
   const textScore = (lines: string[]): number => {
     const text = lines.join('\n').toLowerCase();
-    const words = new Set(text.match(wordPattern));
+    const words = new Set(wordsOf(text));
     const found = weigh((term) => (words.has(term) ? points.wholeWord : text.includes(term) ? points.partOfWord : 0));
     return terms.length > 1 && text.includes(phrase) ? found * 2 : found;
   };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { clip, linesOf } from '../lines.ts';
-import { type Hit, rank, type Source, termsOf } from '../search/rank.ts';
+import { type Hit, rank, type Source, wordsOf } from '../search/rank.ts';
 import type { Workspace } from '../workspace.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 
@@ -21,10 +21,12 @@ export const search = tool({
     path: pathArgument.optional().describe('Only in this folder or file'),
   }),
   async run({ query }, { desk, place }) {
-    const terms = termsOf(query);
+    const terms = [...new Set(wordsOf(query.toLowerCase()))];
     if (terms.length === 0) return failure('The query has no word or name in it.');
     if (place.kind === 'missing') return failure(`There is no ${place.path}.`);
-    const { stdout } = await desk.workspace.run(script, { TERMS: terms.join('\n'), WITHIN: place.path });
+    // With no locale, grep knows the case of ASCII letters only.
+    const spellings = [...terms, ...wordsOf(query)].join('\n');
+    const { stdout } = await desk.workspace.run(script, { TERMS: spellings, WITHIN: place.path });
     const paths = stdout.toString().split('\0').filter(Boolean).sort();
     const sources = await load(desk.workspace, paths.slice(0, limits.files), terms, desk.context.redact);
     if (sources.length === 0) return { text: `Nothing matches ${terms.join(' or ')}.` };

@@ -1,0 +1,40 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { openConversation } from '../../../workers/models/conversation.ts';
+import type { Reply } from '../../../workers/models/wire.ts';
+
+/** The reply that the client makes of these deltas, sent with no role, no usage and no `[DONE]`. */
+async function replyTo(...deltas: object[]): Promise<Reply> {
+  const choices = [...deltas.map((delta) => ({ delta })), { finish_reason: 'stop' }];
+  const body = choices.map((choice) => `data: ${JSON.stringify({ choices: [choice] })}\n\n`).join('');
+  const server = createServer((_, response) => response.end(body)).listen(0, '127.0.0.1');
+  onTestFinished(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  const base_url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const wire = { provider: 'openai', api: 'chat', base_url, key_env: 'UNSET_KEY', context: 8000 } as const;
+  const spec = { kind: 'model', name: 'local', model: 'local', ...wire } as const;
+  const conversation = await openConversation({ spec, system: '', tools: [] }, 60_000);
+  return conversation.send({ results: [], text: 'Hello.' }, new AbortController().signal);
+}
+
+test('unreported usage is unknown, not zero', async () => {
+  expect(await replyTo({ content: 'Hi.' })).toEqual({ text: 'Hi.', calls: [], stop: 'done', tokens: null, cost: null });
+});
+
+test('calls with no ids get their own, and interleaved pieces find their call', async () => {
+  const piece = (index: number, part: object): object => ({ tool_calls: [{ index, function: part }] });
+  const { calls } = await replyTo(
+    piece(0, { name: 'a', arguments: '{"x"' }),
+    piece(1, { name: 'b', arguments: '{}' }),
+    piece(0, { arguments: ':1}' }),
+  );
+  expect(calls.map((call) => call.name + call.arguments)).toEqual(['a{"x":1}', 'b{}']);
+  expect(new Set(calls.map(({ id }) => id)).size).toBe(2);
+});
+
+test('calls that share an index are told apart by their ids', async () => {
+  const whole = (id: string): object => ({ tool_calls: [{ index: 0, id, function: { name: id, arguments: '{}' } }] });
+  expect((await replyTo(whole('a'), whole('b'))).calls.map(({ name }) => name)).toEqual(['a', 'b']);
+});

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { costOf, hasPrice, windowOf } from '../../../workers/models/prices.ts';
+import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
+
+const known: ModelAgentSpec = {
+  kind: 'model',
+  name: 'haiku',
+  provider: 'anthropic',
+  api: 'messages',
+  model: 'claude-haiku-4-5',
+  key_env: 'UNSET_KEY',
+};
+const unknown = { ...known, model: 'no-such-model' };
+const tokens = { input: 1000, output: 100, cache_read: 10_000, cache_write: 2000 };
+
+test('the table prices each kind of token', async () => {
+  expect(await costOf(known, tokens)).toBeCloseTo((1000 * 1 + 100 * 5 + 10_000 * 0.1 + 2000 * 1.25) / 1e6, 9);
+  expect(await hasPrice(known)).toBe(true);
+});
+
+test('an unknown model is never free', async () => {
+  expect(await costOf(unknown, tokens)).toBeNull();
+  expect(await hasPrice(unknown)).toBe(false);
+});
+
+test("the user's price wins, and cached tokens with none of their own cost as input", async () => {
+  expect(await costOf({ ...known, price: { input: 2, output: 10 } }, tokens)).toBeCloseTo(0.027, 9);
+  expect(await hasPrice({ ...unknown, price: { input: 0, output: 0 } })).toBe(true);
+});
+
+test("the window is the user's, else the table's, else the usual", async () => {
+  const windows = await Promise.all([{ ...known, context: 9000 }, known, unknown].map(windowOf));
+  expect(windows).toEqual([9000, 200_000, 128_000]);
+});
