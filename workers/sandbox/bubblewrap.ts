@@ -32,6 +32,8 @@ const ROOT_SECRETS = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshad
 const ISOLATION = [
   '--unshare-all',
   '--as-pid-1',
+  // Or a script's `kill 0` would reach bwrap.
+  '--new-session',
   '--die-with-parent',
   '--cap-drop',
   'ALL',
@@ -49,7 +51,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Op
   // resolv.conf is often a link into /run.
   const extras = [...toolchains.paths, '/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
   const secrets = process.getuid?.() === 0 ? ROOT_SECRETS : [];
-  const { links, mounts } = hostView(extras, [...conceal, owner, homedir(), ...secrets]);
+  const { links, mounts } = hostView(extras, [...conceal, homedir(), ...secrets]);
 
   return (request) => {
     const tree = [...links, ...mountPlan(spec, conceal, request, mounts).flatMap(mountFlags)];

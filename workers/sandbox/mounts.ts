@@ -44,17 +44,11 @@ function outermostFirst<M extends Mount>(mounts: M[]): M[] {
 /** Covers each of `concealed` wherever a bind of a folder above it would show it. */
 export function hiding(concealed: string[], binds: Bind[]): Mount[] {
   const folders = realPaths(concealed);
-  const outermost = (within: string[]): string[] =>
-    within.filter(
-      (path) => !within.some((other) => other !== path && isWithin(path, other) && !shownBetween(other, path)),
-    );
-  const shownBetween = (outer: string, inner: string): boolean =>
-    binds.some(({ source }) => isWithin(source, outer) && isWithin(inner, source));
-  return binds.flatMap(({ source, target }) =>
-    outermost(folders.filter((path) => path !== source && isWithin(path, source))).map(
-      (path): Mount => ({ access: 'hidden', source: path, target: join(target, relative(source, path)) }),
-    ),
-  );
+  return binds.flatMap(({ source, target }) => {
+    const inside = folders.filter((path) => path !== source && isWithin(path, source));
+    const outermost = inside.filter((path) => !inside.some((other) => other !== path && isWithin(path, other)));
+    return outermost.map((path) => ({ access: 'hidden', source: path, target: join(target, relative(source, path)) }));
+  });
 }
 
 /** All mounts of one sandbox, in the order to make them. Of two at one place, the later wins. */

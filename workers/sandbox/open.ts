@@ -45,7 +45,8 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   checkMounts(spec);
   if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
-  const openBackend = await (await KINDS[spec.kind].load()).prepare(host);
+  const kind = await KINDS[spec.kind].load();
+  const openBackend = await kind.prepare({ ...host, conceal: [...host.conceal, host.owner] });
   const sandboxes: Sandboxes = {
     open: async (request) => {
       const own = { home: join(request.dir, 'home'), tmp: join(request.dir, 'tmp') };
