@@ -62,20 +62,19 @@ function listFromPs(): Process[] {
   }));
 }
 
-/** The marked processes, with their descendants and sessions: those may have cleared their environment. */
+/** The marked processes, with their descendants and the sessions they lead: those may have cleared their environment. */
 export function membersOf({ mark, session, lowestPid = 0 }: Family): number[] {
   const all = process.platform === 'linux' ? listFromProc(lowestPid) : listFromPs();
   const members = new Set<number>();
   const sessions = new Set([session]);
-  const isAlive = (pid: number): boolean => all.some((each) => each.pid === pid);
   for (let known = -1; known < members.size; ) {
     known = members.size;
     for (const each of all) {
       const related = members.has(each.parent) || sessions.has(each.session);
       if (!related && !each.environment.includes(`${MARK_VARIABLE}=${mark}`)) continue;
       members.add(each.pid);
-      // A session that a stranger leads is not ours. Nor is session 0, which lies outside this pid namespace.
-      if (each.session === each.pid || (each.session > 0 && !isAlive(each.session))) sessions.add(each.session);
+      // Only a session that a member leads is ours. Any other may hold the user's own jobs.
+      if (each.session === each.pid) sessions.add(each.session);
     }
   }
   members.delete(process.pid);

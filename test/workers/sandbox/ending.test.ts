@@ -1,10 +1,13 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { sweepSandboxes } from '../../../workers/sandbox/open.ts';
+import { ownerAt } from '../../../workers/sandbox/owner.ts';
+import { MARK_VARIABLE } from '../../../workers/sandbox/processes.ts';
 import { needs, sandboxKinds } from '../../rig/needs.ts';
 import { Bench, eventually, sleeper } from './bench.ts';
 
@@ -92,6 +95,18 @@ describe.each(sandboxKinds)('ending under %s', (kind) => {
     other.write('workspace/seen', '');
     expect(await otherExit).toMatchObject({ status: 0 });
   });
+});
+
+test("a sweep spares the user's job that shares a session with a marked process", async () => {
+  const bench = new Bench('none');
+  const [marked, job] = [sleeper(), sleeper()];
+  const mark = `${MARK_VARIABLE}=${ownerAt(bench.path('owner')).id}`;
+  const terminal = spawn('sh', ['-c', `${mark} ${marked.sleep} & ${job.sleep} &`], { detached: true, stdio: 'ignore' });
+  onTestFinished(() => void process.kill(-Number(terminal.pid), 'SIGKILL'));
+  await once(terminal, 'exit');
+  await eventually(() => expect([marked.count(), job.count()]).toEqual([1, 1]));
+  await sweepSandboxes(bench.path('owner'));
+  expect([marked.count(), job.count()]).toEqual([0, 1]);
 });
 
 test('output holds off the idle limit', async () => {
