@@ -63,3 +63,8 @@ test('a word with capitals outside ASCII is found as typed', async () => {
   const { use } = await toolRig({ a: 'Émile' });
   expect(await use('search', { query: 'Émile' })).toBe('a\n  1: Émile');
 });
+
+test('of two definitions, the one spelled as the query comes first', async () => {
+  const { use } = await toolRig({ 'a.js': 'function fault() {}', 'b.js': 'class Fault {}' });
+  expect(await use('search', { query: 'Fault' })).toMatch(/^b.js Fault/);
+});

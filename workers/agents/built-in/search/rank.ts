@@ -22,7 +22,7 @@ export interface Hit {
 const filesParsed = 40;
 
 /** What one term adds to a place's score, before its rarity is applied. */
-const points = { partOfWord: 1, wholeWord: 2, inPath: 1, inName: 2, isName: 6 };
+const points = { partOfWord: 1, wholeWord: 2, inPath: 1, inName: 2, isName: 6, isNameAsTyped: 9 };
 /** Tests and generated files mention a name more often than they explain it. */
 const sidelines = /(^|\/)(tests?|__tests__|spec|dist|vendor)\/|[._](test|spec|min)\.|[-.]lock\b/;
 const sidelineFactor = 0.7;
@@ -65,8 +65,11 @@ export async function rank(sources: Source[], terms: string[], query: string): P
   for (const source of likeliest.slice(0, filesParsed)) hits.push(...(await hitsIn(source)));
 
   return bestFirst(hits, ({ source, within, matches }) => {
-    const own = within?.name.split('.').at(-1)?.toLowerCase();
-    const nameScore = weigh((term) => (own === term ? points.isName : has(within?.name, term) ? points.inName : 0));
+    const own = within?.name.split('.').at(-1) ?? '';
+    const nameScore = weigh((term) => {
+      if (own.toLowerCase() !== term) return has(within?.name, term) ? points.inName : 0;
+      return own === query.trim() ? points.isNameAsTyped : points.isName;
+    });
     return placeScore(source, matches, nameScore);
   }).map((hit) => ({ ...hit, matches: bestFirst(hit.matches, (at) => textScore([hit.source.lines[at] ?? ''])) }));
 }

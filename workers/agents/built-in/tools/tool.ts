@@ -12,7 +12,7 @@ export interface Output {
   givesUp?: boolean;
 }
 
-export interface Call {
+interface Call {
   desk: Desk;
   /** Where the `path` argument leads. The workspace's root for a call without one. */
   place: Place;
