@@ -13,6 +13,7 @@ const reasons = {
     'hidden_failed',
     'tampered',
     'secret',
+    'oversized',
     'ratchet',
     'review',
     'gave_up',
