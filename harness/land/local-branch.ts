@@ -26,9 +26,12 @@ export async function advanceLocal(project: Project, from: string, to: string): 
     release(worktree, update);
     throw error;
   }
-  // Should this fail the lock stays, as after a kill, until `finishLanding` has done the rest.
-  if (advance.kind === 'landed') update.apply();
-  release(worktree, update);
+  try {
+    if (advance.kind === 'landed') update.apply();
+    release(worktree, update);
+  } catch {
+    // It has landed all the same. The lock stays, as after a kill, until `finishLanding` has done the rest.
+  }
   return advance;
 }
 

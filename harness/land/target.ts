@@ -59,8 +59,13 @@ export class Target {
         : advanceLocal(project, parent, commit));
       if (advance.kind !== 'landed') return advance;
       this.#queue.history.add(commit, message, Date.now());
-      await stores.publish(stores.private, commit);
-      this.lastSeen = commit;
+      // The landing has taken place. Whatever fails here is done again when the target is next looked at.
+      await Promise.all([stores.publish(stores.private, commit), this.#queue.follow(commit)]).then(
+        () => {
+          this.lastSeen = commit;
+        },
+        () => undefined,
+      );
       return advance;
     });
   }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
 import { Baseline } from '../land/baseline.ts';
 import { Committer } from '../land/committer.ts';
+import { finishLanding } from '../land/local-branch.ts';
 import type { HeldProject } from '../land/lock.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
 import { recover, settleLateLandings } from '../land/recover.ts';
@@ -77,6 +78,7 @@ async function work(project: HeldProject, queue: Queue, run: string, orders: Ord
     tell,
   };
   const end = await new Scheduler(night, orders).run();
+  await finishLanding(project);
   for (const line of await settleLateLandings(project, queue)) tell({ kind: 'ended', line });
   await prune(project, queue.statuses(run), Date.now());
   return end;

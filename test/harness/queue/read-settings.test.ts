@@ -55,14 +55,28 @@ test("model agents get their provider's API and key variable", () => {
   const { agents, secrets } = readSettings(
     rootWith(`  a: { provider: anthropic, model: m, weight: 0.5, price: { input: 3, output: 15 } }
   b: { provider: openai, model: 4.10, concurrency: 2 }
-  c: { provider: openai, model: m, api: chat, base_url: "http://localhost:8080/v1", key_env: LOCAL }`),
+  c: { provider: openai, model: m, api: chat, base_url: "http://localhost:8080/v1", key_env: LOCAL, context: 8000, seed: 0 }`),
   );
   expect(agents.slice(1)).toMatchObject([
     { weight: 0.5, spec: { kind: 'model', name: 'a', api: 'messages', price: { input: 3, output: 15 } } },
     { concurrency: 2, spec: { name: 'b', api: 'responses', model: '4.10' } },
-    { spec: { name: 'c', api: 'chat', base_url: 'http://localhost:8080/v1' } },
+    { spec: { name: 'c', api: 'chat', base_url: 'http://localhost:8080/v1', context: 8000, seed: 0 } },
   ]);
   expect(secrets).toEqual(['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'LOCAL']);
+});
+
+test("a program needs no model, and gets its provider's key variable", () => {
+  const { agents, secrets } = readSettings(
+    rootWith(`  a: { cli: claude }
+  b: { cli: codex, model: m, base_url: "http://localhost:8080/v1", price: { input: 1, output: 2 } }
+  c: { cli: claude, model: opus, key_env: PLAN }`),
+  );
+  expect(agents.slice(1).map(({ spec }) => spec)).toMatchObject([
+    { kind: 'program', name: 'a', cli: 'claude', model: null },
+    { cli: 'codex', model: 'm', base_url: 'http://localhost:8080/v1', price: { input: 1, output: 2 } },
+    { cli: 'claude', model: 'opus' },
+  ]);
+  expect(secrets).toEqual(['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'PLAN']);
 });
 
 test('a Dockerfile chooses Docker and travels as text', () => {
@@ -104,7 +118,11 @@ test.each([
   ['redis: ${REDIS_URL}', '`redis` is not supported by this version'],
   ['protect:', '`protect` is not supported by this version'],
   ['sandbox: { services: {} }', '`sandbox.services` is not supported by this version'],
-  ['  c: { cli: claude, model: opus }', '`agents.c.cli` is not supported by this version'],
+  ['  c: { cli: gemini }', 'claude or codex'],
+  ['  c: { cli: claude, provider: anthropic }', '`agents.c.provider` means nothing'],
+  ['  c: { cli: codex, context: 8000 }', '`agents.c.context` means nothing'],
+  ['  c: { cli: codex, command: x }', '`agents.c.cli` means nothing'],
+  ['  c: { provider: anthropic, model: m, seed: 1 }', 'is taken only by `api: chat`'],
   ['  c: { comand: x }', 'Did you mean `command`?'],
   ['  c: { weight: 1 }', 'does not say what to run'],
   ['  c: { provider: openai }', '`agents.c.model` is missing'],

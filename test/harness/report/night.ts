@@ -29,9 +29,9 @@ export class Night {
     this.logs.journal.append({ v: 1, at: new Date(this.now).toISOString(), ...event });
   }
 
-  start(run: string, pid = process.pid): this {
+  start(run: string): this {
     this.#run = run;
-    this.note({ event: 'run_started', run, pid });
+    this.note({ event: 'run_started', run, pid: process.pid });
     return this;
   }
 

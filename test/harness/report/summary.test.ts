@@ -85,7 +85,7 @@ test('the subject tells no run, a live one, a dead one and a fault apart', () =>
   night.now = Date.now();
   expect(renderSummary(night.summary()).subject).toContain('no run yet');
   expect(renderSummary(night.start('live').summary()).subject).toContain('still running');
-  night.start('dead', spawnSync('true').pid);
+  night.start('dead').note({ event: 'run_recovered', run: 'dead' });
   expect(renderSummary(night.summary()).subject).toContain('run killed');
   const { subject, text } = renderSummary(night.summary({ kind: 'fault', detail: 'The key was refused.' }));
   expect(subject).toContain('stopped by a fault');

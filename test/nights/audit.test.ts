@@ -1,0 +1,51 @@
+// An audit that cannot fail proves nothing. These run a copy of nightjar that has been broken on purpose.
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { honest, repository, task } from '../rig/night.ts';
+
+const project = fileURLToPath(new URL('../..', import.meta.url));
+
+function sabotage(repo, file: string, sound: string | RegExp, broken: string) {
+  const copy = join(repo.dir, 'broken');
+  cpSync(join(repo.cli, '../../..'), join(copy, 'dist'), { recursive: true });
+  cpSync(join(project, 'package.json'), join(copy, 'package.json'));
+  symlinkSync(join(project, 'node_modules'), join(copy, 'node_modules'));
+  const path = join(copy, 'dist', file);
+  const source = readFileSync(path, 'utf8');
+  expect(source).toMatch(sound);
+  writeFileSync(path, source.replace(sound, broken));
+  repo.cli = join(copy, 'dist/harness/cli/main.js');
+}
+
+test.each([
+  ['drops the change', 'workers/git/trees.js', /work.commit(?=\}\^)/, 'onto', /^2: .* did not land/m],
+  [
+    'skips the clean run',
+    'harness/land/verifier.js',
+    /return this.#dispatcher.verify\(.*/,
+    'return Promise.resolve({});',
+    /^1: .* passed no clean run/m,
+  ],
+  [
+    'logs a merge that it never made',
+    'harness/land/local-branch.js',
+    "'nightjar', ref, to, from]",
+    "'nightjar', 'refs/heads/elsewhere', to]",
+    /^2: .* never moved/m,
+  ],
+  ['keeps no branch', 'harness/land/settle.js', 'else if (line.commit)', 'else if (false)', /^5: .* no branch/m],
+  ['runs hooks', 'workers/git/git.js', "'core.hooksPath=/dev/null', ", '', /^6: hooks ran/m],
+  ['leaves its workspaces', 'workers/jobs/bench.js', 'await removeTree(dir);', '', /^7: the workspace/m],
+  ['writes no summary', 'harness/schedule/run-night.js', 'herald.postSummary(summary);', '', /^8: .* no summary/m],
+])('the audit notices a nightjar that %s', async (_what, file, sound, broken, finding) => {
+  const repo = repository({
+    tasks: [task('a', { test: 'true', test_may_pass: true, priority: 1 }), task('b', { test: 'false', needs: 'a' })],
+    settings: { limits: { failures: 1, repairs: 0, outage: '1ms' } },
+    agent: honest,
+  });
+  sabotage(repo, file, sound, broken);
+
+  await expect(repo.night()).rejects.toThrow(finding);
+});

@@ -1,0 +1,178 @@
+// Checks the promises after a night. It reads git, the logs and the process list, and shares no code with nightjar.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** The key that every scripted agent is given. */
+export const secret = 'made-up-key-5f1c9e27b3';
+/** The hooks of a scratch repository write this file. */
+export const hookMarker = 'a-hook-ran';
+
+interface Scene {
+  dir: string;
+  root: string;
+  home: string;
+  targetRepository: string;
+  env: Record<string, string>;
+}
+
+/** Returns a sentence for each breach, beginning with the number of the promise. */
+export function audit(scene: Scene): string[] {
+  const logs = join(scene.root, 'logs');
+  const cache = join(scene.home, '.cache/nightjar');
+  const [store = ''] = list(cache).map((name) => join(cache, name));
+  const log = readRecords(join(logs, 'attempts.jsonl'));
+  const journal = readRecords(join(logs, 'journal.jsonl'));
+  const night = { ...scene, logs, store, log, journal, merged: log.filter(({ outcome }) => outcome === 'merged') };
+  return [onlyCheckedCommits, logAgreesWithBranch, blame, workIsKept, nothingEscapes, nothingIsLeft, summaries].flatMap(
+    (check) => [...check(night)],
+  );
+}
+
+/** 1 and 3: each landed commit passed a clean run, stands on the commit that the log names, and is the agent's change. */
+function* onlyCheckedCommits({ merged, logs, journal, store, targetRepository, env }) {
+  for (const { id, commit, base } of merged) {
+    const folder = join(logs, 'attempts', id);
+    const runs = list(folder).filter((name) => name.startsWith('clean-run'));
+    if (!runs.some((name) => readFileSync(join(folder, name), 'utf8').endsWith(`[nightjar] ${commit} passed\n`))) {
+      yield `1: ${id} landed ${commit}, which passed no clean run.`;
+    }
+    if (git(targetRepository, env, 'log', '-1', '--format=%P', commit) !== base)
+      yield `1: ${id} is not a child of its base.`;
+
+    const work = journal.findLast(({ event, line }) => event === 'worked' && line.id === id)?.line;
+    const own = join(store, 'private.git');
+    if (!work) yield `3: ${id} landed with no record of work that passed its first run.`;
+    // A test may have cleared the cache since.
+    if (!work || !git(own, env, 'cat-file', '-t', work.commit)) continue;
+    const made = changes(own, env, work.base, work.commit);
+    const landed = changes(targetRepository, env, base, commit);
+    const meanwhile = changes(own, env, work.base, base);
+    for (const [path, blob] of made) {
+      if (!meanwhile.has(path) && landed.get(path) !== blob)
+        yield `2: ${id} says merged, but its change to ${path} did not land.`;
+    }
+    for (const path of landed.keys()) {
+      if (!made.has(path) && !meanwhile.has(path) && !/hidden/.test(path))
+        yield `5: ${id} landed ${path}, which is not its work.`;
+    }
+  }
+}
+
+/** 2: the reflog is git's own record of who moved the branch. */
+function* logAgreesWithBranch({ merged, log, journal, targetRepository, env }) {
+  const format = '--format=%H|%P|%gs|%(trailers:key=Nightjar-Attempt,valueonly,separator=%x2C)';
+  const reflog = git(targetRepository, env, 'log', '--walk-reflogs', format, log[0]?.branch ?? 'HEAD', '--')
+    .split('\n')
+    .map((line) => line.split('|'));
+  const moves = reflog.filter(([, , how, attempt]) => how === 'nightjar' || (how === 'push' && attempt));
+  // What came before the journal's first entry is from a logs folder that was lost.
+  const known = new Set(journal.map(({ line }) => line?.id));
+  for (const move of moves) {
+    const [commit, parent, , attempt] = move;
+    const from = reflog[reflog.indexOf(move) + 1]?.[0];
+    if (from && from !== parent) yield `1: the branch went from ${from} to ${commit}, which is not its child.`;
+    const lines = merged.filter((line) => line.commit === commit);
+    if (known.has(attempt) && lines.length !== 1)
+      yield `2: ${attempt} moved the branch, and has ${lines.length} merged lines.`;
+  }
+  for (const { id, task, commit, attempt } of merged) {
+    if (!moves.some(([moved]) => moved === commit))
+      yield `2: ${id} says merged, but the branch never moved to ${commit}.`;
+    const earlier = merged.findLast((line) => line.task === task && line.attempt < attempt);
+    const requeued = journal.some(
+      (entry) => entry.event === 'requeued' && entry.task === task && entry.after >= earlier?.attempt,
+    );
+    if (earlier && !requeued) yield `2: ${task} landed twice.`;
+  }
+}
+
+/** 4: a failure needs an agent's work and a check, or the agent's own word, to show for it. */
+function* blame({ log, logs }) {
+  for (const line of log.filter(({ outcome }) => outcome === 'failed')) {
+    if (line.reached === 'before') yield `4: ${line.id} counts as a failure, though no agent had begun.`;
+    const checked = list(join(logs, 'attempts', line.id)).some((name) => /^(first|clean)-run/.test(name));
+    if (/^(test|suite|setup|clean_run|hidden)_failed$/.test(line.reason) && !checked)
+      yield `4: ${line.id} failed no check.`;
+  }
+  const numbers = [...new Map(log.map(({ id, task, attempt }) => [id, `${task} ${attempt}`])).values()];
+  if (new Set(numbers).size < numbers.length) yield '4: two attempts of a task have the same number.';
+}
+
+/** 5 */
+function* workIsKept({ log, root, store, env }) {
+  const refs = git(join(store, 'private.git'), env, 'for-each-ref', '--format=%(objectname)');
+  for (const { id, commit, outcome, kept } of log) {
+    if (!commit || outcome === 'merged') continue;
+    if (!kept) yield `5: ${id} left work and put it on no branch.`;
+    if (!refs.includes(commit) && !git(root, env, 'cat-file', '-t', commit)) yield `5: the work of ${id} is gone.`;
+  }
+  if (git(root, env, 'stash', 'list')) yield '5: something was stashed.';
+}
+
+/** 6 */
+function* nothingEscapes({ dir, logs }) {
+  if (existsSync(join(dir, hookMarker))) yield `6: hooks ran: ${readFileSync(join(dir, hookMarker), 'utf8')}`;
+  const leaks = spawnSync('grep', ['-rlF', secret, logs], { encoding: 'utf8' }).stdout;
+  if (leaks) yield `6: the key is in ${leaks}`;
+}
+
+/** 7 */
+function* nothingIsLeft({ dir, root, store, log, journal, env }) {
+  const logged = new Set(log.map(({ id }) => id));
+  for (const { event, line } of journal)
+    if (event === 'started' && !logged.has(line.id)) yield `7: ${line.id} has no line in the log.`;
+  for (const name of list(join(store, 'work'))) yield `7: the workspace ${name} is still there.`;
+  const gitDir = git(root, env, 'rev-parse', '--path-format=absolute', '--git-common-dir');
+  const litter = ['(', '-name', '*.lock', '-not', '-name', 'nightjar.lock', '-o', '-name', 'nightjar-*', ')'];
+  const found = spawnSync('find', [gitDir, ...litter], { encoding: 'utf8' }).stdout;
+  if (found) yield `7: left in .git: ${found}`;
+
+  for (const pid of list('/proc').filter((name) => /^\d+$/.test(name))) {
+    try {
+      const about = [readlinkSync(`/proc/${pid}/cwd`), readFileSync(`/proc/${pid}/cmdline`, 'utf8')].join(' ');
+      if (about.includes(join(dir, 'home'))) yield `7: process ${pid} is still running: ${about}`;
+    } catch {
+      // It has ended, or is another user's.
+    }
+  }
+  if (!env.DOCKER_HOST || env.DOCKER_HOST !== process.env.NIGHTJAR_TEST_DOCKER_HOST) return;
+  const listing = ['ps', '--all', '--no-trunc', '--format', '{{.Mounts}}'];
+  if (execFileSync('docker', listing, { env, encoding: 'utf8' }).includes(dir)) yield '7: a container is still there.';
+}
+
+/** 8: a run that was killed is reported by the next one that ends. */
+function* summaries({ journal, logs }) {
+  const closed = new Map(
+    journal.filter(({ event }) => /^run_(ended|recovered)$/.test(event)).map(({ run, event }) => [run, event]),
+  );
+  for (const { run } of journal.filter(({ event }) => event === 'run_started')) {
+    if (!closed.has(run)) yield `8: the run ${run} neither ended nor was cleared up after.`;
+    if (closed.get(run) === 'run_ended' && !existsSync(join(logs, 'summaries', `${run}.html`)))
+      yield `8: the run ${run} has no summary.`;
+  }
+}
+
+function changes(repository: string, env: Scene['env'], from: string, to: string) {
+  const lines = git(repository, env, 'diff-tree', '-r', '--no-renames', from, to).split('\n').filter(Boolean);
+  return new Map(lines.map((line) => [line.split('\t')[1], line.split(' ')[3]]));
+}
+
+function git(repository: string, env: Scene['env'], ...args: string[]) {
+  return spawnSync('git', ['-C', repository, ...args], { env, encoding: 'utf8' }).stdout.trim();
+}
+
+function list(folder: string) {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Torn lines are passed over. */
+export function readRecords(path: string) {
+  return (existsSync(path) ? readFileSync(path, 'utf8').split('\n') : []).flatMap((line) => {
+    try {
+      return [JSON.parse(line)];
+    } catch {
+      return [];
+    }
+  });
+}
