@@ -1,0 +1,77 @@
+import { relative } from 'node:path';
+import { type DemoEvent, perform } from '../../scripts/demo/perform.ts';
+import { Departure } from '../../scripts/demo/scene.ts';
+import { indented, print, warn } from './output.ts';
+
+/** Prose is wrapped to fit an 80-column terminal even when indented. */
+const prose = /(\S.{0,74})(?: |$)/g;
+
+export async function main(): Promise<number> {
+  try {
+    await perform(process.argv[1] ?? '', (event) => print(describe(event)));
+    return 0;
+  } catch (error) {
+    if (!(error instanceof Departure)) throw error;
+    warn(`\nThe demo did not go as its script says, so it stops here.\n${indented(error.message)}`);
+    return 1;
+  }
+}
+
+function describe(event: DemoEvent): string {
+  switch (event.kind) {
+    case 'opening':
+      return [
+        wrap(
+          'nightjar gives each task, a spec and a test, to a coding agent. The change merges only if it passes ' +
+            'where the agent worked, and again in the clean run, on a fresh checkout.',
+        ),
+        '',
+        wrap(
+          'The model is scripted: its replies, mistakes included, are written in advance and served on loopback. ' +
+            'The agent loop, its tools, the tests, git and the log are real.',
+        ),
+        '',
+        `Repository  ${event.root}`,
+        event.sandbox === 'none'
+          ? 'Sandbox     none: bubblewrap does not work here, so commands run unconfined.'
+          : `Sandbox     ${event.sandbox}`,
+        '',
+        ...event.tasks.map(({ file, title }) => `${file.padEnd(27)} ${title}`),
+      ].join('\n');
+    case 'night':
+      return `${heading(event.title)}\n$ nightjar run`;
+    case 'attempt': {
+      const { task, attempt, outcome, reason, commit } = event.line;
+      const result = outcome === 'merged' ? `merged as ${commit?.slice(0, 7)}` : `${outcome} (${reason})`;
+      return `\n${task}, attempt ${attempt}: ${result}\n${indented(wrap(event.story))}`;
+    }
+    case 'morning':
+      return `${heading('The morning email')}\n${event.email.trimEnd().replace(/^/gm, '│ ').replace(/ +$/gm, '')}`;
+    case 'rewrite': {
+      const { task, from, to, story } = event.rewrite;
+      const change = `${event.file}\n${indented(`- ${from}\n+ ${to}`)}`;
+      return `${heading('Your turn')}\n${wrap(story)}\n\n${change}\n\n$ nightjar requeue ${task}\n${event.answer}`;
+    }
+    case 'closing':
+      return [
+        heading('Where to look'),
+        `The log, a line per attempt    ${near(event.logs.attempts.path)}`,
+        `Prompts, diffs, test output    ${near(event.logs.path('attempts'))}/`,
+        `The emails (saved, not sent)   ${near(event.logs.path('summaries'))}/`,
+        `The commits                    git -C ${event.root} log --stat`,
+      ].join('\n');
+  }
+}
+
+function heading(title: string): string {
+  return `\n${`── ${title} `.padEnd(79, '─')}\n`;
+}
+
+function wrap(text: string): string {
+  return text.replace(prose, '$1\n').trimEnd();
+}
+
+function near(path: string): string {
+  const short = relative('.', path);
+  return short.startsWith('..') ? path : short;
+}

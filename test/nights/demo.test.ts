@@ -1,0 +1,88 @@
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { packageRoot } from '../../workers/sandbox/package-root.ts';
+import { builtCli } from '../rig/scratch.ts';
+
+/** A copy of the checkout, so that the demo leaves the real one's logs alone. */
+function checkout() {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), 'nj-')));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  for (const path of ['package.json', 'tasks', 'logs/README.md'])
+    cpSync(join(packageRoot, path), join(dir, path), { recursive: true });
+  cpSync(join(builtCli, '../../..'), join(dir, 'dist'), { recursive: true });
+  symlinkSync(join(packageRoot, 'node_modules'), join(dir, 'node_modules'));
+  for (const folder of ['home', 'tmp', 'logs/demo']) mkdirSync(join(dir, folder));
+
+  const env = { PATH: process.env.PATH, HOME: join(dir, 'home'), TMPDIR: join(dir, 'tmp') };
+  const options = { cwd: dir, env, extendEnv: false, reject: false };
+  return {
+    dir,
+    read: (path: string) => readFileSync(join(dir, path), 'utf8'),
+    write: (path: string, text: string) => writeFileSync(join(dir, path), text),
+    demo: () => execa(process.execPath, ['dist/harness/cli/main.js', 'demo'], options),
+  };
+}
+
+test('the demo plays two nights, and replaces only the logs of the demo before', async () => {
+  const { dir, read, write, demo } = checkout();
+  write('logs/demo/attempts.jsonl', 'An earlier demo\n');
+  write('logs/attempts.jsonl', 'A real night\n');
+
+  const { exitCode, stdout, stderr } = await demo();
+
+  expect({ exitCode, stderr }).toEqual({ exitCode: 0, stderr: '' });
+  const log = read('logs/demo/attempts.jsonl')
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(log.map(({ task, attempt, reason, rounds }) => `${task} #${attempt} ${reason} ${rounds}`).sort()).toEqual([
+    'reading-time #1 passed 2',
+    'short-slugs #1 clean_run_failed 1',
+    'short-slugs #2 passed 1',
+    'slugify-accents #1 passed 1',
+    'spell-out-dates #1 gave_up 2',
+    'spell-out-dates #2 gave_up 2',
+    'spell-out-dates #3 passed 1',
+  ]);
+
+  const repository = /^Repository +(.+)$/m.exec(stdout)?.[1] ?? '';
+  const landed = await execa('git', ['-C', repository, 'rev-list', '--reverse', '--min-parents=1', 'main']);
+  expect(landed.stdout.split('\n')).toEqual(
+    log.filter(({ outcome }) => outcome === 'merged').map(({ commit }) => commit),
+  );
+
+  const sandbox = /kind: (\w+)/.exec(readFileSync(join(repository, 'nightjar.yaml'), 'utf8'))?.[1];
+  expect(stdout).toMatch(new RegExp(`^Sandbox +${sandbox}`, 'm'));
+  expect(stdout).toContain('The model is scripted');
+  expect(stdout.match(/(?<=^│ )\d+ merged.*/gm)).toEqual(['3 merged, 1 set aside', '1 merged']);
+  expect(stdout).toContain(' logs/demo/attempts.jsonl');
+
+  expect(read('logs/attempts.jsonl')).toBe('A real night\n');
+  expect(readdirSync(join(dir, 'home'))).toEqual([]);
+});
+
+test('it does not tell of a merge that did not happen', async () => {
+  const { dir, write, demo } = checkout();
+  write('tasks/tests/slugify-accents.test.js', '// Passes with no change.\n');
+
+  const { exitCode, stdout, stderr } = await demo();
+
+  expect(exitCode).toBe(1);
+  expect(stderr).toMatch(/Expected: slugify-accents merged.*\n.*Logged: +slugify-accents bad_task/);
+  expect(stdout).not.toContain('merged as');
+  expect(existsSync(join(dir, 'logs/demo/attempts.jsonl'))).toBe(false);
+});
