@@ -1,0 +1,32 @@
+import type { Meter } from '../../agents/meter.ts';
+import type { Stores } from '../../git/stores.ts';
+import type { RefutedClaim } from '../../protocol/review.ts';
+import type { AttemptLimits, ModelAgentSpec } from '../../protocol/specs.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+
+export interface Copy {
+  sandbox: Sandbox;
+  hostWorkspace: string;
+}
+
+export interface ReviewRequest {
+  reviewer: ModelAgentSpec;
+  task: { id: string; spec: string; test: string };
+  stores: Stores;
+  /** The base with the given files, and the work: commits in `stores.private`. */
+  from: string;
+  to: string;
+  /** From earlier reviews. */
+  refuted: RefutedClaim[];
+  limits: AttemptLimits;
+  /** The attempt's. It is told what the review spends, but the review has an allowance of its own. */
+  meter: Meter;
+  /** The folder on the host for transcripts and output. */
+  evidence: string;
+  redact: (text: string) => string;
+  signal: AbortSignal;
+  /** Names this review's files. */
+  round: number;
+  /** Runs `use` in a throwaway sandbox with a fresh checkout of `to`. Calls are never nested. */
+  atCopy<T>(options: { setup: boolean }, use: (copy: Copy) => Promise<T>): Promise<T>;
+}
