@@ -1,0 +1,48 @@
+// Which way imports may run. scripts/check-imports.mjs applies these rules.
+
+/** A folder may import those below it in this list, and none above. */
+export const layers = [
+  'harness/cli',
+  'harness/schedule',
+  'harness/land',
+  'harness/report',
+  'harness/queue',
+  'harness/log',
+  'workers/jobs',
+  'workers/checks',
+  'workers/agents',
+  'workers/models',
+  'workers/sandbox',
+  'workers/git',
+  'workers/protocol',
+];
+
+const within = (folders) => `^(${folders.join('|')})/`;
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+
+export default {
+  forbidden: [
+    ...layers
+      .slice(1)
+      .map((layer, above) =>
+        forbid('imports-run-down', { path: within([layer]) }, { path: within(layers.slice(0, above + 1)) }),
+      ),
+    forbid('no-cycles', {}, { circular: true }),
+    forbid(
+      'protocol-imports-only-zod',
+      { path: '^workers/protocol/' },
+      { pathNot: '^workers/protocol/|node_modules/zod/' },
+    ),
+    forbid('only-cli-imports-scripts', { pathNot: within(['harness/cli', 'scripts']) }, { path: '^scripts/' }),
+    forbid('scripts-never-import-cli', { path: '^scripts/' }, { path: '^harness/cli/' }),
+    forbid('nothing-imports-tests', {}, { path: '^test/' }),
+    // An import that leads nowhere would slip past every rule above.
+    forbid('imports-resolve', {}, { couldNotResolve: true }),
+  ],
+  options: {
+    // Type imports count too.
+    tsPreCompilationDeps: true,
+    doNotFollow: { path: 'node_modules' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
+  },
+};
