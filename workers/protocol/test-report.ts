@@ -9,8 +9,8 @@ export const testReportSchema = z.object({
   failed: count,
   /** Skipped, to do, or expected to fail: nothing that such a test does can fail the run. */
   skipped: count,
-  /** Files or packages that did not load or compile. They are no tests, and are in no other count. */
-  unloaded: count,
+  /** Failures that are no tests, such as a file that did not load or a broken hook. They are in no other count. */
+  errors: count,
   /** False if a runner began and never gave its closing counts. The counts are then of what was seen. */
   finished: z.boolean(),
   /** A bounded number for each status. Two tests may have the same name. */

@@ -28,7 +28,7 @@ export function door(backend: Backend, network: SandboxSpec['network'], redact: 
   async function run(command: Command): Promise<Exit> {
     const signals = [command.signal, closing.signal];
     for (const signal of signals) signal.throwIfAborted();
-    const output = new Output(redact, command.log);
+    const output = new Output(redact, command.log, command.onOutput);
     const online = network === 'all' || (network === 'limited' && command.online === true);
     const status = await supervise(backend, { ...command, online }, signals, output).catch((error: unknown) => {
       output.end();

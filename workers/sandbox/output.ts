@@ -52,6 +52,7 @@ class Cap {
 /** A command's output. It is redacted before it is capped, so that no cut leaves half a secret. */
 export class Output {
   readonly #redact: (text: string) => string;
+  readonly #onOutput: ((text: string) => void) | undefined;
   readonly #log: number | undefined;
   readonly #caps: Cap[];
   readonly #kept: string[] = [];
@@ -60,8 +61,9 @@ export class Output {
     stderr: { decoder: new StringDecoder(), unfinished: '' },
   };
 
-  constructor(redact: (text: string) => string, logFile: string | undefined) {
+  constructor(redact: (text: string) => string, logFile: string | undefined, onOutput?: (text: string) => void) {
     this.#redact = redact;
+    this.#onOutput = onOutput;
     this.#caps = [new Cap(EXIT_CAP, (text) => this.#kept.push(text))];
     if (logFile === undefined) return;
     mkdirSync(dirname(logFile), { recursive: true });
@@ -102,5 +104,6 @@ export class Output {
 
   #keep(text: string): void {
     for (const cap of this.#caps) cap.write(text);
+    this.#onOutput?.(text);
   }
 }

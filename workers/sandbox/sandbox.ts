@@ -19,6 +19,8 @@ export interface Command {
   log?: string;
   /** Standard output as it is, neither redacted nor capped. */
   onStdout?: (chunk: Buffer) => void;
+  /** Both streams, redacted but not capped. */
+  onOutput?: (text: string) => void;
 }
 
 export interface Exit {

@@ -1,0 +1,43 @@
+// reports/runners.test.ts holds the first ten lines to account for each real runner.
+import { expect, test } from 'vitest';
+import { failingLines } from '../../../workers/checks/failing-lines.ts';
+import { withTestNames } from '../../../workers/checks/reports/reader.ts';
+import { needsRunner, runners, runProject } from '../../rig/runners.ts';
+
+const numbered = (count: number): string[] => Array.from({ length: count }, (_, n) => `line ${n}`);
+const firstTen = (output: string): string => failingLines(output).split('\n', 10).join('\n');
+
+test('output with no known failure keeps its end', () => {
+  expect(failingLines(numbered(100).join('\n'))).toBe(numbered(100).slice(40).join('\n'));
+  expect(failingLines('')).toBe('');
+});
+
+test('a long failure keeps its start and the closing lines, without colours or endless lines', () => {
+  const lines = failingLines(`\x1b[31mError: ${'x'.repeat(900)}\x1b[0m\r\n${numbered(200).join('\r\n')}`).split('\n');
+  expect(lines[0]).toBe(`Error: ${'x'.repeat(293)}…`);
+  expect(lines.slice(50)).toEqual(['…', ...numbered(200).slice(-10)]);
+});
+
+test.for(['node:test, tap', 'node:test, spec', 'Jest'] as const)(
+  '%s: errors that passing tests print do not crowd out the failure',
+  async (name) => {
+    const { files, script } = runners[name];
+    const tests = `for (let n = 0; n < 40; n++) test('fine ' + n, () => console.log('Error: expected'));
+      test('breaks', () => { throw new Error('the real cause'); });`;
+    expect(firstTen((await runProject(files(tests), script)).output)).toMatch(/breaks.*the real cause/s);
+  },
+);
+
+test('pytest: the cause comes before the source of a long test', async (context) => {
+  needsRunner(context, runners.pytest);
+  const files = runners.pytest.files(`def test_long():\n${'    x = 1\n'.repeat(30)}    assert x == 2`);
+  expect(firstTen((await runProject(files, runners.pytest.script)).output)).toMatch(/test_long - assert 1 == 2/);
+});
+
+test('go test: the one row of a table that fails comes first', async (context) => {
+  const { files, script } = runners['go test'];
+  needsRunner(context, runners['go test']);
+  const table = `func TestTable(t *testing.T) {
+    for n := 0; n < 90; n++ { t.Run("row", func(t *testing.T) { if n == 20 { t.Error("the real cause") } }) } }`;
+  expect(firstTen((await runProject(files(table), withTestNames(script))).output)).toMatch(/row#20\n.*the real cause/);
+});

@@ -1,0 +1,51 @@
+import { createRequire } from 'node:module';
+import type * as Xml from 'fast-xml-parser';
+import { isTestFile } from './format.ts';
+import type { Tally } from './tally.ts';
+
+/** A document is parsed whole, in several times this much memory. */
+export const maxDocumentSize = 16_000_000;
+
+/** No DOCTYPE may come first, so a document cannot define entities. */
+export const junitStart = /^\uFEFF?(?:<\?[^>]*>\s*|<!--[^>]*-->\s*)*<testsuites?[\s>/]/;
+
+type Element = Partial<Record<'testsuites' | 'testsuite' | 'testcase' | 'failure' | 'error' | 'skipped', Element[]>> &
+  Partial<Record<'@_name' | '@_classname' | '@_message', string>>;
+
+function parse(text: string): Element | undefined {
+  const { XMLParser, XMLValidator }: typeof Xml = createRequire(import.meta.url)('fast-xml-parser');
+  // The parser alone accepts a document that was cut short.
+  if (XMLValidator.validate(text) !== true) return undefined;
+  const parser = new XMLParser({
+    ignoreAttributes: false,
+    isArray: (_name, _path, _leaf, isAttribute) => !isAttribute,
+    stopNodes: ['*.system-out', '*.system-err'],
+  });
+  try {
+    return parser.parse(text);
+  } catch {
+    // Well formed, but past the parser's limits on nesting or entities.
+    return undefined;
+  }
+}
+
+function noteCases(element: Element, tally: Tally): void {
+  for (const test of element.testcase ?? []) {
+    const name = test['@_name'] ?? '';
+    const problem = (test.failure ?? test.error)?.[0];
+    // What node:test, Vitest, JUnit and pytest make of a file or class that ran no test.
+    const standIn =
+      isTestFile(name) || name === 'initializationError' || problem?.['@_message'] === 'collection failure';
+    const status = test.skipped ? 'skipped' : problem === undefined ? 'passed' : 'failed';
+    if (!standIn) tally.note(status, [test['@_classname'], name].filter(Boolean).join(' > '));
+    else if (status === 'failed') tally.error();
+  }
+  for (const suite of [...(element.testsuites ?? []), ...(element.testsuite ?? [])]) noteCases(suite, tally);
+}
+
+/** Adds a document as one run. Its cases are counted, since producers disagree on what the totals mean. */
+export function readJUnit(text: string, tally: Tally): void {
+  const root = parse(text);
+  if (root) noteCases(root, tally);
+  tally.close({ finished: root !== undefined });
+}
