@@ -1,0 +1,87 @@
+import type { z } from 'zod';
+import type { AgentContext } from '../../agents/agent.ts';
+import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
+import { readOnlyTools } from '../../agents/built-in/tools/sets.ts';
+import { Meter } from '../../agents/meter.ts';
+import { formatDuration } from '../../protocol/durations.ts';
+import { Fault } from '../../protocol/outcomes.ts';
+import type { ModelAgentSpec } from '../../protocol/specs.ts';
+import type { Spend } from '../../protocol/spend.ts';
+import { awakeNow } from '../../sandbox/awake.ts';
+import { readAnswer } from './answers.ts';
+import { correction } from './prompts.ts';
+import type { Copy, ReviewRequest } from './request.ts';
+
+interface Question<T> {
+  system: string;
+  prompt: string;
+  schema: z.ZodType<T>;
+  /** A file name in the evidence folder. */
+  transcript: string;
+}
+
+/** Starts from nothing, so that work which took most of the attempt's budget can still be reviewed. */
+class Allowance extends Meter {
+  readonly #attempt: Meter;
+
+  constructor({ limits, meter }: ReviewRequest) {
+    super(limits, () => {});
+    this.#attempt = meter;
+  }
+
+  override add(spend: Spend): void {
+    super.add(spend);
+    this.#attempt.add(spend);
+  }
+}
+
+/** The reviewing model. Its questions share one allowance and one `agent_time`, and nothing else. */
+export class Reviewer {
+  readonly #spec: ModelAgentSpec;
+  readonly #context: AgentContext;
+  readonly #start = awakeNow();
+
+  constructor(request: ReviewRequest, { sandbox, hostWorkspace }: Copy) {
+    const { reviewer, task, limits, evidence, redact, signal } = request;
+    const meter = new Allowance(request);
+    this.#spec = reviewer;
+    this.#context = { task: task.id, attempt: 1, sandbox, hostWorkspace, limits, meter, evidence, redact, signal };
+  }
+
+  /** Asks in a fresh conversation. Whatever is not an answer is a Fault. */
+  async ask<T>({ system, prompt, schema, transcript }: Question<T>): Promise<T> {
+    const loop = await Loop.open(this.#spec, this.#context, { system, tools: readOnlyTools, transcript });
+    const first = readAnswer(await this.#words(loop, prompt), schema);
+    if ('answer' in first) return first.answer;
+    const second = readAnswer(await this.#words(loop, prompt, correction(first.problem)), schema);
+    if ('answer' in second) return second.answer;
+    throw this.#fault('twice gave an answer that could not be read', second.problem);
+  }
+
+  async #words(loop: Loop, prompt: string, followUp?: string): Promise<string> {
+    const timeLeft = this.#context.limits.agent_time - (awakeNow() - this.#start);
+    const end = await loop.run({ number: followUp ? 2 : 1, prompt, followUp, timeLeft });
+    if (end.kind === 'finished') return end.words;
+    throw this.#failure(end);
+  }
+
+  #failure(end: Exclude<LoopEnd, { kind: 'finished' }>): Fault {
+    const { limits, meter } = this.#context;
+    switch (end.kind) {
+      case 'gave_up':
+        return this.#fault('declined to answer', end.reason);
+      case 'stuck':
+        return this.#fault('went in circles', end.detail);
+      case 'timeout':
+        return this.#fault(`had not finished after ${formatDuration(limits.agent_time)}, which is limits.agent_time`);
+      case 'budget':
+        return this.#fault(meter.exhausted() ? 'used up its allowance' : 'has too small a context window', end.detail);
+    }
+  }
+
+  #fault(what: string, excerpt?: string): Fault {
+    return new Fault('provider', `The reviewer (${this.#spec.name}) ${what}, so the work is not reviewed.`, {
+      excerpt,
+    });
+  }
+}
