@@ -10,17 +10,23 @@ const providers = {
   openai: { key_env: 'OPENAI_API_KEY', apis: ['responses', 'chat'] },
 } as const;
 
-const modelKeys = ['provider', 'model', 'api', 'base_url', 'price'] as const;
+const programs = { claude: providers.anthropic, codex: providers.openai };
+
+const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
+const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price'] as const;
 
 const price = mapping({ input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() });
 
 export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
   const agent = mapping({
     provider: choice('anthropic', 'openai').optional().describe('The wire format that the built-in agent speaks.'),
+    cli: choice('claude', 'codex').optional().describe('Claude Code or Codex, in place of the built-in agent.'),
     model: word.optional().describe("The provider's name for the model."),
     api: choice('messages', 'responses', 'chat').optional().describe('For openai: responses (default) or chat.'),
     base_url: address('http', variables).optional().describe("A server other than the provider's own."),
     price: price.optional().describe('USD per million tokens.'),
+    context: count(1).optional().describe("The model's context window, in tokens."),
+    seed: count(0).optional().describe('Sent with each request. Only `api: chat` takes one.'),
     command: command.optional().describe('A program that is the agent. It gets the prompt on standard input.'),
     key_env: variableName.optional().describe('The variable that holds the key.'),
     weight: amount.prefault(1).describe('Its share of the draw. 0: only when a task names it.'),
@@ -31,21 +37,31 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       return z.NEVER;
     };
     const settled = (spec: AgentSpec): AgentSettings => ({ spec, weight, concurrency });
-    const { provider, model, key_env, ...rest } = keys;
+    const { provider, cli, model, key_env, ...rest } = keys;
     if (keys.command !== undefined) {
       for (const key of modelKeys.filter((key) => keys[key] !== undefined)) {
         refuse([key], 'means nothing to an agent that is a `command`. Remove one of the two.');
       }
       return settled({ kind: 'command', name: '', command: keys.command, key_env });
     }
+    if (cli) {
+      for (const key of builtInKeys.filter((key) => keys[key] !== undefined)) {
+        refuse([key], 'means nothing to an agent that has a `cli`. Remove one of the two.');
+      }
+      const { base_url, price } = rest;
+      const account = { base_url, price, key_env: key_env ?? programs[cli].key_env };
+      return settled({ kind: 'program', name: '', cli, model: model ?? null, ...account });
+    }
     // An unknown key, already reported, is the likely reason for a missing one.
     if (context.issues.length > 0) return z.NEVER;
-    if (!provider) return refuse([], 'does not say what to run. Give it `provider` and `model`, or `command`.');
+    if (!provider)
+      return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, or `command`.');
     if (!model) return refuse(['model'], "is missing. Add the provider's name for the model.");
     const { apis, key_env: usualKey } = providers[provider];
     const api = keys.api ?? apis[0];
     if (!apis.some((known) => known === api))
       return refuse(['api'], `must suit ${provider}. Write ${apis.join(' or ')}.`);
+    if (keys.seed !== undefined && api !== 'chat') return refuse(['seed'], 'is taken only by `api: chat`. Remove it.');
     return settled({ ...rest, kind: 'model', name: '', provider, model, api, key_env: key_env ?? usualKey });
   });
 

@@ -2,17 +2,12 @@
 export const unsupported = {
   settings: [
     'cache',
-    'workspace_suite',
     'land: branch',
     'land: pull-request',
     'redis',
-    'agents.*.cli',
-    'agents.*.context',
-    'agents.*.seed',
-    'roles',
+    'roles.advise',
     'sandbox.services',
-    'protect',
     'ratchets',
   ],
-  task: ['hidden', 'may_change', 'candidates', 'steps'],
+  task: ['candidates', 'steps'],
 };

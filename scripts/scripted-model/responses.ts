@@ -60,6 +60,7 @@ export const responses: Format = {
         input_tokens: usage.input + usage.cache_read + usage.cache_write,
         input_tokens_details: { cached_tokens: usage.cache_read, cache_write_tokens: usage.cache_write },
         output_tokens: usage.output,
+        total_tokens: usage.input + usage.cache_read + usage.cache_write + usage.output,
       },
     };
     return {

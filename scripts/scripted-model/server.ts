@@ -27,22 +27,28 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-const formats: Record<Api, Format> = { messages, responses, chat };
+const strictFormats: Record<Api, Format> = { messages, responses, chat };
 const routes: Record<string, Api> = { '/messages': 'messages', '/responses': 'responses', '/chat/completions': 'chat' };
 
-/** With `key`, a request that carries any other gets a 401. */
-export async function startScriptedModel(script: Script, { key }: { key?: string } = {}): Promise<ScriptedModel> {
+interface Options {
+  /** A request that carries any other gets a 401. */
+  key?: string;
+  /** In place of the strict ones. */
+  formats?: Partial<Record<Api, Format>>;
+}
+
+export async function startScriptedModel(script: Script, { key, formats }: Options = {}): Promise<ScriptedModel> {
   const requests: ScriptedRequest[] = [];
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const api = routes[(incoming.url ?? '').replace(/^(\/v1)+/, '')];
+    const api = routes[(incoming.url ?? '').replace(/^(\/v1)+|\?.*/g, '')];
     if (!api) return fail(response, chat, { status: 404, message: `There is nothing at ${incoming.url}.` });
-    const format = formats[api];
+    const format = formats?.[api] ?? strictFormats[api];
     if (key && incoming.headers.authorization !== `Bearer ${key}`) {
       return fail(response, format, { status: 401, message: 'The key is not valid.' });
     }
     try {
-      const request = await read(api, incoming);
+      const request = await read(api, format, incoming);
       const id = String(requests.push(request));
       const reply = await script(request);
       if (reply.error) fail(response, format, reply.error);
@@ -64,9 +70,9 @@ export async function startScriptedModel(script: Script, { key }: { key?: string
   };
 }
 
-async function read(api: Api, incoming: IncomingMessage): Promise<ScriptedRequest> {
+async function read(api: Api, format: Format, incoming: IncomingMessage): Promise<ScriptedRequest> {
   const body = (await json(incoming)) as Record<string, unknown>;
-  const { parts, ...opening } = formats[api].read(body);
+  const { parts, ...opening } = format.read(body);
   checkCalls(parts);
   const byModel = parts.map(({ kind }) => kind === 'assistant' || kind === 'call');
   if (byModel.at(-1)) throw new Error('The conversation must end with the user.');

@@ -8,5 +8,7 @@ export async function createAgent(spec: AgentSpec, context: AgentContext): Promi
       return commandAgent(spec, context);
     case 'model':
       return (await import('./built-in/agent.ts')).builtInAgent(spec, context);
+    case 'program':
+      return (await import('./programs/agent.ts')).programAgent(spec, context);
   }
 }

@@ -26,7 +26,7 @@ const priceSchema = z.object({
 });
 export type Price = z.infer<typeof priceSchema>;
 
-const modelAgentSchema = z.object({
+export const modelAgentSchema = z.object({
   kind: z.literal('model'),
   name: z.string(),
   provider: z.enum(['anthropic', 'openai']),
@@ -42,6 +42,18 @@ const modelAgentSchema = z.object({
 });
 export type ModelAgentSpec = z.infer<typeof modelAgentSchema>;
 
+const programAgentSchema = z.object({
+  kind: z.literal('program'),
+  name: z.string(),
+  cli: z.enum(['claude', 'codex']),
+  /** Null leaves the choice to the program. */
+  model: z.string().nullable(),
+  base_url: z.string().optional(),
+  key_env: z.string(),
+  price: priceSchema.optional(),
+});
+export type ProgramAgentSpec = z.infer<typeof programAgentSchema>;
+
 const commandAgentSchema = z.object({
   kind: z.literal('command'),
   name: z.string(),
@@ -50,7 +62,7 @@ const commandAgentSchema = z.object({
 });
 export type CommandAgentSpec = z.infer<typeof commandAgentSchema>;
 
-export const agentSpecSchema = z.discriminatedUnion('kind', [modelAgentSchema, commandAgentSchema]);
+export const agentSpecSchema = z.discriminatedUnion('kind', [modelAgentSchema, programAgentSchema, commandAgentSchema]);
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
 
 export const attemptLimitsSchema = z.object({

@@ -1,0 +1,56 @@
+import { Fault } from '../../protocol/outcomes.ts';
+import type { ProgramAgentSpec } from '../../protocol/specs.ts';
+import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { howToGiveUp } from './giving-up.ts';
+import type { Program } from './program.ts';
+import { roundEnd } from './round-end.ts';
+import { hasKnownCost, openTab } from './tab.ts';
+import { watch } from './watch.ts';
+
+const programs: Record<ProgramAgentSpec['cli'], Program> = { claude, codex };
+
+/** Claude Code or Codex, run headless in the sandbox. */
+export async function programAgent(spec: ProgramAgentSpec, context: AgentContext): Promise<Agent> {
+  const { meter, limits } = context;
+  if (limits.attempt_cost !== undefined && !(await hasKnownCost(spec))) {
+    const remedy = 'Give it a `model` with a listed price, or a `price`.';
+    throw new Fault('auth', `A cost limit is set, but the price of agent ${spec.name} is not known. ${remedy}`);
+  }
+  const program = programs[spec.cli];
+  const setting = { spec, credential: credentialOf(spec) };
+  let open: { session: string; nextRun: ReturnType<Program['converse']> } | undefined;
+
+  async function work({ prompt, followUp, timeLeft }: Round): Promise<RoundEnd> {
+    const spent = meter.exhausted();
+    if (spent) return { kind: 'budget', detail: spent };
+
+    const resumed = open && followUp !== undefined ? { ...open, prompt: followUp } : undefined;
+    const nextRun = resumed?.nextRun ?? program.converse(setting);
+    const costLeft = limits.attempt_cost && limits.attempt_cost - (meter.total.cost ?? 0);
+    const { account, close } = await watch(
+      {
+        run: nextRun({ resume: resumed?.session, costLeft }),
+        prompt: resumed?.prompt ?? prompt + howToGiveUp,
+        timeLeft,
+        onUsage: openTab(spec, meter),
+      },
+      context,
+    );
+    const { session, verdict } = account;
+    // A run that broke off may not have saved its conversation.
+    open = session && verdict?.kind === 'answer' ? { session, nextRun } : undefined;
+    return roundEnd(verdict, close, { spec, program, resumed: resumed !== undefined, context });
+  }
+
+  return { work };
+}
+
+function credentialOf({ name, key_env, base_url }: ProgramAgentSpec): string {
+  const credential = process.env[key_env]?.trim();
+  if (credential) return credential;
+  // A local server needs no key, but the programs insist on one.
+  if (base_url) return 'none';
+  throw new Fault('auth', `Agent ${name} has no key: set ${key_env}, or name a subscription's token in key_env.`);
+}

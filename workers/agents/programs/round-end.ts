@@ -1,0 +1,98 @@
+// What a program's run comes to. Faults rest on its typed events, never on words that a model or a tool printed.
+import { formatDuration } from '../../protocol/durations.ts';
+import { Fault } from '../../protocol/outcomes.ts';
+import type { ProgramAgentSpec } from '../../protocol/specs.ts';
+import type { AgentContext, RoundEnd } from '../agent.ts';
+import { reasonToGiveUp } from './giving-up.ts';
+import type { Program, Trouble, Verdict } from './program.ts';
+import type { Close } from './watch.ts';
+
+/** Enough for a provider's sentence, and not for a proxy's error page. */
+const maxWords = 300;
+const closingCharacters = 4000;
+/** The shell's exit code for a program that is not on PATH. */
+const notFound = 127;
+
+interface Scene {
+  spec: ProgramAgentSpec;
+  program: Program;
+  resumed: boolean;
+  context: AgentContext;
+}
+
+export function roundEnd(verdict: Verdict | undefined, close: Close, scene: Scene): RoundEnd {
+  const { redact, meter, limits } = scene.context;
+  switch (verdict?.kind) {
+    case 'answer': {
+      const words = redact(verdict.words).slice(-closingCharacters);
+      const reason = reasonToGiveUp(words);
+      return reason ? { kind: 'gave_up', reason } : { kind: 'finished', words };
+    }
+    case 'refused':
+      return { kind: 'gave_up', reason: 'The model refused the task.' };
+    case 'too_long':
+      return { kind: 'budget', detail: "The conversation does not fit the model's context window." };
+    case 'over_budget':
+      return {
+        kind: 'budget',
+        detail: meter.exhausted() ?? `The agent reached limits.attempt_cost ($${limits.attempt_cost}).`,
+      };
+    case 'trouble':
+      throw faultFrom(verdict.trouble, scene);
+    default:
+      return unfinished(close, scene);
+  }
+}
+
+function unfinished(close: Close, scene: Scene): RoundEnd {
+  const { program, resumed, context } = scene;
+  const { limits, meter } = context;
+  switch (close.by) {
+    case 'budget':
+      return { kind: 'budget', detail: meter.exhausted() ?? 'The agent reached its budget.' };
+    case 'grace':
+      return { kind: 'crashed', detail: `${program.title} broke off and changed nothing.`, excerpt: '' };
+    case 'exit': {
+      const { status, output } = close.exit;
+      const excerpt = output.slice(-closingCharacters).trim();
+      // After a signal another try may well work.
+      if (close.silent && !resumed && Number(status) <= notFound)
+        throw cannotStart(status === notFound, excerpt, scene);
+      return { kind: 'crashed', detail: `${program.title} exited with ${status} and changed nothing.`, excerpt };
+    }
+    default: {
+      const { by, retrying, waitedForProvider: waited } = close;
+      const stalled = waited >= Math.min(limits.agent_time, limits.idle_time) / 2;
+      const words = retrying ?? (stalled ? `no answer for ${formatDuration(waited)}` : undefined);
+      if (words) throw faultFrom({ kind: 'provider', words }, scene);
+      const what = by === 'agent_time' ? 'ran past' : 'was silent for';
+      return { kind: 'timeout', detail: `The agent ${what} limits.${by} (${formatDuration(limits[by])}).` };
+    }
+  }
+}
+
+/** Like a bad key, it needs a person, so it stops the agent for the run. */
+function cannotStart(missing: boolean, excerpt: string, { spec, program }: Scene): Fault {
+  const cause = missing ? "or a program that it needs is not on the sandbox's PATH" : 'exited before its first event';
+  const remedy = `Install a current ${program.package}; with Docker, in the image.`;
+  return new Fault('auth', `Agent ${spec.name} cannot start ${program.title}: ${spec.cli} ${cause}. ${remedy}`, {
+    excerpt,
+  });
+}
+
+function faultFrom({ kind, words, retryAt }: Trouble, { spec, context }: Scene): Fault {
+  const said = `(${context.redact(words).replace(/\s+/g, ' ').slice(0, maxWords).replace(/\.$/, '')})`;
+  const agent = `agent ${spec.name}`;
+  switch (kind) {
+    case 'key':
+      return new Fault('auth', `The provider refused ${agent} ${said}: check ${spec.key_env}.`);
+    case 'money':
+      return new Fault('auth', `The account of ${agent} has no credit left, or has reached its spend cap ${said}.`);
+    case 'model':
+      return new Fault('auth', `The model of ${agent} was not found ${said}: check model and base_url.`);
+    case 'usage_limit':
+      return new Fault('usage_limit', `The plan of ${agent} is used up for now ${said}.`, { retryAt });
+    case 'provider':
+      return new Fault('provider', `The provider of ${agent} is unavailable ${said}.`);
+  }
+}

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
+import { type AwakeTimer, awakeNow, awakeTimer } from '../../sandbox/awake.ts';
+import type { Exit } from '../../sandbox/sandbox.ts';
+import type { AgentContext } from '../agent.ts';
+import { parseJson } from './json.ts';
+import type { Account, Run, Usage } from './program.ts';
+
+/** Milliseconds in which a program may save its conversation and exit, once it has given its result. */
+const grace = 5000;
+
+/** How a run ended. A limit notes how things stood, since a program says more while it is being stopped. */
+export type Close =
+  | { by: 'exit'; exit: Exit; silent: boolean }
+  | { by: 'grace' | 'budget' }
+  | { by: 'agent_time' | 'idle_time'; retrying: string | undefined; waitedForProvider: number };
+
+interface Watch {
+  run: Run;
+  prompt: string;
+  timeLeft: number;
+  onUsage(usage: Usage[]): Promise<void>;
+}
+
+/** Runs a program in the sandbox, reads its events as they come, and stops it at a limit. */
+export async function watch(
+  { run, prompt, timeLeft, onUsage }: Watch,
+  { sandbox, signal, limits, meter, evidence }: AgentContext,
+): Promise<{ account: Account; close: Close }> {
+  signal.throwIfAborted();
+  const account: Account = { usage: [], tools: new Set() };
+  const stopper = new AbortController();
+  const stop = (close: Close): void => stopper.abort(close);
+  const onAbort = (): void => stopper.abort(signal.reason);
+  signal.addEventListener('abort', onAbort);
+
+  let lastEvent: number | undefined;
+  const due = (by: 'agent_time' | 'idle_time') => (): void => {
+    const waiting = lastEvent !== undefined && account.tools.size === 0 ? awakeNow() - lastEvent : 0;
+    stop(account.verdict ? { by: 'grace' } : { by, retrying: account.retrying, waitedForProvider: waiting });
+  };
+  const time = awakeTimer(timeLeft, due('agent_time'));
+  const idle = awakeTimer(limits.idle_time, due('idle_time'));
+  let lingering: AwakeTimer | undefined;
+
+  async function follow(lines: AsyncIterable<string>): Promise<void> {
+    for await (const line of lines) {
+      const event = parseJson(line);
+      if (event === undefined) continue;
+      lastEvent = awakeNow();
+      idle.restart();
+      run.read(event, account);
+      await onUsage(account.usage);
+      if (account.verdict) lingering ??= awakeTimer(grace, () => stop({ by: 'grace' }));
+      else if (meter.exhausted()) stop({ by: 'budget' });
+    }
+  }
+
+  const stdout = new PassThrough();
+  const following = follow(createInterface({ input: stdout }));
+  following.catch((error: unknown) => stopper.abort(error));
+  const running = sandbox.run({
+    script: run.script,
+    env: run.env,
+    input: prompt,
+    online: true,
+    timeLimit: Number.POSITIVE_INFINITY,
+    signal: stopper.signal,
+    log: join(evidence, 'transcript.log'),
+    onStdout: (chunk) => stdout.write(chunk),
+  });
+  // However it ends, its last words are read: they hold the cost.
+  const [ran] = await Promise.allSettled([running.finally(() => stdout.end()), following]);
+  for (const timer of [time, idle, lingering]) timer?.cancel();
+  signal.removeEventListener('abort', onAbort);
+  signal.throwIfAborted();
+  await following;
+
+  if (ran.status === 'fulfilled') return { account, close: { by: 'exit', exit: ran.value, silent: !lastEvent } };
+  if (ran.reason !== stopper.signal.reason) throw ran.reason;
+  return { account, close: ran.reason };
+}
