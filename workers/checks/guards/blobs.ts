@@ -1,0 +1,35 @@
+import type { Git } from '../../git/git.ts';
+import { type Blob, modes } from '../../git/trees.ts';
+
+export function isPresent({ mode }: Blob): boolean {
+  return mode !== modes.absent;
+}
+
+/** A file or a link. A submodule's commit is not in the stores. */
+export function hasContent(blob: Blob): boolean {
+  return isPresent(blob) && blob.mode !== modes.submodule;
+}
+
+/** The size of each blob, by id. */
+export async function sizesOf(git: Git, ids: string[]): Promise<Map<string, number>> {
+  if (ids.length === 0) return new Map();
+  const sizes = await git.text(['cat-file', '--batch-check=%(objectsize)'], { input: `${ids.join('\n')}\n` });
+  return new Map(sizes.split('\n').map((size, index) => [ids[index] ?? '', Number(size)]));
+}
+
+/** The text of each blob, by id or `tree:path`. Names that lead to no blob are left out. */
+export async function textsOf(git: Git, names: string[]): Promise<Map<string, string>> {
+  const asked = [...new Set(names)].filter((name) => !name.includes('\n'));
+  const texts = new Map<string, string>();
+  if (asked.length === 0) return texts;
+  const { stdout } = await git.run(['cat-file', '--batch'], { input: `${asked.join('\n')}\n` });
+  let at = 0;
+  for (const name of asked) {
+    const start = stdout.indexOf('\n', at) + 1;
+    const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)\n$/.exec(stdout.toString('latin1', at, start)) ?? [];
+    const end = start + Number(size ?? -1);
+    if (type === 'blob') texts.set(name, new TextDecoder().decode(stdout.subarray(start, end)));
+    at = end + 1;
+  }
+  return texts;
+}

@@ -1,0 +1,124 @@
+import type { Git } from '../../git/git.ts';
+import { readablePath } from '../../git/paths.ts';
+import type { Change } from '../../git/trees.ts';
+import { hasContent, sizesOf, textsOf } from './blobs.ts';
+
+/** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
+export const mostGrowth = 1_000_000;
+
+/** Larger files are not read into memory. */
+const largestRead = 32_000_000;
+
+export interface ChangedFile extends Change {
+  /** The path for people and globs. */
+  name: string;
+}
+
+/** A file as it is now, and which of its lines are new. */
+export interface Writing {
+  name: string;
+  lines: string[];
+  /** Indexes into `lines`. */
+  added: Set<number>;
+}
+
+/** What the guards look at. It takes one git process, and more only for binary or very large files. */
+export class Difference {
+  readonly files: ChangedFile[] = [];
+  readonly #git: Git;
+  readonly #patch: Buffer;
+  readonly #oldIds: Set<string>;
+  #hunks?: Map<string, string>;
+  #sizes?: Promise<Map<string, number>>;
+
+  static async between(git: Git, from: string, to: string): Promise<Difference> {
+    // Above the threshold git calls a file binary without reading it. Below it, the context is the whole file.
+    const wary = git.with({ config: [`core.bigFileThreshold=${mostGrowth}`] });
+    const format = ['-z', '--raw', '--patch', '--full-index', `--unified=${mostGrowth}`, '--no-renames'];
+    return new Difference(git, (await wary.run(['diff-tree', '-r', ...format, from, to])).stdout);
+  }
+
+  private constructor(git: Git, output: Buffer) {
+    const end = Math.max(0, output.indexOf('\0\0'));
+    const fields = output.toString('latin1', 0, end).split('\0');
+    for (let at = 0; at + 1 < fields.length; at += 2) {
+      const [oldMode = '', mode = '', oldId = '', id = ''] = (fields[at] ?? '').slice(1).split(' ');
+      const path = fields[at + 1] ?? '';
+      this.files.push({ path, name: readablePath(path), before: { mode: oldMode, id: oldId }, after: { mode, id } });
+    }
+    this.#git = git;
+    this.#oldIds = new Set(this.files.map(({ before }) => before.id));
+    this.#patch = output.subarray(end + 2);
+  }
+
+  /** Its content is what it, or another changed file, had before. */
+  isMoved({ after }: Change): boolean {
+    return this.#oldIds.has(after.id);
+  }
+
+  /** The files that grew by more than `mostGrowth`, each with its size. */
+  async swollen(): Promise<{ name: string; size: number }[]> {
+    const sizes = await this.#opaqueSizes();
+    return this.#opaque().flatMap(({ name, before, after }) => {
+      const size = sizes.get(after.id) ?? 0;
+      return size - (sizes.get(before.id) ?? 0) > mostGrowth ? [{ name, size }] : [];
+    });
+  }
+
+  /** Binary files too, or a single NUL byte would hide what a file says. */
+  async *writings(): AsyncGenerator<Writing> {
+    for (const file of this.#written()) {
+      const rows = this.#hunkOf(file)?.split('\n');
+      if (!rows) continue;
+      const kept = rows.filter((row) => row.startsWith('+') || row.startsWith(' '));
+      const added = new Set(kept.flatMap((row, index) => (row.startsWith('+') ? [index] : [])));
+      yield { name: file.name, lines: kept.map((row) => row.slice(1)), added };
+    }
+    const sizes = await this.#opaqueSizes();
+    for (const { name, before, after } of this.#opaque()) {
+      const ids = [before.id, after.id].filter((id) => (sizes.get(id) ?? Infinity) <= largestRead);
+      const texts = await textsOf(this.#git, ids);
+      const old = new Set(texts.get(before.id)?.split('\n'));
+      const lines = texts.get(after.id)?.split('\n') ?? [];
+      yield { name, lines, added: new Set(lines.flatMap((line, index) => (old.has(line) ? [] : [index]))) };
+    }
+  }
+
+  #written(): ChangedFile[] {
+    return this.files.filter((file) => hasContent(file.after) && !this.isMoved(file));
+  }
+
+  /** Those whose content the patch does not show. */
+  #opaque(): ChangedFile[] {
+    return this.#written().filter((file) => this.#hunkOf(file) === undefined);
+  }
+
+  #opaqueSizes(): Promise<Map<string, number>> {
+    const blobs = this.#opaque().flatMap(({ before, after }) => [before, after].filter(hasContent));
+    this.#sizes ??= sizesOf(
+      this.#git,
+      blobs.map(({ id }) => id),
+    );
+    return this.#sizes;
+  }
+
+  #hunkOf({ before, after }: Change): string | undefined {
+    this.#hunks ??= hunksOf(this.#patch.toString());
+    // Where a link becomes a file, git shows a deletion and an addition.
+    return (
+      this.#hunks.get(`${before.id}..${after.id}`) ?? this.#hunks.get(`${before.id.replace(/./g, '0')}..${after.id}`)
+    );
+  }
+}
+
+/** Keyed by the two blob ids, which unlike file names are never quoted. */
+function hunksOf(patch: string): Map<string, string> {
+  const hunks = new Map<string, string>();
+  for (const section of patch.split('\ndiff --git ')) {
+    const ids = /\nindex (\w+\.\.\w+)/.exec(section)?.[1];
+    if (!ids || section.includes('\nBinary files ')) continue;
+    const start = section.indexOf('\n@@ ');
+    hunks.set(ids, start < 0 ? '' : section.slice(start));
+  }
+  return hunks;
+}
