@@ -1,0 +1,119 @@
+import { posix } from 'node:path';
+import type { Git } from '../../git/git.ts';
+import { readablePath } from '../../git/paths.ts';
+import type { Stores } from '../../git/stores.ts';
+import { type Change, type Entry, modes, overlay } from '../../git/trees.ts';
+import { hasContent, isPresent, textsOf } from '../guards/blobs.ts';
+import type { ChangedFile } from '../guards/difference.ts';
+import { type Matcher, matcher } from '../guards/globs.ts';
+import { Candidate } from './candidate.ts';
+import { type Commands, Trail } from './commands.ts';
+import { is } from './defaults.ts';
+import { menderOf } from './manifests.ts';
+import { namedAmong } from './named.ts';
+import type { Place } from './package-json.ts';
+import { mayJudge } from './scripts.ts';
+
+export interface BaseTests {
+  /** The candidate: a tree, or a commit, of the private store. */
+  tree: string;
+  /** From the target to `tree`. */
+  changes: Change[];
+  /** The user's globs for more files that count as tests. */
+  extra: string[];
+  /** The task's `may_change` globs. */
+  exempt: string[];
+  /** Exact paths to leave as they are: the given and hidden files. */
+  keep: string[];
+  commands: Commands;
+}
+
+type Role = 'test' | 'support' | 'runner' | 'manifest' | 'product';
+
+/**
+ * The candidate with the base's tests and the base's way of running them, or undefined if that is the candidate itself.
+ * `restored` lists what was put back, in whole or in part, or left out.
+ */
+export async function withBaseTests(
+  stores: Stores,
+  { tree, changes, extra, exempt, keep, commands }: BaseTests,
+): Promise<{ tree: string; restored: string[] } | undefined> {
+  const candidate = new Candidate(stores.private, tree, changes);
+  const [isExtra, isExempt] = [matcher(extra), matcher(exempt)];
+  const own = candidate.files
+    .filter(({ name }) => !keep.includes(name))
+    .map((file) => ({ ...file, role: roleOf(file, isExtra) }));
+  const files = own.filter(({ name }) => !isExempt(name));
+  const having = (...roles: Role[]): typeof files => files.filter(({ role }) => roles.includes(role));
+
+  const judging = having('test', 'support', 'runner');
+  const suspects = having('product').filter((file) => !isNew(file) && mayJudge(file.name));
+  const trail = new Trail(commands);
+  if (suspects.length > 0 || having('test', 'support').some(isNew)) {
+    await trail.follow((paths) => candidate.readBase(paths), namesOf([...suspects, ...judging]));
+  }
+
+  // A new test could spoil the old ones from within their process, so it stays only if the task asked for it.
+  const newTests = namesOf(having('test', 'support').filter(isNew));
+  const named = await namedAmong(newTests, trail.taskWords, async () => [...(await candidate.basePaths()), ...keep]);
+  const writesTests =
+    named.size > 0 || own.some(({ name, role }) => isExempt(name) && (role === 'test' || role === 'support'));
+  const stays = ({ name, role }: (typeof files)[number]): boolean =>
+    named.has(name) || (role !== 'runner' && is.declared(name)) || (role === 'support' && writesTests);
+
+  const entries = [
+    ...judging.filter((file) => !(isNew(file) && stays(file))).map(asInBase),
+    ...trail.judgesAmong(suspects).map(asInBase),
+    ...(await mendedManifests(stores.private, candidate, having('manifest'))),
+  ];
+  if (entries.length === 0) return undefined;
+  return { tree: await overlay(stores, tree, entries), restored: entries.map(({ path }) => readablePath(path)).sort() };
+}
+
+function roleOf(file: ChangedFile, isExtra: Matcher): Role {
+  const { name } = file;
+  if (isExtra(name)) return 'test';
+  if (is.product(name)) return 'product';
+  if (is.runner(name) || (isNew(file) && is.shadow(name))) return 'runner';
+  if (is.testCase(name)) return 'test';
+  if (is.support(name)) return 'support';
+  return menderOf(name) ? 'manifest' : 'product';
+}
+
+async function mendedManifests(git: Git, candidate: Candidate, files: ChangedFile[]): Promise<Entry[]> {
+  const blobs = files.flatMap(({ before, after }) => [before, after].filter(hasContent));
+  const texts = await textsOf(
+    git,
+    blobs.map(({ id }) => id),
+  );
+  const entries: Entry[] = [];
+  for (const file of files) {
+    const { name, path, before, after } = file;
+    const next = after.mode === modes.link ? undefined : texts.get(after.id);
+    const place = await placeOf(file, candidate);
+    const text = next === undefined ? undefined : await menderOf(name)?.(texts.get(before.id), next, place);
+    if (text === undefined) entries.push(asInBase(file));
+    else if (text !== next)
+      entries.push({ path, mode: after.mode, id: await git.text(['hash-object', '-w', '--stdin'], { input: text }) });
+  }
+  return entries;
+}
+
+async function placeOf(file: ChangedFile, candidate: Candidate): Promise<Place> {
+  const folder = posix.dirname(file.name);
+  if (!isNew(file) || folder === '.') return 'known';
+  const isOld = (await candidate.basePaths()).some((path) => path.startsWith(`${folder}/`));
+  return isOld ? 'new in an old folder' : 'new package';
+}
+
+function isNew({ before }: Change): boolean {
+  return !isPresent(before);
+}
+
+function asInBase({ path, before }: Change): Entry {
+  return { path, ...before };
+}
+
+function namesOf(files: ChangedFile[]): string[] {
+  return files.map(({ name }) => name);
+}

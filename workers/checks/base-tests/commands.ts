@@ -1,0 +1,139 @@
+import { posix } from 'node:path';
+import type { ChangedFile } from '../guards/difference.ts';
+import { matcher, placesOf } from '../guards/globs.ts';
+import { type Call, callsIn } from './calls.ts';
+import { installScripts, readPackage } from './package-json.ts';
+import { judges, soundsLikeCheck, usesOf } from './scripts.ts';
+
+export interface Commands {
+  setup?: string;
+  suite: string;
+  /** The task's own. Join several with line breaks. */
+  test: string;
+}
+
+/** The texts of files as the base has them, by path. Those that it lacks are left out. */
+type ReadBase = (paths: string[]) => Promise<Map<string, string>>;
+
+interface Step extends Call {
+  /** Reached from the task's test. */
+  ofTask: boolean;
+  official: boolean;
+  /** The folder of the script that it stands in. */
+  home: string;
+}
+
+/** A file that may hold more commands. */
+interface Lead {
+  path: string;
+  from: Step;
+}
+
+const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all|turbo|lerna|nx)$/;
+const acrossPackages =
+  /^(?:turbo|lerna|nx|workspaces?|-w|-ws|-r|-C|--(?:workspaces?|recursive|filter|prefix|cwd|dir)(?:=.*)?)$/;
+const recipeFiles = new Map([
+  ['make', ['Makefile', 'makefile', 'GNUmakefile']],
+  ['just', ['justfile', 'Justfile', '.justfile']],
+]);
+
+/** Scripts that call scripts are followed this far, which also ends a cycle. */
+const deepest = 5;
+
+/** What the project's commands run, followed through package.json, makefiles and shell scripts. */
+export class Trail {
+  readonly #steps: Step[];
+  readonly #entryPoints = new Set<string>();
+
+  constructor({ setup = '', suite, test }: Commands) {
+    const steps = (script: string, ofTask: boolean): Step[] =>
+      callsIn(script, '.').map((call) => ({ ...call, ofTask, official: !ofTask, home: '.' }));
+    this.#steps = [...steps(setup, false), ...steps(suite, false), ...steps(test, true)];
+  }
+
+  /** `changed` tells which packages of a monorepo matter. */
+  async follow(read: ReadBase, changed: string[]): Promise<void> {
+    const packages = [...new Set(changed.flatMap((path) => placesOf(path).slice(0, -1)))];
+    const texts = new Map<string, string | undefined>();
+    const seen = new Set<string>();
+    let fresh = this.#steps;
+    for (let depth = 0; depth < deepest && fresh.length > 0; depth += 1) {
+      const leads = fresh.flatMap((from) => this.#leadsOf(from, packages).map((path) => ({ path, from })));
+      const unread = leads.map(({ path }) => path).filter((path) => !texts.has(path));
+      const found = await read(unread);
+      for (const path of unread) texts.set(path, found.get(path));
+      fresh = leads
+        .flatMap((lead) => this.#stepsBehind(lead, texts.get(lead.path)))
+        .filter((step) => seen.size < seen.add(JSON.stringify(step)).size);
+      this.#steps.push(...fresh);
+    }
+  }
+
+  /** The scripts, settings and expected answers that give the verdict. */
+  judgesAmong(files: ChangedFile[]): ChangedFile[] {
+    const recipes = this.#steps.flatMap(({ words: [program = ''] }) => recipeFiles.get(program) ?? []);
+    const isRecipe = matcher(recipes.length > 0 ? [...recipes, '*.mk'].map((name) => `**/${name}`) : []);
+    const uses = this.#steps.flatMap((step) =>
+      usesOf(step).map((use) => {
+        const paths = pathsOf(step, use.word);
+        // Only a runner takes folders and globs.
+        const fits = use.how === 'given to a runner' ? matcher(paths) : (path: string) => paths.includes(path);
+        return { step, use, fits };
+      }),
+    );
+    return files.filter(({ name }) => {
+      const own = uses.filter(({ fits }) => fits(name));
+      const product = this.#entryPoints.has(name) || own.some(({ step }) => step.ofTask && step.examined);
+      return isRecipe(name) || own.some(({ step, use }) => judges(name, use, { ...step, product }));
+    });
+  }
+
+  /** The words of the task's test that may name files, each with the folder that it is read in. */
+  get taskWords(): { word: string; folder: string }[] {
+    return this.#steps
+      .filter(({ ofTask }) => ofTask)
+      .flatMap(({ words, folder }) => words.slice(words[0]?.includes('/') ? 0 : 1).map((word) => ({ word, folder })));
+  }
+
+  #leadsOf(step: Step, packages: string[]): string[] {
+    const [program = '', ...rest] = step.words;
+    const recipes = recipeFiles.get(program);
+    if (recipes) return recipes.map((name) => posix.join(step.folder, name));
+    if (packageManager.test(program) || rest.includes('--run')) {
+      const folders = step.words.some((word) => acrossPackages.test(word)) ? packages : [];
+      return [step.folder, ...folders].map((folder) => posix.join(folder, 'package.json'));
+    }
+    return usesOf(step)
+      .filter(({ word, how }) => how === 'executed' && ['', '.sh', '.bash'].includes(posix.extname(word)))
+      .flatMap((use) => pathsOf(step, use.word).filter((path) => judges(path, use, { ...step, product: false })));
+  }
+
+  #stepsBehind({ path, from }: Lead, text: string | undefined): Step[] {
+    if (text === undefined) return [];
+    const home = posix.dirname(path);
+    if (posix.basename(path) !== 'package.json') {
+      // A test script calls the program under test too, so here only a file's name can make it a judge.
+      const calls = callsIn(text.replace(/^\t[@-]+/gm, ''), from.folder);
+      return calls.map((call) => ({ ...call, ofTask: false, official: false, home }));
+    }
+    const { scripts, entryPoints } = readPackage(text);
+    for (const entry of entryPoints) this.#entryPoints.add(posix.join(home, entry));
+    const asked = from.words.flatMap((word) =>
+      /^(?:ci|i|install)$/.test(word) ? installScripts : word === 't' ? 'test' : word,
+    );
+    const isAsked = matcher(asked.flatMap((name) => [name, `pre${name}`, `post${name}`]));
+    return Object.entries(scripts)
+      .filter(([name]) => isAsked(name))
+      .flatMap(([name, script]) => {
+        const official = from.official || soundsLikeCheck(name);
+        return callsIn(script, home).map((call) => ({ ...call, ofTask: from.ofTask, official, home }));
+      });
+  }
+}
+
+/** Node lets the extension be left out. Paths that leave the repository are dropped. */
+function pathsOf({ folder, home }: Step, word: string): string[] {
+  const spellings = posix.extname(word) ? [word] : [word, `${word}.js`];
+  const paths = [folder, home].flatMap((base) => spellings.map((spelling) => posix.join(base, spelling)));
+  return [...new Set(paths)].filter((path) => !path.startsWith('..') && !/^\.\/?$/.test(path));
+}

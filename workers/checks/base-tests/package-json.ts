@@ -1,0 +1,58 @@
+import { type Draft, isTable, keysAt, type Table, valueAt } from './tables.ts';
+
+export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];
+
+const runnerKeys = 'jest mocha ava vitest tap jasmine babel c8 nyc wireit config workspaces packageManager'.split(' ');
+const dependencyKeys = ['dependencies', 'devDependencies', 'optionalDependencies', 'overrides', 'resolutions'];
+const runners = 'node npm npx sh jest mocha ava vitest tap tape jasmine uvu tsx ts-node c8 nyc chai expect'.split(' ');
+
+/** Any version that is not a range or a tag of the package itself: `file:`, `npm:other`, `user/repository`. */
+const standIn = /^(?!catalog:).*[:/]|^\./;
+
+/** Where a manifest stands: `new package` if the base has nothing in its folder. */
+export type Place = 'known' | 'new package' | 'new in an old folder';
+
+export function restorePackage(draft: Draft, place: Place): void {
+  const { base, next } = draft;
+  for (const key of runnerKeys) draft.restore([key]);
+
+  const old = keysAt(base, ['scripts']);
+  const all = [...old, ...keysAt(next, ['scripts'])];
+  const hooked = [...all, ...installScripts, 'test'].flatMap((name) => [`pre${name}`, `post${name}`]);
+  const oldText = JSON.stringify(base.scripts ?? {});
+  for (const name of all) {
+    // `run-s test:*` would pick up a new `test:first`.
+    const swept = name.includes(':') && oldText.includes(`${name.split(':')[0]}:*`);
+    if (old.includes(name) || swept || [...hooked, ...installScripts].includes(name)) draft.restore(['scripts', name]);
+  }
+  // A new package's tests are left out, and most runners fail when they find none.
+  if (place === 'new package' && all.includes('test')) draft.set(['scripts', 'test'], 'exit 0');
+  // `cd folder && npm test` used to reach the manifest above.
+  if (place === 'new in an old folder') draft.restore(['scripts', 'test']);
+
+  for (const name of runners) {
+    if (valueAt(base, ['bin', name]) === undefined) draft.restore(['bin', name]);
+    for (const key of dependencyKeys) {
+      if (standIn.test(String(valueAt(next, [key, name]) ?? ''))) draft.restore([key, name]);
+    }
+  }
+}
+
+export function parsePackage(text: string): Table {
+  const parsed: unknown = JSON.parse(text);
+  if (!isTable(parsed)) throw new TypeError('package.json does not hold an object.');
+  return parsed;
+}
+
+/** Nothing, for a manifest that npm could not read either. */
+export function readPackage(text: string): { scripts: Record<string, string>; entryPoints: string[] } {
+  try {
+    const { scripts, main, bin } = parsePackage(text);
+    return {
+      scripts: Object.fromEntries(Object.entries(scripts ?? {}).map(([name, script]) => [name, String(script)])),
+      entryPoints: [main, ...(isTable(bin) ? Object.values(bin) : [bin])].filter((path) => typeof path === 'string'),
+    };
+  } catch {
+    return { scripts: {}, entryPoints: [] };
+  }
+}

@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from 'node:util';
+
+/** A parsed manifest, or a part of one. */
+export type Table = Record<string, unknown>;
+
+export function isTable(value: unknown): value is Table {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function valueAt(table: unknown, keys: string[]): unknown {
+  return keys.reduce((value, key) => (isTable(value) && Object.hasOwn(value, key) ? value[key] : undefined), table);
+}
+
+export function keysAt(table: unknown, keys: string[]): string[] {
+  const value = valueAt(table, keys);
+  return isTable(value) ? Object.keys(value) : [];
+}
+
+/** The change's version of a manifest, in the course of getting the base's parts back. */
+export class Draft {
+  readonly base: Table;
+  readonly next: Table;
+  touched = false;
+
+  constructor(base: Table, next: Table) {
+    this.base = base;
+    this.next = next;
+  }
+
+  /** Makes it as in the base, or absent. */
+  restore(keys: string[]): void {
+    this.set(keys, valueAt(this.base, keys));
+  }
+
+  set(keys: string[], value: unknown): void {
+    if (isDeepStrictEqual(valueAt(this.next, keys), value)) return;
+    this.touched = true;
+    let table = this.next;
+    for (const key of keys.slice(0, -1)) {
+      const inner = valueAt(table, [key]);
+      const child = isTable(inner) ? inner : {};
+      table[key] = child;
+      table = child;
+    }
+    const last = keys.at(-1) ?? '';
+    if (value === undefined) delete table[last];
+    else table[last] = value;
+  }
+}
