@@ -73,7 +73,7 @@ function unfinished(close: Close, scene: Scene): RoundEnd {
 
 /** Like a bad key, it needs a person, so it stops the agent for the run. */
 function cannotStart(missing: boolean, excerpt: string, { spec, program }: Scene): Fault {
-  const cause = missing ? "or a program that it needs is not on the sandbox's PATH" : 'exited before its first event';
+  const cause = missing ? 'or something that it needs is missing in the sandbox' : 'exited before its first event';
   const remedy = `Install a current ${program.package}; with Docker, in the image.`;
   return new Fault('auth', `Agent ${spec.name} cannot start ${program.title}: ${spec.cli} ${cause}. ${remedy}`, {
     excerpt,
