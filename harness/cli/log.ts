@@ -1,15 +1,15 @@
 import { formatDuration } from '../../workers/protocol/durations.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { findTask } from '../queue/find-task.ts';
 import { formatCost } from '../report/figures.ts';
-import { look, noSuchTask } from './look.ts';
+import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { localTime, print, printJson, printTable, warn } from './output.ts';
 
 export async function main(tasks: string[], options: Options): Promise<number> {
   const { project, statuses } = await look(options.C);
   const log = project.logs.attempts;
-  const known = new Set([...statuses.map(({ id }) => id), ...log.read().map(({ task }) => task)]);
-  for (const task of tasks) if (!known.has(task)) throw noSuchTask(task, [...known]);
+  for (const id of tasks) findTask([...statuses, ...log.read().map(({ task }) => ({ id: task }))], id);
 
   const attempts = log.read().filter(({ task }) => tasks.length === 0 || tasks.includes(task));
   if (options.json) printJson({ attempts });

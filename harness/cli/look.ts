@@ -1,5 +1,3 @@
-import { closest } from 'fastest-levenshtein';
-import { Refusal } from '../../workers/protocol/outcomes.ts';
 import { openRuns } from '../log/unsettled.ts';
 import { openProject, type Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
@@ -22,19 +20,4 @@ export async function look(
     }
   }
   return { project, statuses: (await Queue.open(project)).statuses() };
-}
-
-export function findTask(statuses: TaskStatus[], id: string): TaskStatus {
-  const found = statuses.find((status) => status.id === id);
-  if (!found)
-    throw noSuchTask(
-      id,
-      statuses.map((status) => status.id),
-    );
-  return found;
-}
-
-export function noSuchTask(id: string, known: string[]): Refusal {
-  const hint = known.length > 0 ? `The nearest is ${closest(id, known)}.` : 'There are no tasks yet.';
-  return new Refusal(`There is no task ${id}. ${hint}`);
 }

@@ -7,6 +7,7 @@ import { localTime, print } from './output.ts';
 const phaseNames: Partial<Record<Phase, string>> = {
   agent: 'the agent is at work',
   first_run: 'first run, in its workspace',
+  review: 'review',
   clean_run: 'clean run, on a fresh checkout',
 };
 

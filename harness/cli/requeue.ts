@@ -1,6 +1,7 @@
+import { findTask } from '../queue/find-task.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { findTask, look } from './look.ts';
+import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
 import { stateName } from './status.ts';

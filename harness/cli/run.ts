@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ending } from '../../workers/protocol/outcomes.ts';
 import { type HeldProject, tryHold } from '../land/lock.ts';
 import { openRuns } from '../log/unsettled.ts';
+import { findTask } from '../queue/find-task.ts';
 import { openProject, type Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import { runNight } from '../schedule/run-night.ts';
 import { Stop } from '../schedule/stop.ts';
-import { findTask } from './look.ts';
 import { narrate } from './narrate.ts';
 import type { Options } from './options.ts';
 import { localTime, print, warn } from './output.ts';
@@ -16,7 +16,7 @@ const patience = { tries: 15, pause: 200 };
 
 export async function main(only: string[], options: Options & { until?: Date; workers?: number }): Promise<number> {
   const project = await openProject(options.C, 'required');
-  // With a remote, a named task may arrive with the first fetch.
+  // Here a typo costs no summary. With a remote it must wait for the first fetch.
   if (only.length > 0 && !project.settings.remote) {
     const statuses = (await Queue.open(project)).statuses();
     for (const id of only) findTask(statuses, id);

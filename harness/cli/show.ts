@@ -1,7 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { checksInWords } from '../log/checks-made.ts';
 import type { Logs } from '../log/logs.ts';
+import { findTask } from '../queue/find-task.ts';
 import { printAttempts } from './log.ts';
-import { findTask, look } from './look.ts';
+import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson } from './output.ts';
 import { brief, stateName } from './status.ts';
@@ -40,6 +42,8 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
     print('\nAttempts');
     printAttempts(attempts);
   }
+  const judged = [...checksInWords(last?.checks ?? {}), ...(last?.remarks ?? [])];
+  if (judged.length > 0) print(`\n${judged.join('\n')}`);
   if (failingLines) print(`\nFailing lines\n${indented(failingLines)}`);
   if (evidence) print(`\nEvidence of the last attempt, in ${evidence.folder}\n${indented(evidence.files.join('  '))}`);
   if (last?.outcome === 'merged') print(`\nThe change\n    git show ${last.commit?.slice(0, 12)}`);

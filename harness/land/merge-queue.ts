@@ -1,28 +1,24 @@
-import type { Git } from '../../workers/git/git.ts';
-import type { Work } from '../../workers/git/trees.ts';
-import type { CheckFailure, Commit } from '../../workers/protocol/jobs.ts';
-import type { Committer } from './committer.ts';
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Proof, Prover, Shortfall } from './prover.ts';
 import type { Candidate, Target } from './target.ts';
 import { Trial } from './trial.ts';
-import type { Verifier } from './verifier.ts';
 
-export interface Change {
-  work: Work;
-  verifier: Verifier;
+export interface Submission {
+  prover: Prover;
   /** Called as each of its clean runs at the head of the queue begins. */
   onCleanRun(): void;
   /** The last word before the branch moves. It throws to stop the landing. */
-  beforeLanding(candidate: Candidate, flaky: boolean): void;
+  beforeLanding(candidate: Candidate, proof: Proof, flaky: boolean): void;
 }
 
 export type Verdict =
   | { kind: 'landed'; candidate: Candidate }
   | { kind: 'in_the_way'; candidate: Candidate; why: string }
+  | { kind: 'empty' }
   | { kind: 'conflict'; paths: string[] }
-  | { kind: 'failed'; failure: CheckFailure; tip: Commit };
+  | { kind: 'failed'; shortfall: Shortfall; tip: Commit };
 
-interface Entry {
-  change: Change;
+interface Entry extends Submission {
   /** The last is the current one. The others were cancelled and may still be winding down. */
   trials: Trial[];
 }
@@ -32,9 +28,7 @@ interface Entry {
  * of those ahead of it, and is started again if one of those drops out.
  */
 export class MergeQueue {
-  readonly #git: Git;
   readonly #target: Target;
-  readonly #committer: Committer;
   readonly #entries: Entry[] = [];
   readonly #widest: number;
   /** How many clean runs go at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
@@ -42,18 +36,16 @@ export class MergeQueue {
   #lastInLine: Promise<unknown> = Promise.resolve();
   #stacking: Promise<void> = Promise.resolve();
 
-  constructor(git: Git, target: Target, committer: Committer, widest: number) {
-    this.#git = git;
+  constructor(target: Target, widest: number) {
     this.#target = target;
-    this.#committer = committer;
     this.#widest = widest;
     this.#window = widest;
   }
 
-  async submit(change: Change): Promise<Verdict> {
-    const entry: Entry = { change, trials: [] };
+  async submit(submission: Submission): Promise<Verdict> {
+    const entry: Entry = { ...submission, trials: [] };
     this.#entries.push(entry);
-    if (this.#entries.length > 1) void this.#restack();
+    this.#restack();
     const verdict = this.#lastInLine.then(() => this.#settle(entry)).finally(() => this.#entries.shift());
     this.#lastInLine = verdict.catch(() => undefined);
     try {
@@ -66,25 +58,28 @@ export class MergeQueue {
 
   /** Takes the change at the head of the queue to its verdict. */
   async #settle(entry: Entry): Promise<Verdict> {
-    const { verifier, onCleanRun, beforeLanding } = entry.change;
+    const { prover, onCleanRun, beforeLanding } = entry;
     for (;;) {
-      verifier.signal.throwIfAborted();
+      prover.verifier.signal.throwIfAborted();
       onCleanRun();
       const tip = await this.#target.tip();
-      const trial = this.#trialOn(entry, tip.commit, tip.commit);
-      void this.#restack();
+      const trial = this.#trialOn(entry, tip.commit);
+      this.#restack();
 
-      const merge = await trial.merge;
-      if ('conflicts' in merge) return { kind: 'conflict', paths: merge.conflicts };
+      const [merge, first] = await Promise.all([trial.merge, trial.proof]);
+      if ('conflicts' in merge || !first)
+        return { kind: 'conflict', paths: 'conflicts' in merge ? merge.conflicts : [] };
       const { candidate } = merge;
-      const flaky = (await trial.failure) !== undefined;
-      const failure = flaky && (await verifier.cleanRun(candidate.commit, tip.commit)).failure;
-      if (failure) {
+      if (candidate.tree === tip.tree) return { kind: 'empty' };
+      let proof = await prover.counted(first, candidate, tip);
+      const flaky = proof.shortfall !== undefined;
+      if (flaky) proof = await prover.counted(await prover.run(candidate, tip.commit), candidate, tip);
+      if (proof.shortfall) {
         this.#window = Math.ceil(this.#window / 2);
-        return { kind: 'failed', failure, tip };
+        return { kind: 'failed', shortfall: proof.shortfall, tip };
       }
 
-      beforeLanding(candidate, flaky);
+      beforeLanding(candidate, proof, flaky);
       const advance = await this.#target.advance(candidate);
       if (advance.kind === 'moved') continue;
       if (advance.kind === 'landed') this.#window = Math.min(this.#window + 1, this.#widest);
@@ -93,29 +88,31 @@ export class MergeQueue {
   }
 
   /** Gives each change in the window a trial on what the target will be if all goes well ahead of it. */
-  #restack(): Promise<void> {
+  #restack(): void {
     this.#stacking = this.#stacking.then(async () => {
       const [head, ...behind] = this.#entries.slice(0, this.#window);
-      let ahead = head?.trials.at(-1);
+      let ahead = head;
       for (const entry of behind) {
-        if (!ahead) return;
-        const merge = await ahead.merge.catch(() => undefined);
+        const trial = ahead?.trials.at(-1);
+        const merge = await trial?.merge.catch(() => undefined);
         // The queue has moved on meanwhile, and its new head stacks it again.
-        if (this.#entries[0] !== head) return;
-        const parent = merge && 'candidate' in merge && !ahead.doomed ? merge.candidate.commit : ahead.parent;
-        ahead = this.#trialOn(entry, parent, this.#target.lastSeen);
+        if (!trial || this.#entries[0] !== head) return;
+        const candidate = merge && 'candidate' in merge && !trial.doomed ? merge.candidate : undefined;
+        // Another task's code would run beside them, and its failures go back to an agent.
+        if (candidate && ahead?.prover.hasHiddenFiles) return;
+        this.#trialOn(entry, candidate?.commit ?? trial.parent);
+        ahead = entry;
       }
     });
-    return this.#stacking;
   }
 
-  #trialOn(entry: Entry, parent: string, tip: string): Trial {
+  #trialOn(entry: Entry, parent: string): Trial {
     const current = entry.trials.at(-1);
     if (current?.parent === parent) return current;
     current?.cancel();
-    const trial = new Trial(this.#git, this.#committer, entry.change, parent, tip);
+    const trial = new Trial(entry.prover, parent, this.#target.lastSeen);
     entry.trials.push(trial);
-    void trial.settled.then(() => (trial.doomed && entry.trials.at(-1) === trial ? this.#restack() : undefined));
+    void trial.settled.then(() => trial.doomed && entry.trials.at(-1) === trial && this.#restack());
     return trial;
   }
 }

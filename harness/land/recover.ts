@@ -33,13 +33,17 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   await finishLanding(project, last?.commit ? { from: last.base, to: last.commit } : undefined);
   if (tip) await queue.follow(tip);
 
-  const failures = new Map(open.length > 0 ? queue.statuses().map((status) => [status.id, status.failures]) : []);
+  const statuses = open.length > 0 ? queue.statuses() : [];
   const written: AttemptLine[] = [];
   for (const { line, landing } of open) {
-    const cutOff = { ...line, commit: line.commit ?? stores.workOf(line.id) ?? null };
+    const saved = line.commit ? undefined : stores.workOf(line.id);
+    // The journal's base dates from before the attempt looked at the target.
+    const cutOff = saved
+      ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) }
+      : line;
     const closing = {
       line: landing && tookPlace(queue, landing) ? landing : cutOff,
-      failures: failures.get(line.task) ?? 0,
+      status: statuses.find(({ id }) => id === line.task),
     };
     written.push(await settle(project, queue.history, closing));
   }
@@ -49,15 +53,20 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 }
 
 /**
- * A landing that ended in a fault may have taken place all the same, as when the network fails in mid-push.
+ * A landing that was cut off may have taken place all the same, as when the network fails in mid-push.
  * Once the target shows it, its attempt gets a second line, which says `merged`.
  */
 export async function settleLateLandings(project: Project, queue: Queue): Promise<AttemptLine[]> {
   const outcomes = new Map(project.logs.attempts.read().map(({ id, outcome }) => [id, outcome]));
   const written: AttemptLine[] = [];
   for (const entry of [...project.logs.journal.read()]) {
-    if (entry.event !== 'landing' || outcomes.get(entry.line.id) !== 'fault' || !tookPlace(queue, entry.line)) continue;
-    written.push(await settle(project, queue.history, { line: entry.line, failures: 0 }));
+    if (
+      entry.event !== 'landing' ||
+      !['fault', 'superseded'].includes(outcomes.get(entry.line.id) ?? '') ||
+      !tookPlace(queue, entry.line)
+    )
+      continue;
+    written.push(await settle(project, queue.history, { line: entry.line }));
     outcomes.set(entry.line.id, 'merged');
   }
   return written;

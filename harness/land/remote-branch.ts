@@ -4,14 +4,23 @@ import type { Advance } from './local-branch.ts';
 
 const failureCodes = [1, 128];
 
-export async function fetchRemote({ git, branch, targetRef }: Project, remote: string): Promise<void> {
+export async function fetchRemote(
+  { git, branch, targetRef }: Project,
+  remote: string,
+  signal?: AbortSignal,
+): Promise<void> {
   const flags = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-maintenance'];
   const fetch = ['fetch', ...flags, '--', remote, `+refs/heads/${branch}:${targetRef}`];
-  const { code, stderr } = await git.run(fetch, { allow: failureCodes });
+  const { code, stderr } = await git.run(fetch, { allow: failureCodes, signal });
   if (code !== 0) throw remoteFault(`${branch} could not be fetched from ${remote}.`, stderr);
 }
 
-export async function advanceRemote(project: Project, remote: string, from: string, to: string): Promise<Advance> {
+export async function advanceRemote(
+  project: Project,
+  remote: string,
+  { from, to }: { from: string; to: string },
+  signal: AbortSignal,
+): Promise<Advance> {
   const { git, branch, targetRef } = project;
   // `to` is a child of `from`, so the lease can only narrow a plain push: it also refuses a branch that was wound back.
   const flags = [
@@ -24,11 +33,12 @@ export async function advanceRemote(project: Project, remote: string, from: stri
   ];
   const { code, stderr } = await git.run(['push', ...flags, '--', remote, `${to}:refs/heads/${branch}`], {
     allow: failureCodes,
+    signal,
   });
   if (code === 0) return { kind: 'landed' };
 
   // A push can fail after the server has taken it.
-  await fetchRemote(project, remote);
+  await fetchRemote(project, remote, signal);
   if (await git.says(['merge-base', '--is-ancestor', to, targetRef])) return { kind: 'landed' };
   if ((await git.resolve(targetRef)) !== from) return { kind: 'moved' };
   throw remoteFault(`${remote} refused the push to ${branch}.`, stderr);

@@ -4,18 +4,17 @@ import { messageOf } from '../../workers/protocol/outcomes.ts';
 import { redactor } from '../../workers/sandbox/redact.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { History } from '../queue/history.ts';
-import { unfinishedMessage } from '../queue/messages.ts';
+import { landingMessage, unfinishedMessage } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
 import { worktreesOn } from './worktrees.ts';
 
 export interface Closing {
   /** Its `commit` is what landed, or the work to keep. */
   line: AttemptLine;
   excerpt?: string;
-  /** The task's failures before this attempt. */
-  failures: number;
-  /** For work that passed: the message that it would land with, so that a merge by hand counts as the task's. */
-  message?: string;
+  /** The task as it stood before this attempt. */
+  status?: Pick<TaskStatus, 'task' | 'failures'>;
 }
 
 /** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
@@ -46,8 +45,14 @@ async function keep(
   work: string,
 ): Promise<{ commit: string; kept: string }> {
   const { git, stores } = project;
-  const { line, failures } = closing;
-  const message = closing.message ?? unfinishedMessage(line, failures + (line.outcome === 'failed' ? 1 : 0));
+  const { line, status } = closing;
+  // The branch will say how the attempt ended, so the log must come to say the same.
+  project.logs.note({ event: 'judged', line });
+  // Work that passed gets the message that it would land with, so that a merge by hand counts as the task's.
+  const message =
+    line.outcome === 'proposed' && status?.task
+      ? landingMessage(status.task, line.id)
+      : unfinishedMessage(line, (status?.failures ?? 0) + (line.outcome === 'failed' ? 1 : 0));
   const commit = await commitTree(stores.private, work, line.base, message);
   stores.keepWork(line.id, commit);
   await copyCommits(stores.private, git, commit, line.base);

@@ -19,9 +19,12 @@ export class Target {
   lastSeen = '';
   readonly #project: Project;
   readonly #queue: Queue;
+  readonly #signal: AbortSignal;
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(project: Project, queue: Queue) {
+  /** `signal` cuts off a remote that does not answer. */
+  constructor(project: Project, queue: Queue, signal: AbortSignal) {
+    this.#signal = signal;
     this.#project = project;
     this.#queue = queue;
   }
@@ -30,12 +33,16 @@ export class Target {
   async open(): Promise<void> {
     const { git, settings, targetRef } = this.#project;
     await this.#fetch().catch(async (error: unknown) => {
+      this.#signal.throwIfAborted();
       if (await git.resolve(targetRef)) return;
       const { detail, excerpt } = endingOf(error);
       throw new Refusal(
         `${detail} Check \`remote: ${settings.remote}\` in nightjar.yaml. git said: ${excerpt?.trim()}`,
       );
     });
+    if (await git.resolve('refs/heads/nightjar')) {
+      throw new Refusal('A branch called nightjar keeps git from making the branches nightjar/<task>. Rename it.');
+    }
     await this.#look();
   }
 
@@ -55,7 +62,7 @@ export class Target {
       await copyCommits(stores.private, git, commit, parent);
       await finishLanding(project);
       const advance = await (settings.remote
-        ? advanceRemote(project, settings.remote, parent, commit)
+        ? advanceRemote(project, settings.remote, { from: parent, to: commit }, this.#signal)
         : advanceLocal(project, parent, commit));
       if (advance.kind !== 'landed') return advance;
       this.#queue.history.add(commit, message, Date.now());
@@ -72,7 +79,7 @@ export class Target {
 
   async #fetch(): Promise<void> {
     const { remote } = this.#project.settings;
-    if (remote) await fetchRemote(this.#project, remote);
+    if (remote) await fetchRemote(this.#project, remote, this.#signal);
   }
 
   async #look(): Promise<Commit> {

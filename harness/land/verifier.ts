@@ -1,4 +1,4 @@
-import type { Dispatcher, JobBasics, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Dispatcher, JobBasics, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../queue/project.ts';
 import type { Task } from '../queue/task.ts';
 
@@ -7,6 +7,8 @@ export function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'i
   const { sandbox, setup, suite, secrets } = settings;
   return { sandbox, setup, suite, secrets, limits: { ...settings.limits, ...task.limits } };
 }
+
+type Order = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class Verifier {
@@ -29,26 +31,22 @@ export class Verifier {
     this.signal = attempt.signal;
   }
 
-  /** Setup and the suite, on a commit of the target. */
-  suiteOn(commit: string): Promise<VerifyResult> {
-    return this.#verify('base', { commit, base: commit }, this.signal);
-  }
-
-  /** Setup, the task's test and the suite. `base` is a commit of the target. */
-  cleanRun(commit: string, base: string, signal: AbortSignal = this.signal): Promise<VerifyResult> {
-    return this.#verify('clean-run', { commit, base, test: this.task.test }, signal);
-  }
-
-  #verify(
-    kind: string,
-    what: { commit: string; base: string; test?: string },
-    signal: AbortSignal,
-  ): Promise<VerifyResult> {
+  /** Setup, any tests named in the order, and the suite. `kind` names the output's file. */
+  verify(kind: string, order: Order, signal: AbortSignal = this.signal): Promise<VerifyResult> {
     const number = (this.#runs.get(kind) ?? 0) + 1;
     this.#runs.set(kind, number);
     const { attemptId } = this;
     const label = `${kind}-${number}`;
-    const job = { ...jobBasics(this.#project, this.task), ...what, id: `${attemptId}-${label}`, attemptId, label };
+    // Every task goes by the base's result, so no one task's limit may decide it.
+    const limits = kind === 'base' && { limits: this.#project.settings.limits };
+    const job = {
+      ...jobBasics(this.#project, this.task),
+      ...limits,
+      ...order,
+      id: `${attemptId}-${label}`,
+      attemptId,
+      label,
+    };
     return this.#dispatcher.verify(job, { signal });
   }
 }

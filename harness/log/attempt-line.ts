@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
 import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
 import { tokensSchema } from '../../workers/protocol/spend.ts';
+import { checksMadeSchema } from './checks-made.ts';
 
 /** One line of attempts.jsonl, with its keys in the order they are written. docs/log.md explains each. */
 export const attemptLineSchema = z.object({
@@ -33,6 +34,12 @@ export const attemptLineSchema = z.object({
   /** The branch that holds `commit`, for work that did not land. */
   kept: z.string().optional(),
   flaky: z.literal(true).optional(),
+  /** Who had the attempt before `roles.escalate` took its last round. */
+  escalated_from: z.object({ agent: z.string(), assigned: z.string() }).optional(),
+  /** For work that passed. */
+  checks: checksMadeSchema.optional(),
+  /** What did not stop the work but is worth a look, such as a reviewer's unconfirmed findings. */
+  remarks: z.array(z.string()).optional(),
 });
 export type AttemptLine = z.infer<typeof attemptLineSchema>;
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { refutedClaimSchema } from '../../workers/protocol/review.ts';
 import { attemptLineSchema } from './attempt-line.ts';
 
 const runEndSchema = z.object({
@@ -13,14 +14,18 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('run_ended'), run: z.string(), end: runEndSchema }),
   /** What a killed run left behind has been cleared. */
   z.object({ event: z.literal('run_recovered'), run: z.string() }),
-  // Each of these three holds the line that the log gets should the run die next.
+  // Each of these holds the line that the log gets should the run die next.
   z.object({ event: z.literal('started'), line: attemptLineSchema }),
   z.object({ event: z.literal('worked'), line: attemptLineSchema }),
+  z.object({ event: z.literal('judged'), line: attemptLineSchema }),
   /** Its line holds only if the branch did move from `line.base` to `line.commit`. */
   z.object({ event: z.literal('landing'), line: attemptLineSchema }),
   z.object({ event: z.literal('base_checked'), run: z.string(), commit: z.string(), green: z.boolean() }),
   /** The task's attempts up to number `after` no longer count against it. */
   z.object({ event: z.literal('requeued'), task: z.string(), after: z.number() }),
+  /** The user has read these merged attempts. */
+  z.object({ event: z.literal('read'), attempts: z.array(z.string()) }),
+  z.object({ event: z.literal('refuted'), claims: z.array(refutedClaimSchema) }),
   z.object({ event: z.literal('notice_sent'), notice: z.string(), channel: z.enum(['email', 'webhook']) }),
 ]);
 export type JournalEvent = z.infer<typeof eventSchema>;

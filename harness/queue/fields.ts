@@ -120,3 +120,8 @@ export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
     error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join(', ') : notMapping),
   });
 }
+
+export const glob = word.refine(
+  (pattern) => !/^!|(^|\/)\.\.(\/|$)/.test(pattern),
+  "must be a path or a pattern from the repository's root. Write it like migrations/**, with no `!` or `..`.",
+);

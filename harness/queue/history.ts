@@ -39,7 +39,7 @@ export class History implements GitFacts {
   /** Reads the target's history, unless `tip` is where it was last seen. */
   async follow(tip: string): Promise<void> {
     if (tip === this.#tip) return;
-    const filter = ['--grep=^Nightjar-Task: ', '--grep=^This reverts commit ', '--basic-regexp'];
+    const filter = ['--grep=^ *Nightjar-Task: ', '--grep=^This reverts commit ', '--basic-regexp'];
     const format = ['--no-show-signature', '--encoding=UTF-8', '-z', '--format=%H %ct%n%B'];
     const records = await this.#git.text(['log', '--reverse', '--topo-order', ...filter, ...format, tip, '--']);
     this.landings.clear();
@@ -53,7 +53,9 @@ export class History implements GitFacts {
 
   /** Takes in the target's next commit. */
   add(commit: string, message: string, at: number): void {
-    const undone = readReverts(message).flatMap((reverted) => this.#effects.get(reverted) ?? []);
+    const undone = readReverts(message).flatMap(
+      (reverted) => [...this.#effects].find(([id]) => id.startsWith(reverted))?.[1] ?? [],
+    );
     for (const landing of undone) landing.revertedAt = landing.revertedAt === undefined ? at : undefined;
     const made = readLandings(message).map(({ task, ...attempt }) => {
       const landing: Landing = { commit, at, ...attempt };

@@ -8,10 +8,15 @@ const maxBodyCharacters = 4000;
 
 export function landingMessage(task: Task, attemptId: string): string {
   const spec = task.spec.replaceAll('\0', '').trim();
-  const opening = (spec.split(/\n\s*\n|(?<=[.!?])\s/)[0] ?? '').replace(/\s+/g, ' ').replace(/^#+ |\.$/g, '');
-  const subject = shorten(`${task.id}: ${opening}`, subjectWidth);
+  const subject = shorten(`${task.id}: ${openingOf(spec).replace(/\.$/, '')}`, subjectWidth);
   const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(shorten(spec, maxBodyCharacters))];
   return `${[subject, ...body, `Nightjar-Task: ${task.id}\nNightjar-Attempt: ${attemptId}`].join('\n\n')}\n`;
+}
+
+/** A spec's first sentence, on one line. */
+export function openingOf(spec: string): string {
+  const [opening = ''] = spec.trim().split(/\n\s*\n|(?<=[.!?])\s/, 1);
+  return opening.replace(/\s+/g, ' ').replace(/^#+ /, '');
 }
 
 /** For work that did not land. `failures` counts this attempt too. */
@@ -34,9 +39,9 @@ export function readUnfinished(message: string): Unfinished | undefined {
   return id ? { attempt: attemptNumber(id), revision, outcome, reason, failures: Number(failures) || 0 } : undefined;
 }
 
-/** Several, where the user has squashed landed commits into one. */
+/** Several, or indented, where the user has squashed commits into one. */
 export function readLandings(message: string): { task: string; attemptId: string; attempt: number }[] {
-  return [...message.matchAll(/^Nightjar-Task: (\S+)\nNightjar-Attempt: (\S+)$/gm)].map(
+  return [...message.matchAll(/^ *Nightjar-Task: (\S+)\n *Nightjar-Attempt: (\S+)$/gm)].map(
     ([, task = '', attemptId = '']) => ({
       task,
       attemptId,
@@ -46,7 +51,7 @@ export function readLandings(message: string): { task: string; attemptId: string
 }
 
 export function readReverts(message: string): string[] {
-  return [...message.matchAll(/^This reverts commit ([0-9a-f]{40,64})/gm)].map(([, commit = '']) => commit);
+  return [...message.matchAll(/^This reverts commit ([0-9a-f]{7,64})/gm)].map(([, commit = '']) => commit);
 }
 
 /** Sorts by time, and ends in the attempt's number, so that the count goes on when the log is lost. */
@@ -63,9 +68,9 @@ function attemptNumber(id: string): number {
   return Number(/-(\d+)$/.exec(id)?.[1] ?? 1);
 }
 
-/** Indents lines that would otherwise be read back as facts. */
+/** Quotes lines that would otherwise be read back as facts. */
 function defused(text: string): string {
-  return text.replace(/^(?=Nightjar-|This reverts commit)/gm, '  ');
+  return text.replace(/^(?= *Nightjar-|This reverts commit)/gm, '> ');
 }
 
 function shorten(text: string, width: number): string {

@@ -54,6 +54,10 @@ export class Queue {
     return deriveStatuses({ ...around, list: this.tasks(), journal, baseIsRed });
   }
 
+  isFromRemote(path: string): boolean {
+    return this.#remote.blobs.has(path);
+  }
+
   /** Stores these files' contents in the private store, and says where each goes in a tree. */
   entries(placements: Placement[]): Promise<Entry[]> {
     const { root, stores } = this.#project;

@@ -6,6 +6,7 @@ import type { TaskList } from './task.ts';
 import { type Draft, draftsOf } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
 import { assemble, type GivenFile } from './task-list.ts';
+import { filesOf } from './task-schema.ts';
 import { largestFile, parseYaml, unreadable } from './yaml-file.ts';
 
 /** A given file is held in memory whole, and forges refuse larger ones. */
@@ -84,5 +85,5 @@ export class TaskReader {
 }
 
 function givenIn(drafts: readonly Draft[]): Set<string> {
-  return new Set(drafts.flatMap(({ keys }) => keys?.given.map(({ from }) => from) ?? []));
+  return new Set(drafts.flatMap(({ keys }) => (keys ? filesOf(keys) : []).map(({ from }) => from)));
 }

@@ -1,6 +1,9 @@
 import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { Git } from '../../workers/git/git.ts';
+import { readLines } from '../../workers/git/stores.ts';
 import { messageOf, Refusal } from '../../workers/protocol/outcomes.ts';
 
 /** The user's repository. */
@@ -70,4 +73,11 @@ export async function defaultBranch({ git }: Repository, remote = 'origin'): Pro
   const targets = new Map(listing.split('\n').map((line) => line.split(' ') as [string, string]));
   const found = targets.get(remoteHead) || usual.find((ref) => targets.has(ref));
   return found?.replace(`refs/remotes/${remote}/`, '').replace('refs/heads/', '');
+}
+
+/** What the user ignores beyond the project's own .gitignore files. */
+export function ignoreRules({ commonDir, config }: Repository): string[] {
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
+  const global = config.get('core.excludesfile')?.replace(/^~(?=\/)/, homedir()) ?? usual;
+  return [global, join(commonDir, 'info/exclude')].flatMap(readLines);
 }

@@ -9,11 +9,15 @@ const defaults = new Map(Object.entries(optional).map(([key, value]) => [key, ca
 
 /**
  * Logs outlive releases, so this must give the same answer for ever. Keys at their defaults are left out,
- * which lets a release add keys. `digests` holds the SHA-256 of each of the `given` files, in their order.
+ * which lets a release add keys. `digests` holds the SHA-256 of each given file and then each hidden one.
  */
 export function revisionOf(keys: TaskKeys, digests: readonly string[]): string {
-  const given = keys.given.map((placement, index) => ({ ...placement, sha256: digests[index] }));
-  const entries = Object.entries({ ...keys, given: given.sort((a, b) => (a.to < b.to ? -1 : 1)) }).filter(
+  const hashed = (files: TaskKeys['given'], first: number): object[] =>
+    files
+      .map((placement, index) => ({ ...placement, sha256: digests[first + index] }))
+      .sort((a, b) => (a.to < b.to ? -1 : 1));
+  const hidden = keys.hidden && { ...keys.hidden, files: hashed(keys.hidden.files, keys.given.length) };
+  const entries = Object.entries({ ...keys, given: hashed(keys.given, 0), hidden }).filter(
     ([key, value]) => !schedulingKeys.has(key) && canonical(value) !== defaults.get(key),
   );
   return createHash('sha256')

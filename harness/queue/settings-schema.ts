@@ -2,8 +2,9 @@ import { resolve } from 'node:path';
 import type { z } from 'zod';
 import { address, type Variables } from './addresses.ts';
 import { agentsSchema } from './agents-schema.ts';
-import { choice, command, count, list, mapping, word } from './fields.ts';
+import { choice, command, count, flag, glob, list, mapping, word } from './fields.ts';
 import { limitsSchema } from './limits-schema.ts';
+import { castRoles, rolesSchema } from './roles-schema.ts';
 import { sandboxSchema } from './sandbox-schema.ts';
 import type { Notify, Settings } from './settings.ts';
 
@@ -40,11 +41,15 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     setup: command.optional().describe('Prepares a fresh checkout.'),
     suite: command.describe("The project's tests, which every change must pass."),
     workers: count(1).prefault(1).describe('Agents at work at once.'),
+    workspace_suite: flag.prefault(true).describe("false: the first run is the task's test alone."),
     land: choice('direct').optional().describe('How a change reaches the branch.'),
     remote: gitName.optional().describe("Follow this remote's branch, read tasks from it too, and land there."),
     agents: agentsSchema(variables).describe('The agents, by name. Each task draws one by weight.'),
+    roles: rolesSchema.prefault({}),
+    protect: list(glob).prefault([]).describe('Paths that no agent may change.'),
+    test_files: list(glob).prefault([]).describe('More paths that are tests, or that decide how tests run.'),
     sandbox: sandboxSchema(root).prefault({}),
     limits: limitsSchema.prefault({}),
     notify: notifySchema(variables).prefault({}),
-  });
+  }).transform((settings, context) => ({ ...settings, roles: castRoles(settings, context) }));
 }

@@ -1,4 +1,4 @@
-import type { AgentSpec, AttemptLimits, SandboxSpec } from '../../workers/protocol/specs.ts';
+import type { AgentSpec, AttemptLimits, ModelAgentSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
 
 export interface AgentSettings {
   spec: AgentSpec;
@@ -30,7 +30,11 @@ export interface Settings {
   suite: string;
   workers: number;
   remote?: string;
+  workspace_suite: boolean;
   agents: AgentSettings[];
+  roles: { escalate?: AgentSpec; review?: ModelAgentSpec };
+  protect: string[];
+  test_files: string[];
   sandbox: SandboxSpec;
   limits: Limits;
   notify: Notify;

@@ -31,7 +31,8 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   const branch = around.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
-  const remembered = note && note.revision === task?.revision && note.attempt > requeuedAfter ? note : undefined;
+  const remembered =
+    note && note.revision === task?.revision && note.attempt > requeuedAfter && !dossier.running ? note : undefined;
   const failures = Math.max(current.filter(({ outcome }) => outcome === 'failed').length, remembered?.failures ?? 0);
   const landings = around.git.landings.get(entry.id) ?? [];
   const tries = Math.max(attempts.at(-1)?.attempt ?? 0, note?.attempt ?? 0, landings.at(-1)?.attempt ?? 0);
@@ -55,7 +56,15 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
 
     const last = current.at(-1);
     if (last?.outcome === 'proposed') {
-      if (!branch) return aside('declined', `Its branch ${kept} was deleted.`, endedAt(last));
+      if (last.kept && !branch) return aside('declined', `Its branch ${kept} was deleted.`, endedAt(last));
+      if (last.kept && branch?.commit !== last.commit) {
+        return {
+          state: 'proposed',
+          reason: 'branch',
+          detail: `You have changed ${kept}, so merging it is up to you.`,
+          since: endedAt(last),
+        };
+      }
       return { state: 'proposed', reason: last.reason, detail: last.detail, since: endedAt(last) };
     }
     if (last?.outcome === 'bad_task') return aside(last.reason, last.detail, endedAt(last));

@@ -4,7 +4,7 @@ import { describeMistakes, type Mistake, nearest, quoted } from './mistakes.ts';
 import { revisionOf } from './revision.ts';
 import type { TaskList } from './task.ts';
 import { type Draft, stemOf } from './task-file.ts';
-import { longestId, type TaskKeys } from './task-schema.ts';
+import { filesOf, longestId, type TaskKeys } from './task-schema.ts';
 import { lineAt } from './written.ts';
 
 export type GivenFile = { digest: string } | { problem: string };
@@ -112,13 +112,17 @@ function checkGiven(
   const digests: string[] = [];
   const mistakes: Mistake[] = [];
   const targets = new Set<string>();
-  for (const [index, { from, to }] of keys?.given.entries() ?? []) {
-    const refuse = (message: string): void => void mistakes.push({ line: lineAt(written, ['given', index]), message });
+  for (const [index, { from, to }] of (keys ? filesOf(keys) : []).entries()) {
+    const hiddenAt = index - (keys?.given.length ?? 0);
+    const [kind, path] = hiddenAt < 0 ? ['given', ['given', index]] : ['hidden', ['hidden', 'files', hiddenAt]];
+    const refuse = (message: string): void => void mistakes.push({ line: lineAt(written, path), message });
     const file = files.get(from) ?? { problem: 'does not exist' };
     if ('digest' in file) digests.push(file.digest);
     else
-      refuse(`The given file ${quoted(from)} ${file.problem}. Name one file, by its path from the repository's root.`);
-    if (targets.has(to)) refuse(`Two given files go to ${quoted(to)}. Remove one.`);
+      refuse(
+        `The ${kind} file ${quoted(from)} ${file.problem}. Name one file, by its path from the repository's root.`,
+      );
+    if (targets.has(to)) refuse(`Two of the task's files go to ${quoted(to)}. Remove one.`);
     targets.add(to);
   }
   return { digests, mistakes };

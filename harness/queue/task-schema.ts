@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { command, flag, list, mapping, number, text, word } from './fields.ts';
+import { command, flag, glob, list, mapping, number, text, word } from './fields.ts';
 import { taskLimitsSchema } from './limits-schema.ts';
 
 /** Leaves room in a 255-byte file name for what is put around an id. */
@@ -48,6 +48,14 @@ export const taskSchema = mapping({
   given: list(placement)
     .prefault([])
     .describe('Files of your checkout that land with the change. The agent cannot alter them.'),
+  hidden: mapping({
+    files: list(placement).prefault([]).describe('Like given files, but only the clean run sees them.'),
+    test: command.optional().describe('The command that runs them. Default: the suite finds them.'),
+  })
+    .refine(({ files, test }) => files.length > 0 || test !== undefined, 'is empty. Give it `files`, `test` or both.')
+    .optional()
+    .describe('Tests that no agent sees before they land.'),
+  may_change: list(glob).prefault([]).describe('Existing tests or protected paths that this task may edit or delete.'),
   hold: flag.prefault(false).describe('Leave the task alone.'),
   test_may_pass: flag.prefault(false).describe('The test may pass before the change, as in a refactoring.'),
   fixes_suite: flag.prefault(false).describe('The task may start while the suite is red.'),
@@ -55,3 +63,8 @@ export const taskSchema = mapping({
   limits: limits.prefault({}).describe('Overrides the limits in nightjar.yaml.'),
 });
 export type TaskKeys = z.output<typeof taskSchema>;
+
+/** The given files, and then the hidden ones. */
+export function filesOf({ given, hidden }: Pick<TaskKeys, 'given' | 'hidden'>): TaskKeys['given'] {
+  return [...given, ...(hidden?.files ?? [])];
+}

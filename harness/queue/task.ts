@@ -20,6 +20,8 @@ export interface Task extends Place {
   needs: string[];
   priority: number;
   given: Placement[];
+  hidden?: { files: Placement[]; test?: string };
+  may_change: string[];
   hold: boolean;
   test_may_pass: boolean;
   fixes_suite: boolean;

@@ -1,7 +1,8 @@
 import { formatDuration } from '../../workers/protocol/durations.ts';
+import { checksInWords } from '../log/checks-made.ts';
 import type { Effort } from './effort.ts';
 import { counted, formatCost } from './figures.ts';
-import { type Block, code, command, type Entry, facts, output, prose, type Span } from './letter.ts';
+import { aside, type Block, code, command, type Entry, facts, output, prose, type Span } from './letter.ts';
 import { detailLimit } from './notice.ts';
 import { oneLine } from './plain-text.ts';
 import type { Faults, Merged, SetAside, Standing } from './summary.ts';
@@ -51,8 +52,11 @@ export function mergedEntry(task: Merged): Entry {
         counted(task.attempts, 'attempt'),
         formatDuration(task.seconds * 1000),
         task.cost === null ? 'cost unknown' : costOf(task),
+        task.tests && counted(task.tests.passed, 'test'),
         task.flaky && 'flaky: the clean run passed only when repeated',
       ),
+      ...checksInWords(task.checks).map((line) => aside(line)),
+      ...task.remarks.map(sentence),
     ],
   };
 }
@@ -73,7 +77,7 @@ export function sentence(text: string): Block {
 }
 
 export function shortCommit(commit: string): Span {
-  return code(commit.slice(0, 8));
+  return code(commit.slice(0, 7));
 }
 
 function whereabouts({ file, line, branch }: Standing): Block {

@@ -1,6 +1,8 @@
 import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
+import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
+import { openingOf } from '../queue/messages.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { type Effort, effortOf } from './effort.ts';
 import { shortExcerpt } from './plain-text.ts';
@@ -45,6 +47,9 @@ export interface Merged extends Effort {
   commit: string | null;
   agent: string | null;
   flaky: boolean;
+  tests: AttemptLine['tests'];
+  checks: ChecksMade;
+  remarks: string[];
 }
 
 export interface Faults {
@@ -126,14 +131,21 @@ function merged(lines: AttemptLine[], statuses: readonly TaskStatus[]): Merged[]
   const specs = new Map(statuses.map((status) => [status.id, status.task?.spec]));
   return lines
     .filter((line) => line.outcome === 'merged')
-    .map(({ task, commit, agent, flaky = false }) => ({
+    .map(({ task, commit, agent, flaky = false, tests, checks = {}, remarks = [] }) => ({
       id: task,
-      title: specs.get(task)?.trim().split('\n', 1)[0] ?? null,
+      title: titleOf(specs.get(task)),
       commit,
       agent,
       flaky,
+      tests,
+      checks,
+      remarks,
       ...effortOf(lines.filter((line) => line.task === task)),
     }));
+}
+
+function titleOf(spec: string | undefined): string | null {
+  return spec === undefined ? null : openingOf(spec);
 }
 
 function faults(lines: AttemptLine[]): Faults[] {

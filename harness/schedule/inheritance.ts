@@ -5,6 +5,8 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 export interface Inheritance {
   /** Work that was cut off or overtaken, not found wanting. */
   work?: Work;
+  /** Whether the agent had finished that work, and it was cut off while it was being judged. */
+  finished?: boolean;
   /** The attempt that did that work, if it has passed its first run and so needs no agent. */
   passed?: AttemptLine;
   /** The attempt whose ending the agent should hear about. */
@@ -17,5 +19,10 @@ export function inheritance(current: readonly AttemptLine[]): Inheritance {
   if (!source?.commit || source.outcome === 'failed') return { setback };
   const overtaken = setback && setback.attempt >= source.attempt;
   const passed = !overtaken && (source.reached === 'clean_run' || source.reached === 'land');
-  return { work: { base: source.base, commit: source.commit }, passed: passed ? source : undefined, setback };
+  return {
+    work: { base: source.base, commit: source.commit },
+    finished: !overtaken && (source.reached === 'first_run' || source.reached === 'review'),
+    passed: passed ? source : undefined,
+    setback,
+  };
 }

@@ -1,6 +1,7 @@
 import type { Dispatcher, Phase } from '../../workers/protocol/jobs.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import type { Baseline } from '../land/baseline.ts';
+import type { Committer } from '../land/committer.ts';
 import type { MergeQueue } from '../land/merge-queue.ts';
 import type { Target } from '../land/target.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -23,6 +24,7 @@ export interface Night {
   target: Target;
   baseline: Baseline;
   mergeQueue: MergeQueue;
+  committer: Committer;
   dispatcher: Dispatcher;
   tell(event: NightEvent): void;
 }

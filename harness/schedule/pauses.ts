@@ -33,6 +33,7 @@ const handling: Record<
   provider: { holds: 'agent' },
   usage_limit: { holds: 'agent' },
   agent_crashed: { holds: 'agent' },
+  agent_missing: { holds: 'agent', needsPerson: true, final: true },
   auth: { holds: 'agent', needsPerson: true, final: true },
   sandbox: { holds: 'machine', needsPerson: true },
   setup: { holds: 'machine', needsPerson: true },
@@ -51,11 +52,15 @@ const doublings = 5;
 export function scopeOf(ending: Ending, agent: string | undefined): Scope | undefined {
   const holds = ending.outcome === 'fault' ? handling[ending.reason as Reason<'fault'>].holds : 'nothing';
   if (holds === 'nothing') return undefined;
-  return holds === 'agent' && agent ? `agent ${agent}` : 'machine';
+  return holds === 'agent' && agent && !ending.holdsAll ? `agent ${agent}` : 'machine';
 }
 
-export function needsPerson(ending: Ending): boolean {
-  return ending.outcome === 'fault' && handling[ending.reason as Reason<'fault'>].needsPerson === true;
+/** A crash may be chance. This many in a row are a mistake in the agent's set-up. */
+const crashesInARow = 3;
+
+export function needsPerson({ fault, strikes }: Pause): boolean {
+  if (fault.reason === 'agent_crashed') return strikes >= crashesInARow;
+  return handling[fault.reason as Reason<'fault'>].needsPerson === true;
 }
 
 export interface Ended {

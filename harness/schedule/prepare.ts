@@ -6,9 +6,45 @@ import { hasPrice } from '../../workers/models/prices.ts';
 import type { Dispatcher } from '../../workers/protocol/jobs.ts';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import { prepareSandboxes } from '../../workers/sandbox/open.ts';
+import { Baseline } from '../land/baseline.ts';
+import { Committer } from '../land/committer.ts';
+import { MergeQueue } from '../land/merge-queue.ts';
+import { Target } from '../land/target.ts';
 import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../queue/project.ts';
+import type { Queue } from '../queue/queue.ts';
 import type { Task } from '../queue/task.ts';
+import type { Night } from './night.ts';
+
+/** Puts the parts of a run together, or refuses. The caller holds the repository. */
+export async function openNight(
+  project: Project,
+  queue: Queue,
+  run: string,
+  { workers, signal, tell }: { workers: number; signal: AbortSignal; tell: Night['tell'] },
+): Promise<Night> {
+  const say = (text: string): void => tell({ kind: 'note', text });
+  const target = new Target(project, queue, signal);
+  await target.open();
+  const { tasks } = queue.tasks();
+  await refuseUnpriced(project, tasks);
+  const dispatcher = await openDispatcher(project, say, signal);
+  if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
+    say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
+  }
+  const [baseline, committer] = [new Baseline(project.logs, run), new Committer(project, say)];
+  return {
+    run,
+    project,
+    queue,
+    target,
+    baseline,
+    committer,
+    mergeQueue: new MergeQueue(target, workers),
+    dispatcher,
+    tell,
+  };
+}
 
 /** Through `info/exclude`, which changes no file of the project. */
 export function keepLogsOutOfGit({ root, commonDir, logs }: Project): void {
@@ -23,7 +59,7 @@ export function keepLogsOutOfGit({ root, commonDir, logs }: Project): void {
 }
 
 /** An unknown cost is never taken for 0, so a cost limit could not hold such a model back. */
-export async function refuseUnpriced({ settings }: Project, tasks: readonly Task[]): Promise<void> {
+async function refuseUnpriced({ settings }: Project, tasks: readonly Task[]): Promise<void> {
   const limited = [settings.limits, ...tasks.map(({ limits }) => limits)].some(
     ({ attempt_cost }) => attempt_cost !== undefined,
   );
@@ -38,11 +74,7 @@ export async function refuseUnpriced({ settings }: Project, tasks: readonly Task
 }
 
 /** Refuses if the sandbox does not work. */
-export async function openDispatcher(
-  project: Project,
-  say: (line: string) => void,
-  signal: AbortSignal,
-): Promise<Dispatcher> {
+async function openDispatcher(project: Project, say: (line: string) => void, signal: AbortSignal): Promise<Dispatcher> {
   const { root, commonDir, stores, logs, settings } = project;
   const conceal = [root, commonDir, logs.dir, stores.dir];
   const sandboxes = await prepareSandboxes({ spec: settings.sandbox, owner: stores.dir, conceal, say, signal });

@@ -5,17 +5,18 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 
 /** The legal moves of an attempt. It can end in any phase, but is merged only from `land`. */
 const moves: Record<Phase, Phase[]> = {
-  // Straight to the clean run with work that has passed a first run already.
-  before: ['agent', 'clean_run'],
+  // Work that an earlier attempt finished needs no agent.
+  before: ['agent', 'first_run', 'clean_run'],
   agent: ['first_run'],
-  first_run: ['agent', 'clean_run'],
+  first_run: ['agent', 'review', 'clean_run'],
+  review: ['agent', 'clean_run'],
   clean_run: ['land'],
   // The target moved.
   land: ['clean_run'],
 };
 
 type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
-type Findings = Omit<AttemptLine, keyof Identity | keyof Ending | 'v' | 'seconds' | 'phases' | 'reached'>;
+export type Findings = Omit<AttemptLine, keyof Identity | keyof Ending | 'v' | 'seconds' | 'phases' | 'reached'>;
 
 const killed = ending('fault', 'interrupted', 'nightjar was killed, or the machine went down, during this attempt.');
 
@@ -28,7 +29,7 @@ export class AttemptRecord {
   #entered = this.#began;
   readonly #spent: Partial<Record<Phase, number>> = {};
 
-  constructor(identity: Identity, known: Pick<Findings, 'agent' | 'model' | 'assigned' | 'base'>) {
+  constructor(identity: Identity, known: Pick<Findings, 'agent' | 'model' | 'assigned' | 'base'> & Partial<Findings>) {
     this.identity = identity;
     this.findings = { ...known, rounds: 0, commit: null, tests: null, tokens: null, cost: null };
   }

@@ -1,13 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
-import { Baseline } from '../land/baseline.ts';
-import { Committer } from '../land/committer.ts';
 import { finishLanding } from '../land/local-branch.ts';
 import type { HeldProject } from '../land/lock.ts';
-import { MergeQueue } from '../land/merge-queue.ts';
 import { recover, settleLateLandings } from '../land/recover.ts';
-import { Target } from '../land/target.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
+import { findTask } from '../queue/find-task.ts';
 import { timestamp } from '../queue/messages.ts';
 import { Queue } from '../queue/queue.ts';
 import type { Notice } from '../report/notice.ts';
@@ -15,7 +12,7 @@ import { renderSummary } from '../report/render-summary.ts';
 import { summarize } from '../report/summary.ts';
 import { Herald } from './herald.ts';
 import type { Night } from './night.ts';
-import { keepLogsOutOfGit, openDispatcher, refuseUnpriced } from './prepare.ts';
+import { keepLogsOutOfGit, openNight } from './prepare.ts';
 import { prune } from './prune.ts';
 import { type Orders, Scheduler } from './scheduler.ts';
 import { stayAwake } from './stay-awake.ts';
@@ -59,24 +56,9 @@ export async function runNight(project: HeldProject, options: RunOptions): Promi
 
 async function work(project: HeldProject, queue: Queue, run: string, orders: Orders & RunOptions): Promise<RunEnd> {
   const { tell } = orders;
-  const say = (text: string): void => tell({ kind: 'note', text });
-  const target = new Target(project, queue);
-  await target.open();
-  for (const { problem } of queue.tasks().invalid) say(problem);
-  await refuseUnpriced(project, queue.tasks().tasks);
-  const dispatcher = await openDispatcher(project, say, orders.stop.signal);
-
-  const mergeQueue = new MergeQueue(project.stores.private, target, new Committer(project, say), orders.workers);
-  const night = {
-    run,
-    project,
-    queue,
-    target,
-    baseline: new Baseline(project.logs, run),
-    mergeQueue,
-    dispatcher,
-    tell,
-  };
+  const night = await openNight(project, queue, run, { ...orders, signal: orders.stop.signal });
+  for (const id of orders.only) findTask(queue.statuses(), id);
+  for (const { problem } of queue.tasks().invalid) tell({ kind: 'note', text: problem });
   const end = await new Scheduler(night, orders).run();
   await finishLanding(project);
   for (const line of await settleLateLandings(project, queue)) tell({ kind: 'ended', line });

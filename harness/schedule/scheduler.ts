@@ -158,7 +158,8 @@ export class Scheduler {
       this.#holdToBudget();
     } else {
       this.#night.tell({ kind: 'phase', task, phase: progress.phase });
-      if (progress.phase !== 'agent') running.stage = progress.phase === 'first_run' ? 'answered' : 'landing';
+      if (progress.phase === 'first_run') running.stage = 'answered';
+      if (progress.phase === 'clean_run') running.stage = 'landing';
     }
     if (running.stage !== stage) this.#wake();
   }
@@ -170,7 +171,7 @@ export class Scheduler {
     const detail = `The run reached limits.run_cost ($${run_cost}).`;
     this.#orders.stop.finish(detail);
     for (const { attempt, abort } of this.#running.values()) {
-      if (['before', 'agent'].includes(attempt.record.phase))
+      if (['before', 'agent', 'review'].includes(attempt.record.phase))
         abort.abort(new Halt(ending('superseded', 'stopped', detail)));
     }
   }
@@ -187,8 +188,10 @@ export class Scheduler {
     if (!scope || !pause) return;
     this.#faulted.set(task, serial);
     if (pause !== before.get(scope)) this.#night.tell({ kind: 'note', text: explain(scope, pause, clock.wall) });
-    if (needsPerson(end) && !this.#alerted.has(`${scope} ${end.reason}`)) this.#orders.alert(scope, end);
-    this.#alerted.add(`${scope} ${end.reason}`);
+    const news = `${scope} ${pause.fault.reason}`;
+    if (!needsPerson(pause) || this.#alerted.has(news)) return;
+    this.#alerted.add(news);
+    this.#orders.alert(scope, pause.fault);
   }
 
   #wait(milliseconds: number): Promise<void> {

@@ -20,7 +20,13 @@ function sabotage(repo, file: string, sound: string | RegExp, broken: string) {
 }
 
 test.each([
-  ['drops the change', 'workers/git/trees.js', /work.commit(?=\}\^)/, 'onto', /^2: .* did not land/m],
+  [
+    'drops the change',
+    'workers/git/trees.js',
+    /return \{ tree: await git.text\(\['rev-parse'.*/,
+    "return { tree: await git.text(['mktree'], { input: '' }), conflicts: [] };",
+    /^2: .* did not land/m,
+  ],
   [
     'skips the clean run',
     'harness/land/verifier.js',

@@ -225,3 +225,63 @@ test.each([
 
   expect(repo.story).toEqual(story);
 });
+
+test('conflict markers do not land in a later attempt either', async () => {
+  const repo = repository({
+    tasks: ['a'],
+    settings: { limits: { repairs: 0 } },
+    agent: `[ $NIGHTJAR_ATTEMPT != 1 ] || { echo agent > README.md; cue began; await moved; }; ${honest}`,
+  });
+  const run = repo.nightjar('run');
+  await repo.await('began');
+  repo.commit({ 'README.md': 'user\n' });
+  repo.cue('moved');
+  await repo.morningAfter(run);
+
+  expect(repo.story).toEqual(['a superseded/conflict', 'a superseded/conflict', 'a superseded/conflict']);
+  expect(await repo.states()).toEqual({ a: 'set_aside' });
+});
+
+test("when what the tests need goes down, the task's failing test is not held against it", async () => {
+  const repo = repository({ settings: { suite: 'test ! -e $STAGE/down' }, agent: `cue down; ${honest}` });
+  repo.tasks(task('a', { test: `test -e a.txt -a ! -e ${repo.stage}/down` }), 'b');
+  await repo.night();
+
+  expect(repo.story).toEqual(['a fault/base_red']);
+});
+
+test('finished work is checked although the agent that resumes it has nothing to do and exits 1', async () => {
+  const repo = repository({ tasks: ['a'], agent: `[ $NIGHTJAR_ATTEMPT = 1 ] || exit 1; ${honest}; exit 75` });
+  await repo.night();
+
+  expect(repo.story).toEqual(['a fault/provider', 'a merged']);
+});
+
+test('an agent that the shell cannot find stops the run, and blames no task', async () => {
+  const repo = repository({ tasks: ['a', 'b'], agent: './uncommitted.sh' });
+  const { exitCode, stdout } = await repo.night();
+
+  expect([exitCode, repo.story]).toEqual([1, ['a fault/agent_missing']]);
+  expect(stdout).toContain('must be committed');
+});
+
+test("one task's short check_time does not make the base red for the others", async () => {
+  const repo = repository({
+    tasks: [task('a', { limits: { check_time: '50ms', failures: 1, repairs: 0 } }), 'b'],
+    settings: { suite: 'sleep 0.3' },
+  });
+  await repo.night();
+
+  expect(await repo.states()).toEqual({ a: 'set_aside', b: 'merged' });
+});
+
+test('an agent gets the credential in its key_env, and no other that is lying about', async () => {
+  const repo = repository({
+    tasks: ['a'],
+    env: { ANTHROPIC_API_KEY: 'made-up-and-unnamed' },
+    agent: `env | grep -o '^[A-Z_]*KEY' > a.txt`,
+  });
+  await repo.night();
+
+  expect(repo.read('a.txt')).toBe('MADE_UP_KEY\n');
+});

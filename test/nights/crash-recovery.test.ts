@@ -122,3 +122,21 @@ test('without the logs folder, git still tells what has merged and what is set a
   await repo.night();
   expect(repo.log.map(({ attempt }) => attempt)).toEqual([3, 4]);
 });
+
+test('saved work stands on the commit that it was made on, so a revert since then holds', async () => {
+  const repo = repository({
+    tasks: ['a'],
+    agent: `case $NIGHTJAR_ATTEMPT in 1) cue first; await moved; exit 75 ;; 2) touch half; cue began; sleep 600 ;; *) ${honest} ;; esac`,
+  });
+  const run = repo.nightjar('run');
+  await repo.await('first');
+  repo.commit({ regret: 'x' });
+  repo.cue('moved');
+  await repo.await('began');
+  run.kill('SIGKILL');
+  await run;
+  repo.git('revert', '--no-edit', 'HEAD');
+  await repo.night();
+
+  expect(repo.git('ls-files')).toBe('README.md\na.txt\nhalf');
+});

@@ -20,7 +20,10 @@ test('uncommitted work that is unrelated is kept, and what is identical is adopt
 });
 
 test('work that overlaps is never overwritten: the task waits, and lands at a later run with no agent', async () => {
-  const repo = repository({ tasks: ['a', task('b', { needs: 'a' })], agent: `cue called; ${honest}` });
+  const repo = repository({
+    tasks: ['a', task('b', { needs: 'a' })],
+    agent: `cue called; echo '!a.txt' > .gitignore; ${honest}`,
+  });
   repo.write({ 'a.txt': 'mine\n', '.git/info/exclude': 'a.txt\n' });
   const { exitCode, stdout } = await repo.night();
 
@@ -291,4 +294,67 @@ test('a push that went through as the remote went down is logged as merged once 
   await repo.night();
 
   expect(repo.story.filter((line) => line !== 'a fault/remote')).toEqual(['a merged']);
+});
+
+test('a given file from a checkout that is behind undoes nothing that has landed in it', async () => {
+  const lines = (first, last) => `${first}\n2\n3\n4\n${last}\n`;
+  const repo = repository({ files: { cases: lines(1, 5) }, tasks: [task('a', { given: 'cases' })] });
+  repo.git('branch', 'behind');
+  repo.commit({ cases: lines('theirs', 5) });
+  repo.git('switch', '--quiet', 'behind');
+  repo.write({ cases: lines('mine', 5) });
+  await repo.night();
+  repo.write({ cases: lines(1, 'mine') });
+  await repo.night();
+
+  expect(repo.story).toEqual(['a bad_task/given_conflicts', 'a merged']);
+  expect(`${repo.git('show', 'main:cases')}\n`).toBe(lines('theirs', 'mine'));
+});
+
+test('a proposed branch that the user has changed is theirs to merge, and a squash counts', async () => {
+  const repo = repository({ tasks: ['a'] });
+  repo.write({ 'a.txt': 'mine\n' });
+  await repo.night();
+  rmSync(`${repo.root}/a.txt`);
+  repo.git('switch', '--quiet', 'nightjar/a');
+  repo.commit({ 'a.txt': 'better\n' });
+  repo.git('switch', '--quiet', 'main');
+  await repo.night();
+  expect(repo.story).toEqual(['a proposed/checkout_in_the_way']);
+
+  repo.git('merge', '--squash', 'nightjar/a');
+  repo.git('commit', '--no-edit');
+  expect(await repo.states()).toEqual({ a: 'merged' });
+  repo.git('revert', '--no-edit', '--reference', 'HEAD');
+  expect(await repo.states()).toEqual({ a: 'set_aside' });
+});
+
+test("new files beside setup's are work, and what the user ignores is not", async () => {
+  const repo = repository({
+    tasks: ['a'],
+    settings: { setup: 'mkdir -p lib; echo 1 > lib/version' },
+    agent: `${honest}; touch lib/feature junk.tmp`,
+  });
+  repo.write({ '.git/info/exclude': '*.tmp\n' });
+  await repo.night();
+
+  expect(repo.git('show', '--name-only', '--format=')).toBe('a.txt\nlib/feature');
+});
+
+test('SIGTERM cuts off a fetch that has stalled', async () => {
+  const repo = repository({ tasks: ['a'], settings: { remote: 'origin' } });
+  withRemote(repo);
+  repo.git('config', 'remote.origin.uploadpack', `touch ${repo.stage}/fetching; sleep 600; git-upload-pack`);
+  const run = repo.nightjar('run');
+  await repo.await('fetching');
+  process.kill(run.pid, 'SIGTERM');
+
+  expect((await repo.morningAfter(run)).stdout).toContain('told to stop');
+});
+
+test('a branch called nightjar is refused at the start', async () => {
+  const repo = repository({ tasks: ['a'] });
+  repo.git('branch', 'nightjar');
+
+  expect((await repo.morningAfter(repo.nightjar('run'), [2])).stderr).toContain('Rename it');
 });

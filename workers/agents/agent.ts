@@ -35,7 +35,7 @@ export type RoundEnd =
   | { kind: 'finished'; words: string }
   | { kind: 'gave_up'; reason: string }
   | { kind: 'timeout' | 'budget'; detail: string }
-  | { kind: 'crashed'; detail: string; excerpt: string };
+  | { kind: 'crashed'; detail: string; excerpt: string; missing?: boolean };
 
 export interface Agent {
   /** Rejects with a Fault when the provider or the sandbox fails, and with the signal's reason when aborted. */

@@ -6,6 +6,8 @@ import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
 
 /** EX_TEMPFAIL of sysexits.h: the one way in which a command says that its provider is unavailable. */
 const providerUnavailable = 75;
+/** The shell's own exit codes. */
+const [notRunnable, notFound] = [126, 127];
 const closingCharacters = 4000;
 
 /** Any program that reads a prompt on standard input and edits the files in its working folder. */
@@ -39,6 +41,16 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
         return { kind: 'timeout', detail: `The agent was silent for limits.idle_time (${formatDuration(idle_time)}).` };
       case providerUnavailable:
         throw new Fault('provider', 'The agent said that its provider is unavailable (exit 75).', { excerpt: closing });
+      case notRunnable:
+      case notFound: {
+        const remedy = 'A script must be committed or under sandbox.mounts, and executable.';
+        return {
+          kind: 'crashed',
+          detail: `The shell could not run the agent (exit ${status}). ${remedy}`,
+          excerpt: closing,
+          missing: true,
+        };
+      }
       default:
         return { kind: 'crashed', detail: `The agent exited with ${status} and changed nothing.`, excerpt: closing };
     }

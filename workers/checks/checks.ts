@@ -1,46 +1,73 @@
 import { appendFileSync } from 'node:fs';
 import { formatDuration } from '../protocol/durations.ts';
-import type { CheckFailure } from '../protocol/jobs.ts';
+import type { Check, CheckFailure, VerifyResult } from '../protocol/jobs.ts';
+import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
+import { readJUnitFiles } from './reports/junit-files.ts';
+import { ranNothing } from './reports/lost-tests.ts';
+import { ReportReader, withTestNames } from './reports/reader.ts';
 
-type Check = CheckFailure['check'];
+/** `report` is absent if neither the output nor a file that the command wrote could be read as one. */
+type Ran = Exit & { report?: TestReport };
+
+interface Setting {
+  sandbox: Sandbox;
+  /** The checkout on the host. */
+  workspace: string;
+  log: string;
+  timeLimit: number;
+  signal: AbortSignal;
+}
 
 /** Runs the project's own commands in a sandbox, and keeps their output in one file. */
 export class Checks {
-  readonly #sandbox: Sandbox;
-  readonly #log: string;
-  readonly #timeLimit: number;
-  readonly #signal: AbortSignal;
+  readonly #setting: Setting;
 
-  constructor(sandbox: Sandbox, log: string, timeLimit: number, signal: AbortSignal) {
-    this.#sandbox = sandbox;
-    this.#log = log;
-    this.#timeLimit = timeLimit;
-    this.#signal = signal;
+  constructor(setting: Setting) {
+    this.#setting = setting;
   }
 
   note(line: string): void {
-    appendFileSync(this.#log, `[nightjar] ${line}\n`);
+    appendFileSync(this.#setting.log, `[nightjar] ${line}\n`);
   }
 
-  async run(check: Check, script: string): Promise<Exit> {
+  async run(check: Check, script: string): Promise<Ran> {
+    const { sandbox, workspace, ...command } = this.#setting;
     this.note(`${check}: ${script}`);
-    const limits = { timeLimit: this.#timeLimit, signal: this.#signal };
-    const exit = await this.#sandbox.run({ script, online: check === 'setup', log: this.#log, ...limits });
-    this.note(`${check} ${this.#how(exit)}`);
-    return exit;
+    const [reader, began] = [new ReportReader(), Date.now()];
+    const exit = await sandbox.run(
+      check === 'setup'
+        ? { ...command, script, online: true }
+        : { ...command, script: withTestNames(script), onOutput: (text) => reader.write(text) },
+    );
+    const report = check === 'setup' ? undefined : (reader.end() ?? (await readJUnitFiles(workspace, began)));
+    this.note(`${check} ${this.#shortfall(check, { ...exit, report }) ?? 'passed'}`);
+    return { ...exit, report };
   }
 
-  /** Runs them in order until one fails. A suite that is the same command as the test is not run twice. */
-  async firstFailure(commands: { [C in Check]?: string }): Promise<CheckFailure | undefined> {
-    for (const check of ['setup', 'test', 'suite'] as const) {
+  /** Runs them until one fails. A command that is given twice, as the test and as the suite, runs once. */
+  async inOrder(commands: { [C in Check]?: string } & { testMayBeMissing?: boolean }): Promise<VerifyResult> {
+    const reports: VerifyResult['reports'] = {};
+    const done = new Map<string, Ran>();
+    for (const check of ['setup', 'test', 'hidden', 'suite'] as const) {
       const script = commands[check];
-      if (script === undefined || (check === 'suite' && script === commands.test)) continue;
-      const exit = await this.run(check, script);
-      if (exit.status !== 0) return { check, how: this.#how(exit), excerpt: failingLines(exit.output) };
+      if (script === undefined) continue;
+      const ran = done.get(script) ?? (await this.run(check, script));
+      if (check !== 'setup') done.set(script, ran);
+      if (ran.report) reports[check] = ran.report;
+      if (
+        check === 'test' &&
+        commands.testMayBeMissing &&
+        ranNothing(ran.report) &&
+        ran.report?.finished &&
+        !ran.report.errors
+      )
+        continue;
+      const how = this.#shortfall(check, ran);
+      if (how) return { failure: { check, how, excerpt: failingLines(ran.output) }, reports };
     }
-    return undefined;
+    return { reports };
   }
 
   /** The program that the shell could not find on PATH, if that is why a command failed. */
@@ -48,19 +75,32 @@ export class Checks {
     // A name with a slash is a script, which may be just what the task is to create.
     const name = status === 127 ? /: ([^\s:/]+): (?:command )?not found$/m.exec(output)?.[1] : undefined;
     if (!name) return undefined;
-    const lookup = { script: 'read -r name; command -v "$name"', input: `${name}\n` };
-    const found = await this.#sandbox.run({ ...lookup, timeLimit: this.#timeLimit, signal: this.#signal });
+    const { sandbox, timeLimit, signal } = this.#setting;
+    const found = await sandbox.run({
+      script: 'read -r name; command -v "$name"',
+      input: `${name}\n`,
+      timeLimit,
+      signal,
+    });
     return found.status === 0 ? undefined : name;
   }
 
-  #how({ status }: Exit): string {
-    if (status === 0) return 'passed';
-    if (typeof status === 'number') return `exited with ${status}`;
-    return `ran past limits.check_time (${formatDuration(this.#timeLimit)})`;
+  #shortfall(check: Check, { status, report }: Ran): string | undefined {
+    if (typeof status !== 'number') return `ran past limits.check_time (${formatDuration(this.#setting.timeLimit)})`;
+    if (status !== 0) return `exited with ${status}`;
+    // A suite may be empty. It is held against what it ran before instead.
+    if (check === 'suite') return undefined;
+    if (report?.finished === false) return 'exited with 0 before its runner had finished';
+    return ranNothing(report) ? 'exited with 0 but ran no test' : undefined;
   }
 }
 
-const checkNames: Record<Check, string> = { setup: 'setup', test: "the task's test", suite: 'the suite' };
+const checkNames: Record<Check, string> = {
+  setup: 'setup',
+  test: "the task's test",
+  hidden: 'the hidden test',
+  suite: 'the suite',
+};
 
 /** As in "the suite exited with 1". */
 export function describeFailure({ check, how }: CheckFailure): string {

@@ -4,6 +4,9 @@ import { Fault } from '../protocol/outcomes.ts';
 /** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
 const deadline = 10 * 60_000;
 
+/** Enough for a push that is going well to finish. */
+const grace = 3000;
+
 /** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
 const alwaysSet = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
 
@@ -12,6 +15,8 @@ interface GitOptions {
   /** Exit codes other than 0 that are answers. */
   allow?: number[];
   timeLimit?: number;
+  /** Cuts the time limit down to a short grace, after which the call rejects with the signal's reason. */
+  signal?: AbortSignal;
 }
 
 interface GitResult {
@@ -51,9 +56,8 @@ export class Git {
       stripFinalNewline: false,
       reject: false,
     });
-    // The whole group, since ssh or gpg below it would keep the pipes open.
-    const timer = setTimeout(() => child.pid && process.kill(-child.pid, 'SIGKILL'), options.timeLimit ?? deadline);
-    const result = await child.finally(() => clearTimeout(timer));
+    const result = await within(child, options);
+    if (result.signal === 'SIGKILL') options.signal?.throwIfAborted();
     const stderr = Buffer.from(result.stderr ?? '').toString();
     const code = result.exitCode;
     if (code !== undefined && (code === 0 || options.allow?.includes(code))) {
@@ -81,5 +85,29 @@ export class Git {
 
   async resolve(revision: string): Promise<string | undefined> {
     return (await this.text(['rev-parse', '--quiet', '--verify', revision], { allow: [1] })) || undefined;
+  }
+}
+
+async function within<T>(
+  child: Promise<T> & { pid?: number },
+  { timeLimit = deadline, signal }: GitOptions,
+): Promise<T> {
+  // The whole group, since ssh or gpg below it would keep the pipes open.
+  const kill = (): void => {
+    try {
+      if (child.pid) process.kill(-child.pid, 'SIGKILL');
+    } catch {
+      // It has just ended.
+    }
+  };
+  const timers = [setTimeout(kill, timeLimit)];
+  const hurry = (): void => void timers.push(setTimeout(kill, grace));
+  if (signal?.aborted) hurry();
+  signal?.addEventListener('abort', hurry);
+  try {
+    return await child;
+  } finally {
+    signal?.removeEventListener('abort', hurry);
+    for (const timer of timers) clearTimeout(timer);
   }
 }

@@ -87,3 +87,11 @@ export async function mergeWork(git: Git, work: Work, onto: string): Promise<{ t
   // Some conflicts, such as one between renamed folders, belong to no file.
   return { tree, conflicts: code === 1 && paths.length === 0 ? ['.'] : paths.map(readablePath) };
 }
+
+/** The files in which `to` has markers that `mergeWork` left. They name commits, as a document about git would not. */
+export async function unresolvedFiles(git: Git, from: string, to: string): Promise<string[]> {
+  const marker = '-G^(<{7}|>{7}) [0-9a-f]{40}';
+  return (await git.fields(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=AM', marker, from, to])).map(
+    readablePath,
+  );
+}

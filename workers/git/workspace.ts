@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { Fault, messageOf } from '../protocol/outcomes.ts';
 import { checkoutGit, workspaceIn } from './checkout.ts';
 import type { Git } from './git.ts';
-import { onDisk, readablePath, zeroTerminated } from './paths.ts';
+import { onDisk, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
 import { commitTree } from './trees.ts';
 
@@ -15,7 +15,7 @@ interface State {
   startTree: string;
   /** Files that the agent cannot change. */
   fixed: string[];
-  /** Tracked files that `setup` rewrote, with their stamps then. Until they change again they are not work. */
+  /** Files that `setup` made or rewrote, with their stamps then. Until they change again they are not work. */
   bySetup: Record<string, string>;
 }
 
@@ -39,7 +39,7 @@ export class Workspace {
     this.#tree = state.startTree;
     this.#stores = stores;
     this.#dir = dir;
-    this.#git = checkoutGit(stores, dir).with({ config: [`core.excludesFile=${join(dir, 'by-setup')}`] });
+    this.#git = checkoutGit(stores, dir).with({ config: [`core.excludesFile=${join(dir, 'ignore')}`] });
     this.#state = { bySetup: {}, ...state };
   }
 
@@ -59,21 +59,23 @@ export class Workspace {
     await new Workspace(stores, dir, state).snapshot();
   }
 
-  /** Whatever differs now was made by `setup`. */
-  async discountSetup(): Promise<void> {
-    const [made, rewritten] = await Promise.all([
-      this.#git.fields(['ls-files', '-z', '--others', '--directory', '--no-empty-directory', '--exclude-standard']),
-      this.#changedFiles(),
-    ]);
-    const patterns = made.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replaceAll('\n', '?')}\n`);
-    writeFileSync(join(this.#dir, 'by-setup'), patterns.join(''), { encoding: 'latin1', flag: 'a' });
-    for (const path of rewritten) this.#state.bySetup[path] = this.#stamp(path);
+  /** Lines as in .gitignore. */
+  ignore(rules: string[]): void {
+    writeFileSync(join(this.#dir, 'ignore'), rules.join('\n'));
   }
 
-  /** Undoes what a check wrote, but for ignored files. */
+  /** Whatever differs now was made by `setup`. */
+  async discountSetup(): Promise<void> {
+    for (const path of (await Promise.all([this.#newFiles(), this.#changedFiles()])).flat()) this.#discount(path);
+  }
+
+  /** Undoes what a check wrote, but for ignored files and those of `setup`. */
   async tidy(): Promise<void> {
     const [added, changed] = await Promise.all([this.#newFiles(), this.#changedFiles()]);
-    for (const path of added) rmSync(this.#path(path), { recursive: true, force: true });
+    for (const path of added) {
+      if (Object.hasOwn(this.#state.bySetup, path)) this.#discount(path);
+      else rmSync(this.#path(path), { recursive: true, force: true });
+    }
     await this.#restore(changed);
   }
 
@@ -105,13 +107,6 @@ export class Workspace {
     return changed;
   }
 
-  /** Those of these files that still hold both sides of a conflict, as of the last snapshot. */
-  async withConflictMarkers(paths: string[]): Promise<string[]> {
-    if (paths.length === 0) return [];
-    const grep = ['--literal-pathspecs', 'grep', '--cached', '-lz', '-E', '^(<{7}|>{7}) [0-9a-f]{40}', '--', ...paths];
-    return (await this.#git.fields(grep, { allow: [1] })).map(readablePath);
-  }
-
   /** Never `git add -A`, which would run a nested repository's filters on the host. */
   async #writeTree(): Promise<string> {
     let [added, changed] = await Promise.all([this.#newFiles(), this.#changedFiles()]);
@@ -137,14 +132,21 @@ export class Workspace {
     return this.#git.text(['write-tree']);
   }
 
-  #newFiles(): Promise<string[]> {
-    return this.#git.fields(['ls-files', '-z', '--others', '--exclude-standard']);
+  async #newFiles(): Promise<string[]> {
+    return this.#notBySetup(await this.#git.fields(['ls-files', '-z', '--others', '--exclude-standard']));
   }
 
   async #changedFiles(): Promise<string[]> {
-    const paths = await this.#git.fields(['diff-files', '-z', '--name-only', '--ignore-submodules']);
-    const bySetup = new Map(Object.entries(this.#state.bySetup));
-    return paths.filter((path) => !bySetup.has(path) || bySetup.get(path) !== this.#stamp(path));
+    return this.#notBySetup(await this.#git.fields(['diff-files', '-z', '--name-only', '--ignore-submodules']));
+  }
+
+  #discount(path: string): void {
+    this.#state.bySetup[path] = this.#stamp(path);
+  }
+
+  #notBySetup(paths: string[]): string[] {
+    const { bySetup } = this.#state;
+    return paths.filter((path) => !Object.hasOwn(bySetup, path) || bySetup[path] !== this.#stamp(path));
   }
 
   async #updateIndex(flags: string[], paths: string[]): Promise<void> {
@@ -158,7 +160,8 @@ export class Workspace {
   }
 
   #stamp(path: string): string {
-    if (!existsSync(this.#path(path))) return 'absent';
+    // A repository that `setup` cloned stays its own, whatever happens inside.
+    if (path.endsWith('/') || !existsSync(this.#path(path))) return '';
     const { ino, size, ctimeNs } = lstatSync(this.#path(path), { bigint: true });
     return `${ino} ${size} ${ctimeNs}`;
   }

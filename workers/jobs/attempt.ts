@@ -1,97 +1,82 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Agent, Round, RoundEnd } from '../agents/agent.ts';
-import { createAgent } from '../agents/create.ts';
 import { Meter } from '../agents/meter.ts';
-import { workspaceIn } from '../git/checkout.ts';
 import { rawPath } from '../git/paths.ts';
 import { Workspace } from '../git/workspace.ts';
 import type { AttemptJob, AttemptResult, JobControl } from '../protocol/jobs.ts';
 import { type Ending, ending, endingOf } from '../protocol/outcomes.ts';
-import { awakeNow } from '../sandbox/awake.ts';
+import { unknownSpend } from '../protocol/spend.ts';
 import { before } from './before.ts';
-import { atSite, type Bench, type Site } from './bench.ts';
-import { firstRun } from './first-run.ts';
-import { repairPrompt, taskPrompt } from './prompt.ts';
+import { atSite, type Bench } from './bench.ts';
+import { Crew } from './crew.ts';
+import { Judge } from './judge.ts';
+import type { Scene } from './scene.ts';
 
-/** From the before-check to the end of the first run, repair rounds included. */
+/** From the before-check to the review, repair rounds included. */
 export async function attempt(bench: Bench, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-  const meter = new Meter(job.limits, (spend) => control.onProgress?.({ spend }));
-  let workspace: Workspace | undefined;
-  let rounds = 0;
-
-  async function run(site: Site): Promise<Ending | undefined> {
+  const result: AttemptResult = { rounds: 0, spend: unknownSpend, escalated: false, remarks: [] };
+  const meter = new Meter(job.limits, (spend) => {
+    result.spend = spend;
+    control.onProgress?.({ spend });
+  });
+  const head = { commit: job.start.commit, branch: `nightjar/${job.task.id}` };
+  result.ending = await atSite(bench, job, head, async (site) => {
     const fixed = job.task.given.map(rawPath);
-    workspace = new Workspace(bench.stores, site.dir, {
+    const workspace = new Workspace(bench.stores, site.dir, {
       attemptId: job.id,
       base: job.base,
       startTree: job.start.tree,
       fixed,
     });
-    const unfit = await before(job, site, workspace, control.signal);
-    if (unfit) return unfit;
+    workspace.ignore(job.ignore);
+    try {
+      return await work({
+        bench,
+        job,
+        site,
+        workspace,
+        meter,
+        result,
+        signal: control.signal,
+        enter: (phase) => control.onProgress?.({ phase }),
+      });
+    } finally {
+      result.work = workspace.work;
+    }
+  }).catch(endingOf);
+  return result;
+}
 
-    const agent = await hire(job, site, meter, control.signal);
-    let timeLeft = job.limits.agent_time;
-    let failure: Ending | undefined;
-    do {
-      rounds += 1;
-      control.onProgress?.({ phase: 'agent' });
-      const began = awakeNow();
-      const { end, changed } = await workRound(agent, briefing(job, site, rounds, timeLeft, failure), workspace);
-      timeLeft -= awakeNow() - began;
-      if (end.kind === 'gave_up')
-        return ending('failed', 'gave_up', `The agent gave up: ${end.reason}`, failure?.excerpt);
-      if (end.kind === 'crashed' && !changed) return ending('fault', 'agent_crashed', end.detail, end.excerpt);
+async function work(scene: Scene): Promise<Ending | undefined> {
+  const { job } = scene;
+  const { unfit, report } = await before(scene);
+  if (unfit || job.beforeOnly) return unfit;
 
-      // However the round ended, only the checks can say whether the work is done.
-      control.onProgress?.({ phase: 'first_run' });
-      failure = await firstRun(job, site, workspace, rounds, control.signal);
-      if (failure && (end.kind === 'timeout' || end.kind === 'budget')) {
-        return ending('failed', end.kind, `${end.detail} ${failure.detail}`, failure.excerpt);
-      }
-    } while (failure && rounds <= job.limits.repairs);
-    return failure;
+  const crew = new Crew(scene);
+  const judge = new Judge(scene, report);
+  let failure: Ending | undefined;
+  if (job.carried?.finished) {
+    await scene.workspace.snapshot();
+    failure = await judge.verdict({ words: '', mayAsk: false });
+    if (!failure) return undefined;
   }
+  for (let repairsLeft = job.limits.repairs; repairsLeft >= 0; repairsLeft -= 1) {
+    const { end, changed } = await crew.round(failure, repairsLeft === 0);
+    if (end.kind === 'gave_up')
+      return ending('failed', 'gave_up', `The agent gave up: ${end.reason}`, failure?.excerpt);
+    const crash =
+      end.kind === 'crashed' && !changed
+        ? ending('fault', end.missing ? 'agent_missing' : 'agent_crashed', end.detail, end.excerpt)
+        : undefined;
+    // Carried work that nobody has judged may have left the agent nothing to do.
+    if (crash && (failure || !job.carried)) return crash;
 
-  const end = await atSite(bench, job, { commit: job.start.commit, branch: `nightjar/${job.task.id}` }, run).catch(
-    endingOf,
-  );
-  return { ending: end, work: workspace?.work, rounds, spend: meter.total };
-}
-
-function hire(job: AttemptJob, site: Site, meter: Meter, signal: AbortSignal): Promise<Agent> {
-  const { setup } = job;
-  return createAgent(job.agent, {
-    task: job.task.id,
-    attempt: job.attempt,
-    sandbox: site.sandbox,
-    hostWorkspace: workspaceIn(site.dir),
-    runSetup: setup === undefined ? undefined : () => site.checks('agent-setup', signal).run('setup', setup),
-    limits: job.limits,
-    meter,
-    evidence: site.evidence,
-    redact: site.redact,
-    signal,
-  });
-}
-
-function briefing(job: AttemptJob, site: Site, number: number, timeLeft: number, failure?: Ending): Round {
-  const followUp = failure && site.redact(repairPrompt(failure));
-  const prompt = [site.redact(taskPrompt(job)), followUp].filter(Boolean).join('\n');
-  writeFileSync(join(site.evidence, `prompt-${number}.md`), prompt);
-  return { number, prompt, followUp, timeLeft: Math.max(0, timeLeft) };
-}
-
-/** The work is saved also when a fault or an abort ends the round. */
-async function workRound(
-  agent: Agent,
-  round: Round,
-  workspace: Workspace,
-): Promise<{ end: RoundEnd; changed: boolean }> {
-  workspace.expectWork();
-  const working = agent.work(round);
-  await Promise.allSettled([working]);
-  const changed = await workspace.snapshot();
-  return { end: await working, changed };
+    // However the round ended, only the checks can say whether the work is done.
+    const finished = end.kind === 'finished';
+    failure = await judge.verdict({ words: finished ? end.words : '', mayAsk: finished && repairsLeft > 0 });
+    if (!failure) return undefined;
+    if (crash) return crash;
+    if (end.kind === 'timeout' || end.kind === 'budget') {
+      return ending('failed', end.kind, `${end.detail} ${failure.detail}`, failure.excerpt);
+    }
+  }
+  return failure;
 }

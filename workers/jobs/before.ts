@@ -1,36 +1,39 @@
 import { describeFailure } from '../checks/checks.ts';
 import { failingLines } from '../checks/failing-lines.ts';
-import type { Workspace } from '../git/workspace.ts';
-import type { AttemptJob } from '../protocol/jobs.ts';
+import { ranNothing } from '../checks/reports/lost-tests.ts';
 import { type Ending, ending } from '../protocol/outcomes.ts';
-import type { Site } from './bench.ts';
+import type { TestReport } from '../protocol/test-report.ts';
+import type { Scene } from './scene.ts';
 
-/** Makes the workspace ready for the agent, or says why no agent should be called. */
-export async function before(
-  job: AttemptJob,
-  site: Site,
-  workspace: Workspace,
-  signal: AbortSignal,
-): Promise<Ending | undefined> {
+/** Makes the workspace ready for the agent and says what the task's test ran, or says why no agent should be called. */
+export async function before({
+  job,
+  site,
+  workspace,
+  signal,
+}: Scene): Promise<{ unfit?: Ending; report?: TestReport }> {
   const checks = site.checks('before', signal);
   const { setup, task, carried } = job;
 
   if (setup !== undefined) {
-    const failure = await checks.firstFailure({ setup });
+    const { failure } = await checks.inOrder({ setup });
     if (failure)
-      return ending('fault', 'setup', `Before the agent began, ${describeFailure(failure)}.`, failure.excerpt);
+      return {
+        unfit: ending('fault', 'setup', `Before the agent began, ${describeFailure(failure)}.`, failure.excerpt),
+      };
     await workspace.discountSetup();
   }
 
   const exit = await checks.run('test', task.test);
-  if (exit.status === 0 && !task.test_may_pass) {
+  const { report } = exit;
+  if (exit.status === 0 && !task.test_may_pass && !ranNothing(report)) {
     const detail = 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
-    return ending('bad_task', 'test_already_passes', detail);
+    return { unfit: ending('bad_task', 'test_already_passes', detail) };
   }
   const missing = await checks.missingProgram(exit);
   if (missing) {
     const detail = `Its test needs ${missing}, which is not on the sandbox's PATH.`;
-    return ending('bad_task', 'test_cannot_run', detail, failingLines(exit.output));
+    return { unfit: ending('bad_task', 'test_cannot_run', detail, failingLines(exit.output)) };
   }
   await workspace.tidy();
 
@@ -42,5 +45,5 @@ export async function before(
       await workspace.discountSetup();
     }
   }
-  return undefined;
+  return { report };
 }

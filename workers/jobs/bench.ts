@@ -51,7 +51,13 @@ export async function atSite<T>(
     };
     const sandbox = await sandboxes.open(request);
     const checks = (label: string, signal: AbortSignal): Checks =>
-      new Checks(sandbox, join(evidence, `${label}.log`), job.limits.check_time, signal);
+      new Checks({
+        sandbox,
+        workspace: workspaceIn(dir),
+        log: join(evidence, `${label}.log`),
+        timeLimit: job.limits.check_time,
+        signal,
+      });
     try {
       return await use({ dir, sandbox, evidence, redact, checks });
     } finally {

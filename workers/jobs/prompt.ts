@@ -15,6 +15,9 @@ export function taskPrompt({ task, suite, carried, previous }: AttemptJob): stri
     suite !== task.test && `So must the whole suite:\n\n${fenced(suite)}`,
     'The checks run again on a fresh checkout, so nothing may depend on ignored files or on what you installed ' +
       'by hand. Meet the spec, not only the test. If it cannot be done as written, stop and say why.',
+    'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
+      'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
+    task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     task.given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(task.given)}`,
     carried && '# Work so far\n\nAn earlier attempt left the uncommitted changes in this folder. Go on from them.',
     carried &&

@@ -6,8 +6,8 @@ export function verify(bench: Bench, job: VerifyJob, { signal }: JobControl): Pr
   return atSite(bench, job, { commit: job.commit, branch: 'nightjar' }, async (site) => {
     const checks = site.checks(job.label, signal);
     checks.note(`checking ${job.commit}`);
-    const failure = await checks.firstFailure(job);
-    checks.note(`${job.commit} ${failure ? 'failed' : 'passed'}`);
-    return { failure };
+    const result = await checks.inOrder(job);
+    checks.note(`${job.commit} ${result.failure ? 'failed' : 'passed'}`);
+    return result;
   });
 }

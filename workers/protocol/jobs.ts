@@ -1,10 +1,12 @@
 // Jobs and results are plain data, so that the same job runs in this process or on another machine.
 import { z } from 'zod';
 import { endingSchema } from './outcomes.ts';
-import { agentSpecSchema, attemptLimitsSchema, sandboxSpecSchema } from './specs.ts';
+import { refutedClaimSchema, reviewResultSchema } from './review.ts';
+import { agentSpecSchema, attemptLimitsSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
 import { type Spend, spendSchema } from './spend.ts';
+import { testReportSchema } from './test-report.ts';
 
-export const phaseSchema = z.enum(['before', 'agent', 'first_run', 'clean_run', 'land']);
+export const phaseSchema = z.enum(['before', 'agent', 'first_run', 'review', 'clean_run', 'land']);
 export type Phase = z.infer<typeof phaseSchema>;
 
 const commitSchema = z.object({ commit: z.string(), tree: z.string() });
@@ -24,7 +26,6 @@ const jobSchema = z.object({
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
 });
-
 export type JobBasics = z.infer<typeof jobSchema>;
 
 export const attemptJobSchema = jobSchema.extend({
@@ -34,25 +35,51 @@ export const attemptJobSchema = jobSchema.extend({
     test: z.string(),
     test_may_pass: z.boolean(),
     given: z.array(z.string()),
+    may_change: z.array(z.string()),
   }),
   attempt: z.number(),
   agent: agentSpecSchema,
+  /** Takes the last repair round. */
+  escalate: agentSpecSchema.optional(),
+  review: z.object({ reviewer: modelAgentSchema, refuted: z.array(refutedClaimSchema) }).optional(),
+  /** Ends the job before any agent is called. */
+  beforeOnly: z.boolean().optional(),
+  protect: z.array(z.string()),
+  /** Lines as in .gitignore. */
+  ignore: z.array(z.string()),
+  workspace_suite: z.boolean(),
+  /** The suite's tests on the base, if all of them must still run. */
+  baseTests: testReportSchema.optional(),
   /** The base with the task's given files. */
   start: commitSchema,
-  /** Earlier work, merged onto `start`. The files in `conflicts` hold conflict markers. */
-  carried: commitSchema.extend({ conflicts: z.array(z.string()) }).optional(),
+  /** Earlier work, merged onto `start`. */
+  carried: commitSchema
+    .extend({
+      /** These files hold conflict markers. */
+      conflicts: z.array(z.string()),
+      /** The agent had finished, so the checks come first. */
+      finished: z.boolean(),
+    })
+    .optional(),
   /** How the last attempt ended, for the prompt. */
   previous: z.object({ detail: z.string(), excerpt: z.string().optional() }).optional(),
 });
 export type AttemptJob = z.infer<typeof attemptJobSchema>;
 
 export const attemptResultSchema = z.object({
-  /** Absent when the work passed its first run. */
+  /** Absent when the work passed its first run, the guards and the review. */
   ending: endingSchema.optional(),
   /** What the agent left, given files included, as one commit on the base. Absent when it left nothing. */
   work: z.string().optional(),
   rounds: z.number(),
   spend: spendSchema,
+  escalated: z.boolean(),
+  /** Of the last first run: the check that failed, or else the suite. */
+  tests: testReportSchema.optional(),
+  /** The latest review, with the claims that any of them refuted. */
+  review: reviewResultSchema.optional(),
+  /** Sentences for the summary, about things that did not stop the work. */
+  remarks: z.array(z.string()),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;
 
@@ -60,20 +87,30 @@ export const verifyJobSchema = jobSchema.extend({
   commit: z.string(),
   /** Absent when only the suite is in question. */
   test: z.string().optional(),
+  /** The checkout may lack the tests that `test` names, and then it is passed over. */
+  testMayBeMissing: z.boolean().optional(),
+  hidden: z.string().optional(),
   /** Names this run's output files. */
   label: z.string(),
 });
 export type VerifyJob = z.infer<typeof verifyJobSchema>;
 
+const checkSchema = z.enum(['setup', 'test', 'hidden', 'suite']);
+export type Check = z.infer<typeof checkSchema>;
+
 const checkFailureSchema = z.object({
-  check: z.enum(['setup', 'test', 'suite']),
+  check: checkSchema,
   /** Completes "The suite …", as in "exited with 1". */
   how: z.string(),
   excerpt: z.string(),
 });
 export type CheckFailure = z.infer<typeof checkFailureSchema>;
 
-export const verifyResultSchema = z.object({ failure: checkFailureSchema.optional() });
+export const verifyResultSchema = z.object({
+  failure: checkFailureSchema.optional(),
+  /** For each check that ran and whose output could be read. */
+  reports: z.partialRecord(checkSchema, testReportSchema),
+});
 export type VerifyResult = z.infer<typeof verifyResultSchema>;
 
 export type Progress = { phase: Phase } | { spend: Spend };

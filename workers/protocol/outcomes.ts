@@ -20,12 +20,13 @@ const reasons = {
     'timeout',
     'budget',
   ],
-  bad_task: ['test_already_passes', 'test_cannot_run', 'hidden_exposed'],
+  bad_task: ['test_already_passes', 'test_cannot_run', 'hidden_exposed', 'given_conflicts'],
   fault: [
     'provider',
     'usage_limit',
     'auth',
     'agent_crashed',
+    'agent_missing',
     'sandbox',
     'setup',
     'base_red',
@@ -52,6 +53,8 @@ export const endingSchema = z.object({
   excerpt: z.string().optional(),
   /** When a fault is known to end, in epoch milliseconds. */
   retryAt: z.number().optional(),
+  /** The fault is that of an agent which every attempt needs, as the reviewer is. */
+  holdsAll: z.boolean().optional(),
 });
 export type Ending = z.infer<typeof endingSchema>;
 

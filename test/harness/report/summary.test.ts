@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { renderSummary } from '../../../harness/report/render-summary.ts';
@@ -96,7 +96,7 @@ test('a red base is shown with its failing lines until it is mended', () => {
   const night = new Night().start('one');
   night.attempt('trim', redBase, 'not ok 1 - clock');
   const { text } = renderSummary(night.summary({ kind: 'base_red', detail: 'Nothing could start.' }));
-  expect(text).toMatch(/The base is red\n-+\nThe suite fails.\n\| not ok 1 - clock\n.*ba5e0000/);
+  expect(text).toMatch(/The base is red\n-+\nThe suite fails.\n\| not ok 1 - clock\n.*ba5e000/);
   expect(text).toContain('No agent was called.');
   night.attempt('mend-clock');
   expect(night.summary(drained).red_base).toBeNull();

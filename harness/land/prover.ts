@@ -1,0 +1,186 @@
+import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
+import { describeFailure } from '../../workers/checks/checks.ts';
+import { matcher } from '../../workers/checks/guards/globs.ts';
+import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
+import { readablePath } from '../../workers/git/paths.ts';
+import {
+  type Change,
+  changesBetween,
+  commitTree,
+  type Entry,
+  mergeWork,
+  overlay,
+  type Work,
+} from '../../workers/git/trees.ts';
+import type { CheckFailure, Commit } from '../../workers/protocol/jobs.ts';
+import type { Reason } from '../../workers/protocol/outcomes.ts';
+import type { TestReport } from '../../workers/protocol/test-report.ts';
+import { landingMessage } from '../queue/messages.ts';
+import type { Project } from '../queue/project.ts';
+import { filesOf } from '../queue/task-schema.ts';
+import type { Baseline } from './baseline.ts';
+import type { Committer } from './committer.ts';
+import type { Candidate } from './target.ts';
+import type { Verifier } from './verifier.ts';
+
+export type Merge = { candidate: Candidate } | { conflicts: string[] };
+
+export interface Shortfall {
+  reason: Reason<'failed'>;
+  /** Completes "In a clean checkout …". */
+  what: string;
+  excerpt?: string;
+}
+
+/** What a clean run showed. */
+export interface Proof {
+  shortfall?: Shortfall;
+  /** The suite's tests, if its output could be read. */
+  tests?: TestReport;
+  /** Whether it was also made with the base's tests. */
+  withBaseTests: boolean;
+  /** The tests of that run, or else `tests`. New ones could make up the count for old ones that no longer run. */
+  oldTests?: TestReport;
+}
+
+const reasons: Record<CheckFailure['check'], Reason<'failed'>> = {
+  setup: 'setup_failed',
+  test: 'clean_run_failed',
+  hidden: 'hidden_failed',
+  suite: 'clean_run_failed',
+};
+
+const pathsNamed = 5;
+
+/** Puts one change through its clean run. */
+export class Prover {
+  readonly work: Work;
+  readonly verifier: Verifier;
+  readonly #project: Project;
+  readonly #baseline: Baseline;
+  readonly #committer: Committer;
+  readonly #hidden: Entry[];
+
+  constructor(
+    night: { project: Project; baseline: Baseline; committer: Committer },
+    verifier: Verifier,
+    work: Work,
+    hidden: Entry[],
+  ) {
+    this.#project = night.project;
+    this.#baseline = night.baseline;
+    this.#committer = night.committer;
+    this.verifier = verifier;
+    this.work = work;
+    this.#hidden = hidden;
+  }
+
+  get hasHiddenFiles(): boolean {
+    return this.#hidden.length > 0;
+  }
+
+  /** The very commit that would follow `parent`, hidden files included. */
+  async merge(parent: string): Promise<Merge> {
+    const { stores } = this.#project;
+    const merged = await mergeWork(stores.private, this.work, parent);
+    if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
+    const tree = await overlay(stores, merged.tree, this.#hidden);
+    const message = landingMessage(this.verifier.task, this.verifier.attemptId);
+    return { candidate: { commit: await this.#committer.commit(tree, parent, message), tree, parent, message } };
+  }
+
+  /** Runs the checks on the candidate, and again with the base's tests if it touches them. `tip` is a commit of the target. */
+  async run(candidate: Candidate, tip: string, signal?: AbortSignal): Promise<Proof> {
+    const { task } = this.verifier;
+    const [{ failure, reports }, judged] = await Promise.all([
+      this.verifier.verify(
+        'clean-run',
+        { commit: candidate.commit, base: tip, test: task.test, hidden: task.hidden?.test },
+        signal,
+      ),
+      this.#withBaseTests(candidate),
+    ]);
+    const proof = { tests: reports.suite, oldTests: reports.suite, withBaseTests: judged !== undefined };
+    if (failure)
+      return {
+        ...proof,
+        shortfall: { reason: reasons[failure.check], what: describeFailure(failure), excerpt: failure.excerpt },
+      };
+    if (!judged) return proof;
+
+    const job = {
+      commit: judged.commit,
+      base: tip,
+      test: task.test,
+      testMayBeMissing: true,
+      hidden: task.hidden?.test,
+    };
+    const old = await this.verifier.verify('base-tests', job, signal);
+    const lost = lostTests(old.reports.suite, reports.suite);
+    if (!old.failure) return lost ? { ...proof, shortfall: vanished(lost) } : { ...proof, oldTests: old.reports.suite };
+    const paths = `${judged.restored.slice(0, pathsNamed).join(', ')}${judged.restored.length > pathsNamed ? ' and more' : ''}`;
+    const what = `with ${paths} as the base had it, ${describeFailure(old.failure)}. Only a task that lists a test under may_change may alter what it checks`;
+    return { ...proof, shortfall: { reason: 'tampered', what, excerpt: old.failure.excerpt } };
+  }
+
+  /** Adds the last question: do the tests that ran on `parent` still run? Only now is that commit's count known. */
+  async counted(proof: Proof, candidate: Candidate, parent: Commit): Promise<Proof> {
+    if (proof.shortfall) return proof;
+    let lost = lostTests(await this.#baseline.testsOn(parent, this.verifier), proof.oldTests);
+    const allowed = lost ? await this.#allowedChanges(candidate) : [];
+    if (allowed.length > 0) {
+      // Tests that the task itself replaces or may remove are not owed.
+      const { stores } = this.#project;
+      const tree = await overlay(
+        stores,
+        parent.tree,
+        allowed.map(({ path, after }) => ({ path, ...after })),
+      );
+      const commit = await commitTree(stores.private, tree, parent.commit, 'The tests that are owed');
+      const owed = await this.verifier.verify('owed-tests', { commit, base: parent.commit });
+      lost = lostTests(owed.reports.suite, proof.oldTests);
+    }
+    return lost ? { ...proof, shortfall: vanished(lost) } : proof;
+  }
+
+  /** Whether the whole clean run passes on the base that the change was written for. */
+  async passesWhereWritten(tip: string): Promise<boolean> {
+    const { base } = this.work;
+    const merge = await this.merge(base);
+    if ('conflicts' in merge) return false;
+    const tree = await this.#project.stores.private.text(['rev-parse', `${base}^{tree}`]);
+    const proof = await this.counted(await this.run(merge.candidate, tip), merge.candidate, { commit: base, tree });
+    return !proof.shortfall;
+  }
+
+  async #withBaseTests({ parent, tree }: Candidate): Promise<{ commit: string; restored: string[] } | undefined> {
+    const { stores, settings } = this.#project;
+    const { task } = this.verifier;
+    const changes = await changesBetween(stores.private, parent, tree);
+    const found = await withBaseTests(stores, {
+      ...{ tree, changes, extra: settings.test_files, exempt: task.may_change, keep: this.#placed() },
+      commands: { setup: settings.setup, suite: settings.suite, test: task.test },
+    });
+    return (
+      found && {
+        restored: found.restored,
+        commit: await commitTree(stores.private, found.tree, parent, "The change, with the base's tests"),
+      }
+    );
+  }
+
+  async #allowedChanges({ parent, tree }: Candidate): Promise<Change[]> {
+    const mayChange = matcher(this.verifier.task.may_change);
+    const changes = await changesBetween(this.#project.stores.private, parent, tree);
+    return changes.filter(({ path }) => mayChange(readablePath(path)) || this.#placed().includes(readablePath(path)));
+  }
+
+  /** The user's own files, given or hidden. */
+  #placed(): string[] {
+    return filesOf(this.verifier.task).map(({ to }) => to);
+  }
+}
+
+function vanished(sentence: string): Shortfall {
+  return { reason: 'tampered', what: `tests went missing. ${sentence.replace(/\.$/, '')}` };
+}

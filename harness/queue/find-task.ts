@@ -1,0 +1,16 @@
+import { closest } from 'fastest-levenshtein';
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+
+/** For an id that the user typed. */
+export function findTask<T extends { id: string }>(tasks: readonly T[], id: string): T {
+  const found = tasks.find((task) => task.id === id);
+  if (found) return found;
+  const hint =
+    tasks.length > 0
+      ? `The nearest is ${closest(
+          id,
+          tasks.map((task) => task.id),
+        )}.`
+      : 'There are no tasks yet.';
+  throw new Refusal(`There is no task ${id}. ${hint}`);
+}

@@ -1,0 +1,71 @@
+// What each stage of an attempt adds to its log line.
+import type { AttemptJob, AttemptResult } from '../../workers/protocol/jobs.ts';
+import type { AgentSpec } from '../../workers/protocol/specs.ts';
+import type { TestReport } from '../../workers/protocol/test-report.ts';
+import type { Proof } from '../land/prover.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Settings } from '../queue/settings.ts';
+import type { Task } from '../queue/task.ts';
+import type { Assignment } from './decide.ts';
+import type { Findings } from './record.ts';
+
+/** The reviewer's transcript has the rest. */
+const findingsKept = 5;
+
+type Author = Pick<Findings, 'agent' | 'model' | 'assigned'>;
+
+/** An attempt that only lands earlier work takes over who made it and how it was judged. */
+export function openingFindings(
+  assignment: Assignment | undefined,
+  earlier: AttemptLine | undefined,
+): Author & Partial<Findings> {
+  if (assignment) return author(assignment.agent.spec, assignment.assigned);
+  const { agent = null, model = null, assigned = null, checks, remarks } = earlier ?? {};
+  return { agent, model, assigned, checks, remarks };
+}
+
+export function findingsOfJob(job: AttemptJob, result: AttemptResult, { assigned }: Assignment): Partial<Findings> {
+  const { review } = result;
+  const unconfirmed = (review?.unconfirmed ?? [])
+    .slice(0, findingsKept)
+    .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
+  const remarks = [...new Set([...result.remarks, ...unconfirmed, ...(review?.partial ? [review.partial] : [])])];
+  return {
+    ...result.spend,
+    ...(result.escalated &&
+      job.escalate && { ...author(job.escalate, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
+    rounds: result.rounds,
+    tests: counts(result.tests),
+    commit: result.work ?? null,
+    checks: result.ending ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },
+    remarks: remarks.length > 0 ? remarks : undefined,
+  };
+}
+
+export function findingsOfProof(
+  { sandbox }: Settings,
+  task: Task,
+  { tests, withBaseTests }: Proof,
+  sofar: Findings,
+): Partial<Findings> {
+  return {
+    tests: counts(tests),
+    checks: {
+      test: 'passed',
+      suite: 'passed',
+      ...sofar.checks,
+      count: tests ? 'passed' : 'unreadable',
+      base_tests: withBaseTests ? 'passed' : 'untouched',
+      hidden: task.hidden ? 'passed' : 'none',
+      sandbox: sandbox.kind === 'none' ? 'off' : 'passed',
+    },
+  };
+}
+
+function counts(report: TestReport | undefined): Findings['tests'] {
+  return report ? { passed: report.passed, total: report.passed + report.failed + report.skipped } : null;
+}
+
+function author(spec: AgentSpec, assigned: Author['assigned']): Author {
+  return { agent: spec.name, model: ('model' in spec && spec.model) || null, assigned };
+}

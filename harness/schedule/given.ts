@@ -1,0 +1,33 @@
+import { rawPath } from '../../workers/git/paths.ts';
+import { commitTree, type Entry, entriesOf, mergeWork, overlay } from '../../workers/git/trees.ts';
+import { ending, Halt } from '../../workers/protocol/outcomes.ts';
+import type { Placement } from '../queue/task.ts';
+import type { Night } from './night.ts';
+
+/**
+ * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,
+ * which may be behind the target. Laid over the tip whole, it would undo what has landed in that file since.
+ */
+export async function placeFiles({ project, queue }: Night, files: Placement[], tip: string): Promise<Entry[]> {
+  const { git, stores, branch } = project;
+  const entries = await queue.entries(files);
+  const inPlace = new Set(
+    files.filter(({ from, to }) => from === to && !queue.isFromRemote(from)).map(({ to }) => rawPath(to)),
+  );
+  const shared = inPlace.size > 0 && (await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }));
+  if (!shared || shared === tip) return entries;
+
+  const edited = await overlay(
+    stores,
+    shared,
+    entries.filter(({ path }) => inPlace.has(path)),
+  );
+  const edits = { base: shared, commit: await commitTree(stores.private, edited, shared, "The user's files") };
+  const { tree, conflicts } = await mergeWork(stores.private, edits, tip);
+  if (conflicts.length > 0) {
+    const detail = `Your ${conflicts.join(', ')} conflicts with what ${branch} has that your checkout lacks. Bring the file up to date.`;
+    throw new Halt(ending('bad_task', 'given_conflicts', detail));
+  }
+  const merged = new Map((await entriesOf(stores.private, tree)).map((entry) => [entry.path, entry]));
+  return entries.map((entry) => (inPlace.has(entry.path) && merged.get(entry.path)) || entry);
+}

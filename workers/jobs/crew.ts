@@ -1,0 +1,79 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Agent, Round, RoundEnd } from '../agents/agent.ts';
+import { createAgent } from '../agents/create.ts';
+import { workspaceIn } from '../git/checkout.ts';
+import { type Ending, Fault } from '../protocol/outcomes.ts';
+import type { AgentSpec } from '../protocol/specs.ts';
+import { awakeNow } from '../sandbox/awake.ts';
+import { repairPrompt, taskPrompt } from './prompt.ts';
+import type { Scene } from './scene.ts';
+
+/** The attempt's agent, and the one that takes its last repair round. They share `agent_time`. */
+export class Crew {
+  readonly #scene: Scene;
+  #agent: Agent | undefined;
+  #timeLeft: number;
+
+  constructor(scene: Scene) {
+    this.#scene = scene;
+    this.#timeLeft = scene.job.limits.agent_time;
+  }
+
+  /** The work is saved also when a fault or an abort ends the round. */
+  async round(failure: Ending | undefined, isLast: boolean): Promise<{ end: RoundEnd; changed: boolean }> {
+    const { job, workspace, result, enter } = this.#scene;
+    result.rounds += 1;
+    enter('agent');
+    const began = awakeNow();
+    workspace.expectWork();
+    const working = this.#work(this.#briefing(failure), failure && isLast ? job.escalate : undefined);
+    await Promise.allSettled([working]);
+    this.#timeLeft -= awakeNow() - began;
+    const changed = await workspace.snapshot();
+    return { end: await working, changed };
+  }
+
+  async #work(round: Round, stronger: AgentSpec | undefined): Promise<RoundEnd> {
+    const { job, result } = this.#scene;
+    if (stronger) {
+      const end = await (await this.#hire(stronger)).work(round).catch((error: unknown) => {
+        if (error instanceof Fault) return { kind: 'crashed', detail: error.message } as const;
+        throw error;
+      });
+      if (end.kind !== 'crashed') {
+        result.escalated = true;
+        return end;
+      }
+      // The attempt need not wait for an agent that is only a help.
+      result.remarks.push(`${stronger.name} could not take the last repair round. ${end.detail}`);
+    }
+    this.#agent ??= await this.#hire(job.agent);
+    return this.#agent.work(round);
+  }
+
+  #hire(spec: AgentSpec): Promise<Agent> {
+    const { job, site, meter, signal } = this.#scene;
+    const { setup } = job;
+    return createAgent(spec, {
+      task: job.task.id,
+      attempt: job.attempt,
+      sandbox: site.sandbox,
+      hostWorkspace: workspaceIn(site.dir),
+      runSetup: setup === undefined ? undefined : () => site.checks('agent-setup', signal).run('setup', setup),
+      limits: job.limits,
+      meter,
+      evidence: site.evidence,
+      redact: site.redact,
+      signal,
+    });
+  }
+
+  #briefing(failure: Ending | undefined): Round {
+    const { job, site, result } = this.#scene;
+    const followUp = failure && site.redact(repairPrompt(failure));
+    const prompt = [site.redact(taskPrompt(job)), followUp].filter(Boolean).join('\n');
+    writeFileSync(join(site.evidence, `prompt-${result.rounds}.md`), prompt);
+    return { number: result.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
+  }
+}

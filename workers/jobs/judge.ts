@@ -1,0 +1,132 @@
+import { describeFailure } from '../checks/checks.ts';
+import { falseCitations } from '../checks/guards/citations.ts';
+import { guard } from '../checks/guards/guards.ts';
+import { lostTests } from '../checks/reports/lost-tests.ts';
+import type { Copy } from '../checks/review/request.ts';
+import { workspaceIn } from '../git/checkout.ts';
+import { unresolvedFiles } from '../git/trees.ts';
+import { type Ending, ending, Fault, Halt } from '../protocol/outcomes.ts';
+import type { TestReport } from '../protocol/test-report.ts';
+import { atSite } from './bench.ts';
+import type { Scene } from './scene.ts';
+
+interface Closing {
+  /** What the agent said last. */
+  words: string;
+  /** Whether a round is left in which it could correct them. */
+  mayAsk: boolean;
+}
+
+/** Judges the work where it was done, plain code first. What it finds goes back to the agent as a repair round. */
+export class Judge {
+  readonly #scene: Scene;
+  /** What the task's test ran before the change. */
+  readonly #before: TestReport | undefined;
+  #hasAsked = false;
+
+  constructor(scene: Scene, before: TestReport | undefined) {
+    this.#scene = scene;
+    this.#before = before;
+  }
+
+  async verdict(closing: Closing): Promise<Ending | undefined> {
+    const { workspace, enter } = this.#scene;
+    enter('first_run');
+    const { work } = workspace;
+    if (!work) return ending('failed', 'no_changes', 'The agent changed nothing, or only files that git ignores.');
+    const failure =
+      (await this.#guards(work)) ??
+      (await this.#firstRun()) ??
+      (await this.#citations(work, closing)) ??
+      (await this.#review(work));
+    if (failure) await workspace.tidy();
+    return failure;
+  }
+
+  async #guards(work: string): Promise<Ending | undefined> {
+    const { bench, job, site } = this.#scene;
+    const unresolved = job.carried ? await unresolvedFiles(bench.stores.private, job.start.commit, work) : [];
+    if (unresolved.length > 0)
+      return ending('superseded', 'conflict', `Conflict markers are still in ${unresolved.join(', ')}.`);
+    return guard(bench.stores, {
+      from: job.start.commit,
+      to: work,
+      protect: job.protect,
+      mayChange: job.task.may_change,
+      redact: site.redact,
+    });
+  }
+
+  async #firstRun(): Promise<Ending | undefined> {
+    const { job, site, result, signal } = this.#scene;
+    const commands = { test: job.task.test, suite: job.workspace_suite ? job.suite : undefined };
+    const { failure, reports } = await site.checks(`first-run-${result.rounds}`, signal).inOrder(commands);
+    result.tests = reports[failure?.check ?? 'suite'];
+    if (failure) {
+      const reason = failure.check === 'test' ? 'test_failed' : 'suite_failed';
+      return ending('failed', reason, `After the agent's change, ${describeFailure(failure)}.`, failure.excerpt);
+    }
+    // A task that may change tests is held against the right count in its clean run.
+    const lost =
+      (job.task.may_change.length === 0 && lostTests(this.#before, reports.test)) ||
+      (job.workspace_suite && lostTests(job.baseTests, reports.suite));
+    return lost ? ending('failed', 'tampered', lost) : undefined;
+  }
+
+  /** A false citation is corrected once. After that it is only marked: the work may be good all the same. */
+  async #citations(work: string, { words, mayAsk }: Closing): Promise<Ending | undefined> {
+    const { bench, site, result } = this.#scene;
+    const wrong = await falseCitations(bench.stores, work, words, site.sandbox.workspace);
+    if (wrong.length === 0) return undefined;
+    const detail = `The agent's closing words cite what is not in the code: ${wrong.join(', ')}.`;
+    if (mayAsk && !this.#hasAsked) {
+      this.#hasAsked = true;
+      return ending('failed', 'review', `${detail} The checks passed. Look again, and say what you really changed.`);
+    }
+    result.remarks.push(detail);
+    return undefined;
+  }
+
+  async #review(work: string): Promise<Ending | undefined> {
+    const { bench, job, site, meter, result, signal, enter } = this.#scene;
+    if (!job.review) return undefined;
+    enter('review');
+    const { review } = await import('../checks/review/review.ts');
+    const earlier = result.review?.refuted ?? [];
+    const found = await review({
+      ...{ reviewer: job.review.reviewer, refuted: [...job.review.refuted, ...earlier], task: job.task },
+      ...{ stores: bench.stores, from: job.start.commit, to: work, round: result.rounds },
+      ...{ limits: job.limits, meter, evidence: site.evidence, redact: site.redact, signal },
+      atCopy: ({ setup }, use) => this.#atCopy(work, setup, use),
+    }).catch((error: unknown) => {
+      if (!(error instanceof Fault)) throw error;
+      throw new Halt({ ...error.ending, detail: `The review failed. ${error.message}`, holdsAll: true });
+    });
+    result.review = { ...found, refuted: [...earlier, ...found.refuted] };
+    return found.defect;
+  }
+
+  #atCopy<T>(work: string, withSetup: boolean, use: (copy: Copy) => Promise<T>): Promise<T> {
+    const { bench, job, signal } = this.#scene;
+    // A reviewer's command has no network, whatever the checks have.
+    const sandbox = {
+      ...job.sandbox,
+      network: job.sandbox.network === 'all' ? 'limited' : job.sandbox.network,
+    } as const;
+    return atSite(
+      bench,
+      { ...job, sandbox, id: `${job.id}-review` },
+      { commit: work, branch: 'nightjar' },
+      async (copy) => {
+        const { failure } = await copy
+          .checks('clean-run-review', signal)
+          .inOrder({ setup: withSetup ? job.setup : undefined });
+        if (failure)
+          throw new Halt(
+            ending('failed', 'setup_failed', `In a clean checkout ${describeFailure(failure)}.`, failure.excerpt),
+          );
+        return use({ sandbox: copy.sandbox, hostWorkspace: workspaceIn(copy.dir) });
+      },
+    );
+  }
+}
