@@ -7,6 +7,9 @@ import type { AgentSettings, Settings } from './settings.ts';
 export const rolesSchema = mapping({
   escalate: word.optional().describe('The agent that takes the last repair round.'),
   review: word.optional().describe('The model that reviews each change.'),
+  advise: word
+    .optional()
+    .describe('The model that comments on tasks in `check`, and drafts rewrites of set-aside ones.'),
 });
 type Names = z.output<typeof rolesSchema>;
 
@@ -38,5 +41,5 @@ export function castRoles(
     );
   }
 
-  return { escalate: agent('escalate'), review: model('review') };
+  return { escalate: agent('escalate'), review: model('review'), advise: model('advise') };
 }

@@ -32,7 +32,7 @@ export interface Settings {
   remote?: string;
   workspace_suite: boolean;
   agents: AgentSettings[];
-  roles: { escalate?: AgentSpec; review?: ModelAgentSpec };
+  roles: { escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };
   protect: string[];
   test_files: string[];
   sandbox: SandboxSpec;
