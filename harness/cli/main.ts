@@ -5,6 +5,7 @@ import { declareMorning } from './usage/morning.ts';
 import { declareNight } from './usage/night.ts';
 import { declareSettingUp } from './usage/setting-up.ts';
 import { declareTasks } from './usage/tasks.ts';
+import { declareWorker } from './usage/worker.ts';
 
 const manifest: { version: string; description: string } = createRequire(import.meta.url)('nightjar/package.json');
 
@@ -18,6 +19,7 @@ const program = new Command('nightjar')
 declareSettingUp(program.commandsGroup('Setting up:'));
 declareTasks(program.commandsGroup('Tasks:'));
 declareNight(program.commandsGroup('The night:'));
+declareWorker(program);
 declareMorning(program.commandsGroup('The morning:'));
 
 // A reader that has gone, as `head` does or a closed terminal, must not end a run before its summary.

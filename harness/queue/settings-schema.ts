@@ -42,7 +42,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     suite: command.describe("The project's tests, which every change must pass."),
     workers: count(1).prefault(1).describe('Agents at work at once.'),
     workspace_suite: flag.prefault(true).describe("false: the first run is the task's test alone."),
-    land: choice('direct').optional().describe('How a change reaches the branch.'),
+    land: choice('direct', 'branch', 'pull-request').prefault('direct').describe('How a change reaches the branch.'),
     remote: gitName.optional().describe("Follow this remote's branch, read tasks from it too, and land there."),
     agents: agentsSchema(variables).describe('The agents, by name. Each task draws one by weight.'),
     roles: rolesSchema.prefault({}),
@@ -51,5 +51,10 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     sandbox: sandboxSchema(root).prefault({}),
     limits: limitsSchema.prefault({}),
     notify: notifySchema(variables).prefault({}),
-  }).transform((settings, context) => ({ ...settings, roles: castRoles(settings, context) }));
+  }).transform((settings, context) => {
+    if (settings.land === 'pull-request' && !settings.remote) {
+      context.addIssue({ code: 'custom', path: ['land'], message: 'needs a remote to push to. Add `remote: origin`.' });
+    }
+    return { ...settings, roles: castRoles(settings, context) };
+  });
 }

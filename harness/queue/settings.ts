@@ -29,6 +29,7 @@ export interface Settings {
   setup?: string;
   suite: string;
   workers: number;
+  land: 'direct' | 'branch' | 'pull-request';
   remote?: string;
   workspace_suite: boolean;
   agents: AgentSettings[];

@@ -1,5 +1,5 @@
 /** Keys, and `key: value` pairs, that are reserved for features to come. They are refused, never ignored. */
 export const unsupported = {
-  settings: ['cache', 'land: branch', 'land: pull-request', 'redis', 'sandbox.services', 'ratchets'],
+  settings: ['cache', 'redis', 'sandbox.services', 'ratchets'],
   task: ['candidates', 'steps'],
 };

@@ -1,11 +1,9 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { hasKnownCost } from '../../workers/agents/programs/tab.ts';
 import { readLines } from '../../workers/git/stores.ts';
-import { inProcess } from '../../workers/jobs/in-process.ts';
 import { hasPrice } from '../../workers/models/prices.ts';
-import type { Dispatcher } from '../../workers/protocol/jobs.ts';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
-import { prepareSandboxes } from '../../workers/sandbox/open.ts';
 import { Baseline } from '../land/baseline.ts';
 import { Committer } from '../land/committer.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
@@ -14,6 +12,7 @@ import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Task } from '../queue/task.ts';
+import { openDispatcher } from './dispatcher.ts';
 import type { Night } from './night.ts';
 
 /** Puts the parts of a run together, or refuses. The caller holds the repository. */
@@ -65,18 +64,10 @@ async function refuseUnpriced({ settings }: Project, tasks: readonly Task[]): Pr
   );
   if (!limited && settings.limits.run_cost === undefined) return;
   for (const { spec } of settings.agents) {
-    if (spec.kind !== 'model' || (await hasPrice(spec))) continue;
+    if (spec.kind === 'command' || (await (spec.kind === 'model' ? hasPrice(spec) : hasKnownCost(spec)))) continue;
     throw new Refusal(
-      `A cost limit is set, but the price of ${spec.model} is not known. ` +
+      `A cost limit is set, but the price of ${spec.model ?? `the default model of ${spec.name}`} is not known. ` +
         `Give the agent ${spec.name} a \`price: { input, output }\` in nightjar.yaml, in USD per million tokens.`,
     );
   }
-}
-
-/** Refuses if the sandbox does not work. */
-async function openDispatcher(project: Project, say: (line: string) => void, signal: AbortSignal): Promise<Dispatcher> {
-  const { root, commonDir, stores, logs, settings } = project;
-  const conceal = [root, commonDir, logs.dir, stores.dir];
-  const sandboxes = await prepareSandboxes({ spec: settings.sandbox, owner: stores.dir, conceal, say, signal });
-  return inProcess({ stores, sandboxes: async () => sandboxes, evidence: (id) => logs.path('attempts', id) });
 }

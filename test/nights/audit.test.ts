@@ -31,7 +31,7 @@ test.each([
     'skips the clean run',
     'harness/land/verifier.js',
     /return this.#dispatcher.verify\(.*/,
-    'return Promise.resolve({});',
+    'return Promise.resolve({ reports: {} });',
     /^1: .* passed no clean run/m,
   ],
   [

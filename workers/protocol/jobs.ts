@@ -129,4 +129,5 @@ export interface Dispatcher {
   attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult>;
   /** Rejects with a Fault, or with the signal's reason, when it has no verdict. */
   verify(job: VerifyJob, control: JobControl): Promise<VerifyResult>;
+  close?(): Promise<void>;
 }
