@@ -18,6 +18,10 @@ function isUrl(value: string, scheme: RegExp): boolean {
   return scheme.test(value) && !/\s/.test(value) && URL.canParse(value) && new URL(value).hostname !== '';
 }
 
+export function isRedisUrl(value: string): boolean {
+  return isUrl(value, /^rediss?:\/\/[^/]*(\/\d*)?$/);
+}
+
 const forms = {
   http: {
     fits: (value: string) => isUrl(value, /^https?:\/\//i),
@@ -27,6 +31,11 @@ const forms = {
     fits: (value: string) => isUrl(value, /^smtps?:\/\//i),
     problem:
       'is not an SMTP URL. Write it like smtps://user:password@host:465, with / # ? in the password percent-encoded.',
+  },
+  redis: {
+    fits: isRedisUrl,
+    problem:
+      'is not a Redis URL. Write it like redis://:password@host:6379, with / # ? in the password percent-encoded.',
   },
   email: {
     fits: (value: string) => /^([^\s@<>,]+@[^\s@<>,]+|[^<>\p{Cc}]*<[^\s@<>,]+@[^\s@<>,]+>)$/u.test(value),

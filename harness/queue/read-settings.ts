@@ -14,11 +14,7 @@ import { largestFile, parseYaml } from './yaml-file.ts';
 const file = 'nightjar.yaml';
 
 /** Values whose variables hold a password or a token. */
-const secretPaths = [
-  ['notify', 'email', 'smtp'],
-  ['notify', 'webhook'],
-  ['notify', 'heartbeat'],
-];
+const secretPaths = [['redis'], ['notify', 'email', 'smtp'], ['notify', 'webhook'], ['notify', 'heartbeat']];
 const secretName = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|(^|_)(AUTH|PAT|PWD|DSN|URL|URI)(_|$)/i;
 
 /**

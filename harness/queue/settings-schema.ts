@@ -44,6 +44,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     workspace_suite: flag.prefault(true).describe("false: the first run is the task's test alone."),
     land: choice('direct', 'branch', 'pull-request').prefault('direct').describe('How a change reaches the branch.'),
     remote: gitName.optional().describe("Follow this remote's branch, read tasks from it too, and land there."),
+    redis: address('redis', variables).optional().describe('Send jobs through this Redis to `nightjar worker`.'),
     agents: agentsSchema(variables).describe('The agents, by name. Each task draws one by weight.'),
     roles: rolesSchema.prefault({}),
     protect: list(glob).prefault([]).describe('Paths that no agent may change.'),

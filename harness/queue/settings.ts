@@ -31,6 +31,7 @@ export interface Settings {
   workers: number;
   land: 'direct' | 'branch' | 'pull-request';
   remote?: string;
+  redis?: string;
   workspace_suite: boolean;
   agents: AgentSettings[];
   roles: { escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };

@@ -115,7 +115,6 @@ test('every mistake gets a line of its own', () => {
 test.each([
   ['land: branch', '`land: branch` is not supported by this version'],
   ['land: sideways', 'Write direct.'],
-  ['redis: ${REDIS_URL}', '`redis` is not supported by this version'],
   ['protect:', '`protect` is not supported by this version'],
   ['sandbox: { services: {} }', '`sandbox.services` is not supported by this version'],
   ['  c: { cli: gemini }', 'claude or codex'],
