@@ -4,8 +4,8 @@ import type { Task } from '../queue/task.ts';
 
 /** What both kinds of job take from the settings and the task. */
 export function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'attemptId' | 'base'> {
-  const { sandbox, setup, suite, secrets } = settings;
-  return { sandbox, setup, suite, secrets, limits: { ...settings.limits, ...task.limits } };
+  const { sandbox, setup, cache, suite, secrets } = settings;
+  return { sandbox, setup, cache, suite, secrets, limits: { ...settings.limits, ...task.limits } };
 }
 
 type Order = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'>;

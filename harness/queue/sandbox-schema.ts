@@ -1,11 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { SandboxSpec } from '../../workers/protocol/specs.ts';
-import { choice, list, mapping, size, variableName, word } from './fields.ts';
+import { choice, command, list, mapping, notMapping, size, variableName, word } from './fields.ts';
 import { whyUnreadable } from './file-cache.ts';
 
-const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory'] as const;
+const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory', 'services'] as const;
+
+const service = mapping({
+  image: word.describe("The service's Docker image."),
+  env: z
+    .record(z.string(), z.string('must be text. Write it after the name.'), notMapping)
+    .superRefine((variables, context) => {
+      for (const name of Object.keys(variables).filter((name) => !/^[^\s=]+$/.test(name))) {
+        context.addIssue({ code: 'custom', path: [name], message: 'is not a name. Write `NAME: value`.' });
+      }
+    })
+    .prefault({})
+    .describe("The service's variables, with their values."),
+  ready: command.describe("A command that passes in the service's container once it can be used."),
+});
 
 const keysSchema = mapping({
   kind: choice('auto', 'docker', 'bubblewrap', 'none')
@@ -20,6 +34,10 @@ const keysSchema = mapping({
   env: list(variableName).prefault([]).describe('Variables to pass in, by name.'),
   mounts: list(word).prefault([]).describe('Paths to show read-only.'),
   memory: size.optional().describe('The most memory that a container may use.'),
+  services: z
+    .record(z.string(), service, notMapping)
+    .optional()
+    .describe('Servers on localhost, new for each sandbox.'),
 });
 
 export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {

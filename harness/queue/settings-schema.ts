@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { z } from 'zod';
 import { address, type Variables } from './addresses.ts';
 import { agentsSchema } from './agents-schema.ts';
+import { cacheSchema } from './cache-schema.ts';
 import { choice, command, count, flag, glob, list, mapping, word } from './fields.ts';
 import { limitsSchema } from './limits-schema.ts';
 import { castRoles, rolesSchema } from './roles-schema.ts';
@@ -39,6 +40,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     tasks: folder.prefault('tasks').describe('The folder of task files.'),
     logs: folder.prefault('logs').describe('The folder for logs and summaries.'),
     setup: command.optional().describe('Prepares a fresh checkout.'),
+    cache: cacheSchema.optional().describe("Keeps setup's output, so that it runs only when its inputs change."),
     suite: command.describe("The project's tests, which every change must pass."),
     workers: count(1).prefault(1).describe('Agents at work at once.'),
     workspace_suite: flag.prefault(true).describe("false: the first run is the task's test alone."),
@@ -55,6 +57,9 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
   }).transform((settings, context) => {
     if (settings.land === 'pull-request' && !settings.remote) {
       context.addIssue({ code: 'custom', path: ['land'], message: 'needs a remote to push to. Add `remote: origin`.' });
+    }
+    if (settings.cache && !settings.setup) {
+      context.addIssue({ code: 'custom', path: ['cache'], message: 'keeps what `setup` makes. Add a `setup`.' });
     }
     return { ...settings, roles: castRoles(settings, context) };
   });

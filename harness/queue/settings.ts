@@ -1,4 +1,4 @@
-import type { AgentSpec, AttemptLimits, ModelAgentSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
+import type { AgentSpec, AttemptLimits, CacheSpec, ModelAgentSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
 
 export interface AgentSettings {
   spec: AgentSpec;
@@ -27,6 +27,7 @@ export interface Settings {
   tasks: string;
   logs: string;
   setup?: string;
+  cache?: CacheSpec;
   suite: string;
   workers: number;
   land: 'direct' | 'branch' | 'pull-request';

@@ -1,5 +1,5 @@
 /** Keys, and `key: value` pairs, that are reserved for features to come. They are refused, never ignored. */
 export const unsupported = {
-  settings: ['cache', 'sandbox.services', 'ratchets'],
+  settings: ['ratchets'],
   task: ['candidates', 'steps'],
 };

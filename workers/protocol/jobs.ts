@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { endingSchema } from './outcomes.ts';
 import { refutedClaimSchema, reviewResultSchema } from './review.ts';
-import { agentSpecSchema, attemptLimitsSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
+import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
 import { type Spend, spendSchema } from './spend.ts';
 import { testReportSchema } from './test-report.ts';
 
@@ -22,6 +22,7 @@ const jobSchema = z.object({
   sandbox: sandboxSpecSchema,
   limits: attemptLimitsSchema,
   setup: z.string().optional(),
+  cache: cacheSpecSchema.optional(),
   suite: z.string(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),

@@ -2,6 +2,14 @@
 // durations are milliseconds and sizes are bytes.
 import { z } from 'zod';
 
+const serviceSpecSchema = z.object({
+  image: z.string(),
+  env: z.record(z.string(), z.string()),
+  /** Run in the service's container until it passes. */
+  ready: z.string(),
+});
+export type ServiceSpec = z.infer<typeof serviceSpecSchema>;
+
 export const sandboxSpecSchema = z.object({
   kind: z.enum(['docker', 'bubblewrap', 'none']),
   image: z.string().optional(),
@@ -14,8 +22,13 @@ export const sandboxSpecSchema = z.object({
   /** Absolute paths, or `~/…` for the same place under the private HOME. */
   mounts: z.array(z.string()),
   memory: z.number().optional(),
+  services: z.record(z.string(), serviceSpecSchema).optional(),
 });
 export type SandboxSpec = z.infer<typeof sandboxSpecSchema>;
+
+/** Globs from the checkout's root. A path may also start with `~/`, for the private HOME. */
+export const cacheSpecSchema = z.object({ paths: z.array(z.string()), key: z.array(z.string()) });
+export type CacheSpec = z.infer<typeof cacheSpecSchema>;
 
 /** USD per million tokens. */
 const priceSchema = z.object({

@@ -116,7 +116,6 @@ test.each([
   ['land: branch', '`land: branch` is not supported by this version'],
   ['land: sideways', 'Write direct.'],
   ['protect:', '`protect` is not supported by this version'],
-  ['sandbox: { services: {} }', '`sandbox.services` is not supported by this version'],
   ['  c: { cli: gemini }', 'claude or codex'],
   ['  c: { cli: claude, provider: anthropic }', '`agents.c.provider` means nothing'],
   ['  c: { cli: codex, context: 8000 }', '`agents.c.context` means nothing'],
