@@ -1,16 +1,19 @@
 import { formatDuration } from '../../workers/protocol/durations.ts';
 import { checksInWords } from '../log/checks-made.ts';
+import type { Advice } from './advice/saved.ts';
 import type { Effort } from './effort.ts';
 import { counted, formatCost } from './figures.ts';
 import { aside, type Block, code, command, type Entry, facts, output, prose, type Span } from './letter.ts';
 import { detailLimit } from './notice.ts';
-import { oneLine } from './plain-text.ts';
+import { clip, oneLine } from './plain-text.ts';
 import type { Faults, Merged, SetAside, Standing } from './summary.ts';
 
 /** A spec may be one long paragraph. */
 const titleLimit = 140;
 /** An invalid file gets a line for each mistake; the first few are enough to start on. */
 const mistakeLimit = 3;
+/** Fifteen drafts must fit in a mail, and `requeue --edit` shows one whole. */
+const draftLimit = 1000;
 
 export function setAsideEntry(task: SetAside, now: string): Entry {
   return {
@@ -18,6 +21,8 @@ export function setAsideEntry(task: SetAside, now: string): Entry {
     blocks: [
       sentence(task.detail ?? inWords(task.reason ?? task.state)),
       ...output(task.failing_lines),
+      ...(task.how_close ? [prose(task.how_close)] : []),
+      ...(task.advice ? adviceBlocks(task.advice) : []),
       facts(
         task.since && `set aside ${age(task.since, now)}`,
         task.reason && inWords(task.reason),
@@ -27,6 +32,12 @@ export function setAsideEntry(task: SetAside, now: string): Entry {
       command(task.command),
     ],
   };
+}
+
+function adviceBlocks({ agent, why, draft, problem, tokens, cost }: Advice): Block[] {
+  const price = `cost ${formatCost(cost)}`;
+  if (!draft) return [facts(`no draft from ${agent}: ${oneLine(problem ?? '', detailLimit)}`, tokens && price)];
+  return [sentence(`${agent} suggests (${price}): ${why}`), ...output(clip(draft, draftLimit))];
 }
 
 /** Each mistake already begins with its file and line. */

@@ -4,6 +4,8 @@ import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
 import { openingOf } from '../queue/messages.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
+import { howClose } from './advice/how-close.ts';
+import { type Advice, savedAdvice } from './advice/saved.ts';
 import { type Effort, effortOf } from './effort.ts';
 import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
@@ -37,6 +39,8 @@ export interface Standing extends Pick<TaskStatus, 'id' | 'state' | 'reason' | '
 export interface SetAside extends Standing {
   failures: number;
   failing_lines: string | null;
+  how_close: string | null;
+  advice: Advice | null;
   command: string;
 }
 
@@ -105,11 +109,14 @@ function standing({ id, state, reason, detail, file, line, since, kept }: TaskSt
 function setAside(status: TaskStatus, logs: Logs): SetAside {
   const last = status.attempts.at(-1);
   const word = /^[\w./-]+$/.test(status.id) ? status.id : `'${status.id.replaceAll("'", "'\\''")}'`;
+  const advice = savedAdvice(logs, status) ?? null;
   return {
     ...standing(status),
     failures: status.failures,
     failing_lines: shortExcerpt(last && logs.failingLines(last.id)),
-    command: `nightjar requeue ${status.id.startsWith('-') ? '-- ' : ''}${word}`,
+    how_close: howClose(status.current),
+    advice,
+    command: `nightjar requeue ${advice?.draft ? '--edit ' : ''}${status.id.startsWith('-') ? '-- ' : ''}${word}`,
   };
 }
 

@@ -1,0 +1,45 @@
+import type { z } from 'zod';
+import { readAnswer } from '../../../workers/checks/review/answers.ts';
+import { openConversation } from '../../../workers/models/conversation.ts';
+import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
+import { addSpend, type Spend, unknownSpend } from '../../../workers/protocol/spend.ts';
+import { redactor } from '../../../workers/sandbox/redact.ts';
+import type { Settings } from '../../queue/settings.ts';
+import { correction } from './prompts.ts';
+
+interface Question<T> {
+  system: string;
+  prompt: string;
+  schema: z.ZodType<T>;
+}
+
+/** The model of `roles.advise`. It has no tools, so it knows only what a prompt holds. */
+export class Adviser {
+  /** Of all its questions, the unanswered ones too. */
+  spend: Spend = unknownSpend;
+  readonly redact: (text: string) => string;
+  readonly #spec: ModelAgentSpec;
+  readonly #idleTime: number;
+
+  constructor(spec: ModelAgentSpec, { secrets, limits }: Settings) {
+    this.#spec = spec;
+    this.#idleTime = limits.idle_time;
+    this.redact = redactor(secrets.map((name) => process.env[name] ?? ''));
+  }
+
+  /** Asks in a fresh conversation, and corrects once. Rejects with a Fault if the provider is to blame. */
+  async ask<T>({ system, prompt, schema }: Question<T>, signal: AbortSignal): Promise<T> {
+    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, this.#idleTime);
+    const exchange = async (text: string): Promise<{ answer: T } | { problem: string }> => {
+      const reply = await conversation.send({ results: [], text: this.redact(text) }, signal);
+      this.spend = addSpend(this.spend, reply);
+      if (reply.stop === 'too_long') throw new Error(`The task is too long for agent ${this.#spec.name}.`);
+      if (reply.stop === 'refused') throw new Error(`Agent ${this.#spec.name} declined to answer.`);
+      return readAnswer(this.redact(reply.text), schema);
+    };
+    const first = await exchange(prompt);
+    const last = 'answer' in first ? first : await exchange(correction(first.problem));
+    if ('answer' in last) return last.answer;
+    throw new Error(`Agent ${this.#spec.name} twice gave an answer that could not be read.`);
+  }
+}

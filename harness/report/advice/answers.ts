@@ -1,0 +1,52 @@
+// What the adviser may answer. Its text is untrusted: it is made plain and bounded as it is read.
+import { z } from 'zod';
+import { isSafeId } from '../../queue/task-schema.ts';
+import { oneLine, plainText } from '../plain-text.ts';
+
+/** In characters. */
+const longest = { sentence: 500, spec: 8000, command: 1000, file: 100_000 };
+/** More than these would go unread. */
+const most = { remarks: 5, parts: 5, files: 3 };
+
+const sentence = z
+  .string()
+  .transform((text) => oneLine(text, longest.sentence))
+  .pipe(z.string().min(1));
+
+function plain(limit: number): z.ZodType<string> {
+  return z
+    .string()
+    .max(limit)
+    .transform((text) => plainText(text).trim())
+    .pipe(z.string().min(1));
+}
+
+export const remarksSchema = z.object({
+  remarks: z
+    .array(z.object({ kind: z.enum(['ambiguous', 'mismatch', 'too_big']), text: sentence }))
+    .transform((remarks) => remarks.slice(0, most.remarks)),
+});
+export type Remark = z.infer<typeof remarksSchema>['remarks'][number];
+
+export const hiddenTestsSchema = z.object({
+  files: z
+    .array(z.object({ path: z.string(), content: plain(longest.file) }))
+    .min(1)
+    .max(most.files),
+  test: plain(longest.command),
+});
+
+export const rewriteSchema = z.object({
+  why: sentence,
+  tasks: z
+    .array(
+      z.object({
+        id: z.string().refine(isSafeId, 'Use only letters, digits and hyphens.'),
+        spec: plain(longest.spec),
+        test: plain(longest.command),
+      }),
+    )
+    .min(1)
+    .max(most.parts),
+});
+export type Rewrite = z.infer<typeof rewriteSchema>;

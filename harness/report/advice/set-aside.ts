@@ -1,0 +1,123 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { stringify } from 'yaml';
+import { formatDuration } from '../../../workers/protocol/durations.ts';
+import { Fault, messageOf } from '../../../workers/protocol/outcomes.ts';
+import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
+import type { AttemptLine } from '../../log/attempt-line.ts';
+import type { Logs } from '../../log/logs.ts';
+import type { Project } from '../../queue/project.ts';
+import type { Task } from '../../queue/task.ts';
+import type { TaskStatus } from '../../queue/task-status.ts';
+import { formatCost } from '../figures.ts';
+import { Adviser } from './adviser.ts';
+import { type Rewrite, rewriteSchema } from './answers.ts';
+import { Briefing } from './briefing.ts';
+import { rewriteSystem } from './prompts.ts';
+import { lastFailure, saveAdvice, savedAdvice } from './saved.ts';
+
+/** As many as a person rewrites in a morning. The rest get their turn after the next run. */
+const mostTasks = 8;
+/** For all the drafts together, since the summary waits for them. */
+const timeLimit = 5 * 60_000;
+/** The latest failures say the most. */
+const attemptsTold = 3;
+
+interface Control {
+  signal: AbortSignal;
+  say(text: string): void;
+}
+
+/** Has `roles.advise` draft a rewrite or a split of each task that its failures set aside. Never rejects. */
+export async function adviseOnSetAside(
+  project: Project,
+  statuses: readonly TaskStatus[],
+  { signal, say }: Control,
+): Promise<void> {
+  const { advise } = project.settings.roles;
+  if (!advise || signal.aborted) return;
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(new Error(`It took over ${formatDuration(timeLimit)}.`)), timeLimit);
+  try {
+    await draftAll(project, advise, statuses, { signal: AbortSignal.any([signal, late.signal]), say });
+  } catch (error) {
+    say(`No more rewrites are drafted in this run. ${messageOf(error)}`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function draftAll(
+  project: Project,
+  spec: ModelAgentSpec,
+  statuses: readonly TaskStatus[],
+  { signal, say }: Control,
+): Promise<void> {
+  const { logs, settings } = project;
+  const due = statuses
+    .toSorted((a, b) => (b.since ?? 0) - (a.since ?? 0))
+    .flatMap((status) => {
+      const [{ task, current }, last, saved] = [status, lastFailure(status), savedAdvice(logs, status)];
+      // A question is paid for once. One that an outage kept from being answered is asked again.
+      return task && last && !saved?.draft && !saved?.tokens ? { task, current, last } : [];
+    });
+  let spent = costOfRun(logs);
+  let briefing: Briefing | undefined;
+  for (const { task, current, last } of due.slice(0, mostTasks)) {
+    if (spent >= (settings.limits.run_cost ?? Infinity)) throw new Error('It has reached limits.run_cost.');
+    const adviser = new Adviser(spec, settings);
+    briefing ??= await Briefing.open(project, statuses, adviser.redact);
+    const prompt = await briefing.on(task, attemptsOf(logs, task, current, last));
+    say(`${task.id}: ${spec.name} is drafting a rewrite`);
+    try {
+      const rewrite = await adviser.ask({ system: rewriteSystem, prompt, schema: rewriteSchema }, signal);
+      const drafted = { why: rewrite.why, draft: asYaml(rewrite, task), problem: null };
+      saveAdvice(logs, last.id, { agent: spec.name, ...drafted, ...adviser.spend });
+      say(`${task.id}: a rewrite is drafted (cost: ${formatCost(adviser.spend.cost)})`);
+    } catch (error) {
+      const problem = adviser.redact(messageOf(error));
+      saveAdvice(logs, last.id, { agent: spec.name, why: null, draft: null, problem, ...adviser.spend });
+      if (error instanceof Fault || signal.aborted) throw new Error(problem);
+      say(`${task.id}: no draft. ${problem}`);
+    }
+    spent += adviser.spend.cost ?? 0;
+  }
+}
+
+function costOfRun(logs: Logs): number {
+  const start = logs.journal.read().findLast((entry) => entry.event === 'run_started');
+  return logs.attempts.read().reduce((sum, { run, cost }) => sum + (run === start?.run ? (cost ?? 0) : 0), 0);
+}
+
+function attemptsOf(
+  logs: Logs,
+  task: Task,
+  current: readonly AttemptLine[],
+  last: AttemptLine,
+): [string, string | undefined][] {
+  const failures = current.filter(({ outcome }) => outcome === 'failed').slice(-attemptsTold);
+  const diff = logs.path('attempts', last.id, 'change.diff');
+  return [
+    ...failures.map((line): [string, string] => [`How attempt ${line.attempt} failed`, told(logs, task, line)]),
+    [
+      "The last attempt's change",
+      last.reason !== 'secret' && existsSync(diff) ? readFileSync(diff, 'utf8') : undefined,
+    ],
+  ];
+}
+
+/** Whatever a clean run with hidden files printed may quote them, and a draft becomes an agent's prompt. */
+function told(logs: Logs, task: Task, { id, reached, reason, detail }: AttemptLine): string {
+  return task.hidden && (reached === 'clean_run' || reached === 'land')
+    ? `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.`
+    : `${detail}\n${logs.failingLines(id) ?? ''}`;
+}
+
+/** A rewrite is the two keys to replace. A split is a chain of tasks, which starts where this one did. */
+function asYaml({ tasks }: Rewrite, { needs }: Task): string {
+  const written = tasks.map(({ id, spec, test }, at) => {
+    const keys = { spec: `${spec}\n`, test };
+    const before = tasks[at - 1]?.id ?? (needs.length > 0 ? needs : undefined);
+    return tasks.length === 1 ? keys : { id, ...keys, needs: before };
+  });
+  return stringify(written.length === 1 ? written[0] : written, { lineWidth: 0, blockQuote: 'literal' }).trimEnd();
+}
