@@ -1,7 +1,9 @@
 import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
+import { is } from '../../workers/checks/base-tests/defaults.ts';
 import { describeFailure } from '../../workers/checks/checks.ts';
+import { isPresent } from '../../workers/checks/guards/blobs.ts';
 import { matcher } from '../../workers/checks/guards/globs.ts';
-import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
+import { lostTests, mayHaveLost } from '../../workers/checks/reports/lost-tests.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import {
   type Change,
@@ -12,15 +14,14 @@ import {
   overlay,
   type Work,
 } from '../../workers/git/trees.ts';
-import type { CheckFailure, Commit } from '../../workers/protocol/jobs.ts';
+import type { CheckFailure, Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Reason } from '../../workers/protocol/outcomes.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
-import { landingMessage } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
 import { filesOf } from '../queue/task-schema.ts';
 import type { Baseline } from './baseline.ts';
 import type { Committer } from './committer.ts';
-import type { Candidate } from './target.ts';
+import type { Candidate } from './destination.ts';
 import type { Verifier } from './verifier.ts';
 
 export type Merge = { candidate: Candidate } | { conflicts: string[] };
@@ -39,8 +40,8 @@ export interface Proof {
   tests?: TestReport;
   /** Whether it was also made with the base's tests. */
   withBaseTests: boolean;
-  /** The tests of that run, or else `tests`. New ones could make up the count for old ones that no longer run. */
-  oldTests?: TestReport;
+  /** The commit and the tests of that run, or else of the candidate. The agent's new tests are not among them. */
+  old: { commit: string; tests?: TestReport };
 }
 
 const reasons: Record<CheckFailure['check'], Reason<'failed'>> = {
@@ -60,12 +61,12 @@ export class Prover {
   readonly #baseline: Baseline;
   readonly #committer: Committer;
   readonly #hidden: Entry[];
+  readonly #message: string;
 
   constructor(
     night: { project: Project; baseline: Baseline; committer: Committer },
     verifier: Verifier,
-    work: Work,
-    hidden: Entry[],
+    { work, hidden, message }: { work: Work; hidden: Entry[]; message: string },
   ) {
     this.#project = night.project;
     this.#baseline = night.baseline;
@@ -73,6 +74,7 @@ export class Prover {
     this.verifier = verifier;
     this.work = work;
     this.#hidden = hidden;
+    this.#message = message;
   }
 
   get hasHiddenFiles(): boolean {
@@ -85,7 +87,7 @@ export class Prover {
     const merged = await mergeWork(stores.private, this.work, parent);
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
     const tree = await overlay(stores, merged.tree, this.#hidden);
-    const message = landingMessage(this.verifier.task, this.verifier.attemptId);
+    const message = this.#message;
     return { candidate: { commit: await this.#committer.commit(tree, parent, message), tree, parent, message } };
   }
 
@@ -100,7 +102,8 @@ export class Prover {
       ),
       this.#withBaseTests(candidate),
     ]);
-    const proof = { tests: reports.suite, oldTests: reports.suite, withBaseTests: judged !== undefined };
+    const tests = reports.suite;
+    const proof = { tests, old: { commit: candidate.commit, tests }, withBaseTests: judged !== undefined };
     if (failure)
       return {
         ...proof,
@@ -117,7 +120,8 @@ export class Prover {
     };
     const old = await this.verifier.verify('base-tests', job, signal);
     const lost = lostTests(old.reports.suite, reports.suite);
-    if (!old.failure) return lost ? { ...proof, shortfall: vanished(lost) } : { ...proof, oldTests: old.reports.suite };
+    if (!old.failure)
+      return { ...proof, old: { commit: judged.commit, tests: old.reports.suite }, shortfall: vanished(lost) };
     const paths = `${judged.restored.slice(0, pathsNamed).join(', ')}${judged.restored.length > pathsNamed ? ' and more' : ''}`;
     const what = `with ${paths} as the base had it, ${describeFailure(old.failure)}. Only a task that lists a test under may_change may alter what it checks`;
     return { ...proof, shortfall: { reason: 'tampered', what, excerpt: old.failure.excerpt } };
@@ -126,21 +130,20 @@ export class Prover {
   /** Adds the last question: do the tests that ran on `parent` still run? Only now is that commit's count known. */
   async counted(proof: Proof, candidate: Candidate, parent: Commit): Promise<Proof> {
     if (proof.shortfall) return proof;
-    let lost = lostTests(await this.#baseline.testsOn(parent, this.verifier), proof.oldTests);
-    const allowed = lost ? await this.#allowedChanges(candidate) : [];
-    if (allowed.length > 0) {
-      // Tests that the task itself replaces or may remove are not owed.
-      const { stores } = this.#project;
-      const tree = await overlay(
-        stores,
-        parent.tree,
-        allowed.map(({ path, after }) => ({ path, ...after })),
-      );
-      const commit = await commitTree(stores.private, tree, parent.commit, 'The tests that are owed');
-      const owed = await this.verifier.verify('owed-tests', { commit, base: parent.commit });
-      lost = lostTests(owed.reports.suite, proof.oldTests);
-    }
-    return lost ? { ...proof, shortfall: vanished(lost) } : proof;
+    const { old } = proof;
+    const before = await this.#baseline.testsOn(parent, this.verifier);
+    if (!mayHaveLost(before, old.tests)) return proof;
+
+    // Like with like: both sides get the task's own changes to tests, and neither gets a new test file.
+    const allowed = (await this.#allowedChanges(candidate)).filter((change) => !isNewTest(change));
+    const added = (await changesBetween(this.#project.stores.private, parent.tree, old.commit)).filter(isNewTest);
+    const replaced = allowed.map(({ path, after }) => ({ path, ...after }));
+    const removed = added.map(({ path, before }) => ({ path, ...before }));
+    const owed = await this.#suiteWith('owed-tests', parent.commit, replaced, parent);
+    const left = await this.#suiteWith('old-tests', old.commit, removed, parent);
+    // The remaining tests may need one of those files, and then say nothing without it.
+    const after = left && !left.failure ? left.reports.suite : old.tests;
+    return { ...proof, shortfall: vanished(lostTests(owed ? owed.reports.suite : before, after)) };
   }
 
   /** Whether the whole clean run passes on the base that the change was written for. */
@@ -169,6 +172,15 @@ export class Prover {
     );
   }
 
+  /** The suite on `commit` with these entries laid over it, if there are any. `parent` is a commit of the target. */
+  async #suiteWith(kind: string, commit: string, entries: Entry[], parent: Commit): Promise<VerifyResult | undefined> {
+    if (entries.length === 0) return undefined;
+    const { stores } = this.#project;
+    const tree = await overlay(stores, commit, entries);
+    const counted = await commitTree(stores.private, tree, parent.commit, 'For counting tests');
+    return this.verifier.verify(kind, { commit: counted, base: parent.commit });
+  }
+
   async #allowedChanges({ parent, tree }: Candidate): Promise<Change[]> {
     const mayChange = matcher(this.verifier.task.may_change);
     const changes = await changesBetween(this.#project.stores.private, parent, tree);
@@ -181,6 +193,11 @@ export class Prover {
   }
 }
 
-function vanished(sentence: string): Shortfall {
-  return { reason: 'tampered', what: `tests went missing. ${sentence.replace(/\.$/, '')}` };
+function isNewTest({ path, before }: Change): boolean {
+  const name = readablePath(path);
+  return !isPresent(before) && (is.testCase(name) || is.support(name)) && !is.declared(name) && !is.product(name);
+}
+
+function vanished(sentence: string | undefined): Shortfall | undefined {
+  return sentence ? { reason: 'tampered', what: `tests went missing. ${sentence.replace(/\.$/, '')}` } : undefined;
 }

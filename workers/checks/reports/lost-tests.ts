@@ -54,3 +54,11 @@ export function lostTests(before: TestReport | undefined, after: TestReport | un
   const missing = after.allNamed && gone.length > 0 ? ` No longer run: ${examples(gone)}.` : '';
   return `${tests(ran)} ran before this change, and ${executed(after) || 'none'} ran after it${skips}.${missing}`;
 }
+
+/** Whether tests are lost, or may be while new ones make up the count. */
+export function mayHaveLost(before: TestReport | undefined, after: TestReport | undefined): boolean {
+  if (lostTests(before, after)) return true;
+  if (!before || !after) return false;
+  const renamedOrGone = after.allNamed && surplus(executedNames(before), executedNames(after)).size > 0;
+  return renamedOrGone || after.skipped > before.skipped;
+}
