@@ -32,6 +32,9 @@ const failureStarts = [
 
 /** All that node:test says of a file that crashed. The cause is further up. */
 const crashedFile = /^\s*(?:error: )?'test failed'$/;
+/** Node's last words: the place, its source, a caret under that, the error, and Node's version. */
+const [caret, nodeVersion] = [/^(?:# )?\s*\^+$/, /^(?:# )?Node\.js v\d/];
+const linesAboveCaret = 2;
 /** Python gives the cause last, after a traceback or the whole source of the test. */
 const python = /^Traceback |^E {3}/;
 const headline = /^(?:FAILED|ERROR) \S+ - |^(?:E {3})?[\w.]*Error: /;
@@ -46,7 +49,14 @@ const noise = [
 ];
 
 function startOfFailure(lines: string[]): number {
-  const rows = lines.some((line) => crashedFile.test(line)) ? [failureStarts.flat()] : failureStarts;
+  if (!lines.some((line) => crashedFile.test(line))) return startBy(failureStarts, lines);
+  const end = lines.findIndex((line) => nodeVersion.test(line));
+  const crash = lines.findLastIndex((line, at) => at < end && caret.test(line));
+  if (crash < 0) return startBy([failureStarts.flat()], lines);
+  return Math.min(Math.max(0, crash - linesAboveCaret), startBy(failureStarts.slice(0, -1), lines));
+}
+
+function startBy(rows: RegExp[][], lines: string[]): number {
   for (const patterns of rows) {
     const first = lines.findIndex((line) => patterns.some((pattern) => pattern.test(line)));
     if (first < 0) continue;

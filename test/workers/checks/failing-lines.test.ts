@@ -28,6 +28,17 @@ test.for(['node:test, tap', 'node:test, spec', 'Jest'] as const)(
   },
 );
 
+test.for([
+  ['node:test, tap', 'const a = (;', /code\.js:1\n.*SyntaxError/s],
+  ['node:test, spec', 'const a = (;', /code\.js:1\n.*SyntaxError/s],
+  ['node:test, tap', "throw 'the real' + ' cause';", /the real cause/],
+] as const)('%s: a file that crashes on `%s` shows where and why', async ([name, code, cause]) => {
+  const { files, script } = runners[name];
+  const noisy = files("for (let n = 0; n < 40; n++) test('fine ' + n, () => console.log('Error: expected'));");
+  const { output } = await runProject({ ...noisy, 'z.test.js': "require('./code.js');", 'code.js': code }, script);
+  expect(firstTen(output)).toMatch(cause);
+});
+
 test('pytest: the cause comes before the source of a long test', async (context) => {
   needsRunner(context, runners.pytest);
   const files = runners.pytest.files(`def test_long():\n${'    x = 1\n'.repeat(30)}    assert x == 2`);
