@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import type { Entry } from '../../workers/git/trees.ts';
 import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import { isWithin, isWithinAny, realPaths } from '../../workers/sandbox/paths.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Task } from '../queue/task.ts';
@@ -13,7 +14,7 @@ export async function hiddenExposed(
   task: Task,
   entries: Entry[],
 ): Promise<Ending | undefined> {
-  const { stores, settings, root } = project;
+  const { stores } = project;
   if (!task.hidden) return undefined;
   const exposed = (what: string, how: string): Ending =>
     ending(
@@ -22,19 +23,28 @@ export async function hiddenExposed(
       `An agent could read ${what}, as ${how}. Change or move it, or make it a given file.`,
     );
   if (entries.length === 0) {
-    const committed = await stores.public.resolve(`target:${task.file}`);
-    return committed ? exposed(`the hidden test in ${task.file}`, 'that file is committed') : undefined;
+    const what = `the hidden test in ${task.file}`;
+    if (isMounted(project, task.file)) return exposed(what, 'that file lies under sandbox.mounts');
+    return (await stores.public.resolve(`target:${task.file}`)) ? exposed(what, 'that file is committed') : undefined;
   }
 
-  const mounts = settings.sandbox.mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir()));
   const given = queue.tasks().tasks.flatMap((other) => other.given.map(({ from }) => from));
   for (const [at, { from }] of task.hidden.files.entries()) {
     if (given.includes(from)) return exposed(from, 'a task has it as a given file');
-    if (mounts.some((mount) => !relative(mount, join(root, from)).startsWith('..')))
-      return exposed(from, 'it lies under sandbox.mounts');
+    if (isMounted(project, from)) return exposed(from, 'it lies under sandbox.mounts');
     const size = await stores.public.text(['cat-file', '-s', entries[at]?.id ?? ''], { allow: [128] });
     // An empty file, such as an __init__.py, gives nothing away.
     if (Number(size) > 0) return exposed(from, `its contents are in the history of ${project.branch}`);
   }
   return undefined;
+}
+
+/** A mount of a folder above the repository does not count, since sandboxes cover the repository there. */
+function isMounted({ settings, root }: Project, path: string): boolean {
+  const mounts = realPaths(settings.sandbox.mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir())));
+  const [top = root, file = root] = realPaths([root, join(root, path)]);
+  return isWithinAny(
+    file,
+    mounts.filter((mount) => isWithin(mount, top)),
+  );
 }
