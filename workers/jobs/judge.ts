@@ -23,6 +23,8 @@ export class Judge {
   /** What the task's test ran before the change. */
   readonly #before: TestReport | undefined;
   #hasAsked = false;
+  /** The remark on the latest closing words. */
+  #mark: string | undefined;
 
   constructor(scene: Scene, before: TestReport | undefined) {
     this.#scene = scene;
@@ -77,12 +79,14 @@ export class Judge {
   async #citations(work: string, { words, mayAsk }: Closing): Promise<Ending | undefined> {
     const { bench, site, result } = this.#scene;
     const wrong = await falseCitations(bench.stores, work, words, site.sandbox.workspace);
+    result.remarks = result.remarks.filter((remark) => remark !== this.#mark);
     if (wrong.length === 0) return undefined;
     const detail = `The agent's closing words cite what is not in the code: ${wrong.join(', ')}.`;
     if (mayAsk && !this.#hasAsked) {
       this.#hasAsked = true;
       return ending('failed', 'review', `${detail} The checks passed. Look again, and say what you really changed.`);
     }
+    this.#mark = detail;
     result.remarks.push(detail);
     return undefined;
   }
