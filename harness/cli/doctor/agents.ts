@@ -1,0 +1,70 @@
+import { openConversation } from '../../../workers/models/conversation.ts';
+import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
+import { oneLine } from '../../report/plain-text.ts';
+import { type Finding, ok, problem, Skipped } from './finding.ts';
+import { howToProvide, trivialTime } from './sandbox.ts';
+import type { Trial } from './trial.ts';
+
+/** A local server may first have to load its model. */
+const answerTime = 120_000;
+/** A reply may fill a fifth of the window. That makes 16 tokens, the least that every API allows. */
+const tinyWindow = 80;
+/** A command that is still going after this long has started. */
+const startTime = 5000;
+/** Enough for a shell's or a program's complaint. */
+const longestQuote = 300;
+
+export function tryAgent(trial: Trial, spec: AgentSpec): Promise<Finding> {
+  switch (spec.kind) {
+    case 'model':
+      return tryModel(trial, spec);
+    case 'program':
+      return tryProgram(trial, spec);
+    case 'command':
+      return tryCommand(trial, spec);
+  }
+}
+
+async function tryModel({ orders }: Trial, spec: ModelAgentSpec): Promise<Finding> {
+  if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
+  if (!spec.base_url && !process.env[spec.key_env]?.trim()) throw new Skipped('It needs its key.');
+  // A server that cannot take tools is of no use to the agent.
+  const tools = [
+    { name: 'unused', description: 'Never call this.', parameters: { type: 'object' as const, properties: {} } },
+  ];
+  const opening = { spec: { ...spec, context: tinyWindow }, system: 'Answer in one word.', tools };
+  const conversation = await openConversation(opening, answerTime);
+  const { stop } = await conversation.send({ results: [], text: 'Say OK.' }, orders.signal);
+  if (stop === 'too_long') return problem(`${spec.model} finds even one line too long. Give it a larger window.`);
+  return ok(`${spec.model} answered.`);
+}
+
+async function tryProgram(trial: Trial, { cli }: ProgramAgentSpec): Promise<Finding> {
+  const { status, output } = await trial.run({ script: `${cli} --version`, timeLimit: trivialTime });
+  const said = oneLine(output.trim().split('\n').at(-1) ?? '', longestQuote);
+  if (status === 0) return ok(`${cli} starts in the sandbox: ${said}`);
+  return problem(`${cli} does not start in the sandbox (${said || status}). ${howToProvide(trial)}`);
+}
+
+/** It gets no key, and so can spend nothing. Only the shell's own exit codes say that it did not start. */
+async function tryCommand(trial: Trial, { command }: CommandAgentSpec): Promise<Finding> {
+  const { setup, limits } = trial.project.settings;
+  const start = async (): Promise<string | undefined> => {
+    const { status, output } = await trial.run({
+      script: command,
+      input: 'This is a trial. Change nothing, and stop.\n',
+      env: { NIGHTJAR_TASK: 'doctor', NIGHTJAR_ATTEMPT: '1', NIGHTJAR_ROUND: '1' },
+      timeLimit: startTime,
+    });
+    return status === 126 || status === 127 ? oneLine(output, longestQuote) || `exit ${status}` : undefined;
+  };
+  let failure = await start();
+  if (failure) await trial.needCheckout();
+  if (failure && setup) {
+    trial.orders.say('Running setup, which may install the agent.');
+    await trial.run({ script: setup, online: true, timeLimit: limits.check_time });
+    failure = await start();
+  }
+  if (failure) return problem(`Its command does not start in the sandbox (${failure}). ${howToProvide(trial)}`);
+  return ok('Its command starts in the sandbox.');
+}

@@ -1,0 +1,71 @@
+import type { Notify } from '../../queue/settings.ts';
+import { sendEmail } from '../../report/email.ts';
+import { prose } from '../../report/letter.ts';
+import { type Notice, noticeOf, subjectOf } from '../../report/notice.ts';
+import { request } from '../../report/request.ts';
+import { type Sending, sendDeadline } from '../../report/sending.ts';
+import { sendWebhook } from '../../report/webhook.ts';
+import { type Finding, ok, problem, Skipped } from './finding.ts';
+import type { Trial } from './trial.ts';
+
+export async function tryMail(trial: Trial, email: NonNullable<Notify['email']>): Promise<Finding> {
+  needVariables(email.smtp, email.from, ...email.to);
+  if (trial.orders.send) return sent(await sendEmail(email, trialNotice(trial)), 'notify.email');
+  const { createTransport } = await import('nodemailer');
+  const patience = { connectionTimeout: sendDeadline, greetingTimeout: sendDeadline, socketTimeout: sendDeadline };
+  const transport = createTransport({ url: email.smtp, ...patience });
+  try {
+    await transport.verify();
+    return ok('The mail server takes the connection and any login. `--send` sends a trial mail.');
+  } catch (error) {
+    const { code, response, responseCode, message } = error as NodeJS.ErrnoException & {
+      response?: string;
+      responseCode?: number;
+    };
+    // A server's own words may quote the password.
+    const cause = response ? `it answered ${responseCode ?? 'in something other than SMTP'}` : message.trim();
+    return code === 'EAUTH'
+      ? problem(`The mail server refused the login (${cause}). Check the user and the password in notify.email.smtp.`)
+      : problem(
+          `The mail server cannot be used (${cause}). Check the host and the port: 465 goes with smtps://, 587 with smtp://.`,
+        );
+  } finally {
+    transport.close();
+  }
+}
+
+export async function tryWebhook(trial: Trial, url: string): Promise<Finding> {
+  needVariables(url);
+  if (trial.orders.send) return sent(await sendWebhook(url, trialNotice(trial)), 'notify.webhook');
+  return tryServer(url, 'notify.webhook', '`--send` posts a trial notice.');
+}
+
+export function tryHeartbeat(url: string): Promise<Finding> {
+  needVariables(url);
+  return tryServer(url, 'notify.heartbeat', 'The URL itself is not called, as that would count as a night.');
+}
+
+/** Asks for the server's front page, since any request for the URL itself may set something off. */
+async function tryServer(url: string, key: string, caveat: string): Promise<Finding> {
+  const answer = await request(new URL(url).origin, { method: 'HEAD', redirect: 'manual' });
+  return 'failure' in answer
+    ? problem(`Its server ${answer.failure}. Check ${key}.`)
+    : ok(`Its server answers. ${caveat}`);
+}
+
+function needVariables(...addresses: string[]): void {
+  if (addresses.some((address) => address.includes('${'))) throw new Skipped('It needs the variables in its address.');
+}
+
+function sent(sending: Sending, key: string): Finding {
+  return sending.problem ? problem(`${sending.problem}\nCheck ${key}.`) : ok('A trial notice was sent.');
+}
+
+function trialNotice({ project }: Trial): Notice {
+  return noticeOf({
+    subject: subjectOf(project.root, 'a trial notice'),
+    headline: 'Notices reach you',
+    opening: [prose('nightjar doctor sent this. There is nothing to do.')],
+    sections: [],
+  });
+}

@@ -1,0 +1,35 @@
+import { tryAgent } from './agents.ts';
+import { tryCredential } from './credential.ts';
+import type { Finding } from './finding.ts';
+import { tryHeartbeat, tryMail, tryWebhook } from './notify.ts';
+import { tryBranch, tryDisk, tryRemote, trySettings, trySigning, tryTasks } from './repository.ts';
+import { tryPrograms, trySandbox } from './sandbox.ts';
+import type { Trial } from './trial.ts';
+
+/** What it throws is its problem. */
+export type Part = [name: string, attempt: () => Finding | Promise<Finding>];
+
+/** A row for each part. One that the settings do not ask for is left out. */
+export function partsOf(trial: Trial): Part[] {
+  const { settings } = trial.project;
+  const { remote, agents, notify } = settings;
+  const { email, webhook, heartbeat } = notify;
+  const rows: (Part | undefined | '')[] = [
+    ['settings', () => trySettings(trial)],
+    ['tasks', () => tryTasks(trial)],
+    remote && ['remote', () => tryRemote(trial, remote)],
+    ['branch', () => tryBranch(trial)],
+    ['signing', () => trySigning(trial)],
+    ['disk', () => tryDisk(trial)],
+    ['sandbox', () => trySandbox(trial)],
+    ['programs', () => tryPrograms(trial)],
+    ...agents.flatMap(({ spec }): Part[] => [
+      [`key ${spec.name}`, () => tryCredential(spec, settings)],
+      [`agent ${spec.name}`, () => tryAgent(trial, spec)],
+    ]),
+    email && ['mail', () => tryMail(trial, email)],
+    webhook && ['webhook', () => tryWebhook(trial, webhook)],
+    heartbeat && ['heartbeat', () => tryHeartbeat(heartbeat)],
+  ];
+  return rows.filter((row) => Array.isArray(row));
+}

@@ -1,0 +1,56 @@
+import { statfsSync } from 'node:fs';
+import { Committer } from '../../land/committer.ts';
+import { Queue } from '../../queue/queue.ts';
+import { readSettings } from '../../queue/read-settings.ts';
+import { isEnabled } from '../../queue/repository.ts';
+import { diskFault } from '../../schedule/disk.ts';
+import { type Finding, ok, problem, Skipped, warning } from './finding.ts';
+import { rehearsePush } from './remote.ts';
+import type { Trial } from './trial.ts';
+
+/** As a run reads them, with every variable required. */
+export function trySettings({ project }: Trial): Finding {
+  readSettings(project.root);
+  return ok('nightjar.yaml is valid, and the variables in its addresses are set.');
+}
+
+export async function tryTasks({ project }: Trial): Promise<Finding> {
+  const { tasks, invalid } = (await Queue.open(project)).tasks();
+  if (invalid.length > 0) return problem(invalid.map((task) => task.problem).join('\n'));
+  return tasks.length > 0 ? ok(`${tasks.length} valid, none invalid.`) : warning('There are none. Run `nightjar add`.');
+}
+
+export async function tryRemote(trial: Trial, remote: string): Promise<Finding> {
+  await rehearsePush(trial.project, remote, await trial.tip(), trial.orders.signal);
+  return ok(`${remote} gives ${trial.project.branch}, and allows a dry run of a push.`);
+}
+
+export async function tryBranch(trial: Trial): Promise<Finding> {
+  const { git, branch, settings } = trial.project;
+  if (await git.resolve('refs/heads/nightjar'))
+    return problem('A branch called nightjar keeps git from making the branches nightjar/<task>. Rename it.');
+  await trial.tip().catch((error: unknown) => {
+    throw settings.remote ? new Skipped('It needs the remote.') : error;
+  });
+  const commit = await trial.published();
+  return ok(`${branch} is at ${commit.slice(0, 7)}. It uses no Git LFS and lacks no submodule.`);
+}
+
+export async function trySigning(trial: Trial): Promise<Finding> {
+  if (!isEnabled(trial.project.config.get('commit.gpgsign'), false)) return ok('commit.gpgsign is off.');
+  const commit = await trial.needCheckout();
+  const complaints: string[] = [];
+  await new Committer(trial.project, (line) => complaints.push(line)).commit(`${commit}^{tree}`, commit, 'A trial');
+  if (complaints.length === 0) return ok('A trial commit was signed with no prompt.');
+  return warning(
+    'commit.gpgsign is on, but signing does not work unattended, so commits would land unsigned. ' +
+      'Use a key that needs no passphrase or touch, or keep it unlocked in its agent.',
+  );
+}
+
+export function tryDisk({ project }: Trial): Finding {
+  const fault = diskFault(project);
+  if (fault) return problem(`${fault.detail} Free some space. XDG_CACHE_HOME moves the workspaces.`);
+  const { bavail, bsize } = statfsSync(project.stores.dir);
+  return ok(`${((bavail * bsize) / 1e9).toFixed(1)} GB are free for workspaces.`);
+}

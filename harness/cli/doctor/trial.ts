@@ -1,0 +1,100 @@
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
+import { Stores } from '../../../workers/git/stores.ts';
+import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { prepareSandboxes, removeTree, sweepSandboxes } from '../../../workers/sandbox/open.ts';
+import { redactor } from '../../../workers/sandbox/redact.ts';
+import type { Command, Exit, Sandbox, Sandboxes } from '../../../workers/sandbox/sandbox.ts';
+import { publish } from '../../land/publish.ts';
+import type { Project } from '../../queue/project.ts';
+import { Skipped } from './finding.ts';
+import { remoteTip } from './remote.ts';
+
+interface Orders {
+  /** Whether people may be sent a notice. */
+  send: boolean;
+  say(line: string): void;
+  signal: AbortSignal;
+}
+
+/** What the parts share. Its stores and sandboxes are its own, so a run in progress notices nothing. */
+export class Trial {
+  readonly project: Project;
+  readonly orders: Orders;
+  readonly redact: (text: string) => string;
+  readonly #runStores: Stores;
+  #tip?: Promise<string>;
+  #published?: Promise<string>;
+  #sandboxes?: Promise<Sandboxes>;
+  #sandbox?: Promise<Sandbox>;
+
+  constructor(project: Project, orders: Orders) {
+    this.#runStores = project.stores;
+    // Beside the run's folder: the same disk, and as much in Docker's reach.
+    mkdirSync(dirname(project.stores.dir), { recursive: true });
+    this.project = { ...project, stores: new Stores(mkdtempSync(`${project.stores.dir}.doctor-`)) };
+    this.orders = orders;
+    this.redact = redactor(project.settings.secrets.map((name) => process.env[name] ?? ''));
+  }
+
+  /** The target's commit. */
+  tip(): Promise<string> {
+    this.#tip ??= this.#findTip();
+    return this.#tip;
+  }
+
+  /** The same, once the stores hold all that a checkout needs. */
+  published(): Promise<string> {
+    this.#published ??= this.tip().then((commit) => publish(this.project, commit).then(() => commit));
+    return this.#published;
+  }
+
+  sandboxes(): Promise<Sandboxes> {
+    const { root, commonDir, logs, stores, settings } = this.project;
+    const conceal = [root, commonDir, logs.dir, this.#runStores.dir];
+    this.#sandboxes ??= prepareSandboxes({ ...this.orders, spec: settings.sandbox, owner: stores.dir, conceal });
+    return this.#sandboxes;
+  }
+
+  /** Throws Skipped unless the sandbox's workspace holds the project's files. */
+  async needCheckout(): Promise<string> {
+    return this.published().catch(() => {
+      throw new Skipped('It needs a checkout of the branch.');
+    });
+  }
+
+  /** In the one sandbox of the trial. Its workspace is empty if the branch cannot be checked out. */
+  async run(command: Omit<Command, 'signal'>): Promise<Exit> {
+    this.#sandbox ??= this.#openSandbox();
+    return (await this.#sandbox).run({ ...command, signal: this.orders.signal });
+  }
+
+  async close(): Promise<void> {
+    const { dir } = this.project.stores;
+    await (await this.#sandbox?.catch(() => undefined))?.close();
+    await sweepSandboxes(dir);
+    await removeTree(dir);
+  }
+
+  async #findTip(): Promise<string> {
+    const { git, settings, branch, targetRef } = this.project;
+    if (settings.remote) return remoteTip(this.project, settings.remote, this.orders.signal);
+    const commit = await git.resolve(targetRef);
+    if (!commit) throw new Refusal(`There is no branch ${branch}. Make it, or set \`branch:\` in nightjar.yaml.`);
+    return commit;
+  }
+
+  async #openSandbox(): Promise<Sandbox> {
+    const sandboxes = await this.sandboxes().catch(() => {
+      throw new Skipped('It needs a sandbox that works.');
+    });
+    const { stores, branch } = this.project;
+    const dir = join(stores.workDir, 'trial');
+    const commit = await this.published().catch(() => undefined);
+    if (commit) await checkOut(stores, dir, { commit, base: commit, branch });
+    else mkdirSync(workspaceIn(dir), { recursive: true });
+    const readOnly = commit ? [stores.publicObjects] : [];
+    return sandboxes.open({ dir: join(dir, 'sandbox'), workspace: workspaceIn(dir), readOnly, redact: this.redact });
+  }
+}

@@ -1,0 +1,148 @@
+// The kinds of project that `init` knows. Only `setup` has a network, and only the workspace and HOME outlast it.
+import { parse } from 'smol-toml';
+import { z } from 'zod';
+import { messageOf, Refusal } from '../../../workers/protocol/outcomes.ts';
+
+/** The files at the root of the branch. What is not committed does not reach a sandbox. */
+export interface Tree {
+  has(name: string): boolean;
+  /** Empty for a file that is not there. */
+  read(name: string): Promise<string>;
+}
+
+export interface Commands {
+  setup?: string;
+  suite: string;
+  /** How a task would run one test. */
+  test: string;
+}
+
+export interface ProjectKind {
+  name: string;
+  /** Any of these files tells it. */
+  signs: string[];
+  /** What bubblewrap must find on this machine. */
+  program: string;
+  image: string;
+  /** What the image lacks, as lines of a Dockerfile. */
+  build?: string[];
+  commands(tree: Tree): Commands | Promise<Commands>;
+}
+
+const node = { image: 'node:24', build: ['RUN corepack enable'] };
+const python = { image: 'python:3.13' };
+
+/** The first that fits is taken, so lock files come before what they lock. */
+const kinds: ProjectKind[] = [
+  {
+    ...node,
+    name: 'pnpm',
+    signs: ['pnpm-lock.yaml'],
+    program: 'pnpm',
+    commands: (tree) => nodeCommands(tree, 'pnpm install --frozen-lockfile', 'pnpm test'),
+  },
+  {
+    ...node,
+    name: 'Yarn',
+    signs: ['yarn.lock'],
+    program: 'yarn',
+    commands: async (tree) => {
+      const classic = !(await tree.read('yarn.lock')).includes('__metadata:');
+      return nodeCommands(tree, `yarn install ${classic ? '--frozen-lockfile' : '--immutable'}`, 'yarn test');
+    },
+  },
+  { ...python, name: 'uv', signs: ['uv.lock'], program: 'uv', build: ['RUN pip install uv'], commands: uvCommands },
+  {
+    name: 'Cargo',
+    signs: ['Cargo.toml'],
+    program: 'cargo',
+    image: 'rust:1',
+    build: ['# Crates must go under HOME to outlast `setup`.', 'ENV CARGO_HOME='],
+    commands: (tree) => ({
+      setup: tree.has('Cargo.lock') ? 'cargo fetch --locked' : 'cargo fetch',
+      suite: 'cargo test --offline --workspace',
+      test: 'cargo test --offline --test slugify',
+    }),
+  },
+  {
+    name: 'Go',
+    signs: ['go.mod'],
+    program: 'go',
+    image: 'golang:1',
+    build: ['# Modules must go under HOME to outlast `setup`.', 'ENV GOPATH='],
+    commands: () => ({ setup: 'go mod download', suite: 'go test ./...', test: 'go test ./slugify' }),
+  },
+  {
+    name: 'npm',
+    signs: ['package.json'],
+    program: 'npm',
+    image: node.image,
+    commands: (tree) => {
+      const locked = tree.has('package-lock.json') || tree.has('npm-shrinkwrap.json');
+      return nodeCommands(tree, locked ? 'npm ci' : 'npm install --no-package-lock', 'npm test');
+    },
+  },
+  {
+    ...python,
+    name: 'pip',
+    signs: ['pyproject.toml', 'setup.py', 'requirements.txt'],
+    program: 'python3',
+    commands: pipCommands,
+  },
+];
+
+export function kindOf(tree: Tree): ProjectKind | undefined {
+  return kinds.find(({ signs }) => signs.some((name) => tree.has(name)));
+}
+
+/** Its suite fails until the user writes one, so that nothing merges untested. */
+export const unknownKind = {
+  image: node.image,
+  commands: { suite: 'echo "Set suite in nightjar.yaml." && false', test: './test-slugify.sh' },
+};
+
+async function nodeCommands(tree: Tree, setup: string, runScript: string): Promise<Commands> {
+  const script = /"test"\s*:\s*"(.*)"/.exec(await tree.read('package.json'))?.[1];
+  // `npm init` writes a script that only fails.
+  const suite = script && !script.includes('no test specified') ? runScript : 'node --test';
+  return { setup, suite, test: `${suite}${suite === 'npm test' ? ' --' : ''} test/slugify.test.js` };
+}
+
+const table = z.record(z.string(), z.unknown());
+const pyproject = z.object({ project: z.object({ 'optional-dependencies': table.optional() }).optional() });
+
+async function pythonPackage(tree: Tree): Promise<{ declared: boolean; extras: string[] }> {
+  const { project } = await tree
+    .read('pyproject.toml')
+    .then((text) => pyproject.parse(parse(text)))
+    .catch((error: unknown) => {
+      throw new Refusal(`The committed pyproject.toml cannot be read. Mend it first.\n${messageOf(error)}`);
+    });
+  const extras = Object.keys(project?.['optional-dependencies'] ?? {}).filter((name) =>
+    /^(dev|tests?|testing)$/.test(name),
+  );
+  return { declared: project !== undefined || tree.has('setup.py'), extras };
+}
+
+/** pytest runs unittest's tests too. `python -m` lets them import from the project's root. */
+function withPytest(setup: string, interpreter: string): Commands {
+  const suite = `${interpreter} -m pytest`;
+  return { setup, suite, test: `${suite} tests/test_slugify.py` };
+}
+
+async function uvCommands(tree: Tree): Promise<Commands> {
+  const { extras } = await pythonPackage(tree);
+  const sync = ['uv sync --locked', ...extras.map((name) => `--extra ${name}`)].join(' ');
+  return withPytest(`${sync} && uv pip install pytest`, 'uv run --no-sync python');
+}
+
+async function pipCommands(tree: Tree): Promise<Commands> {
+  const { declared, extras } = await pythonPackage(tree);
+  const lists = ['', '-dev', '_dev', '-test', '_test'].map((kind) => `requirements${kind}.txt`);
+  const wanted = [
+    ...lists.filter((name) => tree.has(name)).map((name) => `-r ${name}`),
+    ...(declared ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
+  ];
+  const install = ['~/venv/bin/pip install', ...wanted, 'pytest'].join(' ');
+  return withPytest(`python3 -m venv ~/venv && ${install}`, '~/venv/bin/python');
+}

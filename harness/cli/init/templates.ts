@@ -1,0 +1,53 @@
+import { stringify } from 'yaml';
+import type { KnownAgent } from './agents.ts';
+import type { Commands } from './projects.ts';
+
+interface Choices extends Commands {
+  branch: string;
+  /** Only where the usual folder is taken. */
+  tasks?: string;
+  agents: [KnownAgent, ...KnownAgent[]];
+  sandbox: Record<string, string>;
+}
+
+function yaml(keys: object): string {
+  return stringify(keys, { lineWidth: 0 }).trimEnd();
+}
+
+export function settingsText({ branch, tasks, setup, suite, agents, sandbox }: Choices): string {
+  const [chosen, ...others] = agents;
+  const entry = ({ name, keys, variable }: KnownAgent): string => `${name}: ${keys} # pays with ${variable}`;
+  return `
+# Where changes land.
+${yaml({ branch, tasks })}
+
+# Prepares a fresh checkout, with a network and a private HOME.
+${setup ? yaml({ setup }) : '# setup: ./install-dependencies.sh'}
+# Every change must pass this, with no network.
+${yaml({ suite })}
+
+# Each task draws one of these.
+agents:
+${[`  ${entry(chosen)}`, ...others.map((agent) => `  # ${entry(agent)}`)].join('\n')}
+
+${yaml({ sandbox })}
+
+# limits: { run_cost: 20 } # USD a night
+# notify:
+#   email: { to: me@example.com, smtp: "\${SMTP_URL}" }
+`;
+}
+
+export function exampleText({ test }: Commands): string {
+  return `
+# An example, which \`hold\` keeps from running. The file's name is the task's id.
+hold: true
+spec: |
+  slugify() drops accented letters. It should turn them into their plain forms:
+  "Crème brûlée" becomes "creme-brulee".
+# Fails before the change, and passes after it.
+${yaml({ test })}
+# A test that you have written, committed or not. The agent cannot alter it, and it lands with the change.
+# given: path/to/the/test
+`;
+}

@@ -1,0 +1,136 @@
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { openProject, type Project } from '../queue/project.ts';
+import { readSettings } from '../queue/read-settings.ts';
+import { findRepository } from '../queue/repository.ts';
+import { fingerprintOf } from '../schedule/reach.ts';
+import type { Options } from './options.ts';
+import { print, warn } from './output.ts';
+import { cron } from './schedule/cron.ts';
+import { launchd } from './schedule/launchd.ts';
+import { systemd } from './schedule/systemd.ts';
+import { configPath, type Job, jobName, type Timer } from './schedule/timer.ts';
+import {
+  addressVariables,
+  carriedVariables,
+  neededVariables,
+  prepareEnvFile,
+  readEnvFile,
+} from './schedule/variables.ts';
+
+/** In the order of preference. */
+const timers = { systemd, launchd, cron };
+type Kind = keyof typeof timers;
+const kinds = Object.keys(timers) as Kind[];
+
+type Wishes = Options & { at: string; until: string; kind?: Kind; print?: boolean; remove?: boolean };
+
+export async function main(_args: string[], options: Wishes): Promise<number> {
+  const name = jobName(await findRepository(options.C));
+  const envFile = configPath('nightjar', `${name}.env`);
+  if (options.remove) {
+    const removed = await remove(name, kinds);
+    print(removed.length > 0 ? `Removed the nightly run from ${removed.join(' and ')}.` : 'No nightly run is set up.');
+    if (existsSync(envFile)) print(`Your keys are still in ${envFile}.`);
+    return 0;
+  }
+
+  const project = await openProject(options.C, 'optional');
+  const job = jobOf(project, name, envFile, options);
+  const kind = options.kind ?? (await kindAtHand()) ?? (options.print ? 'cron' : undefined);
+  if (!kind) throw new Refusal('Neither systemd, launchd nor cron is at hand. --print shows what to set up.');
+  const timer = timers[kind];
+  const needed = neededVariables(project);
+  if (options.print) {
+    for (const [path, text] of filesOf(timer, job)) print(`==> ${path} <==\n${text}`);
+    print(timer.byHand(job));
+    if (!existsSync(envFile)) warn(`\nThe run does not start without ${envFile}. Make it, with mode 600.`);
+  } else {
+    prepareEnvFile(envFile, needed);
+    await install(timer, job);
+    await remove(
+      name,
+      kinds.filter((other) => other !== kind),
+    );
+    print(`${kind} will start a run every day at ${options.at}, to stop by ${options.until}.`);
+    print([`Its keys: ${envFile}`, ...timer.notes(name)].join('\n'));
+  }
+  warnOfMissing(project, envFile, needed);
+  return 0;
+}
+
+function jobOf(project: Project, name: string, envFile: string, { at, until }: Wishes): Job {
+  const run = ['run', '--until', until, '--scheduled', nightlyFingerprint(project, envFile)];
+  const command = [
+    process.execPath,
+    `--env-file=${envFile}`,
+    realpathSync(process.argv[1] ?? ''),
+    '-C',
+    project.root,
+    ...run,
+  ];
+  const env = carriedVariables();
+  const unfit = [...command, ...Object.values(env)].find((text) => /\p{Cc}/u.test(text));
+  if (unfit)
+    throw new Refusal(`${JSON.stringify(unfit)} holds a control character, which a timer cannot take. Rename it.`);
+  return { name, at, command, env };
+}
+
+/** Of the settings as the night will read them, with the env file's values before this shell's. */
+function nightlyFingerprint({ root }: Project, envFile: string): string {
+  const own = process.env;
+  process.env = { ...own, ...Object.fromEntries(Object.entries(readEnvFile(envFile)).filter(([, value]) => value)) };
+  try {
+    return fingerprintOf(readSettings(root, { environment: 'optional' }));
+  } finally {
+    process.env = own;
+  }
+}
+
+async function kindAtHand(): Promise<Kind | undefined> {
+  for (const kind of kinds) if (await timers[kind].isAtHand()) return kind;
+  return undefined;
+}
+
+function filesOf(timer: Timer, job: Job): [path: string, text: string][] {
+  const texts = timer.texts(job);
+  return timer.paths(job.name).map((path, index) => [path, texts[index] ?? '']);
+}
+
+async function install(timer: Timer, job: Job): Promise<void> {
+  const files = filesOf(timer, job);
+  const fresh = files.filter(([path]) => !existsSync(path));
+  for (const [path, text] of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+  await timer.enable(job).catch((error: unknown) => {
+    // Left there, they would pass for a job that is set up.
+    for (const [path] of fresh) rmSync(path);
+    throw error;
+  });
+}
+
+async function remove(name: string, among: Kind[]): Promise<Kind[]> {
+  const inUse = among.filter((kind) => existsSync(timers[kind].paths(name)[0]));
+  for (const kind of inUse) {
+    await timers[kind].disable(name);
+    for (const path of timers[kind].paths(name)) rmSync(path, { force: true });
+  }
+  return inUse;
+}
+
+function warnOfMissing(project: Project, envFile: string, needed: string[]): void {
+  const values = readEnvFile(envFile);
+  const missing = needed.filter((name) => !values[name]?.trim());
+  if (missing.length === 0) return;
+  warn(`\nThe run will not have your shell's variables. Fill these in, in ${envFile}: ${missing.join(', ')}.`);
+  const guarded = addressVariables(project).filter(
+    (name) => missing.includes(name) && !project.settings.secrets.includes(name),
+  );
+  if (guarded.length > 0)
+    warn(
+      `Then run \`nightjar schedule\` again, since the run holds ${guarded.join(', ')} to the value it was scheduled with.`,
+    );
+}

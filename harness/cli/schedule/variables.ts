@@ -1,0 +1,54 @@
+// A timer starts with a bare environment. What is no secret goes into the job, and the rest into a file of the user's.
+import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { certificatePaths, proxyVariables } from '../../../workers/sandbox/environment.ts';
+import type { Project } from '../../queue/project.ts';
+import { settingsSchema } from '../../queue/settings-schema.ts';
+import { parseYaml } from '../../queue/yaml-file.ts';
+import { pathFolders } from '../init/on-path.ts';
+
+/** They say where things are: the stores, git's settings, the engine and toolchains. */
+const places =
+  /^(LANG|XDG_(CACHE|CONFIG)_HOME|GIT_CONFIG_(GLOBAL|NOSYSTEM)|DOCKER_(HOST|CERT_PATH|TLS_VERIFY)|(RUSTUP|JAVA|VOLTA)_HOME|(PY|RB|NOD)ENV_ROOT|(ASDF|MISE)_DATA_DIR|GOROOT)$/;
+
+export function carriedVariables(): Record<string, string> {
+  const certificates = certificatePaths().map(([name]) => name);
+  const carried = Object.entries(process.env).filter(([name]) => places.test(name) || certificates.includes(name));
+  return { PATH: pathFolders().join(':'), ...Object.fromEntries(carried) };
+}
+
+/** What the env file must set. A proxy's URL may hold a password, so it belongs there too. */
+export function neededVariables(project: Project): string[] {
+  const { agents, sandbox } = project.settings;
+  const keys = agents.flatMap(({ spec }) => {
+    const keyless = spec.kind !== 'command' && spec.base_url && !process.env[spec.key_env];
+    return keyless ? [] : (spec.key_env ?? []);
+  });
+  const names = [...keys, ...addressVariables(project), ...sandbox.env, ...Object.keys(proxyVariables())];
+  return [...new Set(names)].filter((name) => !(name in carriedVariables()));
+}
+
+/** The variables in URLs and addresses: those that the schema looks up as it reads the settings. */
+export function addressVariables({ root }: Project): string[] {
+  const asked: string[] = [];
+  const values = new Proxy({}, { getOwnPropertyDescriptor: (_, name) => void asked.push(String(name)) });
+  const [written] = parseYaml(readFileSync(join(root, 'nightjar.yaml')));
+  settingsSchema(root, { values, need: 'optional' }).safeParse(written?.value);
+  return asked;
+}
+
+export function readEnvFile(path: string): NodeJS.Dict<string> {
+  return existsSync(path) ? parseEnv(readFileSync(path, 'utf8')) : {};
+}
+
+/** Adds an empty line for each name that it lacks. nightjar never writes a value there. */
+export function prepareEnvFile(path: string, names: string[]): void {
+  const present = readEnvFile(path);
+  const blanks = names.filter((name) => !(name in present)).map((name) => `${name}=\n`);
+  const heading = '# For the nightly run. Write NAME=value, in quotes if the value holds a #.\n';
+  const start = existsSync(path) ? (blanks.length > 0 ? '\n' : '') : heading;
+  mkdirSync(dirname(path), { recursive: true });
+  appendFileSync(path, start + blanks.join(''), { mode: 0o600 });
+  chmodSync(path, 0o600);
+}
