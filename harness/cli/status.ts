@@ -1,8 +1,10 @@
+import type { Ping, Presence } from '../../workers/jobs/remote/presence.ts';
 import { formatDuration } from '../../workers/protocol/durations.ts';
+import { isRedisUrl } from '../queue/addresses.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
-import { print, printJson, printTable } from './output.ts';
+import { print, printJson, printTable, warn } from './output.ts';
 
 /** What needs the user comes last, where the eye is when the list is long. */
 const order: State[] = [
@@ -19,17 +21,47 @@ const order: State[] = [
 
 export async function main(_args: string[], options: Options): Promise<number> {
   const { project, statuses } = await look(options.C);
-  if (options.json) printJson({ tasks: statuses.map(brief) });
-  else if (statuses.length === 0)
-    print(`There are no tasks. Write one in ${project.settings.tasks}/, with a spec and a test.`);
-  else {
-    const groups = order
-      .map((state) => statuses.filter((status) => status.state === state))
-      .filter((group) => group.length > 0);
-    printTable(groups.flat().map((status) => [status.id, stateName(status), describe(status)]));
-    print(`\n${groups.map((group) => `${group.length} ${group[0] && stateName(group[0])}`).join(', ')}`);
+  const { redis } = project.settings;
+  if (options.json) {
+    const ping = redis ? await askRedis(redis) : undefined;
+    if (ping && 'problem' in ping) warn(ping.problem);
+    printJson({ tasks: statuses.map(brief), workers: ping && ('workers' in ping ? ping.workers : null) });
+    return 0;
   }
+  if (statuses.length === 0)
+    print(`There are no tasks. Write one in ${project.settings.tasks}/, with a spec and a test.`);
+  else printTasks(statuses);
+  if (redis) printWorkers(await askRedis(redis));
   return 0;
+}
+
+function printTasks(statuses: TaskStatus[]): void {
+  const groups = order
+    .map((state) => statuses.filter((status) => status.state === state))
+    .filter((group) => group.length > 0);
+  printTable(groups.flat().map((status) => [status.id, stateName(status), describe(status)]));
+  print(`\n${groups.map((group) => `${group.length} ${group[0] && stateName(group[0])}`).join(', ')}`);
+}
+
+async function askRedis(url: string): Promise<Ping> {
+  if (!isRedisUrl(url))
+    return { problem: 'The environment does not give `redis` a URL, so the workers are not known.' };
+  return (await import('../../workers/jobs/remote/presence.ts')).pingRedis(url);
+}
+
+function printWorkers(ping: Ping): void {
+  if ('problem' in ping) print(`\n${ping.problem}`);
+  else if (ping.workers.length === 0) print('\nNo worker is connected. Start one: nightjar worker.');
+  else {
+    print('\nWorkers:');
+    printTable(ping.workers.map(workerRow));
+  }
+}
+
+function workerRow({ name, version, jobs, stopping, running }: Presence): string[] {
+  const load = (kind: string): string => `${running.filter((job) => job.kind === kind).length}/${jobs}`;
+  const doing = [stopping && 'stopping', running.map(({ id }) => id).join(', ') || 'idle'].filter(Boolean).join(': ');
+  return [name, version, `${load('attempt')} attempts`, `${load('verify')} clean runs`, doing];
 }
 
 export function brief({ id, state, reason, failures, detail }: TaskStatus): object {

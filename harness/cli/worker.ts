@@ -1,0 +1,53 @@
+import { homedir, hostname } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Fault, Refusal } from '../../workers/protocol/outcomes.ts';
+import { isRedisUrl } from '../queue/addresses.ts';
+import { localTime, print } from './output.ts';
+
+/** To end the jobs and hand over their work. What is left after it, the next worker here clears. */
+const grace = 20_000;
+
+export async function main(_args: string[], options: { redis?: string; jobs: number }): Promise<number> {
+  const url = (options.redis ?? process.env.REDIS_URL)?.trim();
+  if (!url) throw new Refusal('Say which Redis to serve: set REDIS_URL, or give --redis.');
+  if (!isRedisUrl(url)) {
+    throw new Refusal(
+      `${options.redis ? '--redis' : 'REDIS_URL'} is not a Redis URL. Write it like redis://:password@host:6379, ` +
+        'with / # ? in the password percent-encoded.',
+    );
+  }
+  const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+  const signals = stopOnSignals();
+  const { serve } = await import('../../workers/jobs/remote/serve.ts');
+  await serve({ url, jobs: options.jobs, cache, say, ...signals });
+  say('Stopped.');
+  // BullMQ may still be waiting for a Redis that has gone.
+  exitAfter(0, 0);
+  return 0;
+}
+
+function say(line: string): void {
+  print(`${localTime(Date.now())}  ${line}`);
+}
+
+function stopOnSignals(): { finish: AbortSignal; now: AbortSignal } {
+  const [finish, now] = [new AbortController(), new AbortController()];
+  const stopNow = (signal: string): void => {
+    if (now.signal.aborted) return;
+    say('Stopping now. Work so far is handed over.');
+    now.abort(new Fault('worker_lost', `The worker on ${hostname()} was told to stop (${signal}).`));
+    exitAfter(grace, 1);
+  };
+  process.on('SIGINT', () => {
+    if (finish.signal.aborted) return stopNow('SIGINT');
+    say('Finishing what is running. Press Ctrl-C again to stop now.');
+    finish.abort();
+  });
+  for (const signal of ['SIGTERM', 'SIGHUP']) process.on(signal, stopNow);
+  return { finish: finish.signal, now: now.signal };
+}
+
+/** Unless the process has ended by itself. */
+function exitAfter(milliseconds: number, code: number): void {
+  setTimeout(() => process.exit(code), milliseconds).unref();
+}

@@ -1,0 +1,170 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, test } from 'vitest';
+import { honest, repository, until } from '../rig/night.ts';
+import { needsRedis, redisPassword, startRedis, startWorker } from '../rig/redis.ts';
+
+beforeEach((context) => needsRedis(context));
+
+/** The rig's short `fault_wait` gives a silent worker up after five seconds. With this, no story here waits that out. */
+const patient = { fault_wait: '1m' };
+
+async function fleet({ settings = {}, ...story }) {
+  const redis = await startRedis();
+  const repo = repository({
+    ...story,
+    settings: { redis: `\${REDIS_URL}`, ...settings },
+    env: { REDIS_URL: redis.url },
+  });
+  return { repo, redis, start: (options) => startWorker(repo, redis.url, options) };
+}
+
+/** The first attempt leaves half its work and its process id, and hangs. The next one finishes. */
+const hangsOnce = `if [ $NIGHTJAR_ATTEMPT = 1 ]; then
+  echo half > half.txt; echo $$ > "$STAGE/pid"; cue working; await go
+fi; ${honest}`;
+
+function agentRuns(repo) {
+  return existsSync(`/proc/${repo.cues('pid')[0]}/cwd`);
+}
+
+function jobsLeftOn({ home }) {
+  return readdirSync(join(home, '.cache/nightjar/worker-1/jobs'));
+}
+
+test('Redis restarts empty under a running, a finishing and a waiting job, and nothing is done twice', async () => {
+  const { repo, redis, start } = await fleet({
+    tasks: ['a', 'b', 'c'],
+    agent: `cue working; case $(head -1 "$STAGE/working") in $NIGHTJAR_TASK) await early;; *) await go;; esac; ${honest}`,
+    settings: { workers: 3, limits: patient, suite: 'cue suite' },
+  });
+  const workers = await Promise.all([start(), start({ machine: 'two' })]);
+  const run = repo.nightjar('run');
+  await until(() => repo.cues('working').length === 2 && redis.ask('llen', 'nightjar:attempt:wait')[0] === '1');
+  const shown = JSON.parse((await repo.nightjar('status', '--json')).stdout).workers;
+  expect(shown).toMatchObject(Array(2).fill({ jobs: 1, running: [{ kind: 'attempt' }] }));
+  expect((await repo.nightjar('status')).stdout).toMatch(
+    /Workers:\n\S+\/1 .* 1\/1 attempts {2}0\/1 clean runs {2}\d+T/,
+  );
+
+  await redis.kill();
+  const suites = repo.cues('suite').length;
+  repo.cue('early');
+  await until(() => repo.cues('suite').length > suites);
+  const down = await repo.nightjar('status', '--json');
+  expect([down.exitCode, JSON.parse(down.stdout).workers]).toEqual([0, null]);
+  expect(down.stderr).toContain('cannot be reached');
+  await redis.start();
+  repo.cue('go');
+
+  const { all } = await repo.morningAfter(run, [0]);
+  expect(repo.story.sort()).toEqual(['a merged', 'b merged', 'c merged']);
+  expect(repo.cues('working').sort()).toEqual(['a', 'b', 'c']);
+  for (const worker of workers) worker.kill('SIGINT');
+  expect(await Promise.all(workers.map((worker) => worker.exitCode()))).toEqual([0, 0]);
+  expect(redis.keysWithoutExpiry()).toEqual([]);
+  expect([all, down.all, ...workers.map(({ output }) => output)].join()).not.toContain(redisPassword);
+});
+
+test('a killed worker starts again, ends its agent and hands over the half-done work', async () => {
+  const { repo, start } = await fleet({ tasks: ['a'], agent: hangsOnce, settings: { limits: { fault_wait: '5s' } } });
+  const killed = await start();
+  const run = repo.nightjar('run');
+  await repo.await('working');
+  killed.kill('SIGKILL');
+  await killed.exitCode();
+  const worker = await start();
+
+  await repo.morningAfter(run, [0]);
+  expect(repo.story).toEqual(['a fault/worker_lost', 'a merged']);
+  expect(repo.log[0].detail).toContain('was killed');
+  expect(repo.git('show', 'main:half.txt')).toBe('half');
+  expect(agentRuns(repo)).toBe(false);
+  await until(() => jobsLeftOn(worker).length === 0);
+});
+
+test('a worker is killed for good during the first run, and another lands its work with no agent', async () => {
+  const { repo, start } = await fleet({
+    tasks: ['a'],
+    agent: `cue working; ${honest}`,
+    settings: { suite: 'if [ -e a.txt ] && [ ! -e "$STAGE/checking" ]; then cue checking; await go; fi' },
+  });
+  const killed = await start();
+  const run = repo.nightjar('run');
+  let output = '';
+  run.all.on('data', (text) => (output += text));
+  await until(() => output.includes('first run') && repo.cues('checking').length > 0);
+  killed.kill('SIGKILL');
+  repo.cue('go');
+  await start({ machine: 'two' });
+
+  await repo.morningAfter(run, [0]);
+  expect(repo.story).toEqual(['a fault/worker_lost', 'a merged']);
+  expect(repo.cues('working')).toEqual(['a']);
+});
+
+test('a frozen worker comes back after its job was given up: it stops it, and its result is ignored', async () => {
+  const { repo, start } = await fleet({
+    tasks: ['a'],
+    agent: `if [ $NIGHTJAR_ATTEMPT != 1 ]; then cue again; await finish; fi; ${hangsOnce}`,
+  });
+  const frozen = await start();
+  const run = repo.nightjar('run');
+  await repo.await('working');
+  frozen.kill('SIGSTOP');
+  await start({ machine: 'two' });
+  await repo.await('again');
+  frozen.kill('SIGCONT');
+  await frozen.says('dropped. The scheduler has given the job up. Its work is refs/work/');
+  expect(agentRuns(repo)).toBe(false);
+  repo.cue('finish');
+
+  const { all } = await repo.morningAfter(run, [0]);
+  expect(all).toContain('is silent');
+  expect(repo.story).toEqual(['a fault/worker_lost', 'a merged']);
+  expect(repo.git('ls-tree', '--name-only', 'main')).toBe('README.md\na.txt');
+});
+
+test('the agent of a killed run is stopped, and the next run does the task', async () => {
+  const { repo, start } = await fleet({ tasks: ['a'], agent: hangsOnce });
+  const worker = await start();
+  const run = repo.nightjar('run');
+  await repo.await('working');
+  run.kill('SIGKILL');
+  await worker.says('dropped.');
+  expect(agentRuns(repo)).toBe(false);
+  await repo.night();
+  expect(repo.story).toEqual(['a fault/interrupted', 'a merged']);
+});
+
+test('at Ctrl-C a worker finishes its job, and at SIGTERM it hands over the work so far', async () => {
+  const { repo, start } = await fleet({
+    tasks: ['a'],
+    agent: `if [ $NIGHTJAR_ATTEMPT != 1 ]; then cue again; await finish; fi; ${hangsOnce}`,
+  });
+  const first = await start();
+  const run = repo.nightjar('run');
+  await repo.await('working');
+  const second = await start({ machine: 'two' });
+  first.kill('SIGTERM');
+  expect([await first.exitCode(), jobsLeftOn(first)]).toEqual([0, []]);
+  await repo.await('again');
+  await start();
+  second.kill('SIGINT');
+  await second.says('Finishing');
+  repo.cue('finish');
+
+  await repo.morningAfter(run, [0]);
+  expect(await second.exitCode()).toBe(0);
+  expect(repo.story).toEqual(['a fault/worker_lost', 'a merged']);
+  expect(repo.git('show', 'main:half.txt')).toBe('half');
+});
+
+test('a worker without a usable URL says so, and does not show it', async () => {
+  const repo = repository();
+  const [missing, wrong] = await Promise.all([repo.nightjar('worker'), repo.nightjar('worker', '--redis', 'hunter2')]);
+  expect([missing.exitCode, wrong.exitCode]).toEqual([2, 2]);
+  expect(missing.stderr).toContain('set REDIS_URL');
+  expect(wrong.stderr).toMatch(/^--redis is not a Redis URL/);
+  expect(wrong.stderr).not.toContain('hunter2');
+});
