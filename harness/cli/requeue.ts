@@ -1,16 +1,62 @@
 import { findTask } from '../queue/find-task.ts';
+import type { Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { findEditor, waitHint } from './editor.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
+import { rewrite } from './rewrite.ts';
 import { stateName } from './status.ts';
 
-export async function main(ids: string[], options: Options & { force?: boolean }): Promise<number> {
+export async function main(ids: string[], options: Options & { force?: boolean; edit?: boolean }): Promise<number> {
   const { project, statuses } = await look(options.C);
   const chosen = [...new Set(ids)].map((id) => findTask(statuses, id));
+  const force = options.force === true;
+  if (!options.edit) return requeue(project, chosen, force);
+
+  const editor = findEditor('rewrite the task and leave out --edit');
+  let worst = 0;
+  for (const { id } of chosen) worst = Math.max(worst, await editAndRequeue(editor, project, id, force));
+  return worst;
+}
+
+async function editAndRequeue(editor: string, project: Project, id: string, force: boolean): Promise<number> {
+  const queue = await Queue.open(project);
+  const before = queue.statuses();
+  const status = before.find((each) => each.id === id);
+  // An edit for an earlier task of the same file has removed it.
+  if (!status) return 0;
+  if (status.state === 'merged' || status.state === 'running') return requeue(project, [status], force);
+  if (queue.isFromRemote(status.file)) {
+    warn(`${status.file} is newer on ${project.settings.remote} than in your checkout. Pull first.`);
+    return 1;
+  }
+  const failure = rewrite(editor, project, status);
+  if (failure) {
+    warn(`${failure} Whatever it saved in ${status.file} stands.`);
+    return 1;
+  }
+
+  // A split brings new ids, and a file that cannot be read stands under one of its own.
+  const known = new Map(before.map((each) => [each.id, each]));
+  const touched = (await Queue.open(project))
+    .statuses()
+    .filter((each) => each.id === id || (each.file === status.file && isNews(each, known.get(each.id))));
+  const same = touched.find((each) => each.id === id);
+  if (!same && touched.every(({ state }) => state !== 'invalid')) print(`${id} is no longer in ${status.file}.`);
+  const code = await requeue(project, touched, force);
+  if (code === 1 && touched.length === 1 && same?.task?.revision === status.task?.revision) warn(waitHint);
+  return code;
+}
+
+function isNews(now: TaskStatus, before: TaskStatus | undefined): boolean {
+  return !before || (now.state === 'invalid' && before.state !== 'invalid');
+}
+
+async function requeue(project: Project, chosen: TaskStatus[], force: boolean): Promise<number> {
   const accepted = chosen.filter((status) => {
-    const objection = objectionTo(status, options.force === true);
+    const objection = objectionTo(status, force);
     if (objection) warn(objection);
     else if (status.tries > 0) project.logs.note({ event: 'requeued', task: status.id, after: status.tries });
     return !objection;

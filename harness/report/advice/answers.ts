@@ -36,6 +36,8 @@ export const hiddenTestsSchema = z.object({
   test: plain(longest.command),
 });
 
+export type HiddenTests = z.infer<typeof hiddenTestsSchema>;
+
 export const rewriteSchema = z.object({
   why: sentence,
   tasks: z

@@ -1,0 +1,102 @@
+import { ending, Halt, Refusal } from '../../workers/protocol/outcomes.ts';
+import { openProject } from '../queue/project.ts';
+import { counted, formatCost } from '../report/figures.ts';
+import { shortExcerpt } from '../report/plain-text.ts';
+import { type Checked, checkTasks } from '../schedule/check/check.ts';
+import { type Consultation, consult, type TaskAdvice } from '../schedule/check/consult.ts';
+import type { Finding } from '../schedule/check/finding.ts';
+import type { NightEvent } from '../schedule/night.ts';
+import { hold } from './hold.ts';
+import type { Options } from './options.ts';
+import { indented, print, printJson, warn } from './output.ts';
+
+const remarkNames = { ambiguous: 'two readings', mismatch: 'test and spec disagree', too_big: 'too big' };
+
+export async function main(only: string[], options: Options & { draftHidden?: boolean }): Promise<number> {
+  const project = await openProject(options.C, 'required');
+  const { advise } = project.settings.roles;
+  const draftHidden = options.draftHidden === true;
+  if (draftHidden && !advise) {
+    throw new Refusal('--draft-hidden needs a model. Name one in nightjar.yaml, as in `roles: { advise: sonnet }`.');
+  }
+  const held = await hold(project);
+  if (!held) return 1;
+
+  const signal = stopOnSignals();
+  try {
+    // Advice needs no hold, and should not keep a run from starting.
+    const checked = await checkTasks(held, only, { signal, tell }).finally(held.release);
+    const { tasks, tried, findings, order } = checked;
+    if (!options.json) printFindings(findings);
+    const advice =
+      advise && tasks.length > 0 ? await consult(project, advise, checked, { draftHidden, signal, say: warn }) : null;
+    const ok = findings.every(({ level }) => level !== 'problem');
+    if (options.json) printJson({ ok, tried, findings, advice, order });
+    else {
+      if (advice) printAdvice(advice);
+      printClosing(checked);
+    }
+    return ok ? 0 : 1;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    warn('The check was stopped before it had finished.');
+    return 1;
+  }
+}
+
+/** A second signal ends the process, and the next command clears up. */
+function stopOnSignals(): AbortSignal {
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.once(name, () => stop.abort(new Halt(ending('superseded', 'stopped', 'The check was stopped.'))));
+  }
+  return stop.signal;
+}
+
+function tell(event: NightEvent): void {
+  if (event.kind === 'note') warn(event.text);
+  if (event.kind === 'ended')
+    warn(`Cleared up after a killed run: ${event.line.task} ${event.line.outcome} (${event.line.reason}).`);
+}
+
+function printFindings(findings: Finding[]): void {
+  for (const id of new Set(findings.map(({ task }) => task))) {
+    const own = findings.filter(({ task }) => task === id);
+    print(id === null ? '\nAll tasks' : `\n${id}  (${own[0]?.file}:${own[0]?.line})`);
+    for (const { level, detail, failing_lines } of own) {
+      for (const line of detail.split('\n')) print(`  ${level}: ${line}`);
+      const excerpt = shortExcerpt(failing_lines ?? undefined);
+      if (excerpt) print(excerpt.replace(/^/gm, '  | '));
+    }
+  }
+}
+
+function printAdvice({ agent, tasks, tokens, cost }: Consultation): void {
+  print(`\nAdvice from ${agent}${tokens ? ` (cost ${formatCost(cost)})` : ''}`);
+  // An outage is said once, however many tasks it left without advice.
+  const groups = new Map<string, string[]>();
+  for (const advice of tasks) {
+    const text = inWords(advice);
+    groups.set(text, [...(groups.get(text) ?? []), advice.task]);
+  }
+  for (const [text, ids] of groups) print(`  ${ids.join(', ')}\n${indented(text)}`);
+}
+
+function inWords({ remarks, hidden, problem }: TaskAdvice): string {
+  const lines = [
+    ...(remarks ?? []).map(({ kind, text }) => `${remarkNames[kind]}: ${text}`),
+    remarks?.length === 0 && 'No remarks.',
+    problem && (remarks ? problem : `No advice. ${problem}`),
+    hidden &&
+      `Hidden tests are drafted, and have not been run. Read them, leave them uncommitted, and add to the task:\n${indented(hidden.yaml)}`,
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+function printClosing({ tried, findings, order }: Checked): void {
+  const count = (level: Finding['level']): string =>
+    counted(findings.filter((each) => each.level === level).length, level);
+  print(`\n${counted(tried.length, 'task')} tried: ${count('problem')}, ${count('warning')}.`);
+  if (order.length === 0) print('No task would start tonight.');
+  else print(`\nTonight's order, if each task passes\n${order.map((id, at) => `  ${at + 1}. ${id}`).join('\n')}`);
+}

@@ -1,0 +1,65 @@
+import { randomBytes } from 'node:crypto';
+import type { HeldProject } from '../../land/lock.ts';
+import { recover } from '../../land/recover.ts';
+import { findTask } from '../../queue/find-task.ts';
+import { Queue } from '../../queue/queue.ts';
+import type { Task } from '../../queue/task.ts';
+import type { TaskStatus } from '../../queue/task-status.ts';
+import type { Night } from '../night.ts';
+import { keepLogsOutOfGit, openNight } from '../prepare.ts';
+import type { Finding } from './finding.ts';
+import { pathFindings } from './named-paths.ts';
+import { missingKeys, stateFindings } from './on-paper.ts';
+import { tonightsOrder } from './order.ts';
+import { Rehearsal } from './rehearsal.ts';
+
+export interface Checked {
+  statuses: TaskStatus[];
+  /** Those that were looked into. */
+  tasks: Task[];
+  /** The ids of those that were taken as far as the agent, or to what stopped them. */
+  tried: string[];
+  findings: Finding[];
+  order: string[];
+}
+
+/** Finds what would waste the night, in the named tasks or in all. It calls no agent and logs no attempt. */
+export async function checkTasks(
+  project: HeldProject,
+  only: string[],
+  { signal, tell }: { signal: AbortSignal; tell: Night['tell'] },
+): Promise<Checked> {
+  const { settings } = project;
+  const run = randomBytes(4).toString('hex');
+  const queue = await Queue.open(project);
+  keepLogsOutOfGit(project);
+  for (const line of await recover(project, queue)) tell({ kind: 'ended', line });
+  const night = await openNight(project, queue, run, { workers: settings.workers, signal, tell });
+  try {
+    const tip = await night.target.tip();
+    const statuses = queue.statuses(run);
+    const named = only.length > 0;
+    const chosen = named ? [...new Set(only)].map((id) => findTask(statuses, id)) : statuses;
+    const tasks = unmerged(named ? chosen : chosen.filter(({ state }) => /^(queued|waiting|blocked)$/.test(state)));
+    const open = unmerged(statuses);
+
+    const rehearsed = await new Rehearsal(night, tip, open, signal).of(tasks);
+    const findings = [
+      ...missingKeys(settings, tasks),
+      ...stateFindings(chosen, named),
+      ...rehearsed.findings,
+      ...(await pathFindings(project, tasks, open)),
+    ];
+    const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));
+    const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
+    const halted = rehearsed.tried.length < tasks.length;
+    const order = halted ? [] : tonightsOrder(statuses, settings, { baseIsRed, unfit });
+    return { statuses, tasks, tried: rehearsed.tried.map(({ id }) => id), findings, order };
+  } finally {
+    await night.dispatcher.close?.();
+  }
+}
+
+function unmerged(statuses: TaskStatus[]): Task[] {
+  return statuses.flatMap(({ state, task }) => (task && state !== 'merged' ? task : []));
+}

@@ -1,0 +1,48 @@
+import type { Settings } from '../../queue/settings.ts';
+import type { TaskStatus } from '../../queue/task-status.ts';
+import { type Busy, decide } from '../decide.ts';
+import { inheritance } from '../inheritance.ts';
+
+interface Outlook {
+  baseIsRed: boolean;
+  /** Tasks that would be set aside at once. */
+  unfit: ReadonlySet<string | null>;
+}
+
+/** The order in which tasks would start, if each passed at its first try and all took equally long. */
+export function tonightsOrder(
+  statuses: readonly TaskStatus[],
+  { workers, agents, land }: Settings,
+  { baseIsRed, unfit }: Outlook,
+): string[] {
+  const isMet = ({ state }: TaskStatus): boolean => state === 'merged' || (state === 'proposed' && land !== 'direct');
+  const unmet = new Set(statuses.filter((status) => !isMet(status)).map(({ id }) => id));
+  let left = statuses.flatMap(({ id, state, reason, failures, task, current }) => {
+    const due = state === 'queued' || state === 'waiting' || (state === 'proposed' && reason === 'checkout_in_the_way');
+    if (!task || !due || unfit.has(id)) return [];
+    return { ...task, failures, needsAgent: !inheritance(current).passed, overtaken: false, faulted: 0 };
+  });
+  const order: string[] = [];
+  const busy: (Busy & { id: string; mends: boolean })[] = [];
+  let red = baseIsRed;
+  for (;;) {
+    const ready = left.filter(({ needs, fixes_suite }) => (fixes_suite || !red) && !needs.some((id) => unmet.has(id)));
+    const decision = decide({ now: 0, draw: 0, ready, busy, pauses: new Map(), workers, agents });
+    if (decision.do === 'start') {
+      const { task: id, assignment } = decision;
+      const mends = land === 'direct' && ready.some((task) => task.id === id && task.fixes_suite);
+      busy.push({ id, mends, serial: order.push(id), agent: assignment?.agent.spec.name, stage: 'answered' });
+      left = left.filter((task) => task.id !== id);
+      continue;
+    }
+    const [oldest] = busy;
+    if (!oldest) return order;
+    // A clean run frees the worker, so another task starts before one that needs this can.
+    if (oldest.stage !== 'landing') oldest.stage = 'landing';
+    else {
+      busy.shift();
+      unmet.delete(oldest.id);
+      red &&= !oldest.mends;
+    }
+  }
+}
