@@ -13,7 +13,7 @@ const titleLimit = 140;
 /** An invalid file gets a line for each mistake; the first few are enough to start on. */
 const mistakeLimit = 3;
 /** Fifteen drafts must fit in a mail, and `requeue --edit` shows one whole. */
-const draftLimit = 1000;
+const draftLimits = { why: 300, draft: 700 };
 
 export function setAsideEntry(task: SetAside, now: string): Entry {
   return {
@@ -37,7 +37,10 @@ export function setAsideEntry(task: SetAside, now: string): Entry {
 function adviceBlocks({ agent, why, draft, problem, tokens, cost }: Advice): Block[] {
   const price = `cost ${formatCost(cost)}`;
   if (!draft) return [facts(`no draft from ${agent}: ${oneLine(problem ?? '', detailLimit)}`, tokens && price)];
-  return [sentence(`${agent} suggests (${price}): ${why}`), ...output(clip(draft, draftLimit))];
+  return [
+    sentence(`${agent} suggests (${price}): ${oneLine(why ?? '', draftLimits.why)}`),
+    ...output(clip(draft, draftLimits.draft)),
+  ];
 }
 
 /** Each mistake already begins with its file and line. */
