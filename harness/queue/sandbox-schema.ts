@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { SandboxSpec } from '../../workers/protocol/specs.ts';
-import { choice, command, list, mapping, notMapping, size, variableName, word } from './fields.ts';
+import { choice, command, duration, list, mapping, notMapping, size, variableName, word } from './fields.ts';
 import { whyUnreadable } from './file-cache.ts';
 
 const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory', 'services'] as const;
@@ -19,6 +19,7 @@ const service = mapping({
     .prefault({})
     .describe("The service's variables, with their values."),
   ready: command.describe("A command that passes in the service's container once it can be used."),
+  ready_time: duration.prefault('2m').describe('How long to wait for `ready`.'),
 });
 
 const keysSchema = mapping({
@@ -40,6 +41,10 @@ const keysSchema = mapping({
     .describe('Servers on localhost, new for each sandbox.'),
 });
 
+function isShared(network = ''): boolean {
+  return network === 'host' || network.startsWith('container:');
+}
+
 export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
   return keysSchema.transform((keys, context) => {
     const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
@@ -60,6 +65,13 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
     }
     if (kind === 'none' && keys.network === 'none') {
       refuse('network', 'cannot be cut off without a sandbox. Remove it, or choose another `kind`.');
+    }
+    if (Object.keys(keys.services ?? {}).length > 0 && keys.network !== 'none' && isShared(keys.docker_network)) {
+      refuse(
+        'services',
+        `need a localhost for each sandbox, but on \`docker_network: ${keys.docker_network}\` all commands that ` +
+          'have a network share one. Use a bridge network, or write `network: none`.',
+      );
     }
     const mounts = keys.mounts.map((path) => (path.startsWith('~/') ? path : resolve(root, path)));
     return { ...keys, kind, dockerfile, mounts, docker_network: keys.docker_network ?? 'bridge' };

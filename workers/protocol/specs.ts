@@ -7,6 +7,7 @@ const serviceSpecSchema = z.object({
   env: z.record(z.string(), z.string()),
   /** Run in the service's container until it passes. */
   ready: z.string(),
+  ready_time: z.number(),
 });
 export type ServiceSpec = z.infer<typeof serviceSpecSchema>;
 

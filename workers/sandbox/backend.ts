@@ -1,6 +1,6 @@
 // What the door asks of each kind of sandbox.
 import { Fault } from '../protocol/outcomes.ts';
-import type { SandboxRequest } from './sandbox.ts';
+import type { Sandboxes, SandboxRequest } from './sandbox.ts';
 
 export type Stream = 'stdout' | 'stderr';
 export type StopSignal = 'SIGINT' | 'SIGTERM' | 'SIGKILL';
@@ -11,6 +11,8 @@ export interface Launch {
   env: Record<string, string>;
   network: boolean;
   onOutput: (stream: Stream, chunk: Buffer) => void;
+  /** For a backend that must wait before it can start. */
+  throwIfAborted: () => void;
 }
 
 export interface Running {
@@ -32,7 +34,16 @@ export interface BackendRequest extends SandboxRequest {
   tmp: string;
 }
 
-export type OpenBackend = (request: BackendRequest) => Backend;
+export interface Backends extends Pick<Sandboxes, 'fingerprint'> {
+  open(request: BackendRequest): Backend;
+}
+
+/** One of `sandbox.services` did not come up, or went down. */
+export class ServiceFault extends Fault {
+  constructor(detail: string, lastOutput: string) {
+    super('sandbox', detail, { excerpt: lastOutput });
+  }
+}
 
 export const HANDSHAKE = String.raw`printf '\0' >&2`;
 

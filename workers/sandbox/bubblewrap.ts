@@ -2,8 +2,9 @@ import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Fault, Refusal } from '../protocol/outcomes.ts';
-import { Handshake, type OpenBackend, SUPERVISOR } from './backend.ts';
+import { type Backends, Handshake, SUPERVISOR } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { type Bind, hiding, INSIDE, type Mount, mountPlan, readOnly } from './mounts.ts';
 import { ownerAt } from './owner.ts';
 import { isWithin, isWithinAny, realPaths } from './paths.ts';
@@ -43,7 +44,7 @@ const ISOLATION = [
   '/dev',
 ];
 
-export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<OpenBackend> {
+export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Backends> {
   const toolchains = findToolchains(conceal);
   const bwrap = findBwrap(toolchains.env.PATH);
   const spawn = spawner(ownerAt(owner));
@@ -53,7 +54,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Op
   const secrets = process.getuid?.() === 0 ? ROOT_SECRETS : [];
   const { links, mounts } = hostView(extras, [...conceal, homedir(), ...secrets]);
 
-  return (request) => {
+  const open: Backends['open'] = (request) => {
     const tree = [...links, ...mountPlan(spec, conceal, request, mounts).flatMap(mountFlags)];
     return {
       workspace: INSIDE.workspace,
@@ -90,6 +91,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Op
       close: async () => {},
     };
   };
+  return { open, fingerprint: async () => fingerprintOf(toolchains) };
 }
 
 function findBwrap(path: string): string {

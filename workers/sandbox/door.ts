@@ -80,6 +80,9 @@ async function supervise(
     }
   };
 
+  const throwIfAborted = (): void => {
+    for (const signal of signals) signal.throwIfAborted();
+  };
   const running = await backend.start({
     // Only one pipe for both streams keeps their order.
     script: TRAPS + (command.onStdout ? '' : 'exec 2>&1; ') + command.script,
@@ -87,6 +90,7 @@ async function supervise(
     env: command.env ?? {},
     network: command.online === true,
     onOutput,
+    throwIfAborted,
   });
 
   const time = awakeTimer(command.timeLimit, () => stop({ limit: 'timeout' }));
@@ -102,7 +106,7 @@ async function supervise(
   try {
     const first = await Promise.race([running.exited, stopped]);
     if (typeof first !== 'number') await endEarly(running);
-    for (const signal of signals) signal.throwIfAborted();
+    throwIfAborted();
     if (undelivered) throw undelivered.error;
     if (typeof first === 'number') return first;
     if ('error' in first) throw first.error;

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { OpenBackend } from './backend.ts';
+import type { Backends } from './backend.ts';
 import { passedVariables } from './environment.ts';
+import { fingerprintOf } from './fingerprint.ts';
 import { userMounts } from './mounts.ts';
 import { ownerAt } from './owner.ts';
 import { isWithin } from './paths.ts';
@@ -13,11 +14,12 @@ import { findToolchains } from './toolchains.ts';
 /** Pids cannot go full circle this fast, so older processes need no look after a quick command. */
 const QUICK_MS = 1000;
 
-export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<OpenBackend> {
+export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Backends> {
   const spawn = spawner(ownerAt(owner));
-  const variables = { ...findToolchains(conceal).env, ...passedVariables(spec) };
+  const toolchains = findToolchains(conceal);
+  const variables = { ...toolchains.env, ...passedVariables(spec) };
 
-  return ({ dir, workspace, home, tmp }) => {
+  const open: Backends['open'] = ({ dir, workspace, home, tmp }) => {
     for (const { source, target } of userMounts(spec, home)) {
       if (!isWithin(target, home) || existsSync(target)) continue;
       mkdirSync(dirname(target), { recursive: true });
@@ -40,4 +42,5 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Op
       close: async () => {},
     };
   };
+  return { open, fingerprint: async () => fingerprintOf(toolchains) };
 }

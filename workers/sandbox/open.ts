@@ -3,7 +3,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../protocol/outcomes.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
-import type { OpenBackend } from './backend.ts';
+import { type Backends, ServiceFault } from './backend.ts';
 import { door } from './door.ts';
 import { checkMounts } from './mounts.ts';
 import { ownerAt } from './owner.ts';
@@ -15,7 +15,7 @@ export { packageRoot } from './package-root.ts';
 export { removeTree };
 
 interface Kind {
-  load(): Promise<{ prepare(host: SandboxHost): Promise<OpenBackend> }>;
+  load(): Promise<{ prepare(host: SandboxHost): Promise<Backends> }>;
   /** What to do when a trial command fails. */
   remedy: string;
 }
@@ -39,6 +39,11 @@ const KINDS: Record<SandboxSpec['kind'], Kind> = {
 /** A trivial command takes this long only on a machine that is in trouble. */
 const TRIAL_MS = 60_000;
 
+/** The private HOME on the host, in a sandbox's own folder. */
+export function homeIn(dir: string): string {
+  return join(dir, 'home');
+}
+
 /** Proves that the sandbox works by running a command in one, or throws a Refusal. */
 export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   const { spec } = host;
@@ -46,16 +51,21 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
   const kind = await KINDS[spec.kind].load();
-  const openBackend = await kind.prepare({ ...host, conceal: [...host.conceal, host.owner] });
+  const backends = await kind.prepare({ ...host, conceal: [...host.conceal, host.owner] });
   const sandboxes: Sandboxes = {
     open: async (request) => {
-      const own = { home: join(request.dir, 'home'), tmp: join(request.dir, 'tmp') };
+      const own = { home: homeIn(request.dir), tmp: join(request.dir, 'tmp') };
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return door(openBackend({ ...request, ...own }), spec.network, request.redact);
+      return door(backends.open({ ...request, ...own }), spec.network, request.redact);
     },
+    fingerprint: backends.fingerprint,
   };
   await tryOut(sandboxes, host).catch((error: unknown) => {
     host.signal.throwIfAborted();
+    if (error instanceof ServiceFault) {
+      const lines = [error.message, error.ending.excerpt, 'Check sandbox.services.'];
+      throw new Refusal(lines.filter(Boolean).join('\n'));
+    }
     const cause = messageOf(error).replace(/\.$/, '');
     throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${KINDS[spec.kind].remedy}`);
   });

@@ -12,7 +12,7 @@ export interface Owner {
   containers: string;
   /** Copies of the host's CA files, for containers. */
   certificates: string;
-  /** Trial sandboxes and build contexts. */
+  /** Trial sandboxes, build contexts, and the cache's unfinished copies. */
   scratch: string;
 }
 

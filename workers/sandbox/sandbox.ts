@@ -54,6 +54,8 @@ export interface SandboxRequest {
 
 export interface Sandboxes {
   open(request: SandboxRequest): Promise<Sandbox>;
+  /** Changes when the programs that commands find do: the image, or this machine's toolchains. */
+  fingerprint(): Promise<string>;
 }
 
 export interface SandboxHost {

@@ -7,15 +7,16 @@ import { isWithin, isWithinAny, realPaths } from './paths.ts';
 /**
  * Folders of installed toolchains. One is shown when PATH leads into it or holds its `program`.
  * `variable` moves it on the host, and finds it again under a private HOME.
+ * Where PATH holds only shims, `versions` are the files that change when the shims lead elsewhere.
  */
-const STORES: { folder?: string; variable?: string; program?: string }[] = [
-  { folder: '.rustup', variable: 'RUSTUP_HOME', program: 'rustup' },
-  { folder: '.pyenv', variable: 'PYENV_ROOT' },
-  { folder: '.rbenv', variable: 'RBENV_ROOT' },
-  { folder: '.nodenv', variable: 'NODENV_ROOT' },
-  { folder: '.asdf', variable: 'ASDF_DATA_DIR' },
-  { folder: '.volta', variable: 'VOLTA_HOME' },
-  { folder: '.local/share/mise', variable: 'MISE_DATA_DIR' },
+const STORES: { folder?: string; variable?: string; program?: string; versions?: string[] }[] = [
+  { folder: '.rustup', variable: 'RUSTUP_HOME', program: 'rustup', versions: ['settings.toml', 'toolchains'] },
+  { folder: '.pyenv', variable: 'PYENV_ROOT', versions: ['version', 'versions'] },
+  { folder: '.rbenv', variable: 'RBENV_ROOT', versions: ['version', 'versions'] },
+  { folder: '.nodenv', variable: 'NODENV_ROOT', versions: ['version', 'versions'] },
+  { folder: '.asdf', variable: 'ASDF_DATA_DIR', versions: ['installs'] },
+  { folder: '.volta', variable: 'VOLTA_HOME', versions: ['tools/user'] },
+  { folder: '.local/share/mise', variable: 'MISE_DATA_DIR', versions: ['installs'] },
   { folder: '.local/share/pipx/venvs' },
   { folder: '.local/pipx/venvs' },
   { folder: '.local/share/uv/tools' },
@@ -44,6 +45,8 @@ const PACKAGED = ['/usr/bin', '/usr/sbin', '/bin', '/sbin'];
 export interface Toolchains {
   /** Files and folders to show read-only. */
   paths: string[];
+  /** Files, and folders of files, that decide which programs run. */
+  deciding: string[];
   /** PATH, and the variables that lead to the stores. */
   env: { PATH: string } & Record<string, string>;
 }
@@ -64,12 +67,14 @@ export function findToolchains(conceal: string[]): Toolchains {
   const reached = [...new Set([...folders, ...linked.map(dirname)])];
 
   const env: Toolchains['env'] = { PATH: [...new Set(entries)].join(':') };
-  const stores = STORES.flatMap(({ folder, variable, program }) => {
+  const deciding = [...folders];
+  const stores = STORES.flatMap(({ folder, variable, program, versions = [] }) => {
     const root = (variable && process.env[variable]) || (folder && resolve(homedir(), folder));
     if (!root || !mayShow(root)) return [];
     const onPath = program !== undefined && folders.some((each) => existsSync(join(each, program)));
     if (!onPath && !reached.some((each) => isWithinAny(each, realPaths([root])))) return [];
     if (variable) env[variable] = root;
+    deciding.push(...versions.map((name) => join(root, name)));
     return root;
   });
   // In the home folder itself, `src` and `lib` are the user's own.
@@ -81,7 +86,7 @@ export function findToolchains(conceal: string[]): Toolchains {
   );
   // A program from npm needs the packages around it.
   const programs = linked.map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
-  return { paths: [...new Set([...folders, ...stores, ...parts, ...programs])].filter(mayShow), env };
+  return { paths: [...new Set([...folders, ...stores, ...parts, ...programs])].filter(mayShow), deciding, env };
 }
 
 function linkTargets(folder: string): string[] {

@@ -11,8 +11,9 @@ import type { SandboxSpec } from '../../../workers/protocol/specs.ts';
 import { prepareSandboxes, removeTree, sweepSandboxes } from '../../../workers/sandbox/open.ts';
 import { ownerAt } from '../../../workers/sandbox/owner.ts';
 import { redactor } from '../../../workers/sandbox/redact.ts';
-import type { Command, Exit, Sandbox, SandboxHost } from '../../../workers/sandbox/sandbox.ts';
+import type { Command, Exit, Sandbox, Sandboxes, SandboxHost } from '../../../workers/sandbox/sandbox.ts';
 import { dockerEnv, type SandboxKind, sandboxSettings } from '../../rig/needs.ts';
+import { builtCli } from '../../rig/scratch.ts';
 
 const PATIENCE = { timeout: 90_000, interval: 20 };
 
@@ -66,7 +67,10 @@ export class Bench {
   }
 
   async open(options: Options = {}): Promise<Opened> {
-    const sandboxes = await prepareSandboxes(this.host(options));
+    return this.openIn(await prepareSandboxes(this.host(options)), options);
+  }
+
+  async openIn(sandboxes: Sandboxes, options: Options = {}): Promise<Opened> {
     const sandbox = await sandboxes.open({
       dir: mkdtempSync(this.path('sandbox-')),
       workspace: this.path('workspace'),
@@ -79,11 +83,12 @@ export class Bench {
   }
 
   /** Runs one command in a process of its own, which prints the exit and its peak memory as JSON. */
-  inChild(script: string, more: Partial<Command> & { uid?: number } = {}): ChildProcess {
-    const { uid, ...command } = more;
+  inChild(script: string, more: Partial<Command> & Pick<Options, 'spec'> & { uid?: number } = {}): ChildProcess {
+    const { uid, spec, ...command } = more;
     const request = { dir: this.path('sandbox'), workspace: this.path('workspace'), readOnly: [] };
     const job = JSON.stringify({
-      host: this.host(),
+      build: join(builtCli, '../../../workers/sandbox'),
+      host: this.host({ spec }),
       request,
       uid,
       command: { script, timeLimit: 150_000, ...command },

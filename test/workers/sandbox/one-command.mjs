@@ -1,13 +1,13 @@
 // For tests that kill, stop or measure the process that holds a sandbox. It runs the build that `npm test` makes.
 import { json } from 'node:stream/consumers';
-import { prepareSandboxes, removeTree } from '../../../dist/workers/sandbox/open.js';
-import { redactor } from '../../../dist/workers/sandbox/redact.js';
 
-const { host, request, command, uid } = await json(process.stdin);
+const { build, host, request, command, uid } = await json(process.stdin);
+const { prepareSandboxes, removeTree } = await import(`${build}/open.js`);
+const { redactor } = await import(`${build}/redact.js`);
 if (uid !== undefined) {
   // The new user may not be able to read nightjar's files.
   const backends = { none: 'none', bubblewrap: 'bubblewrap', docker: 'docker/docker' };
-  await import(`../../../dist/workers/sandbox/${backends[host.spec.kind]}.js`);
+  await import(`${build}/${backends[host.spec.kind]}.js`);
   process.setgroups([]);
   process.setgid(uid);
   process.setuid(uid);

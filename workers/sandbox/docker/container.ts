@@ -6,7 +6,6 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import { Handshake, type Launch, type Stream } from '../backend.ts';
-import { INSIDE } from '../mounts.ts';
 import type { Owner } from '../owner.ts';
 import { type Engine, found, httpStatus } from './engine.ts';
 
@@ -16,7 +15,9 @@ const POLL_MS = 10;
 interface Exec {
   /** For `sh -c`: the script, then `$0` and so on. The script must shake hands as the supervisor does. */
   shell: string[];
-  user: string;
+  /** Both default to the image's. */
+  user?: string;
+  folder?: string;
   env?: Record<string, string>;
   onOutput?: Launch['onOutput'];
 }
@@ -44,6 +45,11 @@ export class Container {
     return join(this.#owner.containers, this.#name);
   }
 
+  /** The network mode by which another container shares this one's network. */
+  get network(): string {
+    return `container:${this.#name}`;
+  }
+
   async start(options: Docker.ContainerCreateOptions): Promise<void> {
     mkdirSync(this.#owner.containers, { recursive: true });
     writeFileSync(this.#record, '');
@@ -59,7 +65,7 @@ export class Container {
   }
 
   /** Resolves once the command is under way. */
-  async exec({ shell, user, env = {}, onOutput = () => {} }: Exec): Promise<{ ended: Promise<Ended> }> {
+  async exec({ shell, user, folder, env = {}, onOutput = () => {} }: Exec): Promise<{ ended: Promise<Ended> }> {
     const handshake = new Handshake(onOutput);
     const sink = (name: Stream): Writable =>
       new Writable({
@@ -73,7 +79,7 @@ export class Container {
         Cmd: ['/bin/sh', '-c', ...shell],
         Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
         User: user,
-        WorkingDir: INSIDE.workspace,
+        WorkingDir: folder,
         AttachStdout: true,
         AttachStderr: true,
         abortSignal,
@@ -89,12 +95,12 @@ export class Container {
       .catch(() => {})
       .then(async () => {
         this.#streams.delete(cut);
-        return { status: await this.#exitCode(exec), handshake };
+        return { status: await this.#statusOf(exec), handshake };
       });
     return { ended };
   }
 
-  #exitCode(exec: Docker.Exec): Promise<number> {
+  #statusOf(exec: Docker.Exec): Promise<number> {
     return this.#engine.call('tell how a command ended', async (_docker, abortSignal) => {
       for (;;) {
         const { Running, ExitCode } = await exec.inspect({ abortSignal });
@@ -102,6 +108,36 @@ export class Container {
         await sleep(POLL_MS, undefined, { signal: abortSignal });
       }
     });
+  }
+
+  async setConnected(network: string, connected: boolean): Promise<void> {
+    await this.#engine.call(`${connected ? 'join' : 'leave'} the network ${network}`, (docker, abortSignal) => {
+      const request = { Container: this.#name, abortSignal };
+      return docker.getNetwork(network)[connected ? 'connect' : 'disconnect'](request);
+    });
+  }
+
+  /** Undefined while its main process runs. */
+  async exitCode(): Promise<number | undefined> {
+    const { State } = await this.#engine.call('look at a container', (docker, abortSignal) =>
+      docker.getContainer(this.#name).inspect({ abortSignal }),
+    );
+    return State.Running ? undefined : State.ExitCode;
+  }
+
+  /** What its main process printed last. */
+  async lastLines(tail: number): Promise<string> {
+    const log = await this.#engine.call("read a container's output", (docker, abortSignal) =>
+      docker.getContainer(this.#name).logs({ stdout: true, stderr: true, tail, abortSignal }),
+    );
+    // dockerode parses a log that happens to be JSON.
+    return Buffer.isBuffer(log) ? log.toString() : JSON.stringify(log);
+  }
+
+  /** Removes it and its record. If the engine does not answer, the record stays for the next sweep. */
+  async discard(): Promise<void> {
+    await this.remove();
+    this.forget();
   }
 
   /** Kills and deletes it, and tells whether it was there. */

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { Fault, messageOf, Refusal } from '../../protocol/outcomes.ts';
-import { type Backend, HANDSHAKE, type Launch, type OpenBackend, type Running, SUPERVISOR } from '../backend.ts';
+import { type Backend, type Backends, HANDSHAKE, type Launch, type Running, SUPERVISOR } from '../backend.ts';
 import { passedVariables } from '../environment.ts';
 import { type Bind, INSIDE, mountPlan } from '../mounts.ts';
 import { type Owner, ownerAt } from '../owner.ts';
@@ -10,8 +10,9 @@ import type { SandboxHost } from '../sandbox.ts';
 import { copyCertificates } from './certificates.ts';
 import { Container, type Ended } from './container.ts';
 import { Engine } from './engine.ts';
-import { ensureImage } from './image.ts';
+import { ensureImage, ensureServiceImages, imageId } from './image.ts';
 import { containerOptions } from './options.ts';
+import { Services } from './services.ts';
 
 /** Input comes as a file: on the engine's socket, a command that does not read it could cost us its output. */
 const INPUT_FOLDER = '/sandbox/input';
@@ -26,28 +27,35 @@ interface Setting {
   user: string;
   env: Record<string, string>;
   inputFolder: string;
-  options(network: boolean): Docker.ContainerCreateOptions;
+  dockerNetwork: string;
+  services: Services | undefined;
+  options(network: string): Docker.ContainerCreateOptions;
 }
 
-export async function prepare(host: SandboxHost): Promise<OpenBackend> {
+export async function prepare(host: SandboxHost): Promise<Backends> {
   const { spec, conceal, signal } = host;
   const { engine, user } = await connect(signal);
-  const image = await ensureImage(engine, host).catch((error: unknown) => {
-    throw error instanceof Fault && !signal.aborted
-      ? new Refusal(`${error.message} Check the sandbox settings.`)
-      : error;
-  });
+  const image = await ensureServiceImages(engine, host)
+    .then(() => ensureImage(engine, host))
+    .catch((error: unknown) => {
+      throw error instanceof Fault && !signal.aborted
+        ? new Refusal(`${error.message} Check the sandbox settings.`)
+        : error;
+    });
   const owner = ownerAt(host.owner);
   const certificates = copyCertificates(owner.certificates);
   const env = { ...passedVariables(spec), ...certificates.env, HOME: INSIDE.home };
 
-  return (request) => {
+  const open: Backends['open'] = (request) => {
     const input: Bind = { access: 'read', source: join(request.dir, 'input'), target: INPUT_FOLDER };
     mkdirSync(input.source, { recursive: true, mode: 0o700 });
     const mounts = mountPlan(spec, conceal, request, [certificates.mount, input]);
-    const options = (network: boolean): Docker.ContainerCreateOptions => containerOptions(spec, image, mounts, network);
-    return new DockerBackend({ engine, owner, user, env, inputFolder: input.source, options });
+    const options = (network: string): Docker.ContainerCreateOptions => containerOptions(spec, image, mounts, network);
+    const services = Object.keys(spec.services ?? {}).length > 0 ? new Services(engine, owner, spec, image) : undefined;
+    const networking = { dockerNetwork: spec.docker_network, services };
+    return new DockerBackend({ engine, owner, user, env, inputFolder: input.source, options, ...networking });
   };
+  return { open, fingerprint: () => imageId(engine, image) };
 }
 
 async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: string }> {
@@ -74,20 +82,22 @@ async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: str
 class DockerBackend implements Backend {
   readonly workspace = INSIDE.workspace;
   readonly #setting: Setting;
-  /** By whether they have a network. Each starts with its first command. */
-  readonly #containers = new Map<boolean, Container>();
+  /** By their network. Each starts with its first command. */
+  readonly #containers = new Map<string, Container>();
 
   constructor(setting: Setting) {
     this.#setting = setting;
   }
 
-  async start({ script, input, env, network, onOutput }: Launch): Promise<Running> {
-    const { user, inputFolder } = this.#setting;
+  async start({ script, input, env, network: online, onOutput, throwIfAborted }: Launch): Promise<Running> {
+    const { user, inputFolder, dockerNetwork, services } = this.#setting;
+    const network = (await services?.network(online, throwIfAborted)) ?? (online ? dockerNetwork : 'none');
     const container = await this.#container(network);
     writeFileSync(join(inputFolder, 'stdin'), input ?? '');
     const { ended } = await container.exec({
       shell: [`exec <${INPUT_FOLDER}/stdin; ${SUPERVISE_AND_CLEAR}`, script],
       user,
+      folder: INSIDE.workspace,
       env: { ...this.#setting.env, ...env },
       onOutput,
     });
@@ -99,6 +109,7 @@ class DockerBackend implements Backend {
       if (stage === 'running') handshake.confirm('Docker');
       // The supervisor may have been killed before it cleared up, or the container with it.
       if (status > 128) (await signalAll('SIGKILL')).handshake.confirm('Docker');
+      if (status !== 0) await services?.confirm();
       return status;
     });
     return {
@@ -116,10 +127,11 @@ class DockerBackend implements Backend {
 
   async close(): Promise<void> {
     // One that cannot be removed now stays on record for the next sweep.
-    await Promise.allSettled([...this.#containers.keys()].map((network) => this.#discard(network)));
+    const own = [...this.#containers.keys()].map((network) => this.#discard(network));
+    await Promise.allSettled([...own, this.#setting.services?.close()]);
   }
 
-  async #container(network: boolean): Promise<Container> {
+  async #container(network: string): Promise<Container> {
     const started = this.#containers.get(network);
     if (started) return started;
     const container = new Container(this.#setting.engine, this.#setting.owner);
@@ -128,10 +140,8 @@ class DockerBackend implements Backend {
     return container;
   }
 
-  async #discard(network: boolean): Promise<void> {
-    const container = this.#containers.get(network);
-    await container?.remove();
-    container?.forget();
+  async #discard(network: string): Promise<void> {
+    await this.#containers.get(network)?.discard();
     this.#containers.delete(network);
   }
 }

@@ -21,20 +21,32 @@ interface Progress {
 /** The name of the sandbox's image, pulled or built if the engine lacks it. */
 export async function ensureImage(engine: Engine, host: SandboxHost): Promise<string> {
   const { image, dockerfile } = host.spec;
-  const has = (name: string): Promise<boolean> =>
-    engine.call(`look for the image ${name}`, (docker) => found(docker.getImage(name).inspect()));
-
   if (dockerfile === undefined && image !== undefined) {
-    if (!(await has(image))) await pull(engine, image, host);
+    if (!(await has(engine, image))) await pull(engine, image, 'sandbox.image', host);
     return image;
   }
   const recipe = dockerfile ?? (await readFile(join(packageRoot, 'docker', 'Dockerfile'), 'utf8'));
   const tag = `nightjar-sandbox:${shortHash(recipe)}`;
-  if (!(await has(tag))) await build(engine, recipe, tag, host);
+  if (!(await has(engine, tag))) await build(engine, recipe, tag, host);
   return tag;
 }
 
-async function pull(engine: Engine, image: string, { say, signal }: SandboxHost): Promise<void> {
+export async function ensureServiceImages(engine: Engine, host: SandboxHost): Promise<void> {
+  for (const [name, { image }] of Object.entries(host.spec.services ?? {})) {
+    if (!(await has(engine, image))) await pull(engine, image, `sandbox.services.${name}.image`, host);
+  }
+}
+
+/** What a name stands for now. A pull or a build may move it. */
+export async function imageId(engine: Engine, image: string): Promise<string> {
+  return (await engine.call(`look for the image ${image}`, (docker) => docker.getImage(image).inspect())).Id;
+}
+
+function has(engine: Engine, image: string): Promise<boolean> {
+  return engine.call(`look for the image ${image}`, (docker) => found(docker.getImage(image).inspect()));
+}
+
+async function pull(engine: Engine, image: string, setting: string, { say, signal }: SandboxHost): Promise<void> {
   say(`Pulling the image ${image}.`);
   try {
     await engine.call(
@@ -47,7 +59,7 @@ async function pull(engine: Engine, image: string, { say, signal }: SandboxHost)
     );
   } catch (error) {
     if (signal.aborted || !(error instanceof Fault)) throw error;
-    throw new Refusal(`${error.message} Check sandbox.image. If it needs a login, run: docker pull ${image}`);
+    throw new Refusal(`${error.message} Check ${setting}. If it needs a login, run: docker pull ${image}`);
   }
 }
 

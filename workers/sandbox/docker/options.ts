@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type Docker from 'dockerode';
-import type { SandboxSpec } from '../../protocol/specs.ts';
+import type { SandboxSpec, ServiceSpec } from '../../protocol/specs.ts';
 import type { Mount } from '../mounts.ts';
 
 /** Room for a parallel build's threads, but not for a fork bomb. */
@@ -9,11 +9,12 @@ const MOST_PROCESSES = 4096;
 /** The idle process belongs to nobody else, so a command that kills all it can leaves the container standing. */
 const KEEPER = { User: '65533:65533', Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
 
+/** `network` is in Docker's terms: a network's name, `none` or `container:<name>`. */
 export function containerOptions(
   spec: SandboxSpec,
   image: string,
   mounts: Mount[],
-  network: boolean,
+  network: string,
 ): Docker.ContainerCreateOptions {
   return {
     ...KEEPER,
@@ -21,15 +22,37 @@ export function containerOptions(
     WorkingDir: '/',
     Healthcheck: { Test: ['NONE'] },
     HostConfig: {
+      ...confinement(spec, network),
       Init: true,
       CapDrop: ['ALL'],
-      SecurityOpt: ['no-new-privileges'],
-      PidsLimit: MOST_PROCESSES,
-      Memory: spec.memory,
-      MemorySwap: spec.memory,
-      NetworkMode: network ? spec.docker_network : 'none',
       Mounts: mounts.map(mountSettings),
     },
+  };
+}
+
+/** A service keeps Docker's usual capabilities: a database's image starts as root and changes user. */
+export function serviceOptions(
+  spec: SandboxSpec,
+  { image, env }: ServiceSpec,
+  network: string,
+): Docker.ContainerCreateOptions {
+  return {
+    Image: image,
+    Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+    Healthcheck: { Test: ['NONE'] },
+    // Its log is then plain text, not two streams in frames.
+    Tty: true,
+    HostConfig: { ...confinement(spec, network), LogConfig: { Type: 'json-file', Config: { 'max-size': '1m' } } },
+  };
+}
+
+function confinement({ memory }: SandboxSpec, network: string): Docker.HostConfig {
+  return {
+    SecurityOpt: ['no-new-privileges'],
+    PidsLimit: MOST_PROCESSES,
+    Memory: memory,
+    MemorySwap: memory,
+    NetworkMode: network,
   };
 }
 
