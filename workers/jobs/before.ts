@@ -3,20 +3,23 @@ import { failingLines } from '../checks/failing-lines.ts';
 import { ranNothing } from '../checks/reports/lost-tests.ts';
 import { type Ending, ending } from '../protocol/outcomes.ts';
 import type { TestReport } from '../protocol/test-report.ts';
+import { Setup } from './cache/setup.ts';
 import type { Scene } from './scene.ts';
 
 /** Makes the workspace ready for the agent and says what the task's test ran, or says why no agent should be called. */
 export async function before({
+  bench,
   job,
   site,
   workspace,
   signal,
 }: Scene): Promise<{ unfit?: Ending; report?: TestReport }> {
   const checks = site.checks('before', signal);
-  const { setup, task, carried } = job;
+  const { task, carried } = job;
+  const setup = job.setup === undefined ? undefined : new Setup(bench, job, site, 'before', signal);
 
-  if (setup !== undefined) {
-    const { failure } = await checks.inOrder({ setup });
+  if (setup) {
+    const failure = await setup.run(job.start.commit);
     if (failure)
       return {
         unfit: ending('fault', 'setup', `Before the agent began, ${describeFailure(failure)}.`, failure.excerpt),
@@ -40,8 +43,8 @@ export async function before({
   if (carried) {
     await workspace.apply(carried.tree);
     // The earlier work may have added dependencies. If it broke setup, that is the agent's to mend.
-    if (setup !== undefined) {
-      await checks.run('setup', setup);
+    if (setup) {
+      await setup.runAgain(carried.commit);
       await workspace.discountSetup();
     }
   }

@@ -6,9 +6,10 @@ import type { Stores } from '../git/stores.ts';
 import { Workspace } from '../git/workspace.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
-import { removeTree, sweepSandboxes } from '../sandbox/open.ts';
+import { homeIn, removeTree, sweepSandboxes } from '../sandbox/open.ts';
 import { redactor } from '../sandbox/redact.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
+import { discard } from './cache/scratch.ts';
 
 /** What a machine provides for jobs. */
 export interface Bench {
@@ -21,6 +22,8 @@ export interface Bench {
 /** A job's checkout and the sandbox around it. */
 export interface Site {
   dir: string;
+  /** The sandbox's private HOME, on the host. */
+  home: string;
   sandbox: Sandbox;
   evidence: string;
   redact: (text: string) => string;
@@ -59,12 +62,15 @@ export async function atSite<T>(
         signal,
       });
     try {
-      return await use({ dir, sandbox, evidence, redact, checks });
+      return await use({ dir, home: homeIn(request.dir), sandbox, evidence, redact, checks });
     } finally {
       await sandbox.close();
     }
   } finally {
-    await clearSite(stores, dir);
+    rescueWork(stores, dir);
+    // Deleting what was restored takes nearly as long as copying it, and nothing needs to wait for that.
+    if (job.cache) await discard(stores, dir);
+    else await removeTree(dir);
   }
 }
 
@@ -73,17 +79,17 @@ export async function clearBench(stores: Stores): Promise<void> {
   await sweepSandboxes(stores.dir);
   for (const name of existsSync(stores.workDir) ? readdirSync(stores.workDir) : []) {
     const dir = join(stores.workDir, name);
-    // If this fails the work is still unsaved, and clearSite keeps it.
+    // If this fails the work is still unsaved, and is moved aside.
     if (Workspace.hasUnsavedWork(dir)) await Workspace.salvage(stores, dir).catch(() => undefined);
-    await clearSite(stores, dir);
+    rescueWork(stores, dir);
+    await removeTree(dir);
   }
 }
 
-async function clearSite(stores: Stores, dir: string): Promise<void> {
+function rescueWork(stores: Stores, dir: string): void {
   if (Workspace.hasUnsavedWork(dir) && existsSync(workspaceIn(dir))) {
     const refuge = Workspace.refuge(stores, dir);
     mkdirSync(dirname(refuge), { recursive: true });
     renameSync(workspaceIn(dir), refuge);
   }
-  await removeTree(dir);
 }

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { relative } from 'node:path';
+import type { Stores } from '../../git/stores.ts';
+import type { AttemptJob, CheckFailure, VerifyJob } from '../../protocol/jobs.ts';
+import { messageOf } from '../../protocol/outcomes.ts';
+import { atSite, type Bench } from '../bench.ts';
+import { takeOutputs } from './outputs.ts';
+import { discard, runTool, scratchPath } from './scratch.ts';
+import { Shelf } from './shelf.ts';
+
+interface Order {
+  /** That of `job.base`. */
+  key: string;
+  paths: string[];
+  label: string;
+  signal: AbortSignal;
+}
+
+/**
+ * The only way into the cache: setup runs on the target's commit, at a site of its own where nothing else ever runs.
+ * Returns how setup failed, if it did.
+ */
+export function fill(
+  bench: Bench,
+  job: AttemptJob | VerifyJob,
+  { key, paths, label, signal }: Order,
+): Promise<CheckFailure | undefined> {
+  const { stores } = bench;
+  const id = `fill-${randomUUID()}`;
+  return atSite(bench, { ...job, id }, { commit: job.base, branch: 'nightjar' }, async (site) => {
+    const checks = site.checks(label, signal);
+    checks.note(`cache: filling ${key} from ${job.base}`);
+    const { failure } = await checks.inOrder({ setup: job.setup });
+    if (failure) return failure;
+
+    const [shelf, draft] = [Shelf.of(stores), scratchPath(stores)];
+    try {
+      mkdirSync(draft);
+      const outputs = await takeOutputs(site, paths, draft);
+      const bound = job.sandbox.kind === 'none' && (await fileNaming(stores, draft, id));
+      if (outputs.length > 0 && !bound) await shelf.put(key, draft, { outputs });
+      else {
+        const unfit = bound
+          ? `${bound} holds the path at which setup ran, and under kind: none each job has another`
+          : 'setup made none of cache.paths';
+        await shelf.put(key, scratchPath(stores), { unfit });
+      }
+    } catch (error) {
+      checks.note(`cache: not filled: ${messageOf(error)}`);
+    } finally {
+      await discard(stores, draft);
+    }
+    return undefined;
+  });
+}
+
+/** A file or link with `name` in it, as a virtual environment's scripts have their own path. */
+async function fileNaming(stores: Stores, folder: string, name: string): Promise<string | undefined> {
+  const found =
+    (await runTool(stores, 'find', [folder, '-type', 'l', '-lname', `*${name}*`])) ||
+    (await runTool(stores, 'grep', ['-rlF', '-D', 'skip', name, folder], [1]));
+  const [first] = found.split('\n');
+  return first && relative(folder, first);
+}

@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { matcher } from '../../checks/guards/globs.ts';
+import { readablePath } from '../../git/paths.ts';
+import { entriesOf, modes } from '../../git/trees.ts';
+import type { JobBasics } from '../../protocol/jobs.ts';
+import type { CacheSpec } from '../../protocol/specs.ts';
+import type { Bench } from '../bench.ts';
+
+/** Raise it when entries are laid out anew. */
+const layout = 1;
+
+/** Names what setup would make of `commit`. Undefined if it has no key file: such a key would never change. */
+export async function cacheKey(
+  bench: Bench,
+  { setup, sandbox }: JobBasics,
+  { key, paths }: CacheSpec,
+  commit: string,
+): Promise<string | undefined> {
+  const [entries, programs] = await Promise.all([
+    entriesOf(bench.stores.private, commit),
+    bench.sandboxes(sandbox).then((sandboxes) => sandboxes.fingerprint()),
+  ]);
+  // A restored path replaces what the commit has there, so its tracked files must be the same ones.
+  // A submodule may hold either kind of file.
+  const counts = matcher([...key, ...paths]);
+  const files = entries.filter(({ mode, path }) => mode === modes.submodule || counts(readablePath(path)));
+  const isKeyFile = matcher(key);
+  if (!files.some(({ path }) => isKeyFile(readablePath(path)))) return undefined;
+
+  const variables = sandbox.env.map((name) => [name, process.env[name]]);
+  const inputs = [layout, setup, paths, files, sandbox.kind, programs, variables, sandbox.mounts];
+  return createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
+}

@@ -1,0 +1,68 @@
+// Moves cached paths between a site and a folder of the cache. Only whole paths move, and no link is followed.
+import { lstatSync, mkdirSync, renameSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { type Matcher, matcher, placesOf } from '../../checks/guards/globs.ts';
+import { workspaceIn } from '../../git/checkout.ts';
+import { removeTree } from '../../sandbox/remove-tree.ts';
+import type { Site } from '../bench.ts';
+
+export interface Output {
+  root: 'workspace' | 'home';
+  path: string;
+}
+
+function rootsOf(site: Site): Record<Output['root'], string> {
+  return { workspace: workspaceIn(site.dir), home: site.home };
+}
+
+/** Moves all that `globs` name out of the site, and into `folder`. */
+export async function takeOutputs(site: Site, globs: string[], folder: string): Promise<Output[]> {
+  const wanted = {
+    workspace: globs.filter((glob) => !glob.startsWith('~/')),
+    home: globs.filter((glob) => glob.startsWith('~/')).map((glob) => glob.slice('~/'.length)),
+  };
+  const outputs: Output[] = [];
+  for (const root of ['workspace', 'home'] as const) {
+    const from = rootsOf(site)[root];
+    for (const path of wanted[root].length > 0 ? await find(from, '', matcher(wanted[root])) : []) {
+      move(join(from, path), join(folder, root, path));
+      outputs.push({ root, path });
+    }
+  }
+  return outputs;
+}
+
+/** Whether the way to each place is clear. A checkout's link on the way could lead anywhere on the host. */
+export function canPlace(site: Site, outputs: Output[]): boolean {
+  return outputs.every(({ root, path }) =>
+    placesOf(path)
+      .slice(0, -1)
+      .every((place) => lstatSync(join(rootsOf(site)[root], place), { throwIfNoEntry: false })?.isDirectory() ?? true),
+  );
+}
+
+/** Moves them from `folder` into a site where no command has run, and where `canPlace` holds. */
+export async function placeOutputs(site: Site, outputs: Output[], folder: string): Promise<void> {
+  for (const { root, path } of outputs) {
+    const to = join(rootsOf(site)[root], path);
+    await removeTree(to);
+    move(join(folder, root, path), to);
+  }
+}
+
+async function find(root: string, folder: string, matches: Matcher): Promise<string[]> {
+  const found: string[] = [];
+  for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (path === '.git') continue;
+    if (matches(path)) found.push(path);
+    else if (entry.isDirectory()) found.push(...(await find(root, path, matches)));
+  }
+  return found;
+}
+
+function move(from: string, to: string): void {
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(from, to);
+}

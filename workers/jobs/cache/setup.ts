@@ -1,0 +1,111 @@
+import type { Checks } from '../../checks/checks.ts';
+import type { AttemptJob, CheckFailure, VerifyJob } from '../../protocol/jobs.ts';
+import { Halt, messageOf } from '../../protocol/outcomes.ts';
+import type { CacheSpec } from '../../protocol/specs.ts';
+import { settlesWithin } from '../../sandbox/awake.ts';
+import { removeTree } from '../../sandbox/remove-tree.ts';
+import type { Bench, Site } from '../bench.ts';
+import { fill } from './fill.ts';
+import { cacheKey } from './key.ts';
+import { canPlace, placeOutputs } from './outputs.ts';
+import { Shelf } from './shelf.ts';
+
+/** How soon a job that waits for another's fill notices that it was stopped. */
+const glanceMs = 100;
+
+/** Sets up one site: from the cache where that is sound, and else by running `setup`. */
+export class Setup {
+  readonly #bench: Bench;
+  readonly #job: AttemptJob | VerifyJob;
+  readonly #site: Site;
+  readonly #label: string;
+  readonly #signal: AbortSignal;
+  readonly #checks: Checks;
+  readonly #shelf: Shelf;
+  /** The key of the entry that the site was given. */
+  #restored: string | undefined;
+
+  /** Output goes to the site's log called `label`. */
+  constructor(bench: Bench, job: AttemptJob | VerifyJob, site: Site, label: string, signal: AbortSignal) {
+    this.#bench = bench;
+    this.#job = job;
+    this.#site = site;
+    this.#label = label;
+    this.#signal = signal;
+    this.#checks = site.checks(label, signal);
+    this.#shelf = Shelf.of(bench.stores);
+  }
+
+  /** For a fresh checkout of `commit` in which no command has run. Returns how setup failed, if it did. */
+  async run(commit: string): Promise<CheckFailure | undefined> {
+    const { cache, base } = this.#job;
+    if (!cache) return this.#forReal();
+    const key = await this.#keyOf(cache, commit);
+    if (!key) return this.#forReal('no file matches cache.key');
+
+    if (!this.#shelf.find(key)) {
+      if (commit !== base && key !== (await this.#keyOf(cache, base)))
+        return this.#forReal("its key files differ from the target's");
+      const failure = await this.#fill(cache, key);
+      if (failure && commit === base) return failure;
+    }
+    const obstacle = await this.#restore(key);
+    return obstacle === undefined ? undefined : this.#forReal(obstacle);
+  }
+
+  /** After the checkout was changed to `commit`. */
+  async runAgain(commit: string): Promise<void> {
+    const { cache } = this.#job;
+    if (cache && this.#restored && this.#restored === (await this.#keyOf(cache, commit))) return;
+    await this.#forReal();
+  }
+
+  /** Drops the entry that the site was given, which may be what made the target fail. Tells whether there was one. */
+  async distrust(): Promise<boolean> {
+    if (this.#restored) await this.#shelf.drop(this.#restored);
+    return this.#restored !== undefined;
+  }
+
+  #keyOf(cache: CacheSpec, commit: string): Promise<string | undefined> {
+    return cacheKey(this.#bench, this.#job, cache, commit);
+  }
+
+  async #forReal(why?: string): Promise<CheckFailure | undefined> {
+    if (why) this.#checks.note(`cache: not used: ${why}`);
+    return (await this.#checks.inOrder({ setup: this.#job.setup })).failure;
+  }
+
+  /** Or waits for the job that is at it, whose own time limit bounds the wait. */
+  async #fill({ paths }: CacheSpec, key: string): Promise<CheckFailure | undefined> {
+    const { filling } = this.#shelf;
+    const underWay = filling.get(key);
+    if (underWay) {
+      this.#checks.note(`cache: waiting for another job to fill ${key}`);
+      while (!(await settlesWithin(glanceMs, underWay))) this.#signal.throwIfAborted();
+      return undefined;
+    }
+    if (this.#shelf.find(key)) return undefined;
+    const filled = fill(this.#bench, this.#job, { key, paths, label: this.#label, signal: this.#signal });
+    filling.set(key, filled);
+    return filled.finally(() => filling.delete(key));
+  }
+
+  /** Returns what stood in the way, if anything. The site is then as it was. */
+  async #restore(key: string): Promise<string | undefined> {
+    const entry = this.#shelf.find(key);
+    if (!entry) return 'it could not be filled from the target';
+    if ('unfit' in entry) return entry.unfit;
+    if (!canPlace(this.#site, entry.outputs)) return 'a link or a file is in the way of one of cache.paths';
+    let copy: string;
+    try {
+      copy = await this.#shelf.copy(entry);
+    } catch (error) {
+      if (error instanceof Halt) throw error;
+      return messageOf(error);
+    }
+    await placeOutputs(this.#site, entry.outputs, copy).finally(() => removeTree(copy));
+    this.#restored = key;
+    this.#checks.note(`cache: restored ${key}, so setup did not run`);
+    return undefined;
+  }
+}
