@@ -94,7 +94,7 @@ export class Tickets {
   async #add(queue: Queue, ticket: Ticket): Promise<string> {
     const { redis } = this.#wire;
     const jobId = `job-${randomUUID()}`;
-    await queue.add('ticket', ticket, { jobId, removeOnComplete: true, removeOnFail: true });
+    await queue.add('ticket', ticket, { jobId });
     await Promise.all([redis.pexpire(queue.toKey(jobId), keyLifetime), expireQueues(redis)]);
     return jobId;
   }

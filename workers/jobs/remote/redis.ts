@@ -5,8 +5,8 @@ import { kinds } from './messages.ts';
 /** Begins the name of every key and channel. */
 export const prefix = 'nightjar';
 
-/** What a killed process leaves in Redis is gone after this. */
-export const keyLifetime = 60 * 60_000;
+/** What a killed process leaves in Redis is gone after this. It outlasts any likely job. */
+export const keyLifetime = 24 * 60 * 60_000;
 
 export const reconnectInterval = 500;
 
