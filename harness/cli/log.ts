@@ -1,22 +1,61 @@
 import { formatDuration } from '../../workers/protocol/durations.ts';
+import { outcomeSchema, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Logs } from '../log/logs.ts';
 import { findTask } from '../queue/find-task.ts';
 import { formatCost } from '../report/figures.ts';
+import { periodOf, startedIn } from '../report/stats/period.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { localTime, print, printJson, printTable, warn } from './output.ts';
 
-export async function main(tasks: string[], options: Options): Promise<number> {
-  const { project, statuses } = await look(options.C);
-  const log = project.logs.attempts;
-  for (const id of tasks) findTask([...statuses, ...log.read().map(({ task }) => ({ id: task }))], id);
+interface Filters {
+  outcome?: string[];
+  agent?: string[];
+  since?: string;
+  until?: string;
+}
 
-  const attempts = log.read().filter(({ task }) => tasks.length === 0 || tasks.includes(task));
+export async function main(tasks: string[], options: Options & Filters): Promise<number> {
+  const { outcome: outcomes = [], agent: agents = [] } = options;
+  const period = periodOf(options, Date.now());
+  refuseUnknown('outcome', outcomes, outcomeSchema.options);
+  const { project, statuses } = await look(options.C);
+  const all = project.logs.attempts.read();
+  for (const id of tasks) findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
+  refuseUnknown('agent', agents, [...project.settings.agents.map(({ spec }) => spec.name), ...all.flatMap(agentsOf)]);
+
+  const attempts = all.filter(
+    (line) =>
+      isWanted(tasks, [line.task]) &&
+      isWanted(outcomes, [line.outcome]) &&
+      isWanted(agents, agentsOf(line)) &&
+      startedIn(period, line),
+  );
   if (options.json) printJson({ attempts });
-  else if (attempts.length === 0) print('There are no attempts.');
-  else printAttempts(attempts);
-  for (const line of log.unreadable) warn(`${log.path}:${line}: this line cannot be read, and was left out.`);
+  else if (attempts.length > 0) printAttempts(attempts);
+  else print(all.length > 0 ? 'No attempt matches.' : 'There are no attempts.');
+  warnOfUnreadable(project.logs);
   return 0;
+}
+
+function isWanted(wanted: string[], has: string[]): boolean {
+  return wanted.length === 0 || has.some((each) => wanted.includes(each));
+}
+
+function agentsOf({ agent, escalated_from }: AttemptLine): string[] {
+  return [agent, escalated_from?.agent].filter((name) => typeof name === 'string');
+}
+
+/** A typo would otherwise look like a quiet night. */
+function refuseUnknown(what: string, typed: string[], known: string[]): void {
+  const unknown = typed.find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  throw new Refusal(`There is no ${what} "${unknown}". --${what} takes ${[...new Set(known)].join(', ')}.`);
+}
+
+export function warnOfUnreadable({ attempts }: Logs): void {
+  for (const line of attempts.unreadable) warn(`${attempts.path}:${line}: this line cannot be read, and was left out.`);
 }
 
 export function printAttempts(attempts: readonly AttemptLine[]): void {

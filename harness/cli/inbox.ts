@@ -1,0 +1,85 @@
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { findTask } from '../queue/find-task.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { counted } from '../report/figures.ts';
+import { type LandedChange, landedChanges, patchOf } from '../report/inbox/changes.ts';
+import { revealed } from '../report/inbox/revealed.ts';
+import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
+import { oneLine } from '../report/plain-text.ts';
+import { look } from './look.ts';
+import type { Options } from './options.ts';
+import { indented, localTime, print, printJson } from './output.ts';
+import { stateName } from './status.ts';
+
+type Item = LandedChange & Risk;
+
+/** A path or a remark may be of any length. */
+const lineLimit = 400;
+
+export async function main(tasks: string[], options: Options & { show?: boolean; read?: boolean }): Promise<number> {
+  const { project, statuses } = await look(options.C);
+  const all = riskiestFirst(await landedChanges(project, statuses));
+  const unread = all.filter(({ read }) => !read);
+  const named = [...new Set(tasks)].flatMap((id) => changesOf(id, all, statuses));
+  const chosen = tasks.length > 0 ? named : options.show ? unread.slice(0, 1) : unread;
+
+  const diffs: string[] = [];
+  if (options.show) for (const item of chosen) diffs.push(await patchOf(project.git, item));
+  const marked = options.show || options.read ? chosen.filter(({ read }) => !read) : [];
+  if (marked.length > 0) project.logs.note({ event: 'read', attempts: marked.map(({ attemptId }) => attemptId) });
+  const left = unread.length - marked.length;
+
+  if (options.json) {
+    const changes = chosen.map((item, index) => ({
+      ...asJson(item),
+      read: item.read || marked.includes(item),
+      diff: diffs[index],
+    }));
+    printJson({ changes, unread: left });
+    return 0;
+  }
+  for (const [index, item] of chosen.entries()) {
+    if (options.show) print(`${describe(item, item.line?.remarks)}\n\n${revealed(diffs[index] ?? '')}\n`);
+    else if (!options.read) print(`${describe(item)}\n${indented(commandFor(item))}\n`);
+  }
+  if (marked.length > 0) print(`Marked as read: ${marked.map(({ task }) => task).join(', ')}.`);
+  if (left === 0) print('There is nothing unread.');
+  else print(`${counted(left, 'change')} unread. \`nightjar inbox --show\` prints the riskiest, and marks it read.`);
+  return 0;
+}
+
+function changesOf(id: string, all: Item[], statuses: TaskStatus[]): Item[] {
+  const own = all.filter(({ task }) => task === id);
+  if (own.length > 0) return own;
+  findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
+  const state = stateName(findTask(statuses, id));
+  throw new Refusal(`${id} has no change on the branch: it is ${state}. See \`nightjar show ${id}\`.`);
+}
+
+function describe(item: Item, remarks: string[] = []): string {
+  const { task, subject, risk, reasons, files, commit, at, line } = item;
+  const { added, removed } = asJson(item);
+  const size = `+${added} -${removed} in ${counted(files.length, 'file')}`;
+  const facts = [commit.slice(0, 7), localTime(at).slice(0, -3), line?.agent, size, item.read && 'read'];
+  const details = [
+    subject,
+    facts.filter(Boolean).join(' · '),
+    ...reasons.map(({ points, text }) => `+${points} ${text}`),
+    ...remarks,
+  ];
+  return `${task}  (risk ${risk})\n${indented(details.map((each) => oneLine(each, lineLimit)).join('\n'))}`;
+}
+
+function commandFor({ task }: Item): string {
+  return `nightjar inbox --show ${task}`;
+}
+
+function asJson(item: Item): Record<string, unknown> {
+  const { task, attemptId, commit, subject, at, line, files, risk, reasons } = item;
+  const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0);
+  return {
+    ...{ task, attempt: attemptId, commit, subject, merged: new Date(at).toISOString(), agent: line?.agent ?? null },
+    ...{ added: sum('added'), removed: sum('removed'), files, risk, reasons, remarks: line?.remarks ?? [] },
+    command: commandFor(item),
+  };
+}

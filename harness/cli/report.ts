@@ -1,0 +1,31 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { messageOf, Refusal } from '../../workers/protocol/outcomes.ts';
+import { landedChanges } from '../report/inbox/changes.ts';
+import { nightOf } from '../report/page/night.ts';
+import { renderPage } from '../report/page/page.ts';
+import { warnOfUnreadable } from './log.ts';
+import { look } from './look.ts';
+import type { Options } from './options.ts';
+import { print, printJson } from './output.ts';
+
+export async function main(_args: string[], options: Options & { run?: string; out?: string }): Promise<number> {
+  const { project, statuses } = await look(options.C);
+  const { root, logs } = project;
+  const changes = await landedChanges(project, statuses);
+  const night = nightOf({ root, logs, statuses, now: Date.now() }, changes, options.run);
+  const page = renderPage(night, logs);
+
+  const file = options.out === undefined ? logs.path('report.html') : resolve(options.C, options.out);
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, page);
+  } catch (error) {
+    throw new Refusal(`The report cannot be written to ${file} (${messageOf(error)}). Name another file with --out.`);
+  }
+  if (options.json) printJson({ file, runs: night.runs.map(({ id }) => id) });
+  else print(pathToFileURL(file).href);
+  warnOfUnreadable(logs);
+  return 0;
+}

@@ -1,0 +1,88 @@
+import { counted, formatTokens } from '../report/figures.ts';
+import { landedChanges } from '../report/inbox/changes.ts';
+import { type Coverage, coverageOf } from '../report/inbox/coverage.ts';
+import { periodOf } from '../report/stats/period.ts';
+import type { Rate } from '../report/stats/rates.ts';
+import { type Stats, statsOf } from '../report/stats/stats.ts';
+import * as words from '../report/stats/words.ts';
+import { warnOfUnreadable } from './log.ts';
+import { look } from './look.ts';
+import type { Options } from './options.ts';
+import { localTime, print, printJson, printTable } from './output.ts';
+
+/** A sentence, or a table. */
+type Part = string | string[][];
+
+export async function main(_args: string[], options: Options & { since?: string; until?: string }): Promise<number> {
+  const period = periodOf(options, Date.now());
+  const { project, statuses } = await look(options.C);
+  const stats = statsOf(project.logs.attempts.read(), period);
+  const changes = await landedChanges(project, statuses);
+  const reading = await coverageOf(project.git, project.targetRef, changes);
+
+  if (options.json) {
+    const [since, until] = [period.since, period.until].map((time) => (time === undefined ? null : new Date(time)));
+    printJson({ since, until, ...stats, reading });
+  } else {
+    const when = Object.entries(period)
+      .map(([end, time]) => (time === undefined ? '' : ` ${end} ${localTime(time).slice(0, -3)}`))
+      .join('');
+    printStats(stats, reading, when);
+  }
+  warnOfUnreadable(project.logs);
+  return 0;
+}
+
+function printStats(stats: Stats, reading: Coverage, when: string): void {
+  const { total, tasks, outcomes } = stats;
+  const ends = Object.entries(outcomes).flatMap(([reason, count]) => (count > 0 ? [{ reason, count }] : []));
+  if (total.attempts === 0) print(`There are no attempts${when}.`);
+  else print(`${counted(total.attempts, 'attempt')} at ${counted(tasks, 'task')}${when}: ${words.tallied(ends)}.`);
+
+  const sections = { ...(total.attempts > 0 && sectionsOf(stats)), Reading: [words.coverageInWords(reading)] };
+  for (const [heading, parts] of Object.entries<Part[]>(sections)) {
+    const filled = parts.filter((part) => part.length > 0);
+    if (filled.length > 0) print(`\n${heading}`);
+    for (const part of filled) {
+      if (typeof part === 'string') print(`  ${part}`);
+      else printTable(part.map((row) => ['', ...row]));
+    }
+  }
+}
+
+function sectionsOf(stats: Stats): Record<string, Part[]> {
+  const { agents, phases, failures, faults, total } = stats;
+  const allPhases = phases.reduce((sum, { seconds }) => sum + seconds, 0);
+  return {
+    'Merge rate': [words.namedTries(stats).map(([name, rate]) => rateRow(name, rate))],
+    'Agents, on first tries assigned at random': [
+      agents.ranking.map((rate) => rateRow(rate.agent, rate)),
+      agents.conclusion,
+      agents.left_out > 0 ? `First tries left out as pinned, fallen back or shared: ${agents.left_out}.` : '',
+    ],
+    Failures: [failures.map(({ reason, count }) => [words.spaced(reason), String(count)])],
+    'The clean run': [words.cleanRunInWords(stats)],
+    Time: [
+      phases.map(({ phase, seconds, median }) => [
+        words.spaced(phase),
+        words.lasting(seconds),
+        words.percent(seconds / (allPhases || 1)).padStart(4),
+        `median ${words.lasting(median)}`,
+      ]),
+    ],
+    Cost: [words.costInWords(stats), total.tokens ? `Tokens, as far as reported: ${formatTokens(total.tokens)}.` : ''],
+    'Faults, which count against no task and no agent': [
+      faults.map(({ reason, count, seconds }) => [
+        words.spaced(reason),
+        String(count),
+        `took ${words.lasting(seconds)}`,
+      ]),
+    ],
+  };
+}
+
+function rateRow(name: string, { tries, successes, rate, interval }: Rate): string[] {
+  if (rate === null || !interval) return [name, '   -', 'none', ''];
+  const range = interval.map(words.percent).join(' to ');
+  return [name, words.percent(rate).padStart(4), `${successes} of ${tries}`, `(95% interval: ${range})`];
+}

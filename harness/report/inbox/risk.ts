@@ -1,0 +1,98 @@
+import { is } from '../../../workers/checks/base-tests/defaults.ts';
+import { isLockFile } from '../../../workers/checks/guards/generated.ts';
+import { matcher } from '../../../workers/checks/guards/globs.ts';
+import { counted } from '../figures.ts';
+import type { ChangedFile, LandedChange } from './changes.ts';
+
+export interface Risk {
+  /** The sum of its reasons' points. It orders the reading, and is no probability. */
+  risk: number;
+  /** Weightiest first. */
+  reasons: { signal: string; points: number; text: string }[];
+}
+
+type Signal = (change: LandedChange) => false | undefined | [points: number, text: string];
+
+const isManifest = matcher([
+  '**/{package.json,pyproject.toml,setup.py,setup.cfg,requirements*.txt,Pipfile,go.mod,Cargo.toml,Gemfile}',
+  '**/{pom.xml,build.gradle,build.gradle.kts,composer.json,Makefile,Dockerfile}',
+]);
+
+/** A point for each of these that the changed lines reach. */
+const sizeSteps = [50, 150, 400];
+const manyFiles = 10;
+const pathsNamed = 3;
+
+/** docs/looking-back.md has the same table. */
+const signals: Record<string, Signal> = {
+  unconfirmed: ({ line }) => {
+    const count = line?.remarks?.filter(isFinding).length ?? 0;
+    return count > 0 && [4, `the reviewer had ${counted(count, 'finding')} that it could not confirm`];
+  },
+  tests: ({ files }) =>
+    touching(files, 3, 'changes or removes lines of tests', (file) => file.removed > 0 && isTest(file.path)),
+  manifests: ({ files }) =>
+    touching(files, 3, 'changes dependencies or the build', ({ path }) =>
+      [isManifest, isLockFile, is.runner].some((matches) => matches(path)),
+    ),
+  flaky: ({ line }) => line?.flaky && [3, 'its clean run passed only when repeated'],
+  size: ({ files }) => {
+    const lines = files.reduce((sum, file) => sum + (isLockFile(file.path) ? 0 : file.added + file.removed), 0);
+    const points = sizeSteps.filter((step) => lines >= step).length;
+    return points > 0 && [points, `${lines} changed lines`];
+  },
+  binary: ({ files }) => touching(files, 2, 'changes files that no diff can show', ({ binary }) => binary),
+  unlogged: ({ line }) => !line && [2, 'the log does not say how it was checked'],
+  remarks: ({ line }) => {
+    const count = line?.remarks?.filter((remark) => !isFinding(remark)).length ?? 0;
+    return count > 0 && [1, `the checks left ${counted(count, 'remark')}`];
+  },
+  retries: ({ failures }) =>
+    failures > 0 && [Math.min(failures, 2), `came after ${counted(failures, 'failed attempt')}`],
+  escalated: ({ line }) => line?.assigned === 'escalated' && [1, 'the first agent could not finish it'],
+  spread: ({ files }) => files.length >= manyFiles && [1, `spread over ${files.length} files`],
+  unchecked: ({ line }) => {
+    const { review, count, sandbox } = line?.checks ?? {};
+    const gaps = Object.entries({ 'a review': review, 'a count of the tests': count, 'a sandbox': sandbox })
+      .filter(([, result]) => result !== undefined && result !== 'passed')
+      .map(([name]) => name);
+    return (
+      gaps.length > 0 && [1, `passed without ${new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(gaps)}`]
+    );
+  },
+};
+
+/** Among equals, the older goes first. */
+export function riskiestFirst(changes: readonly LandedChange[]): (LandedChange & Risk)[] {
+  return changes.map((change) => ({ ...change, ...riskOf(change) })).sort((a, b) => b.risk - a.risk || a.at - b.at);
+}
+
+function riskOf(change: LandedChange): Risk {
+  const reasons = Object.entries(signals).flatMap(([signal, test]) => {
+    const found = test(change);
+    return found ? [{ signal, points: found[0], text: found[1] }] : [];
+  });
+  return {
+    risk: reasons.reduce((sum, { points }) => sum + points, 0),
+    reasons: reasons.sort((a, b) => b.points - a.points),
+  };
+}
+
+function isFinding(remark: string): boolean {
+  return remark.startsWith('Unconfirmed');
+}
+
+function isTest(path: string): boolean {
+  return is.testCase(path) || is.support(path);
+}
+
+function touching(
+  files: ChangedFile[],
+  points: number,
+  what: string,
+  matches: (file: ChangedFile) => boolean,
+): ReturnType<Signal> {
+  const paths = files.filter(matches).map(({ path }) => path);
+  const more = paths.length > pathsNamed ? ` and ${paths.length - pathsNamed} more` : '';
+  return paths.length > 0 && [points, `${what}: ${paths.slice(0, pathsNamed).join(', ')}${more}`];
+}

@@ -1,0 +1,64 @@
+import { html, type Markup } from '../html.ts';
+import type { Rate } from '../stats/rates.ts';
+import { cleanRunInWords, costInWords, lasting, namedTries, percent, spaced } from '../stats/words.ts';
+import type { Night } from './night.ts';
+
+/** Shapes are placed by percentages and labelled in HTML, so that a chart narrows and its text does not shrink. */
+export function along(share: number): string {
+  return `${(share * 100).toFixed(2)}%`;
+}
+
+export function charts({ tonight, soFar }: Night): Markup {
+  const trouble = [
+    ...tonight.failures.map((each) => ({ ...each, tone: 'failed' })),
+    ...tonight.faults.map((each) => ({ ...each, tone: 'fault' })),
+  ];
+  return html`<div class="charts">${[
+    chart(
+      'Where the time went',
+      bars(tonight.phases.map(({ phase, seconds }) => ({ name: phase, size: seconds, label: lasting(seconds) }))),
+      costInWords(tonight),
+    ),
+    chart(
+      'Failures and faults',
+      bars(trouble.map(({ reason, count, tone }) => ({ name: reason, size: count, label: String(count), tone }))),
+      `The clean run: ${cleanRunInWords(tonight).replace(/^./, (first) => first.toLowerCase())}`,
+    ),
+    chart(
+      'Merge rate, all nights so far',
+      namedTries(soFar).flatMap(([name, rate]) => estimate(name, rate)),
+      'The dot is the rate, and the band its 95% interval. Faults count neither way.',
+    ),
+    chart(
+      'Agents, all nights so far',
+      soFar.agents.ranking.flatMap((rate) => estimate(rate.agent, rate)),
+      `First tries, assigned at random. ${soFar.agents.conclusion}`,
+    ),
+  ]}</div>`;
+}
+
+function chart(title: string, rows: Markup[], caption: string): Markup {
+  return html`<figure><h3>${title}</h3>${rows.length > 0 ? html`<div class="chart">${rows}</div>` : html`<p>None.</p>`}<figcaption class="quiet">${caption}</figcaption></figure>\n`;
+}
+
+function row(name: string, shapes: Markup, label: Markup | string): Markup {
+  return html`<span>${name}</span><svg aria-hidden="true">${shapes}</svg><span class="value">${label}</span>`;
+}
+
+function bars(items: { name: string; size: number; label: string; tone?: string }[]): Markup[] {
+  const most = Math.max(...items.map(({ size }) => size)) || 1;
+  return items.map(({ name, size, label, tone = 'ink' }) =>
+    row(
+      spaced(name),
+      html`<rect class="${tone}" y="4" width="${along(Math.max(size / most, 0.005))}" height="10" rx="2"/>`,
+      label,
+    ),
+  );
+}
+
+function estimate(name: string, { rate, interval, successes, tries }: Rate): Markup[] {
+  if (rate === null || !interval) return [];
+  const [low, high] = interval;
+  const shapes = html`<line x2="100%" y1="9" y2="9"/><rect class="ink band" x="${along(low)}" y="4" width="${along(high - low)}" height="10" rx="5"/><circle class="ink" cx="${along(rate)}" cy="9" r="4"/>`;
+  return [row(name, shapes, html`${percent(rate)} <span class="quiet">${successes}/${tries}</span>`)];
+}

@@ -1,0 +1,99 @@
+// One task, or one attempt, on the page.
+import type { AttemptLine } from '../../log/attempt-line.ts';
+import { checksInWords } from '../../log/checks-made.ts';
+import { openingOf } from '../../queue/messages.ts';
+import type { TaskStatus } from '../../queue/task-status.ts';
+import { counted, formatCost, formatTokens } from '../figures.ts';
+import { html, type Markup } from '../html.ts';
+import { clip } from '../plain-text.ts';
+import { lasting, spaced } from '../stats/words.ts';
+import type { SetAside, Standing } from '../summary.ts';
+import { type Evidence, verbatim } from './evidence.ts';
+import type { Night } from './night.ts';
+
+/** In characters. A spec or a message may be of any length. */
+const limits = { sentence: 600, title: 160, spec: 3000 };
+
+export function setAsideCard(task: SetAside, night: Night, evidence: Evidence): Markup {
+  const status = night.statuses.get(task.id);
+  const last = status?.attempts.at(-1);
+  const { agent, why, draft } = task.advice ?? {};
+  const since = task.since && `${lasting(Math.max(1, (night.now - Date.parse(task.since)) / 1000))} ago`;
+  return html`<article class="card"><h3>${task.id} <span class="tag failed">${spaced(task.reason ?? task.state)}</span></h3>
+${sentence(task.detail)}${sentence(task.how_close)}${task.failing_lines ? verbatim(task.failing_lines) : ''}
+${facts(since, task.failures > 0 && counted(task.failures, 'failed attempt'), ...whereabouts(task))}
+${sentence(why && `Advice from ${agent}: ${why}`)}${draft ? fold('Drafted rewrite', verbatim(clip(draft, limits.spec))) : ''}${spec(status)}${last && evidence.diff(last)}${last && fold('Evidence', evidence.output(last))}
+<pre class="command">${task.command}</pre></article>\n`;
+}
+
+export function waitingEntry(task: Standing): Markup {
+  return html`<article><h3>${task.id} <span class="tag ${task.state}">${task.state}</span></h3>${sentence(task.detail)}${facts(...whereabouts(task))}</article>\n`;
+}
+
+export function mergedEntry({ line, change }: Night['merged'][number], night: Night, evidence: Evidence): Markup {
+  const status = night.statuses.get(line.task);
+  const title = status?.task ? openingOf(status.task.spec) : change?.subject;
+  const sum = (key: 'added' | 'removed'): number => change?.files.reduce((total, file) => total + file[key], 0) ?? 0;
+  const tag = change ? (change.read ? 'read' : undefined) : 'no longer on the branch';
+  const reasons = change?.reasons.map(({ text }) => html`<li>${clip(text, limits.sentence)}</li>`) ?? [];
+  return html`<article><h3>${line.task} ${tag && html`<span class="tag">${tag}</span>`}</h3>${sentence(title && clip(title, limits.title))}
+${facts(
+  line.commit && html`<code>${line.commit.slice(0, 7)}</code>`,
+  change && `+${sum('added')} −${sum('removed')} in ${counted(change.files.length, 'file')}`,
+  line.agent,
+  lasting(line.seconds),
+  cost(line),
+)}
+${reasons.length > 0 ? html`<ul class="reasons">${reasons}</ul>` : ''}${(line.remarks ?? []).map(sentence)}${spec(status)}${evidence.diff(line)}</article>\n`;
+}
+
+/** The anchor is inside the fold, so that a link from the timeline opens it. */
+export function attemptRow(line: AttemptLine, number: number, evidence: Evidence): Markup {
+  const { task, attempt, outcome, reason, agent, assigned, tests, tokens, phases } = line;
+  const clock = new Date(line.started).toLocaleTimeString('en-GB', { timeStyle: 'short' });
+  const ending = reason === 'passed' ? outcome : `${outcome}: ${reason}`;
+  return html`<details class="attempt"><summary><time class="quiet">${clock}</time><span><i class="dot ${outcome}"></i>${task} <span class="quiet">#${attempt}</span></span><span class="quiet">${spaced(ending)}</span><span class="quiet value">${lasting(line.seconds)}</span></summary>
+<div id="a${number}">${sentence(line.detail)}${facts(
+    agent && `${agent} (${assigned})`,
+    counted(line.rounds, 'round'),
+    tests && `${tests.passed} of ${counted(tests.total, 'test')} passed`,
+    cost(line),
+    tokens && formatTokens(tokens),
+  )}${facts(...Object.entries(phases).map(([phase, seconds]) => `${spaced(phase)} ${lasting(seconds)}`))}${facts(
+    checksInWords(line.checks ?? {}).join(' '),
+  )}${outcome === 'merged' ? '' : evidence.diff(line)}${evidence.output(line)}</div></details>\n`;
+}
+
+export function sentence(text: string | null | undefined): Markup | undefined {
+  return text ? html`<p>${clip(text, limits.sentence)}</p>` : undefined;
+}
+
+export function fold(title: string, content: Markup | Markup[]): Markup {
+  return html`<details class="fold"><summary>${title}</summary>${content}</details>`;
+}
+
+function facts(...items: (Markup | string | false | null | undefined)[]): Markup | undefined {
+  const known = items.flatMap((item) => item || []);
+  return known.length > 0
+    ? html`<p class="quiet">${known.map((item, index) => [index > 0 ? ' · ' : '', item])}</p>`
+    : undefined;
+}
+
+function whereabouts({ file, line, branch }: Standing): (Markup | null)[] {
+  return [html`<code>${file}:${line}</code>`, branch === null ? null : html`its work is on <code>${branch}</code>`];
+}
+
+function spec(status: TaskStatus | undefined): Markup | undefined {
+  const task = status?.task;
+  return (
+    task &&
+    fold(
+      'Spec and test',
+      [task.spec, `$ ${task.test}`].map((text) => verbatim(clip(text, limits.spec))),
+    )
+  );
+}
+
+function cost(line: AttemptLine): string {
+  return line.cost === null ? 'cost unknown' : formatCost(line.cost);
+}

@@ -1,0 +1,90 @@
+import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import type { AttemptLine } from '../../log/attempt-line.ts';
+import type { Logs } from '../../log/logs.ts';
+import { html, type Markup } from '../html.ts';
+import { revealed } from '../inbox/revealed.ts';
+
+/** In bytes. What comes first on the page is served first, and the whole stays quick to open on a phone. */
+const limits = { page: 2_000_000, diff: 24_000, failure: 6000, output: 2000 };
+
+const lineKinds: [RegExp, string][] = [
+  [/^@@/, 'hunk'],
+  [/^\+/, 'plus'],
+  [/^-/, 'minus'],
+];
+
+/** Puts the files of attempts on one page, each cut to size, until the page is full. */
+export class Evidence {
+  readonly #logs: Logs;
+  #room = limits.page;
+
+  constructor(logs: Logs) {
+    this.#logs = logs;
+  }
+
+  diff(line: AttemptLine): Markup | undefined {
+    return this.#fold(line, 'change.diff', 'Diff', { head: limits.diff }, coloured);
+  }
+
+  /** The failing lines, and the end of each check's output. The other files are only named. */
+  output(line: AttemptLine): Markup {
+    const folder = this.#logs.path('attempts', line.id);
+    if (!existsSync(folder)) return html`<p class="quiet">No files are kept of this attempt.</p>`;
+    const names = readdirSync(folder, { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
+    const outputs = this.#room > 0 ? names.filter((name) => name.endsWith('.log')) : [];
+    return html`${this.#fold(line, 'failure.txt', 'Failing lines', { head: limits.failure }, verbatim)}${outputs.map(
+      (name) => this.#fold(line, name, name, { tail: limits.output }, verbatim),
+    )}<p class="quiet">In the logs folder, <code>attempts/${line.id}/</code> has ${names.join(', ')}.</p>`;
+  }
+
+  #fold(
+    line: AttemptLine,
+    name: string,
+    title: string,
+    part: Part,
+    render: (text: string) => Markup,
+  ): Markup | undefined {
+    const path = this.#logs.path('attempts', line.id, name);
+    if (!existsSync(path)) return undefined;
+    const where = html`<code>attempts/${line.id}/${name}</code> in the logs folder`;
+    if (this.#room <= 0) return html`<p class="quiet">${title}: left out to keep this page small. See ${where}.</p>`;
+    const { text, isCut } = readPart(path, part);
+    if (!text.trim()) return undefined;
+    const cut = html`<p class="quiet">This is only its ${'head' in part ? 'start' : 'end'}. See ${where}.</p>`;
+    const folded = html`<details class="fold"><summary>${title}</summary>${render(text)}${isCut ? cut : ''}</details>`;
+    this.#room -= Buffer.byteLength(folded.toString());
+    return folded;
+  }
+}
+
+type Part = { head: number } | { tail: number };
+
+function readPart(path: string, part: Part): { text: string; isCut: boolean } {
+  const fd = openSync(path, 'r');
+  try {
+    const { size } = fstatSync(fd);
+    const buffer = Buffer.alloc(Math.min(size, 'head' in part ? part.head : part.tail));
+    readSync(fd, buffer, 0, buffer.length, 'head' in part ? 0 : size - buffer.length);
+    return { text: buffer.toString().trimEnd(), isCut: buffer.length < size };
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function verbatim(text: string): Markup {
+  return html`<pre>${text}</pre>`;
+}
+
+function coloured(diff: string): Markup {
+  const files = revealed(diff).split(/^(?=diff --git )/m);
+  return html`<div class="diff">${files.map((file) => {
+    const [first = '', ...rest] = file.trimEnd().split(/\r?\n/);
+    const hunks = rest.findIndex((line) => line.startsWith('@@'));
+    const isNoise = (line: string, index: number): boolean =>
+      (hunks < 0 || index < hunks) && /^(index|---|\+\+\+) /.test(line);
+    const lines = rest
+      .filter((line, index) => !isNoise(line, index))
+      .map((line) => html`<div class="${lineKinds.find(([start]) => start.test(line))?.[1]}">${line}</div>`);
+    return html`<div class="file">${first.replace(/^diff --git a\/(.*) b\/\1$/, '$1')}</div>${lines}`;
+  })}</div>`;
+}

@@ -1,0 +1,107 @@
+import { phaseSchema } from '../../../workers/protocol/jobs.ts';
+import { type Outcome, outcomeSchema } from '../../../workers/protocol/outcomes.ts';
+import type { AttemptLine } from '../../log/attempt-line.ts';
+import { type Effort, effortOf } from '../effort.ts';
+import { type Comparison, compareAgents } from './agents.ts';
+import { type Period, startedIn } from './period.ts';
+import { type Rate, rateOf } from './rates.ts';
+import { grouped, lastWords, succeeded, type TryKind, triesOf } from './tries.ts';
+
+/** What `nightjar stats --json` prints. Scripts depend on these keys; docs/looking-back.md lists them. */
+export interface Stats {
+  tasks: number;
+  outcomes: Record<Outcome, number>;
+  tries: Record<TryKind, Rate>;
+  failures: Tally[];
+  clean_run: CleanRuns;
+  phases: PhaseTime[];
+  total: Effort;
+  /** Tries that ended merged or proposed. */
+  merges: number;
+  /** Failures and faults included. A lower bound where `total.unknown_cost` is not 0. */
+  cost_per_merge: number | null;
+  faults: (Tally & { seconds: number })[];
+  agents: Comparison;
+}
+
+export interface Tally {
+  reason: string;
+  count: number;
+}
+
+interface CleanRuns {
+  /** Changes that had passed in the agent's workspace, and were passed or caught here. */
+  judged: number;
+  caught: number;
+  reasons: Tally[];
+  flaky: number;
+}
+
+interface PhaseTime {
+  phase: string;
+  attempts: number;
+  seconds: number;
+  median: number;
+}
+
+/** Takes the whole log even for a period, since a retry is known by what came before it. */
+export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats {
+  const all = lastWords(log);
+  const lines = all.filter((line) => startedIn(period, line));
+  const tries = triesOf(all).filter(({ verdict }) => startedIn(period, verdict));
+  const ending = (outcome: Outcome): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
+  const rate = (kind: TryKind): Rate =>
+    rateOf(tries.filter((each) => each.kind === kind).map(({ verdict }) => succeeded(verdict)));
+  const total = effortOf(lines);
+  const merges = tries.filter(({ verdict }) => succeeded(verdict)).length;
+  const outcomes = outcomeSchema.options.map((outcome) => [outcome, ending(outcome).length]);
+  return {
+    tasks: new Set(lines.map(({ task }) => task)).size,
+    outcomes: Object.fromEntries(outcomes),
+    tries: { first: rate('first'), retry: rate('retry'), rewrite: rate('rewrite') },
+    failures: byReason(ending('failed')),
+    clean_run: cleanRuns(lines),
+    phases: phaseTimes(lines),
+    total,
+    merges,
+    cost_per_merge: total.cost === null || merges === 0 ? null : Number((total.cost / merges).toFixed(9)),
+    faults: byReason(ending('fault')).map((tally) => ({
+      ...tally,
+      seconds: effortOf(ending('fault').filter(({ reason }) => reason === tally.reason)).seconds,
+    })),
+    agents: compareAgents(tries),
+  };
+}
+
+function byReason(lines: AttemptLine[]): Tally[] {
+  return [...grouped(lines, ({ reason }) => reason)]
+    .map(([reason, own]) => ({ reason, count: own.length }))
+    .sort((a, b) => b.count - a.count);
+}
+
+function cleanRuns(lines: AttemptLine[]): CleanRuns {
+  const passed = lines.filter(succeeded);
+  const caught = lines.filter(
+    ({ outcome, reason, reached }) =>
+      reason === 'clean_run_failed' ||
+      reason === 'hidden_failed' ||
+      (reached === 'clean_run' && (outcome === 'failed' || reason === 'conflict')),
+  );
+  const flaky = passed.filter((line) => line.flaky).length;
+  return { judged: passed.length + caught.length, caught: caught.length, reasons: byReason(caught), flaky };
+}
+
+function phaseTimes(lines: AttemptLine[]): PhaseTime[] {
+  const names = new Set([...phaseSchema.options, ...lines.flatMap(({ phases }) => Object.keys(phases))]);
+  return [...names].flatMap((phase) => {
+    const times = lines.flatMap(({ phases }) => phases[phase] ?? []).sort((a, b) => a - b);
+    const middle = times.slice(Math.floor((times.length - 1) / 2), Math.floor(times.length / 2) + 1);
+    if (times.length === 0) return [];
+    return [{ phase, attempts: times.length, seconds: sum(times), median: sum(middle) / middle.length }];
+  });
+}
+
+/** To the millisecond, as the log has them. */
+function sum(seconds: number[]): number {
+  return Number(seconds.reduce((total, each) => total + each, 0).toFixed(3));
+}

@@ -1,0 +1,53 @@
+import type { AttemptLine } from '../../log/attempt-line.ts';
+
+/** `retry`: of the same revision as the try before. `rewrite`: of another. */
+export type TryKind = 'first' | 'retry' | 'rewrite';
+
+/** One go at a task that came to a verdict, however often a fault or a conflict cut it off on the way. */
+export interface Try {
+  kind: TryKind;
+  /** Oldest first, ending in the verdict. */
+  lines: AttemptLine[];
+  verdict: AttemptLine;
+}
+
+/** A proposal passed every check. What a person then does with it is not the agent's doing. */
+export function succeeded({ outcome }: AttemptLine): boolean {
+  return outcome === 'merged' || outcome === 'proposed';
+}
+
+/** One line for each attempt. Where a push was first logged as a fault and then as merged, the later line holds. */
+export function lastWords(log: readonly AttemptLine[]): AttemptLine[] {
+  return [...new Map(log.map((line) => [line.id, line])).values()];
+}
+
+export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
+  }
+  return groups;
+}
+
+export function triesOf(lines: readonly AttemptLine[]): Try[] {
+  return [...grouped(lines, ({ task }) => task).values()].flatMap(triesOfTask);
+}
+
+function triesOfTask(lines: AttemptLine[]): Try[] {
+  const tries: Try[] = [];
+  let from = 0;
+  for (const [index, verdict] of lines.entries()) {
+    if (!succeeded(verdict) && verdict.outcome !== 'failed') continue;
+    const own = lines.slice(from, index + 1).filter(({ revision }) => revision === verdict.revision);
+    from = index + 1;
+    const before = tries.at(-1);
+    const unchanged = before?.verdict.revision === verdict.revision;
+    // Work that only waited for the checkout comes back for another clean run, not for another try.
+    if (unchanged && before.verdict.reason === 'checkout_in_the_way') {
+      Object.assign(before, { lines: [...before.lines, ...own], verdict });
+    } else tries.push({ kind: !before ? 'first' : unchanged ? 'retry' : 'rewrite', lines: own, verdict });
+  }
+  return tries;
+}

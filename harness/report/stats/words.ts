@@ -1,0 +1,56 @@
+// The figures as the terminal and the page both say them.
+import { formatDuration } from '../../../workers/protocol/durations.ts';
+import { counted, formatCost } from '../figures.ts';
+import type { Coverage } from '../inbox/coverage.ts';
+import type { Rate } from './rates.ts';
+import type { Stats, Tally } from './stats.ts';
+
+export function namedTries({ tries }: Stats): [name: string, rate: Rate][] {
+  return [
+    ['first tries', tries.first],
+    ['unchanged retries', tries.retry],
+    ['rewrites', tries.rewrite],
+  ];
+}
+
+/** Says 0% only of none, and 100% only of all. */
+export function percent(share: number): string {
+  const rounded = Math.round(share * 100);
+  return `${share > 0 && share < 1 ? Math.min(99, Math.max(1, rounded)) : rounded}%`;
+}
+
+export function spaced(name: string): string {
+  return name.replaceAll('_', ' ');
+}
+
+export function lasting(seconds: number): string {
+  return formatDuration(seconds * 1000);
+}
+
+export function tallied(tallies: Tally[]): string {
+  return tallies.map(({ reason, count }) => `${count} ${spaced(reason)}`).join(', ');
+}
+
+export function cleanRunInWords({ clean_run: { judged, caught, reasons, flaky } }: Stats): string {
+  if (judged === 0) return 'No change has come to a clean run.';
+  const why = caught > 0 ? ` (${tallied(reasons)})` : '';
+  const repeated = flaky > 0 ? ` ${flaky} passed only when repeated.` : '';
+  return `It stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed where the agent worked${why}.${repeated}`;
+}
+
+export function costInWords({ total, merges, cost_per_merge }: Stats): string {
+  if (total.cost === null) return 'Unknown: no attempt reported a cost.';
+  const isPartial = total.unknown_cost > 0;
+  const each =
+    cost_per_merge === null
+      ? 'nothing merged'
+      : `${isPartial ? 'at least ' : ''}${formatCost(cost_per_merge)} a merge over ${counted(merges, 'merge')}, failures included`;
+  const gap = isPartial ? ` The cost of ${counted(total.unknown_cost, 'attempt')} is unknown.` : '';
+  return `${isPartial ? 'At least ' : ''}${formatCost(total.cost)} in all, and ${each}.${gap}`;
+}
+
+export function coverageInWords({ lines, read, share, files_left_out }: Coverage): string {
+  const gap = files_left_out > 0 ? ` That leaves out ${counted(files_left_out, 'file')}.` : '';
+  if (share === null) return `No line that an agent wrote is in the code.${gap}`;
+  return `You have read ${percent(share)} of what agents wrote that is still in the code: ${read} of ${counted(lines, 'line')}.${gap}`;
+}
