@@ -66,8 +66,11 @@ export async function runErrand(
       onProgress: (progress) => courier.progress(progress),
     };
     const end = await perform(post, kind, claim, line, control).catch((error): End => ({ ending: endingOf(error) }));
-    // A scheduler that was asleep may be back by now, so a closed line gets a successor.
-    const handedOver = courier.finish(end).catch(() => handOverAnew(post.wire, claim, end));
+    // A scheduler that was asleep may be back by now, so a line that fell silent gets a successor.
+    const handedOver = courier.finish(end).catch((error: unknown) => {
+      if (line.dismissed) throw error;
+      return handOverAnew(post.wire, claim, end);
+    });
     await conclude(post, claim, handedOver, 'ending' in end ? end.ending.detail : 'done');
   } finally {
     line.close();

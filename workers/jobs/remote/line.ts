@@ -12,6 +12,8 @@ const unheardShare = 1 / 6;
 
 /** A worker's conversation with the scheduler about one ticket. */
 export class Line {
+  /** Whether the scheduler has said that the job is gone. */
+  dismissed = false;
   readonly #wire: Wire;
   readonly #ticket: Ticket;
   readonly #holder: string;
@@ -81,7 +83,8 @@ export class Line {
     if (!resolve) return;
     const { answer } = reply;
     this.#silence.restart();
-    if (answer.gone) this.close('The scheduler has given the job up.');
+    this.dismissed = answer.gone === true;
+    if (this.dismissed) this.close('The scheduler has given the job up.');
     else if (answer.abort) this.#stop.abort(new Halt(answer.abort));
     resolve(answer);
   };
