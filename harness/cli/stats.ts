@@ -1,7 +1,7 @@
 import { counted, formatTokens } from '../report/figures.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { type Coverage, coverageOf } from '../report/inbox/coverage.ts';
-import { periodOf } from '../report/stats/period.ts';
+import { type Period, periodOf } from '../report/stats/period.ts';
 import type { Rate } from '../report/stats/rates.ts';
 import { type Stats, statsOf } from '../report/stats/stats.ts';
 import * as words from '../report/stats/words.ts';
@@ -17,30 +17,33 @@ export async function main(_args: string[], options: Options & { since?: string;
   const period = periodOf(options, Date.now());
   const { project, statuses } = await look(options.C);
   const stats = statsOf(project.logs.attempts.read(), period);
-  const changes = await landedChanges(project, statuses);
-  const reading = await coverageOf(project.git, project.targetRef, changes);
+  const reading = async (): Promise<Coverage> =>
+    coverageOf(project.git, project.targetRef, await landedChanges(project, statuses));
 
   if (options.json) {
     const [since, until] = [period.since, period.until].map((time) => (time === undefined ? null : new Date(time)));
-    printJson({ since, until, ...stats, reading });
+    printJson({ since, until, ...stats, reading: await reading() });
   } else {
-    const when = Object.entries(period)
-      .map(([end, time]) => (time === undefined ? '' : ` ${end} ${localTime(time).slice(0, -3)}`))
-      .join('');
-    printStats(stats, reading, when);
+    printStats(stats, period);
+    // Last, since blaming many files takes a while.
+    print(`\nReading\n  ${words.coverageInWords(await reading())}`);
   }
   warnOfUnreadable(project.logs);
   return 0;
 }
 
-function printStats(stats: Stats, reading: Coverage, when: string): void {
-  const { total, tasks, outcomes } = stats;
-  const ends = Object.entries(outcomes).flatMap(([reason, count]) => (count > 0 ? [{ reason, count }] : []));
-  if (total.attempts === 0) print(`There are no attempts${when}.`);
-  else print(`${counted(total.attempts, 'attempt')} at ${counted(tasks, 'task')}${when}: ${words.tallied(ends)}.`);
-
-  const sections = { ...(total.attempts > 0 && sectionsOf(stats)), Reading: [words.coverageInWords(reading)] };
-  for (const [heading, parts] of Object.entries<Part[]>(sections)) {
+function printStats(stats: Stats, period: Period): void {
+  const { total, tasks } = stats;
+  const when = Object.entries(period)
+    .map(([end, time]) => (time === undefined ? '' : ` ${end} ${localTime(time).slice(0, -3)}`))
+    .join('');
+  if (total.attempts === 0) {
+    print(`There are no attempts${when}.`);
+    return;
+  }
+  const ends = words.outcomesOf(stats).map(words.tally).join(', ');
+  print(`${counted(total.attempts, 'attempt')} at ${counted(tasks, 'task')}${when}: ${ends}.`);
+  for (const [heading, parts] of Object.entries(sectionsOf(stats))) {
     const filled = parts.filter((part) => part.length > 0);
     if (filled.length > 0) print(`\n${heading}`);
     for (const part of filled) {
@@ -61,7 +64,7 @@ function sectionsOf(stats: Stats): Record<string, Part[]> {
       agents.left_out > 0 ? `First tries left out as pinned, fallen back or shared: ${agents.left_out}.` : '',
     ],
     Failures: [failures.map(({ reason, count }) => [words.spaced(reason), String(count)])],
-    'The clean run': [words.cleanRunInWords(stats)],
+    Caught: [words.cleanRunInWords(stats)],
     Time: [
       phases.map(({ phase, seconds, median }) => [
         words.spaced(phase),

@@ -22,7 +22,7 @@ export function charts({ tonight, soFar }: Night): Markup {
     chart(
       'Failures and faults',
       bars(trouble.map(({ reason, count, tone }) => ({ name: reason, size: count, label: String(count), tone }))),
-      `The clean run: ${cleanRunInWords(tonight).replace(/^./, (first) => first.toLowerCase())}`,
+      cleanRunInWords(tonight),
     ),
     chart(
       'Merge rate, all nights so far',

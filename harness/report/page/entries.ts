@@ -44,7 +44,7 @@ ${facts(
   lasting(line.seconds),
   cost(line),
 )}
-${reasons.length > 0 ? html`<ul class="reasons">${reasons}</ul>` : ''}${(line.remarks ?? []).map(sentence)}${spec(status)}${evidence.diff(line)}</article>\n`;
+${reasons.length > 0 ? html`<ul class="reasons">${reasons}</ul>` : ''}${(line.remarks ?? []).map((remark) => html`<blockquote>${sentence(remark)}</blockquote>`)}${spec(status)}${evidence.diff(line)}</article>\n`;
 }
 
 /** The anchor is inside the fold, so that a link from the timeline opens it. */
@@ -75,7 +75,7 @@ export function fold(title: string, content: Markup | Markup[]): Markup {
 function facts(...items: (Markup | string | false | null | undefined)[]): Markup | undefined {
   const known = items.flatMap((item) => item || []);
   return known.length > 0
-    ? html`<p class="quiet">${known.map((item, index) => [index > 0 ? ' · ' : '', item])}</p>`
+    ? html`<p class="quiet">${known.map((item, index) => html`<span class="fact">${item}${index < known.length - 1 ? ' ·' : ''}</span> `)}</p>`
     : undefined;
 }
 

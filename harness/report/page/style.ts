@@ -32,6 +32,7 @@ a:hover { text-decoration: underline }
 section, footer { margin-top: 3.5rem; scroll-margin-top: 1.5rem }
 .quiet { color: var(--quiet); font-size: .84rem }
 .note { margin: -.7rem 0 1rem }
+.fact { display: inline-block }
 .value { text-align: right; white-space: nowrap }
 
 dl { display: flex; flex-wrap: wrap; gap: 1rem 3.5rem; margin: 1.8rem 0 1rem; padding: 1.1rem 0; border-block: 1px solid var(--rule) }
@@ -51,6 +52,7 @@ article { padding: 1rem 0; border-top: 1px solid var(--rule) }
 .card { margin: 1rem 0; padding: 1.2rem 1.4rem .8rem; border: 1px solid var(--rule); border-radius: 10px; background: var(--card) }
 .reasons { margin: .4rem 0; padding-left: 1.1rem; font-size: .9rem }
 .reasons ::marker { color: var(--bad) }
+blockquote { margin: .5rem 0; padding-left: .9rem; border-left: 2px solid var(--rule); font-size: .9rem }
 code { font: .92em var(--mono) }
 pre, .diff { margin: .6rem 0; border-radius: 6px; background: var(--well); font: 12px/1.6 var(--mono); white-space: pre-wrap; tab-size: 4 }
 pre { padding: .7rem .9rem }
@@ -92,6 +94,7 @@ figure { margin: 0 }
 @media (max-width: 44rem) {
   body { padding: 2rem 1.1rem }
   dl { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem }
+  nav { column-gap: .9rem; font-size: .84rem }
   .card { padding: 1rem 1rem .5rem }
   .charts { grid-template-columns: 1fr }
   .timeline { padding-right: .6rem }

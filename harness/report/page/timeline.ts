@@ -1,7 +1,7 @@
 import { type AttemptLine, endedAt } from '../../log/attempt-line.ts';
 import { html, type Markup } from '../html.ts';
 import { grouped } from '../stats/tries.ts';
-import { lasting, spaced } from '../stats/words.ts';
+import { lasting, outcomesOf, spaced, tally } from '../stats/words.ts';
 import { along } from './charts.ts';
 import type { Night } from './night.ts';
 
@@ -23,11 +23,10 @@ export function timeline({ lines, from, to, tonight }: Night): Markup {
 
   const byTask = [...grouped(lines, ({ task }) => task)];
   const rows = byTask.length <= maxRows ? byTask : lanesOf(lines).map((lane) => ['', lane] as const);
-  const legend = Object.entries(tonight.outcomes).filter(([, count]) => count > 0);
   return html`<div class="timeline ${byTask.length <= maxRows ? '' : 'lanes'}">
 ${rows.map(([name, own]) => html`<span title="${name}">${name}</span><svg>${grid}${own.map(bar)}</svg>\n`)}
 <span></span><svg>${ticks.map(({ time, label }) => html`<text x="${place(time)}" y="16">${label}</text>`)}</svg></div>
-<p class="legend">${legend.map(([outcome, count]) => html`<span><i class="dot ${outcome}"></i>${count} ${spaced(outcome)}</span>`)}</p>`;
+<p class="legend">${outcomesOf(tonight).map((each) => html`<span><i class="dot ${each.reason}"></i>${tally(each)}</span>`)}</p>`;
 }
 
 /** Attempts that overlap go on different lanes, for as long as there is room. */
@@ -49,7 +48,14 @@ function ticksOf(from: number, span: number): { time: number; label: string }[] 
   const offset = new Date(from).getTimezoneOffset() * 60_000;
   const first = Math.ceil((from - offset) / step) * step + offset;
   const format: Intl.DateTimeFormatOptions =
-    step >= day ? { day: 'numeric', month: 'short' } : { timeStyle: step < 60_000 ? 'medium' : 'short' };
+    step >= day
+      ? { day: 'numeric', month: 'short' }
+      : {
+          weekday: span > day ? 'short' : undefined,
+          hour: '2-digit',
+          minute: '2-digit',
+          second: step < 60_000 ? '2-digit' : undefined,
+        };
   return Array.from({ length: Math.floor((from + span - first) / step) + 1 }, (_, index) => {
     const time = first + index * step;
     return { time, label: new Date(time).toLocaleString('en-GB', format) };

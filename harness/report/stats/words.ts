@@ -27,15 +27,22 @@ export function lasting(seconds: number): string {
   return formatDuration(seconds * 1000);
 }
 
-export function tallied(tallies: Tally[]): string {
-  return tallies.map(({ reason, count }) => `${count} ${spaced(reason)}`).join(', ');
+/** The outcomes and reasons that are nouns. */
+const nouns = ['fault', 'bad_task', 'conflict'];
+
+export function tally({ reason, count }: Tally): string {
+  return nouns.includes(reason) ? counted(count, spaced(reason)) : `${count} ${spaced(reason)}`;
+}
+
+export function outcomesOf({ outcomes }: Stats): Tally[] {
+  return Object.entries(outcomes).flatMap(([reason, count]) => (count > 0 ? [{ reason, count }] : []));
 }
 
 export function cleanRunInWords({ clean_run: { judged, caught, reasons, flaky } }: Stats): string {
   if (judged === 0) return 'No change has come to a clean run.';
-  const why = caught > 0 ? ` (${tallied(reasons)})` : '';
+  const why = reasons.some(({ reason }) => reason !== 'clean_run_failed') ? ` (${reasons.map(tally).join(', ')})` : '';
   const repeated = flaky > 0 ? ` ${flaky} passed only when repeated.` : '';
-  return `It stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed where the agent worked${why}.${repeated}`;
+  return `The clean run stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed where the agent worked${why}.${repeated}`;
 }
 
 export function costInWords({ total, merges, cost_per_merge }: Stats): string {
