@@ -30,9 +30,9 @@ function convert(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, {
     io: 'input',
     target: 'draft-7',
-    override: ({ jsonSchema }) => {
+    override: ({ jsonSchema, path }) => {
       // nightjar reads `007` and `true` as the text that was typed, and an editor does not.
-      if (jsonSchema.type === 'string' && !jsonSchema.enum)
+      if (jsonSchema.type === 'string' && !jsonSchema.enum && path.at(-1) !== 'propertyNames')
         Object.assign(jsonSchema, { type: ['string', 'number', 'boolean'] });
     },
   });

@@ -7,7 +7,7 @@ import type { Settings } from '../queue/settings.ts';
 const harmless = {
   /** `roles` only picks among the agents, and `secrets` follows from other keys. */
   always: ['workers', 'workspace_suite', 'protect', 'test_files', 'limits', 'roles', 'secrets'],
-  inASandbox: ['setup', 'suite'],
+  inASandbox: ['setup', 'suite', 'cache'],
   ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed'],
 };
 

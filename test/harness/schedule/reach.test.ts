@@ -1,0 +1,55 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is how nightjar.yaml names a variable
+import { afterEach, expect, test, vi } from 'vitest';
+import { readSettings } from '../../../harness/queue/read-settings.ts';
+import { fingerprintOf, refuseChangedReach } from '../../../harness/schedule/reach.ts';
+import { repository } from '../../rig/night.ts';
+
+afterEach(() => void vi.unstubAllEnvs());
+
+const sonnet = { provider: 'anthropic', model: 'one' };
+const usual = {
+  agents: { sonnet },
+  sandbox: { kind: 'bubblewrap' },
+  notify: { webhook: 'https://example.com/${HOOK}' },
+};
+
+function settingsWith(change = {}) {
+  const repo = repository({ settings: { ...usual, ...change } });
+  return readSettings(repo.root, { environment: 'optional' });
+}
+
+test.each([
+  ['sandbox.mounts', { sandbox: { mounts: '~/.ssh' } }],
+  ['sandbox.env, sandbox.network', { sandbox: { env: 'HOME', network: 'all' } }],
+  ['agents.sonnet', { agents: { sonnet: { ...sonnet, base_url: 'https://example.com' } } }],
+  ['agents.sonnet', { agents: { sonnet: { ...sonnet, key_env: 'OTHER' } } }],
+  ['agents.more', { agents: { sonnet, more: { command: 'true' } } }],
+  ['branch, logs, remote', { branch: 'live', logs: '/srv/logs', remote: 'origin' }],
+  ['notify.webhook', { notify: { webhook: 'https://example.org/${HOOK}' } }],
+  ['notify.webhook', { notify: {} }],
+])('a change of %s is refused by name', (names, change) => {
+  expect(() => refuseChangedReach(settingsWith(change), fingerprintOf(settingsWith()))).toThrow(
+    `scheduled: ${names}. Read nightjar.yaml, and if the change is yours, run \`nightjar schedule\` again.`,
+  );
+});
+
+test('what stays in the sandbox may change, and so may a secret', () => {
+  const scheduled = fingerprintOf(settingsWith());
+  vi.stubEnv('HOOK', 'a-new-token');
+  const agents = { sonnet: { model: 'two', weight: 2, provider: 'anthropic' } };
+  const settings = settingsWith({ agents, setup: 'make', suite: 'make test', workers: 3, limits: { failures: 5 } });
+  expect(settings.notify.webhook).toBe('https://example.com/a-new-token');
+  expect(fingerprintOf(settings)).toBe(scheduled);
+});
+
+test('with no sandbox the suite counts too', () => {
+  const sandbox = { kind: 'none' };
+  const scheduled = fingerprintOf(settingsWith({ sandbox }));
+  expect(() => refuseChangedReach(settingsWith({ sandbox, suite: 'other' }), scheduled)).toThrow('scheduled: suite.');
+});
+
+test('a key that is added later counts, and a damaged fingerprint lets nothing through', () => {
+  const settings = settingsWith();
+  expect(() => refuseChangedReach({ ...settings, upload: 'x' }, fingerprintOf(settings))).toThrow('scheduled: upload.');
+  expect(() => refuseChangedReach(settings, '')).toThrow('agents.sonnet');
+});
