@@ -1,3 +1,6 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { heldLanding } from '../land/index-lock.ts';
+import { gitDirs } from '../land/worktrees.ts';
 import { openRuns } from '../log/unsettled.ts';
 import { openProject, type Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
@@ -10,7 +13,7 @@ export async function look(
   environment: 'required' | 'optional' = 'optional',
 ): Promise<{ project: Project; statuses: TaskStatus[] }> {
   const project = await openProject(folder, environment);
-  if (openRuns(project.logs.journal.read()).length > 0) {
+  if (mayHaveLeftovers(project)) {
     const held = (await import('../land/lock.ts')).tryHold(project);
     if (held) {
       const { recover } = await import('../land/recover.ts');
@@ -20,4 +23,11 @@ export async function look(
     }
   }
   return { project, statuses: (await Queue.open(project)).statuses() };
+}
+
+/** `check` and `revert` are no runs, and leave only their workspaces or a lock when they are killed. */
+function mayHaveLeftovers(project: Project): boolean {
+  const { workDir } = project.stores;
+  const hasSites = existsSync(workDir) && readdirSync(workDir).length > 0;
+  return hasSites || openRuns(project.logs.journal.read()).length > 0 || gitDirs(project).some(heldLanding);
 }

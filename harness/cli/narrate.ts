@@ -11,13 +11,25 @@ const phaseNames: Partial<Record<Phase, string>> = {
   clean_run: 'clean run, on a fresh checkout',
 };
 
-/** A run as plain lines, each with its time. */
-export function narrate(event: NightEvent): void {
-  const text = describe(event);
-  if (text) print(`${localTime(Date.now()).slice(11)}  ${text}`);
+/** What the user sees of a run. */
+export interface View {
+  tell(event: NightEvent): void;
+  close(): void;
 }
 
-function describe(event: NightEvent): string | undefined {
+/** For a file or a pipe: plain lines, each with its time. */
+export const plainView: View = { tell: narrate, close: () => {} };
+
+export function narrate(event: NightEvent): void {
+  const text = describe(event);
+  if (text) print(`${clock()}  ${text}`);
+}
+
+export function clock(): string {
+  return localTime(Date.now()).slice(11);
+}
+
+export function describe(event: NightEvent): string | undefined {
   switch (event.kind) {
     case 'note':
       return event.text;
@@ -26,6 +38,7 @@ function describe(event: NightEvent): string | undefined {
     case 'phase':
       return phaseNames[event.phase] && `${event.task}: ${phaseNames[event.phase]}`;
     case 'spend':
+    case 'waiting':
       return undefined;
     case 'ended': {
       const { task, outcome, reason, detail, commit, seconds, cost, flaky } = event.line;

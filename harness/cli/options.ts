@@ -18,3 +18,8 @@ export function deadline(text: string, _previous?: Date, now: Date = new Date())
     new Date(now.getFullYear(), now.getMonth(), day, Number(hours), Number(minutes), Number(seconds));
   return on(now.getDate()) > now ? on(now.getDate()) : on(now.getDate() + 1);
 }
+
+export function timeOfDay(text: string): string {
+  deadline(text);
+  return text;
+}

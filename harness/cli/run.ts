@@ -1,70 +1,93 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ending } from '../../workers/protocol/outcomes.ts';
-import { type HeldProject, tryHold } from '../land/lock.ts';
-import { openRuns } from '../log/unsettled.ts';
 import { findTask } from '../queue/find-task.ts';
-import { openProject, type Project } from '../queue/project.ts';
+import { openProject } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import { runNight } from '../schedule/run-night.ts';
 import { Stop } from '../schedule/stop.ts';
-import { narrate } from './narrate.ts';
-import type { Options } from './options.ts';
-import { localTime, print, warn } from './output.ts';
+import { hold } from './hold.ts';
+import { plainView, type View } from './narrate.ts';
+import { deadline, type Options } from './options.ts';
+import { localTime, print } from './output.ts';
 
-/** Another command holds the repository for a moment while it clears up after a killed run. */
-const patience = { tries: 15, pause: 200 };
+interface RunFlags extends Options {
+  until?: Date;
+  workers?: number;
+  watch?: boolean;
+  summaryAt: string;
+  scheduled?: string;
+}
 
-export async function main(only: string[], options: Options & { until?: Date; workers?: number }): Promise<number> {
-  const project = await openProject(options.C, 'required');
+/** How soon a time of day is noticed. It goes by the wall clock, which a timer would fall behind in sleep. */
+const clockCheck = 250;
+
+export async function main(only: string[], flags: RunFlags): Promise<number> {
+  const opened = await openProject(flags.C, 'required');
   // Here a typo costs no summary. With a remote it must wait for the first fetch.
-  if (only.length > 0 && !project.settings.remote) {
-    const statuses = (await Queue.open(project)).statuses();
+  if (only.length > 0 && !opened.settings.remote) {
+    const statuses = (await Queue.open(opened)).statuses();
     for (const id of only) findTask(statuses, id);
   }
-  const held = await hold(project);
-  if (!held) {
-    const other = openRuns(project.logs.journal.read()).at(-1);
-    warn(`Another run holds this repository${other ? ` (process ${other.pid}, since ${localTime(other.at)})` : ''}.`);
-    return 1;
-  }
+  const project = await hold(opened);
+  if (!project) return 1;
 
-  const stop = new Stop();
-  stopOnSignals(stop);
-  if (options.until) stopAt(stop, options.until);
-  const workers = options.workers ?? project.settings.workers;
-  const { end, summary } = await runNight(held, { only, workers, stop, tell: narrate });
-  print(`\n${summary.text.trimEnd()}`);
-  return end.kind === 'fault' || end.kind === 'base_red' ? 1 : 0;
+  const { watch = false, scheduled, workers = project.settings.workers } = flags;
+  // With --watch, each day is a run with its own summary and its own run_cost.
+  for (;;) {
+    const view =
+      process.stdout.isTTY && process.env.TERM !== 'dumb' ? (await import('./live-view.ts')).liveView() : plainView;
+    const stop = new Stop();
+    const dayEnds = watch ? deadline(flags.summaryAt) : undefined;
+    const listener = listen(stop, view, flags.until, dayEnds);
+    const { end, summary } = await runNight(project, {
+      only,
+      workers,
+      watch,
+      scheduled,
+      stop,
+      tell: view.tell,
+    }).finally(view.close);
+    print(`\n${summary.text.trimEnd()}`);
+    if (end.kind === 'fault' || end.kind === 'base_red') return 1;
+    if (!watch || listener.close() === 'for good') return 0;
+  }
 }
 
-async function hold(project: Project): Promise<HeldProject | undefined> {
-  for (let tries = 1; tries < patience.tries; tries += 1) {
-    const held = tryHold(project);
-    if (held) return held;
-    await sleep(patience.pause);
-  }
-  return tryHold(project);
-}
-
-function stopOnSignals(stop: Stop): void {
+/** Ends the run when the user, the system or the clock says so. */
+function listen(
+  stop: Stop,
+  view: View,
+  until: Date | undefined,
+  dayEnds: Date | undefined,
+): { close(): 'for good' | 'for the day' } {
   let presses = 0;
-  process.on('SIGINT', () => {
+  const onPress = (): void => {
     presses += 1;
     const text =
       presses === 1
         ? 'Finishing what is running. Press Ctrl-C again to stop now.'
         : 'Stopping now. Work so far is kept.';
-    narrate({ kind: 'note', text });
+    view.tell({ kind: 'note', text });
     if (presses === 1) stop.finish('You pressed Ctrl-C.');
     else stop.now(ending('superseded', 'stopped', 'You pressed Ctrl-C twice.'));
-  });
-  for (const signal of ['SIGTERM', 'SIGHUP']) {
-    process.on(signal, () => stop.now(ending('fault', 'interrupted', `nightjar was told to stop (${signal}).`)));
-  }
-}
+  };
+  const onSignal = (signal: string): void =>
+    stop.now(ending('fault', 'interrupted', `nightjar was told to stop (${signal}).`));
+  const handlers = Object.entries({ SIGINT: onPress, SIGTERM: onSignal, SIGHUP: onSignal });
+  for (const [signal, handler] of handlers) process.on(signal, handler);
 
-/** By the wall clock, which a timer would fall behind when the machine sleeps. */
-function stopAt(stop: Stop, until: Date): void {
-  const due = ending('superseded', 'stopped', `The time was up (--until ${localTime(until.getTime()).slice(11, 16)}).`);
-  setInterval(() => Date.now() >= until.getTime() && stop.now(due), 250).unref();
+  const timer = setInterval(() => {
+    const now = new Date();
+    if (until && now >= until)
+      stop.now(ending('superseded', 'stopped', `The time was up (--until ${localTime(+until).slice(11, 16)}).`));
+    else if (dayEnds && now >= dayEnds)
+      stop.finish('It was time for the daily summary, and nightjar goes on watching.');
+  }, clockCheck).unref();
+
+  return {
+    close() {
+      clearInterval(timer);
+      for (const [signal, handler] of handlers) process.off(signal, handler);
+      return presses > 0 || stop.signal.aborted ? 'for good' : 'for the day';
+    },
+  };
 }

@@ -1,10 +1,9 @@
 import { Fault } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
 import { CheckoutUpdate } from './checkout-update.ts';
+import type { Advance } from './destination.ts';
 import { heldLanding, lockIndex, unlockIndex } from './index-lock.ts';
 import { detachedOperationOn, gitDirs, operationIn, type Worktree, worktreesOn } from './worktrees.ts';
-
-export type Advance = { kind: 'landed' } | { kind: 'moved' } | { kind: 'in_the_way'; why: string };
 
 const pathsNamed = 5;
 

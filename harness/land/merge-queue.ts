@@ -1,6 +1,6 @@
 import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Advance, Candidate, Destination } from './destination.ts';
 import type { Proof, Prover, Shortfall } from './prover.ts';
-import type { Candidate, Target } from './target.ts';
 import { Trial } from './trial.ts';
 
 export interface Submission {
@@ -12,8 +12,7 @@ export interface Submission {
 }
 
 export type Verdict =
-  | { kind: 'landed'; candidate: Candidate }
-  | { kind: 'in_the_way'; candidate: Candidate; why: string }
+  | (Exclude<Advance, { kind: 'moved' }> & { candidate: Candidate })
   | { kind: 'empty' }
   | { kind: 'conflict'; paths: string[] }
   | { kind: 'failed'; shortfall: Shortfall; tip: Commit };
@@ -28,7 +27,7 @@ interface Entry extends Submission {
  * of those ahead of it, and is started again if one of those drops out.
  */
 export class MergeQueue {
-  readonly #target: Target;
+  readonly #target: Destination;
   readonly #entries: Entry[] = [];
   readonly #widest: number;
   /** How many clean runs go at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
@@ -36,7 +35,7 @@ export class MergeQueue {
   #lastInLine: Promise<unknown> = Promise.resolve();
   #stacking: Promise<void> = Promise.resolve();
 
-  constructor(target: Target, widest: number) {
+  constructor(target: Destination, widest: number) {
     this.#target = target;
     this.#widest = widest;
     this.#window = widest;

@@ -1,8 +1,9 @@
-import { Fault } from '../../workers/protocol/outcomes.ts';
+import { ending, Fault, Halt } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
-import type { Advance } from './local-branch.ts';
+import type { Advance } from './destination.ts';
 
 const failureCodes = [1, 128];
+const pushFlags = ['--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 export async function fetchRemote(
   { git, branch, targetRef }: Project,
@@ -23,14 +24,7 @@ export async function advanceRemote(
 ): Promise<Advance> {
   const { git, branch, targetRef } = project;
   // `to` is a child of `from`, so the lease can only narrow a plain push: it also refuses a branch that was wound back.
-  const flags = [
-    '--quiet',
-    '--no-verify',
-    '--no-follow-tags',
-    '--no-signed',
-    '--recurse-submodules=no',
-    `--force-with-lease=${branch}:${from}`,
-  ];
+  const flags = [...pushFlags, `--force-with-lease=${branch}:${from}`];
   const { code, stderr } = await git.run(['push', ...flags, '--', remote, `${to}:refs/heads/${branch}`], {
     allow: failureCodes,
     signal,
@@ -46,4 +40,43 @@ export async function advanceRemote(
 
 function remoteFault(detail: string, stderr: string): Fault {
   return new Fault('remote', detail, { excerpt: stderr.replace(/\/\/[^/@\s]+@/g, '//') });
+}
+
+/** Where a branch is on the remote at this moment, if it is there. */
+export async function remoteCommit(
+  { git }: Project,
+  remote: string,
+  name: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const { code, stdout, stderr } = await git.run(['ls-remote', '--', remote, `refs/heads/${name}`], {
+    allow: failureCodes,
+    signal,
+  });
+  if (code !== 0) throw remoteFault(`${remote} could not be reached.`, stderr);
+  return stdout.toString().split('\t')[0] || undefined;
+}
+
+/** It may replace an earlier proposal of nightjar's own, and never a commit that someone else pushed there. */
+export async function pushProposal(
+  project: Project,
+  remote: string,
+  { name, commit }: { name: string; commit: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const { git, logs } = project;
+  const there = await remoteCommit(project, remote, name, signal);
+  const ours = logs.journal.read().some((entry) => entry.event === 'offered' && entry.commit === there);
+  logs.note({ event: 'offered', branch: name, commit });
+  const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
+  const { code, stderr } = await git.run(['push', ...pushFlags, lease, '--', remote, `${commit}:refs/heads/${name}`], {
+    allow: failureCodes,
+    signal,
+  });
+  if (code === 0) return;
+  if (there && !ours)
+    throw new Halt(
+      ending('bad_task', 'branch_taken', `${name} on ${remote} has someone else's commits. Delete or rename it.`),
+    );
+  throw remoteFault(`${remote} refused the push of ${name}.`, stderr);
 }

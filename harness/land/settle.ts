@@ -45,15 +45,10 @@ async function keep(
   work: string,
 ): Promise<{ commit: string; kept: string }> {
   const { git, stores } = project;
-  const { line, status } = closing;
+  const { line } = closing;
   // The branch will say how the attempt ended, so the log must come to say the same.
   project.logs.note({ event: 'judged', line });
-  // Work that passed gets the message that it would land with, so that a merge by hand counts as the task's.
-  const message =
-    line.outcome === 'proposed' && status?.task
-      ? landingMessage(status.task, line.id)
-      : unfinishedMessage(line, (status?.failures ?? 0) + (line.outcome === 'failed' ? 1 : 0));
-  const commit = await commitTree(stores.private, work, line.base, message);
+  const commit = await commitToKeep(project, closing, work);
   stores.keepWork(line.id, commit);
   await copyCommits(stores.private, git, commit, line.base);
 
@@ -67,6 +62,17 @@ async function keep(
   return { commit, kept };
 }
 
+async function commitToKeep({ stores }: Project, { line, status }: Closing, work: string): Promise<string> {
+  // A proposal is the very commit that passed.
+  if (line.outcome === 'proposed' && line.reason !== 'checkout_in_the_way') return work;
+  // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
+  const message =
+    line.outcome === 'proposed' && status?.task
+      ? landingMessage(status.task, line.id)
+      : unfinishedMessage(line, (status?.failures ?? 0) + (line.outcome === 'failed' ? 1 : 0));
+  return commitTree(stores.private, work, line.base, message);
+}
+
 async function dropBranches(project: Project, history: History, task: string): Promise<void> {
   for (const [name, { commit }] of history.branches) {
     if (name.replace(/@\d+$/, '') !== `nightjar/${task}` || !(await isOurs(project, history, name))) continue;
@@ -78,5 +84,9 @@ async function dropBranches(project: Project, history: History, task: string): P
 /** A branch that the user has checked out, or has committed to, is theirs. */
 async function isOurs(project: Project, history: History, name: string): Promise<boolean> {
   const branch = history.branches.get(name);
-  return !branch || (branch.committer === ownIdentity.email && (await worktreesOn(project, name)).length === 0);
+  if (!branch) return true;
+  const proposed = project.logs.journal
+    .read()
+    .some((entry) => entry.event === 'judged' && entry.line.commit === branch.commit);
+  return (proposed || branch.committer === ownIdentity.email) && (await worktreesOn(project, name)).length === 0;
 }

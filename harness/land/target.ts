@@ -3,18 +3,13 @@ import type { Commit } from '../../workers/protocol/jobs.ts';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
-import { type Advance, advanceLocal, finishLanding } from './local-branch.ts';
+import type { Advance, Candidate, Destination } from './destination.ts';
+import { advanceLocal, finishLanding } from './local-branch.ts';
 import { publish } from './publish.ts';
 import { advanceRemote, fetchRemote } from './remote-branch.ts';
 
-/** A commit that would become the target. */
-export interface Candidate extends Commit {
-  parent: string;
-  message: string;
-}
-
 /** The branch on which tasks land. One call at a time reaches git. */
-export class Target {
+export class Target implements Destination {
   /** Its commit when last looked at. */
   lastSeen = '';
   readonly #project: Project;

@@ -33,6 +33,8 @@ export const attemptLineSchema = z.object({
   reached: phaseSchema.optional(),
   /** The branch that holds `commit`, for work that did not land. */
   kept: z.string().optional(),
+  /** Of its pull request. */
+  url: z.string().optional(),
   flaky: z.literal(true).optional(),
   /** Who had the attempt before `roles.escalate` took its last round. */
   escalated_from: z.object({ agent: z.string(), assigned: z.string() }).optional(),

@@ -25,6 +25,15 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('requeued'), task: z.string(), after: z.number() }),
   /** The user has read these merged attempts. */
   z.object({ event: z.literal('read'), attempts: z.array(z.string()) }),
+  /** A proposal is about to be pushed. */
+  z.object({ event: z.literal('offered'), branch: z.string(), commit: z.string() }),
+  z.object({
+    event: z.literal('answered'),
+    task: z.string(),
+    attempt: z.string(),
+    answer: z.enum(['accepted', 'declined']),
+  }),
+  z.object({ event: z.literal('reverted'), task: z.string(), commit: z.string() }),
   z.object({ event: z.literal('refuted'), claims: z.array(refutedClaimSchema) }),
   z.object({ event: z.literal('notice_sent'), notice: z.string(), channel: z.enum(['email', 'webhook']) }),
 ]);

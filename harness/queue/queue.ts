@@ -51,7 +51,7 @@ export class Queue {
     const checked = journal.findLast((entry) => entry.event === 'base_checked' && entry.commit === this.#tip);
     const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
     const around = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
-    return deriveStatuses({ ...around, list: this.tasks(), journal, baseIsRed });
+    return deriveStatuses({ ...around, list: this.tasks(), journal, baseIsRed, stacks: settings.land !== 'direct' });
   }
 
   isFromRemote(path: string): boolean {

@@ -12,6 +12,8 @@ export interface Dossier {
   /** Attempts up to this number were forgiven by a requeue. */
   requeuedAfter: number;
   running: boolean;
+  /** What a person did with its latest proposal, as far as a run has found out. */
+  answer?: { answer: 'accepted' | 'declined'; at: string };
 }
 
 export interface Surroundings {
@@ -41,6 +43,9 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   function verdict(): Verdict {
     const live = landings.findLast(({ revertedAt }) => revertedAt === undefined);
     if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
+    const { answer } = dossier;
+    if (answer?.answer === 'accepted' && landings.length === 0)
+      return { state: 'merged', reason: 'passed', detail: null, since: Date.parse(answer.at) };
     if (dossier.running) return { state: 'running', reason: null, detail: null };
     if ('problem' in entry) return { state: 'invalid', reason: 'invalid', detail: entry.problem };
     if (entry.hold) return { state: 'held', reason: 'hold', detail: null };
@@ -56,6 +61,8 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
 
     const last = current.at(-1);
     if (last?.outcome === 'proposed') {
+      if (answer?.answer === 'declined')
+        return aside('declined', `Its proposal was declined: ${last.url ?? kept}`, Date.parse(answer.at));
       if (last.kept && !branch) return aside('declined', `Its branch ${kept} was deleted.`, endedAt(last));
       if (last.kept && branch?.commit !== last.commit) {
         return {

@@ -1,7 +1,8 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unsettled.ts';
-import { type Surroundings, standing } from './standing.ts';
+import { proposalToStackOn } from './stacking.ts';
+import { type Dossier, type Surroundings, standing } from './standing.ts';
 import type { TaskList } from './task.ts';
 import type { State, TaskStatus } from './task-status.ts';
 
@@ -10,6 +11,8 @@ export interface Facts extends Surroundings {
   journal: readonly JournalEntry[];
   /** Whether the suite is known to fail on the target as it now is. */
   baseIsRed: boolean;
+  /** Whether a task may build on a proposal. */
+  stacks: boolean;
 }
 
 /** States that last until a person acts, in the words that explain them to a task that needs one. */
@@ -26,7 +29,11 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
   for (const line of facts.log) push(attempts, line.task, line);
   const running = new Set(openAttempts(facts.journal, facts.log).map(({ line }) => line.task));
   const requeues = new Map<string, number>();
-  for (const entry of facts.journal) if (entry.event === 'requeued') requeues.set(entry.task, entry.after);
+  const answers = new Map<string | undefined, Dossier['answer']>();
+  for (const entry of facts.journal) {
+    if (entry.event === 'requeued') requeues.set(entry.task, entry.after);
+    if (entry.event === 'answered') answers.set(entry.attempt, entry);
+  }
 
   const statuses = [...facts.list.tasks, ...facts.list.invalid].map((entry) => {
     const { id } = entry;
@@ -35,6 +42,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
       attempts: attempts.get(id) ?? [],
       requeuedAfter: requeues.get(id) ?? 0,
       running: running.has(id),
+      answer: answers.get(attempts.get(id)?.at(-1)?.id),
     };
     return standing(dossier, facts);
   });
@@ -45,7 +53,9 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     if (status.state !== 'queued') continue;
     // A need with no status is a merged task whose file was deleted.
     const pending = status.task?.needs.filter((id) => (byId.get(id)?.state ?? 'merged') !== 'merged') ?? [];
-    if (pending.length > 0) change(status, 'waiting', 'needs', `It needs ${pending.join(', ')}.`);
+    if (pending.length > 0 && facts.stacks)
+      status.stackOn = proposalToStackOn(status.task?.needs ?? [], byId, facts.git);
+    if (pending.length > 0 && !status.stackOn) change(status, 'waiting', 'needs', `It needs ${pending.join(', ')}.`);
     else if (facts.baseIsRed && !status.task?.fixes_suite) {
       change(status, 'waiting', 'base_red', 'The suite fails on the target branch.');
     }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { command, flag, glob, list, mapping, number, text, word } from './fields.ts';
 import { taskLimitsSchema } from './limits-schema.ts';
+import type { Task } from './task.ts';
 
 /** Leaves room in a 255-byte file name for what is put around an id. */
 export const longestId = 100;
@@ -67,4 +68,9 @@ export type TaskKeys = z.output<typeof taskSchema>;
 /** The given files, and then the hidden ones. */
 export function filesOf({ given, hidden }: Pick<TaskKeys, 'given' | 'hidden'>): TaskKeys['given'] {
   return [...given, ...(hidden?.files ?? [])];
+}
+
+/** A task that stands in no file. */
+export function plainTask(id: string, keys: z.input<typeof taskSchema>): Task {
+  return { ...taskSchema.parse(keys), id, revision: '', file: '', line: 0 };
 }

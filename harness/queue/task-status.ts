@@ -19,6 +19,8 @@ export interface TaskStatus extends Place {
   since?: number;
   /** The branch with its latest work that did not land. */
   kept?: string;
+  /** The proposal that it would be built on. */
+  stackOn?: AttemptLine;
   /** Absent when its file is invalid. */
   task?: Task;
   /** All its attempts, oldest first. */

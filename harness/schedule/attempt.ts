@@ -1,13 +1,14 @@
 import type { Entry, Work } from '../../workers/git/trees.ts';
 import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending, endingOf, Halt } from '../../workers/protocol/outcomes.ts';
+import type { Candidate } from '../land/destination.ts';
 import { type Proof, Prover } from '../land/prover.ts';
+import { pullRequestText } from '../land/pull-request-text.ts';
 import { settle } from '../land/settle.ts';
-import type { Candidate } from '../land/target.ts';
 import { Verifier } from '../land/verifier.ts';
 import { whoseFailure } from '../land/whose-failure.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { attemptId } from '../queue/messages.ts';
+import { attemptId, landingMessage } from '../queue/messages.ts';
 import type { Task } from '../queue/task.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { attemptJob, fetchWork } from './attempt-job.ts';
@@ -19,6 +20,7 @@ import { hiddenExposed } from './hidden.ts';
 import { type Inheritance, inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
 import { AttemptRecord } from './record.ts';
+import { type Route, routeFor } from './route.ts';
 
 const passed = ending('merged', 'passed', 'It passed its test and the suite in a clean checkout.');
 
@@ -30,6 +32,7 @@ export class Attempt {
   readonly #assignment: Assignment | undefined;
   readonly #inherited: Inheritance;
   readonly #verifier: Verifier;
+  readonly #route: Route;
   readonly #onProgress: (progress: Progress) => void;
 
   /** With no assignment, it only lands work that an earlier attempt finished. */
@@ -47,6 +50,12 @@ export class Attempt {
     this.#assignment = assignment;
     this.#inherited = inheritance(status.current);
     this.#verifier = new Verifier(night.project, night.dispatcher, { task, attemptId: id, signal: control.signal });
+    this.#route = routeFor(night, {
+      name: `nightjar/${task.id}`,
+      stackOn: status.stackOn,
+      describe: ({ commit, parent }) => pullRequestText(task, this.record.line(passed, { base: parent, commit })),
+      signal: control.signal,
+    });
     this.#onProgress = control.onProgress;
     this.record = new AttemptRecord(
       {
@@ -73,11 +82,11 @@ export class Attempt {
   }
 
   async #go(): Promise<Ending> {
-    const { project, queue, target, baseline } = this.#night;
+    const { project, queue, baseline } = this.#night;
     const { task } = this.#status;
     const full = diskFault(project);
     if (full) return full;
-    const tip = await target.tip();
+    const tip = await this.#route.destination.tip();
     this.record.note({ base: tip.commit });
     const hidden = await placeFiles(this.#night, task.hidden?.files ?? [], tip.commit);
     const unfit = (await hiddenExposed(project, queue, task, hidden)) ?? (await baseline.fault(tip, this.#verifier));
@@ -115,13 +124,14 @@ export class Attempt {
 
   /** The clean run and the landing. */
   async #land(work: Work, hidden: Entry[]): Promise<Ending> {
-    const { project, mergeQueue, baseline } = this.#night;
+    const { project, baseline } = this.#night;
     this.record.note(work);
     this.#enter('clean_run');
     project.logs.note({ event: 'worked', line: this.record.line() });
 
-    const prover = new Prover(this.#night, this.#verifier, work, hidden);
-    const verdict = await mergeQueue.submit({
+    const message = landingMessage(this.#status.task, this.record.identity.id);
+    const prover = new Prover(this.#night, this.#verifier, { work, hidden, message });
+    const verdict = await this.#route.mergeQueue.submit({
       prover,
       onCleanRun: () => this.#enter('clean_run'),
       beforeLanding: (candidate, proof, flaky) => this.#beforeLanding(candidate, proof, flaky),
@@ -130,6 +140,16 @@ export class Attempt {
       case 'landed':
         this.record.note({ base: verdict.candidate.parent, commit: verdict.candidate.commit });
         return passed;
+      case 'proposed': {
+        const { url, candidate } = verdict;
+        this.record.note({ base: candidate.parent, commit: candidate.commit, url });
+        const stacked = this.#status.stackOn ? ` It builds on ${this.#status.stackOn.task}.` : '';
+        return ending(
+          'proposed',
+          url ? 'pull_request' : 'branch',
+          `It passed, and waits for you${url ? ` at ${url}` : ' on its branch.'}${stacked}`,
+        );
+      }
       case 'in_the_way':
         return ending('proposed', 'checkout_in_the_way', `It passed, but ${verdict.why}. The next run tries again.`);
       case 'empty':
@@ -160,6 +180,7 @@ export class Attempt {
       ...findingsOfProof(project.settings, task, proof, this.record.findings),
       flaky: flaky || undefined,
     });
+    if (project.settings.land !== 'direct') return;
     project.logs.note({ event: 'landing', line: this.record.line(passed, { base: parent, commit }) });
   }
 

@@ -14,6 +14,7 @@ export type NightEvent =
   | { kind: 'started'; task: string; attempt: number; agent?: string }
   | { kind: 'phase'; task: string; phase: Phase }
   | { kind: 'spend'; task: string; spend: Spend }
+  | { kind: 'waiting'; reasons: string[] }
   | { kind: 'ended'; line: AttemptLine };
 
 /** The parts of one run. */

@@ -107,6 +107,7 @@ export function afterAttempt(
 /** Why nothing starts, and for how long. */
 export function explain(scope: Scope, { fault, until }: Pause, now: number): string {
   const who = scope === 'machine' ? 'All work' : `The ${scope}`;
+  if (until !== 'never' && until <= now) return `${who} is being tried again by one task (${fault.reason}).`;
   if (until !== 'never') return `${who} pauses for ${formatDuration(until - now)} (${fault.reason}).`;
   const lasting = handling[fault.reason as Reason<'fault'>].final ? '' : ', as the fault outlasts limits.outage';
   return `${who} is stopped for the rest of the run${lasting}. ${fault.detail}`;

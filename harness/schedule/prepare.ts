@@ -6,6 +6,7 @@ import { hasPrice } from '../../workers/models/prices.ts';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import { Baseline } from '../land/baseline.ts';
 import { Committer } from '../land/committer.ts';
+import { Forge } from '../land/forge.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
 import { Target } from '../land/target.ts';
 import { ownFiles } from '../log/logs.ts';
@@ -27,6 +28,7 @@ export async function openNight(
   await target.open();
   const { tasks } = queue.tasks();
   await refuseUnpriced(project, tasks);
+  if (project.settings.land === 'pull-request') await new Forge(project).require();
   const dispatcher = await openDispatcher(project, say, signal);
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');

@@ -14,10 +14,13 @@ import { Herald } from './herald.ts';
 import type { Night } from './night.ts';
 import { keepLogsOutOfGit, openNight } from './prepare.ts';
 import { prune } from './prune.ts';
+import { refuseChangedReach } from './reach.ts';
 import { type Orders, Scheduler } from './scheduler.ts';
 import { stayAwake } from './stay-awake.ts';
 
 export interface RunOptions extends Omit<Orders, 'alert'> {
+  /** What `nightjar schedule` noted of the settings. */
+  scheduled?: string;
   tell: Night['tell'];
 }
 
@@ -55,11 +58,18 @@ export async function runNight(project: HeldProject, options: RunOptions): Promi
 }
 
 async function work(project: HeldProject, queue: Queue, run: string, orders: Orders & RunOptions): Promise<RunEnd> {
-  const { tell } = orders;
-  const night = await openNight(project, queue, run, { ...orders, signal: orders.stop.signal });
-  for (const id of orders.only) findTask(queue.statuses(), id);
-  for (const { problem } of queue.tasks().invalid) tell({ kind: 'note', text: problem });
-  const end = await new Scheduler(night, orders).run();
+  const { tell, scheduled, stop } = orders;
+  const say = (text: string): void => tell({ kind: 'note', text });
+  if (scheduled !== undefined) refuseChangedReach(project.settings, scheduled);
+  const night = await openNight(project, queue, run, { ...orders, signal: stop.signal });
+  let end: RunEnd;
+  try {
+    for (const id of orders.only) findTask(queue.statuses(), id);
+    for (const { problem } of queue.tasks().invalid) say(problem);
+    end = await new Scheduler(night, orders).run();
+  } finally {
+    await night.dispatcher.close?.();
+  }
   await finishLanding(project);
   for (const line of await settleLateLandings(project, queue)) tell({ kind: 'ended', line });
   await prune(project, queue.statuses(run), Date.now());

@@ -1,6 +1,7 @@
 import type { Progress } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending, Halt } from '../../workers/protocol/outcomes.ts';
 import { awakeNow } from '../../workers/sandbox/awake.ts';
+import { followUp } from '../land/follow-up.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { Attempt } from './attempt.ts';
@@ -9,14 +10,20 @@ import { inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
 import { afterAttempt, explain, needsPerson, type Pauses, type Scope, scopeOf } from './pauses.ts';
 import type { Stop } from './stop.ts';
+import { drained, waitingReasons } from './waiting.ts';
 
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
 const longestWait = 2000;
+
+/** How often an idle `--watch` asks the remote and the forge for news. */
+const remoteInterval = 60_000;
 
 export interface Orders {
   /** Only these tasks, if any are named. */
   only: string[];
   workers: number;
+  /** Wait for more tasks instead of ending. */
+  watch: boolean;
   stop: Stop;
   /** A fault that needs a person. */
   alert(scope: Scope, fault: Ending): void;
@@ -38,6 +45,9 @@ export class Scheduler {
   #pauses: Pauses = new Map();
   #serial = 0;
   #spent = 0;
+  /** Says so, once `run_cost` is reached. */
+  #overBudget: string | undefined;
+  #lookedAround = 0;
   /** Why an attempt could not even write its line. */
   #broken: { error: unknown } | undefined;
   #wake: () => void = () => {};
@@ -60,12 +70,13 @@ export class Scheduler {
   }
 
   async #loop(): Promise<RunEnd> {
-    const { project, queue, target, run } = this.#night;
-    const { stop, workers } = this.#orders;
+    const { project, queue, run, tell } = this.#night;
+    const { stop, workers, watch } = this.#orders;
+    await this.#lookAround();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
-      const statuses = stop.end ? [] : this.#chosen(queue.statuses(run));
+      const statuses = stop.end || this.#overBudget ? [] : this.#chosen(queue.statuses(run));
       const now = Date.now();
       const [ready, busy, pauses] = [this.#ready(statuses), [...this.#running.values()], this.#pauses];
       const decision = decide({
@@ -80,20 +91,37 @@ export class Scheduler {
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
       else if (decision.do === 'wait') {
+        tell({ kind: 'waiting', reasons: waitingReasons(statuses, decision.pauses, now) });
         const waits = decision.pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
         await this.#wait(Math.min(longestWait, ...waits));
       } else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
-      else {
-        // A commit that has come in meanwhile may have mended the base, or brought tasks.
-        const seen = target.lastSeen;
-        await target.tip().catch(() => undefined);
-        if (target.lastSeen !== seen) continue;
-        const red = statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red');
-        return red
-          ? { kind: 'base_red', detail: `Mend the suite on ${project.branch}, or add a task with fixes_suite: true.` }
-          : { kind: 'drained', detail: 'Nothing more could start.' };
-      }
+      else if (watch) {
+        tell({
+          kind: 'waiting',
+          reasons: [...waitingReasons(statuses, [], now), this.#overBudget ?? 'Watching for tasks'],
+        });
+        await this.#wait(longestWait);
+        if (awakeNow() - this.#lookedAround > (project.settings.remote ? remoteInterval : 0)) await this.#lookAround();
+      } else if (this.#overBudget) return { kind: 'stopped', detail: this.#overBudget };
+      else if (!(await this.#targetMoved())) return drained(statuses, project.branch);
     }
+  }
+
+  /** A commit that has come in meanwhile may have mended the base, or brought tasks. */
+  async #targetMoved(): Promise<boolean> {
+    const { target } = this.#night;
+    const seen = target.lastSeen;
+    await target.tip().catch(() => undefined);
+    return target.lastSeen !== seen;
+  }
+
+  /** Takes in what people have done to the target and to the proposals. */
+  async #lookAround(): Promise<void> {
+    const { project, queue, target, tell } = this.#night;
+    this.#lookedAround = awakeNow();
+    const tip = await target.tip().catch(() => undefined);
+    await queue.history.readBranches();
+    if (tip) await followUp(project, queue, tip, (text) => tell({ kind: 'note', text }));
   }
 
   #chosen(statuses: TaskStatus[]): TaskStatus[] {
@@ -169,7 +197,7 @@ export class Scheduler {
     const { run_cost } = this.#night.project.settings.limits;
     if (run_cost === undefined || this.#spent < run_cost) return;
     const detail = `The run reached limits.run_cost ($${run_cost}).`;
-    this.#orders.stop.finish(detail);
+    this.#overBudget = detail;
     for (const { attempt, abort } of this.#running.values()) {
       if (['before', 'agent', 'review'].includes(attempt.record.phase))
         abort.abort(new Halt(ending('superseded', 'stopped', detail)));

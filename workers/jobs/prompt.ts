@@ -45,7 +45,7 @@ function list(items: string[]): string {
 }
 
 /** The fence is longer than any in the text, so that output cannot end it. */
-function fenced(text: string): string {
+export function fenced(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${text.trimEnd()}\n${fence}`;

@@ -20,7 +20,7 @@ const reasons = {
     'timeout',
     'budget',
   ],
-  bad_task: ['test_already_passes', 'test_cannot_run', 'hidden_exposed', 'given_conflicts'],
+  bad_task: ['test_already_passes', 'test_cannot_run', 'hidden_exposed', 'given_conflicts', 'branch_taken'],
   fault: [
     'provider',
     'usage_limit',

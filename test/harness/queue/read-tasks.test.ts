@@ -22,6 +22,7 @@ describe('forms', () => {
         priority: 0,
         given: [],
         hold: false,
+        may_change: [],
         test_may_pass: false,
         fixes_suite: false,
         limits: {},
@@ -170,7 +171,7 @@ describe('given', () => {
     ['/a.js', 'inside the repository'],
     ['{ from: a.js, to: sub/.GIT/hooks/x }', 'must not be in `.git`'],
     ['{ from: a.js, too: b }', 'Did you mean `to`?'],
-    ['a.js', 'Two given files go to `a.js`'],
+    ['a.js', 'files go to `a.js`'],
     ['out/b.js', 'a link that leaves'],
   ])('refuses %s on its line', (entry, cause) => {
     const { root, reader } = readerOf({ 'tasks/t.yaml': `${body}given:\n  - a.js\n  - ${entry}\n`, 'a.js': '' });

@@ -34,7 +34,7 @@ test('a night is told with its set-aside tasks first, and saved', () => {
   const inOrder = [
     ...['Nothing more could start.', '/srv/shop', '--force', 'The test still failed', 'not ok 3 - crème'],
     ...['tasks/text.yaml:12', 'nightjar/accents', 'nightjar requeue accents', 'tasks/typo.yaml:3', 'in the way'],
-    ...['It needs accents.', 'Trim the title.', 'c0ffee12', 'sonnet · 3 attempts · 30m · $0.30 · flaky'],
+    ...['It needs accents.', 'Trim the title.', 'c0ffee1', 'sonnet · 3 attempts · 30m · $0.30 · flaky'],
     ...['Still overloaded.', '2 attempts · agent sonnet', 'Ready to start: next.', '1 task on hold'],
     ...['4 attempts in 40m', '40K in, 8K out, 320K from the cache', 'Cost: $0.40.'],
   ];

@@ -62,6 +62,7 @@ function simulate({ workers, outage, draws, ...world }) {
       git: { landings, branches: new Map() },
       limits,
       baseIsRed: false,
+      stacks: false,
     });
     const ready = statuses
       .filter(({ id, state }) => state === 'queued' && !busy.some((each) => each.task === id))

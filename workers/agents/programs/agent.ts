@@ -6,7 +6,7 @@ import { codex } from './codex.ts';
 import { howToGiveUp } from './giving-up.ts';
 import type { Program } from './program.ts';
 import { roundEnd } from './round-end.ts';
-import { hasKnownCost, openTab } from './tab.ts';
+import { openTab } from './tab.ts';
 import { watch } from './watch.ts';
 
 const programs: Record<ProgramAgentSpec['cli'], Program> = { claude, codex };
@@ -14,10 +14,6 @@ const programs: Record<ProgramAgentSpec['cli'], Program> = { claude, codex };
 /** Claude Code or Codex, run headless in the sandbox. */
 export async function programAgent(spec: ProgramAgentSpec, context: AgentContext): Promise<Agent> {
   const { meter, limits } = context;
-  if (limits.attempt_cost !== undefined && !(await hasKnownCost(spec))) {
-    const remedy = 'Give it a `model` with a listed price, or a `price`.';
-    throw new Fault('auth', `A cost limit is set, but the price of agent ${spec.name} is not known. ${remedy}`);
-  }
   const program = programs[spec.cli];
   const setting = { spec, credential: credentialOf(spec) };
   let open: { session: string; nextRun: ReturnType<Program['converse']> } | undefined;

@@ -1,0 +1,37 @@
+import { ending } from '../../workers/protocol/outcomes.ts';
+import { recover } from '../land/recover.ts';
+import { findTask } from '../queue/find-task.ts';
+import { openProject } from '../queue/project.ts';
+import { Queue } from '../queue/queue.ts';
+import type { NightEvent } from '../schedule/night.ts';
+import { openNight } from '../schedule/prepare.ts';
+import { revertTask } from '../schedule/revert.ts';
+import { Stop } from '../schedule/stop.ts';
+import { hold } from './hold.ts';
+import type { Options } from './options.ts';
+import { indented, print, warn } from './output.ts';
+
+export async function main([id = '']: string[], options: Options): Promise<number> {
+  const project = await hold(await openProject(options.C, 'optional'));
+  if (!project) return 1;
+  const queue = await Queue.open(project);
+  await recover(project, queue);
+  // A merged task's file may be gone.
+  if (!queue.history.landings.has(id) && !project.settings.remote) findTask(queue.statuses(), id);
+
+  const stop = new Stop();
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.on(signal, () => stop.now(ending('superseded', 'stopped', 'It was stopped.')));
+  const tell = (event: NightEvent): void => void (event.kind === 'note' && warn(event.text));
+  const night = await openNight(project, queue, 'revert', { workers: 1, signal: stop.signal, tell });
+  print(`Running the suite on a fresh checkout of ${project.branch} without ${id}…`);
+  const { outcome, detail, excerpt } = await revertTask(night, id, stop.signal).finally(() =>
+    night.dispatcher.close?.(),
+  );
+  if (outcome === 'merged' || outcome === 'proposed') {
+    print(detail);
+    return 0;
+  }
+  warn([`${id} was not reverted. ${detail}`, excerpt && indented(excerpt)].filter(Boolean).join('\n\n'));
+  return 1;
+}

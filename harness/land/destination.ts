@@ -1,0 +1,23 @@
+import type { Commit } from '../../workers/protocol/jobs.ts';
+
+/** A commit that would become the target. */
+export interface Candidate extends Commit {
+  parent: string;
+  message: string;
+}
+
+export type Advance =
+  | { kind: 'landed' }
+  | { kind: 'moved' }
+  | { kind: 'in_the_way'; why: string }
+  /** With a URL, as a pull request. */
+  | { kind: 'proposed'; url?: string };
+
+/** Where a change goes once it has passed: onto the target, or before a person. */
+export interface Destination {
+  /** What `tip` last returned. */
+  readonly lastSeen: string;
+  /** The commit that a change must stand on. The public store has it. */
+  tip(): Promise<Commit>;
+  advance(candidate: Candidate): Promise<Advance>;
+}

@@ -1,0 +1,62 @@
+import { copyCommits } from '../../workers/git/stores.ts';
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Project } from '../queue/project.ts';
+import type { Advance, Candidate, Destination } from './destination.ts';
+import { Forge } from './forge.ts';
+import { pushProposal } from './remote-branch.ts';
+import type { Target } from './target.ts';
+
+export interface Terms {
+  /** The branch to put it on. */
+  name: string;
+  /** The proposal that it builds on, instead of the target. */
+  stackOn?: AttemptLine;
+  /** For the pull request. */
+  describe(candidate: Candidate): string;
+  signal: AbortSignal;
+}
+
+/** `land: branch` and `land: pull-request`: the commit that passed waits for a person, and the target stays as it is. */
+export class Proposal implements Destination {
+  lastSeen: string;
+  readonly #project: Project;
+  readonly #target: Target;
+  readonly #terms: Terms;
+
+  constructor(project: Project, target: Target, terms: Terms) {
+    this.#project = project;
+    this.#target = target;
+    this.#terms = terms;
+    this.lastSeen = target.lastSeen;
+  }
+
+  async tip(): Promise<Commit> {
+    const { git, stores } = this.#project;
+    const below = this.#terms.stackOn?.commit;
+    let tip = await this.#target.tip();
+    if (below) {
+      // It has no hidden files, or nothing would be stacked on it.
+      await copyCommits(git, stores.public, below, tip.commit);
+      tip = { commit: below, tree: await stores.public.text(['rev-parse', `${below}^{tree}`]) };
+    }
+    this.lastSeen = tip.commit;
+    return tip;
+  }
+
+  async advance(candidate: Candidate): Promise<Advance> {
+    const project = this.#project;
+    const { git, stores, settings, branch } = project;
+    const { name, stackOn, describe, signal } = this.#terms;
+    await copyCommits(stores.private, git, candidate.commit, candidate.parent);
+    if (settings.remote) await pushProposal(project, settings.remote, { name, commit: candidate.commit }, signal);
+    if (settings.land !== 'pull-request') return { kind: 'proposed' };
+
+    const base = stackOn ? `nightjar/${stackOn.task}` : branch;
+    const title = candidate.message.split('\n', 1)[0] ?? name;
+    return {
+      kind: 'proposed',
+      url: await new Forge(project).propose({ head: name, base, title, body: describe(candidate) }),
+    };
+  }
+}

@@ -1,0 +1,27 @@
+import { fenced } from '../../workers/jobs/prompt.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { checksInWords } from '../log/checks-made.ts';
+import type { Task } from '../queue/task.ts';
+
+/** GitHub refuses a description of more than 65,536 characters. */
+const specLimit = 30_000;
+
+/** The evidence for a change. What a user or a model wrote is fenced, so that it mentions nobody and closes no issue. */
+export function pullRequestText(task: Task, line: AttemptLine): string {
+  const { commit, base, tests, checks, remarks, flaky, agent, model, rounds, cost } = line;
+  const facts = [
+    `${commit} passed on a fresh checkout, on top of ${base}.`,
+    ...checksInWords(checks ?? {}),
+    tests && `Tests in the suite: ${tests.passed} passed, ${tests.total - tests.passed} skipped.`,
+    flaky && 'The clean run passed only when it was repeated.',
+    `Written by \`${agent}\`${model ? ` (\`${model}\`)` : ''}; rounds: ${rounds}; cost: ${cost === null ? 'unknown' : `$${cost.toFixed(2)}`}.`,
+  ];
+  const parts = [
+    ['## Spec', fenced(task.spec.slice(0, specLimit))],
+    ['## Test', fenced(task.test.slice(0, specLimit / 10))],
+    ['## Evidence', facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join('\n')],
+    remarks ? ['## Worth a look', fenced(remarks.join('\n'))] : [],
+    [`Nightjar-Task: ${task.id}\nNightjar-Attempt: ${line.id}`],
+  ];
+  return `${parts.flat().join('\n\n')}\n`;
+}

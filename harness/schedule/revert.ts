@@ -1,0 +1,66 @@
+import { commitTree } from '../../workers/git/trees.ts';
+import { type Ending, ending, Refusal } from '../../workers/protocol/outcomes.ts';
+import { Prover } from '../land/prover.ts';
+import { Verifier } from '../land/verifier.ts';
+import { timestamp } from '../queue/messages.ts';
+import { plainTask } from '../queue/task-schema.ts';
+import type { Night } from './night.ts';
+import { routeFor } from './route.ts';
+
+/** Takes a task's commit back the way that it came: through a clean run, and by the same way of landing. */
+export async function revertTask(night: Night, id: string, signal: AbortSignal): Promise<Ending> {
+  const { project, queue, dispatcher } = night;
+  const { git, stores, logs, settings, branch } = project;
+  const landed = queue.history.landings.get(id)?.findLast(({ revertedAt }) => revertedAt === undefined)?.commit;
+  if (!landed) throw new Refusal(`No commit on ${branch} is that of ${id}, so there is nothing to revert.`);
+  const sharing = [...queue.history.landings].filter(
+    ([task, all]) => task !== id && all.some(({ commit }) => commit === landed),
+  );
+  if (sharing.length > 0)
+    throw new Refusal(`${id} shares commit ${landed.slice(0, 7)} with ${sharing[0]?.[0]}. Take it back by hand.`);
+
+  const subject = await git.text(['log', '-1', '--no-show-signature', '--format=%s', landed]);
+  const message = `Revert "${subject}"\n\nThis reverts commit ${landed}.\n`;
+  const work = { base: landed, commit: await commitTree(stores.private, `${landed}^`, landed, message) };
+  // The tests that came with the change go with it.
+  const task = plainTask(id, { spec: message, test: settings.suite, may_change: ['**'] });
+  const verifier = new Verifier(project, dispatcher, {
+    task,
+    attemptId: `${timestamp(new Date())}-${id}-revert`,
+    signal,
+  });
+  const name = `nightjar/${id}@revert`;
+  const { mergeQueue } = routeFor(night, { name, describe: () => message, signal });
+  const prover = new Prover(night, verifier, { work, hidden: [], message });
+  const verdict = await mergeQueue.submit({ prover, onCleanRun: () => {}, beforeLanding: () => {} });
+
+  switch (verdict.kind) {
+    case 'landed':
+      logs.note({ event: 'reverted', task: id, commit: verdict.candidate.commit });
+      return ending(
+        'merged',
+        'passed',
+        `${id} was reverted by ${verdict.candidate.commit.slice(0, 7)}, and is now set aside.`,
+      );
+    case 'proposed':
+      await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, verdict.candidate.commit]);
+      return ending('proposed', 'branch', `The revert passed, and waits for you on ${verdict.url ?? name}.`);
+    case 'in_the_way':
+      return ending('superseded', 'conflict', `The revert passed, but ${verdict.why}.`);
+    case 'empty':
+      return ending('superseded', 'conflict', `Nothing of its change is left on ${branch}.`);
+    case 'conflict':
+      return ending(
+        'superseded',
+        'conflict',
+        `Later commits have changed ${verdict.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`,
+      );
+    case 'failed':
+      return ending(
+        'failed',
+        'clean_run_failed',
+        `Without ${id}, ${verdict.shortfall.what}.`,
+        verdict.shortfall.excerpt,
+      );
+  }
+}

@@ -1,0 +1,27 @@
+import type { RunEnd } from '../log/journal-entry.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { counted } from '../report/figures.ts';
+import { explain, type Pause, type Scope } from './pauses.ts';
+
+/** Why the tasks that are not running are not, a sentence for each cause. */
+export function waitingReasons(statuses: TaskStatus[], pauses: [Scope, Pause][], now: number): string[] {
+  const those = (state: string, reason?: string): number =>
+    statuses.filter((status) => status.state === state && (!reason || status.reason === reason)).length;
+  const counts: [number, string][] = [
+    [those('queued'), pauses.length > 0 ? 'ready to start' : 'waiting for a free worker'],
+    [those('waiting', 'needs'), 'waiting for other tasks to merge'],
+    [those('waiting', 'base_red'), 'waiting for the suite to pass on the target'],
+    [those('blocked'), 'blocked until you act'],
+  ];
+  return [
+    ...pauses.map(([scope, pause]) => explain(scope, pause, now)),
+    ...counts.filter(([count]) => count > 0).map(([count, why]) => `${counted(count, 'task')} ${why}`),
+  ];
+}
+
+/** How a run ends in which nothing more can start. */
+export function drained(statuses: TaskStatus[], branch: string): RunEnd {
+  return statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')
+    ? { kind: 'base_red', detail: `Mend the suite on ${branch}, or add a task with fixes_suite: true.` }
+    : { kind: 'drained', detail: 'Nothing more could start.' };
+}

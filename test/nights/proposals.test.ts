@@ -1,0 +1,111 @@
+import { expect, test } from 'vitest';
+import { scriptedForge } from '../rig/forge.ts';
+import { honest, repository, task, withRemote } from '../rig/night.ts';
+
+test('with land: branch a chain is stacked in one night, and main stays as it is until the user merges', async () => {
+  const repo = repository({
+    settings: { land: 'branch' },
+    tasks: [
+      'a',
+      task('b', { needs: 'a', test: 'test -e a.txt -a -e b.txt' }),
+      'other',
+      task('both', { needs: ['b', 'other'] }),
+    ],
+  });
+  const main = repo.git('rev-parse', 'main');
+  await repo.night();
+
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'proposed', other: 'proposed', both: 'waiting' });
+  expect(repo.git('rev-parse', 'main', 'nightjar/b~2', 'nightjar/b~')).toBe(
+    [main, main, repo.git('rev-parse', 'nightjar/a')].join('\n'),
+  );
+  for (const line of repo.log)
+    expect(repo.evidence(line, 'clean-run-1.log')).toContain(`${repo.git('rev-parse', line.kept)} passed`);
+
+  repo.git('merge', 'nightjar/b');
+  repo.git('merge', '--squash', 'nightjar/other');
+  repo.git('commit', '-m', 'In my own words');
+  repo.git('branch', '-D', 'nightjar/other');
+  await repo.night();
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'merged', other: 'merged', both: 'proposed' });
+  expect(repo.read('logs/journal.jsonl').match(/"answer":"accepted"/g)).toHaveLength(3);
+});
+
+test('nothing is stacked on a proposal with hidden tests', async () => {
+  const repo = repository({
+    settings: { land: 'branch' },
+    tasks: [task('a', { hidden: { files: 'hidden.sh', test: 'sh hidden.sh' } }), task('b', { needs: 'a' })],
+  });
+  repo.write({ 'hidden.sh': 'test -e a.txt\n' });
+  await repo.night();
+
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'waiting' });
+  expect(repo.git('show', 'nightjar/a:hidden.sh')).toBe('test -e a.txt');
+});
+
+test('pull requests carry the evidence, stack on each other, and later runs notice what became of them', async () => {
+  const repo = repository({
+    settings: { land: 'pull-request', remote: 'origin' },
+    tasks: [task('a', { spec: 'Create a.txt.\n```\n@everyone fixes #1' }), task('b', { needs: 'a' })],
+    agent: `cue called; ${honest}`,
+  });
+  const { remote } = withRemote(repo);
+  const forge = scriptedForge(repo);
+  forge.failOnce();
+  await repo.night();
+
+  expect(repo.story).toEqual(['a fault/remote', 'a proposed/pull_request', 'b proposed/pull_request']);
+  expect(repo.cues('called')).toEqual(['a', 'b']);
+  expect(forge.pulls()).toMatchObject([
+    { head: 'nightjar/a', baseRefName: 'main', title: 'a: Create a.txt' },
+    { head: 'nightjar/b', baseRefName: 'nightjar/a' },
+  ]);
+  const [, line] = repo.log;
+  expect(repo.git('-C', remote, 'rev-parse', 'nightjar/a')).toBe(line.commit);
+  expect(forge.pulls()[0].body).toContain('````\nCreate a.txt.\n```\n@everyone fixes #1\n````');
+  expect(forge.pulls()[0].body).toMatch(new RegExp(`${line.commit} passed.*Checked: its test`, 's'));
+
+  forge.set('nightjar/a', 'MERGED');
+  forge.set('nightjar/b', 'CLOSED');
+  expect((await repo.night()).stdout).toContain('nightjar requeue b');
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'set_aside' });
+});
+
+test("a pushed branch that is deleted is declined, and someone else's commit on one is never overwritten", async () => {
+  const repo = repository({ settings: { land: 'branch', remote: 'origin' }, tasks: ['a'] });
+  const { remote } = withRemote(repo);
+  await repo.night();
+  repo.git('-C', remote, 'branch', '-D', 'nightjar/a');
+  await repo.night();
+  expect(await repo.states()).toEqual({ a: 'set_aside' });
+
+  repo.git('-C', remote, 'branch', 'nightjar/a', 'main');
+  await repo.nightjar('requeue', '--force', 'a');
+  await repo.night();
+  expect(repo.story.at(-1)).toBe('a bad_task/branch_taken');
+  expect(repo.git('-C', remote, 'diff', 'main', 'nightjar/a')).toBe('');
+});
+
+test('revert takes a change back through a clean run, and refuses when the suite would break', async () => {
+  const repo = repository({
+    tasks: ['a', task('b', { needs: 'a' })],
+    settings: { suite: 'test ! -e b.txt -o -e a.txt || ! echo "not ok - b needs a"' },
+  });
+  await repo.night();
+  const tip = repo.git('rev-parse', 'main');
+
+  expect(await repo.nightjar('revert', 'a')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('b needs a'),
+  });
+  expect(repo.git('rev-parse', 'main')).toBe(tip);
+
+  await repo.morningAfter(repo.nightjar('revert', 'b'), [0]);
+  expect([repo.has('b.txt'), repo.uncommitted(), repo.git('log', '-1', '--format=%s')]).toEqual([
+    false,
+    [],
+    'Revert "b: Create b.txt"',
+  ]);
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'set_aside' });
+  expect((await repo.nightjar('revert', 'b')).exitCode).toBe(2);
+});

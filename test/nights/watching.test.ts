@@ -1,0 +1,50 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { startMailbox } from '../rig/mailbox.ts';
+import { honest, repository, task, until } from '../rig/night.ts';
+
+test('--watch picks up tasks as they appear, sends one summary a day, and goes on', async () => {
+  const mailbox = await startMailbox();
+  const repo = repository({ settings: { notify: { email: { to: 'me@example.com', smtp: mailbox.url } } } });
+  const run = repo.nightjar(
+    'run',
+    '--watch',
+    '--summary-at',
+    new Date(Date.now() + 15_000).toISOString().slice(11, 19),
+  );
+  await until(() => repo.has('logs/journal.jsonl'));
+  repo.tasks('a');
+  await until(() => repo.log.length === 1 && mailbox.mails.length === 1);
+  repo.tasks('b');
+  await until(() => repo.log.length === 2);
+  run.kill('SIGINT');
+
+  expect((await repo.morningAfter(run)).exitCode).toBe(0);
+  expect(repo.story).toEqual(['a merged', 'b merged']);
+  expect(mailbox.mails).toHaveLength(2);
+});
+
+test.skipIf(process.platform !== 'linux').each([
+  ['in colour', {}, true],
+  ['with NO_COLOR', { NO_COLOR: '1' }, false],
+])('on a terminal a run shows who works on what and why the rest wait, %s', async (_how, env, coloured) => {
+  const repo = repository({
+    tasks: ['first', task('second', { needs: 'first', test: 'printf "\\033]0;title\\007"; false' })],
+    settings: { limits: { failures: 1, repairs: 0 } },
+    agent: `await seen; ${honest}`,
+  });
+  // script(1) gives it a real terminal.
+  const run = execa('script', ['-qec', `stty cols 100; ${process.execPath} ${repo.cli} run`, '/dev/null'], {
+    ...{ cwd: repo.root, env: { ...repo.env, TERM: 'xterm', ...env }, extendEnv: false, reject: false, all: true },
+  });
+  let screen = '';
+  run.stdout.on('data', (chunk) => {
+    screen += chunk;
+  });
+  await until(() => /first +scripted +agent +\d+s/.test(screen) && screen.includes('1 task waiting for other tasks'));
+  repo.cue('seen');
+  await repo.morningAfter(run);
+
+  expect(screen.includes('\x1b[32mfirst: merged')).toBe(coloured);
+  expect(screen).not.toContain('\x1b]0;');
+});
