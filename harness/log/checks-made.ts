@@ -17,6 +17,7 @@ const names: Record<string, string> = {
 
 const excuses: Record<string, string> = {
   none: 'none written',
+  in_suite: 'left to the suite, with no command of their own',
   off: 'not set up',
   untouched: 'untouched',
   unreadable: 'output not readable',

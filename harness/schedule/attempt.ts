@@ -113,7 +113,7 @@ export class Attempt {
       signal: this.#verifier.signal,
       onProgress: (progress) => this.#progress(progress),
     });
-    this.record.note(findingsOfJob(job, result, assignment));
+    this.record.note(findingsOfJob(job, result, assignment, inherited));
     if (result.review?.refuted.length) project.logs.note({ event: 'refuted', claims: result.review.refuted });
     if (result.work && !result.ending) return { base: tip.commit, commit: result.work };
 

@@ -7,6 +7,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Settings } from '../queue/settings.ts';
 import type { Task } from '../queue/task.ts';
 import type { Assignment } from './decide.ts';
+import type { Inheritance } from './inheritance.ts';
 import type { Findings } from './record.ts';
 
 /** The reviewer's transcript has the rest. */
@@ -24,7 +25,12 @@ export function openingFindings(
   return { agent, model, assigned, checks, remarks };
 }
 
-export function findingsOfJob(job: AttemptJob, result: AttemptResult, { assigned }: Assignment): Partial<Findings> {
+export function findingsOfJob(
+  job: AttemptJob,
+  result: AttemptResult,
+  { assigned }: Assignment,
+  { source }: Inheritance,
+): Partial<Findings> {
   const { review } = result;
   const unconfirmed = (review?.unconfirmed ?? [])
     .slice(0, findingsKept)
@@ -32,6 +38,10 @@ export function findingsOfJob(job: AttemptJob, result: AttemptResult, { assigned
   const remarks = [...new Set([...result.remarks, ...unconfirmed, ...(review?.partial ? [review.partial] : [])])];
   return {
     ...result.spend,
+    // Finished work that only had to be judged is still its author's.
+    ...(job.carried?.finished &&
+      result.rounds === 0 &&
+      source && { agent: source.agent, model: source.model, assigned: source.assigned }),
     ...(result.escalated &&
       job.escalate && { ...author(job.escalate, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
     rounds: result.rounds,
@@ -56,7 +66,7 @@ export function findingsOfProof(
       ...sofar.checks,
       count: tests ? 'passed' : 'unreadable',
       base_tests: withBaseTests ? 'passed' : 'untouched',
-      hidden: task.hidden ? 'passed' : 'none',
+      hidden: task.hidden?.test ? 'passed' : task.hidden ? 'in_suite' : 'none',
       sandbox: sandbox.kind === 'none' ? 'off' : 'passed',
     },
   };

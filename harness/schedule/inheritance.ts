@@ -5,6 +5,8 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 export interface Inheritance {
   /** Work that was cut off or overtaken, not found wanting. */
   work?: Work;
+  /** The attempt that left it. */
+  source?: AttemptLine;
   /** Whether the agent had finished that work, and it was cut off while it was being judged. */
   finished?: boolean;
   /** The attempt that did that work, if it has passed its first run and so needs no agent. */
@@ -23,6 +25,7 @@ export function inheritance(current: readonly AttemptLine[]): Inheritance {
     work: { base: source.base, commit: source.commit },
     finished: !overtaken && (source.reached === 'first_run' || source.reached === 'review'),
     passed: passed ? source : undefined,
+    source,
     setback,
   };
 }

@@ -7,6 +7,7 @@ import type { RunEnd } from '../log/journal-entry.ts';
 import { findTask } from '../queue/find-task.ts';
 import { timestamp } from '../queue/messages.ts';
 import { Queue } from '../queue/queue.ts';
+import { adviseOnSetAside } from '../report/advice/set-aside.ts';
 import type { Notice } from '../report/notice.ts';
 import { renderSummary } from '../report/render-summary.ts';
 import { summarize } from '../report/summary.ts';
@@ -72,6 +73,7 @@ async function work(project: HeldProject, queue: Queue, run: string, orders: Ord
   }
   await finishLanding(project);
   for (const line of await settleLateLandings(project, queue)) tell({ kind: 'ended', line });
+  await adviseOnSetAside(project, queue.statuses(run), { signal: stop.signal, say });
   await prune(project, queue.statuses(run), Date.now());
   return end;
 }

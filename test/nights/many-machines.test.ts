@@ -168,3 +168,15 @@ test('a worker without a usable URL says so, and does not show it', async () => 
   expect(wrong.stderr).toMatch(/^--redis is not a Redis URL/);
   expect(wrong.stderr).not.toContain('hunter2');
 });
+
+test('doctor tries Redis and its workers, in place of a sandbox here', async (context) => {
+  needsRedis(context);
+  const { url } = await startRedis();
+  const repo = repository({ settings: { redis: url } });
+  const row = async () =>
+    JSON.parse((await repo.nightjar('doctor', '--json')).stdout).parts.find(({ part }) => part === 'redis');
+
+  expect(await row()).toMatchObject({ state: 'problem', detail: expect.stringContaining('nightjar worker') });
+  await startWorker(repo, url);
+  expect(await row()).toMatchObject({ state: 'ok' });
+});

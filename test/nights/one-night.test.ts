@@ -190,3 +190,22 @@ test.each([
   ]);
   expect(repo.read('a.txt')).toBe('key: \n');
 });
+
+test.each([
+  ['by default', {}, 2],
+  ['with workspace_suite: false', { workspace_suite: false }, 1],
+])('the suite runs once on the base and then once or twice a task: %s', async (_how, settings, runs) => {
+  const repo = repository({ tasks: ['a', task('b', { needs: 'a' })], settings: { ...settings, suite: 'cue suite' } });
+  await repo.night();
+
+  expect(repo.cues('suite')).toHaveLength(1 + 2 * runs);
+});
+
+test('a test that is the same command as the suite runs once', async () => {
+  const repo = repository({ settings: { suite: 'cue suite' } });
+  repo.tasks(task('a', { test: repo.script('cue suite'), test_may_pass: true }));
+  await repo.night();
+
+  // The base, the before-check, the first run and the clean run.
+  expect(repo.cues('suite')).toHaveLength(4);
+});

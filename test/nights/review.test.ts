@@ -167,3 +167,15 @@ describe('roles.escalate', () => {
     expect(summaryOf(repo)).toContain('strong could not take the last repair round.');
   });
 });
+
+test('work that has passed is not lost when the agent fails at correcting a citation', async () => {
+  const repo = repository({
+    tasks: ['a'],
+    agent: `[ $NIGHTJAR_ROUND = 1 ] || exit 1; ${honest}; echo "See src/nothing.js:12"`,
+  });
+  await repo.night();
+
+  expect(repo.log).toMatchObject([
+    { outcome: 'merged', rounds: 2, remarks: [expect.stringContaining('src/nothing.js:12')] },
+  ]);
+});

@@ -34,7 +34,7 @@ test.skipIf(process.platform !== 'linux').each([
     agent: `await seen; ${honest}`,
   });
   // script(1) gives it a real terminal.
-  const run = execa('script', ['-qec', `stty cols 100; ${process.execPath} ${repo.cli} run`, '/dev/null'], {
+  const run = execa('script', ['-qec', `stty cols 100 rows 30; ${process.execPath} ${repo.cli} run`, '/dev/null'], {
     ...{ cwd: repo.root, env: { ...repo.env, TERM: 'xterm', ...env }, extendEnv: false, reject: false, all: true },
   });
   let screen = '';

@@ -1,3 +1,4 @@
+import type { RoundEnd } from '../agents/agent.ts';
 import { Meter } from '../agents/meter.ts';
 import { rawPath } from '../git/paths.ts';
 import { Workspace } from '../git/workspace.ts';
@@ -59,7 +60,12 @@ async function work(scene: Scene): Promise<Ending | undefined> {
     if (!failure) return undefined;
   }
   for (let repairsLeft = job.limits.repairs; repairsLeft >= 0; repairsLeft -= 1) {
-    const { end, changed } = await crew.round(failure, repairsLeft === 0);
+    const { queried } = judge;
+    const round = await crew.round(failure, repairsLeft === 0 && queried === undefined);
+    const { changed } = round;
+    // Work that has passed is not lost over a round that was only to correct its description.
+    const end: RoundEnd =
+      queried !== undefined && round.end.kind !== 'finished' ? { kind: 'finished', words: queried } : round.end;
     if (end.kind === 'gave_up')
       return ending('failed', 'gave_up', `The agent gave up: ${end.reason}`, failure?.excerpt);
     const crash =

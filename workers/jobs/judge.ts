@@ -8,6 +8,7 @@ import { unresolvedFiles } from '../git/trees.ts';
 import { type Ending, ending, Fault, Halt } from '../protocol/outcomes.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import { atSite } from './bench.ts';
+import { Setup } from './cache/setup.ts';
 import type { Scene } from './scene.ts';
 
 interface Closing {
@@ -23,6 +24,8 @@ export class Judge {
   /** What the task's test ran before the change. */
   readonly #before: TestReport | undefined;
   #hasAsked = false;
+  /** The closing words that the last verdict asked about, when that was all it found. */
+  queried: string | undefined;
   /** The remark on the latest closing words. */
   #mark: string | undefined;
 
@@ -34,6 +37,7 @@ export class Judge {
   async verdict(closing: Closing): Promise<Ending | undefined> {
     const { workspace, enter } = this.#scene;
     enter('first_run');
+    this.queried = undefined;
     const { work } = workspace;
     if (!work) return ending('failed', 'no_changes', 'The agent changed nothing, or only files that git ignores.');
     const failure =
@@ -84,6 +88,7 @@ export class Judge {
     const detail = `The agent's closing words cite what is not in the code: ${wrong.join(', ')}.`;
     if (mayAsk && !this.#hasAsked) {
       this.#hasAsked = true;
+      this.queried = words;
       return ending('failed', 'review', `${detail} The checks passed. Look again, and say what you really changed.`);
     }
     this.#mark = detail;
@@ -122,9 +127,7 @@ export class Judge {
       { ...job, sandbox, id: `${job.id}-review` },
       { commit: work, branch: 'nightjar' },
       async (copy) => {
-        const { failure } = await copy
-          .checks('clean-run-review', signal)
-          .inOrder({ setup: withSetup ? job.setup : undefined });
+        const failure = withSetup && (await new Setup(bench, job, copy, 'clean-run-review', signal).run(work));
         if (failure)
           throw new Halt(
             ending('failed', 'setup_failed', `In a clean checkout ${describeFailure(failure)}.`, failure.excerpt),

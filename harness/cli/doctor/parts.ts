@@ -1,7 +1,9 @@
+import { Forge } from '../../land/forge.ts';
 import { tryAgent } from './agents.ts';
 import { tryCredential } from './credential.ts';
-import type { Finding } from './finding.ts';
+import { type Finding, ok } from './finding.ts';
 import { tryHeartbeat, tryMail, tryWebhook } from './notify.ts';
+import { tryRedis } from './redis.ts';
 import { tryBranch, tryDisk, tryRemote, trySettings, trySigning, tryTasks } from './repository.ts';
 import { tryPrograms, trySandbox } from './sandbox.ts';
 import type { Trial } from './trial.ts';
@@ -12,24 +14,33 @@ export type Part = [name: string, attempt: () => Finding | Promise<Finding>];
 /** A row for each part. One that the settings do not ask for is left out. */
 export function partsOf(trial: Trial): Part[] {
   const { settings } = trial.project;
-  const { remote, agents, notify } = settings;
+  const { remote, redis, notify } = settings;
   const { email, webhook, heartbeat } = notify;
-  const rows: (Part | undefined | '')[] = [
+  const rows: (Part | undefined | false | '')[] = [
     ['settings', () => trySettings(trial)],
     ['tasks', () => tryTasks(trial)],
     remote && ['remote', () => tryRemote(trial, remote)],
+    settings.land === 'pull-request' && ['gh', () => new Forge(trial.project).require().then(() => ok('gh starts.'))],
     ['branch', () => tryBranch(trial)],
     ['signing', () => trySigning(trial)],
     ['disk', () => tryDisk(trial)],
-    ['sandbox', () => trySandbox(trial)],
-    ['programs', () => tryPrograms(trial)],
-    ...agents.flatMap(({ spec }): Part[] => [
-      [`key ${spec.name}`, () => tryCredential(spec, settings)],
-      [`agent ${spec.name}`, () => tryAgent(trial, spec)],
-    ]),
+    // Sandboxes and keys are then the workers' own.
+    ...(redis ? [['redis', () => tryRedis(redis)] satisfies Part] : jobParts(trial)),
     email && ['mail', () => tryMail(trial, email)],
     webhook && ['webhook', () => tryWebhook(trial, webhook)],
     heartbeat && ['heartbeat', () => tryHeartbeat(heartbeat)],
   ];
   return rows.filter((row) => Array.isArray(row));
+}
+
+function jobParts(trial: Trial): Part[] {
+  const { settings } = trial.project;
+  return [
+    ['sandbox', () => trySandbox(trial)],
+    ['programs', () => tryPrograms(trial)],
+    ...settings.agents.flatMap(({ spec }): Part[] => [
+      [`key ${spec.name}`, () => tryCredential(spec, settings)],
+      [`agent ${spec.name}`, () => tryAgent(trial, spec)],
+    ]),
+  ];
 }

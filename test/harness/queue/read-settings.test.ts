@@ -28,6 +28,11 @@ test('a suite and one agent are enough', () => {
     logs: 'logs',
     suite: 'npm test',
     workers: 1,
+    workspace_suite: true,
+    land: 'direct',
+    roles: {},
+    protect: [],
+    test_files: [],
     agents: [{ spec: { kind: 'command', name: 'mine', command: './agent.sh' }, weight: 1 }],
     sandbox: { kind: 'bubblewrap', network: 'limited', docker_network: 'bridge', env: [], mounts: [] },
     limits: {

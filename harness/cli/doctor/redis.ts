@@ -1,0 +1,11 @@
+import { counted } from '../../report/figures.ts';
+import { type Finding, ok, problem } from './finding.ts';
+
+export async function tryRedis(url: string): Promise<Finding> {
+  const { pingRedis } = await import('../../../workers/jobs/remote/presence.ts');
+  const ping = await pingRedis(url);
+  if ('problem' in ping) return problem(ping.problem);
+  if (ping.workers.length === 0)
+    return problem('Redis answers, but no worker is there. Start one with `nightjar worker`.');
+  return ok(`Redis answers, and has ${counted(ping.workers.length, 'worker')}.`);
+}
