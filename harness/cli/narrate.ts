@@ -20,7 +20,7 @@ export interface View {
 /** For a file or a pipe: plain lines, each with its time. */
 export const plainView: View = { tell: narrate, close: () => {} };
 
-export function narrate(event: NightEvent): void {
+function narrate(event: NightEvent): void {
   const text = describe(event);
   if (text) print(`${clock()}  ${text}`);
 }

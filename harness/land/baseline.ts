@@ -3,6 +3,7 @@ import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending, Halt } from '../../workers/protocol/outcomes.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Logs } from '../log/logs.ts';
+import type { Project } from '../queue/project.ts';
 import type { Verifier } from './verifier.ts';
 
 /** Only the last few trees are ever asked about again, and each result holds its tests' names. */
@@ -12,9 +13,11 @@ const treesKept = 64;
 export class Baseline {
   readonly #logs: Logs;
   readonly #run: string;
+  readonly #cached: boolean;
   readonly #byTree = new Map<string, Promise<VerifyResult>>();
 
-  constructor(logs: Logs, run: string) {
+  constructor({ logs, settings }: Project, run: string) {
+    this.#cached = settings.cache !== undefined;
     this.#logs = logs;
     this.#run = run;
   }
@@ -36,9 +39,24 @@ export class Baseline {
   }
 
   /** The same, tested afresh: a suite that was green can turn red with no commit, as when its database goes down. */
-  faultNow(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
+  async faultNow(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
     this.#byTree.delete(base.tree);
-    return this.fault(base, verifier);
+    return (this.#cached && (await this.#faultBehindCache(base, verifier))) || this.fault(base, verifier);
+  }
+
+  /** A cache hides a registry that is down. And an entry may itself be bad, which a failure on it mends. */
+  async #faultBehindCache(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
+    const order = { commit: base.commit, base: base.commit };
+    const { failure } = await verifier.verify('base', { ...order, cache: undefined, suite: 'true' });
+    if (failure) return ending('fault', 'setup', onTarget(base, describeFailure(failure)), failure.excerpt);
+    const onEntry = await verifier.verify('base', order);
+    if (!onEntry.failure) this.#remember(base.tree, Promise.resolve(onEntry));
+    if (!onEntry.failure || (await this.#result(base, verifier)).failure) return undefined;
+    return ending(
+      'fault',
+      'setup',
+      onTarget(base, 'the suite failed on the cached output of setup, and passed once that was made anew'),
+    );
   }
 
   async #result(base: Commit, verifier: Verifier): Promise<VerifyResult> {

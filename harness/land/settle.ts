@@ -23,7 +23,8 @@ export async function settle(project: Project, history: History, closing: Closin
   const redact = redactor(settings.secrets.map((name) => process.env[name] ?? ''));
   let line = { ...closing.line, detail: redact(closing.line.detail) };
   try {
-    if (line.commit) {
+    // A worker's keys are not known here, so its work is written out only once the guards have found none in it.
+    if (line.commit && (!settings.redis || passedGuards(line))) {
       const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, line.commit]);
       logs.saveEvidence(line.id, 'change.diff', `${redact(diff)}\n`);
     }
@@ -36,6 +37,10 @@ export async function settle(project: Project, history: History, closing: Closin
   }
   logs.record(line);
   return line;
+}
+
+function passedGuards({ reached, reason }: AttemptLine): boolean {
+  return ['review', 'clean_run', 'land'].includes(reached ?? '') || ['test_failed', 'suite_failed'].includes(reason);
 }
 
 async function keep(

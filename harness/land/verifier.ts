@@ -8,7 +8,8 @@ export function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'i
   return { sandbox, setup, cache, suite, secrets, limits: { ...settings.limits, ...task.limits } };
 }
 
-type Order = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'>;
+type Order = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
+  Partial<Pick<VerifyJob, 'cache' | 'suite'>>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class Verifier {

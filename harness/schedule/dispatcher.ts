@@ -14,14 +14,14 @@ export async function openDispatcher(
 ): Promise<Dispatcher> {
   const { root, commonDir, stores, logs, settings } = project;
   const evidence = (id: string): string => logs.path('attempts', id);
+  const conceal = [root, commonDir, logs.dir, stores.dir];
   if (settings.redis) {
     const { ThroughRedis } = await import('./remote/through-redis.ts');
     const { fault_wait, outage } = settings.limits;
     const patience = Math.min(Math.max(2 * fault_wait, patienceBounds.least), patienceBounds.most);
     const longestWait = Math.max(outage, 2 * patience);
-    return new ThroughRedis({ stores, evidence }, { url: settings.redis, patience, longestWait, say });
+    return new ThroughRedis({ stores, evidence }, { url: settings.redis, patience, longestWait, conceal, say });
   }
-  const conceal = [root, commonDir, logs.dir, stores.dir];
   const sandboxes = await prepareSandboxes({ spec: settings.sandbox, owner: stores.dir, conceal, say, signal });
   return inProcess({ stores, sandboxes: async () => sandboxes, evidence });
 }

@@ -33,7 +33,7 @@ export async function openNight(
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
   }
-  const [baseline, committer] = [new Baseline(project.logs, run), new Committer(project, say)];
+  const [baseline, committer] = [new Baseline(project, run), new Committer(project, say)];
   return {
     run,
     project,

@@ -211,6 +211,12 @@ export class Scheduler {
     const ended = { serial, agent, ending: end, worked: attempt.record.findings.rounds > 0 };
     this.#pauses = afterAttempt(before, ended, { clock, latest: this.#serial }, limits);
 
+    const { tokens, cost } = attempt.record.findings;
+    // Claude Code says only afterwards that it knows no price for a model.
+    if (limits.run_cost !== undefined && end.outcome !== 'fault' && tokens && cost === null) {
+      this.#overBudget ??= `What ${agent} costs is not known, so limits.run_cost cannot be kept. Give it a \`price\`.`;
+    }
+
     const scope = scopeOf(end, agent);
     const pause = scope && this.#pauses.get(scope);
     if (!scope || !pause) return;

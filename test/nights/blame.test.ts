@@ -285,3 +285,12 @@ test('an agent gets the credential in its key_env, and no other that is lying ab
 
   expect(repo.read('a.txt')).toBe('MADE_UP_KEY\n');
 });
+
+test('a server that answers with nothing at all is a fault', async () => {
+  let calls = 0;
+  const agent = await modelAgent((request) => (calls++ === 0 ? {} : doTheTask(request)));
+  const repo = repository({ tasks: ['a'], settings: { agents: { own: agent } } });
+  await repo.night();
+
+  expect(repo.story).toEqual(['a fault/provider', 'a merged']);
+});

@@ -62,3 +62,32 @@ test('a run that is killed while it fills leaves no half of an entry', async () 
   expect(repo.story.at(-1)).toBe('a merged');
   expect(repo.cues('setup')).toHaveLength(2);
 });
+
+test('a registry that is down is not held against a task that changes a key file', async () => {
+  const repo = repository({
+    files: { lock: '1\n' },
+    settings: { cache, setup: `test ! -e $STAGE/down || exit 1; ${setup}`, limits: { outage: '1ms' } },
+    agent: `${honest}; echo 2 > lock; cue down`,
+    tasks: ['a'],
+  });
+  await repo.night();
+
+  expect(new Set(repo.story)).toEqual(new Set(['a fault/setup']));
+});
+
+test('a bad entry is not held against the task that meets it', async () => {
+  const repo = repository({
+    files: { lock: '1\n', '.gitignore': 'deps\n' },
+    // The third setup fills the entry for the new lock file, and leaves something out.
+    settings: {
+      cache,
+      setup: `${setup}; [ $(wc -l < $STAGE/setup) != 3 ] || rm deps/version`,
+      suite: 'test -e deps/version',
+    },
+    agent: `${honest}; echo 2 > lock`,
+    tasks: ['a', task('b', { needs: 'a' })],
+  });
+  await repo.night();
+
+  expect(repo.story).toEqual(['a merged', 'b fault/setup', 'b merged']);
+});

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
+import { needs } from '../rig/needs.ts';
 import { honest, repository, until } from '../rig/night.ts';
 import { needsRedis, redisPassword, startRedis, startWorker } from '../rig/redis.ts';
 
@@ -179,4 +180,21 @@ test('doctor tries Redis and its workers, in place of a sandbox here', async (co
   expect(await row()).toMatchObject({ state: 'problem', detail: expect.stringContaining('nightjar worker') });
   await startWorker(repo, url);
   expect(await row()).toMatchObject({ state: 'ok' });
+});
+
+test("a worker on the repository's machine hides the checkout, and its own key stays out of the logs", async (context) => {
+  needs(context, 'bubblewrap');
+  const { url } = await startRedis();
+  const repo = repository({ tasks: ['a'] });
+  const sandbox = { kind: 'bubblewrap', mounts: [repo.dir] };
+  repo.configure(
+    { redis: url, sandbox, limits: { failures: 1, repairs: 0 } },
+    `ls ${repo.dir} ${repo.root}; echo $MADE_UP_KEY > a.txt`,
+  );
+  await startWorker(repo, url);
+  delete repo.env.MADE_UP_KEY;
+  await repo.night();
+
+  expect(repo.story).toEqual(['a failed/secret']);
+  expect(repo.evidence(repo.log[0], 'transcript.log')).not.toContain('README');
 });

@@ -179,3 +179,16 @@ test('work that has passed is not lost when the agent fails at correcting a cita
     { outcome: 'merged', rounds: 2, remarks: [expect.stringContaining('src/nothing.js:12')] },
   ]);
 });
+
+test('an escalation agent that has no key hands the round back', async () => {
+  const agents = {
+    first: { command: `[ $NIGHTJAR_ROUND = 1 ] || ${honest}` },
+    big: { cli: 'claude', key_env: 'UNSET_KEY', weight: 0 },
+  };
+  const repo = repository({ tasks: ['a'], settings: { agents, roles: { escalate: 'big' }, limits: { repairs: 1 } } });
+  await repo.night();
+
+  expect(repo.log).toMatchObject([
+    { outcome: 'merged', agent: 'first', remarks: [expect.stringContaining('has no key')] },
+  ]);
+});

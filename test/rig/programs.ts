@@ -30,7 +30,7 @@ export function needsPrograms(context: Pick<TestContext, 'skip'>): void {
 }
 
 /** What every reply of `shell` and `say` reports. */
-export const usage = { input: 1000, output: 100, cache_read: 500, cache_write: 10 };
+const usage = { input: 1000, output: 100, cache_read: 500, cache_write: 10 };
 
 export function usageOf(replies: number) {
   return Object.fromEntries(Object.entries(usage).map(([kind, tokens]) => [kind, tokens * replies]));

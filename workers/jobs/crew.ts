@@ -36,20 +36,27 @@ export class Crew {
 
   async #work(round: Round, stronger: AgentSpec | undefined): Promise<RoundEnd> {
     const { job, result } = this.#scene;
+    let { timeLeft } = round;
     if (stronger) {
-      const end = await (await this.#hire(stronger)).work(round).catch((error: unknown) => {
-        if (error instanceof Fault) return { kind: 'crashed', detail: error.message } as const;
-        throw error;
-      });
+      const began = awakeNow();
+      const end = await this.#hire(stronger)
+        .then((agent) => agent.work(round))
+        .catch((error: unknown) => {
+          if (error instanceof Fault) return { kind: 'crashed', detail: error.message } as const;
+          throw error;
+        });
       if (end.kind !== 'crashed') {
         result.escalated = true;
         return end;
       }
       // The attempt need not wait for an agent that is only a help.
-      result.remarks.push(`${stronger.name} could not take the last repair round. ${end.detail}`);
+      const remark = `${stronger.name} could not take the last repair round. ${end.detail}`;
+      timeLeft -= awakeNow() - began;
+      if (timeLeft <= 0) throw new Fault('provider', remark);
+      result.remarks.push(remark);
     }
     this.#agent ??= await this.#hire(job.agent);
-    return this.#agent.work(round);
+    return this.#agent.work({ ...round, timeLeft });
   }
 
   #hire(spec: AgentSpec): Promise<Agent> {

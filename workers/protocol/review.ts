@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { endingSchema } from './outcomes.ts';
 
 /** What a reviewer says is wrong. It is a model's text: show it as text. */
-export const findingSchema = z.object({
+const findingSchema = z.object({
   path: z.string(),
   line: z.number(),
   claim: z.string(),

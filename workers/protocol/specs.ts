@@ -38,7 +38,6 @@ const priceSchema = z.object({
   cache_read: z.number().optional(),
   cache_write: z.number().optional(),
 });
-export type Price = z.infer<typeof priceSchema>;
 
 export const modelAgentSchema = z.object({
   kind: z.literal('model'),

@@ -88,8 +88,15 @@ export class ThroughRedis implements Dispatcher {
   }
 
   async #send(kind: Kind, job: object, cargo: Cargo, control: JobControl): Promise<{ result: unknown; what: string }> {
-    const { patience, say } = this.#terms;
-    const ticket = { id: randomUUID(), scheduler: this.#wire.address, repository: this.#repository, patience, job };
+    const { patience, conceal, say } = this.#terms;
+    const ticket = {
+      id: randomUUID(),
+      scheduler: this.#wire.address,
+      repository: this.#repository,
+      patience,
+      conceal,
+      job,
+    };
     const order = new Order(cargo, control, patience, say);
     this.#orders.set(ticket.id, order);
     const offer = this.#tickets.offer(kind, ticket, order).finally(() => this.#offers.delete(offer));

@@ -23,6 +23,8 @@ export interface Terms {
   url: string;
   /** How long a job waits for Redis, for any worker to exist, or for a word from its own. */
   patience: number;
+  /** Folders that no sandbox may see. */
+  conceal: string[];
   /** How long it waits while every worker is busy. */
   longestWait: number;
   say(line: string): void;

@@ -85,7 +85,7 @@ function worker(url, cache, jobs = 1) {
 function scheduler(at, url, terms = {}) {
   const said = [];
   const dispatcher = new ThroughRedis(at, {
-    ...{ url, patience: 120_000, longestWait: 150_000, say: (line) => said.push(line) },
+    ...{ url, patience: 120_000, longestWait: 150_000, conceal: [], say: (line) => said.push(line) },
     ...terms,
   });
   onTestFinished(() => dispatcher.close());

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { windowOf } from '../../models/prices.ts';
 import type { Reply, ToolResult } from '../../models/wire.ts';
 import { formatDuration } from '../../protocol/durations.ts';
+import { Fault } from '../../protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, Round, RoundEnd } from '../agent.ts';
 import { Deadline } from './deadline.ts';
@@ -80,6 +81,7 @@ export class Loop {
 
   async #step({ prompt }: Round, deadline: Deadline, repeats: Repeats): Promise<LoopEnd | undefined> {
     const turn = { results: this.#unsent.results, text: this.#unsent.texts.join('\n\n') };
+    const isFirst = !this.#thread.begun;
     const reply = await deadline.race((signal) => this.#thread.say(turn, prompt, signal));
     if (!reply) return this.#timeout();
     // Calls that might not be whole never run. They are only answered.
@@ -88,6 +90,9 @@ export class Loop {
 
     switch (reply.stop) {
       case 'done':
+        // A broken server, and no verdict on the task. After tool results, silence is an answer.
+        if (isFirst && reply.calls.length === 0 && !reply.text.trim())
+          throw new Fault('provider', 'The model sent an empty reply.');
         return this.#act(reply, deadline, repeats);
       case 'cut_off':
         this.#unsent.texts.push(cutOff);

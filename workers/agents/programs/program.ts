@@ -34,7 +34,7 @@ export interface Account {
   verdict?: Verdict;
 }
 
-export interface Setting {
+interface Setting {
   spec: ProgramAgentSpec;
   credential: string;
 }

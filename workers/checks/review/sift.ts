@@ -7,7 +7,7 @@ import type { Claim } from './answers.ts';
 const blank = /^(|n\/a|unknown|tbd|\?+|\.{3}|…)$/i;
 
 /** A claim with a scenario, about a file of the work. */
-export interface Lead {
+interface Lead {
   claim: Claim;
   finding: Finding;
   blob: string;
