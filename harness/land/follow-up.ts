@@ -1,4 +1,5 @@
-import { mergeWork } from '../../workers/git/trees.ts';
+import { readablePath } from '../../workers/git/paths.ts';
+import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -7,6 +8,9 @@ import type { Queue } from '../queue/queue.ts';
 import { Forge } from './forge.ts';
 import { remoteCommit } from './remote-branch.ts';
 
+/** Far more than touch one file between two nights. */
+const commitsTried = 50;
+
 type Answer = 'accepted' | 'declined' | undefined;
 
 /** Finds out what has become of the proposals, and writes it in the journal. */
@@ -14,7 +18,7 @@ export async function followUp(
   project: Project,
   queue: Queue,
   tip: Commit,
-  say: (line: string) => void,
+  { say, signal }: { say: (line: string) => void; signal: AbortSignal },
 ): Promise<void> {
   const { logs } = project;
   const answered = new Set(logs.journal.read().flatMap((entry) => (entry.event === 'answered' ? entry.attempt : [])));
@@ -22,30 +26,54 @@ export async function followUp(
     const line = attempts.at(-1);
     if (line?.outcome !== 'proposed' || answered.has(line.id)) continue;
     try {
-      const answer = state === 'merged' ? 'accepted' : await answerTo(project, line, tip);
+      const answer = state === 'merged' ? 'accepted' : await answerTo(project, line, tip, signal);
       if (!answer) continue;
       logs.note({ event: 'answered', task: id, attempt: line.id, answer });
       say(`${id}: its proposal was ${answer}`);
     } catch (error) {
       say(`${id}: what became of its proposal is not known. ${messageOf(error)}`);
+      // The rest would only wait for the same remote. The next run asks again.
+      return;
     }
   }
 }
 
-async function answerTo(project: Project, line: AttemptLine, tip: Commit): Promise<Answer> {
-  const { stores, settings } = project;
-  const { base, commit, url } = line;
-  // A squash under another message leaves no trailer, but merging the change again would add nothing.
-  if (commit && (await stores.private.says(['cat-file', '-e', commit]))) {
-    const { tree, conflicts } = await mergeWork(stores.private, { base, commit }, tip.commit);
-    if (conflicts.length === 0 && tree === tip.tree) return 'accepted';
-  }
+async function answerTo(project: Project, line: AttemptLine, tip: Commit, signal: AbortSignal): Promise<Answer> {
+  const { url } = line;
+  if (await isOnTarget(project, line, tip)) return 'accepted';
   if (url) {
-    const { state, baseRefName } = await new Forge(project).view(url);
+    const { state, baseRefName } = await new Forge(project, signal).view(url);
     if (state === 'CLOSED') return 'declined';
     // One that was merged into the proposal below it has not reached the target yet.
     return state === 'MERGED' && baseRefName === project.branch ? 'accepted' : undefined;
   }
-  const pushed = line.reason === 'branch' && settings.remote;
-  return pushed && !(await remoteCommit(project, pushed, `nightjar/${line.task}`)) ? 'declined' : undefined;
+  const pushed = line.reason === 'branch' && project.settings.remote;
+  return pushed && !(await remoteCommit(project, pushed, `nightjar/${line.task}`, signal)) ? 'declined' : undefined;
+}
+
+/** A squash under another message leaves no trailer, but at that commit merging the change again would add nothing. */
+async function isOnTarget({ stores }: Project, { base, commit }: AttemptLine, tip: Commit): Promise<boolean> {
+  const git = stores.private;
+  if (!commit || !(await git.says(['cat-file', '-e', commit]))) return false;
+  // Any commit that brought the change touched its first path.
+  const paths = (await changesBetween(git, base, commit))
+    .slice(0, 1)
+    .map(({ path }) => `:(literal)${readablePath(path)}`);
+  const since = [
+    'log',
+    '--first-parent',
+    `--max-count=${commitsTried}`,
+    '--format=%H %T',
+    `${base}..${tip.commit}`,
+    '--',
+    ...paths,
+  ];
+  for (const [onto = '', own] of (await git.text(since))
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split(' '))) {
+    const { tree, conflicts } = await mergeWork(git, { base, commit }, onto);
+    if (conflicts.length === 0 && tree === own) return true;
+  }
+  return false;
 }

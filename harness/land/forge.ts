@@ -10,8 +10,9 @@ const pullRequestSchema = z.object({
   url: z.string(),
   state: z.enum(['OPEN', 'MERGED', 'CLOSED']),
   baseRefName: z.string(),
+  isCrossRepository: z.boolean(),
 });
-const fields = '--json=url,state,baseRefName';
+const fields = '--json=url,state,baseRefName,isCrossRepository';
 type PullRequest = z.infer<typeof pullRequestSchema>;
 
 interface Draft {
@@ -24,8 +25,10 @@ interface Draft {
 /** Pull requests, through the user's own `gh` and its login. */
 export class Forge {
   readonly #project: Project;
+  readonly #signal: AbortSignal | undefined;
 
-  constructor(project: Project) {
+  constructor(project: Project, signal?: AbortSignal) {
+    this.#signal = signal;
     this.#project = project;
   }
 
@@ -40,7 +43,11 @@ export class Forge {
   async propose({ head, base, title, body }: Draft): Promise<string> {
     const repository = `--repo=${await this.#repository()}`;
     const listed = await this.#gh(['pr', 'list', repository, `--head=${head}`, '--state=open', fields]);
-    const [open] = z.array(pullRequestSchema).parse(JSON.parse(listed));
+    // A fork may have a branch of the same name.
+    const open = z
+      .array(pullRequestSchema)
+      .parse(JSON.parse(listed))
+      .find(({ isCrossRepository }) => !isCrossRepository);
     const text = [`--base=${base}`, `--title=${title}`, '--body-file=-'];
     const said = await this.#gh(
       open ? ['pr', 'edit', open.url, ...text] : ['pr', 'create', repository, `--head=${head}`, ...text],
@@ -66,10 +73,12 @@ export class Forge {
       env,
       input,
       timeout: timeLimit,
+      cancelSignal: this.#signal,
       detached: true,
       reject: false,
     });
     if (!result.failed) return result.stdout;
+    this.#signal?.throwIfAborted();
     throw new Fault('remote', `gh ${args.slice(0, 2).join(' ')} failed.`, {
       excerpt: result.stderr || result.originalMessage,
     });

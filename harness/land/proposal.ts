@@ -56,7 +56,7 @@ export class Proposal implements Destination {
     const title = candidate.message.split('\n', 1)[0] ?? name;
     return {
       kind: 'proposed',
-      url: await new Forge(project).propose({ head: name, base, title, body: describe(candidate) }),
+      url: await new Forge(project, signal).propose({ head: name, base, title, body: describe(candidate) }),
     };
   }
 }

@@ -24,3 +24,23 @@ export function proposalToStackOn(
   }
   return undefined;
 }
+
+/**
+ * The proposals that stand on one that was declined or replaced, each with the task that it stands on.
+ * Merging such a proposal would bring in what its owner has turned down.
+ */
+export function staleProposals(statuses: readonly TaskStatus[]): Map<TaskStatus, string> {
+  const offers = statuses.flatMap((status) =>
+    status.attempts.filter(({ outcome }) => outcome === 'proposed').map((line) => ({ status, line })),
+  );
+  const byCommit = new Map(offers.map((offer) => [offer.line.commit, offer]));
+  const stale = new Map<TaskStatus, string>();
+  for (const status of statuses.filter(({ state }) => state === 'proposed')) {
+    let below = byCommit.get(status.attempts.at(-1)?.base ?? '');
+    while (below?.status.state === 'proposed' && below.status.attempts.at(-1) === below.line)
+      below = byCommit.get(below.line.base);
+    if (below && !(below.status.state === 'merged' && below.status.attempts.at(-1) === below.line))
+      stale.set(status, below.status.id);
+  }
+  return stale;
+}

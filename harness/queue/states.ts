@@ -1,7 +1,7 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unsettled.ts';
-import { proposalToStackOn } from './stacking.ts';
+import { proposalToStackOn, staleProposals } from './stacking.ts';
 import { type Dossier, type Surroundings, standing } from './standing.ts';
 import type { TaskList } from './task.ts';
 import type { State, TaskStatus } from './task-status.ts';
@@ -46,6 +46,14 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     };
     return standing(dossier, facts);
   });
+  for (const [status, below] of staleProposals(statuses)) {
+    change(
+      status,
+      'set_aside',
+      'stale',
+      `It builds on a proposal for ${below} that was declined or replaced. Do not merge it.`,
+    );
+  }
   block(statuses);
 
   const byId = new Map(statuses.map((status) => [status.id, status]));

@@ -60,7 +60,7 @@ export function keepLogsOutOfGit({ root, commonDir, logs }: Project): void {
 }
 
 /** An unknown cost is never taken for 0, so a cost limit could not hold such a model back. */
-async function refuseUnpriced({ settings }: Project, tasks: readonly Task[]): Promise<void> {
+export async function refuseUnpriced({ settings }: Project, tasks: readonly Task[]): Promise<void> {
   const limited = [settings.limits, ...tasks.map(({ limits }) => limits)].some(
     ({ attempt_cost }) => attempt_cost !== undefined,
   );

@@ -1,16 +1,20 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { commitTree } from '../../workers/git/trees.ts';
 import { type Ending, ending, Refusal } from '../../workers/protocol/outcomes.ts';
 import { Prover } from '../land/prover.ts';
 import { Verifier } from '../land/verifier.ts';
 import { timestamp } from '../queue/messages.ts';
-import { plainTask } from '../queue/task-schema.ts';
+import type { Project } from '../queue/project.ts';
+import type { Placement } from '../queue/task.ts';
+import { filesOf, plainTask } from '../queue/task-schema.ts';
 import type { Night } from './night.ts';
 import { routeFor } from './route.ts';
 
 /** Takes a task's commit back the way that it came: through a clean run, and by the same way of landing. */
 export async function revertTask(night: Night, id: string, signal: AbortSignal): Promise<Ending> {
   const { project, queue, dispatcher } = night;
-  const { git, stores, logs, settings, branch } = project;
+  const { git, stores, logs, branch } = project;
   const landed = queue.history.landings.get(id)?.findLast(({ revertedAt }) => revertedAt === undefined)?.commit;
   if (!landed) throw new Refusal(`No commit on ${branch} is that of ${id}, so there is nothing to revert.`);
   const sharing = [...queue.history.landings].filter(
@@ -19,23 +23,28 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal):
   if (sharing.length > 0)
     throw new Refusal(`${id} shares commit ${landed.slice(0, 7)} with ${sharing[0]?.[0]}. Take it back by hand.`);
 
+  const name = `nightjar/${id}@revert`;
+  if (await git.resolve(`refs/heads/${name}`))
+    throw new Refusal(`A revert of ${id} already waits on ${name}. Merge or delete that branch.`);
+
+  const written = queue.tasks().tasks.find((task) => task.id === id);
   const subject = await git.text(['log', '-1', '--no-show-signature', '--format=%s', landed]);
   const message = `Revert "${subject}"\n\nThis reverts commit ${landed}.\n`;
   const work = { base: landed, commit: await commitTree(stores.private, `${landed}^`, landed, message) };
   // The tests that came with the change go with it.
-  const task = plainTask(id, { spec: message, test: settings.suite, may_change: ['**'] });
+  const task = plainTask(id, { spec: message, test: 'true', may_change: ['**'] });
   const verifier = new Verifier(project, dispatcher, {
     task,
     attemptId: `${timestamp(new Date())}-${id}-revert`,
     signal,
   });
-  const name = `nightjar/${id}@revert`;
   const { mergeQueue } = routeFor(night, { name, describe: () => message, signal });
   const prover = new Prover(night, verifier, { work, hidden: [], message });
   const verdict = await mergeQueue.submit({ prover, onCleanRun: () => {}, beforeLanding: () => {} });
 
   switch (verdict.kind) {
     case 'landed':
+      if (written) await giveBack(project, filesOf(written), landed);
       logs.note({ event: 'reverted', task: id, commit: verdict.candidate.commit });
       return ending(
         'merged',
@@ -43,7 +52,7 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal):
         `${id} was reverted by ${verdict.candidate.commit.slice(0, 7)}, and is now set aside.`,
       );
     case 'proposed':
-      await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, verdict.candidate.commit]);
+      await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, verdict.candidate.commit, '']);
       return ending('proposed', 'branch', `The revert passed, and waits for you on ${verdict.url ?? name}.`);
     case 'in_the_way':
       return ending('superseded', 'conflict', `The revert passed, but ${verdict.why}.`);
@@ -63,4 +72,12 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal):
         verdict.shortfall.excerpt,
       );
   }
+}
+
+/** The user's own tests came with the change and went with it. They return untracked, as they were before it landed. */
+async function giveBack({ git, root }: Project, files: Placement[], landed: string): Promise<void> {
+  const gone = files
+    .filter(({ from, to }) => from === to && !existsSync(join(root, from)))
+    .map(({ from }) => `:(literal)${from}`);
+  if (gone.length > 0) await git.run(['restore', '--worktree', `--source=${landed}`, '--', ...gone], { allow: [1] });
 }

@@ -121,7 +121,11 @@ export class Scheduler {
     this.#lookedAround = awakeNow();
     const tip = await target.tip().catch(() => undefined);
     await queue.history.readBranches();
-    if (tip) await followUp(project, queue, tip, (text) => tell({ kind: 'note', text }));
+    if (tip)
+      await followUp(project, queue, tip, {
+        say: (text) => tell({ kind: 'note', text }),
+        signal: this.#orders.stop.signal,
+      });
   }
 
   #chosen(statuses: TaskStatus[]): TaskStatus[] {

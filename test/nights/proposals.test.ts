@@ -25,6 +25,7 @@ test('with land: branch a chain is stacked in one night, and main stays as it is
   repo.git('merge', 'nightjar/b');
   repo.git('merge', '--squash', 'nightjar/other');
   repo.git('commit', '-m', 'In my own words');
+  repo.commit({ 'other.txt': 'and changed since\n' });
   repo.git('branch', '-D', 'nightjar/other');
   await repo.night();
   expect(await repo.states()).toEqual({ a: 'merged', b: 'merged', other: 'merged', both: 'proposed' });
@@ -108,4 +109,32 @@ test('revert takes a change back through a clean run, and refuses when the suite
   ]);
   expect(await repo.states()).toEqual({ a: 'merged', b: 'set_aside' });
   expect((await repo.nightjar('revert', 'b')).exitCode).toBe(2);
+});
+
+test('what was built on a declined proposal is set aside, and nothing more is stacked on it', async () => {
+  const repo = repository({
+    settings: { land: 'branch' },
+    tasks: ['a', task('b', { needs: 'a' }), task('c', { needs: 'b' })],
+  });
+  await repo.night();
+  repo.git('branch', '-D', 'nightjar/a');
+  repo.tasks(task('a', { spec: 'Create a.txt, but better.' }), task('d', { needs: 'c' }));
+  await repo.night();
+
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'set_aside', c: 'set_aside', d: 'blocked' });
+});
+
+test("a revert gives the user's test back, and a second proposed one is refused", async () => {
+  const repo = repository({ tasks: [task('a', { given: 'check.sh', test: 'sh check.sh' }), 'b'] });
+  repo.write({ 'check.sh': 'test -e a.txt\n' });
+  await repo.night();
+  await repo.nightjar('revert', 'a');
+  expect([repo.uncommitted(), await repo.states()]).toEqual([['?? check.sh'], { a: 'set_aside', b: 'merged' }]);
+
+  repo.configure({ land: 'branch' });
+  expect((await repo.nightjar('revert', 'b')).stdout).toContain('nightjar/b@revert');
+  expect(await repo.nightjar('revert', 'b')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('already waits'),
+  });
 });

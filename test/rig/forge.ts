@@ -14,7 +14,7 @@ if (verb === 'list') console.log(JSON.stringify(pulls.filter(({ head, state }) =
 if (verb === 'view') console.log(JSON.stringify(pulls.find((pull) => pull.url === url)));
 if (verb === 'edit') Object.assign(pulls.find((pull) => pull.url === url), text());
 if (verb === 'create') {
-  pulls.push({ url: 'https://forge.example/pull/' + (pulls.length + 1), head: values.head, state: 'OPEN', ...text() });
+  pulls.push({ url: 'https://forge.example/pull/' + (pulls.length + 1), head: values.head, state: 'OPEN', isCrossRepository: false, ...text() });
   console.log(pulls.at(-1).url);
 }
 fs.writeFileSync(file, JSON.stringify(pulls));

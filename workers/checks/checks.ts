@@ -91,7 +91,9 @@ export class Checks {
     // A suite may be empty. It is held against what it ran before instead.
     if (check === 'suite') return undefined;
     if (report?.finished === false) return 'exited with 0 before its runner had finished';
-    return ranNothing(report) ? 'exited with 0 but ran no test' : undefined;
+    return ranNothing(report)
+      ? 'exited with 0 but ran no test (a file that declares no test case counts as none)'
+      : undefined;
   }
 }
 

@@ -4,13 +4,15 @@ import { Queue } from '../../queue/queue.ts';
 import { readSettings } from '../../queue/read-settings.ts';
 import { isEnabled } from '../../queue/repository.ts';
 import { diskFault } from '../../schedule/disk.ts';
+import { refuseUnpriced } from '../../schedule/prepare.ts';
 import { type Finding, ok, problem, Skipped, warning } from './finding.ts';
 import { rehearsePush } from './remote.ts';
 import type { Trial } from './trial.ts';
 
 /** As a run reads them, with every variable required. */
-export function trySettings({ project }: Trial): Finding {
+export async function trySettings({ project }: Trial): Promise<Finding> {
   readSettings(project.root);
+  await refuseUnpriced(project, []);
   return ok('nightjar.yaml is valid, and the variables in its addresses are set.');
 }
 

@@ -32,7 +32,7 @@ ${[`  ${entry(chosen)}`, ...others.map((agent) => `  # ${entry(agent)}`)].join('
 
 ${yaml({ sandbox })}
 
-# limits: { run_cost: 20 } # USD a night
+# limits: { run_cost: 20 } # USD a night. A new model may need a price under agents
 # notify:
 #   email: { to: me@example.com, smtp: "\${SMTP_URL}" }
 `;

@@ -118,9 +118,12 @@ test('every mistake gets a line of its own', () => {
 });
 
 test.each([
-  ['land: branch', '`land: branch` is not supported by this version'],
-  ['land: sideways', 'Write direct.'],
-  ['protect:', '`protect` is not supported by this version'],
+  ['land: sideways', 'pull-request'],
+  ['land: pull-request', 'needs a remote'],
+  ['protect: [../x]', "from the repository's root"],
+  ['roles: { review: mine }', 'needs an agent with `provider`'],
+  ['roles: { escalate: nobody }', 'names no agent'],
+  ['ratchets: { todos: x }', 'not supported'],
   ['  c: { cli: gemini }', 'claude or codex'],
   ['  c: { cli: claude, provider: anthropic }', '`agents.c.provider` means nothing'],
   ['  c: { cli: codex, context: 8000 }', '`agents.c.context` means nothing'],
