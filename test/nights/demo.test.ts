@@ -77,7 +77,10 @@ test('the demo plays two nights, and replaces only the logs of the demo before',
 
 test('it does not tell of a merge that did not happen', async () => {
   const { dir, write, demo } = checkout();
-  write('tasks/tests/slugify-accents.test.js', '// Passes with no change.\n');
+  write(
+    'tasks/tests/slugify-accents.test.js',
+    "import test from 'node:test';\ntest('passes with no change', () => {});\n",
+  );
 
   const { exitCode, stdout, stderr } = await demo();
 

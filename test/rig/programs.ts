@@ -104,14 +104,14 @@ export async function programNight(cli: Cli, script: Script, { agent, limits, ..
       repo.env.PATH = `${repo.dir}/bin:${repo.env.PATH}`;
     },
     /** A whole run, and then the audit. With `stopWhen`, nightjar gets SIGTERM once that holds. */
-    async run(stopWhen?: () => unknown) {
+    async run(stopWhen?: () => unknown, exitCodes?: number[]) {
       const run = start();
       runs.push(run);
       if (stopWhen) {
         await until(stopWhen);
         process.kill(Number(readFileSync(relay.PID_FILE, 'utf8')), 'SIGTERM');
       }
-      return repo.morningAfter(run);
+      return repo.morningAfter(run, exitCodes);
     },
   };
 }

@@ -81,7 +81,7 @@ test('a missing program stops its agent at once', async () => {
 test('Codex does not start under a cost limit that it could not be held to', async () => {
   const story = { agent: { model: 'unlisted' }, limits: { attempt_cost: 1 } };
   const { requests, run } = await programNight('codex', inOrder(), story);
-  expect((await run()).all).toMatch(/price of .* is not known/);
+  expect((await run(undefined, [2])).all).toMatch(/price of .* is not known/);
   expect(requests).toEqual([]);
 });
 
