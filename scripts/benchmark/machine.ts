@@ -1,0 +1,55 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa, type Options } from 'execa';
+import { passedVariables } from '../../workers/sandbox/environment.ts';
+import { packageRoot } from '../../workers/sandbox/open.ts';
+
+export const cli = join(packageRoot, 'dist/harness/cli/main.js');
+const peakMemory = new URL('./peak-memory.js', import.meta.url).href;
+
+export interface Sample {
+  seconds: number;
+  /** The most memory that nightjar's own process held. */
+  megabytes?: number;
+}
+
+/** A folder with a HOME of its own. Its commands get only PATH, the locale, and the proxies and certificates that `setup` needs. */
+export class Machine {
+  readonly dir: string;
+  readonly options: Pick<Options, 'env' | 'extendEnv' | 'cwd'>;
+
+  constructor(dir: string) {
+    const HOME = join(dir, 'home');
+    mkdirSync(HOME, { recursive: true });
+    const passed = passedVariables({ kind: 'none', network: 'all', docker_network: 'bridge', env: [], mounts: [] });
+    this.dir = dir;
+    this.options = {
+      cwd: dir,
+      env: { ...passed, PATH: process.env.PATH, HOME, GIT_CONFIG_NOSYSTEM: '1' },
+      extendEnv: false,
+    };
+  }
+
+  get repo(): string {
+    return join(this.dir, 'repo');
+  }
+
+  async git(args: string[], input = ''): Promise<string> {
+    return (await execa('git', ['-C', this.repo, ...args], { ...this.options, input })).stdout;
+  }
+
+  /** Rejects unless the program exits with 0. */
+  async time(file: string, args: string[], env: NodeJS.ProcessEnv = {}): Promise<Sample & { stdout: string }> {
+    const options = { ...this.options, env: { ...this.options.env, ...env }, stdin: 'ignore' } as const;
+    const { durationMs, stdout } = await execa(file, args, options);
+    return { seconds: durationMs / 1000, stdout };
+  }
+
+  async nightjar(command: string): Promise<Sample & { stdout: string }> {
+    const PEAK_FILE = join(this.dir, 'peak');
+    const sample = await this.time(process.execPath, ['--import', peakMemory, cli, '-C', this.repo, command], {
+      PEAK_FILE,
+    });
+    return { ...sample, megabytes: Number(readFileSync(PEAK_FILE, 'utf8')) / 1e6 };
+  }
+}

@@ -1,0 +1,148 @@
+import { inventHistory } from './long-history.ts';
+import { cli, type Machine, type Sample } from './machine.ts';
+import { type Night, nightjarNight, shellNight } from './nights.ts';
+import { withWorkers } from './redis.ts';
+import { copyRepository, makeRepository, type Shape } from './repository.ts';
+
+export interface Context {
+  /** A new one each time. */
+  machine(): Machine;
+  /** The prepared repository that `--night` names. */
+  night?: string;
+}
+
+export interface Row {
+  name: string;
+  work: string;
+  against: string;
+  /** The bounds on the figure divided by the reference, and on the figure's memory. */
+  target: { least?: number; most: number; megabytes?: number; words?: string };
+  /** A sentence says why it was not run. */
+  measure(context: Context): Promise<[figure: Sample, reference: Sample] | string>;
+}
+
+const sleepy: Shape = { tasks: 24, thinking: 'sleep 4', settings: { workers: 8, suite: 'sleep 2' } };
+/** The suite on the base, three waves of agent and suite, and the last wave's clean runs. */
+const leastPossible = 2 + 3 * (4 + 2) + 2;
+/** Two rows use this one night. */
+let sleepyInProcess: Promise<Night> | undefined;
+
+export const rows: Row[] = [
+  {
+    name: 'overhead',
+    work: '40 tasks, instant agent and checks',
+    against: 'the shell loop',
+    target: { most: 2 },
+    measure: (context) => medians(3, () => againstShell(context, (machine) => makeRepository(machine, { tasks: 40 }))),
+  },
+  {
+    name: 'parallel',
+    work: '24 tasks, 8 workers, agent 4 s, suite 2 s',
+    against: 'the least possible',
+    target: { most: 1.3 },
+    measure: async (context) => [await inProcess(context), { seconds: leastPossible }],
+  },
+  {
+    name: 'redis',
+    work: 'the same through Redis, two workers',
+    against: 'in process',
+    target: { most: 1.15 },
+    measure: async (context) => [
+      await withWorkers(context.machine(), { machines: [context.machine(), context.machine()], jobs: 4 }, (redis) =>
+        nightOf(context, { ...sleepy, settings: { ...sleepy.settings, redis } }),
+      ),
+      await inProcess(context),
+    ],
+  },
+  {
+    name: 'cache',
+    work: 'a prepared night with `cache`',
+    against: 'the shell loop, with `setup` in both checkouts',
+    target: { most: 1 / 2.5, words: '2.5 times faster' },
+    measure: async (context) => {
+      const { night } = context;
+      return night ? againstShell(context, (machine) => copyRepository(machine, night)) : 'it needs --night DIR';
+    },
+  },
+  {
+    name: 'files',
+    work: '10 tasks in a repository of 20,000 files',
+    against: 'the shell loop',
+    target: { most: 1.2 },
+    measure: (context) => againstShell(context, (machine) => makeRepository(machine, { tasks: 10, files: 20_000 })),
+  },
+  {
+    name: 'status',
+    work: '`status`, 10,000 tasks and 50,000 log lines',
+    against: 'a tenth of that',
+    target: { most: 12, megabytes: 400 },
+    measure: async (context) => {
+      const [large, small] = [await statusOf(context, 10_000), await statusOf(context, 1000)];
+      return medians(3, async () => [await large(), await small()]);
+    },
+  },
+  {
+    name: 'tasks',
+    work: 'a task in a run of 1,000',
+    against: 'one in a run of 100',
+    target: { least: 0.8, most: 1.2, megabytes: 250 },
+    measure: async (context) => [await perTask(context, 1000), await perTask(context, 100)],
+  },
+  {
+    name: 'help',
+    work: '`nightjar --help`',
+    against: '`node -e 0`',
+    target: { most: 2 },
+    measure: (context) => {
+      const machine = context.machine();
+      const node = (...args: string[]): Promise<Sample> => machine.time(process.execPath, args);
+      return medians(21, async () => [await node(cli, '--help'), await node('-e', '0')]);
+    },
+  },
+];
+
+async function nightOf(context: Context, shape: Shape): Promise<Night> {
+  const machine = context.machine();
+  await makeRepository(machine, shape);
+  return nightjarNight(machine);
+}
+
+function inProcess(context: Context): Promise<Night> {
+  sleepyInProcess ??= nightOf(context, sleepy);
+  return sleepyInProcess;
+}
+
+async function perTask(context: Context, tasks: number): Promise<Sample> {
+  const { seconds, megabytes } = await nightOf(context, { tasks });
+  return { seconds: seconds / tasks, megabytes };
+}
+
+async function againstShell(context: Context, prepare: (machine: Machine) => Promise<void>): Promise<[Night, Night]> {
+  const [ours, theirs] = [context.machine(), context.machine()];
+  for (const machine of [ours, theirs]) await prepare(machine);
+  const [shell, nightjar] = [await shellNight(theirs), await nightjarNight(ours)];
+  if (nightjar.tree !== shell.tree) throw new Error('nightjar and the shell loop landed different trees.');
+  return [nightjar, shell];
+}
+
+async function statusOf(context: Context, tasks: number): Promise<() => Promise<Sample>> {
+  const machine = context.machine();
+  await makeRepository(machine, { tasks });
+  await inventHistory(machine);
+  return async () => {
+    const sample = await machine.nightjar('status');
+    if (!sample.stdout.endsWith(`\n${tasks} merged`)) throw new Error(`status did not find ${tasks} merged tasks.`);
+    return sample;
+  };
+}
+
+/** The two sides take turns, so that a busy spell slows both. Time is the median, and memory the most seen. */
+async function medians(times: number, pair: () => Promise<[Sample, Sample]>): Promise<[Sample, Sample]> {
+  const pairs: [Sample, Sample][] = [];
+  while (pairs.length < times) pairs.push(await pair());
+  const median = (samples: Sample[]): Sample => ({
+    seconds: samples.map(({ seconds }) => seconds).sort((a, b) => a - b)[Math.floor(times / 2)] ?? Number.NaN,
+    megabytes: Math.max(...samples.map(({ megabytes }) => megabytes ?? Number.NaN)),
+  });
+  return [median(pairs.map(([figure]) => figure)), median(pairs.map(([, reference]) => reference))];
+}
