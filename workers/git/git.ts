@@ -1,5 +1,5 @@
-import { execa } from 'execa';
 import { Fault } from '../protocol/outcomes.ts';
+import { type Child, type Ended, start } from './child.ts';
 
 /** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
 const deadline = 10 * 60_000;
@@ -44,29 +44,14 @@ export class Git {
 
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const config = [...alwaysSet, ...this.#config].flatMap((setting) => ['-c', setting]);
-    const child = execa('git', [...config, ...args], {
-      cwd: this.#cwd,
-      env: { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' },
-      extendEnv: false,
-      ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
-      // A session of its own has no terminal to prompt on, and Ctrl-C does not reach it in mid-write.
-      detached: true,
-      encoding: 'buffer',
-      maxBuffer: 2 ** 31,
-      stripFinalNewline: false,
-      reject: false,
-    });
-    const result = await within(child, options);
-    if (result.signal === 'SIGKILL') options.signal?.throwIfAborted();
-    const stderr = Buffer.from(result.stderr ?? '').toString();
-    const code = result.exitCode;
-    if (code !== undefined && (code === 0 || options.allow?.includes(code))) {
-      const { buffer, byteOffset, byteLength } = result.stdout;
-      return { code, stdout: Buffer.from(buffer, byteOffset, byteLength), stderr };
-    }
+    const env = { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
+    const child = start('git', [...config, ...args], { cwd: this.#cwd, env, input: options.input });
+    const { code, signal, stdout, stderr } = await within(child, options);
+    if (signal === 'SIGKILL') options.signal?.throwIfAborted();
+    if (code !== null && (code === 0 || options.allow?.includes(code))) return { code, stdout, stderr };
     if (stderr.includes('No space left on device')) throw new Fault('disk', 'The disk is full.', { excerpt: stderr });
-    const why = result.signal === 'SIGKILL' ? 'it did not finish in time' : stderr.trim() || result.shortMessage;
-    throw new Fault('internal', `git ${args[0]} failed: ${why?.split('\n')[0]}`, { excerpt: stderr });
+    const why = signal === 'SIGKILL' ? 'it did not finish in time' : stderr.trim() || `it ended with ${signal ?? code}`;
+    throw new Fault('internal', `git ${args[0]} failed: ${why.split('\n')[0]}`, { excerpt: stderr });
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {
@@ -88,14 +73,11 @@ export class Git {
   }
 }
 
-async function within<T>(
-  child: Promise<T> & { pid?: number },
-  { timeLimit = deadline, signal }: GitOptions,
-): Promise<T> {
+async function within({ pid, ended }: Child, { timeLimit = deadline, signal }: GitOptions): Promise<Ended> {
   // The whole group, since ssh or gpg below it would keep the pipes open.
   const kill = (): void => {
     try {
-      if (child.pid) process.kill(-child.pid, 'SIGKILL');
+      if (pid) process.kill(-pid, 'SIGKILL');
     } catch {
       // It has just ended.
     }
@@ -105,7 +87,7 @@ async function within<T>(
   if (signal?.aborted) hurry();
   signal?.addEventListener('abort', hurry);
   try {
-    return await child;
+    return await ended;
   } finally {
     signal?.removeEventListener('abort', hurry);
     for (const timer of timers) clearTimeout(timer);

@@ -1,14 +1,14 @@
 import { chmod, lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { start } from '../git/child.ts';
 
 /** Deletes a folder even if it holds read-only ones, as Go's module cache does. Links are never followed. */
 export async function removeTree(dir: string): Promise<void> {
-  try {
-    await rm(dir, { recursive: true, force: true });
-  } catch {
-    await unlock(dir);
-    await rm(dir, { recursive: true, force: true, maxRetries: 2 });
-  }
+  // The system's `rm` is several times faster than node:fs.
+  const { code } = await start('rm', ['-rf', '--', dir], { env: { PATH: process.env.PATH } }).ended;
+  if (code === 0) return;
+  await unlock(dir);
+  await rm(dir, { recursive: true, force: true, maxRetries: 2 });
 }
 
 async function unlock(dir: string): Promise<void> {
@@ -19,6 +19,6 @@ async function unlock(dir: string): Promise<void> {
       if (entry.isDirectory()) await unlock(join(dir, entry.name));
     }
   } catch {
-    // The first `rm` may still be deleting. The second reports whatever really stays.
+    // The `rm` that follows reports whatever stays.
   }
 }

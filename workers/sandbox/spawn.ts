@@ -1,9 +1,10 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { execa, type Options } from 'execa';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault, messageOf } from '../protocol/outcomes.ts';
 import type { Launch } from './backend.ts';
 import type { Owner } from './owner.ts';
 import { Pipes } from './pipes.ts';
@@ -38,30 +39,33 @@ export function spawner(owner: Owner): Spawn {
     try {
       stdin = input === undefined ? undefined : inputFile(dir, input);
       const mark = `${owner.id}-${randomUUID()}`;
-      const child = execa(file, args, {
+      const child = spawn(file, args, {
         cwd,
         env: { ...env, [MARK_VARIABLE]: mark },
-        extendEnv: false,
-        // execa takes any descriptor, though its types stop at 9.
-        stdio: [stdin ?? 'ignore', stdout.writer, stderr.writer] as Options['stdio'],
+        stdio: [stdin ?? 'ignore', stdout.writer, stderr.writer],
         detached: true,
-        reject: false,
       });
       const family = { mark, session: child.pid };
-      const exited = child.then(async ({ exitCode, signal, originalMessage }) => {
-        const status = signal ? 128 + constants.signals[signal] : exitCode;
-        if (status === undefined) throw new Fault('sandbox', `${file} could not start: ${originalMessage}`);
-        await afterExit?.(family);
-        return { status, signalled: signal !== undefined };
-      });
+      const exited = once(child, 'exit').then(
+        async (ended) => {
+          const [code, signal] = ended as [number, NodeJS.Signals | null];
+          await afterExit?.(family);
+          return { status: signal ? 128 + constants.signals[signal] : code, signalled: signal !== null };
+        },
+        (error: unknown) => Promise.reject(couldNotStart(file, error)),
+      );
       return { family, exited: exited.finally(drain) };
     } catch (error) {
       drain();
-      throw error;
+      throw couldNotStart(file, error);
     } finally {
       if (stdin !== undefined) closeSync(stdin);
     }
   };
+}
+
+function couldNotStart(file: string, error: unknown): Fault {
+  return new Fault('sandbox', `${file} could not start: ${messageOf(error)}`);
 }
 
 /** A nameless file, which never blocks and which a command need not read. */
