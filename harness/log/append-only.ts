@@ -4,6 +4,9 @@ import type { ZodType } from 'zod';
 
 const newline = 0x0a;
 
+/** A long log is read in pieces, so that its bytes are never all in memory beside its records. */
+const pieceSize = 1024 * 1024;
+
 /** A JSONL file that only grows. A line that a crash tore costs that line and no other. */
 export class AppendOnly<T> {
   readonly path: string;
@@ -27,20 +30,18 @@ export class AppendOnly<T> {
     if (size === this.#offset) return this.#records;
 
     const fd = openSync(this.path, 'r');
-    const fresh = readAt(fd, this.#offset, size - this.#offset);
-    closeSync(fd);
-    for (let start = 0; start < fresh.length; ) {
-      const end = fresh.indexOf(newline, start);
-      const text = fresh.toString('utf8', start, end < 0 ? undefined : end);
-      const record = this.#parse(text);
-      // An unended line may be one that another process is still writing.
-      if (end < 0 && !record) break;
-      if (record) this.#records.push(record);
-      else if (text.trim()) this.unreadable.push(this.#lines + 1);
-      if (end >= 0) this.#lines += 1;
-      const next = end < 0 ? fresh.length : end + 1;
-      this.#offset += next - start;
-      start = next;
+    try {
+      let unended: Buffer = Buffer.alloc(0);
+      for (let at = this.#offset; at < size; at += pieceSize)
+        unended = this.#takeLines(Buffer.concat([unended, readAt(fd, at, Math.min(pieceSize, size - at))]));
+      // Unless it is whole, it may be a line that another process is still writing.
+      const last = unended.length > 0 && this.#parse(unended.toString());
+      if (last) {
+        this.#records.push(last);
+        this.#offset += unended.length;
+      }
+    } finally {
+      closeSync(fd);
     }
     return this.#records;
   }
@@ -57,6 +58,21 @@ export class AppendOnly<T> {
     } finally {
       closeSync(fd);
     }
+  }
+
+  /** Returns what follows the last newline. */
+  #takeLines(bytes: Buffer): Buffer {
+    let start = 0;
+    for (let end = bytes.indexOf(newline); end >= 0; end = bytes.indexOf(newline, start)) {
+      const text = bytes.toString('utf8', start, end);
+      const record = this.#parse(text);
+      this.#lines += 1;
+      if (record) this.#records.push(record);
+      else if (text.trim()) this.unreadable.push(this.#lines);
+      start = end + 1;
+    }
+    this.#offset += start;
+    return bytes.subarray(start);
   }
 
   #parse(text: string): T | undefined {
