@@ -52,17 +52,13 @@ export type Decision =
 
 /** What to do next. Called again after each start, and whenever anything changes. */
 export function decide(situation: Situation): Decision {
-  const { ready, busy, pauses, workers } = situation;
-  const landing = busy.filter(({ stage }) => stage === 'landing').length;
-  // Work that queues for its clean run grows stale, so only so much of it may pile up.
-  const hasRoom = busy.length - landing < workers && busy.length < 2 * workers;
-
-  if (hasRoom && isOpen('machine', situation)) {
+  const { ready, busy, pauses } = situation;
+  if (hasRoom(situation) && isOpen('machine', situation)) {
     for (const task of ready.toSorted(byTurn)) {
       const assignment = task.needsAgent ? assign(task, situation) : undefined;
       if (task.needsAgent && !assignment) continue;
       // It would begin on a base that is about to change, and might be overtaken again.
-      if (task.overtaken && landing > 0) break;
+      if (task.overtaken && busy.some(({ stage }) => stage === 'landing')) break;
       return { do: 'start', task: task.id, assignment };
     }
   }
@@ -76,6 +72,12 @@ export function decide(situation: Situation): Decision {
     isOut('machine') || (task.needsAgent && choices(task, situation).map(scopeOfAgent).every(isOut));
   if (!ready.every(hopeless)) return { do: 'wait', pauses: ending };
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
+}
+
+export function hasRoom({ busy, workers }: Pick<Situation, 'busy' | 'workers'>): boolean {
+  const working = busy.filter(({ stage }) => stage !== 'landing').length;
+  // Work that queues for its clean run grows stale, so only so much of it may pile up.
+  return working < workers && busy.length < 2 * workers;
 }
 
 /** A task that met a fault goes to the back. Untried tasks go before retries, which merge half as often. */

@@ -5,7 +5,7 @@ import { followUp } from '../land/follow-up.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { Attempt } from './attempt.ts';
-import { type Assignment, type Busy, decide, type Ready } from './decide.ts';
+import { type Assignment, type Busy, decide, hasRoom, type Ready } from './decide.ts';
 import { inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
 import { afterAttempt, explain, needsPerson, type Pauses, type Scope, scopeOf } from './pauses.ts';
@@ -48,6 +48,7 @@ export class Scheduler {
   /** Says so, once `run_cost` is reached. */
   #overBudget: string | undefined;
   #lookedAround = 0;
+  #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
   /** Why an attempt could not even write its line. */
   #broken: { error: unknown } | undefined;
   #wake: () => void = () => {};
@@ -70,13 +71,13 @@ export class Scheduler {
   }
 
   async #loop(): Promise<RunEnd> {
-    const { project, queue, run, tell } = this.#night;
+    const { project, tell } = this.#night;
     const { stop, workers, watch } = this.#orders;
     await this.#lookAround();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
-      const statuses = stop.end || this.#overBudget ? [] : this.#chosen(queue.statuses(run));
+      const statuses = stop.end || this.#overBudget ? [] : this.#statuses();
       const now = Date.now();
       const [ready, busy, pauses] = [this.#ready(statuses), [...this.#running.values()], this.#pauses];
       const decision = decide({
@@ -128,9 +129,15 @@ export class Scheduler {
       });
   }
 
-  #chosen(statuses: TaskStatus[]): TaskStatus[] {
-    const { only } = this.#orders;
-    return only.length > 0 ? statuses.filter(({ id }) => only.includes(id)) : statuses;
+  /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
+  #statuses(): TaskStatus[] {
+    const { queue, run } = this.#night;
+    const { only, workers } = this.#orders;
+    if (hasRoom({ busy: [...this.#running.values()], workers }) || awakeNow() - this.#seen.at >= longestWait) {
+      const statuses = queue.statuses(run).filter(({ id }) => only.length === 0 || only.includes(id));
+      this.#seen = { at: awakeNow(), statuses };
+    }
+    return this.#seen.statuses;
   }
 
   #ready(statuses: TaskStatus[]): Ready[] {
