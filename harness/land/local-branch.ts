@@ -3,6 +3,7 @@ import type { Project } from '../queue/project.ts';
 import { CheckoutUpdate } from './checkout-update.ts';
 import type { Advance } from './destination.ts';
 import { heldLanding, lockIndex, unlockIndex } from './index-lock.ts';
+import { isPlainlyAt, isPlainlyOn } from './loose-refs.ts';
 import { detachedOperationOn, gitDirs, operationIn, type Worktree, worktreesOn } from './worktrees.ts';
 
 const pathsNamed = 5;
@@ -63,12 +64,22 @@ async function obstacle(
   const operation = operationIn(worktree);
   if (operation) return inTheWay(`a ${operation} is under way in ${worktree.root}`);
   // Until the lock was ours the user could commit, or switch to another branch.
-  const head = project.git.with({ cwd: worktree.root }).text(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
-  if ((await head) !== `${from}\nrefs/heads/${project.branch}`) return { kind: 'moved' };
+  if (!(await isStillAt(project, worktree, from))) return { kind: 'moved' };
   const theirs = await update.prepare(from, to);
   if (theirs.length === 0) return undefined;
   const more = theirs.length > pathsNamed ? ` and ${theirs.length - pathsNamed} more` : '';
   return inTheWay(`you have uncommitted changes to ${theirs.slice(0, pathsNamed).join(', ')}${more}`);
+}
+
+async function isStillAt(
+  { git, commonDir, branch }: Project,
+  { root, gitDir }: Worktree,
+  commit: string,
+): Promise<boolean> {
+  const ref = `refs/heads/${branch}`;
+  if (isPlainlyOn(gitDir, branch) && isPlainlyAt(commonDir, ref, commit)) return true;
+  const head = await git.with({ cwd: root }).text(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
+  return head === `${commit}\n${ref}`;
 }
 
 /** This is the moment of landing. */

@@ -1,20 +1,20 @@
-import { copyCommits } from '../../workers/git/stores.ts';
+import { packCommits, unpack } from '../../workers/git/stores.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Advance, Candidate, Destination } from './destination.ts';
 import { advanceLocal, finishLanding } from './local-branch.ts';
+import { isPlainlyAt } from './loose-refs.ts';
 import { publish } from './publish.ts';
 import { advanceRemote, fetchRemote } from './remote-branch.ts';
 
 /** The branch on which tasks land. One call at a time reaches git. */
 export class Target implements Destination {
-  /** Its commit when last looked at. */
-  lastSeen = '';
   readonly #project: Project;
   readonly #queue: Queue;
   readonly #signal: AbortSignal;
+  #seen: Commit | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
   /** `signal` cuts off a remote that does not answer. */
@@ -22,6 +22,11 @@ export class Target implements Destination {
     this.#signal = signal;
     this.#project = project;
     this.#queue = queue;
+  }
+
+  /** Its commit when last looked at. */
+  get lastSeen(): string {
+    return this.#seen?.commit ?? '';
   }
 
   /** Refuses a repository that nightjar cannot work on. A remote that has been reached before may be down for now. */
@@ -50,11 +55,12 @@ export class Target implements Destination {
   }
 
   /** Moves it to the candidate, provided that it is still at the candidate's parent. */
-  advance({ commit, parent, message }: Candidate): Promise<Advance> {
+  advance({ commit, tree, parent, message }: Candidate): Promise<Advance> {
     return this.#inTurn(async () => {
       const project = this.#project;
       const { git, stores, settings } = project;
-      await copyCommits(stores.private, git, commit, parent);
+      const pack = await packCommits(stores.private, commit, parent);
+      await unpack(git, pack);
       await finishLanding(project);
       const advance = await (settings.remote
         ? advanceRemote(project, settings.remote, { from: parent, to: commit }, this.#signal)
@@ -62,9 +68,9 @@ export class Target implements Destination {
       if (advance.kind !== 'landed') return advance;
       this.#queue.history.add(commit, message, Date.now());
       // The landing has taken place. Whatever fails here is done again when the target is next looked at.
-      await Promise.all([stores.publish(stores.private, commit), this.#queue.follow(commit)]).then(
+      await Promise.all([stores.publish(stores.private, commit, { pack, parent }), this.#queue.follow(commit)]).then(
         () => {
-          this.lastSeen = commit;
+          this.#seen = { commit, tree };
         },
         () => undefined,
       );
@@ -78,13 +84,19 @@ export class Target implements Destination {
   }
 
   async #look(): Promise<Commit> {
-    const { git, branch, targetRef } = this.#project;
+    const tip = await this.#read();
+    if (tip.commit !== this.lastSeen) await publish(this.#project, tip.commit);
+    await this.#queue.follow(tip.commit);
+    this.#seen = tip;
+    return tip;
+  }
+
+  async #read(): Promise<Commit> {
+    const { git, commonDir, branch, targetRef } = this.#project;
+    if (this.#seen && isPlainlyAt(commonDir, targetRef, this.#seen.commit)) return this.#seen;
     const [commit, tree] = (await git.text(['for-each-ref', '--format=%(objectname) %(tree)', targetRef])).split(' ');
     if (!commit || !tree)
       throw new Refusal(`There is no branch ${branch}. Make it, or set \`branch:\` in nightjar.yaml.`);
-    if (commit !== this.lastSeen) await publish(this.#project, commit);
-    await this.#queue.follow(commit);
-    this.lastSeen = commit;
     return { commit, tree };
   }
 

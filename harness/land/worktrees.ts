@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readLines } from '../../workers/git/stores.ts';
 import type { Repository } from '../queue/repository.ts';
+import { isPlainlyOn } from './loose-refs.ts';
 
 export interface Worktree {
   root: string;
@@ -30,6 +31,8 @@ const detachedOperations = {
 
 /** The checkouts that have this branch checked out. */
 export async function worktreesOn(repository: Repository, branch: string): Promise<Worktree[]> {
+  const { root, commonDir } = repository;
+  if (gitDirs(repository).length === 1 && isPlainlyOn(commonDir, branch)) return [{ root, gitDir: commonDir }];
   const listing = await repository.git.text(['worktree', 'list', '--porcelain', '-z']);
   return listing
     .split('\0\0')
@@ -38,8 +41,7 @@ export async function worktreesOn(repository: Repository, branch: string): Promi
       if (!fields.includes(`branch refs/heads/${branch}`)) return [];
       const listed = (fields[0] ?? '').slice('worktree '.length);
       // git lists the main worktree first, and names it after its `.git` folder where that lies elsewhere.
-      if (index === 0)
-        return [{ root: listed === repository.commonDir ? repository.root : listed, gitDir: repository.commonDir }];
+      if (index === 0) return [{ root: listed === commonDir ? root : listed, gitDir: commonDir }];
       const link = join(listed, '.git');
       return existsSync(link)
         ? [{ root: listed, gitDir: resolve(listed, readFileSync(link, 'utf8').trim().slice('gitdir: '.length)) }]

@@ -62,10 +62,12 @@ export class Stores {
     return readLines(join(this.publicDir, 'refs/heads/target'))[0];
   }
 
-  async publish(from: Git, commit: string): Promise<void> {
+  /** `ready` is a pack of what the commit adds to its parent, for a caller that has made one already. */
+  async publish(from: Git, commit: string, ready?: { parent: string; pack: Buffer }): Promise<void> {
     const { published } = this;
     if (published === commit) return;
-    await copyCommits(from, this.public, commit, published);
+    if (ready && ready.parent === published) await unpack(this.public, ready.pack);
+    else await copyCommits(from, this.public, commit, published);
     this.#replace(join(this.publicDir, 'refs/heads/target'), `${commit}\n`);
   }
 
@@ -129,11 +131,19 @@ const unpackLimit = 200;
 
 /** Copies `commit` and its history, leaving out what `known` already brings to the destination. */
 export async function copyCommits(from: Git, to: Git, commit: string, known?: string): Promise<void> {
+  await unpack(to, await packCommits(from, commit, known));
+}
+
+export async function packCommits(from: Git, commit: string, known?: string): Promise<Buffer> {
   const pack = ['pack-objects', '--quiet', '--revs', '--stdout'];
   const partial = known && (await from.run(pack, { input: `${commit}\n^${known}\n`, allow: [128] }));
   // The source may have dropped `known` after its history was rewritten.
   const { stdout } = partial && partial.code === 0 ? partial : await from.run(pack, { input: `${commit}\n` });
-  const objects = stdout.readUInt32BE(8);
+  return stdout;
+}
+
+export async function unpack(into: Git, pack: Buffer): Promise<void> {
+  const objects = pack.readUInt32BE(8);
   if (objects === 0) return;
-  await to.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: stdout });
+  await into.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: pack });
 }
