@@ -12,12 +12,12 @@ export class AppendOnly<T> {
   readonly path: string;
   /** The numbers of the lines that could not be read. */
   readonly unreadable: number[] = [];
-  readonly #schema: ZodType<T>;
+  readonly #schema: ZodType<T, T>;
   readonly #records: T[] = [];
   #offset = 0;
   #lines = 0;
 
-  constructor(path: string, schema: ZodType<T>) {
+  constructor(path: string, schema: ZodType<T, T>) {
     this.path = path;
     this.#schema = schema;
   }
@@ -77,7 +77,10 @@ export class AppendOnly<T> {
 
   #parse(text: string): T | undefined {
     try {
-      return this.#schema.parse(JSON.parse(text));
+      const record: T = JSON.parse(text);
+      // zod's copy would say the same in more memory.
+      this.#schema.parse(record);
+      return record;
     } catch {
       return undefined;
     }
