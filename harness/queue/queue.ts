@@ -10,6 +10,9 @@ import { deriveStatuses } from './states.ts';
 import type { Placement, TaskList } from './task.ts';
 import type { TaskStatus } from './task-status.ts';
 
+/** The milliseconds, for each task, that a list stays recent: a long one takes as much longer to read again. */
+const recentPerTask = 0.5;
+
 /** Gathers the three sources of truth: the task files, the logs and git. It holds nothing of its own. */
 export class Queue {
   readonly history: History;
@@ -17,6 +20,7 @@ export class Queue {
   readonly #reader: TaskReader;
   #remote: RemoteFiles = { contents: new Map(), blobs: new Map() };
   #tip: string | undefined;
+  #recent: { list: TaskList; until: number } | undefined;
 
   private constructor(project: Project) {
     this.#project = project;
@@ -41,17 +45,24 @@ export class Queue {
 
   /** The task files as they are at this moment. */
   tasks(): TaskList {
-    return this.#reader.read(this.#remote.contents, this.history.landings);
+    const list = this.#reader.read(this.#remote.contents, this.history.landings);
+    this.#recent = { list, until: performance.now() + list.tasks.length * recentPerTask };
+    return list;
+  }
+
+  /** The task files as they were a moment ago: good for choosing what starts, since a landing reads them again. */
+  recentTasks(): TaskList {
+    return this.#recent && performance.now() < this.#recent.until ? this.#recent.list : this.tasks();
   }
 
   /** With `run`, a red base counts only if that run has seen it: the machine may have been mended since. */
-  statuses(run?: string): TaskStatus[] {
+  statuses(run?: string, list = this.tasks()): TaskStatus[] {
     const { logs, settings } = this.#project;
     const journal = logs.journal.read();
     const checked = journal.findLast((entry) => entry.event === 'base_checked' && entry.commit === this.#tip);
     const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
     const around = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
-    return deriveStatuses({ ...around, list: this.tasks(), journal, baseIsRed, stacks: settings.land !== 'direct' });
+    return deriveStatuses({ ...around, list, journal, baseIsRed, stacks: settings.land !== 'direct' });
   }
 
   isFromRemote(path: string): boolean {

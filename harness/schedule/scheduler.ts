@@ -134,7 +134,8 @@ export class Scheduler {
     const { queue, run } = this.#night;
     const { only, workers } = this.#orders;
     if (hasRoom({ busy: [...this.#running.values()], workers }) || awakeNow() - this.#seen.at >= longestWait) {
-      const statuses = queue.statuses(run).filter(({ id }) => only.length === 0 || only.includes(id));
+      const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
+      const statuses = queue.statuses(run, list).filter(({ id }) => only.length === 0 || only.includes(id));
       this.#seen = { at: awakeNow(), statuses };
     }
     return this.#seen.statuses;
@@ -170,6 +171,7 @@ export class Scheduler {
     this.#serial += 1;
     const running: Running = { serial: this.#serial, agent, stage: 'starting', attempt, abort, cost: 0 };
     this.#running.set(id, running);
+    this.#seen.statuses = statuses.filter((each) => each !== status);
     this.#night.tell({ kind: 'started', task: id, attempt: status.tries + 1, agent });
 
     void attempt
