@@ -70,7 +70,7 @@ export async function atSite<T>(
     rescueWork(stores, dir);
     // Deleting what was restored takes nearly as long as copying it, and nothing needs to wait for that.
     if (job.cache) await discard(stores, dir);
-    else await removeTree(dir);
+    await removeTree(dir);
   }
 }
 

@@ -1,9 +1,11 @@
+import { lstatSync } from 'node:fs';
 import { chmod, lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { start } from '../git/child.ts';
 
 /** Deletes a folder even if it holds read-only ones, as Go's module cache does. Links are never followed. */
 export async function removeTree(dir: string): Promise<void> {
+  if (!lstatSync(dir, { throwIfNoEntry: false })) return;
   // The system's `rm` is several times faster than node:fs.
   const { code } = await start('rm', ['-rf', '--', dir], { env: { PATH: process.env.PATH } }).ended;
   if (code === 0) return;
