@@ -4,10 +4,10 @@ import { commitTree, mergeWork, overlay, unresolvedFiles, type Work } from '../.
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
 import type { RefutedClaim } from '../../workers/protocol/review.ts';
 import { jobBasics, type Verifier } from '../land/verifier.ts';
-import type { AttemptLine } from '../log/attempt-line.ts';
 import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../queue/project.ts';
 import { ignoreRules } from '../queue/repository.ts';
+import { retold } from '../queue/retold.ts';
 import type { Task } from '../queue/task.ts';
 import type { Assignment } from './decide.ts';
 import { placeFiles } from './given.ts';
@@ -55,7 +55,7 @@ export async function attemptJob(
     protect: [...project.settings.protect, ...ownPaths(project)],
     ignore: ignoreRules(project),
     baseTests: ownsTests ? undefined : await baseline.testsOn(tip, verifier),
-    previous: inherited.setback && retold(project, task, inherited.setback),
+    previous: inherited.setback && retold(project.logs, task, inherited.setback),
   };
 }
 
@@ -85,14 +85,6 @@ async function startingPoint(
   );
   const carried = await withGiven(merged.tree, `Earlier work on ${task.id}`);
   return { start, carried: { ...carried, conflicts, finished: finished === true && conflicts.length === 0 } };
-}
-
-/** Whatever a clean run with hidden files printed may quote them, so the agent hears none of it. */
-function retold({ logs }: Project, task: Task, { id, reached, reason, detail }: AttemptLine): AttemptJob['previous'] {
-  if (!task.hidden || reached !== 'clean_run') return { detail, excerpt: logs.failingLines(id) };
-  return {
-    detail: `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.`,
-  };
 }
 
 function ownPaths({ root, settings, logs }: Project): string[] {

@@ -6,6 +6,7 @@ import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
 import type { Project } from '../../queue/project.ts';
+import { retold } from '../../queue/retold.ts';
 import type { Task } from '../../queue/task.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { formatCost } from '../figures.ts';
@@ -97,19 +98,15 @@ function attemptsOf(
   const failures = current.filter(({ outcome }) => outcome === 'failed').slice(-attemptsTold);
   const diff = logs.path('attempts', last.id, 'change.diff');
   return [
-    ...failures.map((line): [string, string] => [`How attempt ${line.attempt} failed`, told(logs, task, line)]),
+    ...failures.map((line): [string, string] => {
+      const { detail, excerpt = '' } = retold(logs, task, line);
+      return [`How attempt ${line.attempt} failed`, `${detail}\n${excerpt}`];
+    }),
     [
       "The last attempt's change",
       last.reason !== 'secret' && existsSync(diff) ? readFileSync(diff, 'utf8') : undefined,
     ],
   ];
-}
-
-/** Whatever a clean run with hidden files printed may quote them, and a draft becomes an agent's prompt. */
-function told(logs: Logs, task: Task, { id, reached, reason, detail }: AttemptLine): string {
-  return task.hidden && (reached === 'clean_run' || reached === 'land')
-    ? `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.`
-    : `${detail}\n${logs.failingLines(id) ?? ''}`;
 }
 
 /** A rewrite is the two keys to replace. A split is a chain of tasks, which starts where this one did. */

@@ -1,0 +1,16 @@
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Logs } from '../log/logs.ts';
+import type { Task } from './task.ts';
+
+/** How an attempt ended, as a model may hear it. Whatever a clean run with hidden files printed may quote them. */
+export function retold(
+  logs: Logs,
+  task: Task,
+  { id, reached, reason, detail }: AttemptLine,
+): { detail: string; excerpt?: string } {
+  if (!task.hidden || (reached !== 'clean_run' && reached !== 'land'))
+    return { detail, excerpt: logs.failingLines(id) };
+  return {
+    detail: `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.`,
+  };
+}
