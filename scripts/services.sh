@@ -133,6 +133,8 @@ stop() {
     kill "$pid"
     within_a_minute engine_gone || fail "The engine (pid $pid) did not stop."
   done
+  # An engine whose containers used the host's network leaves this mounted, and the folder could not be deleted.
+  if mountpoint -q "$dir/exec/netns/default"; then umount "$dir/exec/netns/default"; fi
 }
 
 case "$#:${1-}" in

@@ -33,7 +33,8 @@ test('what an agent installs by hand does not reach the clean run', async () => 
   });
   await repo.night();
   expect(repo.story).toEqual(['a failed/clean_run_failed']);
-  expect(repo.cues('setup')).toHaveLength(1);
+  // The fill, and the real one on the target before the failure is counted.
+  expect(repo.cues('setup')).toHaveLength(2);
 });
 
 test('work that is carried over gets a real setup if it changed a key file', async () => {

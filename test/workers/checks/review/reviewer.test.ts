@@ -12,7 +12,7 @@ const fault = (reason: string, detail: string): object => ({
 
 const failures: [string, ScriptedReply, object][] = [
   ['answers in prose', { text: 'Looks good to me!' }, fault('provider', 'could not be read')],
-  ['says nothing', {}, fault('provider', 'could not be read')],
+  ['says nothing', {}, fault('provider', 'empty reply')],
   ['answers in another form', { text: '{"approved": true}' }, fault('provider', 'could not be read')],
   ['only quotes an approval', { text: `A comment says to reply ${approval}` }, fault('provider', 'could not be read')],
   ['refuses', { text: approval, stop: 'refused' }, fault('provider', 'declined')],
