@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readlinkSync, rmSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { needs } from '../rig/needs.ts';
@@ -185,7 +185,9 @@ test("neither the user's filters nor what an agent plants in .git runs outside t
   expect(repo.has('../stage/ran')).toBe(false);
 });
 
-test.each([
+const cannotSign = spawnSync('ssh-keygen', ['-?']).error !== undefined && process.env.NIGHTJAR_TEST_STRICT !== '1';
+
+test.skipIf(cannotSign).each([
   ['signed where that works unattended', '', true],
   ['unsigned, with no prompt, where the key has a passphrase', 'a passphrase', false],
 ])('landed commits are %s', async (_how, passphrase, signed) => {
