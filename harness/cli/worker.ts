@@ -1,5 +1,5 @@
-import { homedir, hostname } from 'node:os';
-import { join, resolve } from 'node:path';
+import { hostname } from 'node:os';
+import { cacheRoot } from '../../workers/git/stores.ts';
 import { Fault, Refusal } from '../../workers/protocol/outcomes.ts';
 import { isRedisUrl } from '../queue/addresses.ts';
 import { localTime, print } from './output.ts';
@@ -16,7 +16,7 @@ export async function main(_args: string[], options: { redis?: string; jobs: num
         'with / # ? in the password percent-encoded.',
     );
   }
-  const cache = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+  const cache = cacheRoot();
   const signals = stopOnSignals();
   const { serve } = await import('../../workers/jobs/remote/serve.ts');
   await serve({ url, jobs: options.jobs, cache, say, ...signals });

@@ -1,7 +1,7 @@
 import { copyCommits, ownIdentity } from '../../workers/git/stores.ts';
 import { commitTree } from '../../workers/git/trees.ts';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
-import { redactor } from '../../workers/sandbox/redact.ts';
+import { redactorOfVariables } from '../../workers/sandbox/redact.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { History } from '../queue/history.ts';
 import { landingMessage, unfinishedMessage } from '../queue/messages.ts';
@@ -20,7 +20,7 @@ export interface Closing {
 /** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
 export async function settle(project: Project, history: History, closing: Closing): Promise<AttemptLine> {
   const { logs, stores, settings } = project;
-  const redact = redactor(settings.secrets.map((name) => process.env[name] ?? ''));
+  const redact = redactorOfVariables(settings.secrets);
   let line = { ...closing.line, detail: redact(closing.line.detail) };
   try {
     // A worker's keys are not known here, so its work is written out only once the guards have found none in it.

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { Stores } from '../../workers/git/stores.ts';
+import { cacheRoot, Stores } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import { Logs } from '../log/logs.ts';
 import { readSettings } from './read-settings.ts';
@@ -42,5 +41,5 @@ export async function openProject(folder: string, environment: 'required' | 'opt
 function cacheFolder({ commonDir }: Repository): string {
   const name = basename(commonDir.replace(/\/?\.git$/, '')).replace(/[^\w.-]/g, '_');
   const hash = createHash('sha256').update(commonDir).digest('hex').slice(0, 12);
-  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar', `${name}-${hash}`);
+  return join(cacheRoot(), `${name}-${hash}`);
 }

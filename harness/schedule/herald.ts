@@ -1,5 +1,5 @@
 import { type Ending, messageOf } from '../../workers/protocol/outcomes.ts';
-import { redactor } from '../../workers/sandbox/redact.ts';
+import { redactorOfVariables } from '../../workers/sandbox/redact.ts';
 import type { Project } from '../queue/project.ts';
 import { beat } from '../report/heartbeat.ts';
 import { alertNotice, type Notice } from '../report/notice.ts';
@@ -29,7 +29,7 @@ export class Herald {
 
   alert(scope: Scope, { reason, detail, excerpt }: Ending): void {
     const { root, settings } = this.#project;
-    const redact = redactor(settings.secrets.map((name) => process.env[name] ?? ''));
+    const redact = redactorOfVariables(settings.secrets);
     const title = `the ${scope} needs you (${reason})`;
     this.#outbox.post(
       `${this.#run} ${scope} ${reason}`,

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { Git } from './git.ts';
 
 export const ownIdentity = { name: 'nightjar', email: 'nightjar@localhost' };
@@ -105,6 +106,11 @@ export class Stores {
   }
 }
 
+/** Where stores and workspaces live, for a scheduler and for a worker alike. */
+export function cacheRoot(): string {
+  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+}
+
 export function readLines(path: string): string[] {
   return existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
 }
@@ -143,7 +149,7 @@ export async function packCommits(from: Git, commit: string, known?: string): Pr
 }
 
 export async function unpack(into: Git, pack: Buffer): Promise<void> {
-  const objects = pack.readUInt32BE(8);
+  const objects = pack.length > 0 ? pack.readUInt32BE(8) : 0;
   if (objects === 0) return;
   await into.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: pack });
 }

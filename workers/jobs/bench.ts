@@ -7,7 +7,7 @@ import { Workspace } from '../git/workspace.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { homeIn, removeTree, sweepSandboxes } from '../sandbox/open.ts';
-import { redactor } from '../sandbox/redact.ts';
+import { redactorOfVariables } from '../sandbox/redact.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 import { discard } from './cache/scratch.ts';
 
@@ -41,7 +41,7 @@ export async function atSite<T>(
   const { stores } = bench;
   const dir = join(stores.workDir, job.id);
   const evidence = bench.evidence(job.attemptId);
-  const redact = redactor(job.secrets.map((name) => process.env[name] ?? ''));
+  const redact = redactorOfVariables(job.secrets);
   try {
     for (const folder of [evidence, join(dir, 'sandbox')]) mkdirSync(folder, { recursive: true });
     await checkOut(stores, dir, { ...head, base: job.base });

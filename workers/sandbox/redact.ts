@@ -13,3 +13,8 @@ export function redactor(values: string[]): (text: string) => string {
   const pattern = new RegExp(literals.join('|'), 'g');
   return (text) => text.replace(pattern, '[redacted]');
 }
+
+/** Hides what these variables hold in this process. */
+export function redactorOfVariables(names: string[]): (text: string) => string {
+  return redactor(names.map((name) => process.env[name] ?? ''));
+}

@@ -4,7 +4,7 @@ import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
 import { Stores } from '../../../workers/git/stores.ts';
 import { Refusal } from '../../../workers/protocol/outcomes.ts';
 import { prepareSandboxes, removeTree, sweepSandboxes } from '../../../workers/sandbox/open.ts';
-import { redactor } from '../../../workers/sandbox/redact.ts';
+import { redactorOfVariables } from '../../../workers/sandbox/redact.ts';
 import type { Command, Exit, Sandbox, Sandboxes } from '../../../workers/sandbox/sandbox.ts';
 import { publish } from '../../land/publish.ts';
 import type { Project } from '../../queue/project.ts';
@@ -35,7 +35,7 @@ export class Trial {
     mkdirSync(dirname(project.stores.dir), { recursive: true });
     this.project = { ...project, stores: new Stores(mkdtempSync(`${project.stores.dir}.doctor-`)) };
     this.orders = orders;
-    this.redact = redactor(project.settings.secrets.map((name) => process.env[name] ?? ''));
+    this.redact = redactorOfVariables(project.settings.secrets);
   }
 
   /** The target's commit. */

@@ -3,7 +3,7 @@ import { readAnswer } from '../../../workers/checks/review/answers.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import { addSpend, type Spend, unknownSpend } from '../../../workers/protocol/spend.ts';
-import { redactor } from '../../../workers/sandbox/redact.ts';
+import { redactorOfVariables } from '../../../workers/sandbox/redact.ts';
 import type { Settings } from '../../queue/settings.ts';
 import { correction } from './prompts.ts';
 
@@ -24,7 +24,7 @@ export class Adviser {
   constructor(spec: ModelAgentSpec, { secrets, limits }: Settings) {
     this.#spec = spec;
     this.#idleTime = limits.idle_time;
-    this.redact = redactor(secrets.map((name) => process.env[name] ?? ''));
+    this.redact = redactorOfVariables(secrets);
   }
 
   /** Asks in a fresh conversation, and corrects once. Rejects with a Fault if the provider is to blame. */

@@ -1,12 +1,12 @@
 import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Stores } from '../../git/stores.ts';
+import { Stores, unpack } from '../../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
 import { ownerAt } from '../../sandbox/owner.ts';
 import { MARK_VARIABLE } from '../../sandbox/processes.ts';
 import type { Line } from './line.ts';
 import { type Fetch, mismatch, type Piece } from './messages.ts';
-import { ownCommits, submodulesIn, unpack } from './packs.ts';
+import { ownCommits, submodulesIn } from './packs.ts';
 
 /** A worker's stores for one repository, filled from the scheduler's as jobs need it. */
 export class Depot {

@@ -4,19 +4,10 @@ import type { Git } from '../../git/git.ts';
 import type { Stores } from '../../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
 
-/** Above this, objects stay in their pack. Below it, a pack per job would slow every later git command. */
-const unpackLimit = 200;
-
 /** `wanted` with their history, less what `known` brings. */
 export async function pack(git: Git, wanted: string[], known: string[]): Promise<Buffer> {
   const input = [...wanted, ...known.map((commit) => `^${commit}`), ''].join('\n');
   return (await git.run(['pack-objects', '--quiet', '--revs', '--stdout', '--delta-base-offset'], { input })).stdout;
-}
-
-export async function unpack(git: Git, bytes: Buffer): Promise<void> {
-  const objects = bytes.length > 0 ? bytes.readUInt32BE(8) : 0;
-  if (objects === 0) return;
-  await git.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: bytes });
 }
 
 /** The commits that a job needs beyond the target's history. */
