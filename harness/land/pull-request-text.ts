@@ -1,4 +1,4 @@
-import { fenced } from '../../workers/jobs/prompt.ts';
+import { fenced } from '../../workers/jobs/markdown.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
 import type { Task } from '../queue/task.ts';

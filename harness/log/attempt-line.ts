@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { creditSchema } from '../../workers/protocol/credit.ts';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
 import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
 import { tokensSchema } from '../../workers/protocol/spend.ts';
@@ -38,8 +39,19 @@ export const attemptLineSchema = z.object({
   flaky: z.literal(true).optional(),
   /** Who had the attempt before `roles.escalate` took its last round. */
   escalated_from: z.object({ agent: z.string(), assigned: z.string() }).optional(),
+  /** The chance that the draw had of giving this agent, with `draw: adaptive`. */
+  probability: z.number().optional(),
+  /** For failed work: `credit` as one number. In a step, both are about that step's test. */
+  score: z.number().optional(),
+  credit: creditSchema.optional(),
+  /** `commit` is that of the last finished step. */
+  steps: z.object({ done: z.number(), total: z.number(), commit: z.string().optional() }).optional(),
+  /** `first` is the number of the first attempt of its set. `lines` is the size of a diff that passed. */
+  candidate: z.object({ first: z.number(), of: z.number(), lines: z.number().optional() }).optional(),
   /** For work that passed. */
   checks: checksMadeSchema.optional(),
+  /** Each ratchet that was measured, in the order of nightjar.yaml. */
+  ratchets: z.record(z.string(), z.object({ base: z.number(), change: z.number() })).optional(),
   /** What did not stop the work but is worth a look, such as a reviewer's unconfirmed findings. */
   remarks: z.array(z.string()).optional(),
 });

@@ -6,11 +6,7 @@ import { flawsIn, lineAt, type Path, trail, type Written } from './written.ts';
 type Issue = z.core.$ZodIssue;
 
 /** Parses `root` with a schema made of the kinds in fields.ts. `data` is there only if there are no mistakes. */
-export function checkWritten<T>(
-  schema: z.ZodType<T>,
-  root: Written,
-  unsupported: readonly string[],
-): { data?: T; mistakes: Mistake[] } {
+export function checkWritten<T>(schema: z.ZodType<T>, root: Written): { data?: T; mistakes: Mistake[] } {
   const mistakes = flawsIn(root);
   const result = schema.safeParse(root.value);
   if (result.success) return mistakes.length > 0 ? { mistakes } : { data: result.data, mistakes };
@@ -19,28 +15,22 @@ export function checkWritten<T>(
     // A flaw is the cause of whatever the schema finds beneath it.
     if (!trail(root, path).some(({ flaw }) => flaw)) mistakes.push({ line: lineAt(root, path), message });
   };
-  const refusal = (path: Path, suffix = ''): string | undefined =>
-    unsupported.includes(nameOf(path).replace(/^agents\..+\./, 'agents.*.') + suffix)
-      ? `${quoted(nameOf(path) + suffix)} is not supported by this version of nightjar. Remove it.`
-      : undefined;
 
   const issues = result.error.issues.flatMap(intendedBranch);
   const misspelt = new Set<string>();
   for (const issue of issues.filter((issue) => issue.code === 'unrecognized_keys')) {
     for (const key of issue.keys) {
       const path = [...issue.path, key];
-      const refused = refusal(path);
-      const meant = refused ? undefined : nearest(key, issue.message.split(', '));
+      const meant = nearest(key, issue.message.split(', '));
       if (meant) misspelt.add(nameOf([...issue.path, meant]));
       const remedy = meant ? `Did you mean ${quoted(meant)}?` : `Remove it, or use one of: ${issue.message}.`;
-      report(path, refused ?? `${quoted(nameOf(path))} is not a known key. ${remedy}`);
+      report(path, `${quoted(nameOf(path))} is not a known key. ${remedy}`);
     }
   }
   for (const issue of issues.filter((issue) => issue.code !== 'unrecognized_keys')) {
     const found = trail(root, issue.path)[issue.path.length];
     if (!found && misspelt.has(nameOf(issue.path))) continue;
-    const refused = typeof found?.value === 'string' ? refusal(issue.path, `: ${found.value}`) : undefined;
-    report(issue.path, refused ?? sentence(issue, found));
+    report(issue.path, sentence(issue, found));
   }
   return { mistakes };
 }

@@ -7,7 +7,6 @@ import { whyUnreadable } from './file-cache.ts';
 import { describeMistakes, type Mistake } from './mistakes.ts';
 import type { Settings } from './settings.ts';
 import { settingsSchema } from './settings-schema.ts';
-import { unsupported } from './unsupported.ts';
 import { mappingOf, trail, type Written } from './written.ts';
 import { largestFile, parseYaml } from './yaml-file.ts';
 
@@ -31,7 +30,7 @@ export function readSettings(
       { line: second.line, message: second.flaw ?? 'A second document starts here. Remove the `---` above it.' },
     ]);
   const schema = settingsSchema(root, { values: process.env, need: options.environment });
-  const { data, mistakes } = checkWritten(schema, written, unsupported.settings);
+  const { data, mistakes } = checkWritten(schema, written);
   if (!data) throw refusal(mistakes);
   return { ...data, secrets: secretsOf(data, written) };
 }

@@ -48,6 +48,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     remote: gitName.optional().describe("Follow this remote's branch, read tasks from it too, and land there."),
     redis: address('redis', variables).optional().describe('Send jobs through this Redis to `nightjar worker`.'),
     agents: agentsSchema(variables).describe('The agents, by name. Each task draws one by weight.'),
+    draw: choice('weight', 'adaptive').prefault('weight').describe('adaptive: draw agents by their record in the log.'),
     roles: rolesSchema.prefault({}),
     protect: list(glob).prefault([]).describe('Paths that no agent may change.'),
     test_files: list(glob).prefault([]).describe('More paths that are tests, or that decide how tests run.'),

@@ -35,6 +35,7 @@ export interface Settings {
   redis?: string;
   workspace_suite: boolean;
   agents: AgentSettings[];
+  draw: 'weight' | 'adaptive';
   roles: { escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };
   protect: string[];
   test_files: string[];

@@ -3,7 +3,6 @@ import { checkWritten } from './check-written.ts';
 import { type Mistake, nearest, quoted } from './mistakes.ts';
 import type { Place } from './task.ts';
 import { idRule, isSafeId, type TaskKeys, taskSchema } from './task-schema.ts';
-import { unsupported } from './unsupported.ts';
 import { flawsIn, isMapping, lineAt, mappingOf, type Written } from './written.ts';
 
 /** A task as far as its own file can tell. */
@@ -23,7 +22,7 @@ export function stemOf(file: string): string {
 export function draftsOf(file: string, documents: readonly Written[], agents: readonly string[]): Draft[] {
   const entries = documents.flatMap(entriesOf);
   return entries.map(({ written, shared }) => {
-    const { data: keys, mistakes } = checkWritten(taskSchema, written, unsupported.task);
+    const { data: keys, mistakes } = checkWritten(taskSchema, written);
     mistakes.push(...shared);
     const typed = written.children?.get('id')?.value;
     const id = typed ?? (entries.length === 1 && isMapping(written) ? stemOf(file) : undefined);

@@ -1,6 +1,4 @@
 import { join, relative, resolve } from 'node:path';
-import { copyCommits } from '../../workers/git/stores.ts';
-import { commitTree, mergeWork, overlay, unresolvedFiles, type Work } from '../../workers/git/trees.ts';
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
 import type { RefutedClaim } from '../../workers/protocol/review.ts';
 import { jobBasics, type Verifier } from '../land/verifier.ts';
@@ -8,23 +6,14 @@ import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../queue/project.ts';
 import { ignoreRules } from '../queue/repository.ts';
 import { retold } from '../queue/retold.ts';
-import type { Task } from '../queue/task.ts';
 import type { Assignment } from './decide.ts';
-import { placeFiles } from './given.ts';
+import { hintsFor } from './hints.ts';
 import type { Inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
+import { startingPoint } from './starting-point.ts';
 
 /** The reviewer is shown those whose files are unchanged, and older ones seldom are. */
 const refutedKept = 200;
-
-/** Whether earlier work can still be had. If the cache was cleared, it comes back from the task's branch. */
-export async function fetchWork({ git, stores }: Project, { commit }: Work): Promise<boolean> {
-  const has = ['cat-file', '-e', commit];
-  if (await stores.private.says(has)) return true;
-  if (!(await git.says(has))) return false;
-  await copyCommits(git, stores.private, commit, stores.published);
-  return true;
-}
 
 /** All that a worker is told. Nothing of the hidden tests is in it. */
 export async function attemptJob(
@@ -56,35 +45,8 @@ export async function attemptJob(
     ignore: ignoreRules(project),
     baseTests: ownsTests ? undefined : await baseline.testsOn(tip, verifier),
     previous: inherited.setback && retold(project.logs, task, inherited.setback),
+    hints: await hintsFor(night, task, tip),
   };
-}
-
-/** What the agent finds in its workspace: the tip, the given files, and any earlier work. */
-async function startingPoint(
-  night: Night,
-  task: Task,
-  tip: Commit,
-  { work, finished }: Inheritance,
-): Promise<Pick<AttemptJob, 'start' | 'carried'>> {
-  const { stores } = night.project;
-  const given = await placeFiles(night, task.given, tip.commit);
-  const withGiven = async (tree: string, message: string): Promise<Commit> => {
-    const whole = await overlay(stores, tree, given);
-    return whole === tip.tree
-      ? tip
-      : { tree: whole, commit: await commitTree(stores.private, whole, tip.commit, message) };
-  };
-
-  const start = await withGiven(tip.tree, `The files that came with ${task.id}`);
-  if (!work) return { start };
-  const merged = await mergeWork(stores.private, work, tip.commit);
-  // Markers may also be left over from an attempt that was cut off while it resolved them.
-  const marked = await unresolvedFiles(stores.private, tip.commit, merged.tree);
-  const conflicts = [...new Set([...merged.conflicts, ...marked])].filter(
-    (path) => !task.given.some(({ to }) => to === path),
-  );
-  const carried = await withGiven(merged.tree, `Earlier work on ${task.id}`);
-  return { start, carried: { ...carried, conflicts, finished: finished === true && conflicts.length === 0 } };
 }
 
 function ownPaths({ root, settings, logs }: Project): string[] {

@@ -11,7 +11,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import { attemptId, landingMessage } from '../queue/messages.ts';
 import type { Task } from '../queue/task.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { attemptJob, fetchWork } from './attempt-job.ts';
+import { attemptJob } from './attempt-job.ts';
 import type { Assignment } from './decide.ts';
 import { diskFault } from './disk.ts';
 import { findingsOfJob, findingsOfProof, openingFindings } from './findings.ts';
@@ -21,6 +21,7 @@ import { type Inheritance, inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
 import { AttemptRecord } from './record.ts';
 import { type Route, routeFor } from './route.ts';
+import { fetchWork } from './starting-point.ts';
 
 const passed = ending('merged', 'passed', 'It passed its test and the suite in a clean checkout.');
 
@@ -67,7 +68,7 @@ export class Attempt {
         started: started.toISOString(),
         branch: night.project.branch,
       },
-      { ...openingFindings(assignment, this.#inherited.passed), base: night.target.lastSeen },
+      { ...openingFindings(assignment, this.#inherited.work?.source), base: night.target.lastSeen },
     );
   }
 
@@ -94,13 +95,15 @@ export class Attempt {
 
     const { work } = this.#inherited;
     const earlier = work && (await fetchWork(project, work)) ? work : undefined;
-    const done = this.#assignment ? await this.#work(this.#assignment, tip, earlier) : earlier;
+    const done = this.#assignment
+      ? await this.#work(this.#assignment, tip, earlier)
+      : earlier && { base: earlier.base, commit: earlier.commit };
     if (!done) return ending('superseded', 'conflict', 'The work of its last attempt is gone, so it starts afresh.');
     return 'outcome' in done ? done : this.#land(done, hidden);
   }
 
   /** The before-check, the agent, the first run, the guards and the review. */
-  async #work(assignment: Assignment, tip: Commit, earlier: Work | undefined): Promise<Work | Ending> {
+  async #work(assignment: Assignment, tip: Commit, earlier: Inheritance['work']): Promise<Work | Ending> {
     const { project, dispatcher, baseline } = this.#night;
     const inherited = { ...this.#inherited, work: earlier };
     const job = await attemptJob(this.#night, this.#verifier, {

@@ -41,6 +41,8 @@ export interface Situation {
 export interface Assignment {
   agent: AgentSettings;
   assigned: NonNullable<AttemptLine['assigned']>;
+  /** Its chance in a draw, where chances change over time. */
+  probability?: number;
 }
 
 export type Decision =

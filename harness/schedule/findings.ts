@@ -20,18 +20,19 @@ export function openingFindings(
   assignment: Assignment | undefined,
   earlier: AttemptLine | undefined,
 ): Author & Partial<Findings> {
-  if (assignment) return author(assignment.agent.spec, assignment.assigned);
-  const { agent = null, model = null, assigned = null, checks, remarks } = earlier ?? {};
-  return { agent, model, assigned, checks, remarks };
+  if (assignment) return { ...author(assignment.agent.spec, assignment.assigned), probability: assignment.probability };
+  const { agent = null, model = null, assigned = null, probability, steps, checks, remarks } = earlier ?? {};
+  return { agent, model, assigned, probability, steps, checks, remarks };
 }
 
 export function findingsOfJob(
   job: AttemptJob,
   result: AttemptResult,
   { assigned }: Assignment,
-  { source }: Inheritance,
+  { work }: Inheritance,
 ): Partial<Findings> {
-  const { review } = result;
+  const { review, credit } = result;
+  const source = work?.source;
   const unconfirmed = (review?.unconfirmed ?? [])
     .slice(0, findingsKept)
     .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
@@ -39,13 +40,19 @@ export function findingsOfJob(
   return {
     ...result.spend,
     // Finished work that only had to be judged is still its author's.
-    ...(job.carried?.finished &&
+    ...(job.carried?.state === 'finished' &&
       result.rounds === 0 &&
-      source && { agent: source.agent, model: source.model, assigned: source.assigned }),
+      source && {
+        agent: source.agent,
+        model: source.model,
+        assigned: source.assigned,
+        probability: source.probability,
+      }),
     ...(result.escalated &&
       job.escalate && { ...author(job.escalate, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
     rounds: result.rounds,
     tests: counts(result.tests),
+    credit,
     commit: result.work ?? null,
     checks: result.ending ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },
     remarks: remarks.length > 0 ? remarks : undefined,

@@ -1,31 +1,52 @@
 import type { Work } from '../../workers/git/trees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 
-/** What the next attempt takes over from the earlier ones of its revision. */
-export interface Inheritance {
-  /** Work that was cut off or overtaken, not found wanting. */
-  work?: Work;
+export interface EarlierWork extends Work {
+  /**
+   * `unfinished`: known to need an agent. `cut_off`: nobody knows. `finished`: the agent was done, and the checks
+   * were not. `passed`: it has passed its first run, and only has to land.
+   */
+  state: 'unfinished' | 'cut_off' | 'finished' | 'passed';
   /** The attempt that left it. */
   source?: AttemptLine;
-  /** Whether the agent had finished that work, and it was cut off while it was being judged. */
-  finished?: boolean;
-  /** The attempt that did that work, if it has passed its first run and so needs no agent. */
-  passed?: AttemptLine;
+}
+
+/** What the next attempt takes over from the earlier ones of its revision. */
+export interface Inheritance {
+  work?: EarlierWork;
   /** The attempt whose ending the agent should hear about. */
   setback?: AttemptLine;
 }
 
+/** Work that was cut off or overtaken goes on. After a failure, the best work so far does, if it made any progress. */
 export function inheritance(current: readonly AttemptLine[]): Inheritance {
   const setback = current.findLast(({ outcome, reason }) => outcome === 'failed' || reason === 'conflict');
-  const source = current.findLast(({ outcome, commit }) => outcome === 'failed' || commit !== null);
-  if (!source?.commit || source.outcome === 'failed') return { setback };
-  const overtaken = setback && setback.attempt >= source.attempt;
-  const passed = !overtaken && (source.reached === 'clean_run' || source.reached === 'land');
+  const latest = current.findLast(({ outcome, commit }) => outcome === 'failed' || commit !== null);
+  const source = latest?.outcome === 'failed' ? best(current, latest) : latest;
+  if (!source?.commit) return { setback };
   return {
-    work: { base: source.base, commit: source.commit },
-    finished: !overtaken && (source.reached === 'first_run' || source.reached === 'review'),
-    passed: passed ? source : undefined,
-    source,
-    setback,
+    work: { base: source.base, commit: source.commit, state: stateOf(source, setback), source },
+    setback: source.outcome === 'failed' ? source : setback,
   };
+}
+
+export function needsAgent(current: readonly AttemptLine[]): boolean {
+  return inheritance(current).work?.state !== 'passed';
+}
+
+/** Of equals, the later one. A score from an earlier step says nothing of this one. */
+function best(current: readonly AttemptLine[], { steps }: AttemptLine): AttemptLine | undefined {
+  return current
+    .filter((line) => line.outcome === 'failed' && (line.score ?? 0) > 0 && line.steps?.done === steps?.done)
+    .sort((a, b) => (a.score ?? 0) - (b.score ?? 0))
+    .at(-1);
+}
+
+function stateOf({ attempt, reached, steps }: AttemptLine, setback: AttemptLine | undefined): EarlierWork['state'] {
+  if (steps && steps.done < steps.total) return 'unfinished';
+  if (!setback || setback.attempt < attempt) {
+    if (reached === 'clean_run' || reached === 'land') return 'passed';
+    if (reached === 'first_run' || reached === 'review') return 'finished';
+  }
+  return setback?.outcome === 'failed' ? 'unfinished' : 'cut_off';
 }

@@ -6,7 +6,7 @@ import type { Settings } from '../queue/settings.ts';
 /** Every key that is not listed here counts, so a new one is guarded from the start. */
 const harmless = {
   /** `roles` only picks among the agents, and `secrets` follows from other keys. */
-  always: ['workers', 'workspace_suite', 'protect', 'test_files', 'limits', 'roles', 'secrets'],
+  always: ['workers', 'workspace_suite', 'protect', 'test_files', 'limits', 'draw', 'roles', 'secrets'],
   inASandbox: ['setup', 'suite', 'cache'],
   ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed'],
 };

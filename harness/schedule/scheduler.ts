@@ -6,8 +6,9 @@ import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { Attempt } from './attempt.ts';
 import { type Assignment, type Busy, decide, hasRoom, type Ready } from './decide.ts';
-import { inheritance } from './inheritance.ts';
+import { needsAgent } from './inheritance.ts';
 import type { Night } from './night.ts';
+import { weighAgents } from './odds.ts';
 import { afterAttempt, explain, needsPerson, type Pauses, type Scope, scopeOf } from './pauses.ts';
 import type { Stop } from './stop.ts';
 import { drained, waitingReasons } from './waiting.ts';
@@ -87,7 +88,7 @@ export class Scheduler {
         busy,
         pauses,
         workers,
-        agents: project.settings.agents,
+        agents: weighAgents(project),
       });
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
@@ -146,14 +147,13 @@ export class Scheduler {
       const last = current.at(-1);
       const triesAgain = state === 'proposed' && reason === 'checkout_in_the_way' && last?.run !== this.#night.run;
       if (!task || this.#running.has(id) || (state !== 'queued' && !triesAgain)) return [];
-      const needsAgent = !inheritance(current).passed;
       const faulted = this.#faulted.get(id) ?? 0;
       return {
         id,
         priority: task.priority,
         failures,
         agent: task.agent,
-        needsAgent,
+        needsAgent: needsAgent(current),
         overtaken: reason === 'conflict',
         faulted,
       };

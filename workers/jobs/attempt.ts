@@ -54,7 +54,7 @@ async function work(scene: Scene): Promise<Ending | undefined> {
   const crew = new Crew(scene);
   const judge = new Judge(scene, report);
   let failure: Ending | undefined;
-  if (job.carried?.finished) {
+  if (job.carried?.state === 'finished') {
     await scene.workspace.snapshot();
     failure = await judge.verdict({ words: '', mayAsk: false });
     if (!failure) return undefined;
@@ -73,7 +73,7 @@ async function work(scene: Scene): Promise<Ending | undefined> {
         ? ending('fault', end.missing ? 'agent_missing' : 'agent_crashed', end.detail, end.excerpt)
         : undefined;
     // Carried work that nobody has judged may have left the agent nothing to do.
-    if (crash && (failure || !job.carried)) return crash;
+    if (crash && (failure || job.carried?.state !== 'cut_off')) return crash;
 
     // However the round ended, only the checks can say whether the work is done.
     const finished = end.kind === 'finished';

@@ -6,6 +6,7 @@ import { workspaceIn } from '../git/checkout.ts';
 import { type Ending, Fault } from '../protocol/outcomes.ts';
 import type { AgentSpec } from '../protocol/specs.ts';
 import { awakeNow } from '../sandbox/awake.ts';
+import { hintsPrompt } from './hints-prompt.ts';
 import { repairPrompt, taskPrompt } from './prompt.ts';
 import type { Scene } from './scene.ts';
 
@@ -14,6 +15,7 @@ export class Crew {
   readonly #scene: Scene;
   #agent: Agent | undefined;
   #timeLeft: number;
+  #hints: string | undefined;
 
   constructor(scene: Scene) {
     this.#scene = scene;
@@ -25,6 +27,7 @@ export class Crew {
     const { job, workspace, result, enter } = this.#scene;
     result.rounds += 1;
     enter('agent');
+    this.#hints ??= await hintsPrompt(this.#scene);
     const began = awakeNow();
     workspace.expectWork();
     const working = this.#work(this.#briefing(failure), failure && isLast ? job.escalate : undefined);
@@ -79,7 +82,7 @@ export class Crew {
   #briefing(failure: Ending | undefined): Round {
     const { job, site, result } = this.#scene;
     const followUp = failure && site.redact(repairPrompt(failure));
-    const prompt = [site.redact(taskPrompt(job)), followUp].filter(Boolean).join('\n');
+    const prompt = [site.redact(taskPrompt(job, this.#hints ?? '')), followUp].filter(Boolean).join('\n');
     writeFileSync(join(site.evidence, `prompt-${result.rounds}.md`), prompt);
     return { number: result.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
   }

@@ -1,10 +1,11 @@
 import type { AttemptJob } from '../protocol/jobs.ts';
 import type { Ending } from '../protocol/outcomes.ts';
+import { fenced, list, paragraphs } from './markdown.ts';
 
 type Setback = Pick<Ending, 'detail' | 'excerpt'>;
 
 /** The task as an agent first reads it. */
-export function taskPrompt({ task, suite, carried, previous }: AttemptJob): string {
+export function taskPrompt({ task, suite, carried, previous }: AttemptJob, hints: string): string {
   return paragraphs(
     `# Task: ${task.id}`,
     task.spec.trim(),
@@ -19,6 +20,7 @@ export function taskPrompt({ task, suite, carried, previous }: AttemptJob): stri
       'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     task.given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(task.given)}`,
+    hints.trim(),
     carried && '# Work so far\n\nAn earlier attempt left the uncommitted changes in this folder. Go on from them.',
     carried &&
       carried.conflicts.length > 0 &&
@@ -34,19 +36,4 @@ export function repairPrompt(failure: Setback): string {
 
 function setback({ detail, excerpt }: Setback): string {
   return excerpt ? `${detail}\n\n${fenced(excerpt)}` : detail;
-}
-
-function paragraphs(...parts: (string | false | undefined)[]): string {
-  return `${parts.filter(Boolean).join('\n\n')}\n`;
-}
-
-function list(items: string[]): string {
-  return items.map((item) => `- ${item}`).join('\n');
-}
-
-/** The fence is longer than any in the text, so that output cannot end it. */
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
 }

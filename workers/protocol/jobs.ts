@@ -1,5 +1,7 @@
 // Jobs and results are plain data, so that the same job runs in this process or on another machine.
 import { z } from 'zod';
+import { creditSchema } from './credit.ts';
+import { hintsSchema } from './hints.ts';
 import { endingSchema } from './outcomes.ts';
 import { refutedClaimSchema, reviewResultSchema } from './review.ts';
 import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
@@ -15,7 +17,7 @@ export type Commit = z.infer<typeof commitSchema>;
 const jobSchema = z.object({
   /** Unique, and safe as a file name. */
   id: z.string(),
-  /** The attempt among whose files this job's evidence is kept. */
+  /** The attempt among whose files this job's evidence is kept. A step has a folder of its own: `<id>/step-2`. */
   attemptId: z.string(),
   /** A commit of the target branch. It and its history are all that a sandbox may know beyond its own checkout. */
   base: z.string(),
@@ -58,12 +60,26 @@ export const attemptJobSchema = jobSchema.extend({
     .extend({
       /** These files hold conflict markers. */
       conflicts: z.array(z.string()),
-      /** The agent had finished, so the checks come first. */
-      finished: z.boolean(),
+      /** `finished`: the checks come first. `unfinished`: it needs an agent. `cut_off`: it may or may not. */
+      state: z.enum(['unfinished', 'cut_off', 'finished']),
     })
     .optional(),
-  /** How the last attempt ended, for the prompt. */
-  previous: z.object({ detail: z.string(), excerpt: z.string().optional() }).optional(),
+  /** How an earlier attempt ended, for the prompt. */
+  previous: z
+    .object({ detail: z.string(), excerpt: z.string().optional(), credit: creditSchema.optional() })
+    .optional(),
+  hints: hintsSchema,
+  /** For a task with steps. While one is under way, `task.test` is that step's test. */
+  plan: z
+    .object({
+      steps: z.array(z.object({ spec: z.string(), test: z.string() })),
+      done: z.number(),
+      /** The task's own. */
+      test: z.string(),
+      /** By the attempt's earlier jobs, which the limits on tokens and cost cover too. */
+      spent: spendSchema,
+    })
+    .optional(),
 });
 export type AttemptJob = z.infer<typeof attemptJobSchema>;
 
@@ -77,6 +93,8 @@ export const attemptResultSchema = z.object({
   escalated: z.boolean(),
   /** Of the last first run: the check that failed, or else the suite. */
   tests: testReportSchema.optional(),
+  /** How far the work got, if its checks were run and it was honest. */
+  credit: creditSchema.optional(),
   /** The latest review, with the claims that any of them refuted. */
   review: reviewResultSchema.optional(),
   /** Sentences for the summary, about things that did not stop the work. */

@@ -1,7 +1,7 @@
 import type { Settings } from '../../queue/settings.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { type Busy, decide } from '../decide.ts';
-import { inheritance } from '../inheritance.ts';
+import { needsAgent } from '../inheritance.ts';
 
 interface Outlook {
   baseIsRed: boolean;
@@ -20,7 +20,7 @@ export function tonightsOrder(
   let left = statuses.flatMap(({ id, state, reason, failures, task, current }) => {
     const due = state === 'queued' || state === 'waiting' || (state === 'proposed' && reason === 'checkout_in_the_way');
     if (!task || !due || unfit.has(id)) return [];
-    return { ...task, failures, needsAgent: !inheritance(current).passed, overtaken: false, faulted: 0 };
+    return { ...task, failures, needsAgent: needsAgent(current), overtaken: false, faulted: 0 };
   });
   const order: string[] = [];
   const busy: (Busy & { id: string; mends: boolean })[] = [];

@@ -52,7 +52,6 @@ test.each([
   ['limits: { run_cost: 5 }', '`limits.run_cost` is not a known key'],
   ['needs: a, b', 'Write several like [a, b]'],
   ['agent: mien', 'Did you mean `mine`?'],
-  ['candidates: 3', 'not supported by this version'],
   ['__proto__: { hold: true }', '`__proto__`'],
   ['<<: text', '`<<`'],
   ['<<<<<<< HEAD', 'git conflict'],

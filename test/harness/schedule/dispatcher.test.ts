@@ -60,7 +60,7 @@ function home(kind = 'none') {
           given: [],
           may_change: [],
         },
-        ...{ attempt: 1, protect: [], ignore: [], workspace_suite: true },
+        ...{ attempt: 1, hints: {}, protect: [], ignore: [], workspace_suite: true },
         agent: { kind: 'command', name: 'scripted', command: repo.script(agent) },
         start: { commit: job.base, tree: repo.git('rev-parse', 'HEAD^{tree}') },
         ...more,

@@ -1,0 +1,5 @@
+import type { Scene } from './scene.ts';
+
+export async function hintsPrompt(_scene: Scene): Promise<string> {
+  return '';
+}
