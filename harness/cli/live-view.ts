@@ -10,11 +10,13 @@ import type { NightEvent } from '../schedule/night.ts';
 import { clock, describe, type View } from './narrate.ts';
 
 interface Row {
+  task: string;
   attempt: number;
   agent: string;
   phase: Phase;
   began: number;
   rounds: number;
+  step?: string;
   spend?: Spend;
 }
 
@@ -48,10 +50,10 @@ export function liveView(): View {
   const began = Date.now();
 
   function draw(): void {
-    const cells = [...rows].map(([task, row]) => [
-      `${task}${row.attempt > 1 ? ` #${row.attempt}` : ''}`,
+    const cells = [...rows.values()].map((row) => [
+      `${row.task}${row.attempt > 1 ? ` #${row.attempt}` : ''}`,
       row.agent,
-      `${phaseNames[row.phase]}${row.phase === 'agent' && row.rounds > 1 ? `, repair ${row.rounds - 1}` : ''}`,
+      `${row.step ?? ''}${phaseNames[row.phase]}${row.phase === 'agent' && row.rounds > 1 ? `, repair ${row.rounds - 1}` : ''}`,
       elapsed(row.began),
       row.spend?.tokens ? (row.spend.cost === null ? formatTokens(row.spend.tokens) : formatCost(row.spend.cost)) : '',
     ]);
@@ -67,9 +69,10 @@ export function liveView(): View {
   }
 
   function tell(event: NightEvent): void {
-    const row = 'task' in event ? rows.get(event.task) : undefined;
+    const row = 'task' in event ? rows.get(keyOf(event)) : undefined;
     if (event.kind === 'started')
-      rows.set(event.task, {
+      rows.set(keyOf(event), {
+        task: event.task,
         attempt: event.attempt,
         agent: event.agent ?? '',
         phase: 'before',
@@ -78,11 +81,16 @@ export function liveView(): View {
       });
     else if (event.kind === 'phase' && row)
       Object.assign(row, { phase: event.phase, rounds: row.rounds + Number(event.phase === 'agent') });
+    else if (event.kind === 'step' && row)
+      Object.assign(row, {
+        rounds: 0,
+        step: event.done < event.total ? `step ${event.done + 1}/${event.total}, ` : '',
+      });
     else if (event.kind === 'spend' && row) row.spend = event.spend;
     else if (event.kind === 'waiting') waiting = event.reasons;
     else {
       if (event.kind === 'ended') {
-        rows.delete(event.line.task);
+        rows.delete(keyOf(event.line));
         spent = addCost(spent, event.line.cost);
       }
       const tint = event.kind === 'ended' ? tints[event.line.outcome] : String;
@@ -99,6 +107,10 @@ export function liveView(): View {
       screen.clear();
     },
   };
+}
+
+function keyOf({ task, attempt }: { task: string; attempt: number }): string {
+  return `${task} ${attempt}`;
 }
 
 function elapsed(since: number): string {

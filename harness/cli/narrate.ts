@@ -35,13 +35,16 @@ export function describe(event: NightEvent): string | undefined {
       return event.text;
     case 'started':
       return `${event.task}: attempt ${event.attempt}, ${event.agent ? `with ${event.agent}` : 'to land its finished work'}`;
+    case 'step':
+      return `${event.task}: ${event.done < event.total ? `step ${event.done + 1} of ${event.total}` : 'all steps are done'}`;
     case 'phase':
       return phaseNames[event.phase] && `${event.task}: ${phaseNames[event.phase]}`;
     case 'spend':
     case 'waiting':
       return undefined;
     case 'ended': {
-      const { task, outcome, reason, detail, commit, seconds, cost, flaky } = event.line;
+      const { outcome, reason, detail, commit, seconds, cost, flaky, candidate, attempt } = event.line;
+      const task = `${event.line.task}${candidate ? ` #${attempt}` : ''}`;
       if (outcome !== 'merged') return `${task}: ${outcome} (${reason}). ${detail}`;
       const figures = [formatDuration(seconds * 1000), cost !== null && formatCost(cost), flaky && 'flaky'];
       return `${task}: merged as ${commit?.slice(0, 7)} (${figures.filter(Boolean).join(', ')})`;

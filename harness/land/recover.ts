@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { clearBench } from '../../workers/jobs/bench.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { openAttempts, openRuns } from '../log/unsettled.ts';
+import { stepJobId } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { finishLanding } from './local-branch.ts';
@@ -35,8 +36,10 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 
   const statuses = open.length > 0 ? queue.statuses() : [];
   const written: AttemptLine[] = [];
-  for (const { line, landing } of open) {
-    const saved = line.commit ? undefined : stores.workOf(line.id);
+  // A landing comes last, as it clears away the branches of its rivals.
+  for (const { line, landing } of open.toSorted((a, b) => Number(!!a.landing) - Number(!!b.landing))) {
+    const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
+    const saved = line.commit ? undefined : (inStep ?? stores.workOf(line.id));
     // The journal's base dates from before the attempt looked at the target.
     const cutOff = saved
       ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) }

@@ -25,6 +25,23 @@ export function unfinishedMessage(line: AttemptLine, failures: number): string {
   return `${line.task}: unfinished (${line.reason})\n\n${defused(line.detail)}\n\nNightjar-Unfinished: ${facts}\n`;
 }
 
+/** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
+export function stepMessage({ id, steps }: Task, number: number, { key, base }: StepFacts): string {
+  const opening = openingOf(steps[number - 1]?.spec.replaceAll('\0', '') ?? '').replace(/\.$/, '');
+  const subject = shorten(`${id}, step ${number} of ${steps.length}: ${opening}`, subjectWidth);
+  return `${subject}\n\nNightjar-Step: ${key} ${base}\n`;
+}
+
+interface StepFacts {
+  key: string;
+  base: string;
+}
+
+export function readStep(message: string): StepFacts | undefined {
+  const [, key, base] = /^Nightjar-Step: (\S+) ([0-9a-f]+)$/m.exec(message) ?? [];
+  return key && base ? { key, base } : undefined;
+}
+
 export interface Unfinished {
   attempt: number;
   revision: string;
@@ -57,6 +74,10 @@ export function readReverts(message: string): string[] {
 /** Sorts by time, and ends in the attempt's number, so that the count goes on when the log is lost. */
 export function attemptId(task: string, attempt: number, started: Date): string {
   return `${timestamp(started)}-${task}-${attempt}`;
+}
+
+export function stepJobId(attemptId: string, step: number): string {
+  return `${attemptId}-step-${step}`;
 }
 
 /** UTC, as in 20261225T031502. */

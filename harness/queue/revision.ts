@@ -20,10 +20,16 @@ export function revisionOf(keys: TaskKeys, digests: readonly string[]): string {
   const entries = Object.entries({ ...keys, given: hashed(keys.given, 0), hidden }).filter(
     ([key, value]) => !schedulingKeys.has(key) && canonical(value) !== defaults.get(key),
   );
-  return createHash('sha256')
-    .update(canonical(Object.fromEntries(entries)))
-    .digest('hex')
-    .slice(0, 12);
+  return digest(Object.fromEntries(entries));
+}
+
+/** For each step, a hash of it and of those before it. A finished step stands as long as its key does. */
+export function stepKeys({ steps }: Pick<TaskKeys, 'steps'>): string[] {
+  return steps.map((_, at) => digest(steps.slice(0, at + 1)));
+}
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(canonical(value)).digest('hex').slice(0, 12);
 }
 
 function canonical(value: unknown): string {

@@ -1,6 +1,7 @@
 import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import { keepsFaulting } from './blame.ts';
 import type { GitFacts } from './history.ts';
+import { failuresIn, leaders } from './rivals.ts';
 import type { Limits } from './settings.ts';
 import type { InvalidTask, Task } from './task.ts';
 import type { TaskStatus } from './task-status.ts';
@@ -28,16 +29,16 @@ type Verdict = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
 export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   const { entry, attempts, requeuedAfter } = dossier;
   const task = 'problem' in entry ? undefined : entry;
-  const current = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const current = leaders(attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter));
   const kept = attempts.findLast((line) => line.kept)?.kept ?? `nightjar/${entry.id}`;
   const branch = around.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
   const remembered =
     note && note.revision === task?.revision && note.attempt > requeuedAfter && !dossier.running ? note : undefined;
-  const failures = Math.max(current.filter(({ outcome }) => outcome === 'failed').length, remembered?.failures ?? 0);
+  const failures = Math.max(failuresIn(current), remembered?.failures ?? 0);
   const landings = around.git.landings.get(entry.id) ?? [];
-  const tries = Math.max(attempts.at(-1)?.attempt ?? 0, note?.attempt ?? 0, landings.at(-1)?.attempt ?? 0);
+  const tries = [...attempts, note, landings.at(-1)].reduce((most, each) => Math.max(most, each?.attempt ?? 0), 0);
   const limits = { ...around.limits, ...task?.limits };
 
   function verdict(): Verdict {

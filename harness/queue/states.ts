@@ -1,6 +1,7 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unsettled.ts';
+import { bestLast } from './rivals.ts';
 import { proposalToStackOn, staleProposals } from './stacking.ts';
 import { type Dossier, type Surroundings, standing } from './standing.ts';
 import type { TaskList } from './task.ts';
@@ -37,12 +38,13 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
 
   const statuses = [...facts.list.tasks, ...facts.list.invalid].map((entry) => {
     const { id } = entry;
+    const own = bestLast(attempts.get(id) ?? []);
     const dossier = {
       entry,
-      attempts: attempts.get(id) ?? [],
+      attempts: own,
       requeuedAfter: requeues.get(id) ?? 0,
       running: running.has(id),
-      answer: answers.get(attempts.get(id)?.at(-1)?.id),
+      answer: answers.get(own.at(-1)?.id),
     };
     return standing(dossier, facts);
   });

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { command, flag, glob, list, mapping, number, text, word } from './fields.ts';
+import { command, count, flag, glob, list, mapping, number, text, word } from './fields.ts';
 import { taskLimitsSchema } from './limits-schema.ts';
 import type { Task } from './task.ts';
 
@@ -40,6 +40,14 @@ const limits = taskLimitsSchema.transform((limits): typeof limits =>
   Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
 );
 
+/** Each is a whole attempt, with its own sandbox and cost. */
+const mostCandidates = 10;
+
+const step = mapping({
+  spec: text.describe('What the agent is to do in this step.'),
+  test: command.describe('A command that passes when the step is done.'),
+});
+
 export const taskSchema = mapping({
   id: id.optional().describe("The task's name. Default: the file's name."),
   spec: text.describe('What the agent is to do.'),
@@ -62,6 +70,14 @@ export const taskSchema = mapping({
   fixes_suite: flag.prefault(false).describe('The task may start while the suite is red.'),
   agent: word.optional().describe('The one agent that may work on it.'),
   limits: limits.prefault({}).describe('Overrides the limits in nightjar.yaml.'),
+  candidates: count(1)
+    .refine((count) => count <= mostCandidates, `must be ${mostCandidates} or less. Write a smaller number.`)
+    .prefault(1)
+    .describe('Try this many at once, and keep the best.'),
+  steps: list(step).prefault([]).describe('Stages of a large change. The suite may be red between them.'),
+}).refine(({ candidates, steps }) => candidates === 1 || steps.length === 0, {
+  path: ['candidates'],
+  error: 'cannot be used together with `steps`. Remove one of them.',
 });
 export type TaskKeys = z.output<typeof taskSchema>;
 

@@ -23,8 +23,8 @@ export interface TaskStatus extends Place {
   stackOn?: AttemptLine;
   /** Absent when its file is invalid. */
   task?: Task;
-  /** All its attempts, oldest first. */
+  /** All its attempts, oldest first. The best of a set of candidates stands last in it. */
   attempts: readonly AttemptLine[];
-  /** The attempts that count: those of this revision since it was last requeued. */
+  /** The attempts that count: those of this revision since it was last requeued, and of candidates the best. */
   current: readonly AttemptLine[];
 }

@@ -26,6 +26,8 @@ export interface Task extends Place {
   test_may_pass: boolean;
   fixes_suite: boolean;
   agent?: string;
+  candidates: number;
+  steps: { spec: string; test: string }[];
   limits: Partial<AttemptLimits & { failures: number; faults: number }>;
 }
 

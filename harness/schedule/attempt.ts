@@ -1,4 +1,4 @@
-import type { Entry, Work } from '../../workers/git/trees.ts';
+import { type Entry, linesChanged, type Work } from '../../workers/git/trees.ts';
 import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending, endingOf, Halt } from '../../workers/protocol/outcomes.ts';
 import type { Candidate } from '../land/destination.ts';
@@ -9,19 +9,20 @@ import { Verifier } from '../land/verifier.ts';
 import { whoseFailure } from '../land/whose-failure.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { attemptId, landingMessage } from '../queue/messages.ts';
-import type { Task } from '../queue/task.ts';
-import type { TaskStatus } from '../queue/task-status.ts';
-import { attemptJob } from './attempt-job.ts';
+import type { Contest } from './contest.ts';
 import type { Assignment } from './decide.ts';
 import { diskFault } from './disk.ts';
-import { findingsOfJob, findingsOfProof, openingFindings } from './findings.ts';
+import { findingsOfProof, openingFindings } from './findings.ts';
 import { placeFiles } from './given.ts';
 import { hiddenExposed } from './hidden.ts';
 import { type Inheritance, inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
+import type { ReadyStatus } from './ready.ts';
 import { AttemptRecord } from './record.ts';
 import { type Route, routeFor } from './route.ts';
 import { fetchWork } from './starting-point.ts';
+import { takeSteps } from './steps.ts';
+import { jobFor, runJob } from './stint.ts';
 
 const passed = ending('merged', 'passed', 'It passed its test and the suite in a clean checkout.');
 
@@ -29,8 +30,9 @@ const passed = ending('merged', 'passed', 'It passed its test and the suite in a
 export class Attempt {
   readonly record: AttemptRecord;
   readonly #night: Night;
-  readonly #status: TaskStatus & { task: Task };
+  readonly #status: ReadyStatus;
   readonly #assignment: Assignment | undefined;
+  readonly #contest: Contest | undefined;
   readonly #inherited: Inheritance;
   readonly #verifier: Verifier;
   readonly #route: Route;
@@ -39,16 +41,20 @@ export class Attempt {
   /** With no assignment, it only lands work that an earlier attempt finished. */
   constructor(
     night: Night,
-    status: TaskStatus & { task: Task },
-    assignment: Assignment | undefined,
+    status: ReadyStatus,
+    { assignment, contest }: { assignment?: Assignment; contest?: Contest },
     control: { signal: AbortSignal; onProgress: (progress: Progress) => void },
   ) {
     const { task } = status;
-    const [started, attempt] = [new Date(), status.tries + 1];
+    const [started, attempt] = [
+      new Date(),
+      contest && assignment ? contest.join(assignment.agent.spec.name) : status.tries + 1,
+    ];
     const id = attemptId(task.id, attempt, started);
     this.#night = night;
     this.#status = status;
     this.#assignment = assignment;
+    this.#contest = contest;
     this.#inherited = inheritance(status.current);
     this.#verifier = new Verifier(night.project, night.dispatcher, { task, attemptId: id, signal: control.signal });
     this.#route = routeFor(night, {
@@ -68,7 +74,11 @@ export class Attempt {
         started: started.toISOString(),
         branch: night.project.branch,
       },
-      { ...openingFindings(assignment, this.#inherited.work?.source), base: night.target.lastSeen },
+      {
+        ...openingFindings(assignment, this.#inherited.work?.source),
+        base: night.target.lastSeen,
+        candidate: contest && { first: status.tries + 1, of: task.candidates },
+      },
     );
   }
 
@@ -79,7 +89,8 @@ export class Attempt {
     // A full disk fails tests too.
     if (end.outcome === 'failed' || end.outcome === 'bad_task') end = diskFault(project) ?? end;
     const closing = { line: this.record.line(end), excerpt: end.excerpt, status: this.#status };
-    return { line: await settle(project, queue.history, closing), ending: end };
+    const close = (): Promise<AttemptLine> => settle(project, queue.history, closing);
+    return { line: await (this.#contest?.leave(close) ?? close()), ending: end };
   }
 
   async #go(): Promise<Ending> {
@@ -96,41 +107,30 @@ export class Attempt {
     const { work } = this.#inherited;
     const earlier = work && (await fetchWork(project, work)) ? work : undefined;
     const done = this.#assignment
-      ? await this.#work(this.#assignment, tip, earlier)
-      : earlier && { base: earlier.base, commit: earlier.commit };
+      ? await this.#work(this.#assignment, tip, { ...this.#inherited, work: earlier })
+      : earlier;
     if (!done) return ending('superseded', 'conflict', 'The work of its last attempt is gone, so it starts afresh.');
     return 'outcome' in done ? done : this.#land(done, hidden);
   }
 
-  /** The before-check, the agent, the first run, the guards and the review. */
-  async #work(assignment: Assignment, tip: Commit, earlier: Inheritance['work']): Promise<Work | Ending> {
-    const { project, dispatcher, baseline } = this.#night;
-    const inherited = { ...this.#inherited, work: earlier };
-    const job = await attemptJob(this.#night, this.#verifier, {
-      tip,
-      attempt: this.record.identity.attempt,
-      assignment,
-      inherited,
-    });
-    const result = await dispatcher.attempt(job, {
-      signal: this.#verifier.signal,
-      onProgress: (progress) => this.#progress(progress),
-    });
-    this.record.note(findingsOfJob(job, result, assignment, inherited));
-    if (result.review?.refuted.length) project.logs.note({ event: 'refuted', claims: result.review.refuted });
-    if (result.work && !result.ending) return { base: tip.commit, commit: result.work };
-
-    const end = result.ending ?? ending('fault', 'internal', 'The job came back with neither work nor a reason.');
-    // Whatever the tests need may have gone down since the base was checked.
-    return (end.outcome === 'failed' && (await baseline.faultNow(tip, this.#verifier))) || end;
+  /** The agent's part, from the before-check to the review. */
+  async #work(assignment: Assignment, tip: Commit, inherited: Inheritance): Promise<Work | Ending> {
+    const onProgress = (progress: Progress): void => this.#progress(progress);
+    const stint = { night: this.#night, verifier: this.#verifier, record: this.record, assignment, tip, onProgress };
+    if (this.#status.task.steps.length > 0) return takeSteps(stint, this.#status, inherited);
+    return runJob(stint, await jobFor(stint, inherited), inherited);
   }
 
   /** The clean run and the landing. */
   async #land(work: Work, hidden: Entry[]): Promise<Ending> {
     const { project, baseline } = this.#night;
-    this.record.note(work);
+    const { candidate } = this.record.findings;
+    const lines = candidate && (await linesChanged(project.stores.private, work));
+    this.record.note({ base: work.base, commit: work.commit, candidate: candidate && { ...candidate, lines } });
     this.#enter('clean_run');
     project.logs.note({ event: 'worked', line: this.record.line() });
+    const beaten = await this.#contest?.turn(this.record.line(), this.#verifier.signal);
+    if (beaten) return beaten;
 
     const message = landingMessage(this.#status.task, this.record.identity.id);
     const prover = new Prover(this.#night, this.#verifier, { work, hidden, message });

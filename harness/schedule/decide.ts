@@ -15,6 +15,10 @@ export interface Ready {
   overtaken: boolean;
   /** The serial number of its last attempt in this run that ended in a fault, or 0. */
   faulted: number;
+  /** How many attempts it is to start together. Default 1. */
+  candidates?: number;
+  /** The agents of those that have started. */
+  rivals?: readonly string[];
 }
 
 /** An attempt under way. */
@@ -36,6 +40,8 @@ export interface Situation {
   pauses: Pauses;
   workers: number;
   agents: readonly AgentSettings[];
+  /** Whether their weights change over time. */
+  adaptive?: boolean;
 }
 
 export interface Assignment {
@@ -55,12 +61,14 @@ export type Decision =
 /** What to do next. Called again after each start, and whenever anything changes. */
 export function decide(situation: Situation): Decision {
   const { ready, busy, pauses } = situation;
-  if (hasRoom(situation) && isOpen('machine', situation)) {
-    for (const task of ready.toSorted(byTurn)) {
+  if (isOpen('machine', situation)) {
+    // The first of a set of candidates has waited for room on behalf of all.
+    for (const task of (hasRoom(situation) ? [...ready] : ready.filter(({ rivals }) => rivals)).sort(byTurn)) {
       const assignment = task.needsAgent ? assign(task, situation) : undefined;
       if (task.needsAgent && !assignment) continue;
       // It would begin on a base that is about to change, and might be overtaken again.
       if (task.overtaken && busy.some(({ stage }) => stage === 'landing')) break;
+      if (!task.rivals && !hasRoom(situation, task.candidates)) break;
       return { do: 'start', task: task.id, assignment };
     }
   }
@@ -76,15 +84,18 @@ export function decide(situation: Situation): Decision {
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
 }
 
-export function hasRoom({ busy, workers }: Pick<Situation, 'busy' | 'workers'>): boolean {
+/** More attempts than there are workers have room once all workers are free. */
+export function hasRoom({ busy, workers }: Pick<Situation, 'busy' | 'workers'>, attempts = 1): boolean {
   const working = busy.filter(({ stage }) => stage !== 'landing').length;
   // Work that queues for its clean run grows stale, so only so much of it may pile up.
-  return working < workers && busy.length < 2 * workers;
+  return working + Math.min(attempts, workers) <= workers && busy.length < 2 * workers;
 }
 
 /** A task that met a fault goes to the back. Untried tasks go before retries, which merge half as often. */
 function byTurn(a: Ready, b: Ready): number {
-  return a.faulted - b.faulted || b.priority - a.priority || a.failures - b.failures;
+  return (
+    Number(!a.rivals) - Number(!b.rivals) || a.faulted - b.faulted || b.priority - a.priority || a.failures - b.failures
+  );
 }
 
 function assign(task: Ready, situation: Situation): Assignment | undefined {
@@ -93,10 +104,26 @@ function assign(task: Ready, situation: Situation): Assignment | undefined {
     const working = situation.busy.filter((busy) => busy.agent === agent.spec.name && busy.stage !== 'landing');
     return working.length < (agent.concurrency ?? Number.POSITIVE_INFINITY) && isOpen(scopeOfAgent(agent), situation);
   });
-  const drawn = drawFrom(all, situation.draw);
-  if (drawn && free.includes(drawn)) return { agent: drawn, assigned: task.agent ? 'pinned' : 'random' };
-  const other = drawFrom(free, situation.draw);
+  const pool = leastUsed(all, task.rivals);
+  const drawn = drawFrom(pool, situation.draw);
+  if (drawn && free.includes(drawn)) {
+    if (task.agent) return { agent: drawn, assigned: 'pinned' };
+    const probability = situation.adaptive ? Number((drawn.weight / totalWeight(pool)).toPrecision(4)) : undefined;
+    return { agent: drawn, assigned: 'random', probability };
+  }
+  const other = drawFrom(leastUsed(free, task.rivals), situation.draw);
   return other && { agent: other, assigned: 'fallback' };
+}
+
+/** Candidates get different agents, as far as there are any. */
+function leastUsed(agents: AgentSettings[], rivals: readonly string[] = []): AgentSettings[] {
+  const uses = ({ spec }: AgentSettings): number => rivals.filter((name) => name === spec.name).length;
+  const least = Math.min(...agents.map(uses));
+  return agents.filter((agent) => uses(agent) === least);
+}
+
+function totalWeight(agents: AgentSettings[]): number {
+  return agents.reduce((sum, { weight }) => sum + weight, 0);
 }
 
 function choices(task: Ready, { agents }: Situation): AgentSettings[] {
@@ -105,7 +132,7 @@ function choices(task: Ready, { agents }: Situation): AgentSettings[] {
 }
 
 function drawFrom(agents: AgentSettings[], draw: number): AgentSettings | undefined {
-  let left = draw * agents.reduce((sum, { weight }) => sum + weight, 0);
+  let left = draw * totalWeight(agents);
   return (
     agents.find(({ weight }) => {
       left -= weight;

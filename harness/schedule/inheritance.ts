@@ -30,10 +30,6 @@ export function inheritance(current: readonly AttemptLine[]): Inheritance {
   };
 }
 
-export function needsAgent(current: readonly AttemptLine[]): boolean {
-  return inheritance(current).work?.state !== 'passed';
-}
-
 /** Of equals, the later one. A score from an earlier step says nothing of this one. */
 function best(current: readonly AttemptLine[], { steps }: AttemptLine): AttemptLine | undefined {
   return current

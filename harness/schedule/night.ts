@@ -12,8 +12,9 @@ import type { Queue } from '../queue/queue.ts';
 export type NightEvent =
   | { kind: 'note'; text: string }
   | { kind: 'started'; task: string; attempt: number; agent?: string }
-  | { kind: 'phase'; task: string; phase: Phase }
-  | { kind: 'spend'; task: string; spend: Spend }
+  | { kind: 'step'; task: string; attempt: number; done: number; total: number }
+  | { kind: 'phase'; task: string; attempt: number; phase: Phase }
+  | { kind: 'spend'; task: string; attempt: number; spend: Spend }
   | { kind: 'waiting'; reasons: string[] }
   | { kind: 'ended'; line: AttemptLine };
 

@@ -1,3 +1,4 @@
+import { scoreOf } from '../../workers/protocol/credit.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
 import { awakeNow } from '../../workers/sandbox/awake.ts';
@@ -8,7 +9,8 @@ const moves: Record<Phase, Phase[]> = {
   // Work that an earlier attempt finished needs no agent.
   before: ['agent', 'first_run', 'clean_run'],
   agent: ['first_run'],
-  first_run: ['agent', 'review', 'clean_run'],
+  // Back to `before` for the next step.
+  first_run: ['before', 'agent', 'review', 'clean_run'],
   review: ['agent', 'clean_run'],
   clean_run: ['land'],
   // The target moved.
@@ -17,6 +19,9 @@ const moves: Record<Phase, Phase[]> = {
 
 type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
 export type Findings = Omit<AttemptLine, keyof Identity | keyof Ending | 'v' | 'seconds' | 'phases' | 'reached'>;
+
+/** The clean run can find this in work whose tests had passed. No retry should build on it. */
+const unscored = ['tampered'];
 
 const killed = ending('fault', 'interrupted', 'nightjar was killed, or the machine went down, during this attempt.');
 
@@ -53,7 +58,9 @@ export class AttemptRecord {
     const spent = { ...this.#spent, [this.phase]: (this.#spent[this.phase] ?? 0) + now - this.#entered };
     const phases = Object.fromEntries(Object.entries(spent).map(([phase, time]) => [phase, seconds(time)]));
     const timing = { seconds: seconds(now - this.#began), phases, reached: this.phase };
-    return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...this.findings, ...instead };
+    const credit = outcome === 'failed' && !unscored.includes(reason) ? this.findings.credit : undefined;
+    const scored = { credit, score: credit && scoreOf(credit) };
+    return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...this.findings, ...scored, ...instead };
   }
 }
 

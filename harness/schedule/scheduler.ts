@@ -5,11 +5,13 @@ import { followUp } from '../land/follow-up.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { Attempt } from './attempt.ts';
+import { Contest } from './contest.ts';
 import { type Assignment, type Busy, decide, hasRoom, type Ready } from './decide.ts';
-import { needsAgent } from './inheritance.ts';
 import type { Night } from './night.ts';
 import { weighAgents } from './odds.ts';
 import { afterAttempt, explain, needsPerson, type Pauses, type Scope, scopeOf } from './pauses.ts';
+import { Purse } from './purse.ts';
+import { asReady, isReady } from './ready.ts';
 import type { Stop } from './stop.ts';
 import { drained, waitingReasons } from './waiting.ts';
 
@@ -31,23 +33,22 @@ export interface Orders {
 }
 
 interface Running extends Busy {
+  task: string;
   attempt: Attempt;
   abort: AbortController;
-  cost: number;
 }
 
 /** Carries out what `decide` says, until nothing more can start. */
 export class Scheduler {
   readonly #night: Night;
   readonly #orders: Orders;
-  readonly #running = new Map<string, Running>();
+  readonly #running = new Set<Running>();
+  readonly #contests = new Map<string, Contest>();
+  readonly #purse: Purse;
   readonly #faulted = new Map<string, number>();
   readonly #alerted = new Set<string>();
   #pauses: Pauses = new Map();
   #serial = 0;
-  #spent = 0;
-  /** Says so, once `run_cost` is reached. */
-  #overBudget: string | undefined;
   #lookedAround = 0;
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
   /** Why an attempt could not even write its line. */
@@ -57,6 +58,7 @@ export class Scheduler {
   constructor(night: Night, orders: Orders) {
     this.#night = night;
     this.#orders = orders;
+    this.#purse = new Purse(night.project.settings.limits.run_cost);
     orders.stop.onChange(() => this.#wake());
   }
 
@@ -78,9 +80,9 @@ export class Scheduler {
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
-      const statuses = stop.end || this.#overBudget ? [] : this.#statuses();
+      const statuses = stop.end || this.#purse.empty ? [] : this.#statuses();
       const now = Date.now();
-      const [ready, busy, pauses] = [this.#ready(statuses), [...this.#running.values()], this.#pauses];
+      const [ready, busy, pauses] = [this.#ready(statuses), [...this.#running], this.#pauses];
       const decision = decide({
         now,
         draw: Math.random(),
@@ -89,9 +91,11 @@ export class Scheduler {
         pauses,
         workers,
         agents: weighAgents(project),
+        adaptive: project.settings.draw === 'adaptive',
       });
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
+      else if (this.#closeContests()) continue;
       else if (decision.do === 'wait') {
         tell({ kind: 'waiting', reasons: waitingReasons(statuses, decision.pauses, now) });
         const waits = decision.pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
@@ -100,11 +104,11 @@ export class Scheduler {
       else if (watch) {
         tell({
           kind: 'waiting',
-          reasons: [...waitingReasons(statuses, [], now), this.#overBudget ?? 'Watching for tasks'],
+          reasons: [...waitingReasons(statuses, [], now), this.#purse.empty ?? 'Watching for tasks'],
         });
         await this.#wait(longestWait);
         if (awakeNow() - this.#lookedAround > (project.settings.remote ? remoteInterval : 0)) await this.#lookAround();
-      } else if (this.#overBudget) return { kind: 'stopped', detail: this.#overBudget };
+      } else if (this.#purse.empty) return { kind: 'stopped', detail: this.#purse.empty };
       else if (!(await this.#targetMoved())) return drained(statuses, project.branch);
     }
   }
@@ -134,7 +138,7 @@ export class Scheduler {
   #statuses(): TaskStatus[] {
     const { queue, run } = this.#night;
     const { only, workers } = this.#orders;
-    if (hasRoom({ busy: [...this.#running.values()], workers }) || awakeNow() - this.#seen.at >= longestWait) {
+    if (hasRoom({ busy: [...this.#running], workers }) || awakeNow() - this.#seen.at >= longestWait) {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
       const statuses = queue.statuses(run, list).filter(({ id }) => only.length === 0 || only.includes(id));
       this.#seen = { at: awakeNow(), statuses };
@@ -143,62 +147,69 @@ export class Scheduler {
   }
 
   #ready(statuses: TaskStatus[]): Ready[] {
-    return statuses.flatMap(({ id, state, reason, failures, task, current }) => {
-      const last = current.at(-1);
-      const triesAgain = state === 'proposed' && reason === 'checkout_in_the_way' && last?.run !== this.#night.run;
-      if (!task || this.#running.has(id) || (state !== 'queued' && !triesAgain)) return [];
-      const faulted = this.#faulted.get(id) ?? 0;
-      return {
-        id,
-        priority: task.priority,
-        failures,
-        agent: task.agent,
-        needsAgent: needsAgent(current),
-        overtaken: reason === 'conflict',
-        faulted,
-      };
-    });
+    if (this.#orders.stop.end || this.#purse.empty) return [];
+    const begun = new Set([...this.#contests.keys(), ...[...this.#running].map(({ task }) => task)]);
+    const fresh = statuses
+      .filter((status) => isReady(status, this.#night.run))
+      .filter(({ id }) => !begun.has(id))
+      .map((status) => ({ ...asReady(status), faulted: this.#faulted.get(status.id) ?? 0 }));
+    const open = [...this.#contests.values()].filter(({ wantsMore }) => wantsMore);
+    return [...open.map(({ status, agents }) => ({ ...asReady(status), rivals: agents })), ...fresh];
   }
 
-  #start(statuses: TaskStatus[], id: string, assignment: Assignment | undefined): void {
-    const status = statuses.find((each) => each.id === id);
-    if (!status?.task) throw new Error(`${id} is not a task that can start.`);
+  /** For when nothing more can start. Returns whether a contest has ended, so that its task may be ready again. */
+  #closeContests(): boolean {
+    const before = this.#contests.size;
+    for (const [id, contest] of this.#contests) {
+      contest.closeIfIdle();
+      if (contest.isOver) this.#contests.delete(id);
+    }
+    return this.#contests.size < before;
+  }
+
+  #start(statuses: TaskStatus[], task: string, assignment: Assignment | undefined): void {
+    const status = this.#contests.get(task)?.status ?? statuses.find(({ id }) => id === task);
+    if (!status || !isReady(status)) throw new Error(`${task} is not a task that can start.`);
+    if ((asReady(status).candidates ?? 1) > 1 && !this.#contests.has(task))
+      this.#contests.set(task, new Contest(status));
     const abort = new AbortController();
     const signal = AbortSignal.any([this.#orders.stop.signal, abort.signal]);
-    const onProgress = (progress: Progress): void => this.#progress(id, running, progress);
-    const attempt = new Attempt(this.#night, { ...status, task: status.task }, assignment, { signal, onProgress });
+    const onProgress = (progress: Progress): void => this.#progress(running, progress);
+    const contest = this.#contests.get(task);
+    const attempt = new Attempt(this.#night, status, { assignment, contest }, { signal, onProgress });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
-    const running: Running = { serial: this.#serial, agent, stage: 'starting', attempt, abort, cost: 0 };
-    this.#running.set(id, running);
-    this.#seen.statuses = statuses.filter((each) => each !== status);
-    this.#night.tell({ kind: 'started', task: id, attempt: status.tries + 1, agent });
+    const running: Running = { serial: this.#serial, task, agent, stage: 'starting', attempt, abort };
+    this.#running.add(running);
+    this.#seen.statuses = statuses.filter(({ id }) => id !== task);
+    this.#night.tell({ kind: 'started', task, attempt: attempt.record.identity.attempt, agent });
 
     void attempt
       .run()
       .then(({ line, ending }) => {
         this.#night.tell({ kind: 'ended', line });
-        this.#ended(id, running, { ...ending, detail: line.detail });
+        this.#purse.close(line);
+        this.#ended(running, { ...ending, detail: line.detail });
       })
       .catch((error: unknown) => {
         this.#broken = { error };
       })
       .finally(() => {
-        this.#running.delete(id);
+        this.#running.delete(running);
         this.#wake();
       });
   }
 
-  #progress(task: string, running: Running, progress: Progress): void {
+  #progress(running: Running, progress: Progress): void {
     const { stage } = running;
+    const { id, task, attempt } = running.attempt.record.identity;
     if ('spend' in progress) {
-      this.#night.tell({ kind: 'spend', task, spend: progress.spend });
+      this.#night.tell({ kind: 'spend', task, attempt, spend: progress.spend });
       running.stage = 'answered';
-      this.#spent += (progress.spend.cost ?? running.cost) - running.cost;
-      running.cost = progress.spend.cost ?? running.cost;
-      this.#holdToBudget();
+      const overBudget = this.#purse.charge(id, progress.spend.cost);
+      if (overBudget) this.#stopSpending(overBudget);
     } else {
-      this.#night.tell({ kind: 'phase', task, phase: progress.phase });
+      this.#night.tell({ kind: 'phase', task, attempt, phase: progress.phase });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
     }
@@ -206,29 +217,19 @@ export class Scheduler {
   }
 
   /** Work that only has to land costs nothing more, so it goes on. */
-  #holdToBudget(): void {
-    const { run_cost } = this.#night.project.settings.limits;
-    if (run_cost === undefined || this.#spent < run_cost) return;
-    const detail = `The run reached limits.run_cost ($${run_cost}).`;
-    this.#overBudget = detail;
-    for (const { attempt, abort } of this.#running.values()) {
+  #stopSpending(why: string): void {
+    for (const { attempt, abort } of this.#running) {
       if (['before', 'agent', 'review'].includes(attempt.record.phase))
-        abort.abort(new Halt(ending('superseded', 'stopped', detail)));
+        abort.abort(new Halt(ending('superseded', 'stopped', why)));
     }
   }
 
-  #ended(task: string, { serial, agent, attempt }: Running, end: Ending): void {
+  #ended({ serial, task, agent, attempt }: Running, end: Ending): void {
     const { limits } = this.#night.project.settings;
     const clock = { wall: Date.now(), awake: awakeNow() };
     const before = this.#pauses;
     const ended = { serial, agent, ending: end, worked: attempt.record.findings.rounds > 0 };
     this.#pauses = afterAttempt(before, ended, { clock, latest: this.#serial }, limits);
-
-    const { tokens, cost } = attempt.record.findings;
-    // Claude Code says only afterwards that it knows no price for a model.
-    if (limits.run_cost !== undefined && end.outcome !== 'fault' && tokens && cost === null) {
-      this.#overBudget ??= `What ${agent} costs is not known, so limits.run_cost cannot be kept. Give it a \`price\`.`;
-    }
 
     const scope = scopeOf(end, agent);
     const pause = scope && this.#pauses.get(scope);

@@ -8,7 +8,7 @@ import type { Inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
 
 /** Whether earlier work can still be had. If the cache was cleared, it comes back from the task's branch. */
-export async function fetchWork({ git, stores }: Project, { commit }: Work): Promise<boolean> {
+export async function fetchWork({ git, stores }: Project, { commit }: Pick<Work, 'commit'>): Promise<boolean> {
   const has = ['cat-file', '-e', commit];
   if (await stores.private.says(has)) return true;
   if (!(await git.says(has))) return false;

@@ -91,7 +91,8 @@ function* logAgreesWithBranch({ merged, log, journal, targetRepository, env }) {
 function* blame({ log, logs }) {
   for (const line of log.filter(({ outcome }) => outcome === 'failed')) {
     if (line.reached === 'before') yield `4: ${line.id} counts as a failure, though no agent had begun.`;
-    const checked = list(join(logs, 'attempts', line.id)).some((name) => /^(first|clean)-run/.test(name));
+    const step = line.steps && line.steps.done < line.steps.total ? `step-${line.steps.done + 1}` : '';
+    const checked = list(join(logs, 'attempts', line.id, step)).some((name) => /^(first|clean)-run/.test(name));
     if (/^(test|suite|setup|clean_run|hidden)_failed$/.test(line.reason) && !checked)
       yield `4: ${line.id} failed no check.`;
   }
@@ -102,9 +103,9 @@ function* blame({ log, logs }) {
 /** 5 */
 function* workIsKept({ log, root, store, env }) {
   const refs = git(join(store, 'private.git'), env, 'for-each-ref', '--format=%(objectname)');
-  for (const { id, commit, outcome, kept } of log) {
+  for (const { id, commit, outcome, reason, kept } of log) {
     if (!commit || outcome === 'merged') continue;
-    if (!kept) yield `5: ${id} left work and put it on no branch.`;
+    if (!kept && reason !== 'other_candidate') yield `5: ${id} left work and put it on no branch.`;
     if (!refs.includes(commit) && !git(root, env, 'cat-file', '-t', commit)) yield `5: the work of ${id} is gone.`;
   }
   if (git(root, env, 'stash', 'list')) yield '5: something was stashed.';

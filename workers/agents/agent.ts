@@ -6,6 +6,8 @@ import type { Meter } from './meter.ts';
 export interface AgentContext {
   task: string;
   attempt: number;
+  /** In a task with steps, from 1. The rounds that clean up count as one more step. */
+  step?: number;
   sandbox: Sandbox;
   /** The checkout on the host. It is the agent's to write, so nothing in it can be trusted. */
   hostWorkspace: string;

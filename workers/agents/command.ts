@@ -22,6 +22,7 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
         NIGHTJAR_TASK: context.task,
         NIGHTJAR_ATTEMPT: String(context.attempt),
         NIGHTJAR_ROUND: String(round.number),
+        ...(context.step ? { NIGHTJAR_STEP: String(context.step) } : {}),
         ...(spec.key_env && key ? { [spec.key_env]: key } : {}),
       },
       online: true,

@@ -5,11 +5,12 @@ type Budget = Pick<AttemptLimits, 'attempt_tokens' | 'attempt_cost'>;
 
 /** Adds up what an attempt spends, over all its rounds, and holds it against the limits. */
 export class Meter {
-  total: Spend = unknownSpend;
+  total: Spend;
   readonly #budget: Budget;
   readonly #onChange: (total: Spend) => void;
 
-  constructor(budget: Budget, onChange: (total: Spend) => void) {
+  constructor(budget: Budget, onChange: (total: Spend) => void, spent = unknownSpend) {
+    this.total = spent;
     this.#budget = budget;
     this.#onChange = onChange;
   }

@@ -75,6 +75,15 @@ export interface Work {
   commit: string;
 }
 
+/** Added and removed. A binary file counts as one line. */
+export async function linesChanged(git: Git, { base, commit }: Work): Promise<number> {
+  const files = await git.text(['diff-tree', '-r', '--numstat', '--find-renames', base, commit]);
+  return [...files.matchAll(/^(\S+)\t(\S+)\t/gm)].reduce(
+    (sum, [, added, removed]) => sum + (added === '-' ? 1 : Number(added) + Number(removed)),
+    0,
+  );
+}
+
 /** The tree that has both `onto` and the change. Where they conflict, the files hold conflict markers. */
 export async function mergeWork(git: Git, work: Work, onto: string): Promise<{ tree: string; conflicts: string[] }> {
   if (onto === work.base) return { tree: await git.text(['rev-parse', `${work.commit}^{tree}`]), conflicts: [] };

@@ -10,14 +10,19 @@ import { atSite, type Bench } from './bench.ts';
 import { Crew } from './crew.ts';
 import { Judge } from './judge.ts';
 import type { Scene } from './scene.ts';
+import { score } from './score.ts';
 
 /** From the before-check to the review, repair rounds included. */
 export async function attempt(bench: Bench, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-  const result: AttemptResult = { rounds: 0, spend: unknownSpend, escalated: false, remarks: [] };
-  const meter = new Meter(job.limits, (spend) => {
-    result.spend = spend;
-    control.onProgress?.({ spend });
-  });
+  const result: AttemptResult = { rounds: 0, spend: job.plan?.spent ?? unknownSpend, escalated: false, remarks: [] };
+  const meter = new Meter(
+    job.limits,
+    (spend) => {
+      result.spend = spend;
+      control.onProgress?.({ spend });
+    },
+    result.spend,
+  );
   const head = { commit: job.start.commit, branch: `nightjar/${job.task.id}` };
   result.ending = await atSite(bench, job, head, async (site) => {
     const fixed = job.task.given.map(rawPath);
@@ -47,42 +52,56 @@ export async function attempt(bench: Bench, job: AttemptJob, control: JobControl
 }
 
 async function work(scene: Scene): Promise<Ending | undefined> {
-  const { job } = scene;
   const { unfit, report } = await before(scene);
-  if (unfit || job.beforeOnly) return unfit;
+  if (unfit || scene.job.beforeOnly) return unfit;
 
-  const crew = new Crew(scene);
   const judge = new Judge(scene, report);
-  let failure: Ending | undefined;
+  const { verdict, cutShort } = await rounds(scene, judge);
+  const end = cutShort ?? verdict;
+  const isJudged = !end || (end.outcome === 'failed' && end.reason !== 'gave_up');
+  const { tests } = scene.result;
+  if (isJudged)
+    scene.result.credit = await score(
+      scene,
+      report,
+      verdict,
+      verdict?.reason === 'test_failed' ? { test: tests } : { suite: tests },
+    );
+  return end;
+}
+
+/** The agent and the judge take turns. `verdict` is the judge's last, and `cutShort` is why no repair followed it. */
+async function rounds(scene: Scene, judge: Judge): Promise<{ verdict?: Ending; cutShort?: Ending }> {
+  const { job } = scene;
+  const crew = new Crew(scene);
+  let verdict: Ending | undefined;
   if (job.carried?.state === 'finished') {
     await scene.workspace.snapshot();
-    failure = await judge.verdict({ words: '', mayAsk: false });
-    if (!failure) return undefined;
+    verdict = await judge.verdict({ words: '', mayAsk: false });
+    if (!verdict) return {};
   }
   for (let repairsLeft = job.limits.repairs; repairsLeft >= 0; repairsLeft -= 1) {
     const { queried } = judge;
-    const round = await crew.round(failure, repairsLeft === 0 && queried === undefined);
-    const { changed } = round;
+    const round = await crew.round(verdict, repairsLeft === 0 && queried === undefined);
     // Work that has passed is not lost over a round that was only to correct its description.
     const end: RoundEnd =
       queried !== undefined && round.end.kind !== 'finished' ? { kind: 'finished', words: queried } : round.end;
     if (end.kind === 'gave_up')
-      return ending('failed', 'gave_up', `The agent gave up: ${end.reason}`, failure?.excerpt);
+      return { cutShort: ending('failed', 'gave_up', `The agent gave up: ${end.reason}`, verdict?.excerpt) };
     const crash =
-      end.kind === 'crashed' && !changed
+      end.kind === 'crashed' && !round.changed
         ? ending('fault', end.missing ? 'agent_missing' : 'agent_crashed', end.detail, end.excerpt)
         : undefined;
     // Carried work that nobody has judged may have left the agent nothing to do.
-    if (crash && (failure || job.carried?.state !== 'cut_off')) return crash;
+    if (crash && (verdict || job.carried?.state !== 'cut_off')) return { cutShort: crash };
 
     // However the round ended, only the checks can say whether the work is done.
     const finished = end.kind === 'finished';
-    failure = await judge.verdict({ words: finished ? end.words : '', mayAsk: finished && repairsLeft > 0 });
-    if (!failure) return undefined;
-    if (crash) return crash;
-    if (end.kind === 'timeout' || end.kind === 'budget') {
-      return ending('failed', end.kind, `${end.detail} ${failure.detail}`, failure.excerpt);
-    }
+    verdict = await judge.verdict({ words: finished ? end.words : '', mayAsk: finished && repairsLeft > 0 });
+    if (!verdict) return {};
+    if (crash) return { cutShort: crash };
+    if (end.kind === 'timeout' || end.kind === 'budget')
+      return { verdict, cutShort: ending('failed', end.kind, `${end.detail} ${verdict.detail}`, verdict.excerpt) };
   }
-  return failure;
+  return { verdict };
 }

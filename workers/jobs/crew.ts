@@ -6,16 +6,16 @@ import { workspaceIn } from '../git/checkout.ts';
 import { type Ending, Fault } from '../protocol/outcomes.ts';
 import type { AgentSpec } from '../protocol/specs.ts';
 import { awakeNow } from '../sandbox/awake.ts';
-import { hintsPrompt } from './hints-prompt.ts';
-import { repairPrompt, taskPrompt } from './prompt.ts';
+import { repairPrompt, type Survey, taskPrompt } from './prompt.ts';
 import type { Scene } from './scene.ts';
+import { survey } from './survey.ts';
 
 /** The attempt's agent, and the one that takes its last repair round. They share `agent_time`. */
 export class Crew {
   readonly #scene: Scene;
   #agent: Agent | undefined;
   #timeLeft: number;
-  #hints: string | undefined;
+  #survey: Survey | undefined;
 
   constructor(scene: Scene) {
     this.#scene = scene;
@@ -25,12 +25,12 @@ export class Crew {
   /** The work is saved also when a fault or an abort ends the round. */
   async round(failure: Ending | undefined, isLast: boolean): Promise<{ end: RoundEnd; changed: boolean }> {
     const { job, workspace, result, enter } = this.#scene;
+    this.#survey ??= await survey(this.#scene);
     result.rounds += 1;
     enter('agent');
-    this.#hints ??= await hintsPrompt(this.#scene);
     const began = awakeNow();
     workspace.expectWork();
-    const working = this.#work(this.#briefing(failure), failure && isLast ? job.escalate : undefined);
+    const working = this.#work(this.#briefing(this.#survey, failure), failure && isLast ? job.escalate : undefined);
     await Promise.allSettled([working]);
     this.#timeLeft -= awakeNow() - began;
     const changed = await workspace.snapshot();
@@ -68,6 +68,7 @@ export class Crew {
     return createAgent(spec, {
       task: job.task.id,
       attempt: job.attempt,
+      step: job.plan && job.plan.done + 1,
       sandbox: site.sandbox,
       hostWorkspace: workspaceIn(site.dir),
       runSetup: setup === undefined ? undefined : () => site.checks('agent-setup', signal).run('setup', setup),
@@ -79,10 +80,10 @@ export class Crew {
     });
   }
 
-  #briefing(failure: Ending | undefined): Round {
+  #briefing(found: Survey, failure: Ending | undefined): Round {
     const { job, site, result } = this.#scene;
     const followUp = failure && site.redact(repairPrompt(failure));
-    const prompt = [site.redact(taskPrompt(job, this.#hints ?? '')), followUp].filter(Boolean).join('\n');
+    const prompt = [site.redact(taskPrompt(job, found)), followUp].filter(Boolean).join('\n');
     writeFileSync(join(site.evidence, `prompt-${result.rounds}.md`), prompt);
     return { number: result.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
   }

@@ -1,7 +1,7 @@
 import type { Settings } from '../../queue/settings.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { type Busy, decide } from '../decide.ts';
-import { needsAgent } from '../inheritance.ts';
+import { asReady, isReady } from '../ready.ts';
 
 interface Outlook {
   baseIsRed: boolean;
@@ -17,11 +17,12 @@ export function tonightsOrder(
 ): string[] {
   const isMet = ({ state }: TaskStatus): boolean => state === 'merged' || (state === 'proposed' && land !== 'direct');
   const unmet = new Set(statuses.filter((status) => !isMet(status)).map(({ id }) => id));
-  let left = statuses.flatMap(({ id, state, reason, failures, task, current }) => {
-    const due = state === 'queued' || state === 'waiting' || (state === 'proposed' && reason === 'checkout_in_the_way');
-    if (!task || !due || unfit.has(id)) return [];
-    return { ...task, failures, needsAgent: needsAgent(current), overtaken: false, faulted: 0 };
-  });
+  // Those that wait are taken as queued, and held back below.
+  let left = statuses
+    .map((status): TaskStatus => (status.state === 'waiting' ? { ...status, state: 'queued' } : status))
+    .filter((status) => isReady(status))
+    .filter(({ id }) => !unfit.has(id))
+    .map((status) => ({ ...status.task, ...asReady(status) }));
   const order: string[] = [];
   const busy: (Busy & { id: string; mends: boolean })[] = [];
   let red = baseIsRed;

@@ -1,0 +1,58 @@
+// The candidates of one set write a line each, and count as one attempt: the best of them.
+import type { AttemptLine } from '../log/attempt-line.ts';
+
+/** From the best to the worst. Work that has passed comes before a failure, since it may yet land. */
+const classes: ((line: AttemptLine) => boolean)[] = [
+  ({ outcome }) => outcome === 'merged' || outcome === 'proposed',
+  ({ outcome }) => outcome === 'bad_task',
+  ({ outcome, reason, candidate }) =>
+    candidate?.lines !== undefined && outcome !== 'failed' && reason !== 'other_candidate',
+  ({ outcome }) => outcome === 'failed',
+  ({ commit }) => commit !== null,
+  () => true,
+];
+
+/** Sorts the better one first: by how far it got, its score, each ratchet in turn, and the size of its diff. */
+export function byMerit(a: AttemptLine, b: AttemptLine): number {
+  const rank = (line: AttemptLine): number => classes.findIndex((fits) => fits(line));
+  const ratchets = Object.entries(a.ratchets ?? {}).map(
+    ([name, { base, change }]) => change - base - rise(b.ratchets?.[name]),
+  );
+  const differences = [
+    rank(a) - rank(b),
+    (b.score ?? -2) - (a.score ?? -2),
+    ...ratchets,
+    (a.candidate?.lines ?? 0) - (b.candidate?.lines ?? 0),
+  ];
+  return differences.find((difference) => difference !== 0) ?? a.attempt - b.attempt;
+}
+
+function rise(measured: { base: number; change: number } | undefined): number {
+  return measured ? measured.change - measured.base : 0;
+}
+
+export function areRivals(a: AttemptLine, b: AttemptLine): boolean {
+  return a.task === b.task && a.candidate !== undefined && a.candidate.first === b.candidate?.first;
+}
+
+/** One task's lines, oldest first, with the best of each set as its last. */
+export function bestLast(lines: readonly AttemptLine[]): AttemptLine[] {
+  const sets: AttemptLine[][] = [];
+  for (const line of lines) {
+    const set = line.candidate && sets.findLast(([other]) => other && areRivals(other, line));
+    if (set) set.push(line);
+    else sets.push([line]);
+  }
+  return sets.flatMap((set) => set.sort(byMerit).reverse());
+}
+
+/** Of each set only the best. */
+export function leaders(lines: readonly AttemptLine[]): AttemptLine[] {
+  return lines.filter(
+    (line) => !line.candidate || !lines.some((other) => areRivals(line, other) && byMerit(other, line) < 0),
+  );
+}
+
+export function failuresIn(lines: readonly AttemptLine[]): number {
+  return leaders(lines).filter(({ outcome }) => outcome === 'failed').length;
+}

@@ -1,0 +1,97 @@
+import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { byMerit } from '../queue/rivals.ts';
+import type { ReadyStatus } from './ready.ts';
+
+interface Finalist {
+  line: AttemptLine;
+  admit(): void;
+}
+
+/**
+ * The candidates of one task. They work side by side. Once all have finished, those that passed go to the clean run
+ * one by one, the best first, until one lands.
+ */
+export class Contest {
+  /** The task as it stood before any of them began. */
+  readonly status: ReadyStatus;
+  /** Of each candidate that has started. */
+  readonly agents: string[] = [];
+  #size: number;
+  /** By attempt number. */
+  readonly #working = new Set<number>();
+  readonly #waiting = new Map<number, Finalist>();
+  readonly #landing = new Set<number>();
+  #winner: AttemptLine | undefined;
+  #settling: Promise<unknown> = Promise.resolve();
+
+  constructor(status: ReadyStatus) {
+    this.status = status;
+    this.#size = status.task.candidates;
+  }
+
+  get wantsMore(): boolean {
+    return this.agents.length < this.#size;
+  }
+
+  get isOver(): boolean {
+    return !this.wantsMore && this.#working.size + this.#waiting.size + this.#landing.size === 0;
+  }
+
+  /** Returns the new candidate's attempt number. */
+  join(agent: string): number {
+    const attempt = this.status.tries + this.agents.push(agent);
+    this.#working.add(attempt);
+    return attempt;
+  }
+
+  /** For when no further candidate can start now. Unless one is still at work, the contest goes on without. */
+  closeIfIdle(): void {
+    if (this.#working.size === 0) this.#close();
+  }
+
+  /** Waits until this candidate may try to land, or says who beat it. */
+  async turn(line: AttemptLine, signal: AbortSignal): Promise<Ending | undefined> {
+    signal.throwIfAborted();
+    await new Promise<void>((admit, reject) => {
+      signal.addEventListener('abort', () => reject(signal.reason), { once: true });
+      this.#working.delete(line.attempt);
+      this.#waiting.set(line.attempt, { line, admit });
+      this.#callNext();
+    });
+    if (!this.#winner) return undefined;
+    const { attempt, agent } = this.#winner;
+    return ending(
+      'superseded',
+      'other_candidate',
+      `It passed its first run, but attempt ${attempt} (${agent}) was better.`,
+    );
+  }
+
+  /** Ends a candidate. They share the task's branch, so one is settled at a time. */
+  async leave(settle: () => Promise<AttemptLine>): Promise<AttemptLine> {
+    const settled = this.#settling.then(settle);
+    this.#settling = settled.catch(() => undefined);
+    const line = await settled;
+    for (const stage of [this.#working, this.#waiting, this.#landing]) stage.delete(line.attempt);
+    if (line.outcome === 'merged' || line.outcome === 'proposed') this.#winner = line;
+    // What stopped it before its agent began would stop the next one too.
+    if (line.reached === 'before') this.#close();
+    else this.#callNext();
+    return line;
+  }
+
+  #close(): void {
+    this.#size = this.agents.length;
+    this.#callNext();
+  }
+
+  #callNext(): void {
+    if (this.wantsMore || this.#working.size + this.#landing.size > 0) return;
+    const [next] = [...this.#waiting.values()].sort((a, b) => byMerit(a.line, b.line));
+    if (!next) return;
+    this.#waiting.delete(next.line.attempt);
+    this.#landing.add(next.line.attempt);
+    next.admit();
+  }
+}

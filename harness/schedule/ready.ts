@@ -1,0 +1,31 @@
+import type { Task } from '../queue/task.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import type { Ready } from './decide.ts';
+import { inheritance } from './inheritance.ts';
+
+export type ReadyStatus = TaskStatus & { task: Task };
+
+/** Whether the task may start in this run. Work that the user's checkout stood in the way of is tried once a run. */
+export function isReady(status: TaskStatus, run?: string): status is ReadyStatus {
+  const { state, reason, task, current } = status;
+  const triesAgain = state === 'proposed' && reason === 'checkout_in_the_way' && current.at(-1)?.run !== run;
+  return task !== undefined && (state === 'queued' || triesAgain);
+}
+
+/** What `decide` has to know of it. */
+export function asReady({ id, reason, failures, task, current }: ReadyStatus): Ready {
+  const earlier = inheritance(current).work?.state;
+  const overtaken = reason === 'conflict';
+  // Work that is done, or only has to be carried over, needs no rivals.
+  const isChosen = overtaken || earlier === 'passed' || earlier === 'finished';
+  return {
+    id,
+    priority: task.priority,
+    failures,
+    agent: task.agent,
+    needsAgent: earlier !== 'passed',
+    overtaken,
+    faulted: 0,
+    candidates: isChosen ? 1 : task.candidates,
+  };
+}

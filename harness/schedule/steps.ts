@@ -1,0 +1,123 @@
+// A task with steps is one attempt of several jobs. Each step that passes becomes a commit on the task's branch.
+import type { Work } from '../../workers/git/trees.ts';
+import type { AttemptJob } from '../../workers/protocol/jobs.ts';
+import type { Ending } from '../../workers/protocol/outcomes.ts';
+import { type Spend, unknownSpend } from '../../workers/protocol/spend.ts';
+import { commitAfter, putOnBranch } from '../land/task-branch.ts';
+import { readStep, stepJobId, stepMessage } from '../queue/messages.ts';
+import type { Project } from '../queue/project.ts';
+import { stepKeys } from '../queue/revision.ts';
+import type { Task } from '../queue/task.ts';
+import type { Inheritance } from './inheritance.ts';
+import type { ReadyStatus } from './ready.ts';
+import { fetchWork } from './starting-point.ts';
+import { jobFor, runJob, type Stint } from './stint.ts';
+
+interface Position {
+  done: number;
+  /** Of the last finished step. */
+  commit?: string;
+  inherited: Inheritance;
+}
+
+/** The steps that are left, and then the usual job, in which the agent has only what is still red to mend. */
+export async function takeSteps(stint: Stint, status: ReadyStatus, earlier: Inheritance): Promise<Work | Ending> {
+  const { night, record, verifier } = stint;
+  const { task } = status;
+  const total = task.steps.length;
+  let { done, commit, inherited } = await resume(night.project, status, earlier);
+  record.note({ steps: { done, total, commit } });
+  night.project.logs.note({ event: 'started', line: record.line() });
+  if (done === 0) {
+    const job = { ...(await jobFor(stint, {})), id: stepJobId(record.identity.id, 0), beforeOnly: true };
+    const { ending } = await night.dispatcher.attempt(job, { signal: verifier.signal });
+    if (ending) return ending;
+  }
+
+  for (;;) {
+    night.tell({ kind: 'step', task: task.id, attempt: record.identity.attempt, done, total });
+    const { tokens, cost } = record.findings;
+    const job = planned(await jobFor(stint, inherited), task, done, { tokens, cost });
+    const work = await runJob(stint, job, inherited);
+    if (done === total) return work;
+    if ('outcome' in work) return { ...work, detail: `In step ${done + 1} of ${total}: ${work.detail}` };
+
+    done += 1;
+    commit = await keepStep(stint, task, work, { done, after: commit });
+    inherited = { work: { ...work, state: done < total ? 'unfinished' : 'finished' } };
+    stint.onProgress({ phase: 'before' });
+  }
+}
+
+/** The job for what follows `done` steps. A step is judged by its own test and the guards alone. */
+export function planned(job: AttemptJob, task: Task, done: number, spent: Spend = unknownSpend): AttemptJob {
+  const plan = { steps: task.steps, done, test: task.test, spent };
+  const step = task.steps[done];
+  if (!step) return { ...job, plan };
+  return {
+    ...job,
+    ...{ plan, id: stepJobId(job.id, done + 1), attemptId: `${job.attemptId}/step-${done + 1}` },
+    task: { ...job.task, test: step.test, test_may_pass: true },
+    ...{ workspace_suite: false, review: undefined, ratchets: undefined },
+  };
+}
+
+async function keepStep(
+  { night, record }: Stint,
+  task: Task,
+  work: Work,
+  { done, after }: { done: number; after?: string },
+): Promise<string> {
+  const { project, queue } = night;
+  const { id } = record.identity;
+  const message = stepMessage(task, done, { key: stepKeys(task)[done - 1] ?? '', base: work.base });
+  const commit = await commitAfter(project.stores, after, work, message);
+  project.stores.keepWork(id, work.commit);
+  record.note({ steps: { done, total: task.steps.length, commit }, checks: undefined, credit: undefined });
+  // With no commit in this line, recovery takes the latest work that it finds.
+  project.logs.note({ event: 'started', line: record.line(undefined, { commit: null }) });
+  project.stores.dropWork(stepJobId(id, done));
+  await putOnBranch(project, queue.history, record.line(), commit);
+  return commit;
+}
+
+/** Where to go on: from the work that this revision has left, or else from the last step that still stands. */
+async function resume(project: Project, status: ReadyStatus, { work, setback }: Inheritance): Promise<Position> {
+  const step = await lastStep(project, status);
+  const steps = work?.source?.steps;
+  if (steps && steps.done >= (step?.done ?? 0)) {
+    const commit = steps.commit && (await fetchWork(project, { commit: steps.commit })) ? steps.commit : undefined;
+    return { done: steps.done, commit, inherited: { work, setback } };
+  }
+  const done = step?.done ?? 0;
+  return {
+    done,
+    commit: step?.commit,
+    inherited: {
+      work: step && { base: step.base, commit: step.commit, state: 'unfinished' },
+      setback: setback?.steps?.done === done ? setback : undefined,
+    },
+  };
+}
+
+/** The latest commit on the task's branch of a step that, with those before it, still reads as it did. */
+async function lastStep(project: Project, { task, kept }: ReadyStatus): Promise<(Work & { done: number }) | undefined> {
+  if (!kept) return undefined;
+  const range = [`refs/heads/${kept}`, `^${project.targetRef}`, '--'];
+  const records = await project.git.text([
+    'log',
+    '--first-parent',
+    '--no-show-signature',
+    '-z',
+    '--format=%H%n%B',
+    ...range,
+  ]);
+  const keys = stepKeys(task);
+  for (const record of records.split('\0')) {
+    const [commit = ''] = record.split('\n', 1);
+    const step = readStep(record);
+    if (step && keys.includes(step.key) && (await fetchWork(project, { commit })))
+      return { base: step.base, commit, done: keys.indexOf(step.key) + 1 };
+  }
+  return undefined;
+}

@@ -1,0 +1,31 @@
+import { brokenInSuite, ownCredit, type Run } from '../checks/reports/credit.ts';
+import type { Credit } from '../protocol/credit.ts';
+import type { VerifyResult } from '../protocol/jobs.ts';
+import type { Ending } from '../protocol/outcomes.ts';
+import type { TestReport } from '../protocol/test-report.ts';
+import type { Scene } from './scene.ts';
+
+/** Any other failure means that the tests were not run, or cannot be believed. */
+const scored = [undefined, 'test_failed', 'suite_failed', 'ratchet', 'review'];
+
+/** How far the work got, given its last verdict and the reports of that first run. */
+export async function score(
+  { job, site, signal }: Scene,
+  before: TestReport | undefined,
+  failure: Ending | undefined,
+  reports: VerifyResult['reports'],
+): Promise<Credit | undefined> {
+  if (!scored.includes(failure?.reason)) return undefined;
+  const test = { passed: failure?.reason !== 'test_failed', report: reports.test };
+  const own = ownCredit(before, test);
+  const isInStep = job.plan && job.plan.done < job.plan.steps.length;
+  if (isInStep || own.fixed <= own.broken || job.suite === job.task.test) return own;
+
+  let suite: Run = { passed: failure?.reason !== 'suite_failed', report: reports.suite };
+  // The first run stopped at the test, but progress counts only for what it did not cost elsewhere.
+  if (!test.passed) {
+    const { status, report } = await site.checks('score', signal).run('suite', job.suite);
+    suite = { passed: status === 0, report };
+  }
+  return { ...own, broken: own.broken + brokenInSuite(suite, test, job.baseTests) };
+}
