@@ -1,3 +1,4 @@
+import { stringify } from 'yaml';
 import { ending, Halt, Refusal } from '../../workers/protocol/outcomes.ts';
 import { openProject } from '../queue/project.ts';
 import { counted, formatCost } from '../report/figures.ts';
@@ -82,11 +83,13 @@ function printAdvice({ agent, tasks, tokens, cost }: Consultation): void {
   for (const [text, ids] of groups) print(`  ${ids.join(', ')}\n${indented(text)}`);
 }
 
-function inWords({ remarks, hidden, problem }: TaskAdvice): string {
+function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {
   const lines = [
     ...(remarks ?? []).map(({ kind, text }) => `${remarkNames[kind]}: ${text}`),
     remarks?.length === 0 && 'No remarks.',
     problem && (remarks ? problem : `No advice. ${problem}`),
+    steps &&
+      `Steps are drafted, and their tests have not been run. Read them, and add to the task:\n${indented(stringify({ steps }, { lineWidth: 0 }).trimEnd())}`,
     hidden &&
       `Hidden tests are drafted, and have not been run. Read them, leave them uncommitted, and add to the task:\n${indented(hidden.yaml)}`,
   ];

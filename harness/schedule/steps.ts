@@ -40,7 +40,7 @@ export async function takeSteps(stint: Stint, status: ReadyStatus, earlier: Inhe
     const job = planned(await jobFor(stint, inherited), task, done, { tokens, cost });
     const work = await runJob(stint, job, inherited);
     if (done === total) return work;
-    if ('outcome' in work) return { ...work, detail: `In step ${done + 1} of ${total}: ${work.detail}` };
+    if ('outcome' in work) return inStep({ steps: task.steps, done }, work);
 
     done += 1;
     commit = await keepStep(stint, task, work, { done, after: commit });
@@ -60,6 +60,10 @@ export function planned(job: AttemptJob, task: Task, done: number, spent: Spend 
     task: { ...job.task, test: step.test, test_may_pass: true },
     ...{ workspace_suite: false, review: undefined, ratchets: undefined },
   };
+}
+
+export function inStep({ steps, done }: Pick<Task, 'steps'> & { done: number }, end: Ending): Ending {
+  return { ...end, detail: `In step ${done + 1} of ${steps.length}: ${end.detail}` };
 }
 
 async function keepStep(

@@ -31,6 +31,46 @@ export function byline({ section, date }) {
 }
 `,
 
+  'src/post.js': `/** A post's first two lines are its title and its date. */
+export function parsePost(text) {
+  const [title, date] = text.split('\\n');
+  return [title, date];
+}
+`,
+
+  'src/feed.js': `import { parsePost } from './post.js';
+
+export function feedItem(text) {
+  const [title, date] = parsePost(text);
+  return date + ' ' + title;
+}
+`,
+
+  'src/archive.js': `import { parsePost } from './post.js';
+
+export function archiveYear(text) {
+  return parsePost(text)[1].slice(0, 4);
+}
+`,
+
+  'test/feed.test.js': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { feedItem } from '../src/feed.js';
+
+test('the feed shows date and title', () => {
+  assert.equal(feedItem('Ten Soups\\n2026-03-09'), '2026-03-09 Ten Soups');
+});
+`,
+
+  'test/archive.test.js': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { archiveYear } from '../src/archive.js';
+
+test('the archive goes by year', () => {
+  assert.equal(archiveYear('Ten Soups\\n2026-03-09'), '2026');
+});
+`,
+
   'test/slugify.test.js': `import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { slugify } from '../src/slugify.js';

@@ -9,6 +9,8 @@ export interface Scene {
   task: string;
   /** What the model answers, in order, through all the attempt's rounds. */
   replies: ScriptedReply[];
+  /** The same for each step after the first. */
+  laterSteps?: ScriptedReply[][];
   /** What the log must say before `story` is told. */
   logged: Pick<AttemptLine, 'outcome' | 'reason' | 'rounds'>;
   /** Files that the attempt must have left, each with words that it must hold. */
@@ -32,15 +34,18 @@ export interface Night {
   setAside: string[];
 }
 
-/** A conversation is an attempt, so each new one takes its task's next scene. */
+/** A conversation is an attempt or a step, so each new one takes its task's next replies. */
 export function scriptFor(scenes: readonly Scene[]): Script {
   const begun = new Map<string | undefined, number>();
   return ({ texts, turns }) => {
     const task = /^# Task: (.+)$/m.exec(texts[0] ?? '')?.[1];
-    const attempt = (begun.get(task) ?? 0) + (turns === 0 ? 1 : 0);
-    begun.set(task, attempt);
-    const reply = scenes.filter((scene) => scene.task === task)[attempt - 1]?.replies[turns];
-    if (!reply) throw new Error(`The script has no reply ${turns + 1} for attempt ${attempt} of ${task}.`);
+    const number = (begun.get(task) ?? 0) + (turns === 0 ? 1 : 0);
+    begun.set(task, number);
+    const conversations = scenes
+      .filter((scene) => scene.task === task)
+      .flatMap(({ replies, laterSteps = [] }) => [replies, ...laterSteps]);
+    const reply = conversations[number - 1]?.[turns];
+    if (!reply) throw new Error(`The script has no reply ${turns + 1} for conversation ${number} of ${task}.`);
     return reply;
   };
 }

@@ -22,15 +22,17 @@ export function readingTime(text) {
 }
 `;
 
-const shortSlugs = (folder: string): ScriptedReply[] => [
-  write(`${folder}/filler-words.json`, '["a", "an", "and", "of", "the"]\n'),
+const fillerWords = '["a", "an", "and", "of", "the"]\n';
+
+const shortSlugs = [
+  write('data/filler-words.json', fillerWords),
   read('src/slugify.js'),
   edit(
     'src/slugify.js',
     '/** A title',
     `import { readFileSync } from 'node:fs';
 
-const filler = JSON.parse(readFileSync(new URL('../${folder}/filler-words.json', import.meta.url)));
+const filler = JSON.parse(readFileSync(new URL('../data/filler-words.json', import.meta.url)));
 
 /** A title`,
   ),
@@ -74,7 +76,7 @@ const firstNight: Scene[] = [
   },
   {
     task: 'short-slugs',
-    replies: shortSlugs('data'),
+    replies: shortSlugs,
     logged: failed('clean_run_failed', 1),
     evidence: { 'clean-run-1.log': 'data/filler-words.json' },
     story:
@@ -83,10 +85,28 @@ const firstNight: Scene[] = [
   },
   {
     task: 'short-slugs',
-    replies: shortSlugs('src'),
+    replies: [
+      write('src/filler-words.json', fillerWords),
+      read('src/slugify.js'),
+      edit('src/slugify.js', '../data/', './'),
+      done,
+    ],
     logged: merged(1),
-    evidence: { 'prompt-1.md': 'The last attempt failed' },
-    story: 'The retry is told what failed, and puts the file where git keeps it.',
+    evidence: { 'prompt-1.md': 'An earlier attempt failed' },
+    story: 'The retry goes on from that work. It is told what failed, and puts the file where git keeps it.',
+  },
+  {
+    task: 'posts-as-objects',
+    replies: [read('src/post.js'), edit('src/post.js', 'return [title, date]', 'return { title, date }'), done],
+    laterSteps: [
+      [read('src/feed.js'), edit('src/feed.js', '[title, date]', '{ title, date }'), done],
+      [read('src/archive.js'), edit('src/archive.js', '[1]', '.date'), done],
+    ],
+    logged: merged(3),
+    evidence: { 'step-2/prompt-1.md': 'the suite exited with 1', 'step-3/prompt-1.md': 'the suite exited with 1' },
+    story:
+      'A refactoring in three steps. The first breaks both callers, and the suite stays red until the third has ' +
+      'mended the last. Only then does it land, as one commit.',
   },
   {
     task: 'spell-out-dates',

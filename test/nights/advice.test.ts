@@ -159,3 +159,22 @@ test('requeue --edit queues a rewrite or a split, and keeps a broken edit', asyn
   expect(await edit('c', 'echo "oops: [" >> "$1"')).toMatch(/^2 tasks\/c.yaml:\d/);
   expect(repo.read('tasks/c.yaml')).toContain('oops');
 });
+
+test('check drafts steps for a task that is too big, and they run as printed', async () => {
+  const steps = [
+    { spec: 'First: "one" # of two.', test: '[ -e 1 ]' },
+    { spec: 'Then\nthe other.', test: '! test ! -e a.txt' },
+  ];
+  const script = inOrder(says({ remarks: [{ kind: 'too_big', text: 'Split it.' }] }), says({ steps }));
+  const agent = `case $NIGHTJAR_STEP in 1) touch 1 ;; 2) ${honest} ;; esac`;
+  const { repo, enable } = await advised(script, { agent, tasks: ['a'] });
+  enable();
+  const { stdout } = await repo.nightjar('check');
+  const [, indent = '', draft = ''] = /add to the task:\n(?=( +))(.*?)\n\n/s.exec(stdout) ?? [];
+  repo.write({
+    'tasks/a.yaml': `${repo.read('tasks/a.yaml')}${draft.replaceAll(new RegExp(`^${indent}`, 'gm'), '')}\n`,
+  });
+  await repo.night();
+
+  expect(repo.log).toMatchObject([{ outcome: 'merged', steps: { done: 2, total: 2 } }]);
+});

@@ -130,3 +130,10 @@ test('no agent is called for steps whose task passes already', async () => {
   expect(repo.story).toEqual(['big bad_task/test_already_passes']);
   expect(repo.cues('called')).toEqual([]);
 });
+
+test('check finds a later step whose test cannot run', async () => {
+  const steps = [step('one'), { spec: 'Lint it.', test: 'no-such-linter' }];
+  const { exitCode, stdout } = await repository({ tasks: [task('big', { steps })] }).nightjar('check');
+
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining('In step 2 of 2: Its test needs no-such-linter')]);
+});

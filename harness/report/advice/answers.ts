@@ -6,7 +6,7 @@ import { oneLine, plainText } from '../plain-text.ts';
 /** In characters. */
 const longest = { sentence: 500, spec: 8000, command: 1000, file: 100_000 };
 /** More than these would go unread. */
-const most = { remarks: 5, parts: 5, files: 3 };
+const most = { remarks: 5, parts: 5, files: 3, steps: 8 };
 
 const sentence = z
   .string()
@@ -37,6 +37,13 @@ export const hiddenTestsSchema = z.object({
 });
 
 export type HiddenTests = z.infer<typeof hiddenTestsSchema>;
+
+export const stepsSchema = z.object({
+  steps: z
+    .array(z.object({ spec: plain(longest.spec), test: plain(longest.command) }))
+    .min(2)
+    .max(most.steps),
+});
 
 export const rewriteSchema = z.object({
   why: sentence,

@@ -5,10 +5,10 @@ import type { Spend } from '../../../workers/protocol/spend.ts';
 import type { Project } from '../../queue/project.ts';
 import type { Task } from '../../queue/task.ts';
 import { Adviser } from '../../report/advice/adviser.ts';
-import { hiddenTestsSchema, type Remark, remarksSchema } from '../../report/advice/answers.ts';
+import { hiddenTestsSchema, type Remark, remarksSchema, stepsSchema } from '../../report/advice/answers.ts';
 import { Briefing } from '../../report/advice/briefing.ts';
 import { type HiddenDraft, writeHiddenDraft } from '../../report/advice/hidden-draft.ts';
-import { hiddenTestsSystem, remarksSystem } from '../../report/advice/prompts.ts';
+import { hiddenTestsSystem, remarksSystem, stepsSystem } from '../../report/advice/prompts.ts';
 import type { Checked } from './check.ts';
 import { inLanes } from './lanes.ts';
 
@@ -21,6 +21,8 @@ export interface TaskAdvice {
   task: string;
   /** Null if the adviser gave no answer. */
   remarks: Remark[] | null;
+  /** Drafted for a task that is too big. */
+  steps: Task['steps'] | null;
   hidden: HiddenDraft | null;
   /** Why something that was asked for is missing. */
   problem: string | null;
@@ -43,7 +45,7 @@ export async function consult(
   let outage: Fault | undefined;
 
   async function about(task: Task): Promise<TaskAdvice> {
-    const advice: TaskAdvice = { task: task.id, remarks: null, hidden: null, problem: null };
+    const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, hidden: null, problem: null };
     const late = AbortSignal.timeout(timeLimit);
     const inTime = AbortSignal.any([signal, late]);
     try {
@@ -51,6 +53,8 @@ export async function consult(
       say(`Asking ${spec.name} about ${task.id}`);
       const prompt = await briefing.on(task);
       advice.remarks = (await adviser.ask({ system: remarksSystem, prompt, schema: remarksSchema }, inTime)).remarks;
+      if (task.steps.length === 0 && advice.remarks.some(({ kind }) => kind === 'too_big'))
+        advice.steps = (await adviser.ask({ system: stepsSystem, prompt, schema: stepsSchema }, inTime)).steps;
       if (!draftHidden) return advice;
       if (task.hidden) return { ...advice, problem: 'It has hidden tests already, so none were drafted.' };
       const tests = await adviser.ask({ system: hiddenTestsSystem, prompt, schema: hiddenTestsSchema }, inTime);

@@ -9,6 +9,7 @@ import { diskFault } from '../disk.ts';
 import { placeFiles } from '../given.ts';
 import { hiddenExposed } from '../hidden.ts';
 import type { Night } from '../night.ts';
+import { inStep, planned } from '../steps.ts';
 import { type Finding, finding } from './finding.ts';
 import { inLanes } from './lanes.ts';
 
@@ -93,7 +94,11 @@ export class Rehearsal {
     // A job must name an agent, though this one ends before it is called.
     const assignment = { agent, assigned: 'pinned' } as const;
     const job = await attemptJob(night, verifier, { tip, attempt: 1, assignment, inherited: {} });
-    return (await night.dispatcher.attempt({ ...job, beforeOnly: true }, { signal: this.#signal })).ending;
+    for (const each of [job, ...task.steps.map((_, done) => planned(job, task, done))]) {
+      const { ending } = await night.dispatcher.attempt({ ...each, beforeOnly: true }, { signal: this.#signal });
+      if (ending) return each.plan ? inStep(each.plan, ending) : ending;
+    }
+    return undefined;
   }
 
   /** A run takes a test that hangs for one that fails, since the hang may be the very bug. */
