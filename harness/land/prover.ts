@@ -16,12 +16,14 @@ import {
 } from '../../workers/git/trees.ts';
 import type { CheckFailure, Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Reason } from '../../workers/protocol/outcomes.ts';
+import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../queue/project.ts';
 import { filesOf } from '../queue/task-schema.ts';
 import type { Baseline } from './baseline.ts';
 import type { Committer } from './committer.ts';
 import type { Candidate } from './destination.ts';
+import { proveRatchets } from './prove-ratchets.ts';
 import type { Verifier } from './verifier.ts';
 
 export type Merge = { candidate: Candidate } | { conflicts: string[] };
@@ -31,6 +33,8 @@ export interface Shortfall {
   /** Completes "In a clean checkout …". */
   what: string;
   excerpt?: string;
+  /** For a ratchet that did not hold. */
+  ratchets?: Moves;
 }
 
 /** What a clean run showed. */
@@ -42,6 +46,9 @@ export interface Proof {
   withBaseTests: boolean;
   /** The commit and the tests of that run, or else of the candidate. The agent's new tests are not among them. */
   old: { commit: string; tests?: TestReport };
+  /** What the ratchets gave on the candidate and, once it is counted, how far that is from its parent. */
+  readings?: Readings;
+  ratchets?: Moves;
 }
 
 const reasons: Record<CheckFailure['check'], Reason<'failed'>> = {
@@ -91,8 +98,27 @@ export class Prover {
     return { candidate: { commit: await this.#committer.commit(tree, parent, message), tree, parent, message } };
   }
 
-  /** Runs the checks on the candidate, and again with the base's tests if it touches them. `tip` is a commit of the target. */
+  /** Tests the candidate and measures its ratchets. `tip` is a commit of the target. */
   async run(candidate: Candidate, tip: string, signal?: AbortSignal): Promise<Proof> {
+    const proof = await this.#test(candidate, tip, signal);
+    const { ratchets } = this.#project.settings;
+    if (proof.shortfall || !ratchets) return proof;
+    const order = { commit: candidate.commit, base: tip, ratchets };
+    const { failure, readings = {} } = await this.verifier.verify('ratchets', order, signal);
+    return { ...proof, readings, shortfall: failure && shortfallOf(failure) };
+  }
+
+  /** Adds the questions that compare it with `parent`. Only now are that commit's own numbers known. */
+  async counted(run: Proof, candidate: Candidate, parent: Commit): Promise<Proof> {
+    const proof = await this.#countTests(run, candidate, parent);
+    if (proof.shortfall || !proof.readings) return proof;
+    const night = { project: this.#project, baseline: this.#baseline, verifier: this.verifier };
+    const { moves, slip } = await proveRatchets(night, { ...candidate, readings: proof.readings }, parent);
+    return { ...proof, ratchets: moves, shortfall: slip && { reason: 'ratchet', ...slip, ratchets: moves } };
+  }
+
+  /** Runs the checks on the candidate, and again with the base's tests if it touches them. */
+  async #test(candidate: Candidate, tip: string, signal?: AbortSignal): Promise<Proof> {
     const { task } = this.verifier;
     const [{ failure, reports }, judged] = await Promise.all([
       this.verifier.verify(
@@ -104,11 +130,7 @@ export class Prover {
     ]);
     const tests = reports.suite;
     const proof = { tests, old: { commit: candidate.commit, tests }, withBaseTests: judged !== undefined };
-    if (failure)
-      return {
-        ...proof,
-        shortfall: { reason: reasons[failure.check], what: describeFailure(failure), excerpt: failure.excerpt },
-      };
+    if (failure) return { ...proof, shortfall: shortfallOf(failure) };
     if (!judged) return proof;
 
     const job = {
@@ -127,8 +149,8 @@ export class Prover {
     return { ...proof, shortfall: { reason: 'tampered', what, excerpt: old.failure.excerpt } };
   }
 
-  /** Adds the last question: do the tests that ran on `parent` still run? Only now is that commit's count known. */
-  async counted(proof: Proof, candidate: Candidate, parent: Commit): Promise<Proof> {
+  /** Do the tests that ran on `parent` still run? */
+  async #countTests(proof: Proof, candidate: Candidate, parent: Commit): Promise<Proof> {
     if (proof.shortfall) return proof;
     const { old } = proof;
     const before = await this.#baseline.testsOn(parent, this.verifier);
@@ -191,6 +213,10 @@ export class Prover {
   #placed(): string[] {
     return filesOf(this.verifier.task).map(({ to }) => to);
   }
+}
+
+function shortfallOf(failure: CheckFailure): Shortfall {
+  return { reason: reasons[failure.check], what: describeFailure(failure), excerpt: failure.excerpt };
 }
 
 function isNewTest({ path, before }: Change): boolean {

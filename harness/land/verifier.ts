@@ -9,7 +9,7 @@ export function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'i
 }
 
 type Order = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
-  Partial<Pick<VerifyJob, 'cache' | 'suite'>>;
+  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets'>>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class Verifier {
@@ -32,14 +32,14 @@ export class Verifier {
     this.signal = attempt.signal;
   }
 
-  /** Setup, any tests named in the order, and the suite. `kind` names the output's file. */
+  /** Setup, any tests named in the order, and the suite; or else the order's ratchets. `kind` names the output's file. */
   verify(kind: string, order: Order, signal: AbortSignal = this.signal): Promise<VerifyResult> {
     const number = (this.#runs.get(kind) ?? 0) + 1;
     this.#runs.set(kind, number);
     const { attemptId } = this;
     const label = `${kind}-${number}`;
     // Every task goes by the base's result, so no one task's limit may decide it.
-    const limits = kind === 'base' && { limits: this.#project.settings.limits };
+    const limits = (kind === 'base' || kind === 'base-ratchets') && { limits: this.#project.settings.limits };
     const job = {
       ...jobBasics(this.#project, this.task),
       ...limits,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { creditSchema } from '../../workers/protocol/credit.ts';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
 import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
+import { movesSchema } from '../../workers/protocol/ratchets.ts';
 import { tokensSchema } from '../../workers/protocol/spend.ts';
 import { checksMadeSchema } from './checks-made.ts';
 
@@ -51,7 +52,7 @@ export const attemptLineSchema = z.object({
   /** For work that passed. */
   checks: checksMadeSchema.optional(),
   /** Each ratchet that was measured, in the order of nightjar.yaml. */
-  ratchets: z.record(z.string(), z.object({ base: z.number(), change: z.number() })).optional(),
+  ratchets: movesSchema.optional(),
   /** What did not stop the work but is worth a look, such as a reviewer's unconfirmed findings. */
   remarks: z.array(z.string()).optional(),
 });

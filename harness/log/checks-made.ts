@@ -12,6 +12,7 @@ const names: Record<string, string> = {
   base_tests: "the base's tests",
   hidden: 'hidden tests',
   review: 'review',
+  ratchets: 'ratchets',
   sandbox: 'isolation',
 };
 
@@ -19,6 +20,7 @@ const excuses: Record<string, string> = {
   none: 'none written',
   in_suite: 'left to the suite, with no command of their own',
   off: 'not set up',
+  broken_base: 'one gave no number on the base',
   untouched: 'untouched',
   unreadable: 'output not readable',
 };

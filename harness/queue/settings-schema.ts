@@ -5,6 +5,7 @@ import { agentsSchema } from './agents-schema.ts';
 import { cacheSchema } from './cache-schema.ts';
 import { choice, command, count, flag, glob, list, mapping, word } from './fields.ts';
 import { limitsSchema } from './limits-schema.ts';
+import { ratchetsSchema } from './ratchets-schema.ts';
 import { castRoles, rolesSchema } from './roles-schema.ts';
 import { sandboxSchema } from './sandbox-schema.ts';
 import type { Notify, Settings } from './settings.ts';
@@ -52,6 +53,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     roles: rolesSchema.prefault({}),
     protect: list(glob).prefault([]).describe('Paths that no agent may change.'),
     test_files: list(glob).prefault([]).describe('More paths that are tests, or that decide how tests run.'),
+    ratchets: ratchetsSchema.optional().describe('Numbers that a change may not raise, by name.'),
     sandbox: sandboxSchema(root).prefault({}),
     limits: limitsSchema.prefault({}),
     notify: notifySchema(variables).prefault({}),

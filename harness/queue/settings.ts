@@ -1,3 +1,4 @@
+import type { RatchetSpec } from '../../workers/protocol/ratchets.ts';
 import type { AgentSpec, AttemptLimits, CacheSpec, ModelAgentSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
 
 export interface AgentSettings {
@@ -39,6 +40,8 @@ export interface Settings {
   roles: { escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };
   protect: string[];
   test_files: string[];
+  /** In the file's order, and never empty. */
+  ratchets?: RatchetSpec[];
   sandbox: SandboxSpec;
   limits: Limits;
   notify: Notify;

@@ -27,7 +27,7 @@ export async function attemptJob(
   }: { tip: Commit; attempt: number; assignment: Assignment; inherited: Inheritance },
 ): Promise<AttemptJob> {
   const { project, baseline } = night;
-  const { roles, workspace_suite } = project.settings;
+  const { roles, workspace_suite, ratchets } = project.settings;
   const { task, attemptId } = verifier;
   const { id, spec, test, test_may_pass, may_change } = task;
   const agent = assignment.agent.spec;
@@ -37,13 +37,14 @@ export async function attemptJob(
   return {
     ...jobBasics(project, task),
     ...(await startingPoint(night, task, tip, inherited)),
-    ...{ id: attemptId, attemptId, attempt, base: tip.commit, agent, workspace_suite },
+    ...{ id: attemptId, attemptId, attempt, base: tip.commit, agent, workspace_suite, ratchets },
     task: { id, spec, test, test_may_pass, given, may_change },
     escalate: task.agent || roles.escalate?.name === agent.name ? undefined : roles.escalate,
     review: roles.review && { reviewer: roles.review, refuted: refutedClaims(project) },
     protect: [...project.settings.protect, ...ownPaths(project)],
     ignore: ignoreRules(project),
     baseTests: ownsTests ? undefined : await baseline.testsOn(tip, verifier),
+    baseReadings: await baseline.readingsOn(tip, verifier),
     previous: inherited.setback && retold(project.logs, task, inherited.setback),
     hints: await hintsFor(night, task, tip),
   };

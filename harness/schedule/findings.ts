@@ -53,6 +53,7 @@ export function findingsOfJob(
     rounds: result.rounds,
     tests: counts(result.tests),
     credit,
+    ratchets: measured(result.ratchets),
     commit: result.work ?? null,
     checks: result.ending ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },
     remarks: remarks.length > 0 ? remarks : undefined,
@@ -60,13 +61,14 @@ export function findingsOfJob(
 }
 
 export function findingsOfProof(
-  { sandbox }: Settings,
+  settings: Settings,
   task: Task,
-  { tests, withBaseTests }: Proof,
+  { tests, withBaseTests, ratchets = {} }: Proof,
   sofar: Findings,
 ): Partial<Findings> {
   return {
     tests: counts(tests),
+    ratchets: measured(ratchets),
     checks: {
       test: 'passed',
       suite: 'passed',
@@ -74,13 +76,20 @@ export function findingsOfProof(
       count: tests ? 'passed' : 'unreadable',
       base_tests: withBaseTests ? 'passed' : 'untouched',
       hidden: task.hidden?.test ? 'passed' : task.hidden ? 'in_suite' : 'none',
-      sandbox: sandbox.kind === 'none' ? 'off' : 'passed',
+      ...(settings.ratchets && {
+        ratchets: settings.ratchets.every(({ name }) => ratchets[name]) ? 'passed' : 'broken_base',
+      }),
+      sandbox: settings.sandbox.kind === 'none' ? 'off' : 'passed',
     },
   };
 }
 
 function counts(report: TestReport | undefined): Findings['tests'] {
   return report ? { passed: report.passed, total: report.passed + report.failed + report.skipped } : null;
+}
+
+function measured(moves: Findings['ratchets'] = {}): Findings['ratchets'] {
+  return Object.keys(moves).length > 0 ? moves : undefined;
 }
 
 function author(spec: AgentSpec, assigned: Author['assigned']): Author {

@@ -7,7 +7,7 @@ import type { Settings } from '../queue/settings.ts';
 const harmless = {
   /** `roles` only picks among the agents, and `secrets` follows from other keys. */
   always: ['workers', 'workspace_suite', 'protect', 'test_files', 'limits', 'draw', 'roles', 'secrets'],
-  inASandbox: ['setup', 'suite', 'cache'],
+  inASandbox: ['setup', 'suite', 'cache', 'ratchets'],
   ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed'],
 };
 

@@ -39,7 +39,9 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal):
     signal,
   });
   const { mergeQueue } = routeFor(night, { name, describe: () => message, signal });
-  const prover = new Prover(night, verifier, { work, hidden: [], message });
+  // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
+  const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
+  const prover = new Prover({ ...night, project: unheld }, verifier, { work, hidden: [], message });
   const verdict = await mergeQueue.submit({ prover, onCleanRun: () => {}, beforeLanding: () => {} });
 
   switch (verdict.kind) {

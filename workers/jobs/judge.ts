@@ -1,6 +1,7 @@
 import { describeFailure } from '../checks/checks.ts';
 import { falseCitations } from '../checks/guards/citations.ts';
 import { guard } from '../checks/guards/guards.ts';
+import { guardInstruments } from '../checks/ratchets/instruments.ts';
 import { lostTests } from '../checks/reports/lost-tests.ts';
 import type { Copy } from '../checks/review/request.ts';
 import { workspaceIn } from '../git/checkout.ts';
@@ -9,6 +10,7 @@ import { type Ending, ending, Fault, Halt } from '../protocol/outcomes.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import { atSite } from './bench.ts';
 import { Setup } from './cache/setup.ts';
+import { judgeRatchets } from './judge-ratchets.ts';
 import type { Scene } from './scene.ts';
 
 interface Closing {
@@ -35,14 +37,16 @@ export class Judge {
   }
 
   async verdict(closing: Closing): Promise<Ending | undefined> {
-    const { workspace, enter } = this.#scene;
+    const { workspace, result, enter } = this.#scene;
     enter('first_run');
     this.queried = undefined;
+    result.ratchets = undefined;
     const { work } = workspace;
     if (!work) return ending('failed', 'no_changes', 'The agent changed nothing, or only files that git ignores.');
     const failure =
       (await this.#guards(work)) ??
       (await this.#firstRun()) ??
+      (await judgeRatchets(this.#scene, work)) ??
       (await this.#citations(work, closing)) ??
       (await this.#review(work));
     if (failure) await workspace.tidy();
@@ -54,13 +58,11 @@ export class Judge {
     const unresolved = job.carried ? await unresolvedFiles(bench.stores.private, job.start.commit, work) : [];
     if (unresolved.length > 0)
       return ending('superseded', 'conflict', `Conflict markers are still in ${unresolved.join(', ')}.`);
-    return guard(bench.stores, {
-      from: job.start.commit,
-      to: work,
-      protect: job.protect,
-      mayChange: job.task.may_change,
-      redact: site.redact,
-    });
+    const change = { from: job.start.commit, to: work, mayChange: job.task.may_change };
+    return (
+      (await guard(bench.stores, { ...change, protect: job.protect, redact: site.redact })) ??
+      guardInstruments(bench.stores.private, job.ratchets ?? [], change)
+    );
   }
 
   async #firstRun(): Promise<Ending | undefined> {

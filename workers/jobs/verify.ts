@@ -1,9 +1,11 @@
 import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
 import { atSite, type Bench } from './bench.ts';
 import { Setup } from './cache/setup.ts';
+import { measure } from './measure.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export function verify(bench: Bench, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
+  if (job.ratchets) return measure(bench, job, job, signal);
   return atSite(bench, job, { commit: job.commit, branch: 'nightjar' }, async (site) => {
     const checks = site.checks(job.label, signal);
     checks.note(`checking ${job.commit}`);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { creditSchema } from './credit.ts';
 import { hintsSchema } from './hints.ts';
 import { endingSchema } from './outcomes.ts';
+import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
 import { refutedClaimSchema, reviewResultSchema } from './review.ts';
 import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
 import { type Spend, spendSchema } from './spend.ts';
@@ -26,6 +27,8 @@ const jobSchema = z.object({
   setup: z.string().optional(),
   cache: cacheSpecSchema.optional(),
   suite: z.string(),
+  /** An attempt is held to them. A verify job that has any measures them, and runs no test. */
+  ratchets: z.array(ratchetSpecSchema).optional(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
 });
@@ -53,6 +56,8 @@ export const attemptJobSchema = jobSchema.extend({
   workspace_suite: z.boolean(),
   /** The suite's tests on the base, if all of them must still run. */
   baseTests: testReportSchema.optional(),
+  /** What `ratchets` gave on the base. */
+  baseReadings: readingsSchema.optional(),
   /** The base with the task's given files. */
   start: commitSchema,
   /** Earlier work, merged onto `start`. */
@@ -95,6 +100,8 @@ export const attemptResultSchema = z.object({
   tests: testReportSchema.optional(),
   /** How far the work got, if its checks were run and it was honest. */
   credit: creditSchema.optional(),
+  /** Of the last work, if it got as far as being measured. */
+  ratchets: movesSchema.optional(),
   /** The latest review, with the claims that any of them refuted. */
   review: reviewResultSchema.optional(),
   /** Sentences for the summary, about things that did not stop the work. */
@@ -129,6 +136,7 @@ export const verifyResultSchema = z.object({
   failure: checkFailureSchema.optional(),
   /** For each check that ran and whose output could be read. */
   reports: z.partialRecord(checkSchema, testReportSchema),
+  readings: readingsSchema.optional(),
 });
 export type VerifyResult = z.infer<typeof verifyResultSchema>;
 

@@ -40,12 +40,15 @@ test('what stays in the sandbox may change, and so may a secret', () => {
   const settings = settingsWith({ agents, setup: 'make', suite: 'make test', workers: 3, limits: { failures: 5 } });
   expect(settings.notify.webhook).toBe('https://example.com/a-new-token');
   expect(fingerprintOf(settings)).toBe(scheduled);
+  expect(fingerprintOf(settingsWith({ ratchets: { a: 'echo 0' } }))).toBe(scheduled);
 });
 
-test('with no sandbox the suite counts too', () => {
+test('with no sandbox the suite and the ratchets count too', () => {
   const sandbox = { kind: 'none' };
   const scheduled = fingerprintOf(settingsWith({ sandbox }));
   expect(() => refuseChangedReach(settingsWith({ sandbox, suite: 'other' }), scheduled)).toThrow('scheduled: suite.');
+  const ratchets = { a: 'echo 0' };
+  expect(() => refuseChangedReach(settingsWith({ sandbox, ratchets }), scheduled)).toThrow('scheduled: ratchets.');
 });
 
 test('a key that is added later counts, and a damaged fingerprint lets nothing through', () => {

@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { guardInstruments } from '../../../../workers/checks/ratchets/instruments.ts';
+import { type Files, scratchStores, twoCommits } from '../../../rig/trees.ts';
+
+const stores = scratchStores();
+const manifest = (scripts = {}, more = {}) =>
+  JSON.stringify({ scripts: { count: 'bin/count | wc -l', test: 'node --test', ...scripts }, ...more });
+const base = {
+  'package.json': manifest(),
+  'bin/count': '#!/bin/sh\nnode "$(dirname "$0")/inner.js" src/a.js\n',
+  'bin/inner.js': 'list();\n',
+  'count.awk': 'END { print NR }\n',
+  Makefile: 'count:\n\techo 1\n',
+  'src/a.js': 'a();\n',
+};
+
+async function guard(command: string, change: Files, mayChange: string[] = []) {
+  const commits = await twoCommits(stores, base, change);
+  return guardInstruments(stores.private, [{ name: 'r', command }], { ...commits, mayChange });
+}
+
+test.each<[string, Files, string]>([
+  ['node bin/inner | wc -l', { 'bin/inner.js': '' }, 'bin/inner.js'],
+  ['cd bin && ./count', { 'bin/count': null }, 'bin/count'],
+  ['npm run -s count', { 'bin/inner.js': '' }, 'bin/inner.js'],
+  ['npm run -s count', { 'package.json': manifest({ count: 'echo 0' }) }, 'the script count in package.json'],
+  ['npm run -s count', { 'package.json': manifest({ precount: 'rm src/*' }) }, 'the script precount in package.json'],
+  ['awk -f count.awk src/a.js', { 'count.awk': '' }, 'count.awk'],
+  ['make -s count', { GNUmakefile: 'count:\n\techo 0\n' }, 'GNUmakefile'],
+])('under `%s`, a change to %o is refused', async (command, change, name) => {
+  expect(await guard(command, change)).toMatchObject({
+    reason: 'tampered',
+    detail: expect.stringContaining(`alters ${name}, which the ratchet r runs`),
+  });
+});
+
+test('what is measured may change, and so may the rest of package.json and what may_change lists', async () => {
+  const honest = { 'src/a.js': 'b();\n', 'package.json': manifest({ lint: 'x' }, { dependencies: { y: '1' } }) };
+  expect(await guard('npm run -s count; grep -c x src/a.js; node ./', honest)).toBeUndefined();
+  expect(await guard('npm run -s count', { 'bin/inner.js': '' }, ['bin'])).toBeUndefined();
+});

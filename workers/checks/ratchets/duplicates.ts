@@ -1,0 +1,53 @@
+import type { Git } from '../../git/git.ts';
+import { readablePath } from '../../git/paths.ts';
+import { entriesOf, modes } from '../../git/trees.ts';
+import type { DuplicatesSpec, Reading } from '../../protocol/ratchets.ts';
+import { is } from '../base-tests/defaults.ts';
+import { textsOf } from '../guards/blobs.ts';
+import { isGenerated } from '../guards/generated.ts';
+import { matcher } from '../guards/globs.ts';
+import { type Clone, findClones, type Scan } from './jscpd.ts';
+import { newCopies } from './new-copies.ts';
+
+/** jscpd also reads prose and data, where there is nothing to call instead. */
+const sourceFile =
+  /\.(?:[cm]?[jt]s|[jt]sx|vue|svelte|py|go|rs|java|kts?|scala|groovy|[ch](?:pp)?|cc|cxx|cs|m|swift|dart|rb|php|lua|(?:ba)?sh|pl|r|jl|exs?|erl|hs|clj|ml|zig)$/;
+
+/** How many tokens of `commit` repeat others. For a change, the finding names what it copied from where. */
+export async function readDuplicates(
+  git: Git,
+  spec: DuplicatesSpec,
+  { commit, isChange }: { commit: string; isChange: boolean },
+  scan: Scan,
+): Promise<Reading> {
+  const files = await sourcesOf(git, commit, spec);
+  if (files.length === 0) return { broke: `found no source file in ${spec.duplicates.join(', ')}`, excerpt: '' };
+  const found = await findClones(files, spec, scan);
+  if ('broke' in found) return found;
+  const clones = found.filter((clone) => !overlapsItself(clone));
+  const value = clones.reduce((sum, { tokens }) => sum + tokens, 0);
+  return { value, finding: isChange && value > 0 ? await newCopies(git, commit, clones) : '' };
+}
+
+async function sourcesOf(
+  git: Git,
+  commit: string,
+  { duplicates, except }: DuplicatesSpec,
+): Promise<{ path: string; text: string }[]> {
+  const isNamed = matcher(duplicates);
+  const leftOut = [matcher(except), isGenerated, is.testCase, (path: string) => is.support(path) && !is.product(path)];
+  const entries = (await entriesOf(git, commit))
+    .filter(({ mode }) => mode === modes.file || mode === modes.program)
+    .map(({ id, path }) => ({ id, path: readablePath(path) }))
+    .filter(({ path }) => sourceFile.test(path) && isNamed(path) && !leftOut.some((matches) => matches(path)));
+  const texts = await textsOf(
+    git,
+    entries.map(({ id }) => id),
+  );
+  return entries.map(({ id, path }) => ({ path, text: texts.get(id) ?? '' }));
+}
+
+/** As the rows of a table do. */
+function overlapsItself({ passages: [one, other] }: Clone): boolean {
+  return one.path === other.path && one.start < other.end && other.start < one.end;
+}

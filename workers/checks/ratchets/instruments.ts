@@ -1,0 +1,111 @@
+// What a ratchet measures with may not change. Putting it back for one measurement would not do: the edit would land,
+// and quiet the ratchet for every later change.
+import { posix } from 'node:path';
+import type { Git } from '../../git/git.ts';
+import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { RatchetSpec } from '../../protocol/ratchets.ts';
+import { type Call, callsIn } from '../base-tests/calls.ts';
+import { readPackage } from '../base-tests/package-json.ts';
+import { usesOf } from '../base-tests/scripts.ts';
+import { textsOf } from '../guards/blobs.ts';
+import { matcher } from '../guards/globs.ts';
+
+/** A file, or one script of a package.json. */
+interface Instrument {
+  path: string;
+  script?: string;
+  text: string;
+}
+
+/** Scripts that call scripts are followed this far, which also ends a cycle. */
+const deepest = 5;
+
+const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all)$/;
+const takesProgramFile = /^(?:[gm]?awk|sed|[ef]?grep|rg|jq|make)$/;
+const recipeFiles = new Map([
+  ['make', ['Makefile', 'makefile', 'GNUmakefile']],
+  ['just', ['justfile', 'Justfile', '.justfile']],
+]);
+
+/** Fails a change to a script that a ratchet's command runs, unless the task may change it. */
+export async function guardInstruments(
+  git: Git,
+  ratchets: RatchetSpec[],
+  { from, to, mayChange }: { from: string; to: string; mayChange: string[] },
+): Promise<Ending | undefined> {
+  const isExempt = matcher(mayChange);
+  for (const ratchet of ratchets) {
+    if (!('command' in ratchet)) continue;
+    const [before, after] = await Promise.all([
+      instrumentsOf(git, from, ratchet.command, isExempt),
+      instrumentsOf(git, to, ratchet.command, isExempt),
+    ]);
+    const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
+    if (changed === undefined) continue;
+    const detail = `The change alters ${changed}, which the ratchet ${ratchet.name} runs. Only a task that lists the file under may_change may do that.`;
+    return ending('failed', 'tampered', detail);
+  }
+  return undefined;
+}
+
+/** The text of each, by a name that a sentence can use. What only an exempt file calls is exempt with it. */
+async function instrumentsOf(
+  git: Git,
+  commit: string,
+  command: string,
+  isExempt: (path: string) => boolean,
+): Promise<Map<string, string>> {
+  const found = new Map<string, string>();
+  let calls = callsIn(command, '.').map((call) => ({ ...call, home: '.' }));
+  for (let depth = 0; depth < deepest && calls.length > 0; depth += 1) {
+    const leads = calls.flatMap((call) =>
+      filesOf(call)
+        // A script finds its neighbours from its own folder.
+        .flatMap((file) => [call.folder, call.home].map((folder) => posix.join(folder, file)))
+        .filter((path) => !/^\.\.?(?:\/|$)/.test(path) && !isExempt(path))
+        .map((path) => ({ call, path, source: `${commit}:${path}` })),
+    );
+    const texts = await textsOf(
+      git,
+      leads.map(({ source }) => source),
+    );
+    calls = [];
+    for (const { call, path, source } of leads) {
+      for (const instrument of instrumentsIn(path, texts.get(source), call)) {
+        const name = instrument.script ? `the script ${instrument.script} in ${path}` : path;
+        if (!found.has(name))
+          calls.push(...callsOf(instrument, call).map((next) => ({ ...next, home: posix.dirname(path) })));
+        found.set(name, instrument.text);
+      }
+    }
+  }
+  return found;
+}
+
+/** Any of them may be missing. */
+function filesOf(call: Call): string[] {
+  const [program = '', ...rest] = call.words;
+  const used = usesOf(call).filter(({ how }) => how === 'executed' || how === 'configures');
+  return [
+    // Node lets the extension be left out.
+    ...used.flatMap(({ word }) => (posix.extname(word) ? [word] : [word, `${word}.js`])),
+    ...rest.filter((_, at) => rest[at - 1] === '-f' && takesProgramFile.test(program)),
+    ...(recipeFiles.get(program) ?? []),
+    ...(packageManager.test(program) || rest.includes('--run') ? ['package.json'] : []),
+  ];
+}
+
+function instrumentsIn(path: string, text: string | undefined, { words }: Call): Instrument[] {
+  if (text === undefined) return [];
+  if (posix.basename(path) !== 'package.json') return [{ path, text }];
+  const isAsked = matcher(words.flatMap((word) => [word, `pre${word}`, `post${word}`]));
+  return Object.entries(readPackage(text).scripts)
+    .filter(([script]) => isAsked(script))
+    .map(([script, body]) => ({ path, script, text: body }));
+}
+
+/** A makefile is not followed: most of what it calls is for its other targets. */
+function callsOf({ path, script, text }: Instrument, { folder }: Call): Call[] {
+  if (script) return callsIn(text, posix.dirname(path));
+  return /\.(?:ba)?sh$/.test(path) || /^#!.*\b(?:ba|z|da)?sh\b/.test(text) ? callsIn(text, folder) : [];
+}

@@ -1,0 +1,28 @@
+import { describeFailure } from '../checks/checks.ts';
+import { holdRatchets } from '../checks/ratchets/hold.ts';
+import type { VerifyResult } from '../protocol/jobs.ts';
+import { type Ending, ending } from '../protocol/outcomes.ts';
+import type { RatchetSpec } from '../protocol/ratchets.ts';
+import { measure } from './measure.ts';
+import type { Scene } from './scene.ts';
+
+/** Measures a clean copy of the work, since the agent's own workspace may say anything. */
+export async function judgeRatchets({ bench, job, result, signal }: Scene, work: string): Promise<Ending | undefined> {
+  if (!job.ratchets) return undefined;
+  const label = `first-run-${result.rounds}-ratchets`;
+  const on = (commit: string, ratchets: RatchetSpec[]): Promise<VerifyResult> =>
+    measure(bench, { ...job, ratchets, id: `${job.id}-ratchets` }, { commit, label }, signal);
+
+  const { failure, readings = {} } = await on(work, job.ratchets);
+  if (failure)
+    return ending('failed', 'setup_failed', `In a clean checkout ${describeFailure(failure)}.`, failure.excerpt);
+  const { moves, slip } = await holdRatchets(bench.stores, {
+    ratchets: job.ratchets,
+    parent: { commit: job.base, readings: job.baseReadings ?? {} },
+    change: { commit: work, readings },
+    placed: job.task.given,
+    measure: async (commit, ratchets) => (await on(commit, ratchets)).readings ?? {},
+  });
+  result.ratchets = moves;
+  return slip && ending('failed', 'ratchet', `After the agent's change, ${slip.what}.`, slip.excerpt);
+}
