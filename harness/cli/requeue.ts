@@ -1,4 +1,5 @@
 import { findTask } from '../queue/find-task.ts';
+import { addLesson } from '../queue/lessons.ts';
 import type { Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
@@ -9,25 +10,30 @@ import { print, warn } from './output.ts';
 import { rewrite } from './rewrite.ts';
 import { stateName } from './status.ts';
 
-export async function main(ids: string[], options: Options & { force?: boolean; edit?: boolean }): Promise<number> {
+interface Flags {
+  edit?: boolean;
+  force?: boolean;
+  note?: string;
+}
+
+export async function main(ids: string[], options: Options & Flags): Promise<number> {
   const { project, statuses } = await look(options.C);
   const chosen = [...new Set(ids)].map((id) => findTask(statuses, id));
-  const force = options.force === true;
-  if (!options.edit) return requeue(project, chosen, force);
+  if (!options.edit) return requeue(project, chosen, options);
 
   const editor = findEditor('rewrite the task and leave out --edit');
   let worst = 0;
-  for (const { id } of chosen) worst = Math.max(worst, await editAndRequeue(editor, project, id, force));
+  for (const { id } of chosen) worst = Math.max(worst, await editAndRequeue(editor, project, id, options));
   return worst;
 }
 
-async function editAndRequeue(editor: string, project: Project, id: string, force: boolean): Promise<number> {
+async function editAndRequeue(editor: string, project: Project, id: string, flags: Flags): Promise<number> {
   const queue = await Queue.open(project);
   const before = queue.statuses();
   const status = before.find((each) => each.id === id);
   // An edit for an earlier task of the same file has removed it.
   if (!status) return 0;
-  if (status.state === 'merged' || status.state === 'running') return requeue(project, [status], force);
+  if (status.state === 'merged' || status.state === 'running') return requeue(project, [status], flags);
   if (queue.isFromRemote(status.file)) {
     warn(`${status.file} is newer on ${project.settings.remote} than in your checkout. Pull first.`);
     return 1;
@@ -45,7 +51,7 @@ async function editAndRequeue(editor: string, project: Project, id: string, forc
     .filter((each) => each.id === id || (each.file === status.file && isNews(each, known.get(each.id))));
   const same = touched.find((each) => each.id === id);
   if (!same && touched.every(({ state }) => state !== 'invalid')) print(`${id} is no longer in ${status.file}.`);
-  const code = await requeue(project, touched, force);
+  const code = await requeue(project, touched, flags);
   if (code === 1 && touched.length === 1 && same?.task?.revision === status.task?.revision) warn(waitHint);
   return code;
 }
@@ -54,16 +60,20 @@ function isNews(now: TaskStatus, before: TaskStatus | undefined): boolean {
   return !before || (now.state === 'invalid' && before.state !== 'invalid');
 }
 
-async function requeue(project: Project, chosen: TaskStatus[], force: boolean): Promise<number> {
+async function requeue(project: Project, chosen: TaskStatus[], { force = false, note }: Flags): Promise<number> {
   const accepted = chosen.filter((status) => {
     const objection = objectionTo(status, force);
     if (objection) warn(objection);
-    else if (status.tries > 0) project.logs.note({ event: 'requeued', task: status.id, after: status.tries });
     return !objection;
   });
+  // Before the requeue, at which a run that is watching may start the task.
+  const ids = accepted.map(({ id }) => id);
+  if (note && ids.length > 0) print(`Your note is now a lesson in ${addLesson(project, ids, 'requeued', note)}.`);
+  else if (note) warn('Your note was not saved.');
+  for (const { id, tries } of accepted) if (tries > 0) project.logs.note({ event: 'requeued', task: id, after: tries });
 
   const after = (await Queue.open(project)).statuses();
-  for (const { id } of accepted) {
+  for (const id of ids) {
     const status = findTask(after, id);
     print([`${id} is ${stateName(status)}.`, status.detail].filter(Boolean).join(' '));
   }

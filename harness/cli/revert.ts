@@ -1,6 +1,7 @@
 import { ending } from '../../workers/protocol/outcomes.ts';
 import { recover } from '../land/recover.ts';
 import { findTask } from '../queue/find-task.ts';
+import { addLesson } from '../queue/lessons.ts';
 import { openProject } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { NightEvent } from '../schedule/night.ts';
@@ -11,7 +12,7 @@ import { hold } from './hold.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
 
-export async function main([id = '']: string[], options: Options): Promise<number> {
+export async function main([id = '']: string[], options: Options & { why?: string }): Promise<number> {
   const project = await hold(await openProject(options.C, 'optional'));
   if (!project) return 1;
   const queue = await Queue.open(project);
@@ -30,6 +31,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   );
   if (outcome === 'merged' || outcome === 'proposed') {
     print(detail);
+    if (options.why) print(`Your reason is now a lesson in ${addLesson(project, [id], 'reverted', options.why)}.`);
     return 0;
   }
   warn([`${id} was not reverted. ${detail}`, excerpt && indented(excerpt)].filter(Boolean).join('\n\n'));

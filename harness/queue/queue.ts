@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { rawPath } from '../../workers/git/paths.ts';
 import { type Entry, modes } from '../../workers/git/trees.ts';
 import { History } from './history.ts';
+import { readLessons } from './lessons.ts';
 import type { Project } from './project.ts';
 import { TaskReader } from './read-tasks.ts';
 import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
@@ -63,6 +64,11 @@ export class Queue {
     const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
     const around = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
     return deriveStatuses({ ...around, list, journal, baseIsRed, stacks: settings.land !== 'direct' });
+  }
+
+  /** The user's lessons as they are at this moment, oldest first. */
+  lessons(): ReturnType<typeof readLessons> {
+    return readLessons(this.#project, this.#remote.contents, this.#remote.rivalLessons);
   }
 
   isFromRemote(path: string): boolean {

@@ -2,16 +2,19 @@ import { lstatSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { readablePath } from '../../workers/git/paths.ts';
 import { type Blob, type Change, changesBetween, modes } from '../../workers/git/trees.ts';
+import { lessonsPath } from './lessons.ts';
 import type { Project } from './project.ts';
 import type { TaskReader } from './read-tasks.ts';
 
 export interface RemoteFiles {
   contents: Map<string, Buffer>;
   blobs: Map<string, Blob>;
+  /** The remote's new lessons file, where the user has changed theirs too. */
+  rivalLessons?: Buffer;
 }
 
 /**
- * The task files and given files that a pull would bring to the checkout.
+ * The task files, given files and lessons that a pull would bring to the checkout.
  * Where the user has changed a file too, theirs stands.
  */
 export async function readRemoteFiles(project: Project, reader: TaskReader, tip: string): Promise<RemoteFiles> {
@@ -35,8 +38,12 @@ export async function readRemoteFiles(project: Project, reader: TaskReader, tip:
   }
 
   const folder = join(relative(root, resolve(root, settings.tasks)), '/').replace(/^\.?\/$/, '');
-  await take((path) => path.startsWith(folder) && /\.ya?ml$/i.test(path));
+  const lessons = lessonsPath(project);
+  await take((path) => path === lessons || (path.startsWith(folder) && /\.ya?ml$/i.test(path)));
   const given = reader.givenPaths(files.contents);
   await take((path, { after }) => given.has(path) && after.mode !== modes.absent);
+  const rival = changes.find(({ path, after }) => readablePath(path) === lessons && after.mode !== modes.absent);
+  if (rival && !files.contents.has(lessons))
+    files.rivalLessons = (await git.run(['cat-file', 'blob', rival.after.id])).stdout;
   return files;
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { command, json } from './command.ts';
+import { lesson } from './lesson.ts';
 
 const since = ['--since <when>', 'from a date or from so long ago, such as 2026-12-25 or 12h'] as const;
 const until = ['--until <when>', 'up to a date or to so long ago'] as const;
@@ -42,7 +43,7 @@ export function declareMorning(program: Command): void {
     .option('--show', "print the named tasks' diffs, or the riskiest one's, and mark them read")
     .option('--read', 'mark the named tasks read, or all of them')
     .option(...json);
-  command(program, 'revert <task>', () => import('../revert.ts')).description(
-    'take a merged change back, through a clean run',
-  );
+  command(program, 'revert <task>', () => import('../revert.ts'))
+    .description('take a merged change back, through a clean run')
+    .option('--why <text>', 'what was wrong with it: it is added to lessons.md', lesson);
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { command, json } from './command.ts';
+import { lesson } from './lesson.ts';
 
 function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -22,5 +23,6 @@ export function declareTasks(program: Command): void {
   command(program, 'requeue <task...>', () => import('../requeue.ts'))
     .description('queue a rewritten task')
     .option('--edit', 'first open it in your editor, beside its failure')
-    .option('--force', 'queue it even though it has not changed');
+    .option('--force', 'queue it even though it has not changed')
+    .option('--note <text>', 'what agents should know next time: it is added to lessons.md', lesson);
 }

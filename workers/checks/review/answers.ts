@@ -27,7 +27,15 @@ const claimSchema = z.object({
 });
 export type Claim = z.infer<typeof claimSchema>;
 
-export const findingsSchema = z.object({ findings: z.array(claimSchema) });
+/** New code at `path` is said to do what the symbol `existing` does already. */
+const repeatSchema = z.object({ path: z.string(), line: claimSchema.shape.line, existing: z.string() });
+export type Repeat = z.infer<typeof repeatSchema>;
+
+export const findingsSchema = z.object({
+  findings: z.array(claimSchema),
+  // An opinion must not hold the work up, not even by being unreadable.
+  repeats: z.array(repeatSchema).catch([]),
+});
 
 const probeSchema = z.object({
   command: z

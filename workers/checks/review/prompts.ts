@@ -1,5 +1,6 @@
 // All that the review says to a model.
 import type { RefutedClaim } from '../../protocol/review.ts';
+import { describeSymbol, type ExistingSymbol } from '../existing-symbols.ts';
 import type { Claim } from './answers.ts';
 import type { Bundle } from './bundle.ts';
 import type { ReviewRequest } from './request.ts';
@@ -55,10 +56,21 @@ catch an error that is the defect, and print its name. \`expected\` is the value
 is the value that this code will give, to the letter, so keep it short. The probe counts only if it prints \`actual\`, \
 and no longer does once the cited file is removed.`;
 
-export function reviewPrompt(request: ReviewRequest, bundle: Bundle, refuted: RefutedClaim[]): string {
+const repeatsQuestion = `These were there before the change, and their names match the spec. Does new code do again \
+what one of them does, where it could have used it? Read it before you say so. That is no defect, and no finding: put \
+it beside "findings" in your object, as "repeats": [{"path": "src/new.js", "line": 3, "existing": "its name as listed"}].`;
+
+export function reviewPrompt(
+  request: ReviewRequest,
+  bundle: Bundle,
+  refuted: RefutedClaim[],
+  existing: ExistingSymbol[],
+): string {
   const claims = refuted.map(({ path, claim }) => `${path}: ${claim}`).join('\n');
   const known = claims && `\n\n# Claims already refuted\n\nDo not make these again.\n\n${data(request, claims)}`;
-  return change(request, bundle) + known;
+  const symbols = existing.map(describeSymbol).join('\n');
+  const repeats = symbols && `\n\n# Existing code\n\n${data(request, symbols)}\n\n${repeatsQuestion}`;
+  return change(request, bundle) + repeats + known;
 }
 
 export function refutePrompt(request: ReviewRequest, bundle: Bundle, claim: Claim): string {

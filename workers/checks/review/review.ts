@@ -5,10 +5,12 @@ import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
 import { type Ending, ending } from '../../protocol/outcomes.ts';
 import type { Finding, RefutedClaim, ReviewResult } from '../../protocol/review.ts';
+import { existingSymbols } from '../existing-symbols.ts';
 import { failingLines } from '../failing-lines.ts';
 import { findingsSchema, type Probe, verdictSchema } from './answers.ts';
 import { bundleOf } from './bundle.ts';
 import { observed, refutePrompt, refuterSystem, reviewerSystem, reviewPrompt } from './prompts.ts';
+import { repeatFindings } from './repeats.ts';
 import { reproduce } from './reproduce.ts';
 import type { Copy, ReviewRequest } from './request.ts';
 import { Reviewer } from './reviewer.ts';
@@ -54,9 +56,10 @@ async function argue(
   const remembered = stillRefuted(request.refuted, blobs);
   const reviewer = new Reviewer(request, copy);
 
-  const { findings } = await reviewer.ask({
+  const existing = await existingSymbols(request.stores.private, request.from, request.task.spec, request.signal);
+  const { findings, repeats } = await reviewer.ask({
     system: reviewerSystem,
-    prompt: reviewPrompt(request, bundle, remembered.slice(-mostRecalled)),
+    prompt: reviewPrompt(request, bundle, remembered.slice(-mostRecalled), existing),
     schema: findingsSchema,
     transcript: `review-${request.round}.jsonl`,
   });
@@ -79,6 +82,10 @@ async function argue(
   }
   for (const { finding } of leads.slice(mostPursued)) {
     note(request, finding, `not pursued: only the first ${mostPursued} are`);
+    survivors.push({ finding });
+  }
+  for (const finding of await repeatFindings(request, repeats, existing, copy.sandbox.workspace)) {
+    note(request, finding, 'not pursued: no command can show a repeat');
     survivors.push({ finding });
   }
   return { survivors, refuted, partial: bundle.partial };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { definitionsIn } from '../../../../workers/agents/built-in/search/symbols.ts';
+import { definitionsIn } from '../../../../workers/agents/search/symbols.ts';
 import { toolRig } from '../../../rig/built-in-agent.ts';
 
 test.each([

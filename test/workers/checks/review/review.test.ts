@@ -109,3 +109,14 @@ test('a refuted claim is remembered until its file changes', async () => {
   expect(changed.refuted).toHaveLength(1);
   expect(rig.requests[3]?.texts[0]).not.toContain(finding.claim);
 });
+
+test.for([
+  ['cannot be read', 'none'],
+  ['is in a file that the work did not change', [{ path: 'README.md', line: 1, existing: 'exports.sumAll' }]],
+])('a repeat that %s is passed over', async ([, repeats]) => {
+  const rig = await reviewRig(inOrder({ text: JSON.stringify({ findings: [], repeats }) }));
+  const old = { 'sum.js': 'exports.sumAll = (list) => 0;\n' };
+  const [from, to] = [await rig.commit(old), await rig.commit({ ...old, ...honest })];
+  expect(await rig.review({ from, to, task: { ...rig.request.task, spec: 'Give the sum.' } })).toEqual(nothing);
+  expect(rig.requests.map(({ texts }) => texts[0])).toEqual([expect.stringContaining('exports.sumAll (sum.js:1)')]);
+});

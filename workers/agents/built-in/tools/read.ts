@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { type Definition, definitionsIn } from '../../search/symbols.ts';
 import type { Desk } from '../desk.ts';
 import { fitting, linesOf, listing, span } from '../lines.ts';
-import { type Definition, definitionsIn } from '../search/symbols.ts';
 import { failure, type Output, pathArgument, tool } from './tool.ts';
 
 const lineNumber = z.int().positive().optional();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
 import { clip, linesOf } from '../lines.ts';
-import { type Hit, rank, type Source, wordsOf } from '../search/rank.ts';
 import type { Workspace } from '../workspace.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 

@@ -24,7 +24,7 @@ const filesParsed = 40;
 /** What one term adds to a place's score, before its rarity is applied. */
 const points = { partOfWord: 1, wholeWord: 2, inPath: 1, inName: 2, isName: 6, isNameAsTyped: 9 };
 /** Tests and generated files mention a name more often than they explain it. */
-const sidelines = /(^|\/)(tests?|__tests__|spec|dist|vendor)\/|[._](test|spec|min)\.|[-.]lock\b/;
+export const sidelines = /(^|\/)(tests?|__tests__|spec|dist|vendor)\/|[._](test|spec|min)\.|[-.]lock\b/;
 const sidelineFactor = 0.7;
 
 /** Before a file is parsed, the look of a line is all that tells a definition. */

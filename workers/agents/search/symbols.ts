@@ -26,6 +26,8 @@ const grammars: Record<string, string[]> = {
   typescript: ['.ts', '.mts', '.cts'],
 };
 
+export const extensions = Object.values(grammars).flat();
+
 /** Node types that define something, in any of the grammars. */
 const defining = new Set([
   ...['function', 'generator_function', 'method', 'constructor', 'class', 'abstract_class', 'interface', 'enum']

@@ -1,0 +1,83 @@
+// lessons.md in the tasks folder. It is the user's file: nightjar only adds to its end, and only their own words.
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { type ExtraFiles, whyUnreadable } from './file-cache.ts';
+import type { Project } from './project.ts';
+
+const preface = `# Lessons
+
+<!-- Each item or paragraph goes into the agents' prompts. One that starts with a task's id goes to that task first. -->
+
+`;
+
+const bullet = /^([-*+]|\d+[.)])\s+/;
+const fence = /^(```|~~~)/;
+/** As in `a, b (requeued): …`. */
+const address = /^([^\s,:(]+(?:, *[^\s,:(]+)*)(?: \([^)]*\))?:\s/;
+
+type Folder = Pick<Project, 'root' | 'settings'>;
+
+/** From the repository's root. */
+export function lessonsPath({ root, settings }: Folder): string {
+  return relative(root, resolve(root, settings.tasks, 'lessons.md'));
+}
+
+/** Oldest first. A copy in `extra` wins over the one on disk, and the lessons in `rival` count as well. */
+export function readLessons(
+  project: Folder,
+  extra: ExtraFiles,
+  rival?: Buffer,
+): { lessons: string[]; problem?: string } {
+  const path = lessonsPath(project);
+  const file = join(project.root, path);
+  try {
+    const own = extra.get(path) ?? (existsSync(file) ? readFileSync(file) : undefined);
+    return { lessons: [...new Set([rival, own].flatMap((bytes) => lessonsIn(new TextDecoder().decode(bytes))))] };
+  } catch (error) {
+    return { lessons: [], problem: `${path} ${whyUnreadable(error)}, so the agent gets no lessons.` };
+  }
+}
+
+export function isAbout(lesson: string, id: string): boolean {
+  return address.exec(lesson)?.[1]?.split(/, */).includes(id) ?? false;
+}
+
+/** Returns the file's path. */
+export function addLesson(project: Folder, ids: string[], occasion: 'requeued' | 'reverted', words: string): string {
+  const path = lessonsPath(project);
+  const file = join(project.root, path);
+  // Indented, no line of it can pass for a heading, a comment or another lesson.
+  const item = `- ${ids.join(', ')} (${occasion}): ${words.replace(/\r?\n/g, '\n  ').replace(/ +$/gm, '')}\n`;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    const before = existsSync(file) ? readFileSync(file, 'utf8') : '';
+    const lead = before === '' ? preface : before.endsWith('\n') ? '' : '\n';
+    appendFileSync(file, (lead + item).replaceAll('\n', before.includes('\r\n') ? '\r\n' : '\n'));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new Refusal(
+      `${path} cannot be written (${code}). Mend that, and add the lesson yourself:\n${item.trimEnd()}`,
+    );
+  }
+  return path;
+}
+
+/** Its list items and paragraphs, each with the indented lines and code blocks that follow it. */
+function lessonsIn(markdown: string): string[] {
+  const lessons: string[][] = [];
+  let [isOpen, inCode] = [false, false];
+  for (const line of markdown.replace(/^<!--.*?-->/gms, '').split(/\r?\n/)) {
+    const last = lessons.at(-1);
+    if (!inCode && /^#+(\s|$)/.test(line)) isOpen = false;
+    else if (last && (inCode || fence.test(line) || /^(\s|$)/.test(line) || (isOpen && !bullet.test(line)))) {
+      last.push(line.replace(/^ {2}/, inCode ? '$&' : ''));
+      isOpen = line.trim() !== '';
+    } else if (line.trim()) {
+      lessons.push([line.replace(bullet, '')]);
+      isOpen = true;
+    }
+    if (fence.test(line)) inCode = !inCode;
+  }
+  return lessons.map((lines) => lines.join('\n').trim()).filter(Boolean);
+}

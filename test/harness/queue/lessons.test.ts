@@ -1,0 +1,39 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { addLesson, isAbout, readLessons } from '../../../harness/queue/lessons.ts';
+
+function folder() {
+  const root = mkdtempSync(join(tmpdir(), 'nj-lessons-'));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  mkdirSync(join(root, 'tasks'));
+  return { project: { root, settings: { tasks: 'tasks' } }, file: join(root, 'tasks/lessons.md') };
+}
+
+test('a file edited by hand is read, and added to in its own style', () => {
+  const { project, file } = folder();
+  const code = 'Run this:\n\n```sh\n# first\n\n- make\n```';
+  const written = `\uFEFF# Ours\n<!-- not\n\nthis -->\nProse that\nwraps.\n\n${code}\n## More\n* One\n\n  and on.\n2. Two`;
+  writeFileSync(file, written.replaceAll('\n', '\r\n'));
+  const words = 'No.\n\n<!-- x -->\n```\n- y';
+  addLesson(project, ['a', 'b'], 'requeued', words);
+  addLesson(project, ['c'], 'reverted', 'Last.');
+
+  expect(readLessons(project, new Map())).toEqual({
+    lessons: ['Prose that\nwraps.', code, 'One\n\nand on.', 'Two', `a, b (requeued): ${words}`, 'c (reverted): Last.'],
+  });
+  expect(readFileSync(file, 'utf8')).not.toMatch(/[^\r]\n/);
+});
+
+test('a lesson is about the tasks that it starts with', () => {
+  const lessons = ['a: x', 'b, a (requeued): x', 'ab: x', 'b: a: x', 'a word: x'];
+  expect(lessons.filter((lesson) => isAbout(lesson, 'a'))).toEqual(lessons.slice(0, 2));
+});
+
+test('a file that cannot be read or written is named, and the words are not lost', () => {
+  const { project, file } = folder();
+  mkdirSync(file);
+  expect(readLessons(project, new Map()).problem).toContain('tasks/lessons.md is a folder');
+  expect(() => addLesson(project, ['a'], 'reverted', 'Too slow.')).toThrow(/lessons.md cannot be written.*Too slow/s);
+});
