@@ -2,6 +2,7 @@ import { counted, formatTokens } from '../report/figures.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { type Coverage, coverageOf } from '../report/inbox/coverage.ts';
 import { type Period, periodOf } from '../report/stats/period.ts';
+import { trendRow } from '../report/stats/ratchets.ts';
 import type { Rate } from '../report/stats/rates.ts';
 import { type Stats, statsOf } from '../report/stats/stats.ts';
 import * as words from '../report/stats/words.ts';
@@ -61,10 +62,14 @@ function sectionsOf(stats: Stats): Record<string, Part[]> {
     'Agents, on first tries assigned at random': [
       agents.ranking.map((rate) => rateRow(rate.agent, rate)),
       agents.conclusion,
-      agents.left_out > 0 ? `First tries left out as pinned, fallen back or shared: ${agents.left_out}.` : '',
+      words.weightingInWords(stats),
+      agents.left_out > 0
+        ? `First tries left out as pinned, fallen back, shared or with candidates: ${agents.left_out}.`
+        : '',
     ],
     Failures: [failures.map(({ reason, count }) => [words.spaced(reason), String(count)])],
     Caught: [words.cleanRunInWords(stats)],
+    Ratchets: [stats.ratchets.map(trendRow)],
     Time: [
       phases.map(({ phase, seconds, median }) => [
         words.spaced(phase),

@@ -1,6 +1,14 @@
 import { html, type Markup } from '../html.ts';
 import type { Rate } from '../stats/rates.ts';
-import { cleanRunInWords, costInWords, lasting, namedTries, percent, spaced } from '../stats/words.ts';
+import {
+  cleanRunInWords,
+  costInWords,
+  lasting,
+  namedTries,
+  percent,
+  spaced,
+  weightingInWords,
+} from '../stats/words.ts';
 import type { Night } from './night.ts';
 
 /** Shapes are placed by percentages and labelled in HTML, so that a chart narrows and its text does not shrink. */
@@ -32,7 +40,7 @@ export function charts({ tonight, soFar }: Night): Markup {
     chart(
       'Agents, all nights so far',
       soFar.agents.ranking.flatMap((rate) => estimate(rate.agent, rate)),
-      `First tries, assigned at random. ${soFar.agents.conclusion}`,
+      `First tries, assigned at random. ${soFar.agents.conclusion} ${weightingInWords(soFar)}`,
     ),
   ]}</div>`;
 }

@@ -1,14 +1,25 @@
-import { chanceOfGap, corrected, type Rate, rateOf } from './rates.ts';
+import { chanceOfGap, corrected, countsOf, effectiveCounts, type Rate, rateOf } from './rates.ts';
 import { grouped, succeeded, type Try } from './tries.ts';
 
 export interface Comparison {
-  /** Highest rate first. */
+  /** Highest rate first. `tries` and `successes` are as counted; `rate` and `interval` are weighted. */
   ranking: (Rate & { agent: string })[];
+  /** Whether the odds of the draw changed, so that a rate need not be its successes over its tries. */
+  weighted: boolean;
   /** The pairs that the data can tell apart. `p` is corrected for the number of pairs. */
   differences: { better: string; worse: string; p: number }[];
-  /** First tries that were pinned, fell back to another agent, or were shared between agents. */
+  /** First tries that were pinned, fell back to another agent, were shared between agents, or had candidates. */
   left_out: number;
   conclusion: string;
+}
+
+/** A first try by an agent that was drawn at random. */
+export interface Trial {
+  agent: string;
+  success: boolean;
+  started: string;
+  /** Of that draw, if it was adaptive. */
+  probability?: number;
 }
 
 /** How often equal agents may be called different, however many there are. */
@@ -18,18 +29,36 @@ const falseAlarms = 0.05;
 export function compareAgents(tries: readonly Try[]): Comparison {
   const firsts = tries.filter(({ kind }) => kind === 'first');
   const trials = firsts.flatMap((each) => trialOf(each) ?? []);
-  const ranking = [...grouped(trials, ({ agent }) => agent)]
-    .map(([agent, own]) => ({ agent, ...rateOf(own.map(({ success }) => success)) }))
-    .sort((a, b) => (b.rate ?? 0) - (a.rate ?? 0) || b.tries - a.tries);
-  const pairs = ranking.flatMap((a, index) =>
-    ranking.slice(index + 1).map((b) => ({ better: a.agent, worse: b.agent, p: chanceOfGap(a, b) })),
+  const byWeight = trials.filter(({ probability }) => probability === undefined).length;
+  const samples = [...grouped(trials, ({ agent }) => agent)]
+    .map(([agent, own]) => ({ agent, own, fair: fairRate(own, byWeight) }))
+    .sort((a, b) => (b.fair.rate ?? 0) - (a.fair.rate ?? 0) || b.own.length - a.own.length);
+  const pairs = samples.flatMap((a, index) =>
+    samples.slice(index + 1).map((b) => ({ better: a.agent, worse: b.agent, p: chanceOfGap(a.fair, b.fair) })),
   );
+  const ranking = samples.map(({ agent, own, fair }) => ({
+    agent,
+    ...fair,
+    ...countsOf(own.map(({ success }) => success)),
+  }));
   const differences = corrected(pairs).filter(({ p }) => p < falseAlarms);
   const conclusion = conclude(ranking.length, pairs.length, differences);
-  return { ranking, differences, left_out: firsts.length - trials.length, conclusion };
+  const weighted = byWeight < trials.length;
+  return { ranking, weighted, differences, left_out: firsts.length - trials.length, conclusion };
 }
 
-function trialOf({ lines, verdict }: Try): { agent: string; success: boolean } | undefined {
+/**
+ * A try that an agent had one chance in ten of getting stands for ten. Every agent is thus judged on all weeks
+ * alike, whichever was in favour when the tasks were easy. `byWeight` counts all agents' tries with no logged chance.
+ */
+function fairRate(own: Trial[], byWeight: number): Rate {
+  const share = own.filter(({ probability }) => probability === undefined).length / byWeight;
+  return rateOf(effectiveCounts(own.map(({ success, probability = share }) => ({ success, weight: 1 / probability }))));
+}
+
+export function trialOf({ lines, verdict }: Try): Trial | undefined {
+  // Candidates are no independent draws, and only their winner is put through the clean run.
+  if (lines.some((line) => line.candidate)) return undefined;
   // An attempt that was cut off before it left any work has no part in the result.
   const parts = lines.filter((line) => line === verdict || line.commit !== null || line.escalated_from);
   const handover = parts.findIndex((line) => line.escalated_from);
@@ -37,7 +66,8 @@ function trialOf({ lines, verdict }: Try): { agent: string; success: boolean } |
   const [drawn] = authors;
   if (!drawn?.agent || drawn.assigned !== 'random' || authors.some(({ agent }) => agent !== drawn.agent))
     return undefined;
-  return { agent: drawn.agent, success: handover < 0 && succeeded(verdict) };
+  const { started, probability } = parts[0] ?? verdict;
+  return { agent: drawn.agent, success: handover < 0 && succeeded(verdict), started, probability };
 }
 
 function conclude(agents: number, pairs: number, differences: Comparison['differences']): string {

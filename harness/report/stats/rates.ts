@@ -10,8 +10,23 @@ export interface Rate {
 /** 95% of a normal distribution lies within this many standard deviations. */
 const z = 1.959964;
 
-export function rateOf(results: readonly boolean[]): Rate {
-  const [tries, successes] = [results.length, results.filter(Boolean).length];
+export type Counts = Pick<Rate, 'tries' | 'successes'>;
+
+export function countsOf(results: readonly boolean[]): Counts {
+  return { tries: results.length, successes: results.filter(Boolean).length };
+}
+
+/** The plain sample that would say as much as these results of unequal weight: Kish's effective size. */
+export function effectiveCounts(results: readonly { success: boolean; weight: number }[]): Counts {
+  const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+  const weights = results.map(({ weight }) => weight);
+  const scale = sum(weights) / sum(weights.map((weight) => weight ** 2));
+  const scaled = (amount: number): number => Number((amount * scale).toFixed(6));
+  const won = results.filter(({ success }) => success).map(({ weight }) => weight);
+  return { tries: scaled(sum(weights)), successes: scaled(sum(won)) };
+}
+
+export function rateOf({ tries, successes }: Counts): Rate {
   if (tries === 0) return { tries, successes, rate: null, interval: null };
   const centre = successes + z ** 2 / 2;
   const reach = z * Math.sqrt((successes * (tries - successes)) / tries + z ** 2 / 4);
@@ -20,7 +35,8 @@ export function rateOf(results: readonly boolean[]): Rate {
 }
 
 /** Fisher's exact test, two-sided: how often equal agents would split their successes at least this unevenly. */
-export function chanceOfGap(a: Rate, b: Rate): number {
+export function chanceOfGap(first: Counts, second: Counts): number {
+  const [a, b] = [rounded(first), rounded(second)];
   const successes = a.successes + b.successes;
   const [least, most] = [Math.max(0, successes - b.tries), Math.min(a.tries, successes)];
   // For each number of successes that `a` could have had, the log of its odds against the least.
@@ -33,6 +49,10 @@ export function chanceOfGap(a: Rate, b: Rate): number {
   const mass = (some: number[]): number => some.reduce((sum, each) => sum + Math.exp(each - peak), 0);
   const rounding = 1e-7;
   return mass(odds.filter((each) => each <= (odds[a.successes - least] ?? 0) + rounding)) / mass(odds);
+}
+
+function rounded({ tries, successes }: Counts): Counts {
+  return { tries: Math.round(tries), successes: Math.round(successes) };
 }
 
 /** Holm's correction: a false alarm among them all is as rare as in a single test. */

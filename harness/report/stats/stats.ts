@@ -4,7 +4,8 @@ import type { AttemptLine } from '../../log/attempt-line.ts';
 import { type Effort, effortOf } from '../effort.ts';
 import { type Comparison, compareAgents } from './agents.ts';
 import { type Period, startedIn } from './period.ts';
-import { type Rate, rateOf } from './rates.ts';
+import { type Trend, trendsOf } from './ratchets.ts';
+import { countsOf, type Rate, rateOf } from './rates.ts';
 import { grouped, lastWords, succeeded, type TryKind, triesOf } from './tries.ts';
 
 /** What `nightjar stats --json` prints. Scripts depend on these keys; docs/looking-back.md lists them. */
@@ -22,6 +23,7 @@ export interface Stats {
   cost_per_merge: number | null;
   faults: (Tally & { seconds: number })[];
   agents: Comparison;
+  ratchets: Trend[];
 }
 
 export interface Tally {
@@ -51,7 +53,7 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
   const tries = triesOf(all).filter(({ verdict }) => startedIn(period, verdict));
   const ending = (outcome: Outcome): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
   const rate = (kind: TryKind): Rate =>
-    rateOf(tries.filter((each) => each.kind === kind).map(({ verdict }) => succeeded(verdict)));
+    rateOf(countsOf(tries.filter((each) => each.kind === kind).map(({ verdict }) => succeeded(verdict))));
   const total = effortOf(lines);
   const merges = tries.filter(({ verdict }) => succeeded(verdict)).length;
   const outcomes = outcomeSchema.options.map((outcome) => [outcome, ending(outcome).length]);
@@ -70,6 +72,7 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
       seconds: effortOf(ending('fault').filter(({ reason }) => reason === tally.reason)).seconds,
     })),
     agents: compareAgents(tries),
+    ratchets: trendsOf(lines),
   };
 }
 

@@ -1,4 +1,5 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { leaders } from '../../queue/rivals.ts';
 
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
 export type TryKind = 'first' | 'retry' | 'rewrite';
@@ -32,7 +33,7 @@ export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): Map
 }
 
 export function triesOf(lines: readonly AttemptLine[]): Try[] {
-  return [...grouped(lines, ({ task }) => task).values()].flatMap(triesOfTask);
+  return [...grouped(lines, ({ task }) => task).values()].flatMap((own) => triesOfTask(leaders(own)));
 }
 
 function triesOfTask(lines: AttemptLine[]): Try[] {

@@ -45,6 +45,12 @@ export function cleanRunInWords({ clean_run: { judged, caught, reasons, flaky } 
   return `The clean run stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed where the agent worked${why}.${repeated}`;
 }
 
+export function weightingInWords({ agents }: Stats): string {
+  return agents.weighted
+    ? 'The draw was adaptive, so in these rates a try counts for more the less likely it was.'
+    : '';
+}
+
 export function costInWords({ total, merges, cost_per_merge }: Stats): string {
   if (total.cost === null) return 'Unknown: no attempt reported a cost.';
   const isPartial = total.unknown_cost > 0;

@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import type { AttemptLine } from '../../../harness/log/attempt-line.ts';
 import { periodOf } from '../../../harness/report/stats/period.ts';
+import { trendRow } from '../../../harness/report/stats/ratchets.ts';
 import { chanceOfGap, corrected, rateOf } from '../../../harness/report/stats/rates.ts';
-import { statsOf } from '../../../harness/report/stats/stats.ts';
+import { type Stats, statsOf } from '../../../harness/report/stats/stats.ts';
 import { costInWords, percent } from '../../../harness/report/stats/words.ts';
+import { simulate, type World } from '../../../scripts/simulation/simulate.ts';
 import { hour, Night } from './night.ts';
 
 type Changes = Partial<AttemptLine>;
@@ -21,7 +22,7 @@ function logOf(tasks: Record<string, Changes[]>): AttemptLine[] {
 }
 
 function rate(successes: number, tries: number) {
-  return rateOf(Array.from({ length: tries }, (_, index) => index < successes));
+  return rateOf({ tries, successes });
 }
 
 test('a log with known figures gives those figures', () => {
@@ -72,6 +73,26 @@ test('a retry is still one when the try before it is outside the period', () => 
   expect([tries.first.tries, tries.retry.tries]).toEqual([0, 1]);
 });
 
+test('a set of candidates is one try, costs their sum, and compares no agents', () => {
+  const set = (first: number, ...lines: Changes[]) =>
+    lines.map((line, index) => ({ ...line, attempt: first + index, candidate: { first, of: 3 } }));
+  const lost: Changes = { outcome: 'superseded', reason: 'other_candidate' };
+  const stats = statsOf(
+    logOf({ a: set(1, failed, {}, failed), b: [...set(1, failed, failed, fault), ...set(4, {}, lost, lost)] }),
+  );
+  expect(stats).toMatchObject({
+    tries: { first: { tries: 2, successes: 1 }, retry: { tries: 1, successes: 1 } },
+    cost_per_merge: 0.45,
+    agents: { ranking: [], left_out: 2 },
+  });
+});
+
+test("a ratchet's trend tells merges from other commits, and ignores work that did not land", () => {
+  const todos = (base: number, change: number): Changes => ({ ratchets: { todos: { base, change } } });
+  const { ratchets } = statsOf(logOf({ a: [todos(9, 5)], b: [todos(6, 2)], c: [{ ...failed, ...todos(2, 30) }] }));
+  expect(ratchets.map(trendRow)).toEqual([['todos', '9 to 2', '█▄▁', 'down 8 in 2 merges, up 1 between them']]);
+});
+
 test('an unknown cost is never nothing', () => {
   const unknown = statsOf(logOf({ a: [{ cost: null }] }));
   expect(unknown.cost_per_merge).toBeNull();
@@ -114,40 +135,62 @@ describe('comparing agents', () => {
     expect(corrected([{ p: 0.04 }, { p: 0.01 }, { p: 0.03 }])).toEqual([{ p: 0.03 }, { p: 0.06 }, { p: 0.06 }]);
   });
 
-  /** For each of 200 seeds, the comparison after tasks were drawn evenly among agents with these true rates. */
-  function simulate(rates: number[], tasks: number) {
-    const line = new Night().line('');
-    return Array.from({ length: 200 }, (_, seed) => {
-      const bytes = createHash('shake256', { outputLength: tasks * 4 })
-        .update(String(seed))
-        .digest();
-      const log = Array.from({ length: tasks }, (_, task) => {
-        const agent = bytes.readUInt16BE(task * 4) % rates.length;
-        const merges = bytes.readUInt16BE(task * 4 + 2) / 2 ** 16 < rates[agent];
-        return { ...line, id: `${task}`, task: `${task}`, agent: 'abcdef'[agent], ...(!merges && failed) };
-      });
-      return statsOf(log).agents;
-    });
-  }
-
-  test.each([
-    [2, 200],
-    [3, 30],
-    [6, 300],
-  ])('%i equal agents on %i tasks show no difference in at least 90 seeds of 100', (agents, tasks) => {
-    const quiet = simulate(Array(agents).fill(0.4), tasks).filter(({ differences }) => differences.length === 0);
-    expect(quiet.length).toBeGreaterThanOrEqual(180);
-    expect(quiet[0].conclusion).toMatch(/cannot tell these agents apart/);
+  test('a try counts for more the less likely its draw was', () => {
+    const { ranking, weighted } = statsOf(
+      logOf({ a: [{ probability: 0.8 }], b: [{ probability: 0.8 }], c: [{ ...failed, probability: 0.1 }] }),
+    ).agents;
+    // Weights of 1.25, 1.25 and 10.
+    expect(ranking).toMatchObject([{ tries: 3, successes: 2, rate: expect.closeTo(0.2) }]);
+    expect(ranking[0].interval[1]).toBeGreaterThan(0.8);
+    expect(weighted).toBe(true);
   });
 
-  test('agents that merge 20%, 40% and 60% are ranked and told apart', () => {
-    const results = simulate([0.2, 0.4, 0.6], 600);
-    const conclusion = 'c merges more often than a and b. b merges more often than a.';
-    const right = results.filter(
-      ({ ranking, differences }) => ranking.map(({ agent }) => agent).join('') === 'cba' && differences.length === 3,
-    );
-    expect(right.length).toBeGreaterThanOrEqual(180);
-    expect(right[0].conclusion).toBe(conclusion);
+  test('tries from before the draw was adaptive count by their share of those draws', () => {
+    const log = logOf({ a: [{}], b: [{ agent: 'opus' }], c: [{ ...failed, probability: 0.5 }] });
+    expect(statsOf(log).agents.ranking[1]).toMatchObject({ agent: 'sonnet', rate: 0.5 });
+  });
+
+  /** The figures of each seed. */
+  function simulated(world: World, seeds: number) {
+    return Array.from({ length: seeds }, (_, seed) => statsOf(simulate(world, seed)));
+  }
+  const quiet = (results: Stats[]) => results.filter(({ agents }) => agents.differences.length === 0);
+
+  test.each([
+    [2, 200, 'weight'],
+    [3, 30, 'weight'],
+    [6, 300, 'weight'],
+    [3, 200, 'adaptive'],
+  ] as const)(
+    '%i equal agents on %i tasks drawn by %s show no difference in 90 seeds of 100',
+    (agents, tasks, draw) => {
+      const results = quiet(simulated({ rates: Array(agents).fill(0.4), tasks, draw }, 200));
+      expect(results.length).toBeGreaterThanOrEqual(180);
+      expect(results[0].agents.conclusion).toMatch(/cannot tell these agents apart/);
+    },
+  );
+
+  test('nor when the tasks get easier while the odds move, which only the logged probability makes up for', () => {
+    const world: World = { rates: [0.4, 0.4, 0.4], tasks: 300, draw: 'adaptive', drift: 0.35 };
+    const logs = Array.from({ length: 100 }, (_, seed) => simulate(world, seed));
+    const forgetful = logs.map((log) => log.map((line) => ({ ...line, probability: undefined })));
+    expect(quiet(logs.map((log) => statsOf(log))).length).toBeGreaterThanOrEqual(90);
+    expect(quiet(forgetful.map((log) => statsOf(log))).length).toBeLessThan(70);
+  });
+
+  test('agents that merge 20%, 40% and 60% are ranked and told apart, and an adaptive draw merges more', () => {
+    const world = { rates: [0.2, 0.4, 0.6], tasks: 600 };
+    const [even, adaptive] = [
+      simulated({ ...world, draw: 'weight' }, 200),
+      simulated({ ...world, draw: 'adaptive' }, 50),
+    ];
+    const ranked = (results: Stats[]) =>
+      results.map(({ agents }) => agents).filter(({ ranking }) => ranking.map(({ agent }) => agent).join('') === 'cba');
+    const apart = ranked(even).filter(({ differences }) => differences.length === 3);
+    expect(apart.length).toBeGreaterThanOrEqual(180);
+    expect(apart[0].conclusion).toBe('c merges more often than a and b. b merges more often than a.');
+    expect(ranked(adaptive).filter(({ differences }) => differences.length > 0).length).toBeGreaterThanOrEqual(45);
+    expect(adaptive.filter(({ merges }, seed) => merges <= even[seed].merges)).toEqual([]);
   });
 });
 
