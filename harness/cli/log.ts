@@ -3,6 +3,7 @@ import { outcomeSchema, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import { findTask } from '../queue/find-task.ts';
+import { attemptFacts } from '../report/attempt-facts.ts';
 import { formatCost } from '../report/figures.ts';
 import { periodOf, startedIn } from '../report/stats/period.ts';
 import { look } from './look.ts';
@@ -68,7 +69,12 @@ export function printAttempts(attempts: readonly AttemptLine[]): void {
       line.agent ?? '-',
       formatDuration(line.seconds * 1000),
       line.cost === null ? '-' : formatCost(line.cost),
-      line.detail,
+      described(line),
     ]),
   );
+}
+
+function described(line: AttemptLine): string {
+  const facts = attemptFacts(line);
+  return facts.length > 0 ? `(${facts.join(', ')}) ${line.detail}` : line.detail;
 }

@@ -1,7 +1,14 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { checksInWords } from '../log/checks-made.ts';
 import type { Logs } from '../log/logs.ts';
 import { findTask } from '../queue/find-task.ts';
+import { leaders } from '../queue/rivals.ts';
+import { howClose } from '../report/advice/how-close.ts';
+import { effortOf } from '../report/effort.ts';
+import { evidenceFiles } from '../report/evidence-files.ts';
+import { grouped, lastWords } from '../report/stats/tries.ts';
+import { costOf } from '../report/summary-entries.ts';
 import { printAttempts } from './log.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
@@ -12,7 +19,9 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   const { project, statuses } = await look(options.C);
   const status = findTask(statuses, id);
   const { task, attempts, kept, file, line } = status;
-  const last = attempts.at(-1);
+  const last = leaders(attempts).at(-1);
+  const total = effortOf(lastWords(attempts));
+  const closeness = howClose(status.current);
   const evidence = last && evidenceOf(project.logs, last.id);
   const failingLines = last && project.logs.failingLines(last.id);
 
@@ -23,12 +32,15 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
       revision: task?.revision ?? null,
       spec: task?.spec ?? null,
       test: task?.test ?? null,
+      steps: task?.steps ?? null,
     };
     printJson({
       ...brief(status),
       ...written,
       branch: kept ?? null,
       attempts,
+      total,
+      how_close: closeness,
       evidence: evidence ?? null,
       failing_lines: failingLines ?? null,
     });
@@ -38,14 +50,19 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   print(`${id}: ${stateName(status)}  (${file}:${line})`);
   if (status.detail) print(status.detail);
   if (task) print(`\nSpec\n${indented(task.spec)}\n\nTest\n${indented(task.test)}`);
+  for (const [index, step] of task?.steps.entries() ?? [])
+    print(`\nStep ${index + 1}\n${indented(step.spec)}\n${indented(`$ ${step.test}`)}`);
   if (last) {
     print('\nAttempts');
-    printAttempts(attempts);
+    printAttempts(attempts.toSorted((a, b) => a.attempt - b.attempt));
+    if (attempts.length > 1 && total.cost !== null) print(`Together they cost ${costOf(total)}.`);
   }
+  if (closeness) print(`\n${closeness}`);
   const judged = [...checksInWords(last?.checks ?? {}), ...(last?.remarks ?? [])];
   if (judged.length > 0) print(`\n${judged.join('\n')}`);
   if (failingLines) print(`\nFailing lines\n${indented(failingLines)}`);
-  if (evidence) print(`\nEvidence of the last attempt, in ${evidence.folder}\n${indented(evidence.files.join('  '))}`);
+  if (evidence)
+    print(`\nEvidence of attempt ${last.attempt}, in ${evidence.folder}\n${indented(byFolder(evidence.files))}`);
   if (last?.outcome === 'merged') print(`\nThe change\n    git show ${last.commit?.slice(0, 12)}`);
   else if (kept) print(`\nIts latest work\n    git show ${kept}`);
   if (status.state === 'set_aside') print(`\nRewrite the task, then\n    nightjar requeue ${id}`);
@@ -54,5 +71,10 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
 
 function evidenceOf(logs: Logs, attemptId: string): { folder: string; files: string[] } | undefined {
   const folder = logs.path('attempts', attemptId);
-  return existsSync(folder) ? { folder, files: readdirSync(folder) } : undefined;
+  return existsSync(folder) ? { folder, files: evidenceFiles(folder) } : undefined;
+}
+
+/** A line for each step. */
+function byFolder(files: string[]): string {
+  return [...grouped(files, dirname).values()].map((names) => names.join('  ')).join('\n');
 }

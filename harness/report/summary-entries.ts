@@ -1,5 +1,6 @@
 import { formatDuration } from '../../workers/protocol/durations.ts';
 import { checksInWords } from '../log/checks-made.ts';
+import type { Recurring } from './advice/recurring.ts';
 import type { Advice } from './advice/saved.ts';
 import type { Effort } from './effort.ts';
 import { counted, formatCost } from './figures.ts';
@@ -12,6 +13,8 @@ import type { Faults, Merged, SetAside, Standing } from './summary.ts';
 const titleLimit = 140;
 /** An invalid file gets a line for each mistake; the first few are enough to start on. */
 const mistakeLimit = 3;
+/** Enough tasks to look up a recurring cause in. */
+const examples = 5;
 /** Fifteen drafts must fit in a mail, and `requeue --edit` shows one whole. */
 const draftLimits = { why: 300, draft: 700 };
 
@@ -63,6 +66,7 @@ export function mergedEntry(task: Merged): Entry {
       facts(
         task.commit && shortCommit(task.commit),
         task.agent,
+        task.candidates !== null && `best of ${task.candidates} candidates`,
         counted(task.attempts, 'attempt'),
         formatDuration(task.seconds * 1000),
         task.cost === null ? 'cost unknown' : costOf(task),
@@ -79,6 +83,15 @@ export function faultsEntry({ reason, agent, count, detail }: Faults): Entry {
   return {
     name: inWords(reason),
     blocks: [sentence(detail), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
+  };
+}
+
+export function recurringEntry({ cause, tasks, of, setting, remedy }: Recurring): Entry {
+  const more = tasks.length - examples;
+  const names = `${tasks.slice(-examples).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+  return {
+    name: cause,
+    blocks: [prose(`In ${tasks.length} of ${of} recent tasks: ${names}.`), prose(code(setting), `: ${remedy}`)],
   };
 }
 

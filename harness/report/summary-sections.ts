@@ -7,6 +7,7 @@ import {
   faultsEntry,
   invalidEntry,
   mergedEntry,
+  recurringEntry,
   sentence,
   setAsideEntry,
   shortCommit,
@@ -24,6 +25,7 @@ export const sections: ((summary: Summary) => Section | undefined)[] = [
       tone: 'act',
       opening: [
         aside(
+          set_aside.length > 1 ? 'Those that came closest are first. ' : '',
           'Rewrite the task, then run its command in the repository. An unchanged task needs ',
           code('--force'),
           '. To stop hearing of one, give it ',
@@ -33,10 +35,12 @@ export const sections: ((summary: Summary) => Section | undefined)[] = [
       ],
     }),
   redBase,
+  ({ recurring }) => listing(recurring, shown.other, recurringEntry, { heading: 'Keeps happening', tone: 'act' }),
   ({ invalid }) => listing(invalid, shown.other, invalidEntry, { heading: 'Invalid', tone: 'act' }),
   ({ proposed }) => listing(proposed, shown.other, standingEntry, { heading: 'Proposed', tone: 'act' }),
   ({ blocked }) => listing(blocked, shown.other, standingEntry, { heading: 'Blocked', tone: 'act' }),
   ({ merged }) => listing(merged, shown.merged, mergedEntry, { heading: 'Merged', tone: 'good' }),
+  takenBack,
   ({ faults }) =>
     listing(faults, shown.other, faultsEntry, {
       heading: 'Faults',
@@ -76,6 +80,12 @@ function redBase({ red_base }: Summary): Section | undefined {
       aside('Until the suite at ', shortCommit(red_base.commit), ...remedy),
     ],
   };
+}
+
+function takenBack({ taken_back }: Summary): Section | undefined {
+  if (taken_back.length === 0) return undefined;
+  const opening = [prose(`Merged, and since reverted or gone from the branch: ${some(taken_back)}.`)];
+  return { heading: 'Taken back', tone: 'plain', opening };
 }
 
 function stillQueued({ queued, held }: Summary): Section | undefined {

@@ -3,12 +3,15 @@ import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
 import { openingOf } from '../queue/messages.ts';
+import { leaders } from '../queue/rivals.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
-import { howClose } from './advice/how-close.ts';
+import { closest, closestFirst, howClose } from './advice/how-close.ts';
+import { type Recurring, recurringCauses } from './advice/recurring.ts';
 import { type Advice, savedAdvice } from './advice/saved.ts';
 import { type Effort, effortOf } from './effort.ts';
 import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
+import { takenBack } from './taken-back.ts';
 
 /** What `nightjar summary --json` prints. Scripts depend on these keys; docs/morning.md lists them. */
 export interface Summary {
@@ -17,12 +20,16 @@ export interface Summary {
   at: string;
   /** Oldest first. All but the last were killed. */
   runs: Run[];
+  /** Closest to merging first. */
   set_aside: SetAside[];
+  recurring: Recurring[];
   red_base: { commit: string; detail: string; failing_lines: string | null } | null;
   invalid: Standing[];
   proposed: Standing[];
   blocked: Standing[];
   merged: Merged[];
+  /** Tasks that merged in these runs, and whose commit has since been reverted or has left the branch. */
+  taken_back: string[];
   faults: Faults[];
   /** Queued, waiting or running. */
   queued: Standing[];
@@ -40,6 +47,9 @@ export interface SetAside extends Standing {
   failures: number;
   failing_lines: string | null;
   how_close: string | null;
+  /** Of the attempt that came closest. */
+  score: number | null;
+  steps: { done: number; total: number } | null;
   advice: Advice | null;
   command: string;
 }
@@ -50,6 +60,8 @@ export interface Merged extends Effort {
   title: string | null;
   commit: string | null;
   agent: string | null;
+  /** How many were tried at once, if it is the best of several. */
+  candidates: number | null;
   flaky: boolean;
   tests: AttemptLine['tests'];
   checks: ChecksMade;
@@ -78,19 +90,22 @@ export function summarize({ root, logs, statuses, now, end }: SummaryInput): Sum
   const covered = new Set(runs.map((run) => run.id));
   const lines = logs.attempts.read().filter((line) => covered.has(line.run));
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
+  const undone = takenBack(lines, statuses, logs);
   return {
     v: 1,
     repository: root,
     at: new Date(now).toISOString(),
     runs,
     set_aside: inState('set_aside')
-      .sort((a, b) => (b.since ?? 0) - (a.since ?? 0))
+      .sort((a, b) => closestFirst(closest(a.current), closest(b.current)) || (b.since ?? 0) - (a.since ?? 0))
       .map((status) => setAside(status, logs)),
+    recurring: recurringCauses(logs.attempts.read(), covered),
     red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red'),
     invalid: inState('invalid').map(standing),
     proposed: inState('proposed').map(standing),
     blocked: inState('blocked').map(standing),
-    merged: merged(lines, statuses),
+    merged: merged(lines, undone, statuses),
+    taken_back: undone.map(({ task }) => task),
     faults: faults(lines),
     queued: inState('running', 'queued', 'waiting').map(standing),
     held: inState('held').length,
@@ -107,7 +122,8 @@ function standing({ id, state, reason, detail, file, line, since, kept }: TaskSt
 }
 
 function setAside(status: TaskStatus, logs: Logs): SetAside {
-  const last = status.attempts.at(-1);
+  const last = leaders(status.attempts).at(-1);
+  const { score = null, steps } = closest(status.current) ?? {};
   const word = /^[\w./-]+$/.test(status.id) ? status.id : `'${status.id.replaceAll("'", "'\\''")}'`;
   const advice = savedAdvice(logs, status) ?? null;
   return {
@@ -115,6 +131,8 @@ function setAside(status: TaskStatus, logs: Logs): SetAside {
     failures: status.failures,
     failing_lines: shortExcerpt(last && logs.failingLines(last.id)),
     how_close: howClose(status.current),
+    score,
+    steps: steps ? { done: steps.done, total: steps.total } : null,
     advice,
     command: `nightjar requeue ${advice?.draft ? '--edit ' : ''}${status.id.startsWith('-') ? '-- ' : ''}${word}`,
   };
@@ -134,15 +152,16 @@ function redBase(logs: Logs, covered: Set<string>, endedRed: boolean): Summary['
   return { commit: red.base, detail: red.detail, failing_lines: shortExcerpt(logs.failingLines(red.id)) };
 }
 
-function merged(lines: AttemptLine[], statuses: readonly TaskStatus[]): Merged[] {
+function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly TaskStatus[]): Merged[] {
   const specs = new Map(statuses.map((status) => [status.id, status.task?.spec]));
   return lines
-    .filter((line) => line.outcome === 'merged')
-    .map(({ task, commit, agent, flaky = false, tests, checks = {}, remarks = [] }) => ({
+    .filter((line) => line.outcome === 'merged' && !undone.includes(line))
+    .map(({ task, commit, agent, candidate, flaky = false, tests, checks = {}, remarks = [] }) => ({
       id: task,
       title: titleOf(specs.get(task)),
       commit,
       agent,
+      candidates: candidate?.of ?? null,
       flaky,
       tests,
       checks,

@@ -1,4 +1,6 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { counted } from '../figures.ts';
+import { succeeded } from '../stats/tries.ts';
 
 interface Stage {
   fits(line: AttemptLine): boolean;
@@ -6,12 +8,15 @@ interface Stage {
   words(partial: AttemptLine['tests']): string;
 }
 
+const untested: Stage = { fits: () => true, words: () => 'the agent left no change that was tested' };
+
 /** From the closest to the furthest from merging. */
 const stages: Stage[] = [
   {
     fits: ({ reason }) => reason === 'hidden_failed',
     words: () => 'its own test passed, in the clean run too, but not the hidden test',
   },
+  { fits: ({ reason }) => reason === 'ratchet', words: () => 'it passed its tests but raised a ratchet' },
   {
     fits: ({ reached }) => reached === 'clean_run' || reached === 'land',
     words: () => 'it passed in its workspace but not in the clean run',
@@ -27,26 +32,64 @@ const stages: Stage[] = [
     words: (partial) => `its test still failed${partial ? `, with ${partial.passed} of ${partial.total} passing` : ''}`,
   },
   {
-    fits: ({ reason, phases }) => reason !== 'no_changes' && 'first_run' in phases,
+    fits: ({ reason, commit, phases }) => reason !== 'no_changes' && commit !== null && 'first_run' in phases,
     // Here the log does not say which check was counted.
     words: (partial) =>
       `it did not get past the checks in its workspace${partial ? `, where ${partial.passed} of ${partial.total} tests passed` : ''}`,
   },
-  { fits: () => true, words: () => 'the agent left no change that was tested' },
+  untested,
 ];
 
 /** A sentence on the best of these attempts, or null if none failed. */
 export function howClose(attempts: readonly AttemptLine[]): string | null {
-  const failed = attempts.filter(({ outcome }) => outcome === 'failed');
+  const best = closest(attempts);
+  if (!best) return null;
+  const which = failuresAmong(attempts).length > 1 || best.candidate ? ` (attempt ${best.attempt})` : '';
+  return `At its closest${which}, ${stepsInWords(best)}${testsInWords(best)}.`;
+}
+
+/** The failure that came closest to merging; of equals, the latest. */
+export function closest(attempts: readonly AttemptLine[]): AttemptLine | undefined {
+  return failuresAmong(attempts).reverse().sort(closestFirst)[0];
+}
+
+/** By steps and score, then by the stage that it reached, then by the share of tests passing. No failure comes last. */
+export function closestFirst(a: AttemptLine | undefined, b: AttemptLine | undefined): number {
+  if (!a || !b) return Number(!a) - Number(!b);
+  const stage = (line: AttemptLine): number => stages.indexOf(stageOf(line));
   const share = ({ tests }: AttemptLine): number => (tests?.total ? tests.passed / tests.total : 0);
-  for (const { fits, words } of stages) {
-    const best = failed
-      .filter(fits)
-      .sort((a, b) => share(a) - share(b))
-      .at(-1);
-    if (!best) continue;
-    const partial = best.tests && best.tests.passed < best.tests.total ? best.tests : null;
-    return `At its closest${failed.length > 1 ? ` (attempt ${best.attempt})` : ''}, ${words(partial)}.`;
-  }
-  return null;
+  return progressOf(b) - progressOf(a) || stage(a) - stage(b) || share(b) - share(a);
+}
+
+/** Getting the whole change green counts as one more step. A step that went badly takes nothing from finished ones. */
+function progressOf({ score = 0, steps }: AttemptLine): number {
+  if (!steps) return score;
+  return (steps.done + (steps.done > 0 ? Math.max(score, 0) : score)) / (steps.total + 1);
+}
+
+/** What failed before a change that passed, and was then declined or reverted, is no longer the story. */
+function failuresAmong(attempts: readonly AttemptLine[]): AttemptLine[] {
+  return attempts.slice(attempts.findLastIndex(succeeded) + 1).filter(({ outcome }) => outcome === 'failed');
+}
+
+function stageOf(line: AttemptLine): Stage {
+  return stages.find(({ fits }) => fits(line)) ?? untested;
+}
+
+function stepsInWords({ steps }: AttemptLine): string {
+  if (!steps) return '';
+  const { done, total } = steps;
+  if (done === total) return 'it finished every step, and then ';
+  return `it finished ${done || 'none'} of ${counted(total, 'step')}, and in step ${done + 1} `;
+}
+
+function testsInWords(line: AttemptLine): string {
+  const { credit, tests } = line;
+  const partial = tests && tests.passed < tests.total ? tests : null;
+  // With all fixed and none broken, or with one test to go by, the stage says more.
+  if (!credit || (credit.broken === 0 && (credit.fixed === credit.failing || credit.failing === 1)))
+    return stageOf(line).words(partial);
+  const { failing, fixed, broken } = credit;
+  const harm = broken > 0 ? `, ${fixed > 0 ? 'but' : 'and'} broke ${broken} that had passed` : '';
+  return `it fixed ${fixed} of ${counted(failing, 'failing test')}${harm}`;
 }

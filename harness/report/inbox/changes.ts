@@ -4,6 +4,7 @@ import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Landing } from '../../queue/history.ts';
 import type { Project } from '../../queue/project.ts';
 import { Queue } from '../../queue/queue.ts';
+import { leaders } from '../../queue/rivals.ts';
 import { filesOf } from '../../queue/task-schema.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { grouped, lastWords } from '../stats/tries.ts';
@@ -49,7 +50,7 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
       subject: subject.replace(`${landing.task}: `, ''),
       files: files.filter(({ path }) => !usersOwn.get(landing.task)?.includes(path)),
       line: own.find(({ id }) => id === landing.attemptId),
-      failures: own.filter(({ outcome, attempt }) => outcome === 'failed' && attempt < landing.attempt).length,
+      failures: leaders(own).filter(({ outcome, attempt }) => outcome === 'failed' && attempt < landing.attempt).length,
       read: read.has(landing.attemptId),
     };
   });

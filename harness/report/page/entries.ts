@@ -1,13 +1,18 @@
 // One task, or one attempt, on the page.
+
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { checksInWords } from '../../log/checks-made.ts';
 import { openingOf } from '../../queue/messages.ts';
+import { leaders } from '../../queue/rivals.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { attemptFacts } from '../attempt-facts.ts';
+import { effortOf } from '../effort.ts';
 import { counted, formatCost, formatTokens } from '../figures.ts';
 import { html, type Markup } from '../html.ts';
 import { clip } from '../plain-text.ts';
 import { lasting, spaced } from '../stats/words.ts';
 import type { SetAside, Standing } from '../summary.ts';
+import { costOf } from '../summary-entries.ts';
 import { type Evidence, verbatim } from './evidence.ts';
 import type { Night } from './night.ts';
 
@@ -16,7 +21,7 @@ const limits = { sentence: 600, title: 160, spec: 3000 };
 
 export function setAsideCard(task: SetAside, night: Night, evidence: Evidence): Markup {
   const status = night.statuses.get(task.id);
-  const last = status?.attempts.at(-1);
+  const last = leaders(status?.attempts ?? []).at(-1);
   const { agent, why, draft } = task.advice ?? {};
   const since = task.since && `${lasting(Math.max(1, (night.now - Date.parse(task.since)) / 1000))} ago`;
   return html`<article class="card"><h3>${task.id} <span class="tag failed">${spaced(task.reason ?? task.state)}</span></h3>
@@ -42,7 +47,7 @@ ${facts(
   change && `+${sum('added')} −${sum('removed')} in ${counted(change.files.length, 'file')}`,
   line.agent,
   lasting(line.seconds),
-  cost(line),
+  line.candidate ? `best of ${line.candidate.of} candidates, ${costOfSet(line, night)}` : cost(line),
 )}
 ${reasons.length > 0 ? html`<ul class="reasons">${reasons}</ul>` : ''}${(line.remarks ?? []).map((remark) => html`<blockquote>${sentence(remark)}</blockquote>`)}${spec(status)}${evidence.diff(line)}</article>\n`;
 }
@@ -55,6 +60,7 @@ export function attemptRow(line: AttemptLine, number: number, evidence: Evidence
   return html`<details class="attempt"><summary><time class="quiet">${clock}</time><span><i class="dot ${outcome}"></i>${task} <span class="quiet">#${attempt}</span></span><span class="quiet">${spaced(ending)}</span><span class="quiet value">${lasting(line.seconds)}</span></summary>
 <div id="a${number}">${sentence(line.detail)}${facts(
     agent && `${agent} (${assigned})`,
+    ...attemptFacts(line),
     counted(line.rounds, 'round'),
     tests && `${tests.passed} of ${counted(tests.total, 'test')} passed`,
     cost(line),
@@ -92,6 +98,11 @@ function spec(status: TaskStatus | undefined): Markup | undefined {
       [task.spec, `$ ${task.test}`].map((text) => verbatim(clip(text, limits.spec))),
     )
   );
+}
+
+function costOfSet({ task, candidate }: AttemptLine, { lines }: Night): string {
+  const effort = effortOf(lines.filter((line) => line.task === task && line.candidate?.first === candidate?.first));
+  return effort.cost === null ? 'cost unknown' : `${costOf(effort)} together`;
 }
 
 function cost(line: AttemptLine): string {

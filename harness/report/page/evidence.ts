@@ -1,6 +1,7 @@
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
+import { evidenceFiles } from '../evidence-files.ts';
 import { html, type Markup } from '../html.ts';
 import { revealed } from '../inbox/revealed.ts';
 
@@ -30,7 +31,7 @@ export class Evidence {
   output(line: AttemptLine): Markup {
     const folder = this.#logs.path('attempts', line.id);
     if (!existsSync(folder)) return html`<p class="quiet">No files are kept of this attempt.</p>`;
-    const names = readdirSync(folder, { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
+    const names = evidenceFiles(folder);
     const outputs = this.#room > 0 ? names.filter((name) => name.endsWith('.log')) : [];
     return html`${this.#fold(line, 'failure.txt', 'Failing lines', { head: limits.failure }, verbatim)}${outputs.map(
       (name) => this.#fold(line, name, name, { tail: limits.output }, verbatim),

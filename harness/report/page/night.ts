@@ -9,6 +9,7 @@ import { type Run, unreportedRuns } from '../runs.ts';
 import { type Stats, statsOf } from '../stats/stats.ts';
 import { lastWords } from '../stats/tries.ts';
 import { type SetAside, type Standing, type Summary, type SummaryInput, summarize } from '../summary.ts';
+import { takenBack } from '../taken-back.ts';
 
 /** All that the page shows, but for the evidence. */
 export interface Night {
@@ -26,6 +27,8 @@ export interface Night {
   waiting: Standing[];
   /** Riskiest first. A commit that has since left the branch has no `change`. */
   merged: { line: AttemptLine; change?: LandedChange & Risk }[];
+  /** How many of the merges no longer stand. */
+  takenBack: number;
   tonight: Stats;
   /** Of the log up to the end of these runs. */
   soFar: Stats;
@@ -59,6 +62,7 @@ export function nightOf(input: SummaryInput, changes: readonly LandedChange[], r
       .map((line) => ({ line, change: ranked.get(line.id) }))
       .filter(({ line, change }) => line.outcome === 'merged' || (line.outcome === 'proposed' && change))
       .sort((a, b) => (b.change?.risk ?? -1) - (a.change?.risk ?? -1)),
+    takenBack: takenBack(lines, statuses, logs).length,
     tonight: statsOf(lines),
     soFar: statsOf(log, { until: to + 1 }),
   };

@@ -32,10 +32,11 @@ interface Section {
 }
 
 export function renderPage(night: Night, logs: Logs): string {
-  const { repository, runs, from, to, now, tonight, merged, setAside } = night;
+  const { repository, runs, from, to, now, tonight, merged, takenBack, setAside } = night;
   const { proposed } = tonight.outcomes;
   const counts = [
-    `${tonight.outcomes.merged} merged`,
+    `${tonight.outcomes.merged - takenBack} merged`,
+    takenBack > 0 && `${takenBack} taken back`,
     proposed > 0 && `${proposed} proposed`,
     setAside.length > 0 && `${setAside.length} set aside`,
   ];
@@ -83,7 +84,7 @@ function sectionsOf(night: Night, evidence: Evidence): Section[] {
   const red =
     redBase && html`${sentence(redBase.detail)}${redBase.failing_lines ? verbatim(redBase.failing_lines) : ''}`;
   return [
-    listing('Set aside', cards, shown.setAside, 'Rewrite the task, then run its command.'),
+    listing('Set aside', cards, shown.setAside, 'Closest first. Rewrite the task, then run its command.'),
     ...(red ? [{ title: 'The base is red', body: red }] : []),
     listing('Waiting for you', waiting.map(waitingEntry), shown.waiting),
     ...(lines.length > 0 ? [{ title: 'Timeline', body: timeline(night) }] : []),

@@ -35,6 +35,15 @@ test('a run with no attempts, and attempts with no journal, both make a page', (
   expect(pageOf(idle) + pageOf(lost)).not.toMatch(/NaN|Infinity|undefined/);
 });
 
+test("a step's output is on the page", () => {
+  const night = new Night().start('one');
+  night.attempt('big', { id: 'big-1', steps: { done: 2, total: 2 } });
+  for (const step of [10, 2]) {
+    night.logs.saveEvidence(`big-1/step-${step}`, 'test.log', `output of step ${step}`);
+  }
+  expect(pageOf(night)).toMatch(/2 of 2 steps.*step-2\/test.log.*output of step 2.*output of step 10/s);
+});
+
 test('a thousand attempts with long evidence make a page of bounded size that lists them all', () => {
   const night = new Night().start('long');
   const lines = Array.from({ length: 1000 }, (_, index) => night.line(`task-${index}`));

@@ -33,6 +33,40 @@ test('the best attempt counts, and a fault is none', () => {
   expect(howClose([fault])).toBeNull();
 });
 
+test.each([
+  [{ credit: { failing: 4, fixed: 3, broken: 0 } }, 'it fixed 3 of 4 failing tests'],
+  [{ credit: { failing: 4, fixed: 4, broken: 1 } }, 'it fixed 4 of 4 failing tests, but broke 1 that had passed'],
+  [{ credit: { failing: 1, fixed: 0, broken: 0 } }, 'its test still failed'],
+  [{ credit: { failing: 4, fixed: 4, broken: 0 }, reason: 'ratchet' }, 'it passed its tests but raised a ratchet'],
+  [{ reason: 'timeout', commit: null }, 'the agent left no change that was tested'],
+  [{ steps: { done: 0, total: 3 } }, 'it finished none of 3 steps, and in step 1 its test still failed'],
+  [
+    { steps: { done: 3, total: 3 }, reason: 'suite_failed' },
+    'it finished every step, and then its test passed, but not the suite',
+  ],
+])('%j', (changes, words) => {
+  expect(howClose([{ ...failed('test_failed', 'first_run'), ...changes }])).toBe(`At its closest, ${words}.`);
+});
+
+test('set-aside tasks are ranked by steps and score, then by stage, then by age', () => {
+  const night = new Night().start('one');
+  const ranked = {
+    'all but the review': { reason: 'review', reached: 'review', score: 1 },
+    most: { score: 0.75 },
+    'two steps': { steps: { done: 2, total: 3 }, score: -1 },
+    some: { score: 0.25 },
+    'unknown, but its test passed': { reason: 'suite_failed' },
+    none: { score: 0 },
+    harm: { score: -0.5 },
+    'no agent': { outcome: 'bad_task', reason: 'test_cannot_run' },
+  };
+  for (const [id, changes] of Object.entries(ranked)) {
+    night.attempt(id, { outcome: 'failed', reason: 'test_failed', ...changes });
+    night.task(id, 'set_aside', { since: night.now });
+  }
+  expect(night.summary(drained).set_aside.map(({ id }) => id)).toEqual(Object.keys(ranked));
+});
+
 test('long drafts stay text in the mail, and keep a full one under the size at which Gmail cuts', () => {
   const night = new Night().start('one');
   const output = `${'x'.repeat(300)}\n`.repeat(100);

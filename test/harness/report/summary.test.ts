@@ -60,6 +60,17 @@ test('a set-aside task is in later summaries too, with its age, and merged work 
   expect(text).toContain('| not ok');
 });
 
+test('a merge that was reverted is not counted, though its task was requeued or removed', () => {
+  const night = new Night().start('one');
+  for (const id of ['kept', 'reverted', 'requeued', 'removed']) night.attempt(id);
+  night.end();
+  night.note({ event: 'reverted', task: 'removed', commit: 'c' });
+  night.task('kept', 'merged');
+  night.task('reverted', 'set_aside', { reason: 'reverted' });
+  night.task('requeued', 'queued');
+  expect(night.summary()).toMatchObject({ merged: [{ id: 'kept' }], taken_back: ['reverted', 'requeued', 'removed'] });
+});
+
 test('killed runs are covered by the next summary, and by no later one', () => {
   const night = new Night().start('reported');
   night.end();
