@@ -35,6 +35,9 @@ const errorTypes: Record<number, string> = {
 export const messages: Format = {
   read(body) {
     const { model, system, tools, messages } = request.parse(body);
+    if (messages.some(({ content }) => content.at(-1)?.type === 'thinking'))
+      throw new Error('A message must not end in thinking.');
+    if (/(?<!\\)(\\\\)*\\ud[89a-f]/.test(JSON.stringify(body))) throw new Error('A string holds half a character.');
     return {
       model,
       system: system.map(({ text }) => text).join('\n'),

@@ -38,8 +38,6 @@ const request = z.object({
   input: z.array(item).min(1),
 });
 
-const serverError = { code: 'server_error', message: 'The server had an error.' };
-
 export const responses: Format = {
   read(body) {
     const { model, instructions, tools, input } = request.parse(body);
@@ -78,9 +76,10 @@ export const responses: Format = {
 
   errorBody: ({ type = 'error', code = null, message }) => ({ error: { type, code, message } }),
 
-  errorEvent(broken) {
-    if (broken === 'failed') return { type: 'response.failed', response: { status: 'failed', error: serverError } };
-    return broken === 'flat_error' ? { type: 'error', ...serverError } : { type: 'error', error: serverError };
+  errorEvent({ broken, code = 'server_error' }) {
+    const error = { code, message: 'A scripted error.' };
+    if (broken === 'failed') return { type: 'response.failed', response: { status: 'failed', error } };
+    return broken === 'flat_error' ? { type: 'error', ...error } : { type: 'error', error };
   },
 };
 

@@ -32,6 +32,8 @@ export interface ScriptedReply {
   error?: ScriptedError;
   /** Breaks the stream before its end. `flat_error` and `failed` differ from `error` only in Responses. */
   broken?: 'error' | 'flat_error' | 'failed' | 'early_end' | 'cut' | 'stall';
+  /** The code of that error in Responses. Default: `server_error`. */
+  code?: string;
 }
 
 export interface ScriptedError {
@@ -66,7 +68,7 @@ export interface Format {
   /** `closing` holds the events that mark a reply as whole. */
   stream(answer: Answer): { opening: StreamEvent[]; closing: StreamEvent[] };
   errorBody(error: ScriptedError): object;
-  errorEvent(broken: ScriptedReply['broken']): StreamEvent;
+  errorEvent(reply: Pick<ScriptedReply, 'broken' | 'code'>): StreamEvent;
 }
 
 /** Text in two pieces, so that a client has to put them together. */

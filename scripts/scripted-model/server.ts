@@ -52,7 +52,7 @@ export async function startScriptedModel(script: Script, { key, formats }: Optio
       const id = String(requests.push(request));
       const reply = await script(request);
       if (reply.error) fail(response, format, reply.error);
-      else stream(response, format, answerOf(id, request, reply), reply.broken);
+      else stream(response, format, answerOf(id, request, reply), reply);
     } catch (error) {
       fail(response, format, { status: 400, type: 'invalid_request_error', message: messageOf(error) });
     }
@@ -118,13 +118,14 @@ function fail(response: ServerResponse, format: Format, error: ScriptedError): v
   response.end(JSON.stringify(format.errorBody({ message: 'A scripted error.', ...error })));
 }
 
-function stream(response: ServerResponse, format: Format, answer: Answer, broken: ScriptedReply['broken']): void {
+function stream(response: ServerResponse, format: Format, answer: Answer, reply: ScriptedReply): void {
+  const { broken } = reply;
   const { opening, closing } = format.stream(answer);
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   response.write(opening.map(frame).join(''), () => broken === 'cut' && response.destroy());
   if (!broken) response.end(closing.map(frame).join(''));
   else if (broken === 'early_end') response.end();
-  else if (broken !== 'cut' && broken !== 'stall') response.end(frame(format.errorEvent(broken)));
+  else if (broken !== 'cut' && broken !== 'stall') response.end(frame(format.errorEvent(reply)));
 }
 
 function frame(event: StreamEvent): string {

@@ -29,7 +29,12 @@ export async function openConversation(opening: Opening, idleTime: number): Prom
   const key = process.env[spec.key_env]?.trim() || undefined;
   if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
   const window = await windowOf(spec);
-  const setup: WireSetup = { ...opening, key, maxOutput: Math.min(maxOutput, Math.floor(window / 5)) };
+  const setup: WireSetup = {
+    ...opening,
+    system: wellFormed(opening.system),
+    key,
+    maxOutput: Math.min(maxOutput, Math.floor(window / 5)),
+  };
   const over = <Item>(wire: Wire<Item>): Conversation => ({ send: sender(wire, setup, idleTime) });
   switch (spec.api) {
     case 'messages':
@@ -43,7 +48,11 @@ export async function openConversation(opening: Opening, idleTime: number): Prom
 
 function sender<Item>(wire: Wire<Item>, { spec, key }: WireSetup, idleTime: number): Conversation['send'] {
   let history: Item[] = [];
-  return async (turn, signal) => {
+  return async ({ results, text }, signal) => {
+    const turn = {
+      results: results.map((result) => ({ ...result, text: wellFormed(result.text) })),
+      text: text && wellFormed(text),
+    };
     const asked = [...history, ...wire.encode(turn)];
     for (let tries = 0; ; tries++) {
       try {
@@ -59,7 +68,9 @@ function sender<Item>(wire: Wire<Item>, { spec, key }: WireSetup, idleTime: numb
           );
         }
         const trouble = troubleOf(error, Date.now());
-        if (trouble.kind === 'too_long') return { text: '', calls: [], stop: 'too_long', tokens: null, cost: null };
+        const nothing = { calls: [], tokens: null, cost: null };
+        if (trouble.kind === 'too_long') return { ...nothing, text: '', stop: 'too_long' };
+        if (trouble.kind === 'refused') return { ...nothing, text: quote(trouble, key), stop: 'refused' };
         const pause = pauseAfter(trouble, tries);
         if (pause === undefined) throw faultFrom(trouble, spec, key);
         await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
@@ -68,15 +79,24 @@ function sender<Item>(wire: Wire<Item>, { spec, key }: WireSetup, idleTime: numb
   };
 }
 
+/** Text that was cut through an emoji ends in half a character, over which Anthropic rejects the whole request. */
+function wellFormed(text: string): string {
+  return Buffer.from(text).toString();
+}
+
 function pauseAfter({ kind, wait }: Trouble, tries: number): number | undefined {
   const usual = retryPauses[tries];
   if (usual === undefined || (kind !== 'blip' && kind !== 'rate_limit')) return undefined;
   return (wait ?? usual) <= longestPause ? (wait ?? usual) : undefined;
 }
 
-function faultFrom({ kind, words, wait }: Trouble, spec: ModelAgentSpec, key: string | undefined): Fault {
-  const quoted = (key ? words.replaceAll(key, '[redacted]') : words).replace(/\s+/g, ' ').slice(0, maxWords);
-  const said = `(${quoted.replace(/\.$/, '')})`;
+function quote({ words }: Trouble, key: string | undefined): string {
+  return (key ? words.replaceAll(key, '[redacted]') : words).replace(/\s+/g, ' ').slice(0, maxWords);
+}
+
+function faultFrom(trouble: Trouble, spec: ModelAgentSpec, key: string | undefined): Fault {
+  const { kind, wait } = trouble;
+  const said = `(${quote(trouble, key).replace(/\.$/, '')})`;
   const agent = `agent ${spec.name}`;
   const retryAt = wait !== undefined && wait > longestPause ? Date.now() + wait : undefined;
   switch (kind) {

@@ -39,6 +39,8 @@ export function messagesWire(setup: WireSetup): Wire<Anthropic.MessageParam> {
       const message = await stream.finalMessage();
       // The API sends empty text, and empty messages, but does not take them back.
       const content = message.content.filter((block) => block.type !== 'text' || block.text.trim());
+      // Nor a message that ends in thinking, as one does that was cut off there.
+      while (content.at(-1)?.type.endsWith('thinking')) content.pop();
       return { reply: decode(message, written), said: content.length ? [{ role: 'assistant', content }] : [] };
     },
   };

@@ -5,6 +5,12 @@ import type { Tokens } from '../protocol/spend.ts';
 /** For a model that the table does not know. Few that can use tools have less. */
 const usualWindow = 128_000;
 
+/** Models that are newer than the table, and a listed one with the same prices and window. */
+const twins = new Map([
+  ['claude-sonnet-5-6', 'claude-sonnet-5-5'],
+  ['claude-opus-5-6', 'claude-opus-5-5'],
+]);
+
 const nothing: Tokens = { input: 0, output: 0, cache_read: 0, cache_write: 0 };
 
 /** In USD, or null for a model with no known price. Cached tokens without a price of their own cost as input. */
@@ -33,5 +39,7 @@ async function lookUp(spec: ModelAgentSpec, tokens: Tokens): Promise<PriceCalcul
     cache_write_tokens: tokens.cache_write,
     output_tokens: tokens.output,
   };
-  return calcPrice(usage, spec.model, { providerId: host?.id ?? spec.provider });
+  const provider = { providerId: host?.id ?? spec.provider };
+  const twin = twins.get(spec.model);
+  return calcPrice(usage, spec.model, provider) ?? (twin ? calcPrice(usage, twin, provider) : null);
 }

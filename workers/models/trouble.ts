@@ -2,7 +2,7 @@
 import { z } from 'zod';
 
 /** A `blip` may pass in a second, and so may a `rate_limit`. A `rejected` request would only be rejected again. */
-type Kind = 'too_long' | 'money' | 'key' | 'model' | 'rate_limit' | 'rejected' | 'blip';
+type Kind = 'too_long' | 'refused' | 'money' | 'key' | 'model' | 'rate_limit' | 'rejected' | 'blip';
 
 export interface Trouble {
   kind: Kind;
@@ -29,6 +29,8 @@ const rows: Row[] = [
     label: /^(billing_error|insufficient_quota|credit_balance_exhausted)$|spend_?limit|_usage_limit_exceeded$/i,
     message: /credit balance is too low|You have reached your specified/i,
   },
+  // OpenAI's safety checks report as an error what Anthropic's report as a stop reason.
+  { kind: 'refused', label: /^(invalid_prompt|bio_policy|cyber_policy)$/ },
   { kind: 'key', statuses: [401, 403], label: /^(authentication_error|permission_error|invalid_api_key)$/ },
   { kind: 'model', statuses: [404], label: /^(not_found_error|model_not_found)$/ },
   { kind: 'rate_limit', statuses: [429], label: /^(rate_limit_error|rate_limit_exceeded|slow_down)$/ },

@@ -54,6 +54,22 @@ describe.each(apis)('over %s', (api) => {
     expect(await conversation.send(hello, never)).toMatchObject({ text: 'Done.' });
   });
 
+  test('nor does a reply that was cut off while it was still thinking', async () => {
+    const conversation = await open((await scriptedModel(api, inOrder({ thinking: 'Hm', stop: 'cut_off' }))).spec);
+    expect(await conversation.send(hello, never)).toMatchObject({ stop: 'cut_off' });
+    expect(await conversation.send(hello, never)).toMatchObject({ text: 'Done.' });
+  });
+
+  test('text that was cut through an emoji is sent as valid Unicode', async () => {
+    const cut = '🎉🎉'.slice(0, 3);
+    const { spec, requests } = await scriptedModel(api, inOrder(call('look')));
+    const conversation = await openConversation({ spec, system: cut, tools }, hour);
+    await conversation.send({ results: [], text: cut }, never);
+    await conversation.send({ results: [{ id: 'call_1_0', text: cut, failed: false }] }, never);
+    const mended = '🎉\ufffd';
+    expect(requests[1]).toMatchObject({ system: mended, texts: [mended], results: [mended] });
+  });
+
   test('the seed is sent only where it is accepted', async () => {
     const { spec, requests } = await scriptedModel(api, inOrder());
     await (await open({ ...spec, seed: 7 })).send(hello, never);
@@ -153,6 +169,17 @@ test.each<[Api, ScriptedError]>([
 ])('%s: %j is no fault, but a full conversation', async (api, error) => {
   const conversation = await open((await scriptedModel(api, () => ({ error }))).spec);
   expect(await conversation.send(hello, never)).toMatchObject({ stop: 'too_long' });
+});
+
+test.each<[Api, ScriptedReply]>([
+  ['responses', { broken: 'failed', code: 'bio_policy' }],
+  ['responses', { broken: 'error', code: 'cyber_policy' }],
+  ['chat', { error: { status: 400, code: 'invalid_prompt' } }],
+])('%s: %j is no outage, but a refusal that is not tried again', async (api, reply) => {
+  const { spec, requests } = await scriptedModel(api, () => reply);
+  const answer = await (await open(spec)).send(hello, never);
+  expect(answer).toMatchObject({ stop: 'refused', text: expect.stringContaining('A scripted error.') });
+  expect(requests).toHaveLength(1);
 });
 
 test('a server that has gone is named by the cause', async () => {

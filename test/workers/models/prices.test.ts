@@ -18,6 +18,15 @@ test('the table prices each kind of token', async () => {
   expect(await hasPrice(known)).toBe(true);
 });
 
+test.each([
+  ['claude-sonnet-5-6', 2, 10],
+  ['claude-opus-5-6', 4, 20],
+])('%s, which the table lacks, has its published prices and window', async (model, input, output) => {
+  const cost = await costOf({ ...known, model }, { input: 1000, output: 100, cache_read: 0, cache_write: 0 });
+  expect(cost).toBeCloseTo((1000 * input + 100 * output) / 1e6, 9);
+  expect(await windowOf({ ...known, model })).toBe(1_000_000);
+});
+
 test('an unknown model is never free', async () => {
   expect(await costOf(unknown, tokens)).toBeNull();
   expect(await hasPrice(unknown)).toBe(false);

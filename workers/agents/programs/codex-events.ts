@@ -55,7 +55,13 @@ const troubles: Record<string, Trouble['kind']> = {
   404: 'model',
   unauthorized: 'key',
   model_not_found: 'model',
+  api_key_spend_limit_exceeded: 'money',
+  project_spend_limit_exceeded: 'money',
+  organization_spend_limit_exceeded: 'money',
 };
+
+/** The provider's safety checks have stopped this conversation, and would let another task's through. */
+const refusals = ['invalid_prompt', 'bio_policy', 'cyber_policy'];
 
 /** Gives a reader for each run of one conversation. */
 export function codexReader(subscription: boolean): () => Run['read'] {
@@ -128,6 +134,7 @@ function lastReset(windows: z.infer<typeof limitWindow>[]): number | undefined {
 
 function verdictOf({ words = '', kind = '', retryAt }: Failure, subscription: boolean): Verdict {
   if (kind === 'context_window_exceeded') return { kind: 'too_long' };
+  if (refusals.includes(kind)) return { kind: 'refused' };
   if (kind !== 'usage_limit_exceeded')
     return { kind: 'trouble', trouble: { kind: troubles[kind] ?? 'provider', words } };
   // A key's spent credit has the same class as a plan's limit, but does not come back by itself.

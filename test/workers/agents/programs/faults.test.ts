@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import type { ScriptedError } from '../../../../scripts/scripted-model/script.ts';
+import type { ScriptedError, ScriptedReply } from '../../../../scripts/scripted-model/script.ts';
 import { type Cli, clis, needsPrograms, planToken, programNight, say, shell, usageOf } from '../../../rig/programs.ts';
 import { inOrder } from '../../../rig/scripted-model.ts';
 
@@ -76,6 +76,15 @@ test('a missing program stops its agent at once', async () => {
   const { exitCode } = await run();
   expect(repo.log).toMatchObject([{ reason: 'auth', detail: expect.stringContaining('is missing in the sandbox') }]);
   expect(exitCode).toBe(1);
+});
+
+test.each<[ScriptedReply, string]>([
+  [{ broken: 'failed', code: 'cyber_policy' }, 'failed/gave_up'],
+  [{ error: { status: 429, type: 'insufficient_quota', code: 'project_spend_limit_exceeded' } }, 'fault/auth'],
+])('to Codex, %j is no outage but %s', async (reply, ending) => {
+  const { repo, run } = await programNight('codex', () => reply);
+  await run(() => repo.log.length);
+  expect(repo.story).toEqual([`a ${ending}`]);
 });
 
 test('Codex does not start under a cost limit that it could not be held to', async () => {
