@@ -2,6 +2,7 @@ import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
+import { awakeNow } from '../../workers/sandbox/awake.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
@@ -10,6 +11,9 @@ import { remoteCommit } from './remote-branch.ts';
 
 /** Far more than touch one file between two nights. */
 const commitsTried = 50;
+
+/** One pull request that cannot be read fails at once. A remote that is down would keep each of them waiting. */
+const patience = 30_000;
 
 type Answer = 'accepted' | 'declined' | undefined;
 
@@ -22,9 +26,11 @@ export async function followUp(
 ): Promise<void> {
   const { logs } = project;
   const answered = new Set(logs.journal.read().flatMap((entry) => (entry.event === 'answered' ? entry.attempt : [])));
+  let wasted = 0;
   for (const { id, state, attempts } of queue.statuses()) {
     const line = attempts.at(-1);
     if (line?.outcome !== 'proposed' || answered.has(line.id)) continue;
+    const asked = awakeNow();
     try {
       const answer = state === 'merged' ? 'accepted' : await answerTo(project, line, tip, signal);
       if (!answer) continue;
@@ -32,8 +38,9 @@ export async function followUp(
       say(`${id}: its proposal was ${answer}`);
     } catch (error) {
       say(`${id}: what became of its proposal is not known. ${messageOf(error)}`);
-      // The rest would only wait for the same remote. The next run asks again.
-      return;
+      wasted += awakeNow() - asked;
+      // The next run asks again.
+      if (signal.aborted || wasted > patience) return;
     }
   }
 }

@@ -6,6 +6,21 @@ import type { Project } from '../queue/project.ts';
 /** gh answers in a second or two, or not at all. */
 const timeLimit = 60_000;
 
+/** gh's exit code when it has no login at all. One that the forge refuses is a plain failure. */
+const notLoggedIn = 4;
+
+/** The last two win over NO_COLOR, and would put colours into its JSON. */
+const env = {
+  GH_PROMPT_DISABLED: '1',
+  GH_NO_UPDATE_NOTIFIER: '1',
+  NO_COLOR: '1',
+  CLICOLOR_FORCE: undefined,
+  GH_FORCE_TTY: undefined,
+};
+
+/** `ssh://git@host:22/path`, and the short `git@host:path`. */
+const sshAddress = /^(?:ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/|(?:[^@/]+@)?([^:/]+):(?!\/\/)\/?)(.+)/;
+
 const pullRequestSchema = z.object({
   url: z.string(),
   state: z.enum(['OPEN', 'MERGED', 'CLOSED']),
@@ -22,6 +37,9 @@ interface Draft {
   body: string;
 }
 
+/** Only a person can mend this. */
+class Unusable extends Fault {}
+
 /** Pull requests, through the user's own `gh` and its login. */
 export class Forge {
   readonly #project: Project;
@@ -32,42 +50,66 @@ export class Forge {
     this.#project = project;
   }
 
-  /** Finds out in the evening, and not after the first task, that gh cannot be used. */
-  async require(): Promise<void> {
-    await this.#gh(['--version']).catch(() => {
-      throw new Refusal('land: pull-request needs the GitHub CLI. Install gh, and log in with `gh auth login`.');
-    });
+  /**
+   * Finds out in the evening, and not after the first task, that gh cannot be used.
+   * Any other fault is only returned, since a forge that is down now may be back by then.
+   */
+  async require(): Promise<Fault | undefined> {
+    try {
+      await this.#gh(['pr', 'list', `--repo=${await this.#repository()}`, '--limit=1', fields]);
+      return undefined;
+    } catch (error) {
+      if (error instanceof Unusable)
+        throw new Refusal('land: pull-request needs the GitHub CLI. Install gh, and log in with `gh auth login`.');
+      if (error instanceof Fault) return error;
+      throw error;
+    }
   }
 
   /** Returns its URL. One that is open for this branch already, as after a crash, is brought up to date. */
   async propose({ head, base, title, body }: Draft): Promise<string> {
-    const repository = `--repo=${await this.#repository()}`;
-    const listed = await this.#gh(['pr', 'list', repository, `--head=${head}`, '--state=open', fields]);
+    const branch = [`--repo=${await this.#repository()}`, `--head=${head}`];
+    const listed = await this.#gh(['pr', 'list', ...branch, '--state=open', fields]);
     // A fork may have a branch of the same name.
     const open = z
       .array(pullRequestSchema)
       .parse(JSON.parse(listed))
       .find(({ isCrossRepository }) => !isCrossRepository);
-    const text = [`--base=${base}`, `--title=${title}`, '--body-file=-'];
+    if (open) {
+      await this.#edit(open.url, { base, title, body });
+      return open.url;
+    }
     const said = await this.#gh(
-      open ? ['pr', 'edit', open.url, ...text] : ['pr', 'create', repository, `--head=${head}`, ...text],
+      ['pr', 'create', ...branch, `--base=${base}`, `--title=${title}`, '--body-file=-'],
       body,
     );
-    return open?.url ?? said.split('\n').at(-1) ?? '';
+    return said.split('\n').at(-1) ?? '';
   }
 
   async view(url: string): Promise<PullRequest> {
     return pullRequestSchema.parse(JSON.parse(await this.#gh(['pr', 'view', url, fields])));
   }
 
+  /** The `gh pr edit` that Debian 12 and Ubuntu 24.04 ship asks for a field that GitHub has withdrawn, and fails. */
+  async #edit(url: string, text: Omit<Draft, 'head'>): Promise<void> {
+    const { hostname, pathname } = new URL(url);
+    const path = `repos${pathname.replace(/\/pull(?=\/\d+$)/, '/pulls')}`;
+    await this.#gh(['api', path, `--hostname=${hostname}`, '--method=PATCH', '--input=-'], JSON.stringify(text));
+  }
+
   /** Left to itself, gh would prefer a fork's upstream to the remote that was pushed to. */
   async #repository(): Promise<string> {
     const { git, settings } = this.#project;
-    return (await git.text(['remote', 'get-url', '--push', '--', settings.remote ?? ''])).replace(/\/\/[^/@]+@/, '//');
+    const url = await git.text(['remote', 'get-url', '--push', '--', settings.remote ?? '']);
+    const [, long, short, path] = sshAddress.exec(url) ?? [];
+    const host = long ?? short;
+    if (!host) return url.replace(/\/\/[^/@]+@/, '//');
+    // It may be an alias in ssh's settings, which gh looks up for a remote but not for `--repo`.
+    const { stdout } = await execa('ssh', ['-G', '--', host], { stdin: 'ignore', timeout: timeLimit, reject: false });
+    return `ssh://${/^hostname (.+)/m.exec(stdout ?? '')?.[1] ?? host}/${path}`;
   }
 
   async #gh(args: string[], input = ''): Promise<string> {
-    const env = { GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', NO_COLOR: '1' };
     const result = await execa('gh', args, {
       cwd: this.#project.root,
       env,
@@ -79,8 +121,8 @@ export class Forge {
     });
     if (!result.failed) return result.stdout;
     this.#signal?.throwIfAborted();
-    throw new Fault('remote', `gh ${args.slice(0, 2).join(' ')} failed.`, {
-      excerpt: result.stderr || result.originalMessage,
-    });
+    const excerpt = result.stderr || result.originalMessage;
+    const unusable = result.code === 'ENOENT' || result.exitCode === notLoggedIn || excerpt?.includes('HTTP 401');
+    throw new (unusable ? Unusable : Fault)('remote', `gh ${args.slice(0, 2).join(' ')} failed.`, { excerpt });
   }
 }

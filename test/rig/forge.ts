@@ -1,22 +1,37 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Scratch } from './scratch.ts';
 
-/** A stand-in for `gh` that knows the flags of the few commands that nightjar uses, and refuses any other. */
-const program = `
+/**
+ * A stand-in for `gh` that knows the flags of the few commands that nightjar uses, and refuses any other.
+ * Its output and exit codes are those of gh 2.23 and 2.102.
+ */
+const program = String.raw`
 const fs = require('node:fs');
 const { parseArgs } = require('node:util');
 const file = __dirname + '/pulls.json';
 const pulls = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : [];
-const options = Object.fromEntries(['repo', 'head', 'base', 'title', 'body-file', 'state', 'json'].map((name) => [name, { type: 'string' }]));
-const { values, positionals: [, verb, url] } = parseArgs({ options: { ...options, version: { type: 'boolean' } }, allowPositionals: true });
-const text = () => ({ baseRefName: values.base, title: values.title, body: fs.readFileSync(0, 'utf8') });
-if (verb === 'list') console.log(JSON.stringify(pulls.filter(({ head, state }) => head === values.head && state === 'OPEN')));
-if (verb === 'view') console.log(JSON.stringify(pulls.find((pull) => pull.url === url)));
-if (verb === 'edit') Object.assign(pulls.find((pull) => pull.url === url), text());
-if (verb === 'create') {
-  pulls.push({ url: 'https://forge.example/pull/' + (pulls.length + 1), head: values.head, state: 'OPEN', isCrossRepository: false, ...text() });
-  console.log(pulls.at(-1).url);
-}
+const names = ['repo', 'head', 'base', 'title', 'body-file', 'state', 'json', 'limit', 'hostname', 'method', 'input'];
+const options = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const [verb, target] = positionals[0] === 'pr' ? positionals.slice(1) : positionals;
+const fail = (code, words) => (console.error(words), process.exit(code));
+const show = (json) => console.log((process.env.CLICOLOR_FORCE ? '\x1b[1;37m' : '') + JSON.stringify(json));
+const at = (url) => pulls.find((pull) => pull.url === url) ?? fail(1, 'GraphQL: Could not resolve to a PullRequest');
+const input = () => fs.readFileSync(0, 'utf8');
+
+if (fs.existsSync(__dirname + '/failure.json')) fail(...require('./failure.json'));
+if (verb === 'list') show(pulls.filter(({ head, state }) => head === values.head && state === 'OPEN'));
+else if (verb === 'view') show(at(target));
+else if (verb === 'api' && values.method === 'PATCH') {
+  const { base, ...text } = JSON.parse(input());
+  const url = target.replace(/^repos(.*)\/pulls\//, 'https://' + values.hostname + '$1/pull/');
+  Object.assign(at(url), text, { baseRefName: base });
+} else if (verb === 'create') {
+  const { repo, head, base, title } = values;
+  const url = 'https://forge.example/me/project/pull/' + (pulls.length + 1);
+  pulls.push({ url, repo, head, state: 'OPEN', isCrossRepository: false, baseRefName: base, title, body: input() });
+  console.log(url);
+} else fail(1, 'unknown command ' + verb);
 fs.writeFileSync(file, JSON.stringify(pulls));
 // As when the answer is lost on the way.
 if (verb === 'create' && fs.existsSync(__dirname + '/fail-once')) {
@@ -30,11 +45,13 @@ export function scriptedForge(repo: Scratch) {
   repo.write({ '../bin/gh': `#!${process.execPath}\n${program}` }, 0o755);
   repo.env.PATH = `${repo.dir}/bin:${repo.env.PATH}`;
   const pulls = () => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : []);
+  const change = (head: string, fields: object) =>
+    writeFileSync(file, JSON.stringify(pulls().map((pull) => (pull.head === head ? { ...pull, ...fields } : pull))));
   return {
     pulls,
     failOnce: () => repo.write({ '../bin/fail-once': '' }),
-    set(head: string, state: string) {
-      writeFileSync(file, JSON.stringify(pulls().map((pull) => (pull.head === head ? { ...pull, state } : pull))));
-    },
+    failAlways: (code: number, words: string) => repo.write({ '../bin/failure.json': JSON.stringify([code, words]) }),
+    set: (head: string, state: string) => change(head, { state }),
+    lose: (head: string) => change(head, { url: 'lost' }),
   };
 }

@@ -1,10 +1,9 @@
-import { Forge } from '../../land/forge.ts';
 import { tryAgent } from './agents.ts';
 import { tryCredential } from './credential.ts';
-import { type Finding, ok } from './finding.ts';
+import type { Finding } from './finding.ts';
 import { tryHeartbeat, tryMail, tryWebhook } from './notify.ts';
 import { tryRedis } from './redis.ts';
-import { tryBranch, tryDisk, tryRemote, trySettings, trySigning, tryTasks } from './repository.ts';
+import { tryBranch, tryDisk, tryForge, tryRemote, trySettings, trySigning, tryTasks } from './repository.ts';
 import { tryPrograms, trySandbox } from './sandbox.ts';
 import type { Trial } from './trial.ts';
 
@@ -20,7 +19,7 @@ export function partsOf(trial: Trial): Part[] {
     ['settings', () => trySettings(trial)],
     ['tasks', () => tryTasks(trial)],
     remote && ['remote', () => tryRemote(trial, remote)],
-    settings.land === 'pull-request' && ['gh', () => new Forge(trial.project).require().then(() => ok('gh starts.'))],
+    settings.land === 'pull-request' && ['gh', () => tryForge(trial)],
     ['branch', () => tryBranch(trial)],
     ['signing', () => trySigning(trial)],
     ['disk', () => tryDisk(trial)],

@@ -1,5 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { Committer } from '../../land/committer.ts';
+import { Forge } from '../../land/forge.ts';
 import { Queue } from '../../queue/queue.ts';
 import { readSettings } from '../../queue/read-settings.ts';
 import { isEnabled } from '../../queue/repository.ts';
@@ -25,6 +26,12 @@ export async function tryTasks({ project }: Trial): Promise<Finding> {
 export async function tryRemote(trial: Trial, remote: string): Promise<Finding> {
   await rehearsePush(trial.project, remote, await trial.tip(), trial.orders.signal);
   return ok(`${remote} gives ${trial.project.branch}, and allows a dry run of a push.`);
+}
+
+export async function tryForge({ project, orders }: Trial): Promise<Finding> {
+  const fault = await new Forge(project, orders.signal).require();
+  if (!fault) return ok(`gh is logged in, and lists the pull requests of ${project.settings.remote}.`);
+  return problem(`${fault.message}\n${fault.ending.excerpt?.trim() ?? ''}`);
 }
 
 export async function tryBranch(trial: Trial): Promise<Finding> {
