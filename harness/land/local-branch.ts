@@ -61,7 +61,7 @@ async function obstacle(
   from: string,
   to: string,
 ): Promise<Advance | undefined> {
-  const operation = operationIn(worktree);
+  const operation = await operationIn(project, worktree);
   if (operation) return inTheWay(`a ${operation} is under way in ${worktree.root}`);
   // Until the lock was ours the user could commit, or switch to another branch.
   if (!(await isStillAt(project, worktree, from))) return { kind: 'moved' };

@@ -54,8 +54,14 @@ export function gitDirs({ commonDir }: Repository): string[] {
   return [commonDir, ...(existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [])];
 }
 
-export function operationIn({ gitDir }: Worktree): string | undefined {
-  return Object.entries(operations).find(([file]) => existsSync(join(gitDir, file)))?.[1];
+export async function operationIn({ git }: Repository, { root, gitDir }: Worktree): Promise<string | undefined> {
+  const byFile = Object.entries(operations).find(([file]) => existsSync(join(gitDir, file)))?.[1];
+  if (byFile || !existsSync(join(gitDir, 'reftable'))) return byFile;
+  // These two are refs, and in a reftable a ref has no file of its own.
+  for (const ref of ['CHERRY_PICK_HEAD', 'REVERT_HEAD'] as const) {
+    if (await git.with({ cwd: root }).resolve(ref)) return operations[ref];
+  }
+  return undefined;
 }
 
 /** An operation on the branch in any worktree, which would drop a commit that landed under it. */

@@ -7,8 +7,12 @@ const deadline = 10 * 60_000;
 /** Enough for a push that is going well to finish. */
 const grace = 3000;
 
+/** Those that our commands set off. Newer gits also take hooks from the settings, whatever `core.hooksPath` says. */
+const hookEvents = ['reference-transaction', 'post-index-change', 'pre-push'];
+const noHooks = ['core.hooksPath=/dev/null', ...hookEvents.map((event) => `hook.${event}.enabled=false`)];
+
 /** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
-const alwaysSet = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+const alwaysSet = [...noHooks, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
 
 interface GitOptions {
   input?: string | Uint8Array;
