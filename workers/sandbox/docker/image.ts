@@ -15,7 +15,8 @@ const LAST_LINES = 15;
 
 interface Progress {
   stream?: string;
-  error?: string;
+  /** The engine's API has deprecated the plain `error` beside it. */
+  errorDetail?: { message: string };
 }
 
 /** The name of the sandbox's image, pulled or built if the engine lacks it. */
@@ -52,8 +53,8 @@ async function pull(engine: Engine, image: string, setting: string, { say, signa
     await engine.call(
       `pull ${image}`,
       async (docker, abortSignal) => {
-        const failure = (await follow(docker, await docker.pull(image, { abortSignal }))).find(({ error }) => error);
-        if (failure) throw new Error(failure.error);
+        const failure = failureIn(await follow(docker, await docker.pull(image, { abortSignal })));
+        if (failure !== undefined) throw new Error(failure);
       },
       { deadline: IMAGE_MS, signal },
     );
@@ -79,7 +80,7 @@ async function build(engine: Engine, recipe: string, tag: string, host: SandboxH
     )
     .finally(() => rm(context, { recursive: true, force: true }));
 
-  const failure = events.find(({ error }) => error)?.error;
+  const failure = failureIn(events);
   if (failure === undefined) return;
   const remedy = /^(COPY|ADD) failed/.test(failure)
     ? 'The build has no context, so COPY and ADD cannot reach your files. Use `setup`, or build it yourself and set sandbox.image.'
@@ -87,6 +88,10 @@ async function build(engine: Engine, recipe: string, tag: string, host: SandboxH
   const output = events.map(({ stream }) => stream ?? '').join('');
   const lastLines = output.trimEnd().split('\n').slice(-LAST_LINES);
   throw new Refusal([`The sandbox's image could not be built: ${failure}`, ...lastLines, remedy].join('\n'));
+}
+
+function failureIn(events: Progress[]): string | undefined {
+  return events.find(({ errorDetail }) => errorDetail)?.errorDetail?.message;
 }
 
 /** The engine answers 200 at once, and reports a failure among these events. */
