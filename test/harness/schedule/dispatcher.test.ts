@@ -128,6 +128,15 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     expect(at.read(job, 'first-run-2.log')).toContain('suite passed');
   });
 
+  test("a step's evidence goes into a folder of its own among the attempt's", async () => {
+    const at = home();
+    const job = await at.attemptJob('echo said; echo x > a.txt', { attemptId: 'attempt/step-2' });
+    const { work } = await (await open(at)).attempt(job, { signal: never });
+    expect(await at.stores.private.text(['show', `${work}:a.txt`])).toBe('x');
+    expect(at.stores.workOf(job.id)).toBe(work);
+    expect([readdirSync(at.evidence('attempt')), at.read(job, 'transcript.log')]).toEqual([['step-2'], 'said\n']);
+  });
+
   test('carried work arrives, and large work and output come back whole', async () => {
     const at = home();
     const large = randomBytes(700_000).toString('base64');
