@@ -67,7 +67,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
       status.stackOn = proposalToStackOn(status.task?.needs ?? [], byId, facts.git);
     if (pending.length > 0 && !status.stackOn) change(status, 'waiting', 'needs', `It needs ${pending.join(', ')}.`);
     else if (facts.baseIsRed && !status.task?.fixes_suite) {
-      change(status, 'waiting', 'base_red', 'The suite fails on the target branch.');
+      change(status, 'waiting', 'base_red', 'The target branch fails its checks.');
     }
   }
   return statuses;

@@ -164,6 +164,7 @@ export class Attempt {
           `It conflicts with what has landed since, in ${verdict.paths.join(', ')}.`,
         );
       case 'failed':
+        this.record.note({ ratchets: verdict.shortfall.ratchets ?? this.record.findings.ratchets });
         return whoseFailure(verdict, prover, baseline);
     }
   }

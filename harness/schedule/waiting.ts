@@ -10,7 +10,7 @@ export function waitingReasons(statuses: TaskStatus[], pauses: [Scope, Pause][],
   const counts: [number, string][] = [
     [those('queued'), pauses.length > 0 ? 'ready to start' : 'waiting for a free worker'],
     [those('waiting', 'needs'), 'waiting for other tasks to merge'],
-    [those('waiting', 'base_red'), 'waiting for the suite to pass on the target'],
+    [those('waiting', 'base_red'), 'waiting for the target to pass its checks'],
     [those('blocked'), 'blocked until you act'],
   ];
   return [
@@ -22,6 +22,6 @@ export function waitingReasons(statuses: TaskStatus[], pauses: [Scope, Pause][],
 /** How a run ends in which nothing more can start. */
 export function drained(statuses: TaskStatus[], branch: string): RunEnd {
   return statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')
-    ? { kind: 'base_red', detail: `Mend the suite on ${branch}, or add a task with fixes_suite: true.` }
+    ? { kind: 'base_red', detail: `Mend what fails on ${branch}, or add a task with fixes_suite: true.` }
     : { kind: 'drained', detail: 'Nothing more could start.' };
 }

@@ -86,7 +86,7 @@ test('a task that keeps failing is set aside, mailed first, and merges once it i
 
   expect(await repo.states()).toEqual({ easy: 'merged', hard: 'set_aside', later: 'blocked' });
   const retry = repo.log.findLast((line) => line.task === 'hard');
-  expect(repo.evidence(retry, 'prompt-1.md')).toMatch(/The last attempt failed[\s\S]*not ok 1/);
+  expect(repo.evidence(retry, 'prompt-1.md')).toMatch(/An earlier attempt failed[\s\S]*not ok 1/);
   expect(repo.git('show', 'nightjar/hard:guess.txt')).toBe('2');
   const [{ subject, text, html }] = mailbox.mails;
   expect(subject).toMatch(/1 set aside.*1 merged|1 merged.*1 set aside/);

@@ -59,14 +59,7 @@ async function work(scene: Scene): Promise<Ending | undefined> {
   const { verdict, cutShort } = await rounds(scene, judge);
   const end = cutShort ?? verdict;
   const isJudged = !end || (end.outcome === 'failed' && end.reason !== 'gave_up');
-  const { tests } = scene.result;
-  if (isJudged)
-    scene.result.credit = await score(
-      scene,
-      report,
-      verdict,
-      verdict?.reason === 'test_failed' ? { test: tests } : { suite: tests },
-    );
+  if (isJudged) scene.result.credit = await score(scene, report, verdict, judge.reports);
   return end;
 }
 

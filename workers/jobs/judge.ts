@@ -6,6 +6,7 @@ import { lostTests } from '../checks/reports/lost-tests.ts';
 import type { Copy } from '../checks/review/request.ts';
 import { workspaceIn } from '../git/checkout.ts';
 import { unresolvedFiles } from '../git/trees.ts';
+import type { VerifyResult } from '../protocol/jobs.ts';
 import { type Ending, ending, Fault, Halt } from '../protocol/outcomes.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import { atSite } from './bench.ts';
@@ -28,6 +29,8 @@ export class Judge {
   #hasAsked = false;
   /** The closing words that the last verdict asked about, when that was all it found. */
   queried: string | undefined;
+  /** Of the latest first run. */
+  reports: VerifyResult['reports'] = {};
   /** The remark on the latest closing words. */
   #mark: string | undefined;
 
@@ -69,6 +72,7 @@ export class Judge {
     const { job, site, result, signal } = this.#scene;
     const commands = { test: job.task.test, suite: job.workspace_suite ? job.suite : undefined };
     const { failure, reports } = await site.checks(`first-run-${result.rounds}`, signal).inOrder(commands);
+    this.reports = reports;
     result.tests = reports[failure?.check ?? 'suite'];
     if (failure) {
       const reason = failure.check === 'test' ? 'test_failed' : 'suite_failed';

@@ -2,6 +2,7 @@ import { describeFailure } from '../checks/checks.ts';
 import { type Credit, scoreOf } from '../protocol/credit.ts';
 import type { AttemptJob, CheckFailure } from '../protocol/jobs.ts';
 import type { Ending } from '../protocol/outcomes.ts';
+import type { RatchetSpec } from '../protocol/ratchets.ts';
 import { fenced, list, paragraphs } from './markdown.ts';
 
 type Setback = Pick<Ending, 'detail' | 'excerpt'>;
@@ -15,7 +16,7 @@ export interface Survey {
 
 /** The task as an agent first reads it. */
 export function taskPrompt(job: AttemptJob, { hints, failing }: Survey): string {
-  const { task, suite, plan, carried, previous } = job;
+  const { task, suite, ratchets, plan, carried, previous } = job;
   const isInStep = plan && plan.done < plan.steps.length;
   return paragraphs(
     `# Task: ${task.id}`,
@@ -32,6 +33,8 @@ export function taskPrompt(job: AttemptJob, { hints, failing }: Survey): string 
       'by hand. Meet the spec, not only the test. If it cannot be done as written, stop and say why.',
     'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
       'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
+    ratchets &&
+      `The change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     task.given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(task.given)}`,
     hints.trim(),
@@ -61,6 +64,10 @@ function planSection({ steps, done }: NonNullable<AttemptJob['plan']>): string {
       : 'All its steps are done. Finish the task: mend what still fails, and clear away what only the steps needed.',
     ...steps.map(({ spec, test }, at) => `## Step ${at + 1} (${mark(at)})\n\n${spec}\n\n${fenced(test)}`),
   ).trimEnd();
+}
+
+function counts(ratchet: RatchetSpec): string {
+  return `${ratchet.name}: ${'command' in ratchet ? ratchet.command : `duplicated code in ${ratchet.duplicates.join(', ')}`}`;
 }
 
 function creditSentence(credit: Credit): string {
