@@ -26,7 +26,7 @@ export async function main([id = '']: string[], options: Options & { why?: strin
   const tell = (event: NightEvent): void => void (event.kind === 'note' && warn(event.text));
   const night = await openNight(project, queue, 'revert', { workers: 1, signal: stop.signal, tell });
   print(`Running the suite on a fresh checkout of ${project.branch} without ${id}…`);
-  const { outcome, detail, excerpt } = await revertTask(night, id, stop.signal).finally(() =>
+  const { outcome, detail, excerpt } = await revertTask(night, id, stop.signal, options.why).finally(() =>
     night.dispatcher.close?.(),
   );
   if (outcome === 'merged' || outcome === 'proposed') {

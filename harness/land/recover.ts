@@ -86,7 +86,7 @@ async function clearRefLocks(project: Project): Promise<void> {
   const locks = [
     join(commonDir, `${targetRef}.lock`),
     join(commonDir, 'packed-refs.lock'),
-    ...gitDirs(project).map((gitDir) => join(gitDir, 'HEAD.lock')),
+    ...gitDirs(project).flatMap((gitDir) => [join(gitDir, 'HEAD.lock'), join(gitDir, 'reftable/tables.list.lock')]),
     ...(statSync(ours, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(ours) : []).map((name) =>
       join(ours, name),
     ),

@@ -51,7 +51,7 @@ export async function findRepository(folder: string): Promise<Repository> {
   const [root = '', commonDir = ''] = paths.split('\n');
   const config = new Map(Object.entries(listed.all).map(([key, value]) => [key, [value].flat().at(-1) ?? '']));
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !locationVariables.test(name)));
-  return { root, commonDir, config, git: new Git(root, env, withoutFilters(config)) };
+  return { root, commonDir, config, git: new Git(root, env, [...withoutFilters(config), ...withoutHooks(config)]) };
 }
 
 /** A filter may be a script in the repository, which an agent may have written. */
@@ -59,6 +59,13 @@ function withoutFilters(config: ReadonlyMap<string, string>): string[] {
   return [...config.keys()]
     .filter((key) => key.startsWith('filter.'))
     .map((key) => (key.endsWith('.required') ? `${key}=false` : `${key}=`));
+}
+
+/** git 2.54 runs hooks that the settings define, and switches them off only by name. */
+function withoutHooks(config: ReadonlyMap<string, string>): string[] {
+  return [...config.keys()]
+    .filter((key) => /^hook\..+\.command$/.test(key))
+    .map((key) => key.replace(/command$/, 'enabled=false'));
 }
 
 export function isEnabled(value: string | undefined, byDefault: boolean): boolean {

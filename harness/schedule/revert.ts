@@ -12,7 +12,7 @@ import type { Night } from './night.ts';
 import { routeFor } from './route.ts';
 
 /** Takes a task's commit back the way that it came: through a clean run, and by the same way of landing. */
-export async function revertTask(night: Night, id: string, signal: AbortSignal): Promise<Ending> {
+export async function revertTask(night: Night, id: string, signal: AbortSignal, why?: string): Promise<Ending> {
   const { project, queue, dispatcher } = night;
   const { git, stores, logs, branch } = project;
   const landed = queue.history.landings.get(id)?.findLast(({ revertedAt }) => revertedAt === undefined)?.commit;
@@ -29,7 +29,9 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal):
 
   const written = queue.tasks().tasks.find((task) => task.id === id);
   const subject = await git.text(['log', '-1', '--no-show-signature', '--format=%s', landed]);
-  const message = `Revert "${subject}"\n\nThis reverts commit ${landed}.\n`;
+  // On one line, so that no part of it is read as a trailer.
+  const reason = why ? `Why: ${why.replace(/\s+/g, ' ')}\n\n` : '';
+  const message = `Revert "${subject}"\n\n${reason}This reverts commit ${landed}.\n`;
   const work = { base: landed, commit: await commitTree(stores.private, `${landed}^`, landed, message) };
   // The tests that came with the change go with it.
   const task = plainTask(id, { spec: message, test: 'true', may_change: ['**'] });

@@ -31,6 +31,7 @@ const STORES: { folder?: string; variable?: string; program?: string; versions?:
 const INSTALLATIONS = [
   { sign: 'bin/node', parts: ['lib', 'include'] },
   { sign: 'bin/python3', parts: ['lib', 'lib64', 'include', 'pyvenv.cfg', 'ssl'] },
+  { sign: 'conda-meta', parts: ['lib', 'libexec', 'include', 'share', 'ssl'] },
   { sign: 'bin/ruby', parts: ['lib', 'include'] },
   { sign: 'bin/rustc', parts: ['lib', 'libexec'] },
   { sign: 'bin/go', parts: ['api', 'lib', 'misc', 'pkg/tool', 'pkg/include', 'src', 'go.env', 'VERSION'] },

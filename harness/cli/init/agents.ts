@@ -37,7 +37,7 @@ const known: KnownAgent[] = [
   sonnet,
   {
     name: 'gpt',
-    keys: '{ provider: openai, model: gpt-6.3-astra }',
+    keys: '{ provider: openai, model: gpt-6.3-astra, price: { input: 8, output: 40, cache_read: 0.4 } }',
     variable: 'OPENAI_API_KEY',
     step: 'Export OPENAI_API_KEY.',
   },
