@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import type { Git } from '../../workers/git/git.ts';
-import { onDisk } from '../../workers/git/paths.ts';
+import { onDisk, parents } from '../../workers/git/paths.ts';
 import { type Blob, type Change, modes } from '../../workers/git/trees.ts';
 
 /** Whether something is as the branch had it, as the change leaves it, or neither, and so the user's. */
@@ -82,9 +82,4 @@ async function readDisk(git: Git, root: string, changed: Set<string>): Promise<M
     for (const [at, { path, mode }] of files.entries()) found.set(path, { mode, id: ids[at] ?? '' });
   }
   return found;
-}
-
-/** Outermost first. */
-export function parents(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

@@ -4,10 +4,10 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, r
 import { join } from 'node:path';
 import { copyIndex } from '../../workers/git/checkout.ts';
 import type { Git } from '../../workers/git/git.ts';
-import { onDisk, readablePath, zeroTerminated } from '../../workers/git/paths.ts';
+import { onDisk, parents, readablePath, zeroTerminated } from '../../workers/git/paths.ts';
 import { changesBetween, modes, setInIndex } from '../../workers/git/trees.ts';
 import { isEnabled, type Repository } from '../queue/repository.ts';
-import { parents, type Surveyed, survey } from './checkout-survey.ts';
+import { type Surveyed, survey } from './checkout-survey.ts';
 import type { Worktree } from './worktrees.ts';
 
 /** The index and the files that a landing needs, made ready beside the real ones. The caller holds the index lock. */

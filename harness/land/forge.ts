@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { z } from 'zod';
 import { Fault, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
@@ -105,11 +104,13 @@ export class Forge {
     const host = long ?? short;
     if (!host) return url.replace(/\/\/[^/@]+@/, '//');
     // It may be an alias in ssh's settings, which gh looks up for a remote but not for `--repo`.
+    const { execa } = await import('execa');
     const { stdout } = await execa('ssh', ['-G', '--', host], { stdin: 'ignore', timeout: timeLimit, reject: false });
     return `ssh://${/^hostname (.+)/m.exec(stdout ?? '')?.[1] ?? host}/${path}`;
   }
 
   async #gh(args: string[], input = ''): Promise<string> {
+    const { execa } = await import('execa');
     const result = await execa('gh', args, {
       cwd: this.#project.root,
       env,

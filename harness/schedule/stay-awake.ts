@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
 
 /** Each runs `cat`, which ends when this process closes its input or dies, so no hold outlives a run. */
 const inhibitors: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
@@ -10,6 +10,8 @@ const inhibitors: Partial<Record<NodeJS.Platform, [string, ...string[]]>> = {
 export function stayAwake(): () => void {
   const [program, ...args] = inhibitors[process.platform] ?? [];
   if (!program) return () => {};
-  const holder = execa(program, args, { stdout: 'ignore', stderr: 'ignore', detached: true, reject: false });
+  const holder = spawn(program, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true });
+  // It may be missing, or not allowed.
+  for (const part of [holder, holder.stdin]) part.on('error', () => {});
   return () => holder.stdin.end();
 }

@@ -360,3 +360,14 @@ test('a branch called nightjar is refused at the start', async () => {
 
   expect((await repo.morningAfter(repo.nightjar('run'), [2])).stderr).toContain('Rename it');
 });
+
+test('a given file stays in its place when the agent moves its folder behind a link', async () => {
+  const repo = repository({
+    tasks: [{ id: 'a', spec: 'Do it.', test: 'test -e a.txt', given: ['checks/given'] }],
+    agent: `${honest}; mv checks moved; ln -s moved checks`,
+  });
+  repo.write({ 'checks/given': 'Mine.\n' });
+  await repo.night();
+
+  expect(repo.git('ls-tree', '-r', '--name-only', 'main')).toBe('README.md\na.txt\nchecks/given\nmoved/given');
+});

@@ -16,3 +16,8 @@ export function onDisk(folder: string, raw: string): Buffer {
 export function zeroTerminated(raw: string[]): Buffer {
   return Buffer.from(raw.map((field) => `${field}\0`).join(''), 'latin1');
 }
+
+/** Outermost first. */
+export function parents(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

@@ -3,9 +3,9 @@ import { basename, join } from 'node:path';
 import { Fault, messageOf } from '../protocol/outcomes.ts';
 import { checkoutGit, workspaceIn } from './checkout.ts';
 import type { Git } from './git.ts';
-import { onDisk, zeroTerminated } from './paths.ts';
+import { onDisk, parents, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
-import { commitTree } from './trees.ts';
+import { commitTree, modes } from './trees.ts';
 
 /** Paths are raw. */
 interface State {
@@ -66,12 +66,13 @@ export class Workspace {
 
   /** Whatever differs now was made by `setup`. */
   async discountSetup(): Promise<void> {
-    for (const path of (await Promise.all([this.#newFiles(), this.#changedFiles()])).flat()) this.#discount(path);
+    const { added, changed } = await this.#differences();
+    for (const path of [...added, ...changed]) this.#discount(path);
   }
 
   /** Undoes what a check wrote, but for ignored files and those of `setup`. */
   async tidy(): Promise<void> {
-    const [added, changed] = await Promise.all([this.#newFiles(), this.#changedFiles()]);
+    const { added, changed } = await this.#differences();
     for (const path of added) {
       if (Object.hasOwn(this.#state.bySetup, path)) this.#discount(path);
       else rmSync(this.#path(path), { recursive: true, force: true });
@@ -109,17 +110,17 @@ export class Workspace {
 
   /** Never `git add -A`, which would run a nested repository's filters on the host. */
   async #writeTree(): Promise<string> {
-    let [added, changed] = await Promise.all([this.#newFiles(), this.#changedFiles()]);
+    let { added, changed } = await this.#differences();
     const overwritten = changed.filter((path) => this.#state.fixed.includes(path));
     if (overwritten.length > 0) {
       await this.#restore(overwritten);
-      [added, changed] = await Promise.all([this.#newFiles(), this.#changedFiles()]);
+      ({ added, changed } = await this.#differences());
     }
     // git lists a nested repository as one folder and will not look inside. Without its `.git` it is plain files.
     while (added.some((path) => path.endsWith('/'))) {
       for (const path of added.filter((path) => path.endsWith('/')))
         rmSync(this.#path(`${path}.git`), { recursive: true });
-      added = await this.#newFiles();
+      ({ added } = await this.#differences());
     }
     // Apart from the rest, since a folder replaced by a link would stop git halfway.
     const links = added.filter((path) => lstatSync(this.#path(path)).isSymbolicLink());
@@ -132,12 +133,20 @@ export class Workspace {
     return this.#git.text(['write-tree']);
   }
 
-  async #newFiles(): Promise<string[]> {
-    return this.#notBySetup(await this.#git.fields(['ls-files', '-z', '--others', '--exclude-standard']));
-  }
-
-  async #changedFiles(): Promise<string[]> {
-    return this.#notBySetup(await this.#git.fields(['diff-files', '-z', '--name-only', '--ignore-submodules']));
+  /** Against our own index. What happens inside a submodule is none of them. */
+  async #differences(): Promise<{ added: string[]; changed: string[] }> {
+    const asked = ['--others', '--exclude-standard', '--modified'];
+    const lines = await this.#git.fields(['ls-files', '-z', '-t', '--stage', ...asked]);
+    const added = lines.filter((line) => line.startsWith('? ')).map((line) => line.slice(2));
+    const pathsOf = (tag: string): string[] =>
+      lines
+        .filter((line) => line.startsWith(tag) && !line.startsWith(`${tag} ${modes.submodule}`))
+        .map((line) => line.slice(line.indexOf('\t') + 1));
+    // git would look through a link that has taken a folder's place, and might find the same files.
+    const isNew = new Set(added);
+    const displaced = pathsOf('H').filter((path) => parents(path).some((folder) => isNew.has(folder)));
+    const changed = [...new Set([...pathsOf('C'), ...displaced])];
+    return { added: this.#notBySetup(added), changed: this.#notBySetup(changed) };
   }
 
   #discount(path: string): void {

@@ -9,7 +9,7 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { homeIn, removeTree, sweepSandboxes } from '../sandbox/open.ts';
 import { redactorOfVariables } from '../sandbox/redact.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
-import { discard } from './cache/scratch.ts';
+import { discard } from './discard.ts';
 
 /** What a machine provides for jobs. */
 export interface Bench {
@@ -68,9 +68,7 @@ export async function atSite<T>(
     }
   } finally {
     rescueWork(stores, dir);
-    // Deleting what was restored takes nearly as long as copying it, and nothing needs to wait for that.
-    if (job.cache) await discard(stores, dir);
-    await removeTree(dir);
+    await discard(stores, dir);
   }
 }
 

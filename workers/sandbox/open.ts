@@ -98,5 +98,5 @@ export async function sweepSandboxes(folder: string): Promise<void> {
   await endFamily({ mark: owner.id });
   const containers = existsSync(owner.containers) ? readdirSync(owner.containers) : [];
   if (containers.length > 0) await (await import('./docker/sweep.ts')).sweepContainers(owner, containers);
-  await Promise.all([owner.pipes, owner.scratch].map(removeTree));
+  await removeTree(owner.pipes, owner.scratch);
 }

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, constants, existsSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
-import { execa } from 'execa';
+import { start } from '../git/child.ts';
 
 /** Making pipes costs a process, so they are made several at a time and used again. */
 const BATCH = 8;
@@ -61,7 +61,8 @@ export class Pipes {
   async #make(): Promise<void> {
     mkdirSync(this.#folder, { recursive: true });
     const paths = Array.from({ length: BATCH }, () => join(this.#folder, randomUUID()));
-    await execa('mkfifo', ['-m', '600', ...paths], { stdin: 'ignore', detached: true });
+    const { code, stderr } = await start('mkfifo', ['-m', '600', ...paths], { env: { PATH: process.env.PATH } }).ended;
+    if (code !== 0) throw new Error(`mkfifo failed: ${stderr.trim()}`);
     this.#free.push(...paths);
   }
 }

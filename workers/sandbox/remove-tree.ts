@@ -3,14 +3,17 @@ import { chmod, lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { start } from '../git/child.ts';
 
-/** Deletes a folder even if it holds read-only ones, as Go's module cache does. Links are never followed. */
-export async function removeTree(dir: string): Promise<void> {
-  if (!lstatSync(dir, { throwIfNoEntry: false })) return;
+/** Deletes folders even if they hold read-only ones, as Go's module cache does. Links are never followed. */
+export async function removeTree(...dirs: string[]): Promise<void> {
+  const present = dirs.filter((dir) => lstatSync(dir, { throwIfNoEntry: false }));
+  if (present.length === 0) return;
   // The system's `rm` is several times faster than node:fs.
-  const { code } = await start('rm', ['-rf', '--', dir], { env: { PATH: process.env.PATH } }).ended;
+  const { code } = await start('rm', ['-rf', '--', ...present], { env: { PATH: process.env.PATH } }).ended;
   if (code === 0) return;
-  await unlock(dir);
-  await rm(dir, { recursive: true, force: true, maxRetries: 2 });
+  for (const dir of present) {
+    await unlock(dir);
+    await rm(dir, { recursive: true, force: true, maxRetries: 2 });
+  }
 }
 
 async function unlock(dir: string): Promise<void> {

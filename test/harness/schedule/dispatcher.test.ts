@@ -140,7 +140,7 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
   test('carried work arrives, and large work and output come back whole', async () => {
     const at = home();
     const large = randomBytes(700_000).toString('base64');
-    const carried = { ...(await at.commitWith('large', large)), conflicts: [], finished: false };
+    const carried = { ...(await at.commitWith('large', large)), conflicts: [], state: 'cut_off' };
     const job = await at.attemptJob('tr a-z A-Z < large > a.txt; seq 200000', { carried });
     const { work, ending } = await (await open(at)).attempt(job, { signal: never });
     expect(ending).toBeUndefined();

@@ -5,9 +5,10 @@ import type { Stores } from '../../git/stores.ts';
 import type { AttemptJob, CheckFailure, VerifyJob } from '../../protocol/jobs.ts';
 import { messageOf } from '../../protocol/outcomes.ts';
 import { atSite, type Bench } from '../bench.ts';
+import { discard, scratchPath } from '../discard.ts';
 import { takeOutputs } from './outputs.ts';
-import { discard, runTool, scratchPath } from './scratch.ts';
 import { Shelf } from './shelf.ts';
+import { runTool } from './tools.ts';
 
 interface Order {
   /** That of `job.base`. */

@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
+import { discard, scratchPath } from '../discard.ts';
 import type { Output } from './outputs.ts';
-import { discard, runTool, scratchPath } from './scratch.ts';
+import { runTool } from './tools.ts';
 
 /** The target's entry, the one before it for attempts still under way, and one for another branch or image. */
 const entriesKept = 3;
