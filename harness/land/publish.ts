@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git } from '../../workers/git/git.ts';
+import { lfsAttributes } from '../../workers/git/lfs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { copyCommits, readLines } from '../../workers/git/stores.ts';
 import { entriesOf, modes } from '../../workers/git/trees.ts';
@@ -19,11 +20,8 @@ export async function publish(project: Project, commit: string): Promise<void> {
 
 /** A checkout would get pointers for files, and a changed file would land in the history whole. */
 async function refuseLfs(git: Git, commit: string): Promise<void> {
-  const grep = ['grep', '-lz', '-E', '^[^#]*filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
-  const [found] = await git.fields(grep, { allow: [1] });
-  if (!found) return;
-  const file = readablePath(found.slice(commit.length + 1));
-  throw new Refusal(`This repository uses Git LFS (see ${file}), which nightjar does not support.`);
+  const [file] = await lfsAttributes(git, commit);
+  if (file) throw new Refusal(`This repository uses Git LFS (see ${file}), which nightjar does not support.`);
 }
 
 /** Their commits come from the user's own checkouts of them, so that no credentials or network are needed. */

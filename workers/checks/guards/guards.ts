@@ -1,4 +1,5 @@
 import type { Git } from '../../git/git.ts';
+import { lfsAttributes } from '../../git/lfs.ts';
 import type { Stores } from '../../git/stores.ts';
 import { type Ending, ending, type Reason } from '../../protocol/outcomes.ts';
 import { isPresent } from './blobs.ts';
@@ -20,7 +21,7 @@ export interface Guarded {
   /** The agent's work. */
   to: string;
   protect: string[];
-  /** Lifts every guard but the one for secrets. */
+  /** Lifts every guard but those for Git LFS and for secrets. */
   mayChange: string[];
   /** Hides the run's own secrets. */
   redact: Redact;
@@ -68,6 +69,12 @@ const guards: Guard[] = [
         .map(({ name, size }) => `${name} (${megabytes(size)})`),
     say: (what) =>
       `The change adds over ${megabytes(mostGrowth)} to one file, which must be removed or cut down: ${what}.`,
+  },
+  {
+    reason: 'tampered',
+    find: ({ git, to, difference }) =>
+      difference.files.some(({ name }) => name.endsWith('.gitattributes')) ? lfsAttributes(git, to) : [],
+    say: (what) => `The change turns on Git LFS, which nightjar does not support. Take filter=lfs out of ${what}.`,
   },
   {
     reason: 'secret',

@@ -27,6 +27,13 @@ test('no change passes', async () => {
   expect(await judge({}, {})).toBeUndefined();
 });
 
+test('Git LFS may not be turned on, whatever the task allows, since every later run would be refused', async () => {
+  const change = { 'art/.gitattributes': '*.png filter=lfs diff=lfs merge=lfs -text\n' };
+  const found = await judge({}, change, { mayChange: ['**'] });
+  expect(found).toMatchObject({ reason: 'tampered', detail: expect.stringContaining('out of art/.gitattributes.') });
+  expect(await judge({}, { '.gitattributes': '# Not filter=lfs\n*.png binary\n' })).toBeUndefined();
+});
+
 describe('protected paths', () => {
   test.each([
     'nightjar.yaml',
