@@ -27,11 +27,12 @@ for (const name of ['fdatasyncSync', 'renameSync', 'linkSync', 'rmSync', 'rmdirS
   };
 }
 
-const writers = /\b(update-ref|unpack-objects|index-pack|push|fetch|update-index|checkout-index|read-tree)\b/;
+/** A whole argument: every call of git also names the `pre-push` hook, to switch it off. */
+const writers = /^(update-ref|unpack-objects|index-pack|push|fetch|update-index|checkout-index|read-tree)$/;
 const { spawn } = childProcess;
 childProcess.spawn = (program, args, options) => {
   const child = spawn(program, args, options);
-  const writer = program === 'git' ? writers.exec(args.join(' '))?.[0] : /sh$|bwrap$/.test(program) && 'a command';
+  const writer = program === 'git' ? args.find((arg) => writers.test(arg)) : /sh$|bwrap$/.test(program) && 'a command';
   // The child lives on, as it would after a real kill. Its input gets a moment to reach it.
   if (writer) setImmediate(() => step(`starting ${writer}`));
   if (writer === 'update-ref' || writer === 'push') child.prependListener('exit', () => step(`the end of ${writer}`));
