@@ -26,10 +26,11 @@ export function unfinishedMessage(line: AttemptLine, failures: number): string {
 }
 
 /** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
-export function stepMessage({ id, steps }: Task, number: number, { key, base }: StepFacts): string {
+export function stepMessage({ id, steps, given }: Task, number: number, { key, base }: StepFacts): string {
   const opening = openingOf(steps[number - 1]?.spec.replaceAll('\0', '') ?? '').replace(/\.$/, '');
   const subject = shorten(`${id}, step ${number} of ${steps.length}: ${opening}`, subjectWidth);
-  return `${subject}\n\nNightjar-Step: ${key} ${base}\n`;
+  const files = given.map(({ to }) => `Nightjar-Given: ${to}\n`).join('');
+  return `${subject}\n\nNightjar-Step: ${key} ${base}\n${files}`;
 }
 
 interface StepFacts {
@@ -37,9 +38,10 @@ interface StepFacts {
   base: string;
 }
 
-export function readStep(message: string): StepFacts | undefined {
+export function readStep(message: string): (StepFacts & { given: string[] }) | undefined {
   const [, key, base] = /^Nightjar-Step: (\S+) ([0-9a-f]+)$/m.exec(message) ?? [];
-  return key && base ? { key, base } : undefined;
+  const given = [...message.matchAll(/^Nightjar-Given: (.+)$/gm)].map(([, path = '']) => path);
+  return key && base ? { key, base, given } : undefined;
 }
 
 export interface Unfinished {

@@ -23,8 +23,11 @@ import { type Route, routeFor } from './route.ts';
 import { fetchWork } from './starting-point.ts';
 import { takeSteps } from './steps.ts';
 import { jobFor, runJob } from './stint.ts';
+import { taskChanged } from './task-changed.ts';
 
 const passed = ending('merged', 'passed', 'It passed its test and the suite in a clean checkout.');
+/** For work whose first run was in an earlier attempt. Should it fail now, a retry is to build on it. */
+const passedEarlier = { failing: 1, fixed: 1, broken: 0 };
 
 /** One attempt at one task, from the journal's first word of it to its line in the log. */
 export class Attempt {
@@ -96,8 +99,9 @@ export class Attempt {
   async #go(): Promise<Ending> {
     const { project, queue, baseline } = this.#night;
     const { task } = this.#status;
-    const full = diskFault(project);
-    if (full) return full;
+    // A candidate may have waited long for its agent.
+    const needless = diskFault(project) ?? (this.#contest && taskChanged(queue, task));
+    if (needless) return needless;
     const tip = await this.#route.destination.tip();
     this.record.note({ base: tip.commit });
     const hidden = await placeFiles(this.#night, task.hidden?.files ?? [], tip.commit);
@@ -124,9 +128,9 @@ export class Attempt {
   /** The clean run and the landing. */
   async #land(work: Work, hidden: Entry[]): Promise<Ending> {
     const { project, baseline } = this.#night;
-    const { candidate } = this.record.findings;
+    const { candidate, credit = passedEarlier } = this.record.findings;
     const lines = candidate && (await linesChanged(project.stores.private, work));
-    this.record.note({ base: work.base, commit: work.commit, candidate: candidate && { ...candidate, lines } });
+    this.record.note({ base: work.base, commit: work.commit, credit, candidate: candidate && { ...candidate, lines } });
     this.#enter('clean_run');
     project.logs.note({ event: 'worked', line: this.record.line() });
     const beaten = await this.#contest?.turn(this.record.line(), this.#verifier.signal);
@@ -173,12 +177,8 @@ export class Attempt {
     const { project, queue, baseline } = this.#night;
     const { task } = this.#status;
     baseline.notePassed(tree, proof.tests);
-    const now = queue.tasks().tasks.find(({ id }) => id === task.id);
-    const landed = queue.history.landings.get(task.id)?.some(({ revertedAt }) => revertedAt === undefined);
-    if (now?.revision !== task.revision || now.hold || landed) {
-      const what = landed ? 'merged by someone else' : now?.hold ? 'put on hold' : 'edited or removed';
-      throw new Halt(ending('superseded', 'task_changed', `The task was ${what} while this attempt ran.`));
-    }
+    const changed = taskChanged(queue, task);
+    if (changed) throw new Halt(changed);
     this.#enter('land');
     this.record.note({
       ...findingsOfProof(project.settings, task, proof, this.record.findings),

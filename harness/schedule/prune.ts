@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { endedAt } from '../log/attempt-line.ts';
+import { stepJobId } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 
@@ -18,9 +19,11 @@ export async function prune({ logs, stores }: Project, statuses: readonly TaskSt
   const old = logs.attempts
     .read()
     .filter((line) => present.has(line.id) && !needed.has(line) && now - endedAt(line) > keptDays * 86_400_000);
-  for (const { id } of old) {
+  for (const { id, steps } of old) {
     stores.dropWork(id);
+    if (steps) stores.dropWork(stepJobId(id, steps.done + 1));
     rmSync(logs.path('attempts', id), { recursive: true, force: true });
   }
-  if (old.length > 0) await stores.private.run(['gc', '--quiet']);
+  // The stores read and drop refs as files, so none may be packed.
+  if (old.length > 0) await stores.private.with({ config: ['gc.packRefs=false'] }).run(['gc', '--quiet']);
 }

@@ -13,14 +13,18 @@ export class Purse {
     this.#limit = limit;
   }
 
-  /** Takes in an attempt's cost so far, and says so if that reaches the limit. */
-  charge(attemptId: string, cost: number | null): string | undefined {
-    if (cost === null || this.#limit === undefined) return undefined;
+  /** Takes in an attempt's cost so far. */
+  charge(attemptId: string, cost: number | null): void {
+    if (cost === null) return;
     this.#spent += cost - (this.#costs.get(attemptId) ?? 0);
     this.#costs.set(attemptId, cost);
-    if (this.#spent < this.#limit) return undefined;
-    this.empty = `The run reached limits.run_cost ($${this.#limit}).`;
-    return this.empty;
+    this.empty = this.overdrawn ?? this.empty;
+  }
+
+  /** Says so once the limit has been reached. */
+  get overdrawn(): string | undefined {
+    const isReached = this.#limit !== undefined && this.#spent >= this.#limit;
+    return isReached ? `The run reached limits.run_cost ($${this.#limit}).` : undefined;
   }
 
   /** Claude Code says only afterwards that it knows no price for a model. */

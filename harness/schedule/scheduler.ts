@@ -206,20 +206,23 @@ export class Scheduler {
     if ('spend' in progress) {
       this.#night.tell({ kind: 'spend', task, attempt, spend: progress.spend });
       running.stage = 'answered';
-      const overBudget = this.#purse.charge(id, progress.spend.cost);
-      if (overBudget) this.#stopSpending(overBudget);
+      this.#purse.charge(id, progress.spend.cost);
+      this.#stopSpending(this.#running);
     } else {
       this.#night.tell({ kind: 'phase', task, attempt, phase: progress.phase });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
+      // It was in its first run when the money ran out, and has come to a repair round or to its next step.
+      if (progress.phase === 'agent' || progress.phase === 'review') this.#stopSpending([running]);
     }
     if (running.stage !== stage) this.#wake();
   }
 
-  /** Work that only has to land costs nothing more, so it goes on. */
-  #stopSpending(why: string): void {
-    for (const { attempt, abort } of this.#running) {
-      if (['before', 'agent', 'review'].includes(attempt.record.phase))
+  /** Once `run_cost` is reached. Work that only has to land costs nothing more, so it goes on. */
+  #stopSpending(those: Iterable<Running>): void {
+    const why = this.#purse.overdrawn;
+    for (const { attempt, abort } of those) {
+      if (why && ['before', 'agent', 'review'].includes(attempt.record.phase))
         abort.abort(new Halt(ending('superseded', 'stopped', why)));
     }
   }

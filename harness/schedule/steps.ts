@@ -2,31 +2,28 @@
 import type { Work } from '../../workers/git/trees.ts';
 import type { AttemptJob } from '../../workers/protocol/jobs.ts';
 import type { Ending } from '../../workers/protocol/outcomes.ts';
-import { type Spend, unknownSpend } from '../../workers/protocol/spend.ts';
+import { unknownSpend } from '../../workers/protocol/spend.ts';
 import { commitAfter, putOnBranch } from '../land/task-branch.ts';
-import { readStep, stepJobId, stepMessage } from '../queue/messages.ts';
-import type { Project } from '../queue/project.ts';
+import { stepJobId, stepMessage } from '../queue/messages.ts';
 import { stepKeys } from '../queue/revision.ts';
 import type { Task } from '../queue/task.ts';
+import { resume } from './finished-steps.ts';
 import type { Inheritance } from './inheritance.ts';
 import type { ReadyStatus } from './ready.ts';
-import { fetchWork } from './starting-point.ts';
+import { startingPoint } from './starting-point.ts';
 import { jobFor, runJob, type Stint } from './stint.ts';
+import { taskChanged } from './task-changed.ts';
 
-interface Position {
-  done: number;
-  /** Of the last finished step. */
-  commit?: string;
-  inherited: Inheritance;
-}
+/** What a job takes over from the steps before it. */
+type SoFar = Pick<NonNullable<AttemptJob['plan']>, 'spent' | 'from'>;
 
 /** The steps that are left, and then the usual job, in which the agent has only what is still red to mend. */
 export async function takeSteps(stint: Stint, status: ReadyStatus, earlier: Inheritance): Promise<Work | Ending> {
-  const { night, record, verifier } = stint;
+  const { night, record, verifier, tip } = stint;
   const { task } = status;
   const total = task.steps.length;
-  let { done, commit, inherited } = await resume(night.project, status, earlier);
-  record.note({ steps: { done, total, commit } });
+  let { done, last, inherited } = await resume(night.project, status, earlier);
+  record.note({ steps: { done, total, commit: last?.commit } });
   night.project.logs.note({ event: 'started', line: record.line() });
   if (done === 0) {
     const job = { ...(await jobFor(stint, {})), id: stepJobId(record.identity.id, 0), beforeOnly: true };
@@ -37,21 +34,26 @@ export async function takeSteps(stint: Stint, status: ReadyStatus, earlier: Inhe
   for (;;) {
     night.tell({ kind: 'step', task: task.id, attempt: record.identity.attempt, done, total });
     const { tokens, cost } = record.findings;
-    const job = planned(await jobFor(stint, inherited), task, done, { tokens, cost });
+    const earlierSteps = last && done < total ? ({ ...last.work, state: 'unfinished' } as const) : undefined;
+    const from = earlierSteps && (await startingPoint(night, task, tip, { work: earlierSteps })).carried;
+    const job = planned(await jobFor(stint, inherited), task, done, { spent: { tokens, cost }, from });
     const work = await runJob(stint, job, inherited);
     if (done === total) return work;
     if ('outcome' in work) return inStep({ steps: task.steps, done }, work);
 
     done += 1;
-    commit = await keepStep(stint, task, work, { done, after: commit });
+    last = { commit: await keepStep(stint, task, work, { done, after: last?.commit }), work };
+    // The steps to come may take hours, and could not land.
+    const changed = taskChanged(night.queue, task);
+    if (changed) return changed;
     inherited = { work: { ...work, state: done < total ? 'unfinished' : 'finished' } };
     stint.onProgress({ phase: 'before' });
   }
 }
 
 /** The job for what follows `done` steps. A step is judged by its own test and the guards alone. */
-export function planned(job: AttemptJob, task: Task, done: number, spent: Spend = unknownSpend): AttemptJob {
-  const plan = { steps: task.steps, done, test: task.test, spent };
+export function planned(job: AttemptJob, task: Task, done: number, sofar: SoFar = { spent: unknownSpend }): AttemptJob {
+  const plan = { steps: task.steps, done, test: task.test, ...sofar };
   const step = task.steps[done];
   if (!step) return { ...job, plan };
   return {
@@ -83,45 +85,4 @@ async function keepStep(
   project.stores.dropWork(stepJobId(id, done));
   await putOnBranch(project, queue.history, record.line(), commit);
   return commit;
-}
-
-/** Where to go on: from the work that this revision has left, or else from the last step that still stands. */
-async function resume(project: Project, status: ReadyStatus, { work, setback }: Inheritance): Promise<Position> {
-  const step = await lastStep(project, status);
-  const steps = work?.source?.steps;
-  if (steps && steps.done >= (step?.done ?? 0)) {
-    const commit = steps.commit && (await fetchWork(project, { commit: steps.commit })) ? steps.commit : undefined;
-    return { done: steps.done, commit, inherited: { work, setback } };
-  }
-  const done = step?.done ?? 0;
-  return {
-    done,
-    commit: step?.commit,
-    inherited: {
-      work: step && { base: step.base, commit: step.commit, state: 'unfinished' },
-      setback: setback?.steps?.done === done ? setback : undefined,
-    },
-  };
-}
-
-/** The latest commit on the task's branch of a step that, with those before it, still reads as it did. */
-async function lastStep(project: Project, { task, kept }: ReadyStatus): Promise<(Work & { done: number }) | undefined> {
-  if (!kept) return undefined;
-  const range = [`refs/heads/${kept}`, `^${project.targetRef}`, '--'];
-  const records = await project.git.text([
-    'log',
-    '--first-parent',
-    '--no-show-signature',
-    '-z',
-    '--format=%H%n%B',
-    ...range,
-  ]);
-  const keys = stepKeys(task);
-  for (const record of records.split('\0')) {
-    const [commit = ''] = record.split('\n', 1);
-    const step = readStep(record);
-    if (step && keys.includes(step.key) && (await fetchWork(project, { commit })))
-      return { base: step.base, commit, done: keys.indexOf(step.key) + 1 };
-  }
-  return undefined;
 }

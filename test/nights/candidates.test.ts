@@ -92,6 +92,21 @@ test('an agent with room for one takes its candidates in turn', async () => {
   ]);
 });
 
+test('no further candidate gets its turn once the task is put on hold', async () => {
+  const repo = repository({
+    tasks: [task('a', { candidates: 3 })],
+    settings: { agents: { only: { command: `cue busy; await held; ${honest}`, concurrency: 1 } } },
+  });
+  const run = repo.nightjar('run');
+  await repo.await('busy');
+  repo.tasks(task('a', { candidates: 3, hold: true }));
+  repo.cue('held');
+  await repo.morningAfter(run);
+
+  expect(repo.cues('busy')).toHaveLength(1);
+  expect(new Set(repo.story)).toEqual(new Set(['a superseded/task_changed']));
+});
+
 test('a candidate whose provider is down holds up no other', async () => {
   const repo = contest({ down: 'exit 75', up: honest }, { limits: { fault_wait: '1h' } });
   await repo.night();

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
@@ -180,8 +180,35 @@ test('below the floor of free space the run pauses and says so', async (context)
   expect(new Set(repo.story)).toEqual(new Set(['a fault/disk']));
 });
 
+test('once run_cost is reached, a task that was between two steps does not begin the next', async () => {
+  const repo = repository();
+  const model = await startScriptedModel(async () => {
+    await repo.await('testing');
+    return { text: 'Done.', usage: { input: 1000, output: 0 } };
+  });
+  onTestFinished(model.close);
+  const price = { input: 1000, output: 0 };
+  const dear = { provider: 'openai', model: 'unlisted', base_url: model.url, key_env: 'MADE_UP_KEY', price, weight: 0 };
+  const agents = { dear, free: { command: 'touch one; cue called' } };
+  repo.configure({ workers: 2, agents, limits: { run_cost: 1 } });
+  const first = { spec: 'Create one.', test: repo.script('test -e one && cue testing && await spent') };
+  repo.tasks(task('a', { agent: 'dear' }), task('big', { steps: [first, { spec: 'Go on.', test: 'true' }] }));
+  const run = repo.nightjar('run');
+  await until(() => repo.log.length > 0);
+  repo.cue('spent');
+  await repo.morningAfter(run);
+
+  expect(repo.story).toEqual(['a superseded/stopped', 'big superseded/stopped']);
+  expect(repo.log[1].steps).toMatchObject({ done: 1 });
+  expect(repo.cues('called')).toHaveLength(1);
+});
+
 test("old attempts' files are pruned, but not those that still count for a task", async () => {
-  const repo = repository({ tasks: ['a', task('b', { test: 'false' })], settings: { limits: once } });
+  const repo = repository({
+    tasks: [task('a', { steps: [{ spec: 'Create a.txt.', test: 'test -e a.txt' }] }), task('b', { test: 'false' })],
+    settings: { limits: once },
+    agent: `${honest}; [ $NIGHTJAR_TASK.$NIGHTJAR_ATTEMPT != a.1 ] || exit 75`,
+  });
   await repo.night();
   repo.write({
     'logs/attempts.jsonl': repo.read('logs/attempts.jsonl').replace(/"started":"\d{4}/g, '"started":"2001'),
@@ -190,5 +217,7 @@ test("old attempts' files are pruned, but not those that still count for a task"
 
   const kept = repo.log.filter(({ id }) => repo.has(`logs/attempts/${id}`));
   expect(kept.map((line) => line.task)).toEqual(['b']);
-  expect(repo.log).toHaveLength(2);
+  expect(repo.log).toHaveLength(3);
+  const refs = readdirSync(repo.home, { recursive: true }).filter((path) => path.includes('refs/work/'));
+  expect(refs).toEqual([expect.stringContaining(kept[0].id)]);
 });

@@ -38,6 +38,40 @@ test('what an attempt broke is taken off, and after no progress the retry starts
   expect(repo.cues('found')).toEqual(['x y', 'x y', 'a b c d y']);
 });
 
+test('a step is scored from where the steps before it left off', async () => {
+  const steps = [
+    { spec: 'Take all away.', test: 'test ! -e a' },
+    { spec: 'Put all back.', test: wants('a', 'b', 'c', 'd') },
+    { spec: 'Add e.', test: 'test -e e' },
+  ];
+  const repo = repository({
+    files: { a: '', b: '', c: '', d: '' },
+    tasks: [task('big', { test: 'test -e e', steps })],
+    settings: { limits: { repairs: 0, failures: 3 } },
+    agent: `case $NIGHTJAR_ATTEMPT.$NIGHTJAR_STEP in
+      1.1) rm b c d; mv a z ;; 1.2) touch a b ;; 2.2) touch c ;; 3.2) touch d ;; 3.3) exit 75 ;; 4.3) touch e ;; esac`,
+  });
+  await repo.night();
+
+  expect(repo.log.map(({ score, reason }) => score ?? reason)).toEqual([0.5, 0.75, 'provider', 'passed']);
+  expect(repo.evidence(repo.log[3], 'step-3/prompt-1.md')).not.toContain('An earlier attempt failed');
+});
+
+test('work that was cut off in its clean run, and fails the next, is built on all the same', async () => {
+  const repo = repository({ agent: 'case $NIGHTJAR_ATTEMPT in 1) touch a.txt ;; 3) touch b.txt ;; esac' });
+  const hidden = repo.script('test -e $STAGE/again || { cue checking; await never; }; test -e b.txt');
+  repo.tasks(task('a', { hidden: { test: hidden } }));
+  const run = repo.nightjar('run');
+  await repo.await('checking');
+  run.kill('SIGKILL');
+  await run;
+  repo.cue('again');
+  await repo.night();
+
+  expect(repo.story).toEqual(['a fault/interrupted', 'a failed/hidden_failed', 'a merged']);
+  expect(repo.log[1]).toMatchObject({ rounds: 0, score: 1 });
+});
+
 test('work that a guard refused has no score, and nothing builds on it', async () => {
   const repo = attempts('touch a b c; echo "suite: true" > nightjar.yaml', 'touch a b c d');
   await repo.night();

@@ -34,7 +34,7 @@ test('steps build on each other through a red suite, and land as one commit', as
 
   const prompt = repo.evidence(repo.log[0], 'step-2/prompt-1.md');
   expect(prompt).toMatch(/Step 1 \(done\).*Step 2 \(yours, now\).*Step 3 \(later\)\n\nCreate three/s);
-  expect(prompt).toMatch(/What fails now.*the suite is red/s);
+  expect(prompt).toMatch(/What fails now.*the step's test exited.*the suite is red/s);
 });
 
 test('each step has its own repairs, and so has the clean-up after the last', async () => {
@@ -57,7 +57,7 @@ test('finished steps survive a retry and the rewriting of a later step, but not 
   await repo.night();
 
   expect(repo.story).toEqual(['big failed/test_failed', 'big failed/test_failed']);
-  expect(repo.log[1].detail).toMatch(/^In step 3 of 3: /);
+  expect(repo.log[1].detail).toBe("In step 3 of 3: After the agent's change, the step's test exited with 1.");
   expect(repo.cues('rounds')).toEqual(['1.1.1', '1.2.1', '1.3.1', '2.3.1']);
   expect(subjects(repo, 'main..nightjar/big')).toEqual([
     'big: unfinished (test_failed)',
@@ -121,6 +121,46 @@ test('an agent that crashes does not pass a step whose test was green already', 
 
   expect(repo.story).toEqual(['big fault/agent_crashed']);
   expect(repo.log[0].steps).toMatchObject({ done: 1, total: 2 });
+});
+
+test('nor does one that runs out of time before it has changed anything', async () => {
+  const repo = repository({
+    tasks: [task('big', { steps: [step('one'), { spec: 'Tidy it.', test: 'true' }] })],
+    settings: { limits: { failures: 1, idle_time: '1s' } },
+    agent: 'case $NIGHTJAR_STEP in 1) touch one big.txt ;; *) await never ;; esac',
+  });
+  await repo.night();
+
+  expect(repo.story).toEqual(['big failed/timeout']);
+  expect(repo.log[0].steps).toMatchObject({ done: 1, total: 2 });
+  expect(repo.log[0].score).toBeUndefined();
+});
+
+test('a step may use a program that an earlier step brings, but not one that nothing does', async () => {
+  const using = (tool: string) => ({ spec: `Please ${tool}.`, test: `PATH=$PWD:$PATH; ${tool}` });
+  const repo = repository({
+    tasks: [task('big', { steps: [step('linter'), using('linter'), using('no-such-linter')] })],
+    agent: 'echo true > linter; chmod +x linter',
+  });
+  await repo.night();
+
+  expect(repo.log).toMatchObject([{ reason: 'test_cannot_run', steps: { done: 2 } }]);
+});
+
+test('an edit of the task takes effect after the current step, and a file that it no longer gives does not land', async () => {
+  const steps = ['one', 'two', 'three'].map(step);
+  const repo = inSteps({ before: '[ $NIGHTJAR_ATTEMPT != 1 ] || { cue busy; await edited; }' });
+  repo.write({ 'tasks/draft': 'A mistake.\n' });
+  repo.tasks(task('big', { test: 'test -e three', steps, given: [{ from: 'tasks/draft', to: 'withdrawn' }] }));
+  const run = repo.nightjar('run');
+  await repo.await('busy');
+  repo.tasks(task('big', { test: 'test -e three', steps }));
+  repo.cue('edited');
+  await repo.morningAfter(run);
+
+  expect(repo.story).toEqual(['big superseded/task_changed', 'big merged']);
+  expect(repo.cues('rounds')).toEqual(['1.1.1', '2.2.1', '2.3.1']);
+  expect(repo.git('show', '--format=', '--name-only')).toBe('one\nthree\ntwo');
 });
 
 test('no agent is called for steps whose task passes already', async () => {

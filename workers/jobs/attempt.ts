@@ -88,13 +88,22 @@ async function rounds(scene: Scene, judge: Judge): Promise<{ verdict?: Ending; c
     // Carried work that nobody has judged may have left the agent nothing to do.
     if (crash && (verdict || job.carried?.state !== 'cut_off')) return { cutShort: crash };
 
-    // However the round ended, only the checks can say whether the work is done.
+    // However the round ended, only the checks can say whether the work is done. But a step's test may be green
+    // from the start, and then says nothing of a step that the agent never got to.
     const finished = end.kind === 'finished';
-    verdict = await judge.verdict({ words: finished ? end.words : '', mayAsk: finished && repairsLeft > 0 });
+    verdict =
+      !finished && !verdict && !round.changed && startsAStep(job)
+        ? ending('failed', 'no_changes', 'It changed nothing in this step.')
+        : await judge.verdict({ words: finished ? end.words : '', mayAsk: finished && repairsLeft > 0 });
     if (!verdict) return {};
     if (crash) return { cutShort: crash };
     if (end.kind === 'timeout' || end.kind === 'budget')
       return { verdict, cutShort: ending('failed', end.kind, `${end.detail} ${verdict.detail}`, verdict.excerpt) };
   }
   return { verdict };
+}
+
+/** Whether the work that the job was handed is that of earlier steps alone. */
+function startsAStep({ plan, carried }: AttemptJob): boolean {
+  return plan?.from !== undefined && plan.from.tree === carried?.tree;
 }

@@ -1,8 +1,9 @@
-import { describeFailure } from '../checks/checks.ts';
+import { type Checks, describeFailure } from '../checks/checks.ts';
 import { failingLines } from '../checks/failing-lines.ts';
 import { ranNothing } from '../checks/reports/lost-tests.ts';
 import { type Ending, ending } from '../protocol/outcomes.ts';
 import type { TestReport } from '../protocol/test-report.ts';
+import type { Exit } from '../sandbox/sandbox.ts';
 import { Setup } from './cache/setup.ts';
 import type { Scene } from './scene.ts';
 
@@ -33,11 +34,8 @@ export async function before({
     const detail = 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
     return { unfit: ending('bad_task', 'test_already_passes', detail) };
   }
-  const missing = await checks.missingProgram(exit);
-  if (missing) {
-    const detail = `Its test needs ${missing}, which is not on the sandbox's PATH.`;
-    return { unfit: ending('bad_task', 'test_cannot_run', detail, failingLines(exit.output)) };
-  }
+  const missing = await cannotRun(checks, exit);
+  if (missing && !job.plan?.from) return { unfit: missing };
   await workspace.tidy();
 
   if (carried) {
@@ -48,5 +46,16 @@ export async function before({
       await workspace.discountSetup();
     }
   }
-  return { report };
+  if (!missing) return { report };
+  // An earlier step may have brought the program.
+  const unfit = await cannotRun(checks, await checks.run('test', task.test));
+  await workspace.tidy();
+  return { unfit };
+}
+
+async function cannotRun(checks: Checks, exit: Exit): Promise<Ending | undefined> {
+  const missing = await checks.missingProgram(exit);
+  if (!missing) return undefined;
+  const detail = `Its test needs ${missing}, which is not on the sandbox's PATH.`;
+  return ending('bad_task', 'test_cannot_run', detail, failingLines(exit.output));
 }

@@ -13,6 +13,7 @@ import { atSite } from './bench.ts';
 import { Setup } from './cache/setup.ts';
 import { judgeRatchets } from './judge-ratchets.ts';
 import type { Scene } from './scene.ts';
+import { describeIn } from './step.ts';
 
 interface Closing {
   /** What the agent said last. */
@@ -76,7 +77,7 @@ export class Judge {
     result.tests = reports[failure?.check ?? 'suite'];
     if (failure) {
       const reason = failure.check === 'test' ? 'test_failed' : 'suite_failed';
-      return ending('failed', reason, `After the agent's change, ${describeFailure(failure)}.`, failure.excerpt);
+      return ending('failed', reason, `After the agent's change, ${describeIn(job, failure)}.`, failure.excerpt);
     }
     // A task that may change tests is held against the right count in its clean run.
     const lost =

@@ -1,9 +1,9 @@
-import { describeFailure } from '../checks/checks.ts';
 import { type Credit, scoreOf } from '../protocol/credit.ts';
 import type { AttemptJob, CheckFailure } from '../protocol/jobs.ts';
 import type { Ending } from '../protocol/outcomes.ts';
 import type { RatchetSpec } from '../protocol/ratchets.ts';
 import { fenced, list, paragraphs } from './markdown.ts';
+import { describeIn, isStep } from './step.ts';
 
 type Setback = Pick<Ending, 'detail' | 'excerpt'>;
 
@@ -17,7 +17,6 @@ export interface Survey {
 /** The task as an agent first reads it. */
 export function taskPrompt(job: AttemptJob, { hints, failing }: Survey): string {
   const { task, suite, ratchets, plan, carried, previous } = job;
-  const isInStep = plan && plan.done < plan.steps.length;
   return paragraphs(
     `# Task: ${task.id}`,
     task.spec.trim(),
@@ -26,7 +25,7 @@ export function taskPrompt(job: AttemptJob, { hints, failing }: Survey): string 
     'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +
       'This must then pass:',
     fenced(task.test),
-    isInStep
+    plan && isStep(job)
       ? `The suite may be red until the last step. After that it must pass, with the task's test:\n\n${fenced(`${plan.test}\n${suite}`)}`
       : suite !== task.test && `So must the whole suite:\n\n${fenced(suite)}`,
     'The checks run again on a fresh checkout, so nothing may depend on ignored files or on what you installed ' +
@@ -46,7 +45,7 @@ export function taskPrompt(job: AttemptJob, { hints, failing }: Survey): string 
     previous && `# An earlier attempt failed\n\n${setback(previous)}`,
     previous?.credit && creditSentence(previous.credit),
     failing.length > 0 && '# What fails now',
-    ...failing.map((failure) => setback({ ...failure, detail: `As it stands, ${describeFailure(failure)}.` })),
+    ...failing.map((failure) => setback({ ...failure, detail: `As it stands, ${describeIn(job, failure)}.` })),
   );
 }
 

@@ -83,6 +83,8 @@ export const attemptJobSchema = jobSchema.extend({
       test: z.string(),
       /** By the attempt's earlier jobs, which the limits on tokens and cost cover too. */
       spent: spendSchema,
+      /** Where this step began, if others came before it: their work, merged onto `start`. */
+      from: commitSchema.optional(),
     })
     .optional(),
 });

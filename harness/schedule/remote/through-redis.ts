@@ -49,7 +49,8 @@ export class ThroughRedis implements Dispatcher {
 
   async attempt(job: AttemptJob, { signal, onProgress }: JobControl): Promise<AttemptResult> {
     // All that is known of a job whose result never comes.
-    const sofar: AttemptResult = { rounds: 0, spend: unknownSpend, escalated: false, remarks: [] };
+    const spend = job.plan?.spent ?? unknownSpend;
+    const sofar: AttemptResult = { rounds: 0, spend, escalated: false, remarks: [] };
     const cargo = this.#cargoOf(job);
     try {
       const { result, what } = await this.#send('attempt', job, cargo, {

@@ -137,6 +137,22 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     expect([readdirSync(at.evidence('attempt')), at.read(job, 'transcript.log')]).toEqual([['step-2'], 'said\n']);
   });
 
+  test('a step is scored against the steps before it, whose cost stands even if it is stopped', async () => {
+    const at = home();
+    const spent = { tokens: { input: 9, output: 1, cache_read: 0, cache_write: 0 }, cost: 2 };
+    const from = await at.commitWith('one', 'x');
+    const job = await at.attemptJob('true', {
+      carried: { ...(await at.commitWith('half', 'x')), conflicts: [], state: 'unfinished' },
+      plan: { steps: Array(2).fill({ spec: 'Go on.', test: 'false' }), done: 1, test: 'false', spent, from },
+    });
+    const dispatcher = await open(at);
+    expect(await dispatcher.attempt(job, { signal: never })).toMatchObject({ credit: { fixed: 0 }, spend: spent });
+    expect(at.read(job, 'score.log')).toContain(`checking ${from.commit}`);
+
+    const signal = AbortSignal.abort(new Halt(stopped));
+    expect(await dispatcher.attempt(job, { signal })).toMatchObject({ ending: stopped, spend: spent });
+  });
+
   test('carried work arrives, and large work and output come back whole', async () => {
     const at = home();
     const large = randomBytes(700_000).toString('base64');
