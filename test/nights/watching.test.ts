@@ -48,3 +48,19 @@ test.skipIf(process.platform !== 'linux').each([
   expect(screen.includes('\x1b[32mfirst: merged')).toBe(coloured);
   expect(screen).not.toContain('\x1b]0;');
 });
+
+test.skipIf(process.platform !== 'linux')('closing the terminal ends a run with its summary and exit 1', async () => {
+  const repo = repository({ tasks: ['a'], agent: 'cue working; await never' });
+  // This shell outlives the terminal. It hands the hang-up on, as a login shell does, and notes how the run ended.
+  const shell = `${process.execPath} ${repo.cli} run & trap "kill -HUP $!" HUP; wait $!; wait $!; echo $? > $STAGE/exit`;
+  const terminal = execa('script', ['-qec', `stty cols 100 rows 30; ${repo.script(shell)}`, '/dev/null'], {
+    ...{ cwd: repo.root, env: { ...repo.env, TERM: 'xterm' }, extendEnv: false, reject: false },
+  });
+  await repo.await('working');
+  terminal.kill('SIGKILL');
+  await until(() => repo.cues('exit').length > 0);
+
+  expect(repo.cues('exit')).toEqual(['1']);
+  expect(repo.story).toEqual(['a fault/interrupted']);
+  expect(repo.has(`logs/summaries/${repo.log[0].run}.txt`)).toBe(true);
+});
