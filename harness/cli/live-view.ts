@@ -4,6 +4,7 @@ import { formatDuration } from '../../workers/protocol/durations.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
+import { knownSpend } from '../log/attempt-line.ts';
 import { formatCost, formatTokens } from '../report/figures.ts';
 import { clip, plainText } from '../report/plain-text.ts';
 import type { NightEvent } from '../schedule/night.ts';
@@ -91,7 +92,7 @@ export function liveView(): View {
     else {
       if (event.kind === 'ended') {
         rows.delete(keyOf(event.line));
-        spent = addCost(spent, event.line.cost);
+        spent = addCost(spent, knownSpend(event.line).cost);
       }
       const tint = event.kind === 'ended' ? tints[event.line.outcome] : String;
       screen.persist(`${colors.dim(clock())}  ${tint(plainText(describe(event) ?? ''))}`);

@@ -3,7 +3,7 @@ import { creditSchema } from '../../workers/protocol/credit.ts';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
 import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
 import { movesSchema } from '../../workers/protocol/ratchets.ts';
-import { tokensSchema } from '../../workers/protocol/spend.ts';
+import { type Spend, spendSchema, tokensSchema } from '../../workers/protocol/spend.ts';
 import { checksMadeSchema } from './checks-made.ts';
 
 /** One line of attempts.jsonl, with its keys in the order they are written. docs/log.md explains each. */
@@ -31,6 +31,8 @@ export const attemptLineSchema = z.object({
   tests: z.object({ passed: z.number(), total: z.number() }).nullable(),
   tokens: tokensSchema.nullable(),
   cost: z.number().nullable(),
+  /** What its models spent, where a `command` agent worked too and so `tokens` and `cost` are unknown. */
+  metered: spendSchema.optional(),
   /** The last phase that the attempt entered. */
   reached: phaseSchema.optional(),
   /** The branch that holds `commit`, for work that did not land. */
@@ -60,4 +62,9 @@ export type AttemptLine = z.infer<typeof attemptLineSchema>;
 
 export function endedAt(line: AttemptLine): number {
   return Date.parse(line.started) + Math.round(line.seconds * 1000);
+}
+
+/** The least that the attempt spent. Limits and totals go by this. */
+export function knownSpend({ metered, tokens, cost }: AttemptLine): Spend {
+  return metered ?? { tokens, cost };
 }

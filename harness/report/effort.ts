@@ -1,5 +1,5 @@
 import { addSpend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
-import type { AttemptLine } from '../log/attempt-line.ts';
+import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
 
 /** What some attempts took. `tokens` and `cost` add up what is known, and are null when nothing is. */
 export interface Effort {
@@ -7,19 +7,20 @@ export interface Effort {
   seconds: number;
   tokens: Tokens | null;
   cost: number | null;
-  /** Attempts that may have called an agent and are missing from `tokens`. */
+  /** Attempts that may have called an agent and are missing from `tokens`, in whole or in part. */
   unknown_tokens: number;
   /** The same for `cost`. */
   unknown_cost: number;
 }
 
 export function effortOf(lines: readonly AttemptLine[]): Effort {
-  const costs = lines.flatMap((line) => line.cost ?? []);
+  const known = lines.map(knownSpend);
+  const costs = known.flatMap(({ cost }) => cost ?? []);
   const spenders = lines.filter(mayHaveSpent);
   return {
     attempts: lines.length,
     seconds: sum(lines.map((line) => line.seconds)),
-    tokens: lines.reduce(addSpend, unknownSpend).tokens,
+    tokens: known.reduce(addSpend, unknownSpend).tokens,
     cost: costs.length > 0 ? sum(costs) : null,
     unknown_tokens: spenders.filter((line) => line.tokens === null).length,
     unknown_cost: spenders.filter((line) => line.cost === null).length,
@@ -27,7 +28,7 @@ export function effortOf(lines: readonly AttemptLine[]): Effort {
 }
 
 function mayHaveSpent(line: AttemptLine): boolean {
-  if (line.tokens) return true;
+  if (knownSpend(line).tokens) return true;
   if (line.agent === null || line.outcome === 'bad_task') return false;
   // These lines say how far the attempt was known to have got, which may not be how far it got.
   if (line.reason === 'interrupted' || line.reason === 'worker_lost') return true;

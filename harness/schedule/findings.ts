@@ -37,8 +37,10 @@ export function findingsOfJob(
     .slice(0, findingsKept)
     .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
   const remarks = [...new Set([...result.remarks, ...unconfirmed, ...(review?.partial ? [review.partial] : [])])];
+  const worked = [result.rounds > 0 ? job.agent : undefined, result.escalated ? job.escalate : undefined];
   return {
     ...result.spend,
+    ...(worked.some((agent) => agent?.kind === 'command') && { unmetered: true }),
     // Finished work that only had to be judged is still its author's.
     ...(job.carried?.state === 'finished' &&
       result.rounds === 0 &&

@@ -1,4 +1,4 @@
-import type { AttemptLine } from '../log/attempt-line.ts';
+import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
 
 /** Holds what a run spends against `limits.run_cost`. */
 export class Purse {
@@ -28,7 +28,9 @@ export class Purse {
   }
 
   /** Claude Code says only afterwards that it knows no price for a model. */
-  close({ id, outcome, agent, tokens, cost }: AttemptLine): void {
+  close(line: AttemptLine): void {
+    const { id, outcome, agent } = line;
+    const { tokens, cost } = knownSpend(line);
     this.#costs.delete(id);
     if (this.#limit === undefined || outcome === 'fault' || !tokens || cost !== null) return;
     this.empty ??= `What ${agent} costs is not known, so limits.run_cost cannot be kept. Give it a \`price\`.`;

@@ -1,6 +1,7 @@
 import { scoreOf } from '../../workers/protocol/credit.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import { unknownSpend } from '../../workers/protocol/spend.ts';
 import { awakeNow } from '../../workers/sandbox/awake.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 
@@ -18,7 +19,11 @@ const moves: Record<Phase, Phase[]> = {
 };
 
 type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
-export type Findings = Omit<AttemptLine, keyof Identity | keyof Ending | 'v' | 'seconds' | 'phases' | 'reached'>;
+type Derived = 'v' | 'seconds' | 'phases' | 'reached' | 'metered';
+export interface Findings extends Omit<AttemptLine, keyof Identity | keyof Ending | Derived> {
+  /** A `command` agent has worked, so `tokens` and `cost` are only a part of the whole. */
+  unmetered?: true;
+}
 
 /** The clean run can find this in work whose tests had passed. No retry should build on it. */
 const unscored = ['tampered'];
@@ -60,7 +65,10 @@ export class AttemptRecord {
     const timing = { seconds: seconds(now - this.#began), phases, reached: this.phase };
     const credit = outcome === 'failed' && !unscored.includes(reason) ? this.findings.credit : undefined;
     const scored = { credit, score: credit && scoreOf(credit) };
-    return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...this.findings, ...scored, ...instead };
+    const { unmetered, ...found } = { ...this.findings, ...scored, ...instead };
+    const { tokens, cost } = found;
+    const inPart = unmetered && tokens && { ...unknownSpend, metered: { tokens, cost } };
+    return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...found, ...inPart };
   }
 }
 

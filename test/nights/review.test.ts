@@ -72,6 +72,23 @@ test('the log counts the tests, and `show` and the summary say what was checked 
   expect(summaryOf(repo)).toMatch(/Not checked: [^.]*test count \(output not readable\)/);
 });
 
+test('a command that a priced model reviews has an unknown cost, whose known part counts toward run_cost', async () => {
+  const model = await startScriptedModel(scriptedReviewer([]), { key: secret });
+  onTestFinished(model.close);
+  const price = { input: 1e6, output: 1e6 };
+  const critic = { provider: 'anthropic', model: 'scripted', base_url: model.url, key_env: 'MADE_UP_KEY', price };
+  const agents = { scripted: { command: honest }, critic: { ...critic, weight: 0 } };
+  const settings = { agents, roles: { review: 'critic' }, limits: { run_cost: 1 } };
+  const repo = repository({ tasks: ['a', 'b'], settings });
+  await repo.night();
+
+  expect(repo.log).toMatchObject([{ task: 'a', tokens: null, cost: null }]);
+  const { cost } = repo.log[0].metered;
+  expect(cost).toBeGreaterThan(1);
+  expect(summaryOf(repo)).toContain(`Cost: at least $${cost.toFixed(2)} (unknown for 1 attempt).`);
+  expect(summaryOf(repo)).toContain('limits.run_cost');
+});
+
 describe('the review', () => {
   const double = task('double', { test: 'test "$(sh double.sh 2)" = 4' });
   const [fitted, right] = ["echo 'echo 4 # fitted' > double.sh", "echo 'echo $(($1 * 2))' > double.sh"];

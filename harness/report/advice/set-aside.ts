@@ -9,6 +9,7 @@ import type { Project } from '../../queue/project.ts';
 import { retold } from '../../queue/retold.ts';
 import type { Task } from '../../queue/task.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { effortOf } from '../effort.ts';
 import { formatCost } from '../figures.ts';
 import { Adviser } from './adviser.ts';
 import { type Rewrite, rewriteSchema } from './answers.ts';
@@ -86,7 +87,7 @@ async function draftAll(
 
 function costOfRun(logs: Logs): number {
   const start = logs.journal.read().findLast((entry) => entry.event === 'run_started');
-  return logs.attempts.read().reduce((sum, { run, cost }) => sum + (run === start?.run ? (cost ?? 0) : 0), 0);
+  return effortOf(logs.attempts.read().filter(({ run }) => run === start?.run)).cost ?? 0;
 }
 
 function attemptsOf(
