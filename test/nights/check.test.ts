@@ -67,6 +67,7 @@ test('a failing setup and the missing key of an agent in use are problems', asyn
   const repo = repository({ tasks: ['a'], settings: { agents, setup: 'echo no registry; exit 1' } });
   const { findings, ...rest } = await check(repo);
   expect(rest).toMatchObject({ exitCode: 1, found: ['* problem no_key', '* problem setup'], tried: [], order: [] });
+  expect(findings.at(-1).detail).toContain('sandbox.mounts');
   expect(findings).toMatchObject([
     { detail: expect.stringContaining('ANTHROPIC_API_KEY') },
     { failing_lines: expect.stringContaining('no registry') },
@@ -113,4 +114,14 @@ test('it tries `workers` tests at once, holds the repository, and ends them on C
   expect([exitCode, stdout, stderr]).toEqual([1, '', expect.stringContaining('stopped')]);
   expect([repo.cues('c'), readdirSync(`${repo.root}/logs/attempts`)]).toEqual([[], []]);
   for (const id of ['a', 'b']) expect(() => process.kill(Number(repo.cues(id)[0]), 0)).toThrow('ESRCH');
+});
+
+test("it warns of a test that misses the suite's virtual environment", async () => {
+  const enter = '. venv/bin/activate &&';
+  const repo = repository({
+    files: { 'venv/bin/activate': '' },
+    settings: { suite: `${enter} true` },
+    tasks: [task('bare', { hidden: { test: 'pytest -k edge' } }), task('within', { test: `${enter} false` })],
+  });
+  expect((await check(repo)).found).toEqual(['bare warning outside_environment']);
 });

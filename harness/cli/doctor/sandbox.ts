@@ -36,5 +36,5 @@ export function howToProvide({ project }: Trial): string {
     project.settings.sandbox.kind === 'docker'
       ? 'A program must be in the image: see sandbox.image or sandbox.dockerfile.'
       : 'A program must be on your PATH, outside the checkout.';
-  return `${program} A script must be committed and executable.`;
+  return `${program} A script must be committed or under sandbox.mounts, and executable.`;
 }

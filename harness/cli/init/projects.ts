@@ -108,41 +108,51 @@ async function nodeCommands(tree: Tree, setup: string, runScript: string): Promi
   return { setup, suite, test: `${suite}${suite === 'npm test' ? ' --' : ''} test/slugify.test.js` };
 }
 
-const table = z.record(z.string(), z.unknown());
-const pyproject = z.object({ project: z.object({ 'optional-dependencies': table.optional() }).optional() });
+const table = z.record(z.string(), z.unknown()).optional();
+const pyproject = z.object({
+  project: z.object({ 'optional-dependencies': table }).optional(),
+  'dependency-groups': table,
+});
 
-async function pythonPackage(tree: Tree): Promise<{ declared: boolean; extras: string[] }> {
-  const { project } = await tree
+async function pythonPackage(tree: Tree): Promise<{ declared: boolean; extras: string[]; groups: string[] }> {
+  const { project, 'dependency-groups': groups } = await tree
     .read('pyproject.toml')
     .then((text) => pyproject.parse(parse(text)))
     .catch((error: unknown) => {
       throw new Refusal(`The committed pyproject.toml cannot be read. Mend it first.\n${messageOf(error)}`);
     });
-  const extras = Object.keys(project?.['optional-dependencies'] ?? {}).filter((name) =>
-    /^(dev|tests?|testing)$/.test(name),
-  );
-  return { declared: project !== undefined || tree.has('setup.py'), extras };
+  const forTests = (lists = {}): string[] => Object.keys(lists).filter((name) => /^(dev|tests?|testing)$/.test(name));
+  return {
+    declared: project !== undefined || tree.has('setup.py'),
+    extras: forTests(project?.['optional-dependencies']),
+    groups: forTests(groups).map((name) => `--group ${name}`),
+  };
 }
 
 /** pytest runs unittest's tests too. `python -m` lets them import from the project's root. */
-function withPytest(setup: string, interpreter: string): Commands {
-  const suite = `${interpreter} -m pytest`;
+function withPytest(setup: string, enter: string): Commands {
+  const suite = `${enter} python -m pytest`;
   return { setup, suite, test: `${suite} tests/test_slugify.py` };
 }
 
 async function uvCommands(tree: Tree): Promise<Commands> {
-  const { extras } = await pythonPackage(tree);
-  const sync = ['uv sync --locked', ...extras.map((name) => `--extra ${name}`)].join(' ');
-  return withPytest(`${sync} && uv pip install pytest`, 'uv run --no-sync python');
+  const { extras, groups } = await pythonPackage(tree);
+  const sync = ['uv sync --locked', ...extras.map((name) => `--extra ${name}`), ...groups].join(' ');
+  return withPytest(`${sync} && uv pip install pytest`, 'uv run --no-sync');
 }
 
 async function pipCommands(tree: Tree): Promise<Commands> {
-  const { declared, extras } = await pythonPackage(tree);
+  const { declared, extras, groups } = await pythonPackage(tree);
   const lists = ['', '-dev', '_dev', '-test', '_test'].map((kind) => `requirements${kind}.txt`);
   const wanted = [
     ...lists.filter((name) => tree.has(name)).map((name) => `-r ${name}`),
     ...(declared ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
+    ...groups,
+    'pytest',
   ];
-  const install = ['~/venv/bin/pip install', ...wanted, 'pytest'].join(' ');
-  return withPytest(`python3 -m venv ~/venv && ${install}`, '~/venv/bin/python');
+  // Older releases of pip have no --group.
+  const installs = [...(groups.length > 0 ? ["'pip>=25.1'"] : []), wanted.join(' ')];
+  const setup = ['python3 -m venv ~/venv', ...installs.map((what) => `~/venv/bin/pip install ${what}`)].join(' && ');
+  // Activated, so that tests find the project's own commands.
+  return withPytest(setup, '. ~/venv/bin/activate &&');
 }

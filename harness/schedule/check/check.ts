@@ -9,7 +9,7 @@ import type { Night } from '../night.ts';
 import { keepLogsOutOfGit, openNight } from '../prepare.ts';
 import type { Finding } from './finding.ts';
 import { pathFindings } from './named-paths.ts';
-import { missingKeys, stateFindings } from './on-paper.ts';
+import { missingKeys, outsideEnvironment, stateFindings } from './on-paper.ts';
 import { tonightsOrder } from './order.ts';
 import { Rehearsal } from './rehearsal.ts';
 
@@ -48,6 +48,7 @@ export async function checkTasks(
       ...missingKeys(settings, tasks),
       ...stateFindings(chosen, named),
       ...rehearsed.findings,
+      ...outsideEnvironment(settings, tasks),
       ...(await pathFindings(project, tasks, open)),
     ];
     const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));

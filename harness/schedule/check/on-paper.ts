@@ -36,3 +36,17 @@ export function missingKeys({ agents, roles }: Settings, tasks: readonly Task[])
     return finding(spec.kind === 'command' ? 'warning' : 'problem', { reason: 'no_key', detail });
   });
 }
+
+const entersEnvironment = /\/bin\/(activate|python|pytest)|\b(uv|poetry|pdm|hatch|pipenv) run\b/;
+const barePython = /^(pytest|python[\d.]*)(?=\s|$)/;
+
+/** Such a test fails for want of a package, before the change and after it, so trying it shows nothing amiss. */
+export function outsideEnvironment({ suite }: Settings, tasks: readonly Task[]): Finding[] {
+  if (!entersEnvironment.test(suite)) return [];
+  return tasks.flatMap((task) => {
+    const tests = [task.test, task.hidden?.test, ...task.steps.map(({ test }) => test)];
+    const program = tests.map((test) => test?.match(barePython)?.[0]).find(Boolean);
+    const detail = `A bare \`${program}\` is not the one in the virtual environment. Start each test as the suite starts: ${suite}`;
+    return program ? finding('warning', { reason: 'outside_environment', detail }, task) : [];
+  });
+}

@@ -19,6 +19,10 @@ const folderPrefix = 'check-';
 /** Verdicts that what a task needs may yet overturn. */
 const provisional = ['test_already_passes', 'test_cannot_run'];
 
+/** The usual cause of a setup that works in the user's shell and not here. */
+const unseenSettings =
+  'If setup needs your settings for a registry, name their files under sandbox.mounts or their variables under sandbox.env.';
+
 /** Takes tasks through all that comes before the agent, as a run would, on the target as it stands. */
 export class Rehearsal {
   readonly #night: Night;
@@ -42,7 +46,8 @@ export class Rehearsal {
       tell({ kind: 'note', text: `Running the suite on ${project.branch} (${this.#tip.commit.slice(0, 7)})` });
       const fault = await this.#baseFault(first);
       if (fault && fault.reason !== 'base_red') {
-        const detail = `${fault.detail} No task's test could be tried.`;
+        const hint = fault.reason === 'setup' ? ` ${unseenSettings}` : '';
+        const detail = `${fault.detail} No task's test could be tried.${hint}`;
         return { findings: [finding('problem', { ...fault, detail })], tried: [] };
       }
       let started = 0;
