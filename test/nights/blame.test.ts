@@ -135,6 +135,9 @@ test('neither words nor exit codes decide: only the change does', async () => {
   await repo.night();
 
   expect(repo.story.sort()).toEqual(['claims failed/no_changes', 'grumbles merged', 'whines failed/test_failed']);
+  const [claims, whines] = ['claims', 'whines'].map((id) => repo.log.find((line) => line.task === id));
+  expect(repo.evidence(claims, 'failure.txt')).toContain('All tests pass.');
+  expect(whines.detail).toMatch(/^The agent exited with 1\. After/);
 });
 
 test('a red base calls no agent, and lets only a task that fixes the suite start', async () => {

@@ -53,7 +53,7 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
         };
       }
       default:
-        return { kind: 'crashed', detail: `The agent exited with ${status} and changed nothing.`, excerpt: closing };
+        return { kind: 'crashed', detail: `The agent exited with ${status}.`, excerpt: closing };
     }
   }
 

@@ -81,10 +81,7 @@ async function rounds(scene: Scene, judge: Judge): Promise<{ verdict?: Ending; c
       queried !== undefined && round.end.kind !== 'finished' ? { kind: 'finished', words: queried } : round.end;
     if (end.kind === 'gave_up')
       return { cutShort: ending('failed', 'gave_up', `The agent gave up: ${end.reason}`, verdict?.excerpt) };
-    const crash =
-      end.kind === 'crashed' && !round.changed
-        ? ending('fault', end.missing ? 'agent_missing' : 'agent_crashed', end.detail, end.excerpt)
-        : undefined;
+    const crash = end.kind === 'crashed' && !round.changed ? faultOf(end) : undefined;
     // Carried work that nobody has judged may have left the agent nothing to do.
     if (crash && (verdict || job.carried?.state !== 'cut_off')) return { cutShort: crash };
 
@@ -97,10 +94,17 @@ async function rounds(scene: Scene, judge: Judge): Promise<{ verdict?: Ending; c
         : await judge.verdict({ words: finished ? end.words : '', mayAsk: finished && repairsLeft > 0 });
     if (!verdict) return {};
     if (crash) return { cutShort: crash };
+    // Half-written work would otherwise read as the agent's best.
+    if (end.kind === 'crashed') verdict = { ...verdict, detail: `${end.detail} ${verdict.detail}` };
     if (end.kind === 'timeout' || end.kind === 'budget')
       return { verdict, cutShort: ending('failed', end.kind, `${end.detail} ${verdict.detail}`, verdict.excerpt) };
   }
   return { verdict };
+}
+
+function faultOf({ missing, detail, excerpt }: Extract<RoundEnd, { kind: 'crashed' }>): Ending {
+  if (missing) return ending('fault', 'agent_missing', detail, excerpt);
+  return ending('fault', 'agent_crashed', `${detail} It changed nothing.`, excerpt);
 }
 
 /** Whether the work that the job was handed is that of earlier steps alone. */

@@ -46,7 +46,11 @@ export class Judge {
     this.queried = undefined;
     result.ratchets = undefined;
     const { work } = workspace;
-    if (!work) return ending('failed', 'no_changes', 'The agent changed nothing, or only files that git ignores.');
+    if (!work) {
+      // Its words are all that can say why.
+      const words = this.#scene.site.redact(closing.words) || undefined;
+      return ending('failed', 'no_changes', 'The agent changed nothing, or only files that git ignores.', words);
+    }
     const failure =
       (await this.#guards(work)) ??
       (await this.#firstRun()) ??

@@ -18,7 +18,7 @@ const stages: Stage[] = [
   },
   { fits: ({ reason }) => reason === 'ratchet', words: () => 'it passed its tests but raised a ratchet' },
   {
-    fits: ({ reached }) => reached === 'clean_run' || reached === 'land',
+    fits: ({ reached, reason }) => reason !== 'tampered' && (reached === 'clean_run' || reached === 'land'),
     words: () => 'it passed in its workspace but not in the clean run',
   },
   { fits: ({ reached }) => reached === 'review', words: () => 'it passed in its workspace but not the review' },
@@ -31,6 +31,8 @@ const stages: Stage[] = [
     fits: ({ reason }) => reason === 'test_failed',
     words: (partial) => `its test still failed${partial ? `, with ${partial.passed} of ${partial.total} passing` : ''}`,
   },
+  // What such work passed says nothing of how close it came.
+  { fits: ({ reason }) => reason === 'tampered', words: () => 'it altered tests or files that it must leave alone' },
   {
     fits: ({ reason, commit, phases }) => reason !== 'no_changes' && commit !== null && 'first_run' in phases,
     // Here the log does not say which check was counted.

@@ -17,9 +17,15 @@ test.each([
   ['clean_run_failed', 'clean_run', 41, 'it passed in its workspace but not in the clean run'],
   ['review', 'review', 41, 'it passed in its workspace but not the review'],
   ['timeout', 'first_run', 3, 'it did not get past the checks in its workspace, where 3 of 41 tests passed'],
+  ['tampered', 'clean_run', 41, 'it altered tests or files that it must leave alone'],
   ['no_changes', 'first_run', undefined, 'the agent left no change that was tested'],
 ])('%s in %s with %s passing', (reason, reached, passed, words) => {
   expect(howClose([failed(reason, reached, passed)])).toBe(`At its closest, ${words}.`);
+});
+
+test('an honest failure is closer than a pass that came from tampering', () => {
+  const attempts = [failed('test_failed', 'first_run', 3, 1), failed('tampered', 'clean_run', 41, 2)];
+  expect(howClose(attempts)).toContain('(attempt 1)');
 });
 
 test('the best attempt counts, and a fault is none', () => {

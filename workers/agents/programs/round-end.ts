@@ -51,14 +51,14 @@ function unfinished(close: Close, scene: Scene): RoundEnd {
     case 'budget':
       return { kind: 'budget', detail: meter.exhausted() ?? 'The agent reached its budget.' };
     case 'grace':
-      return { kind: 'crashed', detail: `${program.title} broke off and changed nothing.`, excerpt: '' };
+      return { kind: 'crashed', detail: `${program.title} broke off.`, excerpt: '' };
     case 'exit': {
       const { status, output } = close.exit;
       const excerpt = output.slice(-closingCharacters).trim();
       // After a signal another try may well work.
       if (close.silent && !resumed && Number(status) <= notFound)
         throw cannotStart(status === notFound, excerpt, scene);
-      return { kind: 'crashed', detail: `${program.title} exited with ${status} and changed nothing.`, excerpt };
+      return { kind: 'crashed', detail: `${program.title} exited with ${status}.`, excerpt };
     }
     default: {
       const { by, retrying, waitedForProvider: waited } = close;
