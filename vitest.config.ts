@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: process.env.SOAK ? [] : ['test/soak/**'],
+    exclude: process.env.ON_DEMAND ? [] : ['test/soak/**', 'test/releases/record.test.ts'],
     // Only a guard against hangs: tests start real programs, and none asserts on speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
