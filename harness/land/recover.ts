@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clearBench } from '../../workers/jobs/bench.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { openAttempts, openRuns } from '../log/unsettled.ts';
+import { type OpenAttempt, openAttempts, openRuns } from '../log/unsettled.ts';
 import { stepJobId } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
+import { areRivals, beatenBy, hasWon } from '../queue/rivals.ts';
 import { finishLanding } from './local-branch.ts';
 import { fetchRemote } from './remote-branch.ts';
 import { settle } from './settle.ts';
@@ -36,16 +37,18 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 
   const statuses = open.length > 0 ? queue.statuses() : [];
   const written: AttemptLine[] = [];
-  // A landing comes last, as it clears away the branches of its rivals.
-  for (const { line, landing } of open.toSorted((a, b) => Number(!!a.landing) - Number(!!b.landing))) {
+  // A winner comes first, so that its rivals end as they would have.
+  const isWinner = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || hasWon(line));
+  for (const { line, landing } of open.toSorted((a, b) => isWinner(b) - isWinner(a))) {
     const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
     const saved = line.commit ? undefined : (inStep ?? stores.workOf(line.id));
     // The journal's base dates from before the attempt looked at the target.
     const cutOff = saved
       ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) }
       : line;
+    const winner = logs.attempts.read().find((other) => areRivals(line, other) && hasWon(other));
     const closing = {
-      line: landing && tookPlace(queue, landing) ? landing : cutOff,
+      line: landing && tookPlace(queue, landing) ? landing : { ...cutOff, ...(winner && beatenBy(winner)) },
       status: statuses.find(({ id }) => id === line.task),
     };
     written.push(await settle(project, queue.history, closing));

@@ -1,6 +1,6 @@
-import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import type { Ending } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { byMerit } from '../queue/rivals.ts';
+import { beatenBy, byMerit, hasWon } from '../queue/rivals.ts';
 import type { ReadyStatus } from './ready.ts';
 
 interface Finalist {
@@ -59,13 +59,7 @@ export class Contest {
       this.#waiting.set(line.attempt, { line, admit });
       this.#callNext();
     });
-    if (!this.#winner) return undefined;
-    const { attempt, agent } = this.#winner;
-    return ending(
-      'superseded',
-      'other_candidate',
-      `It passed its first run, but attempt ${attempt} (${agent}) was better.`,
-    );
+    return this.#winner && beatenBy(this.#winner);
   }
 
   /** Ends a candidate. They share the task's branch, so one is settled at a time. */
@@ -74,7 +68,7 @@ export class Contest {
     this.#settling = settled.catch(() => undefined);
     const line = await settled;
     for (const stage of [this.#working, this.#waiting, this.#landing]) stage.delete(line.attempt);
-    if (line.outcome === 'merged' || line.outcome === 'proposed') this.#winner = line;
+    if (hasWon(line)) this.#winner = line;
     // What stopped it before its agent began would stop the next one too.
     if (line.reached === 'before') this.#close();
     else this.#callNext();

@@ -114,6 +114,20 @@ test('a candidate whose provider is down holds up no other', async () => {
   expect(endings(repo)).toEqual(['down provider', 'up passed']);
 });
 
+test('a kill just after the winner has landed leaves its rival beaten, and no branch', async () => {
+  const repo = contest({ long: lines(9), short: lines(2) });
+  await repo.night();
+  const upTo = (file: string, words: string) => {
+    const records = repo.read(file).split(/(?<=\n)/);
+    return { [file]: records.slice(0, records.findIndex((each) => each.includes(words)) + 1).join('') };
+  };
+  repo.write({ ...upTo('logs/attempts.jsonl', '"merged"'), ...upTo('logs/journal.jsonl', '"landing"') });
+  await repo.night();
+
+  expect(endings(repo)).toEqual(['long other_candidate', 'short passed']);
+  expect(repo.git('branch', '--list', 'nightjar/*')).toBe('');
+});
+
 test('after a kill, work that had passed lands with no agent, whatever its rivals came to', async () => {
   const repo = contest(
     { good: honest, bad: 'touch b.txt', slow: 'await never' },
