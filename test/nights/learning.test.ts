@@ -83,3 +83,14 @@ test('candidates count as one try, and the summary says that the merge was the b
   expect(await printed(repo, 'summary')).toContain('able · best of 2 candidates · 2 attempts');
   expect(await printed(repo, 'show', 'a')).toMatch(/candidate 2 of 2.*The change\n +git show/s);
 });
+
+test('an agent that stands in for the drawn one is logged as a fallback', async () => {
+  const agents = { drawn: { command: 'exit 75' }, spare: { command: honest, weight: 0.000000001 } };
+  const repo = repository({ tasks: ['a'], settings: { agents, limits: { fault_wait: '1h' } } });
+  await repo.night();
+
+  expect(repo.log).toMatchObject([
+    { outcome: 'fault', agent: 'drawn', assigned: 'random' },
+    { outcome: 'merged', agent: 'spare', assigned: 'fallback' },
+  ]);
+});

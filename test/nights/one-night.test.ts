@@ -63,7 +63,12 @@ test('a landed commit names its task and attempt, and the log line is one that g
     commit: repo.git('rev-parse', 'main'),
     tokens: null,
     cost: null,
+    tests: null,
+    detail: expect.stringMatching(/^[A-Z].*\.$/),
+    started: expect.stringMatching(/^[\d-]{10}T[\d:]{8}\.\d{3}Z$/),
   });
+  expect(Object.keys(line.phases)).toEqual(['before', 'agent', 'first_run', 'clean_run', 'land']);
+  expect(line.seconds).toBeGreaterThan(line.phases.agent);
   expect(repo.git('log', '-1', '--format=%s%n%(trailers)')).toBe(
     `a: Create a.txt\nNightjar-Task: a\nNightjar-Attempt: ${line.id}`,
   );
@@ -119,6 +124,9 @@ test('tasks start by priority and needs, and a broken task file stops no other',
   expect(exitCode).toBe(0);
   expect(repo.cues('order')).toEqual(['high', 'low', 'top']);
   expect(stdout).toMatch(/tasks\/broken.yaml:2: .*tets.*test/);
+
+  repo.tasks(task('behind', { needs: 'broken' }), task('held', { hold: true }), task('after', { needs: 'held' }));
+  expect(await repo.states()).toMatchObject({ broken: 'invalid', behind: 'blocked', held: 'held', after: 'blocked' });
 });
 
 test('no agent is called for a test that already passes or cannot run, but one is for a missing script', async () => {

@@ -26,6 +26,8 @@ describe('forms', () => {
         test_may_pass: false,
         fixes_suite: false,
         limits: {},
+        candidates: 1,
+        steps: [],
       },
     ]);
   });
@@ -212,8 +214,13 @@ describe('revision', () => {
       base.replace('2h', '3h'),
       base.replace('a.js', '{ from: a.js, to: c.js }'),
       ...['test_may_pass: true', 'fixes_suite: true', 'agent: mine'].map((line) => base + line),
+      ...['may_change: x', 'hidden: { test: t }', 'candidates: 2', 'steps: [{ spec: s, test: t }]'].map(
+        (line) => base + line,
+      ),
     ];
     expect(new Set([...edits.map((text) => revision(text)), revision(base, 'changed')]).size).toBe(edits.length + 1);
+    const hiding = `${body}hidden: { files: a.js }`;
+    expect(revision(hiding, 'changed')).not.toBe(revision(hiding));
   });
 });
 
