@@ -67,10 +67,14 @@ export async function startRedis() {
 }
 
 /** `nightjar worker` on a "machine" of this name: a HOME of its own, with no checkout. Resolves once it takes jobs. */
-export async function startWorker(repo: Scratch, url: string, { machine = 'one', jobs = 1 } = {}) {
+export async function startWorker(
+  repo: Scratch,
+  url: string,
+  { machine = 'one', jobs = 1, args = ['--jobs', String(jobs)] } = {},
+) {
   const home = join(repo.dir, `machine-${machine}`);
   mkdirSync(home, { recursive: true });
-  const process_ = execa(process.execPath, [repo.cli, 'worker', '--jobs', String(jobs)], {
+  const process_ = execa(process.execPath, [repo.cli, 'worker', ...args], {
     cwd: home,
     env: { ...repo.env, HOME: home, REDIS_URL: url },
     extendEnv: false,

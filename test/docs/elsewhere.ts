@@ -1,0 +1,46 @@
+// The manual's commands that cannot run in a user's scratch repository. Every command that no row matches is run there.
+
+interface Covered {
+  command: RegExp;
+  /** The test or script that runs it, or the code behind it. */
+  by: string;
+  /** Text in that file which shows so. Default: the command itself. */
+  shows?: string;
+}
+
+export const covered: Covered[] = [
+  { command: /^npm (ci|test)$/, by: '.ci/run' },
+  { command: /^npm run build$/, by: 'package.json', shows: '"test": "tsc &&' },
+  { command: /^(npm run|nightjar) demo$/, by: 'test/nights/demo.test.ts', shows: "'demo'" },
+  // It takes these from the README as they stand.
+  { command: /^npm pack( "git\+\$URL")?$/, by: 'scripts/check-install.sh', shows: 'npm pack' },
+  { command: /^npm install --global .*\.tgz$/, by: 'scripts/check-install.sh', shows: 'npm install --global' },
+  {
+    command: /^npm install --global @anthropic-ai\/claude-code @openai\/codex$/,
+    by: 'scripts/agent-programs.sh',
+    shows: '@anthropic-ai/claude-code@',
+  },
+  { command: /scripts\/agent-programs\.sh |^eval "\$programs"$/, by: '.ci/run', shows: 'scripts/agent-programs.sh' },
+  { command: /scripts\/services\.sh start |^eval "\$services"$/, by: '.ci/run', shows: 'scripts/services.sh start' },
+  { command: /scripts\/services\.sh stop /, by: '.ci/run', shows: 'scripts/services.sh stop' },
+  // These two take minutes, so their tests run the same code on less.
+  {
+    command: /^node dist\/scripts\/replay-benchmark\/main\.js$/,
+    by: 'test/workers/agents/built-in/frugality.test.ts',
+    shows: 'scripts/replay-benchmark/measure.ts',
+  },
+  {
+    command: /^node dist\/scripts\/simulation\/main\.js$/,
+    by: 'test/harness/report/stats.test.ts',
+    shows: 'scripts/simulation/simulate.ts',
+  },
+];
+
+/** No test runs these, and only the files that they name are checked. */
+export const byHand: RegExp[] = [
+  // They measure, and need a quiet machine.
+  /^node dist\/scripts\/benchmark\/main\.js\b/,
+  / node dist\/scripts\/one-edit\.js$/,
+  // It pulls images, which the test engine cannot.
+  /^docker compose -f docker\/compose\.yaml /,
+];

@@ -1,0 +1,122 @@
+// Each page's shell commands are run in order, in a repository that has had one night with a scripted model.
+import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { afterAll, beforeAll, expect, type TestContext, test } from 'vitest';
+import type { Script } from '../../scripts/scripted-model/script.ts';
+import { type ScriptedModel, startScriptedModel } from '../../scripts/scripted-model/server.ts';
+import { secret } from '../rig/audit.ts';
+import { needsProgram } from '../rig/browser.ts';
+import { editor } from '../rig/editor.ts';
+import { repository, task } from '../rig/night.ts';
+import { needsRedis, startRedis, startWorker } from '../rig/redis.ts';
+import { Scratch } from '../rig/scratch.ts';
+import { call } from '../rig/scripted-model.ts';
+import { narrowPath } from '../rig/stand-ins.ts';
+import { byHand, covered } from './elsewhere.ts';
+import { commandsOf, pages, root } from './pages.ts';
+
+/** The task that is set aside, and what `<task>` stands for. */
+const stuck = 'reading-time';
+
+/** Nothing else is on PATH, so a command that would install or fetch something fails instead. */
+const programs = ['node', 'bash', 'grep', 'jq', 'openssl', 'sed', 'mkdir', 'dirname'];
+
+const slugifyTest = `require('node:test')('accents', () =>
+  require('node:assert').equal(require('../slugify.js')('é'), 'e'));\n`;
+
+const agent: Script = ({ turns, texts: [prompt = ''] }) => {
+  if (turns > 0) return { text: 'Done.' };
+  if (prompt.includes('slugify()'))
+    return call('write', { path: 'slugify.js', content: "module.exports = (text) => text.normalize('NFD')[0];\n" });
+  const [, id] = /Create (\S+)\.txt/.exec(prompt) ?? [];
+  if (id === stuck) return call('give_up', { reason: 'The spec says too little.' });
+  return id ? call('write', { path: `${id}.txt`, content: 'done\n' }) : { text: 'Here.' };
+};
+
+let model: ScriptedModel;
+let morning: Scratch;
+
+function settings(more = {}) {
+  const sonnet = { provider: 'anthropic', model: 'scripted', base_url: model.url, key_env: 'MADE_UP_KEY' };
+  return { agents: { sonnet }, limits: { failures: 1 }, ...more };
+}
+
+beforeAll(async () => {
+  model = await startScriptedModel(agent, { key: secret });
+  morning = new Scratch({
+    files: { 'package.json': '{}\n', 'slugify.js': 'module.exports = (text) => text;\n' },
+    tasks: ['slugify-accents', 'short-slugs', stuck].map((id) => task(id)),
+    settings: settings(),
+  });
+  await morning.night();
+  expect(morning.story.sort()).toEqual([`${stuck} failed/gave_up`, 'short-slugs merged', 'slugify-accents merged']);
+  morning.write({ 'test/slugify.test.js': slugifyTest });
+});
+
+afterAll(async () => {
+  morning?.remove();
+  await model?.close();
+});
+
+function copyOfMorning(context: TestContext): Scratch {
+  for (const program of programs) needsProgram(context, program);
+  const repo = repository();
+  rmSync(repo.root, { recursive: true });
+  cpSync(morning.root, repo.root, { recursive: true });
+  repo.write({ '../home/.codex/auth.json': '{ "tokens": { "access_token": "made-up" } }' });
+  editor(repo, `sed -i 's/^spec: /spec: Once more. /' "$1"`);
+  narrowPath(repo, programs, {
+    nightjar: `exec node '${repo.cli}' "$@"`,
+    crontab: '[ "$1" = -l ] || cat > "$HOME/crontab"',
+  });
+  return repo;
+}
+
+/** Each has a shell of its own, so that no variable of an example can point a later one at a real server. */
+async function run(repo: Scratch, command: string): Promise<void> {
+  // `export` would hide the failure of a `$(…)`.
+  const script = command.replaceAll(/<task…?>/g, stuck).replace(/^export /, '');
+  const options = { cwd: repo.root, env: repo.env, extendEnv: false, reject: false, all: true, timeout: 150_000 };
+  const { exitCode, all } = await execa('bash', ['-o', 'pipefail', '-c', script], { ...options, stdin: 'ignore' });
+  expect(exitCode, `${command}\n${all}\nIf it cannot run here, give it a row in elsewhere.ts.`).toBe(0);
+}
+
+const isElsewhere = (command: string): boolean =>
+  [...covered.map((row) => row.command), ...byHand].some((pattern) => pattern.test(command));
+
+const runnable = pages
+  .map((page) => ({ page: page.path, commands: commandsOf(page).filter((command) => !isElsewhere(command)) }))
+  .filter(({ commands }) => commands.length > 0);
+
+test.for(runnable)('the commands of $page work', async ({ commands }, context) => {
+  const repo = copyOfMorning(context);
+  for (const command of commands) {
+    const [, name, rest] = /^nightjar (\w+)(.*)/.exec(command) ?? [];
+    if (name === 'init') {
+      rmSync(join(repo.root, 'nightjar.yaml'));
+      await run(repo, command);
+      expect(repo.read('nightjar.yaml')).toContain('suite: node --test');
+      // What it wrote would call a real provider.
+      repo.configure(settings());
+    } else if (name === 'worker') {
+      needsRedis(context);
+      const { url } = await startRedis();
+      await startWorker(repo, url, { args: rest.split(' ').filter(Boolean) });
+      repo.configure(settings({ redis: url }));
+      repo.tasks('far-away');
+    } else await run(repo, command);
+
+    if (name === 'run') expect(Object.values(await repo.states())).not.toContain('queued');
+  }
+  expect(repo.story.slice(morning.log.length).filter((line) => !line.endsWith(' merged'))).toEqual([]);
+});
+
+test('what cannot run here is run by the test or script that is named for it', () => {
+  const uncovered = pages.flatMap(commandsOf).filter((command) => {
+    const row = covered.find((each) => each.command.test(command));
+    return row && !readFileSync(join(root, row.by), 'utf8').includes(row.shows ?? command);
+  });
+  expect(uncovered).toEqual([]);
+  expect(runnable).not.toEqual([]);
+});
