@@ -35,6 +35,11 @@ export default {
     ),
     forbid('only-cli-imports-scripts', { pathNot: within(['harness/cli', 'scripts']) }, { path: '^scripts/' }),
     forbid('scripts-never-import-cli', { path: '^scripts/' }, { path: '^harness/cli/' }),
+    forbid(
+      'what-ships-needs-no-dev-dependency',
+      { path: within(['harness', 'workers', 'scripts/demo', 'scripts/scripted-model']) },
+      { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'] },
+    ),
     forbid('nothing-imports-tests', {}, { path: '^test/' }),
     // An import that leads nowhere would slip past every rule above.
     forbid('imports-resolve', {}, { couldNotResolve: true }),

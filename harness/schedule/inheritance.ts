@@ -1,7 +1,7 @@
 import type { Work } from '../../workers/git/trees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 
-export interface EarlierWork extends Work {
+interface EarlierWork extends Work {
   /**
    * `unfinished`: known to need an agent. `cut_off`: nobody knows. `finished`: the agent was done, and the checks
    * were not. `passed`: it has passed its first run, and only has to land.

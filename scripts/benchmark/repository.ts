@@ -17,7 +17,7 @@ export interface Shape {
 }
 
 /** It ends in the number of the file that the task rewrites. */
-export function taskId(number: number): string {
+function taskId(number: number): string {
   return `t${String(number).padStart(5, '0')}-${number % smallProject}`;
 }
 

@@ -3,7 +3,7 @@ import { type ParsedMail, simpleParser } from 'mailparser';
 import { SMTPServer } from 'smtp-server';
 import { onTestFinished } from 'vitest';
 
-export interface Mail {
+interface Mail {
   from: string;
   /** The recipients that the server accepted. */
   to: string[];

@@ -12,7 +12,7 @@ import { ReportReader } from '../../workers/checks/reports/reader.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 
 /** What a test does. `exit` ends the process with 0; the last two act as the file loads, and are no tests. */
-export type Act = 'pass' | 'fail' | 'skip' | 'exit' | 'exit-on-load' | 'break-on-load';
+type Act = 'pass' | 'fail' | 'skip' | 'exit' | 'exit-on-load' | 'break-on-load';
 export type Suite = Record<string, Act>;
 type Files = Record<string, string>;
 
