@@ -1,9 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
+import { withoutNoise } from './noise.ts';
+import { prefixOf } from './reports/package-prefix.ts';
 
 /** Enough to act on, and few enough for a prompt. */
 const maxLines = 60;
 const maxLineLength = 300;
-/** Runners end with their counts. */
+/** Most runners end by saying what failed. */
 const closingLines = 10;
 /** How far above its result a test's own messages are looked for. */
 const leadingLines = 30;
@@ -40,13 +42,24 @@ const python = /^Traceback |^E {3}/;
 const headline = /^(?:FAILED|ERROR) \S+ - |^(?:E {3})?[\w.]*Error: /;
 const maxHeadlines = 3;
 
-/** Lines that say nothing about what went wrong in the project. */
-const noise = [
-  /^(?:# )?\s*(?:at )?(?:.* \()?node:[\w/]+:\d+(?::\d+)?\)?(?: \{)?$/,
-  /^\s*at .*\/node_modules\/(?:tape|jest-[\w-]+|mocha)\//,
-  /^\s*(?:ok \d|✔ |✓ |--- PASS: |# Subtest: |=== (?:PAUSE|CONT) )|^test .* \.\.\. ok$/,
-  /^\s+(?:---|\.\.\.|duration_ms: [\d.]+|type: '\w+'|failureType: '\w+')$/,
-];
+/** pnpm's last line for a package whose script failed. */
+const failedPackage = /^Failed$/;
+
+/** Where packages ran side by side, keeps the one that failed, and without the prefix that would hide its failure. */
+function ofFailedPackage(lines: string[]): string[] {
+  const parts = lines.map((line) => ({ prefix: prefixOf(line), text: line.slice(prefixOf(line).length) }));
+  for (const patterns of [[failedPackage], ...failureStarts]) {
+    const failed = parts.find(({ text }) => patterns.some((pattern) => pattern.test(text)))?.prefix;
+    if (failed === undefined) continue;
+    if (failed === '') break;
+    const isOwn = ({ prefix, text }: (typeof parts)[number]): boolean => prefix === failed && !failedPackage.test(text);
+    return parts
+      .slice(parts.findIndex(isOwn))
+      .filter((part) => part.prefix === '' || isOwn(part))
+      .map(({ text }) => text);
+  }
+  return lines;
+}
 
 function startOfFailure(lines: string[]): number {
   if (!lines.some((line) => crashedFile.test(line))) return startBy(failureStarts, lines);
@@ -72,11 +85,10 @@ function startBy(rows: RegExp[][], lines: string[]): number {
 
 /** The part of a command's output that shows why it failed: from the first failure on, and the closing lines. */
 export function failingLines(output: string): string {
-  const lines = stripVTControlCharacters(output)
+  const all = stripVTControlCharacters(output)
     .split(/\r?\n/)
-    .map((line) => (line.length > maxLineLength ? `${line.slice(0, maxLineLength)}…` : line.trimEnd()))
-    .filter((line) => line !== '' && !noise.some((pattern) => pattern.test(line)))
-    .filter((line, at, all) => !(line.startsWith('=== RUN') && all[at + 1]?.startsWith('=== RUN')));
+    .map((line) => (line.length > maxLineLength ? `${line.slice(0, maxLineLength)}…` : line.trimEnd()));
+  const lines = withoutNoise(ofFailedPackage(all));
   const details = lines.slice(startOfFailure(lines));
   const headlines = details.some((line) => python.test(line)) ? details.filter((line) => headline.test(line)) : [];
   const rest = [...new Set(headlines)].slice(0, maxHeadlines).concat(details);

@@ -52,3 +52,40 @@ test('go test: the one row of a table that fails comes first', async (context) =
     for n := 0; n < 90; n++ { t.Run("row", func(t *testing.T) { if n == 20 { t.Error("the real cause") } }) } }`;
   expect(firstTen((await runProject(files(table), withTestNames(script))).output)).toMatch(/row#20\n.*the real cause/);
 });
+
+test.for(['node:test, tap', 'node:test, spec', 'Vitest'] as const)('%s: no counter or clock ends it', async (name) => {
+  const { files, script } = runners[name];
+  const { output } = await runProject(files("test('breaks', () => { throw new Error('the real cause'); });"), script);
+  expect(output).toMatch(/duration/i);
+  expect(failingLines(output)).toContain('the real cause');
+  expect(failingLines(output)).not.toMatch(/duration|cancelled|TAP version|Start at/i);
+});
+
+test("go test: a panic shows the project's frames and not the runner's", async (context) => {
+  const { files, script } = runners['go test'];
+  needsRunner(context, runners['go test']);
+  const { output } = await runProject(files('func TestIt(t *testing.T) { panic("why") }'), withTestNames(script));
+  expect(firstTen(output)).toMatch(/panic: why.*_test\.go:\d+/s);
+  expect(failingLines(output)).not.toMatch(/testing\.go|^FAIL$/m);
+});
+
+test('of packages that ran side by side, the one that failed is shown without its prefix', () => {
+  const output = [
+    'Scope: 2 of 3 workspace projects',
+    'packages/cart test: Error: printed by a test that passes',
+    'packages/money test:  RUN  v3.2.4 /workspace/packages/money',
+    'packages/money test: ⎯⎯⎯ Failed Tests 1 ⎯⎯⎯',
+    'packages/cart test:       Tests  2 passed (2)',
+    'packages/money test: AssertionError: expected 101 to be 100',
+    'packages/money test: Failed',
+    '/workspace/packages/money:',
+    '\u2009ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL\u2009 @shop/money@1.0.0 test: `vitest run`',
+    'Exit status 1',
+    '\u2009ELIFECYCLE\u2009 Test failed. See above for more details.',
+  ];
+  expect(failingLines(output.join('\n')).split('\n')).toEqual([
+    '⎯⎯⎯ Failed Tests 1 ⎯⎯⎯',
+    'AssertionError: expected 101 to be 100',
+    expect.stringContaining('@shop/money'),
+  ]);
+});

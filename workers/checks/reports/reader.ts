@@ -11,6 +11,7 @@ import { tap } from './formats/tap.ts';
 import { unittest } from './formats/unittest.ts';
 import { vitest } from './formats/vitest.ts';
 import { maxDocumentSize } from './junit.ts';
+import { prefixOf } from './package-prefix.ts';
 import { PrintedJUnit } from './printed-junit.ts';
 import { Tally, Total } from './tally.ts';
 
@@ -20,8 +21,6 @@ const formats: Format[] = [tap, nodeSpec, vitest, jest, mocha, pytest, unittest,
 
 /** Of a longer line, patterns see the two ends: a result can follow a long name, or a test's own output. */
 const maxLineLength = 1000;
-/** What pnpm, Turborepo and concurrently put before each line of packages that run side by side. */
-const packagePrefix = /^(?:[\w@./-]+[ :]test[\w:-]*:|\[\d+\]) /;
 const maxPackages = 200;
 
 /** Shows each line of one stream to every format, since a command may run several runners. */
@@ -98,7 +97,7 @@ export class ReportReader {
     // As on a terminal, what follows a carriage return replaces what came before.
     const line = plain.includes('\r') ? plain.slice(plain.lastIndexOf('\r') + 1) : plain;
     if (!line) return;
-    const prefix = packagePrefix.exec(line)?.[0] ?? '';
+    const prefix = prefixOf(line);
     if (!this.#lanes.has(prefix) && (!prefix || this.#lanes.size < maxPackages)) {
       this.#lanes.set(prefix, new Lane(this.#total));
     }
