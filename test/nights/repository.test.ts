@@ -331,11 +331,11 @@ test('a proposed branch that the user has changed is theirs to merge, and a squa
   expect(await repo.states()).toEqual({ a: 'set_aside' });
 });
 
-test("new files beside setup's are work, and what the user ignores is not", async () => {
+test("new files beside setup's are work, and neither pnpm's store nor what the user ignores is", async () => {
   const repo = repository({
     tasks: ['a'],
     settings: { setup: 'mkdir -p lib; echo 1 > lib/version' },
-    agent: `${honest}; touch lib/feature junk.tmp`,
+    agent: `${honest}; mkdir .pnpm-store; touch lib/feature junk.tmp .pnpm-store/package`,
   });
   repo.write({ '.git/info/exclude': '*.tmp\n' });
   await repo.night();

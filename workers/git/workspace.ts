@@ -22,6 +22,9 @@ interface State {
 /** Present only while the checkout may hold work that no ref has. */
 const unsavedFile = 'unsaved.json';
 
+/** pnpm keeps its store here only because a sandbox's HOME is another mount, so projects have no reason to ignore it. */
+const madeBySandboxing = ['/.pnpm-store/'];
+
 /**
  * The checkout in which an agent works, seen from the host. It tells the agent's work from what `setup` and the
  * checks leave lying about. No process of the sandbox may be running during a call.
@@ -61,7 +64,7 @@ export class Workspace {
 
   /** Lines as in .gitignore. */
   ignore(rules: string[]): void {
-    writeFileSync(join(this.#dir, 'ignore'), rules.join('\n'));
+    writeFileSync(join(this.#dir, 'ignore'), [...madeBySandboxing, ...rules].join('\n'));
   }
 
   /** Whatever differs now was made by `setup`. */
