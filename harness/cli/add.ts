@@ -14,7 +14,7 @@ import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
 
-type Flags = Options & Omit<NewTask, 'hidden'> & { hidden?: string[] };
+type Flags = Options & Omit<NewTask, 'hidden'> & { hidden?: string[]; hiddenTest?: string };
 
 /** Where new tasks go. */
 interface Shelf {
@@ -34,8 +34,9 @@ export async function main([id]: string[], flags: Flags): Promise<number> {
   // As typed in a shell, from wherever the user stands.
   const fromRoot = (path: string): string => relative(root, resolve(realpathSync(flags.C), path)) || '.';
   const { spec, test, priority, agent } = flags;
+  const hidden = { files: flags.hidden?.map(fromRoot), test: flags.hiddenTest };
   const task: NewTask = {
-    ...{ spec, test, given: flags.given?.map(fromRoot), hidden: flags.hidden && { files: flags.hidden.map(fromRoot) } },
+    ...{ spec, test, given: flags.given?.map(fromRoot), hidden: hidden.files || hidden.test ? hidden : undefined },
     ...{ needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => each.trim())), priority, agent },
   };
   return spec === undefined || test === undefined

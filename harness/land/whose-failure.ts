@@ -17,10 +17,8 @@ export async function whoseFailure(
     const detail = `The change passes where it was written, but together with what has landed since, ${what}.`;
     return ending('superseded', 'conflict', detail, excerpt);
   }
-  return ending(
-    'failed',
-    reason,
-    `The change passed in the agent's workspace, but in a clean checkout ${what}.`,
-    excerpt,
-  );
+  // The suite or the task's test picks up hidden files too, and then the checkout is not what differs.
+  const where = reason === 'clean_run_failed' && prover.hasHiddenFiles ? ', with its hidden files,' : '';
+  const detail = `The change passed in the agent's workspace, but in a clean checkout${where} ${what}.`;
+  return ending('failed', reason, detail, excerpt);
 }

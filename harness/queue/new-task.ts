@@ -7,7 +7,7 @@ export interface NewTask {
   spec?: string;
   test?: string;
   given?: string[];
-  hidden?: { files: string[] };
+  hidden?: { files?: string[]; test?: string };
   needs?: string[];
   priority?: string;
   agent?: string;

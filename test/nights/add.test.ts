@@ -29,6 +29,13 @@ test('a task from flags is named after its spec, and merges', async () => {
   expect(await repo.states()).toEqual({ 'create-cafes-menu-2': 'queued' });
 });
 
+test('hidden files can be given a command of their own', async () => {
+  const repo = repository({});
+  repo.write({ 'edge.sh': 'true\n' });
+  await repo.nightjar('add', 'menu', ...flags, '--hidden', 'edge.sh', '--hidden-test', 'sh edge.sh');
+  expect(repo.read('tasks/menu.yaml')).toContain('hidden:\n  files:\n    - edge.sh\n  test: sh edge.sh\n');
+});
+
 test('any spec and test that a task may have read back as typed', () => {
   const pieces = [
     ...'!#:-[]{}&*|>\'"\\%@`“é \t\n\r\u0085\u2028\ufeff',

@@ -49,6 +49,19 @@ test('a hidden test lands with the change, and no agent sees it, though its code
   expect(second.checks).toMatchObject({ hidden: 'passed', sandbox: 'passed' });
 });
 
+test('hidden files that the suite finds are named in its failure, and setup is not blamed', async () => {
+  const ids = ['a', 'b', 'c'];
+  const repo = repository({
+    settings: { suite: 'test ! -e hidden.sh', limits: once, workers: 3 },
+    tasks: ids.map((id) => task(id, { hidden: { files: hidden.files } })),
+  });
+  repo.write({ 'drafts/edge.sh': hiddenTest });
+  await repo.night();
+  expect(repo.story.sort()).toEqual(ids.map((id) => `${id} failed/clean_run_failed`));
+  expect(repo.log[0].detail).toContain('in a clean checkout, with its hidden files, the suite exited with 1');
+  expect(JSON.parse((await repo.nightjar('summary', '--json')).stdout).recurring).toEqual([]);
+});
+
 test("a change behind it in the merge queue is never run beside another task's hidden test", async () => {
   const repo = repository({
     settings: { workers: 2, limits: once },

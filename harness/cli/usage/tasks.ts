@@ -13,6 +13,7 @@ export function declareTasks(program: Command): void {
     .option('--test <command>', 'a command that fails now and passes when it is done')
     .option('--given <file>', 'a file that lands with the change (repeatable)', repeated)
     .option('--hidden <file>', 'a test that no agent sees (repeatable)', repeated)
+    .option('--hidden-test <command>', 'a command that runs the hidden tests')
     .option('--needs <task>', 'a task that must merge first (repeatable)', repeated)
     .option('--priority <n>', 'higher goes first')
     .option('--agent <name>', 'the one agent that may work on it');

@@ -30,7 +30,7 @@ export const causes: Cause[] = [
     cause: 'Work passes in the workspace and fails in a clean checkout',
     setting: 'setup',
     remedy: 'have it install or build whatever the tests need that git does not hold.',
-    fits: ({ reason }) => reason === 'clean_run_failed',
+    fits: ({ reason, detail }) => reason === 'clean_run_failed' && !detail.includes('with its hidden files'),
   },
   {
     cause: 'Agents change protected files or existing tests',
