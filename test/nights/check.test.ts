@@ -87,10 +87,12 @@ test('paths that the agent will not find are warnings, and prose is left alone',
       follows: spec('Pass test/given.sh with src/parser.js.', { needs: ['fine', 'new'] }),
       forgot: spec('Do it.', { test: 'sh test/forgot.sh && sh ./test/old.sh' }),
       new: spec('Create src/parser.js.'),
+      paired: spec('Create src/money.js and book/max.go.', { given: ['test/money.test.js', 'book/max_test.go'] }),
       slip: spec('Mend **src/text/slugfy.js**.'),
       stranger: spec('Pass test/given.sh.'),
     }).map(([id, keys]) => ({ id, ...keys })),
   });
+  repo.write({ 'test/money.test.js': '', 'book/max_test.go': '' });
   repo.write({ 'test/given.sh': '', 'test/forgot.sh': '', 'test/old.sh': 'exit 2\n', 'build/out.js': '' });
   const { exitCode, findings } = await check(repo);
   expect(findings.map(({ task, detail }) => `${task}: ${detail}`)).toEqual([
@@ -124,4 +126,21 @@ test("it warns of a test that misses the suite's virtual environment", async () 
     tasks: [task('bare', { hidden: { test: 'pytest -k edge' } }), task('within', { test: `${enter} false` })],
   });
   expect((await check(repo)).found).toEqual(['bare warning outside_environment']);
+});
+
+test('it warns of a bare script of assertions under a runner, and shows what a test that ran none said', async () => {
+  const given = (id: string, test: string, file: string) => task(id, { test: `${test} ${file}`, given: file });
+  const repo = repository({
+    tasks: [
+      given('bare', 'node --test', 'bare.cjs'),
+      given('declared', 'node --test', 'declared.cjs'),
+      given('direct', 'node', 'bare.cjs'),
+      task('slip', { test: 'echo No projects matched' }),
+    ],
+  });
+  const fails = "require('node:assert').ok(/a/.test('b'))";
+  repo.write({ 'bare.cjs': fails, 'declared.cjs': `require('node:test')('it', () => ${fails})` });
+  const { found, findings } = await check(repo);
+  expect(found).toEqual(['bare warning bare_script', 'slip problem test_already_passes']);
+  expect(findings[0].failing_lines).toBe('No projects matched');
 });

@@ -32,7 +32,9 @@ export async function before({
   const { report } = exit;
   if (exit.status === 0 && !task.test_may_pass && !ranNothing(report)) {
     const detail = 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
-    return { unfit: ending('bad_task', 'test_already_passes', detail) };
+    // With no runner heard from, its words may show a slip: pnpm exits with 0 when a filter matches no package.
+    const said = (!report && failingLines(exit.output)) || undefined;
+    return { unfit: ending('bad_task', 'test_already_passes', detail, said) };
   }
   const missing = await cannotRun(checks, exit);
   if (missing && !job.plan?.from) return { unfit: missing };

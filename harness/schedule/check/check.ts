@@ -7,6 +7,7 @@ import type { Task } from '../../queue/task.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import type { Night } from '../night.ts';
 import { keepLogsOutOfGit, openNight } from '../prepare.ts';
+import { bareScripts } from './bare-scripts.ts';
 import type { Finding } from './finding.ts';
 import { pathFindings } from './named-paths.ts';
 import { missingKeys, outsideEnvironment, stateFindings } from './on-paper.ts';
@@ -49,6 +50,7 @@ export async function checkTasks(
       ...stateFindings(chosen, named),
       ...rehearsed.findings,
       ...outsideEnvironment(settings, tasks),
+      ...bareScripts(project.root, tasks),
       ...(await pathFindings(project, tasks, open)),
     ];
     const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));

@@ -78,8 +78,11 @@ function doubtAbout(path: string, task: Task, earlier: Task[], survey: Survey): 
   // Setup may make what git ignores, and an earlier task what its spec names.
   const expected = existsSync(join(project.root, path)) || earlier.some(({ spec }) => spec.includes(path));
   if (expected || !looksLikePath(path, onTarget)) return undefined;
-  const meant = nearestFile(path, [...onTarget, ...task.given.map(({ to }) => to)]);
-  if (!meant && !mentionsIn(task.spec).includes(path)) return undefined;
+  const given = task.given.map(({ to }) => to);
+  // A spec names the file to create, and the given test is named after it.
+  const toCreate = !tested && given.some((file) => isNamedAfter(file, path));
+  const meant = nearestFile(path, toCreate ? onTarget : [...onTarget, ...given]);
+  if (!meant && (toCreate || !mentionsIn(task.spec).includes(path))) return undefined;
   const remedy = meant ? `Did you mean ${meant}?` : 'That is fine if the task is to create it.';
   return { reason: 'missing_path', detail: `${names}, which does not exist. ${remedy}` };
 }
@@ -94,8 +97,16 @@ function looksLikePath(word: string, files: string[]): boolean {
 
 /** The same name in another folder, or else a slip in the name. Long shared folders must not make any two alike. */
 function nearestFile(path: string, files: string[]): string | undefined {
-  const stem = (file: string): string => posix.basename(file).replace(/(?<=.)\..*/, '');
   const like = nearest(stem(path), new Set(files.map(stem)));
   const candidates = files.filter((file) => stem(file) === like);
   return nearest(path, candidates) ?? candidates.find((file) => posix.extname(file) === posix.extname(path));
+}
+
+/** As `text.test.js`, `text_test.go` and `test_text.py` are. */
+function isNamedAfter(test: string, file: string): boolean {
+  return posix.basename(test) !== posix.basename(file) && stem(test).replace(/^test_|_test$/, '') === stem(file);
+}
+
+function stem(file: string): string {
+  return posix.basename(file).replace(/(?<=.)\..*/, '');
 }
