@@ -18,11 +18,25 @@ export interface View {
 }
 
 /** For a file or a pipe: plain lines, each with its time. */
-export const plainView: View = { tell: narrate, close: () => {} };
+export function plainView(): View {
+  /** Attempts whose work is being judged. If the agent is next, something was wrong with it. */
+  const judged = new Set<string>();
 
-function narrate(event: NightEvent): void {
-  const text = describe(event);
-  if (text) print(`${clock()}  ${text}`);
+  function inTurn(event: NightEvent): string | undefined {
+    if (event.kind !== 'phase' && event.kind !== 'step') return describe(event);
+    const attempt = `${event.task} ${event.attempt}`;
+    const wasJudged = judged.delete(attempt);
+    if (event.kind === 'step') return describe(event);
+    if (event.phase === 'first_run' || event.phase === 'review') judged.add(attempt);
+    return wasJudged && event.phase === 'agent' ? `${event.task}: that did not pass; a repair round` : describe(event);
+  }
+
+  function tell(event: NightEvent): void {
+    const text = inTurn(event);
+    if (text) print(`${clock()}  ${text}`);
+  }
+
+  return { tell, close: () => {} };
 }
 
 export function clock(): string {

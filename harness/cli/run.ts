@@ -34,7 +34,9 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
   // With --watch, each day is a run with its own summary and its own run_cost.
   for (;;) {
     const view =
-      process.stdout.rows > 0 && process.env.TERM !== 'dumb' ? (await import('./live-view.ts')).liveView() : plainView;
+      process.stdout.rows > 0 && process.env.TERM !== 'dumb'
+        ? (await import('./live-view.ts')).liveView()
+        : plainView();
     const stop = new Stop();
     const dayEnds = watch ? deadline(flags.summaryAt) : undefined;
     const listener = listen(stop, view, flags.until, dayEnds);

@@ -31,6 +31,7 @@ test('steps build on each other through a red suite, and land as one commit', as
   expect(repo.git('show', '--format=', '--name-only')).toBe('one\nthree\ntwo');
   expect(repo.git('branch', '--list', 'nightjar/*')).toBe('');
   expect(all).toContain('big: step 2 of 3');
+  expect(all).not.toContain('a repair round');
 
   const prompt = repo.evidence(repo.log[0], 'step-2/prompt-1.md');
   expect(prompt).toMatch(/Step 1 \(done\).*Step 2 \(yours, now\).*Step 3 \(later\)\n\nCreate three/s);
@@ -43,10 +44,12 @@ test('each step has its own repairs, and so has the clean-up after the last', as
     before: '[ $NIGHTJAR_ROUND = 2 ] || exit 0',
     after: 'case $NIGHTJAR_STEP in 3) touch broken ;; 4) rm broken ;; esac',
   });
-  await repo.night();
+  const { all } = await repo.night();
 
   expect(repo.story).toEqual(['big merged']);
   expect(repo.cues('rounds').join(' ')).toBe('1.1.1 1.1.2 1.2.1 1.2.2 1.3.1 1.3.2 1.4.1 1.4.2');
+  // One in each step, and both rounds of the clean-up, which follow a first run.
+  expect(all.match(/big: that did not pass; a repair round/g)).toHaveLength(5);
 });
 
 test('finished steps survive a retry and the rewriting of a later step, but not of their own', async () => {
