@@ -63,6 +63,16 @@ test.each([
   expect(repo.uncommitted()).toEqual([]);
 });
 
+test.each([
+  [{ 'pnpm-lock.yaml': '', 'pnpm-workspace.yaml': 'packages: [a]\n' }, 'pnpm -r test', 'pnpm --filter PACKAGE test'],
+  [{ 'package.json': '{ "workspaces": ["a"] }' }, 'npm test --workspaces --if-present', 'npm test -w PACKAGE --'],
+])('in a monorepo the suite tests every package, and the example one', async (files, suite, one) => {
+  const repo = newProject(files);
+  narrowPath(repo, []);
+  const { settings, tasks } = await init(repo);
+  expect([settings.suite, tasks[0].test]).toEqual([suite, `${one} test/slugify.test.js`]);
+});
+
 test('from nothing to a merged task in an npm project', async (context) => {
   needs(context, 'bubblewrap');
   const edit = call('bash', { command: 'echo "exports.two = 2" > two.js' });

@@ -39,7 +39,12 @@ const kinds: ProjectKind[] = [
     name: 'pnpm',
     signs: ['pnpm-lock.yaml'],
     program: 'pnpm',
-    commands: (tree) => nodeCommands(tree, 'pnpm install --frozen-lockfile', 'pnpm test'),
+    commands: async (tree) => {
+      // The file also holds the settings of a single package.
+      const several = /^packages:/m.test(await tree.read('pnpm-workspace.yaml'));
+      const workspaces = several ? { all: 'pnpm -r test', one: 'pnpm --filter PACKAGE test' } : undefined;
+      return nodeCommands(tree, 'pnpm install --frozen-lockfile', 'pnpm test', workspaces);
+    },
   },
   {
     ...node,
@@ -77,9 +82,13 @@ const kinds: ProjectKind[] = [
     signs: ['package.json'],
     program: 'npm',
     image: node.image,
-    commands: (tree) => {
+    commands: async (tree) => {
       const locked = tree.has('package-lock.json') || tree.has('npm-shrinkwrap.json');
-      return nodeCommands(tree, locked ? 'npm ci' : 'npm install --no-package-lock', 'npm test');
+      const several = /"workspaces"\s*:/.test(await tree.read('package.json'));
+      const workspaces = several
+        ? { all: 'npm test --workspaces --if-present', one: 'npm test -w PACKAGE --' }
+        : undefined;
+      return nodeCommands(tree, locked ? 'npm ci' : 'npm install --no-package-lock', 'npm test', workspaces);
     },
   },
   {
@@ -101,11 +110,18 @@ export const unknownKind = {
   commands: { suite: 'echo "Set suite in nightjar.yaml." && false', test: './test-slugify.sh' },
 };
 
-async function nodeCommands(tree: Tree, setup: string, runScript: string): Promise<Commands> {
+/** How to test a monorepo's packages. A file passed to the root's script would be looked for in each of them. */
+interface Workspaces {
+  all: string;
+  one: string;
+}
+
+async function nodeCommands(tree: Tree, setup: string, runScript: string, workspaces?: Workspaces): Promise<Commands> {
   const script = /"test"\s*:\s*"(.*)"/.exec(await tree.read('package.json'))?.[1];
   // `npm init` writes a script that only fails.
-  const suite = script && !script.includes('no test specified') ? runScript : 'node --test';
-  return { setup, suite, test: `${suite}${suite === 'npm test' ? ' --' : ''} test/slugify.test.js` };
+  const suite = script && !script.includes('no test specified') ? runScript : (workspaces?.all ?? 'node --test');
+  const one = workspaces?.one ?? (suite === 'npm test' ? 'npm test --' : suite);
+  return { setup, suite, test: `${one} test/slugify.test.js` };
 }
 
 const table = z.record(z.string(), z.unknown()).optional();
