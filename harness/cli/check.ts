@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import { ending, Halt, Refusal } from '../../workers/protocol/outcomes.ts';
+import { grouped } from '../log/grouped.ts';
 import { openProject } from '../queue/project.ts';
 import { counted, formatCost } from '../report/figures.ts';
 import { shortExcerpt } from '../report/plain-text.ts';
@@ -61,8 +62,7 @@ function tell(event: NightEvent): void {
 }
 
 function printFindings(findings: Finding[]): void {
-  for (const id of new Set(findings.map(({ task }) => task))) {
-    const own = findings.filter(({ task }) => task === id);
+  for (const [id, own] of grouped(findings, ({ task }) => task)) {
     print(id === null ? '\nAll tasks' : `\n${id}  (${own[0]?.file}:${own[0]?.line})`);
     for (const { level, detail, failing_lines } of own) {
       for (const line of detail.split('\n')) print(`  ${level}: ${line}`);
@@ -75,12 +75,9 @@ function printFindings(findings: Finding[]): void {
 function printAdvice({ agent, tasks, tokens, cost }: Consultation): void {
   print(`\nAdvice from ${agent}${tokens ? ` (cost ${formatCost(cost)})` : ''}`);
   // An outage is said once, however many tasks it left without advice.
-  const groups = new Map<string, string[]>();
-  for (const advice of tasks) {
-    const text = inWords(advice);
-    groups.set(text, [...(groups.get(text) ?? []), advice.task]);
+  for (const [text, alike] of grouped(tasks, inWords)) {
+    print(`  ${alike.map(({ task }) => task).join(', ')}\n${indented(text)}`);
   }
-  for (const [text, ids] of groups) print(`  ${ids.join(', ')}\n${indented(text)}`);
 }
 
 function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {

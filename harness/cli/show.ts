@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { lastWords } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
+import { grouped } from '../log/grouped.ts';
 import type { Logs } from '../log/logs.ts';
 import { findTask } from '../queue/find-task.ts';
 import { leaders } from '../queue/rivals.ts';
 import { howClose } from '../report/advice/how-close.ts';
 import { effortOf } from '../report/effort.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
-import { grouped, lastWords } from '../report/stats/tries.ts';
 import { costOf } from '../report/summary-entries.ts';
 import { printAttempts } from './log.ts';
 import { look } from './look.ts';

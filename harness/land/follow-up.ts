@@ -25,7 +25,7 @@ export async function followUp(
   { say, signal }: { say: (line: string) => void; signal: AbortSignal },
 ): Promise<void> {
   const { logs } = project;
-  const answered = new Set(logs.journal.read().flatMap((entry) => (entry.event === 'answered' ? entry.attempt : [])));
+  const answered = new Set(logs.noted('answered').map(({ attempt }) => attempt));
   let wasted = 0;
   for (const { id, state, attempts } of queue.statuses()) {
     const line = attempts.at(-1);

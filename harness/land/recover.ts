@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { clearBench } from '../../workers/jobs/bench.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { succeeded } from '../log/attempt-line.ts';
 import { type OpenAttempt, openAttempts, openRuns } from '../log/unsettled.ts';
 import { stepJobId } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
-import { areRivals, beatenBy, hasWon } from '../queue/rivals.ts';
+import { areRivals, beatenBy } from '../queue/rivals.ts';
 import { finishLanding } from './local-branch.ts';
 import { fetchRemote } from './remote-branch.ts';
 import { settle } from './settle.ts';
@@ -38,7 +39,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   const statuses = open.length > 0 ? queue.statuses() : [];
   const written: AttemptLine[] = [];
   // A winner comes first, so that its rivals end as they would have.
-  const isWinner = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || hasWon(line));
+  const isWinner = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || succeeded(line));
   for (const { line, landing } of open.toSorted((a, b) => isWinner(b) - isWinner(a))) {
     const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
     const saved = line.commit ? undefined : (inStep ?? stores.workOf(line.id));
@@ -46,7 +47,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
     const cutOff = saved
       ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) }
       : line;
-    const winner = logs.attempts.read().find((other) => areRivals(line, other) && hasWon(other));
+    const winner = logs.attempts.read().find((other) => areRivals(line, other) && succeeded(other));
     const closing = {
       line: landing && tookPlace(queue, landing) ? landing : { ...cutOff, ...(winner && beatenBy(winner)) },
       status: statuses.find(({ id }) => id === line.task),
@@ -65,15 +66,12 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 export async function settleLateLandings(project: Project, queue: Queue): Promise<AttemptLine[]> {
   const outcomes = new Map(project.logs.attempts.read().map(({ id, outcome }) => [id, outcome]));
   const written: AttemptLine[] = [];
-  for (const entry of [...project.logs.journal.read()]) {
-    if (
-      entry.event !== 'landing' ||
-      !['fault', 'superseded'].includes(outcomes.get(entry.line.id) ?? '') ||
-      !tookPlace(queue, entry.line)
-    )
-      continue;
-    written.push(await settle(project, queue.history, { line: entry.line }));
-    outcomes.set(entry.line.id, 'merged');
+  for (const { line } of project.logs.noted('landing')) {
+    const outcome = outcomes.get(line.id);
+    const wasCutOff = outcome === 'fault' || outcome === 'superseded';
+    if (!wasCutOff || !tookPlace(queue, line)) continue;
+    written.push(await settle(project, queue.history, { line }));
+    outcomes.set(line.id, 'merged');
   }
   return written;
 }

@@ -66,7 +66,7 @@ export async function pushProposal(
 ): Promise<void> {
   const { git, logs } = project;
   const there = await remoteCommit(project, remote, name, signal);
-  const ours = logs.journal.read().some((entry) => entry.event === 'offered' && entry.commit === there);
+  const ours = logs.noted('offered').some((offer) => offer.commit === there);
   logs.note({ event: 'offered', branch: name, commit });
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
   const { code, stderr } = await git.run(['push', ...pushFlags, lease, '--', remote, `${commit}:refs/heads/${name}`], {

@@ -2,6 +2,7 @@ import { commitTree } from '../../workers/git/trees.ts';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
 import { redactorOfVariables } from '../../workers/sandbox/redact.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { reachedCleanRun } from '../log/attempt-line.ts';
 import type { History } from '../queue/history.ts';
 import { landingMessage, unfinishedMessage } from '../queue/messages.ts';
 import type { Project } from '../queue/project.ts';
@@ -39,8 +40,8 @@ export async function settle(project: Project, history: History, closing: Closin
   return line;
 }
 
-function passedGuards({ reached, reason }: AttemptLine): boolean {
-  return ['review', 'clean_run', 'land'].includes(reached ?? '') || ['test_failed', 'suite_failed'].includes(reason);
+function passedGuards(line: AttemptLine): boolean {
+  return line.reached === 'review' || reachedCleanRun(line) || ['test_failed', 'suite_failed'].includes(line.reason);
 }
 
 async function keep(

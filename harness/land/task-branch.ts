@@ -52,8 +52,6 @@ export async function dropBranches(project: Project, history: History, task: str
 async function isOurs(project: Project, history: History, name: string): Promise<boolean> {
   const branch = history.branches.get(name);
   if (!branch) return true;
-  const proposed = project.logs.journal
-    .read()
-    .some((entry) => entry.event === 'judged' && entry.line.commit === branch.commit);
+  const proposed = project.logs.noted('judged').some(({ line }) => line.commit === branch.commit);
   return (proposed || branch.committer === ownIdentity.email) && (await worktreesOn(project, name)).length === 0;
 }

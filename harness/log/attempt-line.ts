@@ -60,11 +60,26 @@ export const attemptLineSchema = z.object({
 });
 export type AttemptLine = z.infer<typeof attemptLineSchema>;
 
-export function endedAt(line: AttemptLine): number {
-  return Date.parse(line.started) + Math.round(line.seconds * 1000);
+export function endedAt({ started, seconds }: Pick<AttemptLine, 'started' | 'seconds'>): number {
+  return Date.parse(started) + Math.round(seconds * 1000);
 }
 
 /** The least that the attempt spent. Limits and totals go by this. */
 export function knownSpend({ metered, tokens, cost }: AttemptLine): Spend {
   return metered ?? { tokens, cost };
+}
+
+/** A proposal passed every check. What a person then does with it is not the agent's doing. */
+export function succeeded({ outcome }: AttemptLine): boolean {
+  return outcome === 'merged' || outcome === 'proposed';
+}
+
+/** One line for each attempt. Where a push was first logged as a fault and then as merged, the later line holds. */
+export function lastWords(log: readonly AttemptLine[]): AttemptLine[] {
+  return [...new Map(log.map((line) => [line.id, line])).values()];
+}
+
+/** It got past the first run, the guards and the review. */
+export function reachedCleanRun({ reached }: AttemptLine): boolean {
+  return reached === 'clean_run' || reached === 'land';
 }

@@ -41,3 +41,9 @@ export type JournalEvent = z.infer<typeof eventSchema>;
 
 export const journalEntrySchema = z.intersection(z.object({ v: z.literal(1), at: z.iso.datetime() }), eventSchema);
 export type JournalEntry = z.infer<typeof journalEntrySchema>;
+
+/** Undefined for what belongs to no run, such as a requeue. */
+export function runOf(entry: JournalEntry): string | undefined {
+  if ('line' in entry) return entry.line.run;
+  return 'run' in entry ? entry.run : undefined;
+}

@@ -26,6 +26,13 @@ export class Logs {
     this.journal.append({ v: 1, at: new Date().toISOString(), ...event });
   }
 
+  /** The journal's entries of one kind, oldest first. */
+  noted<Event extends JournalEvent['event']>(event: Event): Extract<JournalEntry, { event: Event }>[] {
+    return this.journal
+      .read()
+      .filter((entry): entry is Extract<JournalEntry, { event: Event }> => entry.event === event);
+  }
+
   /** Parsing puts the keys in the order of the schema. */
   record(line: AttemptLine): void {
     this.attempts.append(attemptLineSchema.parse(line));

@@ -1,4 +1,4 @@
-import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
+import { type AttemptLine, endedAt, succeeded } from '../log/attempt-line.ts';
 
 /**
  * The faults that one task can cause, and what it takes to believe that it did. Any other reason says nothing
@@ -42,6 +42,6 @@ export function keepsFaulting(own: readonly AttemptLine[], all: readonly Attempt
   return othersSince(first).some((other) => agentWorked(other) && Date.parse(other.started) >= endedAt(first));
 }
 
-function agentWorked({ outcome, rounds }: AttemptLine): boolean {
-  return rounds > 0 && (outcome === 'merged' || outcome === 'proposed' || outcome === 'failed');
+function agentWorked(line: AttemptLine): boolean {
+  return line.rounds > 0 && (succeeded(line) || line.outcome === 'failed');
 }

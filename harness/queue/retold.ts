@@ -1,5 +1,6 @@
 import type { Credit } from '../../workers/protocol/credit.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { reachedCleanRun } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Task } from './task.ts';
 
@@ -7,10 +8,10 @@ import type { Task } from './task.ts';
 export function retold(
   logs: Logs,
   task: Task,
-  { id, reached, reason, detail, credit }: AttemptLine,
+  line: AttemptLine,
 ): { detail: string; excerpt?: string; credit?: Credit } {
-  if (!task.hidden || (reached !== 'clean_run' && reached !== 'land'))
-    return { detail, excerpt: logs.failingLines(id), credit };
+  const { id, reason, detail, credit } = line;
+  if (!task.hidden || !reachedCleanRun(line)) return { detail, excerpt: logs.failingLines(id), credit };
   return {
     detail: `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.`,
   };

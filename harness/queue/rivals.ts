@@ -1,10 +1,11 @@
 // The candidates of one set write a line each, and count as one attempt: the best of them.
 import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { succeeded } from '../log/attempt-line.ts';
 
 /** From the best to the worst. Work that has passed comes before a failure, since it may yet land. */
 const classes: ((line: AttemptLine) => boolean)[] = [
-  hasWon,
+  succeeded,
   ({ outcome }) => outcome === 'bad_task',
   ({ outcome, reason, candidate }) =>
     candidate?.lines !== undefined && outcome !== 'failed' && reason !== 'other_candidate',
@@ -30,10 +31,6 @@ export function byMerit(a: AttemptLine, b: AttemptLine): number {
 
 function rise(measured: { base: number; change: number } | undefined): number {
   return measured ? measured.change - measured.base : 0;
-}
-
-export function hasWon({ outcome }: AttemptLine): boolean {
-  return outcome === 'merged' || outcome === 'proposed';
 }
 
 /** How a candidate ends that was still waiting for its clean run when a rival won. */

@@ -1,4 +1,4 @@
-import type { AttemptLine } from '../log/attempt-line.ts';
+import { grouped } from '../log/grouped.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unsettled.ts';
 import { bestLast } from './rivals.ts';
@@ -26,8 +26,7 @@ const dead: Partial<Record<State, string>> = {
 
 /** Every task's state: a pure function of the task files, the logs and git. */
 export function deriveStatuses(facts: Facts): TaskStatus[] {
-  const attempts = new Map<string, AttemptLine[]>();
-  for (const line of facts.log) push(attempts, line.task, line);
+  const attempts = grouped(facts.log, ({ task }) => task);
   const running = new Set(openAttempts(facts.journal, facts.log).map(({ line }) => line.task));
   const requeues = new Map<string, number>();
   const answers = new Map<string | undefined, Dossier['answer']>();
@@ -49,12 +48,8 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     return standing(dossier, facts);
   });
   for (const [status, below] of staleProposals(statuses)) {
-    change(
-      status,
-      'set_aside',
-      'stale',
-      `It builds on a proposal for ${below} that was declined or replaced. Do not merge it.`,
-    );
+    const detail = `It builds on a proposal for ${below} that was declined or replaced. Do not merge it.`;
+    change(status, 'set_aside', 'stale', detail);
   }
   block(statuses);
 
@@ -75,11 +70,11 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
 
 /** Spreads from each task that cannot move to all that need it. A loop, since a chain may be thousands long. */
 function block(statuses: TaskStatus[]): void {
-  const neededBy = new Map<string, TaskStatus[]>();
-  for (const status of statuses) for (const id of status.task?.needs ?? []) push(neededBy, id, status);
+  const links = statuses.flatMap((status) => status.task?.needs.map((need) => ({ status, need })) ?? []);
+  const neededBy = grouped(links, ({ need }) => need);
   const stuck = statuses.filter(({ state }) => dead[state]);
   for (const need of stuck) {
-    for (const status of neededBy.get(need.id) ?? []) {
+    for (const { status } of neededBy.get(need.id) ?? []) {
       if (status.state !== 'queued') continue;
       change(status, 'blocked', 'needs', `It needs ${need.id}, which is ${dead[need.state]}.`);
       stuck.push(status);
@@ -89,10 +84,4 @@ function block(statuses: TaskStatus[]): void {
 
 function change(status: TaskStatus, state: State, reason: string, detail: string): void {
   Object.assign(status, { state, reason, detail });
-}
-
-function push<T>(groups: Map<string, T[]>, key: string, item: T): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
 }

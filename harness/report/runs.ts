@@ -1,4 +1,5 @@
 import type { JournalEntry, RunEnd } from '../log/journal-entry.ts';
+import { runOf } from '../log/journal-entry.ts';
 
 export interface Run {
   id: string;
@@ -37,8 +38,7 @@ function tracesOf(journal: readonly JournalEntry[]): Trace[] {
   for (const entry of journal) {
     if (entry.event === 'run_started') traces.push({ id: entry.run, started: entry.at, seen: entry.at });
     const trace = traces.at(-1);
-    const run = 'line' in entry ? entry.line.run : 'run' in entry ? entry.run : undefined;
-    if (!trace || trace.id !== run) continue;
+    if (!trace || trace.id !== runOf(entry)) continue;
     // A recovery names the killed run, but happens long after it.
     if (entry.event === 'run_recovered') trace.recovered = true;
     else trace.seen = entry.at;

@@ -58,8 +58,8 @@ function ownPaths({ root, settings, logs }: Project): string[] {
 }
 
 function refutedClaims({ logs }: Project): RefutedClaim[] {
-  return logs.journal
-    .read()
-    .flatMap((entry) => (entry.event === 'refuted' ? entry.claims : []))
+  return logs
+    .noted('refuted')
+    .flatMap(({ claims }) => claims)
     .slice(-refutedKept);
 }

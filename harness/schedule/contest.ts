@@ -1,6 +1,7 @@
 import type { Ending } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { beatenBy, byMerit, hasWon } from '../queue/rivals.ts';
+import { succeeded } from '../log/attempt-line.ts';
+import { beatenBy, byMerit } from '../queue/rivals.ts';
 import type { ReadyStatus } from './ready.ts';
 
 interface Finalist {
@@ -68,7 +69,7 @@ export class Contest {
     this.#settling = settled.catch(() => undefined);
     const line = await settled;
     for (const stage of [this.#working, this.#waiting, this.#landing]) stage.delete(line.attempt);
-    if (hasWon(line)) this.#winner = line;
+    if (succeeded(line)) this.#winner = line;
     // What stopped it before its agent began would stop the next one too.
     if (line.reached === 'before') this.#close();
     else this.#callNext();

@@ -1,5 +1,6 @@
 import type { Work } from '../../workers/git/trees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { reachedCleanRun } from '../log/attempt-line.ts';
 
 interface EarlierWork extends Work {
   /**
@@ -38,10 +39,11 @@ function best(current: readonly AttemptLine[], { steps }: AttemptLine): AttemptL
     .at(-1);
 }
 
-function stateOf({ attempt, reached, steps }: AttemptLine, setback: AttemptLine | undefined): EarlierWork['state'] {
+function stateOf(source: AttemptLine, setback: AttemptLine | undefined): EarlierWork['state'] {
+  const { attempt, reached, steps } = source;
   if (steps && steps.done < steps.total) return 'unfinished';
   if (!setback || setback.attempt < attempt) {
-    if (reached === 'clean_run' || reached === 'land') return 'passed';
+    if (reachedCleanRun(source)) return 'passed';
     if (reached === 'first_run' || reached === 'review') return 'finished';
   }
   return setback?.outcome === 'failed' ? 'unfinished' : 'cut_off';

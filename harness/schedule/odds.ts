@@ -1,8 +1,9 @@
 // Thompson sampling, with the chances worked out rather than sampled, so that the log can hold them.
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { lastWords } from '../log/attempt-line.ts';
 import type { AgentSettings, Settings } from '../queue/settings.ts';
 import { type Trial, trialOf } from '../report/stats/agents.ts';
-import { lastWords, triesOf } from '../report/stats/tries.ts';
+import { triesOf } from '../report/stats/tries.ts';
 
 /** The share of draws that is spread evenly. With less, an unlucky start sticks and `stats` has little to compare. */
 const evenShare = 0.2;

@@ -1,6 +1,6 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { reachedCleanRun, succeeded } from '../../log/attempt-line.ts';
 import { counted } from '../figures.ts';
-import { succeeded } from '../stats/tries.ts';
 
 interface Stage {
   fits(line: AttemptLine): boolean;
@@ -18,7 +18,7 @@ const stages: Stage[] = [
   },
   { fits: ({ reason }) => reason === 'ratchet', words: () => 'it passed its tests but raised a ratchet' },
   {
-    fits: ({ reached, reason }) => reason !== 'tampered' && (reached === 'clean_run' || reached === 'land'),
+    fits: (line) => line.reason !== 'tampered' && reachedCleanRun(line),
     words: () => 'it passed in its workspace but not in the clean run',
   },
   { fits: ({ reached }) => reached === 'review', words: () => 'it passed in its workspace but not the review' },

@@ -1,13 +1,14 @@
 import type { Git } from '../../../workers/git/git.ts';
 import { readablePath } from '../../../workers/git/paths.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { lastWords } from '../../log/attempt-line.ts';
+import { grouped } from '../../log/grouped.ts';
 import type { Landing } from '../../queue/history.ts';
 import type { Project } from '../../queue/project.ts';
 import { Queue } from '../../queue/queue.ts';
 import { leaders } from '../../queue/rivals.ts';
 import { filesOf } from '../../queue/task-schema.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
-import { grouped, lastWords } from '../stats/tries.ts';
 
 export interface ChangedFile {
   path: string;
@@ -38,7 +39,7 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
     .filter(({ revertedAt }) => revertedAt === undefined)
     .sort((a, b) => a.at - b.at);
   const commits = await describe(git, [...new Set(live.map(({ commit }) => commit))]);
-  const read = new Set(logs.journal.read().flatMap((entry) => (entry.event === 'read' ? entry.attempts : [])));
+  const read = new Set(logs.noted('read').flatMap(({ attempts }) => attempts));
   const attempts = grouped(lastWords(logs.attempts.read()), ({ task }) => task);
   const usersOwn = new Map(statuses.map(({ id, task }) => [id, task ? filesOf(task).map(({ to }) => to) : []]));
 

@@ -2,7 +2,7 @@ import { isLockFile } from '../../../workers/checks/guards/generated.ts';
 import type { Git } from '../../../workers/git/git.ts';
 import { rawPath } from '../../../workers/git/paths.ts';
 import { entriesOf, modes } from '../../../workers/git/trees.ts';
-import { grouped } from '../stats/tries.ts';
+import { grouped } from '../../log/grouped.ts';
 import type { LandedChange } from './changes.ts';
 
 /** The lines on the target that agents wrote, and how many of them the user has read. */

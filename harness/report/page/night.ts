@@ -1,13 +1,14 @@
 import { basename } from 'node:path';
 import { Refusal } from '../../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { endedAt, lastWords } from '../../log/attempt-line.ts';
 import type { JournalEntry } from '../../log/journal-entry.ts';
+import { runOf } from '../../log/journal-entry.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import type { LandedChange } from '../inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../inbox/risk.ts';
 import { type Run, unreportedRuns } from '../runs.ts';
 import { type Stats, statsOf } from '../stats/stats.ts';
-import { lastWords } from '../stats/tries.ts';
 import { type SetAside, type Standing, type Summary, type SummaryInput, summarize } from '../summary.ts';
 import { takenBack } from '../taken-back.ts';
 
@@ -53,7 +54,12 @@ export function nightOf(input: SummaryInput, changes: readonly LandedChange[], r
   const belongs = (task: Standing): boolean => runId === undefined || tasks.has(task.id);
   const ranked = new Map(riskiestFirst(changes).map((change) => [change.attemptId, change]));
   return {
-    ...{ repository: basename(root), now, runs, from, to, lines },
+    repository: basename(root),
+    now,
+    runs,
+    from,
+    to,
+    lines,
     statuses: new Map(statuses.map((status) => [status.id, status])),
     setAside: summary.set_aside.filter(belongs),
     redBase: runs.at(-1)?.id === summary.runs.at(-1)?.id ? summary.red_base : null,
@@ -69,7 +75,7 @@ export function nightOf(input: SummaryInput, changes: readonly LandedChange[], r
 }
 
 function findRun(id: string, journal: readonly JournalEntry[], log: AttemptLine[], now: number): Run {
-  const own = journal.filter((entry) => ('line' in entry ? entry.line.run : 'run' in entry && entry.run) === id);
+  const own = journal.filter((entry) => runOf(entry) === id);
   const [run] = unreportedRuns(own, now);
   if (run) return run;
 
@@ -87,9 +93,6 @@ function findRun(id: string, journal: readonly JournalEntry[], log: AttemptLine[
 function spanOf(items: Pick<AttemptLine, 'started' | 'seconds'>[]): { from: number; to: number } {
   return {
     from: items.reduce((least, { started }) => Math.min(least, Date.parse(started)), Infinity),
-    to: items.reduce(
-      (most, { started, seconds }) => Math.max(most, Date.parse(started) + Math.round(seconds * 1000)),
-      0,
-    ),
+    to: items.reduce((most, item) => Math.max(most, endedAt(item)), 0),
   };
 }

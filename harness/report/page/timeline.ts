@@ -1,6 +1,6 @@
 import { type AttemptLine, endedAt } from '../../log/attempt-line.ts';
+import { grouped } from '../../log/grouped.ts';
 import { html, type Markup } from '../html.ts';
-import { grouped } from '../stats/tries.ts';
 import { lasting, outcomesOf, spaced, tally } from '../stats/words.ts';
 import { along } from './charts.ts';
 import type { Night } from './night.ts';

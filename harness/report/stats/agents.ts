@@ -1,5 +1,7 @@
+import { succeeded } from '../../log/attempt-line.ts';
+import { grouped } from '../../log/grouped.ts';
 import { chanceOfGap, corrected, countsOf, effectiveCounts, type Rate, rateOf } from './rates.ts';
-import { grouped, succeeded, type Try } from './tries.ts';
+import type { Try } from './tries.ts';
 
 export interface Comparison {
   /** Highest rate first. `tries` and `successes` are as counted; `rate` and `interval` are weighted. */

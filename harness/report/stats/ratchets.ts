@@ -1,6 +1,6 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { grouped } from '../../log/grouped.ts';
 import { counted } from '../figures.ts';
-import { grouped } from './tries.ts';
 
 /** How a ratchet's number moved on the target. */
 export interface Trend {

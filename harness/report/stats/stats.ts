@@ -1,12 +1,14 @@
 import { phaseSchema } from '../../../workers/protocol/jobs.ts';
 import { type Outcome, outcomeSchema } from '../../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { lastWords, succeeded } from '../../log/attempt-line.ts';
+import { grouped } from '../../log/grouped.ts';
 import { type Effort, effortOf } from '../effort.ts';
 import { type Comparison, compareAgents } from './agents.ts';
 import { type Period, startedIn } from './period.ts';
 import { type Trend, trendsOf } from './ratchets.ts';
 import { countsOf, type Rate, rateOf } from './rates.ts';
-import { grouped, lastWords, succeeded, type TryKind, triesOf } from './tries.ts';
+import { type TryKind, triesOf } from './tries.ts';
 
 /** What `nightjar stats --json` prints. Scripts depend on these keys; docs/looking-back.md lists them. */
 export interface Stats {

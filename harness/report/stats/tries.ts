@@ -1,4 +1,6 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { succeeded } from '../../log/attempt-line.ts';
+import { grouped } from '../../log/grouped.ts';
 import { leaders } from '../../queue/rivals.ts';
 
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
@@ -10,26 +12,6 @@ export interface Try {
   /** Oldest first, ending in the verdict. */
   lines: AttemptLine[];
   verdict: AttemptLine;
-}
-
-/** A proposal passed every check. What a person then does with it is not the agent's doing. */
-export function succeeded({ outcome }: AttemptLine): boolean {
-  return outcome === 'merged' || outcome === 'proposed';
-}
-
-/** One line for each attempt. Where a push was first logged as a fault and then as merged, the later line holds. */
-export function lastWords(log: readonly AttemptLine[]): AttemptLine[] {
-  return [...new Map(log.map((line) => [line.id, line])).values()];
-}
-
-export function grouped<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    group.push(item);
-    groups.set(keyOf(item), group);
-  }
-  return groups;
 }
 
 export function triesOf(lines: readonly AttemptLine[]): Try[] {
