@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Stores } from '../../workers/git/stores.ts';
 import { ownerAt } from '../../workers/sandbox/owner.ts';
-import { MARK_VARIABLE } from '../../workers/sandbox/processes.ts';
+import { markVariable } from '../../workers/sandbox/processes.ts';
 import type { Project } from '../queue/project.ts';
 
 // This release of the package ships no types.
@@ -22,7 +22,7 @@ export function tryHold(project: Project): HeldProject | undefined {
     return undefined;
   }
   // git carries the sandboxes' mark, so that one that outlives a kill is ended before recovery looks at its work.
-  const env = { [MARK_VARIABLE]: ownerAt(project.stores.dir).id };
+  const env = { [markVariable]: ownerAt(project.stores.dir).id };
   return {
     ...project,
     git: project.git.with({ env }),

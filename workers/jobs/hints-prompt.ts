@@ -1,4 +1,4 @@
-import { describeSymbol, existingSymbols } from '../checks/existing-symbols.ts';
+import { describeSymbol, existingSymbols } from '../agents/search/existing-symbols.ts';
 import { list, paragraphs } from './markdown.ts';
 import type { Scene } from './scene.ts';
 

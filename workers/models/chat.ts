@@ -3,7 +3,7 @@
 import OpenAI from 'openai';
 import type { ChatCompletionChunk, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
 import { openaiTokens } from './openai-tokens.ts';
-import { sdkClient } from './sdk-options.ts';
+import { sdkClient } from './sdk-client.ts';
 import type { Reply, ToolCall, Turn, Wire, WireSetup } from './wire.ts';
 
 const stops: Record<string, Reply['stop']> = { length: 'cut_off', content_filter: 'refused' };

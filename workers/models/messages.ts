@@ -1,6 +1,6 @@
 // Anthropic Messages.
 import Anthropic from '@anthropic-ai/sdk';
-import { sdkClient } from './sdk-options.ts';
+import { sdkClient } from './sdk-client.ts';
 import type { Reply, Turn, Wire, WireSetup } from './wire.ts';
 
 const stops: Record<string, Reply['stop']> = {

@@ -4,7 +4,7 @@ import OpenAI from 'openai';
 import { toResponseInputItems } from 'openai/lib/responses/ResponseInputItems';
 import type { Response, ResponseInputItem } from 'openai/resources/responses/responses';
 import { openaiTokens } from './openai-tokens.ts';
-import { sdkClient } from './sdk-options.ts';
+import { sdkClient } from './sdk-client.ts';
 import type { Reply, Turn, Wire, WireSetup } from './wire.ts';
 
 export function responsesWire(setup: WireSetup): Wire<ResponseInputItem> {

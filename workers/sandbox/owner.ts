@@ -1,7 +1,7 @@
 // What a run leaves for the next one to find, should it be killed.
-import { createHash } from 'node:crypto';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { shortHash } from './short-hash.ts';
 
 export interface Owner {
   /** Marks its processes and containers. */
@@ -14,10 +14,6 @@ export interface Owner {
   certificates: string;
   /** Trial sandboxes, build contexts, and the cache's unfinished copies. */
   scratch: string;
-}
-
-export function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 16);
 }
 
 export function ownerAt(folder: string): Owner {

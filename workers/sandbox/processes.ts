@@ -6,7 +6,7 @@ import { Fault } from '../protocol/outcomes.ts';
 import { awakeNow } from './awake.ts';
 import type { StopSignal } from './backend.ts';
 
-export const MARK_VARIABLE = 'NIGHTJAR_SANDBOX';
+export const markVariable = 'NIGHTJAR_SANDBOX';
 
 /** A killed process lingers while it frees its memory or waits on a disk. */
 const DEATH_WAIT_MS = 20_000;
@@ -71,7 +71,7 @@ export function membersOf({ mark, session, lowestPid = 0 }: Family): number[] {
     known = members.size;
     for (const each of all) {
       const related = members.has(each.parent) || sessions.has(each.session);
-      if (!related && !each.environment.includes(`${MARK_VARIABLE}=${mark}`)) continue;
+      if (!related && !each.environment.includes(`${markVariable}=${mark}`)) continue;
       members.add(each.pid);
       // Only a session that a member leads is ours. Any other may hold the user's own jobs.
       if (each.session === each.pid) sessions.add(each.session);

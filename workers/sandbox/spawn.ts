@@ -8,7 +8,7 @@ import { Fault, messageOf } from '../protocol/outcomes.ts';
 import type { Launch } from './backend.ts';
 import type { Owner } from './owner.ts';
 import { Pipes } from './pipes.ts';
-import { type Family, MARK_VARIABLE } from './processes.ts';
+import { type Family, markVariable } from './processes.ts';
 
 interface HostProgram extends Pick<Launch, 'input' | 'env' | 'onOutput'> {
   file: string;
@@ -41,7 +41,7 @@ export function spawner(owner: Owner): Spawn {
       const mark = `${owner.id}-${randomUUID()}`;
       const child = spawn(file, args, {
         cwd,
-        env: { ...env, [MARK_VARIABLE]: mark },
+        env: { ...env, [markVariable]: mark },
         stdio: [stdin ?? 'ignore', stdout.writer, stderr.writer],
         detached: true,
       });

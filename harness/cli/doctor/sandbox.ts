@@ -1,4 +1,4 @@
-import { quoted } from '../../../workers/agents/programs/program.ts';
+import { quoted } from '../../../workers/sandbox/shell.ts';
 import { type Finding, ok, problem, warning } from './finding.ts';
 import { programsIn } from './programs-in.ts';
 import type { Trial } from './trial.ts';

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { quoted } from '../../../workers/agents/programs/program.ts';
 import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { quoted } from '../../../workers/sandbox/shell.ts';
 import { isOnPath } from '../init/on-path.ts';
 import { configPath, type Job, must, outputPath, patiently, type Timer } from './timer.ts';
 

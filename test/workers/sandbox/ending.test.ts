@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { sweepSandboxes } from '../../../workers/sandbox/open.ts';
 import { ownerAt } from '../../../workers/sandbox/owner.ts';
-import { MARK_VARIABLE } from '../../../workers/sandbox/processes.ts';
+import { markVariable } from '../../../workers/sandbox/processes.ts';
 import { needs, sandboxKinds } from '../../rig/needs.ts';
 import { Bench, eventually, sleeper } from './bench.ts';
 
@@ -100,7 +100,7 @@ describe.each(sandboxKinds)('ending under %s', (kind) => {
 test("a sweep spares the user's job that shares a session with a marked process", async () => {
   const bench = new Bench('none');
   const [marked, job] = [sleeper(), sleeper()];
-  const mark = `${MARK_VARIABLE}=${ownerAt(bench.path('owner')).id}`;
+  const mark = `${markVariable}=${ownerAt(bench.path('owner')).id}`;
   const terminal = spawn('sh', ['-c', `${mark} ${marked.sleep} & ${job.sleep} &`], { detached: true, stdio: 'ignore' });
   onTestFinished(() => void process.kill(-Number(terminal.pid), 'SIGKILL'));
   await once(terminal, 'exit');

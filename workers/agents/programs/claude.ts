@@ -1,5 +1,6 @@
+import { quoted } from '../../sandbox/shell.ts';
 import { claudeReader } from './claude-events.ts';
-import { type Program, quoted, retries, stateFolder } from './program.ts';
+import { type Program, retries, stateFolder } from './program.ts';
 
 /** `sandbox.env` may hold one of these for the project's own use, and it could win over ours. */
 const credentialNames = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];

@@ -1,6 +1,7 @@
+import { quoted } from '../../sandbox/shell.ts';
 import { chatGptLogin } from './chatgpt-login.ts';
 import { codexReader, sessionNotes } from './codex-events.ts';
-import { type Program, quoted, retries, stateFolder } from './program.ts';
+import { type Program, retries, stateFolder } from './program.ts';
 
 const credentialName = 'NIGHTJAR_CODEX_KEY';
 const officialUrls = { key: 'https://api.openai.com/v1', login: 'https://chatgpt.com/backend-api/codex' };

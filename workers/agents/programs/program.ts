@@ -60,8 +60,3 @@ export const retries = 3;
 
 /** Apart from the usual folders, so that no mounted login or setting is picked up. */
 export const stateFolder = '"$HOME/.nightjar"';
-
-/** As one word of a shell script. */
-export function quoted(text: string): string {
-  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}

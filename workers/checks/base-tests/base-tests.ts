@@ -7,12 +7,12 @@ import { hasContent, isPresent, textsOf } from '../guards/blobs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { type Matcher, matcher } from '../guards/globs.ts';
 import { Candidate } from './candidate.ts';
-import { type Commands, Trail } from './commands.ts';
 import { is } from './defaults.ts';
 import { menderOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
 import type { Place } from './package-json.ts';
 import { mayJudge } from './scripts.ts';
+import { type Commands, Trail } from './trail.ts';
 
 export interface BaseTests {
   /** The candidate: a tree, or a commit, of the private store. */

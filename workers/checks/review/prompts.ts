@@ -1,6 +1,7 @@
 // All that the review says to a model.
+
+import { describeSymbol, type ExistingSymbol } from '../../agents/search/existing-symbols.ts';
 import type { RefutedClaim } from '../../protocol/review.ts';
-import { describeSymbol, type ExistingSymbol } from '../existing-symbols.ts';
 import type { Claim } from './answers.ts';
 import type { Bundle } from './bundle.ts';
 import type { ReviewRequest } from './request.ts';

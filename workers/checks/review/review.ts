@@ -1,11 +1,11 @@
 // A second model's opinion of the work. A finding is only a claim, and each stage asks more of it.
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { existingSymbols } from '../../agents/search/existing-symbols.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
 import { type Ending, ending } from '../../protocol/outcomes.ts';
 import type { Finding, RefutedClaim, ReviewResult } from '../../protocol/review.ts';
-import { existingSymbols } from '../existing-symbols.ts';
 import { failingLines } from '../failing-lines.ts';
 import { findingsSchema, type Probe, verdictSchema } from './answers.ts';
 import { bundleOf } from './bundle.ts';

@@ -2,7 +2,7 @@
 import type { Stores } from '../../git/stores.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import { ownerAt } from '../../sandbox/owner.ts';
-import { MARK_VARIABLE } from '../../sandbox/processes.ts';
+import { markVariable } from '../../sandbox/processes.ts';
 
 /** Enough for tens of gigabytes on a slow disk. */
 const deadline = 30 * 60_000;
@@ -11,7 +11,7 @@ const deadline = 30 * 60_000;
 export async function runTool(stores: Stores, file: string, args: string[], allow: number[] = []): Promise<string> {
   const { execa } = await import('execa');
   const { exitCode, stdout, stderr, shortMessage } = await execa(file, args, {
-    env: { PATH: process.env.PATH, LC_ALL: 'C', [MARK_VARIABLE]: `${ownerAt(stores.dir).id}-cache` },
+    env: { PATH: process.env.PATH, LC_ALL: 'C', [markVariable]: `${ownerAt(stores.dir).id}-cache` },
     extendEnv: false,
     stdin: 'ignore',
     // Ctrl-C must not reach it: the job that waits for it decides how that ends.

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Stores, unpack } from '../../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
 import { ownerAt } from '../../sandbox/owner.ts';
-import { MARK_VARIABLE } from '../../sandbox/processes.ts';
+import { markVariable } from '../../sandbox/processes.ts';
 import type { Line } from './line.ts';
 import { type Fetch, mismatch, type Piece } from './messages.ts';
 import { ownCommits, submodulesIn } from './packs.ts';
@@ -17,7 +17,7 @@ export class Depot {
 
   constructor(dir: string) {
     // git carries the sandboxes' mark, so that one that outlives a kill is ended with them.
-    this.stores = new Stores(dir, { [MARK_VARIABLE]: ownerAt(dir).id });
+    this.stores = new Stores(dir, { [markVariable]: ownerAt(dir).id });
   }
 
   /** Only history goes into the public store. The job's own commits may hold hidden tests. */

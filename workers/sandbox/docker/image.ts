@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { Fault, Refusal } from '../../protocol/outcomes.ts';
 import { proxyVariables } from '../environment.ts';
-import { ownerAt, shortHash } from '../owner.ts';
+import { ownerAt } from '../owner.ts';
 import { packageRoot } from '../package-root.ts';
 import type { SandboxHost } from '../sandbox.ts';
+import { shortHash } from '../short-hash.ts';
 import { type Engine, found } from './engine.ts';
 
 /** Enough for some gigabytes over a slow line. */

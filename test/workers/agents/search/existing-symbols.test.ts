@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { describeSymbol, existingSymbols } from '../../../workers/checks/existing-symbols.ts';
-import { Git } from '../../../workers/git/git.ts';
-import { Scratch } from '../../rig/scratch.ts';
+import { describeSymbol, existingSymbols } from '../../../../workers/agents/search/existing-symbols.ts';
+import { Git } from '../../../../workers/git/git.ts';
+import { Scratch } from '../../../rig/scratch.ts';
 
 async function found(files: Record<string, string>, spec: string): Promise<string[]> {
   const repo = new Scratch({ files });

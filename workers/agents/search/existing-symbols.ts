@@ -1,9 +1,10 @@
 // What a commit already defines under names that match a spec. git grep picks the files, and tree-sitter reads them.
-import { keywordsOf } from '../agents/search/keywords.ts';
-import { type Sighting, sightingsOf } from '../agents/search/sightings.ts';
-import { definitionsIn } from '../agents/search/symbols.ts';
-import type { Git } from '../git/git.ts';
-import { textsOf } from './guards/blobs.ts';
+
+import { textsOf } from '../../checks/guards/blobs.ts';
+import type { Git } from '../../git/git.ts';
+import { keywordsOf } from './keywords.ts';
+import { type Sighting, sightingsOf } from './sightings.ts';
+import { definitionsIn } from './symbols.ts';
 
 export interface ExistingSymbol extends Sighting {
   line: number;
