@@ -1,0 +1,1 @@
+spec: It has no test.

@@ -1,0 +1,86 @@
+// Each folder here is a repository as a release left it. Mend the code when this fails, and never the folder.
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { attemptLineSchema } from '../../harness/log/attempt-line.ts';
+import { journalEntrySchema } from '../../harness/log/journal-entry.ts';
+import { readSettings } from '../../harness/queue/read-settings.ts';
+import { repository } from '../rig/night.ts';
+import { jsonOf, type Reading, read, startServices } from '../rig/release.ts';
+
+const versions = readdirSync(import.meta.dirname, { withFileTypes: true })
+  .filter((entry) => entry.isDirectory())
+  .map(({ name }) => name);
+
+describe.each(versions)('the repository of %s', (version) => {
+  const folder = join(import.meta.dirname, version);
+  const text = (path: string): string => readFileSync(join(folder, path), 'utf8');
+  const linesOf = (log: string) =>
+    text(`checkout/logs/${log}.jsonl`)
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  const then: Reading = JSON.parse(text('reading.json'));
+
+  async function restored() {
+    const repo = repository();
+    const input = readFileSync(join(folder, 'history.fast-export'));
+    execFileSync('git', ['-c', 'core.hooksPath=/dev/null', 'fast-import', '--quiet', '--force'], { cwd: repo.root, env: repo.env, input });
+    repo.git('reset', '--quiet', '--hard');
+    cpSync(join(folder, 'checkout'), repo.root, { recursive: true });
+    return { repo, mailbox: await startServices(repo) };
+  }
+
+  // A schema drops the keys that it does not know, so a renamed one would show here.
+  test.each([
+    ['attempts', attemptLineSchema],
+    ['journal', journalEntrySchema],
+  ])('has no line in %s.jsonl, and no key in a line, that is passed over', (log, schema) => {
+    expect(linesOf(log).map((line) => schema.parse(line))).toEqual(linesOf(log));
+  });
+
+  test.each(readdirSync(join(folder, 'settings')))('has settings that are still accepted: %s', (name) => {
+    const repo = repository();
+    cpSync(join(folder, 'checkout'), repo.root, { recursive: true });
+    repo.write({ 'nightjar.yaml': text(`settings/${name}`) });
+    expect(() => readSettings(repo.root, { environment: 'optional' })).not.toThrow();
+  });
+
+  test('reads as it did: revisions, states, failures, lines and the keys of each JSON', async () => {
+    const { repo } = await restored();
+    const now = await read(repo, Object.keys(then.keys));
+
+    expect(now.tasks).toEqual(then.tasks);
+    const lost = Object.entries(then.keys).flatMap(([command, keys]) =>
+      keys.filter((key) => !now.keys[command].includes(key)).map((key) => `${command}: ${key}`),
+    );
+    expect(lost).toEqual([]);
+    expect((await jsonOf(repo, 'log')).attempts).toEqual(linesOf('attempts'));
+  });
+
+  test('takes a further night, which does what was left and nothing else', async () => {
+    const { repo, mailbox } = await restored();
+    const { exitCode, all } = await repo.nightjar('run');
+    expect(exitCode, all).toBe(0);
+
+    const [before, added] = [linesOf('attempts'), repo.log.slice(linesOf('attempts').length)];
+    const left = Object.keys(then.tasks).filter((id) => /^(queued|waiting)$/.test(then.tasks[id].state));
+    const tries = (id: string): number => before.filter(({ task }) => task === id).length;
+    expect(left).not.toEqual([]);
+    expect(added.map(({ task, attempt, outcome }) => `${task} ${attempt} ${outcome}`).sort()).toEqual(
+      left.map((id) => `${id} ${tries(id) + 1} merged`).sort(),
+    );
+    expect(await repo.states()).toEqual(
+      Object.fromEntries(
+        Object.entries(then.tasks).map(([id, { state }]) => [id, left.includes(id) ? 'merged' : state]),
+      ),
+    );
+    expect(repo.read('logs/attempts.jsonl').startsWith(text('checkout/logs/attempts.jsonl'))).toBe(true);
+
+    const [, lastLesson] = /: (.*)\n$/.exec(text('checkout/tasks/lessons.md'));
+    expect(repo.evidence(added.at(-1), 'prompt-1.md')).toContain(lastLesson);
+    // The mail that the release could not send, and this night's.
+    expect(mailbox.mails).toHaveLength(readdirSync(join(folder, 'checkout/logs/outbox')).length + 1);
+  });
+});

@@ -1,0 +1,182 @@
+// What the user of the recorded repository wrote. Everything else in a release's folder is nightjar's doing.
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: this is how nightjar.yaml names a variable
+import { stringify } from 'yaml';
+import { task } from '../rig/night.ts';
+
+export const committed = {
+  '.gitignore': 'deps/\n',
+  'db/schema.sql': '-- Empty so far.\n',
+  'src/notes.txt': 'TODO: one\n',
+  'checks/old.sh': 'true\n',
+  'tap.sh': `# Tests that each named file exists.
+status=0 n=0
+echo 'TAP version 13'
+for file; do
+  n=$((n + 1))
+  if [ -e "$file" ]; then echo "ok $n - $file"; else echo "not ok $n - $file"; status=1; fi
+done
+echo "1..$n"
+exit $status
+`,
+  'agent.sh': `# task/attempt/round/step
+case $NIGHTJAR_TASK/$NIGHTJAR_ATTEMPT/$NIGHTJAR_ROUND/$NIGHTJAR_STEP in
+  escalates/*/1/) touch guess.txt; exit ;;
+  half-right/*) touch half.txt; exit ;;
+  outage/1/*) exit 75 ;;
+  killed/1/*) touch "$STAGE/began"; exec sleep 600 ;;
+  raises/*) echo 'TODO: two' >> src/notes.txt ;;
+  tampers/*) echo 'DROP TABLE a;' >> db/schema.sql ;;
+  cites/*) echo 'See cites.txt:40.' ;;
+  every-key/*) echo 'TODO: one' > src/notes.txt; rm -f checks/old.sh ;;
+  in-steps/*/1 | resumes/1/*/1) touch "$NIGHTJAR_TASK-1.txt"; exit ;;
+  resumes/1/* | resumes/*/1) touch wrong.txt; exit ;;
+esac
+echo done > "$NIGHTJAR_TASK.txt"
+`,
+};
+
+export const settings = `branch: main
+tasks: tasks
+logs: logs
+setup: mkdir -p deps && touch deps/library
+suite: sh tap.sh README.md deps/library
+cache: { paths: [deps], key: [README.md] }
+workers: 2
+workspace_suite: true
+land: direct
+draw: adaptive
+
+agents:
+  one: { command: sh agent.sh, concurrency: 1 }
+  two: { command: sh agent.sh, weight: 2 }
+  strong: { command: sh agent.sh, weight: 0 }
+  model:
+    provider: openai
+    api: chat
+    model: scripted
+    base_url: \${MODEL_URL}
+    key_env: MADE_UP_KEY
+    context: 32768
+    seed: 1
+    price: { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
+    weight: 0
+roles: { escalate: strong, review: model, advise: model }
+
+sandbox: { kind: none, env: [STAGE] }
+
+limits:
+  failures: 1
+  faults: 3
+  repairs: 1
+  agent_time: 45m
+  idle_time: 10m
+  check_time: 30m
+  fault_wait: 10ms
+  outage: 6h
+  attempt_tokens: 300000
+  attempt_cost: 5
+  run_cost: 50
+
+protect: [db/**]
+test_files: [checks/**]
+ratchets:
+  todos: grep -r TODO src | wc -l
+
+notify:
+  email: { to: me@example.com, from: nightjar@example.com, smtp: "\${SMTP_URL}" }
+  webhook: \${WEBHOOK_URL}
+  heartbeat: \${HEARTBEAT_URL}
+`;
+
+/** The keys that cannot stand beside those above, or that need a server. These are read, and no night is run with them. */
+export const otherSettings = {
+  'docker.yaml': `suite: npm test
+land: pull-request
+remote: origin
+redis: \${REDIS_URL}
+agents:
+  sonnet: { provider: anthropic, model: claude-sonnet-5-6 }
+  claude: { cli: claude, model: opus }
+  codex: { cli: codex }
+sandbox:
+  kind: docker
+  image: node:24
+  network: limited
+  docker_network: bridge
+  mounts: [~/.npmrc]
+  memory: 4g
+  services:
+    db: { image: "postgres:17", env: { POSTGRES_PASSWORD: test }, ready: pg_isready, ready_time: 1m }
+ratchets:
+  copies: { duplicates: [src], except: [src/generated], min_tokens: 70, renamed: true }
+`,
+  'dockerfile.yaml': `suite: npm test
+land: branch
+agents:
+  gpt: { provider: openai, api: responses, model: gpt }
+sandbox: { kind: auto, dockerfile: nightjar.Dockerfile, network: none }
+`,
+};
+
+const failsOnce = 'test -e flaky.txt && echo >> "$STAGE/runs" && test $(wc -l < "$STAGE/runs") != 2';
+const steps = (id: string) => [
+  { spec: `Create ${id}-1.txt.`, test: `test -e ${id}-1.txt` },
+  { spec: `Create ${id}.txt.`, test: `test -e ${id}.txt` },
+];
+
+/** A task file of each form. */
+export const uncommitted = {
+  'nightjar.Dockerfile': 'FROM node:24\n',
+  'checks/given.sh': 'test -e every-key.txt\n',
+  'drafts/cases.txt': 'A case.\n',
+  'drafts/hidden.sh': 'grep -q done every-key.txt\n',
+  'tasks/every-key.yaml': `spec: |
+  Create every-key.txt.
+
+  The check in checks/old.sh is of no use any more.
+test: sh checks/given.sh
+needs: [escalates]
+priority: 1
+given:
+  - checks/given.sh
+  - { from: drafts/cases.txt, to: checks/cases.txt }
+hidden:
+  files: [{ from: drafts/hidden.sh, to: checks/hidden.sh }]
+  test: sh checks/hidden.sh
+may_change: [checks/old.sh]
+test_may_pass: true
+fixes_suite: true
+agent: two
+hold: false
+limits:
+  failures: 2
+  faults: 2
+  repairs: 0
+  agent_time: 2h
+  idle_time: 5m
+  check_time: 90s
+  attempt_tokens: 1000
+  attempt_cost: 0.5
+`,
+  'tasks/list.yaml': stringify([
+    ...['escalates', 'outage', 'killed', 'cites', 'doubted', 'taken-back'].map((id) => task(id)),
+    task('by-model', { agent: 'model' }),
+    task('flaky', { test: failsOnce }),
+    task('contest', { candidates: 2 }),
+    task('in-steps', { steps: steps('in-steps') }),
+    task('resumes', { steps: steps('resumes') }),
+  ]),
+  'tasks/trouble/defaults.yml': stringify({
+    defaults: { limits: { repairs: 0 } },
+    tasks: [
+      task('half-right', { test: 'sh tap.sh half.txt whole.txt' }),
+      task('raises'),
+      task('tampers'),
+      task('passes-already', { test: 'true' }),
+      task('blocked', { needs: 'half-right' }),
+      task('held', { hold: true }),
+    ],
+  }),
+  'tasks/documents.yaml': ['accepted', 'declined', 'undecided'].map((id) => stringify(task(id))).join('---\n'),
+  'tasks/invalid.yaml': 'spec: It has no test.\n',
+};

@@ -1,0 +1,128 @@
+// Writes test/releases/<version>/ from real nights. `npm run record-release` runs it, and the suite does not.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse, parseAllDocuments } from 'yaml';
+import { z } from 'zod';
+import { attemptLineSchema } from '../../harness/log/attempt-line.ts';
+import { journalEntrySchema } from '../../harness/log/journal-entry.ts';
+import { settingsSchema } from '../../harness/queue/settings-schema.ts';
+import { taskSchema } from '../../harness/queue/task-schema.ts';
+import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
+import { packageRoot } from '../../workers/sandbox/package-root.ts';
+import { write } from '../harness/queue/reading.ts';
+import { readRecords } from '../rig/audit.ts';
+import { scriptedForge } from '../rig/forge.ts';
+import type { Mailbox } from '../rig/mailbox.ts';
+import { repository, withRemote } from '../rig/night.ts';
+import { keysIn, read, startServices } from '../rig/release.ts';
+import type { Scratch } from '../rig/scratch.ts';
+import { committed, otherSettings, settings, uncommitted } from './project.ts';
+
+const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
+const reporting = ['status', 'log', 'summary', 'stats', 'inbox', 'report', 'check', 'doctor'];
+
+/** Of the logs folder, what nightjar parses again. The rest is for people, and names the folder that it was made in. */
+const keptLogs = /^logs\/(\w+\.jsonl|outbox\/.*)$|\/(failure\.txt|change\.diff|advice\.json)$/;
+
+test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () => {
+  const repo = repository({ files: committed });
+  repo.write({ ...uncommitted, 'nightjar.yaml': settings });
+  await playNights(repo, await startServices(repo));
+  expectEverythingUsed(repo);
+  const reading = await read(repo, [...reporting, 'show half-right', 'show every-key']);
+
+  const folder = join(import.meta.dirname, version);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  const untracked = repo.git('ls-files', '--others').split('\n');
+  for (const path of untracked.filter((path) => !/^(logs|\.nightjar)\//.test(path) || keptLogs.test(path))) {
+    // The one edit: a mail says where the repository is.
+    const text = path.startsWith('logs/outbox/') ? repo.read(path).replaceAll(repo.dir, '~') : repo.read(path);
+    write(join(folder, 'checkout'), { [path]: text });
+  }
+  write(join(folder, 'settings'), otherSettings);
+  const history = execFileSync('git', ['fast-export', '--branches'], { cwd: repo.root, env: repo.env });
+  writeFileSync(join(folder, 'history.fast-export'), history);
+  writeFileSync(join(folder, 'reading.json'), `${JSON.stringify(reading, null, 2)}\n`);
+
+  const local = new RegExp([repo.dir, packageRoot, `\\b${hostname()}\\b`, '127\\.0\\.0\\.1'].join('|'));
+  const telling = filesUnder(folder).filter((path) => local.test(readFileSync(path, 'utf8')));
+  expect(telling.map((path) => relative(folder, path))).toEqual([]);
+});
+
+async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
+  const nightjar = async (...args: string[]): Promise<void> => {
+    const { exitCode, all } = await repo.nightjar(...args);
+    expect(exitCode, all).toBe(0);
+  };
+  const landing = (how: string): void => repo.write({ 'nightjar.yaml': settings.replace('land: direct', how) });
+
+  await nightjar('run', 'flaky');
+  const doomed = repo.nightjar('run', 'killed');
+  await repo.await('began');
+  doomed.kill('SIGKILL');
+  await doomed;
+  await nightjar('run', 'killed', 'outage', 'escalates', 'every-key', 'cites', 'doubted', 'taken-back', 'by-model');
+  await nightjar('run', 'contest', 'in-steps', 'resumes', 'half-right', 'raises', 'tampers', 'passes-already');
+  await nightjar('inbox', '--read', 'cites');
+  await nightjar('revert', 'taken-back', '--why', 'Nobody reads that file.');
+
+  withRemote(repo);
+  const forge = scriptedForge(repo);
+  landing('land: pull-request\nremote: origin');
+  await nightjar('run', 'declined');
+  forge.set('nightjar/declined', 'CLOSED');
+  await nightjar('run', 'declined');
+
+  landing('land: branch');
+  await nightjar('run', 'accepted', 'undecided');
+  repo.git('merge', '--ff-only', 'nightjar/accepted');
+  landing('land: direct');
+  mailbox.down = true;
+  await nightjar('run', 'accepted');
+  mailbox.down = false;
+
+  // These are left for a later release's night.
+  await nightjar('requeue', 'resumes', '--force', '--note', 'The second step needs resumes.txt.');
+  await nightjar('add', 'next', '--spec', 'Create next.txt.', '--test', 'test -e next.txt', '--needs', 'resumes');
+}
+
+/** A key, outcome or event that the schemas have gained must get a place in the story. */
+function expectEverythingUsed(repo: Scratch): void {
+  const unused = (all: string[], used: string[]): string[] => all.filter((each) => !used.includes(each));
+  const lastParts = (values: unknown[]): string[] => keysIn(values).map((path) => path.split('.').at(-1));
+  const keysOf = (schema: z.ZodType): string[] =>
+    keysIn(z.toJSONSchema(schema, { io: 'input' })).flatMap((path) => /properties\.(\w+)$/.exec(path)?.[1] ?? []);
+
+  const journal = readRecords(join(repo.root, 'logs/journal.jsonl'));
+  const events = journalEntrySchema.def.right.options.map(({ shape }) => shape.event.value);
+  const settingsFiles = [settings, ...Object.values(otherSettings)].map((text) => parse(text));
+  const taskFiles = Object.entries(uncommitted)
+    .filter(([path]) => path.startsWith('tasks/'))
+    .flatMap(([, text]) => parseAllDocuments(text).map((document) => document.toJS()));
+  expect(
+    [
+      ...unused(
+        outcomeSchema.options,
+        repo.log.map(({ outcome }) => outcome),
+      ),
+      ...unused(keysOf(attemptLineSchema), lastParts(repo.log)),
+      ...unused(
+        events,
+        journal.map(({ event }) => event),
+      ),
+      ...unused(keysOf(settingsSchema('.', { values: {}, need: 'optional' })), lastParts(settingsFiles)),
+      ...unused(keysOf(taskSchema), lastParts(taskFiles)),
+    ],
+    repo.story.join('\n'),
+  ).toEqual([]);
+}
+
+function filesUnder(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .map((name) => join(folder, name))
+    .filter((path) => statSync(path).isFile());
+}

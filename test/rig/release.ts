@@ -1,0 +1,63 @@
+// What recording a release's repository and opening it again have in common.
+import { onTestFinished } from 'vitest';
+import { readSettings } from '../../harness/queue/read-settings.ts';
+import { TaskReader } from '../../harness/queue/read-tasks.ts';
+import type { Script } from '../../scripts/scripted-model/script.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
+import { startListener } from '../harness/report/listener.ts';
+import { secret } from './audit.ts';
+import { type Mailbox, startMailbox } from './mailbox.ts';
+import type { Scratch } from './scratch.ts';
+import { scriptedReviewer } from './scripted-reviewer.ts';
+
+/** What a release made of its own repository. */
+export interface Reading {
+  tasks: Record<string, { state: string; reason: string | null; failures: number; revision?: string }>;
+  /** By command: where its JSON has a key, as in `tasks[].id`. */
+  keys: Record<string, string[]>;
+}
+
+const advice = { why: 'It names no file.', tasks: [{ id: 'clearer', spec: 'Create a.txt.', test: 'test -e a.txt' }] };
+
+const agentOrAdviser: Script = ({ tools, turns }) => {
+  if (!tools.includes('write')) return { text: JSON.stringify(advice) };
+  const calls = [{ name: 'write', arguments: { path: 'by-model.txt', content: 'done\n' } }];
+  return turns === 0 ? { calls, usage: { cache_read: 800, cache_write: 200 } } : { text: 'Done.' };
+};
+
+/** Starts all that the recorded nightjar.yaml names through variables. */
+export async function startServices(repo: Scratch): Promise<Mailbox> {
+  const doubt = { path: 'doubted.txt', claim: 'It is empty.', when: 'doubted.txt', refuted: true };
+  const model = await startScriptedModel(scriptedReviewer([doubt], agentOrAdviser), { key: secret });
+  onTestFinished(model.close);
+  const [mailbox, { url }] = await Promise.all([startMailbox(), startListener()]);
+  const urls = { MODEL_URL: model.url, SMTP_URL: mailbox.url, WEBHOOK_URL: url, HEARTBEAT_URL: url };
+  Object.assign(repo.env, urls, { STAGE: repo.stage });
+  return mailbox;
+}
+
+export async function jsonOf(repo: Scratch, command: string) {
+  const { stdout, stderr } = await repo.nightjar(...command.split(' '), '--json');
+  if (!stdout) throw new Error(`${command} printed nothing:\n${stderr}`);
+  return JSON.parse(stdout);
+}
+
+export function keysIn(value: unknown, at = ''): string[] {
+  if (Array.isArray(value)) return [...new Set(value.flatMap((item) => keysIn(item, `${at}[]`)))];
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([key, inner]) => {
+    const path = at ? `${at}.${key}` : key;
+    return [path, ...keysIn(inner, path)];
+  });
+}
+
+export async function read(repo: Scratch, commands: string[]): Promise<Reading> {
+  const keys: Reading['keys'] = {};
+  for (const command of commands) keys[command] = keysIn(await jsonOf(repo, command)).sort();
+  const { tasks } = new TaskReader(repo.root, readSettings(repo.root, { environment: 'optional' })).read();
+  const states = (await jsonOf(repo, 'status')).tasks.map(({ id, state, reason, failures }) => [
+    id,
+    { state, reason, failures, revision: tasks.find((task) => task.id === id)?.revision },
+  ]);
+  return { tasks: Object.fromEntries(states), keys };
+}
