@@ -72,11 +72,8 @@ export class Baseline {
     const onEntry = await verifier.verify('base', order);
     if (!onEntry.failure) this.#suite.set(base.tree, onEntry);
     if (!onEntry.failure || (await this.#result(base, verifier)).failure) return undefined;
-    return ending(
-      'fault',
-      'setup',
-      onTarget(base, 'the suite failed on the cached output of setup, and passed once that was made anew'),
-    );
+    const what = 'the suite failed on the cached output of setup, and passed once that was made anew';
+    return ending('fault', 'setup', onTarget(base, what));
   }
 
   #result(base: Commit, verifier: Verifier): Promise<VerifyResult> {

@@ -76,9 +76,8 @@ async function readDisk(git: Git, root: string, changed: Set<string>): Promise<M
   }
   if (files.length > 0) {
     const quoted = files.map(({ path }) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`);
-    const ids = (
-      await git.text(['hash-object', '--stdin-paths'], { input: Buffer.from(quoted.join(''), 'latin1') })
-    ).split('\n');
+    const input = Buffer.from(quoted.join(''), 'latin1');
+    const ids = (await git.text(['hash-object', '--stdin-paths'], { input })).split('\n');
     for (const [at, { path, mode }] of files.entries()) found.set(path, { mode, id: ids[at] ?? '' });
   }
   return found;

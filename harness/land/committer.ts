@@ -13,17 +13,14 @@ export class Committer {
   #signs: boolean;
 
   constructor({ git, stores, config }: Project, say: (line: string) => void) {
-    const identity = Object.fromEntries(
-      ['author', 'committer'].flatMap((role) =>
-        (['name', 'email'] as const).map((part) => {
-          const variable = `GIT_${role}_${part}`.toUpperCase();
-          return [
-            variable,
-            process.env[variable] || config.get(`${role}.${part}`) || config.get(`user.${part}`) || ownIdentity[part],
-          ];
-        }),
-      ),
-    );
+    const identity: NodeJS.ProcessEnv = {};
+    for (const role of ['author', 'committer']) {
+      for (const part of ['name', 'email'] as const) {
+        const variable = `GIT_${role}_${part}`.toUpperCase();
+        const configured = config.get(`${role}.${part}`) || config.get(`user.${part}`);
+        identity[variable] = process.env[variable] || configured || ownIdentity[part];
+      }
+    }
     // With no display, no window can open to ask for a passphrase.
     const unattended = {
       DISPLAY: undefined,

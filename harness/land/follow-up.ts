@@ -4,6 +4,7 @@ import type { Commit } from '../../workers/protocol/jobs.ts';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
 import { awakeNow } from '../../workers/sandbox/awake.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { taskBranch } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { Forge } from './forge.ts';
@@ -55,7 +56,7 @@ async function answerTo(project: Project, line: AttemptLine, tip: Commit, signal
     return state === 'MERGED' && baseRefName === project.branch ? 'accepted' : undefined;
   }
   const pushed = line.reason === 'branch' && project.settings.remote;
-  return pushed && !(await remoteCommit(project, pushed, `nightjar/${line.task}`, signal)) ? 'declined' : undefined;
+  return pushed && !(await remoteCommit(project, pushed, taskBranch(line.task), signal)) ? 'declined' : undefined;
 }
 
 /** A squash under another message leaves no trailer, but at that commit merging the change again would add nothing. */
@@ -66,19 +67,10 @@ async function isOnTarget({ stores }: Project, { base, commit }: AttemptLine, ti
   const paths = (await changesBetween(git, base, commit))
     .slice(0, 1)
     .map(({ path }) => `:(literal)${readablePath(path)}`);
-  const since = [
-    'log',
-    '--first-parent',
-    `--max-count=${commitsTried}`,
-    '--format=%H %T',
-    `${base}..${tip.commit}`,
-    '--',
-    ...paths,
-  ];
-  for (const [onto = '', own] of (await git.text(since))
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => line.split(' '))) {
+  const log = ['log', '--first-parent', `--max-count=${commitsTried}`, '--format=%H %T'];
+  const since = await git.text([...log, `${base}..${tip.commit}`, '--', ...paths]);
+  for (const record of since.split('\n').filter(Boolean)) {
+    const [onto = '', own] = record.split(' ');
     const { tree, conflicts } = await mergeWork(git, { base, commit }, onto);
     if (conflicts.length === 0 && tree === own) return true;
   }

@@ -8,11 +8,11 @@ const patience = { tries: 50, pause: 100 };
 
 /** git's own lock on a checkout. While a killed landing holds it, no commit of the user's can undo the change. */
 export async function lockIndex(gitDir: string, from: string, to: string): Promise<boolean> {
-  const text = `nightjar ${from} ${to}`;
-  const [lock, draft] = [join(gitDir, 'index.lock'), join(gitDir, 'nightjar-lock')];
+  const lock = join(gitDir, 'index.lock');
+  const draft = join(gitDir, 'nightjar-lock');
   if (heldLanding(gitDir)?.to === to) return true;
   rmSync(draft, { force: true });
-  writeFileSync(draft, `${text}\n`);
+  writeFileSync(draft, `nightjar ${from} ${to}\n`);
   try {
     for (let tries = 0; tries < patience.tries; tries += 1) {
       try {

@@ -45,7 +45,7 @@ export class MergeQueue {
     const entry: Entry = { ...submission, trials: [] };
     this.#entries.push(entry);
     this.#restack();
-    const verdict = this.#lastInLine.then(() => this.#settle(entry)).finally(() => this.#entries.shift());
+    const verdict = this.#lastInLine.then(() => this.#judge(entry)).finally(() => this.#entries.shift());
     this.#lastInLine = verdict.catch(() => undefined);
     try {
       return await verdict;
@@ -56,7 +56,7 @@ export class MergeQueue {
   }
 
   /** Takes the change at the head of the queue to its verdict. */
-  async #settle(entry: Entry): Promise<Verdict> {
+  async #judge(entry: Entry): Promise<Verdict> {
     const { prover, onCleanRun, beforeLanding } = entry;
     for (;;) {
       prover.verifier.signal.throwIfAborted();
@@ -66,13 +66,13 @@ export class MergeQueue {
       this.#restack();
 
       const [merge, first] = await Promise.all([trial.merge, trial.proof]);
-      if ('conflicts' in merge || !first)
-        return { kind: 'conflict', paths: 'conflicts' in merge ? merge.conflicts : [] };
+      if ('conflicts' in merge) return { kind: 'conflict', paths: merge.conflicts };
+      if (!first) throw new Error('A change that merged has had no clean run.');
       const { candidate } = merge;
       if (candidate.tree === tip.tree) return { kind: 'empty' };
-      let proof = await prover.counted(first, candidate, tip);
+      let proof = await prover.compare(first, candidate, tip);
       const flaky = proof.shortfall !== undefined;
-      if (flaky) proof = await prover.counted(await prover.run(candidate, tip.commit), candidate, tip);
+      if (flaky) proof = await prover.compare(await prover.run(candidate, tip.commit), candidate, tip);
       if (proof.shortfall) {
         this.#window = Math.ceil(this.#window / 2);
         return { kind: 'failed', shortfall: proof.shortfall, tip };
@@ -111,7 +111,9 @@ export class MergeQueue {
     current?.cancel();
     const trial = new Trial(entry.prover, parent, this.#target.lastSeen);
     entry.trials.push(trial);
-    void trial.settled.then(() => trial.doomed && entry.trials.at(-1) === trial && this.#restack());
+    void trial.settled.then(() => {
+      if (trial.doomed && entry.trials.at(-1) === trial) this.#restack();
+    });
     return trial;
   }
 }

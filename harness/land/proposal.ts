@@ -1,6 +1,7 @@
 import { copyCommits } from '../../workers/git/stores.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { taskBranch } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
 import type { Advance, Candidate, Destination } from './destination.ts';
 import { Forge } from './forge.ts';
@@ -52,7 +53,7 @@ export class Proposal implements Destination {
     if (settings.remote) await pushProposal(project, settings.remote, { name, commit: candidate.commit }, signal);
     if (settings.land !== 'pull-request') return { kind: 'proposed' };
 
-    const base = stackOn ? `nightjar/${stackOn.task}` : branch;
+    const base = stackOn ? taskBranch(stackOn.task) : branch;
     const title = candidate.message.split('\n', 1)[0] ?? name;
     return {
       kind: 'proposed',

@@ -3,7 +3,7 @@ import type { Commit } from '../../workers/protocol/jobs.ts';
 import { Halt } from '../../workers/protocol/outcomes.ts';
 import type { Readings } from '../../workers/protocol/ratchets.ts';
 import type { Project } from '../queue/project.ts';
-import { filesOf } from '../queue/task-schema.ts';
+import { placedPaths } from '../queue/task-schema.ts';
 import type { Baseline } from './baseline.ts';
 import type { Verifier } from './verifier.ts';
 
@@ -19,7 +19,7 @@ export async function proveRatchets(
     ratchets: project.settings.ratchets ?? [],
     parent: { commit: parent.commit, readings: (await baseline.readingsOn(parent, verifier)) ?? {} },
     change,
-    placed: filesOf(verifier.task).map(({ to }) => to),
+    placed: placedPaths(verifier.task),
     measure: async (commit, ratchets) =>
       (await verifier.verify('ratchets', { commit, base: parent.commit, ratchets })).readings ?? {},
   });

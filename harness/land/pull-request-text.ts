@@ -1,6 +1,7 @@
 import { fenced } from '../../workers/jobs/markdown.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
+import { trailers } from '../queue/messages.ts';
 import type { Task } from '../queue/task.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */
@@ -21,7 +22,7 @@ export function pullRequestText(task: Task, line: AttemptLine): string {
     ['## Test', fenced(task.test.slice(0, specLimit / 10))],
     ['## Evidence', facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join('\n')],
     remarks ? ['## Worth a look', fenced(remarks.join('\n'))] : [],
-    [`Nightjar-Task: ${task.id}\nNightjar-Attempt: ${line.id}`],
+    [trailers(task.id, line.id)],
   ];
   return `${parts.flat().join('\n\n')}\n`;
 }

@@ -5,7 +5,7 @@ import { clearBench } from '../../workers/jobs/bench.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { succeeded } from '../log/attempt-line.ts';
 import { type OpenAttempt, openAttempts, openRuns } from '../log/unsettled.ts';
-import { stepJobId } from '../queue/messages.ts';
+import { stepJobId } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { areRivals, beatenBy } from '../queue/rivals.ts';
@@ -41,12 +41,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   // A winner comes first, so that its rivals end as they would have.
   const isWinner = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || succeeded(line));
   for (const { line, landing } of open.toSorted((a, b) => isWinner(b) - isWinner(a))) {
-    const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
-    const saved = line.commit ? undefined : (inStep ?? stores.workOf(line.id));
-    // The journal's base dates from before the attempt looked at the target.
-    const cutOff = saved
-      ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) }
-      : line;
+    const cutOff = await withSavedWork(project, line);
     const winner = logs.attempts.read().find((other) => areRivals(line, other) && succeeded(other));
     const closing = {
       line: landing && tookPlace(queue, landing) ? landing : { ...cutOff, ...(winner && beatenBy(winner)) },
@@ -57,6 +52,15 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   written.push(...(await settleLateLandings(project, queue)));
   for (const { run } of killed) logs.note({ event: 'run_recovered', run });
   return written;
+}
+
+/** A job may have put work under a ref that the journal has not heard of. */
+async function withSavedWork({ stores }: Project, line: AttemptLine): Promise<AttemptLine> {
+  if (line.commit) return line;
+  const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
+  const saved = inStep ?? stores.workOf(line.id);
+  // The journal's base dates from before the attempt looked at the target.
+  return saved ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) } : line;
 }
 
 /**
@@ -84,13 +88,12 @@ function tookPlace(queue: Queue, landing: AttemptLine): boolean {
 async function clearRefLocks(project: Project): Promise<void> {
   const { commonDir, targetRef } = project;
   const ours = join(commonDir, 'refs/heads/nightjar');
+  const branchFiles = statSync(ours, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(ours) : [];
   const locks = [
     join(commonDir, `${targetRef}.lock`),
     join(commonDir, 'packed-refs.lock'),
     ...gitDirs(project).flatMap((gitDir) => [join(gitDir, 'HEAD.lock'), join(gitDir, 'reftable/tables.list.lock')]),
-    ...(statSync(ours, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(ours) : []).map((name) =>
-      join(ours, name),
-    ),
+    ...branchFiles.map((name) => join(ours, name)),
   ].filter((path) => path.endsWith('.lock') && existsSync(path));
   if (locks.length === 0) return;
   const stamp = (path: string): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;

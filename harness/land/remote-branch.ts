@@ -3,15 +3,17 @@ import type { Project } from '../queue/project.ts';
 import type { Advance } from './destination.ts';
 
 const failureCodes = [1, 128];
-const pushFlags = ['--quiet', '--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
+
+/** Only the one ref travels, and nothing else is set off, whatever the user's settings say. */
+export const fetchFlags = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-maintenance'];
+export const pushFlags = ['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 export async function fetchRemote(
   { git, branch, targetRef }: Project,
   remote: string,
   signal?: AbortSignal,
 ): Promise<void> {
-  const flags = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-maintenance'];
-  const fetch = ['fetch', ...flags, '--', remote, `+refs/heads/${branch}:${targetRef}`];
+  const fetch = ['fetch', '--quiet', ...fetchFlags, '--', remote, `+refs/heads/${branch}:${targetRef}`];
   const { code, stderr } = await git.run(fetch, { allow: failureCodes, signal });
   if (code !== 0) throw remoteFault(`${branch} could not be fetched from ${remote}.`, stderr);
 }
@@ -24,11 +26,9 @@ export async function advanceRemote(
 ): Promise<Advance> {
   const { git, branch, targetRef } = project;
   // `to` is a child of `from`, so the lease can only narrow a plain push: it also refuses a branch that was wound back.
-  const flags = [...pushFlags, `--force-with-lease=${branch}:${from}`];
-  const { code, stderr } = await git.run(['push', ...flags, '--', remote, `${to}:refs/heads/${branch}`], {
-    allow: failureCodes,
-    signal,
-  });
+  const lease = `--force-with-lease=${branch}:${from}`;
+  const push = ['push', '--quiet', ...pushFlags, lease, '--', remote, `${to}:refs/heads/${branch}`];
+  const { code, stderr } = await git.run(push, { allow: failureCodes, signal });
   if (code === 0) return { kind: 'landed' };
 
   // A push can fail after the server has taken it.
@@ -39,7 +39,12 @@ export async function advanceRemote(
 }
 
 function remoteFault(detail: string, stderr: string): Fault {
-  return new Fault('remote', detail, { excerpt: stderr.replace(/\/\/[^/@\s]+@/g, '//') });
+  return new Fault('remote', detail, { excerpt: withoutLogins(stderr) });
+}
+
+/** A remote's URL may hold a token. */
+export function withoutLogins(text: string): string {
+  return text.replace(/\/\/[^/@\s]+@/g, '//');
 }
 
 /** Where a branch is on the remote at this moment, if it is there. */
@@ -69,10 +74,8 @@ export async function pushProposal(
   const ours = logs.noted('offered').some((offer) => offer.commit === there);
   logs.note({ event: 'offered', branch: name, commit });
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
-  const { code, stderr } = await git.run(['push', ...pushFlags, lease, '--', remote, `${commit}:refs/heads/${name}`], {
-    allow: failureCodes,
-    signal,
-  });
+  const push = ['push', '--quiet', ...pushFlags, lease, '--', remote, `${commit}:refs/heads/${name}`];
+  const { code, stderr } = await git.run(push, { allow: failureCodes, signal });
   if (code === 0) return;
   if (there && !ours)
     throw new Halt(

@@ -40,9 +40,7 @@ export class Target implements Destination {
         `${detail} Check \`remote: ${settings.remote}\` in nightjar.yaml. git said: ${excerpt?.trim()}`,
       );
     });
-    if (await git.resolve('refs/heads/nightjar')) {
-      throw new Refusal('A branch called nightjar keeps git from making the branches nightjar/<task>. Rename it.');
-    }
+    await refuseNameClash(this.#project);
     await this.#look();
   }
 
@@ -67,13 +65,12 @@ export class Target implements Destination {
         : advanceLocal(project, parent, commit));
       if (advance.kind !== 'landed') return advance;
       this.#queue.history.add(commit, message, Date.now());
-      // The landing has taken place. Whatever fails here is done again when the target is next looked at.
-      await Promise.all([stores.publish(stores.private, commit, { pack, parent }), this.#queue.follow(commit)]).then(
-        () => {
-          this.#seen = { commit, tree };
-        },
-        () => undefined,
-      );
+      try {
+        await Promise.all([stores.publish(stores.private, commit, { pack, parent }), this.#queue.follow(commit)]);
+        this.#seen = { commit, tree };
+      } catch {
+        // The landing has taken place. What failed here is done again when the target is next looked at.
+      }
       return advance;
     });
   }
@@ -95,8 +92,7 @@ export class Target implements Destination {
     const { git, commonDir, branch, targetRef } = this.#project;
     if (this.#seen && isPlainlyAt(commonDir, targetRef, this.#seen.commit)) return this.#seen;
     const [commit, tree] = (await git.text(['for-each-ref', '--format=%(objectname) %(tree)', targetRef])).split(' ');
-    if (!commit || !tree)
-      throw new Refusal(`There is no branch ${branch}. Make it, or set \`branch:\` in nightjar.yaml.`);
+    if (!commit || !tree) throw noSuchBranch(branch);
     return { commit, tree };
   }
 
@@ -105,4 +101,13 @@ export class Target implements Destination {
     this.#turn = result.catch(() => undefined);
     return result;
   }
+}
+
+export function noSuchBranch(branch: string): Refusal {
+  return new Refusal(`There is no branch ${branch}. Make it, or set \`branch:\` in nightjar.yaml.`);
+}
+
+export async function refuseNameClash({ git }: Project): Promise<void> {
+  if (!(await git.resolve('refs/heads/nightjar'))) return;
+  throw new Refusal('A branch called nightjar keeps git from making the branches nightjar/<task>. Rename it.');
 }

@@ -3,6 +3,7 @@ import { copyCommits, ownIdentity, type Stores } from '../../workers/git/stores.
 import type { Work } from '../../workers/git/trees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { History } from '../queue/history.ts';
+import { taskBranch } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
 import { areRivals, byMerit } from '../queue/rivals.ts';
 import { worktreesOn } from './worktrees.ts';
@@ -29,7 +30,7 @@ export async function putOnBranch(
   const { git, stores, logs } = project;
   await copyCommits(stores.private, git, commit, line.base);
   await history.readBranches(line.task);
-  const usual = `nightjar/${line.task}`;
+  const usual = taskBranch(line.task);
   const beaten =
     line.candidate && logs.attempts.read().some((other) => areRivals(line, other) && byMerit(other, line) < 0);
   // No id holds an @, so this name is no other task's.
@@ -42,7 +43,7 @@ export async function putOnBranch(
 
 export async function dropBranches(project: Project, history: History, task: string): Promise<void> {
   for (const [name, { commit }] of history.branches) {
-    if (name.replace(/@\d+$/, '') !== `nightjar/${task}` || !(await isOurs(project, history, name))) continue;
+    if (name.replace(/@\d+$/, '') !== taskBranch(task) || !(await isOurs(project, history, name))) continue;
     await project.git.run(['update-ref', '-d', `refs/heads/${name}`, commit], { allow: [1, 128] });
     history.branches.delete(name);
   }

@@ -20,14 +20,14 @@ export class Trial {
     this.proof = this.merge.then((merge) =>
       'candidate' in merge ? prover.run(merge.candidate, tip, signal) : undefined,
     );
-    this.settled = this.proof
-      .then(
-        (proof) => !proof || proof.shortfall !== undefined,
-        () => true,
-      )
-      .then((doomed) => {
-        this.doomed = doomed;
-      });
+    this.settled = this.proof.then(
+      (proof) => {
+        this.doomed = !proof || proof.shortfall !== undefined;
+      },
+      () => {
+        this.doomed = true;
+      },
+    );
   }
 
   cancel(): void {

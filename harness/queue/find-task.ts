@@ -5,12 +5,7 @@ import { Refusal } from '../../workers/protocol/outcomes.ts';
 export function findTask<T extends { id: string }>(tasks: readonly T[], id: string): T {
   const found = tasks.find((task) => task.id === id);
   if (found) return found;
-  const hint =
-    tasks.length > 0
-      ? `The nearest is ${closest(
-          id,
-          tasks.map((task) => task.id),
-        )}.`
-      : 'There are no tasks yet.';
+  const ids = tasks.map((task) => task.id);
+  const hint = ids.length > 0 ? `The nearest is ${closest(id, ids)}.` : 'There are no tasks yet.';
   throw new Refusal(`There is no task ${id}. ${hint}`);
 }

@@ -1,6 +1,7 @@
 import { keywordsOf } from '../../workers/agents/search/keywords.ts';
 import type { Git } from '../../workers/git/git.ts';
 import { readLandings, readReverts, readUnfinished, type Unfinished } from './messages.ts';
+import { taskBranch } from './names.ts';
 import { SimilarTexts } from './similar.ts';
 
 export interface Landing {
@@ -9,6 +10,11 @@ export interface Landing {
   attempt: number;
   at: number;
   revertedAt?: number;
+}
+
+/** It has not been reverted, or its revert has. */
+export function stands({ revertedAt }: Landing): boolean {
+  return revertedAt === undefined;
 }
 
 interface Merge {
@@ -70,7 +76,7 @@ export class History implements GitFacts {
     const undone = readReverts(message).flatMap(
       (reverted) => [...this.#effects].find(([id]) => id.startsWith(reverted))?.[1] ?? [],
     );
-    for (const landing of undone) landing.revertedAt = landing.revertedAt === undefined ? at : undefined;
+    for (const landing of undone) landing.revertedAt = stands(landing) ? at : undefined;
     const made = readLandings(message).map(({ task, ...attempt }, _, all) => {
       const landing: Landing = { commit, at, ...attempt };
       this.landings.set(task, [...(this.landings.get(task) ?? []), landing]);
@@ -84,14 +90,14 @@ export class History implements GitFacts {
 
   /** The merges that still stand and whose messages resemble this one, the closest first. */
   mergesLike(message: string): Merge[] {
-    return this.#messages.like(message).filter(({ landing }) => landing.revertedAt === undefined);
+    return this.#messages.like(message).filter(({ landing }) => stands(landing));
   }
 
   /** Reads the branches again: all of them, or those of one task. */
   async readBranches(task?: string): Promise<void> {
     const format =
       '--format=%(refname:lstrip=2) %(objectname) %(committerdate:unix) %(committeremail:trim)%0a%(contents)%00';
-    const prefix = `nightjar/${task ?? ''}`;
+    const prefix = taskBranch(task ?? '');
     const records = await this.#git.text(['for-each-ref', format, `refs/heads/${prefix}*`]);
     for (const name of this.branches.keys()) if (name.startsWith(prefix)) this.branches.delete(name);
     for (const record of records.split('\0').filter(Boolean)) {

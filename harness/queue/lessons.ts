@@ -66,7 +66,8 @@ export function addLesson(project: Folder, ids: string[], occasion: 'requeued' |
 /** Its list items and paragraphs, each with the indented lines and code blocks that follow it. */
 function lessonsIn(markdown: string): string[] {
   const lessons: string[][] = [];
-  let [isOpen, inCode] = [false, false];
+  let isOpen = false;
+  let inCode = false;
   for (const line of markdown.replace(/^<!--.*?-->/gms, '').split(/\r?\n/)) {
     const last = lessons.at(-1);
     if (!inCode && /^#+(\s|$)/.test(line)) isOpen = false;

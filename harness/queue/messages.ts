@@ -1,5 +1,6 @@
 // What nightjar writes into commit messages, and reads back. It is how git alone can tell a task's state.
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { attemptNumber } from './names.ts';
 import type { Task } from './task.ts';
 
 /** The width that git's own tools assume. */
@@ -10,7 +11,12 @@ export function landingMessage(task: Task, attemptId: string): string {
   const spec = task.spec.replaceAll('\0', '').trim();
   const subject = shorten(`${task.id}: ${openingOf(spec).replace(/\.$/, '')}`, subjectWidth);
   const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(shorten(spec, maxBodyCharacters))];
-  return `${[subject, ...body, `Nightjar-Task: ${task.id}\nNightjar-Attempt: ${attemptId}`].join('\n\n')}\n`;
+  return `${[subject, ...body, trailers(task.id, attemptId)].join('\n\n')}\n`;
+}
+
+/** What `readLandings` looks for. */
+export function trailers(task: string, attemptId: string): string {
+  return `Nightjar-Task: ${task}\nNightjar-Attempt: ${attemptId}`;
 }
 
 /** A spec's first sentence, on one line. */
@@ -60,35 +66,12 @@ export function readUnfinished(message: string): Unfinished | undefined {
 
 /** Several, or indented, where the user has squashed commits into one. */
 export function readLandings(message: string): { task: string; attemptId: string; attempt: number }[] {
-  return [...message.matchAll(/^ *Nightjar-Task: (\S+)\n *Nightjar-Attempt: (\S+)$/gm)].map(
-    ([, task = '', attemptId = '']) => ({
-      task,
-      attemptId,
-      attempt: attemptNumber(attemptId),
-    }),
-  );
+  const found = [...message.matchAll(/^ *Nightjar-Task: (\S+)\n *Nightjar-Attempt: (\S+)$/gm)];
+  return found.map(([, task = '', attemptId = '']) => ({ task, attemptId, attempt: attemptNumber(attemptId) }));
 }
 
 export function readReverts(message: string): string[] {
   return [...message.matchAll(/^This reverts commit ([0-9a-f]{7,64})/gm)].map(([, commit = '']) => commit);
-}
-
-/** Sorts by time, and ends in the attempt's number, so that the count goes on when the log is lost. */
-export function attemptId(task: string, attempt: number, started: Date): string {
-  return `${timestamp(started)}-${task}-${attempt}`;
-}
-
-export function stepJobId(attemptId: string, step: number): string {
-  return `${attemptId}-step-${step}`;
-}
-
-/** UTC, as in 20261225T031502. */
-export function timestamp(date: Date): string {
-  return date.toISOString().replace(/[-:]|\.\d+Z/g, '');
-}
-
-function attemptNumber(id: string): number {
-  return Number(/-(\d+)$/.exec(id)?.[1] ?? 1);
 }
 
 /** Quotes lines that would otherwise be read back as facts. */

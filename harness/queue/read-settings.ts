@@ -25,10 +25,10 @@ export function readSettings(
   options: { environment: Variables['need'] } = { environment: 'required' },
 ): Settings {
   const [written = mappingOf(1, []), second] = parseYaml(readBytes(root));
-  if (second)
-    throw refusal([
-      { line: second.line, message: second.flaw ?? 'A second document starts here. Remove the `---` above it.' },
-    ]);
+  if (second) {
+    const message = second.flaw ?? 'A second document starts here. Remove the `---` above it.';
+    throw refusal([{ line: second.line, message }]);
+  }
   const schema = settingsSchema(root, { values: process.env, need: options.environment });
   const { data, mistakes } = checkWritten(schema, written);
   if (!data) throw refusal(mistakes);

@@ -5,6 +5,7 @@ import { type Blob, type Change, changesBetween, modes } from '../../workers/git
 import { lessonsPath } from './lessons.ts';
 import type { Project } from './project.ts';
 import type { TaskReader } from './read-tasks.ts';
+import { yamlName } from './task-folder.ts';
 
 export interface RemoteFiles {
   contents: Map<string, Buffer>;
@@ -39,7 +40,7 @@ export async function readRemoteFiles(project: Project, reader: TaskReader, tip:
 
   const folder = join(relative(root, resolve(root, settings.tasks)), '/').replace(/^\.?\/$/, '');
   const lessons = lessonsPath(project);
-  await take((path) => path === lessons || (path.startsWith(folder) && /\.ya?ml$/i.test(path)));
+  await take((path) => path === lessons || (path.startsWith(folder) && yamlName.test(path)));
   const given = reader.givenPaths(files.contents);
   await take((path, { after }) => given.has(path) && after.mode !== modes.absent);
   const rival = changes.find(({ path, after }) => readablePath(path) === lessons && after.mode !== modes.absent);

@@ -30,7 +30,8 @@ export class SimilarTexts<T> {
   like(text: string): T[] {
     this.#index();
     const asked = this.#wordsOf(text);
-    const [isAsked, own] = [new Set(asked), this.#weight(asked)];
+    const isAsked = new Set(asked);
+    const own = this.#weight(asked);
     const near = new Set(asked.flatMap((word) => this.#holders.get(word)?.slice(-latestPerWord).reverse() ?? []));
     return [...near]
       .map(({ words, value }) => {

@@ -1,6 +1,8 @@
 import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import { keepsFaulting } from './blame.ts';
 import type { GitFacts } from './history.ts';
+import { stands } from './history.ts';
+import { taskBranch } from './names.ts';
 import { failuresIn, leaders } from './rivals.ts';
 import type { Limits } from './settings.ts';
 import type { InvalidTask, Task } from './task.ts';
@@ -30,7 +32,7 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   const { entry, attempts, requeuedAfter } = dossier;
   const task = 'problem' in entry ? undefined : entry;
   const current = leaders(attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter));
-  const kept = attempts.findLast((line) => line.kept)?.kept ?? `nightjar/${entry.id}`;
+  const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(entry.id);
   const branch = around.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
@@ -42,7 +44,7 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   const limits = { ...around.limits, ...task?.limits };
 
   function verdict(): Verdict {
-    const live = landings.findLast(({ revertedAt }) => revertedAt === undefined);
+    const live = landings.findLast(stands);
     if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
     const { answer } = dossier;
     if (answer?.answer === 'accepted' && landings.length === 0)
@@ -61,20 +63,7 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
     }
 
     const last = current.at(-1);
-    if (last?.outcome === 'proposed') {
-      if (answer?.answer === 'declined')
-        return aside('declined', `Its proposal was declined: ${last.url ?? kept}`, Date.parse(answer.at));
-      if (last.kept && !branch) return aside('declined', `Its branch ${kept} was deleted.`, endedAt(last));
-      if (last.kept && branch?.commit !== last.commit) {
-        return {
-          state: 'proposed',
-          reason: 'branch',
-          detail: `You have changed ${kept}, so merging it is up to you.`,
-          since: endedAt(last),
-        };
-      }
-      return { state: 'proposed', reason: last.reason, detail: last.detail, since: endedAt(last) };
-    }
+    if (last?.outcome === 'proposed') return ofProposal(last);
     if (last?.outcome === 'bad_task') return aside(last.reason, last.detail, endedAt(last));
     if (failures >= limits.failures) {
       const failed = current.findLast(({ outcome }) => outcome === 'failed');
@@ -82,13 +71,23 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
       return aside(remembered?.reason ?? 'failed', `The log of its attempts is gone. See ${kept}.`, branch?.at);
     }
     if (last && keepsFaulting(current, around.log, limits.faults)) {
-      return aside(
-        last.reason,
-        `${last.detail} This task alone has run into trouble ${limits.faults} times in a row.`,
-        endedAt(last),
-      );
+      const detail = `${last.detail} This task alone has run into trouble ${limits.faults} times in a row.`;
+      return aside(last.reason, detail, endedAt(last));
     }
     return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };
+  }
+
+  function ofProposal(offer: AttemptLine): Verdict {
+    const { answer } = dossier;
+    const since = endedAt(offer);
+    if (answer?.answer === 'declined')
+      return aside('declined', `Its proposal was declined: ${offer.url ?? kept}`, Date.parse(answer.at));
+    if (offer.kept && !branch) return aside('declined', `Its branch ${kept} was deleted.`, since);
+    if (offer.kept && branch?.commit !== offer.commit) {
+      const detail = `You have changed ${kept}, so merging it is up to you.`;
+      return { state: 'proposed', reason: 'branch', detail, since };
+    }
+    return { state: 'proposed', reason: offer.reason, detail: offer.detail, since };
   }
 
   const { id, file, line } = entry;

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { checkWritten } from './check-written.ts';
 import { type Mistake, nearest, quoted } from './mistakes.ts';
 import type { Place } from './task.ts';
+import { yamlName } from './task-folder.ts';
 import { idRule, isSafeId, type TaskKeys, taskSchema } from './task-schema.ts';
 import { flawsIn, isMapping, lineAt, mappingOf, type Written } from './written.ts';
 
@@ -16,7 +17,7 @@ export interface Draft extends Place {
 }
 
 export function stemOf(file: string): string {
-  return posix.basename(file).replace(/\.ya?ml$/i, '');
+  return posix.basename(file).replace(yamlName, '');
 }
 
 export function draftsOf(file: string, documents: readonly Written[], agents: readonly string[]): Draft[] {

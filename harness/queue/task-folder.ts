@@ -4,7 +4,7 @@ import { type ExtraFiles, whyUnreadable } from './file-cache.ts';
 
 /** Dot-files, and what Emacs and office programs leave beside an open file. */
 const ignored = /^(\.|#|~\$)/;
-const yamlName = /\.ya?ml$/i;
+export const yamlName = /\.ya?ml$/i;
 
 /** The task files' paths from the repository's root, sorted. A folder that cannot be listed comes with the reason. */
 export function listTaskFiles(root: string, folder: string, extra: ExtraFiles): Map<string, string | undefined> {
@@ -31,13 +31,9 @@ export function listTaskFiles(root: string, folder: string, extra: ExtraFiles): 
     }
   }
   for (const path of extra.keys()) {
-    const inside =
-      path.startsWith(`${top}/`) &&
-      !posix
-        .relative(top, path)
-        .split('/')
-        .some((name) => ignored.test(name));
-    if (inside && yamlName.test(path)) found.set(path, undefined);
+    if (!path.startsWith(`${top}/`) || !yamlName.test(path)) continue;
+    const names = posix.relative(top, path).split('/');
+    if (!names.some((name) => ignored.test(name))) found.set(path, undefined);
   }
   return new Map([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

@@ -39,13 +39,9 @@ export function assemble(
     const { digests, mistakes } = checkGiven(group[0], givenFiles);
     for (const [index, need] of keys?.needs.entries() ?? []) {
       if (ids.has(need) || isMerged(need)) continue;
-      const meant =
-        suggestions++ < mostSuggestions
-          ? nearest(
-              need,
-              [...ids.keys()].filter((other) => other !== id),
-            )
-          : undefined;
+      suggestions += 1;
+      const others = suggestions <= mostSuggestions ? [...ids.keys()].filter((other) => other !== id) : [];
+      const meant = nearest(need, others);
       const remedy = meant ? `Did you mean ${quoted(meant)}?` : 'Write that task, or remove it from `needs`.';
       mistakes.push({
         line: lineAt(written, ['needs', index]),

@@ -86,6 +86,11 @@ export function filesOf({ given, hidden }: Pick<TaskKeys, 'given' | 'hidden'>): 
   return [...given, ...(hidden?.files ?? [])];
 }
 
+/** Where the user's own files, given or hidden, land. */
+export function placedPaths(task: Pick<TaskKeys, 'given' | 'hidden'>): string[] {
+  return filesOf(task).map(({ to }) => to);
+}
+
 /** A task that stands in no file. */
 export function plainTask(id: string, keys: z.input<typeof taskSchema>): Task {
   return { ...taskSchema.parse(keys), id, revision: '', file: '', line: 0 };

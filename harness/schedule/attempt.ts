@@ -8,7 +8,8 @@ import { settle } from '../land/settle.ts';
 import { Verifier } from '../land/verifier.ts';
 import { whoseFailure } from '../land/whose-failure.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { attemptId, landingMessage } from '../queue/messages.ts';
+import { landingMessage } from '../queue/messages.ts';
+import { attemptId, taskBranch } from '../queue/names.ts';
 import type { Contest } from './contest.ts';
 import type { Assignment } from './decide.ts';
 import { diskFault } from './disk.ts';
@@ -61,7 +62,7 @@ export class Attempt {
     this.#inherited = inheritance(status.current);
     this.#verifier = new Verifier(night.project, night.dispatcher, { task, attemptId: id, signal: control.signal });
     this.#route = routeFor(night, {
-      name: `nightjar/${task.id}`,
+      name: taskBranch(task.id),
       stackOn: status.stackOn,
       describe: ({ commit, parent }) => pullRequestText(task, this.record.line(passed, { base: parent, commit })),
       signal: control.signal,

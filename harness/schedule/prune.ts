@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { endedAt } from '../log/attempt-line.ts';
-import { stepJobId } from '../queue/messages.ts';
+import { stepJobId } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 

@@ -4,7 +4,8 @@ import { commitTree } from '../../workers/git/trees.ts';
 import { type Ending, ending, Refusal } from '../../workers/protocol/outcomes.ts';
 import { Prover } from '../land/prover.ts';
 import { Verifier } from '../land/verifier.ts';
-import { timestamp } from '../queue/messages.ts';
+import { stands } from '../queue/history.ts';
+import { taskBranch, timestamp } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
 import type { Placement } from '../queue/task.ts';
 import { filesOf, plainTask } from '../queue/task-schema.ts';
@@ -15,7 +16,7 @@ import { routeFor } from './route.ts';
 export async function revertTask(night: Night, id: string, signal: AbortSignal, why?: string): Promise<Ending> {
   const { project, queue, dispatcher } = night;
   const { git, stores, logs, branch } = project;
-  const landed = queue.history.landings.get(id)?.findLast(({ revertedAt }) => revertedAt === undefined)?.commit;
+  const landed = queue.history.landings.get(id)?.findLast(stands)?.commit;
   if (!landed) throw new Refusal(`No commit on ${branch} is that of ${id}, so there is nothing to revert.`);
   const sharing = [...queue.history.landings].filter(
     ([task, all]) => task !== id && all.some(({ commit }) => commit === landed),
@@ -23,7 +24,7 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal, 
   if (sharing.length > 0)
     throw new Refusal(`${id} shares commit ${landed.slice(0, 7)} with ${sharing[0]?.[0]}. Take it back by hand.`);
 
-  const name = `nightjar/${id}@revert`;
+  const name = `${taskBranch(id)}@revert`;
   if (await git.resolve(`refs/heads/${name}`))
     throw new Refusal(`A revert of ${id} already waits on ${name}. Merge or delete that branch.`);
 

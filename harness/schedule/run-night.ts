@@ -5,7 +5,7 @@ import type { HeldProject } from '../land/lock.ts';
 import { recover, settleLateLandings } from '../land/recover.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { findTask } from '../queue/find-task.ts';
-import { timestamp } from '../queue/messages.ts';
+import { timestamp } from '../queue/names.ts';
 import { Queue } from '../queue/queue.ts';
 import { adviseOnSetAside } from '../report/advice/set-aside.ts';
 import type { Notice } from '../report/notice.ts';

@@ -1,6 +1,7 @@
 import { statfsSync } from 'node:fs';
 import { Committer } from '../../land/committer.ts';
 import { Forge } from '../../land/forge.ts';
+import { refuseNameClash } from '../../land/target.ts';
 import { Queue } from '../../queue/queue.ts';
 import { readSettings } from '../../queue/read-settings.ts';
 import { isEnabled } from '../../queue/repository.ts';
@@ -35,9 +36,8 @@ export async function tryForge({ project, orders }: Trial): Promise<Finding> {
 }
 
 export async function tryBranch(trial: Trial): Promise<Finding> {
-  const { git, branch, settings } = trial.project;
-  if (await git.resolve('refs/heads/nightjar'))
-    return problem('A branch called nightjar keeps git from making the branches nightjar/<task>. Rename it.');
+  const { branch, settings } = trial.project;
+  await refuseNameClash(trial.project);
   await trial.tip().catch((error: unknown) => {
     throw settings.remote ? new Skipped('It needs the remote.') : error;
   });

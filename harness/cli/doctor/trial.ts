@@ -2,11 +2,11 @@ import { mkdirSync, mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
 import { Stores } from '../../../workers/git/stores.ts';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
 import { prepareSandboxes, removeTree, sweepSandboxes } from '../../../workers/sandbox/open.ts';
 import { redactorOfVariables } from '../../../workers/sandbox/redact.ts';
 import type { Command, Exit, Sandbox, Sandboxes } from '../../../workers/sandbox/sandbox.ts';
 import { publish } from '../../land/publish.ts';
+import { noSuchBranch } from '../../land/target.ts';
 import type { Project } from '../../queue/project.ts';
 import { Skipped } from './finding.ts';
 import { remoteTip } from './remote.ts';
@@ -81,7 +81,7 @@ export class Trial {
     const { git, settings, branch, targetRef } = this.project;
     if (settings.remote) return remoteTip(this.project, settings.remote, this.orders.signal);
     const commit = await git.resolve(targetRef);
-    if (!commit) throw new Refusal(`There is no branch ${branch}. Make it, or set \`branch:\` in nightjar.yaml.`);
+    if (!commit) throw noSuchBranch(branch);
     return commit;
   }
 

@@ -4,10 +4,11 @@ import type { AttemptLine } from '../../log/attempt-line.ts';
 import { lastWords } from '../../log/attempt-line.ts';
 import { grouped } from '../../log/grouped.ts';
 import type { Landing } from '../../queue/history.ts';
+import { stands } from '../../queue/history.ts';
 import type { Project } from '../../queue/project.ts';
 import { Queue } from '../../queue/queue.ts';
 import { leaders } from '../../queue/rivals.ts';
-import { filesOf } from '../../queue/task-schema.ts';
+import { placedPaths } from '../../queue/task-schema.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 
 export interface ChangedFile {
@@ -36,12 +37,12 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
   const { history } = await Queue.open(project);
   const live = [...history.landings]
     .flatMap(([task, own]) => own.map((landing) => ({ task, ...landing })))
-    .filter(({ revertedAt }) => revertedAt === undefined)
+    .filter(stands)
     .sort((a, b) => a.at - b.at);
   const commits = await describe(git, [...new Set(live.map(({ commit }) => commit))]);
   const read = new Set(logs.noted('read').flatMap(({ attempts }) => attempts));
   const attempts = grouped(lastWords(logs.attempts.read()), ({ task }) => task);
-  const usersOwn = new Map(statuses.map(({ id, task }) => [id, task ? filesOf(task).map(({ to }) => to) : []]));
+  const usersOwn = new Map(statuses.map(({ id, task }) => [id, task ? placedPaths(task) : []]));
 
   return live.map((landing) => {
     const { subject = '', files = [] } = commits.get(landing.commit) ?? {};

@@ -1,0 +1,24 @@
+// What nightjar calls its attempts, jobs and branches.
+
+/** Holds the task's finished steps, its latest work that did not land, or its proposal. */
+export function taskBranch(task: string): string {
+  return `nightjar/${task}`;
+}
+
+/** Sorts by time, and ends in the attempt's number, so that the count goes on when the log is lost. */
+export function attemptId(task: string, attempt: number, started: Date): string {
+  return `${timestamp(started)}-${task}-${attempt}`;
+}
+
+export function stepJobId(attemptId: string, step: number): string {
+  return `${attemptId}-step-${step}`;
+}
+
+/** UTC, as in 20261225T031502. */
+export function timestamp(date: Date): string {
+  return date.toISOString().replace(/[-:]|\.\d+Z/g, '');
+}
+
+export function attemptNumber(id: string): number {
+  return Number(/-(\d+)$/.exec(id)?.[1] ?? 1);
+}
