@@ -1,4 +1,5 @@
 import type { AttemptLimits } from '../protocol/specs.ts';
+import type { Redact } from '../sandbox/redact.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import type { Meter } from './meter.ts';
 
@@ -17,7 +18,7 @@ export interface AgentContext {
   meter: Meter;
   /** The folder on the host for the agent's transcript. */
   evidence: string;
-  redact: (text: string) => string;
+  redact: Redact;
   signal: AbortSignal;
 }
 

@@ -7,7 +7,7 @@ import { Workspace } from '../git/workspace.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { homeIn, removeTree, sweepSandboxes } from '../sandbox/open.ts';
-import { redactorOfVariables } from '../sandbox/redact.ts';
+import { type Redact, redactorOfVariables } from '../sandbox/redact.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 import { discard } from './discard.ts';
 
@@ -26,7 +26,7 @@ export interface Site {
   home: string;
   sandbox: Sandbox;
   evidence: string;
-  redact: (text: string) => string;
+  redact: Redact;
   /** Their output goes to `<label>.log` in the evidence folder. */
   checks(label: string, signal: AbortSignal): Checks;
 }

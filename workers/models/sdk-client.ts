@@ -1,9 +1,7 @@
+import { longestTimeout } from '../sandbox/awake.ts';
 import type { Line, WireSetup } from './wire.ts';
 
 const officialUrls = { anthropic: 'https://api.anthropic.com', openai: 'https://api.openai.com/v1' };
-
-/** The longest delay that a timer takes. The stall deadline in line.ts is the one that counts. */
-const noTimeout = 2 ** 31 - 1;
 
 interface SdkOptions {
   apiKey: string;
@@ -29,7 +27,8 @@ export function sdkClient<Client>(setup: WireSetup, line: Line, make: (options: 
       fetch: line.fetch,
       // The SDKs would retry an empty account, and sleep through an abort.
       maxRetries: 0,
-      timeout: noTimeout,
+      // The stall deadline in line.ts is the one that counts.
+      timeout: longestTimeout,
       logLevel: 'off',
     });
   } finally {

@@ -1,8 +1,10 @@
-const TICK_MS = 250;
+// Time that passes only while this process runs, so that no limit is reached by a laptop's sleep. In milliseconds.
+
+const tickInterval = 250;
 /** A longer silence between two ticks means that the machine slept or the process was stopped. */
-const LONGEST_GAP_MS = 1000;
+const longestGap = 1000;
 /** setTimeout fires at once when given more. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+export const longestTimeout = 2 ** 31 - 1;
 
 let awake = 0;
 let lastTick: number | undefined;
@@ -10,8 +12,8 @@ let lastTick: number | undefined;
 /** Monotonic milliseconds. A sleep or a stop of any length counts as one second at most. */
 export function awakeNow(): number {
   const now = performance.now();
-  if (lastTick === undefined) setInterval(awakeNow, TICK_MS).unref();
-  awake += Math.min(now - (lastTick ?? now), LONGEST_GAP_MS);
+  if (lastTick === undefined) setInterval(awakeNow, tickInterval).unref();
+  awake += Math.min(now - (lastTick ?? now), longestGap);
   lastTick = now;
   return awake;
 }
@@ -31,7 +33,7 @@ export function awakeTimer(milliseconds: number, onDue: () => void): AwakeTimer 
         if (awakeNow() >= due) onDue();
         else timeout = wait();
       },
-      Math.min(Math.max(due - awakeNow(), 1), LONGEST_TIMEOUT_MS),
+      Math.min(Math.max(due - awakeNow(), 1), longestTimeout),
     );
   let timeout = wait();
   return {

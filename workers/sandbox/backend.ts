@@ -44,32 +44,3 @@ export class ServiceFault extends Fault {
     super('sandbox', detail, { excerpt: lastOutput });
   }
 }
-
-export const HANDSHAKE = String.raw`printf '\0' >&2`;
-
-/** Runs the script in `$0` inside a sandbox, and outlasts the stop signals. */
-export const SUPERVISOR = `${HANDSHAKE}; trap : INT TERM; /bin/sh -c "$0" sh`;
-
-/** bwrap and Docker report their own failures as exit codes. Only the supervisor's NUL byte tells them apart. */
-export class Handshake {
-  readonly #onOutput: Launch['onOutput'];
-  #started = false;
-  #before = '';
-
-  constructor(onOutput: Launch['onOutput']) {
-    this.#onOutput = onOutput;
-  }
-
-  readonly onOutput = (stream: Stream, chunk: Buffer): void => {
-    const own = !this.#started && stream === 'stderr';
-    const mark = own ? chunk.indexOf(0) : -1;
-    if (mark >= 0) this.#started = true;
-    if (!this.#started) this.#before += chunk.subarray(0, 1000 - Math.min(this.#before.length, 1000));
-    if (!own || mark >= 0) this.#onOutput(stream, chunk.subarray(mark + 1));
-  };
-
-  confirm(kind: string): void {
-    if (this.#started) return;
-    throw new Fault('sandbox', `${kind} could not start a command: ${this.#before.trim() || 'it gave no reason'}`);
-  }
-}

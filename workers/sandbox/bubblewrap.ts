@@ -2,18 +2,19 @@ import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Fault, Refusal } from '../protocol/outcomes.ts';
-import { type Backends, Handshake, SUPERVISOR } from './backend.ts';
+import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { type Bind, hiding, INSIDE, type Mount, mountPlan, readOnly } from './mounts.ts';
+import { type Bind, hiding, inSandbox, type Mount, mountPlan, readOnly } from './mounts.ts';
 import { ownerAt } from './owner.ts';
 import { isWithin, isWithinAny, realPaths } from './paths.ts';
 import { endFamily, membersOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
+import { Handshake, supervisor } from './supervisor.ts';
 import { findToolchains } from './toolchains.ts';
 
-const SYSTEM = [
+const systemFolders = [
   '/usr',
   '/etc',
   '/opt',
@@ -27,10 +28,10 @@ const SYSTEM = [
 ];
 
 /** Root owns these, so it could read them without any capability. */
-const ROOT_SECRETS = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-', '/etc/ssh', '/etc/ssl/private'];
+const rootSecrets = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-', '/etc/ssh', '/etc/ssl/private'];
 
 // With the supervisor as pid 1, bwrap exits only when the whole namespace is empty.
-const ISOLATION = [
+const isolation = [
   '--unshare-all',
   '--as-pid-1',
   // Or a script's `kill 0` would reach bwrap.
@@ -48,22 +49,28 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Ba
   const toolchains = findToolchains(conceal);
   const bwrap = findBwrap(toolchains.env.PATH);
   const spawn = spawner(ownerAt(owner));
-  const variables = { ...toolchains.env, ...passedVariables(spec), HOME: INSIDE.home };
+  const variables = { ...toolchains.env, ...passedVariables(spec), HOME: inSandbox.home };
   // resolv.conf is often a link into /run.
   const extras = [...toolchains.paths, '/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
-  const secrets = process.getuid?.() === 0 ? ROOT_SECRETS : [];
+  const secrets = process.getuid?.() === 0 ? rootSecrets : [];
   const { links, mounts } = hostView(extras, [...conceal, homedir(), ...secrets]);
 
   const open: Backends['open'] = (request) => {
     const tree = [...links, ...mountPlan(spec, conceal, request, mounts).flatMap(mountFlags)];
     return {
-      workspace: INSIDE.workspace,
+      workspace: inSandbox.workspace,
       start: async (launch) => {
         const handshake = new Handshake(launch.onOutput);
-        const flags = [...ISOLATION, ...(launch.network ? ['--share-net'] : []), ...tree, '--chdir', INSIDE.workspace];
+        const flags = [
+          ...isolation,
+          ...(launch.network ? ['--share-net'] : []),
+          ...tree,
+          '--chdir',
+          inSandbox.workspace,
+        ];
         const { family, exited } = await spawn({
           file: bwrap,
-          args: [...flags, '/bin/sh', '-c', `${SUPERVISOR}; exit $?`, launch.script],
+          args: [...flags, '/bin/sh', '-c', `${supervisor}; exit $?`, launch.script],
           cwd: '/',
           dir: request.dir,
           env: { ...variables, ...launch.env },
@@ -106,7 +113,7 @@ function findBwrap(path: string): string {
 
 /** The system's folders and `extras`, less what is concealed, in as few mounts as will do: each one costs time. */
 function hostView(extras: string[], conceal: string[]): { links: string[]; mounts: Mount[] } {
-  const system = SYSTEM.filter(existsSync);
+  const system = systemFolders.filter(existsSync);
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
   const concealed = realPaths(conceal);
   const binds: Bind[] = [];

@@ -3,25 +3,26 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { awakeTimer, settlesWithin } from './awake.ts';
 import type { Backend, Running, Stream } from './backend.ts';
 import { Output } from './output.ts';
+import type { Redact } from './redact.ts';
 import type { Command, Exit, Sandbox } from './sandbox.ts';
 
 /** Each signal and the milliseconds it gets. Agent programs report their cost after SIGINT, but not after SIGTERM. */
-const STOP_STEPS = [
+const stopSteps = [
   ['SIGINT', 2000],
   ['SIGTERM', 2000],
   ['SIGKILL', 30_000],
 ] as const;
 
 /** With a trap the shell waits for its program to clean up, and then runs nothing more. */
-const TRAPS = "trap 'exit 130' INT; trap 'exit 143' TERM; ";
+const traps = "trap 'exit 130' INT; trap 'exit 143' TERM; ";
 
 /** Linux takes 128 KiB in one argument. */
-const LONGEST_SCRIPT = 130_000;
+const longestScript = 130_000;
 
 type Stop = { limit: 'timeout' | 'idle' } | { error: unknown };
 
 /** Adds limits, redaction and capped output to a backend. */
-export function door(backend: Backend, network: SandboxSpec['network'], redact: (text: string) => string): Sandbox {
+export function door(backend: Backend, network: SandboxSpec['network'], redact: Redact): Sandbox {
   const closing = new AbortController();
   let last: Promise<unknown> = Promise.resolve();
 
@@ -58,8 +59,8 @@ async function supervise(
   signals: AbortSignal[],
   output: Output,
 ): Promise<Exit['status']> {
-  if (command.script.includes('\0') || Buffer.byteLength(command.script) > LONGEST_SCRIPT) {
-    output.write('stderr', Buffer.from(`A command cannot hold a NUL byte or exceed ${LONGEST_SCRIPT} bytes.\n`));
+  if (command.script.includes('\0') || Buffer.byteLength(command.script) > longestScript) {
+    output.write('stderr', Buffer.from(`A command cannot hold a NUL byte or exceed ${longestScript} bytes.\n`));
     return 126;
   }
 
@@ -85,7 +86,7 @@ async function supervise(
   };
   const running = await backend.start({
     // Only one pipe for both streams keeps their order.
-    script: TRAPS + (command.onStdout ? '' : 'exec 2>&1; ') + command.script,
+    script: traps + (command.onStdout ? '' : 'exec 2>&1; ') + command.script,
     input: command.input,
     env: command.env ?? {},
     network: command.online === true,
@@ -121,7 +122,7 @@ async function supervise(
 }
 
 async function endEarly(running: Running): Promise<void> {
-  for (const [signal, grace] of STOP_STEPS) {
+  for (const [signal, grace] of stopSteps) {
     await running.signal(signal).catch(async (error: unknown) => {
       if (signal !== 'SIGKILL') await running.signal('SIGKILL');
       throw error;

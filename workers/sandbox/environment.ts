@@ -1,10 +1,10 @@
 import type { SandboxSpec } from '../protocol/specs.ts';
 
-const LOCALE = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/;
-const PROXY = /^(https?|ftp|all|no)_proxy$/i;
+const localeVariable = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/;
+const proxyVariable = /^(https?|ftp|all|no)_proxy$/i;
 
 /** Each names a file, or folders, of certificates to trust. */
-const CA_VARIABLES = [
+const caVariables = [
   'SSL_CERT_FILE',
   'SSL_CERT_DIR',
   'NODE_EXTRA_CA_CERTS',
@@ -27,12 +27,12 @@ function hostVariables(wanted: (name: string) => boolean): Record<string, string
 }
 
 export function proxyVariables(): Record<string, string> {
-  return hostVariables((name) => PROXY.test(name));
+  return hostVariables((name) => proxyVariable.test(name));
 }
 
 /** Each CA variable that is set, with the absolute paths that it names. */
 export function certificatePaths(): [variable: string, paths: string[]][] {
-  return Object.entries(hostVariables((name) => CA_VARIABLES.includes(name))).map(([name, value]) => [
+  return Object.entries(hostVariables((name) => caVariables.includes(name))).map(([name, value]) => [
     name,
     value.split(':').filter((path) => path.startsWith('/')),
   ]);
@@ -40,6 +40,9 @@ export function certificatePaths(): [variable: string, paths: string[]][] {
 
 /** What every kind passes on. PATH, HOME and the temporary folder are each kind's own business. */
 export function passedVariables(spec: SandboxSpec): Record<string, string> {
-  const names = [...CA_VARIABLES, ...spec.env];
-  return { CI: 'true', ...hostVariables((name) => names.includes(name) || LOCALE.test(name) || PROXY.test(name)) };
+  const names = [...caVariables, ...spec.env];
+  return {
+    CI: 'true',
+    ...hostVariables((name) => names.includes(name) || localeVariable.test(name) || proxyVariable.test(name)),
+  };
 }

@@ -7,7 +7,7 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import type { BackendRequest } from './backend.ts';
 import { isWithin, realPaths } from './paths.ts';
 
-export const INSIDE = { workspace: '/workspace', home: '/sandbox/home', tmp: '/tmp' };
+export const inSandbox = { workspace: '/workspace', home: '/sandbox/home', tmp: '/tmp' };
 
 export interface Bind {
   access: 'read' | 'write';
@@ -54,11 +54,11 @@ export function hiding(concealed: string[], binds: Bind[]): Mount[] {
 /** All mounts of one sandbox, in the order to make them. Of two at one place, the later wins. */
 export function mountPlan(spec: SandboxSpec, conceal: string[], request: BackendRequest, base: Mount[]): Mount[] {
   const own: Bind[] = [
-    { access: 'write', source: request.workspace, target: INSIDE.workspace },
-    { access: 'write', source: request.home, target: INSIDE.home },
-    { access: 'write', source: request.tmp, target: INSIDE.tmp },
+    { access: 'write', source: request.workspace, target: inSandbox.workspace },
+    { access: 'write', source: request.home, target: inSandbox.home },
+    { access: 'write', source: request.tmp, target: inSandbox.tmp },
   ];
-  const named = [...userMounts(spec, INSIDE.home), ...request.readOnly.map((path) => readOnly(path))];
+  const named = [...userMounts(spec, inSandbox.home), ...request.readOnly.map((path) => readOnly(path))];
   const all = [...base, ...own, ...hiding(conceal, named), ...named];
   const plan = outermostFirst([...new Map(all.map((mount) => [mount.target, mount])).values()]);
   for (const mount of plan) makeMountPoint(mount, own);

@@ -11,8 +11,8 @@ import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
 import { findToolchains } from './toolchains.ts';
 
-/** Pids cannot go full circle this fast, so older processes need no look after a quick command. */
-const QUICK_MS = 1000;
+/** In milliseconds. Pids cannot go full circle this fast, so older processes need no look after a quick command. */
+const quick = 1000;
 
 export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Backends> {
   const spawn = spawner(ownerAt(owner));
@@ -32,7 +32,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Ba
         const started = performance.now();
         const { family, exited } = await spawn(
           { ...launch, file: '/bin/sh', args: ['-c', launch.script, 'sh'], cwd: workspace, dir, env },
-          (left) => endFamily({ ...left, lowestPid: performance.now() - started < QUICK_MS ? left.session : 0 }),
+          (left) => endFamily({ ...left, lowestPid: performance.now() - started < quick ? left.session : 0 }),
         );
         return {
           exited: exited.then(({ status }) => status),

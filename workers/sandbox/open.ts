@@ -20,7 +20,7 @@ interface Kind {
   remedy: string;
 }
 
-const KINDS: Record<SandboxSpec['kind'], Kind> = {
+const kinds: Record<SandboxSpec['kind'], Kind> = {
   docker: {
     load: () => import('./docker/docker.ts'),
     remedy:
@@ -37,7 +37,7 @@ const KINDS: Record<SandboxSpec['kind'], Kind> = {
 };
 
 /** A trivial command takes this long only on a machine that is in trouble. */
-const TRIAL_MS = 60_000;
+const trialTime = 60_000;
 
 /** The private HOME on the host, in a sandbox's own folder. */
 export function homeIn(dir: string): string {
@@ -50,7 +50,7 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   checkMounts(spec);
   if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
-  const kind = await KINDS[spec.kind].load();
+  const kind = await kinds[spec.kind].load();
   const backends = await kind.prepare({ ...host, conceal: [...host.conceal, host.owner] });
   const sandboxes: Sandboxes = {
     open: async (request) => {
@@ -67,7 +67,7 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
       throw new Refusal(lines.filter(Boolean).join('\n'));
     }
     const cause = messageOf(error).replace(/\.$/, '');
-    throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${KINDS[spec.kind].remedy}`);
+    throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${kinds[spec.kind].remedy}`);
   });
   return sandboxes;
 }
@@ -81,7 +81,7 @@ async function tryOut(sandboxes: Sandboxes, { owner, signal }: SandboxHost): Pro
     mkdirSync(workspace);
     const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text });
     const { status, output } = await sandbox
-      .run({ script: ': > proof', online: true, timeLimit: TRIAL_MS, signal })
+      .run({ script: ': > proof', online: true, timeLimit: trialTime, signal })
       .finally(() => sandbox.close());
     if (status !== 0) throw new Error(`A trial command ended with ${status}: ${output.trim()}`);
     if (readdirSync(workspace).length === 0)

@@ -2,12 +2,13 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { Stream } from './backend.ts';
+import type { Redact } from './redact.ts';
 
 /** Characters kept. A failure is mostly explained at the end. */
-const EXIT_CAP = { head: 16_000, tail: 112_000 };
-const LOG_CAP = { head: 4_000_000, tail: 1_000_000 };
+const exitCap = { head: 16_000, tail: 112_000 };
+const logCap = { head: 4_000_000, tail: 1_000_000 };
 /** This much of an unfinished line is held back, in case it ends in the first half of a secret. */
-const LONGEST_SECRET = 32_000;
+const longestSecret = 32_000;
 
 /** Moves a cut that would split a surrogate pair. */
 function cutAt(text: string, index: number): number {
@@ -51,7 +52,7 @@ class Cap {
 
 /** A command's output. It is redacted before it is capped, so that no cut leaves half a secret. */
 export class Output {
-  readonly #redact: (text: string) => string;
+  readonly #redact: Redact;
   readonly #onOutput: ((text: string) => void) | undefined;
   readonly #log: number | undefined;
   readonly #caps: Cap[];
@@ -61,15 +62,15 @@ export class Output {
     stderr: { decoder: new StringDecoder(), unfinished: '' },
   };
 
-  constructor(redact: (text: string) => string, logFile: string | undefined, onOutput?: (text: string) => void) {
+  constructor(redact: Redact, logFile: string | undefined, onOutput?: (text: string) => void) {
     this.#redact = redact;
     this.#onOutput = onOutput;
-    this.#caps = [new Cap(EXIT_CAP, (text) => this.#kept.push(text))];
+    this.#caps = [new Cap(exitCap, (text) => this.#kept.push(text))];
     if (logFile === undefined) return;
     mkdirSync(dirname(logFile), { recursive: true });
     const log = openSync(logFile, 'a');
     this.#log = log;
-    this.#caps.push(new Cap(LOG_CAP, (text) => writeFileSync(log, text)));
+    this.#caps.push(new Cap(logCap, (text) => writeFileSync(log, text)));
   }
 
   write(name: Stream, chunk: Buffer): void {
@@ -81,9 +82,9 @@ export class Output {
       stream.unfinished = '';
     }
     stream.unfinished += text.slice(lines);
-    if (stream.unfinished.length > 4 * LONGEST_SECRET) {
+    if (stream.unfinished.length > 4 * longestSecret) {
       const clean = this.#redact(stream.unfinished);
-      const safe = cutAt(clean, Math.max(clean.length - LONGEST_SECRET, 0));
+      const safe = cutAt(clean, Math.max(clean.length - longestSecret, 0));
       this.#keep(clean.slice(0, safe));
       stream.unfinished = clean.slice(safe);
     }

@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { start } from '../git/child.ts';
 
 /** Making pipes costs a process, so they are made several at a time and used again. */
-const BATCH = 8;
+const batch = 8;
 /** The most that a pipe can hold. More can only come from a process that got away. */
-const PIPE_CAPACITY = 1024 * 1024;
-const scratch = Buffer.allocUnsafe(PIPE_CAPACITY);
+const pipeCapacity = 1024 * 1024;
+const scratch = Buffer.allocUnsafe(pipeCapacity);
 
 export interface Pipe {
   /** The end for the child. */
@@ -31,7 +31,7 @@ export class Pipes {
     const reader = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     const writer = openSync(path, constants.O_WRONLY);
     const socket = new Socket({ fd: reader, writable: false }).on('data', onData);
-    const read = (): number => readSync(reader, scratch, 0, PIPE_CAPACITY, null);
+    const read = (): number => readSync(reader, scratch, 0, pipeCapacity, null);
     return {
       writer,
       drain: () => {
@@ -60,7 +60,7 @@ export class Pipes {
 
   async #make(): Promise<void> {
     mkdirSync(this.#folder, { recursive: true });
-    const paths = Array.from({ length: BATCH }, () => join(this.#folder, randomUUID()));
+    const paths = Array.from({ length: batch }, () => join(this.#folder, randomUUID()));
     const { code, stderr } = await start('mkfifo', ['-m', '600', ...paths], { env: { PATH: process.env.PATH } }).ended;
     if (code !== 0) throw new Error(`mkfifo failed: ${stderr.trim()}`);
     this.#free.push(...paths);

@@ -9,7 +9,7 @@ import type { StopSignal } from './backend.ts';
 export const markVariable = 'NIGHTJAR_SANDBOX';
 
 /** A killed process lingers while it frees its memory or waits on a disk. */
-const DEATH_WAIT_MS = 20_000;
+const deathWait = 20_000;
 
 interface Process {
   pid: number;
@@ -94,7 +94,7 @@ export function signalAll(pids: number[], signal: StopSignal): number {
 
 /** Kills until none is left, since a member may fork between the listing and the signal. */
 export async function endFamily(family: Family): Promise<void> {
-  const deadline = awakeNow() + DEATH_WAIT_MS;
+  const deadline = awakeNow() + deathWait;
   for (let members = membersOf(family); members.length > 0; members = membersOf(family)) {
     const signalled = signalAll(members, 'SIGKILL');
     // What cannot be signalled twice over has become another user's, as through sudo.

@@ -1,12 +1,14 @@
 /** Shorter values, such as `true` or a port, are no secrets, and hiding them would garble the output. */
-const SHORTEST_SECRET = 8;
+const shortestSecret = 8;
+
+export type Redact = (text: string) => string;
 
 /** Hides each value. Output is redacted line by line, so each line of a value is hidden by itself too. */
-export function redactor(values: string[]): (text: string) => string {
+export function redactor(values: string[]): Redact {
   const secrets = values
     .flatMap((value) => [value, ...value.split('\n')])
     .map((value) => value.trim())
-    .filter((value) => value.length >= SHORTEST_SECRET)
+    .filter((value) => value.length >= shortestSecret)
     .sort((a, b) => b.length - a.length);
   if (secrets.length === 0) return (text) => text;
   const literals = [...new Set(secrets)].map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
@@ -15,6 +17,6 @@ export function redactor(values: string[]): (text: string) => string {
 }
 
 /** Hides what these variables hold in this process. */
-export function redactorOfVariables(names: string[]): (text: string) => string {
+export function redactorOfVariables(names: string[]): Redact {
   return redactor(names.map((name) => process.env[name] ?? ''));
 }

@@ -1,4 +1,5 @@
 import type { SandboxSpec } from '../protocol/specs.ts';
+import type { Redact } from './redact.ts';
 
 export interface Command {
   /** Run by `sh -c` in the workspace. */
@@ -49,7 +50,7 @@ export interface SandboxRequest {
   workspace: string;
   /** Host folders to show read-only at the same path. */
   readOnly: string[];
-  redact: (text: string) => string;
+  redact: Redact;
 }
 
 export interface Sandboxes {

@@ -9,7 +9,7 @@ import { isWithin, isWithinAny, realPaths } from './paths.ts';
  * `variable` moves it on the host, and finds it again under a private HOME.
  * Where PATH holds only shims, `versions` are the files that change when the shims lead elsewhere.
  */
-const STORES: { folder?: string; variable?: string; program?: string; versions?: string[] }[] = [
+const toolchainStores: { folder?: string; variable?: string; program?: string; versions?: string[] }[] = [
   { folder: '.rustup', variable: 'RUSTUP_HOME', program: 'rustup', versions: ['settings.toml', 'toolchains'] },
   { folder: '.pyenv', variable: 'PYENV_ROOT', versions: ['version', 'versions'] },
   { folder: '.rbenv', variable: 'RBENV_ROOT', versions: ['version', 'versions'] },
@@ -28,7 +28,7 @@ const STORES: { folder?: string; variable?: string; program?: string; versions?:
 ];
 
 /** Installations, known by a file beside or in their `bin`, and the parts of them that are needed. */
-const INSTALLATIONS = [
+const installations = [
   { sign: 'bin/node', parts: ['lib', 'include'] },
   { sign: 'bin/python3', parts: ['lib', 'lib64', 'include', 'pyvenv.cfg', 'ssl'] },
   { sign: 'conda-meta', parts: ['lib', 'libexec', 'include', 'share', 'ssl'] },
@@ -41,7 +41,7 @@ const INSTALLATIONS = [
 ];
 
 /** The distribution's own: they are large, and their links stay inside the system's folders. */
-const PACKAGED = ['/usr/bin', '/usr/sbin', '/bin', '/sbin'];
+const packaged = ['/usr/bin', '/usr/sbin', '/bin', '/sbin'];
 
 export interface Toolchains {
   /** Files and folders to show read-only. */
@@ -64,12 +64,12 @@ export function findToolchains(conceal: string[]): Toolchains {
     return isWithinAny(resolve(entry), concealed) || !mayShow(entry) ? [] : realPaths([entry]);
   });
   const folders = [...new Set(entries.filter(isAbsolute))];
-  const linked = folders.filter((folder) => !PACKAGED.includes(folder)).flatMap(linkTargets);
+  const linked = folders.filter((folder) => !packaged.includes(folder)).flatMap(linkTargets);
   const reached = [...new Set([...folders, ...linked.map(dirname)])];
 
   const env: Toolchains['env'] = { PATH: [...new Set(entries)].join(':') };
   const deciding = [...folders];
-  const stores = STORES.flatMap(({ folder, variable, program, versions = [] }) => {
+  const stores = toolchainStores.flatMap(({ folder, variable, program, versions = [] }) => {
     const root = (variable && process.env[variable]) || (folder && resolve(homedir(), folder));
     if (!root || !mayShow(root)) return [];
     const onPath = program !== undefined && folders.some((each) => existsSync(join(each, program)));
@@ -81,7 +81,8 @@ export function findToolchains(conceal: string[]): Toolchains {
   // In the home folder itself, `src` and `lib` are the user's own.
   const prefixes = reached.filter((each) => each.endsWith('/bin') && dirname(each) !== home).map(dirname);
   const parts = prefixes.flatMap((prefix) =>
-    INSTALLATIONS.filter(({ sign }) => existsSync(join(prefix, sign)))
+    installations
+      .filter(({ sign }) => existsSync(join(prefix, sign)))
       .flatMap((installation) => ['bin', ...installation.parts])
       .map((part) => join(prefix, part)),
   );

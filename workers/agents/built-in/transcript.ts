@@ -1,6 +1,7 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Reply } from '../../models/wire.ts';
+import type { Redact } from '../../sandbox/redact.ts';
 
 type Entry =
   | { type: 'conversation'; model: string; system: string; tools: string[] }
@@ -12,10 +13,10 @@ type Entry =
 /** Everything that was said, as JSONL on the host. Results are kept uncut. */
 export class Transcript {
   readonly #file: string;
-  readonly #redact: (text: string) => string;
+  readonly #redact: Redact;
   #said: string[] = [];
 
-  constructor(file: string, redact: (text: string) => string) {
+  constructor(file: string, redact: Redact) {
     this.#file = file;
     this.#redact = redact;
   }

@@ -1,8 +1,7 @@
 import type { Git } from '../../git/git.ts';
+import type { Redact } from '../../sandbox/redact.ts';
 import type { Difference, Writing } from './difference.ts';
 import { scan } from './scanner.ts';
-
-export type Redact = (text: string) => string;
 
 /** Each finding costs a search of the base, and these are enough for the agent to go on. */
 const mostFindings = 10;

@@ -2,6 +2,7 @@ import type { Meter } from '../../agents/meter.ts';
 import type { Stores } from '../../git/stores.ts';
 import type { RefutedClaim } from '../../protocol/review.ts';
 import type { AttemptLimits, ModelAgentSpec } from '../../protocol/specs.ts';
+import type { Redact } from '../../sandbox/redact.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 
 export interface Copy {
@@ -23,7 +24,7 @@ export interface ReviewRequest {
   meter: Meter;
   /** The folder on the host for transcripts and output. */
   evidence: string;
-  redact: (text: string) => string;
+  redact: Redact;
   signal: AbortSignal;
   /** Names this review's files. */
   round: number;

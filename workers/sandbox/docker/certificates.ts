@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { certificatePaths } from '../environment.ts';
 import type { Bind } from '../mounts.ts';
 
-const INSIDE = '/sandbox/ca';
+const folderInside = '/sandbox/ca';
 
 /**
  * Copies what the CA variables name into `folder`, and points them at the copies.
@@ -15,11 +15,11 @@ export function copyCertificates(folder: string): { mount: Bind; env: Record<str
   for (const [variable, paths] of certificatePaths()) {
     const copies = paths.filter(existsSync).map((path, index) => {
       copy(path, join(folder, `${variable}.${index}`));
-      return `${INSIDE}/${variable}.${index}`;
+      return `${folderInside}/${variable}.${index}`;
     });
     if (copies.length > 0) env[variable] = copies.join(':');
   }
-  return { mount: { access: 'read', source: folder, target: INSIDE }, env };
+  return { mount: { access: 'read', source: folder, target: folderInside }, env };
 }
 
 function copy(from: string, to: string): void {

@@ -5,12 +5,13 @@ import { Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { Handshake, type Launch, type Stream } from '../backend.ts';
+import type { Launch, Stream } from '../backend.ts';
 import type { Owner } from '../owner.ts';
+import { Handshake } from '../supervisor.ts';
 import { type Engine, found, httpStatus } from './engine.ts';
 
 /** The engine may close a command's output just before it records the exit code. */
-const POLL_MS = 10;
+const pollInterval = 10;
 
 interface Exec {
   /** For `sh -c`: the script, then `$0` and so on. The script must shake hands as the supervisor does. */
@@ -105,7 +106,7 @@ export class Container {
       for (;;) {
         const { Running, ExitCode } = await exec.inspect({ abortSignal });
         if (!Running && ExitCode !== null) return ExitCode;
-        await sleep(POLL_MS, undefined, { signal: abortSignal });
+        await sleep(pollInterval, undefined, { signal: abortSignal });
       }
     });
   }
@@ -151,7 +152,7 @@ export class Container {
           } catch (error) {
             // 409: its removal is already under way.
             if (httpStatus(error) !== 409) throw error;
-            await sleep(POLL_MS, undefined, { signal: abortSignal });
+            await sleep(pollInterval, undefined, { signal: abortSignal });
           }
         }
       });

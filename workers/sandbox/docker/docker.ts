@@ -2,11 +2,12 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { Fault, messageOf, Refusal } from '../../protocol/outcomes.ts';
-import { type Backend, type Backends, HANDSHAKE, type Launch, type Running, SUPERVISOR } from '../backend.ts';
+import type { Backend, Backends, Launch, Running } from '../backend.ts';
 import { passedVariables } from '../environment.ts';
-import { type Bind, INSIDE, mountPlan } from '../mounts.ts';
+import { type Bind, inSandbox, mountPlan } from '../mounts.ts';
 import { type Owner, ownerAt } from '../owner.ts';
 import type { SandboxHost } from '../sandbox.ts';
+import { shakeHands, supervisor } from '../supervisor.ts';
 import { copyCertificates } from './certificates.ts';
 import { Container, type Ended } from './container.ts';
 import { Engine } from './engine.ts';
@@ -15,11 +16,11 @@ import { containerOptions } from './options.ts';
 import { Services } from './services.ts';
 
 /** Input comes as a file: on the engine's socket, a command that does not read it could cost us its output. */
-const INPUT_FOLDER = '/sandbox/input';
+const inputInside = '/sandbox/input';
 
 /** Pid -1 is every other process of this user in the container. */
-const SUPERVISE_AND_CLEAR = `${SUPERVISOR}; status=$?; kill -s KILL -- -1 2>/dev/null; exit $status`;
-const SIGNAL_ALL = `${HANDSHAKE}; kill -s "$0" -- -1`;
+const superviseAndClear = `${supervisor}; status=$?; kill -s KILL -- -1 2>/dev/null; exit $status`;
+const signalEveryProcess = `${shakeHands}; kill -s "$0" -- -1`;
 
 interface Setting {
   engine: Engine;
@@ -44,16 +45,24 @@ export async function prepare(host: SandboxHost): Promise<Backends> {
     });
   const owner = ownerAt(host.owner);
   const certificates = copyCertificates(owner.certificates);
-  const env = { ...passedVariables(spec), ...certificates.env, HOME: INSIDE.home };
+  const env = { ...passedVariables(spec), ...certificates.env, HOME: inSandbox.home };
 
   const open: Backends['open'] = (request) => {
-    const input: Bind = { access: 'read', source: join(request.dir, 'input'), target: INPUT_FOLDER };
+    const input: Bind = { access: 'read', source: join(request.dir, 'input'), target: inputInside };
     mkdirSync(input.source, { recursive: true, mode: 0o700 });
     const mounts = mountPlan(spec, conceal, request, [certificates.mount, input]);
     const options = (network: string): Docker.ContainerCreateOptions => containerOptions(spec, image, mounts, network);
     const services = Object.keys(spec.services ?? {}).length > 0 ? new Services(engine, owner, spec, image) : undefined;
-    const networking = { dockerNetwork: spec.docker_network, services };
-    return new DockerBackend({ engine, owner, user, env, inputFolder: input.source, options, ...networking });
+    return new DockerBackend({
+      engine,
+      owner,
+      user,
+      env,
+      inputFolder: input.source,
+      dockerNetwork: spec.docker_network,
+      services,
+      options,
+    });
   };
   return { open, fingerprint: () => imageId(engine, image) };
 }
@@ -80,7 +89,7 @@ async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: str
 }
 
 class DockerBackend implements Backend {
-  readonly workspace = INSIDE.workspace;
+  readonly workspace = inSandbox.workspace;
   readonly #setting: Setting;
   /** By their network. Each starts with its first command. */
   readonly #containers = new Map<string, Container>();
@@ -95,14 +104,14 @@ class DockerBackend implements Backend {
     const container = await this.#container(network);
     writeFileSync(join(inputFolder, 'stdin'), input ?? '');
     const { ended } = await container.exec({
-      shell: [`exec <${INPUT_FOLDER}/stdin; ${SUPERVISE_AND_CLEAR}`, script],
+      shell: [`exec <${inputInside}/stdin; ${superviseAndClear}`, script],
       user,
-      folder: INSIDE.workspace,
+      folder: inSandbox.workspace,
       env: { ...this.#setting.env, ...env },
       onOutput,
     });
     const signalAll = async (name: string): Promise<Ended> =>
-      (await container.exec({ shell: [SIGNAL_ALL, name.replace('SIG', '')], user })).ended;
+      (await container.exec({ shell: [signalEveryProcess, name.replace('SIG', '')], user })).ended;
 
     let stage: 'running' | 'stopping' | 'killed' = 'running';
     const exited = ended.then(async ({ status, handshake }) => {

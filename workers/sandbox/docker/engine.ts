@@ -4,7 +4,7 @@ import { Fault, messageOf } from '../../protocol/outcomes.ts';
 import { settlesWithin } from '../awake.ts';
 
 /** Starting a container takes a second or two, and far longer on a busy disk. */
-const CALL_MS = 60_000;
+const callDeadline = 60_000;
 
 interface Patience {
   deadline?: number;
@@ -19,7 +19,7 @@ export class Engine {
   async call<T>(
     action: string,
     request: (docker: Docker, abortSignal: AbortSignal) => Promise<T>,
-    { deadline = CALL_MS, signal }: Patience = {},
+    { deadline = callDeadline, signal }: Patience = {},
   ): Promise<T> {
     signal?.throwIfAborted();
     const controller = new AbortController();

@@ -10,9 +10,9 @@ import { shortHash } from '../short-hash.ts';
 import { type Engine, found } from './engine.ts';
 
 /** Enough for some gigabytes over a slow line. */
-const IMAGE_MS = 3_600_000;
+const imageDeadline = 3_600_000;
 /** How much of a failed build's output is shown. */
-const LAST_LINES = 15;
+const linesShown = 15;
 
 interface Progress {
   stream?: string;
@@ -57,7 +57,7 @@ async function pull(engine: Engine, image: string, setting: string, { say, signa
         const failure = failureIn(await follow(docker, await docker.pull(image, { abortSignal })));
         if (failure !== undefined) throw new Error(failure);
       },
-      { deadline: IMAGE_MS, signal },
+      { deadline: imageDeadline, signal },
     );
   } catch (error) {
     if (signal.aborted || !(error instanceof Fault)) throw error;
@@ -77,7 +77,7 @@ async function build(engine: Engine, recipe: string, tag: string, host: SandboxH
       'build the image',
       async (docker, abortSignal) =>
         follow(docker, await docker.buildImage({ context, src: ['Dockerfile'] }, { ...options, abortSignal })),
-      { deadline: IMAGE_MS, signal: host.signal },
+      { deadline: imageDeadline, signal: host.signal },
     )
     .finally(() => rm(context, { recursive: true, force: true }));
 
@@ -87,7 +87,7 @@ async function build(engine: Engine, recipe: string, tag: string, host: SandboxH
     ? 'The build has no context, so COPY and ADD cannot reach your files. Use `setup`, or build it yourself and set sandbox.image.'
     : 'Mend the Dockerfile (sandbox.dockerfile), or name an image in sandbox.image.';
   const output = events.map(({ stream }) => stream ?? '').join('');
-  const lastLines = output.trimEnd().split('\n').slice(-LAST_LINES);
+  const lastLines = output.trimEnd().split('\n').slice(-linesShown);
   throw new Refusal([`The sandbox's image could not be built: ${failure}`, ...lastLines, remedy].join('\n'));
 }
 

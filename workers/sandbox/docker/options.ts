@@ -4,10 +4,10 @@ import type { SandboxSpec, ServiceSpec } from '../../protocol/specs.ts';
 import type { Mount } from '../mounts.ts';
 
 /** Room for a parallel build's threads, but not for a fork bomb. */
-const MOST_PROCESSES = 4096;
+const mostProcesses = 4096;
 
 /** The idle process belongs to nobody else, so a command that kills all it can leaves the container standing. */
-const KEEPER = { User: '65533:65533', Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
+const keeper = { User: '65533:65533', Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
 
 /** `network` is in Docker's terms: a network's name, `none` or `container:<name>`. */
 export function containerOptions(
@@ -17,7 +17,7 @@ export function containerOptions(
   network: string,
 ): Docker.ContainerCreateOptions {
   return {
-    ...KEEPER,
+    ...keeper,
     Image: image,
     WorkingDir: '/',
     Healthcheck: { Test: ['NONE'] },
@@ -49,7 +49,7 @@ export function serviceOptions(
 function confinement({ memory }: SandboxSpec, network: string): Docker.HostConfig {
   return {
     SecurityOpt: ['no-new-privileges'],
-    PidsLimit: MOST_PROCESSES,
+    PidsLimit: mostProcesses,
     Memory: memory,
     MemorySwap: memory,
     NetworkMode: network,

@@ -3,17 +3,18 @@ import { stripVTControlCharacters } from 'node:util';
 import { formatDuration } from '../../protocol/durations.ts';
 import type { SandboxSpec, ServiceSpec } from '../../protocol/specs.ts';
 import { awakeNow, settlesWithin } from '../awake.ts';
-import { HANDSHAKE, ServiceFault } from '../backend.ts';
+import { ServiceFault } from '../backend.ts';
 import type { Owner } from '../owner.ts';
+import { shakeHands } from '../supervisor.ts';
 import { Container } from './container.ts';
 import type { Engine } from './engine.ts';
 import { containerOptions, serviceOptions } from './options.ts';
 
 /** Between two tries of `ready`, and between two looks at the clock while one runs. */
-const PAUSE_MS = 200;
+const pause = 200;
 /** How much of a service's output, and of `ready`'s, a fault quotes. */
-const LAST_LINES = 20;
-const LAST_CHARACTERS = 2000;
+const linesShown = 20;
+const charactersShown = 2000;
 
 interface Service extends ServiceSpec {
   name: string;
@@ -87,23 +88,23 @@ async function untilReady(service: Service, throwIfAborted: () => void): Promise
   };
   for (;;) {
     const asked = isReady(service);
-    while (!(await settlesWithin(PAUSE_MS, asked))) await confirmPatience();
+    while (!(await settlesWithin(pause, asked))) await confirmPatience();
     // The engine refuses to run anything in a container that has ended, and the end is the better explanation.
     const passed = await asked.catch(() => false);
     await confirmRunning(service);
     if (passed) return;
     await asked;
     await confirmPatience();
-    await sleep(PAUSE_MS);
+    await sleep(pause);
   }
 }
 
 async function isReady(service: Service): Promise<boolean> {
   let answer = '';
   const { ended } = await service.container.exec({
-    shell: [`${HANDSHAKE}; ${service.ready}`],
+    shell: [`${shakeHands}; ${service.ready}`],
     onOutput: (_stream, chunk) => {
-      answer = (answer + chunk).slice(-LAST_CHARACTERS);
+      answer = (answer + chunk).slice(-charactersShown);
       service.answer = answer || service.answer;
     },
   });
@@ -118,7 +119,7 @@ async function confirmRunning(service: Service): Promise<void> {
 }
 
 async function fault({ name, container, answer }: Service, what: string): Promise<ServiceFault> {
-  const printed = stripVTControlCharacters(await container.lastLines(LAST_LINES)).replaceAll('\r', '');
-  const output = [printed.slice(-LAST_CHARACTERS).trim(), answer && `ready: ${answer.trim()}`];
+  const printed = stripVTControlCharacters(await container.lastLines(linesShown)).replaceAll('\r', '');
+  const output = [printed.slice(-charactersShown).trim(), answer && `ready: ${answer.trim()}`];
   return new ServiceFault(`The service ${name} ${what}.`, output.filter(Boolean).join('\n'));
 }

@@ -6,9 +6,9 @@ import { Container } from './container.ts';
 import { Engine } from './engine.ts';
 
 /** The engine may still be making a container that was asked for just before the kill. */
-const CREATION_MS = 3000;
+const creationTime = 3000;
 /** A record this old, with no container, will not get one. */
-const STALE_MS = 600_000;
+const staleAfter = 600_000;
 
 /** What cannot be removed now, because the engine is down, stays on record for the next sweep. */
 export async function sweepContainers(owner: Owner, names: string[]): Promise<void> {
@@ -18,8 +18,8 @@ export async function sweepContainers(owner: Owner, names: string[]): Promise<vo
       const container = new Container(engine, owner, name);
       const age = Math.max(Date.now() - statSync(join(owner.containers, name)).mtimeMs, 0);
       let removed = await container.remove();
-      if (!removed && age < CREATION_MS) removed = await sleep(CREATION_MS - age).then(() => container.remove());
-      if (removed || age > STALE_MS) container.forget();
+      if (!removed && age < creationTime) removed = await sleep(creationTime - age).then(() => container.remove());
+      if (removed || age > staleAfter) container.forget();
     }),
   );
 }

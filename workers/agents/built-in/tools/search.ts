@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Redact } from '../../../sandbox/redact.ts';
 import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
 import { clip, linesOf } from '../lines.ts';
 import type { Workspace } from '../workspace.ts';
@@ -41,12 +42,7 @@ export const search = tool({
   },
 });
 
-async function load(
-  workspace: Workspace,
-  paths: string[],
-  terms: string[],
-  redact: (text: string) => string,
-): Promise<Source[]> {
+async function load(workspace: Workspace, paths: string[], terms: string[], redact: Redact): Promise<Source[]> {
   const sources: Source[] = [];
   for (const found of paths) {
     const path = found.replace(/^(\.\/)+/, '');

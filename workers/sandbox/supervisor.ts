@@ -1,0 +1,39 @@
+// The shell that Docker and bubblewrap put around a command, and the sign by which we know that it started.
+import { Fault } from '../protocol/outcomes.ts';
+import type { Launch, Stream } from './backend.ts';
+
+export const shakeHands = String.raw`printf '\0' >&2`;
+
+/** Runs the script in `$0` inside a sandbox, and outlasts the stop signals. */
+export const supervisor = `${shakeHands}; trap : INT TERM; /bin/sh -c "$0" sh`;
+
+/** Enough of what was printed before the handshake to tell why none came. */
+const longestReason = 1000;
+
+/** bwrap and Docker report their own failures as exit codes. Only the supervisor's NUL byte tells them apart. */
+export class Handshake {
+  readonly #onOutput: Launch['onOutput'];
+  #started = false;
+  #before = '';
+
+  constructor(onOutput: Launch['onOutput']) {
+    this.#onOutput = onOutput;
+  }
+
+  readonly onOutput = (stream: Stream, chunk: Buffer): void => {
+    if (this.#started) {
+      this.#onOutput(stream, chunk);
+      return;
+    }
+    const mark = stream === 'stderr' ? chunk.indexOf(0) : -1;
+    if (mark >= 0) this.#started = true;
+    else this.#before += chunk.subarray(0, Math.max(longestReason - this.#before.length, 0));
+    // Until the mark, standard error is bwrap's or Docker's own.
+    if (this.#started || stream === 'stdout') this.#onOutput(stream, chunk.subarray(mark + 1));
+  };
+
+  confirm(kind: string): void {
+    if (this.#started) return;
+    throw new Fault('sandbox', `${kind} could not start a command: ${this.#before.trim() || 'it gave no reason'}`);
+  }
+}
