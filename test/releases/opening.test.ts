@@ -26,7 +26,11 @@ describe.each(versions)('the repository of %s', (version) => {
   async function restored() {
     const repo = repository();
     const input = readFileSync(join(folder, 'history.fast-export'));
-    execFileSync('git', ['-c', 'core.hooksPath=/dev/null', 'fast-import', '--quiet', '--force'], { cwd: repo.root, env: repo.env, input });
+    execFileSync('git', ['-c', 'core.hooksPath=/dev/null', 'fast-import', '--quiet', '--force'], {
+      cwd: repo.root,
+      env: repo.env,
+      input,
+    });
     repo.git('reset', '--quiet', '--hard');
     cpSync(join(folder, 'checkout'), repo.root, { recursive: true });
     return { repo, mailbox: await startServices(repo) };
