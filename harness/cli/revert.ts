@@ -5,7 +5,7 @@ import { addLesson } from '../queue/lessons.ts';
 import { openProject } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { NightEvent } from '../schedule/night.ts';
-import { openNight } from '../schedule/prepare.ts';
+import { openNight } from '../schedule/open-night.ts';
 import { revertTask } from '../schedule/revert.ts';
 import { Stop } from '../schedule/stop.ts';
 import { hold } from './hold.ts';

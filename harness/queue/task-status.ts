@@ -28,3 +28,7 @@ export interface TaskStatus extends Place {
   /** The attempts that count: those of this revision since it was last requeued, and of candidates the best. */
   current: readonly AttemptLine[];
 }
+
+export function unmergedTasks(statuses: readonly TaskStatus[]): Task[] {
+  return statuses.flatMap(({ state, task }) => (task && state !== 'merged' ? task : []));
+}

@@ -15,16 +15,18 @@ import { startingPoint } from './starting-point.ts';
 /** The reviewer is shown those whose files are unchanged, and older ones seldom are. */
 const refutedKept = 200;
 
+interface Occasion {
+  tip: Commit;
+  attempt: number;
+  assignment: Assignment;
+  inherited: Inheritance;
+}
+
 /** All that a worker is told. Nothing of the hidden tests is in it. */
 export async function attemptJob(
   night: Night,
   verifier: Verifier,
-  {
-    tip,
-    attempt,
-    assignment,
-    inherited,
-  }: { tip: Commit; attempt: number; assignment: Assignment; inherited: Inheritance },
+  { tip, attempt, assignment, inherited }: Occasion,
 ): Promise<AttemptJob> {
   const { project, baseline } = night;
   const { roles, workspace_suite, ratchets } = project.settings;
@@ -37,7 +39,13 @@ export async function attemptJob(
   return {
     ...jobBasics(project, task),
     ...(await startingPoint(night, task, tip, inherited)),
-    ...{ id: attemptId, attemptId, attempt, base: tip.commit, agent, workspace_suite, ratchets },
+    id: attemptId,
+    attemptId,
+    attempt,
+    base: tip.commit,
+    agent,
+    workspace_suite,
+    ratchets,
     task: { id, spec, test, test_may_pass, given, may_change },
     escalate: task.agent || roles.escalate?.name === agent.name ? undefined : roles.escalate,
     review: roles.review && { reviewer: roles.review, refuted: refutedClaims(project) },

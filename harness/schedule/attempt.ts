@@ -2,6 +2,7 @@ import { type Entry, linesChanged, type Work } from '../../workers/git/trees.ts'
 import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending, endingOf, Halt } from '../../workers/protocol/outcomes.ts';
 import type { Candidate } from '../land/destination.ts';
+import type { Verdict } from '../land/merge-queue.ts';
 import { type Proof, Prover } from '../land/prover.ts';
 import { pullRequestText } from '../land/pull-request-text.ts';
 import { settle } from '../land/settle.ts';
@@ -13,10 +14,10 @@ import { attemptId, taskBranch } from '../queue/names.ts';
 import type { Contest } from './contest.ts';
 import type { Assignment } from './decide.ts';
 import { diskFault } from './disk.ts';
-import { findingsOfProof, openingFindings } from './findings.ts';
 import { placeFiles } from './given.ts';
 import { hiddenExposed } from './hidden.ts';
 import { type Inheritance, inheritance } from './inheritance.ts';
+import { factsOfProof, openingFacts } from './line-facts.ts';
 import type { Night } from './night.ts';
 import type { ReadyStatus } from './ready.ts';
 import { AttemptRecord } from './record.ts';
@@ -50,10 +51,9 @@ export class Attempt {
     control: { signal: AbortSignal; onProgress: (progress: Progress) => void },
   ) {
     const { task } = status;
-    const [started, attempt] = [
-      new Date(),
-      contest && assignment ? contest.join(assignment.agent.spec.name) : status.tries + 1,
-    ];
+    const started = new Date();
+    const first = status.tries + 1;
+    const attempt = contest && assignment ? contest.join(assignment.agent.spec.name) : first;
     const id = attemptId(task.id, attempt, started);
     this.#night = night;
     this.#status = status;
@@ -79,9 +79,9 @@ export class Attempt {
         branch: night.project.branch,
       },
       {
-        ...openingFindings(assignment, this.#inherited.work?.source),
+        ...openingFacts(assignment, this.#inherited.work?.source),
         base: night.target.lastSeen,
-        candidate: contest && { first: status.tries + 1, of: task.candidates },
+        candidate: contest && { first, of: task.candidates },
       },
     );
   }
@@ -89,7 +89,7 @@ export class Attempt {
   async run(): Promise<{ line: AttemptLine; ending: Ending }> {
     const { project, queue } = this.#night;
     project.logs.note({ event: 'started', line: this.record.line() });
-    let end = await this.#go().catch(endingOf);
+    let end = await this.#carryOut().catch(endingOf);
     // A full disk fails tests too.
     if (end.outcome === 'failed' || end.outcome === 'bad_task') end = diskFault(project) ?? end;
     const closing = { line: this.record.line(end), excerpt: end.excerpt, status: this.#status };
@@ -97,7 +97,8 @@ export class Attempt {
     return { line: await (this.#contest?.leave(close) ?? close()), ending: end };
   }
 
-  async #go(): Promise<Ending> {
+  /** Is the task fit to start? Then the agent's part, and then the landing. */
+  async #carryOut(): Promise<Ending> {
     const { project, queue, baseline } = this.#night;
     const { task } = this.#status;
     // A candidate may have waited long for its agent.
@@ -128,8 +129,8 @@ export class Attempt {
 
   /** The clean run and the landing. */
   async #land(work: Work, hidden: Entry[]): Promise<Ending> {
-    const { project, baseline } = this.#night;
-    const { candidate, credit = passedEarlier } = this.record.findings;
+    const { project } = this.#night;
+    const { candidate, credit = passedEarlier } = this.record.facts;
     const lines = candidate && (await linesChanged(project.stores.private, work));
     this.record.note({ base: work.base, commit: work.commit, credit, candidate: candidate && { ...candidate, lines } });
     this.#enter('clean_run');
@@ -144,6 +145,11 @@ export class Attempt {
       onCleanRun: () => this.#enter('clean_run'),
       beforeLanding: (candidate, proof, flaky) => this.#beforeLanding(candidate, proof, flaky),
     });
+    return this.#conclude(verdict, prover);
+  }
+
+  async #conclude(verdict: Verdict, prover: Prover): Promise<Ending> {
+    const { project, baseline } = this.#night;
     switch (verdict.kind) {
       case 'landed':
         this.record.note({ base: verdict.candidate.parent, commit: verdict.candidate.commit });
@@ -152,24 +158,19 @@ export class Attempt {
         const { url, candidate } = verdict;
         this.record.note({ base: candidate.parent, commit: candidate.commit, url });
         const stacked = this.#status.stackOn ? ` It builds on ${this.#status.stackOn.task}.` : '';
-        return ending(
-          'proposed',
-          url ? 'pull_request' : 'branch',
-          `It passed, and waits for you${url ? ` at ${url}` : ' on its branch.'}${stacked}`,
-        );
+        const where = url ? `at ${url}` : 'on its branch.';
+        return ending('proposed', url ? 'pull_request' : 'branch', `It passed, and waits for you ${where}${stacked}`);
       }
       case 'in_the_way':
         return ending('proposed', 'checkout_in_the_way', `It passed, but ${verdict.why}. The next run tries again.`);
       case 'empty':
         return ending('bad_task', 'test_already_passes', `${project.branch} already has all of its change.`);
-      case 'conflict':
-        return ending(
-          'superseded',
-          'conflict',
-          `It conflicts with what has landed since, in ${verdict.paths.join(', ')}.`,
-        );
+      case 'conflict': {
+        const detail = `It conflicts with what has landed since, in ${verdict.paths.join(', ')}.`;
+        return ending('superseded', 'conflict', detail);
+      }
       case 'failed':
-        this.record.note({ ratchets: verdict.shortfall.ratchets ?? this.record.findings.ratchets });
+        this.record.note({ ratchets: verdict.shortfall.ratchets ?? this.record.facts.ratchets });
         return whoseFailure(verdict, prover, baseline);
     }
   }
@@ -182,7 +183,7 @@ export class Attempt {
     if (changed) throw new Halt(changed);
     this.#enter('land');
     this.record.note({
-      ...findingsOfProof(project.settings, task, proof, this.record.findings),
+      ...factsOfProof(project.settings, task, proof, this.record.facts),
       flaky: flaky || undefined,
     });
     if (project.settings.land !== 'direct') return;

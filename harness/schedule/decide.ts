@@ -63,7 +63,8 @@ export function decide(situation: Situation): Decision {
   const { ready, busy, pauses } = situation;
   if (isOpen('machine', situation)) {
     // The first of a set of candidates has waited for room on behalf of all.
-    for (const task of (hasRoom(situation) ? [...ready] : ready.filter(({ rivals }) => rivals)).sort(byTurn)) {
+    const eligible = hasRoom(situation) ? ready : ready.filter(({ rivals }) => rivals);
+    for (const task of eligible.toSorted(byTurn)) {
       const assignment = task.needsAgent ? assign(task, situation) : undefined;
       if (task.needsAgent && !assignment) continue;
       // It would begin on a base that is about to change, and might be overtaken again.
@@ -75,12 +76,12 @@ export function decide(situation: Situation): Decision {
 
   const wanted = new Set(ready.flatMap((task) => ['machine', ...choices(task, situation).map(scopeOfAgent)]));
   const inTheWay = [...pauses].filter(([scope]) => wanted.has(scope));
-  const ending = inTheWay.filter(([, { until }]) => until !== 'never');
-  if (busy.length > 0) return { do: 'wait', pauses: ending };
+  const passing = inTheWay.filter(([, { until }]) => until !== 'never');
+  if (busy.length > 0) return { do: 'wait', pauses: passing };
   const isOut = (scope: Scope): boolean => pauses.get(scope)?.until === 'never';
   const hopeless = (task: Ready): boolean =>
     isOut('machine') || (task.needsAgent && choices(task, situation).map(scopeOfAgent).every(isOut));
-  if (!ready.every(hopeless)) return { do: 'wait', pauses: ending };
+  if (!ready.every(hopeless)) return { do: 'wait', pauses: passing };
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
 }
 

@@ -17,11 +17,8 @@ export async function placeFiles({ project, queue }: Night, files: Placement[], 
   const shared = inPlace.size > 0 && (await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }));
   if (!shared || shared === tip) return entries;
 
-  const edited = await overlay(
-    stores,
-    shared,
-    entries.filter(({ path }) => inPlace.has(path)),
-  );
+  const own = entries.filter(({ path }) => inPlace.has(path));
+  const edited = await overlay(stores, shared, own);
   const edits = { base: shared, commit: await commitTree(stores.private, edited, shared, "The user's files") };
   const { tree, conflicts } = await mergeWork(stores.private, edits, tip);
   if (conflicts.length > 0) {

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Entry } from '../../workers/git/trees.ts';
 import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
-import { isWithin, isWithinAny, realPaths } from '../../workers/sandbox/paths.ts';
+import { isWithin, realPaths } from '../../workers/sandbox/paths.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Task } from '../queue/task.ts';
@@ -16,12 +16,6 @@ export async function hiddenExposed(
 ): Promise<Ending | undefined> {
   const { stores } = project;
   if (!task.hidden) return undefined;
-  const exposed = (what: string, how: string): Ending =>
-    ending(
-      'bad_task',
-      'hidden_exposed',
-      `An agent could read ${what}, as ${how}. Change or move it, or make it a given file.`,
-    );
   if (entries.length === 0) {
     const what = `the hidden test in ${task.file}`;
     if (isMounted(project, task.file)) return exposed(what, 'that file lies under sandbox.mounts');
@@ -39,12 +33,14 @@ export async function hiddenExposed(
   return undefined;
 }
 
+function exposed(what: string, how: string): Ending {
+  const detail = `An agent could read ${what}, as ${how}. Change or move it, or make it a given file.`;
+  return ending('bad_task', 'hidden_exposed', detail);
+}
+
 /** A mount of a folder above the repository does not count, since sandboxes cover the repository there. */
 function isMounted({ settings, root }: Project, path: string): boolean {
   const mounts = realPaths(settings.sandbox.mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir())));
   const [top = root, file = root] = realPaths([root, join(root, path)]);
-  return isWithinAny(
-    file,
-    mounts.filter((mount) => isWithin(mount, top)),
-  );
+  return mounts.some((mount) => isWithin(mount, top) && isWithin(file, mount));
 }

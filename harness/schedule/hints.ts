@@ -19,9 +19,9 @@ export async function hintsFor(night: Night, task: Task, tip: Commit): Promise<H
 }
 
 /** The task's own and then the others, each newest first, until the room is used up. */
-function lessonsFor({ queue, tell }: Night, { id }: Task): string[] {
+function lessonsFor({ queue, say }: Night, { id }: Task): string[] {
   const { lessons, problem } = queue.lessons();
-  if (problem) tell({ kind: 'note', text: problem });
+  if (problem) say(problem);
   let used = 0;
   return lessons
     .toReversed()
@@ -36,24 +36,15 @@ function lessonsFor({ queue, tell }: Night, { id }: Task): string[] {
 async function similarMerges({ queue, project }: Night, { id, spec }: Task, tip: Commit): Promise<Hints['similar']> {
   const merges = queue.history.mergesLike(`${id}: ${spec}`).slice(0, mostSimilar);
   if (merges.length === 0) return [];
-  const changed = await filesChanged(
-    project.git,
-    merges.map(({ landing }) => landing.commit),
-  );
+  const commits = merges.map(({ landing }) => landing.commit);
+  const changed = await filesChanged(project.git, commits);
   const changes = merges
     .map(({ task, landing }) => ({ task, files: changed.get(landing.commit) ?? [] }))
     .filter(({ files }) => files.length <= mostFiles);
   const named = changes.flatMap(({ files }) => files.map((path) => `:(literal)${path}`));
   if (named.length === 0) return [];
-  const listed = await project.stores.private.fields([
-    'ls-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    tip.commit,
-    '--',
-    ...named,
-  ]);
+  const list = ['ls-tree', '-r', '-z', '--name-only', tip.commit];
+  const listed = await project.stores.private.fields([...list, '--', ...named]);
   const present = new Set(listed.map(readablePath));
   return changes
     .map(({ task, files }) => ({ task, files: files.filter((path) => present.has(path)) }))

@@ -29,4 +29,10 @@ export interface Night {
   committer: Committer;
   dispatcher: Dispatcher;
   tell(event: NightEvent): void;
+  say(text: string): void;
+}
+
+/** For the parts that only have sentences to tell. */
+export function asNotes(tell: Night['tell']): Night['say'] {
+  return (text) => tell({ kind: 'note', text });
 }

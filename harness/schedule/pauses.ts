@@ -26,10 +26,14 @@ export interface Pause {
 
 export type Pauses = ReadonlyMap<Scope, Pause>;
 
-const handling: Record<
-  Reason<'fault'>,
-  { holds: 'agent' | 'machine' | 'nothing'; needsPerson?: true; final?: true }
-> = {
+interface Handling {
+  holds: 'agent' | 'machine' | 'nothing';
+  needsPerson?: true;
+  /** Waiting will not mend it. */
+  final?: true;
+}
+
+const handling: Record<Reason<'fault'>, Handling> = {
   provider: { holds: 'agent' },
   usage_limit: { holds: 'agent' },
   agent_crashed: { holds: 'agent' },
@@ -46,11 +50,15 @@ const handling: Record<
   interrupted: { holds: 'nothing' },
 };
 
+function handlingOf(fault: Ending): Handling {
+  return handling[fault.reason as Reason<'fault'>];
+}
+
 /** The pause doubles this many times, so that a long outage is still probed every so often. */
 const doublings = 5;
 
 export function scopeOf(ending: Ending, agent: string | undefined): Scope | undefined {
-  const holds = ending.outcome === 'fault' ? handling[ending.reason as Reason<'fault'>].holds : 'nothing';
+  const holds = ending.outcome === 'fault' ? handlingOf(ending).holds : 'nothing';
   if (holds === 'nothing') return undefined;
   return holds === 'agent' && agent && !ending.holdsAll ? `agent ${agent}` : 'machine';
 }
@@ -60,7 +68,7 @@ const crashesInARow = 3;
 
 export function needsPerson({ fault, strikes }: Pause): boolean {
   if (fault.reason === 'agent_crashed') return strikes >= crashesInARow;
-  return handling[fault.reason as Reason<'fault'>].needsPerson === true;
+  return handlingOf(fault).needsPerson === true;
 }
 
 export interface Ended {
@@ -91,7 +99,7 @@ export function afterAttempt(
 
   const old = scope && pauses.get(scope);
   if (!scope || old?.until === 'never') return next;
-  const final = handling[ending.reason as Reason<'fault'>].final;
+  const { final } = handlingOf(ending);
   // Old news: it was under way when the pause began.
   if (old && serial <= old.after && !final && !ending.retryAt) return next;
 
@@ -109,6 +117,6 @@ export function explain(scope: Scope, { fault, until }: Pause, now: number): str
   const who = scope === 'machine' ? 'All work' : `The ${scope}`;
   if (until !== 'never' && until <= now) return `${who} is being tried again by one task (${fault.reason}).`;
   if (until !== 'never') return `${who} pauses for ${formatDuration(until - now)} (${fault.reason}).`;
-  const lasting = handling[fault.reason as Reason<'fault'>].final ? '' : ', as the fault outlasts limits.outage';
+  const lasting = handlingOf(fault).final ? '' : ', as the fault outlasts limits.outage';
   return `${who} is stopped for the rest of the run${lasting}. ${fault.detail}`;
 }

@@ -20,7 +20,7 @@ const moves: Record<Phase, Phase[]> = {
 
 type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
 type Derived = 'v' | 'seconds' | 'phases' | 'reached' | 'metered';
-export interface Findings extends Omit<AttemptLine, keyof Identity | keyof Ending | Derived> {
+export interface LineFacts extends Omit<AttemptLine, keyof Identity | keyof Ending | Derived> {
   /** A `command` agent has worked, so `tokens` and `cost` are only a part of the whole. */
   unmetered?: true;
 }
@@ -33,19 +33,22 @@ const killed = ending('fault', 'interrupted', 'nightjar was killed, or the machi
 /** An attempt's log line in the making. */
 export class AttemptRecord {
   readonly identity: Identity;
-  findings: Findings;
+  facts: LineFacts;
   phase: Phase = 'before';
   readonly #began = awakeNow();
   #entered = this.#began;
   readonly #spent: Partial<Record<Phase, number>> = {};
 
-  constructor(identity: Identity, known: Pick<Findings, 'agent' | 'model' | 'assigned' | 'base'> & Partial<Findings>) {
+  constructor(
+    identity: Identity,
+    known: Pick<LineFacts, 'agent' | 'model' | 'assigned' | 'base'> & Partial<LineFacts>,
+  ) {
     this.identity = identity;
-    this.findings = { ...known, rounds: 0, commit: null, tests: null, tokens: null, cost: null };
+    this.facts = { ...known, rounds: 0, commit: null, tests: null, tokens: null, cost: null };
   }
 
-  note(findings: Partial<Findings>): void {
-    this.findings = { ...this.findings, ...findings };
+  note(facts: Partial<LineFacts>): void {
+    this.facts = { ...this.facts, ...facts };
   }
 
   enter(phase: Phase): void {
@@ -58,14 +61,14 @@ export class AttemptRecord {
   }
 
   /** The line as it would be if the attempt ended now, by default with a kill. */
-  line({ outcome, reason, detail }: Ending = killed, instead: Partial<Findings> = {}): AttemptLine {
+  line({ outcome, reason, detail }: Ending = killed, instead: Partial<LineFacts> = {}): AttemptLine {
     const now = awakeNow();
     const spent = { ...this.#spent, [this.phase]: (this.#spent[this.phase] ?? 0) + now - this.#entered };
     const phases = Object.fromEntries(Object.entries(spent).map(([phase, time]) => [phase, seconds(time)]));
     const timing = { seconds: seconds(now - this.#began), phases, reached: this.phase };
-    const credit = outcome === 'failed' && !unscored.includes(reason) ? this.findings.credit : undefined;
+    const credit = outcome === 'failed' && !unscored.includes(reason) ? this.facts.credit : undefined;
     const scored = { credit, score: credit && scoreOf(credit) };
-    const { unmetered, ...found } = { ...this.findings, ...scored, ...instead };
+    const { unmetered, ...found } = { ...this.facts, ...scored, ...instead };
     const { tokens, cost } = found;
     const inPart = unmetered && tokens && { ...unknownSpend, metered: { tokens, cost } };
     return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...found, ...inPart };

@@ -48,14 +48,12 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal, 
   const verdict = await mergeQueue.submit({ prover, onCleanRun: () => {}, beforeLanding: () => {} });
 
   switch (verdict.kind) {
-    case 'landed':
+    case 'landed': {
+      const { commit } = verdict.candidate;
       if (written) await giveBack(project, filesOf(written), landed);
-      logs.note({ event: 'reverted', task: id, commit: verdict.candidate.commit });
-      return ending(
-        'merged',
-        'passed',
-        `${id} was reverted by ${verdict.candidate.commit.slice(0, 7)}, and is now set aside.`,
-      );
+      logs.note({ event: 'reverted', task: id, commit });
+      return ending('merged', 'passed', `${id} was reverted by ${commit.slice(0, 7)}, and is now set aside.`);
+    }
     case 'proposed':
       await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, verdict.candidate.commit, '']);
       return ending('proposed', 'branch', `The revert passed, and waits for you on ${verdict.url ?? name}.`);
@@ -63,19 +61,14 @@ export async function revertTask(night: Night, id: string, signal: AbortSignal, 
       return ending('superseded', 'conflict', `The revert passed, but ${verdict.why}.`);
     case 'empty':
       return ending('superseded', 'conflict', `Nothing of its change is left on ${branch}.`);
-    case 'conflict':
-      return ending(
-        'superseded',
-        'conflict',
-        `Later commits have changed ${verdict.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`,
-      );
-    case 'failed':
-      return ending(
-        'failed',
-        'clean_run_failed',
-        `Without ${id}, ${verdict.shortfall.what}.`,
-        verdict.shortfall.excerpt,
-      );
+    case 'conflict': {
+      const detail = `Later commits have changed ${verdict.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`;
+      return ending('superseded', 'conflict', detail);
+    }
+    case 'failed': {
+      const { what, excerpt } = verdict.shortfall;
+      return ending('failed', 'clean_run_failed', `Without ${id}, ${what}.`, excerpt);
+    }
   }
 }
 

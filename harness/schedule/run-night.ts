@@ -2,22 +2,24 @@ import { randomBytes } from 'node:crypto';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
 import { finishLanding } from '../land/local-branch.ts';
 import type { HeldProject } from '../land/lock.ts';
-import { recover, settleLateLandings } from '../land/recover.ts';
+import { settleLateLandings } from '../land/recover.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { findTask } from '../queue/find-task.ts';
 import { timestamp } from '../queue/names.ts';
-import { Queue } from '../queue/queue.ts';
+import type { Queue } from '../queue/queue.ts';
 import { adviseOnSetAside } from '../report/advice/set-aside.ts';
 import type { Notice } from '../report/notice.ts';
 import { renderSummary } from '../report/render-summary.ts';
 import { summarize } from '../report/summary.ts';
 import { Herald } from './herald.ts';
 import type { Night } from './night.ts';
-import { keepLogsOutOfGit, openNight } from './prepare.ts';
+import { asNotes } from './night.ts';
+import { openNight } from './open-night.ts';
 import { prune } from './prune.ts';
 import { refuseChangedReach } from './reach.ts';
 import { type Orders, Scheduler } from './scheduler.ts';
 import { stayAwake } from './stay-awake.ts';
+import { takeOver } from './take-over.ts';
 
 export interface RunOptions extends Omit<Orders, 'alert'> {
   /** What `nightjar schedule` noted of the settings. */
@@ -29,19 +31,15 @@ export interface RunOptions extends Omit<Orders, 'alert'> {
 export async function runNight(project: HeldProject, options: RunOptions): Promise<{ end: RunEnd; summary: Notice }> {
   const { logs, root } = project;
   const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
-  const herald = new Herald(project, run, (text) => options.tell({ kind: 'note', text }));
-  const queue = await Queue.open(project);
-  keepLogsOutOfGit(project);
-  for (const line of await recover(project, queue)) options.tell({ kind: 'ended', line });
+  const herald = new Herald(project, run, asNotes(options.tell));
+  const queue = await takeOver(project, options.tell);
   logs.note({ event: 'run_started', run, pid: process.pid });
   herald.begin();
 
   const letSleep = stayAwake();
   let refusal: Refusal | undefined;
-  const end = await work(project, queue, run, {
-    ...options,
-    alert: (scope, fault) => herald.alert(scope, fault),
-  }).catch((error: unknown): RunEnd => {
+  const orders = { ...options, alert: herald.alert.bind(herald) };
+  const end = await work(project, queue, run, orders).catch((error: unknown): RunEnd => {
     if (error instanceof Refusal) refusal = error;
     return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? endingOf(error).detail };
   });
@@ -60,20 +58,19 @@ export async function runNight(project: HeldProject, options: RunOptions): Promi
 
 async function work(project: HeldProject, queue: Queue, run: string, orders: Orders & RunOptions): Promise<RunEnd> {
   const { tell, scheduled, stop } = orders;
-  const say = (text: string): void => tell({ kind: 'note', text });
   if (scheduled !== undefined) refuseChangedReach(project.settings, scheduled);
   const night = await openNight(project, queue, run, { ...orders, signal: stop.signal });
   let end: RunEnd;
   try {
     for (const id of orders.only) findTask(queue.statuses(), id);
-    for (const { problem } of queue.tasks().invalid) say(problem);
+    for (const { problem } of queue.tasks().invalid) night.say(problem);
     end = await new Scheduler(night, orders).run();
   } finally {
     await night.dispatcher.close?.();
   }
   await finishLanding(project);
   for (const line of await settleLateLandings(project, queue)) tell({ kind: 'ended', line });
-  await adviseOnSetAside(project, queue.statuses(run), { signal: stop.signal, say });
+  await adviseOnSetAside(project, queue.statuses(run), { signal: stop.signal, say: night.say });
   await prune(project, queue.statuses(run), Date.now());
   return end;
 }

@@ -6,10 +6,10 @@ import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { Attempt } from './attempt.ts';
 import { Contest } from './contest.ts';
-import { type Assignment, type Busy, decide, hasRoom, type Ready } from './decide.ts';
+import { type Assignment, type Busy, decide, hasRoom, type Ready, type Situation } from './decide.ts';
 import type { Night } from './night.ts';
 import { weighAgents } from './odds.ts';
-import { afterAttempt, explain, needsPerson, type Pauses, type Scope, scopeOf } from './pauses.ts';
+import { afterAttempt, explain, needsPerson, type Pause, type Pauses, type Scope, scopeOf } from './pauses.ts';
 import { Purse } from './purse.ts';
 import { asReady, isReady } from './ready.ts';
 import type { Stop } from './stop.ts';
@@ -74,43 +74,52 @@ export class Scheduler {
   }
 
   async #loop(): Promise<RunEnd> {
-    const { project, tell } = this.#night;
-    const { stop, workers, watch } = this.#orders;
+    const { stop, watch } = this.#orders;
     await this.#lookAround();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
       const statuses = stop.end || this.#purse.empty ? [] : this.#statuses();
       const now = Date.now();
-      const [ready, busy, pauses] = [this.#ready(statuses), [...this.#running], this.#pauses];
-      const decision = decide({
-        now,
-        draw: Math.random(),
-        ready,
-        busy,
-        pauses,
-        workers,
-        agents: weighAgents(project),
-        adaptive: project.settings.draw === 'adaptive',
-      });
+      const decision = decide(this.#situation(statuses, now));
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
       else if (this.#closeContests()) continue;
-      else if (decision.do === 'wait') {
-        tell({ kind: 'waiting', reasons: waitingReasons(statuses, decision.pauses, now) });
-        const waits = decision.pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
-        await this.#wait(Math.min(longestWait, ...waits));
-      } else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
-      else if (watch) {
-        tell({
-          kind: 'waiting',
-          reasons: [...waitingReasons(statuses, [], now), this.#purse.empty ?? 'Watching for tasks'],
-        });
-        await this.#wait(longestWait);
-        if (awakeNow() - this.#lookedAround > (project.settings.remote ? remoteInterval : 0)) await this.#lookAround();
-      } else if (this.#purse.empty) return { kind: 'stopped', detail: this.#purse.empty };
-      else if (!(await this.#targetMoved())) return drained(statuses, project.branch);
+      else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
+      else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
+      else if (watch) await this.#waitForTasks(statuses, now);
+      else if (this.#purse.empty) return { kind: 'stopped', detail: this.#purse.empty };
+      else if (!(await this.#targetMoved())) return drained(statuses, this.#night.project.branch);
     }
+  }
+
+  #situation(statuses: TaskStatus[], now: number): Situation {
+    const { project } = this.#night;
+    return {
+      now,
+      draw: Math.random(),
+      ready: this.#ready(statuses),
+      busy: [...this.#running],
+      pauses: this.#pauses,
+      workers: this.#orders.workers,
+      agents: weighAgents(project),
+      adaptive: project.settings.draw === 'adaptive',
+    };
+  }
+
+  /** Until an attempt moves on, or a pause ends. */
+  #waitForRoom(statuses: TaskStatus[], pauses: [Scope, Pause][], now: number): Promise<void> {
+    this.#night.tell({ kind: 'waiting', reasons: waitingReasons(statuses, pauses, now) });
+    const waits = pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
+    return this.#wait(Math.min(longestWait, ...waits));
+  }
+
+  async #waitForTasks(statuses: TaskStatus[], now: number): Promise<void> {
+    const { project, tell } = this.#night;
+    const reasons = [...waitingReasons(statuses, [], now), this.#purse.empty ?? 'Watching for tasks'];
+    tell({ kind: 'waiting', reasons });
+    await this.#wait(longestWait);
+    if (awakeNow() - this.#lookedAround > (project.settings.remote ? remoteInterval : 0)) await this.#lookAround();
   }
 
   /** A commit that has come in meanwhile may have mended the base, or brought tasks. */
@@ -123,15 +132,11 @@ export class Scheduler {
 
   /** Takes in what people have done to the target and to the proposals. */
   async #lookAround(): Promise<void> {
-    const { project, queue, target, tell } = this.#night;
+    const { project, queue, target, say } = this.#night;
     this.#lookedAround = awakeNow();
     const tip = await target.tip().catch(() => undefined);
     await queue.history.readBranches();
-    if (tip)
-      await followUp(project, queue, tip, {
-        say: (text) => tell({ kind: 'note', text }),
-        signal: this.#orders.stop.signal,
-      });
+    if (tip) await followUp(project, queue, tip, { say, signal: this.#orders.stop.signal });
   }
 
   /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
@@ -231,14 +236,14 @@ export class Scheduler {
     const { limits } = this.#night.project.settings;
     const clock = { wall: Date.now(), awake: awakeNow() };
     const before = this.#pauses;
-    const ended = { serial, agent, ending: end, worked: attempt.record.findings.rounds > 0 };
+    const ended = { serial, agent, ending: end, worked: attempt.record.facts.rounds > 0 };
     this.#pauses = afterAttempt(before, ended, { clock, latest: this.#serial }, limits);
 
     const scope = scopeOf(end, agent);
     const pause = scope && this.#pauses.get(scope);
     if (!scope || !pause) return;
     this.#faulted.set(task, serial);
-    if (pause !== before.get(scope)) this.#night.tell({ kind: 'note', text: explain(scope, pause, clock.wall) });
+    if (pause !== before.get(scope)) this.#night.say(explain(scope, pause, clock.wall));
     const news = `${scope} ${pause.fault.reason}`;
     if (!needsPerson(pause) || this.#alerted.has(news)) return;
     this.#alerted.add(news);

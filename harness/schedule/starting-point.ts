@@ -7,6 +7,8 @@ import { placeFiles } from './given.ts';
 import type { Inheritance } from './inheritance.ts';
 import type { Night } from './night.ts';
 
+type Carried = NonNullable<AttemptJob['carried']>;
+
 /** Whether earlier work can still be had. If the cache was cleared, it comes back from the task's branch. */
 export async function fetchWork({ git, stores }: Project, { commit }: Pick<Work, 'commit'>): Promise<boolean> {
   const has = ['cat-file', '-e', commit];
@@ -41,7 +43,11 @@ export async function startingPoint(
     (path) => !task.given.some(({ to }) => to === path),
   );
   const carried = await withGiven(merged.tree, `Earlier work on ${task.id}`);
-  const isDone = work.state === 'finished' || work.state === 'passed';
-  const state = work.state === 'unfinished' ? 'unfinished' : isDone && conflicts.length === 0 ? 'finished' : 'cut_off';
-  return { start, carried: { ...carried, conflicts, state } };
+  return { start, carried: { ...carried, conflicts, state: stateOnTip(work, conflicts) } };
+}
+
+/** Work that was done needs an agent again where it conflicts. */
+function stateOnTip({ state }: NonNullable<Inheritance['work']>, conflicts: string[]): Carried['state'] {
+  if (state === 'unfinished') return state;
+  return state !== 'cut_off' && conflicts.length === 0 ? 'finished' : 'cut_off';
 }

@@ -34,7 +34,7 @@ export async function takeSteps(stint: Stint, status: ReadyStatus, earlier: Inhe
 
   for (;;) {
     night.tell({ kind: 'step', task: task.id, attempt: record.identity.attempt, done, total });
-    const { tokens, cost } = record.findings;
+    const { tokens, cost } = record.facts;
     const earlierSteps = last && done < total ? ({ ...last.work, state: 'unfinished' } as const) : undefined;
     const from = earlierSteps && (await startingPoint(night, task, tip, { work: earlierSteps })).carried;
     const job = planned(await jobFor(stint, inherited), task, done, { spent: { tokens, cost }, from });
@@ -59,9 +59,13 @@ export function planned(job: AttemptJob, task: Task, done: number, sofar: SoFar 
   if (!step) return { ...job, plan };
   return {
     ...job,
-    ...{ plan, id: stepJobId(job.id, done + 1), attemptId: `${job.attemptId}/step-${done + 1}` },
+    plan,
+    id: stepJobId(job.id, done + 1),
+    attemptId: `${job.attemptId}/step-${done + 1}`,
     task: { ...job.task, test: step.test, test_may_pass: true },
-    ...{ workspace_suite: false, review: undefined, ratchets: undefined },
+    workspace_suite: false,
+    review: undefined,
+    ratchets: undefined,
   };
 }
 

@@ -4,8 +4,8 @@ import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
 import type { Verifier } from '../land/verifier.ts';
 import { attemptJob } from './attempt-job.ts';
 import type { Assignment } from './decide.ts';
-import { findingsOfJob } from './findings.ts';
 import type { Inheritance } from './inheritance.ts';
+import { factsOfJob } from './line-facts.ts';
 import type { Night } from './night.ts';
 import type { AttemptRecord } from './record.ts';
 
@@ -30,8 +30,8 @@ export function jobFor(
 export async function runJob(stint: Stint, job: AttemptJob, inherited: Inheritance): Promise<Work | Ending> {
   const { night, verifier, record, assignment, tip, onProgress } = stint;
   const result = await night.dispatcher.attempt(job, { signal: verifier.signal, onProgress });
-  const { rounds, commit } = record.findings;
-  record.note(findingsOfJob(job, result, assignment, inherited));
+  const { rounds, commit } = record.facts;
+  record.note(factsOfJob(job, result, assignment, inherited));
   record.note({ rounds: rounds + result.rounds, commit: result.work ?? commit });
   if (result.review?.refuted.length) night.project.logs.note({ event: 'refuted', claims: result.review.refuted });
   if (result.work && !result.ending) return { base: tip.commit, commit: result.work };

@@ -6,7 +6,7 @@ import { Queue } from '../../queue/queue.ts';
 import { readSettings } from '../../queue/read-settings.ts';
 import { isEnabled } from '../../queue/repository.ts';
 import { diskFault } from '../../schedule/disk.ts';
-import { refuseUnpriced } from '../../schedule/prepare.ts';
+import { refuseUnpriced } from '../../schedule/unpriced.ts';
 import { type Finding, ok, problem, Skipped, warning } from './finding.ts';
 import { rehearsePush } from './remote.ts';
 import type { Trial } from './trial.ts';

@@ -5,6 +5,7 @@ import { entriesOf, modes } from '../../../workers/git/trees.ts';
 import type { Project } from '../../queue/project.ts';
 import type { Task } from '../../queue/task.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { unmergedTasks } from '../../queue/task-status.ts';
 import { clip } from '../plain-text.ts';
 import { meantBy, mentionsIn } from './mentions.ts';
 import { quotedSection } from './prompts.ts';
@@ -40,8 +41,7 @@ export class Briefing {
   ): Promise<Briefing> {
     const entries = await entriesOf(project.git, project.targetRef);
     const files = entries.filter(({ mode }) => mode !== modes.submodule).map(({ path }) => readablePath(path));
-    const open = statuses.flatMap(({ state, task }) => (task && state !== 'merged' ? task : []));
-    return new Briefing(project, files, open, redact);
+    return new Briefing(project, files, unmergedTasks(statuses), redact);
   }
 
   /** The task, its given files, the target's files that it names, and then `more`: headings with their texts. */

@@ -3,6 +3,7 @@ import type { Git } from '../../../workers/git/git.ts';
 import { rawPath } from '../../../workers/git/paths.ts';
 import { entriesOf, modes } from '../../../workers/git/trees.ts';
 import { grouped } from '../../log/grouped.ts';
+import { inLanes } from '../lanes.ts';
 import type { LandedChange } from './changes.ts';
 
 /** The lines on the target that agents wrote, and how many of them the user has read. */
@@ -28,34 +29,23 @@ export async function coverageOf(git: Git, target: string, changes: readonly Lan
   const files = [...grouped(touches, ({ path }) => path)];
 
   const total = { lines: 0, read: 0 };
-  const waiting = files.slice(0, limits.files).values();
-  const work = async (): Promise<void> => {
-    for (const [path, own] of waiting) {
-      const blamed = await blame(git, target, path);
-      // A squashed commit holds several tasks, and is read once they all are.
-      for (const [commit, parts] of grouped(own, ({ change }) => change.commit)) {
-        const lines = blamed.get(commit) ?? 0;
-        total.lines += lines;
-        if (parts.every(({ change }) => change.read)) total.read += lines;
-      }
+  await inLanes(files.slice(0, limits.files), limits.atOnce, async ([path, own]) => {
+    const blamed = await blame(git, target, path);
+    // A squashed commit holds several tasks, and is read once they all are.
+    for (const [commit, parts] of grouped(own, ({ change }) => change.commit)) {
+      const lines = blamed.get(commit) ?? 0;
+      total.lines += lines;
+      if (parts.every(({ change }) => change.read)) total.read += lines;
     }
-  };
-  await Promise.all(Array.from({ length: limits.atOnce }, work));
+  });
   const share = total.lines > 0 ? total.read / total.lines : null;
   return { ...total, share, files_left_out: Math.max(0, files.length - limits.files) };
 }
 
 /** How many of the file's lines each commit wrote. */
 async function blame(git: Git, target: string, path: string): Promise<Map<string, number>> {
-  const output = await git.text([
-    'blame',
-    '--incremental',
-    '--no-textconv',
-    '--no-ignore-revs-file',
-    target,
-    '--',
-    path,
-  ]);
+  const flags = ['--incremental', '--no-textconv', '--no-ignore-revs-file'];
+  const output = await git.text(['blame', ...flags, target, '--', path]);
   const lines = new Map<string, number>();
   for (const [, commit = '', count] of output.matchAll(/^([0-9a-f]{40,64}) \d+ \d+ (\d+)$/gm)) {
     lines.set(commit, (lines.get(commit) ?? 0) + Number(count));

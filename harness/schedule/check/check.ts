@@ -1,18 +1,21 @@
 import { randomBytes } from 'node:crypto';
 import type { HeldProject } from '../../land/lock.ts';
-import { recover } from '../../land/recover.ts';
 import { findTask } from '../../queue/find-task.ts';
-import { Queue } from '../../queue/queue.ts';
 import type { Task } from '../../queue/task.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { type State, unmergedTasks } from '../../queue/task-status.ts';
 import type { Night } from '../night.ts';
-import { keepLogsOutOfGit, openNight } from '../prepare.ts';
+import { openNight } from '../open-night.ts';
+import { takeOver } from '../take-over.ts';
 import { bareScripts } from './bare-scripts.ts';
 import type { Finding } from './finding.ts';
 import { pathFindings } from './named-paths.ts';
 import { missingKeys, outsideEnvironment, stateFindings } from './on-paper.ts';
 import { tonightsOrder } from './order.ts';
 import { Rehearsal } from './rehearsal.ts';
+
+/** The states from which a task goes on to run with no requeue. */
+const pending: State[] = ['queued', 'waiting', 'blocked'];
 
 export interface Checked {
   statuses: TaskStatus[];
@@ -32,17 +35,15 @@ export async function checkTasks(
 ): Promise<Checked> {
   const { settings } = project;
   const run = randomBytes(4).toString('hex');
-  const queue = await Queue.open(project);
-  keepLogsOutOfGit(project);
-  for (const line of await recover(project, queue)) tell({ kind: 'ended', line });
+  const queue = await takeOver(project, tell);
   const night = await openNight(project, queue, run, { workers: settings.workers, signal, tell });
   try {
     const tip = await night.target.tip();
     const statuses = queue.statuses(run);
     const named = only.length > 0;
     const chosen = named ? [...new Set(only)].map((id) => findTask(statuses, id)) : statuses;
-    const tasks = unmerged(named ? chosen : chosen.filter(({ state }) => /^(queued|waiting|blocked)$/.test(state)));
-    const open = unmerged(statuses);
+    const tasks = unmergedTasks(named ? chosen : chosen.filter(({ state }) => pending.includes(state)));
+    const open = unmergedTasks(statuses);
 
     const rehearsed = await new Rehearsal(night, tip, open, signal).of(tasks);
     const findings = [
@@ -61,8 +62,4 @@ export async function checkTasks(
   } finally {
     await night.dispatcher.close?.();
   }
-}
-
-function unmerged(statuses: TaskStatus[]): Task[] {
-  return statuses.flatMap(({ state, task }) => (task && state !== 'merged' ? task : []));
 }

@@ -9,8 +9,8 @@ import { hiddenTestsSchema, type Remark, remarksSchema, stepsSchema } from '../.
 import { Briefing } from '../../report/advice/briefing.ts';
 import { type HiddenDraft, writeHiddenDraft } from '../../report/advice/hidden-draft.ts';
 import { hiddenTestsSystem, remarksSystem, stepsSystem } from '../../report/advice/prompts.ts';
+import { inLanes } from '../../report/lanes.ts';
 import type { Checked } from './check.ts';
-import { inLanes } from './lanes.ts';
 
 /** For one task. The user is waiting. */
 const timeLimit = 5 * 60_000;

@@ -4,6 +4,7 @@ import { type Ending, endingOf } from '../../../workers/protocol/outcomes.ts';
 import { Verifier } from '../../land/verifier.ts';
 import type { Logs } from '../../log/logs.ts';
 import type { Task } from '../../queue/task.ts';
+import { inLanes } from '../../report/lanes.ts';
 import { attemptJob } from '../attempt-job.ts';
 import { diskFault } from '../disk.ts';
 import { placeFiles } from '../given.ts';
@@ -11,7 +12,6 @@ import { hiddenExposed } from '../hidden.ts';
 import type { Night } from '../night.ts';
 import { inStep, planned } from '../steps.ts';
 import { type Finding, finding } from './finding.ts';
-import { inLanes } from './lanes.ts';
 
 /** No attempt's id begins so. */
 const folderPrefix = 'check-';
@@ -39,11 +39,11 @@ export class Rehearsal {
   }
 
   async of(tasks: readonly Task[]): Promise<{ findings: Finding[]; tried: readonly Task[] }> {
-    const { project, tell } = this.#night;
+    const { project, say } = this.#night;
     const [first] = tasks;
     if (!first) return { findings: [], tried: [] };
     try {
-      tell({ kind: 'note', text: `Running the suite on ${project.branch} (${this.#tip.commit.slice(0, 7)})` });
+      say(`Running the suite on ${project.branch} (${this.#tip.commit.slice(0, 7)})`);
       const fault = await this.#baseFault(first);
       if (fault && fault.reason !== 'base_red') {
         const hint = fault.reason === 'setup' ? ` ${unseenSettings}` : '';
@@ -54,7 +54,7 @@ export class Rehearsal {
       const found = await inLanes(tasks, project.settings.workers, (task) => {
         this.#signal.throwIfAborted();
         started += 1;
-        tell({ kind: 'note', text: `Trying the test of ${task.id} (${started} of ${tasks.length})` });
+        say(`Trying the test of ${task.id} (${started} of ${tasks.length})`);
         return this.#try(task);
       });
       return { findings: [...(fault ? [this.#redBase(fault)] : []), ...found.flat()], tried: tasks };
@@ -91,7 +91,9 @@ export class Rehearsal {
   }
 
   async #before(verifier: Verifier): Promise<Ending | undefined> {
-    const [night, tip, { task }] = [this.#night, this.#tip, verifier];
+    const night = this.#night;
+    const tip = this.#tip;
+    const { task } = verifier;
     const hidden = await placeFiles(night, task.hidden?.files ?? [], tip.commit);
     const exposed = await hiddenExposed(night.project, night.queue, task, hidden);
     const [agent] = night.project.settings.agents;

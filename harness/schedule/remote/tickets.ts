@@ -48,7 +48,9 @@ export class Tickets {
   /** Returns when the order has been claimed or has ended. It ends the order if the wait outlasts its deadline. */
   async offer(kind: Kind, ticket: Ticket, order: Order): Promise<void> {
     const { url, patience, longestWait, say } = this.#terms;
-    const [wire, queue, { unclaimed }] = [this.#wire, this.#queues[kind], order];
+    const wire = this.#wire;
+    const queue = this.#queues[kind];
+    const { unclaimed } = order;
     if (unclaimed.aborted) return;
     const silent = unreachable(url, 'no answer');
     let obstacle = silent;

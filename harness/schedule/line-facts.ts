@@ -8,50 +8,40 @@ import type { Settings } from '../queue/settings.ts';
 import type { Task } from '../queue/task.ts';
 import type { Assignment } from './decide.ts';
 import type { Inheritance } from './inheritance.ts';
-import type { Findings } from './record.ts';
+import type { LineFacts } from './record.ts';
 
 /** The reviewer's transcript has the rest. */
 const findingsKept = 5;
 
-type Author = Pick<Findings, 'agent' | 'model' | 'assigned'>;
+type Author = Pick<LineFacts, 'agent' | 'model' | 'assigned'>;
 
 /** An attempt that only lands earlier work takes over who made it and how it was judged. */
-export function openingFindings(
+export function openingFacts(
   assignment: Assignment | undefined,
   earlier: AttemptLine | undefined,
-): Author & Partial<Findings> {
+): Author & Partial<LineFacts> {
   if (assignment) return { ...author(assignment.agent.spec, assignment.assigned), probability: assignment.probability };
   const { agent = null, model = null, assigned = null, probability, steps, checks, remarks } = earlier ?? {};
   return { agent, model, assigned, probability, steps, checks, remarks };
 }
 
-export function findingsOfJob(
+export function factsOfJob(
   job: AttemptJob,
   result: AttemptResult,
   { assigned }: Assignment,
   { work }: Inheritance,
-): Partial<Findings> {
+): Partial<LineFacts> {
   const { review, credit } = result;
-  const source = work?.source;
-  const unconfirmed = (review?.unconfirmed ?? [])
-    .slice(0, findingsKept)
-    .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
-  const remarks = [...new Set([...result.remarks, ...unconfirmed, ...(review?.partial ? [review.partial] : [])])];
-  const worked = [result.rounds > 0 ? job.agent : undefined, result.escalated ? job.escalate : undefined];
+  const remarks = remarksOn(result);
+  const escalatedTo = result.escalated ? job.escalate : undefined;
+  const worked = [result.rounds > 0 ? job.agent : undefined, escalatedTo];
+  // Finished work that only had to be judged is still its author's.
+  const earlier = job.carried?.state === 'finished' && result.rounds === 0 ? work?.source : undefined;
   return {
     ...result.spend,
     ...(worked.some((agent) => agent?.kind === 'command') && { unmetered: true }),
-    // Finished work that only had to be judged is still its author's.
-    ...(job.carried?.state === 'finished' &&
-      result.rounds === 0 &&
-      source && {
-        agent: source.agent,
-        model: source.model,
-        assigned: source.assigned,
-        probability: source.probability,
-      }),
-    ...(result.escalated &&
-      job.escalate && { ...author(job.escalate, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
+    ...(earlier && authorOfLine(earlier)),
+    ...(escalatedTo && { ...author(escalatedTo, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
     rounds: result.rounds,
     tests: counts(result.tests),
     credit,
@@ -62,12 +52,12 @@ export function findingsOfJob(
   };
 }
 
-export function findingsOfProof(
+export function factsOfProof(
   settings: Settings,
   task: Task,
   { tests, withBaseTests, ratchets = {} }: Proof,
-  sofar: Findings,
-): Partial<Findings> {
+  sofar: LineFacts,
+): Partial<LineFacts> {
   return {
     tests: counts(tests),
     ratchets: measured(ratchets),
@@ -86,14 +76,25 @@ export function findingsOfProof(
   };
 }
 
-function counts(report: TestReport | undefined): Findings['tests'] {
+function remarksOn({ remarks, review }: AttemptResult): string[] {
+  const unconfirmed = (review?.unconfirmed ?? [])
+    .slice(0, findingsKept)
+    .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
+  return [...new Set([...remarks, ...unconfirmed, ...(review?.partial ? [review.partial] : [])])];
+}
+
+function counts(report: TestReport | undefined): LineFacts['tests'] {
   return report ? { passed: report.passed, total: report.passed + report.failed + report.skipped } : null;
 }
 
-function measured(moves: Findings['ratchets'] = {}): Findings['ratchets'] {
+function measured(moves: LineFacts['ratchets'] = {}): LineFacts['ratchets'] {
   return Object.keys(moves).length > 0 ? moves : undefined;
 }
 
 function author(spec: AgentSpec, assigned: Author['assigned']): Author {
   return { agent: spec.name, model: ('model' in spec && spec.model) || null, assigned };
+}
+
+function authorOfLine({ agent, model, assigned, probability }: AttemptLine): Partial<LineFacts> {
+  return { agent, model, assigned, probability };
 }
