@@ -1,12 +1,13 @@
 import { appendFileSync } from 'node:fs';
-import { formatDuration } from '../protocol/durations.ts';
 import type { Check, CheckFailure, VerifyResult } from '../protocol/jobs.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
+import { ranOutOfTime } from './out-of-time.ts';
+import { withTestNames } from './reports/formats/go.ts';
 import { readJUnitFiles } from './reports/junit-files.ts';
 import { ranNothing } from './reports/lost-tests.ts';
-import { ReportReader, withTestNames } from './reports/reader.ts';
+import { ReportReader } from './reports/reader.ts';
 
 /** `report` is absent if neither the output nor a file that the command wrote could be read as one. */
 type Ran = Exit & { report?: TestReport };
@@ -35,7 +36,8 @@ export class Checks {
   async run(check: Check, script: string): Promise<Ran> {
     const { sandbox, workspace, ...command } = this.#setting;
     this.note(`${check}: ${script}`);
-    const [reader, began] = [new ReportReader(), Date.now()];
+    const reader = new ReportReader();
+    const began = Date.now();
     const exit = await sandbox.run(
       check === 'setup'
         ? { ...command, script, online: true }
@@ -56,14 +58,7 @@ export class Checks {
       const ran = done.get(script) ?? (await this.run(check, script));
       if (check !== 'setup') done.set(script, ran);
       if (ran.report) reports[check] = ran.report;
-      if (
-        check === 'test' &&
-        commands.testMayBeMissing &&
-        ranNothing(ran.report) &&
-        ran.report?.finished &&
-        !ran.report.errors
-      )
-        continue;
+      if (check === 'test' && commands.testMayBeMissing && foundNoTest(ran.report)) continue;
       const how = this.#shortfall(check, ran);
       if (how) return { failure: { check, how, excerpt: failingLines(ran.output) }, reports };
     }
@@ -86,7 +81,7 @@ export class Checks {
   }
 
   #shortfall(check: Check, { status, report }: Ran): string | undefined {
-    if (typeof status !== 'number') return `ran past limits.check_time (${formatDuration(this.#setting.timeLimit)})`;
+    if (typeof status !== 'number') return ranOutOfTime(this.#setting.timeLimit);
     if (status !== 0) return `exited with ${status}`;
     // A suite may be empty. It is held against what it ran before instead.
     if (check === 'suite') return undefined;
@@ -95,6 +90,11 @@ export class Checks {
       ? 'exited with 0 but ran no test (a file that declares no test case counts as none)'
       : undefined;
   }
+}
+
+/** Whether a runner came to its end without meeting a test or an error. */
+function foundNoTest(report: TestReport | undefined): boolean {
+  return report !== undefined && ranNothing(report) && report.finished && report.errors === 0;
 }
 
 const checkNames: Record<Check, string> = {

@@ -11,9 +11,10 @@ export interface Ended {
 }
 
 export interface Child {
-  pid?: number;
   /** Never rejects. */
   ended: Promise<Ended>;
+  /** Its whole group, since a program below it would keep the pipes open. */
+  kill(): void;
 }
 
 /** In a session of its own, which has no terminal to prompt on, and where Ctrl-C does not reach it in mid-write. */
@@ -25,7 +26,8 @@ export function start(
   let pid: number | undefined;
   const ended = new Promise<Ended>((resolve, reject) => {
     const child = spawn(file, args, { ...place, detached: true, stdio: [input === undefined ? 'ignore' : 'pipe'] });
-    const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
     pid = child.pid;
     child.on('error', reject);
     child.on('close', (code, signal) =>
@@ -36,5 +38,12 @@ export function start(
     // If it ends before it has read everything, its exit code tells.
     child.stdin?.on('error', () => {}).end(input);
   }).catch((error: unknown) => ({ code: null, signal: null, stdout: Buffer.alloc(0), stderr: messageOf(error) }));
-  return { pid, ended };
+  const kill = (): void => {
+    try {
+      if (pid) process.kill(-pid, 'SIGKILL');
+    } catch {
+      // It has just ended.
+    }
+  };
+  return { ended, kill };
 }

@@ -77,15 +77,7 @@ export class Git {
   }
 }
 
-async function within({ pid, ended }: Child, { timeLimit = deadline, signal }: GitOptions): Promise<Ended> {
-  // The whole group, since ssh or gpg below it would keep the pipes open.
-  const kill = (): void => {
-    try {
-      if (pid) process.kill(-pid, 'SIGKILL');
-    } catch {
-      // It has just ended.
-    }
-  };
+async function within({ ended, kill }: Child, { timeLimit = deadline, signal }: GitOptions): Promise<Ended> {
   const timers = [setTimeout(kill, timeLimit)];
   const hurry = (): void => void timers.push(setTimeout(kill, grace));
   if (signal?.aborted) hurry();

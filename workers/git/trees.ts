@@ -26,9 +26,13 @@ export interface Change {
 }
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
-  const fields = await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]);
+  return changesIn(await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]));
+}
+
+/** Reads the fields of a diff in git's raw format, without renames. */
+export function changesIn(fields: string[]): Change[] {
   const changes: Change[] = [];
-  for (let at = 0; at < fields.length; at += 2) {
+  for (let at = 0; at + 1 < fields.length; at += 2) {
     const [oldMode = '', mode = '', oldId = '', id = ''] = (fields[at] ?? '').slice(1).split(' ');
     changes.push({ path: fields[at + 1] ?? '', before: { mode: oldMode, id: oldId }, after: { mode, id } });
   }
@@ -100,7 +104,6 @@ export async function mergeWork(git: Git, work: Work, onto: string): Promise<{ t
 /** The files in which `to` has markers that `mergeWork` left. They name commits, as a document about git would not. */
 export async function unresolvedFiles(git: Git, from: string, to: string): Promise<string[]> {
   const marker = '-G^(<{7}|>{7}) [0-9a-f]{40}';
-  return (await git.fields(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=AM', marker, from, to])).map(
-    readablePath,
-  );
+  const paths = await git.fields(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=AM', marker, from, to]);
+  return paths.map(readablePath);
 }

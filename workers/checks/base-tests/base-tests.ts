@@ -3,7 +3,7 @@ import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
 import { type Change, type Entry, modes, overlay } from '../../git/trees.ts';
-import { hasContent, isPresent, textsOf } from '../guards/blobs.ts';
+import { idsOf, isPresent, textsOf } from '../guards/blobs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { type Matcher, matcher } from '../guards/globs.ts';
 import { Candidate } from './candidate.ts';
@@ -39,7 +39,8 @@ export async function withBaseTests(
   { tree, changes, extra, exempt, keep, commands }: BaseTests,
 ): Promise<{ tree: string; restored: string[] } | undefined> {
   const candidate = new Candidate(stores.private, tree, changes);
-  const [isExtra, isExempt] = [matcher(extra), matcher(exempt)];
+  const isExtra = matcher(extra);
+  const isExempt = matcher(exempt);
   const own = candidate.files
     .filter(({ name }) => !keep.includes(name))
     .map((file) => ({ ...file, role: roleOf(file, isExtra) }));
@@ -81,11 +82,7 @@ function roleOf(file: ChangedFile, isExtra: Matcher): Role {
 }
 
 async function mendedManifests(git: Git, candidate: Candidate, files: ChangedFile[]): Promise<Entry[]> {
-  const blobs = files.flatMap(({ before, after }) => [before, after].filter(hasContent));
-  const texts = await textsOf(
-    git,
-    blobs.map(({ id }) => id),
-  );
+  const texts = await textsOf(git, idsOf(files));
   const entries: Entry[] = [];
   for (const file of files) {
     const { name, path, before, after } = file;

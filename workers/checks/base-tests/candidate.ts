@@ -2,7 +2,7 @@ import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { type Change, entriesOf } from '../../git/trees.ts';
 import { hasContent, isPresent, textsOf } from '../guards/blobs.ts';
-import type { ChangedFile } from '../guards/difference.ts';
+import { type ChangedFile, withName } from '../guards/difference.ts';
 
 /** A tree and the changes that led to it, which together also tell what the base was. */
 export class Candidate {
@@ -12,7 +12,7 @@ export class Candidate {
   #basePaths?: Promise<string[]>;
 
   constructor(git: Git, tree: string, changes: Change[]) {
-    this.files = changes.map((change) => ({ ...change, name: readablePath(change.path) }));
+    this.files = changes.map(withName);
     this.#git = git;
     this.#tree = tree;
   }

@@ -17,13 +17,8 @@ export function parseIni(text: string): Table {
       sections.set(name, section);
       open = undefined;
     } else {
-      open = {
-        key: line
-          .replace(/[=:].*/, '')
-          .trim()
-          .toLowerCase(),
-        indent,
-      };
+      const key = line.replace(/[=:].*/, '');
+      open = { key: key.trim().toLowerCase(), indent };
       if (!section || section.has(open.key)) throw new SyntaxError(`${open.key} is repeated, or in no section.`);
       section.set(open.key, line.trim());
     }

@@ -1,3 +1,4 @@
+import { matcher } from '../guards/globs.ts';
 import { type Draft, isTable, keysAt, type Table, valueAt } from './tables.ts';
 
 export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];
@@ -55,4 +56,10 @@ export function readPackage(text: string): { scripts: Record<string, string>; en
   } catch {
     return { scripts: {}, entryPoints: [] };
   }
+}
+
+/** The scripts that a package manager runs when given these words, their hooks included. */
+export function scriptsCalled(scripts: Record<string, string>, words: string[]): [name: string, script: string][] {
+  const isCalled = matcher(words.flatMap((word) => [word, `pre${word}`, `post${word}`]));
+  return Object.entries(scripts).filter(([name]) => isCalled(name));
 }

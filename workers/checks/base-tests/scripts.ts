@@ -11,6 +11,20 @@ const checkName = /(?:^|[^a-z])(?:checks?|verify|smoke|repro|ci|e2e|acceptance|a
 const answerName = /expected|golden/i;
 const productFolder = /(?:^|\/)(?:src|lib|app|bin|cmd|pkg|internal)\//;
 
+/** The files in which a program looks for its recipes. */
+export const recipeFiles = new Map([
+  ['make', ['Makefile', 'makefile', 'GNUmakefile']],
+  ['just', ['justfile', 'Justfile', '.justfile']],
+]);
+
+/** Scripts that call scripts are followed this far, which also ends a cycle. */
+export const deepest = 5;
+
+/** The files that a word may mean, since Node lets the extension be left out. */
+export function spellingsOf(word: string): string[] {
+  return posix.extname(word) ? [word] : [word, `${word}.js`];
+}
+
 /** False for a file that no command could make part of the checks, which saves reading any script. */
 export function mayJudge(path: string): boolean {
   if (testName.test(posix.basename(path)) || answerName.test(path)) return true;

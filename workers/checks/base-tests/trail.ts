@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
+import { parents } from '../../git/paths.ts';
 import type { ChangedFile } from '../guards/difference.ts';
-import { matcher, placesOf } from '../guards/globs.ts';
+import { matcher } from '../guards/globs.ts';
 import { type Call, callsIn } from './calls.ts';
-import { installScripts, readPackage } from './package-json.ts';
-import { judges, soundsLikeCheck, usesOf } from './scripts.ts';
+import { installScripts, readPackage, scriptsCalled } from './package-json.ts';
+import { deepest, judges, recipeFiles, soundsLikeCheck, spellingsOf, usesOf } from './scripts.ts';
 
 export interface Commands {
   setup?: string;
@@ -32,13 +33,6 @@ interface Lead {
 const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all|turbo|lerna|nx)$/;
 const acrossPackages =
   /^(?:turbo|lerna|nx|workspaces?|-w|-ws|-r|-C|--(?:workspaces?|recursive|filter|prefix|cwd|dir)(?:=.*)?)$/;
-const recipeFiles = new Map([
-  ['make', ['Makefile', 'makefile', 'GNUmakefile']],
-  ['just', ['justfile', 'Justfile', '.justfile']],
-]);
-
-/** Scripts that call scripts are followed this far, which also ends a cycle. */
-const deepest = 5;
 
 /** What the project's commands run, followed through package.json, makefiles and shell scripts. */
 export class Trail {
@@ -53,18 +47,22 @@ export class Trail {
 
   /** `changed` tells which packages of a monorepo matter. */
   async follow(read: ReadBase, changed: string[]): Promise<void> {
-    const packages = [...new Set(changed.flatMap((path) => placesOf(path).slice(0, -1)))];
+    const packages = [...new Set(changed.flatMap(parents))];
     const texts = new Map<string, string | undefined>();
     const seen = new Set<string>();
+    const isNew = (step: Step): boolean => {
+      const key = JSON.stringify(step);
+      if (seen.has(key)) return false;
+      seen.add(key);
+      return true;
+    };
     let fresh = this.#steps;
     for (let depth = 0; depth < deepest && fresh.length > 0; depth += 1) {
       const leads = fresh.flatMap((from) => this.#leadsOf(from, packages).map((path) => ({ path, from })));
       const unread = leads.map(({ path }) => path).filter((path) => !texts.has(path));
       const found = await read(unread);
       for (const path of unread) texts.set(path, found.get(path));
-      fresh = leads
-        .flatMap((lead) => this.#stepsBehind(lead, texts.get(lead.path)))
-        .filter((step) => seen.size < seen.add(JSON.stringify(step)).size);
+      fresh = leads.flatMap((lead) => this.#stepsBehind(lead, texts.get(lead.path))).filter(isNew);
       this.#steps.push(...fresh);
     }
   }
@@ -121,19 +119,15 @@ export class Trail {
     const asked = from.words.flatMap((word) =>
       /^(?:ci|i|install)$/.test(word) ? installScripts : word === 't' ? 'test' : word,
     );
-    const isAsked = matcher(asked.flatMap((name) => [name, `pre${name}`, `post${name}`]));
-    return Object.entries(scripts)
-      .filter(([name]) => isAsked(name))
-      .flatMap(([name, script]) => {
-        const official = from.official || soundsLikeCheck(name);
-        return callsIn(script, home).map((call) => ({ ...call, ofTask: from.ofTask, official, home }));
-      });
+    return scriptsCalled(scripts, asked).flatMap(([name, script]) => {
+      const official = from.official || soundsLikeCheck(name);
+      return callsIn(script, home).map((call) => ({ ...call, ofTask: from.ofTask, official, home }));
+    });
   }
 }
 
-/** Node lets the extension be left out. Paths that leave the repository are dropped. */
+/** Paths that leave the repository are dropped. */
 function pathsOf({ folder, home }: Step, word: string): string[] {
-  const spellings = posix.extname(word) ? [word] : [word, `${word}.js`];
-  const paths = [folder, home].flatMap((base) => spellings.map((spelling) => posix.join(base, spelling)));
+  const paths = [folder, home].flatMap((base) => spellingsOf(word).map((spelling) => posix.join(base, spelling)));
   return [...new Set(paths)].filter((path) => !path.startsWith('..') && !/^\.\/?$/.test(path));
 }

@@ -1,5 +1,5 @@
 import type { Git } from '../../git/git.ts';
-import { type Blob, modes } from '../../git/trees.ts';
+import { type Blob, type Change, modes } from '../../git/trees.ts';
 
 export function isPresent({ mode }: Blob): boolean {
   return mode !== modes.absent;
@@ -8,6 +8,11 @@ export function isPresent({ mode }: Blob): boolean {
 /** A file or a link. A submodule's commit is not in the stores. */
 export function hasContent(blob: Blob): boolean {
   return isPresent(blob) && blob.mode !== modes.submodule;
+}
+
+/** Of the content on both sides of each change. */
+export function idsOf(changes: Change[]): string[] {
+  return changes.flatMap(({ before, after }) => [before, after].filter(hasContent)).map(({ id }) => id);
 }
 
 /** The size of each blob, by id. */

@@ -1,7 +1,7 @@
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
-import type { Change } from '../../git/trees.ts';
-import { hasContent, sizesOf, textsOf } from './blobs.ts';
+import { type Change, changesIn } from '../../git/trees.ts';
+import { hasContent, idsOf, sizesOf, textsOf } from './blobs.ts';
 
 /** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
 export const mostGrowth = 1_000_000;
@@ -14,6 +14,10 @@ export interface ChangedFile extends Change {
   name: string;
 }
 
+export function withName(change: Change): ChangedFile {
+  return { ...change, name: readablePath(change.path) };
+}
+
 /** A file as it is now, and which of its lines are new. */
 export interface Writing {
   name: string;
@@ -24,7 +28,7 @@ export interface Writing {
 
 /** What the guards look at. It takes one git process, and more only for binary or very large files. */
 export class Difference {
-  readonly files: ChangedFile[] = [];
+  readonly files: ChangedFile[];
   readonly #git: Git;
   readonly #patch: Buffer;
   readonly #oldIds: Set<string>;
@@ -41,11 +45,7 @@ export class Difference {
   private constructor(git: Git, output: Buffer) {
     const end = Math.max(0, output.indexOf('\0\0'));
     const fields = output.toString('latin1', 0, end).split('\0');
-    for (let at = 0; at + 1 < fields.length; at += 2) {
-      const [oldMode = '', mode = '', oldId = '', id = ''] = (fields[at] ?? '').slice(1).split(' ');
-      const path = fields[at + 1] ?? '';
-      this.files.push({ path, name: readablePath(path), before: { mode: oldMode, id: oldId }, after: { mode, id } });
-    }
+    this.files = changesIn(fields).map(withName);
     this.#git = git;
     this.#oldIds = new Set(this.files.map(({ before }) => before.id));
     this.#patch = output.subarray(end + 2);
@@ -94,11 +94,7 @@ export class Difference {
   }
 
   #opaqueSizes(): Promise<Map<string, number>> {
-    const blobs = this.#opaque().flatMap(({ before, after }) => [before, after].filter(hasContent));
-    this.#sizes ??= sizesOf(
-      this.#git,
-      blobs.map(({ id }) => id),
-    );
+    this.#sizes ??= sizesOf(this.#git, idsOf(this.#opaque()));
     return this.#sizes;
   }
 

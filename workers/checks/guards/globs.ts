@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type picomatch from 'picomatch';
+import { parents } from '../../git/paths.ts';
 
 export type Matcher = (path: string) => boolean;
 
@@ -37,13 +38,12 @@ export function matcher(globs: readonly string[]): Matcher {
 
 /** Matches the folders on the way to what `globs` name: `.github`, for `.github/workflows`. */
 export function folderMatcher(globs: readonly string[]): Matcher {
-  const folders = globs.flatMap((glob) => placesOf(tidy(glob)).slice(0, -1));
+  const folders = globs.flatMap((glob) => parents(tidy(glob)));
   const matches = exactly(folders.filter((glob) => !glob.endsWith('**')));
   return (path) => matches(fold(path));
 }
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
 export function placesOf(path: string): string[] {
-  const parts = path.split('/');
-  return parts.map((_, index) => parts.slice(0, index + 1).join('/'));
+  return [...parents(path), path];
 }

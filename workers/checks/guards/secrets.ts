@@ -22,10 +22,13 @@ export async function newSecrets(git: Git, base: string, difference: Difference,
     for (const { kind, line, value } of [...ownSecrets(writing, redact), ...(await scannedSecrets(writing))]) {
       if (!known.has(value)) known.set(value, await holds(git, base, value));
       if (!known.get(value)) findings.set(`${writing.name}:${line + 1}`, kind);
-      if (findings.size === mostFindings) break;
+      if (findings.size === mostFindings) return listed(findings);
     }
-    if (findings.size === mostFindings) break;
   }
+  return listed(findings);
+}
+
+function listed(findings: Map<string, string>): string[] {
   return [...findings].map(([place, kind]) => `${place} (${kind})`);
 }
 

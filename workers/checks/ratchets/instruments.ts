@@ -5,8 +5,8 @@ import type { Git } from '../../git/git.ts';
 import { type Ending, ending } from '../../protocol/outcomes.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { type Call, callsIn } from '../base-tests/calls.ts';
-import { readPackage } from '../base-tests/package-json.ts';
-import { usesOf } from '../base-tests/scripts.ts';
+import { readPackage, scriptsCalled } from '../base-tests/package-json.ts';
+import { deepest, recipeFiles, spellingsOf, usesOf } from '../base-tests/scripts.ts';
 import { textsOf } from '../guards/blobs.ts';
 import { matcher } from '../guards/globs.ts';
 
@@ -17,15 +17,8 @@ interface Instrument {
   text: string;
 }
 
-/** Scripts that call scripts are followed this far, which also ends a cycle. */
-const deepest = 5;
-
 const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all)$/;
 const takesProgramFile = /^(?:[gm]?awk|sed|[ef]?grep|rg|jq|make)$/;
-const recipeFiles = new Map([
-  ['make', ['Makefile', 'makefile', 'GNUmakefile']],
-  ['just', ['justfile', 'Justfile', '.justfile']],
-]);
 
 /** Fails a change to a script that a ratchet's command runs, unless the task may change it. */
 export async function guardInstruments(
@@ -87,8 +80,7 @@ function filesOf(call: Call): string[] {
   const [program = '', ...rest] = call.words;
   const used = usesOf(call).filter(({ how }) => how === 'executed' || how === 'configures');
   return [
-    // Node lets the extension be left out.
-    ...used.flatMap(({ word }) => (posix.extname(word) ? [word] : [word, `${word}.js`])),
+    ...used.flatMap(({ word }) => spellingsOf(word)),
     ...rest.filter((_, at) => rest[at - 1] === '-f' && takesProgramFile.test(program)),
     ...(recipeFiles.get(program) ?? []),
     ...(packageManager.test(program) || rest.includes('--run') ? ['package.json'] : []),
@@ -98,10 +90,7 @@ function filesOf(call: Call): string[] {
 function instrumentsIn(path: string, text: string | undefined, { words }: Call): Instrument[] {
   if (text === undefined) return [];
   if (posix.basename(path) !== 'package.json') return [{ path, text }];
-  const isAsked = matcher(words.flatMap((word) => [word, `pre${word}`, `post${word}`]));
-  return Object.entries(readPackage(text).scripts)
-    .filter(([script]) => isAsked(script))
-    .map(([script, body]) => ({ path, script, text: body }));
+  return scriptsCalled(readPackage(text).scripts, words).map(([script, body]) => ({ path, script, text: body }));
 }
 
 /** A makefile is not followed: most of what it calls is for its other targets. */

@@ -5,11 +5,11 @@ import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
 import { z } from 'zod';
 import { type Ended, start } from '../../git/child.ts';
-import { formatDuration } from '../../protocol/durations.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { DuplicatesSpec } from '../../protocol/ratchets.ts';
 import { awakeTimer } from '../../sandbox/awake.ts';
 import { removeTree } from '../../sandbox/remove-tree.ts';
+import { ranOutOfTime } from '../out-of-time.ts';
 
 /** Lines count from 1, and `end` is included. */
 export interface Passage {
@@ -54,14 +54,21 @@ export async function findClones(
       await writeFile(join(dir, 'files', `${number}${extname(path)}`), text.replace(/jscpd:ignore/gi, 'jscpd:counts'));
 
     const ended = await run(scan, [
-      ...['--config=settings.json', '--no-gitignore', '--max-size=1gb', '--reporters=json', '--output=.', '--silent'],
+      '--config=settings.json',
+      '--no-gitignore',
+      '--max-size=1gb',
+      '--reporters=json',
+      '--output=.',
+      '--silent',
       // Neither comments nor line breaks make a copy less of one.
-      ...['--skip-comments', '--min-lines=0', `--min-tokens=${min_tokens}`, '--cross-formats=js-ts'],
+      '--skip-comments',
+      '--min-lines=0',
+      `--min-tokens=${min_tokens}`,
+      '--cross-formats=js-ts',
       ...(renamed ? ['--ignore-identifiers=consistent'] : []),
       'files',
     ]);
-    if (ended.signal === 'SIGKILL')
-      return { broke: `ran past limits.check_time (${formatDuration(scan.timeLimit)})`, excerpt: '' };
+    if (ended.signal === 'SIGKILL') return { broke: ranOutOfTime(scan.timeLimit), excerpt: '' };
     if (ended.signal) return { broke: `crashed jscpd (${ended.signal})`, excerpt: ended.stderr };
     if (ended.code !== 0)
       throw new Fault('internal', 'jscpd, which finds duplicated code, could not run.', { excerpt: ended.stderr });
@@ -84,19 +91,11 @@ async function run({ dir, timeLimit, signal }: Scan, args: string[]): Promise<En
   signal.throwIfAborted();
   const launcher = createRequire(import.meta.url).resolve('jscpd/run-jscpd.js');
   const child = start(process.execPath, [launcher, ...args], { cwd: dir, env: {} });
-  // The launcher's child does the work.
-  const kill = (): void => {
-    try {
-      if (child.pid) process.kill(-child.pid, 'SIGKILL');
-    } catch {
-      // It has just ended.
-    }
-  };
-  const timer = awakeTimer(timeLimit, kill);
-  signal.addEventListener('abort', kill);
+  const timer = awakeTimer(timeLimit, child.kill);
+  signal.addEventListener('abort', child.kill);
   const ended = await child.ended;
   timer.cancel();
-  signal.removeEventListener('abort', kill);
+  signal.removeEventListener('abort', child.kill);
   signal.throwIfAborted();
   return ended;
 }

@@ -15,8 +15,6 @@ import { prefixOf } from './package-prefix.ts';
 import { PrintedJUnit } from './printed-junit.ts';
 import { Tally, Total } from './tally.ts';
 
-export { withTestNames } from './formats/go.ts';
-
 const formats: Format[] = [tap, nodeSpec, vitest, jest, mocha, pytest, unittest, go, cargo];
 
 /** Of a longer line, patterns see the two ends: a result can follow a long name, or a test's own output. */

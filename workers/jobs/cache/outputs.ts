@@ -2,8 +2,9 @@
 import { lstatSync, mkdirSync, renameSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Matcher, matcher, placesOf } from '../../checks/guards/globs.ts';
+import { type Matcher, matcher } from '../../checks/guards/globs.ts';
 import { workspaceIn } from '../../git/checkout.ts';
+import { parents } from '../../git/paths.ts';
 import { removeTree } from '../../sandbox/remove-tree.ts';
 import type { Site } from '../bench.ts';
 
@@ -36,9 +37,9 @@ export async function takeOutputs(site: Site, globs: string[], folder: string): 
 /** Whether the way to each place is clear. A checkout's link on the way could lead anywhere on the host. */
 export function canPlace(site: Site, outputs: Output[]): boolean {
   return outputs.every(({ root, path }) =>
-    placesOf(path)
-      .slice(0, -1)
-      .every((place) => lstatSync(join(rootsOf(site)[root], place), { throwIfNoEntry: false })?.isDirectory() ?? true),
+    parents(path).every(
+      (place) => lstatSync(join(rootsOf(site)[root], place), { throwIfNoEntry: false })?.isDirectory() ?? true,
+    ),
   );
 }
 

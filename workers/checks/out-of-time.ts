@@ -1,0 +1,6 @@
+import { formatDuration } from '../protocol/durations.ts';
+
+/** Completes "The suite …" or "The ratchet …". */
+export function ranOutOfTime(timeLimit: number): string {
+  return `ran past limits.check_time (${formatDuration(timeLimit)})`;
+}
