@@ -34,13 +34,7 @@ export const covered: Covered[] = [
     by: 'test/harness/report/stats.test.ts',
     shows: 'scripts/simulation/simulate.ts',
   },
-];
-
-/** No test runs these, and only the files that they name are checked. */
-export const byHand: RegExp[] = [
-  // They measure, and need a quiet machine.
-  /^node dist\/scripts\/benchmark\/main\.js\b/,
-  / node dist\/scripts\/one-edit\.js$/,
-  // It pulls images, which the test engine cannot.
-  /^docker compose -f docker\/compose\.yaml /,
+  { command: /^node dist\/scripts\/benchmark\/main\.js\b/, by: 'test/docs/tools.test.ts', shows: 'benchmark/main.js' },
+  { command: / node dist\/scripts\/one-edit\.js$/, by: 'test/docs/tools.test.ts', shows: 'one-edit.js' },
+  { command: /^docker compose -f docker\/compose\.yaml /, by: 'test/docs/tools.test.ts', shows: 'docker/compose.yaml' },
 ];

@@ -13,7 +13,7 @@ import { needsRedis, startRedis, startWorker } from '../rig/redis.ts';
 import { Scratch } from '../rig/scratch.ts';
 import { call } from '../rig/scripted-model.ts';
 import { narrowPath } from '../rig/stand-ins.ts';
-import { byHand, covered } from './elsewhere.ts';
+import { covered } from './elsewhere.ts';
 import { commandsOf, pages, root } from './pages.ts';
 
 /** The task that is set aside, and what `<task>` stands for. */
@@ -82,8 +82,7 @@ async function run(repo: Scratch, command: string): Promise<void> {
   expect(exitCode, `${command}\n${all}\nIf it cannot run here, give it a row in elsewhere.ts.`).toBe(0);
 }
 
-const isElsewhere = (command: string): boolean =>
-  [...covered.map((row) => row.command), ...byHand].some((pattern) => pattern.test(command));
+const isElsewhere = (command: string): boolean => covered.some((row) => row.command.test(command));
 
 const runnable = pages
   .map((page) => ({ page: page.path, commands: commandsOf(page).filter((command) => !isElsewhere(command)) }))
