@@ -6,6 +6,8 @@ export interface Variables {
   values: NodeJS.ProcessEnv;
   /** With `optional`, a value that names an unset variable stays as written. */
   need: 'required' | 'optional';
+  /** Collects the name of each variable that a value uses. */
+  used?: Set<string>;
 }
 
 const reference = /\$\{([A-Za-z_]\w*)\}/g;
@@ -43,7 +45,7 @@ const forms = {
   },
 };
 
-export function address(form: keyof typeof forms, { values, need }: Variables): z.ZodType<string> {
+export function address(form: keyof typeof forms, { values, need, used }: Variables): z.ZodType<string> {
   return text.transform((written, context) => {
     const refuse = (message: string): string => {
       context.addIssue(message);
@@ -53,6 +55,7 @@ export function address(form: keyof typeof forms, { values, need }: Variables): 
       return refuse('names a variable in a form that is not read. Put only its name between the braces.');
     }
     const names = variablesIn(written);
+    for (const name of names) used?.add(name);
     const lookUp = (name: string): string => (Object.hasOwn(values, name) ? (values[name]?.trim() ?? '') : '');
     const unset = names.filter((name) => lookUp(name) === '');
     const value = written.replace(reference, (_, name: string) => lookUp(name));

@@ -91,6 +91,11 @@ export function placedPaths(task: Pick<TaskKeys, 'given' | 'hidden'>): string[] 
   return filesOf(task).map(({ to }) => to);
 }
 
+/** Its test, its hidden test and those of its steps. */
+export function testsOf({ test, hidden, steps }: Pick<TaskKeys, 'test' | 'hidden' | 'steps'>): string[] {
+  return [test, ...(hidden?.test ? [hidden.test] : []), ...steps.map((step) => step.test)];
+}
+
 /** A task that stands in no file. */
 export function plainTask(id: string, keys: z.input<typeof taskSchema>): Task {
   return { ...taskSchema.parse(keys), id, revision: '', file: '', line: 0 };

@@ -1,4 +1,4 @@
-import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
+import { type AttemptLine, endedAt, lastWords } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
@@ -88,7 +88,8 @@ export interface SummaryInput {
 export function summarize({ root, logs, statuses, now, end }: SummaryInput): Summary {
   const runs = unreportedRuns(logs.journal.read(), now, end);
   const covered = new Set(runs.map((run) => run.id));
-  const lines = logs.attempts.read().filter((line) => covered.has(line.run));
+  const logged = logs.attempts.read().filter((line) => covered.has(line.run));
+  const lines = lastWords(logged);
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
   const undone = takenBack(lines, statuses, logs);
   return {
@@ -106,7 +107,7 @@ export function summarize({ root, logs, statuses, now, end }: SummaryInput): Sum
     blocked: inState('blocked').map(standing),
     merged: merged(lines, undone, statuses),
     taken_back: undone.map(({ task }) => task),
-    faults: faults(lines),
+    faults: faults(logged),
     queued: inState('running', 'queued', 'waiting').map(standing),
     held: inState('held').length,
     unreadable: [logs.attempts, logs.journal]

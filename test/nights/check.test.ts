@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { honest, repository, task } from '../rig/night.ts';
+import { honest, repository, task, withRemote } from '../rig/night.ts';
 
 async function check(repo, ...names: string[]) {
   const { exitCode, stdout } = await repo.nightjar('check', '--json', ...names);
@@ -143,4 +143,13 @@ test('it warns of a bare script of assertions under a runner, and shows what a t
   const { found, findings } = await check(repo);
   expect(found).toEqual(['bare warning bare_script', 'slip problem test_already_passes']);
   expect(findings[0].failing_lines).toBe('No projects matched');
+});
+
+test('it checks a task whose given test is only on the remote', async () => {
+  const repo = repository({ tasks: [], settings: { remote: 'origin' } });
+  withRemote(repo).push({
+    'tasks/a.yaml': 'spec: Create a.txt.\ntest: node --test a.cjs\ngiven: [{ from: drafts/a.cjs, to: a.cjs }]\n',
+    'drafts/a.cjs': "require('node:test')('it', () => require('node:fs').statSync('a.txt'));\n",
+  });
+  expect(await check(repo)).toMatchObject({ exitCode: 0, tried: ['a'] });
 });

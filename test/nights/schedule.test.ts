@@ -142,6 +142,12 @@ test('a repository has one job, whatever the kind, and the rest of the crontab s
   expect((await repo.nightjar('schedule', '--remove')).stdout).toMatch(/^No nightly run/);
 });
 
+test('a variable that the run is held to is named once', async () => {
+  const { repo } = project(standIns, { notify: { email: { to: '${READER}', smtp: '${SMTP_URL}' } } });
+  const { stderr } = await repo.nightjar('schedule', '--kind', 'cron');
+  expect(stderr).toContain('since the run holds READER to the value');
+});
+
 test('a crontab that cannot be read is not replaced', async () => {
   const crontab = '[ "$1" = -l ] || exec cat > "$HOME/crontab"; echo "Permission denied" >&2; exit 1';
   const { repo, home, paths } = project({ systemctl: 'exit 1', crontab });

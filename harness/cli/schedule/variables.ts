@@ -29,13 +29,12 @@ export function neededVariables(project: Project): string[] {
   return [...new Set(names)].filter((name) => !(name in carriedVariables()));
 }
 
-/** The variables in URLs and addresses: those that the schema looks up as it reads the settings. */
+/** The variables in URLs and addresses. */
 export function addressVariables({ root }: Project): string[] {
-  const asked: string[] = [];
-  const values = new Proxy({}, { getOwnPropertyDescriptor: (_, name) => void asked.push(String(name)) });
+  const used = new Set<string>();
   const [written] = parseYaml(readFileSync(join(root, 'nightjar.yaml')));
-  settingsSchema(root, { values, need: 'optional' }).safeParse(written?.value);
-  return asked;
+  settingsSchema(root, { values: {}, need: 'optional', used }).safeParse(written?.value);
+  return [...used];
 }
 
 export function readEnvFile(path: string): NodeJS.Dict<string> {

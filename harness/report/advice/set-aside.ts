@@ -4,6 +4,7 @@ import { formatDuration } from '../../../workers/protocol/durations.ts';
 import { Fault, messageOf } from '../../../workers/protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { lastWords } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
 import type { Project } from '../../queue/project.ts';
 import { retold } from '../../queue/retold.ts';
@@ -87,7 +88,7 @@ async function draftAll(
 
 function costOfRun(logs: Logs): number {
   const start = logs.journal.read().findLast((entry) => entry.event === 'run_started');
-  return effortOf(logs.attempts.read().filter(({ run }) => run === start?.run)).cost ?? 0;
+  return effortOf(lastWords(logs.attempts.read().filter(({ run }) => run === start?.run))).cost ?? 0;
 }
 
 function attemptsOf(

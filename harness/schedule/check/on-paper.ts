@@ -1,6 +1,7 @@
 // What can be told without running anything.
 import type { Settings } from '../../queue/settings.ts';
 import type { Task } from '../../queue/task.ts';
+import { testsOf } from '../../queue/task-schema.ts';
 import type { State, TaskStatus } from '../../queue/task-status.ts';
 import { type Finding, finding } from './finding.ts';
 
@@ -44,8 +45,9 @@ const barePython = /^(pytest|python[\d.]*)(?=\s|$)/;
 export function outsideEnvironment({ suite }: Settings, tasks: readonly Task[]): Finding[] {
   if (!entersEnvironment.test(suite)) return [];
   return tasks.flatMap((task) => {
-    const tests = [task.test, task.hidden?.test, ...task.steps.map(({ test }) => test)];
-    const program = tests.map((test) => test?.match(barePython)?.[0]).find(Boolean);
+    const program = testsOf(task)
+      .map((test) => test.match(barePython)?.[0])
+      .find(Boolean);
     const detail = `A bare \`${program}\` is not the one in the virtual environment. Start each test as the suite starts: ${suite}`;
     return program ? finding('warning', { reason: 'outside_environment', detail }, task) : [];
   });

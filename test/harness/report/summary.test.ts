@@ -60,6 +60,15 @@ test('a set-aside task is in later summaries too, with its age, and merged work 
   expect(text).toContain('| not ok');
 });
 
+test('an attempt whose push was found later to have landed is counted once, and its fault is still told', () => {
+  const night = new Night().start('one');
+  night.attempt('trim', { id: 'same', outcome: 'fault', reason: 'remote' });
+  night.attempt('trim', { id: 'same' });
+  night.task('trim', 'merged');
+  const once = { attempts: 1, seconds: 600, cost: 0.1 };
+  expect(night.summary(drained)).toMatchObject({ total: once, merged: [once], faults: [{ reason: 'remote' }] });
+});
+
 test('a merge that was reverted is not counted, though its task was requeued or removed', () => {
   const night = new Night().start('one');
   for (const id of ['kept', 'reverted', 'requeued', 'removed']) night.attempt(id);
