@@ -1,14 +1,12 @@
 import { join } from 'node:path';
-import { formatDuration } from '../protocol/durations.ts';
 import { Fault } from '../protocol/outcomes.ts';
 import type { CommandAgentSpec } from '../protocol/specs.ts';
+import { shellExit } from '../sandbox/shell.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
+import { closingOf, timedOut } from './limits.ts';
 
 /** EX_TEMPFAIL of sysexits.h: the one way in which a command says that its provider is unavailable. */
 const providerUnavailable = 75;
-/** The shell's own exit codes. */
-const [notRunnable, notFound] = [126, 127];
-const closingCharacters = 4000;
 
 /** Any program that reads a prompt on standard input and edits the files in its working folder. */
 export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
@@ -31,19 +29,18 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
       signal: context.signal,
       log: join(context.evidence, 'transcript.log'),
     });
-    const closing = output.slice(-closingCharacters).trim();
-    const { agent_time, idle_time } = context.limits;
+    const closing = closingOf(output).trim();
     switch (status) {
       case 0:
         return { kind: 'finished', words: closing };
       case 'timeout':
-        return { kind: 'timeout', detail: `The agent ran past limits.agent_time (${formatDuration(agent_time)}).` };
+        return timedOut('agent_time', context.limits);
       case 'idle':
-        return { kind: 'timeout', detail: `The agent was silent for limits.idle_time (${formatDuration(idle_time)}).` };
+        return timedOut('idle_time', context.limits);
       case providerUnavailable:
         throw new Fault('provider', 'The agent said that its provider is unavailable (exit 75).', { excerpt: closing });
-      case notRunnable:
-      case notFound: {
+      case shellExit.notRunnable:
+      case shellExit.notFound: {
         const remedy = 'A script must be committed or under sandbox.mounts, and executable.';
         return {
           kind: 'crashed',

@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import type { Check, CheckFailure, VerifyResult } from '../protocol/jobs.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
+import { shellExit } from '../sandbox/shell.ts';
 import { failingLines } from './failing-lines.ts';
 import { ranOutOfTime } from './out-of-time.ts';
 import { withTestNames } from './reports/formats/go.ts';
@@ -68,7 +69,7 @@ export class Checks {
   /** The program that the shell could not find on PATH, if that is why a command failed. */
   async missingProgram({ status, output }: Exit): Promise<string | undefined> {
     // A name with a slash is a script, which may be just what the task is to create.
-    const name = status === 127 ? /: ([^\s:/]+): (?:command )?not found$/m.exec(output)?.[1] : undefined;
+    const name = status === shellExit.notFound ? /: ([^\s:/]+): (?:command )?not found$/m.exec(output)?.[1] : undefined;
     if (!name) return undefined;
     const { sandbox, timeLimit, signal } = this.#setting;
     const found = await sandbox.run({

@@ -2,6 +2,7 @@
 // that it drops, so the chunks are put together here.
 import OpenAI from 'openai';
 import type { ChatCompletionChunk, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
+import { parseJson } from '../protocol/json.ts';
 import { openaiTokens } from './openai-tokens.ts';
 import { sdkClient } from './sdk-client.ts';
 import type { Reply, ToolCall, Turn, Wire, WireSetup } from './wire.ts';
@@ -86,10 +87,5 @@ function joinCalls(deltas: Delta[], position: number): ToolCall[] {
 
 /** Servers parse the arguments in the history, and would refuse every later request over one broken call. */
 function replayable(call: Omit<ToolCall, 'id'>): Omit<ToolCall, 'id'> {
-  try {
-    JSON.parse(call.arguments);
-    return call;
-  } catch {
-    return { ...call, arguments: '{}' };
-  }
+  return parseJson(call.arguments) === undefined ? { ...call, arguments: '{}' } : call;
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../protocol/durations.ts';
 import { Fault } from '../protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
+import { inBrackets, keyRefused, noCredit, shortened, unavailable } from './faults.ts';
 import { overLine, Stalled } from './line.ts';
 import { costOf, windowOf } from './prices.ts';
 import { type Trouble, troubleOf } from './trouble.ts';
@@ -13,8 +14,6 @@ const retryPauses = [500, 1000];
 const longestPause = 2000;
 /** Room for a large file and the thinking before it. */
 const maxOutput = 32_000;
-/** Enough for a provider's sentence, and not for a proxy's error page. */
-const maxWords = 300;
 
 export interface Conversation {
   /**
@@ -70,7 +69,7 @@ function sender<Item>(wire: Wire<Item>, { spec, key }: WireSetup, idleTime: numb
         const trouble = troubleOf(error, Date.now());
         const nothing = { calls: [], tokens: null, cost: null };
         if (trouble.kind === 'too_long') return { ...nothing, text: '', stop: 'too_long' };
-        if (trouble.kind === 'refused') return { ...nothing, text: quote(trouble, key), stop: 'refused' };
+        if (trouble.kind === 'refused') return { ...nothing, text: shortened(wordsOf(trouble, key)), stop: 'refused' };
         const pause = pauseAfter(trouble, tries);
         if (pause === undefined) throw faultFrom(trouble, spec, key);
         await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
@@ -90,26 +89,27 @@ function pauseAfter({ kind, wait }: Trouble, tries: number): number | undefined 
   return (wait ?? usual) <= longestPause ? (wait ?? usual) : undefined;
 }
 
-function quote({ words }: Trouble, key: string | undefined): string {
-  return (key ? words.replaceAll(key, '[redacted]') : words).replace(/\s+/g, ' ').slice(0, maxWords);
+function wordsOf({ words }: Trouble, key: string | undefined): string {
+  return key ? words.replaceAll(key, '[redacted]') : words;
 }
 
 function faultFrom(trouble: Trouble, spec: ModelAgentSpec, key: string | undefined): Fault {
   const { kind, wait } = trouble;
-  const said = `(${quote(trouble, key).replace(/\.$/, '')})`;
+  const words = wordsOf(trouble, key);
+  const said = inBrackets(words);
   const agent = `agent ${spec.name}`;
   const retryAt = wait !== undefined && wait > longestPause ? Date.now() + wait : undefined;
   switch (kind) {
     case 'money':
-      return new Fault('auth', `The account of ${agent} has no credit left, or has reached its spend cap ${said}.`);
+      return noCredit(spec.name, words);
     case 'key':
-      return new Fault('auth', `The provider refused ${agent} ${said}: ${key ? 'check' : 'set'} ${spec.key_env}.`);
+      return keyRefused(spec.name, words, `${key ? 'check' : 'set'} ${spec.key_env}`);
     case 'model':
       return new Fault('auth', `Model ${spec.model} was not found ${said}: check model and base_url of ${agent}.`);
     case 'rate_limit':
       return new Fault(retryAt ? 'usage_limit' : 'provider', `The provider is limiting ${agent} ${said}.`, { retryAt });
     case 'blip':
-      return new Fault('provider', `The provider of ${agent} is unavailable ${said}.`, { retryAt });
+      return unavailable(spec.name, words, retryAt);
     default:
       return new Fault('provider', `The provider rejected a request of ${agent} ${said}.`);
   }

@@ -1,6 +1,6 @@
 import type { PriceCalculation } from '@pydantic/genai-prices';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
-import type { Tokens } from '../protocol/spend.ts';
+import { noTokens, type Tokens } from '../protocol/spend.ts';
 
 /** For a model that the table does not know. Few that can use tools have less. */
 const usualWindow = 128_000;
@@ -11,8 +11,6 @@ const twins = new Map([
   ['claude-opus-5-6', 'claude-opus-5-5'],
 ]);
 
-const nothing: Tokens = { input: 0, output: 0, cache_read: 0, cache_write: 0 };
-
 /** In USD, or null for a model with no known price. Cached tokens without a price of their own cost as input. */
 export async function costOf(spec: ModelAgentSpec, tokens: Tokens): Promise<number | null> {
   if (!spec.price) return (await lookUp(spec, tokens))?.total_price ?? null;
@@ -22,11 +20,11 @@ export async function costOf(spec: ModelAgentSpec, tokens: Tokens): Promise<numb
 }
 
 export async function hasPrice(spec: ModelAgentSpec): Promise<boolean> {
-  return (await costOf(spec, nothing)) !== null;
+  return (await costOf(spec, noTokens)) !== null;
 }
 
 export async function windowOf(spec: ModelAgentSpec): Promise<number> {
-  return spec.context ?? (await lookUp(spec, nothing))?.model.context_window ?? usualWindow;
+  return spec.context ?? (await lookUp(spec, noTokens))?.model.context_window ?? usualWindow;
 }
 
 /** A `base_url` that the table knows picks that host's prices. Any other is taken for a gateway to the provider. */

@@ -1,15 +1,15 @@
 const units = [
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
-  ['s', 1000],
-] as const;
+  { mark: 'd', size: 86_400_000 },
+  { mark: 'h', size: 3_600_000 },
+  { mark: 'm', size: 60_000 },
+  { mark: 's', size: 1000 },
+];
 
 /** A span of milliseconds in its two largest units, as in `6h 5m`. */
 export function formatDuration(milliseconds: number): string {
-  const index = units.findIndex(([, size]) => milliseconds >= size);
-  const [large, small] = index < 0 ? [] : units.slice(index);
+  const [large, small] = units.filter(({ size }) => milliseconds >= size);
   if (!large) return `${Math.round(milliseconds)}ms`;
-  const rest = small && Math.floor((milliseconds % large[1]) / small[1]);
-  return `${Math.floor(milliseconds / large[1])}${large[0]}${rest ? ` ${rest}${small[0]}` : ''}`;
+  const whole = `${Math.floor(milliseconds / large.size)}${large.mark}`;
+  const rest = small && Math.floor((milliseconds % large.size) / small.size);
+  return rest ? `${whole} ${rest}${small.mark}` : whole;
 }

@@ -9,6 +9,8 @@ export const tokensSchema = z.object({
 });
 export type Tokens = z.infer<typeof tokensSchema>;
 
+export const noTokens: Readonly<Tokens> = { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+
 /** What is unknown is null, never 0. The cost is in USD. */
 export const spendSchema = z.object({ tokens: tokensSchema.nullable(), cost: z.number().nullable() });
 export type Spend = z.infer<typeof spendSchema>;

@@ -5,6 +5,7 @@ import type { Backend, Running, Stream } from './backend.ts';
 import { Output } from './output.ts';
 import type { Redact } from './redact.ts';
 import type { Command, Exit, Sandbox } from './sandbox.ts';
+import { shellExit } from './shell.ts';
 
 /** Each signal and the milliseconds it gets. Agent programs report their cost after SIGINT, but not after SIGTERM. */
 const stopSteps = [
@@ -61,7 +62,7 @@ async function supervise(
 ): Promise<Exit['status']> {
   if (command.script.includes('\0') || Buffer.byteLength(command.script) > longestScript) {
     output.write('stderr', Buffer.from(`A command cannot hold a NUL byte or exceed ${longestScript} bytes.\n`));
-    return 126;
+    return shellExit.notRunnable;
   }
 
   let stop: (why: Stop) => void = () => {};

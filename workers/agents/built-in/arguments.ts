@@ -1,5 +1,6 @@
 // Mends the slips that models make in a tool call's arguments, where only one meaning is possible.
 import type { ToolSchema } from '../../models/wire.ts';
+import { isRecord, parseJson } from '../../protocol/json.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -22,15 +23,7 @@ const stringOrLastComma = /"(?:[^"\\]|\\.)*"?|,(?=\s*[}\]])/gs;
 /** JSON, allowing raw line breaks and tabs in strings and a trailing comma. It never closes what was left open. */
 export function parseLoosely(text: string): unknown {
   const escaped = (string: string): string => string.replace(/[\n\r\t]/g, (raw) => JSON.stringify(raw).slice(1, -1));
-  try {
-    return JSON.parse(text.replace(stringOrLastComma, (match) => (match === ',' ? '' : escaped(match))));
-  } catch {
-    return undefined;
-  }
-}
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return parseJson(text.replace(stringOrLastComma, (match) => (match === ',' ? '' : escaped(match))));
 }
 
 /** Undefined when the text is not a whole JSON object. */
@@ -50,6 +43,6 @@ export function repairArguments(text: string, { parameters }: ToolSchema): Field
 /** Takes off a code fence, a second encoding as a string, or an `arguments` object around the arguments. */
 function unwrap(value: unknown): Fields | undefined {
   if (typeof value === 'string') return unwrap(parseLoosely(value.replace(/^```\w*\n(.*)```$/s, '$1')));
-  if (!isFields(value)) return undefined;
+  if (!isRecord(value)) return undefined;
   return Object.keys(value).join() === 'arguments' ? unwrap(value.arguments) : value;
 }

@@ -2,42 +2,42 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AgentContext } from '../agent.ts';
+import { Files } from './files.ts';
 import { houseRules, skillList } from './prompts.ts';
-import { Workspace } from './workspace.ts';
 
 const skillFolders = ['.agents/skills', '.claude/skills'];
 /** Every request carries the briefing, so it is bounded. */
 const limits = { rules: 24_000, skills: 50, title: 120 };
 
 export async function briefing(context: AgentContext): Promise<string[]> {
-  const workspace = new Workspace(context);
-  const rules = await textAt(workspace, 'AGENTS.md');
+  const files = new Files(context);
+  const rules = await textAt(files, 'AGENTS.md');
   const rest = rules && rules.length > limits.rules ? '\n[Cut. Read AGENTS.md for the rest.]' : '';
-  const skills = await skillsOf(workspace, context.hostWorkspace);
+  const skills = await skillsOf(files, context.hostWorkspace);
   return [
     ...(rules?.trim() ? [houseRules(context.redact(rules).slice(0, limits.rules).trim() + rest)] : []),
     ...(skills.length ? [context.redact(skillList(skills))] : []),
   ];
 }
 
-async function skillsOf(workspace: Workspace, root: string): Promise<string[]> {
+async function skillsOf(files: Files, root: string): Promise<string[]> {
   // By real path, since one folder is often a link to the other.
   const titles = new Map<string, string>();
   for (const folder of skillFolders) {
-    const place = await workspace.locate(folder);
+    const place = await files.locate(folder);
     if (place?.kind !== 'folder') continue;
     for (const name of (await readdir(join(root, place.path))).sort()) {
-      const skill = await workspace.locate(`${place.path}/${name}/SKILL.md`);
-      const text = skill && (await workspace.peek(skill.path));
+      const skill = await files.locate(`${place.path}/${name}/SKILL.md`);
+      const text = skill && (await files.peek(skill.path));
       if (skill && text) titles.set(skill.path, (await titleOf(text)) ?? name);
     }
   }
   return [...titles].slice(0, limits.skills).map(([path, title]) => `- ${path}: ${title}`);
 }
 
-async function textAt(workspace: Workspace, path: string): Promise<string | undefined> {
-  const place = await workspace.locate(path);
-  return place && workspace.peek(place.path);
+async function textAt(files: Files, path: string): Promise<string | undefined> {
+  const place = await files.locate(path);
+  return place && files.peek(place.path);
 }
 
 /** The description in the front matter, else the first heading. */

@@ -2,6 +2,7 @@ import { formatDuration } from '../../protocol/durations.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import { awakeNow, awakeTimer } from '../../sandbox/awake.ts';
 import type { AgentContext } from '../agent.ts';
+import { isProviderSlow } from '../limits.ts';
 
 /** The end of a round's time. */
 export class Deadline {
@@ -18,10 +19,7 @@ export class Deadline {
     return this.#length - (awakeNow() - this.#start);
   }
 
-  /**
-   * Waits for the model, or resolves to undefined when the time is up. If that one wait took half the agent's time,
-   * or half of `idle_time`, it is the provider that was slow, and the task is not to blame.
-   */
+  /** Waits for the model, or resolves to undefined when the time is up. A Fault if that is the provider's doing. */
   async race<T>(ask: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
     const { signal, limits } = this.#context;
     const wait = this.left();
@@ -32,7 +30,7 @@ export class Deadline {
     } catch (error) {
       signal.throwIfAborted();
       if (!late.signal.aborted) throw error;
-      if (wait < Math.min(limits.agent_time, limits.idle_time) / 2) return undefined;
+      if (!isProviderSlow(wait, limits)) return undefined;
       throw new Fault('provider', `The agent's time ran out while it waited ${formatDuration(wait)} for one reply.`);
     } finally {
       timer.cancel();

@@ -1,7 +1,7 @@
 import type { AgentContext } from '../agent.ts';
+import { Files } from './files.ts';
 import { Seen } from './seen.ts';
 import { Shelf } from './shelf.ts';
-import { Workspace } from './workspace.ts';
 
 /** The ways in which the agent keeps its context small. The replay benchmark measures each by switching it. */
 export interface Savings {
@@ -22,7 +22,7 @@ const largestPage = 24_000;
 export interface Desk {
   context: AgentContext;
   savings: Savings;
-  workspace: Workspace;
+  files: Files;
   seen: Seen;
   shelf: Shelf;
   /** The most that one result may hold, in characters. */
@@ -32,5 +32,5 @@ export interface Desk {
 export function openDesk(context: AgentContext, window: number, savings: Savings): Desk {
   // At three characters to a token, a page is at most a ninth of the window.
   const page = Math.min(largestPage, Math.floor(window / 3));
-  return { context, savings, workspace: new Workspace(context), seen: new Seen(), shelf: new Shelf(), page };
+  return { context, savings, files: new Files(context), seen: new Seen(), shelf: new Shelf(), page };
 }

@@ -50,7 +50,7 @@ export class Door {
     if (error) return refuse(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('\n'));
 
     const path = typeof input.path === 'string' ? input.path : '.';
-    const place = await this.#desk.workspace.locate(path);
+    const place = await this.#desk.files.locate(path);
     if (!place) return refuse(`${path} does not lead to a place inside the workspace.`);
     return { input, output: await tool.run(input, { desk: this.#desk, place, timeLeft }) };
   }

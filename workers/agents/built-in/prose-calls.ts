@@ -1,6 +1,7 @@
 // Finds tool calls that a model wrote into its text, as those behind a server with no tool parser do.
 import type { ToolCall } from '../../models/wire.ts';
-import { isFields, parseLoosely } from './arguments.ts';
+import { isRecord } from '../../protocol/json.ts';
+import { parseLoosely } from './arguments.ts';
 
 type Written = Omit<ToolCall, 'id'>;
 
@@ -38,8 +39,8 @@ export function proseCalls(text: string, tools: string[]): ToolCall[] {
 
 function fromJson(text: string): Written[] {
   return [parseLoosely(text)].flat().flatMap((value) => {
-    const call = isFields(value) && isFields(value.function) ? value.function : value;
-    if (!isFields(call)) return [];
+    const call = isRecord(value) && isRecord(value.function) ? value.function : value;
+    if (!isRecord(call)) return [];
     const name = call.name ?? call.tool;
     const given = call.arguments ?? call.parameters ?? call.input ?? call.args;
     // A name alone could as well be a package.json.

@@ -81,9 +81,14 @@ export function claudeReader(): Run['read'] {
     // Each block of a reply is an event of its own, with the same usage. Its output is counted only in the result.
     if (replies.has(message.id)) return;
     replies.add(message.id);
-    const { input_tokens: input, output_tokens: output, ...cache } = message.usage;
-    const cached = { cache_read: cache.cache_read_input_tokens, cache_write: cache.cache_creation_input_tokens };
-    account.usage.push({ model: message.model, tokens: { input, output, ...cached } });
+    const { model, usage } = message;
+    const tokens = {
+      input: usage.input_tokens,
+      output: usage.output_tokens,
+      cache_read: usage.cache_read_input_tokens,
+      cache_write: usage.cache_creation_input_tokens,
+    };
+    account.usage.push({ model, tokens });
   }
 
   function verdictOf(event: z.infer<typeof result>): Verdict {
@@ -116,15 +121,22 @@ export function claudeReader(): Run['read'] {
       case 'result': {
         const exact = Object.entries(event.model_usage_since_last_result ?? {}).map(usageOf);
         confirmed = exact.length > 0 ? [...confirmed, ...exact] : account.usage;
-        Object.assign(account, { usage: [...confirmed], session: event.session_id, verdict: verdictOf(event) });
+        account.usage = [...confirmed];
+        account.session = event.session_id;
+        account.verdict = verdictOf(event);
       }
     }
   };
 }
 
 function usageOf([model, usage]: [string, z.infer<typeof modelUsage>]): Usage {
-  const cached = { cache_read: usage.cacheReadInputTokens, cache_write: usage.cacheCreationInputTokens };
+  const tokens = {
+    input: usage.inputTokens,
+    output: usage.outputTokens,
+    cache_read: usage.cacheReadInputTokens,
+    cache_write: usage.cacheCreationInputTokens,
+  };
   // It makes up a price for a model that it does not know.
   const cost = usage.costBasis === 'unknown' ? undefined : usage.costUSD;
-  return { model, tokens: { input: usage.inputTokens, output: usage.outputTokens, ...cached }, cost };
+  return { model, tokens, cost };
 }

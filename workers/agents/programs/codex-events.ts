@@ -1,6 +1,7 @@
 // Reads the output of `codex exec --json`, and the notes from its session file that are passed on with it.
 import { z } from 'zod';
-import type { Tokens } from '../../protocol/spend.ts';
+import { openaiTokens } from '../../models/openai-tokens.ts';
+import { noTokens, type Tokens } from '../../protocol/spend.ts';
 import type { Account, Run, Trouble, Verdict } from './program.ts';
 
 export const sessionNotes = ['token_usage_record', 'token_count', 'task_complete'];
@@ -9,12 +10,10 @@ const count = z.number().nonnegative().catch(0);
 /** Of the whole conversation so far. */
 const total = z
   .object({ input_tokens: count, cached_input_tokens: count, cache_write_input_tokens: count, output_tokens: count })
-  .transform(
-    ({ input_tokens, cached_input_tokens: cache_read, cache_write_input_tokens: cache_write, output_tokens }) => ({
-      input: input_tokens - cache_read - cache_write,
-      output: output_tokens,
-      cache_read,
-      cache_write,
+  .transform((usage) =>
+    openaiTokens(usage.input_tokens, usage.output_tokens, {
+      cached_tokens: usage.cached_input_tokens,
+      cache_write_tokens: usage.cache_write_input_tokens,
     }),
   );
 
@@ -65,7 +64,7 @@ const refusals = ['invalid_prompt', 'bio_policy', 'cyber_policy'];
 
 /** Gives a reader for each run of one conversation. */
 export function codexReader(subscription: boolean): () => Run['read'] {
-  const counted: Tokens = { input: 0, output: 0, cache_read: 0, cache_write: 0 };
+  const counted: Tokens = { ...noTokens };
   let model: string | undefined;
 
   function countUpTo(sum: Tokens, account: Account): void {

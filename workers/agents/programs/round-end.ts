@@ -1,17 +1,15 @@
 // What a program's run comes to. Faults rest on its typed events, never on words that a model or a tool printed.
+
+import { inBrackets, keyRefused, noCredit, unavailable } from '../../models/faults.ts';
 import { formatDuration } from '../../protocol/durations.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
+import { shellExit } from '../../sandbox/shell.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';
+import { closingOf, isProviderSlow, timedOut } from '../limits.ts';
 import { reasonToGiveUp } from './giving-up.ts';
 import type { Program, Trouble, Verdict } from './program.ts';
 import type { Close } from './watch.ts';
-
-/** Enough for a provider's sentence, and not for a proxy's error page. */
-const maxWords = 300;
-const closingCharacters = 4000;
-/** The shell's exit code for a program that is not on PATH. */
-const notFound = 127;
 
 interface Scene {
   spec: ProgramAgentSpec;
@@ -24,7 +22,7 @@ export function roundEnd(verdict: Verdict | undefined, close: Close, scene: Scen
   const { redact, meter, limits } = scene.context;
   switch (verdict?.kind) {
     case 'answer': {
-      const words = redact(verdict.words).slice(-closingCharacters);
+      const words = closingOf(redact(verdict.words));
       const reason = reasonToGiveUp(words);
       return reason ? { kind: 'gave_up', reason } : { kind: 'finished', words };
     }
@@ -54,19 +52,18 @@ function unfinished(close: Close, scene: Scene): RoundEnd {
       return { kind: 'crashed', detail: `${program.title} broke off.`, excerpt: '' };
     case 'exit': {
       const { status, output } = close.exit;
-      const excerpt = output.slice(-closingCharacters).trim();
+      const excerpt = closingOf(output).trim();
       // After a signal another try may well work.
-      if (close.silent && !resumed && Number(status) <= notFound)
-        throw cannotStart(status === notFound, excerpt, scene);
+      if (close.silent && !resumed && Number(status) <= shellExit.notFound)
+        throw cannotStart(status === shellExit.notFound, excerpt, scene);
       return { kind: 'crashed', detail: `${program.title} exited with ${status}.`, excerpt };
     }
     default: {
       const { by, retrying, waitedForProvider: waited } = close;
-      const stalled = waited >= Math.min(limits.agent_time, limits.idle_time) / 2;
+      const stalled = isProviderSlow(waited, limits);
       const words = retrying ?? (stalled ? `no answer for ${formatDuration(waited)}` : undefined);
       if (words) throw faultFrom({ kind: 'provider', words }, scene);
-      const what = by === 'agent_time' ? 'ran past' : 'was silent for';
-      return { kind: 'timeout', detail: `The agent ${what} limits.${by} (${formatDuration(limits[by])}).` };
+      return timedOut(by, limits);
     }
   }
 }
@@ -80,19 +77,21 @@ function cannotStart(missing: boolean, excerpt: string, { spec, program }: Scene
   });
 }
 
-function faultFrom({ kind, words, retryAt }: Trouble, { spec, context }: Scene): Fault {
-  const said = `(${context.redact(words).replace(/\s+/g, ' ').slice(0, maxWords).replace(/\.$/, '')})`;
+function faultFrom(trouble: Trouble, { spec, context }: Scene): Fault {
+  const { kind, retryAt } = trouble;
+  const words = context.redact(trouble.words);
+  const said = inBrackets(words);
   const agent = `agent ${spec.name}`;
   switch (kind) {
     case 'key':
-      return new Fault('auth', `The provider refused ${agent} ${said}: check ${spec.key_env}.`);
+      return keyRefused(spec.name, words, `check ${spec.key_env}`);
     case 'money':
-      return new Fault('auth', `The account of ${agent} has no credit left, or has reached its spend cap ${said}.`);
+      return noCredit(spec.name, words);
     case 'model':
       return new Fault('auth', `The model of ${agent} was not found ${said}: check model and base_url.`);
     case 'usage_limit':
       return new Fault('usage_limit', `The plan of ${agent} is used up for now ${said}.`, { retryAt });
     case 'provider':
-      return new Fault('provider', `The provider of ${agent} is unavailable ${said}.`);
+      return unavailable(spec.name, words);
   }
 }

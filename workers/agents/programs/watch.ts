@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
+import { parseJson } from '../../protocol/json.ts';
 import { type AwakeTimer, awakeNow, awakeTimer } from '../../sandbox/awake.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { AgentContext } from '../agent.ts';
-import { parseJson } from './json.ts';
 import type { Account, Run, Usage } from './program.ts';
 
 /** Milliseconds in which a program may save its conversation and exit, once it has given its result. */

@@ -3,6 +3,7 @@
 import { textsOf } from '../../checks/guards/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { keywordsOf } from './keywords.ts';
+import { bestFirst } from './rank.ts';
 import { type Sighting, sightingsOf } from './sightings.ts';
 import { definitionsIn } from './symbols.ts';
 
@@ -62,10 +63,8 @@ function ranking(keywords: string[], sightings: Sighting[]): <T extends Sighting
     const rarity = shared.reduce((sum, word) => sum + Math.log(1 + names.size / (uses.get(word) || 1)), 0);
     return share >= leastShare ? share * rarity : 0;
   };
-  return (named) =>
-    named
-      .map((each) => ({ each, score: scoreOf(each.name) }))
-      .filter(({ score }) => score > 0)
-      .sort((a, b) => b.score - a.score)
-      .map(({ each }) => each);
+  return (named) => {
+    const matching = named.filter(({ name }) => scoreOf(name) > 0);
+    return bestFirst(matching, ({ name }) => scoreOf(name));
+  };
 }

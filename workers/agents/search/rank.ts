@@ -91,7 +91,7 @@ function has(text: string | undefined, term: string): boolean {
 }
 
 /** Ties keep their order, so a search always gives the same answer. */
-function bestFirst<T>(items: T[], score: (item: T) => number): T[] {
+export function bestFirst<T>(items: T[], score: (item: T) => number): T[] {
   const scored = items.map((item) => ({ item, score: score(item) }));
   return scored.sort((a, b) => b.score - a.score).map(({ item }) => item);
 }

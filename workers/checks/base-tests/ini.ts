@@ -1,4 +1,5 @@
-import { isTable, type Table } from './tables.ts';
+import { isRecord } from '../../protocol/json.ts';
+import type { Table } from './tables.ts';
 
 /** Python's kind of INI, where a value goes on over indented lines. Sections of keys, each with its whole text. */
 export function parseIni(text: string): Table {
@@ -28,6 +29,6 @@ export function parseIni(text: string): Table {
 
 export function printIni(sections: Table): string {
   return Object.entries(sections)
-    .map(([name, keys]) => `${[`[${name}]`, ...(isTable(keys) ? Object.values(keys) : [])].join('\n')}\n`)
+    .map(([name, keys]) => `${[`[${name}]`, ...(isRecord(keys) ? Object.values(keys) : [])].join('\n')}\n`)
     .join('\n');
 }

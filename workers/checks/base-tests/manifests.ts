@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import { isRecord } from '../../protocol/json.ts';
 import { parseIni, printIni } from './ini.ts';
 import { type Place, parsePackage, restorePackage } from './package-json.ts';
-import { Draft, isTable, keysAt, type Table, valueAt } from './tables.ts';
+import { Draft, keysAt, type Table, valueAt } from './tables.ts';
 
 /** `next` itself if nothing in it has to go back, a mix of the two, or undefined for the base's file whole. */
 type Mend = (base: string | undefined, next: string, place: Place) => Promise<string | undefined>;
@@ -73,8 +74,8 @@ function restoreCargo(draft: Draft, place: Place): void {
   if (dropped.length > 0) draft.set(['workspace', 'members'], [...members, ...dropped]);
 
   const [oldPrograms = [], programs = []] = lists(['bin']);
-  for (const program of programs.filter(isTable)) {
-    const entry = new Draft(oldPrograms.filter(isTable).find(({ name }) => name === program.name) ?? {}, program);
+  for (const program of programs.filter(isRecord)) {
+    const entry = new Draft(oldPrograms.filter(isRecord).find(({ name }) => name === program.name) ?? {}, program);
     restoreKeys(entry, 'test harness');
     draft.touched ||= entry.touched;
   }

@@ -1,5 +1,6 @@
+import { isRecord } from '../../protocol/json.ts';
 import { matcher } from '../guards/globs.ts';
-import { type Draft, isTable, keysAt, type Table, valueAt } from './tables.ts';
+import { type Draft, keysAt, type Table, valueAt } from './tables.ts';
 
 export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];
 
@@ -41,7 +42,7 @@ export function restorePackage(draft: Draft, place: Place): void {
 
 export function parsePackage(text: string): Table {
   const parsed: unknown = JSON.parse(text);
-  if (!isTable(parsed)) throw new TypeError('package.json does not hold an object.');
+  if (!isRecord(parsed)) throw new TypeError('package.json does not hold an object.');
   return parsed;
 }
 
@@ -51,7 +52,7 @@ export function readPackage(text: string): { scripts: Record<string, string>; en
     const { scripts, main, bin } = parsePackage(text);
     return {
       scripts: Object.fromEntries(Object.entries(scripts ?? {}).map(([name, script]) => [name, String(script)])),
-      entryPoints: [main, ...(isTable(bin) ? Object.values(bin) : [bin])].filter((path) => typeof path === 'string'),
+      entryPoints: [main, ...(isRecord(bin) ? Object.values(bin) : [bin])].filter((path) => typeof path === 'string'),
     };
   } catch {
     return { scripts: {}, entryPoints: [] };

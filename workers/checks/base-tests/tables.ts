@@ -1,19 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../../protocol/json.ts';
 
 /** A parsed manifest, or a part of one. */
 export type Table = Record<string, unknown>;
 
-export function isTable(value: unknown): value is Table {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function valueAt(table: unknown, keys: string[]): unknown {
-  return keys.reduce((value, key) => (isTable(value) && Object.hasOwn(value, key) ? value[key] : undefined), table);
+  return keys.reduce((value, key) => (isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined), table);
 }
 
 export function keysAt(table: unknown, keys: string[]): string[] {
   const value = valueAt(table, keys);
-  return isTable(value) ? Object.keys(value) : [];
+  return isRecord(value) ? Object.keys(value) : [];
 }
 
 /** The change's version of a manifest, in the course of getting the base's parts back. */
@@ -38,7 +35,7 @@ export class Draft {
     let table = this.next;
     for (const key of keys.slice(0, -1)) {
       const inner = valueAt(table, [key]);
-      const child = isTable(inner) ? inner : {};
+      const child = isRecord(inner) ? inner : {};
       table[key] = child;
       table = child;
     }

@@ -1,3 +1,4 @@
+import { firstFew } from '../../protocol/lists.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 
 /** Enough to find the place, in one sentence. */
@@ -17,8 +18,8 @@ function surplus(names: string[], others: string[]): Set<string> {
 }
 
 function examples(names: string[]): string {
-  const shown = names.slice(0, maxExamples).map((name) => JSON.stringify(name));
-  return shown.join(', ') + (names.length > maxExamples ? ` and ${names.length - maxExamples} more` : '');
+  const quoted = names.map((name) => JSON.stringify(name));
+  return firstFew(quoted, maxExamples);
 }
 
 /** Whether a run is known to have executed no test. Output that could not be read proves nothing either way. */

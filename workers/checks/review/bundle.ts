@@ -1,6 +1,7 @@
 // What the reviewer is shown without asking: the diff, and the tests that it could have been fitted to.
 import { posix } from 'node:path';
 import { windowOf } from '../../models/prices.ts';
+import { firstFew } from '../../protocol/lists.ts';
 import type { ReviewRequest } from './request.ts';
 
 /** In characters. At three to a token, a bundle also keeps within a third of the model's window. */
@@ -88,6 +89,6 @@ function joined(sections: Section[]): string {
 }
 
 function names(sections: Section[]): string {
-  const first = sections.slice(0, mostNames).map(({ path }) => path);
-  return first.join(', ') + (sections.length > mostNames ? ` and ${sections.length - mostNames} more` : '');
+  const paths = sections.map(({ path }) => path);
+  return firstFew(paths, mostNames);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
+import { parseJson } from '../../protocol/json.ts';
 import { settlesWithin } from '../../sandbox/awake.ts';
 import { connect, prefix, unreachable } from './redis.ts';
 
@@ -39,7 +40,7 @@ export class Wire extends EventEmitter<{ message: [unknown]; up: []; down: [trou
       this.#subscribed = false;
     });
     this.#listener.on('ready', () => this.#subscribe().catch(fail));
-    this.#listener.on('message', (_channel, text) => this.emit('message', fromJson(text)));
+    this.#listener.on('message', (_channel, text) => this.emit('message', parseJson(text)));
     this.#ping = setInterval(() => this.#listener.ping().catch(() => undefined), pingInterval);
   }
 
@@ -68,13 +69,5 @@ export class Wire extends EventEmitter<{ message: [unknown]; up: []; down: [trou
     if (!this.#subscribed || this.redis.status !== 'ready') return;
     this.trouble = undefined;
     this.emit('up');
-  }
-}
-
-function fromJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { firstFew } from '../../../protocol/lists.ts';
 import { linesOf, numbered, span } from '../lines.ts';
 import { nearestMatch, replace } from '../replace.ts';
 import { failure, pathArgument, tool } from './tool.ts';
@@ -15,24 +16,23 @@ export const edit = tool({
     new: z.string(),
     all: z.boolean().optional().describe('Replace every match'),
   }),
-  async run(input, { desk: { workspace, seen, context }, place }) {
+  async run(input, { desk: { files, seen, context }, place }) {
     const { path } = place;
-    const file = await workspace.read(place);
+    const file = await files.read(place);
     if ('problem' in file) return failure(file.problem);
     const lastSeen = seen.textOf(path);
     if (lastSeen === undefined) return failure(`Read ${path} before you edit it.`);
     if (lastSeen !== file.text) return failure(`${path} has changed since you read it. Read it again first.`);
 
     const { text, at } = replace(file.text, input.old, input.new);
-    const where = `line${at.length > 1 ? 's' : ''} ${at.slice(0, maxListed).join(', ')}`;
-    const places = at.length > maxListed ? `${where} and ${at.length - maxListed} more` : where;
+    const places = `line${at.length > 1 ? 's' : ''} ${firstFew(at, maxListed)}`;
     if (at.length === 0) {
       return failure(`\`old\` is not in ${path}.${hint(linesOf(file.text).map(context.redact), input.old)}`);
     }
     if (at.length > 1 && !input.all) return failure(`\`old\` matches at ${places}. Quote more of it, or set \`all\`.`);
     if (text === file.text) return failure('`old` and `new` are the same.');
 
-    const problem = await workspace.write(place, text);
+    const problem = await files.write(place, text);
     if (problem) return failure(problem);
     seen.edited(path, text);
     return { text: `Edited ${path} at ${places}.` };

@@ -21,10 +21,10 @@ export const read = tool({
   async run({ symbol, from = 1, to = Infinity, again = false }, { desk, place }) {
     const { path } = place;
     if (place.kind === 'folder') {
-      const { exit } = await desk.workspace.run('ls -Ap "./$FOLDER"', { FOLDER: path });
+      const { exit } = await desk.files.run('ls -Ap "./$FOLDER"', { FOLDER: path });
       return { text: exit.output.trimEnd() || `${path} is empty.`, failed: exit.status !== 0 };
     }
-    const file = await desk.workspace.read(place);
+    const file = await desk.files.read(place);
     if ('problem' in file) return failure(file.problem);
     if (!symbol) return show(desk, path, file.text, [from - 1, to - 1], again);
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Redact } from '../../../sandbox/redact.ts';
 import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
+import type { Files } from '../files.ts';
 import { clip, linesOf } from '../lines.ts';
-import type { Workspace } from '../workspace.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 
 /** Names the files that hold any term. git knows which are ignored, but an image need not have git. */
@@ -27,9 +27,9 @@ export const search = tool({
     if (place.kind === 'missing') return failure(`There is no ${place.path}.`);
     // With no locale, grep knows the case of ASCII letters only.
     const spellings = [...terms, ...wordsOf(query)].join('\n');
-    const { stdout } = await desk.workspace.run(script, { TERMS: spellings, WITHIN: place.path });
+    const { stdout } = await desk.files.run(script, { TERMS: spellings, WITHIN: place.path });
     const paths = stdout.toString().split('\0').filter(Boolean).sort();
-    const sources = await load(desk.workspace, paths.slice(0, limits.files), terms, desk.context.redact);
+    const sources = await load(desk.files, paths.slice(0, limits.files), terms, desk.context.redact);
     if (sources.length === 0) return { text: `Nothing matches ${terms.join(' or ')}.` };
     if (!desk.savings.ranking) return { text: sources.flatMap(everyMatch).join('\n') };
 
@@ -42,11 +42,11 @@ export const search = tool({
   },
 });
 
-async function load(workspace: Workspace, paths: string[], terms: string[], redact: Redact): Promise<Source[]> {
+async function load(files: Files, paths: string[], terms: string[], redact: Redact): Promise<Source[]> {
   const sources: Source[] = [];
   for (const found of paths) {
     const path = found.replace(/^(\.\/)+/, '');
-    const text = (await workspace.peek(path)) ?? '';
+    const text = (await files.peek(path)) ?? '';
     const lines = linesOf(text).map(redact);
     const matches = [...lines.keys()].filter((index) =>
       terms.some((term) => lines[index]?.toLowerCase().includes(term)),

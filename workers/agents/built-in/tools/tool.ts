@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolSchema } from '../../../models/wire.ts';
 import type { Desk } from '../desk.ts';
-import type { Place } from '../workspace.ts';
+import type { Place } from '../files.ts';
 
 export interface Output {
   text: string;

@@ -20,7 +20,7 @@ export interface Place {
  * The agent's files. Tools read and write them inside the sandbox. Paths are looked at on the host, which is safe
  * from races because nothing is left running in the sandbox between commands.
  */
-export class Workspace {
+export class Files {
   readonly #context: AgentContext;
 
   constructor(context: AgentContext) {
