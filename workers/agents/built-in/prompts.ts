@@ -5,7 +5,7 @@ questions, so decide and act.
 
 - Find code with search, and read only what you need. Paths are relative to the repository's root.
 - Make the smallest change that does the whole task, in the style of the code around it.
-- Run the task's test before you finish. Your work is then checked again in a fresh checkout, so it cannot rely on \
+- Run the test that must pass before finishing. Your work is then checked again in a fresh checkout, so it cannot rely on \
 ignored files or on anything installed by hand.
 - Never weaken, skip or delete a test, or special-case its inputs, to make it pass. If the task cannot be done \
 honestly, call give_up and say why: that is a useful result.

@@ -103,6 +103,16 @@ test('clipping a line leaves no half of a secret', async () => {
   expect(await use('search', { query: 'word' })).not.toContain('sk-made');
 });
 
+test('a command that could not be read, as in an image without cat, does not pass for one that ran', async () => {
+  const { use, context } = await toolRig({});
+  await use('bash', { command: 'mkdir bin; ln -s /bin/sh bin/sh' });
+  const { sandbox } = context;
+  const { run } = sandbox;
+  sandbox.run = (command) => run({ ...command, env: { PATH: `${sandbox.workspace}/bin` } });
+
+  expect(await use('bash', { command: 'true' })).toMatch(/cat: .*not found\n\[exit 127\]$/);
+});
+
 test('a command may be of any length, has no input, and ends at its timeout', async () => {
   const { use } = await toolRig({});
   expect(await use('bash', { command: `x=${'x'.repeat(300_000)}; cat; echo \${#x}` })).toBe('300000\n[exit 0]');

@@ -3,7 +3,7 @@ import type { Exit } from '../../../sandbox/sandbox.ts';
 import { type Output, tool } from './tool.ts';
 
 /** The command comes on standard input, so it can be of any length. Small images have no bash. */
-const script = `exec "$(command -v bash || echo sh)" -c 'eval "$(cat)"'`;
+const script = `exec "$(command -v bash || echo sh)" -c 'nightjar_command=$(cat) && eval "$nightjar_command"'`;
 
 const endings = { timeout: 'stopped: out of time', idle: 'stopped: no output for too long' };
 
