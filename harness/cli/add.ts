@@ -36,12 +36,17 @@ export async function main([id]: string[], flags: Flags): Promise<number> {
   const { spec, test, priority, agent } = flags;
   const hidden = { files: flags.hidden?.map(fromRoot), test: flags.hiddenTest };
   const task: NewTask = {
-    ...{ spec, test, given: flags.given?.map(fromRoot), hidden: hidden.files || hidden.test ? hidden : undefined },
-    ...{ needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => each.trim())), priority, agent },
+    spec,
+    test,
+    given: flags.given?.map(fromRoot),
+    hidden: hidden.files || hidden.test ? hidden : undefined,
+    needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => each.trim())),
+    priority,
+    agent,
   };
   return spec === undefined || test === undefined
     ? fromEditor(shelf, id, task)
-    : fromFlags(shelf, id ?? idFor(spec, (each) => holderOf(shelf, each) !== undefined), task);
+    : fromFlags(shelf, id ?? freeId(shelf, spec), task);
 }
 
 /** A mistake leaves no file, so that the mended command can simply be run again. */
@@ -75,8 +80,7 @@ function fromEditor(shelf: Shelf, id: string | undefined, task: NewTask): number
     const typedIds = drafts.flatMap((each) => each.id ?? []);
     for (const each of typedIds) refuseTaken(shelf, each);
     const spec = drafts[0]?.written.children?.get('spec')?.value;
-    const name =
-      id ?? typedIds[0] ?? idFor(typeof spec === 'string' ? spec : '', (each) => holderOf(shelf, each) !== undefined);
+    const name = id ?? typedIds[0] ?? freeId(shelf, typeof spec === 'string' ? spec : '');
     const { file, mistakes } = save(shelf, name, text);
     rmSync(path);
     if (!mistakes) return added(shelf, file);
@@ -97,6 +101,10 @@ function holderOf({ project, queue, folder }: Shelf, id: string): string | undef
     [join(folder, `${id}.yaml`)].find((file) => existsSync(join(project.root, file))) ??
     ([...queue.history.landings.keys()].some(same) ? `a task that has landed on ${project.branch}` : undefined)
   );
+}
+
+function freeId(shelf: Shelf, spec: string): string {
+  return idFor(spec, (id) => holderOf(shelf, id) !== undefined);
 }
 
 function refuseTaken(shelf: Shelf, id: string): void {

@@ -9,8 +9,10 @@ import { type Consultation, consult, type TaskAdvice } from '../schedule/check/c
 import type { Finding } from '../schedule/check/finding.ts';
 import type { NightEvent } from '../schedule/night.ts';
 import { hold } from './hold.ts';
+import { warnOfRecovered } from './look.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
+import { abortOnSignal } from './signals.ts';
 
 const remarkNames = { ambiguous: 'two readings', mismatch: 'test and spec disagree', too_big: 'too big' };
 
@@ -24,7 +26,7 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   const held = await hold(project);
   if (!held) return 1;
 
-  const signal = stopOnSignals();
+  const signal = abortOnSignal(new Halt(ending('superseded', 'stopped', 'The check was stopped.')));
   try {
     // Advice needs no hold, and should not keep a run from starting.
     const checked = await checkTasks(held, only, { signal, tell }).finally(held.release);
@@ -46,19 +48,9 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   }
 }
 
-/** A second signal ends the process, and the next command clears up. */
-function stopOnSignals(): AbortSignal {
-  const stop = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-    process.once(name, () => stop.abort(new Halt(ending('superseded', 'stopped', 'The check was stopped.'))));
-  }
-  return stop.signal;
-}
-
 function tell(event: NightEvent): void {
   if (event.kind === 'note') warn(event.text);
-  if (event.kind === 'ended')
-    warn(`Cleared up after a killed run: ${event.line.task} ${event.line.outcome} (${event.line.reason}).`);
+  if (event.kind === 'ended') warnOfRecovered(event.line);
 }
 
 function printFindings(findings: Finding[]): void {

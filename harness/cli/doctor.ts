@@ -6,6 +6,7 @@ import { partsOf } from './doctor/parts.ts';
 import { Trial } from './doctor/trial.ts';
 import type { Options } from './options.ts';
 import { print, printJson, warn } from './output.ts';
+import { abortOnSignal } from './signals.ts';
 
 type Row = Finding & { part: string };
 
@@ -13,12 +14,9 @@ type Row = Finding & { part: string };
 const widths = { state: 9, part: 15 };
 
 export async function main(_args: string[], options: Options & { send?: boolean }): Promise<number> {
-  const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.once(signal, () => stop.abort(new Error('It was stopped.')));
-
+  const signal = abortOnSignal(new Error('It was stopped.'));
   const parts: Row[] = [];
-  for await (const row of examine(options.C, { send: options.send ?? false, say: warn, signal: stop.signal })) {
+  for await (const row of examine(options.C, { send: options.send ?? false, say: warn, signal })) {
     parts.push(row);
     if (!options.json) print(describe(row));
   }
@@ -29,7 +27,7 @@ export async function main(_args: string[], options: Options & { send?: boolean 
 }
 
 async function* examine(folder: string, orders: Trial['orders']): AsyncGenerator<Row> {
-  const git = await attempt(async () => ok(`${await (await findRepository(folder)).git.text(['version'])}.`));
+  const git = await findingOf(async () => ok(`${await (await findRepository(folder)).git.text(['version'])}.`));
   yield { part: 'git', ...git };
   if (git.state === 'problem') return;
 
@@ -41,7 +39,7 @@ async function* examine(folder: string, orders: Trial['orders']): AsyncGenerator
   const trial = new Trial(project, orders);
   try {
     for (const [part, tryIt] of partsOf(trial)) {
-      const { state, detail } = await attempt(tryIt);
+      const { state, detail } = await findingOf(tryIt);
       orders.signal.throwIfAborted();
       yield { part, state, detail: trial.redact(detail) };
     }
@@ -50,7 +48,7 @@ async function* examine(folder: string, orders: Trial['orders']): AsyncGenerator
   }
 }
 
-async function attempt(tryIt: () => Finding | Promise<Finding>): Promise<Finding> {
+async function findingOf(tryIt: () => Finding | Promise<Finding>): Promise<Finding> {
   try {
     return await tryIt();
   } catch (error) {

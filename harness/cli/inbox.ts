@@ -1,15 +1,14 @@
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import { findTask } from '../queue/find-task.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { counted } from '../report/figures.ts';
-import { type LandedChange, landedChanges, patchOf } from '../report/inbox/changes.ts';
+import { counted, spaced } from '../report/figures.ts';
+import { type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
 import { revealed } from '../report/inbox/revealed.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
 import { oneLine } from '../report/plain-text.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
-import { indented, localTime, print, printJson } from './output.ts';
-import { stateName } from './status.ts';
+import { indented, localMinute, print, printJson } from './output.ts';
 
 type Item = LandedChange & Risk;
 
@@ -52,15 +51,15 @@ function changesOf(id: string, all: Item[], statuses: TaskStatus[]): Item[] {
   const own = all.filter(({ task }) => task === id);
   if (own.length > 0) return own;
   findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
-  const state = stateName(findTask(statuses, id));
+  const state = spaced(findTask(statuses, id).state);
   throw new Refusal(`${id} has no change on the branch: it is ${state}. See \`nightjar show ${id}\`.`);
 }
 
 function describe(item: Item, remarks: string[] = []): string {
   const { task, subject, risk, reasons, files, commit, at, line } = item;
-  const { added, removed } = asJson(item);
+  const { added, removed } = sizeOf(item);
   const size = `+${added} -${removed} in ${counted(files.length, 'file')}`;
-  const facts = [commit.slice(0, 7), localTime(at).slice(0, -3), line?.agent, size, item.read && 'read'];
+  const facts = [commit.slice(0, 7), localMinute(at), line?.agent, size, item.read && 'read'];
   const details = [
     subject,
     facts.filter(Boolean).join(' · '),
@@ -76,10 +75,18 @@ function commandFor({ task }: Item): string {
 
 function asJson(item: Item): Record<string, unknown> {
   const { task, attemptId, commit, subject, at, line, files, risk, reasons } = item;
-  const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0);
   return {
-    ...{ task, attempt: attemptId, commit, subject, merged: new Date(at).toISOString(), agent: line?.agent ?? null },
-    ...{ added: sum('added'), removed: sum('removed'), files, risk, reasons, remarks: line?.remarks ?? [] },
+    task,
+    attempt: attemptId,
+    commit,
+    subject,
+    merged: new Date(at).toISOString(),
+    agent: line?.agent ?? null,
+    ...sizeOf(item),
+    files,
+    risk,
+    reasons,
+    remarks: line?.remarks ?? [],
     command: commandFor(item),
   };
 }

@@ -5,10 +5,10 @@ import { schemaComment } from '../queue/json-schema.ts';
 import { TaskReader } from '../queue/read-tasks.ts';
 import { defaultBranch, findRepository, type Repository } from '../queue/repository.ts';
 import { agentsAtHand, hasCredential } from './init/agents.ts';
-import { isOnPath } from './init/on-path.ts';
 import { kindOf, type Tree, unknownKind } from './init/projects.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
 import { exampleText, settingsText } from './init/templates.ts';
+import { isOnPath } from './on-path.ts';
 import type { Options } from './options.ts';
 import { print, printTable } from './output.ts';
 

@@ -51,13 +51,7 @@ export function liveView(): View {
   const began = Date.now();
 
   function draw(): void {
-    const cells = [...rows.values()].map((row) => [
-      `${row.task}${row.attempt > 1 ? ` #${row.attempt}` : ''}`,
-      row.agent,
-      `${row.step ?? ''}${phaseNames[row.phase]}${row.phase === 'agent' && row.rounds > 1 ? `, repair ${row.rounds - 1}` : ''}`,
-      elapsed(row.began),
-      row.spend?.tokens ? (row.spend.cost === null ? formatTokens(row.spend.tokens) : formatCost(row.spend.cost)) : '',
-    ]);
+    const cells = [...rows.values()].map(cellsOf);
     const width = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
     const fit = (line: string): string =>
       clip(plainText(line).replaceAll('\n', ' '), (process.stdout.columns || 80) - 1);
@@ -69,34 +63,33 @@ export function liveView(): View {
     screen(['', colors.bold(heading), ...table, ...waiting.map((line) => colors.dim(fit(`  ${line}`)))].join('\n'));
   }
 
+  function persist(event: NightEvent, tint: (text: string) => string = String): void {
+    screen.persist(`${colors.dim(clock())}  ${tint(plainText(describe(event) ?? ''))}`);
+    draw();
+  }
+
   function tell(event: NightEvent): void {
-    const row = 'task' in event ? rows.get(keyOf(event)) : undefined;
-    if (event.kind === 'started')
-      rows.set(keyOf(event), {
-        task: event.task,
-        attempt: event.attempt,
-        agent: event.agent ?? '',
-        phase: 'before',
-        began: Date.now(),
-        rounds: 0,
-      });
-    else if (event.kind === 'phase' && row)
-      Object.assign(row, { phase: event.phase, rounds: row.rounds + Number(event.phase === 'agent') });
-    else if (event.kind === 'step' && row)
-      Object.assign(row, {
-        rounds: 0,
-        step: event.done < event.total ? `step ${event.done + 1}/${event.total}, ` : '',
-      });
-    else if (event.kind === 'spend' && row) row.spend = event.spend;
-    else if (event.kind === 'waiting') waiting = event.reasons;
-    else {
-      if (event.kind === 'ended') {
+    switch (event.kind) {
+      case 'note':
+        persist(event);
+        break;
+      case 'waiting':
+        waiting = event.reasons;
+        break;
+      case 'started': {
+        const { task, attempt, agent = '' } = event;
+        rows.set(keyOf(event), { task, attempt, agent, phase: 'before', began: Date.now(), rounds: 0 });
+        break;
+      }
+      case 'ended':
         rows.delete(keyOf(event.line));
         spent = addCost(spent, knownSpend(event.line).cost);
+        persist(event, tints[event.line.outcome]);
+        break;
+      default: {
+        const row = rows.get(keyOf(event));
+        if (row) Object.assign(row, changeTo(row, event));
       }
-      const tint = event.kind === 'ended' ? tints[event.line.outcome] : String;
-      screen.persist(`${colors.dim(clock())}  ${tint(plainText(describe(event) ?? ''))}`);
-      draw();
     }
   }
 
@@ -108,6 +101,28 @@ export function liveView(): View {
       screen.clear();
     },
   };
+}
+
+function changeTo(row: Row, event: Extract<NightEvent, { kind: 'phase' | 'step' | 'spend' }>): Partial<Row> {
+  switch (event.kind) {
+    case 'phase':
+      return { phase: event.phase, rounds: row.rounds + Number(event.phase === 'agent') };
+    case 'step':
+      return { rounds: 0, step: event.done < event.total ? `step ${event.done + 1}/${event.total}, ` : '' };
+    case 'spend':
+      return { spend: event.spend };
+  }
+}
+
+function cellsOf({ task, attempt, agent, phase, began, rounds, step = '', spend }: Row): string[] {
+  const name = attempt > 1 ? `${task} #${attempt}` : task;
+  const repair = phase === 'agent' && rounds > 1 ? `, repair ${rounds - 1}` : '';
+  return [name, agent, `${step}${phaseNames[phase]}${repair}`, elapsed(began), spendInWords(spend)];
+}
+
+function spendInWords(spend: Spend | undefined): string {
+  if (!spend?.tokens) return '';
+  return spend.cost === null ? formatTokens(spend.tokens) : formatCost(spend.cost);
 }
 
 function keyOf({ task, attempt }: { task: string; attempt: number }): string {

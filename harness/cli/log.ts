@@ -1,14 +1,11 @@
-import { formatDuration } from '../../workers/protocol/durations.ts';
 import { outcomeSchema, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import type { Logs } from '../log/logs.ts';
 import { findTask } from '../queue/find-task.ts';
-import { attemptFacts } from '../report/attempt-facts.ts';
-import { formatCost } from '../report/figures.ts';
 import { periodOf, startedIn } from '../report/stats/period.ts';
-import { look } from './look.ts';
+import { printAttempts } from './attempt-table.ts';
+import { look, warnOfUnreadable } from './look.ts';
 import type { Options } from './options.ts';
-import { localTime, print, printJson, printTable, warn } from './output.ts';
+import { print, printJson } from './output.ts';
 
 interface Filters {
   outcome?: string[];
@@ -53,28 +50,4 @@ function refuseUnknown(what: string, typed: string[], known: string[]): void {
   const unknown = typed.find((name) => !known.includes(name));
   if (unknown === undefined) return;
   throw new Refusal(`There is no ${what} "${unknown}". --${what} takes ${[...new Set(known)].join(', ')}.`);
-}
-
-export function warnOfUnreadable({ attempts }: Logs): void {
-  for (const line of attempts.unreadable) warn(`${attempts.path}:${line}: this line cannot be read, and was left out.`);
-}
-
-export function printAttempts(attempts: readonly AttemptLine[]): void {
-  printTable(
-    attempts.map((line) => [
-      localTime(line.started).slice(0, -3),
-      `${line.task} #${line.attempt}`,
-      line.outcome,
-      line.reason,
-      line.agent ?? '-',
-      formatDuration(line.seconds * 1000),
-      line.cost === null ? '-' : formatCost(line.cost),
-      described(line),
-    ]),
-  );
-}
-
-function described(line: AttemptLine): string {
-  const facts = attemptFacts(line);
-  return facts.length > 0 ? `(${facts.join(', ')}) ${line.detail}` : line.detail;
 }

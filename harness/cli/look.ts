@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { heldLanding } from '../land/index-lock.ts';
 import { gitDirs } from '../land/worktrees.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Logs } from '../log/logs.ts';
 import { openRuns } from '../log/unsettled.ts';
 import { openProject, type Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
@@ -18,8 +20,7 @@ export async function look(
     if (held) {
       const { recover } = await import('../land/recover.ts');
       const lines = await recover(held, await Queue.open(held)).finally(held.release);
-      for (const { task, outcome, reason } of lines)
-        warn(`Cleared up after a killed run: ${task} ${outcome} (${reason}).`);
+      for (const line of lines) warnOfRecovered(line);
     }
   }
   return { project, statuses: (await Queue.open(project)).statuses() };
@@ -30,4 +31,12 @@ function mayHaveLeftovers(project: Project): boolean {
   const { workDir } = project.stores;
   const hasSites = existsSync(workDir) && readdirSync(workDir).length > 0;
   return hasSites || openRuns(project.logs.journal.read()).length > 0 || gitDirs(project).some(heldLanding);
+}
+
+export function warnOfUnreadable({ attempts }: Logs): void {
+  for (const line of attempts.unreadable) warn(`${attempts.path}:${line}: this line cannot be read, and was left out.`);
+}
+
+export function warnOfRecovered({ task, outcome, reason }: AttemptLine): void {
+  warn(`Cleared up after a killed run: ${task} ${outcome} (${reason}).`);
 }

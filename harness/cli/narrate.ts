@@ -1,8 +1,7 @@
-import { formatDuration } from '../../workers/protocol/durations.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
-import { formatCost } from '../report/figures.ts';
+import { formatCost, lasting } from '../report/figures.ts';
 import type { NightEvent } from '../schedule/night.ts';
-import { localTime, print } from './output.ts';
+import { print } from './output.ts';
 
 const phaseNames: Partial<Record<Phase, string>> = {
   agent: 'the agent is at work',
@@ -40,7 +39,7 @@ export function plainView(): View {
 }
 
 export function clock(): string {
-  return localTime(Date.now()).slice(11);
+  return new Date().toLocaleTimeString('sv-SE');
 }
 
 export function describe(event: NightEvent): string | undefined {
@@ -60,7 +59,7 @@ export function describe(event: NightEvent): string | undefined {
       const { outcome, reason, detail, commit, seconds, cost, flaky, candidate, attempt } = event.line;
       const task = `${event.line.task}${candidate ? ` #${attempt}` : ''}`;
       if (outcome !== 'merged') return `${task}: ${outcome} (${reason}). ${detail}`;
-      const figures = [formatDuration(seconds * 1000), cost !== null && formatCost(cost), flaky && 'flaky'];
+      const figures = [lasting(seconds), cost !== null && formatCost(cost), flaky && 'flaky'];
       return `${task}: merged as ${commit?.slice(0, 7)} (${figures.filter(Boolean).join(', ')})`;
     }
   }

@@ -39,6 +39,11 @@ export function localTime(time: string | number): string {
   return new Date(time).toLocaleString('sv-SE');
 }
 
+/** As in `2026-12-25 03:15`. */
+export function localMinute(time: string | number): string {
+  return new Date(time).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
+}
+
 /** Prints an error as a sentence, and returns the exit code for it. */
 export function complain(error: unknown): number {
   warn(error instanceof Refusal ? error.message : `nightjar could not go on: ${messageOf(error)}`);

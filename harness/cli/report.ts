@@ -5,8 +5,7 @@ import { messageOf, Refusal } from '../../workers/protocol/outcomes.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { nightOf } from '../report/page/night.ts';
 import { renderPage } from '../report/page/page.ts';
-import { warnOfUnreadable } from './log.ts';
-import { look } from './look.ts';
+import { look, warnOfUnreadable } from './look.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
 

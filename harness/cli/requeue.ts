@@ -3,12 +3,12 @@ import { addLesson } from '../queue/lessons.ts';
 import type { Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { spaced } from '../report/figures.ts';
 import { findEditor, waitHint } from './editor.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
 import { rewrite } from './rewrite.ts';
-import { stateName } from './status.ts';
 
 interface Flags {
   edit?: boolean;
@@ -75,7 +75,7 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
   const after = (await Queue.open(project)).statuses();
   for (const id of ids) {
     const status = findTask(after, id);
-    print([`${id} is ${stateName(status)}.`, status.detail].filter(Boolean).join(' '));
+    print([`${id} is ${spaced(status.state)}.`, status.detail].filter(Boolean).join(' '));
   }
   if (chosen.some(({ state }) => state === 'invalid')) return 2;
   return accepted.length === chosen.length ? 0 : 1;

@@ -23,7 +23,9 @@ export async function main([id = '']: string[], options: Options & { why?: strin
   const stop = new Stop();
   for (const signal of ['SIGINT', 'SIGTERM'])
     process.on(signal, () => stop.now(ending('superseded', 'stopped', 'It was stopped.')));
-  const tell = (event: NightEvent): void => void (event.kind === 'note' && warn(event.text));
+  const tell = (event: NightEvent): void => {
+    if (event.kind === 'note') warn(event.text);
+  };
   const night = await openNight(project, queue, 'revert', { workers: 1, signal: stop.signal, tell });
   print(`Taking back ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
   const { outcome, detail, excerpt } = await revertTask(night, id, stop.signal, options.why).finally(() =>

@@ -7,7 +7,7 @@ import { Stop } from '../schedule/stop.ts';
 import { hold } from './hold.ts';
 import { plainView, type View } from './narrate.ts';
 import { deadline, type Options } from './options.ts';
-import { localTime, print } from './output.ts';
+import { print } from './output.ts';
 
 interface RunFlags extends Options {
   until?: Date;
@@ -33,10 +33,7 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
   const { watch = false, scheduled, workers = project.settings.workers } = flags;
   // With --watch, each day is a run with its own summary and its own run_cost.
   for (;;) {
-    const view =
-      process.stdout.rows > 0 && process.env.TERM !== 'dumb'
-        ? (await import('./live-view.ts')).liveView()
-        : plainView();
+    const view = await openView();
     const stop = new Stop();
     const dayEnds = watch ? deadline(flags.summaryAt) : undefined;
     const listener = listen(stop, view, flags.until, dayEnds);
@@ -52,6 +49,11 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
     if (end.kind === 'fault' || end.kind === 'base_red') return 1;
     if (!watch || listener.close() === 'for good') return 0;
   }
+}
+
+async function openView(): Promise<View> {
+  const canRedraw = process.stdout.rows > 0 && process.env.TERM !== 'dumb';
+  return canRedraw ? (await import('./live-view.ts')).liveView() : plainView();
 }
 
 /** Ends the run when the user, the system or the clock says so. */
@@ -79,10 +81,12 @@ function listen(
 
   const timer = setInterval(() => {
     const now = new Date();
-    if (until && now >= until)
-      stop.now(ending('superseded', 'stopped', `The time was up (--until ${localTime(+until).slice(11, 16)}).`));
-    else if (dayEnds && now >= dayEnds)
+    if (until && now >= until) {
+      const time = until.toLocaleTimeString('sv-SE', { timeStyle: 'short' });
+      stop.now(ending('superseded', 'stopped', `The time was up (--until ${time}).`));
+    } else if (dayEnds && now >= dayEnds) {
       stop.finish('It was time for the daily summary, and nightjar goes on watching.');
+    }
   }, clockCheck).unref();
 
   return {

@@ -49,10 +49,8 @@ export async function main(_args: string[], options: Wishes): Promise<number> {
   } else {
     prepareEnvFile(envFile, needed);
     await install(timer, job);
-    await remove(
-      name,
-      kinds.filter((other) => other !== kind),
-    );
+    const others = kinds.filter((other) => other !== kind);
+    await remove(name, others);
     print(`${kind} will start a run every day at ${options.at}, to stop by ${options.until}.`);
     print([`Its keys: ${envFile}`, ...timer.notes(name)].join('\n'));
   }
@@ -62,14 +60,8 @@ export async function main(_args: string[], options: Wishes): Promise<number> {
 
 function jobOf(project: Project, name: string, envFile: string, { at, until }: Wishes): Job {
   const run = ['run', '--until', until, '--scheduled', nightlyFingerprint(project, envFile)];
-  const command = [
-    process.execPath,
-    `--env-file=${envFile}`,
-    realpathSync(process.argv[1] ?? ''),
-    '-C',
-    project.root,
-    ...run,
-  ];
+  const nightjar = [process.execPath, `--env-file=${envFile}`, realpathSync(process.argv[1] ?? '')];
+  const command = [...nightjar, '-C', project.root, ...run];
   const env = carriedVariables();
   const unfit = [...command, ...Object.values(env)].find((text) => /\p{Cc}/u.test(text));
   if (unfit)
@@ -79,13 +71,9 @@ function jobOf(project: Project, name: string, envFile: string, { at, until }: W
 
 /** Of the settings as the night will read them, with the env file's values before this shell's. */
 function nightlyFingerprint({ root }: Project, envFile: string): string {
-  const own = process.env;
-  process.env = { ...own, ...Object.fromEntries(Object.entries(readEnvFile(envFile)).filter(([, value]) => value)) };
-  try {
-    return fingerprintOf(readSettings(root, { environment: 'optional' }));
-  } finally {
-    process.env = own;
-  }
+  const filledIn = Object.entries(readEnvFile(envFile)).filter(([, value]) => value);
+  const values = { ...process.env, ...Object.fromEntries(filledIn) };
+  return fingerprintOf(readSettings(root, { environment: 'optional', values }), values);
 }
 
 async function kindAtHand(): Promise<Kind | undefined> {

@@ -6,15 +6,15 @@ import { grouped } from '../log/grouped.ts';
 import type { Logs } from '../log/logs.ts';
 import { findTask } from '../queue/find-task.ts';
 import { leaders } from '../queue/rivals.ts';
+import { brief } from '../queue/task-status.ts';
 import { howClose } from '../report/advice/how-close.ts';
 import { effortOf } from '../report/effort.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
-import { costOf } from '../report/summary-entries.ts';
-import { printAttempts } from './log.ts';
+import { costOf, spaced } from '../report/figures.ts';
+import { printAttempts } from './attempt-table.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson } from './output.ts';
-import { brief, stateName } from './status.ts';
 
 export async function main([id = '']: string[], options: Options): Promise<number> {
   const { project, statuses } = await look(options.C);
@@ -48,7 +48,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
     return 0;
   }
 
-  print(`${id}: ${stateName(status)}  (${file}:${line})`);
+  print(`${id}: ${spaced(status.state)}  (${file}:${line})`);
   if (status.detail) print(status.detail);
   if (task) print(`\nSpec\n${indented(task.spec)}\n\nTest\n${indented(task.test)}`);
   for (const [index, step] of task?.steps.entries() ?? [])

@@ -1,4 +1,4 @@
-import { counted, formatTokens } from '../report/figures.ts';
+import { counted, formatTokens, lasting, spaced } from '../report/figures.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { type Coverage, coverageOf } from '../report/inbox/coverage.ts';
 import { type Period, periodOf } from '../report/stats/period.ts';
@@ -6,10 +6,9 @@ import { trendRow } from '../report/stats/ratchets.ts';
 import type { Rate } from '../report/stats/rates.ts';
 import { type Stats, statsOf } from '../report/stats/stats.ts';
 import * as words from '../report/stats/words.ts';
-import { warnOfUnreadable } from './log.ts';
-import { look } from './look.ts';
+import { look, warnOfUnreadable } from './look.ts';
 import type { Options } from './options.ts';
-import { localTime, print, printJson, printTable } from './output.ts';
+import { localMinute, print, printJson, printTable } from './output.ts';
 
 /** A sentence, or a table. */
 type Part = string | string[][];
@@ -36,7 +35,7 @@ export async function main(_args: string[], options: Options & { since?: string;
 function printStats(stats: Stats, period: Period): void {
   const { total, tasks } = stats;
   const when = Object.entries(period)
-    .map(([end, time]) => (time === undefined ? '' : ` ${end} ${localTime(time).slice(0, -3)}`))
+    .map(([end, time]) => (time === undefined ? '' : ` ${end} ${localMinute(time)}`))
     .join('');
   if (total.attempts === 0) {
     print(`There are no attempts${when}.`);
@@ -67,24 +66,20 @@ function sectionsOf(stats: Stats): Record<string, Part[]> {
         ? `First tries left out as pinned, fallen back, shared or with candidates: ${agents.left_out}.`
         : '',
     ],
-    Failures: [failures.map(({ reason, count }) => [words.spaced(reason), String(count)])],
+    Failures: [failures.map(({ reason, count }) => [spaced(reason), String(count)])],
     Caught: [words.cleanRunInWords(stats)],
     Ratchets: [stats.ratchets.map(trendRow)],
     Time: [
       phases.map(({ phase, seconds, median }) => [
-        words.spaced(phase),
-        words.lasting(seconds),
+        spaced(phase),
+        lasting(seconds),
         words.percent(seconds / (allPhases || 1)).padStart(4),
-        `median ${words.lasting(median)}`,
+        `median ${lasting(median)}`,
       ]),
     ],
     Cost: [words.costInWords(stats), total.tokens ? `Tokens, as far as reported: ${formatTokens(total.tokens)}.` : ''],
     'Faults, which count against no task and no agent': [
-      faults.map(({ reason, count, seconds }) => [
-        words.spaced(reason),
-        String(count),
-        `took ${words.lasting(seconds)}`,
-      ]),
+      faults.map(({ reason, count, seconds }) => [spaced(reason), String(count), `took ${lasting(seconds)}`]),
     ],
   };
 }

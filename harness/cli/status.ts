@@ -1,7 +1,10 @@
 import type { Ping, Presence } from '../../workers/jobs/remote/presence.ts';
 import { formatDuration } from '../../workers/protocol/durations.ts';
+import { grouped } from '../log/grouped.ts';
 import { isRedisUrl } from '../queue/addresses.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
+import { brief } from '../queue/task-status.ts';
+import { spaced } from '../report/figures.ts';
 import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { print, printJson, printTable, warn } from './output.ts';
@@ -36,11 +39,10 @@ export async function main(_args: string[], options: Options): Promise<number> {
 }
 
 function printTasks(statuses: TaskStatus[]): void {
-  const groups = order
-    .map((state) => statuses.filter((status) => status.state === state))
-    .filter((group) => group.length > 0);
-  printTable(groups.flat().map((status) => [status.id, stateName(status), describe(status)]));
-  print(`\n${groups.map((group) => `${group.length} ${group[0] && stateName(group[0])}`).join(', ')}`);
+  const sorted = statuses.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state));
+  printTable(sorted.map((status) => [status.id, spaced(status.state), describe(status)]));
+  const counts = [...grouped(sorted, ({ state }) => state)].map(([state, own]) => `${own.length} ${spaced(state)}`);
+  print(`\n${counts.join(', ')}`);
 }
 
 async function askRedis(url: string): Promise<Ping> {
@@ -62,14 +64,6 @@ function workerRow({ name, version, jobs, stopping, running }: Presence): string
   const load = (kind: string): string => `${running.filter((job) => job.kind === kind).length}/${jobs}`;
   const doing = [stopping && 'stopping', running.map(({ id }) => id).join(', ') || 'idle'].filter(Boolean).join(': ');
   return [name, version, `${load('attempt')} attempts`, `${load('verify')} clean runs`, doing];
-}
-
-export function brief({ id, state, reason, failures, detail }: TaskStatus): object {
-  return { id, state, reason, failures, detail };
-}
-
-export function stateName({ state }: TaskStatus): string {
-  return state.replace('_', ' ');
 }
 
 function describe({ since, detail }: TaskStatus): string {

@@ -16,23 +16,23 @@ const file = 'nightjar.yaml';
 const secretPaths = [['redis'], ['notify', 'email', 'smtp'], ['notify', 'webhook'], ['notify', 'heartbeat']];
 const secretName = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|(^|_)(AUTH|PAT|PWD|DSN|URL|URI)(_|$)/i;
 
-/**
- * Reads nightjar.yaml, or throws a Refusal with a line for each mistake. A command that contacts nothing passes
- * `environment: 'optional'`, and gets a value whose `${NAME}` is unset as it was written.
- */
-export function readSettings(
-  root: string,
-  options: { environment: Variables['need'] } = { environment: 'required' },
-): Settings {
+interface Options {
+  /** A command that contacts nothing passes `optional`, and gets a value whose `${NAME}` is unset as it was written. */
+  environment?: Variables['need'];
+  values?: Variables['values'];
+}
+
+/** Reads nightjar.yaml, or throws a Refusal with a line for each mistake. */
+export function readSettings(root: string, { environment = 'required', values = process.env }: Options = {}): Settings {
   const [written = mappingOf(1, []), second] = parseYaml(readBytes(root));
   if (second) {
     const message = second.flaw ?? 'A second document starts here. Remove the `---` above it.';
     throw refusal([{ line: second.line, message }]);
   }
-  const schema = settingsSchema(root, { values: process.env, need: options.environment });
+  const schema = settingsSchema(root, { values, need: environment });
   const { data, mistakes } = checkWritten(schema, written);
   if (!data) throw refusal(mistakes);
-  return { ...data, secrets: secretsOf(data, written) };
+  return { ...data, secrets: secretsOf(data, written, values) };
 }
 
 function refusal(mistakes: Mistake[]): Refusal {
@@ -50,11 +50,15 @@ function readBytes(root: string): Buffer {
   throw refusal([{ line: 1, message: `The file is larger than ${largestFile / 1e6} MB. Shorten it.` }]);
 }
 
-function secretsOf({ agents, sandbox }: Omit<Settings, 'secrets'>, written: Written): string[] {
+function secretsOf(
+  { agents, sandbox }: Omit<Settings, 'secrets'>,
+  written: Written,
+  values: NodeJS.ProcessEnv,
+): string[] {
   const names = [
     ...agents.flatMap(({ spec }) => spec.key_env ?? []),
     ...secretPaths.flatMap((path) => variablesIn(String(trail(written, path)[path.length]?.value ?? ''))),
-    ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(process.env[name] ?? '')),
+    ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(values[name] ?? '')),
   ];
   return [...new Set(names)];
 }

@@ -32,3 +32,8 @@ export interface TaskStatus extends Place {
 export function unmergedTasks(statuses: readonly TaskStatus[]): Task[] {
   return statuses.flatMap(({ state, task }) => (task && state !== 'merged' ? task : []));
 }
+
+/** What `status --json` and `show --json` both say of a task. */
+export function brief({ id, state, reason, failures, detail }: TaskStatus): object {
+  return { id, state, reason, failures, detail };
+}

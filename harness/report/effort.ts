@@ -1,5 +1,6 @@
 import { addSpend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
 import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
+import { sum, tidy } from './sums.ts';
 
 /** What some attempts took. `tokens` and `cost` add up what is known, and are null when nothing is. */
 export interface Effort {
@@ -19,9 +20,9 @@ export function effortOf(lines: readonly AttemptLine[]): Effort {
   const spenders = lines.filter(mayHaveSpent);
   return {
     attempts: lines.length,
-    seconds: sum(lines.map((line) => line.seconds)),
+    seconds: tidy(sum(lines.map((line) => line.seconds))),
     tokens: known.reduce(addSpend, unknownSpend).tokens,
-    cost: costs.length > 0 ? sum(costs) : null,
+    cost: costs.length > 0 ? tidy(sum(costs)) : null,
     unknown_tokens: spenders.filter((line) => line.tokens === null).length,
     unknown_cost: spenders.filter((line) => line.cost === null).length,
   };
@@ -33,9 +34,4 @@ function mayHaveSpent(line: AttemptLine): boolean {
   // These lines say how far the attempt was known to have got, which may not be how far it got.
   if (line.reason === 'interrupted' || line.reason === 'worker_lost') return true;
   return line.reached !== 'before';
-}
-
-/** Rounded, so that 0.1 and 0.2 make 0.3 in the JSON. */
-function sum(values: number[]): number {
-  return Number(values.reduce((total, value) => total + value, 0).toFixed(9));
 }

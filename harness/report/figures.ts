@@ -1,4 +1,6 @@
+import { formatDuration } from '../../workers/protocol/durations.ts';
 import type { Tokens } from '../../workers/protocol/spend.ts';
+import type { Effort } from './effort.ts';
 
 /** USD. An unknown cost is never shown as nothing, and neither is a small one. */
 export function formatCost(cost: number | null): string {
@@ -16,4 +18,17 @@ export function formatTokens(tokens: Tokens | null): string {
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function costOf({ cost, unknown_cost }: Effort): string {
+  return `${cost !== null && unknown_cost > 0 ? 'at least ' : ''}${formatCost(cost)}`;
+}
+
+/** An outcome, a reason or a state, as words. */
+export function spaced(name: string): string {
+  return name.replaceAll('_', ' ');
+}
+
+export function lasting(seconds: number): string {
+  return formatDuration(seconds * 1000);
 }

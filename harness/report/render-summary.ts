@@ -19,8 +19,7 @@ const standings: Record<RunEnd['kind'] | 'running' | 'killed' | 'none', { flag?:
 
 export function renderSummary(summary: Summary): Notice {
   const run = summary.runs.at(-1);
-  const { flag, words } =
-    standings[run?.end?.kind ?? (run ? (run.state === 'running' ? 'running' : 'killed') : 'none')];
+  const { flag, words } = standings[standingOf(run)];
   const headline = counts(summary);
   return noticeOf({
     subject: subjectOf(summary.repository, flag ? `${flag}; ${headline}` : headline),
@@ -32,6 +31,11 @@ export function renderSummary(summary: Summary): Notice {
     ],
     sections: sections.flatMap((section) => section(summary) ?? []),
   });
+}
+
+function standingOf(run: Run | undefined): keyof typeof standings {
+  if (!run) return 'none';
+  return run.end?.kind ?? (run.state === 'running' ? 'running' : 'killed');
 }
 
 function counts({ merged, set_aside, proposed, invalid, blocked, queued }: Summary): string {

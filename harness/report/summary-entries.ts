@@ -2,8 +2,7 @@ import { formatDuration } from '../../workers/protocol/durations.ts';
 import { checksInWords } from '../log/checks-made.ts';
 import type { Recurring } from './advice/recurring.ts';
 import type { Advice } from './advice/saved.ts';
-import type { Effort } from './effort.ts';
-import { counted, formatCost } from './figures.ts';
+import { costOf, counted, formatCost, lasting, spaced } from './figures.ts';
 import { aside, type Block, code, command, type Entry, facts, output, prose, type Span } from './letter.ts';
 import { detailLimit } from './notice.ts';
 import { clip, oneLine } from './plain-text.ts';
@@ -22,13 +21,13 @@ export function setAsideEntry(task: SetAside, now: string): Entry {
   return {
     name: task.id,
     blocks: [
-      sentence(task.detail ?? inWords(task.reason ?? task.state)),
+      sentence(task.detail ?? spaced(task.reason ?? task.state)),
       ...output(task.failing_lines),
       ...(task.how_close ? [prose(task.how_close)] : []),
       ...(task.advice ? adviceBlocks(task.advice) : []),
       facts(
         task.since && `set aside ${age(task.since, now)}`,
-        task.reason && inWords(task.reason),
+        task.reason && spaced(task.reason),
         task.failures > 0 && counted(task.failures, 'failed attempt'),
       ),
       whereabouts(task),
@@ -55,7 +54,7 @@ export function invalidEntry(task: Standing): Entry {
 }
 
 export function standingEntry(task: Standing): Entry {
-  return { name: task.id, blocks: [sentence(task.detail ?? inWords(task.reason ?? task.state)), whereabouts(task)] };
+  return { name: task.id, blocks: [sentence(task.detail ?? spaced(task.reason ?? task.state)), whereabouts(task)] };
 }
 
 export function mergedEntry(task: Merged): Entry {
@@ -68,7 +67,7 @@ export function mergedEntry(task: Merged): Entry {
         task.agent,
         task.candidates !== null && `best of ${task.candidates} candidates`,
         counted(task.attempts, 'attempt'),
-        formatDuration(task.seconds * 1000),
+        lasting(task.seconds),
         task.cost === null ? 'cost unknown' : costOf(task),
         task.tests && counted(task.tests.passed, 'test'),
         task.flaky && 'flaky: the clean run passed only when repeated',
@@ -81,7 +80,7 @@ export function mergedEntry(task: Merged): Entry {
 
 export function faultsEntry({ reason, agent, count, detail }: Faults): Entry {
   return {
-    name: inWords(reason),
+    name: spaced(reason),
     blocks: [sentence(detail), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
   };
 }
@@ -95,10 +94,6 @@ export function recurringEntry({ cause, tasks, of, setting, remedy }: Recurring)
   };
 }
 
-export function costOf({ cost, unknown_cost }: Effort): string {
-  return `${cost !== null && unknown_cost > 0 ? 'at least ' : ''}${formatCost(cost)}`;
-}
-
 export function sentence(text: string): Block {
   return prose(oneLine(text, detailLimit));
 }
@@ -110,10 +105,6 @@ export function shortCommit(commit: string): Span {
 function whereabouts({ file, line, branch }: Standing): Block {
   const work = branch ? [' · its work is on ', code(branch)] : [];
   return { kind: 'aside', spans: [code(`${file}:${line}`), ...work] };
-}
-
-function inWords(reason: string): string {
-  return reason.replaceAll('_', ' ');
 }
 
 function age(since: string, now: string): string {

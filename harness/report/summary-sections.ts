@@ -1,9 +1,7 @@
-import { formatDuration } from '../../workers/protocol/durations.ts';
-import { counted, formatTokens } from './figures.ts';
+import { costOf, counted, formatTokens, lasting } from './figures.ts';
 import { aside, code, type Entry, output, prose, type Section, type Span } from './letter.ts';
 import type { Summary } from './summary.ts';
 import {
-  costOf,
   faultsEntry,
   invalidEntry,
   mergedEntry,
@@ -13,6 +11,7 @@ import {
   shortCommit,
   standingEntry,
 } from './summary-entries.ts';
+import { sum } from './sums.ts';
 
 /** How many are told in full, and how many more by name. Gmail hides what comes after about 100 kB. */
 const shown = { setAside: 15, merged: 30, other: 8, names: 40 };
@@ -108,7 +107,7 @@ function unreadable(summary: Summary): Section | undefined {
 
 function timeAndCost({ runs, total }: Summary): Section | undefined {
   if (runs.length === 0) return undefined;
-  const elapsed = formatDuration(runs.reduce((sum, run) => sum + run.seconds, 0) * 1000);
+  const elapsed = lasting(sum(runs.map((run) => run.seconds)));
   const missing = (known: unknown, count: number): string =>
     known !== null && count > 0 ? ` (unknown for ${counted(count, 'attempt')})` : '';
   const spent = total.tokens || total.cost !== null || total.unknown_cost > 0;

@@ -1,3 +1,4 @@
+import { quoted } from '../../workers/sandbox/shell.ts';
 import { type AttemptLine, endedAt, lastWords } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
@@ -125,7 +126,7 @@ function standing({ id, state, reason, detail, file, line, since, kept }: TaskSt
 function setAside(status: TaskStatus, logs: Logs): SetAside {
   const last = leaders(status.attempts).at(-1);
   const { score = null, steps } = closest(status.current) ?? {};
-  const word = /^[\w./-]+$/.test(status.id) ? status.id : `'${status.id.replaceAll("'", "'\\''")}'`;
+  const word = /^[\w./-]+$/.test(status.id) ? status.id : quoted(status.id);
   const advice = savedAdvice(logs, status) ?? null;
   return {
     ...standing(status),

@@ -2,7 +2,7 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { lastWords } from '../log/attempt-line.ts';
 import type { AgentSettings, Settings } from '../queue/settings.ts';
-import { type Trial, trialOf } from '../report/stats/agents.ts';
+import { type Draw, drawOf } from '../report/stats/agents.ts';
 import { triesOf } from '../report/stats/tries.ts';
 
 /** The share of draws that is spread evenly. With less, an unlucky start sticks and `stats` has little to compare. */
@@ -23,9 +23,9 @@ export function weighAgents({ settings, logs }: Past): AgentSettings[] {
   const { agents, draw } = settings;
   if (draw !== 'adaptive') return agents;
   const lines = lastWords(logs.attempts.read().slice(-linesRemembered));
-  const trials = firstTrials(lines);
+  const draws = firstDraws(lines);
   const drawn = agents.filter(({ weight }) => weight > 0);
-  const chances = chancesOfBest(drawn.map((agent) => beliefAfter(recordOf(agent, trials, lines))));
+  const chances = chancesOfBest(drawn.map((agent) => beliefAfter(recordOf(agent, draws, lines))));
   return agents.map((agent) => {
     const chance = chances[drawn.indexOf(agent)];
     return chance === undefined ? agent : { ...agent, weight: evenShare / drawn.length + (1 - evenShare) * chance };
@@ -33,22 +33,22 @@ export function weighAgents({ settings, logs }: Past): AgentSettings[] {
 }
 
 /** Where a task's first attempt is forgotten, its retry would pass for a first try. */
-function firstTrials(lines: AttemptLine[]): Trial[] {
+function firstDraws(lines: AttemptLine[]): Draw[] {
   const whole = new Set(lines.filter(({ attempt }) => attempt === 1).map(({ task }) => task));
   return triesOf(lines).flatMap(
-    (each) => (each.kind === 'first' && whole.has(each.verdict.task) && trialOf(each)) || [],
+    (each) => (each.kind === 'first' && whole.has(each.verdict.task) && drawOf(each)) || [],
   );
 }
 
 /** Since it last had another model. That goes by time, because an escalated line names only the second agent's. */
-function recordOf({ spec }: AgentSettings, trials: Trial[], lines: AttemptLine[]): Trial[] {
+function recordOf({ spec }: AgentSettings, draws: Draw[], lines: AttemptLine[]): Draw[] {
   const model = 'model' in spec ? spec.model : null;
   const changed = lines.findLast((line) => line.agent === spec.name && line.model !== model)?.started ?? '';
-  return trials.filter(({ agent, started }) => agent === spec.name && started > changed);
+  return draws.filter(({ agent, started }) => agent === spec.name && started > changed);
 }
 
 /** How likely each of `rates` is, when all were equally likely before. */
-function beliefAfter(record: Trial[]): number[] {
+function beliefAfter(record: Draw[]): number[] {
   const merges = record.filter(({ success }) => success).length;
   const logs = rates.map((rate) => merges * Math.log(rate) + (record.length - merges) * Math.log(1 - rate));
   const peak = Math.max(...logs);

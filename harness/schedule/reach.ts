@@ -15,13 +15,13 @@ const harmless = {
 const digestLength = 12;
 
 /** One shell word with a digest for each setting, as in `branch:…,sandbox.kind:…`. */
-export function fingerprintOf(settings: Settings): string {
-  return [...digestsOf(settings)].map(([name, digest]) => `${name}:${digest}`).join(',');
+export function fingerprintOf(settings: Settings, env: NodeJS.ProcessEnv = process.env): string {
+  return [...digestsOf(settings, env)].map(([name, digest]) => `${name}:${digest}`).join(',');
 }
 
 export function refuseChangedReach(settings: Settings, fingerprint: string): void {
   const then = new Map(fingerprint.split(',').map((part) => part.split(':') as [string, string]));
-  const now = digestsOf(settings);
+  const now = digestsOf(settings, process.env);
   const changed = [...new Set([...now.keys(), ...then.keys()])].filter((name) => now.get(name) !== then.get(name));
   if (changed.length === 0) return;
   throw new Refusal(
@@ -30,7 +30,7 @@ export function refuseChangedReach(settings: Settings, fingerprint: string): voi
   );
 }
 
-function digestsOf(settings: Settings): Map<string, string> {
+function digestsOf(settings: Settings, env: NodeJS.ProcessEnv): Map<string, string> {
   const agents = Object.fromEntries(
     settings.agents.map(({ spec, ...rest }) => [spec.name, without({ ...spec, ...rest }, harmless.ofAnAgent)]),
   );
@@ -40,7 +40,7 @@ function digestsOf(settings: Settings): Map<string, string> {
       isMapping(value) ? Object.entries(value).map(([inner, part]) => [`${key}.${inner}`, part]) : [[key, value]],
   );
   const spell = (_key: string, value: unknown): unknown => {
-    if (typeof value === 'string') return asWritten(value, settings.secrets);
+    if (typeof value === 'string') return asWritten(value, settings.secrets, env);
     return isMapping(value) ? Object.entries(without(value, [])).sort(byName) : value;
   };
   return new Map(
@@ -55,10 +55,10 @@ function digestsOf(settings: Settings): Map<string, string> {
 }
 
 /** Puts `${NAME}` back into a URL, so that a secret can be filled in later or renewed. */
-function asWritten(text: string, secrets: string[]): string {
+function asWritten(text: string, secrets: string[], env: NodeJS.ProcessEnv): string {
   if (!text.includes('://')) return text;
   return secrets
-    .map((name) => ({ name, value: process.env[name]?.trim() ?? '' }))
+    .map((name) => ({ name, value: env[name]?.trim() ?? '' }))
     .filter(({ value }) => value !== '')
     .sort((a, b) => b.value.length - a.value.length)
     .reduce((rest, { name, value }) => rest.replaceAll(value, () => `\${${name}}`), text);

@@ -1,4 +1,4 @@
-import { isOnPath } from './on-path.ts';
+import { isOnPath } from '../on-path.ts';
 
 export interface KnownAgent {
   name: string;

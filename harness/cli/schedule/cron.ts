@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { Refusal } from '../../../workers/protocol/outcomes.ts';
 import { quoted } from '../../../workers/sandbox/shell.ts';
-import { isOnPath } from '../init/on-path.ts';
+import { isOnPath } from '../on-path.ts';
 import { configPath, type Job, must, outputPath, patiently, type Timer } from './timer.ts';
 
 /** The command stands in a script, because some crons cut a line at 1,000 characters and PATH alone can be longer. */

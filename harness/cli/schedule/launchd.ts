@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { quoted } from '../../../workers/sandbox/shell.ts';
-import { isOnPath } from '../init/on-path.ts';
+import { isOnPath } from '../on-path.ts';
 import { type Job, must, outputPath, patiently, type Timer } from './timer.ts';
 
 const domain = `gui/${process.getuid?.()}`;

@@ -6,7 +6,7 @@ import { certificatePaths, proxyVariables } from '../../../workers/sandbox/envir
 import type { Project } from '../../queue/project.ts';
 import { settingsSchema } from '../../queue/settings-schema.ts';
 import { parseYaml } from '../../queue/yaml-file.ts';
-import { pathFolders } from '../init/on-path.ts';
+import { pathFolders } from '../on-path.ts';
 
 /** They say where things are: the stores, git's settings, the engine and toolchains. */
 const places =

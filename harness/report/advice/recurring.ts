@@ -44,6 +44,7 @@ function strikesOf(cause: Cause, lines: AttemptLine[]): AttemptLine[] {
 /** Undefined unless it is wide enough to say that the cause recurs. */
 function spreadOf(cause: Cause, lines: AttemptLine[]): Pick<Recurring, 'tasks' | 'of'> | undefined {
   const tasksOf = (some: AttemptLine[]): string[] => [...new Set(some.map(({ task }) => task))];
-  const [tasks, of] = [tasksOf(strikesOf(cause, lines)), tasksOf(lines).length];
+  const tasks = tasksOf(strikesOf(cause, lines));
+  const of = tasksOf(lines).length;
   return tasks.length >= least.tasks && tasks.length / of >= least.share ? { tasks, of } : undefined;
 }

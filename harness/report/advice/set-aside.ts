@@ -59,7 +59,9 @@ async function draftAll(
   const due = statuses
     .toSorted((a, b) => (b.since ?? 0) - (a.since ?? 0))
     .flatMap((status) => {
-      const [{ task, current }, last, saved] = [status, lastFailure(status), savedAdvice(logs, status)];
+      const { task, current } = status;
+      const last = lastFailure(status);
+      const saved = savedAdvice(logs, status);
       // A question is paid for once. One that an outage kept from being answered is asked again.
       return task && last && !saved?.draft && !saved?.tokens ? { task, current, last } : [];
     });

@@ -10,6 +10,7 @@ import { Queue } from '../../queue/queue.ts';
 import { leaders } from '../../queue/rivals.ts';
 import { placedPaths } from '../../queue/task-schema.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { sum } from '../sums.ts';
 
 export interface ChangedFile {
   path: string;
@@ -56,6 +57,10 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
       read: read.has(landing.attemptId),
     };
   });
+}
+
+export function sizeOf({ files }: LandedChange): { added: number; removed: number } {
+  return { added: sum(files.map(({ added }) => added)), removed: sum(files.map(({ removed }) => removed)) };
 }
 
 /** Plumbing, so that no diff driver of the repository's runs. */

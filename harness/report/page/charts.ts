@@ -1,22 +1,15 @@
+import { lasting, spaced } from '../figures.ts';
 import { html, type Markup } from '../html.ts';
 import type { Rate } from '../stats/rates.ts';
-import {
-  cleanRunInWords,
-  costInWords,
-  lasting,
-  namedTries,
-  percent,
-  spaced,
-  weightingInWords,
-} from '../stats/words.ts';
-import type { Night } from './night.ts';
+import { cleanRunInWords, costInWords, namedTries, percent, weightingInWords } from '../stats/words.ts';
+import type { PastNight } from './night.ts';
 
 /** Shapes are placed by percentages and labelled in HTML, so that a chart narrows and its text does not shrink. */
 export function along(share: number): string {
   return `${(share * 100).toFixed(2)}%`;
 }
 
-export function charts({ tonight, soFar }: Night): Markup {
+export function charts({ tonight, soFar }: PastNight): Markup {
   const trouble = [
     ...tonight.failures.map((each) => ({ ...each, tone: 'failed' })),
     ...tonight.faults.map((each) => ({ ...each, tone: 'fault' })),

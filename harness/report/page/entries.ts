@@ -7,19 +7,18 @@ import { leaders } from '../../queue/rivals.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { attemptFacts } from '../attempt-facts.ts';
 import { effortOf } from '../effort.ts';
-import { counted, formatCost, formatTokens } from '../figures.ts';
+import { costOf, counted, formatCost, formatTokens, lasting, spaced } from '../figures.ts';
 import { html, type Markup } from '../html.ts';
+import { sizeOf } from '../inbox/changes.ts';
 import { clip } from '../plain-text.ts';
-import { lasting, spaced } from '../stats/words.ts';
 import type { SetAside, Standing } from '../summary.ts';
-import { costOf } from '../summary-entries.ts';
 import { type Evidence, verbatim } from './evidence.ts';
-import type { Night } from './night.ts';
+import type { PastNight } from './night.ts';
 
 /** In characters. A spec or a message may be of any length. */
 const limits = { sentence: 600, title: 160, spec: 3000 };
 
-export function setAsideCard(task: SetAside, night: Night, evidence: Evidence): Markup {
+export function setAsideCard(task: SetAside, night: PastNight, evidence: Evidence): Markup {
   const status = night.statuses.get(task.id);
   const last = leaders(status?.attempts ?? []).at(-1);
   const { agent, why, draft } = task.advice ?? {};
@@ -35,16 +34,20 @@ export function waitingEntry(task: Standing): Markup {
   return html`<article><h3>${task.id} <span class="tag ${task.state}">${task.state}</span></h3>${sentence(task.detail)}${facts(...whereabouts(task))}</article>\n`;
 }
 
-export function mergedEntry({ line, change }: Night['merged'][number], night: Night, evidence: Evidence): Markup {
+export function mergedEntry(
+  { line, change }: PastNight['merged'][number],
+  night: PastNight,
+  evidence: Evidence,
+): Markup {
   const status = night.statuses.get(line.task);
   const title = status?.task ? openingOf(status.task.spec) : change?.subject;
-  const sum = (key: 'added' | 'removed'): number => change?.files.reduce((total, file) => total + file[key], 0) ?? 0;
+  const size = change && sizeOf(change);
   const tag = change ? (change.read ? 'read' : undefined) : 'no longer on the branch';
   const reasons = change?.reasons.map(({ text }) => html`<li>${clip(text, limits.sentence)}</li>`) ?? [];
   return html`<article><h3>${line.task} ${tag && html`<span class="tag">${tag}</span>`}</h3>${sentence(title && clip(title, limits.title))}
 ${facts(
   line.commit && html`<code>${line.commit.slice(0, 7)}</code>`,
-  change && `+${sum('added')} −${sum('removed')} in ${counted(change.files.length, 'file')}`,
+  size && `+${size.added} −${size.removed} in ${counted(change.files.length, 'file')}`,
   line.agent,
   lasting(line.seconds),
   line.candidate ? `best of ${line.candidate.of} candidates, ${costOfSet(line, night)}` : cost(line),
@@ -91,16 +94,12 @@ function whereabouts({ file, line, branch }: Standing): (Markup | null)[] {
 
 function spec(status: TaskStatus | undefined): Markup | undefined {
   const task = status?.task;
-  return (
-    task &&
-    fold(
-      'Spec and test',
-      [task.spec, `$ ${task.test}`].map((text) => verbatim(clip(text, limits.spec))),
-    )
-  );
+  if (!task) return undefined;
+  const texts = [task.spec, `$ ${task.test}`].map((text) => verbatim(clip(text, limits.spec)));
+  return fold('Spec and test', texts);
 }
 
-function costOfSet({ task, candidate }: AttemptLine, { lines }: Night): string {
+function costOfSet({ task, candidate }: AttemptLine, { lines }: PastNight): string {
   const effort = effortOf(lines.filter((line) => line.task === task && line.candidate?.first === candidate?.first));
   return effort.cost === null ? 'cost unknown' : `${costOf(effort)} together`;
 }

@@ -13,7 +13,7 @@ import { type SetAside, type Standing, type Summary, type SummaryInput, summariz
 import { takenBack } from '../taken-back.ts';
 
 /** All that the page shows, but for the evidence. */
-export interface Night {
+export interface PastNight {
   repository: string;
   now: number;
   runs: Run[];
@@ -38,7 +38,7 @@ export interface Night {
 const runsNamed = 5;
 
 /** The runs that the summary covers, or the one with this id. */
-export function nightOf(input: SummaryInput, changes: readonly LandedChange[], runId?: string): Night {
+export function nightOf(input: SummaryInput, changes: readonly LandedChange[], runId?: string): PastNight {
   const { root, logs, statuses, now } = input;
   const summary = summarize(input);
   const log = lastWords(logs.attempts.read());

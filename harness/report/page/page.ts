@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { Logs } from '../../log/logs.ts';
+import { costOf, lasting } from '../figures.ts';
 import { html, type Markup } from '../html.ts';
 import type { Run } from '../runs.ts';
-import { lasting } from '../stats/words.ts';
-import { costOf } from '../summary-entries.ts';
 import { charts } from './charts.ts';
 import { attemptRow, fold, mergedEntry, sentence, setAsideCard, waitingEntry } from './entries.ts';
 import { Evidence, verbatim } from './evidence.ts';
-import type { Night } from './night.ts';
+import type { PastNight } from './night.ts';
 import { style } from './style.ts';
 import { timeline } from './timeline.ts';
 
@@ -31,7 +30,7 @@ interface Section {
   body: Markup | Markup[];
 }
 
-export function renderPage(night: Night, logs: Logs): string {
+export function renderPage(night: PastNight, logs: Logs): string {
   const { repository, runs, from, to, now, tonight, merged, takenBack, setAside } = night;
   const { proposed } = tonight.outcomes;
   const counts = [
@@ -76,7 +75,7 @@ ${sections.map(section)}</main>
 `.toString();
 }
 
-function sectionsOf(night: Night, evidence: Evidence): Section[] {
+function sectionsOf(night: PastNight, evidence: Evidence): Section[] {
   const { setAside, redBase, waiting, merged, lines } = night;
   const cards = setAside.map((task) => setAsideCard(task, night, evidence));
   const changes = merged.map((each) => mergedEntry(each, night, evidence));

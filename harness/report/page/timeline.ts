@@ -1,9 +1,10 @@
 import { type AttemptLine, endedAt } from '../../log/attempt-line.ts';
 import { grouped } from '../../log/grouped.ts';
+import { lasting, spaced } from '../figures.ts';
 import { html, type Markup } from '../html.ts';
-import { lasting, outcomesOf, spaced, tally } from '../stats/words.ts';
+import { outcomesOf, tally } from '../stats/words.ts';
 import { along } from './charts.ts';
-import type { Night } from './night.ts';
+import type { PastNight } from './night.ts';
 
 /** More rows than fit a screen are no overview, so a busy night shares rows between tasks. */
 const maxRows = 30;
@@ -12,7 +13,7 @@ const maxTicks = 4;
 const tickSeconds = [1, 2, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];
 const day = 86_400_000;
 
-export function timeline({ lines, from, to, tonight }: Night): Markup {
+export function timeline({ lines, from, to, tonight }: PastNight): Markup {
   const span = Math.max(to - from, 1);
   const place = (time: number): string => along((time - from) / span);
   const ticks = ticksOf(from, span);

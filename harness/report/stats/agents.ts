@@ -16,7 +16,7 @@ export interface Comparison {
 }
 
 /** A first try by an agent that was drawn at random. */
-export interface Trial {
+export interface Draw {
   agent: string;
   success: boolean;
   started: string;
@@ -30,9 +30,9 @@ const falseAlarms = 0.05;
 /** Only a random draw gives each agent tasks that are alike, and only on a first try: retries are the hard ones. */
 export function compareAgents(tries: readonly Try[]): Comparison {
   const firsts = tries.filter(({ kind }) => kind === 'first');
-  const trials = firsts.flatMap((each) => trialOf(each) ?? []);
-  const byWeight = trials.filter(({ probability }) => probability === undefined).length;
-  const samples = [...grouped(trials, ({ agent }) => agent)]
+  const draws = firsts.flatMap((each) => drawOf(each) ?? []);
+  const byWeight = draws.filter(({ probability }) => probability === undefined).length;
+  const samples = [...grouped(draws, ({ agent }) => agent)]
     .map(([agent, own]) => ({ agent, own, fair: fairRate(own, byWeight) }))
     .sort((a, b) => (b.fair.rate ?? 0) - (a.fair.rate ?? 0) || b.own.length - a.own.length);
   const pairs = samples.flatMap((a, index) =>
@@ -45,20 +45,20 @@ export function compareAgents(tries: readonly Try[]): Comparison {
   }));
   const differences = corrected(pairs).filter(({ p }) => p < falseAlarms);
   const conclusion = conclude(ranking.length, pairs.length, differences);
-  const weighted = byWeight < trials.length;
-  return { ranking, weighted, differences, left_out: firsts.length - trials.length, conclusion };
+  const weighted = byWeight < draws.length;
+  return { ranking, weighted, differences, left_out: firsts.length - draws.length, conclusion };
 }
 
 /**
  * A try that an agent had one chance in ten of getting stands for ten. Every agent is thus judged on all weeks
  * alike, whichever was in favour when the tasks were easy. `byWeight` counts all agents' tries with no logged chance.
  */
-function fairRate(own: Trial[], byWeight: number): Rate {
+function fairRate(own: Draw[], byWeight: number): Rate {
   const share = own.filter(({ probability }) => probability === undefined).length / byWeight;
   return rateOf(effectiveCounts(own.map(({ success, probability = share }) => ({ success, weight: 1 / probability }))));
 }
 
-export function trialOf({ lines, verdict }: Try): Trial | undefined {
+export function drawOf({ lines, verdict }: Try): Draw | undefined {
   // Candidates are no independent draws, and only their winner is put through the clean run.
   if (lines.some((line) => line.candidate)) return undefined;
   // An attempt that was cut off before it left any work has no part in the result.

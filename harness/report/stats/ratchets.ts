@@ -1,6 +1,7 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { grouped } from '../../log/grouped.ts';
 import { counted } from '../figures.ts';
+import { tidy } from '../sums.ts';
 
 /** How a ratchet's number moved on the target. */
 export interface Trend {
@@ -49,9 +50,4 @@ function sparkline(values: number[]): string {
   const shown = Array.from({ length }, (_, at) => values[Math.round((at * (values.length - 1)) / (length - 1))] ?? 0);
   const [low, high] = [Math.min(...shown), Math.max(...shown)];
   return shown.map((value) => bars[Math.round(((value - low) / (high - low || 1)) * (bars.length - 1))]).join('');
-}
-
-/** So that 0.1 and 0.2 make 0.3. */
-function tidy(value: number): number {
-  return Number(value.toFixed(9));
 }

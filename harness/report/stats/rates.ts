@@ -1,3 +1,5 @@
+import { sum, tidy } from '../sums.ts';
+
 export interface Rate {
   tries: number;
   successes: number;
@@ -18,10 +20,9 @@ export function countsOf(results: readonly boolean[]): Counts {
 
 /** The plain sample that would say as much as these results of unequal weight: Kish's effective size. */
 export function effectiveCounts(results: readonly { success: boolean; weight: number }[]): Counts {
-  const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
   const weights = results.map(({ weight }) => weight);
   const scale = sum(weights) / sum(weights.map((weight) => weight ** 2));
-  const scaled = (amount: number): number => Number((amount * scale).toFixed(6));
+  const scaled = (amount: number): number => tidy(amount * scale, 6);
   const won = results.filter(({ success }) => success).map(({ weight }) => weight);
   return { tries: scaled(sum(weights)), successes: scaled(sum(won)) };
 }
@@ -30,7 +31,7 @@ export function rateOf({ tries, successes }: Counts): Rate {
   if (tries === 0) return { tries, successes, rate: null, interval: null };
   const centre = successes + z ** 2 / 2;
   const reach = z * Math.sqrt((successes * (tries - successes)) / tries + z ** 2 / 4);
-  const bound = (sign: number): number => Math.abs(Number(((centre + sign * reach) / (tries + z ** 2)).toFixed(4)));
+  const bound = (sign: number): number => Math.abs(tidy((centre + sign * reach) / (tries + z ** 2), 4));
   return { tries, successes, rate: successes / tries, interval: [bound(-1), bound(1)] };
 }
 
@@ -46,7 +47,7 @@ export function chanceOfGap(first: Counts, second: Counts): number {
     odds.push((odds.at(-1) ?? 0) + Math.log(step));
   }
   const peak = odds.reduce((one, other) => Math.max(one, other));
-  const mass = (some: number[]): number => some.reduce((sum, each) => sum + Math.exp(each - peak), 0);
+  const mass = (some: number[]): number => sum(some.map((each) => Math.exp(each - peak)));
   const rounding = 1e-7;
   return mass(odds.filter((each) => each <= (odds[a.successes - least] ?? 0) + rounding)) / mass(odds);
 }

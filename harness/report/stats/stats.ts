@@ -4,6 +4,7 @@ import type { AttemptLine } from '../../log/attempt-line.ts';
 import { lastWords, succeeded } from '../../log/attempt-line.ts';
 import { grouped } from '../../log/grouped.ts';
 import { type Effort, effortOf } from '../effort.ts';
+import { sum, tidy } from '../sums.ts';
 import { type Comparison, compareAgents } from './agents.ts';
 import { type Period, startedIn } from './period.ts';
 import { type Trend, trendsOf } from './ratchets.ts';
@@ -68,7 +69,7 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
     phases: phaseTimes(lines),
     total,
     merges,
-    cost_per_merge: total.cost === null || merges === 0 ? null : Number((total.cost / merges).toFixed(9)),
+    cost_per_merge: total.cost === null || merges === 0 ? null : tidy(total.cost / merges),
     faults: byReason(ending('fault')).map((tally) => ({
       ...tally,
       seconds: effortOf(ending('fault').filter(({ reason }) => reason === tally.reason)).seconds,
@@ -102,11 +103,11 @@ function phaseTimes(lines: AttemptLine[]): PhaseTime[] {
     const times = lines.flatMap(({ phases }) => phases[phase] ?? []).sort((a, b) => a - b);
     const middle = times.slice(Math.floor((times.length - 1) / 2), Math.floor(times.length / 2) + 1);
     if (times.length === 0) return [];
-    return [{ phase, attempts: times.length, seconds: sum(times), median: sum(middle) / middle.length }];
+    return [{ phase, attempts: times.length, seconds: addUp(times), median: addUp(middle) / middle.length }];
   });
 }
 
 /** To the millisecond, as the log has them. */
-function sum(seconds: number[]): number {
-  return Number(seconds.reduce((total, each) => total + each, 0).toFixed(3));
+function addUp(seconds: number[]): number {
+  return tidy(sum(seconds), 3);
 }

@@ -1,6 +1,4 @@
-// The figures as the terminal and the page both say them.
-import { formatDuration } from '../../../workers/protocol/durations.ts';
-import { counted, formatCost } from '../figures.ts';
+import { counted, formatCost, spaced } from '../figures.ts';
 import type { Coverage } from '../inbox/coverage.ts';
 import type { Rate } from './rates.ts';
 import type { Stats, Tally } from './stats.ts';
@@ -17,14 +15,6 @@ export function namedTries({ tries }: Stats): [name: string, rate: Rate][] {
 export function percent(share: number): string {
   const rounded = Math.round(share * 100);
   return `${share > 0 && share < 1 ? Math.min(99, Math.max(1, rounded)) : rounded}%`;
-}
-
-export function spaced(name: string): string {
-  return name.replaceAll('_', ' ');
-}
-
-export function lasting(seconds: number): string {
-  return formatDuration(seconds * 1000);
 }
 
 /** The outcomes and reasons that are nouns. */

@@ -1,0 +1,24 @@
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { attemptFacts } from '../report/attempt-facts.ts';
+import { formatCost, lasting } from '../report/figures.ts';
+import { localMinute, printTable } from './output.ts';
+
+export function printAttempts(attempts: readonly AttemptLine[]): void {
+  printTable(
+    attempts.map((line) => [
+      localMinute(line.started),
+      `${line.task} #${line.attempt}`,
+      line.outcome,
+      line.reason,
+      line.agent ?? '-',
+      lasting(line.seconds),
+      line.cost === null ? '-' : formatCost(line.cost),
+      described(line),
+    ]),
+  );
+}
+
+function described(line: AttemptLine): string {
+  const facts = attemptFacts(line);
+  return facts.length > 0 ? `(${facts.join(', ')}) ${line.detail}` : line.detail;
+}
