@@ -1,6 +1,6 @@
 // Prints the table in docs/agents.md: what each agent sends for the same task of one edit.
 import { createAgent } from '../workers/agents/create.ts';
-import type { AgentSpec } from '../workers/protocol/specs.ts';
+import type { ModelAgentSpec, ProgramAgentSpec } from '../workers/protocol/specs.ts';
 import { scratchContext } from './replay-benchmark/scratch.ts';
 import { billOf } from './replay-benchmark/tokens.ts';
 import { programFormats } from './scripted-model/programs.ts';
@@ -18,29 +18,30 @@ const path = `/workspace/${file}`;
 const patch = `*** Begin Patch\n*** Update File: ${file}\n@@\n-  return ${wrong};\n+  return ${right};\n*** End Patch`;
 
 /** Each reads the file, then edits it, in its own way. */
-const agents: Record<string, { spec: AgentSpec; calls: NonNullable<ScriptedReply['calls']> }> = {
-  'built-in': {
-    spec: { ...common, kind: 'model', provider: 'anthropic', api: 'messages', model: sonnet },
-    calls: [
-      { name: 'read', arguments: { path: file } },
-      { name: 'edit', arguments: { path: file, old: wrong, new: right } },
-    ],
-  },
-  'Claude Code': {
-    spec: { ...common, kind: 'program', cli: 'claude', model: sonnet },
-    calls: [
-      { name: 'Read', arguments: { file_path: path } },
-      { name: 'Edit', arguments: { file_path: path, old_string: wrong, new_string: right } },
-    ],
-  },
-  Codex: {
-    spec: { ...common, kind: 'program', cli: 'codex', model: null },
-    calls: [
-      { name: 'exec_command', arguments: { cmd: `cat ${file}` } },
-      { name: 'exec_command', arguments: { cmd: `apply_patch <<'EOF'\n${patch}\nEOF` } },
-    ],
-  },
-};
+const agents: Record<string, { spec: ModelAgentSpec | ProgramAgentSpec; calls: NonNullable<ScriptedReply['calls']> }> =
+  {
+    'built-in': {
+      spec: { ...common, kind: 'model', provider: 'anthropic', api: 'messages', model: sonnet },
+      calls: [
+        { name: 'read', arguments: { path: file } },
+        { name: 'edit', arguments: { path: file, old: wrong, new: right } },
+      ],
+    },
+    'Claude Code': {
+      spec: { ...common, kind: 'program', cli: 'claude', model: sonnet },
+      calls: [
+        { name: 'Read', arguments: { file_path: path } },
+        { name: 'Edit', arguments: { file_path: path, old_string: wrong, new_string: right } },
+      ],
+    },
+    Codex: {
+      spec: { ...common, kind: 'program', cli: 'codex', model: null },
+      calls: [
+        { name: 'exec_command', arguments: { cmd: `cat ${file}` } },
+        { name: 'exec_command', arguments: { cmd: `apply_patch <<'EOF'\n${patch}\nEOF` } },
+      ],
+    },
+  };
 
 console.log('| Agent | Model | Requests | First request | All input tokens |\n|---|---|--:|--:|--:|');
 for (const [label, { spec, calls }] of Object.entries(agents)) {
@@ -51,7 +52,7 @@ for (const [label, { spec, calls }] of Object.entries(agents)) {
   try {
     const { sandbox, signal, limits } = context;
     await sandbox.run({ script: 'git init -q', timeLimit: limits.check_time, signal });
-    const agent = await createAgent({ ...spec, ...{ base_url: model.url } }, context);
+    const agent = await createAgent({ ...spec, base_url: model.url }, context);
     const end = await agent.work({ number: 1, prompt, timeLeft: limits.agent_time });
     const { output } = await sandbox.run({ script: `cat ${file}`, timeLimit: limits.check_time, signal });
     if (output !== source(right)) throw new Error(`${label} did not make the edit: ${JSON.stringify(end)}`);

@@ -13,6 +13,17 @@ import type { Machine } from './machine.ts';
 const attemptsEach = 5;
 const started = new Date('2026-01-01T00:00:00Z');
 
+const merged = {
+  outcome: 'merged',
+  reason: 'passed',
+  detail: 'It passed its test and the suite in a clean checkout.',
+} as const;
+const failed = {
+  outcome: 'failed',
+  reason: 'test_failed',
+  detail: "After the agent's change, the task's test exited with 1.",
+} as const;
+
 /** Writes the log, the journal and the commits that runs would leave if every task merged at its fifth attempt. */
 export async function inventHistory(machine: Machine): Promise<void> {
   const { tasks } = new TaskReader(machine.repo, readSettings(machine.repo)).read();
@@ -43,22 +54,26 @@ function eventsOf(line: AttemptLine): JournalEvent[] {
 }
 
 function lineOf({ id, revision }: Task, attempt: number, base: string): AttemptLine {
-  const end =
-    attempt === attemptsEach
-      ? ({
-          outcome: 'merged',
-          reason: 'passed',
-          detail: 'It passed its test and the suite in a clean checkout.',
-        } as const)
-      : ({
-          outcome: 'failed',
-          reason: 'test_failed',
-          detail: "After the agent's change, the task's test exited with 1.",
-        } as const);
   return {
-    ...{ v: 1, id: attemptId(id, attempt, started), run: '20260101T000000-0000', task: id, revision, attempt, ...end },
-    ...{ agent: 'script', model: null, assigned: 'random', started: started.toISOString(), seconds: 612.5 },
-    ...{ phases: { before: 12.5, agent: 480.2, first_run: 119.8 }, rounds: 1, branch: 'main', base, commit: base },
-    ...{ tests: { passed: 212, total: 212 }, tokens: null, cost: null },
+    v: 1,
+    id: attemptId(id, attempt, started),
+    run: '20260101T000000-0000',
+    task: id,
+    revision,
+    attempt,
+    ...(attempt === attemptsEach ? merged : failed),
+    agent: 'script',
+    model: null,
+    assigned: 'random',
+    started: started.toISOString(),
+    seconds: 612.5,
+    phases: { before: 12.5, agent: 480.2, first_run: 119.8 },
+    rounds: 1,
+    branch: 'main',
+    base,
+    commit: base,
+    tests: { passed: 212, total: 212 },
+    tokens: null,
+    cost: null,
   };
 }

@@ -19,13 +19,13 @@ export class Machine {
   readonly options: Pick<Options, 'env' | 'extendEnv' | 'cwd'>;
 
   constructor(dir: string) {
-    const HOME = join(dir, 'home');
-    mkdirSync(HOME, { recursive: true });
+    const home = join(dir, 'home');
+    mkdirSync(home, { recursive: true });
     const passed = passedVariables({ kind: 'none', network: 'all', docker_network: 'bridge', env: [], mounts: [] });
     this.dir = dir;
     this.options = {
       cwd: dir,
-      env: { ...passed, PATH: process.env.PATH, HOME, GIT_CONFIG_NOSYSTEM: '1' },
+      env: { ...passed, PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' },
       extendEnv: false,
     };
   }
@@ -46,10 +46,9 @@ export class Machine {
   }
 
   async nightjar(command: string): Promise<Sample & { stdout: string }> {
-    const PEAK_FILE = join(this.dir, 'peak');
-    const sample = await this.time(process.execPath, ['--import', peakMemory, cli, '-C', this.repo, command], {
-      PEAK_FILE,
-    });
-    return { ...sample, megabytes: Number(readFileSync(PEAK_FILE, 'utf8')) / 1e6 };
+    const peakFile = join(this.dir, 'peak');
+    const args = ['--import', peakMemory, cli, '-C', this.repo, command];
+    const sample = await this.time(process.execPath, args, { PEAK_FILE: peakFile });
+    return { ...sample, megabytes: Number(readFileSync(peakFile, 'utf8')) / 1e6 };
   }
 }

@@ -4,10 +4,8 @@ import { type Stats, statsOf } from '../../harness/report/stats/stats.ts';
 import { simulate, type World } from './simulate.ts';
 
 const seeds = 500;
-const [unequal, equal] = [
-  [0.2, 0.4, 0.6],
-  [0.4, 0.4, 0.4],
-];
+const unequal = [0.2, 0.4, 0.6];
+const equal = [0.4, 0.4, 0.4];
 
 const cases: Omit<World, 'draw'>[] = [
   { rates: unequal, tasks: 100 },

@@ -22,6 +22,8 @@ export interface Bench {
 /** A job's checkout and the sandbox around it. */
 export interface Site {
   dir: string;
+  /** The checkout, on the host. */
+  hostWorkspace: string;
   /** The sandbox's private HOME, on the host. */
   home: string;
   sandbox: Sandbox;
@@ -35,34 +37,24 @@ export interface Site {
 export async function atSite<T>(
   bench: Bench,
   job: AttemptJob | VerifyJob,
-  head: { commit: string; branch: string },
+  { commit, branch = 'nightjar' }: { commit: string; branch?: string },
   use: (site: Site) => Promise<T>,
 ): Promise<T> {
   const { stores } = bench;
   const dir = join(stores.workDir, job.id);
   const evidence = bench.evidence(job.attemptId);
   const redact = redactorOfVariables(job.secrets);
+  const sandboxDir = join(dir, 'sandbox');
+  const workspace = workspaceIn(dir);
   try {
-    for (const folder of [evidence, join(dir, 'sandbox')]) mkdirSync(folder, { recursive: true });
-    await checkOut(stores, dir, { ...head, base: job.base });
+    for (const folder of [evidence, sandboxDir]) mkdirSync(folder, { recursive: true });
+    await checkOut(stores, dir, { commit, branch, base: job.base });
     const sandboxes = await bench.sandboxes(job.sandbox);
-    const request = {
-      dir: join(dir, 'sandbox'),
-      workspace: workspaceIn(dir),
-      readOnly: [stores.publicObjects],
-      redact,
-    };
-    const sandbox = await sandboxes.open(request);
+    const sandbox = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
     const checks = (label: string, signal: AbortSignal): Checks =>
-      new Checks({
-        sandbox,
-        workspace: workspaceIn(dir),
-        log: join(evidence, `${label}.log`),
-        timeLimit: job.limits.check_time,
-        signal,
-      });
+      new Checks({ sandbox, workspace, log: join(evidence, `${label}.log`), timeLimit: job.limits.check_time, signal });
     try {
-      return await use({ dir, home: homeIn(request.dir), sandbox, evidence, redact, checks });
+      return await use({ dir, hostWorkspace: workspace, home: homeIn(sandboxDir), sandbox, evidence, redact, checks });
     } finally {
       await sandbox.close();
     }

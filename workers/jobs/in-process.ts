@@ -1,5 +1,5 @@
 import type { Dispatcher } from '../protocol/jobs.ts';
-import { attempt } from './attempt.ts';
+import { attempt } from './attempt/attempt.ts';
 import type { Bench } from './bench.ts';
 import { verify } from './verify.ts';
 

@@ -40,7 +40,7 @@ export async function measure(
 
   const commands = ratchets.filter((each) => 'command' in each);
   if (commands.length === 0) return { reports: {}, readings };
-  return atSite(bench, job, { commit, branch: 'nightjar' }, async (site) => {
+  return atSite(bench, job, { commit }, async (site) => {
     const failure = await new Setup(bench, job, site, label, signal).run(commit);
     if (failure) return { reports: {}, failure };
     for (const { name, command } of commands)

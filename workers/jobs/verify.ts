@@ -6,7 +6,7 @@ import { measure } from './measure.ts';
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export function verify(bench: Bench, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
   if (job.ratchets) return measure(bench, job, job, signal);
-  return atSite(bench, job, { commit: job.commit, branch: 'nightjar' }, async (site) => {
+  return atSite(bench, job, { commit: job.commit }, async (site) => {
     const checks = site.checks(job.label, signal);
     checks.note(`checking ${job.commit}`);
     const setup = new Setup(bench, job, site, job.label, signal);

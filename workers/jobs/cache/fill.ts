@@ -8,7 +8,7 @@ import { atSite, type Bench } from '../bench.ts';
 import { discard, scratchPath } from '../discard.ts';
 import { takeOutputs } from './outputs.ts';
 import { Shelf } from './shelf.ts';
-import { runTool } from './tools.ts';
+import { runTool } from './system-tools.ts';
 
 interface Order {
   /** That of `job.base`. */
@@ -29,13 +29,14 @@ export function fill(
 ): Promise<CheckFailure | undefined> {
   const { stores } = bench;
   const id = `fill-${randomUUID()}`;
-  return atSite(bench, { ...job, id }, { commit: job.base, branch: 'nightjar' }, async (site) => {
+  return atSite(bench, { ...job, id }, { commit: job.base }, async (site) => {
     const checks = site.checks(label, signal);
     checks.note(`cache: filling ${key} from ${job.base}`);
     const { failure } = await checks.inOrder({ setup: job.setup });
     if (failure) return failure;
 
-    const [shelf, draft] = [Shelf.of(stores), scratchPath(stores)];
+    const shelf = Shelf.of(stores);
+    const draft = scratchPath(stores);
     try {
       mkdirSync(draft);
       const outputs = await takeOutputs(site, paths, draft);

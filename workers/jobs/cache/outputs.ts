@@ -3,7 +3,6 @@ import { lstatSync, mkdirSync, renameSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Matcher, matcher } from '../../checks/guards/globs.ts';
-import { workspaceIn } from '../../git/checkout.ts';
 import { parents } from '../../git/paths.ts';
 import { removeTree } from '../../sandbox/remove-tree.ts';
 import type { Site } from '../bench.ts';
@@ -14,7 +13,7 @@ export interface Output {
 }
 
 function rootsOf(site: Site): Record<Output['root'], string> {
-  return { workspace: workspaceIn(site.dir), home: site.home };
+  return { workspace: site.hostWorkspace, home: site.home };
 }
 
 /** Moves all that `globs` name out of the site, and into `folder`. */

@@ -10,8 +10,8 @@ import { cacheKey } from './key.ts';
 import { canPlace, placeOutputs } from './outputs.ts';
 import { Shelf } from './shelf.ts';
 
-/** How soon a job that waits for another's fill notices that it was stopped. */
-const glanceMs = 100;
+/** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
+const glance = 100;
 
 /** Sets up one site: from the cache where that is sound, and else by running `setup`. */
 export class Setup {
@@ -81,7 +81,7 @@ export class Setup {
     const underWay = filling.get(key);
     if (underWay) {
       this.#checks.note(`cache: waiting for another job to fill ${key}`);
-      while (!(await settlesWithin(glanceMs, underWay))) this.#signal.throwIfAborted();
+      while (!(await settlesWithin(glance, underWay))) this.#signal.throwIfAborted();
       return undefined;
     }
     if (this.#shelf.find(key)) return undefined;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
 import { discard, scratchPath } from '../discard.ts';
 import type { Output } from './outputs.ts';
-import { runTool } from './tools.ts';
+import { runTool } from './system-tools.ts';
 
 /** The target's entry, the one before it for attempts still under way, and one for another branch or image. */
 const entriesKept = 3;

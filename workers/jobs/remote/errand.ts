@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { attemptJobSchema, type JobControl, verifyJobSchema } from '../../protocol/jobs.ts';
 import { ending, endingOf, messageOf } from '../../protocol/outcomes.ts';
 import { removeTree } from '../../sandbox/open.ts';
-import { attempt } from '../attempt.ts';
+import { attempt } from '../attempt/attempt.ts';
 import { verify } from '../verify.ts';
 import type { Benches } from './benches.ts';
 import { Courier, type Products } from './courier.ts';

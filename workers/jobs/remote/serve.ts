@@ -88,8 +88,13 @@ export async function serve({ url, jobs, cache, finish, now, say }: Service): Pr
 function listen(url: string, kind: Kind, concurrency: number, take: (data: unknown) => Promise<void>): Worker {
   const worker = new Worker(kind, (job) => take(job.data), {
     connection: { url, retryStrategy: () => reconnectInterval },
-    ...{ prefix, concurrency, drainDelay, runRetryDelay: reconnectInterval, skipVersionCheck: true },
-    ...{ removeOnComplete: { count: 0 }, removeOnFail: { count: 0 } },
+    prefix,
+    concurrency,
+    drainDelay,
+    runRetryDelay: reconnectInterval,
+    skipVersionCheck: true,
+    removeOnComplete: { count: 0 },
+    removeOnFail: { count: 0 },
   });
   // The wire reports trouble with Redis. A lost lock does not matter, since the scheduler says who holds a job.
   return worker.on('error', () => {});

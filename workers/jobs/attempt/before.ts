@@ -1,20 +1,15 @@
-import { type Checks, describeFailure } from '../checks/checks.ts';
-import { failingLines } from '../checks/failing-lines.ts';
-import { ranNothing } from '../checks/reports/lost-tests.ts';
-import { type Ending, ending } from '../protocol/outcomes.ts';
-import type { TestReport } from '../protocol/test-report.ts';
-import type { Exit } from '../sandbox/sandbox.ts';
-import { Setup } from './cache/setup.ts';
+import { type Checks, describeFailure } from '../../checks/checks.ts';
+import { failingLines } from '../../checks/failing-lines.ts';
+import { ranNothing } from '../../checks/reports/lost-tests.ts';
+import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { TestReport } from '../../protocol/test-report.ts';
+import type { Exit } from '../../sandbox/sandbox.ts';
+import { Setup } from '../cache/setup.ts';
 import type { Scene } from './scene.ts';
 
 /** Makes the workspace ready for the agent and says what the task's test ran, or says why no agent should be called. */
-export async function before({
-  bench,
-  job,
-  site,
-  workspace,
-  signal,
-}: Scene): Promise<{ unfit?: Ending; report?: TestReport }> {
+export async function before(scene: Scene): Promise<{ unfit?: Ending; report?: TestReport }> {
+  const { bench, job, site, workspace, signal } = scene;
   const checks = site.checks('before', signal);
   const { task, carried } = job;
   const setup = job.setup === undefined ? undefined : new Setup(bench, job, site, 'before', signal);

@@ -1,11 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Agent, Round, RoundEnd } from '../agents/agent.ts';
-import { createAgent } from '../agents/create.ts';
-import { workspaceIn } from '../git/checkout.ts';
-import { type Ending, Fault } from '../protocol/outcomes.ts';
-import type { AgentSpec } from '../protocol/specs.ts';
-import { awakeNow } from '../sandbox/awake.ts';
+import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
+import { createAgent } from '../../agents/create.ts';
+import { type Ending, Fault } from '../../protocol/outcomes.ts';
+import type { AgentSpec } from '../../protocol/specs.ts';
+import { awakeNow } from '../../sandbox/awake.ts';
 import { repairPrompt, type Survey, taskPrompt } from './prompt.ts';
 import type { Scene } from './scene.ts';
 import { survey } from './survey.ts';
@@ -70,7 +69,7 @@ export class Crew {
       attempt: job.attempt,
       step: job.plan && job.plan.done + 1,
       sandbox: site.sandbox,
-      hostWorkspace: workspaceIn(site.dir),
+      hostWorkspace: site.hostWorkspace,
       runSetup: setup === undefined ? undefined : () => site.checks('agent-setup', signal).run('setup', setup),
       limits: job.limits,
       meter,

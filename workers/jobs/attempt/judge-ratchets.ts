@@ -1,9 +1,9 @@
-import { describeFailure } from '../checks/checks.ts';
-import { holdRatchets } from '../checks/ratchets/hold.ts';
-import type { VerifyResult } from '../protocol/jobs.ts';
-import { type Ending, ending } from '../protocol/outcomes.ts';
-import type { RatchetSpec } from '../protocol/ratchets.ts';
-import { measure } from './measure.ts';
+import { holdRatchets } from '../../checks/ratchets/hold.ts';
+import type { VerifyResult } from '../../protocol/jobs.ts';
+import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { RatchetSpec } from '../../protocol/ratchets.ts';
+import { measure } from '../measure.ts';
+import { setupFailed } from './failures.ts';
 import type { Scene } from './scene.ts';
 
 /** Measures a clean copy of the work, since the agent's own workspace may say anything. */
@@ -14,8 +14,7 @@ export async function judgeRatchets({ bench, job, result, signal }: Scene, work:
     measure(bench, { ...job, ratchets, id: `${job.id}-ratchets` }, { commit, label }, signal);
 
   const { failure, readings = {} } = await on(work, job.ratchets);
-  if (failure)
-    return ending('failed', 'setup_failed', `In a clean checkout ${describeFailure(failure)}.`, failure.excerpt);
+  if (failure) return setupFailed(failure);
   const { moves, slip } = await holdRatchets(bench.stores, {
     ratchets: job.ratchets,
     parent: { commit: job.base, readings: job.baseReadings ?? {} },

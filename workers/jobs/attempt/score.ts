@@ -1,11 +1,11 @@
-import { brokenInSuite, ownCredit, type Run } from '../checks/reports/credit.ts';
-import type { Credit } from '../protocol/credit.ts';
-import type { VerifyResult } from '../protocol/jobs.ts';
-import type { Ending } from '../protocol/outcomes.ts';
-import type { TestReport } from '../protocol/test-report.ts';
+import { brokenInSuite, ownCredit, type Run } from '../../checks/reports/credit.ts';
+import type { Credit } from '../../protocol/credit.ts';
+import type { VerifyResult } from '../../protocol/jobs.ts';
+import type { Ending } from '../../protocol/outcomes.ts';
+import type { TestReport } from '../../protocol/test-report.ts';
+import { verify } from '../verify.ts';
 import type { Scene } from './scene.ts';
 import { isStep } from './step.ts';
-import { verify } from './verify.ts';
 
 /** Any other failure means that the tests were not run, or cannot be believed. */
 const scored = [undefined, 'test_failed', 'suite_failed', 'ratchet', 'review'];

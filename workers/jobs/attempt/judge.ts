@@ -1,19 +1,15 @@
-import { describeFailure } from '../checks/checks.ts';
-import { falseCitations } from '../checks/guards/citations.ts';
-import { guard } from '../checks/guards/guards.ts';
-import { guardInstruments } from '../checks/ratchets/instruments.ts';
-import { lostTests } from '../checks/reports/lost-tests.ts';
-import type { Copy } from '../checks/review/request.ts';
-import { workspaceIn } from '../git/checkout.ts';
-import { unresolvedFiles } from '../git/trees.ts';
-import type { VerifyResult } from '../protocol/jobs.ts';
-import { type Ending, ending, Fault, Halt } from '../protocol/outcomes.ts';
-import type { TestReport } from '../protocol/test-report.ts';
-import { atSite } from './bench.ts';
-import { Setup } from './cache/setup.ts';
+import { falseCitations } from '../../checks/guards/citations.ts';
+import { guard } from '../../checks/guards/guards.ts';
+import { guardInstruments } from '../../checks/ratchets/instruments.ts';
+import { lostTests } from '../../checks/reports/lost-tests.ts';
+import { unresolvedFiles } from '../../git/trees.ts';
+import type { VerifyResult } from '../../protocol/jobs.ts';
+import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { TestReport } from '../../protocol/test-report.ts';
+import { describeIn } from './failures.ts';
 import { judgeRatchets } from './judge-ratchets.ts';
+import { judgeReview } from './judge-review.ts';
 import type { Scene } from './scene.ts';
-import { describeIn } from './step.ts';
 
 interface Closing {
   /** What the agent said last. */
@@ -56,7 +52,7 @@ export class Judge {
       (await this.#firstRun()) ??
       (await judgeRatchets(this.#scene, work)) ??
       (await this.#citations(work, closing)) ??
-      (await this.#review(work));
+      (await judgeReview(this.#scene, work));
     if (failure) await workspace.tidy();
     return failure;
   }
@@ -105,46 +101,5 @@ export class Judge {
     this.#mark = detail;
     result.remarks.push(detail);
     return undefined;
-  }
-
-  async #review(work: string): Promise<Ending | undefined> {
-    const { bench, job, site, meter, result, signal, enter } = this.#scene;
-    if (!job.review) return undefined;
-    enter('review');
-    const { review } = await import('../checks/review/review.ts');
-    const earlier = result.review?.refuted ?? [];
-    const found = await review({
-      ...{ reviewer: job.review.reviewer, refuted: [...job.review.refuted, ...earlier], task: job.task },
-      ...{ stores: bench.stores, from: job.start.commit, to: work, round: result.rounds },
-      ...{ limits: job.limits, meter, evidence: site.evidence, redact: site.redact, signal },
-      atCopy: ({ setup }, use) => this.#atCopy(work, setup, use),
-    }).catch((error: unknown) => {
-      if (!(error instanceof Fault)) throw error;
-      throw new Halt({ ...error.ending, detail: `The review failed. ${error.message}`, holdsAll: true });
-    });
-    result.review = { ...found, refuted: [...earlier, ...found.refuted] };
-    return found.defect;
-  }
-
-  #atCopy<T>(work: string, withSetup: boolean, use: (copy: Copy) => Promise<T>): Promise<T> {
-    const { bench, job, signal } = this.#scene;
-    // A reviewer's command has no network, whatever the checks have.
-    const sandbox = {
-      ...job.sandbox,
-      network: job.sandbox.network === 'all' ? 'limited' : job.sandbox.network,
-    } as const;
-    return atSite(
-      bench,
-      { ...job, sandbox, id: `${job.id}-review` },
-      { commit: work, branch: 'nightjar' },
-      async (copy) => {
-        const failure = withSetup && (await new Setup(bench, job, copy, 'clean-run-review', signal).run(work));
-        if (failure)
-          throw new Halt(
-            ending('failed', 'setup_failed', `In a clean checkout ${describeFailure(failure)}.`, failure.excerpt),
-          );
-        return use({ sandbox: copy.sandbox, hostWorkspace: workspaceIn(copy.dir) });
-      },
-    );
   }
 }

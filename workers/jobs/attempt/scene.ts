@@ -1,7 +1,7 @@
-import type { Meter } from '../agents/meter.ts';
-import type { Workspace } from '../git/workspace.ts';
-import type { AttemptJob, AttemptResult, Phase } from '../protocol/jobs.ts';
-import type { Bench, Site } from './bench.ts';
+import type { Meter } from '../../agents/meter.ts';
+import type { Workspace } from '../../git/workspace.ts';
+import type { AttemptJob, AttemptResult, Phase } from '../../protocol/jobs.ts';
+import type { Bench, Site } from '../bench.ts';
 
 /** What the steps of one attempt share. */
 export interface Scene {

@@ -1,4 +1,4 @@
-import type { CheckFailure } from '../protocol/jobs.ts';
+import type { CheckFailure } from '../../protocol/jobs.ts';
 import { hintsPrompt } from './hints-prompt.ts';
 import type { Survey } from './prompt.ts';
 import type { Scene } from './scene.ts';

@@ -1,5 +1,5 @@
-import { describeSymbol, existingSymbols } from '../agents/search/existing-symbols.ts';
-import { list, paragraphs } from './markdown.ts';
+import { describeSymbol, existingSymbols } from '../../agents/search/existing-symbols.ts';
+import { list, paragraphs } from '../markdown.ts';
 import type { Scene } from './scene.ts';
 
 /** What the user, the code and earlier merges have to say about the task. A section with nothing in it is left out. */
