@@ -1,3 +1,4 @@
+import { firstFew } from '../../workers/protocol/lists.ts';
 import { Fault } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
 import { CheckoutUpdate } from './checkout-update.ts';
@@ -67,8 +68,7 @@ async function obstacle(
   if (!(await isStillAt(project, worktree, from))) return { kind: 'moved' };
   const theirs = await update.prepare(from, to);
   if (theirs.length === 0) return undefined;
-  const more = theirs.length > pathsNamed ? ` and ${theirs.length - pathsNamed} more` : '';
-  return inTheWay(`you have uncommitted changes to ${theirs.slice(0, pathsNamed).join(', ')}${more}`);
+  return inTheWay(`you have uncommitted changes to ${firstFew(theirs, pathsNamed)}`);
 }
 
 async function isStillAt(

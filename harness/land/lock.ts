@@ -1,20 +1,17 @@
 import { closeSync, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Stores } from '../../workers/git/stores.ts';
+import { tryLock } from '../../workers/sandbox/file-lock.ts';
 import { ownerAt } from '../../workers/sandbox/owner.ts';
 import { markVariable } from '../../workers/sandbox/processes.ts';
 import type { Project } from '../queue/project.ts';
-
-// This release of the package ships no types.
-const { tryLock } = createRequire(import.meta.url)('fs-native-extensions') as { tryLock(fd: number): boolean };
 
 /** A project that this process alone may write to. */
 export interface HeldProject extends Project {
   release(): void;
 }
 
-/** The system keeps the lock and releases it when the process ends, however it ends, so it is never stale. */
+/** Undefined if another process has it. */
 export function tryHold(project: Project): HeldProject | undefined {
   const fd = openSync(join(project.commonDir, 'nightjar.lock'), 'a');
   if (!tryLock(fd)) {

@@ -1,4 +1,5 @@
 import type { Commit } from '../../workers/protocol/jobs.ts';
+import { Turns } from '../../workers/protocol/turns.ts';
 import type { Advance, Candidate, Destination } from './destination.ts';
 import type { Proof, Prover, Shortfall } from './prover.ts';
 import { Trial } from './trial.ts';
@@ -32,7 +33,7 @@ export class MergeQueue {
   readonly #widest: number;
   /** How many clean runs go at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
   #window: number;
-  #lastInLine: Promise<unknown> = Promise.resolve();
+  readonly #line = new Turns();
   #stacking: Promise<void> = Promise.resolve();
 
   constructor(target: Destination, widest: number) {
@@ -45,10 +46,8 @@ export class MergeQueue {
     const entry: Entry = { ...submission, trials: [] };
     this.#entries.push(entry);
     this.#restack();
-    const verdict = this.#lastInLine.then(() => this.#judge(entry)).finally(() => this.#entries.shift());
-    this.#lastInLine = verdict.catch(() => undefined);
     try {
-      return await verdict;
+      return await this.#line.take(() => this.#judge(entry).finally(() => this.#entries.shift()));
     } finally {
       for (const trial of entry.trials) trial.cancel();
       await Promise.all(entry.trials.map(({ settled }) => settled));

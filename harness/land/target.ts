@@ -1,6 +1,7 @@
 import { packCommits, unpack } from '../../workers/git/stores.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
+import { Turns } from '../../workers/protocol/turns.ts';
 import type { Project } from '../queue/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Advance, Candidate, Destination } from './destination.ts';
@@ -14,8 +15,8 @@ export class Target implements Destination {
   readonly #project: Project;
   readonly #queue: Queue;
   readonly #signal: AbortSignal;
+  readonly #turns = new Turns();
   #seen: Commit | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
 
   /** `signal` cuts off a remote that does not answer. */
   constructor(project: Project, queue: Queue, signal: AbortSignal) {
@@ -46,7 +47,7 @@ export class Target implements Destination {
 
   /** Where it is now. The public store has that commit, and the queue has taken it in. */
   tip(): Promise<Commit> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       await this.#fetch();
       return this.#look();
     });
@@ -54,7 +55,7 @@ export class Target implements Destination {
 
   /** Moves it to the candidate, provided that it is still at the candidate's parent. */
   advance({ commit, tree, parent, message }: Candidate): Promise<Advance> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       const project = this.#project;
       const { git, stores, settings } = project;
       const pack = await packCommits(stores.private, commit, parent);
@@ -94,12 +95,6 @@ export class Target implements Destination {
     const [commit, tree] = (await git.text(['for-each-ref', '--format=%(objectname) %(tree)', targetRef])).split(' ');
     if (!commit || !tree) throw noSuchBranch(branch);
     return { commit, tree };
-  }
-
-  #inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(step);
-    this.#turn = result.catch(() => undefined);
-    return result;
   }
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
+import { Turns } from '../../workers/protocol/turns.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Notify } from '../queue/settings.ts';
 import { sendEmail } from './email.ts';
@@ -27,8 +28,8 @@ export class Outbox {
   readonly #channels = new Map<Channel, Send>();
   /** What the disk would not take, by file name. A full disk is just what a notice may have to tell. */
   readonly #unsaved = new Map<string, Posted>();
+  readonly #flushes = new Turns();
   #lastPosted = 0;
-  #flushing: Promise<unknown> = Promise.resolve();
 
   constructor(logs: Logs, { email, webhook }: Notify) {
     this.#logs = logs;
@@ -55,12 +56,10 @@ export class Outbox {
 
   /** Sends all that is pending, oldest first, after any flush that is under way. Never throws. */
   flush(): Promise<Delivery[]> {
-    const flushed = this.#flushing.then(async () => {
+    return this.#flushes.take(async () => {
       const channels = [...this.#channels].map(([channel, send]) => this.#flushChannel(channel, send));
       return (await Promise.all(channels)).flat();
     });
-    this.#flushing = flushed;
-    return flushed;
   }
 
   async #flushChannel(channel: Channel, send: Send): Promise<Delivery[]> {

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { z } from 'zod';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
+import { tryLock } from '../../workers/sandbox/file-lock.ts';
 import { noticeSchema } from './notice.ts';
 
 /** A file in the outbox. */
@@ -18,7 +18,6 @@ export interface Claim {
  * Undefined if another process is sending it, or has sent it.
  */
 export function claim(path: string): Claim | undefined {
-  const { tryLock }: { tryLock(fd: number): boolean } = createRequire(import.meta.url)('fs-native-extensions');
   let fd: number | undefined;
   const release = (): void => {
     if (fd !== undefined) closeSync(fd);

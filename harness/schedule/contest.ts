@@ -1,4 +1,5 @@
 import type { Ending } from '../../workers/protocol/outcomes.ts';
+import { Turns } from '../../workers/protocol/turns.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { succeeded } from '../log/attempt-line.ts';
 import { beatenBy, byMerit } from '../queue/rivals.ts';
@@ -24,7 +25,7 @@ export class Contest {
   readonly #waiting = new Map<number, Finalist>();
   readonly #landing = new Set<number>();
   #winner: AttemptLine | undefined;
-  #settling: Promise<unknown> = Promise.resolve();
+  readonly #settling = new Turns();
 
   constructor(status: ReadyStatus) {
     this.status = status;
@@ -65,9 +66,7 @@ export class Contest {
 
   /** Ends a candidate. They share the task's branch, so one is settled at a time. */
   async leave(settle: () => Promise<AttemptLine>): Promise<AttemptLine> {
-    const settled = this.#settling.then(settle);
-    this.#settling = settled.catch(() => undefined);
-    const line = await settled;
+    const line = await this.#settling.take(settle);
     for (const stage of [this.#working, this.#waiting, this.#landing]) stage.delete(line.attempt);
     if (succeeded(line)) this.#winner = line;
     // What stopped it before its agent began would stop the next one too.

@@ -1,5 +1,6 @@
 // Nobody watches a scheduled run start, so it runs only with the reach that its user saw when scheduling it.
 import { createHash } from 'node:crypto';
+import { isRecord } from '../../workers/protocol/json.ts';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import type { Settings } from '../queue/settings.ts';
 
@@ -37,11 +38,11 @@ function digestsOf(settings: Settings, env: NodeJS.ProcessEnv): Map<string, stri
   const ignored = [...harmless.always, ...(settings.sandbox.kind === 'none' ? [] : harmless.inASandbox)];
   const named = Object.entries(without({ ...settings, agents }, ignored)).flatMap(
     ([key, value]): [string, unknown][] =>
-      isMapping(value) ? Object.entries(value).map(([inner, part]) => [`${key}.${inner}`, part]) : [[key, value]],
+      isRecord(value) ? Object.entries(value).map(([inner, part]) => [`${key}.${inner}`, part]) : [[key, value]],
   );
   const spell = (_key: string, value: unknown): unknown => {
     if (typeof value === 'string') return asWritten(value, settings.secrets, env);
-    return isMapping(value) ? Object.entries(without(value, [])).sort(byName) : value;
+    return isRecord(value) ? Object.entries(without(value, [])).sort(byName) : value;
   };
   return new Map(
     named
@@ -68,10 +69,6 @@ function without(mapping: object, keys: string[]): Record<string, unknown> {
   return Object.fromEntries(
     Object.entries(mapping).filter(([key, value]) => value !== undefined && !keys.includes(key)),
   );
-}
-
-function isMapping(value: unknown): value is object {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 function byName([a]: [string, unknown], [b]: [string, unknown]): number {

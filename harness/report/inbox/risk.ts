@@ -1,6 +1,7 @@
 import { is } from '../../../workers/checks/base-tests/defaults.ts';
 import { isLockFile } from '../../../workers/checks/guards/generated.ts';
 import { matcher } from '../../../workers/checks/guards/globs.ts';
+import { firstFew } from '../../../workers/protocol/lists.ts';
 import { counted } from '../figures.ts';
 import type { ChangedFile, LandedChange } from './changes.ts';
 
@@ -93,6 +94,5 @@ function touching(
   matches: (file: ChangedFile) => boolean,
 ): ReturnType<Signal> {
   const paths = files.filter(matches).map(({ path }) => path);
-  const more = paths.length > pathsNamed ? ` and ${paths.length - pathsNamed} more` : '';
-  return paths.length > 0 && [points, `${what}: ${paths.slice(0, pathsNamed).join(', ')}${more}`];
+  return paths.length > 0 && [points, `${what}: ${firstFew(paths, pathsNamed)}`];
 }

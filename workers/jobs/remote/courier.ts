@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
 import type { JobBasics, Progress } from '../../protocol/jobs.ts';
+import { Turns } from '../../protocol/turns.ts';
 import type { Line } from './line.ts';
 import { type End, type News, pieceSize } from './messages.ts';
 import { pack } from './packs.ts';
@@ -20,9 +21,10 @@ export class Courier {
   readonly #products: Products;
   readonly #series = randomUUID();
   readonly #sentFiles = new Map<string, string>();
+  /** What an early handover fails to send, the last one sends. */
+  readonly #turns = new Turns();
   #sentWork: string | undefined;
   #number = 0;
-  #turn: Promise<void> = Promise.resolve();
 
   constructor(line: Line, products: Products) {
     this.#line = line;
@@ -31,13 +33,13 @@ export class Courier {
 
   /** Each round's work goes ahead while the checks run, so that it outlives this worker. */
   progress(progress: Progress): void {
-    if ('phase' in progress && progress.phase === 'first_run') void this.#inTurn(() => this.#handOver());
-    void this.#inTurn(() => this.#note({ kind: 'progress', progress }));
+    if ('phase' in progress && progress.phase === 'first_run') void this.#turns.take(() => this.#handOver());
+    void this.#turns.take(() => this.#note({ kind: 'progress', progress }));
   }
 
   /** Rejects unless the scheduler has taken everything in. */
   finish(end: End): Promise<void> {
-    return this.#inTurn(() => this.#handOver(end));
+    return this.#turns.take(() => this.#handOver(end));
   }
 
   async #handOver(end?: End): Promise<void> {
@@ -69,12 +71,5 @@ export class Courier {
   async #note(news: News): Promise<void> {
     this.#number += 1;
     await this.#line.ask({ ask: 'note', series: this.#series, number: this.#number, news });
-  }
-
-  /** What an early handover fails to send, the last one sends. */
-  #inTurn(step: () => Promise<void>): Promise<void> {
-    const done = this.#turn.then(step);
-    this.#turn = done.catch(() => undefined);
-    return done;
   }
 }

@@ -1,12 +1,9 @@
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { tryLock } from '../../sandbox/file-lock.ts';
 import { removeTree } from '../../sandbox/open.ts';
 import { clearBench } from '../bench.ts';
 import { Depot } from './depot.ts';
-
-// This release of the package ships no types.
-const { tryLock } = createRequire(import.meta.url)('fs-native-extensions') as { tryLock(fd: number): boolean };
 
 /** As long as the scheduler keeps an attempt's files. */
 const unusedDays = 30;
