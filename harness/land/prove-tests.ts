@@ -1,7 +1,7 @@
-import { is } from '../../workers/checks/base-tests/defaults.ts';
-import { isPresent } from '../../workers/checks/guards/blobs.ts';
-import { matcher } from '../../workers/checks/guards/globs.ts';
+import { matcher } from '../../workers/checks/globs.ts';
 import { lostTests, mayHaveLost } from '../../workers/checks/reports/lost-tests.ts';
+import { is } from '../../workers/checks/test-files.ts';
+import { isPresent } from '../../workers/git/blobs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { type Change, changesBetween, commitTree, type Entry, overlay } from '../../workers/git/trees.ts';
 import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';

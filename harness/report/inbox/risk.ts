@@ -1,6 +1,6 @@
-import { is } from '../../../workers/checks/base-tests/defaults.ts';
+import { matcher } from '../../../workers/checks/globs.ts';
 import { isLockFile } from '../../../workers/checks/guards/generated.ts';
-import { matcher } from '../../../workers/checks/guards/globs.ts';
+import { is } from '../../../workers/checks/test-files.ts';
 import { firstFew } from '../../../workers/protocol/lists.ts';
 import { counted } from '../figures.ts';
 import type { ChangedFile, LandedChange } from './changes.ts';

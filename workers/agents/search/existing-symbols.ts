@@ -1,6 +1,6 @@
 // What a commit already defines under names that match a spec. git grep picks the files, and tree-sitter reads them.
 
-import { textsOf } from '../../checks/guards/blobs.ts';
+import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { keywordsOf } from './keywords.ts';
 import { bestFirst } from './rank.ts';

@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
+import { idsOf, isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
 import { type Change, type Entry, modes, overlay } from '../../git/trees.ts';
-import { idsOf, isPresent, textsOf } from '../guards/blobs.ts';
+import { type Matcher, matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
-import { type Matcher, matcher } from '../guards/globs.ts';
+import { is } from '../test-files.ts';
 import { Candidate } from './candidate.ts';
-import { is } from './defaults.ts';
 import { menderOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
 import type { Place } from './package-json.ts';

@@ -1,7 +1,7 @@
+import { hasContent, isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { type Change, entriesOf } from '../../git/trees.ts';
-import { hasContent, isPresent, textsOf } from '../guards/blobs.ts';
 import { type ChangedFile, withName } from '../guards/difference.ts';
 
 /** A tree and the changes that led to it, which together also tell what the base was. */

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { type Matcher, matcher } from '../guards/globs.ts';
-import { is } from './defaults.ts';
+import { type Matcher, matcher } from '../globs.ts';
+import { is } from '../test-files.ts';
 
 /** As in `npm test` or `python -m unittest discover`: no file is meant. */
 const commandWords = new Set([

@@ -1,5 +1,5 @@
 import { isRecord } from '../../protocol/json.ts';
-import { matcher } from '../guards/globs.ts';
+import { matcher } from '../globs.ts';
 import { type Draft, keysAt, type Table, valueAt } from './tables.ts';
 
 export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];

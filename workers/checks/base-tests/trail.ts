@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { parents } from '../../git/paths.ts';
+import { matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
-import { matcher } from '../guards/globs.ts';
 import { type Call, callsIn } from './calls.ts';
 import { installScripts, readPackage, scriptsCalled } from './package-json.ts';
 import { deepest, judges, recipeFiles, soundsLikeCheck, spellingsOf, usesOf } from './scripts.ts';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import { textsOf } from '../../git/blobs.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
 import { type Entry, entriesOf, modes } from '../../git/trees.ts';
-import { textsOf } from './blobs.ts';
 import { isGenerated } from './generated.ts';
 
 /** A path, with `[id]` and `(group)` folders too, then a line or a range of lines. */

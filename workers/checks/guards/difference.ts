@@ -1,7 +1,7 @@
+import { hasContent, idsOf, sizesOf, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { type Change, changesIn } from '../../git/trees.ts';
-import { hasContent, idsOf, sizesOf, textsOf } from './blobs.ts';
 
 /** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
 export const mostGrowth = 1_000_000;

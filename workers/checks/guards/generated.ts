@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf } from '../../git/trees.ts';
-import { matcher, placesOf } from './globs.ts';
+import { matcher, placesOf } from '../globs.ts';
 
 /** What builds, installs and test runs leave behind. Names that source folders also have count only at the root. */
 export const isGenerated = matcher(

@@ -1,12 +1,12 @@
+import { isPresent } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { lfsAttributes } from '../../git/lfs.ts';
 import type { Stores } from '../../git/stores.ts';
 import { type Ending, ending, type Reason } from '../../protocol/outcomes.ts';
 import type { Redact } from '../../sandbox/redact.ts';
-import { isPresent } from './blobs.ts';
+import { matcher } from '../globs.ts';
 import { type ChangedFile, Difference, mostGrowth } from './difference.ts';
 import { isLockFile, outputAmong } from './generated.ts';
-import { matcher } from './globs.ts';
 import { protectedAmong } from './protected.ts';
 import { newSecrets } from './secrets.ts';
 

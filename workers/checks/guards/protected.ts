@@ -1,6 +1,6 @@
 import { modes } from '../../git/trees.ts';
+import { folderMatcher, matcher } from '../globs.ts';
 import type { ChangedFile } from './difference.ts';
-import { folderMatcher, matcher } from './globs.ts';
 
 /** Files that run outside any sandbox once they are merged, or that instruct the next agent. */
 const alwaysProtected = Object.values({

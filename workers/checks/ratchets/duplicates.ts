@@ -1,11 +1,11 @@
+import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
 import type { DuplicatesSpec, Reading } from '../../protocol/ratchets.ts';
-import { is } from '../base-tests/defaults.ts';
-import { textsOf } from '../guards/blobs.ts';
+import { matcher } from '../globs.ts';
 import { isGenerated } from '../guards/generated.ts';
-import { matcher } from '../guards/globs.ts';
+import { is } from '../test-files.ts';
 import { type Clone, findClones, type Scan } from './jscpd.ts';
 import { newCopies } from './new-copies.ts';
 

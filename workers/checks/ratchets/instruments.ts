@@ -1,14 +1,14 @@
 // What a ratchet measures with may not change. Putting it back for one measurement would not do: the edit would land,
 // and quiet the ratchet for every later change.
 import { posix } from 'node:path';
+import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { type Ending, ending } from '../../protocol/outcomes.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { type Call, callsIn } from '../base-tests/calls.ts';
 import { readPackage, scriptsCalled } from '../base-tests/package-json.ts';
 import { deepest, recipeFiles, spellingsOf, usesOf } from '../base-tests/scripts.ts';
-import { textsOf } from '../guards/blobs.ts';
-import { matcher } from '../guards/globs.ts';
+import { matcher } from '../globs.ts';
 
 /** A file, or one script of a package.json. */
 interface Instrument {

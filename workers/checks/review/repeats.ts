@@ -1,10 +1,10 @@
 // That new code repeats old code is an opinion. Code can only check that it points at a change and at a real symbol.
 import { posix } from 'node:path';
 import { describeSymbol, type ExistingSymbol } from '../../agents/search/existing-symbols.ts';
+import { isPresent } from '../../git/blobs.ts';
 import { readablePath } from '../../git/paths.ts';
 import { changesBetween } from '../../git/trees.ts';
 import type { Finding } from '../../protocol/review.ts';
-import { isPresent } from '../guards/blobs.ts';
 import type { Repeat } from './answers.ts';
 import type { ReviewRequest } from './request.ts';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { matcher } from '../../checks/guards/globs.ts';
+import { matcher } from '../../checks/globs.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
 import type { JobBasics } from '../../protocol/jobs.ts';

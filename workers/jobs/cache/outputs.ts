@@ -2,7 +2,7 @@
 import { lstatSync, mkdirSync, renameSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Matcher, matcher } from '../../checks/guards/globs.ts';
+import { type Matcher, matcher } from '../../checks/globs.ts';
 import { parents } from '../../git/paths.ts';
 import { removeTree } from '../../sandbox/remove-tree.ts';
 import type { Site } from '../bench.ts';

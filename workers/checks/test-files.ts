@@ -1,4 +1,5 @@
-import { type Matcher, matcher } from '../guards/globs.ts';
+// Which files are tests, or decide how tests run, in each language.
+import { type Matcher, matcher } from './globs.ts';
 
 interface Language {
   /** Files that a runner finds by their names. */

@@ -1,5 +1,5 @@
-import type { Git } from '../../git/git.ts';
-import { type Blob, type Change, modes } from '../../git/trees.ts';
+import type { Git } from './git.ts';
+import { type Blob, type Change, modes } from './trees.ts';
 
 export function isPresent({ mode }: Blob): boolean {
   return mode !== modes.absent;

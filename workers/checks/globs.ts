@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type picomatch from 'picomatch';
-import { parents } from '../../git/paths.ts';
+import { parents } from '../git/paths.ts';
 
 export type Matcher = (path: string) => boolean;
 
