@@ -43,7 +43,7 @@ test.each([
   ],
   ['keeps no branch', 'harness/land/settle.js', 'else if (line.commit)', 'else if (false)', /^5: .* no branch/m],
   ['runs hooks', 'workers/git/git.js', "'core.hooksPath=/dev/null', ", '', /^6: hooks ran/m],
-  ['leaves its workspaces', 'workers/jobs/bench.js', 'await removeTree(dir);', '', /^7: the workspace/m],
+  ['leaves its workspaces', 'workers/jobs/bench.js', 'await discard(stores, dir);', '', /^7: the workspace/m],
   ['writes no summary', 'harness/schedule/run-night.js', 'herald.postSummary(summary);', '', /^8: .* no summary/m],
 ])('the audit notices a nightjar that %s', async (_what, file, sound, broken, finding) => {
   const repo = repository({
