@@ -1,4 +1,4 @@
-import { copyCommits } from '../../workers/git/stores.ts';
+import { copyCommits } from '../../workers/git/packs.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { taskBranch } from '../queue/names.ts';

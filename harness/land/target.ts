@@ -1,4 +1,4 @@
-import { packCommits, unpack } from '../../workers/git/stores.ts';
+import { packCommits, unpack } from '../../workers/git/packs.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
 import { Turns } from '../../workers/protocol/turns.ts';

@@ -1,5 +1,7 @@
 // The branch `nightjar/<task>`, which holds a task's finished steps and its latest work that did not land.
-import { copyCommits, ownIdentity, type Stores } from '../../workers/git/stores.ts';
+
+import { copyCommits } from '../../workers/git/packs.ts';
+import { ownIdentity, type Stores } from '../../workers/git/stores.ts';
 import type { Work } from '../../workers/git/trees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { History } from '../queue/history.ts';

@@ -1,4 +1,4 @@
-import { copyCommits } from '../../workers/git/stores.ts';
+import { copyCommits } from '../../workers/git/packs.ts';
 import { commitTree, mergeWork, overlay, unresolvedFiles, type Work } from '../../workers/git/trees.ts';
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../queue/project.ts';

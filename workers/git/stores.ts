@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { Git } from './git.ts';
+import { copyCommits, unpack } from './packs.ts';
 
 export const ownIdentity = { name: 'nightjar', email: 'nightjar@localhost' };
 
@@ -130,26 +131,4 @@ export function initRepository(gitDir: string, { sample, branch, borrows, config
   writeFileSync(join(gitDir, 'config'), `[core]\nrepositoryformatversion = ${format}\n${config}`);
   if (borrows) writeFileSync(join(gitDir, 'objects/info/alternates'), `${borrows}\n`);
   writeFileSync(join(gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
-}
-
-/** Above this, objects stay in their pack. Below it, a pack per task would slow every later git command. */
-const unpackLimit = 200;
-
-/** Copies `commit` and its history, leaving out what `known` already brings to the destination. */
-export async function copyCommits(from: Git, to: Git, commit: string, known?: string): Promise<void> {
-  await unpack(to, await packCommits(from, commit, known));
-}
-
-export async function packCommits(from: Git, commit: string, known?: string): Promise<Buffer> {
-  const pack = ['pack-objects', '--quiet', '--revs', '--stdout'];
-  const partial = known && (await from.run(pack, { input: `${commit}\n^${known}\n`, allow: [128] }));
-  // The source may have dropped `known` after its history was rewritten.
-  const { stdout } = partial && partial.code === 0 ? partial : await from.run(pack, { input: `${commit}\n` });
-  return stdout;
-}
-
-export async function unpack(into: Git, pack: Buffer): Promise<void> {
-  const objects = pack.length > 0 ? pack.readUInt32BE(8) : 0;
-  if (objects === 0) return;
-  await into.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: pack });
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readLines, type Stores, unpack } from '../../../workers/git/stores.ts';
+import { unpack } from '../../../workers/git/packs.ts';
+import { readLines, type Stores } from '../../../workers/git/stores.ts';
 import { type Fetch, type Handover, type Piece, pieceSize } from '../../../workers/jobs/remote/messages.ts';
 import { ownCommits, pack, submodulesIn } from '../../../workers/jobs/remote/packs.ts';
 import type { AttemptJob, VerifyJob } from '../../../workers/protocol/jobs.ts';

@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Stores, unpack } from '../../git/stores.ts';
+import { unpack } from '../../git/packs.ts';
+import { Stores } from '../../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
 import { ownerAt } from '../../sandbox/owner.ts';
 import { markVariable } from '../../sandbox/processes.ts';
