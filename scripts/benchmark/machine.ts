@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa, type Options } from 'execa';
 import { passedVariables } from '../../workers/sandbox/environment.ts';
-import { packageRoot } from '../../workers/sandbox/open.ts';
+import { packageRoot } from '../../workers/sandbox/package-root.ts';
 
 export const cli = join(packageRoot, 'dist/harness/cli/main.js');
 const peakMemory = new URL('./peak-memory.js', import.meta.url).href;

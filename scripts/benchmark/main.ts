@@ -4,7 +4,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, Command } from 'commander';
 import { messageOf } from '../../workers/protocol/outcomes.ts';
-import { removeTree } from '../../workers/sandbox/open.ts';
+import { removeTree } from '../../workers/sandbox/remove-tree.ts';
 import { Machine, type Sample } from './machine.ts';
 import { type Context, type Row, rows } from './rows.ts';
 

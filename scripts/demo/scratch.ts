@@ -3,7 +3,8 @@ import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import type { SandboxSpec } from '../../workers/protocol/specs.ts';
-import { packageRoot, prepareSandboxes } from '../../workers/sandbox/open.ts';
+import { prepareSandboxes } from '../../workers/sandbox/open.ts';
+import { packageRoot } from '../../workers/sandbox/package-root.ts';
 import { keyVariable, projectFiles } from './sample-project.ts';
 
 export const madeUpKey = 'made-up-key-for-the-demo';

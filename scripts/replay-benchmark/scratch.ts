@@ -4,8 +4,9 @@ import { dirname, join } from 'node:path';
 import type { AgentContext } from '../../workers/agents/agent.ts';
 import { Meter } from '../../workers/agents/meter.ts';
 import type { AttemptLimits } from '../../workers/protocol/specs.ts';
-import { prepareSandboxes, removeTree } from '../../workers/sandbox/open.ts';
+import { prepareSandboxes } from '../../workers/sandbox/open.ts';
 import { redactor } from '../../workers/sandbox/redact.ts';
+import { removeTree } from '../../workers/sandbox/remove-tree.ts';
 
 export interface ScratchOptions {
   files?: Record<string, string | Uint8Array>;

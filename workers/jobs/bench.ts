@@ -6,8 +6,9 @@ import type { Stores } from '../git/stores.ts';
 import { Workspace } from '../git/workspace.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
-import { homeIn, removeTree, sweepSandboxes } from '../sandbox/open.ts';
+import { homeIn, sweepSandboxes } from '../sandbox/open.ts';
 import { type Redact, redactorOfVariables } from '../sandbox/redact.ts';
+import { removeTree } from '../sandbox/remove-tree.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 import { discard } from './discard.ts';
 

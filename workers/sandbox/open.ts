@@ -11,9 +11,6 @@ import { endFamily } from './processes.ts';
 import { removeTree } from './remove-tree.ts';
 import type { Sandboxes, SandboxHost } from './sandbox.ts';
 
-export { packageRoot } from './package-root.ts';
-export { removeTree };
-
 interface Kind {
   load(): Promise<{ prepare(host: SandboxHost): Promise<Backends> }>;
   /** What to do when a trial command fails. */

@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { attemptJobSchema, type JobControl, verifyJobSchema } from '../../protocol/jobs.ts';
 import { ending, endingOf, messageOf } from '../../protocol/outcomes.ts';
-import { removeTree } from '../../sandbox/open.ts';
+import { removeTree } from '../../sandbox/remove-tree.ts';
 import { attempt } from '../attempt/attempt.ts';
 import { verify } from '../verify.ts';
 import type { Benches } from './benches.ts';

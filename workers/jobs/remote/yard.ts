@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLock } from '../../sandbox/file-lock.ts';
-import { removeTree } from '../../sandbox/open.ts';
+import { removeTree } from '../../sandbox/remove-tree.ts';
 import { clearBench } from '../bench.ts';
 import { Depot } from './depot.ts';
 

@@ -10,8 +10,9 @@ import { checkOut, workspaceIn } from '../../../../workers/git/checkout.ts';
 import { Stores } from '../../../../workers/git/stores.ts';
 import { type ReviewResult, reviewResultSchema } from '../../../../workers/protocol/review.ts';
 import type { AttemptLimits } from '../../../../workers/protocol/specs.ts';
-import { prepareSandboxes, removeTree } from '../../../../workers/sandbox/open.ts';
+import { prepareSandboxes } from '../../../../workers/sandbox/open.ts';
 import { redactor } from '../../../../workers/sandbox/redact.ts';
+import { removeTree } from '../../../../workers/sandbox/remove-tree.ts';
 import { madeUpKey, scriptedModel } from '../../../rig/scripted-model.ts';
 import type { ScriptedFinding } from '../../../rig/scripted-reviewer.ts';
 
