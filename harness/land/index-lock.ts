@@ -1,7 +1,7 @@
 import { linkSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readLines } from '../../workers/git/stores.ts';
+import { readLines } from '../../workers/git/files.ts';
 
 /** An editor's `git status` holds the lock for moments. One held longer is a person writing a commit message. */
 const patience = { tries: 50, pause: 100 };

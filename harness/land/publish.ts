@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { readLines } from '../../workers/git/files.ts';
 import type { Git } from '../../workers/git/git.ts';
 import { lfsAttributes } from '../../workers/git/lfs.ts';
 import { copyCommits } from '../../workers/git/packs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
-import { readLines } from '../../workers/git/stores.ts';
 import { entriesOf, modes } from '../../workers/git/trees.ts';
 import { Refusal } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readLines } from '../../workers/git/stores.ts';
+import { readLines } from '../../workers/git/files.ts';
 import type { Repository } from '../queue/repository.ts';
 import { isPlainlyOn } from './loose-refs.ts';
 

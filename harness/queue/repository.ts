@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
+import { readLines } from '../../workers/git/files.ts';
 import { Git } from '../../workers/git/git.ts';
-import { readLines } from '../../workers/git/stores.ts';
 import { messageOf, Refusal } from '../../workers/protocol/outcomes.ts';
 
 /** The user's repository. */

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { readLines } from '../../workers/git/stores.ts';
+import { readLines } from '../../workers/git/files.ts';
 import type { HeldProject } from '../land/lock.ts';
 import { recover } from '../land/recover.ts';
 import { ownFiles } from '../log/logs.ts';

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { namesIn, readLines } from './files.ts';
 import { Git } from './git.ts';
 import { copyCommits, unpack } from './packs.ts';
 
@@ -70,7 +71,17 @@ export class Stores {
     if (published === commit) return;
     if (ready && ready.parent === published) await unpack(this.public, ready.pack);
     else await copyCommits(from, this.public, commit, published);
+    this.notePublished(commit);
+  }
+
+  /** For a caller that has put the commit and its history into the public store itself. */
+  notePublished(commit: string): void {
     this.#replace(join(this.publicDir, 'refs/heads/target'), `${commit}\n`);
+  }
+
+  /** The submodules' commits in the public store. */
+  get submodules(): string[] {
+    return namesIn(join(this.publicDir, 'refs/submodules'));
   }
 
   hasSubmodule(commit: string): boolean {
@@ -110,10 +121,6 @@ export class Stores {
 /** Where stores and workspaces live, for a scheduler and for a worker alike. */
 export function cacheRoot(): string {
   return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
-}
-
-export function readLines(path: string): string[] {
-  return existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
 }
 
 interface NewRepository {

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Checks } from '../checks/checks.ts';
 import { checkOut, workspaceIn } from '../git/checkout.ts';
+import { namesIn } from '../git/files.ts';
 import type { Stores } from '../git/stores.ts';
 import { Workspace } from '../git/workspace.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
@@ -68,7 +69,7 @@ export async function atSite<T>(
 /** After a kill: ends what is still running, puts the work that was under way under refs, and removes the rest. */
 export async function clearBench(stores: Stores): Promise<void> {
   await sweepSandboxes(stores.dir);
-  for (const name of existsSync(stores.workDir) ? readdirSync(stores.workDir) : []) {
+  for (const name of namesIn(stores.workDir)) {
     const dir = join(stores.workDir, name);
     // If this fails the work is still unsaved, and is moved aside.
     if (Workspace.hasUnsavedWork(dir)) await Workspace.salvage(stores, dir).catch(() => undefined);

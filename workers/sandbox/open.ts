@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { namesIn } from '../git/files.ts';
 import { messageOf, Refusal } from '../protocol/outcomes.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
@@ -93,7 +94,7 @@ export async function sweepSandboxes(folder: string): Promise<void> {
   if (!existsSync(folder)) return;
   const owner = ownerAt(folder);
   await endFamily({ mark: owner.id });
-  const containers = existsSync(owner.containers) ? readdirSync(owner.containers) : [];
+  const containers = namesIn(owner.containers);
   if (containers.length > 0) await (await import('./docker/sweep.ts')).sweepContainers(owner, containers);
   await removeTree(owner.pipes, owner.scratch);
 }

@@ -1,9 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readLines } from '../../../workers/git/files.ts';
 import { unpack } from '../../../workers/git/packs.ts';
-import { readLines, type Stores } from '../../../workers/git/stores.ts';
+import type { Stores } from '../../../workers/git/stores.ts';
 import { type Fetch, type Handover, type Piece, pieceSize } from '../../../workers/jobs/remote/messages.ts';
-import { ownCommits, pack, submodulesIn } from '../../../workers/jobs/remote/packs.ts';
+import { ownCommits, pack } from '../../../workers/jobs/remote/packs.ts';
 import type { AttemptJob, VerifyJob } from '../../../workers/protocol/jobs.ts';
 
 type Packed = Pick<Piece, 'shallow' | 'submodules'> & { whole: Buffer };
@@ -47,7 +48,7 @@ export class Cargo {
   /** Packed from the public store, so nothing else can get into the worker's. */
   async #history(has: string[]): Promise<Packed> {
     const stores = this.#stores;
-    const submodules = submodulesIn(stores).filter((commit) => !has.includes(commit));
+    const submodules = stores.submodules.filter((commit) => !has.includes(commit));
     const wanted = [this.#job.base, ...submodules];
     // A store that was put back from a copy may lack what the worker has.
     const whole = await pack(stores.public, wanted, has).catch(() => pack(stores.public, wanted, []));

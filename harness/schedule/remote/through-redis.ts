@@ -1,7 +1,8 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { readLines, type Stores } from '../../../workers/git/stores.ts';
+import { readLines } from '../../../workers/git/files.ts';
+import type { Stores } from '../../../workers/git/stores.ts';
 import type { Bench } from '../../../workers/jobs/bench.ts';
 import { type End, envelopeSchema, type Kind, parsed } from '../../../workers/jobs/remote/messages.ts';
 import { farewell, Wire } from '../../../workers/jobs/remote/wire.ts';

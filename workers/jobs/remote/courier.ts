@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { namesIn } from '../../git/files.ts';
 import type { Stores } from '../../git/stores.ts';
 import type { JobBasics, Progress } from '../../protocol/jobs.ts';
 import { Turns } from '../../protocol/turns.ts';
@@ -60,7 +61,7 @@ export class Courier {
 
   #changedFiles(): { name: string; stamp: string; bytes: Buffer }[] {
     const { evidence } = this.#products;
-    return (existsSync(evidence) ? readdirSync(evidence) : []).flatMap((name) => {
+    return namesIn(evidence).flatMap((name) => {
       const path = join(evidence, name);
       const { size, mtimeMs } = statSync(path);
       const stamp = `${size} ${mtimeMs}`;

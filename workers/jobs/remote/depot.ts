@@ -1,5 +1,4 @@
-import { mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { utimesSync } from 'node:fs';
 import { unpack } from '../../git/packs.ts';
 import { Stores } from '../../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
@@ -7,7 +6,7 @@ import { ownerAt } from '../../sandbox/owner.ts';
 import { markVariable } from '../../sandbox/processes.ts';
 import type { Line } from './line.ts';
 import { type Fetch, mismatch, type Piece } from './messages.ts';
-import { ownCommits, submodulesIn } from './packs.ts';
+import { ownCommits } from './packs.ts';
 
 /** A worker's stores for one repository, filled from the scheduler's as jobs need it. */
 export class Depot {
@@ -38,15 +37,12 @@ export class Depot {
     const { published } = stores;
     if (this.#bases.has(base)) return;
     if (published !== base) {
-      const has = [...(published ? [published] : []), ...submodulesIn(stores)];
+      const has = [...(published ? [published] : []), ...stores.submodules];
       const { whole, shallow, submodules } = await download(line, 'history', has);
       stores.addShallow(shallow);
       await unpack(stores.public, whole);
       for (const commit of submodules) stores.noteSubmodule(commit);
-      const [draft, ref] = [join(stores.dir, 'target.draft'), join(stores.publicDir, 'refs/heads/target')];
-      mkdirSync(dirname(ref), { recursive: true });
-      writeFileSync(draft, `${base}\n`);
-      renameSync(draft, ref);
+      stores.notePublished(base);
     }
     this.#bases.add(base);
   }

@@ -1,7 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Git } from '../../git/git.ts';
-import type { Stores } from '../../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
 
 /** `wanted` with their history, less what `known` brings. */
@@ -14,10 +11,4 @@ export async function pack(git: Git, wanted: string[], known: string[]): Promise
 export function ownCommits(job: AttemptJob | VerifyJob): string[] {
   const named = 'start' in job ? [job.start.commit, job.carried?.commit, job.plan?.from?.commit] : [job.commit];
   return named.filter((commit) => commit !== undefined).filter((commit) => commit !== job.base);
-}
-
-/** The submodules' commits in the public store. */
-export function submodulesIn(stores: Stores): string[] {
-  const folder = join(stores.publicDir, 'refs/submodules');
-  return existsSync(folder) ? readdirSync(folder) : [];
 }

@@ -1,5 +1,6 @@
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync, statSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { namesIn } from '../../git/files.ts';
 import { tryLock } from '../../sandbox/file-lock.ts';
 import { removeTree } from '../../sandbox/remove-tree.ts';
 import { clearBench } from '../bench.ts';
@@ -64,7 +65,6 @@ export class Yard {
   }
 
   #list(...path: string[]): string[] {
-    const folder = join(this.#dir, ...path);
-    return existsSync(folder) ? readdirSync(folder) : [];
+    return namesIn(join(this.#dir, ...path));
   }
 }
