@@ -1,4 +1,5 @@
 import type { Phase } from '../../workers/protocol/jobs.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
 import { formatCost, lasting } from '../report/figures.ts';
 import type { NightEvent } from '../schedule/night.ts';
 import { print } from './output.ts';
@@ -27,7 +28,9 @@ export function plainView(): View {
     const wasJudged = judged.delete(attempt);
     if (event.kind === 'step') return describe(event);
     if (event.phase === 'first_run' || event.phase === 'review') judged.add(attempt);
-    return wasJudged && event.phase === 'agent' ? `${event.task}: that did not pass; a repair round` : describe(event);
+    return wasJudged && event.phase === 'agent'
+      ? `${nameOf(event)}: that did not pass; a repair round`
+      : describe(event);
   }
 
   function tell(event: NightEvent): void {
@@ -38,8 +41,13 @@ export function plainView(): View {
   return { tell, close: () => {} };
 }
 
+/** Candidates run side by side, so their lines carry their numbers. */
+function nameOf({ task, attempt, candidate }: Pick<AttemptLine, 'task' | 'attempt' | 'candidate'>): string {
+  return candidate ? `${task} #${attempt}` : task;
+}
+
 export function clock(): string {
-  return new Date().toLocaleTimeString('sv-SE');
+  return new Date().toTimeString().slice(0, 8);
 }
 
 export function describe(event: NightEvent): string | undefined {
@@ -51,13 +59,15 @@ export function describe(event: NightEvent): string | undefined {
     case 'step':
       return `${event.task}: ${event.done < event.total ? `step ${event.done + 1} of ${event.total}` : 'all steps are done'}`;
     case 'phase':
-      return phaseNames[event.phase] && `${event.task}: ${phaseNames[event.phase]}`;
+      if (event.candidate && event.phase === 'clean_run')
+        return `${nameOf(event)}: passed; the best of the candidates gets the clean run`;
+      return phaseNames[event.phase] && `${nameOf(event)}: ${phaseNames[event.phase]}`;
     case 'spend':
     case 'waiting':
       return undefined;
     case 'ended': {
-      const { outcome, reason, detail, commit, seconds, cost, flaky, candidate, attempt } = event.line;
-      const task = `${event.line.task}${candidate ? ` #${attempt}` : ''}`;
+      const { outcome, reason, detail, commit, seconds, cost, flaky } = event.line;
+      const task = nameOf(event.line);
       if (outcome !== 'merged') return `${task}: ${outcome} (${reason}). ${detail}`;
       const figures = [lasting(seconds), cost !== null && formatCost(cost), flaky && 'flaky'];
       return `${task}: merged as ${commit?.slice(0, 7)} (${figures.filter(Boolean).join(', ')})`;

@@ -1,4 +1,4 @@
-import { ending } from '../../workers/protocol/outcomes.ts';
+import { ending, Halt } from '../../workers/protocol/outcomes.ts';
 import { recover } from '../land/recover.ts';
 import { findTask } from '../queue/find-task.ts';
 import { addLesson } from '../queue/lessons.ts';
@@ -7,10 +7,10 @@ import { Queue } from '../queue/queue.ts';
 import type { NightEvent } from '../schedule/night.ts';
 import { openNight } from '../schedule/open-night.ts';
 import { revertTask } from '../schedule/revert.ts';
-import { Stop } from '../schedule/stop.ts';
 import { hold } from './hold.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
+import { abortOnSignal } from './signals.ts';
 
 export async function main([id = '']: string[], options: Options & { why?: string }): Promise<number> {
   const project = await hold(await openProject(options.C, 'optional'));
@@ -20,15 +20,13 @@ export async function main([id = '']: string[], options: Options & { why?: strin
   // A merged task's file may be gone.
   if (!queue.history.landings.has(id) && !project.settings.remote) findTask(queue.statuses(), id);
 
-  const stop = new Stop();
-  for (const signal of ['SIGINT', 'SIGTERM'])
-    process.on(signal, () => stop.now(ending('superseded', 'stopped', 'It was stopped.')));
+  const signal = abortOnSignal(new Halt(ending('superseded', 'stopped', 'It was stopped.')));
   const tell = (event: NightEvent): void => {
     if (event.kind === 'note') warn(event.text);
   };
-  const night = await openNight(project, queue, 'revert', { workers: 1, signal: stop.signal, tell });
+  const night = await openNight(project, queue, 'revert', { workers: 1, signal, tell });
   print(`Taking back ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
-  const { outcome, detail, excerpt } = await revertTask(night, id, stop.signal, options.why).finally(() =>
+  const { outcome, detail, excerpt } = await revertTask(night, id, signal, options.why).finally(() =>
     night.dispatcher.close?.(),
   );
   if (outcome === 'merged' || outcome === 'proposed') {

@@ -13,7 +13,7 @@ export type NightEvent =
   | { kind: 'note'; text: string }
   | { kind: 'started'; task: string; attempt: number; agent?: string }
   | { kind: 'step'; task: string; attempt: number; done: number; total: number }
-  | { kind: 'phase'; task: string; attempt: number; phase: Phase }
+  | { kind: 'phase'; task: string; attempt: number; phase: Phase; candidate?: AttemptLine['candidate'] }
   | { kind: 'spend'; task: string; attempt: number; spend: Spend }
   | { kind: 'waiting'; reasons: string[] }
   | { kind: 'ended'; line: AttemptLine };

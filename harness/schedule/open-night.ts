@@ -22,7 +22,7 @@ export async function openNight(
   await target.open();
   const { tasks } = queue.tasks();
   await refuseUnpriced(project, tasks);
-  if (project.settings.land === 'pull-request') await new Forge(project).require();
+  if (project.settings.land === 'pull-request') await new Forge(project, signal).require();
   const dispatcher = await openDispatcher(project, say, signal);
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');

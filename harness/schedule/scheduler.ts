@@ -208,13 +208,14 @@ export class Scheduler {
   #progress(running: Running, progress: Progress): void {
     const { stage } = running;
     const { id, task, attempt } = running.attempt.record.identity;
+    const { candidate } = running.attempt.record.facts;
     if ('spend' in progress) {
       this.#night.tell({ kind: 'spend', task, attempt, spend: progress.spend });
       running.stage = 'answered';
       this.#purse.charge(id, progress.spend.cost);
       this.#stopSpending(this.#running);
     } else {
-      this.#night.tell({ kind: 'phase', task, attempt, phase: progress.phase });
+      this.#night.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
       // It was in its first run when the money ran out, and has come to a repair round or to its next step.

@@ -24,12 +24,13 @@ const endings = (repo) => repo.log.map(({ agent, reason }) => `${agent} ${reason
 
 test('candidates run at once on different agents, and the smallest change that passes lands', async () => {
   const repo = contest({ long: lines(9), short: lines(2), wrong: 'touch b.txt' });
-  await repo.night();
+  const { all } = await repo.night();
 
   expect(endings(repo)).toEqual(['long other_candidate', 'short passed', 'wrong test_failed']);
   expect(repo.read('a.txt')).toBe('1\n2\n');
   const loser = repo.log.find(({ agent }) => agent === 'long');
   expect(loser.candidate).toEqual({ first: 1, of: 3, lines: 9 });
+  expect(all).toContain(`a #${loser.attempt}: passed; the best of the candidates gets the clean run`);
   expect(repo.evidence(loser, 'change.diff')).toContain('+9');
   expect(repo.git('branch', '--list', 'nightjar/*')).toBe('');
   expect(await repo.states()).toEqual({ a: 'merged' });
