@@ -72,9 +72,8 @@ function unfinished(close: Close, scene: Scene): RoundEnd {
 function cannotStart(missing: boolean, excerpt: string, { spec, program }: Scene): Fault {
   const cause = missing ? 'or something that it needs is missing in the sandbox' : 'exited before its first event';
   const remedy = `Install a current ${program.package}; with Docker, in the image.`;
-  return new Fault('auth', `Agent ${spec.name} cannot start ${program.title}: ${spec.cli} ${cause}. ${remedy}`, {
-    excerpt,
-  });
+  const detail = `Agent ${spec.name} cannot start ${program.title}: ${spec.cli} ${cause}. ${remedy}`;
+  return new Fault('agent_missing', detail, { excerpt });
 }
 
 function faultFrom(trouble: Trouble, { spec, context }: Scene): Fault {

@@ -74,7 +74,9 @@ test('a missing program stops its agent at once', async () => {
   // The machine may have a codex of its own, so PATH is not simply left without one.
   wrap('exec no-such-codex');
   const { exitCode } = await run();
-  expect(repo.log).toMatchObject([{ reason: 'auth', detail: expect.stringContaining('is missing in the sandbox') }]);
+  expect(repo.log).toMatchObject([
+    { reason: 'agent_missing', detail: expect.stringContaining('is missing in the sandbox') },
+  ]);
   expect(exitCode).toBe(1);
 });
 
