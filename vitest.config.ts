@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -7,7 +8,7 @@ export default defineConfig({
     // Only a guard against hangs: tests start real programs, and none asserts on speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    // Most tests wait on a child process, so one worker per core would leave cores idle.
-    maxWorkers: '150%',
+    // Most tests wait on a child process, so one worker per core would leave cores idle. A percentage stops at 100.
+    maxWorkers: Math.ceil(availableParallelism() * 1.5),
   },
 });

@@ -77,10 +77,10 @@ function asJson(item: Item): Record<string, unknown> {
   const { task, attemptId, commit, subject, at, line, files, risk, reasons } = item;
   return {
     task,
-    attempt: attemptId,
+    attempt_id: attemptId,
     commit,
     subject,
-    merged: new Date(at).toISOString(),
+    merged_at: new Date(at).toISOString(),
     agent: line?.agent ?? null,
     ...sizeOf(item),
     files,
