@@ -8,7 +8,7 @@ import { knownSpend } from '../log/attempt-line.ts';
 import { formatCost, formatTokens } from '../report/figures.ts';
 import { clip, plainText } from '../report/plain-text.ts';
 import type { NightEvent } from '../schedule/night.ts';
-import { clock, describe, type View } from './narrate.ts';
+import { clock, describe, keyOf, type View } from './narrate.ts';
 
 interface Row {
   task: string;
@@ -123,10 +123,6 @@ function cellsOf({ task, attempt, agent, phase, began, rounds, step = '', spend 
 function spendInWords(spend: Spend | undefined): string {
   if (!spend?.tokens) return '';
   return spend.cost === null ? formatTokens(spend.tokens) : formatCost(spend.cost);
-}
-
-function keyOf({ task, attempt }: { task: string; attempt: number }): string {
-  return `${task} ${attempt}`;
 }
 
 function elapsed(since: number): string {

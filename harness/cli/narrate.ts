@@ -24,7 +24,7 @@ export function plainView(): View {
 
   function inTurn(event: NightEvent): string | undefined {
     if (event.kind !== 'phase' && event.kind !== 'step') return describe(event);
-    const attempt = `${event.task} ${event.attempt}`;
+    const attempt = keyOf(event);
     const wasJudged = judged.delete(attempt);
     if (event.kind === 'step') return describe(event);
     if (event.phase === 'first_run' || event.phase === 'review') judged.add(attempt);
@@ -44,6 +44,11 @@ export function plainView(): View {
 /** Candidates run side by side, so their lines carry their numbers. */
 function nameOf({ task, attempt, candidate }: Pick<AttemptLine, 'task' | 'attempt' | 'candidate'>): string {
   return candidate ? `${task} #${attempt}` : task;
+}
+
+/** Tells one attempt from the others under way. */
+export function keyOf({ task, attempt }: Pick<AttemptLine, 'task' | 'attempt'>): string {
+  return `${task} ${attempt}`;
 }
 
 export function clock(): string {

@@ -7,7 +7,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import type { History } from '../queue/history.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { Project } from '../queue/project.ts';
-import { areRivals, byMerit } from '../queue/rivals.ts';
+import { isBeaten } from '../queue/rivals.ts';
 import { worktreesOn } from './worktrees.ts';
 
 /** The work as a commit that follows the last finished step, if there is one. */
@@ -33,8 +33,7 @@ export async function putOnBranch(
   await copyCommits(stores.private, git, commit, line.base);
   await history.readBranches(line.task);
   const usual = taskBranch(line.task);
-  const beaten =
-    line.candidate && logs.attempts.read().some((other) => areRivals(line, other) && byMerit(other, line) < 0);
+  const beaten = isBeaten(line, logs.attempts.read());
   // No id holds an @, so this name is no other task's.
   const name = !beaten && (await isOurs(project, history, usual)) ? usual : `${usual}@${line.attempt}`;
   const old = history.branches.get(name)?.commit ?? '';

@@ -9,7 +9,7 @@ const maxBodyCharacters = 4000;
 
 export function landingMessage(task: Task, attemptId: string): string {
   const spec = task.spec.replaceAll('\0', '').trim();
-  const subject = shorten(`${task.id}: ${openingOf(spec).replace(/\.$/, '')}`, subjectWidth);
+  const subject = subjectOf(task.id, spec);
   const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(shorten(spec, maxBodyCharacters))];
   return `${[subject, ...body, trailers(task.id, attemptId)].join('\n\n')}\n`;
 }
@@ -17,6 +17,10 @@ export function landingMessage(task: Task, attemptId: string): string {
 /** What `readLandings` looks for. */
 export function trailers(task: string, attemptId: string): string {
   return `Nightjar-Task: ${task}\nNightjar-Attempt: ${attemptId}`;
+}
+
+function subjectOf(name: string, spec: string): string {
+  return shorten(`${name}: ${openingOf(spec.replaceAll('\0', '')).replace(/\.$/, '')}`, subjectWidth);
 }
 
 /** A spec's first sentence, on one line. */
@@ -33,8 +37,7 @@ export function unfinishedMessage(line: AttemptLine, failures: number): string {
 
 /** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
 export function stepMessage({ id, steps, given }: Task, number: number, { key, base }: StepFacts): string {
-  const opening = openingOf(steps[number - 1]?.spec.replaceAll('\0', '') ?? '').replace(/\.$/, '');
-  const subject = shorten(`${id}, step ${number} of ${steps.length}: ${opening}`, subjectWidth);
+  const subject = subjectOf(`${id}, step ${number} of ${steps.length}`, steps[number - 1]?.spec ?? '');
   const files = given.map(({ to }) => `Nightjar-Given: ${to}\n`).join('');
   return `${subject}\n\nNightjar-Step: ${key} ${base}\n${files}`;
 }

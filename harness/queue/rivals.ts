@@ -17,9 +17,7 @@ const classes: ((line: AttemptLine) => boolean)[] = [
 /** Sorts the better one first: by how far it got, its score, each ratchet in turn, and the size of its diff. */
 export function byMerit(a: AttemptLine, b: AttemptLine): number {
   const rank = (line: AttemptLine): number => classes.findIndex((fits) => fits(line));
-  const ratchets = Object.entries(a.ratchets ?? {}).map(
-    ([name, { base, change }]) => change - base - rise(b.ratchets?.[name]),
-  );
+  const ratchets = Object.keys(a.ratchets ?? {}).map((name) => rise(a, name) - rise(b, name));
   const differences = [
     rank(a) - rank(b),
     (b.score ?? -2) - (a.score ?? -2),
@@ -29,7 +27,8 @@ export function byMerit(a: AttemptLine, b: AttemptLine): number {
   return differences.find((difference) => difference !== 0) ?? a.attempt - b.attempt;
 }
 
-function rise(measured: { base: number; change: number } | undefined): number {
+function rise({ ratchets }: AttemptLine, name: string): number {
+  const measured = ratchets?.[name];
   return measured ? measured.change - measured.base : 0;
 }
 
@@ -54,11 +53,13 @@ export function bestLast(lines: readonly AttemptLine[]): AttemptLine[] {
   return sets.flatMap((set) => set.sort(byMerit).reverse());
 }
 
+export function isBeaten(line: AttemptLine, lines: readonly AttemptLine[]): boolean {
+  return line.candidate !== undefined && lines.some((other) => areRivals(line, other) && byMerit(other, line) < 0);
+}
+
 /** Of each set only the best. */
 export function leaders(lines: readonly AttemptLine[]): AttemptLine[] {
-  return lines.filter(
-    (line) => !line.candidate || !lines.some((other) => areRivals(line, other) && byMerit(other, line) < 0),
-  );
+  return lines.filter((line) => !isBeaten(line, lines));
 }
 
 export function failuresIn(lines: readonly AttemptLine[]): number {

@@ -2,12 +2,11 @@ import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
 
 /** Holds what a run spends against `limits.run_cost`. */
 export class Purse {
-  /** Says why no agent may work any more. */
-  empty: string | undefined;
   readonly #limit: number | undefined;
   /** Of the attempts under way. */
   readonly #costs = new Map<string, number>();
   #spent = 0;
+  #unpriced: string | undefined;
 
   constructor(limit: number | undefined) {
     this.#limit = limit;
@@ -18,7 +17,11 @@ export class Purse {
     if (cost === null) return;
     this.#spent += cost - (this.#costs.get(attemptId) ?? 0);
     this.#costs.set(attemptId, cost);
-    this.empty = this.overdrawn ?? this.empty;
+  }
+
+  /** Says why no agent may work any more. */
+  get empty(): string | undefined {
+    return this.overdrawn ?? this.#unpriced;
   }
 
   /** Says so once the limit has been reached. */
@@ -33,6 +36,6 @@ export class Purse {
     const { tokens, cost } = knownSpend(line);
     this.#costs.delete(id);
     if (this.#limit === undefined || outcome === 'fault' || !tokens || cost !== null) return;
-    this.empty ??= `What ${agent} costs is not known, so limits.run_cost cannot be kept. Give it a \`price\`.`;
+    this.#unpriced ??= `What ${agent} costs is not known, so limits.run_cost cannot be kept. Give it a \`price\`.`;
   }
 }

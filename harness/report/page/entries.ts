@@ -3,7 +3,7 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { checksInWords } from '../../log/checks-made.ts';
 import { openingOf } from '../../queue/messages.ts';
-import { leaders } from '../../queue/rivals.ts';
+import { areRivals, leaders } from '../../queue/rivals.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { attemptFacts } from '../attempt-facts.ts';
 import { effortOf } from '../effort.ts';
@@ -99,8 +99,8 @@ function spec(status: TaskStatus | undefined): Markup | undefined {
   return fold('Spec and test', texts);
 }
 
-function costOfSet({ task, candidate }: AttemptLine, { lines }: PastNight): string {
-  const effort = effortOf(lines.filter((line) => line.task === task && line.candidate?.first === candidate?.first));
+function costOfSet(winner: AttemptLine, { lines }: PastNight): string {
+  const effort = effortOf(lines.filter((line) => areRivals(winner, line)));
   return effort.cost === null ? 'cost unknown' : `${costOf(effort)} together`;
 }
 
