@@ -5,12 +5,12 @@ import { repository, task } from '../rig/night.ts';
 test('killed at each durable step of a failing attempt, it counts once and its work is kept', {
   timeout: 900_000,
 }, async () => {
-  const steps = await sweep(async (step) => {
+  const steps = await sweep(async (tried) => {
     const repo = repository({
       tasks: [task('a', { test: 'false' })],
       settings: { limits: { failures: 1, repairs: 0 } },
     });
-    const killed = await crash(repo, step);
+    const killed = await crash(repo, tried);
     await repo.night();
 
     expect(

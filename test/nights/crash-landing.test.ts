@@ -5,10 +5,10 @@ import { repository } from '../rig/night.ts';
 test('killed at each durable step of an attempt and its landing, the next run lands it once', {
   timeout: 900_000,
 }, async () => {
-  const steps = await sweep(async (step) => {
+  const steps = await sweep(async (tried) => {
     const repo = repository(busyChange);
     repo.write({ mine: 'uncommitted\n' });
-    const killed = await crash(repo, step);
+    const killed = await crash(repo, tried);
     await repo.night();
 
     expect(

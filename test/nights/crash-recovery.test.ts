@@ -19,10 +19,10 @@ const halfway = {
 };
 
 test('killed at each step of finishing a landing, recovery can be done again', { timeout: 900_000 }, async () => {
-  const steps = await sweep(async (step) => {
+  const steps = await sweep(async (tried) => {
     const repo = repository(busyChange);
     await crash(repo, refMoved);
-    const killed = await crash(repo, step, 'status');
+    const killed = await crash(repo, tried, 'status');
 
     expect(await repo.states(), killed).toEqual({ a: 'merged' });
     expect([audit(repo), repo.story, repo.uncommitted()], killed).toEqual([[], ['a merged'], []]);
@@ -33,10 +33,10 @@ test('killed at each step of finishing a landing, recovery can be done again', {
 });
 
 test("killed at each step of saving an agent's work, recovery can be done again", { timeout: 900_000 }, async () => {
-  const steps = await sweep(async (step) => {
+  const steps = await sweep(async (tried) => {
     const repo = repository(halfway);
     await killWhileTheAgentWorks(repo);
-    const killed = await crash(repo, step, 'status');
+    const killed = await crash(repo, tried, 'status');
 
     expect(await repo.states(), killed).toEqual({ a: 'queued' });
     expect([audit(repo), repo.story], killed).toEqual([[], ['a fault/interrupted']]);

@@ -1,28 +1,34 @@
-// Loaded into the real command line with --import. It counts the steps that outlast the process, and kills the
-// process with SIGKILL right after step number CRASH_AT. The product has no hook for this.
+// Loaded into the real command line with --import. It names the steps that outlast the process, and kills the process
+// with SIGKILL right after the first that matches CRASH_AFTER and is not a line of CRASH_NOT_AFTER. The product has no
+// hook for this.
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 
-const { CRASH_AT, CRASH_AFTER } = process.env;
-let steps = 0;
+const { CRASH_AFTER = '', CRASH_NOT_AFTER = '' } = process.env;
+const spared = CRASH_NOT_AFTER.split('\n');
+const taken = new Map();
 
-function step(name) {
-  steps += 1;
-  if (steps !== Number(CRASH_AT) && !(CRASH_AFTER && name.match(CRASH_AFTER))) return;
-  fs.writeSync(2, `killed after ${name}\n`);
+/** A step has the same name in every run, though steps that go side by side come in any order. */
+function step(kind) {
+  taken.set(kind, (taken.get(kind) ?? 0) + 1);
+  const name = `killed after ${kind} #${taken.get(kind)}`;
+  if (!name.match(CRASH_AFTER) || spared.includes(name)) return;
+  fs.writeSync(2, `${name}\n`);
   process.kill(process.pid, 'SIGKILL');
 }
 
 /** Rewrites of a job's own scratch files are not steps: recovery removes those whole. */
-const lasting = /\/repo\/|\/refs\/|unsaved\.json/;
+const lasting = /(?:\/repo\/|\/refs\/|unsaved\.json).*/;
 
 for (const name of ['fdatasyncSync', 'renameSync', 'linkSync', 'rmSync', 'rmdirSync']) {
   const real = fs[name];
   fs[name] = (...args) => {
-    const changes = name === 'fdatasyncSync' || (lasting.test(args.join(' ')) && fs.existsSync(args[0]));
+    const paths = fs.existsSync(String(args[0])) ? args.flatMap((arg) => lasting.exec(arg) ?? []) : [];
     const result = real(...args);
-    if (changes) step(`${name} ${args.filter((arg) => typeof arg !== 'object' || Buffer.isBuffer(arg)).join(' ')}`);
+    if (name === 'fdatasyncSync') step(name);
+    // Without digits, since the ids in a path hold the time.
+    else if (paths.length > 0) step([name, ...paths].join(' ').replace(/\d+/g, ''));
     return result;
   };
 }

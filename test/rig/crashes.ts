@@ -3,10 +3,10 @@ import type { Scratch } from './scratch.ts';
 
 const preload = new URL('./crash-at.mjs', import.meta.url).href;
 
-/** Runs a command that is killed at its nth durable step, or after the first that matches. Returns that step. */
-export async function crash(repo: Scratch, at: number | RegExp, command = 'run') {
+/** Runs a command that is killed after the first durable step that matches, or the first not yet tried. Returns that step. */
+export async function crash(repo: Scratch, at: RegExp | string[], command = 'run') {
   const { env } = repo;
-  const where = typeof at === 'number' ? { CRASH_AT: String(at) } : { CRASH_AFTER: at.source };
+  const where = Array.isArray(at) ? { CRASH_NOT_AFTER: at.join('\n') } : { CRASH_AFTER: at.source };
   repo.env = { ...env, NODE_OPTIONS: `--import=${preload}`, ...where };
   const run = repo.nightjar(command);
   repo.env = env;
@@ -14,11 +14,11 @@ export async function crash(repo: Scratch, at: number | RegExp, command = 'run')
   return signal === 'SIGKILL' ? stderr.split('\n').at(-1) : undefined;
 }
 
-/** Moves the crash one step at a time until a run gets through. Returns the steps. */
-export async function sweep(story: (step: number) => Promise<string | undefined>) {
-  const steps = [];
-  for (let killed = await story(1); killed; killed = await story(steps.length + 1)) steps.push(killed);
-  return steps.join('\n');
+/** Tells the story again and again, until a run gets through because each of its steps has been tried. Returns the steps. */
+export async function sweep(story: (tried: string[]) => Promise<string | undefined>) {
+  const tried = [];
+  for (let killed = await story(tried); killed; killed = await story(tried)) tried.push(killed);
+  return tried.join('\n');
 }
 
 /** A change that adds, edits and deletes, so that a landing has each kind of step. */
