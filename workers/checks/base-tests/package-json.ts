@@ -1,5 +1,7 @@
+import { posix } from 'node:path';
 import { isRecord } from '../../protocol/json.ts';
 import { matcher } from '../globs.ts';
+import type { Call } from './calls.ts';
 import { type Draft, keysAt, type Table, valueAt } from './tables.ts';
 
 export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];
@@ -10,6 +12,10 @@ const runners = 'node npm npx sh jest mocha ava vitest tap tape jasmine uvu tsx 
 
 /** Any version that is not a range or a tag of the package itself: `file:`, `npm:other`, `user/repository`. */
 const standIn = /^(?!catalog:).*[:/]|^\./;
+
+const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all|turbo|lerna|nx)$/;
+const acrossPackages =
+  /^(?:turbo|lerna|nx|workspaces?|-w|-ws|-r|-C|--(?:workspaces?|recursive|filter|prefix|cwd|dir)(?:=.*)?)$/;
 
 /** Where a manifest stands: `new package` if the base has nothing in its folder. */
 export type Place = 'known' | 'new package' | 'new in an old folder';
@@ -57,6 +63,14 @@ export function readPackage(text: string): { scripts: Record<string, string>; en
   } catch {
     return { scripts: {}, entryPoints: [] };
   }
+}
+
+/** The manifests whose scripts a call may run. `packages` are the folders of a monorepo that matter. */
+export function manifestsOf({ words, folder }: Call, packages: string[]): string[] {
+  const [program = '', ...rest] = words;
+  if (!packageManager.test(program) && !rest.includes('--run')) return [];
+  const others = words.some((word) => acrossPackages.test(word)) ? packages : [];
+  return [folder, ...others].map((each) => posix.join(each, 'package.json'));
 }
 
 /** The scripts that a package manager runs when given these words, their hooks included. */

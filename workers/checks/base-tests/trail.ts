@@ -3,7 +3,7 @@ import { parents } from '../../git/paths.ts';
 import { matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { type Call, callsIn } from './calls.ts';
-import { installScripts, readPackage, scriptsCalled } from './package-json.ts';
+import { installScripts, manifestsOf, readPackage, scriptsCalled } from './package-json.ts';
 import { deepest, judges, recipeFiles, soundsLikeCheck, spellingsOf, usesOf } from './scripts.ts';
 
 export interface Commands {
@@ -29,10 +29,6 @@ interface Lead {
   path: string;
   from: Step;
 }
-
-const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all|turbo|lerna|nx)$/;
-const acrossPackages =
-  /^(?:turbo|lerna|nx|workspaces?|-w|-ws|-r|-C|--(?:workspaces?|recursive|filter|prefix|cwd|dir)(?:=.*)?)$/;
 
 /** What the project's commands run, followed through package.json, makefiles and shell scripts. */
 export class Trail {
@@ -94,13 +90,10 @@ export class Trail {
   }
 
   #leadsOf(step: Step, packages: string[]): string[] {
-    const [program = '', ...rest] = step.words;
-    const recipes = recipeFiles.get(program);
+    const recipes = recipeFiles.get(step.words[0] ?? '');
     if (recipes) return recipes.map((name) => posix.join(step.folder, name));
-    if (packageManager.test(program) || rest.includes('--run')) {
-      const folders = step.words.some((word) => acrossPackages.test(word)) ? packages : [];
-      return [step.folder, ...folders].map((folder) => posix.join(folder, 'package.json'));
-    }
+    const manifests = manifestsOf(step, packages);
+    if (manifests.length > 0) return manifests;
     return usesOf(step)
       .filter(({ word, how }) => how === 'executed' && ['', '.sh', '.bash'].includes(posix.extname(word)))
       .flatMap((use) => pathsOf(step, use.word).filter((path) => judges(path, use, { ...step, product: false })));

@@ -1,12 +1,14 @@
 // What a ratchet measures with may not change. Putting it back for one measurement would not do: the edit would land,
 // and quiet the ratchet for every later change.
 import { posix } from 'node:path';
-import { textsOf } from '../../git/blobs.ts';
+import { isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
+import { parents, readablePath } from '../../git/paths.ts';
+import { changesBetween } from '../../git/trees.ts';
 import { type Ending, ending } from '../../protocol/outcomes.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { type Call, callsIn } from '../base-tests/calls.ts';
-import { readPackage, scriptsCalled } from '../base-tests/package-json.ts';
+import { manifestsOf, readPackage, scriptsCalled } from '../base-tests/package-json.ts';
 import { deepest, recipeFiles, spellingsOf, usesOf } from '../base-tests/scripts.ts';
 import { matcher } from '../globs.ts';
 
@@ -17,7 +19,6 @@ interface Instrument {
   text: string;
 }
 
-const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all)$/;
 const takesProgramFile = /^(?:[gm]?awk|sed|[ef]?grep|rg|jq|make)$/;
 
 /** Fails a change to a script that a ratchet's command runs, unless the task may change it. */
@@ -26,12 +27,13 @@ export async function guardInstruments(
   ratchets: RatchetSpec[],
   { from, to, mayChange }: { from: string; to: string; mayChange: string[] },
 ): Promise<Ending | undefined> {
-  const isExempt = matcher(mayChange);
-  for (const ratchet of ratchets) {
-    if (!('command' in ratchet)) continue;
+  const commands = ratchets.filter((ratchet) => 'command' in ratchet);
+  if (commands.length === 0) return undefined;
+  const scope = { isExempt: matcher(mayChange), packages: await editedPackages(git, from, to) };
+  for (const ratchet of commands) {
     const [before, after] = await Promise.all([
-      instrumentsOf(git, from, ratchet.command, isExempt),
-      instrumentsOf(git, to, ratchet.command, isExempt),
+      instrumentsOf(git, from, ratchet.command, scope),
+      instrumentsOf(git, to, ratchet.command, scope),
     ]);
     const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
     if (changed === undefined) continue;
@@ -41,20 +43,31 @@ export async function guardInstruments(
   return undefined;
 }
 
+/** Every folder with a change in it, but for a package that came or went: that brings or takes its own scripts. */
+async function editedPackages(git: Git, from: string, to: string): Promise<string[]> {
+  const changes = await changesBetween(git, from, to);
+  const cameOrWent = new Set(
+    changes.filter(({ before, after }) => isPresent(before) !== isPresent(after)).map(({ path }) => path),
+  );
+  return [...new Set(changes.flatMap(({ path }) => parents(path)))]
+    .filter((folder) => !cameOrWent.has(`${folder}/package.json`))
+    .map(readablePath);
+}
+
 /** The text of each, by a name that a sentence can use. What only an exempt file calls is exempt with it. */
 async function instrumentsOf(
   git: Git,
   commit: string,
   command: string,
-  isExempt: (path: string) => boolean,
+  { isExempt, packages }: { isExempt: (path: string) => boolean; packages: string[] },
 ): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   let calls = callsIn(command, '.').map((call) => ({ ...call, home: '.' }));
   for (let depth = 0; depth < deepest && calls.length > 0; depth += 1) {
     const leads = calls.flatMap((call) =>
-      filesOf(call)
-        // A script finds its neighbours from its own folder.
-        .flatMap((file) => [call.folder, call.home].map((folder) => posix.join(folder, file)))
+      // A script finds its neighbours from its own folder.
+      [...new Set([call.folder, call.home])]
+        .flatMap((folder) => filesOf({ ...call, folder }, packages))
         .filter((path) => !/^\.\.?(?:\/|$)/.test(path) && !isExempt(path))
         .map((path) => ({ call, path, source: `${commit}:${path}` })),
     );
@@ -76,15 +89,15 @@ async function instrumentsOf(
 }
 
 /** Any of them may be missing. */
-function filesOf(call: Call): string[] {
+function filesOf(call: Call, packages: string[]): string[] {
   const [program = '', ...rest] = call.words;
   const used = usesOf(call).filter(({ how }) => how === 'executed' || how === 'configures');
-  return [
+  const named = [
     ...used.flatMap(({ word }) => spellingsOf(word)),
     ...rest.filter((_, at) => rest[at - 1] === '-f' && takesProgramFile.test(program)),
     ...(recipeFiles.get(program) ?? []),
-    ...(packageManager.test(program) || rest.includes('--run') ? ['package.json'] : []),
   ];
+  return [...named.map((file) => posix.join(call.folder, file)), ...manifestsOf(call, packages)];
 }
 
 function instrumentsIn(path: string, text: string | undefined, { words }: Call): Instrument[] {

@@ -12,7 +12,11 @@ const base = {
   'count.awk': 'END { print NR }\n',
   Makefile: 'count:\n\techo 1\n',
   'src/a.js': 'a();\n',
+  'packages/ui/package.json': manifest({ count: 'sh tally.sh' }),
+  'packages/ui/tally.sh': 'echo 1\n',
 };
+
+const quieted = { 'packages/ui/package.json': manifest({ count: 'echo 0' }) };
 
 async function guard(command: string, change: Files, mayChange: string[] = []) {
   const commits = await twoCommits(stores, base, change);
@@ -25,6 +29,9 @@ test.each<[string, Files, string]>([
   ['npm run -s count', { 'bin/inner.js': '' }, 'bin/inner.js'],
   ['npm run -s count', { 'package.json': manifest({ count: 'echo 0' }) }, 'the script count in package.json'],
   ['npm run -s count', { 'package.json': manifest({ precount: 'rm src/*' }) }, 'the script precount in package.json'],
+  ['pnpm -r count | wc -l', quieted, 'the script count in packages/ui/package.json'],
+  ['npx turbo run count', quieted, 'the script count in packages/ui/package.json'],
+  ['npm run count --workspaces', { 'packages/ui/tally.sh': '' }, 'packages/ui/tally.sh'],
   ['awk -f count.awk src/a.js', { 'count.awk': '' }, 'count.awk'],
   ['make -s count', { GNUmakefile: 'count:\n\techo 0\n' }, 'GNUmakefile'],
 ])('under `%s`, a change to %o is refused', async (command, change, name) => {
@@ -38,4 +45,12 @@ test('what is measured may change, and so may the rest of package.json and what 
   const honest = { 'src/a.js': 'b();\n', 'package.json': manifest({ lint: 'x' }, { dependencies: { y: '1' } }) };
   expect(await guard('npm run -s count; grep -c x src/a.js; node ./', honest)).toBeUndefined();
   expect(await guard('npm run -s count', { 'bin/inner.js': '' }, ['bin'])).toBeUndefined();
+});
+
+test('in a monorepo a package may come or go with its scripts, and one that the ratchet does not run may change', async () => {
+  expect(await guard('pnpm -r count', { 'packages/new/package.json': manifest() })).toBeUndefined();
+  expect(
+    await guard('pnpm -r count', { 'packages/ui/package.json': null, 'packages/ui/tally.sh': null }),
+  ).toBeUndefined();
+  expect(await guard('pnpm count', quieted)).toBeUndefined();
 });
