@@ -1,4 +1,6 @@
+import { lfsAttributes } from '../../workers/git/lfs.ts';
 import { rawPath } from '../../workers/git/paths.ts';
+import type { Stores } from '../../workers/git/stores.ts';
 import { commitTree, type Entry, entriesOf, mergeWork, overlay } from '../../workers/git/trees.ts';
 import { ending, Halt } from '../../workers/protocol/outcomes.ts';
 import type { Placement } from '../queue/task.ts';
@@ -11,6 +13,7 @@ import type { Night } from './night.ts';
 export async function placeFiles({ project, queue }: Night, files: Placement[], tip: string): Promise<Entry[]> {
   const { git, stores, branch } = project;
   const entries = await queue.entries(files);
+  await refuseLfs(stores, tip, entries);
   const inPlace = new Set(
     files.filter(({ from, to }) => from === to && !queue.isFromRemote(from)).map(({ to }) => rawPath(to)),
   );
@@ -27,4 +30,14 @@ export async function placeFiles({ project, queue }: Night, files: Placement[], 
   }
   const merged = new Map((await entriesOf(stores.private, tree)).map((entry) => [entry.path, entry]));
   return entries.map((entry) => (inPlace.has(entry.path) && merged.get(entry.path)) || entry);
+}
+
+/** The guards see only the agent's part of a change. Once this landed, every later run would be refused. */
+async function refuseLfs(stores: Stores, tip: string, entries: Entry[]): Promise<void> {
+  const attributes = entries.filter(({ path }) => path.endsWith('.gitattributes'));
+  const [file] =
+    attributes.length > 0 ? await lfsAttributes(stores.private, await overlay(stores, tip, attributes)) : [];
+  if (!file) return;
+  const detail = `Your ${file} turns on Git LFS, which nightjar does not support. Take filter=lfs out of it.`;
+  throw new Halt(ending('bad_task', 'given_lfs', detail));
 }

@@ -223,6 +223,22 @@ test('Git LFS is refused at the start, by name', async () => {
   expect((await repo.morningAfter(repo.nightjar('run'), [2])).stderr).toMatch(/Git LFS \(see art\/.gitattributes\)/);
 });
 
+test("a task's own file cannot turn on Git LFS, and the other tasks go on", async () => {
+  const attributes = (from) => [{ from, to: 'art/.gitattributes' }];
+  const repo = repository({
+    tasks: [
+      task('a', { given: attributes('lfs') }),
+      task('b', { hidden: { files: attributes('hidden-lfs') } }),
+      task('c', { given: attributes('plain') }),
+    ],
+  });
+  repo.write({ lfs: '*.png filter=lfs\n', 'hidden-lfs': '*.jpg filter=lfs\n', plain: '*.png binary\n' });
+  await repo.night();
+
+  expect(repo.story.sort()).toEqual(['a bad_task/given_lfs', 'b bad_task/given_lfs', 'c merged']);
+  expect(repo.log[0].detail).toContain('art/.gitattributes');
+});
+
 test('a shallow clone works, and git works inside its sandbox', async (context) => {
   needs(context, 'bubblewrap');
   const origin = repository();

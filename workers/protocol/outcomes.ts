@@ -20,7 +20,14 @@ const reasons = {
     'timeout',
     'budget',
   ],
-  bad_task: ['test_already_passes', 'test_cannot_run', 'hidden_exposed', 'given_conflicts', 'branch_taken'],
+  bad_task: [
+    'test_already_passes',
+    'test_cannot_run',
+    'hidden_exposed',
+    'given_conflicts',
+    'given_lfs',
+    'branch_taken',
+  ],
   fault: [
     'provider',
     'usage_limit',
