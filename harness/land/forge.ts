@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Fault, Refusal } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../queue/project.ts';
+import { withoutLogins } from './remote-branch.ts';
 
 /** gh answers in a second or two, or not at all. */
 const timeLimit = 60_000;
@@ -102,7 +103,7 @@ export class Forge {
     const url = await git.text(['remote', 'get-url', '--push', '--', settings.remote ?? '']);
     const [, long, short, path] = sshAddress.exec(url) ?? [];
     const host = long ?? short;
-    if (!host) return url.replace(/\/\/[^/@]+@/, '//');
+    if (!host) return withoutLogins(url);
     // It may be an alias in ssh's settings, which gh looks up for a remote but not for `--repo`.
     const { execa } = await import('execa');
     const { stdout } = await execa('ssh', ['-G', '--', host], { stdin: 'ignore', timeout: timeLimit, reject: false });
