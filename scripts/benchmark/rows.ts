@@ -61,7 +61,8 @@ export const rows: Row[] = [
     target: { most: 1 / 2.5, words: '2.5 times faster' },
     measure: async (context) => {
       const { night } = context;
-      return night ? againstShell(context, (machine) => copyRepository(machine, night)) : 'it needs --night DIR';
+      if (!night) return 'it needs --night DIR';
+      return medians(3, () => againstShell(context, (machine) => copyRepository(machine, night)));
     },
   },
   {
