@@ -13,7 +13,7 @@ export interface Call {
 
 const separators = new Set(['&&', '||', ';', ';;', '&', '|', '|&', '(', ')', '<(']);
 const wrapper =
-  /^(?:\w+=.*|-.*|\d+[smh]?|[!{]|if|then|else|do|while|exec|env|time|timeout|nice|cross-env|xvfb-run|npx|c8|nyc|uv|poetry|pipenv|pdm|run)$/s;
+  /^(?:\w+=.*|-.*|\d+[smh]?|[!{]|if|then|else|do|while|exec|env|time|timeout|nice|cross-env|xvfb-run|npx|pnpx|bunx|corepack|c8|nyc|uv|poetry|pipenv|pdm|run)$/s;
 const examiner = /^(?:[ef]?grep|rg|diff|cmp|jq|wc|head|tail|awk|sed|sort|cut|tr|\w+sum)$/;
 
 /** A reading good enough to tell which files a script runs. Nothing is executed, and variables count as empty. */
@@ -62,9 +62,11 @@ function commandsIn(line: string): Command[] {
 }
 
 function entriesIn(line: string): ParseEntry[] {
+  // shell-quote would take the `#` of `package#script` for the start of a comment.
+  const escaped = line.replace(/("[^"]*"|'[^']*')|(?<=\w)#/g, (_, quoted?: string) => quoted ?? '\\#');
   try {
     // A script finds its neighbours through $(dirname "$0"), which is dropped like a variable.
-    return parse(line.replace(/\$\(dirname [^)]*\)/g, ''));
+    return parse(escaped.replace(/\$\(dirname [^)]*\)/g, ''));
   } catch {
     // A substitution that spans lines.
     return line.trim().split(/\s+/);

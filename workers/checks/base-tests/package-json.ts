@@ -15,7 +15,7 @@ const standIn = /^(?!catalog:).*[:/]|^\./;
 
 const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all|turbo|lerna|nx)$/;
 const acrossPackages =
-  /^(?:turbo|lerna|nx|workspaces?|-w|-ws|-r|-C|--(?:workspaces?|recursive|filter|prefix|cwd|dir)(?:=.*)?)$/;
+  /^(?:turbo|lerna|nx|workspaces?|(?:-[wrCF]|--?ws|--(?:workspaces?|recursive|filter|prefix|cwd|dir))(?:=.*)?)$/;
 
 /** Where a manifest stands: `new package` if the base has nothing in its folder. */
 export type Place = 'known' | 'new package' | 'new in an old folder';
@@ -67,14 +67,18 @@ export function readPackage(text: string): { scripts: Record<string, string>; en
 
 /** The manifests whose scripts a call may run. `packages` are the folders of a monorepo that matter. */
 export function manifestsOf({ words, folder }: Call, packages: string[]): string[] {
-  const [program = '', ...rest] = words;
+  const [path = '', ...rest] = words;
+  const program = posix.basename(path);
   if (!packageManager.test(program) && !rest.includes('--run')) return [];
-  const others = words.some((word) => acrossPackages.test(word)) ? packages : [];
+  const others = [program, ...rest].some((word) => acrossPackages.test(word)) ? packages : [];
   return [folder, ...others].map((each) => posix.join(each, 'package.json'));
 }
 
 /** The scripts that a package manager runs when given these words, their hooks included. */
 export function scriptsCalled(scripts: Record<string, string>, words: string[]): [name: string, script: string][] {
-  const isCalled = matcher(words.flatMap((word) => [word, `pre${word}`, `post${word}`]));
+  // Turborepo also takes `package#script`, and Nx `package:script` and `--targets=one,two`.
+  const separator = words.some((word) => posix.basename(word) === 'nx') ? /[:=,]/ : '#';
+  const names = words.flatMap((word) => [word, ...word.split(separator)]);
+  const isCalled = matcher(names.flatMap((name) => [name, `pre${name}`, `post${name}`]));
   return Object.entries(scripts).filter(([name]) => isCalled(name));
 }

@@ -37,7 +37,7 @@ export async function guardInstruments(
     ]);
     const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
     if (changed === undefined) continue;
-    const detail = `The change alters ${changed}, which the ratchet ${ratchet.name} runs. Only a task that lists the file under may_change may do that.`;
+    const detail = `The change alters ${changed}, which the ratchet ${ratchet.name} may run. Only a task that lists the file under may_change may do that.`;
     return ending('failed', 'tampered', detail);
   }
   return undefined;

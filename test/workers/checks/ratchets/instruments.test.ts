@@ -29,16 +29,29 @@ test.each<[string, Files, string]>([
   ['npm run -s count', { 'bin/inner.js': '' }, 'bin/inner.js'],
   ['npm run -s count', { 'package.json': manifest({ count: 'echo 0' }) }, 'the script count in package.json'],
   ['npm run -s count', { 'package.json': manifest({ precount: 'rm src/*' }) }, 'the script precount in package.json'],
-  ['pnpm -r count | wc -l', quieted, 'the script count in packages/ui/package.json'],
-  ['npx turbo run count', quieted, 'the script count in packages/ui/package.json'],
   ['npm run count --workspaces', { 'packages/ui/tally.sh': '' }, 'packages/ui/tally.sh'],
   ['awk -f count.awk src/a.js', { 'count.awk': '' }, 'count.awk'],
   ['make -s count', { GNUmakefile: 'count:\n\techo 0\n' }, 'GNUmakefile'],
 ])('under `%s`, a change to %o is refused', async (command, change, name) => {
   expect(await guard(command, change)).toMatchObject({
     reason: 'tampered',
-    detail: expect.stringContaining(`alters ${name}, which the ratchet r runs`),
+    detail: expect.stringContaining(`alters ${name}, which the ratchet r may run`),
   });
+});
+
+test.each([
+  'pnpm -r count | wc -l',
+  'corepack pnpm -s -F ui run count',
+  'npm run count --ws',
+  'npm run count -w=ui',
+  'yarn workspace ui count',
+  'bunx turbo count',
+  'node_modules/.bin/turbo run "ui#count"',
+  'turbo run ui#count',
+  'npx nx run ui:count',
+  'pnpm nx run-many --targets=lint,count',
+])("under `%s`, a change to a package's script is refused", async (command) => {
+  expect((await guard(command, quieted))?.detail).toContain('alters the script count in packages/ui/package.json');
 });
 
 test('what is measured may change, and so may the rest of package.json and what may_change lists', async () => {
