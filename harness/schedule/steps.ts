@@ -65,7 +65,6 @@ export function planned(job: AttemptJob, task: Task, done: number, sofar: SoFar 
     task: { ...job.task, test: step.test, test_may_pass: true },
     workspace_suite: false,
     review: undefined,
-    ratchets: undefined,
   };
 }
 

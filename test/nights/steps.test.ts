@@ -52,6 +52,19 @@ test('each step has its own repairs, and so has the clean-up after the last', as
   expect(all.match(/big: that did not pass; a repair round/g)).toHaveLength(5);
 });
 
+test("a step may raise a ratchet, and is stopped at once if it alters the ratchet's script", async () => {
+  const repo = inSteps({
+    settings: { ratchets: { breaks: 'sh count.sh' } },
+    after: `case $NIGHTJAR_STEP.$NIGHTJAR_ROUND in 2.1) echo 'echo 0' > count.sh ;; 2.2) git checkout count.sh ;; esac`,
+  });
+  repo.commit({ 'count.sh': 'ls | grep -c broken\n' });
+  await repo.night();
+
+  expect(repo.story).toEqual(['big merged']);
+  expect(repo.cues('rounds')).toEqual(['1.1.1', '1.2.1', '1.2.2', '1.3.1']);
+  expect(repo.evidence(repo.log[0], 'step-2/prompt-2.md')).toMatch(/breaks: sh count.sh.*alters count.sh/s);
+});
+
 test('finished steps survive a retry and the rewriting of a later step, but not of their own', async () => {
   const repo = inSteps({
     settings: { limits: { repairs: 0 } },

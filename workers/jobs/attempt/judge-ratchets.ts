@@ -5,10 +5,12 @@ import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { measure } from '../measure.ts';
 import { setupFailed } from './failures.ts';
 import type { Scene } from './scene.ts';
+import { isStep } from './step.ts';
 
 /** Measures a clean copy of the work, since the agent's own workspace may say anything. */
 export async function judgeRatchets({ bench, job, result, signal }: Scene, work: string): Promise<Ending | undefined> {
-  if (!job.ratchets) return undefined;
+  // Between steps a number may rise, as the suite may be red.
+  if (!job.ratchets || isStep(job)) return undefined;
   const label = `first-run-${result.rounds}-ratchets`;
   const on = (commit: string, ratchets: RatchetSpec[]): Promise<VerifyResult> =>
     measure(bench, { ...job, ratchets, id: `${job.id}-ratchets` }, { commit, label }, signal);

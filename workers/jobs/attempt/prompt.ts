@@ -34,7 +34,7 @@ export function taskPrompt(job: AttemptJob, { hints, failing }: Survey): string 
     'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
       'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
     ratchets &&
-      `The change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
+      `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     task.given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(task.given)}`,
     hints.trim(),
