@@ -1,7 +1,6 @@
 import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import { keepsFaulting } from './blame.ts';
-import type { GitFacts } from './history.ts';
-import { stands } from './history.ts';
+import { type GitFacts, type Landing, stands } from './history.ts';
 import { taskBranch } from './names.ts';
 import { failuresIn, leaders } from './rivals.ts';
 import type { Limits } from './settings.ts';
@@ -50,14 +49,16 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
     if (answer?.answer === 'accepted' && landings.length === 0)
       return { state: 'merged', reason: 'passed', detail: null, since: Date.parse(answer.at) };
     if (dossier.running) return { state: 'running', reason: null, detail: null };
-    if ('problem' in entry) return { state: 'invalid', reason: 'invalid', detail: entry.problem };
-    if (entry.hold) return { state: 'held', reason: 'hold', detail: null };
-
     // A revert can change a given file, and so the revision. Only a requeue may land such a task again.
     const reverted = landings.findLast(({ attempt }) => attempt > requeuedAfter);
+    if ('problem' in entry) {
+      const detail = reverted ? `${entry.problem}\n${wasReverted(reverted, entry)}` : entry.problem;
+      return { state: 'invalid', reason: 'invalid', detail };
+    }
+    if (entry.hold) return { state: 'held', reason: 'hold', detail: null };
+
+    if (reverted) return aside('reverted', wasReverted(reverted, entry), reverted.revertedAt);
     const merged = attempts.findLast(({ outcome, attempt }) => outcome === 'merged' && attempt > requeuedAfter);
-    if (reverted)
-      return aside('reverted', `Its commit ${reverted.commit.slice(0, 7)} was reverted.`, reverted.revertedAt);
     if (merged) {
       return aside('vanished', `Its commit ${merged.commit?.slice(0, 7)} is no longer on the branch.`, endedAt(merged));
     }
@@ -92,6 +93,16 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
 
   const { id, file, line } = entry;
   return { id, file, line, ...verdict(), failures, tries, kept: branch && kept, task, attempts, current };
+}
+
+/** With what that has done to the task's own files. */
+function wasReverted({ commit }: Landing, entry: Task | InvalidTask): string {
+  const short = commit.slice(0, 7);
+  const fact = `Its commit ${short} was reverted.`;
+  if ('problem' in entry) return `${fact} \`git restore --source=${short} FILE\` brings back a file that went with it.`;
+  return entry.hidden?.files.length
+    ? `${fact} Its hidden files are in the history now, so make them given files.`
+    : fact;
 }
 
 function aside(reason: string, detail: string, since: number | undefined): Verdict {

@@ -60,7 +60,10 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     const pending = status.task?.needs.filter((id) => (byId.get(id)?.state ?? 'merged') !== 'merged') ?? [];
     if (pending.length > 0 && facts.stacks)
       status.stackOn = proposalToStackOn(status.task?.needs ?? [], byId, facts.git);
-    if (pending.length > 0 && !status.stackOn) change(status, 'waiting', 'needs', `It needs ${pending.join(', ')}.`);
+    const named = pending.map((id) =>
+      byId.get(id)?.state === 'proposed' ? `${id} (proposed, and yours to merge)` : id,
+    );
+    if (pending.length > 0 && !status.stackOn) change(status, 'waiting', 'needs', `It needs ${named.join(', ')}.`);
     else if (facts.baseIsRed && !status.task?.fixes_suite) {
       change(status, 'waiting', 'base_red', 'The target branch fails its checks.');
     }

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scriptedForge } from '../rig/forge.ts';
 import { honest, repository, task, withRemote } from '../rig/night.ts';
@@ -137,4 +138,25 @@ test("a revert gives the user's test back, and a second proposed one is refused"
     exitCode: 2,
     stderr: expect.stringContaining('already waits'),
   });
+});
+
+test('the user is told which proposal to merge, and after a revert what became of their files', async () => {
+  const repo = repository({
+    settings: { land: 'branch' },
+    tasks: [task('a', { hidden: { files: ['edge.sh'], test: 'sh edge.sh' } }), task('b', { needs: 'a' })],
+  });
+  const shown = async (id) => (await repo.nightjar('show', id)).stdout;
+  repo.write({ 'edge.sh': 'test -e a.txt\n' });
+  await repo.night();
+  expect(await shown('b')).toContain('It needs a (proposed, and yours to merge).');
+
+  rmSync(`${repo.root}/edge.sh`);
+  repo.git('merge', 'nightjar/a');
+  await repo.nightjar('revert', 'a');
+  repo.git('merge', 'nightjar/a@revert');
+  const [, source] = /was reverted. `git restore (\S+) FILE`/.exec(await shown('a'));
+  repo.git('restore', source, 'edge.sh');
+
+  expect(await repo.states()).toEqual({ a: 'set_aside', b: 'blocked' });
+  expect(await shown('a')).toContain('make them given files');
 });
