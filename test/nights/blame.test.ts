@@ -92,10 +92,14 @@ test.each([
   'a task that alone keeps ending in exit %i goes to the back, and is then set aside with no failure',
   async (code, reason) => {
     const repo = repository({
-      agent: `[ $NIGHTJAR_TASK != a ] || exit ${code}; ${honest}`,
+      // Only once b is in the log does it show that others get through.
+      agent: `[ $NIGHTJAR_ATTEMPT = 1 ] || await logged; [ $NIGHTJAR_TASK != a ] || exit ${code}; ${honest}`,
       tasks: [task('a', { priority: 1 }), 'b'],
     });
-    expect((await repo.night()).exitCode).toBe(0);
+    const run = repo.nightjar('run');
+    await until(() => repo.story.includes('b merged'));
+    repo.cue('logged');
+    expect((await repo.morningAfter(run)).exitCode).toBe(0);
 
     expect(repo.log.toSorted((x, y) => x.started.localeCompare(y.started)).map((line) => line.task)).toEqual([
       'a',

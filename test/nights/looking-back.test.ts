@@ -89,7 +89,7 @@ test('the log is filtered, and the recipes in the manual work', async (context) 
     '{"agent":"scripted","known":null,"unknown":2}',
     repo.log[0].run,
     '0.5',
-    repo.log[0].commit,
+    repo.git('rev-parse', 'main'),
   ]);
 });
 
