@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
-import { secret } from '../rig/audit.ts';
+import { readRecords, secret } from '../rig/audit.ts';
+import { appointment, limitsWaitFor } from '../rig/clock.ts';
 import { needs } from '../rig/needs.ts';
 import { honest, repository, task, until } from '../rig/night.ts';
 
@@ -12,9 +13,10 @@ const once = { failures: 1, repairs: 0 };
 test('an agent that finishes and never exits is ended with all it started, and its work is checked', async () => {
   const repo = repository({
     tasks: ['a'],
-    settings: { limits: { idle_time: '2s' } },
-    agent: `cat; cat; ${honest}; setsid sleep 600 & sleep 600`,
+    settings: { limits: { idle_time: '500ms' } },
+    agent: `cat; cat; ${honest}; setsid sleep 600 & cue finished; sleep 600`,
   });
+  limitsWaitFor(repo, 'finished');
   await repo.night();
 
   expect(repo.story).toEqual(['a merged']);
@@ -90,12 +92,17 @@ test('a cost limit on a model with no price is refused at the start', async () =
 });
 
 test('--until stops the run at that time', async () => {
-  const repo = repository({ tasks: ['a', 'b'], agent: 'sleep 600' });
-  const { exitCode, stdout } = await repo.night('--until', new Date(Date.now() + 12_000).toISOString().slice(11, 19));
+  const repo = repository({ tasks: ['a', 'b'], agent: 'cue began; sleep 600' });
+  const { at, timeOfDay, approach } = appointment(repo);
+  const run = repo.nightjar('run', '--until', timeOfDay);
+  await repo.await('began');
+  approach();
+  const { exitCode, stdout } = await repo.morningAfter(run);
 
   expect(exitCode).toBe(0);
   expect(stdout).toContain('The time was up');
   expect(repo.story).toEqual(['a superseded/stopped']);
+  expect(Date.parse(readRecords(`${repo.root}/logs/journal.jsonl`).at(-1).at)).toBeGreaterThanOrEqual(at);
 });
 
 test('Ctrl-C finishes what is running and starts nothing more', async () => {

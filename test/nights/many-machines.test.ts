@@ -72,9 +72,12 @@ test('a killed worker starts again, ends its agent and hands over the half-done 
   const killed = await start();
   const run = repo.nightjar('run');
   await repo.await('working');
+  // Stopped, the run cannot lose patience with a worker that is slow to start.
+  run.kill('SIGSTOP');
   killed.kill('SIGKILL');
   await killed.exitCode();
   const worker = await start();
+  process.kill(run.pid, 'SIGCONT');
 
   await repo.morningAfter(run, [0]);
   expect(repo.story).toEqual(['a fault/worker_lost', 'a merged']);

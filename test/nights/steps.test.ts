@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { limitsWaitFor } from '../rig/clock.ts';
 import { honest, repository, task, until } from '../rig/night.ts';
 
 const step = (name: string) => ({ spec: `Create ${name}.`, test: `test -e ${name}` });
@@ -143,8 +144,9 @@ test('nor does one that runs out of time before it has changed anything', async 
   const repo = repository({
     tasks: [task('big', { steps: [step('one'), { spec: 'Tidy it.', test: 'true' }] })],
     settings: { limits: { failures: 1, idle_time: '1s' } },
-    agent: 'case $NIGHTJAR_STEP in 1) touch one big.txt ;; *) await never ;; esac',
+    agent: 'case $NIGHTJAR_STEP in 1) touch one big.txt ;; *) cue idle; await never ;; esac',
   });
+  limitsWaitFor(repo, 'idle');
   await repo.night();
 
   expect(repo.story).toEqual(['big failed/timeout']);

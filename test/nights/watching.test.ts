@@ -1,20 +1,20 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { appointment } from '../rig/clock.ts';
 import { startMailbox } from '../rig/mailbox.ts';
 import { honest, repository, task, until } from '../rig/night.ts';
 
 test('--watch picks up tasks as they appear, sends one summary a day, and goes on', async () => {
   const mailbox = await startMailbox();
   const repo = repository({ settings: { notify: { email: { to: 'me@example.com', smtp: mailbox.url } } } });
-  const run = repo.nightjar(
-    'run',
-    '--watch',
-    '--summary-at',
-    new Date(Date.now() + 15_000).toISOString().slice(11, 19),
-  );
+  const { timeOfDay, approach } = appointment(repo);
+  const run = repo.nightjar('run', '--watch', '--summary-at', timeOfDay);
   await until(() => repo.has('logs/journal.jsonl'));
   repo.tasks('a');
-  await until(() => repo.log.length === 1 && mailbox.mails.length === 1);
+  await until(() => repo.log.length === 1);
+  expect(mailbox.mails).toEqual([]);
+  approach();
+  await until(() => mailbox.mails.length === 1);
   repo.tasks('b');
   await until(() => repo.log.length === 2);
   run.kill('SIGINT');

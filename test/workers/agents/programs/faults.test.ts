@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import type { ScriptedError, ScriptedReply } from '../../../../scripts/scripted-model/script.ts';
+import { limitsWaitFor } from '../../../rig/clock.ts';
 import { type Cli, clis, needsPrograms, planToken, programNight, say, shell, usageOf } from '../../../rig/programs.ts';
 import { inOrder } from '../../../rig/scripted-model.ts';
 
@@ -63,7 +64,9 @@ describe.each(clis)('%s', (cli) => {
   });
 
   test('silence while the provider is awaited is no timeout', async () => {
-    const { repo, run } = await programNight(cli, () => new Promise(() => {}), { limits: { idle_time: '12s' } });
+    const silence = (): Promise<never> => new Promise(() => repo.cue('asked'));
+    const { repo, run } = await programNight(cli, silence, { limits: { idle_time: '2s' } });
+    limitsWaitFor(repo, 'asked');
     await run(() => repo.log.length);
     expect(repo.log).toMatchObject([{ reason: 'provider', detail: expect.stringContaining('no answer for') }]);
   });
@@ -84,8 +87,8 @@ test.each<[ScriptedReply, string]>([
   [{ broken: 'failed', code: 'cyber_policy' }, 'failed/gave_up'],
   [{ error: { status: 429, type: 'insufficient_quota', code: 'project_spend_limit_exceeded' } }, 'fault/auth'],
 ])('to Codex, %j is no outage but %s', async (reply, ending) => {
-  const { repo, run } = await programNight('codex', () => reply);
-  await run(() => repo.log.length);
+  const { repo, run } = await programNight('codex', () => reply, { limits: { outage: '1ms' } });
+  await run();
   expect(repo.story).toEqual([`a ${ending}`]);
 });
 

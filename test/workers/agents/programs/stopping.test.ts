@@ -1,8 +1,18 @@
+import { readdirSync } from 'node:fs';
 import { beforeEach, describe, expect, test } from 'vitest';
+import { limitsWaitFor } from '../../../rig/clock.ts';
 import { clis, needsPrograms, programNight, programs, say, shell, usageOf } from '../../../rig/programs.ts';
+import { type Scratch, until } from '../../../rig/scratch.ts';
 import { inOrder } from '../../../rig/scripted-model.ts';
 
 beforeEach(needsPrograms);
+
+/** What the program has printed so far, in the night's only attempt. */
+function transcript(repo: Scratch): string {
+  const [id] = repo.has('logs/attempts') ? readdirSync(`${repo.root}/logs/attempts`) : [];
+  const path = `logs/attempts/${id}/transcript.log`;
+  return repo.has(path) ? repo.read(path) : '';
+}
 
 describe.each(clis)('%s', (cli) => {
   test.each([
@@ -31,8 +41,9 @@ describe.each(clis)('%s', (cli) => {
   });
 
   test('a command that outlasts the time is a timeout', async () => {
-    const { repo, run } = await programNight(cli, () => shell(cli, 'sleep 9999'), { limits: { agent_time: '12s' } });
-    await run();
+    const { repo, run } = await programNight(cli, () => shell(cli, 'sleep 9999'), { limits: { agent_time: '2s' } });
+    limitsWaitFor(repo, 'busy');
+    await Promise.all([run(), until(() => transcript(repo).includes('sleep 9999')).then(() => repo.cue('busy'))]);
     expect(repo.log).toMatchObject([{ outcome: 'failed', reason: 'timeout', tokens: usageOf(1) }]);
   });
 

@@ -1,0 +1,26 @@
+// A limit or a time of day that is to come only after something has happened, however slow the machine is.
+import { renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Scratch } from './scratch.ts';
+
+const NODE_OPTIONS = `--import=${new URL('./clock.mjs', import.meta.url).href}`;
+
+/** No time counts toward a limit until this cue is given. */
+export function limitsWaitFor(repo: Scratch, cue: string): void {
+  Object.assign(repo.env, { NODE_OPTIONS, LIMITS_WAIT_FOR: join(repo.stage, cue) });
+}
+
+/** A time an hour away. `approach` sets the run's clock forward, once, to a second before it. */
+export function appointment(repo: Scratch): { at: number; timeOfDay: string; approach(): void } {
+  const file = join(repo.stage, 'time');
+  Object.assign(repo.env, { NODE_OPTIONS, TIME_IS_IN: file });
+  const at = new Date(Date.now() + 3_600_000).setUTCMilliseconds(0);
+  return {
+    at,
+    timeOfDay: new Date(at).toISOString().slice(11, 19),
+    approach() {
+      writeFileSync(`${file}.new`, String(at - 1000));
+      renameSync(`${file}.new`, file);
+    },
+  };
+}
