@@ -2,11 +2,11 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished, type TestContext } from 'vitest';
+import { quietPort } from './ports.ts';
 import { type Scratch, until } from './scratch.ts';
 
 export const redisPassword = 'made-up-password-7d41';
@@ -24,16 +24,8 @@ export function needsRedis(context: Pick<TestContext, 'skip'>): void {
   context.skip('redis-server is not installed');
 }
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
-
 export async function startRedis() {
-  const port = String(await freePort());
+  const port = String(await quietPort());
   let [server, exited] = [];
   const redis = {
     url: `redis://:${redisPassword}@127.0.0.1:${port}`,

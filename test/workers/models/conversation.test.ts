@@ -4,6 +4,7 @@ import { startScriptedModel } from '../../../scripts/scripted-model/server.ts';
 import { type Conversation, openConversation } from '../../../workers/models/conversation.ts';
 import type { Ending, Fault } from '../../../workers/protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
+import { quietPort } from '../../rig/ports.ts';
 import { apis, call, inOrder, madeUpKey, scriptedModel } from '../../rig/scripted-model.ts';
 
 const tools = [{ name: 'look', description: 'Looks.', parameters: { type: 'object' as const } }];
@@ -184,11 +185,8 @@ test.each<[Api, ScriptedReply]>([
 
 test('a server that has gone is named by the cause', async () => {
   const { spec } = await scriptedModel('chat', inOrder());
-  const gone = await startScriptedModel(inOrder());
-  await gone.close();
-  await expect((await open({ ...spec, base_url: gone.url })).send(hello, never)).rejects.toThrow(
-    /unavailable.*ECONNREFUSED/,
-  );
+  const base_url = `http://127.0.0.1:${await quietPort()}`;
+  await expect((await open({ ...spec, base_url })).send(hello, never)).rejects.toThrow(/unavailable.*ECONNREFUSED/);
 });
 
 test('with no key and no base_url there is no conversation', async () => {
