@@ -8,6 +8,18 @@ import type { Scratch } from './scratch.ts';
 const program = String.raw`
 const fs = require('node:fs');
 const { parseArgs } = require('node:util');
+// Proposals are made side by side, and each call rewrites the file.
+const lock = __dirname + '/pulls.lock';
+for (let held = false; !held; ) {
+  try {
+    fs.mkdirSync(lock);
+    held = true;
+  } catch (error) {
+    if (error.code !== 'EEXIST') throw error;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+  }
+}
+process.on('exit', () => fs.rmdirSync(lock));
 const file = __dirname + '/pulls.json';
 const pulls = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : [];
 const names = ['repo', 'head', 'base', 'title', 'body-file', 'state', 'json', 'limit', 'hostname', 'method', 'input'];
