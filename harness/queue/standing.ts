@@ -2,7 +2,7 @@ import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import { keepsFaulting } from './blame.ts';
 import { type GitFacts, type Landing, stands } from './history.ts';
 import { taskBranch } from './names.ts';
-import { failuresIn, leaders } from './rivals.ts';
+import { failuresIn, isBeaten, leaders } from './rivals.ts';
 import type { Limits } from './settings.ts';
 import type { InvalidTask, Task } from './task.ts';
 import type { TaskStatus } from './task-status.ts';
@@ -35,8 +35,10 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   const branch = around.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
-  const remembered =
-    note && note.revision === task?.revision && note.attempt > requeuedAfter && !dossier.running ? note : undefined;
+  // A candidate wrote its count before its rivals had ended.
+  const outranked = attempts.some((line) => line.attempt === note?.attempt && isBeaten(line, attempts));
+  const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !outranked;
+  const remembered = holds && !dossier.running ? note : undefined;
   const failures = Math.max(failuresIn(current), remembered?.failures ?? 0);
   const landings = around.git.landings.get(entry.id) ?? [];
   const tries = [...attempts, note, landings.at(-1)].reduce((most, each) => Math.max(most, each?.attempt ?? 0), 0);

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { readRecords } from '../rig/audit.ts';
 import type { Scratch } from '../rig/scratch.ts';
 
-export async function breaches(repo: Scratch) {
-  const { tasks } = JSON.parse((await repo.nightjar('status', '--json')).stdout);
+/** `tasks` are those of `status --json`. */
+export function breaches(repo: Scratch, tasks) {
   return [oneCommitEach, stepsStayDone, setsCountOnce, marksAreKept].flatMap((check) => [...check(repo, tasks)]);
 }
 
@@ -30,11 +30,13 @@ function* stepsStayDone(repo: Scratch) {
   }
 }
 
-/** A set of candidates is at most one failure, and nothing but a `failed` line is one at all. */
+/** A set of candidates is at most one failure, and none if a kill cut one off. Nothing but a `failed` line is one at all. */
 function* setsCountOnce(repo: Scratch, tasks) {
   for (const { id, state, failures } of tasks) {
-    const failed = repo.log.filter(({ task, outcome }) => task === id && outcome === 'failed');
-    const sets = new Set(failed.map(({ candidate, attempt }) => candidate?.first ?? attempt)).size;
+    const own = repo.log.filter(({ task }) => task === id);
+    const setsWith = (fits) => new Set(own.filter(fits).map(({ candidate, attempt }) => candidate?.first ?? attempt));
+    const cutOff = setsWith(({ reason }) => reason === 'interrupted');
+    const sets = [...setsWith(({ outcome }) => outcome === 'failed')].filter((set) => !cutOff.has(set)).length;
     if (state === 'merged' ? failures > sets : failures !== sets)
       yield `${id} is ${state} with ${failures} failures, after ${sets} failed attempts or sets.`;
   }

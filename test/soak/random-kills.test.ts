@@ -39,9 +39,9 @@ test.for(sandboxKinds)('random kills under %s', { timeout: 7_200_000 }, async (k
     const { story } = repo;
     expect(story.filter((line) => !line.includes('fault/') && !ofCandidates.test(line)).sort()).toEqual(verdicts);
     expect(story.filter((line) => /fault\/(?!interrupted)/.test(line) && line !== 'faults fault/provider')).toEqual([]);
-    expect(await breaches(repo), story.join('\n')).toEqual([]);
-    const doomedSets = repo.log.filter(({ task, outcome }) => task === 'doomed' && outcome === 'failed');
-    expect(new Set(doomedSets.map(({ candidate }) => candidate?.first)).size, story.join('\n')).toBe(2);
+    const { tasks } = JSON.parse((await repo.nightjar('status', '--json')).stdout);
+    expect(breaches(repo, tasks), story.join('\n')).toEqual([]);
+    expect(tasks.find(({ id }) => id === 'doomed')).toMatchObject({ state: 'set_aside', failures: 2 });
     const landed = repo.log.find(({ outcome }) => outcome === 'merged');
     expect(repo.evidence(landed, 'clean-run-1.log')).toContain('cache: restored');
     expect(repo.uncommitted()).toEqual([' M mine']);
