@@ -69,6 +69,13 @@ export class FileCache<T> {
     return entry;
   }
 
+  /** Whether the file is as it was when it was last asked for. */
+  isUnchanged(path: string, extra: ExtraFiles): boolean {
+    const known = this.#entries.get(path);
+    const now = this.get(path, extra);
+    return 'digest' in now && now.digest === known?.digest;
+  }
+
   keepOnly(paths: ReadonlySet<string>): void {
     for (const path of this.#entries.keys()) if (!paths.has(path)) this.#entries.delete(path);
   }

@@ -8,7 +8,7 @@ import type { Project } from './project.ts';
 import { TaskReader } from './read-tasks.ts';
 import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
 import { deriveStatuses } from './states.ts';
-import type { Placement, TaskList } from './task.ts';
+import type { Placement, Task, TaskList } from './task.ts';
 import type { TaskStatus } from './task-status.ts';
 
 /** The milliseconds, for each task, that a list stays recent: a long one takes as much longer to read again. */
@@ -40,7 +40,10 @@ export class Queue {
   async follow(tip: string): Promise<void> {
     if (tip === this.#tip) return;
     await this.history.follow(tip);
-    if (this.#project.settings.remote) this.#remote = await readRemoteFiles(this.#project, this.#reader, tip);
+    if (this.#project.settings.remote) {
+      this.#remote = await readRemoteFiles(this.#project, this.#reader, tip);
+      this.#recent = undefined;
+    }
     this.#tip = tip;
   }
 
@@ -51,9 +54,16 @@ export class Queue {
     return list;
   }
 
-  /** The task files as they were a moment ago: good for choosing what starts, since a landing reads them again. */
+  /** The task files as they were a moment ago: good for choosing what starts, since a landing asks `latest`. */
   recentTasks(): TaskList {
     return this.#recent && performance.now() < this.#recent.until ? this.#recent.list : this.tasks();
+  }
+
+  /** The task as its own files are at this moment. The others are not read for it, or each landing would read them all. */
+  latest({ id }: Task): Task | undefined {
+    const find = ({ tasks }: TaskList): Task | undefined => tasks.find((task) => task.id === id);
+    const recent = find(this.recentTasks());
+    return recent && this.#reader.isUnchanged(recent, this.#remote.contents) ? recent : find(this.tasks());
   }
 
   /** With `run`, a red base counts only if that run has seen it: the machine may have been mended since. */

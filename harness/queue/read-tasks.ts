@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { type ExtraFiles, FileCache, whyUnreadable } from './file-cache.ts';
 import type { Settings } from './settings.ts';
-import type { TaskList } from './task.ts';
+import type { Task, TaskList } from './task.ts';
 import { type Draft, draftsOf } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
 import { assemble, type GivenFile } from './task-list.ts';
@@ -49,6 +49,12 @@ export class TaskReader {
     });
     this.#last = { inputs, asked, list };
     return list;
+  }
+
+  /** Whether the task's own file, and those that it lists, are as they were last read. */
+  isUnchanged(task: Task, extra: ExtraFiles): boolean {
+    const listed = filesOf(task).every(({ from }) => this.#givenFiles.isUnchanged(from, extra));
+    return listed && this.#taskFiles.isUnchanged(task.file, extra);
   }
 
   /** The `given` files that the tasks name, present or not: what to look for on a remote's branch. */

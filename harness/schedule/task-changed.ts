@@ -3,9 +3,9 @@ import { stands } from '../queue/history.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Task } from '../queue/task.ts';
 
-/** Says so if the task, as an attempt took it up, is no longer wanted. It reads every task file. */
+/** Says so if the task, as an attempt took it up, is no longer wanted. */
 export function taskChanged(queue: Queue, task: Task): Ending | undefined {
-  const now = queue.tasks().tasks.find(({ id }) => id === task.id);
+  const now = queue.latest(task);
   const landed = queue.history.landings.get(task.id)?.some(stands);
   if (now?.revision === task.revision && !now.hold && !landed) return undefined;
   const what = landed ? 'merged by someone else' : now?.hold ? 'put on hold' : 'edited or removed';
