@@ -15,7 +15,7 @@ export interface Closing {
   line: AttemptLine;
   excerpt?: string;
   /** The task as it stood before this attempt. */
-  status?: Pick<TaskStatus, 'task' | 'failures' | 'current'>;
+  status?: Pick<TaskStatus, 'task' | 'failures' | 'attempts'>;
 }
 
 /** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
@@ -66,7 +66,7 @@ async function commitToKeep({ stores }: Project, { line, status }: Closing, work
   // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
   if (line.outcome === 'proposed' && status?.task)
     return commitTree(stores.private, work, line.base, landingMessage(status.task, line.id));
-  const { failures = 0, current = [] } = status ?? {};
-  const message = unfinishedMessage(line, failures + failuresIn([...current, line]) - failuresIn(current));
+  const { failures = 0, attempts = [] } = status ?? {};
+  const message = unfinishedMessage(line, failures + failuresIn([...attempts, line]) - failuresIn(attempts));
   return commitAfter(stores, line.steps?.commit, { base: line.base, commit: work }, message);
 }

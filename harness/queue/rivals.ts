@@ -3,25 +3,23 @@ import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { succeeded } from '../log/attempt-line.ts';
 
-/** From the best to the worst. What has passed, or was cut off with the run, comes before a failure: it may yet land. */
+/** From the best to the worst. Work that has passed comes before a failure, since it may yet land. */
 const classes: ((line: AttemptLine) => boolean)[] = [
   succeeded,
   ({ outcome }) => outcome === 'bad_task',
   ({ outcome, reason, candidate }) =>
     candidate?.lines !== undefined && outcome !== 'failed' && reason !== 'other_candidate',
-  // No other fault, or an agent that is down would have its rivals fail at a cost all night.
-  ({ reason }) => reason === 'interrupted' || reason === 'stopped',
   ({ outcome }) => outcome === 'failed',
+  ({ commit }) => commit !== null,
   () => true,
 ];
 
-/** Sorts the better one first: by how far it got, whether it left work, its score, each ratchet in turn, and the size of its diff. */
+/** Sorts the better one first: by how far it got, its score, each ratchet in turn, and the size of its diff. */
 export function byMerit(a: AttemptLine, b: AttemptLine): number {
   const rank = (line: AttemptLine): number => classes.findIndex((fits) => fits(line));
   const ratchets = Object.keys(a.ratchets ?? {}).map((name) => rise(a, name) - rise(b, name));
   const differences = [
     rank(a) - rank(b),
-    Number(!a.commit) - Number(!b.commit),
     (b.score ?? -2) - (a.score ?? -2),
     ...ratchets,
     (a.candidate?.lines ?? 0) - (b.candidate?.lines ?? 0),
@@ -64,6 +62,15 @@ export function leaders(lines: readonly AttemptLine[]): AttemptLine[] {
   return lines.filter((line) => !isBeaten(line, lines));
 }
 
+/**
+ * Whether the end of a run cut off a candidate of its set, which might have passed. No other fault is an excuse, or an
+ * agent that is down would have its rivals fail at a cost all night.
+ */
+export function isExcused(line: AttemptLine, lines: readonly AttemptLine[]): boolean {
+  const wasCutOff = ({ reason }: AttemptLine): boolean => reason === 'interrupted' || reason === 'stopped';
+  return lines.some((other) => areRivals(line, other) && wasCutOff(other));
+}
+
 export function failuresIn(lines: readonly AttemptLine[]): number {
-  return leaders(lines).filter(({ outcome }) => outcome === 'failed').length;
+  return leaders(lines).filter((line) => line.outcome === 'failed' && !isExcused(line, lines)).length;
 }

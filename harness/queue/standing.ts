@@ -2,7 +2,7 @@ import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import { keepsFaulting } from './blame.ts';
 import { type GitFacts, type Landing, stands } from './history.ts';
 import { taskBranch } from './names.ts';
-import { failuresIn, isBeaten, leaders } from './rivals.ts';
+import { failuresIn, isExcused, leaders } from './rivals.ts';
 import type { Limits } from './settings.ts';
 import type { InvalidTask, Task } from './task.ts';
 import type { TaskStatus } from './task-status.ts';
@@ -30,16 +30,17 @@ type Verdict = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
 export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
   const { entry, attempts, requeuedAfter } = dossier;
   const task = 'problem' in entry ? undefined : entry;
-  const current = leaders(attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter));
+  const ofRevision = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const current = leaders(ofRevision);
   const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(entry.id);
   const branch = around.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
   // A candidate wrote its count before its rivals had ended.
-  const outranked = attempts.some((line) => line.attempt === note?.attempt && isBeaten(line, attempts));
-  const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !outranked;
+  const excused = attempts.some((line) => line.attempt === note?.attempt && isExcused(line, attempts));
+  const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !excused;
   const remembered = holds && !dossier.running ? note : undefined;
-  const failures = Math.max(failuresIn(current), remembered?.failures ?? 0);
+  const failures = Math.max(failuresIn(ofRevision), remembered?.failures ?? 0);
   const landings = around.git.landings.get(entry.id) ?? [];
   const tries = [...attempts, note, landings.at(-1)].reduce((most, each) => Math.max(most, each?.attempt ?? 0), 0);
   const limits = { ...around.limits, ...task?.limits };
@@ -101,7 +102,8 @@ export function standing(dossier: Dossier, around: Surroundings): TaskStatus {
 function wasReverted({ commit }: Landing, entry: Task | InvalidTask): string {
   const short = commit.slice(0, 7);
   const fact = `Its commit ${short} was reverted.`;
-  if ('problem' in entry) return `${fact} \`git restore --source=${short} FILE\` brings back a file that went with it.`;
+  if ('problem' in entry)
+    return `${fact} If a file went with it, \`git restore --source=${short} FILE\` brings that back.`;
   return entry.hidden?.files.length
     ? `${fact} Its hidden files are in the history now, so make them given files.`
     : fact;

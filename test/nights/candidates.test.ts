@@ -129,19 +129,19 @@ test('a kill just after the winner has landed leaves its rival beaten, and no br
   expect(repo.git('branch', '--list', 'nightjar/*')).toBe('');
 });
 
-test.each(['touch half', 'true'])('a set is no failure if a kill cuts off a rival that has run `%s`', async (sofar) => {
-  const slow = `[ $NIGHTJAR_ATTEMPT -gt 2 ] || { ${sofar}; cue working; await never; }; ${honest}`;
+test('a set is no failure if a kill cuts one of them off, and the work of each is kept', async () => {
+  const slow = `[ $NIGHTJAR_ATTEMPT -gt 2 ] || { touch half; cue working; await never; }; ${honest}`;
   const repo = contest({ bad: 'touch b.txt', slow }, { limits: { failures: 1, repairs: 0 } });
   const run = repo.nightjar('run');
   await repo.await('working');
   await until(() => repo.log.length === 1);
   run.kill('SIGKILL');
   await run;
-  expect(await repo.states()).toEqual({ a: 'queued' });
-  await repo.night();
 
+  expect(await repo.states()).toEqual({ a: 'queued' });
+  expect(repo.log.map(({ kept }) => repo.git('diff', '--name-only', 'main', kept))).toEqual(['b.txt', 'half']);
+  await repo.night();
   expect(endings(repo)).toEqual(['bad test_failed', 'bad test_failed', 'slow interrupted', 'slow passed']);
-  expect(repo.has('half')).toBe(sofar !== 'true');
 });
 
 test('after a kill, work that had passed lands with no agent, whatever its rivals came to', async () => {
