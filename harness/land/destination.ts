@@ -19,5 +19,7 @@ export interface Destination {
   readonly lastSeen: string;
   /** The commit that a change must stand on. The public store has it. */
   tip(): Promise<Commit>;
+  /** Takes in what people have pushed, where `advance` would not notice it: it may have changed the task. */
+  catchUp?(): Promise<void>;
   advance(candidate: Candidate): Promise<Advance>;
 }

@@ -77,6 +77,7 @@ export class MergeQueue {
         return { kind: 'failed', shortfall: proof.shortfall, tip };
       }
 
+      await this.#target.catchUp?.();
       beforeLanding(candidate, proof, flaky);
       const advance = await this.#target.advance(candidate);
       if (advance.kind === 'moved') continue;

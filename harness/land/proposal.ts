@@ -45,6 +45,10 @@ export class Proposal implements Destination {
     return tip;
   }
 
+  async catchUp(): Promise<void> {
+    await this.#target.tip();
+  }
+
   async advance(candidate: Candidate): Promise<Advance> {
     const project = this.#project;
     const { git, stores, settings, branch } = project;

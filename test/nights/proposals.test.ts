@@ -154,9 +154,26 @@ test('the user is told which proposal to merge, and after a revert what became o
   repo.git('merge', 'nightjar/a');
   await repo.nightjar('revert', 'a');
   repo.git('merge', 'nightjar/a@revert');
-  const [, source] = /was reverted. `git restore (\S+) FILE`/.exec(await shown('a'));
+  const [, source] = /was reverted.* `git restore (\S+) FILE`/.exec(await shown('a'));
   repo.git('restore', source, 'edge.sh');
 
   expect(await repo.states()).toEqual({ a: 'set_aside', b: 'blocked' });
   expect(await shown('a')).toContain('make them given files');
+});
+
+test('a task that is put on hold on the remote during its clean run is not proposed', async () => {
+  const suite = '[ ! -e a.txt ] || { cue judging; await held; }';
+  const repo = repository({
+    files: { 'tasks/a.yaml': JSON.stringify(task('a')) },
+    settings: { land: 'branch', remote: 'origin', suite, workspace_suite: false },
+  });
+  const { remote, push } = withRemote(repo);
+  const run = repo.nightjar('run');
+  await repo.await('judging');
+  push({ 'tasks/a.yaml': JSON.stringify(task('a', { hold: true })) });
+  repo.cue('held');
+  await repo.morningAfter(run);
+
+  expect(repo.story).toEqual(['a superseded/task_changed']);
+  expect(repo.git('-C', remote, 'branch', '--list', 'nightjar/*')).toBe('');
 });
