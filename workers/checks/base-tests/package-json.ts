@@ -76,9 +76,18 @@ export function manifestsOf({ words, folder }: Call, packages: string[]): string
 
 /** The scripts that a package manager runs when given these words, their hooks included. */
 export function scriptsCalled(scripts: Record<string, string>, words: string[]): [name: string, script: string][] {
-  // Turborepo also takes `package#script`, and Nx `package:script` and `--targets=one,two`.
-  const separator = words.some((word) => posix.basename(word) === 'nx') ? /[:=,]/ : '#';
-  const names = words.flatMap((word) => [word, ...word.split(separator)]);
+  const names = [...words, ...namesWithin(words)];
   const isCalled = matcher(names.flatMap((name) => [name, `pre${name}`, `post${name}`]));
   return Object.entries(scripts).filter(([name]) => isCalled(name));
+}
+
+/** Turborepo also takes `package#script`, and Nx `--targets=one,two` and `run package:script:configuration`. */
+function namesWithin(words: string[]): string[] {
+  if (!words.some((word) => posix.basename(word) === 'nx')) return words.flatMap((word) => word.split('#').slice(1));
+  return words.flatMap((word, at) => {
+    if (words[at - 1] !== 'run') return word.replace(/^(?:-t|--targets?)=/, '').split(',');
+    // A script's own name may hold colons too.
+    const parts = word.split(':').slice(1);
+    return parts.map((_, last) => parts.slice(0, last + 1).join(':'));
+  });
 }

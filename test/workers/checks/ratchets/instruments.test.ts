@@ -67,3 +67,10 @@ test('in a monorepo a package may come or go with its scripts, and one that the 
   ).toBeUndefined();
   expect(await guard('pnpm count', quieted)).toBeUndefined();
 });
+
+test("under Nx a script's name may hold a colon, and other options name no script", async () => {
+  const edit = (scripts) => ({ 'packages/ui/package.json': manifest({ count: 'sh tally.sh', ...scripts }) });
+  expect((await guard('nx run ui:lint:count', edit({ 'lint:count': 'true' })))?.reason).toBe('tampered');
+  expect(await guard('nx run-many -t lint:count', edit({ lint: 'x' }))).toBeUndefined();
+  expect(await guard('nx run-many -t count --projects=*', edit({ start: 'x' }))).toBeUndefined();
+});
