@@ -3,11 +3,22 @@
 /** A folder may import those below it in this list, and none above. */
 export const layers = [
   'harness/cli',
+  'harness/demo',
+  'harness/check',
   'harness/schedule',
+  'harness/attempt',
+  'harness/run',
   'harness/land',
+  'harness/redis',
+  'harness/notify',
   'harness/report',
   'harness/queue',
+  'harness/project',
+  'harness/tasks',
+  'harness/settings',
+  'harness/yaml',
   'harness/log',
+  'workers/redis',
   'workers/jobs',
   'workers/checks',
   'workers/agents',
@@ -15,6 +26,7 @@ export const layers = [
   'workers/sandbox',
   'workers/git',
   'workers/protocol',
+  'workers/lib',
 ];
 
 const within = (folders) => `^(${folders.join('|')})/`;
@@ -31,13 +43,13 @@ export default {
     forbid(
       'protocol-imports-only-zod',
       { path: '^workers/protocol/' },
-      { pathNot: '^workers/protocol/|node_modules/zod/' },
+      { pathNot: '^workers/(protocol|lib)/|node_modules/zod/' },
     ),
-    forbid('only-cli-imports-scripts', { pathNot: within(['harness/cli', 'scripts']) }, { path: '^scripts/' }),
+    forbid('product-never-imports-scripts', { pathNot: '^scripts/' }, { path: '^scripts/' }),
     forbid('scripts-never-import-cli', { path: '^scripts/' }, { path: '^harness/cli/' }),
     forbid(
       'what-ships-needs-no-dev-dependency',
-      { path: within(['harness', 'workers', 'scripts/demo', 'scripts/scripted-model']) },
+      { path: within(['harness', 'workers']) },
       { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'] },
     ),
     forbid('nothing-imports-tests', {}, { path: '^test/' }),

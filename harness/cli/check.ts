@@ -1,17 +1,18 @@
 import { stringify } from 'yaml';
-import { ending, Halt, Refusal } from '../../workers/protocol/outcomes.ts';
-import { grouped } from '../log/grouped.ts';
-import { openProject } from '../queue/project.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { ending, Halt } from '../../workers/protocol/outcomes.ts';
+import { type Checked, checkTasks } from '../check/check.ts';
+import { type Consultation, consult, type TaskAdvice } from '../check/consult.ts';
+import type { Finding } from '../check/finding.ts';
+import { openProject } from '../project/project.ts';
 import { counted, formatCost } from '../report/figures.ts';
 import { shortExcerpt } from '../report/plain-text.ts';
-import { type Checked, checkTasks } from '../schedule/check/check.ts';
-import { type Consultation, consult, type TaskAdvice } from '../schedule/check/consult.ts';
-import type { Finding } from '../schedule/check/finding.ts';
-import type { NightEvent } from '../schedule/night.ts';
-import { hold } from './hold.ts';
-import { warnOfRecovered } from './look.ts';
+import type { RunEvent } from '../run/context.ts';
+import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
+import { warnOfRecovered } from './read-project.ts';
 import { abortOnSignal } from './signals.ts';
 
 const remarkNames = { ambiguous: 'two readings', mismatch: 'test and spec disagree', too_big: 'too big' };
@@ -23,7 +24,7 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   if (draftHidden && !advise) {
     throw new Refusal('--draft-hidden needs a model. Name one in nightjar.yaml, as in `roles: { advise: sonnet }`.');
   }
-  const held = await hold(project);
+  const held = await lockProject(project);
   if (!held) return 1;
 
   const signal = abortOnSignal(new Halt(ending('superseded', 'stopped', 'The check was stopped.')));
@@ -48,13 +49,13 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   }
 }
 
-function tell(event: NightEvent): void {
+function tell(event: RunEvent): void {
   if (event.kind === 'note') warn(event.text);
   if (event.kind === 'ended') warnOfRecovered(event.line);
 }
 
 function printFindings(findings: Finding[]): void {
-  for (const [id, own] of grouped(findings, ({ task }) => task)) {
+  for (const [id, own] of groupBy(findings, ({ task }) => task)) {
     print(id === null ? '\nAll tasks' : `\n${id}  (${own[0]?.file}:${own[0]?.line})`);
     for (const { level, detail, failing_lines } of own) {
       for (const line of detail.split('\n')) print(`  ${level}: ${line}`);
@@ -67,7 +68,7 @@ function printFindings(findings: Finding[]): void {
 function printAdvice({ agent, tasks, tokens, cost }: Consultation): void {
   print(`\nAdvice from ${agent}${tokens ? ` (cost ${formatCost(cost)})` : ''}`);
   // An outage is said once, however many tasks it left without advice.
-  for (const [text, alike] of grouped(tasks, inWords)) {
+  for (const [text, alike] of groupBy(tasks, inWords)) {
     print(`  ${alike.map(({ task }) => task).join(', ')}\n${indented(text)}`);
   }
 }

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
-import { type DemoEvent, perform } from '../../scripts/demo/perform.ts';
-import { Departure } from '../../scripts/demo/scene.ts';
+import { type DemoEvent, perform } from '../demo/perform.ts';
+import { Departure } from '../demo/scene.ts';
 import { indented, print, warn } from './output.ts';
 
 /** Prose is wrapped to fit an 80-column terminal even when indented. */

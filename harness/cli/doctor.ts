@@ -1,6 +1,6 @@
-import { messageOf } from '../../workers/protocol/outcomes.ts';
-import { openProject } from '../queue/project.ts';
-import { findRepository } from '../queue/repository.ts';
+import { messageOf } from '../../workers/lib/errors.ts';
+import { openProject } from '../project/project.ts';
+import { findRepository } from '../project/repository.ts';
 import { type Finding, ok, problem, Skipped } from './doctor/finding.ts';
 import { partsOf } from './doctor/parts.ts';
 import { Trial } from './doctor/trial.ts';

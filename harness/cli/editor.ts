@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { Refusal } from '../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
 
 /** Said when a file comes back as it was. */
 export const waitHint = 'An editor that returns at once needs its flag for waiting, as in EDITOR="code --wait".';

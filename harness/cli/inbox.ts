@@ -1,14 +1,14 @@
-import { Refusal } from '../../workers/protocol/outcomes.ts';
-import { findTask } from '../queue/find-task.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { findTask } from '../queue/task-status.ts';
 import { counted, spaced } from '../report/figures.ts';
 import { type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
 import { revealed } from '../report/inbox/revealed.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
 import { oneLine } from '../report/plain-text.ts';
-import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { indented, localMinute, print, printJson } from './output.ts';
+import { readProject } from './read-project.ts';
 
 type Item = LandedChange & Risk;
 
@@ -16,7 +16,7 @@ type Item = LandedChange & Risk;
 const lineLimit = 400;
 
 export async function main(tasks: string[], options: Options & { show?: boolean; read?: boolean }): Promise<number> {
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const all = riskiestFirst(await landedChanges(project, statuses));
   const unread = all.filter(({ read }) => !read);
   const named = [...new Set(tasks)].flatMap((id) => changesOf(id, all, statuses));
@@ -25,7 +25,8 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   const diffs: string[] = [];
   if (options.show) for (const item of chosen) diffs.push(await patchOf(project.git, item));
   const marked = options.show || options.read ? chosen.filter(({ read }) => !read) : [];
-  if (marked.length > 0) project.logs.note({ event: 'read', attempts: marked.map(({ attemptId }) => attemptId) });
+  if (marked.length > 0)
+    project.logs.addToJournal({ event: 'read', attempts: marked.map(({ attemptId }) => attemptId) });
   const left = unread.length - marked.length;
 
   if (options.json) {

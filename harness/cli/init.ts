@@ -1,9 +1,9 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../../workers/protocol/outcomes.ts';
-import { schemaComment } from '../queue/json-schema.ts';
-import { TaskReader } from '../queue/read-tasks.ts';
-import { defaultBranch, findRepository, type Repository } from '../queue/repository.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
+import { schemaComment } from '../tasks/json-schema.ts';
+import { TaskReader } from '../tasks/read-tasks.ts';
 import { agentsAtHand, hasCredential } from './init/agents.ts';
 import { kindOf, type Tree, unknownKind } from './init/projects.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';

@@ -1,13 +1,13 @@
 import { createLogUpdate } from 'log-update';
 import colors from 'picocolors';
-import { formatDuration } from '../../workers/protocol/durations.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { knownSpend } from '../log/attempt-line.ts';
 import { formatCost, formatTokens } from '../report/figures.ts';
 import { clip, plainText } from '../report/plain-text.ts';
-import type { NightEvent } from '../schedule/night.ts';
+import type { RunEvent } from '../run/context.ts';
 import { clock, describe, keyOf, type View } from './narrate.ts';
 
 interface Row {
@@ -63,12 +63,12 @@ export function liveView(): View {
     screen(['', colors.bold(heading), ...table, ...waiting.map((line) => colors.dim(fit(`  ${line}`)))].join('\n'));
   }
 
-  function persist(event: NightEvent, tint: (text: string) => string = String): void {
+  function persist(event: RunEvent, tint: (text: string) => string = String): void {
     screen.persist(`${colors.dim(clock())}  ${tint(plainText(describe(event) ?? ''))}`);
     draw();
   }
 
-  function tell(event: NightEvent): void {
+  function tell(event: RunEvent): void {
     switch (event.kind) {
       case 'note':
         persist(event);
@@ -103,7 +103,7 @@ export function liveView(): View {
   };
 }
 
-function changeTo(row: Row, event: Extract<NightEvent, { kind: 'phase' | 'step' | 'spend' }>): Partial<Row> {
+function changeTo(row: Row, event: Extract<RunEvent, { kind: 'phase' | 'step' | 'spend' }>): Partial<Row> {
   switch (event.kind) {
     case 'phase':
       return { phase: event.phase, rounds: row.rounds + Number(event.phase === 'agent') };

@@ -1,11 +1,12 @@
-import { outcomeSchema, Refusal } from '../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { findTask } from '../queue/find-task.ts';
+import { findTask } from '../queue/task-status.ts';
 import { periodOf, startedIn } from '../report/stats/period.ts';
 import { printAttempts } from './attempt-table.ts';
-import { look, warnOfUnreadable } from './look.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
+import { readProject, warnOfUnreadable } from './read-project.ts';
 
 interface Filters {
   outcome?: string[];
@@ -18,7 +19,7 @@ export async function main(tasks: string[], options: Options & Filters): Promise
   const { outcome: outcomes = [], agent: agents = [] } = options;
   const period = periodOf(options, Date.now());
   refuseUnknown('outcome', outcomes, outcomeSchema.options);
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const all = project.logs.attempts.read();
   for (const id of tasks) findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
   refuseUnknown('agent', agents, [...project.settings.agents.map(({ spec }) => spec.name), ...all.flatMap(agentsOf)]);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
+import { commandLine } from './command-line.ts';
 import { outliveReader } from './lost-reader.ts';
-import { commandLine } from './usage/command-line.ts';
 
 outliveReader();
 await commandLine().parseAsync();

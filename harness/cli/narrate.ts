@@ -1,7 +1,7 @@
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { formatCost, lasting } from '../report/figures.ts';
-import type { NightEvent } from '../schedule/night.ts';
+import type { RunEvent } from '../run/context.ts';
 import { print } from './output.ts';
 
 const phaseNames: Partial<Record<Phase, string>> = {
@@ -13,7 +13,7 @@ const phaseNames: Partial<Record<Phase, string>> = {
 
 /** What the user sees of a run. */
 export interface View {
-  tell(event: NightEvent): void;
+  tell(event: RunEvent): void;
   close(): void;
 }
 
@@ -22,7 +22,7 @@ export function plainView(): View {
   /** Attempts whose work is being judged. If the agent is next, something was wrong with it. */
   const judged = new Set<string>();
 
-  function inTurn(event: NightEvent): string | undefined {
+  function inTurn(event: RunEvent): string | undefined {
     if (event.kind !== 'phase' && event.kind !== 'step') return describe(event);
     const attempt = keyOf(event);
     const wasJudged = judged.delete(attempt);
@@ -33,7 +33,7 @@ export function plainView(): View {
       : describe(event);
   }
 
-  function tell(event: NightEvent): void {
+  function tell(event: RunEvent): void {
     const text = inTurn(event);
     if (text) print(`${clock()}  ${text}`);
   }
@@ -55,7 +55,7 @@ export function clock(): string {
   return new Date().toTimeString().slice(0, 8);
 }
 
-export function describe(event: NightEvent): string | undefined {
+export function describe(event: RunEvent): string | undefined {
   switch (event.kind) {
     case 'note':
       return event.text;

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from '../../workers/protocol/outcomes.ts';
+import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { oneLine, plainText } from '../report/plain-text.ts';
 
 /** Whatever an agent or a test wrote, it cannot steer the terminal. */

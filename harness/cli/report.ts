@@ -1,16 +1,16 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf, Refusal } from '../../workers/protocol/outcomes.ts';
+import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { nightOf } from '../report/page/night.ts';
 import { renderPage } from '../report/page/page.ts';
-import { look, warnOfUnreadable } from './look.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
+import { readProject, warnOfUnreadable } from './read-project.ts';
 
 export async function main(_args: string[], options: Options & { run?: string; out?: string }): Promise<number> {
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const { root, logs } = project;
   const changes = await landedChanges(project, statuses);
   const night = nightOf({ root, logs, statuses, now: Date.now() }, changes, options.run);

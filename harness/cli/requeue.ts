@@ -1,13 +1,13 @@
-import { findTask } from '../queue/find-task.ts';
+import type { Project } from '../project/project.ts';
 import { addLesson } from '../queue/lessons.ts';
-import type { Project } from '../queue/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { findTask } from '../queue/task-status.ts';
 import { spaced } from '../report/figures.ts';
 import { findEditor, waitHint } from './editor.ts';
-import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
+import { readProject } from './read-project.ts';
 import { rewrite } from './rewrite.ts';
 
 interface Flags {
@@ -17,7 +17,7 @@ interface Flags {
 }
 
 export async function main(ids: string[], options: Options & Flags): Promise<number> {
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const chosen = [...new Set(ids)].map((id) => findTask(statuses, id));
   if (!options.edit) return requeue(project, chosen, options);
 
@@ -70,7 +70,8 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
   const ids = accepted.map(({ id }) => id);
   if (note && ids.length > 0) print(`Your note is now a lesson in ${addLesson(project, ids, 'requeued', note)}.`);
   else if (note) warn('Your note was not saved.');
-  for (const { id, tries } of accepted) if (tries > 0) project.logs.note({ event: 'requeued', task: id, after: tries });
+  for (const { id, tries } of accepted)
+    if (tries > 0) project.logs.addToJournal({ event: 'requeued', task: id, after: tries });
 
   const after = (await Queue.open(project)).statuses();
   for (const id of ids) {

@@ -1,31 +1,31 @@
 import { ending, Halt } from '../../workers/protocol/outcomes.ts';
-import { findTask } from '../queue/find-task.ts';
+import { openQueueAndRecover } from '../attempt/recover.ts';
+import { revertTask } from '../land/revert.ts';
+import { openProject } from '../project/project.ts';
 import { addLesson } from '../queue/lessons.ts';
-import { openProject } from '../queue/project.ts';
-import type { NightEvent } from '../schedule/night.ts';
-import { openNight } from '../schedule/open-night.ts';
-import { revertTask } from '../schedule/revert.ts';
-import { takeOver } from '../schedule/take-over.ts';
-import { hold } from './hold.ts';
+import { findTask } from '../queue/task-status.ts';
+import type { RunEvent } from '../run/context.ts';
+import { openRun } from '../run/context.ts';
+import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
 import { abortOnSignal } from './signals.ts';
 
 export async function main([id = '']: string[], options: Options & { why?: string }): Promise<number> {
-  const project = await hold(await openProject(options.C, 'optional'));
+  const project = await lockProject(await openProject(options.C, 'optional'));
   if (!project) return 1;
-  const tell = (event: NightEvent): void => {
+  const tell = (event: RunEvent): void => {
     if (event.kind === 'note') warn(event.text);
   };
-  const queue = await takeOver(project, tell);
+  const queue = await openQueueAndRecover(project, tell);
   // A merged task's file may be gone.
   if (!queue.history.landings.has(id) && !project.settings.remote) findTask(queue.statuses(), id);
 
   const signal = abortOnSignal(new Halt(ending('superseded', 'stopped', 'It was stopped.')));
-  const night = await openNight(project, queue, 'revert', { workers: 1, signal, tell });
+  const context = await openRun(project, queue, 'revert', { workers: 1, signal, tell });
   print(`Taking back ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
-  const { outcome, detail, excerpt } = await revertTask(night, id, signal, options.why).finally(() =>
-    night.dispatcher.close?.(),
+  const { outcome, detail, excerpt } = await revertTask(context, id, signal, options.why).finally(() =>
+    context.dispatcher.close?.(),
   );
   if (outcome === 'merged' || outcome === 'proposed') {
     print(detail);

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Logs } from '../log/logs.ts';
-import type { Project } from '../queue/project.ts';
+import type { Project } from '../project/project.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { howClose } from '../report/advice/how-close.ts';
 import { savedAdvice } from '../report/advice/saved.ts';

@@ -1,10 +1,10 @@
 import { ending } from '../../workers/protocol/outcomes.ts';
-import { findTask } from '../queue/find-task.ts';
-import { openProject } from '../queue/project.ts';
+import { openProject } from '../project/project.ts';
 import { Queue } from '../queue/queue.ts';
-import { runNight } from '../schedule/run-night.ts';
-import { Stop } from '../schedule/stop.ts';
-import { hold } from './hold.ts';
+import { findTask } from '../queue/task-status.ts';
+import { StopRequest } from '../run/stop-request.ts';
+import { runQueue } from '../schedule/run.ts';
+import { lockProject } from './lock-project.ts';
 import { plainView, type View } from './narrate.ts';
 import { deadline, type Options } from './options.ts';
 import { print } from './output.ts';
@@ -27,17 +27,17 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
     const statuses = (await Queue.open(opened)).statuses();
     for (const id of only) findTask(statuses, id);
   }
-  const project = await hold(opened);
+  const project = await lockProject(opened);
   if (!project) return 1;
 
   const { watch = false, scheduled, workers = project.settings.workers } = flags;
   // With --watch, each day is a run with its own summary and its own run_cost.
   for (;;) {
     const view = await openView();
-    const stop = new Stop();
+    const stop = new StopRequest();
     const dayEnds = watch ? deadline(flags.summaryAt) : undefined;
     const listener = listen(stop, view, flags.until, dayEnds);
-    const { end, summary } = await runNight(project, {
+    const { end, summary } = await runQueue(project, {
       only,
       workers,
       watch,
@@ -58,7 +58,7 @@ async function openView(): Promise<View> {
 
 /** Ends the run when the user, the system or the clock says so. */
 function listen(
-  stop: Stop,
+  stop: StopRequest,
   view: View,
   until: Date | undefined,
   dayEnds: Date | undefined,

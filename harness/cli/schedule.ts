@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { Refusal } from '../../workers/protocol/outcomes.ts';
-import { openProject, type Project } from '../queue/project.ts';
-import { readSettings } from '../queue/read-settings.ts';
-import { findRepository } from '../queue/repository.ts';
-import { fingerprintOf } from '../schedule/reach.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { openProject, type Project } from '../project/project.ts';
+import { findRepository } from '../project/repository.ts';
+import { settingsFingerprint } from '../settings/fingerprint.ts';
+import { readSettings } from '../settings/read-settings.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
 import { cron } from './schedule/cron.ts';
@@ -73,7 +73,7 @@ function jobOf(project: Project, name: string, envFile: string, { at, until }: W
 function nightlyFingerprint({ root }: Project, envFile: string): string {
   const filledIn = Object.entries(readEnvFile(envFile)).filter(([, value]) => value);
   const values = { ...process.env, ...Object.fromEntries(filledIn) };
-  return fingerprintOf(readSettings(root, { environment: 'optional', values }), values);
+  return settingsFingerprint(readSettings(root, { environment: 'optional', values }), values);
 }
 
 async function kindAtHand(): Promise<Kind | undefined> {

@@ -1,27 +1,26 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { lastWords } from '../log/attempt-line.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
+import { latestLines } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
-import { grouped } from '../log/grouped.ts';
 import type { Logs } from '../log/logs.ts';
-import { findTask } from '../queue/find-task.ts';
-import { leaders } from '../queue/rivals.ts';
-import { brief } from '../queue/task-status.ts';
+import { leaders } from '../queue/candidates.ts';
+import { findTask, statusJson } from '../queue/task-status.ts';
 import { howClose } from '../report/advice/how-close.ts';
 import { effortOf } from '../report/effort.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
 import { costOf, spaced } from '../report/figures.ts';
 import { printAttempts } from './attempt-table.ts';
-import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson } from './output.ts';
+import { readProject } from './read-project.ts';
 
 export async function main([id = '']: string[], options: Options): Promise<number> {
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const status = findTask(statuses, id);
   const { task, attempts, kept, file, line } = status;
   const last = leaders(attempts).at(-1);
-  const total = effortOf(lastWords(attempts));
+  const total = effortOf(latestLines(attempts));
   const closeness = howClose(status.current);
   const evidence = last && evidenceOf(project.logs, last.id);
   const failingLines = last && project.logs.failingLines(last.id);
@@ -36,7 +35,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
       steps: task?.steps ?? null,
     };
     printJson({
-      ...brief(status),
+      ...statusJson(status),
       ...written,
       branch: kept ?? null,
       attempts,
@@ -77,5 +76,5 @@ function evidenceOf(logs: Logs, attemptId: string): { folder: string; files: str
 
 /** A line for each step. */
 function byFolder(files: string[]): string {
-  return [...grouped(files, dirname).values()].map((names) => names.join('  ')).join('\n');
+  return [...groupBy(files, dirname).values()].map((names) => names.join('  ')).join('\n');
 }

@@ -6,16 +6,16 @@ import { trendRow } from '../report/stats/ratchets.ts';
 import type { Rate } from '../report/stats/rates.ts';
 import { type Stats, statsOf } from '../report/stats/stats.ts';
 import * as words from '../report/stats/words.ts';
-import { look, warnOfUnreadable } from './look.ts';
 import type { Options } from './options.ts';
 import { localMinute, print, printJson, printTable } from './output.ts';
+import { readProject, warnOfUnreadable } from './read-project.ts';
 
 /** A sentence, or a table. */
 type Part = string | string[][];
 
 export async function main(_args: string[], options: Options & { since?: string; until?: string }): Promise<number> {
   const period = periodOf(options, Date.now());
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const stats = statsOf(project.logs.attempts.read(), period);
   const reading = async (): Promise<Coverage> =>
     coverageOf(project.git, project.targetRef, await landedChanges(project, statuses));

@@ -1,13 +1,13 @@
-import type { Ping, Presence } from '../../workers/jobs/remote/presence.ts';
-import { formatDuration } from '../../workers/protocol/durations.ts';
-import { grouped } from '../log/grouped.ts';
-import { isRedisUrl } from '../queue/addresses.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
+import type { Ping, Presence } from '../../workers/redis/presence.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
-import { brief } from '../queue/task-status.ts';
+import { statusJson } from '../queue/task-status.ts';
 import { spaced } from '../report/figures.ts';
-import { look } from './look.ts';
+import { isRedisUrl } from '../settings/addresses.ts';
 import type { Options } from './options.ts';
 import { print, printJson, printTable, warn } from './output.ts';
+import { readProject } from './read-project.ts';
 
 /** What needs the user comes last, where the eye is when the list is long. */
 const order: State[] = [
@@ -23,12 +23,12 @@ const order: State[] = [
 ];
 
 export async function main(_args: string[], options: Options): Promise<number> {
-  const { project, statuses } = await look(options.C);
+  const { project, statuses } = await readProject(options.C);
   const { redis } = project.settings;
   if (options.json) {
     const ping = redis ? await askRedis(redis) : undefined;
     if (ping && 'problem' in ping) warn(ping.problem);
-    printJson({ tasks: statuses.map(brief), workers: ping && ('workers' in ping ? ping.workers : null) });
+    printJson({ tasks: statuses.map(statusJson), workers: ping && ('workers' in ping ? ping.workers : null) });
     return 0;
   }
   if (statuses.length === 0)
@@ -41,14 +41,14 @@ export async function main(_args: string[], options: Options): Promise<number> {
 function printTasks(statuses: TaskStatus[]): void {
   const sorted = statuses.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state));
   printTable(sorted.map((status) => [status.id, spaced(status.state), describe(status)]));
-  const counts = [...grouped(sorted, ({ state }) => state)].map(([state, own]) => `${own.length} ${spaced(state)}`);
+  const counts = [...groupBy(sorted, ({ state }) => state)].map(([state, own]) => `${own.length} ${spaced(state)}`);
   print(`\n${counts.join(', ')}`);
 }
 
 async function askRedis(url: string): Promise<Ping> {
   if (!isRedisUrl(url))
     return { problem: 'The environment does not give `redis` a URL, so the workers are not known.' };
-  return (await import('../../workers/jobs/remote/presence.ts')).pingRedis(url);
+  return (await import('../../workers/redis/presence.ts')).pingRedis(url);
 }
 
 function printWorkers(ping: Ping): void {

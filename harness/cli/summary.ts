@@ -1,13 +1,13 @@
-import { Refusal } from '../../workers/protocol/outcomes.ts';
-import { describeDelivery, Outbox } from '../report/outbox.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { describeDelivery, Outbox } from '../notify/outbox.ts';
 import { renderSummary } from '../report/render-summary.ts';
 import { summarize } from '../report/summary.ts';
-import { look } from './look.ts';
 import type { Options } from './options.ts';
 import { print, printJson, warn } from './output.ts';
+import { readProject } from './read-project.ts';
 
 export async function main(_args: string[], options: Options & { send?: boolean }): Promise<number> {
-  const { project, statuses } = await look(options.C, options.send ? 'required' : 'optional');
+  const { project, statuses } = await readProject(options.C, options.send ? 'required' : 'optional');
   const { root, logs, settings } = project;
   if (options.send && !settings.notify.email && !settings.notify.webhook) {
     throw new Refusal('There is nowhere to send it. Set notify.email or notify.webhook in nightjar.yaml.');

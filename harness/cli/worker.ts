@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
 import { cacheRoot } from '../../workers/git/stores.ts';
-import { Fault, Refusal } from '../../workers/protocol/outcomes.ts';
-import { isRedisUrl } from '../queue/addresses.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { Fault } from '../../workers/protocol/outcomes.ts';
+import { isRedisUrl } from '../settings/addresses.ts';
 import { localTime, print } from './output.ts';
 
 /** To end the jobs and hand over their work. What is left after it, the next worker here clears. */
@@ -18,7 +19,7 @@ export async function main(_args: string[], options: { redis?: string; jobs: num
   }
   const cache = cacheRoot();
   const signals = stopOnSignals();
-  const { serve } = await import('../../workers/jobs/remote/serve.ts');
+  const { serve } = await import('../../workers/redis/serve.ts');
   await serve({ url, jobs: options.jobs, cache, say, ...signals });
   say('Stopped.');
   // BullMQ may still be waiting for a Redis that has gone.

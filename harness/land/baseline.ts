@@ -5,9 +5,8 @@ import { type Ending, ending, Halt } from '../../workers/protocol/outcomes.ts';
 import type { RatchetSpec, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Logs } from '../log/logs.ts';
-import type { Project } from '../queue/project.ts';
-import { ByTree } from './by-tree.ts';
-import type { Verifier } from './verifier.ts';
+import type { Project } from '../project/project.ts';
+import type { CheckRunner } from './check-runner.ts';
 
 /** Knows how the target does on its own suite and ratchets. Each tree is tested once a run, however many attempts ask. */
 export class Baseline {
@@ -15,8 +14,8 @@ export class Baseline {
   readonly #run: string;
   readonly #cached: boolean;
   readonly #ratchets: RatchetSpec[] | undefined;
-  readonly #suite = new ByTree<VerifyResult>();
-  readonly #readings = new ByTree<Readings>();
+  readonly #suite = new TreeCache<VerifyResult>();
+  readonly #readings = new TreeCache<Readings>();
 
   constructor({ logs, settings }: Project, run: string) {
     this.#cached = settings.cache !== undefined;
@@ -33,75 +32,75 @@ export class Baseline {
     this.#readings.set(tree, readings);
   }
 
-  async testsOn(base: Commit, verifier: Verifier): Promise<TestReport | undefined> {
-    return (await this.#result(base, verifier)).reports.suite;
+  async testsOn(base: Commit, checkRunner: CheckRunner): Promise<TestReport | undefined> {
+    return (await this.#result(base, checkRunner)).reports.suite;
   }
 
   /** Undefined if there are no ratchets. */
-  async readingsOn(base: Commit, verifier: Verifier): Promise<Readings | undefined> {
+  async readingsOn(base: Commit, checkRunner: CheckRunner): Promise<Readings | undefined> {
     const ratchets = this.#ratchets;
-    return ratchets && this.#readings.get(base.tree, () => this.#measure(base, ratchets, verifier));
+    return ratchets && this.#readings.get(base.tree, () => this.#measure(base, ratchets, checkRunner));
   }
 
   /** A red base, if that keeps this task from being judged on it. */
-  async fault(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
-    const { failure } = await this.#result(base, verifier);
-    if (!failure) return this.ratchetFault(base, verifier);
-    return verifier.task.fixes_suite ? undefined : this.#red(base, describeFailure(failure), failure.excerpt);
+  async fault(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
+    const { failure } = await this.#result(base, checkRunner);
+    if (!failure) return this.ratchetFault(base, checkRunner);
+    return checkRunner.task.fixes_suite ? undefined : this.#red(base, describeFailure(failure), failure.excerpt);
   }
 
   /** A base on which a ratchet gives no number is red too: no change could be held to it. */
-  async ratchetFault(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
-    if (verifier.task.fixes_suite) return undefined;
-    const broken = firstBroken(this.#ratchets ?? [], (await this.readingsOn(base, verifier)) ?? {});
+  async ratchetFault(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
+    if (checkRunner.task.fixes_suite) return undefined;
+    const broken = firstBroken(this.#ratchets ?? [], (await this.readingsOn(base, checkRunner)) ?? {});
     return broken && this.#red(base, broken.what, broken.excerpt);
   }
 
   /** As `fault`, tested afresh: a suite that was green can turn red with no commit, as when its database goes down. */
-  async faultNow(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
+  async faultNow(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
     this.#suite.forget(base.tree);
     this.#readings.forget(base.tree);
-    return (this.#cached && (await this.#faultBehindCache(base, verifier))) || this.fault(base, verifier);
+    return (this.#cached && (await this.#faultBehindCache(base, checkRunner))) || this.fault(base, checkRunner);
   }
 
   /** A cache hides a registry that is down. And an entry may itself be bad, which a failure on it mends. */
-  async #faultBehindCache(base: Commit, verifier: Verifier): Promise<Ending | undefined> {
+  async #faultBehindCache(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
     const order = { commit: base.commit, base: base.commit };
-    const { failure } = await verifier.verify('base', { ...order, cache: undefined, suite: 'true' });
+    const { failure } = await checkRunner.verify('base', { ...order, cache: undefined, suite: 'true' });
     if (failure) return setupFault(base, failure);
-    const onEntry = await verifier.verify('base', order);
+    const onEntry = await checkRunner.verify('base', order);
     if (!onEntry.failure) this.#suite.set(base.tree, onEntry);
-    if (!onEntry.failure || (await this.#result(base, verifier)).failure) return undefined;
+    if (!onEntry.failure || (await this.#result(base, checkRunner)).failure) return undefined;
     const what = 'the suite failed on the cached output of setup, and passed once that was made anew';
     return ending('fault', 'setup', onTarget(base, what));
   }
 
-  #result(base: Commit, verifier: Verifier): Promise<VerifyResult> {
-    return this.#suite.get(base.tree, () => this.#test(base, verifier));
+  #result(base: Commit, checkRunner: CheckRunner): Promise<VerifyResult> {
+    return this.#suite.get(base.tree, () => this.#test(base, checkRunner));
   }
 
-  async #test(base: Commit, verifier: Verifier): Promise<VerifyResult> {
+  async #test(base: Commit, checkRunner: CheckRunner): Promise<VerifyResult> {
     const { commit } = base;
-    let result = await verifier.verify('base', { commit, base: commit });
+    let result = await checkRunner.verify('base', { commit, base: commit });
     // Once more, so that one flaky run does not stop the night.
-    if (result.failure) result = await verifier.verify('base', { commit, base: commit });
+    if (result.failure) result = await checkRunner.verify('base', { commit, base: commit });
     const { failure } = result;
     if (failure?.check === 'setup') throw new Halt(setupFault(base, failure));
-    if (!failure) this.#logs.note({ event: 'base_checked', run: this.#run, commit, green: true });
+    if (!failure) this.#logs.addToJournal({ event: 'base_checked', run: this.#run, commit, green: true });
     return result;
   }
 
-  async #measure(base: Commit, ratchets: RatchetSpec[], verifier: Verifier): Promise<Readings> {
+  async #measure(base: Commit, ratchets: RatchetSpec[], checkRunner: CheckRunner): Promise<Readings> {
     const order = { commit: base.commit, base: base.commit, ratchets };
-    let result = await verifier.verify('base-ratchets', order);
+    let result = await checkRunner.verify('base-ratchets', order);
     // Once more, as for the suite.
-    if (firstBroken(ratchets, result.readings ?? {})) result = await verifier.verify('base-ratchets', order);
+    if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.verify('base-ratchets', order);
     if (result.failure) throw new Halt(setupFault(base, result.failure));
     return result.readings ?? {};
   }
 
   #red(base: Commit, what: string, excerpt: string | undefined): Ending {
-    this.#logs.note({ event: 'base_checked', run: this.#run, commit: base.commit, green: false });
+    this.#logs.addToJournal({ event: 'base_checked', run: this.#run, commit: base.commit, green: false });
     return ending('fault', 'base_red', onTarget(base, what), excerpt);
   }
 }
@@ -112,4 +111,36 @@ function setupFault(base: Commit, failure: CheckFailure): Ending {
 
 function onTarget({ commit }: Commit, what: string): string {
   return `On the target as it stands (${commit.slice(0, 7)}), ${what}.`;
+}
+
+/** Only the last few trees are ever asked about again, and a result may hold all its tests' names. */
+const treesKept = 64;
+
+/** What is known of each tree, or is being found out. */
+export class TreeCache<T> {
+  readonly #results = new Map<string, Promise<T>>();
+
+  get(tree: string, find: () => Promise<T>): Promise<T> {
+    const known = this.#results.get(tree) ?? find();
+    this.#keep(tree, known);
+    return known.catch((error: unknown) => {
+      // A fault says nothing of the tree, so the next to ask tries again.
+      this.forget(tree);
+      throw error;
+    });
+  }
+
+  set(tree: string, result: T): void {
+    this.#keep(tree, Promise.resolve(result));
+  }
+
+  forget(tree: string): void {
+    this.#results.delete(tree);
+  }
+
+  #keep(tree: string, result: Promise<T>): void {
+    this.#results.set(tree, result);
+    const [oldest] = this.#results.keys();
+    if (oldest && this.#results.size > treesKept) this.forget(oldest);
+  }
 }

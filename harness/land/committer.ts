@@ -1,7 +1,7 @@
 import type { Git } from '../../workers/git/git.ts';
 import { ownIdentity } from '../../workers/git/stores.ts';
-import type { Project } from '../queue/project.ts';
-import { isEnabled } from '../queue/repository.ts';
+import type { Project } from '../project/project.ts';
+import { isEnabled } from '../project/repository.ts';
 
 /** A key that signs unattended does so at once. One that takes longer is waiting for a passphrase or a touch. */
 const signingTime = 10_000;

@@ -1,12 +1,12 @@
 import type { Commit } from '../../workers/protocol/jobs.ts';
 
 /** A commit that would become the target. */
-export interface Candidate extends Commit {
+export interface LandingCommit extends Commit {
   parent: string;
   message: string;
 }
 
-export type Advance =
+export type AdvanceResult =
   | { kind: 'landed' }
   | { kind: 'moved' }
   | { kind: 'in_the_way'; why: string }
@@ -21,5 +21,5 @@ export interface Destination {
   tip(): Promise<Commit>;
   /** Takes in what people have pushed, where `advance` would not notice it: it may have changed the task. */
   catchUp?(): Promise<void>;
-  advance(candidate: Candidate): Promise<Advance>;
+  advance(candidate: LandingCommit): Promise<AdvanceResult>;
 }

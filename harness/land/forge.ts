@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { Fault, Refusal } from '../../workers/protocol/outcomes.ts';
-import type { Project } from '../queue/project.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { Fault } from '../../workers/protocol/outcomes.ts';
+import type { Project } from '../project/project.ts';
 import { withoutLogins } from './remote-branch.ts';
 
 /** gh answers in a second or two, or not at all. */

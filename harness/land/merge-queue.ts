@@ -1,26 +1,25 @@
+import { Mutex } from '../../workers/lib/concurrency.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import { Turns } from '../../workers/protocol/turns.ts';
-import type { Advance, Candidate, Destination } from './destination.ts';
-import type { Proof, Prover, Shortfall } from './prover.ts';
-import { Trial } from './trial.ts';
+import type { CleanRun, CleanRunFailure, CleanRunResult, Merge } from './clean-run.ts';
+import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
 
 export interface Submission {
-  prover: Prover;
+  cleanRun: CleanRun;
   /** Called as each of its clean runs at the head of the queue begins. */
   onCleanRun(): void;
   /** The last word before the branch moves. It throws to stop the landing. */
-  beforeLanding(candidate: Candidate, proof: Proof, flaky: boolean): void;
+  beforeLanding(candidate: LandingCommit, proof: CleanRunResult, flaky: boolean): void;
 }
 
-export type Verdict =
-  | (Exclude<Advance, { kind: 'moved' }> & { candidate: Candidate })
+export type MergeResult =
+  | (Exclude<AdvanceResult, { kind: 'moved' }> & { candidate: LandingCommit })
   | { kind: 'empty' }
   | { kind: 'conflict'; paths: string[] }
-  | { kind: 'failed'; shortfall: Shortfall; tip: Commit };
+  | { kind: 'failed'; shortfall: CleanRunFailure; tip: Commit };
 
 interface Entry extends Submission {
   /** The last is the current one. The others were cancelled and may still be winding down. */
-  trials: Trial[];
+  trials: SpeculativeRun[];
 }
 
 /**
@@ -33,7 +32,7 @@ export class MergeQueue {
   readonly #widest: number;
   /** How many clean runs go at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
   #window: number;
-  readonly #line = new Turns();
+  readonly #line = new Mutex();
   #stacking: Promise<void> = Promise.resolve();
 
   constructor(target: Destination, widest: number) {
@@ -42,12 +41,12 @@ export class MergeQueue {
     this.#window = widest;
   }
 
-  async submit(submission: Submission): Promise<Verdict> {
+  async submit(submission: Submission): Promise<MergeResult> {
     const entry: Entry = { ...submission, trials: [] };
     this.#entries.push(entry);
     this.#restack();
     try {
-      return await this.#line.take(() => this.#judge(entry).finally(() => this.#entries.shift()));
+      return await this.#line.run(() => this.#judge(entry).finally(() => this.#entries.shift()));
     } finally {
       for (const trial of entry.trials) trial.cancel();
       await Promise.all(entry.trials.map(({ settled }) => settled));
@@ -55,10 +54,10 @@ export class MergeQueue {
   }
 
   /** Takes the change at the head of the queue to its verdict. */
-  async #judge(entry: Entry): Promise<Verdict> {
-    const { prover, onCleanRun, beforeLanding } = entry;
+  async #judge(entry: Entry): Promise<MergeResult> {
+    const { cleanRun, onCleanRun, beforeLanding } = entry;
     for (;;) {
-      prover.verifier.signal.throwIfAborted();
+      cleanRun.checkRunner.signal.throwIfAborted();
       onCleanRun();
       const tip = await this.#target.tip();
       const trial = this.#trialOn(entry, tip.commit);
@@ -69,9 +68,9 @@ export class MergeQueue {
       if (!first) throw new Error('A change that merged has had no clean run.');
       const { candidate } = merge;
       if (candidate.tree === tip.tree) return { kind: 'empty' };
-      let proof = await prover.compare(first, candidate, tip);
+      let proof = await cleanRun.compare(first, candidate, tip);
       const flaky = proof.shortfall !== undefined;
-      if (flaky) proof = await prover.compare(await prover.run(candidate, tip.commit), candidate, tip);
+      if (flaky) proof = await cleanRun.compare(await cleanRun.run(candidate, tip.commit), candidate, tip);
       if (proof.shortfall) {
         this.#window = Math.ceil(this.#window / 2);
         return { kind: 'failed', shortfall: proof.shortfall, tip };
@@ -98,22 +97,57 @@ export class MergeQueue {
         if (!trial || this.#entries[0] !== head) return;
         const candidate = merge && 'candidate' in merge && !trial.doomed ? merge.candidate : undefined;
         // Another task's code would run beside them, and its failures go back to an agent.
-        if (candidate && ahead?.prover.hasHiddenFiles) return;
+        if (candidate && ahead?.cleanRun.hasHiddenFiles) return;
         this.#trialOn(entry, candidate?.commit ?? trial.parent);
         ahead = entry;
       }
     });
   }
 
-  #trialOn(entry: Entry, parent: string): Trial {
+  #trialOn(entry: Entry, parent: string): SpeculativeRun {
     const current = entry.trials.at(-1);
     if (current?.parent === parent) return current;
     current?.cancel();
-    const trial = new Trial(entry.prover, parent, this.#target.lastSeen);
+    const trial = new SpeculativeRun(entry.cleanRun, parent, this.#target.lastSeen);
     entry.trials.push(trial);
     void trial.settled.then(() => {
       if (trial.doomed && entry.trials.at(-1) === trial) this.#restack();
     });
     return trial;
+  }
+}
+
+/** One change, merged onto one parent, and the clean run of the result. */
+export class SpeculativeRun {
+  readonly parent: string;
+  readonly merge: Promise<Merge>;
+  /** Settles after `merge`. With conflicts there is no run. */
+  readonly proof: Promise<CleanRunResult | undefined>;
+  /** Never rejects. */
+  readonly settled: Promise<void>;
+  /** Whether it is already known that this candidate will not land as it is. */
+  doomed = false;
+  readonly #cancel = new AbortController();
+
+  /** `parent` is the target's commit `tip`, or a candidate on top of it. */
+  constructor(cleanRun: CleanRun, parent: string, tip: string) {
+    const signal = AbortSignal.any([cleanRun.checkRunner.signal, this.#cancel.signal]);
+    this.parent = parent;
+    this.merge = cleanRun.merge(parent);
+    this.proof = this.merge.then((merge) =>
+      'candidate' in merge ? cleanRun.run(merge.candidate, tip, signal) : undefined,
+    );
+    this.settled = this.proof.then(
+      (proof) => {
+        this.doomed = !proof || proof.shortfall !== undefined;
+      },
+      () => {
+        this.doomed = true;
+      },
+    );
+  }
+
+  cancel(): void {
+    this.#cancel.abort();
   }
 }

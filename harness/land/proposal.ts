@@ -1,20 +1,20 @@
 import { copyCommits } from '../../workers/git/packs.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Project } from '../project/project.ts';
 import { taskBranch } from '../queue/names.ts';
-import type { Project } from '../queue/project.ts';
-import type { Advance, Candidate, Destination } from './destination.ts';
+import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
 import { Forge } from './forge.ts';
 import { pushProposal } from './remote-branch.ts';
 import type { Target } from './target.ts';
 
-export interface Terms {
+export interface ProposalOptions {
   /** The branch to put it on. */
   name: string;
   /** The proposal that it builds on, instead of the target. */
   stackOn?: AttemptLine;
   /** For the pull request. */
-  describe(candidate: Candidate): string;
+  describe(candidate: LandingCommit): string;
   signal: AbortSignal;
 }
 
@@ -23,9 +23,9 @@ export class Proposal implements Destination {
   lastSeen: string;
   readonly #project: Project;
   readonly #target: Target;
-  readonly #terms: Terms;
+  readonly #terms: ProposalOptions;
 
-  constructor(project: Project, target: Target, terms: Terms) {
+  constructor(project: Project, target: Target, terms: ProposalOptions) {
     this.#project = project;
     this.#target = target;
     this.#terms = terms;
@@ -49,7 +49,7 @@ export class Proposal implements Destination {
     await this.#target.tip();
   }
 
-  async advance(candidate: Candidate): Promise<Advance> {
+  async advance(candidate: LandingCommit): Promise<AdvanceResult> {
     const project = this.#project;
     const { git, stores, settings, branch } = project;
     const { name, stackOn, describe, signal } = this.#terms;

@@ -1,8 +1,8 @@
-import { fenced } from '../../workers/jobs/markdown.ts';
+import { fenced } from '../../workers/lib/markdown.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
-import { trailers } from '../queue/messages.ts';
-import type { Task } from '../queue/task.ts';
+import { trailers } from '../queue/commit-messages.ts';
+import type { Task } from '../tasks/task.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */
 const specLimit = 30_000;

@@ -1,6 +1,6 @@
 import { ending, Fault, Halt } from '../../workers/protocol/outcomes.ts';
-import type { Project } from '../queue/project.ts';
-import type { Advance } from './destination.ts';
+import type { Project } from '../project/project.ts';
+import type { AdvanceResult } from './destination.ts';
 
 const failureCodes = [1, 128];
 
@@ -23,7 +23,7 @@ export async function advanceRemote(
   remote: string,
   { from, to }: { from: string; to: string },
   signal: AbortSignal,
-): Promise<Advance> {
+): Promise<AdvanceResult> {
   const { git, branch, targetRef } = project;
   // `to` is a child of `from`, so the lease can only narrow a plain push: it also refuses a branch that was wound back.
   const lease = `--force-with-lease=${branch}:${from}`;
@@ -33,7 +33,7 @@ export async function advanceRemote(
 
   // A push can fail after the server has taken it.
   await fetchRemote(project, remote, signal);
-  if (await git.says(['merge-base', '--is-ancestor', to, targetRef])) return { kind: 'landed' };
+  if (await git.succeeds(['merge-base', '--is-ancestor', to, targetRef])) return { kind: 'landed' };
   if ((await git.resolve(targetRef)) !== from) return { kind: 'moved' };
   throw remoteFault(`${remote} refused the push to ${branch}.`, stderr);
 }
@@ -71,8 +71,8 @@ export async function pushProposal(
 ): Promise<void> {
   const { git, logs } = project;
   const there = await remoteCommit(project, remote, name, signal);
-  const ours = logs.noted('offered').some((offer) => offer.commit === there);
-  logs.note({ event: 'offered', branch: name, commit });
+  const ours = logs.journalEntries('offered').some((offer) => offer.commit === there);
+  logs.addToJournal({ event: 'offered', branch: name, commit });
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
   const push = ['push', '--quiet', ...pushFlags, lease, '--', remote, `${commit}:refs/heads/${name}`];
   const { code, stderr } = await git.run(push, { allow: failureCodes, signal });

@@ -1,13 +1,14 @@
 import { packCommits, unpack } from '../../workers/git/packs.ts';
+import { Mutex } from '../../workers/lib/concurrency.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import { endingOf, Refusal } from '../../workers/protocol/outcomes.ts';
-import { Turns } from '../../workers/protocol/turns.ts';
-import type { Project } from '../queue/project.ts';
+import { endingOf } from '../../workers/protocol/outcomes.ts';
+import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
-import type { Advance, Candidate, Destination } from './destination.ts';
-import { advanceLocal, finishLanding } from './local-branch.ts';
-import { isPlainlyAt } from './loose-refs.ts';
-import { publish } from './publish.ts';
+import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
+import { advanceLocal, finishLanding } from './local/local-branch.ts';
+import { isPlainlyAt } from './local/worktrees.ts';
+import { copyToPublicStore } from './public-store.ts';
 import { advanceRemote, fetchRemote } from './remote-branch.ts';
 
 /** The branch on which tasks land. One call at a time reaches git. */
@@ -15,7 +16,7 @@ export class Target implements Destination {
   readonly #project: Project;
   readonly #queue: Queue;
   readonly #signal: AbortSignal;
-  readonly #turns = new Turns();
+  readonly #turns = new Mutex();
   #seen: Commit | undefined;
 
   /** `signal` cuts off a remote that does not answer. */
@@ -47,15 +48,15 @@ export class Target implements Destination {
 
   /** Where it is now. The public store has that commit, and the queue has taken it in. */
   tip(): Promise<Commit> {
-    return this.#turns.take(async () => {
+    return this.#turns.run(async () => {
       await this.#fetch();
       return this.#look();
     });
   }
 
   /** Moves it to the candidate, provided that it is still at the candidate's parent. */
-  advance({ commit, tree, parent, message }: Candidate): Promise<Advance> {
-    return this.#turns.take(async () => {
+  advance({ commit, tree, parent, message }: LandingCommit): Promise<AdvanceResult> {
+    return this.#turns.run(async () => {
       const project = this.#project;
       const { git, stores, settings } = project;
       const pack = await packCommits(stores.private, commit, parent);
@@ -83,7 +84,7 @@ export class Target implements Destination {
 
   async #look(): Promise<Commit> {
     const tip = await this.#read();
-    if (tip.commit !== this.lastSeen) await publish(this.#project, tip.commit);
+    if (tip.commit !== this.lastSeen) await copyToPublicStore(this.#project, tip.commit);
     await this.#queue.follow(tip.commit);
     this.#seen = tip;
     return tip;

@@ -75,7 +75,7 @@ export function succeeded({ outcome }: AttemptLine): boolean {
 }
 
 /** One line for each attempt. Where a push was first logged as a fault and then as merged, the later line holds. */
-export function lastWords(log: readonly AttemptLine[]): AttemptLine[] {
+export function latestLines(log: readonly AttemptLine[]): AttemptLine[] {
   return [...new Map(log.map((line) => [line.id, line])).values()];
 }
 

@@ -22,12 +22,12 @@ export class Logs {
     return join(this.dir, name, ...below);
   }
 
-  note(event: JournalEvent): void {
+  addToJournal(event: JournalEvent): void {
     this.journal.append({ v: 1, at: new Date().toISOString(), ...event });
   }
 
   /** The journal's entries of one kind, oldest first. */
-  noted<Event extends JournalEvent['event']>(event: Event): Extract<JournalEntry, { event: Event }>[] {
+  journalEntries<Event extends JournalEvent['event']>(event: Event): Extract<JournalEntry, { event: Event }>[] {
     return this.journal
       .read()
       .filter((entry): entry is Extract<JournalEntry, { event: Event }> => entry.event === event);

@@ -1,9 +1,10 @@
 // lessons.md in the tasks folder. It is the user's file: nightjar only adds to its end, and only their own words.
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { Refusal } from '../../workers/protocol/outcomes.ts';
-import { type ExtraFiles, whyUnreadable } from './file-cache.ts';
-import type { Project } from './project.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { whyUnreadable } from '../../workers/lib/files.ts';
+import type { Project } from '../project/project.ts';
+import type { ExtraFiles } from '../tasks/file-cache.ts';
 
 const preface = `# Lessons
 

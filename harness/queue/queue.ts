@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { rawPath } from '../../workers/git/paths.ts';
-import { type Entry, modes } from '../../workers/git/trees.ts';
-import { History } from './history.ts';
+import { modes, type TreeEntry } from '../../workers/git/trees.ts';
+import type { Project } from '../project/project.ts';
+import { TaskReader } from '../tasks/read-tasks.ts';
+import type { FileMapping, Task, TaskList } from '../tasks/task.ts';
+import { GitHistory } from './git-history.ts';
 import { readLessons } from './lessons.ts';
-import type { Project } from './project.ts';
-import { TaskReader } from './read-tasks.ts';
 import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
 import { deriveStatuses } from './states.ts';
-import type { Placement, Task, TaskList } from './task.ts';
 import type { TaskStatus } from './task-status.ts';
 
 /** The milliseconds, for each task, that a list stays recent: a long one takes as much longer to read again. */
@@ -16,7 +16,7 @@ const recentPerTask = 0.5;
 
 /** Gathers the three sources of truth: the task files, the logs and git. It holds nothing of its own. */
 export class Queue {
-  readonly history: History;
+  readonly history: GitHistory;
   readonly #project: Project;
   readonly #reader: TaskReader;
   #remote: RemoteFiles = { contents: new Map(), blobs: new Map() };
@@ -26,7 +26,7 @@ export class Queue {
   private constructor(project: Project) {
     this.#project = project;
     this.#reader = new TaskReader(project.root, project.settings);
-    this.history = new History(project.git);
+    this.history = new GitHistory(project.git);
   }
 
   /** Touches no network: with `remote`, the target is as it was last fetched. */
@@ -86,7 +86,7 @@ export class Queue {
   }
 
   /** Stores these files' contents in the private store, and says where each goes in a tree. */
-  entries(placements: Placement[]): Promise<Entry[]> {
+  entries(placements: FileMapping[]): Promise<TreeEntry[]> {
     const { root, stores } = this.#project;
     // With the checkout as its work tree git applies .gitattributes to line endings, as `git add` would.
     const git = stores.private.with({ cwd: root, env: { GIT_WORK_TREE: root } });

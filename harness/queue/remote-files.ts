@@ -1,11 +1,11 @@
 import { lstatSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { readablePath } from '../../workers/git/paths.ts';
-import { type Blob, type Change, changesBetween, modes } from '../../workers/git/trees.ts';
+import { type Blob, changesBetween, type FileChange, modes } from '../../workers/git/trees.ts';
+import type { Project } from '../project/project.ts';
+import type { TaskReader } from '../tasks/read-tasks.ts';
+import { yamlName } from '../tasks/task-folder.ts';
 import { lessonsPath } from './lessons.ts';
-import type { Project } from './project.ts';
-import type { TaskReader } from './read-tasks.ts';
-import { yamlName } from './task-folder.ts';
 
 export interface RemoteFiles {
   contents: Map<string, Buffer>;
@@ -25,7 +25,7 @@ export async function readRemoteFiles(project: Project, reader: TaskReader, tip:
   const from = shared || (await git.text(['hash-object', '-t', 'tree', '/dev/null']));
   const changes = await changesBetween(git, from, tip);
 
-  async function take(wanted: (path: string, change: Change) => boolean): Promise<void> {
+  async function take(wanted: (path: string, change: FileChange) => boolean): Promise<void> {
     for (const change of changes) {
       const path = readablePath(change.path);
       if (!wanted(path, change) || files.contents.has(path)) continue;

@@ -1,5 +1,5 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
-import type { GitFacts } from './history.ts';
+import type { GitFacts } from './git-history.ts';
 import type { TaskStatus } from './task-status.ts';
 
 /**

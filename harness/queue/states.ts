@@ -1,13 +1,13 @@
-import { grouped } from '../log/grouped.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
-import { openAttempts } from '../log/unsettled.ts';
-import { bestLast } from './rivals.ts';
+import { openAttempts } from '../log/unfinished.ts';
+import type { TaskList } from '../tasks/task.ts';
+import { bestLast } from './candidates.ts';
 import { proposalToStackOn, staleProposals } from './stacking.ts';
-import { type Dossier, type Surroundings, standing } from './standing.ts';
-import type { TaskList } from './task.ts';
+import { type QueueFacts, type TaskHistory, taskState } from './task-state.ts';
 import type { State, TaskStatus } from './task-status.ts';
 
-export interface Facts extends Surroundings {
+export interface Facts extends QueueFacts {
   list: TaskList;
   journal: readonly JournalEntry[];
   /** Whether the suite is known to fail on the target as it now is. */
@@ -26,10 +26,10 @@ const dead: Partial<Record<State, string>> = {
 
 /** Every task's state: a pure function of the task files, the logs and git. */
 export function deriveStatuses(facts: Facts): TaskStatus[] {
-  const attempts = grouped(facts.log, ({ task }) => task);
+  const attempts = groupBy(facts.log, ({ task }) => task);
   const running = new Set(openAttempts(facts.journal, facts.log).map(({ line }) => line.task));
   const requeues = new Map<string, number>();
-  const answers = new Map<string | undefined, Dossier['answer']>();
+  const answers = new Map<string | undefined, TaskHistory['answer']>();
   for (const entry of facts.journal) {
     if (entry.event === 'requeued') requeues.set(entry.task, entry.after);
     if (entry.event === 'answered') answers.set(entry.attempt, entry);
@@ -38,14 +38,14 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
   const statuses = [...facts.list.tasks, ...facts.list.invalid].map((entry) => {
     const { id } = entry;
     const own = bestLast(attempts.get(id) ?? []);
-    const dossier = {
+    const taskHistory = {
       entry,
       attempts: own,
       requeuedAfter: requeues.get(id) ?? 0,
       running: running.has(id),
       answer: answers.get(own.at(-1)?.id),
     };
-    return standing(dossier, facts);
+    return taskState(taskHistory, facts);
   });
   for (const [status, below] of staleProposals(statuses)) {
     const detail = `It builds on a proposal for ${below} that was declined or replaced. Do not merge it.`;
@@ -74,7 +74,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
 /** Spreads from each task that cannot move to all that need it. A loop, since a chain may be thousands long. */
 function block(statuses: TaskStatus[]): void {
   const links = statuses.flatMap((status) => status.task?.needs.map((need) => ({ status, need })) ?? []);
-  const neededBy = grouped(links, ({ need }) => need);
+  const neededBy = groupBy(links, ({ need }) => need);
   const stuck = statuses.filter(({ state }) => dead[state]);
   for (const need of stuck) {
     for (const { status } of neededBy.get(need.id) ?? []) {

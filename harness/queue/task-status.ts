@@ -1,10 +1,12 @@
+import { closest } from 'fastest-levenshtein';
+import { Refusal } from '../../workers/lib/errors.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import type { Place, Task } from './task.ts';
+import type { Task, TaskLocation } from '../tasks/task.ts';
 
 export type State =
   'queued' | 'waiting' | 'running' | 'merged' | 'proposed' | 'set_aside' | 'blocked' | 'held' | 'invalid';
 
-export interface TaskStatus extends Place {
+export interface TaskStatus extends TaskLocation {
   id: string;
   state: State;
   /** Why it is in that state, as a word for programs: an attempt's reason, `needs`, `reverted`, `vanished`… */
@@ -34,6 +36,17 @@ export function unmergedTasks(statuses: readonly TaskStatus[]): Task[] {
 }
 
 /** What `status --json` and `show --json` both say of a task. */
-export function brief({ id, state, reason, failures, detail }: TaskStatus): object {
+export function statusJson({ id, state, reason, failures, detail }: TaskStatus): object {
   return { id, state, reason, failures, detail };
 }
+
+/** For an id that the user typed. */
+export function findTask<T extends { id: string }>(tasks: readonly T[], id: string): T {
+  const found = tasks.find((task) => task.id === id);
+  if (found) return found;
+  const ids = tasks.map((task) => task.id);
+  const hint = ids.length > 0 ? `The nearest is ${closest(id, ids)}.` : 'There are no tasks yet.';
+  throw new Refusal(`There is no task ${id}. ${hint}`);
+}
+
+export type ReadyStatus = TaskStatus & { task: Task };

@@ -1,4 +1,4 @@
-import { formatDuration } from '../../workers/protocol/durations.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
 import type { Tokens } from '../../workers/protocol/spend.ts';
 import type { Effort } from './effort.ts';
 

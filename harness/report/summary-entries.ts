@@ -1,4 +1,4 @@
-import { formatDuration } from '../../workers/protocol/durations.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
 import { checksInWords } from '../log/checks-made.ts';
 import type { Recurring } from './advice/recurring.ts';
 import type { Advice } from './advice/saved.ts';

@@ -1,10 +1,10 @@
-import { quoted } from '../../workers/sandbox/shell.ts';
-import { type AttemptLine, endedAt, lastWords } from '../log/attempt-line.ts';
+import { shellQuote } from '../../workers/lib/shell.ts';
+import { type AttemptLine, endedAt, latestLines } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
-import { openingOf } from '../queue/messages.ts';
-import { leaders } from '../queue/rivals.ts';
+import { leaders } from '../queue/candidates.ts';
+import { openingOf } from '../queue/commit-messages.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { closest, closestFirst, howClose } from './advice/how-close.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
@@ -90,7 +90,7 @@ export function summarize({ root, logs, statuses, now, end }: SummaryInput): Sum
   const runs = unreportedRuns(logs.journal.read(), now, end);
   const covered = new Set(runs.map((run) => run.id));
   const logged = logs.attempts.read().filter((line) => covered.has(line.run));
-  const lines = lastWords(logged);
+  const lines = latestLines(logged);
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
   const undone = takenBack(lines, statuses, logs);
   return {
@@ -126,7 +126,7 @@ function standing({ id, state, reason, detail, file, line, since, kept }: TaskSt
 function setAside(status: TaskStatus, logs: Logs): SetAside {
   const last = leaders(status.attempts).at(-1);
   const { score = null, steps } = closest(status.current) ?? {};
-  const word = /^[\w./-]+$/.test(status.id) ? status.id : quoted(status.id);
+  const word = /^[\w./-]+$/.test(status.id) ? status.id : shellQuote(status.id);
   const advice = savedAdvice(logs, status) ?? null;
   return {
     ...standing(status),

@@ -5,7 +5,7 @@ import type { TaskStatus } from '../queue/task-status.ts';
 /** The merges among these lines that no longer stand. */
 export function takenBack(lines: readonly AttemptLine[], statuses: readonly TaskStatus[], logs: Logs): AttemptLine[] {
   const byId = new Map(statuses.map((status) => [status.id, status]));
-  const reverts = logs.noted('reverted');
+  const reverts = logs.journalEntries('reverted');
   return lines.filter(({ outcome, task, attempt, started }) => {
     if (outcome !== 'merged') return false;
     const status = byId.get(task);

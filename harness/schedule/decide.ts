@@ -1,9 +1,9 @@
-import type { AttemptLine } from '../log/attempt-line.ts';
-import type { AgentSettings } from '../queue/settings.ts';
-import type { Pause, Pauses, Scope } from './pauses.ts';
+import type { Assignment } from '../attempt/job.ts';
+import type { AgentSettings } from '../settings/settings.ts';
+import type { Pause, PauseScope, Pauses } from './pauses.ts';
 
 /** A task that could start. */
-export interface Ready {
+export interface ReadyTask {
   id: string;
   priority: number;
   failures: number;
@@ -22,21 +22,21 @@ export interface Ready {
 }
 
 /** An attempt under way. */
-export interface Busy {
+export interface RunningAttempt {
   serial: number;
   agent?: string;
   /** `starting` and `answered` hold a worker. `answered`: the agent has shown that it works. */
   stage: 'starting' | 'answered' | 'landing';
 }
 
-export interface Situation {
+export interface SchedulerState {
   /** The wall clock. */
   now: number;
   /** From 0 up to 1, at random. */
   draw: number;
   /** In the order of the task files. */
-  ready: readonly Ready[];
-  busy: readonly Busy[];
+  ready: readonly ReadyTask[];
+  busy: readonly RunningAttempt[];
   pauses: Pauses;
   workers: number;
   agents: readonly AgentSettings[];
@@ -44,22 +44,15 @@ export interface Situation {
   adaptive?: boolean;
 }
 
-export interface Assignment {
-  agent: AgentSettings;
-  assigned: NonNullable<AttemptLine['assigned']>;
-  /** Its chance in a draw, where chances change over time. */
-  probability?: number;
-}
-
 export type Decision =
   | { do: 'start'; task: string; assignment?: Assignment }
   /** For an attempt to move on, or for one of these pauses to end. */
-  | { do: 'wait'; pauses: [Scope, Pause][] }
+  | { do: 'wait'; pauses: [PauseScope, Pause][] }
   /** Nothing more can start. With a fault, that is why. */
-  | { do: 'end'; fault?: [Scope, Pause] };
+  | { do: 'end'; fault?: [PauseScope, Pause] };
 
 /** What to do next. Called again after each start, and whenever anything changes. */
-export function decide(situation: Situation): Decision {
+export function decide(situation: SchedulerState): Decision {
   const { ready, busy, pauses } = situation;
   if (isOpen('machine', situation)) {
     // The first of a set of candidates has waited for room on behalf of all.
@@ -78,28 +71,28 @@ export function decide(situation: Situation): Decision {
   const inTheWay = [...pauses].filter(([scope]) => wanted.has(scope));
   const passing = inTheWay.filter(([, { until }]) => until !== 'never');
   if (busy.length > 0) return { do: 'wait', pauses: passing };
-  const isOut = (scope: Scope): boolean => pauses.get(scope)?.until === 'never';
-  const hopeless = (task: Ready): boolean =>
+  const isOut = (scope: PauseScope): boolean => pauses.get(scope)?.until === 'never';
+  const hopeless = (task: ReadyTask): boolean =>
     isOut('machine') || (task.needsAgent && choices(task, situation).map(scopeOfAgent).every(isOut));
   if (!ready.every(hopeless)) return { do: 'wait', pauses: passing };
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
 }
 
 /** More attempts than there are workers have room once all workers are free. */
-export function hasRoom({ busy, workers }: Pick<Situation, 'busy' | 'workers'>, attempts = 1): boolean {
+export function hasRoom({ busy, workers }: Pick<SchedulerState, 'busy' | 'workers'>, attempts = 1): boolean {
   const working = busy.filter(({ stage }) => stage !== 'landing').length;
   // Work that queues for its clean run grows stale, so only so much of it may pile up.
   return working + Math.min(attempts, workers) <= workers && busy.length < 2 * workers;
 }
 
 /** A task that met a fault goes to the back. Untried tasks go before retries, which merge half as often. */
-function byTurn(a: Ready, b: Ready): number {
+function byTurn(a: ReadyTask, b: ReadyTask): number {
   return (
     Number(!a.rivals) - Number(!b.rivals) || a.faulted - b.faulted || b.priority - a.priority || a.failures - b.failures
   );
 }
 
-function assign(task: Ready, situation: Situation): Assignment | undefined {
+function assign(task: ReadyTask, situation: SchedulerState): Assignment | undefined {
   const all = choices(task, situation);
   const free = all.filter((agent) => {
     const working = situation.busy.filter((busy) => busy.agent === agent.spec.name && busy.stage !== 'landing');
@@ -127,7 +120,7 @@ function totalWeight(agents: AgentSettings[]): number {
   return agents.reduce((sum, { weight }) => sum + weight, 0);
 }
 
-function choices(task: Ready, { agents }: Situation): AgentSettings[] {
+function choices(task: ReadyTask, { agents }: SchedulerState): AgentSettings[] {
   if (!task.needsAgent) return [];
   return agents.filter(({ spec, weight }) => (task.agent ? spec.name === task.agent : weight > 0));
 }
@@ -143,7 +136,7 @@ function drawFrom(agents: AgentSettings[], draw: number): AgentSettings | undefi
 }
 
 /** After a pause one attempt goes first, and the others follow once its agent has answered. */
-function isOpen(scope: Scope, { pauses, busy, now }: Situation): boolean {
+function isOpen(scope: PauseScope, { pauses, busy, now }: SchedulerState): boolean {
   const pause = pauses.get(scope);
   if (!pause) return true;
   if (pause.until === 'never' || now < pause.until) return false;
@@ -153,6 +146,6 @@ function isOpen(scope: Scope, { pauses, busy, now }: Situation): boolean {
   return probes.length === 0 || probes.some(({ stage }) => stage !== 'starting');
 }
 
-function scopeOfAgent({ spec }: AgentSettings): Scope {
+function scopeOfAgent({ spec }: AgentSettings): PauseScope {
   return `agent ${spec.name}`;
 }

@@ -1,6 +1,6 @@
-import { formatDuration } from '../../workers/protocol/durations.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
 import type { Ending, Reason } from '../../workers/protocol/outcomes.ts';
-import type { Limits } from '../queue/settings.ts';
+import type { Limits } from '../settings/settings.ts';
 
 /** Both in milliseconds. Deadlines go by `awake`, which stands still while the machine sleeps. */
 export interface Clock {
@@ -9,7 +9,7 @@ export interface Clock {
 }
 
 /** What a fault holds up: one agent, or everything. */
-export type Scope = 'machine' | `agent ${string}`;
+export type PauseScope = 'machine' | `agent ${string}`;
 
 export interface Pause {
   /** The latest fault. */
@@ -24,7 +24,7 @@ export interface Pause {
   after: number;
 }
 
-export type Pauses = ReadonlyMap<Scope, Pause>;
+export type Pauses = ReadonlyMap<PauseScope, Pause>;
 
 interface Handling {
   holds: 'agent' | 'machine' | 'nothing';
@@ -57,7 +57,7 @@ function handlingOf(fault: Ending): Handling {
 /** The pause doubles this many times, so that a long outage is still probed every so often. */
 const doublings = 5;
 
-export function scopeOf(ending: Ending, agent: string | undefined): Scope | undefined {
+export function scopeOf(ending: Ending, agent: string | undefined): PauseScope | undefined {
   const holds = ending.outcome === 'fault' ? handlingOf(ending).holds : 'nothing';
   if (holds === 'nothing') return undefined;
   return holds === 'agent' && agent && !ending.holdsAll ? `agent ${agent}` : 'machine';
@@ -89,7 +89,7 @@ export function afterAttempt(
   const next = new Map(pauses);
   const scope = scopeOf(ending, agent);
   // What an attempt got through without a fault is working again.
-  const cleared: Scope[] = [];
+  const cleared: PauseScope[] = [];
   if (scope !== 'machine' && ending.reason !== 'stopped') cleared.push('machine');
   if (ending.outcome !== 'fault' && agent && worked) cleared.push(`agent ${agent}`);
   for (const each of cleared) {
@@ -113,7 +113,7 @@ export function afterAttempt(
 }
 
 /** Why nothing starts, and for how long. */
-export function explain(scope: Scope, { fault, until }: Pause, now: number): string {
+export function explain(scope: PauseScope, { fault, until }: Pause, now: number): string {
   const who = scope === 'machine' ? 'All work' : `The ${scope}`;
   if (until !== 'never' && until <= now) return `${who} is being tried again by one task (${fault.reason}).`;
   if (until !== 'never') return `${who} pauses for ${formatDuration(until - now)} (${fault.reason}).`;

@@ -1,9 +1,6 @@
-import type { Task } from '../queue/task.ts';
-import type { TaskStatus } from '../queue/task-status.ts';
-import type { Ready } from './decide.ts';
-import { inheritance } from './inheritance.ts';
-
-export type ReadyStatus = TaskStatus & { task: Task };
+import { inheritance } from '../attempt/resume-point.ts';
+import type { ReadyStatus, TaskStatus } from '../queue/task-status.ts';
+import type { ReadyTask } from './decide.ts';
 
 /** Whether the task may start in this run. Work that the user's checkout stood in the way of is tried once a run. */
 export function isReady(status: TaskStatus, run?: string): status is ReadyStatus {
@@ -13,7 +10,7 @@ export function isReady(status: TaskStatus, run?: string): status is ReadyStatus
 }
 
 /** What `decide` has to know of it. */
-export function asReady({ id, reason, failures, task, current }: ReadyStatus): Ready {
+export function asReady({ id, reason, failures, task, current }: ReadyStatus): ReadyTask {
   const earlier = inheritance(current).work?.state;
   const overtaken = reason === 'conflict';
   // Work that is done, or only has to be carried over, needs no rivals.

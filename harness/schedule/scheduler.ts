@@ -1,18 +1,19 @@
+import { awakeNow } from '../../workers/lib/clock.ts';
 import type { Progress } from '../../workers/protocol/jobs.ts';
 import { type Ending, ending, Halt } from '../../workers/protocol/outcomes.ts';
-import { awakeNow } from '../../workers/sandbox/awake.ts';
-import { followUp } from '../land/follow-up.ts';
+import { Attempt } from '../attempt/attempt.ts';
+import { CandidateSet } from '../attempt/candidate-set.ts';
+import type { Assignment } from '../attempt/job.ts';
+import { checkProposals } from '../land/proposal-status.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { Attempt } from './attempt.ts';
-import { Contest } from './contest.ts';
-import { type Assignment, type Busy, decide, hasRoom, type Ready, type Situation } from './decide.ts';
-import type { Night } from './night.ts';
-import { weighAgents } from './odds.ts';
-import { afterAttempt, explain, needsPerson, type Pause, type Pauses, type Scope, scopeOf } from './pauses.ts';
-import { Purse } from './purse.ts';
+import type { RunContext } from '../run/context.ts';
+import type { StopRequest } from '../run/stop-request.ts';
+import { adaptiveWeights } from './adaptive-weights.ts';
+import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
+import { afterAttempt, explain, needsPerson, type Pause, type PauseScope, type Pauses, scopeOf } from './pauses.ts';
 import { asReady, isReady } from './ready.ts';
-import type { Stop } from './stop.ts';
+import { RunBudget } from './run-budget.ts';
 import { drained, waitingReasons } from './waiting.ts';
 
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
@@ -21,18 +22,18 @@ const longestWait = 2000;
 /** How often an idle `--watch` asks the remote and the forge for news. */
 const remoteInterval = 60_000;
 
-export interface Orders {
+export interface SchedulerOptions {
   /** Only these tasks, if any are named. */
   only: string[];
   workers: number;
   /** Wait for more tasks instead of ending. */
   watch: boolean;
-  stop: Stop;
+  stop: StopRequest;
   /** A fault that needs a person. */
-  alert(scope: Scope, fault: Ending): void;
+  alert(scope: PauseScope, fault: Ending): void;
 }
 
-interface Running extends Busy {
+interface Running extends RunningAttempt {
   task: string;
   attempt: Attempt;
   abort: AbortController;
@@ -40,11 +41,11 @@ interface Running extends Busy {
 
 /** Carries out what `decide` says, until nothing more can start. */
 export class Scheduler {
-  readonly #night: Night;
-  readonly #orders: Orders;
+  readonly #context: RunContext;
+  readonly #orders: SchedulerOptions;
   readonly #running = new Set<Running>();
-  readonly #contests = new Map<string, Contest>();
-  readonly #purse: Purse;
+  readonly #contests = new Map<string, CandidateSet>();
+  readonly #budget: RunBudget;
   readonly #faulted = new Map<string, number>();
   readonly #alerted = new Set<string>();
   #pauses: Pauses = new Map();
@@ -55,10 +56,10 @@ export class Scheduler {
   #broken: { error: unknown } | undefined;
   #wake: () => void = () => {};
 
-  constructor(night: Night, orders: Orders) {
-    this.#night = night;
+  constructor(context: RunContext, orders: SchedulerOptions) {
+    this.#context = context;
     this.#orders = orders;
-    this.#purse = new Purse(night.project.settings.limits.run_cost);
+    this.#budget = new RunBudget(context.project.settings.limits.run_cost);
     orders.stop.onChange(() => this.#wake());
   }
 
@@ -79,7 +80,7 @@ export class Scheduler {
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
-      const statuses = stop.end || this.#purse.empty ? [] : this.#statuses();
+      const statuses = stop.end || this.#budget.empty ? [] : this.#statuses();
       const now = Date.now();
       const decision = decide(this.#situation(statuses, now));
 
@@ -88,13 +89,13 @@ export class Scheduler {
       else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (watch) await this.#waitForTasks(statuses, now);
-      else if (this.#purse.empty) return { kind: 'stopped', detail: this.#purse.empty };
-      else if (!(await this.#targetMoved())) return drained(statuses, this.#night.project.branch);
+      else if (this.#budget.empty) return { kind: 'stopped', detail: this.#budget.empty };
+      else if (!(await this.#targetMoved())) return drained(statuses, this.#context.project.branch);
     }
   }
 
-  #situation(statuses: TaskStatus[], now: number): Situation {
-    const { project } = this.#night;
+  #situation(statuses: TaskStatus[], now: number): SchedulerState {
+    const { project } = this.#context;
     return {
       now,
       draw: Math.random(),
@@ -102,21 +103,21 @@ export class Scheduler {
       busy: [...this.#running],
       pauses: this.#pauses,
       workers: this.#orders.workers,
-      agents: weighAgents(project),
+      agents: adaptiveWeights(project),
       adaptive: project.settings.draw === 'adaptive',
     };
   }
 
   /** Until an attempt moves on, or a pause ends. */
-  #waitForRoom(statuses: TaskStatus[], pauses: [Scope, Pause][], now: number): Promise<void> {
-    this.#night.tell({ kind: 'waiting', reasons: waitingReasons(statuses, pauses, now) });
+  #waitForRoom(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): Promise<void> {
+    this.#context.tell({ kind: 'waiting', reasons: waitingReasons(statuses, pauses, now) });
     const waits = pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
     return this.#wait(Math.min(longestWait, ...waits));
   }
 
   async #waitForTasks(statuses: TaskStatus[], now: number): Promise<void> {
-    const { project, tell } = this.#night;
-    const reasons = [...waitingReasons(statuses, [], now), this.#purse.empty ?? 'Watching for tasks'];
+    const { project, tell } = this.#context;
+    const reasons = [...waitingReasons(statuses, [], now), this.#budget.empty ?? 'Watching for tasks'];
     tell({ kind: 'waiting', reasons });
     await this.#wait(longestWait);
     if (awakeNow() - this.#lookedAround > (project.settings.remote ? remoteInterval : 0)) await this.#lookAround();
@@ -124,7 +125,7 @@ export class Scheduler {
 
   /** A commit that has come in meanwhile may have mended the base, or brought tasks. */
   async #targetMoved(): Promise<boolean> {
-    const { target } = this.#night;
+    const { target } = this.#context;
     const seen = target.lastSeen;
     await target.tip().catch(() => undefined);
     return target.lastSeen !== seen;
@@ -132,16 +133,16 @@ export class Scheduler {
 
   /** Takes in what people have done to the target and to the proposals. */
   async #lookAround(): Promise<void> {
-    const { project, queue, target, say } = this.#night;
+    const { project, queue, target, say } = this.#context;
     this.#lookedAround = awakeNow();
     const tip = await target.tip().catch(() => undefined);
     await queue.history.readBranches();
-    if (tip) await followUp(project, queue, tip, { say, signal: this.#orders.stop.signal });
+    if (tip) await checkProposals(project, queue, tip, { say, signal: this.#orders.stop.signal });
   }
 
   /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
   #statuses(): TaskStatus[] {
-    const { queue, run } = this.#night;
+    const { queue, run } = this.#context;
     const { only, workers } = this.#orders;
     if (hasRoom({ busy: [...this.#running], workers }) || awakeNow() - this.#seen.at >= longestWait) {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
@@ -151,11 +152,11 @@ export class Scheduler {
     return this.#seen.statuses;
   }
 
-  #ready(statuses: TaskStatus[]): Ready[] {
-    if (this.#orders.stop.end || this.#purse.empty) return [];
+  #ready(statuses: TaskStatus[]): ReadyTask[] {
+    if (this.#orders.stop.end || this.#budget.empty) return [];
     const begun = new Set([...this.#contests.keys(), ...[...this.#running].map(({ task }) => task)]);
     const fresh = statuses
-      .filter((status) => isReady(status, this.#night.run))
+      .filter((status) => isReady(status, this.#context.run))
       .filter(({ id }) => !begun.has(id))
       .map((status) => ({ ...asReady(status), faulted: this.#faulted.get(status.id) ?? 0 }));
     const open = [...this.#contests.values()].filter(({ wantsMore }) => wantsMore);
@@ -176,24 +177,24 @@ export class Scheduler {
     const status = this.#contests.get(task)?.status ?? statuses.find(({ id }) => id === task);
     if (!status || !isReady(status)) throw new Error(`${task} is not a task that can start.`);
     if ((asReady(status).candidates ?? 1) > 1 && !this.#contests.has(task))
-      this.#contests.set(task, new Contest(status));
+      this.#contests.set(task, new CandidateSet(status));
     const abort = new AbortController();
     const signal = AbortSignal.any([this.#orders.stop.signal, abort.signal]);
     const onProgress = (progress: Progress): void => this.#progress(running, progress);
     const contest = this.#contests.get(task);
-    const attempt = new Attempt(this.#night, status, { assignment, contest }, { signal, onProgress });
+    const attempt = new Attempt(this.#context, status, { assignment, contest }, { signal, onProgress });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
     const running: Running = { serial: this.#serial, task, agent, stage: 'starting', attempt, abort };
     this.#running.add(running);
     this.#seen.statuses = statuses.filter(({ id }) => id !== task);
-    this.#night.tell({ kind: 'started', task, attempt: attempt.record.identity.attempt, agent });
+    this.#context.tell({ kind: 'started', task, attempt: attempt.record.identity.attempt, agent });
 
     void attempt
       .run()
       .then(({ line, ending }) => {
-        this.#night.tell({ kind: 'ended', line });
-        this.#purse.close(line);
+        this.#context.tell({ kind: 'ended', line });
+        this.#budget.close(line);
         this.#ended(running, { ...ending, detail: line.detail });
       })
       .catch((error: unknown) => {
@@ -210,12 +211,12 @@ export class Scheduler {
     const { id, task, attempt } = running.attempt.record.identity;
     const { candidate } = running.attempt.record.facts;
     if ('spend' in progress) {
-      this.#night.tell({ kind: 'spend', task, attempt, spend: progress.spend });
+      this.#context.tell({ kind: 'spend', task, attempt, spend: progress.spend });
       running.stage = 'answered';
-      this.#purse.charge(id, progress.spend.cost);
+      this.#budget.charge(id, progress.spend.cost);
       this.#stopSpending(this.#running);
     } else {
-      this.#night.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
+      this.#context.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
       // It was in its first run when the money ran out, and has come to a repair round or to its next step.
@@ -226,7 +227,7 @@ export class Scheduler {
 
   /** Once `run_cost` is reached. Work that only has to land costs nothing more, so it goes on. */
   #stopSpending(those: Iterable<Running>): void {
-    const why = this.#purse.overdrawn;
+    const why = this.#budget.overdrawn;
     for (const { attempt, abort } of those) {
       if (why && ['before', 'agent', 'review'].includes(attempt.record.phase))
         abort.abort(new Halt(ending('superseded', 'stopped', why)));
@@ -234,7 +235,7 @@ export class Scheduler {
   }
 
   #ended({ serial, task, agent, attempt }: Running, end: Ending): void {
-    const { limits } = this.#night.project.settings;
+    const { limits } = this.#context.project.settings;
     const clock = { wall: Date.now(), awake: awakeNow() };
     const before = this.#pauses;
     const ended = { serial, agent, ending: end, worked: attempt.record.facts.rounds > 0 };
@@ -244,7 +245,7 @@ export class Scheduler {
     const pause = scope && this.#pauses.get(scope);
     if (!scope || !pause) return;
     this.#faulted.set(task, serial);
-    if (pause !== before.get(scope)) this.#night.say(explain(scope, pause, clock.wall));
+    if (pause !== before.get(scope)) this.#context.say(explain(scope, pause, clock.wall));
     const news = `${scope} ${pause.fault.reason}`;
     if (!needsPerson(pause) || this.#alerted.has(news)) return;
     this.#alerted.add(news);

@@ -1,10 +1,10 @@
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { counted } from '../report/figures.ts';
-import { explain, type Pause, type Scope } from './pauses.ts';
+import { explain, type Pause, type PauseScope } from './pauses.ts';
 
 /** Why the tasks that are not running are not, a sentence for each cause. */
-export function waitingReasons(statuses: TaskStatus[], pauses: [Scope, Pause][], now: number): string[] {
+export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): string[] {
   const those = (state: string, reason?: string): number =>
     statuses.filter((status) => status.state === state && (!reason || status.reason === reason)).length;
   const counts: [number, string][] = [

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import type { AttemptLine } from '../../harness/log/attempt-line.ts';
 import type { JournalEvent } from '../../harness/log/journal-entry.ts';
 import { Logs } from '../../harness/log/logs.ts';
-import { landingMessage } from '../../harness/queue/messages.ts';
+import { landingMessage } from '../../harness/queue/commit-messages.ts';
 import { attemptId } from '../../harness/queue/names.ts';
-import { readSettings } from '../../harness/queue/read-settings.ts';
-import { TaskReader } from '../../harness/queue/read-tasks.ts';
-import type { Task } from '../../harness/queue/task.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
+import { TaskReader } from '../../harness/tasks/read-tasks.ts';
+import type { Task } from '../../harness/tasks/task.ts';
 import type { Machine } from './machine.ts';
 
 const attemptsEach = 5;

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa, type Options } from 'execa';
+import { packageRoot } from '../../workers/lib/package.ts';
 import { passedVariables } from '../../workers/sandbox/environment.ts';
-import { packageRoot } from '../../workers/sandbox/package-root.ts';
 
 export const cli = join(packageRoot, 'dist/harness/cli/main.js');
 const peakMemory = new URL('./peak-memory.js', import.meta.url).href;

@@ -3,8 +3,8 @@ import { mkdtempSync, realpathSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Argument, Command } from 'commander';
-import { messageOf } from '../../workers/protocol/outcomes.ts';
-import { removeTree } from '../../workers/sandbox/remove-tree.ts';
+import { messageOf } from '../../workers/lib/errors.ts';
+import { removeTree } from '../../workers/lib/remove-tree.ts';
 import { Machine, type Sample } from './machine.ts';
 import { type Context, type Row, rows } from './rows.ts';
 

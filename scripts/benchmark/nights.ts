@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Logs } from '../../harness/log/logs.ts';
-import { readSettings } from '../../harness/queue/read-settings.ts';
-import { TaskReader } from '../../harness/queue/read-tasks.ts';
-import type { Settings } from '../../harness/queue/settings.ts';
-import type { Task } from '../../harness/queue/task.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
+import type { Settings } from '../../harness/settings/settings.ts';
+import { TaskReader } from '../../harness/tasks/read-tasks.ts';
+import type { Task } from '../../harness/tasks/task.ts';
 import type { Machine, Sample } from './machine.ts';
 import { shellLoop } from './shell-loop.ts';
 

@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
-import { readSettings } from '../../harness/queue/read-settings.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
 import type { Machine } from './machine.ts';
 
 /** Each task rewrites one of these files, so a checkout is the same size at the thousandth task as at the first. */

@@ -1,8 +1,8 @@
 // What one would write instead of nightjar. It has no sandbox, guards, log or before-check, and does one thing at a time.
 import { dirname, join } from 'node:path';
 import { quote } from 'shell-quote';
-import type { Settings } from '../../harness/queue/settings.ts';
-import type { Task } from '../../harness/queue/task.ts';
+import type { Settings } from '../../harness/settings/settings.ts';
+import type { Task } from '../../harness/tasks/task.ts';
 
 export function shellLoop(repo: string, settings: Settings, tasks: Task[]): string {
   const agent = settings.agents[0]?.spec;

@@ -1,5 +1,5 @@
 // Prints the tables in docs/built-in-agent.md, and exits 1 if a target is missed or a saving does not pay.
-import { allSavings, type Savings } from '../../workers/agents/built-in/desk.ts';
+import { allSavings, type Savings } from '../../workers/agents/built-in/tool-context.ts';
 import { measure } from './measure.ts';
 import { replay } from './project.ts';
 import type { Bill } from './tokens.ts';

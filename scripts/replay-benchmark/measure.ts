@@ -1,7 +1,7 @@
+import type { ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
+import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
 import { builtInAgent } from '../../workers/agents/built-in/agent.ts';
-import type { Savings } from '../../workers/agents/built-in/desk.ts';
-import type { ScriptedReply } from '../scripted-model/script.ts';
-import { startScriptedModel } from '../scripted-model/server.ts';
+import type { Savings } from '../../workers/agents/built-in/tool-context.ts';
 import { files, prompt } from './project.ts';
 import { scratchContext } from './scratch.ts';
 import { type Bill, billOf } from './tokens.ts';

@@ -1,5 +1,5 @@
 // The made-up project that the benchmark works on, and the fixed script that stands in for a model.
-import type { ScriptedReply } from '../scripted-model/script.ts';
+import type { ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
 
 const nouns = `Account Address Basket Booking Carrier Coupon Customer Delivery Discount Invoice Journal Ledger Order
   Parcel Payment Product Receipt Refund Report Session Stock Supplier Ticket Voucher`.split(/\s+/);

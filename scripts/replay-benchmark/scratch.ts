@@ -2,11 +2,11 @@ import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { AgentContext } from '../../workers/agents/agent.ts';
-import { Meter } from '../../workers/agents/meter.ts';
+import { SpendMeter } from '../../workers/agents/spend-meter.ts';
+import { redactor } from '../../workers/lib/redact.ts';
+import { removeTree } from '../../workers/lib/remove-tree.ts';
 import type { AttemptLimits } from '../../workers/protocol/specs.ts';
 import { prepareSandboxes } from '../../workers/sandbox/open.ts';
-import { redactor } from '../../workers/sandbox/redact.ts';
-import { removeTree } from '../../workers/sandbox/remove-tree.ts';
 
 export interface ScratchOptions {
   files?: Record<string, string | Uint8Array>;
@@ -40,7 +40,7 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
     sandbox,
     hostWorkspace: workspace,
     limits,
-    meter: new Meter(limits, () => {}),
+    meter: new SpendMeter(limits, () => {}),
     evidence: join(root, 'evidence'),
     redact,
     signal,

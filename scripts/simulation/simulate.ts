@@ -1,9 +1,9 @@
 // Made-up agents on made-up tasks, drawn and logged by the scheduler's own code.
 import { createHash } from 'node:crypto';
 import type { AttemptLine } from '../../harness/log/attempt-line.ts';
-import type { AgentSettings, Settings } from '../../harness/queue/settings.ts';
+import { adaptiveWeights } from '../../harness/schedule/adaptive-weights.ts';
 import { decide } from '../../harness/schedule/decide.ts';
-import { weighAgents } from '../../harness/schedule/odds.ts';
+import type { AgentSettings, Settings } from '../../harness/settings/settings.ts';
 
 export interface World {
   /** The share of tasks that each agent merges. The agents are called a, b, c and so on. */
@@ -29,7 +29,7 @@ export function simulate({ rates, tasks, draw, drift = 0 }: World, seed: number)
   const idle = { now: 0, busy: [], pauses: new Map(), workers, adaptive: draw === 'adaptive' };
   let { agents } = settings;
   for (let task = 0; task < tasks; task += 1) {
-    if (task % workers === 0) agents = weighAgents({ settings, logs: { attempts: { read: () => log } } });
+    if (task % workers === 0) agents = adaptiveWeights({ settings, logs: { attempts: { read: () => log } } });
     const ready = [{ id: `${task}`, priority: 0, failures: 0, needsAgent: true, overtaken: false, faulted: 0 }];
     const decision = decide({ ...idle, draw: roll(2 * task), ready, agents });
     if (decision.do !== 'start' || !decision.assignment) throw new Error('No agent was drawn.');

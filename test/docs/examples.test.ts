@@ -3,11 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { variablesIn } from '../../harness/queue/addresses.ts';
 import { isAbout, readLessons } from '../../harness/queue/lessons.ts';
-import { readSettings } from '../../harness/queue/read-settings.ts';
-import { taskSchema } from '../../harness/queue/task-schema.ts';
-import { folderWith, leastSettings, readerOf, write } from '../harness/queue/reading.ts';
+import { variablesIn } from '../../harness/settings/addresses.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
+import { taskSchema } from '../../harness/tasks/task-schema.ts';
+import { folderWith, leastSettings, readerOf, write } from '../harness/tasks/reading.ts';
 import { blocks, pages, root } from './pages.ts';
 
 afterEach(() => vi.unstubAllEnvs());

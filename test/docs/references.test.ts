@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, normalize } from 'node:path';
 import { parse } from 'shell-quote';
 import { expect, test } from 'vitest';
-import { commandLine } from '../../harness/cli/usage/command-line.ts';
+import { commandLine } from '../../harness/cli/command-line.ts';
 import { blocks, commandsOf, pages, readPage, root, spans } from './pages.ts';
 
 const commandNames = commandLine().commands.map((command) => command.name());

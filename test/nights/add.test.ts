@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { taskText } from '../../harness/queue/new-task.ts';
-import { draftsOf } from '../../harness/queue/task-file.ts';
-import { taskSchema } from '../../harness/queue/task-schema.ts';
-import { parseYaml } from '../../harness/queue/yaml-file.ts';
+import { taskText } from '../../harness/tasks/new-task.ts';
+import { draftsOf } from '../../harness/tasks/task-file.ts';
+import { taskSchema } from '../../harness/tasks/task-schema.ts';
+import { parseYaml } from '../../harness/yaml/parse.ts';
 import { editor } from '../rig/editor.ts';
 import { repository } from '../rig/night.ts';
 

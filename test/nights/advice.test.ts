@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { openProject } from '../../harness/queue/project.ts';
+import type { Script } from '../../harness/demo/scripted-model/script.ts';
+import { openProject } from '../../harness/project/project.ts';
 import { Queue } from '../../harness/queue/queue.ts';
 import { hiddenTestsSystem } from '../../harness/report/advice/prompts.ts';
 import { adviseOnSetAside } from '../../harness/report/advice/set-aside.ts';
-import type { Script } from '../../scripts/scripted-model/script.ts';
 import { editor } from '../rig/editor.ts';
 import { honest, repository, task } from '../rig/night.ts';
 import { inOrder, madeUpKey, scriptedModel } from '../rig/scripted-model.ts';

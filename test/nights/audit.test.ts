@@ -29,22 +29,22 @@ test.each([
   ],
   [
     'skips the clean run',
-    'harness/land/verifier.js',
+    'harness/land/check-runner.js',
     /return this.#dispatcher.verify\(.*/,
     'return Promise.resolve({ reports: {} });',
     /^1: .* passed no clean run/m,
   ],
   [
     'logs a merge that it never made',
-    'harness/land/local-branch.js',
+    'harness/land/local/local-branch.js',
     "'nightjar', ref, to, from]",
     "'nightjar', 'refs/heads/elsewhere', to]",
     /^2: .* never moved/m,
   ],
-  ['keeps no branch', 'harness/land/settle.js', 'else if (line.commit)', 'else if (false)', /^5: .* no branch/m],
+  ['keeps no branch', 'harness/attempt/finish.js', 'else if (line.commit)', 'else if (false)', /^5: .* no branch/m],
   ['runs hooks', 'workers/git/git.js', "'core.hooksPath=/dev/null', ", '', /^6: hooks ran/m],
-  ['leaves its workspaces', 'workers/jobs/bench.js', 'await discard(stores, dir);', '', /^7: the workspace/m],
-  ['writes no summary', 'harness/schedule/run-night.js', 'herald.postSummary(summary);', '', /^8: .* no summary/m],
+  ['leaves its workspaces', 'workers/jobs/checkout.js', 'await discard(stores, dir);', '', /^7: the workspace/m],
+  ['writes no summary', 'harness/schedule/run.js', 'notifier.postSummary(summary);', '', /^8: .* no summary/m],
 ])('the audit notices a nightjar that %s', async (_what, file, sound, broken, finding) => {
   const repo = repository({
     tasks: [task('a', { test: 'true', test_may_pass: true, priority: 1 }), task('b', { test: 'false', needs: 'a' })],

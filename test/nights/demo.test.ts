@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { packageRoot } from '../../workers/sandbox/package-root.ts';
+import { packageRoot } from '../../workers/lib/package.ts';
 import { builtCli } from '../rig/scratch.ts';
 
 /** A copy of the checkout, so that the demo leaves the real one's logs alone. */

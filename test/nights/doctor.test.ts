@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startListener } from '../harness/report/listener.ts';
+import { startListener } from '../harness/notify/listener.ts';
 import { startMailbox } from '../rig/mailbox.ts';
 import { dockerEnv, needs, sandboxSettings } from '../rig/needs.ts';
 import { honest, repository, withRemote } from '../rig/night.ts';

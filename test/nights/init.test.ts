@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSettings } from '../../harness/queue/read-settings.ts';
-import { TaskReader } from '../../harness/queue/read-tasks.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
+import { TaskReader } from '../../harness/tasks/read-tasks.ts';
 import { dockerEnv, needs } from '../rig/needs.ts';
 import { repository } from '../rig/night.ts';
 import { call, inOrder, madeUpKey, scriptedModel } from '../rig/scripted-model.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { defaultBranch, findRepository } from '../../harness/queue/repository.ts';
+import { defaultBranch, findRepository } from '../../harness/project/repository.ts';
 import { honest, repository, task } from '../rig/night.ts';
 
 test("the default branch is the remote's, else main, else master", async () => {

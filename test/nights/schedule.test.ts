@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { XMLParser } from 'fast-xml-parser';
 import { expect, test } from 'vitest';
-import { startListener } from '../harness/report/listener.ts';
+import { startListener } from '../harness/notify/listener.ts';
 import { honest, repository } from '../rig/night.ts';
 import { narrowPath } from '../rig/stand-ins.ts';
 

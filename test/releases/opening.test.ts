@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { attemptLineSchema } from '../../harness/log/attempt-line.ts';
 import { journalEntrySchema } from '../../harness/log/journal-entry.ts';
-import { readSettings } from '../../harness/queue/read-settings.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
 import { repository } from '../rig/night.ts';
 import { jsonOf, type Reading, read, startServices } from '../rig/release.ts';
 

@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import type { Api, Script, ScriptedRequest } from '../../harness/demo/scripted-model/script.ts';
 import { type ScratchOptions, scratchContext } from '../../scripts/replay-benchmark/scratch.ts';
-import type { Api, Script, ScriptedRequest } from '../../scripts/scripted-model/script.ts';
 import type { AgentContext, Round, RoundEnd } from '../../workers/agents/agent.ts';
 import { builtInAgent } from '../../workers/agents/built-in/agent.ts';
-import { allSavings, openDesk } from '../../workers/agents/built-in/desk.ts';
-import { Door } from '../../workers/agents/built-in/door.ts';
+import { allSavings, createToolContext } from '../../workers/agents/built-in/tool-context.ts';
+import { ToolRunner } from '../../workers/agents/built-in/tool-runner.ts';
 import { workingTools } from '../../workers/agents/built-in/tools/sets.ts';
 import { Transcript } from '../../workers/agents/built-in/transcript.ts';
 import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
@@ -59,7 +59,7 @@ interface ToolRig extends Scratch {
 export async function toolRig(files: ScratchOptions['files'], options: ScratchOptions = {}): Promise<ToolRig> {
   const { context, file } = await scratch({ files, ...options });
   const transcript = new Transcript(join(context.evidence, 'transcript.jsonl'), context.redact);
-  const door = new Door(workingTools(context), openDesk(context, 200_000, allSavings), transcript);
+  const door = new ToolRunner(workingTools(context), createToolContext(context, 200_000, allSavings), transcript);
   return {
     context,
     file,

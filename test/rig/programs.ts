@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { execa } from 'execa';
 import { onTestFinished, type TestContext } from 'vitest';
-import { programFormats } from '../../scripts/scripted-model/programs.ts';
-import type { Script, ScriptedReply } from '../../scripts/scripted-model/script.ts';
-import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
+import { programFormats } from '../../harness/demo/scripted-model/programs.ts';
+import type { Script, ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
+import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
 import { needs } from './needs.ts';
 import { Scratch, type Story, until } from './scratch.ts';
 

@@ -1,10 +1,10 @@
 // What recording a release's repository and opening it again have in common.
 import { onTestFinished } from 'vitest';
-import { readSettings } from '../../harness/queue/read-settings.ts';
-import { TaskReader } from '../../harness/queue/read-tasks.ts';
-import type { Script } from '../../scripts/scripted-model/script.ts';
-import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
-import { startListener } from '../harness/report/listener.ts';
+import type { Script } from '../../harness/demo/scripted-model/script.ts';
+import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { readSettings } from '../../harness/settings/read-settings.ts';
+import { TaskReader } from '../../harness/tasks/read-tasks.ts';
+import { startListener } from '../harness/notify/listener.ts';
 import { secret } from './audit.ts';
 import { type Mailbox, startMailbox } from './mailbox.ts';
 import type { Scratch } from './scratch.ts';

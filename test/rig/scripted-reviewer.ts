@@ -1,4 +1,4 @@
-import type { Script, ScriptedRequest } from '../../scripts/scripted-model/script.ts';
+import type { Script, ScriptedRequest } from '../../harness/demo/scripted-model/script.ts';
 import type { Claim, Probe } from '../../workers/checks/review/answers.ts';
 import { refuterSystem, reviewerSystem } from '../../workers/checks/review/prompts.ts';
 

@@ -1,7 +1,7 @@
+import type { Redact } from '../lib/redact.ts';
 import type { AttemptLimits } from '../protocol/specs.ts';
-import type { Redact } from '../sandbox/redact.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
-import type { Meter } from './meter.ts';
+import type { SpendMeter } from './spend-meter.ts';
 
 /** What an agent has for the length of one attempt. */
 export interface AgentContext {
@@ -15,7 +15,7 @@ export interface AgentContext {
   /** Runs `setup` again, with a network. Absent when the project has none. */
   runSetup?: () => Promise<Exit>;
   limits: AttemptLimits;
-  meter: Meter;
+  meter: SpendMeter;
   /** The folder on the host for the agent's transcript. */
   evidence: string;
   redact: Redact;

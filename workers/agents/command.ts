@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { shellExit } from '../lib/shell.ts';
 import { Fault } from '../protocol/outcomes.ts';
 import type { CommandAgentSpec } from '../protocol/specs.ts';
-import { shellExit } from '../sandbox/shell.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
 import { closingOf, timedOut } from './limits.ts';
 

@@ -1,5 +1,5 @@
 // What the limits on time and words mean, whichever kind of agent meets them.
-import { formatDuration } from '../protocol/durations.ts';
+import { formatDuration } from '../lib/text.ts';
 import type { AttemptLimits } from '../protocol/specs.ts';
 import type { RoundEnd } from './agent.ts';
 

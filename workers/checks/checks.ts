@@ -1,14 +1,14 @@
 import { appendFileSync } from 'node:fs';
+import { shellExit } from '../lib/shell.ts';
 import type { Check, CheckFailure, VerifyResult } from '../protocol/jobs.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
-import { shellExit } from '../sandbox/shell.ts';
 import { failingLines } from './failing-lines.ts';
 import { ranOutOfTime } from './out-of-time.ts';
-import { withTestNames } from './reports/formats/go.ts';
 import { readJUnitFiles } from './reports/junit-files.ts';
 import { ranNothing } from './reports/lost-tests.ts';
 import { ReportReader } from './reports/reader.ts';
+import { withTestNames } from './test-runners/go.ts';
 
 /** `report` is absent if neither the output nor a file that the command wrote could be read as one. */
 type Ran = Exit & { report?: TestReport };

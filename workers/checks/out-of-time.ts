@@ -1,4 +1,4 @@
-import { formatDuration } from '../protocol/durations.ts';
+import { formatDuration } from '../lib/text.ts';
 
 /** Completes "The suite …" or "The ratchet …". */
 export function ranOutOfTime(timeLimit: number): string {

@@ -100,7 +100,7 @@ function inAny(row: keyof Language): Matcher {
 
 const isShadow = inAny('shadows');
 
-export const is = {
+export const fileRole = {
   testCase: inAny('cases'),
   support: inAny('support'),
   runner: inAny('runner'),

@@ -1,5 +1,5 @@
 import type { Git } from './git.ts';
-import { type Blob, type Change, modes } from './trees.ts';
+import { type Blob, type FileChange, modes } from './trees.ts';
 
 export function isPresent({ mode }: Blob): boolean {
   return mode !== modes.absent;
@@ -11,7 +11,7 @@ export function hasContent(blob: Blob): boolean {
 }
 
 /** Of the content on both sides of each change. */
-export function idsOf(changes: Change[]): string[] {
+export function idsOf(changes: FileChange[]): string[] {
   return changes.flatMap(({ before, after }) => [before, after].filter(hasContent)).map(({ id }) => id);
 }
 

@@ -1,5 +1,5 @@
+import { type Child, type Ended, spawnDetached } from '../lib/spawn.ts';
 import { Fault } from '../protocol/outcomes.ts';
-import { type Child, type Ended, start } from './child.ts';
 
 /** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
 const deadline = 10 * 60_000;
@@ -49,7 +49,7 @@ export class Git {
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const config = [...alwaysSet, ...this.#config].flatMap((setting) => ['-c', setting]);
     const env = { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
-    const child = start('git', [...config, ...args], { cwd: this.#cwd, env, input: options.input });
+    const child = spawnDetached('git', [...config, ...args], { cwd: this.#cwd, env, input: options.input });
     const { code, signal, stdout, stderr } = await within(child, options);
     if (signal === 'SIGKILL') options.signal?.throwIfAborted();
     if (code !== null && (code === 0 || options.allow?.includes(code))) return { code, stdout, stderr };
@@ -68,7 +68,7 @@ export class Git {
   }
 
   /** Whether a command that answers by its exit code says yes. */
-  async says(args: string[]): Promise<boolean> {
+  async succeeds(args: string[]): Promise<boolean> {
     return (await this.run(args, { allow: [1, 128] })).code === 0;
   }
 

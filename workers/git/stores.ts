@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { namesIn, readLines } from './files.ts';
+import { namesIn, readLines } from '../lib/files.ts';
 import { Git } from './git.ts';
 import { copyCommits, unpack } from './packs.ts';
 

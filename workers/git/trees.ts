@@ -13,25 +13,25 @@ export interface Blob {
   id: string;
 }
 
-export interface Entry extends Blob {
+export interface TreeEntry extends Blob {
   /** Raw: see paths.ts. */
   path: string;
 }
 
-export interface Change {
+export interface FileChange {
   /** Raw: see paths.ts. */
   path: string;
   before: Blob;
   after: Blob;
 }
 
-export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+export async function changesBetween(git: Git, from: string, to: string): Promise<FileChange[]> {
   return changesIn(await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]));
 }
 
 /** Reads the fields of a diff in git's raw format, without renames. */
-export function changesIn(fields: string[]): Change[] {
-  const changes: Change[] = [];
+export function changesIn(fields: string[]): FileChange[] {
+  const changes: FileChange[] = [];
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [oldMode = '', mode = '', oldId = '', id = ''] = (fields[at] ?? '').slice(1).split(' ');
     changes.push({ path: fields[at + 1] ?? '', before: { mode: oldMode, id: oldId }, after: { mode, id } });
@@ -39,7 +39,7 @@ export function changesIn(fields: string[]): Change[] {
   return changes;
 }
 
-export async function entriesOf(git: Git, tree: string): Promise<Entry[]> {
+export async function entriesOf(git: Git, tree: string): Promise<TreeEntry[]> {
   return (await git.fields(['ls-tree', '-r', '-z', '--full-tree', tree])).map((line) => {
     const tab = line.indexOf('\t');
     const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
@@ -48,7 +48,7 @@ export async function entriesOf(git: Git, tree: string): Promise<Entry[]> {
 }
 
 /** Deletions go first, so that a file can take the place of a folder. */
-export async function setInIndex(git: Git, entries: Entry[]): Promise<void> {
+export async function setInIndex(git: Git, entries: TreeEntry[]): Promise<void> {
   const lines = entries
     .toSorted((a, b) => a.mode.localeCompare(b.mode))
     .map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
@@ -56,7 +56,7 @@ export async function setInIndex(git: Git, entries: Entry[]): Promise<void> {
 }
 
 /** `tree` with these entries put in, or taken out. */
-export async function overlay(stores: Stores, tree: string, entries: Entry[]): Promise<string> {
+export async function overlay(stores: Stores, tree: string, entries: TreeEntry[]): Promise<string> {
   if (entries.length === 0) return tree;
   const index = join(stores.workDir, `index-${randomUUID()}`);
   const git = stores.private.with({ env: { GIT_INDEX_FILE: index } });

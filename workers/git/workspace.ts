@@ -1,6 +1,7 @@
 import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { Fault, messageOf } from '../protocol/outcomes.ts';
+import { messageOf } from '../lib/errors.ts';
+import { Fault } from '../protocol/outcomes.ts';
 import { checkoutGit, workspaceIn } from './checkout.ts';
 import type { Git } from './git.ts';
 import { onDisk, parents, zeroTerminated } from './paths.ts';
@@ -51,12 +52,12 @@ export class Workspace {
   }
 
   /** Where a checkout is moved whose work git could not take. */
-  static refuge(stores: Stores, dir: string): string {
+  static unsavedDir(stores: Stores, dir: string): string {
     return join(stores.dir, 'unsaved', basename(dir));
   }
 
   /** Saves the work in a folder that a killed run left. */
-  static async salvage(stores: Stores, dir: string): Promise<void> {
+  static async saveAfterKill(stores: Stores, dir: string): Promise<void> {
     rmSync(join(dir, 'index.lock'), { force: true });
     const state: State = JSON.parse(readFileSync(join(dir, unsavedFile), 'utf8'));
     await new Workspace(stores, dir, state).snapshot();
@@ -68,13 +69,13 @@ export class Workspace {
   }
 
   /** Whatever differs now was made by `setup`. */
-  async discountSetup(): Promise<void> {
+  async ignoreSetupOutput(): Promise<void> {
     const { added, changed } = await this.#differences();
     for (const path of [...added, ...changed]) this.#discount(path);
   }
 
   /** Undoes what a check wrote, but for ignored files and those of `setup`. */
-  async tidy(): Promise<void> {
+  async undoCheckOutput(): Promise<void> {
     const { added, changed } = await this.#differences();
     for (const path of added) {
       if (Object.hasOwn(this.#state.bySetup, path)) this.#discount(path);
@@ -100,7 +101,7 @@ export class Workspace {
   async snapshot(): Promise<boolean> {
     const { attemptId, base, startTree } = this.#state;
     const tree = await this.#writeTree().catch((error: unknown) => {
-      const refuge = Workspace.refuge(this.#stores, this.#dir);
+      const refuge = Workspace.unsavedDir(this.#stores, this.#dir);
       throw new Fault('internal', `The work could not be committed and is kept in ${refuge}: ${messageOf(error)}`);
     });
     this.work = tree === startTree ? undefined : await commitTree(this.#git, tree, base, `Work of ${attemptId}`);

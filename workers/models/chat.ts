@@ -2,7 +2,7 @@
 // that it drops, so the chunks are put together here.
 import OpenAI from 'openai';
 import type { ChatCompletionChunk, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
-import { parseJson } from '../protocol/json.ts';
+import { parseJson } from '../lib/json.ts';
 import { openaiTokens } from './openai-tokens.ts';
 import { sdkClient } from './sdk-client.ts';
 import type { Reply, ToolCall, Turn, Wire, WireSetup } from './wire.ts';

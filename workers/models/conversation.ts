@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration } from '../protocol/durations.ts';
+import { formatDuration } from '../lib/text.ts';
 import { Fault } from '../protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
 import { inBrackets, keyRefused, noCredit, shortened, unavailable } from './faults.ts';
 import { overLine, Stalled } from './line.ts';
 import { costOf, windowOf } from './prices.ts';
-import { type Trouble, troubleOf } from './trouble.ts';
+import { type ProviderError, troubleOf } from './provider-errors.ts';
 import type { Opening, Reply, Turn, Wire, WireSetup } from './wire.ts';
 
 /** Pauses before the second and third try. A longer outage is the scheduler's, which holds back every task at once. */
@@ -83,17 +83,17 @@ function wellFormed(text: string): string {
   return Buffer.from(text).toString();
 }
 
-function pauseAfter({ kind, wait }: Trouble, tries: number): number | undefined {
+function pauseAfter({ kind, wait }: ProviderError, tries: number): number | undefined {
   const usual = retryPauses[tries];
   if (usual === undefined || (kind !== 'blip' && kind !== 'rate_limit')) return undefined;
   return (wait ?? usual) <= longestPause ? (wait ?? usual) : undefined;
 }
 
-function wordsOf({ words }: Trouble, key: string | undefined): string {
+function wordsOf({ words }: ProviderError, key: string | undefined): string {
   return key ? words.replaceAll(key, '[redacted]') : words;
 }
 
-function faultFrom(trouble: Trouble, spec: ModelAgentSpec, key: string | undefined): Fault {
+function faultFrom(trouble: ProviderError, spec: ModelAgentSpec, key: string | undefined): Fault {
   const { kind, wait } = trouble;
   const words = wordsOf(trouble, key);
   const said = inBrackets(words);

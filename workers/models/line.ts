@@ -1,4 +1,4 @@
-import { awakeTimer } from '../sandbox/awake.ts';
+import { awakeTimer } from '../lib/clock.ts';
 import type { Line } from './wire.ts';
 
 export class Stalled extends Error {}

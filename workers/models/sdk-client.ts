@@ -1,4 +1,4 @@
-import { longestTimeout } from '../sandbox/awake.ts';
+import { longestTimeout } from '../lib/clock.ts';
 import type { Line, WireSetup } from './wire.ts';
 
 const officialUrls = { anthropic: 'https://api.anthropic.com', openai: 'https://api.openai.com/v1' };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { messageOf } from '../lib/errors.ts';
 
 /** How an attempt can end. The outcomes are a closed set; reasons may be added. */
 const reasons = {
@@ -84,13 +85,6 @@ export class Fault extends Halt {
   constructor(reason: Reason<'fault'>, detail: string, more: Pick<Ending, 'excerpt' | 'retryAt'> = {}) {
     super({ outcome: 'fault', reason, detail, ...more });
   }
-}
-
-/** Bad usage or settings, which only the user can mend. The message names the cause and the remedy. */
-export class Refusal extends Error {}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** Whatever was thrown, it is not the task's failure. */

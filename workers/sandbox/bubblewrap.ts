@@ -1,13 +1,14 @@
 import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { Fault, Refusal } from '../protocol/outcomes.ts';
+import { Refusal } from '../lib/errors.ts';
+import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
+import { Fault } from '../protocol/outcomes.ts';
 import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { type Bind, hiding, inSandbox, type Mount, mountPlan, readOnly } from './mounts.ts';
 import { ownerAt } from './owner.ts';
-import { isWithin, isWithinAny, realPaths } from './paths.ts';
 import { endFamily, membersOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { shortHash } from './short-hash.ts';
+import { shortHash } from '../lib/hash.ts';
 import type { Toolchains } from './toolchains.ts';
 
 /** Of the platform and every program on PATH. Nobody knows which of them a command will call. */

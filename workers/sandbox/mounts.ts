@@ -2,10 +2,11 @@
 import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
-import { Fault, Refusal } from '../protocol/outcomes.ts';
+import { Refusal } from '../lib/errors.ts';
+import { isWithin, realPaths } from '../lib/files.ts';
+import { Fault } from '../protocol/outcomes.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import type { BackendRequest } from './backend.ts';
-import { isWithin, realPaths } from './paths.ts';
 
 export const inSandbox = { workspace: '/workspace', home: '/sandbox/home', tmp: '/tmp' };
 

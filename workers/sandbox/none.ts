@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isWithin } from '../lib/files.ts';
 import type { Backends } from './backend.ts';
 import { passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { userMounts } from './mounts.ts';
 import { ownerAt } from './owner.ts';
-import { isWithin } from './paths.ts';
 import { endFamily, membersOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';

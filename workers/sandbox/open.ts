@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { namesIn } from '../git/files.ts';
-import { messageOf, Refusal } from '../protocol/outcomes.ts';
+import { messageOf, Refusal } from '../lib/errors.ts';
+import { namesIn } from '../lib/files.ts';
+import { removeTree } from '../lib/remove-tree.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
-import { door } from './door.ts';
 import { checkMounts } from './mounts.ts';
 import { ownerAt } from './owner.ts';
 import { endFamily } from './processes.ts';
-import { removeTree } from './remove-tree.ts';
 import type { Sandboxes, SandboxHost } from './sandbox.ts';
+import { door } from './supervise.ts';
 
 interface Kind {
   load(): Promise<{ prepare(host: SandboxHost): Promise<Backends> }>;

@@ -1,8 +1,8 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import type { Redact } from '../lib/redact.ts';
 import type { Stream } from './backend.ts';
-import type { Redact } from './redact.ts';
 
 /** Characters kept. A failure is mostly explained at the end. */
 const exitCap = { head: 16_000, tail: 112_000 };

@@ -1,7 +1,7 @@
 // What a run leaves for the next one to find, should it be killed.
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { shortHash } from './short-hash.ts';
+import { shortHash } from '../lib/hash.ts';
 
 export interface Owner {
   /** Marks its processes and containers. */

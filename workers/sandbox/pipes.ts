@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, constants, existsSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
-import { start } from '../git/child.ts';
+import { spawnDetached } from '../lib/spawn.ts';
 
 /** Making pipes costs a process, so they are made several at a time and used again. */
 const batch = 8;
@@ -61,7 +61,8 @@ export class Pipes {
   async #make(): Promise<void> {
     mkdirSync(this.#folder, { recursive: true });
     const paths = Array.from({ length: batch }, () => join(this.#folder, randomUUID()));
-    const { code, stderr } = await start('mkfifo', ['-m', '600', ...paths], { env: { PATH: process.env.PATH } }).ended;
+    const { code, stderr } = await spawnDetached('mkfifo', ['-m', '600', ...paths], { env: { PATH: process.env.PATH } })
+      .ended;
     if (code !== 0) throw new Error(`mkfifo failed: ${stderr.trim()}`);
     this.#free.push(...paths);
   }

@@ -1,5 +1,5 @@
+import type { Redact } from '../lib/redact.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
-import type { Redact } from './redact.ts';
 
 export interface Command {
   /** Run by `sh -c` in the workspace. */

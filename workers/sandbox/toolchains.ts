@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { isWithin, isWithinAny, realPaths } from './paths.ts';
+import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
 
 /**
  * Folders of installed toolchains. One is shown when PATH leads into it or holds its `program`.

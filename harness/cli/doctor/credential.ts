@@ -1,6 +1,6 @@
 import { chatGptLogin } from '../../../workers/agents/programs/chatgpt-login.ts';
 import type { AgentSpec } from '../../../workers/protocol/specs.ts';
-import type { Settings } from '../../queue/settings.ts';
+import type { Settings } from '../../settings/settings.ts';
 import { type Finding, ok, problem, warning } from './finding.ts';
 
 /** The variables that people expect each provider's tools to pick up. */

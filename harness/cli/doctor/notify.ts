@@ -1,10 +1,9 @@
-import type { Notify } from '../../queue/settings.ts';
-import { sendEmail } from '../../report/email.ts';
+import { request, type Sending, sendDeadline } from '../../notify/delivery.ts';
+import { sendEmail } from '../../notify/smtp.ts';
+import { sendWebhook } from '../../notify/webhook.ts';
 import { prose } from '../../report/letter.ts';
 import { type Notice, noticeOf, subjectOf } from '../../report/notice.ts';
-import { request } from '../../report/request.ts';
-import { type Sending, sendDeadline } from '../../report/sending.ts';
-import { sendWebhook } from '../../report/webhook.ts';
+import type { Notify } from '../../settings/settings.ts';
 import { type Finding, ok, problem, Skipped } from './finding.ts';
 import type { Trial } from './trial.ts';
 

@@ -2,7 +2,7 @@ import { counted } from '../../report/figures.ts';
 import { type Finding, ok, problem } from './finding.ts';
 
 export async function tryRedis(url: string): Promise<Finding> {
-  const { pingRedis } = await import('../../../workers/jobs/remote/presence.ts');
+  const { pingRedis } = await import('../../../workers/redis/presence.ts');
   const ping = await pingRedis(url);
   if ('problem' in ping) return problem(ping.problem);
   if (ping.workers.length === 0)

@@ -1,7 +1,7 @@
 // No ref changes here or there: a run in progress may be about to move the same one.
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
 import { fetchFlags, pushFlags, withoutLogins } from '../../land/remote-branch.ts';
-import type { Project } from '../../queue/project.ts';
+import type { Project } from '../../project/project.ts';
 
 /** Fetches the target, and returns its commit. */
 export async function remoteTip(project: Project, remote: string, signal: AbortSignal): Promise<string> {

@@ -1,4 +1,4 @@
-import { quoted } from '../../../workers/sandbox/shell.ts';
+import { shellQuote } from '../../../workers/lib/shell.ts';
 import { type Finding, ok, problem, warning } from './finding.ts';
 import { programsIn } from './programs-in.ts';
 import type { Trial } from './trial.ts';
@@ -23,7 +23,9 @@ export async function tryPrograms(trial: Trial): Promise<Finding> {
   // A path may be one that `setup` makes.
   const names = programsIn(setup ?? '', suite).filter((name) => !(setup && name.includes('/')));
   if (names.some((name) => name.includes('/'))) await trial.needCheckout();
-  const script = names.map((name) => `command -v ${quoted(name)} >/dev/null || echo ${quoted(name)}`).join('\n');
+  const script = names
+    .map((name) => `command -v ${shellQuote(name)} >/dev/null || echo ${shellQuote(name)}`)
+    .join('\n');
   const { output } = await trial.run({ script, timeLimit: trivialTime });
   const missing = names.filter((name) => output.split('\n').includes(name));
   if (missing.length > 0) return problem(`The sandbox lacks ${missing.join(', ')}. ${howToProvide(trial)}`);

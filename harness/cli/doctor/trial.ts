@@ -2,13 +2,13 @@ import { mkdirSync, mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
 import { Stores } from '../../../workers/git/stores.ts';
+import { redactorOfVariables } from '../../../workers/lib/redact.ts';
+import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import { prepareSandboxes, sweepSandboxes } from '../../../workers/sandbox/open.ts';
-import { redactorOfVariables } from '../../../workers/sandbox/redact.ts';
-import { removeTree } from '../../../workers/sandbox/remove-tree.ts';
 import type { Command, Exit, Sandbox, Sandboxes } from '../../../workers/sandbox/sandbox.ts';
-import { publish } from '../../land/publish.ts';
+import { copyToPublicStore } from '../../land/public-store.ts';
 import { noSuchBranch } from '../../land/target.ts';
-import type { Project } from '../../queue/project.ts';
+import type { Project } from '../../project/project.ts';
 import { Skipped } from './finding.ts';
 import { remoteTip } from './remote.ts';
 
@@ -47,7 +47,7 @@ export class Trial {
 
   /** The same, once the stores hold all that a checkout needs. */
   published(): Promise<string> {
-    this.#published ??= this.tip().then((commit) => publish(this.project, commit).then(() => commit));
+    this.#published ??= this.tip().then((commit) => copyToPublicStore(this.project, commit).then(() => commit));
     return this.#published;
   }
 

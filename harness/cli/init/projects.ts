@@ -1,7 +1,7 @@
 // The kinds of project that `init` knows. Only `setup` has a network, and only the workspace and HOME outlast it.
 import { parse } from 'smol-toml';
 import { z } from 'zod';
-import { messageOf, Refusal } from '../../../workers/protocol/outcomes.ts';
+import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
 
 /** The files at the root of the branch. What is not committed does not reach a sandbox. */
 export interface Tree {

@@ -1,11 +1,11 @@
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf } from '../../../workers/protocol/outcomes.ts';
+import { messageOf } from '../../../workers/lib/errors.ts';
+import { packageRoot } from '../../../workers/lib/package.ts';
+import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
-import { packageRoot } from '../../../workers/sandbox/package-root.ts';
-import { removeTree } from '../../../workers/sandbox/remove-tree.ts';
-import { sandboxSchema } from '../../queue/sandbox-schema.ts';
+import { sandboxSchema } from '../../settings/sandbox-schema.ts';
 import type { KnownAgent } from './agents.ts';
 import type { ProjectKind } from './projects.ts';
 

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
-import { quoted } from '../../../workers/sandbox/shell.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
+import { shellQuote } from '../../../workers/lib/shell.ts';
 import { isOnPath } from '../on-path.ts';
 import { configPath, type Job, must, outputPath, patiently, type Timer } from './timer.ts';
 
@@ -20,17 +20,17 @@ function scriptPath(name: string): string {
 }
 
 function script({ name, command, env }: Job): string {
-  const variables = Object.entries(env).map(([key, value]) => `export ${key}=${quoted(value)}`);
+  const variables = Object.entries(env).map(([key, value]) => `export ${key}=${shellQuote(value)}`);
   return `#!/bin/sh
 ${variables.join('\n')}
-exec ${command.map(quoted).join(' ')} >>${quoted(outputPath(name))} 2>&1
+exec ${command.map(shellQuote).join(' ')} >>${shellQuote(outputPath(name))} 2>&1
 `;
 }
 
 /** cron takes a bare % for a line break. */
 function line({ name, at }: Job): string {
   const [hour, minute] = at.split(':').map(Number);
-  return `${minute} ${hour} * * * /bin/sh ${quoted(scriptPath(name)).replaceAll('%', '\\%')} # ${name}`;
+  return `${minute} ${hour} * * * /bin/sh ${shellQuote(scriptPath(name)).replaceAll('%', '\\%')} # ${name}`;
 }
 
 /** The user's other lines stay as they are, byte for byte. */

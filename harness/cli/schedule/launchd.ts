@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { quoted } from '../../../workers/sandbox/shell.ts';
+import { shellQuote } from '../../../workers/lib/shell.ts';
 import { isOnPath } from '../on-path.ts';
 import { type Job, must, outputPath, patiently, type Timer } from './timer.ts';
 
@@ -14,7 +14,7 @@ export const launchd: Timer = {
   isAtHand: async () => isOnPath('launchctl'),
   paths: (name) => [plistPath(name)],
   texts: (job) => [plist(job)],
-  byHand: ({ name }) => `launchctl bootstrap ${domain} ${quoted(plistPath(name))}`,
+  byHand: ({ name }) => `launchctl bootstrap ${domain} ${shellQuote(plistPath(name))}`,
   async enable({ name }) {
     await unload(name);
     await must('launchctl', ['bootstrap', domain, plistPath(name)]);

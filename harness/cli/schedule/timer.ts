@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
-import type { Repository } from '../../queue/repository.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
+import type { Repository } from '../../project/repository.ts';
 
 export interface Job {
   /** One for each repository, and safe unquoted in every format. */

@@ -3,9 +3,9 @@ import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync } from '
 import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { certificatePaths, proxyVariables } from '../../../workers/sandbox/environment.ts';
-import type { Project } from '../../queue/project.ts';
-import { settingsSchema } from '../../queue/settings-schema.ts';
-import { parseYaml } from '../../queue/yaml-file.ts';
+import type { Project } from '../../project/project.ts';
+import { settingsSchema } from '../../settings/settings-schema.ts';
+import { parseYaml } from '../../yaml/parse.ts';
 import { pathFolders } from '../on-path.ts';
 
 /** They say where things are: the stores, git's settings, the engine and toolchains. */

@@ -1,10 +1,10 @@
 import type { z } from 'zod';
 import { readAnswer } from '../../../workers/checks/review/answers.ts';
+import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import { addSpend, type Spend, unknownSpend } from '../../../workers/protocol/spend.ts';
-import { redactorOfVariables } from '../../../workers/sandbox/redact.ts';
-import type { Settings } from '../../queue/settings.ts';
+import type { Settings } from '../../settings/settings.ts';
 import { correction } from './prompts.ts';
 
 interface Question<T> {

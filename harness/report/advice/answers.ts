@@ -1,6 +1,6 @@
 // What the adviser may answer. Its text is untrusted: it is made plain and bounded as it is read.
 import { z } from 'zod';
-import { isSafeId } from '../../queue/task-schema.ts';
+import { isSafeId } from '../../tasks/task-schema.ts';
 import { oneLine, plainText } from '../plain-text.ts';
 
 /** In characters. */

@@ -3,10 +3,10 @@ import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import { protectedAmong } from '../../../workers/checks/guards/protected.ts';
 import { modes } from '../../../workers/git/trees.ts';
-import { isWithin } from '../../../workers/sandbox/paths.ts';
-import { quoted } from '../../queue/mistakes.ts';
-import type { Project } from '../../queue/project.ts';
-import type { Task } from '../../queue/task.ts';
+import { isWithin } from '../../../workers/lib/files.ts';
+import type { Project } from '../../project/project.ts';
+import type { Task } from '../../tasks/task.ts';
+import { quoted } from '../../yaml/mistakes.ts';
 import type { HiddenTests } from './answers.ts';
 
 export interface HiddenDraft {

@@ -1,4 +1,4 @@
-import { fenced } from '../../../workers/jobs/markdown.ts';
+import { fenced } from '../../../workers/lib/markdown.ts';
 
 const setting = `You advise the author of a coding task. An agent will try the task overnight, alone, and cannot ask questions.
 It is given the spec, the test command and the repository. Its change merges only if that test and the project's suite pass.

@@ -1,15 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { stringify } from 'yaml';
-import { formatDuration } from '../../../workers/protocol/durations.ts';
-import { Fault, messageOf } from '../../../workers/protocol/outcomes.ts';
+import { messageOf } from '../../../workers/lib/errors.ts';
+import { formatDuration } from '../../../workers/lib/text.ts';
+import { Fault } from '../../../workers/protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { lastWords } from '../../log/attempt-line.ts';
+import { latestLines } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
-import type { Project } from '../../queue/project.ts';
-import { retold } from '../../queue/retold.ts';
-import type { Task } from '../../queue/task.ts';
+import type { Project } from '../../project/project.ts';
+import { failureForPrompt } from '../../queue/failure-for-prompt.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import type { Task } from '../../tasks/task.ts';
 import { effortOf } from '../effort.ts';
 import { formatCost } from '../figures.ts';
 import { Adviser } from './adviser.ts';
@@ -90,7 +91,7 @@ async function draftAll(
 
 function costOfRun(logs: Logs): number {
   const start = logs.journal.read().findLast((entry) => entry.event === 'run_started');
-  return effortOf(lastWords(logs.attempts.read().filter(({ run }) => run === start?.run))).cost ?? 0;
+  return effortOf(latestLines(logs.attempts.read().filter(({ run }) => run === start?.run))).cost ?? 0;
 }
 
 function attemptsOf(
@@ -103,7 +104,7 @@ function attemptsOf(
   const diff = logs.path('attempts', last.id, 'change.diff');
   return [
     ...failures.map((line): [string, string] => {
-      const { detail, excerpt = '' } = retold(logs, task, line);
+      const { detail, excerpt = '' } = failureForPrompt(logs, task, line);
       return [`How attempt ${line.attempt} failed`, `${detail}\n${excerpt}`];
     }),
     [

@@ -1,15 +1,15 @@
 import type { Git } from '../../../workers/git/git.ts';
 import { readablePath } from '../../../workers/git/paths.ts';
+import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { lastWords } from '../../log/attempt-line.ts';
-import { grouped } from '../../log/grouped.ts';
-import type { Landing } from '../../queue/history.ts';
-import { stands } from '../../queue/history.ts';
-import type { Project } from '../../queue/project.ts';
+import { latestLines } from '../../log/attempt-line.ts';
+import type { Project } from '../../project/project.ts';
+import { leaders } from '../../queue/candidates.ts';
+import type { Landing } from '../../queue/git-history.ts';
+import { isNotReverted } from '../../queue/git-history.ts';
 import { Queue } from '../../queue/queue.ts';
-import { leaders } from '../../queue/rivals.ts';
-import { placedPaths } from '../../queue/task-schema.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { placedPaths } from '../../tasks/task-schema.ts';
 import { sum } from '../sums.ts';
 
 export interface ChangedFile {
@@ -38,11 +38,11 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
   const { history } = await Queue.open(project);
   const live = [...history.landings]
     .flatMap(([task, own]) => own.map((landing) => ({ task, ...landing })))
-    .filter(stands)
+    .filter(isNotReverted)
     .sort((a, b) => a.at - b.at);
   const commits = await describe(git, [...new Set(live.map(({ commit }) => commit))]);
-  const read = new Set(logs.noted('read').flatMap(({ attempts }) => attempts));
-  const attempts = grouped(lastWords(logs.attempts.read()), ({ task }) => task);
+  const read = new Set(logs.journalEntries('read').flatMap(({ attempts }) => attempts));
+  const attempts = groupBy(latestLines(logs.attempts.read()), ({ task }) => task);
   const usersOwn = new Map(statuses.map(({ id, task }) => [id, task ? placedPaths(task) : []]));
 
   return live.map((landing) => {

@@ -2,8 +2,8 @@ import { isLockFile } from '../../../workers/checks/guards/generated.ts';
 import type { Git } from '../../../workers/git/git.ts';
 import { rawPath } from '../../../workers/git/paths.ts';
 import { entriesOf, modes } from '../../../workers/git/trees.ts';
-import { grouped } from '../../log/grouped.ts';
-import { inLanes } from '../lanes.ts';
+import { groupBy } from '../../../workers/lib/collections.ts';
+import { mapLimit } from '../../../workers/lib/concurrency.ts';
 import type { LandedChange } from './changes.ts';
 
 /** The lines on the target that agents wrote, and how many of them the user has read. */
@@ -26,13 +26,13 @@ export async function coverageOf(git: Git, target: string, changes: readonly Lan
     .toReversed()
     .flatMap((change) => change.files.map((file) => ({ ...file, change })))
     .filter(({ path, binary }) => !binary && !isLockFile(path) && present.has(rawPath(path)));
-  const files = [...grouped(touches, ({ path }) => path)];
+  const files = [...groupBy(touches, ({ path }) => path)];
 
   const total = { lines: 0, read: 0 };
-  await inLanes(files.slice(0, limits.files), limits.atOnce, async ([path, own]) => {
+  await mapLimit(files.slice(0, limits.files), limits.atOnce, async ([path, own]) => {
     const blamed = await blame(git, target, path);
     // A squashed commit holds several tasks, and is read once they all are.
-    for (const [commit, parts] of grouped(own, ({ change }) => change.commit)) {
+    for (const [commit, parts] of groupBy(own, ({ change }) => change.commit)) {
       const lines = blamed.get(commit) ?? 0;
       total.lines += lines;
       if (parts.every(({ change }) => change.read)) total.read += lines;

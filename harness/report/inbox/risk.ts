@@ -1,7 +1,7 @@
 import { matcher } from '../../../workers/checks/globs.ts';
 import { isLockFile } from '../../../workers/checks/guards/generated.ts';
-import { is } from '../../../workers/checks/test-files.ts';
-import { firstFew } from '../../../workers/protocol/lists.ts';
+import { fileRole } from '../../../workers/checks/test-files.ts';
+import { firstFew } from '../../../workers/lib/text.ts';
 import { counted } from '../figures.ts';
 import type { ChangedFile, LandedChange } from './changes.ts';
 
@@ -34,7 +34,7 @@ const signals: Record<string, Signal> = {
     touching(files, 3, 'changes or removes lines of tests', (file) => file.removed > 0 && isTest(file.path)),
   manifests: ({ files }) =>
     touching(files, 3, 'changes dependencies or the build', ({ path }) =>
-      [isManifest, isLockFile, is.runner].some((matches) => matches(path)),
+      [isManifest, isLockFile, fileRole.runner].some((matches) => matches(path)),
     ),
   flaky: ({ line }) => line?.flaky && [3, 'its clean run passed only when repeated'],
   size: ({ files }) => {
@@ -84,7 +84,7 @@ function isFinding(remark: string): boolean {
 }
 
 function isTest(path: string): boolean {
-  return is.testCase(path) || is.support(path);
+  return fileRole.testCase(path) || fileRole.support(path);
 }
 
 function touching(

@@ -2,8 +2,8 @@
 
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { checksInWords } from '../../log/checks-made.ts';
-import { openingOf } from '../../queue/messages.ts';
-import { areRivals, leaders } from '../../queue/rivals.ts';
+import { areRivals, leaders } from '../../queue/candidates.ts';
+import { openingOf } from '../../queue/commit-messages.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { attemptFacts } from '../attempt-facts.ts';
 import { effortOf } from '../effort.ts';

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { endedAt, lastWords } from '../../log/attempt-line.ts';
+import { endedAt, latestLines } from '../../log/attempt-line.ts';
 import type { JournalEntry } from '../../log/journal-entry.ts';
 import { runOf } from '../../log/journal-entry.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
@@ -41,7 +41,7 @@ const runsNamed = 5;
 export function nightOf(input: SummaryInput, changes: readonly LandedChange[], runId?: string): PastNight {
   const { root, logs, statuses, now } = input;
   const summary = summarize(input);
-  const log = lastWords(logs.attempts.read());
+  const log = latestLines(logs.attempts.read());
   const id = runId ?? (summary.runs.length > 0 ? undefined : log.at(-1)?.run);
   const runs = id === undefined ? summary.runs : [findRun(id, logs.journal.read(), log, now)];
   if (runs.length === 0) throw new Refusal('There has been no run to report on. Start one with `nightjar run`.');

@@ -1,5 +1,5 @@
+import { groupBy } from '../../../workers/lib/collections.ts';
 import { type AttemptLine, endedAt } from '../../log/attempt-line.ts';
-import { grouped } from '../../log/grouped.ts';
 import { lasting, spaced } from '../figures.ts';
 import { html, type Markup } from '../html.ts';
 import { outcomesOf, tally } from '../stats/words.ts';
@@ -22,7 +22,7 @@ export function timeline({ lines, from, to, tonight }: PastNight): Markup {
   const bar = (line: AttemptLine): Markup =>
     html`<a href="#a${numbers.get(line)}"><title>${line.task} #${line.attempt}: ${spaced(line.outcome)}, ${spaced(line.reason)}, ${lasting(line.seconds)}</title><rect class="${line.outcome}" x="${place(Date.parse(line.started))}" y="20%" width="${along(Math.max((line.seconds * 1000) / span, 0.003))}" height="60%" rx="2"/></a>`;
 
-  const byTask = [...grouped(lines, ({ task }) => task)];
+  const byTask = [...groupBy(lines, ({ task }) => task)];
   const rows = byTask.length <= maxRows ? byTask : lanesOf(lines).map((lane) => ['', lane] as const);
   return html`<div class="timeline ${byTask.length <= maxRows ? '' : 'lanes'}">
 ${rows.map(([name, own]) => html`<span title="${name}">${name}</span><svg>${grid}${own.map(bar)}</svg>\n`)}

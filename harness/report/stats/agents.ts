@@ -1,5 +1,5 @@
+import { groupBy } from '../../../workers/lib/collections.ts';
 import { succeeded } from '../../log/attempt-line.ts';
-import { grouped } from '../../log/grouped.ts';
 import { chanceOfGap, corrected, countsOf, effectiveCounts, type Rate, rateOf } from './rates.ts';
 import type { Try } from './tries.ts';
 
@@ -32,7 +32,7 @@ export function compareAgents(tries: readonly Try[]): Comparison {
   const firsts = tries.filter(({ kind }) => kind === 'first');
   const draws = firsts.flatMap((each) => drawOf(each) ?? []);
   const byWeight = draws.filter(({ probability }) => probability === undefined).length;
-  const samples = [...grouped(draws, ({ agent }) => agent)]
+  const samples = [...groupBy(draws, ({ agent }) => agent)]
     .map(([agent, own]) => ({ agent, own, fair: fairRate(own, byWeight) }))
     .sort((a, b) => (b.fair.rate ?? 0) - (a.fair.rate ?? 0) || b.own.length - a.own.length);
   const pairs = samples.flatMap((a, index) =>
@@ -77,7 +77,7 @@ function conclude(agents: number, pairs: number, differences: Comparison['differ
   if (agents === 1) return 'Only one agent has been drawn, so there is nothing to compare it with.';
   if (differences.length === 0) return 'The data cannot tell these agents apart: gaps like these could well be chance.';
   const list = new Intl.ListFormat('en-GB');
-  const found = [...grouped(differences, ({ better }) => better)].map(
+  const found = [...groupBy(differences, ({ better }) => better)].map(
     ([better, own]) => `${better} merges more often than ${list.format(own.map(({ worse }) => worse))}.`,
   );
   return [...found, ...(differences.length < pairs ? ['The data cannot tell any other pair apart.'] : [])].join(' ');

@@ -1,4 +1,4 @@
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 
 /** In epoch milliseconds. `until` is the first moment outside it. */

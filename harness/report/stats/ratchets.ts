@@ -1,5 +1,5 @@
+import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { grouped } from '../../log/grouped.ts';
 import { counted } from '../figures.ts';
 import { tidy } from '../sums.ts';
 
@@ -22,7 +22,7 @@ export function trendsOf(lines: readonly AttemptLine[]): Trend[] {
     .flatMap(({ task, commit, ratchets = {} }) =>
       Object.entries(ratchets).map(([name, values]) => ({ name, merge: { task, commit, ...values } })),
     );
-  return [...grouped(measured, ({ name }) => name)].map(([name, own]) => {
+  return [...groupBy(measured, ({ name }) => name)].map(([name, own]) => {
     const merges = own.map(({ merge }) => merge);
     const moved = merges.reduce((sum, { base, change }) => sum + change - base, 0);
     return { name, from: merges[0]?.base ?? 0, to: merges.at(-1)?.change ?? 0, by_merges: tidy(moved), merges };

@@ -1,8 +1,8 @@
+import { groupBy } from '../../../workers/lib/collections.ts';
 import { phaseSchema } from '../../../workers/protocol/jobs.ts';
 import { type Outcome, outcomeSchema } from '../../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { lastWords, succeeded } from '../../log/attempt-line.ts';
-import { grouped } from '../../log/grouped.ts';
+import { latestLines, succeeded } from '../../log/attempt-line.ts';
 import { type Effort, effortOf } from '../effort.ts';
 import { sum, tidy } from '../sums.ts';
 import { type Comparison, compareAgents } from './agents.ts';
@@ -51,7 +51,7 @@ interface PhaseTime {
 
 /** Takes the whole log even for a period, since a retry is known by what came before it. */
 export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats {
-  const all = lastWords(log);
+  const all = latestLines(log);
   const lines = all.filter((line) => startedIn(period, line));
   const tries = triesOf(all).filter(({ verdict }) => startedIn(period, verdict));
   const ending = (outcome: Outcome): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
@@ -80,7 +80,7 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
 }
 
 function byReason(lines: AttemptLine[]): Tally[] {
-  return [...grouped(lines, ({ reason }) => reason)]
+  return [...groupBy(lines, ({ reason }) => reason)]
     .map(([reason, own]) => ({ reason, count: own.length }))
     .sort((a, b) => b.count - a.count);
 }

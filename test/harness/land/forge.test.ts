@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Forge } from '../../../harness/land/forge.ts';
 import { Git } from '../../../workers/git/git.ts';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
 import { scriptedForge } from '../../rig/forge.ts';
 import { repository, withRemote } from '../../rig/night.ts';
 

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { openProject } from '../../../harness/queue/project.ts';
+import { openProject } from '../../../harness/project/project.ts';
 import { Queue } from '../../../harness/queue/queue.ts';
 import { repository, task } from '../../rig/night.ts';
 

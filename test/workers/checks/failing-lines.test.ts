@@ -1,7 +1,7 @@
 // reports/runners.test.ts holds the first ten lines to account for each real runner.
 import { expect, test } from 'vitest';
 import { failingLines } from '../../../workers/checks/failing-lines.ts';
-import { withTestNames } from '../../../workers/checks/reports/formats/go.ts';
+import { withTestNames } from '../../../workers/checks/test-runners/go.ts';
 import { needsRunner, runners, runProject } from '../../rig/runners.ts';
 
 const numbered = (count: number): string[] => Array.from({ length: count }, (_, n) => `line ${n}`);

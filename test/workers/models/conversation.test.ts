@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
-import type { Api, Script, ScriptedError, ScriptedReply } from '../../../scripts/scripted-model/script.ts';
-import { startScriptedModel } from '../../../scripts/scripted-model/server.ts';
+import type { Api, Script, ScriptedError, ScriptedReply } from '../../../harness/demo/scripted-model/script.ts';
+import { startScriptedModel } from '../../../harness/demo/scripted-model/server.ts';
 import { type Conversation, openConversation } from '../../../workers/models/conversation.ts';
 import type { Ending, Fault } from '../../../workers/protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';

@@ -5,9 +5,9 @@ import { connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import Docker from 'dockerode';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
+import { packageRoot } from '../../../workers/lib/package.ts';
 import { prepareSandboxes, sweepSandboxes } from '../../../workers/sandbox/open.ts';
-import { packageRoot } from '../../../workers/sandbox/package-root.ts';
 import { dockerEnv, needs, sandboxSettings } from '../../rig/needs.ts';
 import { Bench } from './bench.ts';
 

@@ -3,8 +3,8 @@ import { json } from 'node:stream/consumers';
 
 const { build, host, request, command, uid } = await json(process.stdin);
 const { prepareSandboxes } = await import(`${build}/open.js`);
-const { removeTree } = await import(`${build}/remove-tree.js`);
-const { redactor } = await import(`${build}/redact.js`);
+const { removeTree } = await import(`${build}/../lib/remove-tree.js`);
+const { redactor } = await import(`${build}/../lib/redact.js`);
 if (uid !== undefined) {
   // The new user may not be able to read nightjar's files.
   const backends = { none: 'none', bubblewrap: 'bubblewrap', docker: 'docker/docker' };

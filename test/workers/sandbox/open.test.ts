@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
 import { Engine } from '../../../workers/sandbox/docker/engine.ts';
 import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { ownerAt } from '../../../workers/sandbox/owner.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { redactor } from '../../../workers/lib/redact.ts';
 import { Output } from '../../../workers/sandbox/output.ts';
-import { redactor } from '../../../workers/sandbox/redact.ts';
 
 function printed(text: string, chunkSize: number, secrets: string[]): string {
   const output = new Output(redactor(secrets), undefined);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import Docker from 'dockerode';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { Refusal } from '../../../workers/protocol/outcomes.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
 import type { SandboxSpec, ServiceSpec } from '../../../workers/protocol/specs.ts';
 import { prepareSandboxes, sweepSandboxes } from '../../../workers/sandbox/open.ts';
 import { Bench } from './bench.ts';

@@ -1,9 +1,9 @@
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext } from '../agent.ts';
 import { briefing } from './briefing.ts';
-import type { Savings } from './desk.ts';
 import { Loop } from './loop.ts';
 import { systemPrompt } from './prompts.ts';
+import type { Savings } from './tool-context.ts';
 import { workingTools } from './tools/sets.ts';
 
 /** Only the replay benchmark passes `savings`. */

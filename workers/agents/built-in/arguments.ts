@@ -1,6 +1,7 @@
 // Mends the slips that models make in a tool call's arguments, where only one meaning is possible.
+
+import { isRecord, parseJson } from '../../lib/json.ts';
 import type { ToolSchema } from '../../models/wire.ts';
-import { isRecord, parseJson } from '../../protocol/json.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
-import { formatDuration } from '../../protocol/durations.ts';
+import { awakeNow, awakeTimer } from '../../lib/clock.ts';
+import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/outcomes.ts';
-import { awakeNow, awakeTimer } from '../../sandbox/awake.ts';
 import type { AgentContext } from '../agent.ts';
 import { isProviderSlow } from '../limits.ts';
 

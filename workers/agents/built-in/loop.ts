@@ -1,18 +1,18 @@
 // The agent loop: ask the model, pass its calls through the door, and go on until something ends the round.
 import { join } from 'node:path';
+import { formatDuration } from '../../lib/text.ts';
 import { windowOf } from '../../models/prices.ts';
 import type { Reply, ToolResult } from '../../models/wire.ts';
-import { formatDuration } from '../../protocol/durations.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, Round, RoundEnd } from '../agent.ts';
 import { Deadline } from './deadline.ts';
-import { allSavings, openDesk, type Savings } from './desk.ts';
-import { Door } from './door.ts';
 import { budgetWarning, correction, cutOff, proseResult } from './prompts.ts';
 import { proseCalls } from './prose-calls.ts';
 import { Repeats } from './repeats.ts';
 import { Thread } from './thread.ts';
+import { allSavings, createToolContext, type Savings } from './tool-context.ts';
+import { ToolRunner } from './tool-runner.ts';
 import { schemaOf, type Tool } from './tools/tool.ts';
 import { Transcript } from './transcript.ts';
 
@@ -35,7 +35,7 @@ export class Loop {
   readonly #context: AgentContext;
   readonly #tools: string[];
   readonly #transcript: Transcript;
-  readonly #door: Door;
+  readonly #door: ToolRunner;
   readonly #thread: Thread;
   /** What the model has yet to be told. It outlasts a round, since every call must get its result. */
   #unsent: { results: ToolResult[]; texts: string[] } = { results: [], texts: [] };
@@ -47,11 +47,11 @@ export class Loop {
 
   private constructor(spec: ModelAgentSpec, context: AgentContext, role: Role, window: number) {
     const { system, tools, savings = allSavings } = role;
-    const desk = openDesk(context, window, savings);
+    const desk = createToolContext(context, window, savings);
     this.#context = context;
     this.#tools = tools.map(({ name }) => name);
     this.#transcript = new Transcript(join(context.evidence, role.transcript), context.redact);
-    this.#door = new Door(tools, desk, this.#transcript);
+    this.#door = new ToolRunner(tools, desk, this.#transcript);
     this.#thread = new Thread({ spec, system, tools: tools.map(schemaOf) }, window, desk, this.#transcript);
   }
 

@@ -1,6 +1,7 @@
 // Finds tool calls that a model wrote into its text, as those behind a server with no tool parser do.
+
+import { isRecord } from '../../lib/json.ts';
 import type { ToolCall } from '../../models/wire.ts';
-import { isRecord } from '../../protocol/json.ts';
 import { parseLoosely } from './arguments.ts';
 
 type Written = Omit<ToolCall, 'id'>;

@@ -1,7 +1,7 @@
 import { type Conversation, openConversation } from '../../models/conversation.ts';
 import type { Opening, Reply, Turn } from '../../models/wire.ts';
-import type { Desk } from './desk.ts';
 import { resumption, summaryRequest } from './prompts.ts';
+import type { ToolContext } from './tool-context.ts';
 import type { Transcript } from './transcript.ts';
 
 /** Shares of the window. The rest above `full` is for the reply; a conversation that has not `grown` would gain nothing. */
@@ -13,13 +13,13 @@ const charactersPerToken = 3;
 /** Talks with the model for as long as the work takes, through as many conversations as its window makes needed. */
 export class Thread {
   readonly #opening: Opening;
-  readonly #desk: Desk;
+  readonly #desk: ToolContext;
   readonly #transcript: Transcript;
   #window: number;
   /** Sizes are in tokens: after the first reply, and after the latest. */
   #current?: { conversation: Conversation; firstSize: number; size: number };
 
-  constructor(opening: Opening, window: number, desk: Desk, transcript: Transcript) {
+  constructor(opening: Opening, window: number, desk: ToolContext, transcript: Transcript) {
     this.#opening = opening;
     this.#window = window;
     this.#desk = desk;

@@ -1,7 +1,7 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { Redact } from '../../lib/redact.ts';
 import type { Reply } from '../../models/wire.ts';
-import type { Redact } from '../../sandbox/redact.ts';
 
 type Entry =
   | { type: 'conversation'; model: string; system: string; tools: string[] }

@@ -6,7 +6,7 @@ import { codex } from './codex.ts';
 import { howToGiveUp } from './giving-up.ts';
 import type { Program } from './program.ts';
 import { roundEnd } from './round-end.ts';
-import { openTab } from './tab.ts';
+import { trackUsage } from './usage-tracker.ts';
 import { watch } from './watch.ts';
 
 const programs: Record<ProgramAgentSpec['cli'], Program> = { claude, codex };
@@ -30,7 +30,7 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
         run: nextRun({ resume: resumed?.session, costLeft }),
         prompt: resumed?.prompt ?? prompt + howToGiveUp,
         timeLeft,
-        onUsage: openTab(spec, meter),
+        onUsage: trackUsage(spec, meter),
       },
       context,
     );

@@ -1,7 +1,7 @@
 // Of a ChatGPT login, Codex gets the access token alone. A refresh token works once, so a copy that was used in a
 // sandbox would sign the user out.
 import { z } from 'zod';
-import { parseJson } from '../../protocol/json.ts';
+import { parseJson } from '../../lib/json.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 

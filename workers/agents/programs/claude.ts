@@ -1,4 +1,4 @@
-import { quoted } from '../../sandbox/shell.ts';
+import { shellQuote } from '../../lib/shell.ts';
 import { claudeReader } from './claude-events.ts';
 import { type Program, retries, stateFolder } from './program.ts';
 
@@ -32,14 +32,14 @@ export const claude: Program = {
     const ours = subscription ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY';
     return ({ resume, costLeft }) => {
       const options = [
-        spec.model && `--model=${quoted(spec.model)}`,
-        resume && `--resume=${quoted(resume)}`,
+        spec.model && `--model=${shellQuote(spec.model)}`,
+        resume && `--resume=${shellQuote(resume)}`,
         // It counts at list prices, which `price` overrules.
         costLeft !== undefined && !spec.price && `--max-budget-usd=${costLeft}`,
       ];
       const script = `
         unset ${credentialNames.filter((name) => name !== ours).join(' ')}
-        ${spec.base_url ? `export ANTHROPIC_BASE_URL=${quoted(spec.base_url)}` : 'unset ANTHROPIC_BASE_URL'}
+        ${spec.base_url ? `export ANTHROPIC_BASE_URL=${shellQuote(spec.base_url)}` : 'unset ANTHROPIC_BASE_URL'}
         export CLAUDE_CONFIG_DIR=${stateFolder}/claude CLAUDE_ENV_FILE=${stateFolder}/claude/before-each-command
         mkdir -p "$CLAUDE_CONFIG_DIR"
         echo 'unset ${ours}' >"$CLAUDE_ENV_FILE"

@@ -1,4 +1,4 @@
-import { quoted } from '../../sandbox/shell.ts';
+import { shellQuote } from '../../lib/shell.ts';
 import { chatGptLogin } from './chatgpt-login.ts';
 import { codexReader, sessionNotes } from './codex-events.ts';
 import { type Program, retries, stateFolder } from './program.ts';
@@ -31,7 +31,7 @@ const settings = {
  * This passes on that file's new notes before each event, from one process, so that no two lines mix.
  */
 const relay = String.raw`
-  notes() { grep -hsE ${quoted(`"type":"(${sessionNotes.join('|')})"`)} "$CODEX_HOME"/sessions/*/*/*/*.jsonl; }
+  notes() { grep -hsE ${shellQuote(`"type":"(${sessionNotes.join('|')})"`)} "$CODEX_HOME"/sessions/*/*/*/*.jsonl; }
   seen=$(notes | wc -l)
   news() {
     new=$(notes | tail -n "+$((seen + 1))")
@@ -63,9 +63,9 @@ export const codex: Program = {
         unset CODEX_API_KEY CODEX_ACCESS_TOKEN
         export CODEX_HOME=${stateFolder}/codex
         mkdir -p "$CODEX_HOME"
-        printf %s ${quoted(config)} >"$CODEX_HOME/config.toml"
+        printf %s ${shellQuote(config)} >"$CODEX_HOME/config.toml"
         ${relay}
-        { codex exec ${resume ? `resume ${quoted(resume)}` : ''} ${flags} -; echo $? >"$CODEX_HOME/status"; } | relay
+        { codex exec ${resume ? `resume ${shellQuote(resume)}` : ''} ${flags} -; echo $? >"$CODEX_HOME/status"; } | relay
         exit "$(cat "$CODEX_HOME/status")"`;
       return { script, env: { [credentialName]: credential }, read: newRun() };
     };

@@ -1,10 +1,10 @@
 // What a program's run comes to. Faults rest on its typed events, never on words that a model or a tool printed.
 
+import { shellExit } from '../../lib/shell.ts';
+import { formatDuration } from '../../lib/text.ts';
 import { inBrackets, keyRefused, noCredit, unavailable } from '../../models/faults.ts';
-import { formatDuration } from '../../protocol/durations.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
-import { shellExit } from '../../sandbox/shell.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';
 import { closingOf, isProviderSlow, timedOut } from '../limits.ts';
 import { reasonToGiveUp } from './giving-up.ts';

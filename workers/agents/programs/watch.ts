@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { parseJson } from '../../protocol/json.ts';
-import { type AwakeTimer, awakeNow, awakeTimer } from '../../sandbox/awake.ts';
+import { type AwakeTimer, awakeNow, awakeTimer } from '../../lib/clock.ts';
+import { parseJson } from '../../lib/json.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { AgentContext } from '../agent.ts';
 import type { Account, Run, Usage } from './program.ts';

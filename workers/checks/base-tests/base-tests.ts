@@ -3,10 +3,10 @@ import { idsOf, isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
-import { type Change, type Entry, modes, overlay } from '../../git/trees.ts';
+import { type FileChange, modes, overlay, type TreeEntry } from '../../git/trees.ts';
 import { type Matcher, matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
-import { is } from '../test-files.ts';
+import { fileRole } from '../test-files.ts';
 import { Candidate } from './candidate.ts';
 import { menderOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
@@ -18,7 +18,7 @@ export interface BaseTests {
   /** The candidate: a tree, or a commit, of the private store. */
   tree: string;
   /** From the target to `tree`. */
-  changes: Change[];
+  changes: FileChange[];
   /** The user's globs for more files that count as tests. */
   extra: string[];
   /** The task's `may_change` globs. */
@@ -60,7 +60,7 @@ export async function withBaseTests(
   const writesTests =
     named.size > 0 || own.some(({ name, role }) => isExempt(name) && (role === 'test' || role === 'support'));
   const stays = ({ name, role }: (typeof files)[number]): boolean =>
-    named.has(name) || (role !== 'runner' && is.declared(name)) || (role === 'support' && writesTests);
+    named.has(name) || (role !== 'runner' && fileRole.declared(name)) || (role === 'support' && writesTests);
 
   const entries = [
     ...judging.filter((file) => !(isNew(file) && stays(file))).map(asInBase),
@@ -74,16 +74,16 @@ export async function withBaseTests(
 function roleOf(file: ChangedFile, isExtra: Matcher): Role {
   const { name } = file;
   if (isExtra(name)) return 'test';
-  if (is.product(name)) return 'product';
-  if (is.runner(name) || (isNew(file) && is.shadow(name))) return 'runner';
-  if (is.testCase(name)) return 'test';
-  if (is.support(name)) return 'support';
+  if (fileRole.product(name)) return 'product';
+  if (fileRole.runner(name) || (isNew(file) && fileRole.shadow(name))) return 'runner';
+  if (fileRole.testCase(name)) return 'test';
+  if (fileRole.support(name)) return 'support';
   return menderOf(name) ? 'manifest' : 'product';
 }
 
-async function mendedManifests(git: Git, candidate: Candidate, files: ChangedFile[]): Promise<Entry[]> {
+async function mendedManifests(git: Git, candidate: Candidate, files: ChangedFile[]): Promise<TreeEntry[]> {
   const texts = await textsOf(git, idsOf(files));
-  const entries: Entry[] = [];
+  const entries: TreeEntry[] = [];
   for (const file of files) {
     const { name, path, before, after } = file;
     const next = after.mode === modes.link ? undefined : texts.get(after.id);
@@ -103,11 +103,11 @@ async function placeOf(file: ChangedFile, candidate: Candidate): Promise<Place> 
   return isOld ? 'new in an old folder' : 'new package';
 }
 
-function isNew({ before }: Change): boolean {
+function isNew({ before }: FileChange): boolean {
   return !isPresent(before);
 }
 
-function asInBase({ path, before }: Change): Entry {
+function asInBase({ path, before }: FileChange): TreeEntry {
   return { path, ...before };
 }
 

@@ -1,7 +1,7 @@
 import { hasContent, isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
-import { type Change, entriesOf } from '../../git/trees.ts';
+import { entriesOf, type FileChange } from '../../git/trees.ts';
 import { type ChangedFile, withName } from '../guards/difference.ts';
 
 /** A tree and the changes that led to it, which together also tell what the base was. */
@@ -11,7 +11,7 @@ export class Candidate {
   readonly #tree: string;
   #basePaths?: Promise<string[]>;
 
-  constructor(git: Git, tree: string, changes: Change[]) {
+  constructor(git: Git, tree: string, changes: FileChange[]) {
     this.files = changes.map(withName);
     this.#git = git;
     this.#tree = tree;

@@ -1,4 +1,4 @@
-import { isRecord } from '../../protocol/json.ts';
+import { isRecord } from '../../lib/json.ts';
 import type { Table } from './tables.ts';
 
 /** Python's kind of INI, where a value goes on over indented lines. Sections of keys, each with its whole text. */

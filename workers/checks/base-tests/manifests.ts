@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isRecord } from '../../protocol/json.ts';
+import { isRecord } from '../../lib/json.ts';
 import { parseIni, printIni } from './ini.ts';
 import { type Place, parsePackage, restorePackage } from './package-json.ts';
 import { Draft, keysAt, type Table, valueAt } from './tables.ts';

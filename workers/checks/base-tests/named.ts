@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type Matcher, matcher } from '../globs.ts';
-import { is } from '../test-files.ts';
+import { fileRole } from '../test-files.ts';
 
 /** As in `npm test` or `python -m unittest discover`: no file is meant. */
 const commandWords = new Set([
@@ -43,7 +43,7 @@ function fitter(word: string, folder: string): Matcher {
   const dotted = `.${name.replaceAll('/', '.')}.`;
   return (path) => {
     if (byPath(path)) return true;
-    if (!is.testCase(path)) return false;
+    if (!fileRole.testCase(path)) return false;
     const module = `.${path.replace(/\.\w+$/, '').replaceAll('/', '.')}.`;
     return (
       path.endsWith(`/${name}`) ||

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { isRecord } from '../../protocol/json.ts';
+import { isRecord } from '../../lib/json.ts';
 import { matcher } from '../globs.ts';
 import type { Call } from './calls.ts';
 import { type Draft, keysAt, type Table, valueAt } from './tables.ts';

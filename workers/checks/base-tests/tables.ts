@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isRecord } from '../../protocol/json.ts';
+import { isRecord } from '../../lib/json.ts';
 
 /** A parsed manifest, or a part of one. */
 export type Table = Record<string, unknown>;

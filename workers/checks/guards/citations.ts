@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { textsOf } from '../../git/blobs.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
-import { type Entry, entriesOf, modes } from '../../git/trees.ts';
+import { entriesOf, modes, type TreeEntry } from '../../git/trees.ts';
 import { isGenerated } from './generated.ts';
 
 /** A path, with `[id]` and `(group)` folders too, then a line or a range of lines. */
@@ -67,7 +67,7 @@ function citationsIn(words: string, workspacePath: string): Citation[] {
 }
 
 /** People shorten paths from the left, and a name with a space is seen here only from its last word. */
-function filesMeant(path: string, entries: Entry[]): Entry[] {
+function filesMeant(path: string, entries: TreeEntry[]): TreeEntry[] {
   const exact = entries.filter((entry) => entry.path === path || path.startsWith(`${entry.path}/`));
   if (exact.length > 0 && path.includes('/')) return exact;
   return [...exact, ...entries.filter((entry) => entry.path.endsWith(`/${path}`) || entry.path.endsWith(` ${path}`))];

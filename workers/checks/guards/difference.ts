@@ -1,7 +1,7 @@
 import { hasContent, idsOf, sizesOf, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
-import { type Change, changesIn } from '../../git/trees.ts';
+import { changesIn, type FileChange } from '../../git/trees.ts';
 
 /** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
 export const mostGrowth = 1_000_000;
@@ -9,12 +9,12 @@ export const mostGrowth = 1_000_000;
 /** Larger files are not read into memory. */
 const largestRead = 32_000_000;
 
-export interface ChangedFile extends Change {
+export interface ChangedFile extends FileChange {
   /** The path for people and globs. */
   name: string;
 }
 
-export function withName(change: Change): ChangedFile {
+export function withName(change: FileChange): ChangedFile {
   return { ...change, name: readablePath(change.path) };
 }
 
@@ -52,7 +52,7 @@ export class Difference {
   }
 
   /** Its content is what it, or another changed file, had before. */
-  isMoved({ after }: Change): boolean {
+  isMoved({ after }: FileChange): boolean {
     return this.#oldIds.has(after.id);
   }
 
@@ -98,7 +98,7 @@ export class Difference {
     return this.#sizes;
   }
 
-  #hunkOf({ before, after }: Change): string | undefined {
+  #hunkOf({ before, after }: FileChange): string | undefined {
     this.#hunks ??= hunksOf(this.#patch.toString());
     // Where a link becomes a file, git shows a deletion and an addition.
     return (

@@ -1,5 +1,5 @@
 import type { Git } from '../../git/git.ts';
-import type { Redact } from '../../sandbox/redact.ts';
+import type { Redact } from '../../lib/redact.ts';
 import type { Difference, Writing } from './difference.ts';
 import { scan } from './scanner.ts';
 

@@ -5,7 +5,7 @@ import { entriesOf, modes } from '../../git/trees.ts';
 import type { DuplicatesSpec, Reading } from '../../protocol/ratchets.ts';
 import { matcher } from '../globs.ts';
 import { isGenerated } from '../guards/generated.ts';
-import { is } from '../test-files.ts';
+import { fileRole } from '../test-files.ts';
 import { type Clone, findClones, type Scan } from './jscpd.ts';
 import { newCopies } from './new-copies.ts';
 
@@ -35,7 +35,12 @@ async function sourcesOf(
   { duplicates, except }: DuplicatesSpec,
 ): Promise<{ path: string; text: string }[]> {
   const isNamed = matcher(duplicates);
-  const leftOut = [matcher(except), isGenerated, is.testCase, (path: string) => is.support(path) && !is.product(path)];
+  const leftOut = [
+    matcher(except),
+    isGenerated,
+    fileRole.testCase,
+    (path: string) => fileRole.support(path) && !fileRole.product(path),
+  ];
   const entries = (await entriesOf(git, commit))
     .filter(({ mode }) => mode === modes.file || mode === modes.program)
     .map(({ id, path }) => ({ id, path: readablePath(path) }))

@@ -1,6 +1,6 @@
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
-import { changesBetween, commitTree, type Entry, overlay } from '../../git/trees.ts';
+import { changesBetween, commitTree, overlay, type TreeEntry } from '../../git/trees.ts';
 import type { Moves, RatchetSpec, Readings } from '../../protocol/ratchets.ts';
 
 /** A change and its parent, both measured. */
@@ -65,7 +65,7 @@ async function withoutExcuse(
   const changes = mayBeTheirs ? await changesBetween(stores.private, parent.commit, change.commit) : [];
   const theirs = changes.filter(({ path }) => placed.includes(readablePath(path)));
   if (theirs.length === 0) return { owed: raised, readings: change.readings };
-  const measureWith = async (commit: string, entries: Entry[], ratchets: RatchetSpec[]): Promise<Readings> => {
+  const measureWith = async (commit: string, entries: TreeEntry[], ratchets: RatchetSpec[]): Promise<Readings> => {
     const tree = await overlay(stores, commit, entries);
     return measure(await commitTree(stores.private, tree, parent.commit, 'For measuring ratchets'), ratchets);
   };

@@ -4,11 +4,11 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
 import { z } from 'zod';
-import { type Ended, start } from '../../git/child.ts';
+import { awakeTimer } from '../../lib/clock.ts';
+import { removeTree } from '../../lib/remove-tree.ts';
+import { type Ended, spawnDetached } from '../../lib/spawn.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { DuplicatesSpec } from '../../protocol/ratchets.ts';
-import { awakeTimer } from '../../sandbox/awake.ts';
-import { removeTree } from '../../sandbox/remove-tree.ts';
 import { ranOutOfTime } from '../out-of-time.ts';
 
 /** Lines count from 1, and `end` is included. */
@@ -90,7 +90,7 @@ export async function findClones(
 async function run({ dir, timeLimit, signal }: Scan, args: string[]): Promise<Ended> {
   signal.throwIfAborted();
   const launcher = createRequire(import.meta.url).resolve('jscpd/run-jscpd.js');
-  const child = start(process.execPath, [launcher, ...args], { cwd: dir, env: {} });
+  const child = spawnDetached(process.execPath, [launcher, ...args], { cwd: dir, env: {} });
   const timer = awakeTimer(timeLimit, child.kill);
   signal.addEventListener('abort', child.kill);
   const ended = await child.ended;

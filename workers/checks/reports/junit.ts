@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as Xml from 'fast-xml-parser';
-import { isTestFile } from './format.ts';
+import { isTestFile } from '../test-runners/test-runner.ts';
 import type { Tally } from './tally.ts';
 
 /** A document is parsed whole, in several times this much memory. */

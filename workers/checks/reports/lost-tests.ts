@@ -1,4 +1,4 @@
-import { firstFew } from '../../protocol/lists.ts';
+import { firstFew } from '../../lib/text.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 
 /** Enough to find the place, in one sentence. */

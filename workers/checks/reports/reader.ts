@@ -1,21 +1,21 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { TestReport } from '../../protocol/test-report.ts';
-import type { Format } from './format.ts';
-import { cargo } from './formats/cargo.ts';
-import { go } from './formats/go.ts';
-import { jest } from './formats/jest.ts';
-import { mocha } from './formats/mocha.ts';
-import { nodeSpec } from './formats/node-spec.ts';
-import { pytest } from './formats/pytest.ts';
-import { tap } from './formats/tap.ts';
-import { unittest } from './formats/unittest.ts';
-import { vitest } from './formats/vitest.ts';
+import { cargo } from '../test-runners/cargo.ts';
+import { go } from '../test-runners/go.ts';
+import { jest } from '../test-runners/jest.ts';
+import { mocha } from '../test-runners/mocha.ts';
+import { nodeSpec } from '../test-runners/node-spec.ts';
+import { pytest } from '../test-runners/pytest.ts';
+import { tap } from '../test-runners/tap.ts';
+import type { TestRunner } from '../test-runners/test-runner.ts';
+import { unittest } from '../test-runners/unittest.ts';
+import { vitest } from '../test-runners/vitest.ts';
 import { maxDocumentSize } from './junit.ts';
 import { prefixOf } from './package-prefix.ts';
 import { PrintedJUnit } from './printed-junit.ts';
 import { Tally, Total } from './tally.ts';
 
-const formats: Format[] = [tap, nodeSpec, vitest, jest, mocha, pytest, unittest, go, cargo];
+const formats: TestRunner[] = [tap, nodeSpec, vitest, jest, mocha, pytest, unittest, go, cargo];
 
 /** Of a longer line, patterns see the two ends: a result can follow a long name, or a test's own output. */
 const maxLineLength = 1000;
@@ -24,7 +24,7 @@ const maxPackages = 200;
 /** Shows each line of one stream to every format, since a command may run several runners. */
 class Lane {
   readonly #total: Total;
-  readonly #readers: ({ tally: Tally } & ReturnType<Format>)[];
+  readonly #readers: ({ tally: Tally } & ReturnType<TestRunner>)[];
   /** Most lines mean nothing to any format, and one pattern finds that out soonest. */
   readonly #anyRule: RegExp;
 

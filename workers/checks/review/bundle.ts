@@ -1,7 +1,7 @@
 // What the reviewer is shown without asking: the diff, and the tests that it could have been fitted to.
 import { posix } from 'node:path';
+import { firstFew } from '../../lib/text.ts';
 import { windowOf } from '../../models/prices.ts';
-import { firstFew } from '../../protocol/lists.ts';
 import type { ReviewRequest } from './request.ts';
 
 /** In characters. At three to a token, a bundle also keeps within a third of the model's window. */

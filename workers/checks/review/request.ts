@@ -1,8 +1,8 @@
-import type { Meter } from '../../agents/meter.ts';
+import type { SpendMeter } from '../../agents/spend-meter.ts';
 import type { Stores } from '../../git/stores.ts';
+import type { Redact } from '../../lib/redact.ts';
 import type { RefutedClaim } from '../../protocol/review.ts';
 import type { AttemptLimits, ModelAgentSpec } from '../../protocol/specs.ts';
-import type { Redact } from '../../sandbox/redact.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 
 export interface Copy {
@@ -21,7 +21,7 @@ export interface ReviewRequest {
   refuted: RefutedClaim[];
   limits: AttemptLimits;
   /** The attempt's. It is told what the review spends, but the review has an allowance of its own. */
-  meter: Meter;
+  meter: SpendMeter;
   /** The folder on the host for transcripts and output. */
   evidence: string;
   redact: Redact;

@@ -2,12 +2,12 @@ import type { z } from 'zod';
 import type { AgentContext } from '../../agents/agent.ts';
 import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
 import { readOnlyTools } from '../../agents/built-in/tools/sets.ts';
-import { Meter } from '../../agents/meter.ts';
-import { formatDuration } from '../../protocol/durations.ts';
+import { SpendMeter } from '../../agents/spend-meter.ts';
+import { awakeNow } from '../../lib/clock.ts';
+import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Spend } from '../../protocol/spend.ts';
-import { awakeNow } from '../../sandbox/awake.ts';
 import { readAnswer } from './answers.ts';
 import { correction } from './prompts.ts';
 import type { Copy, ReviewRequest } from './request.ts';
@@ -21,8 +21,8 @@ interface Question<T> {
 }
 
 /** Starts from nothing, so that work which took most of the attempt's budget can still be reviewed. */
-class Allowance extends Meter {
-  readonly #attempt: Meter;
+class Allowance extends SpendMeter {
+  readonly #attempt: SpendMeter;
 
   constructor({ limits, meter }: ReviewRequest) {
     super(limits, () => {});

@@ -1,10 +1,10 @@
-import { Meter } from '../../agents/meter.ts';
+import { SpendMeter } from '../../agents/spend-meter.ts';
 import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
 import type { AttemptJob, AttemptResult, JobControl, Phase } from '../../protocol/jobs.ts';
 import { type Ending, endingOf } from '../../protocol/outcomes.ts';
 import { type Spend, unknownSpend } from '../../protocol/spend.ts';
-import { atSite, type Bench } from '../bench.ts';
+import { type WorkerContext, withCheckout } from '../checkout.ts';
 import { before } from './before.ts';
 import { Judge } from './judge.ts';
 import { rounds } from './rounds.ts';
@@ -12,17 +12,17 @@ import type { Scene } from './scene.ts';
 import { score } from './score.ts';
 
 /** From the before-check to the review, repair rounds included. */
-export async function attempt(bench: Bench, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
+export async function attempt(worker: WorkerContext, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
   const result: AttemptResult = { rounds: 0, spend: job.plan?.spent ?? unknownSpend, escalated: false, remarks: [] };
   const onSpend = (spend: Spend): void => {
     result.spend = spend;
     control.onProgress?.({ spend });
   };
-  const meter = new Meter(job.limits, onSpend, result.spend);
+  const meter = new SpendMeter(job.limits, onSpend, result.spend);
   const enter = (phase: Phase): void => control.onProgress?.({ phase });
   const head = { commit: job.start.commit, branch: `nightjar/${job.task.id}` };
-  result.ending = await atSite(bench, job, head, async (site) => {
-    const workspace = new Workspace(bench.stores, site.dir, {
+  result.ending = await withCheckout(worker, job, head, async (checkout) => {
+    const workspace = new Workspace(worker.stores, checkout.dir, {
       attemptId: job.id,
       base: job.base,
       startTree: job.start.tree,
@@ -30,7 +30,7 @@ export async function attempt(bench: Bench, job: AttemptJob, control: JobControl
     });
     workspace.ignore(job.ignore);
     try {
-      return await work({ bench, job, site, workspace, meter, result, signal: control.signal, enter });
+      return await work({ worker, job, checkout, workspace, meter, result, signal: control.signal, enter });
     } finally {
       result.work = workspace.work;
     }

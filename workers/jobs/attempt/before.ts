@@ -9,10 +9,10 @@ import type { Scene } from './scene.ts';
 
 /** Makes the workspace ready for the agent and says what the task's test ran, or says why no agent should be called. */
 export async function before(scene: Scene): Promise<{ unfit?: Ending; report?: TestReport }> {
-  const { bench, job, site, workspace, signal } = scene;
-  const checks = site.checks('before', signal);
+  const { worker, job, checkout, workspace, signal } = scene;
+  const checks = checkout.checks('before', signal);
   const { task, carried } = job;
-  const setup = job.setup === undefined ? undefined : new Setup(bench, job, site, 'before', signal);
+  const setup = job.setup === undefined ? undefined : new Setup(worker, job, checkout, 'before', signal);
 
   if (setup) {
     const failure = await setup.run(job.start.commit);
@@ -20,7 +20,7 @@ export async function before(scene: Scene): Promise<{ unfit?: Ending; report?: T
       return {
         unfit: ending('fault', 'setup', `Before the agent began, ${describeFailure(failure)}.`, failure.excerpt),
       };
-    await workspace.discountSetup();
+    await workspace.ignoreSetupOutput();
   }
 
   const exit = await checks.run('test', task.test);
@@ -33,20 +33,20 @@ export async function before(scene: Scene): Promise<{ unfit?: Ending; report?: T
   }
   const missing = await cannotRun(checks, exit);
   if (missing && !job.plan?.from) return { unfit: missing };
-  await workspace.tidy();
+  await workspace.undoCheckOutput();
 
   if (carried) {
     await workspace.apply(carried.tree);
     // The earlier work may have added dependencies. If it broke setup, that is the agent's to mend.
     if (setup) {
       await setup.runAgain(carried.commit);
-      await workspace.discountSetup();
+      await workspace.ignoreSetupOutput();
     }
   }
   if (!missing) return { report };
   // An earlier step may have brought the program.
   const unfit = await cannotRun(checks, await checks.run('test', task.test));
-  await workspace.tidy();
+  await workspace.undoCheckOutput();
   return { unfit };
 }
 

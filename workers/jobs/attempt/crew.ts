@@ -2,9 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
+import { awakeNow } from '../../lib/clock.ts';
 import { type Ending, Fault } from '../../protocol/outcomes.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
-import { awakeNow } from '../../sandbox/awake.ts';
 import { repairPrompt, type Survey, taskPrompt } from './prompt.ts';
 import type { Scene } from './scene.ts';
 import { survey } from './survey.ts';
@@ -62,28 +62,28 @@ export class Crew {
   }
 
   #hire(spec: AgentSpec): Promise<Agent> {
-    const { job, site, meter, signal } = this.#scene;
+    const { job, checkout, meter, signal } = this.#scene;
     const { setup } = job;
     return createAgent(spec, {
       task: job.task.id,
       attempt: job.attempt,
       step: job.plan && job.plan.done + 1,
-      sandbox: site.sandbox,
-      hostWorkspace: site.hostWorkspace,
-      runSetup: setup === undefined ? undefined : () => site.checks('agent-setup', signal).run('setup', setup),
+      sandbox: checkout.sandbox,
+      hostWorkspace: checkout.hostWorkspace,
+      runSetup: setup === undefined ? undefined : () => checkout.checks('agent-setup', signal).run('setup', setup),
       limits: job.limits,
       meter,
-      evidence: site.evidence,
-      redact: site.redact,
+      evidence: checkout.evidence,
+      redact: checkout.redact,
       signal,
     });
   }
 
   #briefing(found: Survey, failure: Ending | undefined): Round {
-    const { job, site, result } = this.#scene;
-    const followUp = failure && site.redact(repairPrompt(failure));
-    const prompt = [site.redact(taskPrompt(job, found)), followUp].filter(Boolean).join('\n');
-    writeFileSync(join(site.evidence, `prompt-${result.rounds}.md`), prompt);
+    const { job, checkout, result } = this.#scene;
+    const followUp = failure && checkout.redact(repairPrompt(failure));
+    const prompt = [checkout.redact(taskPrompt(job, found)), followUp].filter(Boolean).join('\n');
+    writeFileSync(join(checkout.evidence, `prompt-${result.rounds}.md`), prompt);
     return { number: result.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
   }
 }

@@ -1,12 +1,12 @@
 import { describeSymbol, existingSymbols } from '../../agents/search/existing-symbols.ts';
-import { list, paragraphs } from '../markdown.ts';
+import { list, paragraphs } from '../../lib/markdown.ts';
 import type { Scene } from './scene.ts';
 
 /** What the user, the code and earlier merges have to say about the task. A section with nothing in it is left out. */
-export async function hintsPrompt({ bench, job, signal }: Scene): Promise<string> {
+export async function hintsPrompt({ worker, job, signal }: Scene): Promise<string> {
   const { lessons = [], similar = [] } = job.hints;
   const spec = [job.plan?.steps[job.plan.done]?.spec, job.task.spec].join('\n');
-  const symbols = await existingSymbols(bench.stores.private, job.base, spec, signal);
+  const symbols = await existingSymbols(worker.stores.private, job.base, spec, signal);
   return paragraphs(
     section(
       'Lessons from the maintainer',

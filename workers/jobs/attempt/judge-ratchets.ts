@@ -8,16 +8,16 @@ import type { Scene } from './scene.ts';
 import { isStep } from './step.ts';
 
 /** Measures a clean copy of the work, since the agent's own workspace may say anything. */
-export async function judgeRatchets({ bench, job, result, signal }: Scene, work: string): Promise<Ending | undefined> {
+export async function judgeRatchets({ worker, job, result, signal }: Scene, work: string): Promise<Ending | undefined> {
   // Between steps a number may rise, as the suite may be red.
   if (!job.ratchets || isStep(job)) return undefined;
   const label = `first-run-${result.rounds}-ratchets`;
   const on = (commit: string, ratchets: RatchetSpec[]): Promise<VerifyResult> =>
-    measure(bench, { ...job, ratchets, id: `${job.id}-ratchets` }, { commit, label }, signal);
+    measure(worker, { ...job, ratchets, id: `${job.id}-ratchets` }, { commit, label }, signal);
 
   const { failure, readings = {} } = await on(work, job.ratchets);
   if (failure) return setupFailed(failure);
-  const { moves, slip } = await holdRatchets(bench.stores, {
+  const { moves, slip } = await holdRatchets(worker.stores, {
     ratchets: job.ratchets,
     parent: { commit: job.base, readings: job.baseReadings ?? {} },
     change: { commit: work, readings },

@@ -1,14 +1,14 @@
 import type { Copy } from '../../checks/review/request.ts';
 import type { AttemptJob } from '../../protocol/jobs.ts';
 import { type Ending, Fault, Halt } from '../../protocol/outcomes.ts';
-import { atSite } from '../bench.ts';
 import { Setup } from '../cache/setup.ts';
+import { withCheckout } from '../checkout.ts';
 import { setupFailed } from './failures.ts';
 import type { Scene } from './scene.ts';
 
 /** Puts the work to the reviewer, if there is one. Only a defect that was reproduced fails it. */
 export async function judgeReview(scene: Scene, work: string): Promise<Ending | undefined> {
-  const { bench, job, site, meter, result, signal, enter } = scene;
+  const { worker, job, checkout, meter, result, signal, enter } = scene;
   if (!job.review) return undefined;
   enter('review');
   const { review } = await import('../../checks/review/review.ts');
@@ -17,14 +17,14 @@ export async function judgeReview(scene: Scene, work: string): Promise<Ending | 
     reviewer: job.review.reviewer,
     refuted: [...job.review.refuted, ...earlier],
     task: job.task,
-    stores: bench.stores,
+    stores: worker.stores,
     from: job.start.commit,
     to: work,
     round: result.rounds,
     limits: job.limits,
     meter,
-    evidence: site.evidence,
-    redact: site.redact,
+    evidence: checkout.evidence,
+    redact: checkout.redact,
     signal,
     atCopy: ({ setup }, use) => atCopy(scene, work, setup, use),
   }).catch((error: unknown) => {
@@ -36,13 +36,13 @@ export async function judgeReview(scene: Scene, work: string): Promise<Ending | 
 }
 
 function atCopy<T>(scene: Scene, work: string, withSetup: boolean, use: (copy: Copy) => Promise<T>): Promise<T> {
-  const { bench, job, signal } = scene;
+  const { worker, job, signal } = scene;
   // A reviewer's command has no network, whatever the checks have.
   const network = job.sandbox.network === 'all' ? 'limited' : job.sandbox.network;
   const confined: AttemptJob = { ...job, id: `${job.id}-review`, sandbox: { ...job.sandbox, network } };
-  return atSite(bench, confined, { commit: work }, async (site) => {
-    const failure = withSetup && (await new Setup(bench, job, site, 'clean-run-review', signal).run(work));
+  return withCheckout(worker, confined, { commit: work }, async (checkout) => {
+    const failure = withSetup && (await new Setup(worker, job, checkout, 'clean-run-review', signal).run(work));
     if (failure) throw new Halt(setupFailed(failure));
-    return use(site);
+    return use(checkout);
   });
 }

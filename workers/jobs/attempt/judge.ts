@@ -44,7 +44,7 @@ export class Judge {
     const { work } = workspace;
     if (!work) {
       // Its words are all that can say why.
-      const words = this.#scene.site.redact(closing.words) || undefined;
+      const words = this.#scene.checkout.redact(closing.words) || undefined;
       return ending('failed', 'no_changes', 'The agent changed nothing, or only files that git ignores.', words);
     }
     const failure =
@@ -53,26 +53,26 @@ export class Judge {
       (await judgeRatchets(this.#scene, work)) ??
       (await this.#citations(work, closing)) ??
       (await judgeReview(this.#scene, work));
-    if (failure) await workspace.tidy();
+    if (failure) await workspace.undoCheckOutput();
     return failure;
   }
 
   async #guards(work: string): Promise<Ending | undefined> {
-    const { bench, job, site } = this.#scene;
-    const unresolved = job.carried ? await unresolvedFiles(bench.stores.private, job.start.commit, work) : [];
+    const { worker, job, checkout } = this.#scene;
+    const unresolved = job.carried ? await unresolvedFiles(worker.stores.private, job.start.commit, work) : [];
     if (unresolved.length > 0)
       return ending('superseded', 'conflict', `Conflict markers are still in ${unresolved.join(', ')}.`);
     const change = { from: job.start.commit, to: work, mayChange: job.task.may_change };
     return (
-      (await guard(bench.stores, { ...change, protect: job.protect, redact: site.redact })) ??
-      guardInstruments(bench.stores.private, job.ratchets ?? [], change)
+      (await guard(worker.stores, { ...change, protect: job.protect, redact: checkout.redact })) ??
+      guardInstruments(worker.stores.private, job.ratchets ?? [], change)
     );
   }
 
   async #firstRun(): Promise<Ending | undefined> {
-    const { job, site, result, signal } = this.#scene;
+    const { job, checkout, result, signal } = this.#scene;
     const commands = { test: job.task.test, suite: job.workspace_suite ? job.suite : undefined };
-    const { failure, reports } = await site.checks(`first-run-${result.rounds}`, signal).inOrder(commands);
+    const { failure, reports } = await checkout.checks(`first-run-${result.rounds}`, signal).inOrder(commands);
     this.reports = reports;
     result.tests = reports[failure?.check ?? 'suite'];
     if (failure) {
@@ -88,8 +88,8 @@ export class Judge {
 
   /** A false citation is corrected once. After that it is only marked: the work may be good all the same. */
   async #citations(work: string, { words, mayAsk }: Closing): Promise<Ending | undefined> {
-    const { bench, site, result } = this.#scene;
-    const wrong = await falseCitations(bench.stores, work, words, site.sandbox.workspace);
+    const { worker, checkout, result } = this.#scene;
+    const wrong = await falseCitations(worker.stores, work, words, checkout.sandbox.workspace);
     result.remarks = result.remarks.filter((remark) => remark !== this.#mark);
     if (wrong.length === 0) return undefined;
     const detail = `The agent's closing words cite what is not in the code: ${wrong.join(', ')}.`;

@@ -1,8 +1,8 @@
+import { fenced, list, paragraphs } from '../../lib/markdown.ts';
 import { type Credit, scoreOf } from '../../protocol/credit.ts';
 import type { AttemptJob, CheckFailure } from '../../protocol/jobs.ts';
 import type { Ending } from '../../protocol/outcomes.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
-import { fenced, list, paragraphs } from '../markdown.ts';
 import { describeIn } from './failures.ts';
 import { isStep } from './step.ts';
 

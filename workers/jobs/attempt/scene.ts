@@ -1,15 +1,15 @@
-import type { Meter } from '../../agents/meter.ts';
+import type { SpendMeter } from '../../agents/spend-meter.ts';
 import type { Workspace } from '../../git/workspace.ts';
 import type { AttemptJob, AttemptResult, Phase } from '../../protocol/jobs.ts';
-import type { Bench, Site } from '../bench.ts';
+import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
 
 /** What the steps of one attempt share. */
 export interface Scene {
-  bench: Bench;
+  worker: WorkerContext;
   job: AttemptJob;
-  site: Site;
+  checkout: SandboxedCheckout;
   workspace: Workspace;
-  meter: Meter;
+  meter: SpendMeter;
   /** Filled in on the way, so that a fault loses none of it. */
   result: AttemptResult;
   signal: AbortSignal;

@@ -17,7 +17,7 @@ export async function score(
   failure: Ending | undefined,
   reports: VerifyResult['reports'],
 ): Promise<Credit | undefined> {
-  const { job, site, signal } = scene;
+  const { job, checkout, signal } = scene;
   if (!scored.includes(failure?.reason)) return undefined;
   const test = { passed: failure?.reason !== 'test_failed', report: reports.test };
   const from = test.passed ? undefined : job.plan?.from;
@@ -27,15 +27,15 @@ export async function score(
   let suite: Run = { passed: failure?.reason !== 'suite_failed', report: reports.suite };
   // The first run stopped at the test, but progress counts only for what it did not cost elsewhere.
   if (!test.passed) {
-    const { status, report } = await site.checks('score', signal).run('suite', job.suite);
+    const { status, report } = await checkout.checks('score', signal).run('suite', job.suite);
     suite = { passed: status === 0, report };
   }
   return { ...own, broken: own.broken + brokenInSuite(suite, test, job.baseTests) };
 }
 
 /** A step answers for what it found. The steps before it may have broken its tests, or mended some. */
-async function testOn({ bench, job, signal }: Scene, commit: string): Promise<TestReport | undefined> {
+async function testOn({ worker, job, signal }: Scene, commit: string): Promise<TestReport | undefined> {
   const { test } = job.task;
   const order = { ...job, id: `${job.id}-score`, label: 'score', commit, test, suite: test };
-  return (await verify(bench, order, { signal })).reports.test;
+  return (await verify(worker, order, { signal })).reports.test;
 }

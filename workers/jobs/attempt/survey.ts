@@ -9,12 +9,12 @@ export async function survey(scene: Scene): Promise<Survey> {
 }
 
 /** Between steps anything may be red, and the agent should not have to find out what. */
-async function failingChecks({ job, site, workspace, signal }: Scene): Promise<CheckFailure[]> {
+async function failingChecks({ job, checkout, workspace, signal }: Scene): Promise<CheckFailure[]> {
   const { plan, carried, task, suite } = job;
   if (!plan || !carried || carried.state === 'finished') return [];
-  const checks = site.checks('before', signal);
+  const checks = checkout.checks('before', signal);
   const runs = [await checks.inOrder({ test: task.test })];
   if (suite !== task.test) runs.push(await checks.inOrder({ suite }));
-  await workspace.tidy();
+  await workspace.undoCheckOutput();
   return runs.flatMap(({ failure }) => failure ?? []);
 }

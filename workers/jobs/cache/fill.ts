@@ -2,12 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
+import { messageOf } from '../../lib/errors.ts';
 import type { AttemptJob, CheckFailure, VerifyJob } from '../../protocol/jobs.ts';
-import { messageOf } from '../../protocol/outcomes.ts';
-import { atSite, type Bench } from '../bench.ts';
-import { discard, scratchPath } from '../discard.ts';
+import { discard, scratchPath, type WorkerContext, withCheckout } from '../checkout.ts';
 import { takeOutputs } from './outputs.ts';
-import { Shelf } from './shelf.ts';
+import { SetupCache } from './setup-cache.ts';
 import { runTool } from './system-tools.ts';
 
 interface Order {
@@ -23,23 +22,23 @@ interface Order {
  * Returns how setup failed, if it did.
  */
 export function fill(
-  bench: Bench,
+  worker: WorkerContext,
   job: AttemptJob | VerifyJob,
   { key, paths, label, signal }: Order,
 ): Promise<CheckFailure | undefined> {
-  const { stores } = bench;
+  const { stores } = worker;
   const id = `fill-${randomUUID()}`;
-  return atSite(bench, { ...job, id }, { commit: job.base }, async (site) => {
-    const checks = site.checks(label, signal);
+  return withCheckout(worker, { ...job, id }, { commit: job.base }, async (checkout) => {
+    const checks = checkout.checks(label, signal);
     checks.note(`cache: filling ${key} from ${job.base}`);
     const { failure } = await checks.inOrder({ setup: job.setup });
     if (failure) return failure;
 
-    const shelf = Shelf.of(stores);
+    const shelf = SetupCache.of(stores);
     const draft = scratchPath(stores);
     try {
       mkdirSync(draft);
-      const outputs = await takeOutputs(site, paths, draft);
+      const outputs = await takeOutputs(checkout, paths, draft);
       const bound = job.sandbox.kind === 'none' && (await fileNaming(stores, draft, id));
       if (outputs.length > 0 && !bound) await shelf.put(key, draft, { outputs });
       else {

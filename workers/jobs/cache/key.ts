@@ -4,21 +4,21 @@ import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
 import type { JobBasics } from '../../protocol/jobs.ts';
 import type { CacheSpec } from '../../protocol/specs.ts';
-import type { Bench } from '../bench.ts';
+import type { WorkerContext } from '../checkout.ts';
 
 /** Raise it when entries are laid out anew. */
 const layout = 1;
 
 /** Names what setup would make of `commit`. Undefined if it has no key file: such a key would never change. */
 export async function cacheKey(
-  bench: Bench,
+  worker: WorkerContext,
   { setup, sandbox }: JobBasics,
   { key, paths }: CacheSpec,
   commit: string,
 ): Promise<string | undefined> {
   const [entries, programs] = await Promise.all([
-    entriesOf(bench.stores.private, commit),
-    bench.sandboxes(sandbox).then((sandboxes) => sandboxes.fingerprint()),
+    entriesOf(worker.stores.private, commit),
+    worker.sandboxes(sandbox).then((sandboxes) => sandboxes.fingerprint()),
   ]);
   // A restored path replaces what the commit has there, so its tracked files must be the same ones.
   // A submodule may hold either kind of file.

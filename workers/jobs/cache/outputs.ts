@@ -4,27 +4,27 @@ import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type Matcher, matcher } from '../../checks/globs.ts';
 import { parents } from '../../git/paths.ts';
-import { removeTree } from '../../sandbox/remove-tree.ts';
-import type { Site } from '../bench.ts';
+import { removeTree } from '../../lib/remove-tree.ts';
+import type { SandboxedCheckout } from '../checkout.ts';
 
 export interface Output {
   root: 'workspace' | 'home';
   path: string;
 }
 
-function rootsOf(site: Site): Record<Output['root'], string> {
-  return { workspace: site.hostWorkspace, home: site.home };
+function rootsOf(checkout: SandboxedCheckout): Record<Output['root'], string> {
+  return { workspace: checkout.hostWorkspace, home: checkout.home };
 }
 
 /** Moves all that `globs` name out of the site, and into `folder`. */
-export async function takeOutputs(site: Site, globs: string[], folder: string): Promise<Output[]> {
+export async function takeOutputs(checkout: SandboxedCheckout, globs: string[], folder: string): Promise<Output[]> {
   const wanted = {
     workspace: globs.filter((glob) => !glob.startsWith('~/')),
     home: globs.filter((glob) => glob.startsWith('~/')).map((glob) => glob.slice('~/'.length)),
   };
   const outputs: Output[] = [];
   for (const root of ['workspace', 'home'] as const) {
-    const from = rootsOf(site)[root];
+    const from = rootsOf(checkout)[root];
     for (const path of wanted[root].length > 0 ? await find(from, '', matcher(wanted[root])) : []) {
       move(join(from, path), join(folder, root, path));
       outputs.push({ root, path });
@@ -34,18 +34,18 @@ export async function takeOutputs(site: Site, globs: string[], folder: string): 
 }
 
 /** Whether the way to each place is clear. A checkout's link on the way could lead anywhere on the host. */
-export function canPlace(site: Site, outputs: Output[]): boolean {
+export function canPlace(checkout: SandboxedCheckout, outputs: Output[]): boolean {
   return outputs.every(({ root, path }) =>
     parents(path).every(
-      (place) => lstatSync(join(rootsOf(site)[root], place), { throwIfNoEntry: false })?.isDirectory() ?? true,
+      (place) => lstatSync(join(rootsOf(checkout)[root], place), { throwIfNoEntry: false })?.isDirectory() ?? true,
     ),
   );
 }
 
 /** Moves them from `folder` into a site where no command has run, and where `canPlace` holds. */
-export async function placeOutputs(site: Site, outputs: Output[], folder: string): Promise<void> {
+export async function placeOutputs(checkout: SandboxedCheckout, outputs: Output[], folder: string): Promise<void> {
   for (const { root, path } of outputs) {
-    const to = join(rootsOf(site)[root], path);
+    const to = join(rootsOf(checkout)[root], path);
     await removeTree(to);
     move(join(folder, root, path), to);
   }

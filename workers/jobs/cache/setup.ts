@@ -1,39 +1,46 @@
 import type { Checks } from '../../checks/checks.ts';
+import { settlesWithin } from '../../lib/clock.ts';
+import { messageOf } from '../../lib/errors.ts';
+import { removeTree } from '../../lib/remove-tree.ts';
 import type { AttemptJob, CheckFailure, VerifyJob } from '../../protocol/jobs.ts';
-import { Halt, messageOf } from '../../protocol/outcomes.ts';
+import { Halt } from '../../protocol/outcomes.ts';
 import type { CacheSpec } from '../../protocol/specs.ts';
-import { settlesWithin } from '../../sandbox/awake.ts';
-import { removeTree } from '../../sandbox/remove-tree.ts';
-import type { Bench, Site } from '../bench.ts';
+import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
 import { fill } from './fill.ts';
 import { cacheKey } from './key.ts';
 import { canPlace, placeOutputs } from './outputs.ts';
-import { Shelf } from './shelf.ts';
+import { SetupCache } from './setup-cache.ts';
 
 /** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
 const glance = 100;
 
 /** Sets up one site: from the cache where that is sound, and else by running `setup`. */
 export class Setup {
-  readonly #bench: Bench;
+  readonly #worker: WorkerContext;
   readonly #job: AttemptJob | VerifyJob;
-  readonly #site: Site;
+  readonly #checkout: SandboxedCheckout;
   readonly #label: string;
   readonly #signal: AbortSignal;
   readonly #checks: Checks;
-  readonly #shelf: Shelf;
+  readonly #shelf: SetupCache;
   /** The key of the entry that the site was given. */
   #restored: string | undefined;
 
   /** Output goes to the site's log called `label`. */
-  constructor(bench: Bench, job: AttemptJob | VerifyJob, site: Site, label: string, signal: AbortSignal) {
-    this.#bench = bench;
+  constructor(
+    worker: WorkerContext,
+    job: AttemptJob | VerifyJob,
+    checkout: SandboxedCheckout,
+    label: string,
+    signal: AbortSignal,
+  ) {
+    this.#worker = worker;
     this.#job = job;
-    this.#site = site;
+    this.#checkout = checkout;
     this.#label = label;
     this.#signal = signal;
-    this.#checks = site.checks(label, signal);
-    this.#shelf = Shelf.of(bench.stores);
+    this.#checks = checkout.checks(label, signal);
+    this.#shelf = SetupCache.of(worker.stores);
   }
 
   /** For a fresh checkout of `commit` in which no command has run. Returns how setup failed, if it did. */
@@ -67,7 +74,7 @@ export class Setup {
   }
 
   #keyOf(cache: CacheSpec, commit: string): Promise<string | undefined> {
-    return cacheKey(this.#bench, this.#job, cache, commit);
+    return cacheKey(this.#worker, this.#job, cache, commit);
   }
 
   async #forReal(why?: string): Promise<CheckFailure | undefined> {
@@ -85,7 +92,7 @@ export class Setup {
       return undefined;
     }
     if (this.#shelf.find(key)) return undefined;
-    const filled = fill(this.#bench, this.#job, { key, paths, label: this.#label, signal: this.#signal });
+    const filled = fill(this.#worker, this.#job, { key, paths, label: this.#label, signal: this.#signal });
     filling.set(key, filled);
     return filled.finally(() => filling.delete(key));
   }
@@ -95,7 +102,7 @@ export class Setup {
     const entry = this.#shelf.find(key);
     if (!entry) return 'it could not be filled from the target';
     if ('unfit' in entry) return entry.unfit;
-    if (!canPlace(this.#site, entry.outputs)) return 'a link or a file is in the way of one of cache.paths';
+    if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of one of cache.paths';
     let copy: string;
     try {
       copy = await this.#shelf.copy(entry);
@@ -103,7 +110,7 @@ export class Setup {
       if (error instanceof Halt) throw error;
       return messageOf(error);
     }
-    await placeOutputs(this.#site, entry.outputs, copy).finally(() => removeTree(copy));
+    await placeOutputs(this.#checkout, entry.outputs, copy).finally(() => removeTree(copy));
     this.#restored = key;
     this.#checks.note(`cache: restored ${key}, so setup did not run`);
     return undefined;

@@ -1,7 +1,8 @@
 import Docker from 'dockerode';
-import { formatDuration } from '../../protocol/durations.ts';
-import { Fault, messageOf } from '../../protocol/outcomes.ts';
-import { settlesWithin } from '../awake.ts';
+import { settlesWithin } from '../../lib/clock.ts';
+import { messageOf } from '../../lib/errors.ts';
+import { formatDuration } from '../../lib/text.ts';
+import { Fault } from '../../protocol/outcomes.ts';
 
 /** Starting a container takes a second or two, and far longer on a busy disk. */
 const callDeadline = 60_000;

@@ -1,12 +1,13 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
-import { Fault, Refusal } from '../../protocol/outcomes.ts';
+import { Refusal } from '../../lib/errors.ts';
+import { shortHash } from '../../lib/hash.ts';
+import { packageRoot } from '../../lib/package.ts';
+import { Fault } from '../../protocol/outcomes.ts';
 import { proxyVariables } from '../environment.ts';
 import { ownerAt } from '../owner.ts';
-import { packageRoot } from '../package-root.ts';
 import type { SandboxHost } from '../sandbox.ts';
-import { shortHash } from '../short-hash.ts';
 import { type Engine, found } from './engine.ts';
 
 /** Enough for some gigabytes over a slow line. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { formatDuration } from '../../protocol/durations.ts';
+import { awakeNow, settlesWithin } from '../../lib/clock.ts';
+import { formatDuration } from '../../lib/text.ts';
 import type { SandboxSpec, ServiceSpec } from '../../protocol/specs.ts';
-import { awakeNow, settlesWithin } from '../awake.ts';
 import { ServiceFault } from '../backend.ts';
 import type { Owner } from '../owner.ts';
 import { shakeHands } from '../supervisor.ts';

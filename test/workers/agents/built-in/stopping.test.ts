@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import type { Script } from '../../../../scripts/scripted-model/script.ts';
+import type { Script } from '../../../../harness/demo/scripted-model/script.ts';
 import { budgetWarning, correction } from '../../../../workers/agents/built-in/prompts.ts';
 import { agentRig } from '../../../rig/built-in-agent.ts';
 import { call, inOrder } from '../../../rig/scripted-model.ts';

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import type { ScriptedError, ScriptedReply } from '../../../../scripts/scripted-model/script.ts';
+import type { ScriptedError, ScriptedReply } from '../../../../harness/demo/scripted-model/script.ts';
 import { limitsWaitFor } from '../../../rig/clock.ts';
 import { type Cli, clis, needsPrograms, planToken, programNight, say, shell, usageOf } from '../../../rig/programs.ts';
 import { inOrder } from '../../../rig/scripted-model.ts';

@@ -2,8 +2,8 @@ import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { type Guarded, guard } from '../../../../workers/checks/guards/guards.ts';
 import { Git } from '../../../../workers/git/git.ts';
+import { redactor } from '../../../../workers/lib/redact.ts';
 import type { Ending } from '../../../../workers/protocol/outcomes.ts';
-import { redactor } from '../../../../workers/sandbox/redact.ts';
 import { type Files, scratchStores, twoCommits } from '../../../rig/trees.ts';
 
 const stores = scratchStores();

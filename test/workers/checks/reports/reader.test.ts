@@ -2,12 +2,12 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withTestNames } from '../../../../workers/checks/reports/formats/go.ts';
 import { lostTests, ranNothing } from '../../../../workers/checks/reports/lost-tests.ts';
 import { ReportReader } from '../../../../workers/checks/reports/reader.ts';
+import { withTestNames } from '../../../../workers/checks/test-runners/go.ts';
+import { redactor } from '../../../../workers/lib/redact.ts';
 import { type TestReport, testReportSchema } from '../../../../workers/protocol/test-report.ts';
 import { Output } from '../../../../workers/sandbox/output.ts';
-import { redactor } from '../../../../workers/sandbox/redact.ts';
 import { filesOf, needsRunner, reportOf, runners, runProject } from '../../../rig/runners.ts';
 
 async function read(files: Record<string, string>, script: string): Promise<TestReport | undefined> {

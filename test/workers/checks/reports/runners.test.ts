@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { failingLines } from '../../../../workers/checks/failing-lines.ts';
-import { withTestNames } from '../../../../workers/checks/reports/formats/go.ts';
 import { lostTests, ranNothing } from '../../../../workers/checks/reports/lost-tests.ts';
+import { withTestNames } from '../../../../workers/checks/test-runners/go.ts';
 import { type TestReport, testReportSchema } from '../../../../workers/protocol/test-report.ts';
 import { filesOf, needsRunner, reportOf, runners, runProject, type Suite } from '../../../rig/runners.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Script, ScriptedReply } from '../../../../scripts/scripted-model/script.ts';
+import type { Script, ScriptedReply } from '../../../../harness/demo/scripted-model/script.ts';
 import { Fault } from '../../../../workers/protocol/outcomes.ts';
 import { call, inOrder } from '../../../rig/scripted-model.ts';
 import { scriptedReviewer, stageOf } from '../../../rig/scripted-reviewer.ts';

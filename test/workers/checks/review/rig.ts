@@ -2,17 +2,17 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } fro
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Api, Script, ScriptedRequest } from '../../../../scripts/scripted-model/script.ts';
-import { Meter } from '../../../../workers/agents/meter.ts';
+import type { Api, Script, ScriptedRequest } from '../../../../harness/demo/scripted-model/script.ts';
+import { SpendMeter } from '../../../../workers/agents/spend-meter.ts';
 import type { ReviewRequest } from '../../../../workers/checks/review/request.ts';
 import { review } from '../../../../workers/checks/review/review.ts';
 import { checkOut, workspaceIn } from '../../../../workers/git/checkout.ts';
 import { Stores } from '../../../../workers/git/stores.ts';
+import { redactor } from '../../../../workers/lib/redact.ts';
+import { removeTree } from '../../../../workers/lib/remove-tree.ts';
 import { type ReviewResult, reviewResultSchema } from '../../../../workers/protocol/review.ts';
 import type { AttemptLimits } from '../../../../workers/protocol/specs.ts';
 import { prepareSandboxes } from '../../../../workers/sandbox/open.ts';
-import { redactor } from '../../../../workers/sandbox/redact.ts';
-import { removeTree } from '../../../../workers/sandbox/remove-tree.ts';
 import { madeUpKey, scriptedModel } from '../../../rig/scripted-model.ts';
 import type { ScriptedFinding } from '../../../rig/scripted-reviewer.ts';
 
@@ -98,7 +98,7 @@ export async function reviewRig(script: Script, options: Options = {}): Promise<
     to,
     refuted: [],
     limits,
-    meter: new Meter(limits, () => {}),
+    meter: new SpendMeter(limits, () => {}),
     evidence: join(root, 'evidence'),
     redact,
     signal,

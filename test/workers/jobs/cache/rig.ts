@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
 import { Stores } from '../../../../workers/git/stores.ts';
 import { commitTree, modes, overlay } from '../../../../workers/git/trees.ts';
-import { clearBench } from '../../../../workers/jobs/bench.ts';
+import { clearLeftovers } from '../../../../workers/jobs/checkout.ts';
 import { verify } from '../../../../workers/jobs/verify.ts';
 import type { VerifyJob } from '../../../../workers/protocol/jobs.ts';
 import { prepareSandboxes } from '../../../../workers/sandbox/open.ts';
@@ -28,7 +28,7 @@ export async function project(
   vi.stubEnv('PATH', `${machine.path('bin')}:${process.env.PATH}`);
   const stores = new Stores(machine.path('owner'));
   stores.create('0'.repeat(40));
-  onTestFinished(() => clearBench(stores));
+  onTestFinished(() => clearLeftovers(stores));
   const git = stores.private;
 
   async function treeWith(tree: string, changed: Files) {

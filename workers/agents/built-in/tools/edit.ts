@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { firstFew } from '../../../protocol/lists.ts';
+import { firstFew } from '../../../lib/text.ts';
 import { linesOf, numbered, span } from '../lines.ts';
 import { nearestMatch, replace } from '../replace.ts';
 import { failure, pathArgument, tool } from './tool.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Definition, definitionsIn } from '../../search/symbols.ts';
-import type { Desk } from '../desk.ts';
 import { fitting, linesOf, listing, span } from '../lines.ts';
+import type { ToolContext } from '../tool-context.ts';
 import { failure, type Output, pathArgument, tool } from './tool.ts';
 
 const lineNumber = z.int().positive().optional();
@@ -42,7 +42,13 @@ function outline(definitions: Definition[]): string {
   return definitions.map(({ name, first, last }) => `${name} ${first + 1}-${last + 1}`).join(', ');
 }
 
-function show(desk: Desk, path: string, text: string, [first, wanted]: [number, number], again: boolean): Output {
+function show(
+  desk: ToolContext,
+  path: string,
+  text: string,
+  [first, wanted]: [number, number],
+  again: boolean,
+): Output {
   // Before a long line is clipped, which could leave half a secret for the door to miss.
   const lines = linesOf(text).map(desk.context.redact);
   const last = Math.min(wanted, lines.length - 1);

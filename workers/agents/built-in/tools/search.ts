@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Redact } from '../../../sandbox/redact.ts';
+import type { Redact } from '../../../lib/redact.ts';
 import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
 import type { Files } from '../files.ts';
 import { clip, linesOf } from '../lines.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ToolSchema } from '../../../models/wire.ts';
-import type { Desk } from '../desk.ts';
 import type { Place } from '../files.ts';
+import type { ToolContext } from '../tool-context.ts';
 
 export interface Output {
   text: string;
@@ -13,7 +13,7 @@ export interface Output {
 }
 
 interface Call {
-  desk: Desk;
+  desk: ToolContext;
   /** Where the `path` argument leads. The workspace's root for a call without one. */
   place: Place;
   /** What remains of the agent's time, in milliseconds. */

@@ -1,0 +1,72 @@
+import { commitTree } from '../../workers/git/trees.ts';
+import { messageOf } from '../../workers/lib/errors.ts';
+import { redactorOfVariables } from '../../workers/lib/redact.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { reachedCleanRun } from '../log/attempt-line.ts';
+import type { Project } from '../project/project.ts';
+import { failuresIn } from '../queue/candidates.ts';
+import { landingMessage, unfinishedMessage } from '../queue/commit-messages.ts';
+import type { GitHistory } from '../queue/git-history.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { commitAfter, dropBranches, putOnBranch } from './task-branch.ts';
+
+export interface Closing {
+  /** Its `commit` is what landed, or the work to keep. */
+  line: AttemptLine;
+  excerpt?: string;
+  /** The task as it stood before this attempt. */
+  status?: Pick<TaskStatus, 'task' | 'failures' | 'attempts'>;
+}
+
+/** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
+export async function finishAttempt(project: Project, history: GitHistory, closing: Closing): Promise<AttemptLine> {
+  const { logs, stores, settings } = project;
+  const redact = redactorOfVariables(settings.secrets);
+  let line = { ...closing.line, detail: redact(closing.line.detail) };
+  try {
+    // A worker's keys are not known here, so its work is written out only once the guards have found none in it.
+    if (line.commit && (!settings.redis || passedGuards(line))) {
+      const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, line.commit]);
+      logs.saveEvidence(line.id, 'change.diff', `${redact(diff)}\n`);
+    }
+    if (closing.excerpt) logs.saveEvidence(line.id, 'failure.txt', redact(closing.excerpt));
+    if (line.outcome === 'merged') await dropBranches(project, history, line.task);
+    else if (line.commit) line = { ...line, ...(await keep(project, history, { ...closing, line }, line.commit)) };
+  } catch (error) {
+    // The line must be written all the same. The work is still under its ref in the private store.
+    line = { ...line, detail: `${line.detail} Its branch or files could not be updated: ${redact(messageOf(error))}` };
+  }
+  logs.record(line);
+  return line;
+}
+
+function passedGuards(line: AttemptLine): boolean {
+  return line.reached === 'review' || reachedCleanRun(line) || ['test_failed', 'suite_failed'].includes(line.reason);
+}
+
+async function keep(
+  project: Project,
+  history: GitHistory,
+  closing: Closing,
+  work: string,
+): Promise<{ commit: string; kept?: string }> {
+  const { line } = closing;
+  // The branch will say how the attempt ended, so the log must come to say the same.
+  project.logs.addToJournal({ event: 'judged', line });
+  const commit = await commitToKeep(project, closing, work);
+  project.stores.keepWork(line.id, commit);
+  // A rival's work has taken its place, so there is nothing to go on with.
+  if (line.reason === 'other_candidate') return { commit };
+  return { commit, kept: await putOnBranch(project, history, line, commit) };
+}
+
+async function commitToKeep({ stores }: Project, { line, status }: Closing, work: string): Promise<string> {
+  // A proposal is the very commit that passed.
+  if (line.outcome === 'proposed' && line.reason !== 'checkout_in_the_way') return work;
+  // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
+  if (line.outcome === 'proposed' && status?.task)
+    return commitTree(stores.private, work, line.base, landingMessage(status.task, line.id));
+  const { failures = 0, attempts = [] } = status ?? {};
+  const message = unfinishedMessage(line, failures + failuresIn([...attempts, line]) - failuresIn(attempts));
+  return commitAfter(stores, line.steps?.commit, { base: line.base, commit: work }, message);
+}

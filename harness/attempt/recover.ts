@@ -1,0 +1,127 @@
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { clearLeftovers } from '../../workers/jobs/checkout.ts';
+import { readLines } from '../../workers/lib/files.ts';
+import { finishLanding } from '../land/local/local-branch.ts';
+import { gitDirs } from '../land/local/worktrees.ts';
+import { fetchRemote } from '../land/remote-branch.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { succeeded } from '../log/attempt-line.ts';
+import { ownFiles } from '../log/logs.ts';
+import { type OpenAttempt, openAttempts, openRuns } from '../log/unfinished.ts';
+import type { LockedProject } from '../project/lock.ts';
+import type { Project } from '../project/project.ts';
+import { areRivals, beatenBy } from '../queue/candidates.ts';
+import { stepJobId } from '../queue/names.ts';
+import { Queue } from '../queue/queue.ts';
+import type { RunContext } from '../run/context.ts';
+import { finishAttempt } from './finish.ts';
+
+/** git holds a ref's lock for an instant. One that is still there after this was left by a git that was killed. */
+const lockLifetime = 1000;
+
+/**
+ * Brings the journal, the log, git and the user's checkout back into agreement after a kill, and returns the lines
+ * that it wrote. The caller holds the repository. Each step can itself be cut off and done again.
+ */
+export async function recover(project: Project, queue: Queue): Promise<AttemptLine[]> {
+  const { logs, stores, git, settings } = project;
+  const killed = openRuns(logs.journal.read());
+  await clearLeftovers(stores);
+  if (killed.length > 0) await clearRefLocks(project);
+
+  const open = openAttempts(logs.journal.read(), logs.attempts.read());
+  const landing = open.findLast((attempt) => attempt.landing)?.landing;
+  // If the remote is out of reach, `settleLateLandings` finds out later whether the push went through.
+  if (landing && settings.remote) await fetchRemote(project, settings.remote).catch(() => undefined);
+  const tip = await git.resolve(project.targetRef);
+  const last = open.find((attempt) => attempt.landing?.commit === tip)?.landing;
+  await finishLanding(project, last?.commit ? { from: last.base, to: last.commit } : undefined);
+  if (tip) await queue.follow(tip);
+
+  const statuses = open.length > 0 ? queue.statuses() : [];
+  const written: AttemptLine[] = [];
+  // A winner comes first, so that its rivals end as they would have.
+  const isWinner = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || succeeded(line));
+  for (const { line, landing } of open.toSorted((a, b) => isWinner(b) - isWinner(a))) {
+    const cutOff = await withSavedWork(project, line);
+    const winner = logs.attempts.read().find((other) => areRivals(line, other) && succeeded(other));
+    const closing = {
+      line: landing && tookPlace(queue, landing) ? landing : { ...cutOff, ...(winner && beatenBy(winner)) },
+      status: statuses.find(({ id }) => id === line.task),
+    };
+    written.push(await finishAttempt(project, queue.history, closing));
+  }
+  written.push(...(await logLateLandings(project, queue)));
+  for (const { run } of killed) logs.addToJournal({ event: 'run_recovered', run });
+  return written;
+}
+
+/** A job may have put work under a ref that the journal has not heard of. */
+async function withSavedWork({ stores }: Project, line: AttemptLine): Promise<AttemptLine> {
+  if (line.commit) return line;
+  const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
+  const saved = inStep ?? stores.workOf(line.id);
+  // The journal's base dates from before the attempt looked at the target.
+  return saved ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) } : line;
+}
+
+/**
+ * A landing that was cut off may have taken place all the same, as when the network fails in mid-push.
+ * Once the target shows it, its attempt gets a second line, which says `merged`.
+ */
+export async function logLateLandings(project: Project, queue: Queue): Promise<AttemptLine[]> {
+  const outcomes = new Map(project.logs.attempts.read().map(({ id, outcome }) => [id, outcome]));
+  const written: AttemptLine[] = [];
+  for (const { line } of project.logs.journalEntries('landing')) {
+    const outcome = outcomes.get(line.id);
+    const wasCutOff = outcome === 'fault' || outcome === 'superseded';
+    if (!wasCutOff || !tookPlace(queue, line)) continue;
+    written.push(await finishAttempt(project, queue.history, { line }));
+    outcomes.set(line.id, 'merged');
+  }
+  return written;
+}
+
+/** By the attempt's id, since the user may have rebased the branch in the meantime. */
+function tookPlace(queue: Queue, landing: AttemptLine): boolean {
+  return queue.history.landings.get(landing.task)?.some(({ attemptId }) => attemptId === landing.id) ?? false;
+}
+
+async function clearRefLocks(project: Project): Promise<void> {
+  const { commonDir, targetRef } = project;
+  const ours = join(commonDir, 'refs/heads/nightjar');
+  const branchFiles = statSync(ours, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(ours) : [];
+  const locks = [
+    join(commonDir, `${targetRef}.lock`),
+    join(commonDir, 'packed-refs.lock'),
+    ...gitDirs(project).flatMap((gitDir) => [join(gitDir, 'HEAD.lock'), join(gitDir, 'reftable/tables.list.lock')]),
+    ...branchFiles.map((name) => join(ours, name)),
+  ].filter((path) => path.endsWith('.lock') && existsSync(path));
+  if (locks.length === 0) return;
+  const stamp = (path: string): bigint | undefined => statSync(path, { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+  const before = locks.map(stamp);
+  await sleep(lockLifetime);
+  for (const [at, path] of locks.entries()) if (stamp(path) === before[at]) rmSync(path, { force: true });
+}
+
+/** Opens the queue of a repository that has just been taken hold of, and clears what a killed run left there. */
+export async function openQueueAndRecover(project: LockedProject, tell: RunContext['tell']): Promise<Queue> {
+  const queue = await Queue.open(project);
+  keepLogsOutOfGit(project);
+  for (const line of await recover(project, queue)) tell({ kind: 'ended', line });
+  return queue;
+}
+
+/** Through `info/exclude`, which changes no file of the project. */
+function keepLogsOutOfGit({ root, commonDir, logs }: Project): void {
+  const folder = relative(root, logs.dir);
+  if (folder.startsWith('..')) return;
+  const file = join(commonDir, 'info/exclude');
+  const listed = readLines(file);
+  const patterns = ownFiles.map((name) => `/${join(folder, name).replace(/[\\*?[]/g, '\\$&')}`);
+  const missing = patterns.filter((pattern) => !listed.includes(pattern));
+  mkdirSync(join(commonDir, 'info'), { recursive: true });
+  if (missing.length > 0) appendFileSync(file, `\n# nightjar's logs\n${missing.join('\n')}\n`);
+}

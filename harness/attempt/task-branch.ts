@@ -1,0 +1,59 @@
+// The branch `nightjar/<task>`, which holds a task's finished steps and its latest work that did not land.
+
+import { copyCommits } from '../../workers/git/packs.ts';
+import { ownIdentity, type Stores } from '../../workers/git/stores.ts';
+import type { Work } from '../../workers/git/trees.ts';
+import { worktreesOn } from '../land/local/worktrees.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Project } from '../project/project.ts';
+import { isBeaten } from '../queue/candidates.ts';
+import type { GitHistory } from '../queue/git-history.ts';
+import { taskBranch } from '../queue/names.ts';
+
+/** The work as a commit that follows the last finished step, if there is one. */
+export async function commitAfter(
+  stores: Stores,
+  step: string | undefined,
+  { base, commit }: Work,
+  message: string,
+): Promise<string> {
+  const hasBase = step && (await stores.private.succeeds(['merge-base', '--is-ancestor', base, step]));
+  const parents = [step, !hasBase && base].flatMap((parent) => (parent ? ['-p', parent] : []));
+  return stores.private.text(['commit-tree', ...parents, `${commit}^{tree}`], { input: message });
+}
+
+/** Returns the branch's name. It is a branch of the attempt's own if the usual one is the user's, or a better rival's. */
+export async function putOnBranch(
+  project: Project,
+  history: GitHistory,
+  line: AttemptLine,
+  commit: string,
+): Promise<string> {
+  const { git, stores, logs } = project;
+  await copyCommits(stores.private, git, commit, line.base);
+  await history.readBranches(line.task);
+  const usual = taskBranch(line.task);
+  const beaten = isBeaten(line, logs.attempts.read());
+  // No id holds an @, so this name is no other task's.
+  const name = !beaten && (await isOurs(project, history, usual)) ? usual : `${usual}@${line.attempt}`;
+  const old = history.branches.get(name)?.commit ?? '';
+  await git.run(['update-ref', '--create-reflog', '-m', `nightjar: ${line.id}`, `refs/heads/${name}`, commit, old]);
+  await history.readBranches(line.task);
+  return name;
+}
+
+export async function dropBranches(project: Project, history: GitHistory, task: string): Promise<void> {
+  for (const [name, { commit }] of history.branches) {
+    if (name.replace(/@\d+$/, '') !== taskBranch(task) || !(await isOurs(project, history, name))) continue;
+    await project.git.run(['update-ref', '-d', `refs/heads/${name}`, commit], { allow: [1, 128] });
+    history.branches.delete(name);
+  }
+}
+
+/** A branch that the user has checked out, or has committed to, is theirs. */
+async function isOurs(project: Project, history: GitHistory, name: string): Promise<boolean> {
+  const branch = history.branches.get(name);
+  if (!branch) return true;
+  const proposed = project.logs.journalEntries('judged').some(({ line }) => line.commit === branch.commit);
+  return (proposed || branch.committer === ownIdentity.email) && (await worktreesOn(project, name)).length === 0;
+}

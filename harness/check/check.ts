@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { openQueueAndRecover } from '../attempt/recover.ts';
+import type { LockedProject } from '../project/lock.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { findTask, type State, unmergedTasks } from '../queue/task-status.ts';
+import type { RunContext } from '../run/context.ts';
+import { openRun } from '../run/context.ts';
+import type { Task } from '../tasks/task.ts';
+import { bareScripts } from './bare-scripts.ts';
+import { DryRun } from './dry-run.ts';
+import type { Finding } from './finding.ts';
+import { pathFindings } from './named-paths.ts';
+import { missingKeys, outsideEnvironment, stateFindings } from './on-paper.ts';
+import { tonightsOrder } from './order.ts';
+
+/** The states from which a task goes on to run with no requeue. */
+const pending: State[] = ['queued', 'waiting', 'blocked'];
+
+export interface Checked {
+  statuses: TaskStatus[];
+  /** Those that were looked into. */
+  tasks: Task[];
+  /** The ids of those that were taken as far as the agent, or to what stopped them. */
+  tried: string[];
+  findings: Finding[];
+  order: string[];
+}
+
+/** Finds what would waste the night, in the named tasks or in all. It calls no agent and logs no attempt. */
+export async function checkTasks(
+  project: LockedProject,
+  only: string[],
+  { signal, tell }: { signal: AbortSignal; tell: RunContext['tell'] },
+): Promise<Checked> {
+  const { settings } = project;
+  const run = randomBytes(4).toString('hex');
+  const queue = await openQueueAndRecover(project, tell);
+  const context = await openRun(project, queue, run, { workers: settings.workers, signal, tell });
+  try {
+    const tip = await context.target.tip();
+    const statuses = queue.statuses(run);
+    const named = only.length > 0;
+    const chosen = named ? [...new Set(only)].map((id) => findTask(statuses, id)) : statuses;
+    const tasks = unmergedTasks(named ? chosen : chosen.filter(({ state }) => pending.includes(state)));
+    const open = unmergedTasks(statuses);
+
+    const rehearsed = await new DryRun(context, tip, open, signal).of(tasks);
+    const findings = [
+      ...missingKeys(settings, tasks),
+      ...stateFindings(chosen, named),
+      ...rehearsed.findings,
+      ...outsideEnvironment(settings, tasks),
+      ...bareScripts(project.root, tasks),
+      ...(await pathFindings(project, tasks, open)),
+    ];
+    const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));
+    const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
+    const halted = rehearsed.tried.length < tasks.length;
+    const order = halted ? [] : tonightsOrder(statuses, settings, { baseIsRed, unfit });
+    return { statuses, tasks, tried: rehearsed.tried.map(({ id }) => id), findings, order };
+  } finally {
+    await context.dispatcher.close?.();
+  }
+}

@@ -1,0 +1,74 @@
+import { mapLimit } from '../../workers/lib/concurrency.ts';
+import { messageOf } from '../../workers/lib/errors.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
+import { Fault } from '../../workers/protocol/outcomes.ts';
+import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
+import type { Spend } from '../../workers/protocol/spend.ts';
+import type { Project } from '../project/project.ts';
+import { Adviser } from '../report/advice/adviser.ts';
+import { hiddenTestsSchema, type Remark, remarksSchema, stepsSchema } from '../report/advice/answers.ts';
+import { Briefing } from '../report/advice/briefing.ts';
+import { type HiddenDraft, writeHiddenDraft } from '../report/advice/hidden-draft.ts';
+import { hiddenTestsSystem, remarksSystem, stepsSystem } from '../report/advice/prompts.ts';
+import type { Task } from '../tasks/task.ts';
+import type { Checked } from './check.ts';
+
+/** For one task. The user is waiting. */
+const timeLimit = 5 * 60_000;
+/** Questions need no sandbox, and so few at once meet no provider's rate limit. */
+const lanes = 4;
+
+export interface TaskAdvice {
+  task: string;
+  /** Null if the adviser gave no answer. */
+  remarks: Remark[] | null;
+  /** Drafted for a task that is too big. */
+  steps: Task['steps'] | null;
+  hidden: HiddenDraft | null;
+  /** Why something that was asked for is missing. */
+  problem: string | null;
+}
+
+export interface Consultation extends Spend {
+  agent: string;
+  tasks: TaskAdvice[];
+}
+
+/** Asks the adviser about each checked task. What goes wrong is part of the answer; only `signal` makes it reject. */
+export async function consult(
+  project: Project,
+  spec: ModelAgentSpec,
+  { statuses, tasks }: Checked,
+  { draftHidden, signal, say }: { draftHidden: boolean; signal: AbortSignal; say(text: string): void },
+): Promise<Consultation> {
+  const adviser = new Adviser(spec, project.settings);
+  const briefing = await Briefing.open(project, statuses, adviser.redact);
+  let outage: Fault | undefined;
+
+  async function about(task: Task): Promise<TaskAdvice> {
+    const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, hidden: null, problem: null };
+    const late = AbortSignal.timeout(timeLimit);
+    const inTime = AbortSignal.any([signal, late]);
+    try {
+      if (outage) throw outage;
+      say(`Asking ${spec.name} about ${task.id}`);
+      const prompt = await briefing.on(task);
+      advice.remarks = (await adviser.ask({ system: remarksSystem, prompt, schema: remarksSchema }, inTime)).remarks;
+      if (task.steps.length === 0 && advice.remarks.some(({ kind }) => kind === 'too_big'))
+        advice.steps = (await adviser.ask({ system: stepsSystem, prompt, schema: stepsSchema }, inTime)).steps;
+      if (!draftHidden) return advice;
+      if (task.hidden) return { ...advice, problem: 'It has hidden tests already, so none were drafted.' };
+      const tests = await adviser.ask({ system: hiddenTestsSystem, prompt, schema: hiddenTestsSchema }, inTime);
+      return { ...advice, hidden: writeHiddenDraft(project, task, briefing.files, tests) };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof Fault) outage = error;
+      const problem = late.aborted ? `It took over ${formatDuration(timeLimit)}.` : adviser.redact(messageOf(error));
+      return { ...advice, problem };
+    }
+  }
+
+  const concurrency = project.settings.agents.find((agent) => agent.spec.name === spec.name)?.concurrency;
+  const advice = await mapLimit(tasks, concurrency ?? lanes, about);
+  return { agent: spec.name, tasks: advice, ...adviser.spend };
+}

@@ -1,0 +1,132 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mapLimit } from '../../workers/lib/concurrency.ts';
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import { type Ending, endingOf } from '../../workers/protocol/outcomes.ts';
+import { placeFiles } from '../attempt/given-files.ts';
+import { hiddenExposed } from '../attempt/hidden-tests.ts';
+import { attemptJob } from '../attempt/job.ts';
+import { inStep, planned } from '../attempt/steps.ts';
+import { CheckRunner } from '../land/check-runner.ts';
+import type { Logs } from '../log/logs.ts';
+import type { RunContext } from '../run/context.ts';
+import { diskFault } from '../run/disk-space.ts';
+import type { Task } from '../tasks/task.ts';
+import { type Finding, finding } from './finding.ts';
+
+/** No attempt's id begins so. */
+const folderPrefix = 'check-';
+
+/** Verdicts that what a task needs may yet overturn. */
+const provisional = ['test_already_passes', 'test_cannot_run'];
+
+/** The usual cause of a setup that works in the user's shell and not here. */
+const unseenSettings =
+  'If setup needs your settings for a registry, name their files under sandbox.mounts or their variables under sandbox.env.';
+
+/** Takes tasks through all that comes before the agent, as a run would, on the target as it stands. */
+export class DryRun {
+  readonly #context: RunContext;
+  readonly #tip: Commit;
+  readonly #signal: AbortSignal;
+  readonly #open: readonly Task[];
+
+  /** `open` holds the tasks that have not merged. */
+  constructor(context: RunContext, tip: Commit, open: readonly Task[], signal: AbortSignal) {
+    this.#context = context;
+    this.#tip = tip;
+    this.#open = open;
+    this.#signal = signal;
+  }
+
+  async of(tasks: readonly Task[]): Promise<{ findings: Finding[]; tried: readonly Task[] }> {
+    const { project, say } = this.#context;
+    const [first] = tasks;
+    if (!first) return { findings: [], tried: [] };
+    try {
+      say(`Running the suite on ${project.branch} (${this.#tip.commit.slice(0, 7)})`);
+      const fault = await this.#baseFault(first);
+      if (fault && fault.reason !== 'base_red') {
+        const hint = fault.reason === 'setup' ? ` ${unseenSettings}` : '';
+        const detail = `${fault.detail} No task's test could be tried.${hint}`;
+        return { findings: [finding('problem', { ...fault, detail })], tried: [] };
+      }
+      let started = 0;
+      const found = await mapLimit(tasks, project.settings.workers, (task) => {
+        this.#signal.throwIfAborted();
+        started += 1;
+        say(`Trying the test of ${task.id} (${started} of ${tasks.length})`);
+        return this.#try(task);
+      });
+      return { findings: [...(fault ? [this.#redBase(fault)] : []), ...found.flat()], tried: tasks };
+    } finally {
+      clearEvidence(project.logs);
+    }
+  }
+
+  async #baseFault(any: Task): Promise<Ending | undefined> {
+    const { project, baseline } = this.#context;
+    const checkRunner = this.#checkRunner({ ...any, fixes_suite: false });
+    const fault = diskFault(project) ?? (await baseline.fault(this.#tip, checkRunner).catch(endingOf));
+    this.#signal.throwIfAborted();
+    return fault;
+  }
+
+  #redBase(fault: Ending): Finding {
+    const mender = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
+    const remedy = mender
+      ? `Other tasks wait until ${mender.id} has mended it.`
+      : 'Mend it, or add a task with fixes_suite: true.';
+    return finding(mender ? 'warning' : 'problem', { ...fault, detail: `${fault.detail} ${remedy}` });
+  }
+
+  async #try(task: Task): Promise<Finding[]> {
+    const checkRunner = this.#checkRunner(task);
+    const unfit = await this.#before(checkRunner).catch(endingOf);
+    this.#signal.throwIfAborted();
+    if (!unfit) return this.#overran(checkRunner);
+    const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
+    if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', unfit, task)];
+    const detail = `${unfit.detail} That was without ${pending.join(', ')}, which it needs and which may change this.`;
+    return [finding('warning', { ...unfit, detail }, task)];
+  }
+
+  async #before(checkRunner: CheckRunner): Promise<Ending | undefined> {
+    const context = this.#context;
+    const tip = this.#tip;
+    const { task } = checkRunner;
+    const hidden = await placeFiles(context, task.hidden?.files ?? [], tip.commit);
+    const exposed = await hiddenExposed(context.project, context.queue, task, hidden);
+    const [agent] = context.project.settings.agents;
+    if (exposed || !agent) return exposed;
+    // A job must name an agent, though this one ends before it is called.
+    const assignment = { agent, assigned: 'pinned' } as const;
+    const job = await attemptJob(context, checkRunner, { tip, attempt: 1, assignment, inherited: {} });
+    for (const each of [job, ...task.steps.map((_, done) => planned(job, task, done))]) {
+      const { ending } = await context.dispatcher.attempt({ ...each, beforeOnly: true }, { signal: this.#signal });
+      if (ending) return each.plan ? inStep(each.plan, ending) : ending;
+    }
+    return undefined;
+  }
+
+  /** A run takes a test that hangs for one that fails, since the hang may be the very bug. */
+  #overran({ task, attemptId }: CheckRunner): Finding[] {
+    const log = this.#context.project.logs.path('attempts', attemptId, 'before.log');
+    const how = existsSync(log) && /\[nightjar\] test (ran past .*)\n$/.exec(readFileSync(log, 'utf8'))?.[1];
+    const detail = `Its test ${how}. Unless that is the bug, every try of it will too.`;
+    return how ? [finding('warning', { reason: 'test_timeout', detail }, task)] : [];
+  }
+
+  #checkRunner(task: Task): CheckRunner {
+    const { project, dispatcher, run } = this.#context;
+    const attemptId = `${folderPrefix}${run}-${task.id}`;
+    return new CheckRunner(project, dispatcher, { task, attemptId, signal: this.#signal });
+  }
+}
+
+/** That of a check which was killed, too. */
+function clearEvidence(logs: Logs): void {
+  const names = existsSync(logs.path('attempts')) ? readdirSync(logs.path('attempts')) : [];
+  for (const name of names.filter((each) => each.startsWith(folderPrefix))) {
+    rmSync(logs.path('attempts', name), { recursive: true, force: true });
+  }
+}

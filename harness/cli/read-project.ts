@@ -1,0 +1,42 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { heldLanding } from '../land/local/index-lock.ts';
+import { gitDirs } from '../land/local/worktrees.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Logs } from '../log/logs.ts';
+import { openRuns } from '../log/unfinished.ts';
+import { openProject, type Project } from '../project/project.ts';
+import { Queue } from '../queue/queue.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { warn } from './output.ts';
+
+/** The project as it stands, for a command that is not a run. What a killed run left is cleared first. */
+export async function readProject(
+  folder: string,
+  environment: 'required' | 'optional' = 'optional',
+): Promise<{ project: Project; statuses: TaskStatus[] }> {
+  const project = await openProject(folder, environment);
+  if (mayHaveLeftovers(project)) {
+    const held = (await import('../project/lock.ts')).tryLockProject(project);
+    if (held) {
+      const { recover } = await import('../attempt/recover.ts');
+      const lines = await recover(held, await Queue.open(held)).finally(held.release);
+      for (const line of lines) warnOfRecovered(line);
+    }
+  }
+  return { project, statuses: (await Queue.open(project)).statuses() };
+}
+
+/** `check` and `revert` are no runs, and leave only their workspaces or a lock when they are killed. */
+function mayHaveLeftovers(project: Project): boolean {
+  const { workDir } = project.stores;
+  const hasSites = existsSync(workDir) && readdirSync(workDir).length > 0;
+  return hasSites || openRuns(project.logs.journal.read()).length > 0 || gitDirs(project).some(heldLanding);
+}
+
+export function warnOfUnreadable({ attempts }: Logs): void {
+  for (const line of attempts.unreadable) warn(`${attempts.path}:${line}: this line cannot be read, and was left out.`);
+}
+
+export function warnOfRecovered({ task, outcome, reason }: AttemptLine): void {
+  warn(`Cleared up after a killed run: ${task} ${outcome} (${reason}).`);
+}

@@ -1,0 +1,134 @@
+// A model that follows a script, on loopback, for the demo, the tests and the benchmark.
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { messageOf } from '../../../workers/lib/errors.ts';
+import { chat } from './chat.ts';
+import { messages } from './messages.ts';
+import { responses } from './responses.ts';
+import type {
+  Answer,
+  Api,
+  Format,
+  Part,
+  Script,
+  ScriptedError,
+  ScriptedReply,
+  ScriptedRequest,
+  StreamEvent,
+} from './script.ts';
+
+export interface ScriptedModel {
+  /** The `base_url` for every provider and `api`. With `/v1` added it works too. */
+  url: string;
+  /** Every request that reached the script. */
+  requests: ScriptedRequest[];
+  close(): Promise<void>;
+}
+
+const strictFormats: Record<Api, Format> = { messages, responses, chat };
+const routes: Record<string, Api> = { '/messages': 'messages', '/responses': 'responses', '/chat/completions': 'chat' };
+
+interface Options {
+  /** A request that carries any other gets a 401. */
+  key?: string;
+  /** In place of the strict ones. */
+  formats?: Partial<Record<Api, Format>>;
+}
+
+export async function startScriptedModel(script: Script, { key, formats }: Options = {}): Promise<ScriptedModel> {
+  const requests: ScriptedRequest[] = [];
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const api = routes[(incoming.url ?? '').replace(/^(\/v1)+|\?.*/g, '')];
+    if (!api) return fail(response, chat, { status: 404, message: `There is nothing at ${incoming.url}.` });
+    const format = formats?.[api] ?? strictFormats[api];
+    if (key && incoming.headers.authorization !== `Bearer ${key}`) {
+      return fail(response, format, { status: 401, message: 'The key is not valid.' });
+    }
+    try {
+      const request = await read(api, format, incoming);
+      const id = String(requests.push(request));
+      const reply = await script(request);
+      if (reply.error) fail(response, format, reply.error);
+      else stream(response, format, answerOf(id, request, reply), reply);
+    } catch (error) {
+      fail(response, format, { status: 400, type: 'invalid_request_error', message: messageOf(error) });
+    }
+  }
+
+  const server = createServer(serve).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}
+
+async function read(api: Api, format: Format, incoming: IncomingMessage): Promise<ScriptedRequest> {
+  const body = (await json(incoming)) as Record<string, unknown>;
+  const { parts, ...opening } = format.read(body);
+  checkCalls(parts);
+  const byModel = parts.map(({ kind }) => kind === 'assistant' || kind === 'call');
+  if (byModel.at(-1)) throw new Error('The conversation must end with the user.');
+  return {
+    api,
+    ...opening,
+    texts: parts.flatMap((part) => (part.kind === 'user' ? [part.text] : [])),
+    results: parts.flatMap((part) => (part.kind === 'result' ? [part.text] : [])),
+    turns: byModel.filter((model, index) => model && !byModel[index - 1]).length,
+    headers: incoming.headers,
+    body,
+  };
+}
+
+/** Each call needs one result, before anything else is said. */
+function checkCalls(parts: Part[]): void {
+  const open = new Set<string>();
+  for (const part of parts) {
+    if (part.kind === 'call') open.add(part.id);
+    else if (part.kind !== 'result' && open.size) break;
+    else if (part.kind === 'result' && !open.delete(part.id)) throw new Error(`Result ${part.id} answers no call.`);
+  }
+  if (open.size) throw new Error(`Tool call ${[...open].join(', ')} has no result.`);
+}
+
+function answerOf(id: string, { model, body }: ScriptedRequest, reply: ScriptedReply): Answer {
+  const size = (value: unknown): number => Math.ceil(JSON.stringify(value).length / 4);
+  return {
+    ...reply,
+    id,
+    model,
+    calls: (reply.calls ?? []).map((call, index) => ({
+      id: `call_${id}_${index}`,
+      name: call.name,
+      arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
+    })),
+    usage: { input: size(body), output: size(reply), cache_read: 0, cache_write: 0, ...reply.usage },
+  };
+}
+
+function fail(response: ServerResponse, format: Format, error: ScriptedError): void {
+  response.writeHead(error.status, { 'content-type': 'application/json', ...error.headers });
+  response.end(JSON.stringify(format.errorBody({ message: 'A scripted error.', ...error })));
+}
+
+function stream(response: ServerResponse, format: Format, answer: Answer, reply: ScriptedReply): void {
+  const { broken } = reply;
+  const { opening, closing } = format.stream(answer);
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.write(opening.map(frame).join(''), () => broken === 'cut' && response.destroy());
+  if (!broken) response.end(closing.map(frame).join(''));
+  else if (broken === 'early_end') response.end();
+  else if (broken !== 'cut' && broken !== 'stall') response.end(frame(format.errorEvent(reply)));
+}
+
+function frame(event: StreamEvent): string {
+  if (event === '[DONE]') return 'data: [DONE]\n\n';
+  return `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`;
+}

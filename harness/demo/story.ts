@@ -1,0 +1,149 @@
+// The demo, attempt by attempt. To show more, add a file to tasks/ and a row for each of its attempts.
+
+import type { Night, Scene } from './scene.ts';
+import type { ScriptedReply } from './scripted-model/script.ts';
+
+const call = (name: string, input: Record<string, string>): ScriptedReply => ({ calls: [{ name, arguments: input }] });
+const read = (path: string): ScriptedReply => call('read', { path });
+const write = (path: string, content: string): ScriptedReply => call('write', { path, content });
+const edit = (path: string, old: string, text: string): ScriptedReply => call('edit', { path, old, new: text });
+const bash = (command: string): ScriptedReply => call('bash', { command });
+const giveUp = (reason: string): ScriptedReply => call('give_up', { reason });
+const done: ScriptedReply = { text: 'Done.' };
+
+const merged = (rounds: number): Scene['logged'] => ({ outcome: 'merged', reason: 'passed', rounds });
+const failed = (reason: string, rounds: number): Scene['logged'] => ({ outcome: 'failed', reason, rounds });
+
+const readingTime = `const wordsPerMinute = 200;
+
+/** In whole minutes. */
+export function readingTime(text) {
+  const words = text.match(/\\S+/g) ?? [];
+  return Math.round(words.length / wordsPerMinute);
+}
+`;
+
+const fillerWords = '["a", "an", "and", "of", "the"]\n';
+
+const shortSlugs = [
+  write('data/filler-words.json', fillerWords),
+  read('src/slugify.js'),
+  edit(
+    'src/slugify.js',
+    '/** A title',
+    `import { readFileSync } from 'node:fs';
+
+const filler = JSON.parse(readFileSync(new URL('../data/filler-words.json', import.meta.url)));
+
+/** A title`,
+  ),
+  edit('src/slugify.js', 'slugify(title)', 'slugify(title, { short = false } = {})'),
+  edit('src/slugify.js', 'words.join', 'words.filter((word) => !(short && filler.includes(word))).join'),
+  bash('node --test test/*.test.js'),
+  done,
+];
+
+const bylineIn = (
+  locale: string,
+): string => `const dates = new Intl.DateTimeFormat('${locale}', { dateStyle: 'long', timeZone: 'UTC' });
+
+/** The line under a post's title. */
+export function byline({ section, date }) {
+  return section + ', ' + dates.format(new Date(date));
+}
+`;
+
+const contradiction = 'The spec asks for "March 9, 2026", but the test expects "9 March 2026".';
+
+const firstNight: Scene[] = [
+  {
+    task: 'slugify-accents',
+    replies: [
+      read('src/slugify.js'),
+      edit('src/slugify.js', 'title.toLowerCase()', "title.normalize('NFD').replace(/\\p{M}/gu, '').toLowerCase()"),
+      bash('node --test test/slugify-accents.test.js'),
+      done,
+    ],
+    logged: merged(1),
+    story: "A plain merge. The tests pass in the agent's workspace, and again in the clean run.",
+  },
+  {
+    task: 'reading-time',
+    replies: [write('src/reading-time.js', readingTime), done, edit('src/reading-time.js', '.round', '.ceil'), done],
+    logged: merged(2),
+    evidence: { 'prompt-2.md': 'a minute that is begun counts in full' },
+    story:
+      "A repair. The agent's first version fails the test. nightjar hands it the failing lines, and it mends them.",
+  },
+  {
+    task: 'short-slugs',
+    replies: shortSlugs,
+    logged: failed('clean_run_failed', 1),
+    evidence: { 'clean-run-1.log': 'data/filler-words.json' },
+    story:
+      'A false "done". Every test passes in the workspace, but the code reads data/filler-words.json, and git ' +
+      'ignores data/. The clean run has no such file, so nothing merges.',
+  },
+  {
+    task: 'short-slugs',
+    replies: [
+      write('src/filler-words.json', fillerWords),
+      read('src/slugify.js'),
+      edit('src/slugify.js', '../data/', './'),
+      done,
+    ],
+    logged: merged(1),
+    evidence: { 'prompt-1.md': 'An earlier attempt failed' },
+    story: 'The retry goes on from that work. It is told what failed, and puts the file where git keeps it.',
+  },
+  {
+    task: 'posts-as-objects',
+    replies: [read('src/post.js'), edit('src/post.js', 'return [title, date]', 'return { title, date }'), done],
+    laterSteps: [
+      [read('src/feed.js'), edit('src/feed.js', '[title, date]', '{ title, date }'), done],
+      [read('src/archive.js'), edit('src/archive.js', '[1]', '.date'), done],
+    ],
+    logged: merged(3),
+    evidence: { 'step-2/prompt-1.md': 'the suite exited with 1', 'step-3/prompt-1.md': 'the suite exited with 1' },
+    story:
+      'A refactoring in three steps. The first breaks both callers, and the suite stays red until the third has ' +
+      'mended the last. Only then does it land, as one commit.',
+  },
+  {
+    task: 'spell-out-dates',
+    replies: [write('src/byline.js', bylineIn('en-US')), done, giveUp(contradiction)],
+    logged: failed('gave_up', 2),
+    evidence: { 'failure.txt': 'March 9, 2026' },
+    story: 'A mistake in the task. The agent does what the spec says, finds that the test disagrees, and gives up.',
+  },
+  {
+    task: 'spell-out-dates',
+    replies: [write('src/byline.js', bylineIn('en-US')), done, giveUp(contradiction)],
+    logged: failed('gave_up', 2),
+    story: 'The retry ends the same way. Two failures are the limit, so the task is set aside for you.',
+  },
+];
+
+const secondNight: Scene[] = [
+  {
+    task: 'spell-out-dates',
+    replies: [write('src/byline.js', bylineIn('en-GB')), bash('node --test test/spell-out-dates.test.js'), done],
+    logged: merged(1),
+    story: 'Spec and test now agree, and the task merges.',
+  },
+];
+
+export const nights: Night[] = [
+  { title: 'The first night', scenes: firstNight, setAside: ['spell-out-dates'] },
+  {
+    rewrite: {
+      task: 'spell-out-dates',
+      from: 'Write it month first, as "March 9, 2026".',
+      to: 'Write it day first, as "9 March 2026".',
+      story: 'The test was right and the spec was wrong. You correct the spec, and queue the task again.',
+    },
+    title: 'The second night',
+    scenes: secondNight,
+    setAside: [],
+  },
+];

@@ -1,0 +1,82 @@
+// Moves a branch that the user has checked out. git's own ways will not do: `merge --ff-only` refuses a file that
+// already equals what lands and overwrites ignored ones, and after a bare `update-ref` the next commit undoes the change.
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { copyIndex } from '../../../workers/git/checkout.ts';
+import type { Git } from '../../../workers/git/git.ts';
+import { onDisk, parents, readablePath, zeroTerminated } from '../../../workers/git/paths.ts';
+import { changesBetween, modes, setInIndex } from '../../../workers/git/trees.ts';
+import { isEnabled, type Repository } from '../../project/repository.ts';
+import { type Surveyed, survey } from './uncommitted-changes.ts';
+import type { Worktree } from './worktrees.ts';
+
+/** The index and the files that a landing needs, made ready beside the real ones. The caller holds the index lock. */
+export class CheckoutUpdate {
+  readonly #worktree: Worktree;
+  readonly #git: Git;
+  readonly #index: string;
+  readonly #stage: string;
+  readonly #trustModes: boolean;
+  #paths: Surveyed[] = [];
+
+  constructor(repository: Repository, worktree: Worktree) {
+    const { root, gitDir } = worktree;
+    this.#worktree = worktree;
+    this.#index = join(gitDir, 'nightjar-index');
+    // A rename cannot cross file systems, and a linked worktree may be on another.
+    this.#stage =
+      statSync(root).dev === statSync(gitDir).dev ? join(gitDir, 'nightjar-stage') : join(root, '.nightjar-stage');
+    this.#git = repository.git.with({ cwd: root, env: { GIT_INDEX_FILE: this.#index } });
+    this.#trustModes = isEnabled(repository.config.get('core.filemode'), true);
+  }
+
+  /** Changes nothing of the user's. Returns the paths at which they have work of their own. */
+  async prepare(from: string, to: string): Promise<string[]> {
+    const { root, gitDir } = this.#worktree;
+    this.discard();
+    if (existsSync(join(gitDir, 'index'))) copyIndex(join(gitDir, 'index'), this.#index);
+    this.#paths = await survey(this.#git, root, await changesBetween(this.#git, from, to), this.#trustModes);
+
+    const entries = this.#paths
+      .filter(({ index }) => index === 'before')
+      .map(({ path, after }) => ({ path, ...after }));
+    await setInIndex(this.#git, entries);
+    const input = zeroTerminated(this.#due().written);
+    if (input.length > 0)
+      await this.#git.run(['checkout-index', '-z', '--stdin', `--prefix=${this.#stage}/`], { input });
+    return this.#paths
+      .filter(({ index, disk }) => index === 'theirs' || disk === 'theirs')
+      .map(({ path }) => readablePath(path));
+  }
+
+  /** Can be cut off at any point, and done again after a new `prepare`. */
+  apply(): void {
+    const { root, gitDir } = this.#worktree;
+    const { deleted, written } = this.#due();
+    for (const path of deleted) rmSync(onDisk(root, path));
+    for (const folder of new Set(deleted.flatMap(parents).sort().reverse())) {
+      if (readdirSync(onDisk(root, folder)).length === 0) rmdirSync(onDisk(root, folder));
+    }
+    for (const path of written) {
+      const destination = onDisk(root, path);
+      mkdirSync(onDisk(root, parents(path).at(-1) ?? ''), { recursive: true });
+      // The survey found no file in it.
+      if (lstatSync(destination, { throwIfNoEntry: false })?.isDirectory()) rmSync(destination, { recursive: true });
+      renameSync(onDisk(this.#stage, path), destination);
+    }
+    renameSync(this.#index, join(gitDir, 'index'));
+  }
+
+  discard(): void {
+    for (const path of [this.#stage, this.#index, `${this.#index}.lock`])
+      rmSync(path, { recursive: true, force: true });
+  }
+
+  #due(): { deleted: string[]; written: string[] } {
+    const due = this.#paths.filter(({ index, disk }) => disk === 'before' && index !== 'theirs');
+    return {
+      deleted: due.filter(({ after }) => after.mode === modes.absent).map(({ path }) => path),
+      written: due.filter(({ after }) => after.mode !== modes.absent).map(({ path }) => path),
+    };
+  }
+}

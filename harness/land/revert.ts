@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { commitTree } from '../../workers/git/trees.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import type { Project } from '../project/project.ts';
+import { isNotReverted } from '../queue/git-history.ts';
+import { taskBranch, timestamp } from '../queue/names.ts';
+import type { FileMapping } from '../tasks/task.ts';
+import { filesOf, plainTask } from '../tasks/task-schema.ts';
+import { CheckRunner } from './check-runner.ts';
+import { CleanRun } from './clean-run.ts';
+import type { LandingContext } from './context.ts';
+import { routeFor } from './route.ts';
+
+/** Takes a task's commit back the way that it came: through a clean run, and by the same way of landing. */
+export async function revertTask(
+  context: LandingContext,
+  id: string,
+  signal: AbortSignal,
+  why?: string,
+): Promise<Ending> {
+  const { project, queue, dispatcher } = context;
+  const { git, stores, logs, branch } = project;
+  const landed = queue.history.landings.get(id)?.findLast(isNotReverted)?.commit;
+  if (!landed) throw new Refusal(`No commit on ${branch} is that of ${id}, so there is nothing to revert.`);
+  const sharing = [...queue.history.landings].filter(
+    ([task, all]) => task !== id && all.some(({ commit }) => commit === landed),
+  );
+  if (sharing.length > 0)
+    throw new Refusal(`${id} shares commit ${landed.slice(0, 7)} with ${sharing[0]?.[0]}. Take it back by hand.`);
+
+  const name = `${taskBranch(id)}@revert`;
+  if (await git.resolve(`refs/heads/${name}`))
+    throw new Refusal(`A revert of ${id} already waits on ${name}. Merge or delete that branch.`);
+
+  const written = queue.tasks().tasks.find((task) => task.id === id);
+  const subject = await git.text(['log', '-1', '--no-show-signature', '--format=%s', landed]);
+  // On one line, so that no part of it is read as a trailer.
+  const reason = why ? `Why: ${why.replace(/\s+/g, ' ')}\n\n` : '';
+  const message = `Revert "${subject}"\n\n${reason}This reverts commit ${landed}.\n`;
+  const work = { base: landed, commit: await commitTree(stores.private, `${landed}^`, landed, message) };
+  // The tests that came with the change go with it.
+  const task = plainTask(id, { spec: message, test: 'true', may_change: ['**'] });
+  const checkRunner = new CheckRunner(project, dispatcher, {
+    task,
+    attemptId: `${timestamp(new Date())}-${id}-revert`,
+    signal,
+  });
+  const { mergeQueue } = routeFor(context, { name, describe: () => message, signal });
+  // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
+  const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
+  const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });
+  const verdict = await mergeQueue.submit({ cleanRun, onCleanRun: () => {}, beforeLanding: () => {} });
+
+  switch (verdict.kind) {
+    case 'landed': {
+      const { commit } = verdict.candidate;
+      if (written) await giveBack(project, filesOf(written), landed);
+      logs.addToJournal({ event: 'reverted', task: id, commit });
+      return ending('merged', 'passed', `${id} was reverted by ${commit.slice(0, 7)}, and is now set aside.`);
+    }
+    case 'proposed':
+      await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, verdict.candidate.commit, '']);
+      return ending('proposed', 'branch', `The revert passed, and waits for you on ${verdict.url ?? name}.`);
+    case 'in_the_way':
+      return ending('superseded', 'conflict', `The revert passed, but ${verdict.why}.`);
+    case 'empty':
+      return ending('superseded', 'conflict', `Nothing of its change is left on ${branch}.`);
+    case 'conflict': {
+      const detail = `Later commits have changed ${verdict.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`;
+      return ending('superseded', 'conflict', detail);
+    }
+    case 'failed': {
+      const { what, excerpt } = verdict.shortfall;
+      return ending('failed', 'clean_run_failed', `Without ${id}, ${what}.`, excerpt);
+    }
+  }
+}
+
+/** The user's own tests came with the change and went with it. They return untracked, as they were before it landed. */
+async function giveBack({ git, root }: Project, files: FileMapping[], landed: string): Promise<void> {
+  const gone = files
+    .filter(({ from, to }) => from === to && !existsSync(join(root, from)))
+    .map(({ from }) => `:(literal)${from}`);
+  if (gone.length > 0) await git.run(['restore', '--worktree', `--source=${landed}`, '--', ...gone], { allow: [1] });
+}

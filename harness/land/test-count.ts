@@ -1,0 +1,64 @@
+import { matcher } from '../../workers/checks/globs.ts';
+import { lostTests, mayHaveLost } from '../../workers/checks/reports/lost-tests.ts';
+import { fileRole } from '../../workers/checks/test-files.ts';
+import { isPresent } from '../../workers/git/blobs.ts';
+import { readablePath } from '../../workers/git/paths.ts';
+import { changesBetween, commitTree, type FileChange, overlay, type TreeEntry } from '../../workers/git/trees.ts';
+import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { TestReport } from '../../workers/protocol/test-report.ts';
+import type { Project } from '../project/project.ts';
+import { placedPaths } from '../tasks/task-schema.ts';
+import type { Baseline } from './baseline.ts';
+import type { CheckRunner } from './check-runner.ts';
+import type { LandingCommit } from './destination.ts';
+
+/** A run of the suite on the change: with the base's tests if it touches them, or else as it is. */
+export interface OldTests {
+  commit: string;
+  tests?: TestReport;
+}
+
+/** Do the tests that ran on `parent` still run? If not, a sentence says which are gone. */
+export async function testsLostSince(
+  { project, baseline, checkRunner }: { project: Project; baseline: Baseline; checkRunner: CheckRunner },
+  parent: Commit,
+  candidate: LandingCommit,
+  old: OldTests,
+): Promise<string | undefined> {
+  const { stores } = project;
+  const before = await baseline.testsOn(parent, checkRunner);
+  if (!mayHaveLost(before, old.tests)) return undefined;
+
+  async function suiteWith(kind: string, commit: string, entries: TreeEntry[]): Promise<VerifyResult | undefined> {
+    if (entries.length === 0) return undefined;
+    const tree = await overlay(stores, commit, entries);
+    const counted = await commitTree(stores.private, tree, parent.commit, 'For counting tests');
+    return checkRunner.verify(kind, { commit: counted, base: parent.commit });
+  }
+
+  // Like with like: both sides get the task's own changes to tests, and neither gets a new test file.
+  const mayChange = matcher(checkRunner.task.may_change);
+  const placed = placedPaths(checkRunner.task);
+  const replaced = (await changesBetween(stores.private, candidate.parent, candidate.tree))
+    .filter(({ path }) => mayChange(readablePath(path)) || placed.includes(readablePath(path)))
+    .filter((change) => !isNewTest(change))
+    .map(({ path, after }) => ({ path, ...after }));
+  const removed = (await changesBetween(stores.private, parent.tree, old.commit))
+    .filter(isNewTest)
+    .map(({ path, before }) => ({ path, ...before }));
+  const owed = await suiteWith('owed-tests', parent.commit, replaced);
+  const left = await suiteWith('old-tests', old.commit, removed);
+  // The remaining tests may need one of those files, and then say nothing without it.
+  const after = left && !left.failure ? left.reports.suite : old.tests;
+  return lostTests(owed ? owed.reports.suite : before, after);
+}
+
+function isNewTest({ path, before }: FileChange): boolean {
+  const name = readablePath(path);
+  return (
+    !isPresent(before) &&
+    (fileRole.testCase(name) || fileRole.support(name)) &&
+    !fileRole.declared(name) &&
+    !fileRole.product(name)
+  );
+}

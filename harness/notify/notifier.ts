@@ -1,0 +1,70 @@
+import { messageOf } from '../../workers/lib/errors.ts';
+import { redactorOfVariables } from '../../workers/lib/redact.ts';
+import type { Ending } from '../../workers/protocol/outcomes.ts';
+import type { Project } from '../project/project.ts';
+import { alertNotice, type Notice } from '../report/notice.ts';
+import { saveSummary } from '../report/save-summary.ts';
+import { beat } from './heartbeat.ts';
+import { describeDelivery, Outbox } from './outbox.ts';
+
+/** All that a run tells the user who is not watching. None of it can hold the run up or make it fail. */
+export class Notifier {
+  readonly #project: Project;
+  readonly #run: string;
+  readonly #outbox: Outbox;
+  readonly #say: (line: string) => void;
+  #greeting: Promise<unknown> = Promise.resolve();
+
+  constructor(project: Project, run: string, say: (line: string) => void) {
+    this.#project = project;
+    this.#run = run;
+    this.#outbox = new Outbox(project.logs, project.settings.notify);
+    this.#say = say;
+  }
+
+  /** Also sends what earlier runs could not. */
+  begin(): void {
+    this.#greeting = Promise.all([this.#beat('start'), this.#flush()]);
+  }
+
+  /** `scope` is what the fault holds up, as in "agent sonnet". */
+  alert(scope: string, { reason, detail, excerpt }: Ending): void {
+    const { root, settings } = this.#project;
+    const redact = redactorOfVariables(settings.secrets);
+    const title = `the ${scope} needs you (${reason})`;
+    this.#outbox.post(
+      `${this.#run} ${scope} ${reason}`,
+      alertNotice({ root, title, detail, excerpt: excerpt && redact(excerpt) }),
+    );
+    void this.#flush();
+  }
+
+  /** From here on the summary is on the disk, and will be sent even if this run dies. */
+  postSummary(notice: Notice): void {
+    this.#outbox.post(this.#run, notice);
+    try {
+      this.#say(`The summary is in ${saveSummary(this.#project.logs, this.#run, notice).html}`);
+    } catch (error) {
+      this.#say(`The summary could not be saved: ${messageOf(error)}`);
+    }
+  }
+
+  /** The monitor hears `done` only from a night that did its job and reported. */
+  async end(well: boolean): Promise<void> {
+    await this.#greeting;
+    const reported = await this.#flush();
+    await this.#beat(well && reported ? 'done' : 'fail');
+  }
+
+  async #flush(): Promise<boolean> {
+    const deliveries = await this.#outbox.flush();
+    for (const line of new Set(deliveries.map(describeDelivery))) this.#say(line);
+    return deliveries.every(({ sent }) => sent);
+  }
+
+  async #beat(signal: 'start' | 'done' | 'fail'): Promise<void> {
+    const { heartbeat } = this.#project.settings.notify;
+    const problem = heartbeat && (await beat(heartbeat, signal));
+    if (problem) this.#say(problem);
+  }
+}

@@ -1,0 +1,36 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { messageOf } from '../../workers/lib/errors.ts';
+import { detailLimit, type Notice } from '../report/notice.ts';
+import { oneLine } from '../report/plain-text.ts';
+import type { Notify } from '../settings/settings.ts';
+import { type Sending, sendDeadline } from './delivery.ts';
+
+export async function sendEmail({ to, from, smtp }: NonNullable<Notify['email']>, notice: Notice): Promise<Sending> {
+  if (!/^smtps?:\/\/[^/]/i.test(smtp) || !URL.canParse(smtp)) {
+    const problem = 'notify.email.smtp is not a URL like smtps://user:password@host. Percent-encode the password.';
+    return { result: 'down', problem };
+  }
+  const signal = AbortSignal.timeout(sendDeadline);
+  try {
+    const { createTransport } = await import('nodemailer');
+    const transport = createTransport(smtp);
+    // The header keeps out-of-office replies away.
+    const mail = { ...notice, to, from, signal, headers: { 'Auto-Submitted': 'auto-generated' } };
+    const { rejected } = await transport.sendMail(mail).finally(() => transport.close());
+    if (rejected.length === 0) return { result: 'sent' };
+    return { result: 'sent', problem: `The mail server refused ${rejected.join(', ')}. The others got the mail.` };
+  } catch (error) {
+    const cause = signal.aborted ? 'the server did not answer in time' : withoutPassword(messageOf(error), smtp);
+    const refused = error instanceof Error && 'code' in error && error.code === 'EMESSAGE';
+    return { result: refused ? 'refused' : 'down', problem: `The mail was not sent: ${oneLine(cause, detailLimit)}` };
+  }
+}
+
+/** A server may quote what it was sent: the password as typed, or as AUTH PLAIN and AUTH LOGIN encode it. */
+function withoutPassword(text: string, smtp: string): string {
+  const { username, password } = new URL(smtp);
+  if (!password) return text;
+  const plain = percentDecode(password);
+  const encoded = [`\0${percentDecode(username)}\0${plain}`, plain].map((form) => Buffer.from(form).toString('base64'));
+  return [...encoded, password, plain].reduce((rest, secret) => rest.replaceAll(secret, '[password]'), text);
+}

@@ -1,0 +1,29 @@
+import { closeSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { Stores } from '../../workers/git/stores.ts';
+import { tryLock } from '../../workers/lib/files.ts';
+import { ownerAt } from '../../workers/sandbox/owner.ts';
+import { markVariable } from '../../workers/sandbox/processes.ts';
+import type { Project } from './project.ts';
+
+/** A project that this process alone may write to. */
+export interface LockedProject extends Project {
+  release(): void;
+}
+
+/** Undefined if another process has it. */
+export function tryLockProject(project: Project): LockedProject | undefined {
+  const fd = openSync(join(project.commonDir, 'nightjar.lock'), 'a');
+  if (!tryLock(fd)) {
+    closeSync(fd);
+    return undefined;
+  }
+  // git carries the sandboxes' mark, so that one that outlives a kill is ended before recovery looks at its work.
+  const env = { [markVariable]: ownerAt(project.stores.dir).id };
+  return {
+    ...project,
+    git: project.git.with({ env }),
+    stores: new Stores(project.stores.dir, env),
+    release: () => closeSync(fd),
+  };
+}

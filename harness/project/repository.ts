@@ -1,0 +1,90 @@
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { simpleGit } from 'simple-git';
+import { Git } from '../../workers/git/git.ts';
+import { messageOf, Refusal } from '../../workers/lib/errors.ts';
+import { readLines } from '../../workers/lib/files.ts';
+
+/** The user's repository. */
+export interface Repository {
+  root: string;
+  /** The `.git` folder that all its worktrees share. */
+  commonDir: string;
+  /** Runs with the user's settings and credentials, but with none of their hooks or filters. */
+  git: Git;
+  /** Lower-case keys, as `git config --list` prints them. */
+  config: ReadonlyMap<string, string>;
+}
+
+/** `merge-tree --write-tree` came with 2.38. */
+const oldestGit = { major: 2, minor: 38 };
+
+/** They say where the user's settings are. */
+const configVariables = ['GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
+
+/** Set when nightjar is started from a hook or an alias, and they would point git at another repository. */
+const locationVariables = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY|NAMESPACE)$/;
+
+export async function findRepository(folder: string): Promise<Repository> {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new Refusal(`${folder} is not a folder.`);
+  const reader = simpleGit({
+    baseDir: folder,
+    allowEnvironment: configVariables,
+    completion: { onClose: true, onExit: false },
+    timeout: { block: 60_000 },
+  });
+  const version = await reader.version();
+  if (!version.installed) throw new Refusal('git is not on PATH. Install git 2.38 or later.');
+  if (version.major * 1000 + version.minor < oldestGit.major * 1000 + oldestGit.minor) {
+    throw new Refusal(`nightjar needs git 2.38 or later, and this is ${version}.`);
+  }
+  const [paths, listed] = await Promise.all([
+    reader.revparse(['--path-format=absolute', '--show-toplevel', '--git-common-dir']),
+    reader.listConfig(),
+  ]).catch((error: unknown) => {
+    const cause = messageOf(error)
+      .trim()
+      .replace(/^fatal: /, '');
+    throw new Refusal(`${folder} is not in a git checkout (${cause}). Go to your project, or name it with -C.`);
+  });
+  const [root = '', commonDir = ''] = paths.split('\n');
+  const config = new Map(Object.entries(listed.all).map(([key, value]) => [key, [value].flat().at(-1) ?? '']));
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !locationVariables.test(name)));
+  return { root, commonDir, config, git: new Git(root, env, [...withoutFilters(config), ...withoutHooks(config)]) };
+}
+
+/** A filter may be a script in the repository, which an agent may have written. */
+function withoutFilters(config: ReadonlyMap<string, string>): string[] {
+  return [...config.keys()]
+    .filter((key) => key.startsWith('filter.'))
+    .map((key) => (key.endsWith('.required') ? `${key}=false` : `${key}=`));
+}
+
+/** git 2.54 runs hooks that the settings define, and switches them off only by name. */
+function withoutHooks(config: ReadonlyMap<string, string>): string[] {
+  return [...config.keys()]
+    .filter((key) => /^hook\..+\.command$/.test(key))
+    .map((key) => key.replace(/command$/, 'enabled=false'));
+}
+
+export function isEnabled(value: string | undefined, byDefault: boolean): boolean {
+  return value === undefined ? byDefault : !/^(false|no|off|0)$/i.test(value);
+}
+
+/** The remote's default branch, else main, else master. */
+export async function defaultBranch({ git }: Repository, remote = 'origin'): Promise<string | undefined> {
+  const remoteHead = `refs/remotes/${remote}/HEAD`;
+  const usual = ['main', 'master'].flatMap((name) => [`refs/heads/${name}`, `refs/remotes/${remote}/${name}`]);
+  const listing = await git.text(['for-each-ref', '--format=%(refname) %(symref)', remoteHead, ...usual]);
+  const targets = new Map(listing.split('\n').map((line) => line.split(' ') as [string, string]));
+  const found = targets.get(remoteHead) || usual.find((ref) => targets.has(ref));
+  return found?.replace(`refs/remotes/${remote}/`, '').replace('refs/heads/', '');
+}
+
+/** What the user ignores beyond the project's own .gitignore files. */
+export function ignoreRules({ commonDir, config }: Repository): string[] {
+  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
+  const global = config.get('core.excludesfile')?.replace(/^~(?=\/)/, homedir()) ?? usual;
+  return [global, join(commonDir, 'info/exclude')].flatMap(readLines);
+}

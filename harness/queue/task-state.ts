@@ -1,0 +1,114 @@
+import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
+import type { Limits } from '../settings/settings.ts';
+import type { InvalidTask, Task } from '../tasks/task.ts';
+import { failuresIn, isExcused, leaders } from './candidates.ts';
+import { type GitFacts, isNotReverted, type Landing } from './git-history.ts';
+import { taskBranch } from './names.ts';
+import { keepsFaulting } from './repeated-faults.ts';
+import type { TaskStatus } from './task-status.ts';
+
+/** All that is known of one task. */
+export interface TaskHistory {
+  entry: Task | InvalidTask;
+  attempts: readonly AttemptLine[];
+  /** Attempts up to this number were forgiven by a requeue. */
+  requeuedAfter: number;
+  running: boolean;
+  /** What a person did with its latest proposal, as far as a run has found out. */
+  answer?: { answer: 'accepted' | 'declined'; at: string };
+}
+
+export interface QueueFacts {
+  log: readonly AttemptLine[];
+  git: GitFacts;
+  limits: Pick<Limits, 'failures' | 'faults'>;
+}
+
+type Verdict = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
+
+/** A task's state as far as its own record decides it, before what it needs is looked at. */
+export function taskState(taskHistory: TaskHistory, around: QueueFacts): TaskStatus {
+  const { entry, attempts, requeuedAfter } = taskHistory;
+  const task = 'problem' in entry ? undefined : entry;
+  const ofRevision = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const current = leaders(ofRevision);
+  const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(entry.id);
+  const branch = around.git.branches.get(kept);
+  // The branch carries the count too, for when the logs folder is lost.
+  const note = branch?.unfinished;
+  // A candidate wrote its count before its rivals had ended.
+  const excused = attempts.some((line) => line.attempt === note?.attempt && isExcused(line, attempts));
+  const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !excused;
+  const remembered = holds && !taskHistory.running ? note : undefined;
+  const failures = Math.max(failuresIn(ofRevision), remembered?.failures ?? 0);
+  const landings = around.git.landings.get(entry.id) ?? [];
+  const tries = [...attempts, note, landings.at(-1)].reduce((most, each) => Math.max(most, each?.attempt ?? 0), 0);
+  const limits = { ...around.limits, ...task?.limits };
+
+  function verdict(): Verdict {
+    const live = landings.findLast(isNotReverted);
+    if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
+    const { answer } = taskHistory;
+    if (answer?.answer === 'accepted' && landings.length === 0)
+      return { state: 'merged', reason: 'passed', detail: null, since: Date.parse(answer.at) };
+    if (taskHistory.running) return { state: 'running', reason: null, detail: null };
+    // A revert can change a given file, and so the revision. Only a requeue may land such a task again.
+    const reverted = landings.findLast(({ attempt }) => attempt > requeuedAfter);
+    if ('problem' in entry) {
+      const detail = reverted ? `${entry.problem}\n${wasReverted(reverted, entry)}` : entry.problem;
+      return { state: 'invalid', reason: 'invalid', detail };
+    }
+    if (entry.hold) return { state: 'held', reason: 'hold', detail: null };
+
+    if (reverted) return aside('reverted', wasReverted(reverted, entry), reverted.revertedAt);
+    const merged = attempts.findLast(({ outcome, attempt }) => outcome === 'merged' && attempt > requeuedAfter);
+    if (merged) {
+      return aside('vanished', `Its commit ${merged.commit?.slice(0, 7)} is no longer on the branch.`, endedAt(merged));
+    }
+
+    const last = current.at(-1);
+    if (last?.outcome === 'proposed') return ofProposal(last);
+    if (last?.outcome === 'bad_task') return aside(last.reason, last.detail, endedAt(last));
+    if (failures >= limits.failures) {
+      const failed = current.findLast(({ outcome }) => outcome === 'failed');
+      if (failed) return aside(failed.reason, failed.detail, endedAt(failed));
+      return aside(remembered?.reason ?? 'failed', `The log of its attempts is gone. See ${kept}.`, branch?.at);
+    }
+    if (last && keepsFaulting(current, around.log, limits.faults)) {
+      const detail = `${last.detail} This task alone has run into trouble ${limits.faults} times in a row.`;
+      return aside(last.reason, detail, endedAt(last));
+    }
+    return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };
+  }
+
+  function ofProposal(offer: AttemptLine): Verdict {
+    const { answer } = taskHistory;
+    const since = endedAt(offer);
+    if (answer?.answer === 'declined')
+      return aside('declined', `Its proposal was declined: ${offer.url ?? kept}`, Date.parse(answer.at));
+    if (offer.kept && !branch) return aside('declined', `Its branch ${kept} was deleted.`, since);
+    if (offer.kept && branch?.commit !== offer.commit) {
+      const detail = `You have changed ${kept}, so merging it is up to you.`;
+      return { state: 'proposed', reason: 'branch', detail, since };
+    }
+    return { state: 'proposed', reason: offer.reason, detail: offer.detail, since };
+  }
+
+  const { id, file, line } = entry;
+  return { id, file, line, ...verdict(), failures, tries, kept: branch && kept, task, attempts, current };
+}
+
+/** With what that has done to the task's own files. */
+function wasReverted({ commit }: Landing, entry: Task | InvalidTask): string {
+  const short = commit.slice(0, 7);
+  const fact = `Its commit ${short} was reverted.`;
+  if ('problem' in entry)
+    return `${fact} If a file went with it, \`git restore --source=${short} FILE\` brings that back.`;
+  return entry.hidden?.files.length
+    ? `${fact} Its hidden files are in the history now, so make them given files.`
+    : fact;
+}
+
+function aside(reason: string, detail: string, since: number | undefined): Verdict {
+  return { state: 'set_aside', reason, detail, since };
+}

@@ -1,0 +1,66 @@
+import type { Phase } from '../../workers/protocol/jobs.ts';
+import type { Spend } from '../../workers/protocol/spend.ts';
+import { Baseline } from '../land/baseline.ts';
+import { Committer } from '../land/committer.ts';
+import type { LandingContext } from '../land/context.ts';
+import { Forge } from '../land/forge.ts';
+import { MergeQueue } from '../land/merge-queue.ts';
+import { Target } from '../land/target.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Project } from '../project/project.ts';
+import type { Queue } from '../queue/queue.ts';
+import { openDispatcher } from './dispatcher.ts';
+import { refuseUnpriced } from './unpriced-models.ts';
+
+/** What a run tells whoever is watching it. */
+export type RunEvent =
+  | { kind: 'note'; text: string }
+  | { kind: 'started'; task: string; attempt: number; agent?: string }
+  | { kind: 'step'; task: string; attempt: number; done: number; total: number }
+  | { kind: 'phase'; task: string; attempt: number; phase: Phase; candidate?: AttemptLine['candidate'] }
+  | { kind: 'spend'; task: string; attempt: number; spend: Spend }
+  | { kind: 'waiting'; reasons: string[] }
+  | { kind: 'ended'; line: AttemptLine };
+
+/** The parts of one run. */
+export interface RunContext extends LandingContext {
+  run: string;
+  tell(event: RunEvent): void;
+  say(text: string): void;
+}
+
+/** For the parts that only have sentences to tell. */
+export function asNotes(tell: RunContext['tell']): RunContext['say'] {
+  return (text) => tell({ kind: 'note', text });
+}
+
+/** Puts the parts of a run together, or refuses. The caller holds the repository. */
+export async function openRun(
+  project: Project,
+  queue: Queue,
+  run: string,
+  { workers, signal, tell }: { workers: number; signal: AbortSignal; tell: RunContext['tell'] },
+): Promise<RunContext> {
+  const say = asNotes(tell);
+  const target = new Target(project, queue, signal);
+  await target.open();
+  const { tasks } = queue.tasks();
+  await refuseUnpriced(project, tasks);
+  if (project.settings.land === 'pull-request') await new Forge(project, signal).require();
+  const dispatcher = await openDispatcher(project, say, signal);
+  if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
+    say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
+  }
+  return {
+    run,
+    project,
+    queue,
+    target,
+    baseline: new Baseline(project, run),
+    committer: new Committer(project, say),
+    mergeQueue: new MergeQueue(target, workers),
+    dispatcher,
+    tell,
+    say,
+  };
+}

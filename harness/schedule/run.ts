@@ -1,0 +1,80 @@
+import { randomBytes } from 'node:crypto';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { endingOf } from '../../workers/protocol/outcomes.ts';
+import { logLateLandings, openQueueAndRecover } from '../attempt/recover.ts';
+import { finishLanding } from '../land/local/local-branch.ts';
+import type { RunEnd } from '../log/journal-entry.ts';
+import { Notifier } from '../notify/notifier.ts';
+import type { LockedProject } from '../project/lock.ts';
+import { timestamp } from '../queue/names.ts';
+import type { Queue } from '../queue/queue.ts';
+import { findTask } from '../queue/task-status.ts';
+import { adviseOnSetAside } from '../report/advice/set-aside.ts';
+import type { Notice } from '../report/notice.ts';
+import { renderSummary } from '../report/render-summary.ts';
+import { summarize } from '../report/summary.ts';
+import type { RunContext } from '../run/context.ts';
+import { asNotes, openRun } from '../run/context.ts';
+import { prune } from '../run/prune.ts';
+import { stayAwake } from '../run/stay-awake.ts';
+import { refuseChangedSettings } from '../settings/fingerprint.ts';
+import { Scheduler, type SchedulerOptions } from './scheduler.ts';
+
+export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
+  /** What `nightjar schedule` noted of the settings. */
+  scheduled?: string;
+  tell: RunContext['tell'];
+}
+
+/** One run, from recovery to the summary. Even one that is refused sends its summary, and throws after that. */
+export async function runQueue(project: LockedProject, options: RunOptions): Promise<{ end: RunEnd; summary: Notice }> {
+  const { logs, root } = project;
+  const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
+  const notifier = new Notifier(project, run, asNotes(options.tell));
+  const queue = await openQueueAndRecover(project, options.tell);
+  logs.addToJournal({ event: 'run_started', run, pid: process.pid });
+  notifier.begin();
+
+  const letSleep = stayAwake();
+  let refusal: Refusal | undefined;
+  const orders = { ...options, alert: notifier.alert.bind(notifier) };
+  const end = await work(project, queue, run, orders).catch((error: unknown): RunEnd => {
+    if (error instanceof Refusal) refusal = error;
+    return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? endingOf(error).detail };
+  });
+
+  const summary = renderSummary(summarize({ root, logs, statuses: queue.statuses(run), now: Date.now(), end }));
+  notifier.postSummary(summary);
+  try {
+    logs.addToJournal({ event: 'run_ended', run, end });
+  } finally {
+    await notifier.end(end.kind === 'drained' || end.kind === 'stopped');
+    letSleep();
+  }
+  if (refusal) throw refusal;
+  return { end, summary };
+}
+
+async function work(
+  project: LockedProject,
+  queue: Queue,
+  run: string,
+  orders: SchedulerOptions & RunOptions,
+): Promise<RunEnd> {
+  const { tell, scheduled, stop } = orders;
+  if (scheduled !== undefined) refuseChangedSettings(project.settings, scheduled);
+  const context = await openRun(project, queue, run, { ...orders, signal: stop.signal });
+  let end: RunEnd;
+  try {
+    for (const id of orders.only) findTask(queue.statuses(), id);
+    for (const { problem } of queue.tasks().invalid) context.say(problem);
+    end = await new Scheduler(context, orders).run();
+  } finally {
+    await context.dispatcher.close?.();
+  }
+  await finishLanding(project);
+  for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
+  await adviseOnSetAside(project, queue.statuses(run), { signal: stop.signal, say: context.say });
+  await prune(project, queue.statuses(run), Date.now());
+  return end;
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import type { AgentSpec } from '../../workers/protocol/specs.ts';
+import { amount, choice, command, count, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
+import { address, type Variables } from './addresses.ts';
+import type { AgentSettings } from './settings.ts';
+
+/** The first of `apis` is the default. */
+const providers = {
+  anthropic: { key_env: 'ANTHROPIC_API_KEY', apis: ['messages'] },
+  openai: { key_env: 'OPENAI_API_KEY', apis: ['responses', 'chat'] },
+} as const;
+
+const programs = { claude: providers.anthropic, codex: providers.openai };
+
+const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
+const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price'] as const;
+
+const price = mapping({ input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() });
+
+export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
+  const agent = mapping({
+    provider: choice('anthropic', 'openai').optional().describe('The wire format that the built-in agent speaks.'),
+    cli: choice('claude', 'codex').optional().describe('Claude Code or Codex, in place of the built-in agent.'),
+    model: word.optional().describe("The provider's name for the model."),
+    api: choice('messages', 'responses', 'chat').optional().describe('For openai: responses (default) or chat.'),
+    base_url: address('http', variables).optional().describe("A server other than the provider's own."),
+    price: price.optional().describe('USD per million tokens.'),
+    context: count(1).optional().describe("The model's context window, in tokens."),
+    seed: count(0).optional().describe('Sent with each request. Only `api: chat` takes one.'),
+    command: command.optional().describe('A program that is the agent. It gets the prompt on standard input.'),
+    key_env: variableName.optional().describe('The variable that holds the key.'),
+    weight: amount.prefault(1).describe('Its share of the draw. 0: only when a task names it.'),
+    concurrency: count(1).optional().describe('How many attempts it may work on at once.'),
+  }).transform(({ weight, concurrency, ...keys }, context) => {
+    const refuse = (path: string[], message: string): never => {
+      context.addIssue({ code: 'custom', path, message });
+      return z.NEVER;
+    };
+    const settled = (spec: AgentSpec): AgentSettings => ({ spec, weight, concurrency });
+    const { provider, cli, model, key_env, ...rest } = keys;
+    if (keys.command !== undefined) {
+      for (const key of modelKeys.filter((key) => keys[key] !== undefined)) {
+        refuse([key], 'means nothing to an agent that is a `command`. Remove one of the two.');
+      }
+      return settled({ kind: 'command', name: '', command: keys.command, key_env });
+    }
+    if (cli) {
+      for (const key of builtInKeys.filter((key) => keys[key] !== undefined)) {
+        refuse([key], 'means nothing to an agent that has a `cli`. Remove one of the two.');
+      }
+      const { base_url, price } = rest;
+      const account = { base_url, price, key_env: key_env ?? programs[cli].key_env };
+      return settled({ kind: 'program', name: '', cli, model: model ?? null, ...account });
+    }
+    // An unknown key, already reported, is the likely reason for a missing one.
+    if (context.issues.length > 0) return z.NEVER;
+    if (!provider)
+      return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, or `command`.');
+    if (!model) return refuse(['model'], "is missing. Add the provider's name for the model.");
+    const { apis, key_env: usualKey } = providers[provider];
+    const api = keys.api ?? apis[0];
+    if (!apis.some((known) => known === api))
+      return refuse(['api'], `must suit ${provider}. Write ${apis.join(' or ')}.`);
+    if (keys.seed !== undefined && api !== 'chat') return refuse(['seed'], 'is taken only by `api: chat`. Remove it.');
+    return settled({ ...rest, kind: 'model', name: '', provider, model, api, key_env: key_env ?? usualKey });
+  });
+
+  return z.record(z.string(), agent, notMapping).transform((byName, context) => {
+    if (context.issues.length > 0) return z.NEVER;
+    const agents = Object.entries(byName).map(([name, agent]) => ({ ...agent, spec: { ...agent.spec, name } }));
+    for (const name of Object.keys(byName).filter((name) => !/^[A-Za-z0-9][\w.-]*$/.test(name))) {
+      const message = 'is not a usable name. Use letters, digits, `.`, `_` and `-`.';
+      context.addIssue({ code: 'custom', path: [name], message });
+    }
+    if (agents.length === 0) context.addIssue('is empty. Add one, such as `mine: { command: ./my-agent.sh }`.');
+    else if (agents.every(({ weight }) => weight === 0))
+      context.addIssue('all have weight 0, so none can be drawn. Give one a weight.');
+    return agents;
+  });
+}

@@ -1,0 +1,29 @@
+import { posix } from 'node:path';
+import type { z } from 'zod';
+import type { CacheSpec } from '../../workers/protocol/specs.ts';
+import { glob, list, mapping } from '../yaml/fields.ts';
+
+const tidy = (pattern: string): string => posix.normalize(pattern).replace(/\/$/, '');
+
+const path = glob
+  .refine(
+    (pattern) => !/^(\/|~[^/]|(~\/)?(\.|\*\*?|)$)|^~$|(^|\/)\.git(\/|$)/.test(tidy(pattern)),
+    'must be a part of the checkout or of HOME, and not `.git`. Write it like node_modules or ~/.cache/pip.',
+  )
+  .transform(tidy);
+
+const keyFile = glob
+  .refine(
+    (pattern) => !/^(\/|~|\.?$)/.test(tidy(pattern)),
+    "must name files of the repository, from its root. Write it like package-lock.json or '**/pom.xml'.",
+  )
+  .transform(tidy);
+
+export const cacheSchema: z.ZodType<CacheSpec> = mapping({
+  paths: list(path)
+    .refine((paths) => paths.length > 0, 'is empty. Name what `setup` makes, such as node_modules.')
+    .describe('What setup makes, in the checkout or under ~.'),
+  key: list(keyFile)
+    .refine((files) => files.length > 0, 'is empty. Name the files that `setup` reads, such as the lock file.')
+    .describe('The files that setup reads.'),
+});

@@ -1,0 +1,29 @@
+import { budget, count, duration, mapping } from '../yaml/fields.ts';
+
+/** The limits that a task may set for itself. */
+export const taskLimitsSchema = mapping({
+  failures: count(1).describe('Failed attempts of one revision before the task is set aside.'),
+  faults: count(1).describe("Faults or conflicts in a row, this task's alone, before it is set aside."),
+  repairs: count(0).describe('Repair rounds inside an attempt.'),
+  agent_time: duration.describe('How long the agent may work.'),
+  idle_time: duration.describe('How long the agent may show no sign of life.'),
+  check_time: duration.describe('How long setup, a test or the suite may run.'),
+  attempt_tokens: count(1).describe('Input not read from the cache, plus output, in one attempt.'),
+  attempt_cost: budget.describe('USD that one attempt may spend.'),
+}).partial();
+
+const { shape } = taskLimitsSchema;
+
+export const limitsSchema = mapping({
+  failures: shape.failures.unwrap().prefault(2),
+  faults: shape.faults.unwrap().prefault(3),
+  repairs: shape.repairs.unwrap().prefault(2),
+  agent_time: shape.agent_time.unwrap().prefault('45m'),
+  idle_time: shape.idle_time.unwrap().prefault('10m'),
+  check_time: shape.check_time.unwrap().prefault('30m'),
+  attempt_tokens: shape.attempt_tokens.unwrap().prefault(300_000),
+  attempt_cost: shape.attempt_cost,
+  fault_wait: duration.prefault('30s').describe('The first pause after a fault. It doubles, up to 32 times this.'),
+  outage: duration.prefault('6h').describe('A fault that lasts this long ends the run.'),
+  run_cost: budget.optional().describe('USD that one run may spend.'),
+});

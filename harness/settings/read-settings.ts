@@ -1,0 +1,64 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { whyUnreadable } from '../../workers/lib/files.ts';
+import { describeMistakes, type Mistake } from '../yaml/mistakes.ts';
+import { mappingOf, trail, type Written } from '../yaml/node.ts';
+import { largestFile, parseYaml } from '../yaml/parse.ts';
+import { checkWritten } from '../yaml/validate.ts';
+import { type Variables, variablesIn } from './addresses.ts';
+import type { Settings } from './settings.ts';
+import { settingsSchema } from './settings-schema.ts';
+
+const file = 'nightjar.yaml';
+
+/** Values whose variables hold a password or a token. */
+const secretPaths = [['redis'], ['notify', 'email', 'smtp'], ['notify', 'webhook'], ['notify', 'heartbeat']];
+const secretName = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|(^|_)(AUTH|PAT|PWD|DSN|URL|URI)(_|$)/i;
+
+interface Options {
+  /** A command that contacts nothing passes `optional`, and gets a value whose `${NAME}` is unset as it was written. */
+  environment?: Variables['need'];
+  values?: Variables['values'];
+}
+
+/** Reads nightjar.yaml, or throws a Refusal with a line for each mistake. */
+export function readSettings(root: string, { environment = 'required', values = process.env }: Options = {}): Settings {
+  const [written = mappingOf(1, []), second] = parseYaml(readBytes(root));
+  if (second) {
+    const message = second.flaw ?? 'A second document starts here. Remove the `---` above it.';
+    throw refusal([{ line: second.line, message }]);
+  }
+  const schema = settingsSchema(root, { values, need: environment });
+  const { data, mistakes } = checkWritten(schema, written);
+  if (!data) throw refusal(mistakes);
+  return { ...data, secrets: secretsOf(data, written, values) };
+}
+
+function refusal(mistakes: Mistake[]): Refusal {
+  return new Refusal(describeMistakes(file, mistakes));
+}
+
+function readBytes(root: string): Buffer {
+  const path = join(root, file);
+  try {
+    if (statSync(path).size <= largestFile) return readFileSync(path);
+  } catch (error) {
+    const message = `The file ${whyUnreadable(error)}. Put one in ${root} that sets \`suite\` and \`agents\`.`;
+    throw refusal([{ line: 1, message }]);
+  }
+  throw refusal([{ line: 1, message: `The file is larger than ${largestFile / 1e6} MB. Shorten it.` }]);
+}
+
+function secretsOf(
+  { agents, sandbox }: Omit<Settings, 'secrets'>,
+  written: Written,
+  values: NodeJS.ProcessEnv,
+): string[] {
+  const names = [
+    ...agents.flatMap(({ spec }) => spec.key_env ?? []),
+    ...secretPaths.flatMap((path) => variablesIn(String(trail(written, path)[path.length]?.value ?? ''))),
+    ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(values[name] ?? '')),
+  ];
+  return [...new Set(names)];
+}

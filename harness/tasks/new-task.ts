@@ -1,0 +1,69 @@
+// The name and the text of a task file that `add` writes.
+import { stringify } from 'yaml';
+import { parseYaml } from '../yaml/parse.ts';
+import { draftsOf } from './task-file.ts';
+
+export interface NewTask {
+  spec?: string;
+  test?: string;
+  given?: string[];
+  hidden?: { files?: string[]; test?: string };
+  needs?: string[];
+  priority?: string;
+  agent?: string;
+}
+
+/** Enough to know a task by, and short enough to type. */
+const idLimits = { words: 5, characters: 40 };
+const fillers = /^(a|an|the|to|of|in|on|for|and|is|it|that|should|with)$/;
+
+/** Offered in the template, for each key that no flag has set. */
+const hints: Partial<Record<keyof NewTask, string>> = {
+  given: '[test/new.test.js]    # uncommitted files that land with the change',
+  hidden: '{ files: [test/edge.test.js] }    # tests that no agent sees',
+  needs: '[another-task]    # tasks that must merge first',
+  priority: '0    # higher goes first',
+};
+
+/** From the spec's first words, with a number if that id is taken. */
+export function idFor(spec: string, isTaken: (id: string) => boolean): string {
+  const plain = spec.normalize('NFKD').replace(/\p{M}|['’]/gu, '');
+  const words = (plain.toLowerCase().match(/[a-z\d]+/g) ?? []).filter((word) => !fillers.test(word));
+  const stem = words.slice(0, idLimits.words).join('-').slice(0, idLimits.characters).replace(/-$/, '') || 'task';
+  let id = stem;
+  for (let number = 2; isTaken(id); number += 1) id = `${stem}-${number}`;
+  return id;
+}
+
+/** YAML from which the task reader gets these very values. */
+export function taskText({ spec, test, priority, ...rest }: NewTask): string {
+  const number = priority !== undefined && /^-?\d{1,9}$/.test(priority) ? Number(priority) : priority;
+  const others = stringify({ ...rest, priority: number }, { lineWidth: 0 }).replace(/^\{\}\n$/, '');
+  return `${keyText('spec', spec)}${keyText('test', test)}${others}`;
+}
+
+/** The same with room for what is missing, for an editor. */
+export function template(task: NewTask): string {
+  const offered = Object.entries(hints).filter(([key]) => task[key as keyof NewTask] === undefined);
+  return [
+    '# spec: what to do, for someone who cannot ask. test: a command that fails now and passes when it is done.\n',
+    task.spec === undefined ? 'spec: |\n  \n' : keyText('spec', task.spec),
+    task.test === undefined ? 'test: \n' : '',
+    taskText({ ...task, spec: undefined }),
+    ...offered.map(([key, hint]) => `# ${key}: ${hint}\n`),
+  ].join('');
+}
+
+/** In the most readable style that survives: the reader refuses some text that YAML allows unquoted. */
+function keyText(key: 'spec' | 'test', typed: string | undefined): string {
+  if (typed === undefined) return '';
+  const value = typed.trim();
+  const styled = (text: string): string => stringify({ [key]: text }, { lineWidth: 0, blockQuote: 'literal' });
+  const readsBack = (text: string): boolean => {
+    const [draft] = draftsOf('task.yaml', parseYaml(Buffer.from(text)), []);
+    const read = draft?.written.children?.get(key);
+    return !read?.flaw && String(read?.value).trim() === value;
+  };
+  const styles = [...(key === 'test' ? [styled(value)] : []), styled(`${value}\n`)];
+  return styles.find(readsBack) ?? `${key}: ${JSON.stringify(value)}\n`;
+}

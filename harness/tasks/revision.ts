@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import { isRecord } from '../../workers/lib/json.ts';
+import { type TaskKeys, taskSchema } from './task-schema.ts';
+
+/** They say when a task runs, not what it is. */
+const schedulingKeys = new Set(['id', 'needs', 'priority', 'hold']);
+
+const { spec, test, ...optional } = taskSchema.parse({ spec: '-', test: '-' });
+const defaults = new Map(Object.entries(optional).map(([key, value]) => [key, canonical(value)]));
+
+/**
+ * Logs outlive releases, so this must give the same answer for ever. Keys at their defaults are left out,
+ * which lets a release add keys. `digests` holds the SHA-256 of each given file and then each hidden one.
+ */
+export function revisionOf(keys: TaskKeys, digests: readonly string[]): string {
+  const hashed = (files: TaskKeys['given'], first: number): object[] =>
+    files
+      .map((placement, index) => ({ ...placement, sha256: digests[first + index] }))
+      .sort((a, b) => (a.to < b.to ? -1 : 1));
+  const hidden = keys.hidden && { ...keys.hidden, files: hashed(keys.hidden.files, keys.given.length) };
+  const entries = Object.entries({ ...keys, given: hashed(keys.given, 0), hidden }).filter(
+    ([key, value]) => !schedulingKeys.has(key) && canonical(value) !== defaults.get(key),
+  );
+  return digest(Object.fromEntries(entries));
+}
+
+/** For each step, a hash of it and of those before it. A finished step stands as long as its key does. */
+export function stepKeys({ steps }: Pick<TaskKeys, 'steps'>): string[] {
+  return steps.map((_, at) => digest(steps.slice(0, at + 1)));
+}
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(canonical(value)).digest('hex').slice(0, 12);
+}
+
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, inner: unknown) =>
+    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
+  );
+}

@@ -1,0 +1,106 @@
+import { posix } from 'node:path';
+import { type Mistake, nearest, quoted } from '../yaml/mistakes.ts';
+import { flawsIn, isMapping, lineAt, mappingOf, type Written } from '../yaml/node.ts';
+import { checkWritten } from '../yaml/validate.ts';
+import type { TaskLocation } from './task.ts';
+import { yamlName } from './task-folder.ts';
+import { idRule, isSafeId, type TaskKeys, taskSchema } from './task-schema.ts';
+
+/** A task as far as its own file can tell. */
+export interface Draft extends TaskLocation {
+  /** Missing if no usable id could be read. */
+  id?: string;
+  /** Missing if the keys have mistakes. */
+  keys?: TaskKeys;
+  mistakes: Mistake[];
+  written: Written;
+}
+
+export function stemOf(file: string): string {
+  return posix.basename(file).replace(yamlName, '');
+}
+
+export function draftsOf(file: string, documents: readonly Written[], agents: readonly string[]): Draft[] {
+  const entries = documents.flatMap(entriesOf);
+  return entries.map(({ written, shared }) => {
+    const { data: keys, mistakes } = checkWritten(taskSchema, written);
+    mistakes.push(...shared);
+    const typed = written.children?.get('id')?.value;
+    const id = typed ?? (entries.length === 1 && isMapping(written) ? stemOf(file) : undefined);
+    const usable = typeof id === 'string' && isSafeId(id.trim());
+    if (typed === undefined && !usable && isMapping(written) && !written.flaw) {
+      const message =
+        id === undefined
+          ? 'This task has no `id`, and the file holds several tasks. Add one.'
+          : `The file's name cannot serve as the task's id. Add an \`id\`, or rename the file. ${idRule}`;
+      mistakes.push({ line: written.line, message });
+    }
+    if (keys?.agent !== undefined && !agents.includes(keys.agent)) {
+      const meant = nearest(keys.agent, agents);
+      const remedy = meant ? `Did you mean ${quoted(meant)}?` : `Add it there, or use one of: ${agents.join(', ')}.`;
+      const message = `nightjar.yaml has no agent ${quoted(keys.agent)}. ${remedy}`;
+      mistakes.push({ line: lineAt(written, ['agent']), message });
+    }
+    return { file, line: written.line, id: usable ? id.trim() : undefined, keys, mistakes, written };
+  });
+}
+
+interface Entry {
+  written: Written;
+  /** Mistakes around the task that bear on it. */
+  shared: Mistake[];
+}
+
+function entriesOf(document: Written): Entry[] {
+  const alone = (written: Written): Entry => ({ written, shared: [] });
+  if (document.flaw) return [alone(document)];
+  if (Array.isArray(document.value)) return itemsOf(document).map(alone);
+  if (!isMapping(document) || !(document.children.has('tasks') || document.children.has('defaults'))) {
+    return [alone(document)];
+  }
+  const tasks = document.children.get('tasks');
+  const defaults = document.children.get('defaults');
+  const shared = besideTasks(document.children);
+  if (!tasks) {
+    const flaw =
+      '`defaults` applies to a `tasks` list in the same document, and there is none. Put the tasks under `tasks:`.';
+    return [alone({ line: defaults?.line ?? document.line, value: undefined, flaw })];
+  }
+  const items = Array.isArray(tasks.value) && !tasks.flaw ? itemsOf(tasks) : [tasks];
+  const entries = items
+    .filter(({ value, flaw }) => value !== undefined || flaw)
+    .map((item) => ({ written: withDefaults(item, defaults), shared }));
+  const [first] = shared;
+  return entries.length === 0 && first ? [alone({ line: first.line, value: undefined, flaw: first.message })] : entries;
+}
+
+function itemsOf(list: Written): Written[] {
+  return [...(list.children?.values() ?? [])];
+}
+
+function besideTasks(keys: ReadonlyMap<PropertyKey, Written>): Mistake[] {
+  return [...keys].flatMap(([key, written]): Mistake[] => {
+    const { line, value, flaw, aliased } = written;
+    if (key === 'tasks') return [];
+    if (flaw) return flawsIn(written);
+    if (key === 'defaults') {
+      const fits = value === undefined || isMapping(written);
+      return fits ? [] : [{ line, message: '`defaults` is not a mapping. Write `key: value` lines under it.' }];
+    }
+    // Any other key may hold an anchor that the tasks use.
+    if (aliased) return [];
+    const remedy = nearest(String(key), ['defaults'])
+      ? 'Did you mean `defaults`?'
+      : 'Move it under `defaults` or into a task.';
+    return [{ line, message: `${quoted(String(key))} is not a known key beside \`tasks\`. ${remedy}` }];
+  });
+}
+
+/** A task's own key replaces the default, except that `limits` are combined limit by limit. */
+function withDefaults(task: Written, defaults: Written | undefined): Written {
+  if (!isMapping(task) || !isMapping(defaults) || task.flaw || defaults.flaw) return task;
+  const keys = new Map([...defaults.children, ...task.children]);
+  const limits = task.children.get('limits');
+  if (limits) keys.set('limits', withDefaults(limits, defaults.children.get('limits')));
+  return mappingOf(task.line, keys);
+}

@@ -1,0 +1,135 @@
+// What no single file can tell: repeated ids, unknown `needs`, cycles and the state of `given` files.
+
+import { describeMistakes, type Mistake, nearest, quoted } from '../yaml/mistakes.ts';
+import { lineAt } from '../yaml/node.ts';
+import { findCycles } from './cycles.ts';
+import { revisionOf } from './revision.ts';
+import type { TaskList } from './task.ts';
+import { type Draft, stemOf } from './task-file.ts';
+import { filesOf, longestId, type TaskKeys } from './task-schema.ts';
+
+export type GivenFile = { digest: string } | { problem: string };
+
+/** Each suggestion compares against every id. */
+const mostSuggestions = 100;
+/** Enough places to find a repeated id by. */
+const mostPlaces = 10;
+
+/** Hashing is the dear part of a new list, and most tasks have not changed since the last one. */
+const revisions = new WeakMap<TaskKeys, { files: string; revision: string }>();
+
+export function assemble(
+  drafts: readonly Draft[],
+  givenFiles: ReadonlyMap<string, GivenFile>,
+  isMerged: (id: string) => boolean,
+): TaskList {
+  const groups = groupById(drafts);
+  // Where ids differ by case alone, each spelling leads to the one invalid task.
+  const ids = new Map([...groups].flatMap(([id, group]) => group.map((draft) => [draft.id ?? id, id] as const)));
+  const needsOf = (keys?: TaskKeys): string[] => [...new Set(keys?.needs.map((need) => ids.get(need) ?? need))];
+  const cycles = findCycles(new Map([...groups].map(([id, [draft, twin]]) => [id, twin ? [] : needsOf(draft.keys)])));
+  let suggestions = 0;
+
+  const list: TaskList = { tasks: [], invalid: [] };
+  for (const [id, group] of groups) {
+    const [{ file, line, keys, written, mistakes: own }, twin] = group;
+    if (twin) {
+      list.invalid.push({ id, file, line, problem: describeTwins(group) });
+      continue;
+    }
+    const { digests, mistakes } = checkGiven(group[0], givenFiles);
+    for (const [index, need] of keys?.needs.entries() ?? []) {
+      if (ids.has(need) || isMerged(need)) continue;
+      suggestions += 1;
+      const others = suggestions <= mostSuggestions ? [...ids.keys()].filter((other) => other !== id) : [];
+      const meant = nearest(need, others);
+      const remedy = meant ? `Did you mean ${quoted(meant)}?` : 'Write that task, or remove it from `needs`.';
+      mistakes.push({
+        line: lineAt(written, ['needs', index]),
+        message: `No task has the id ${quoted(need)}. ${remedy}`,
+      });
+    }
+    const cycle = cycles.get(id);
+    if (cycle) {
+      const message = `\`needs\` leads in a cycle: ${[id, ...cycle].join(' → ')}. Remove one of these links.`;
+      mistakes.push({ line: lineAt(written, ['needs']), message });
+    }
+    if (keys && own.length + mistakes.length === 0) {
+      list.tasks.push({ ...keys, id, file, line, needs: needsOf(keys), revision: revisionFor(keys, digests) });
+    } else {
+      list.invalid.push({ id, file, line, problem: describeMistakes(file, [...own, ...mistakes]) });
+    }
+  }
+  return list;
+}
+
+type Group = [Draft, ...Draft[]];
+
+/** Case is ignored, since branches and files named after ids collide on some file systems. */
+function groupById(drafts: readonly Draft[]): Map<string, Group> {
+  const taken = new Set(drafts.map(({ id }) => id?.toLowerCase()));
+  const groups = new Map<string, [string, Group]>();
+  for (const draft of drafts) {
+    const id = draft.id ?? standInId(draft, taken);
+    taken.add(id.toLowerCase());
+    const known = groups.get(id.toLowerCase());
+    if (known) known[1].push(draft);
+    else groups.set(id.toLowerCase(), [id, [draft]]);
+  }
+  return new Map(groups.values());
+}
+
+/** Names a task with no usable id after its file, without taking another task's id. */
+function standInId({ file, line }: Draft, taken: ReadonlySet<string | undefined>): string {
+  const stem =
+    stemOf(file)
+      .replace(/\W+/g, '-')
+      .slice(0, longestId / 2)
+      .replace(/^-|-$/g, '') || 'task';
+  let id = stem;
+  for (let number = line; taken.has(id.toLowerCase()); number++) id = `${stem}-${number}`;
+  return id;
+}
+
+function describeTwins(group: Group): string {
+  const placeOf = ({ file, written }: Draft): string => `${file}:${lineAt(written, ['id'])}`;
+  const lines = group.slice(0, mostPlaces).map((draft, index) => {
+    const other = group[index === 0 ? 1 : 0] ?? draft;
+    const how = other.id === draft.id ? '' : ', apart from case,';
+    const message = `The id ${quoted(draft.id ?? '')} is also used${how} at ${placeOf(other)}. Give each task its own.`;
+    return describeMistakes(draft.file, [{ line: lineAt(draft.written, ['id']), message }, ...draft.mistakes]);
+  });
+  return lines.join('\n');
+}
+
+function checkGiven(
+  { keys, written }: Draft,
+  files: ReadonlyMap<string, GivenFile>,
+): { digests: string[]; mistakes: Mistake[] } {
+  const digests: string[] = [];
+  const mistakes: Mistake[] = [];
+  const targets = new Set<string>();
+  for (const [index, { from, to }] of (keys ? filesOf(keys) : []).entries()) {
+    const hiddenAt = index - (keys?.given.length ?? 0);
+    const [kind, path] = hiddenAt < 0 ? ['given', ['given', index]] : ['hidden', ['hidden', 'files', hiddenAt]];
+    const refuse = (message: string): void => void mistakes.push({ line: lineAt(written, path), message });
+    const file = files.get(from) ?? { problem: 'does not exist' };
+    if ('digest' in file) digests.push(file.digest);
+    else
+      refuse(
+        `The ${kind} file ${quoted(from)} ${file.problem}. Name one file, by its path from the repository's root.`,
+      );
+    if (targets.has(to)) refuse(`Two of the task's files go to ${quoted(to)}. Remove one.`);
+    targets.add(to);
+  }
+  return { digests, mistakes };
+}
+
+function revisionFor(keys: TaskKeys, digests: string[]): string {
+  const files = digests.join();
+  const known = revisions.get(keys);
+  if (known?.files === files) return known.revision;
+  const revision = revisionOf(keys, digests);
+  revisions.set(keys, { files, revision });
+  return revision;
+}

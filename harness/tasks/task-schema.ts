@@ -1,0 +1,102 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { taskLimitsSchema } from '../settings/limits-schema.ts';
+import { command, count, flag, glob, list, mapping, number, text, word } from '../yaml/fields.ts';
+import type { Task } from './task.ts';
+
+/** Leaves room in a 255-byte file name for what is put around an id. */
+export const longestId = 100;
+
+/** Safe as the branch `nightjar/<id>`, as a file name and as an unquoted shell word. */
+export function isSafeId(id: string): boolean {
+  return id.length <= longestId && /^\w[\w.-]*$/.test(id) && !/\.\.|\.$|\.lock$/i.test(id);
+}
+
+export const idRule = `Use up to ${longestId} ASCII letters, digits, \`_\`, \`-\` and single dots, with no \`-\` or dot first and no dot or \`.lock\` last.`;
+
+const id = text.refine(isSafeId, `must be usable as a branch name. ${idRule}`);
+
+const need = text.refine(isSafeId, "must be one task's id. Write several like [a, b].");
+
+const path = word
+  .refine(
+    (path) => !/^(\/|~\/|[a-z]:[\\/])|(^|\/)\.\.(\/|$)/i.test(path),
+    "must be inside the repository. Write the path from the repository's root, without `..`.",
+  )
+  .refine((path) => !/(^|\/)\.git(\/|$)/i.test(path), 'must not be in `.git`. Name a file of the project.')
+  .refine((path) => !/(^|\/)\.?$/.test(path), 'must be a file. List the files of a folder one by one.')
+  .transform((path) => posix.normalize(path));
+
+const placement = z.union(
+  [
+    path.transform((from) => ({ from, to: from })),
+    mapping({ from: path, to: path.optional() }).transform(({ from, to }) => ({ from, to: to ?? from })),
+  ],
+  'must be a path. Write one, or { from: a, to: b }.',
+);
+
+/** A limit left empty is dropped, so that it cannot hide the one in nightjar.yaml. */
+const limits = taskLimitsSchema.transform((limits): typeof limits =>
+  Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined)),
+);
+
+/** Each is a whole attempt, with its own sandbox and cost. */
+const mostCandidates = 10;
+
+const step = mapping({
+  spec: text.describe('What the agent is to do in this step.'),
+  test: command.describe('A command that passes when the step is done.'),
+});
+
+export const taskSchema = mapping({
+  id: id.optional().describe("The task's name. Default: the file's name."),
+  spec: text.describe('What the agent is to do.'),
+  test: command.describe('A command that passes when the work is done.'),
+  needs: list(need).prefault([]).describe('Tasks that must merge first.'),
+  priority: number.prefault(0).describe('Higher goes first.'),
+  given: list(placement)
+    .prefault([])
+    .describe('Files of your checkout that land with the change. The agent cannot alter them.'),
+  hidden: mapping({
+    files: list(placement).prefault([]).describe('Like given files, but only the clean run sees them.'),
+    test: command.optional().describe('The command that runs them. Default: the suite finds them.'),
+  })
+    .refine(({ files, test }) => files.length > 0 || test !== undefined, 'is empty. Give it `files`, `test` or both.')
+    .optional()
+    .describe('Tests that no agent sees before they land.'),
+  may_change: list(glob).prefault([]).describe('Existing tests or protected paths that this task may edit or delete.'),
+  hold: flag.prefault(false).describe('Leave the task alone.'),
+  test_may_pass: flag.prefault(false).describe('The test may pass before the change, as in a refactoring.'),
+  fixes_suite: flag.prefault(false).describe('The task may start while the suite is red.'),
+  agent: word.optional().describe('The one agent that may work on it.'),
+  limits: limits.prefault({}).describe('Overrides the limits in nightjar.yaml.'),
+  candidates: count(1)
+    .refine((count) => count <= mostCandidates, `must be ${mostCandidates} or less. Write a smaller number.`)
+    .prefault(1)
+    .describe('Try this many at once, and keep the best.'),
+  steps: list(step).prefault([]).describe('Stages of a large change. The suite may be red between them.'),
+}).refine(({ candidates, steps }) => candidates === 1 || steps.length === 0, {
+  path: ['candidates'],
+  error: 'cannot be used together with `steps`. Remove one of them.',
+});
+export type TaskKeys = z.output<typeof taskSchema>;
+
+/** The given files, and then the hidden ones. */
+export function filesOf({ given, hidden }: Pick<TaskKeys, 'given' | 'hidden'>): TaskKeys['given'] {
+  return [...given, ...(hidden?.files ?? [])];
+}
+
+/** Where the user's own files, given or hidden, land. */
+export function placedPaths(task: Pick<TaskKeys, 'given' | 'hidden'>): string[] {
+  return filesOf(task).map(({ to }) => to);
+}
+
+/** Its test, its hidden test and those of its steps. */
+export function testsOf({ test, hidden, steps }: Pick<TaskKeys, 'test' | 'hidden' | 'steps'>): string[] {
+  return [test, ...(hidden?.test ? [hidden.test] : []), ...steps.map((step) => step.test)];
+}
+
+/** A task that stands in no file. */
+export function plainTask(id: string, keys: z.input<typeof taskSchema>): Task {
+  return { ...taskSchema.parse(keys), id, revision: '', file: '', line: 0 };
+}

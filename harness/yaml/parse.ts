@@ -1,0 +1,50 @@
+import { Composer, type Document, Lexer, LineCounter, Parser } from 'yaml';
+import { PastLimit, Transcriber } from './document.ts';
+import type { Written } from './node.ts';
+
+/** Room for 10,000 tasks in one file, and still parsed in seconds. */
+export const largestFile = 5_000_000;
+/** Real files nest five deep; the parser's stack gives out at some thousands. */
+const deepestNesting = 32;
+
+/** The documents of a file, without the empty ones. One that cannot be read is a value with a `flaw`. */
+export function parseYaml(bytes: Uint8Array): Written[] {
+  let source: string;
+  try {
+    source = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch {
+    return [unreadable('The file is not UTF-8 text. Save it as UTF-8.')];
+  }
+  const lines = new LineCounter();
+  const transcriber = new Transcriber(source, lines);
+  try {
+    const written = Array.from(documents(source, lines), (document) => transcriber.transcribe(document));
+    return written.filter(({ value, flaw }) => value !== undefined || flaw);
+  } catch (error) {
+    if (error instanceof PastLimit) return [unreadable(error.message, error.line)];
+    throw error;
+  }
+}
+
+export function unreadable(flaw: string, line = 1): Written {
+  return { line, value: undefined, flaw };
+}
+
+/** Feeds the parser token by token, so as to stop at the first one that is nested too deeply. */
+function documents(source: string, lines: LineCounter): Iterable<Document.Parsed> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  function* tokens(): ReturnType<Parser['end']> {
+    for (const lexeme of new Lexer().lex(source)) {
+      yield* parser.next(lexeme);
+      // The stack also holds the document and the current scalar.
+      if (parser.stack.length > deepestNesting + 2) {
+        const message = `Values are nested more than ${deepestNesting} deep. Flatten them, or quote what is meant as text.`;
+        throw new PastLimit(lines.linePos(parser.offset).line, message);
+      }
+    }
+    yield* parser.end();
+  }
+  // The failsafe schema keeps `007`, `1.10` and `true` as typed. The library's check for repeated keys is quadratic.
+  return new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(tokens(), true, source.length);
+}

@@ -1,0 +1,36 @@
+import { costOf, hasPrice } from '../../models/prices.ts';
+import type { ModelAgentSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
+import { addSpend, type Spend, unknownSpend } from '../../protocol/spend.ts';
+import type { SpendMeter } from '../spend-meter.ts';
+import type { Usage } from './program.ts';
+
+const providers = {
+  claude: { provider: 'anthropic', api: 'messages' },
+  codex: { provider: 'openai', api: 'responses' },
+} as const;
+
+/** The model behind a program, as the table of prices knows it. */
+function pricedAs({ cli, ...spec }: ProgramAgentSpec, model: string | undefined): ModelAgentSpec {
+  return { ...spec, ...providers[cli], kind: 'model', model: model ?? spec.model ?? '' };
+}
+
+/** Claude Code prices its own calls. Codex says only how many tokens they took. */
+export async function hasKnownCost(spec: ProgramAgentSpec): Promise<boolean> {
+  return spec.cli === 'claude' || hasPrice(pricedAs(spec, undefined));
+}
+
+/** Keeps the meter at what one run has used. A program's last figures replace its running ones. */
+export function trackUsage(spec: ProgramAgentSpec, meter: SpendMeter): (usage: Usage[]) => Promise<void> {
+  const before = meter.total;
+  const priced = new Map<Usage, Spend>();
+  return async (usage) => {
+    const fresh = usage.filter((each) => !priced.has(each));
+    if (fresh.length === 0) return;
+    for (const each of fresh) {
+      const own = spec.price ? undefined : each.cost;
+      priced.set(each, { tokens: each.tokens, cost: own ?? (await costOf(pricedAs(spec, each.model), each.tokens)) });
+    }
+    meter.total = before;
+    meter.add(usage.map((each) => priced.get(each) ?? unknownSpend).reduce(addSpend));
+  };
+}

@@ -1,0 +1,112 @@
+import { createRequire } from 'node:module';
+import type * as TapParser from 'tap-parser';
+import type { Status } from '../reports/tally.ts';
+import { isTestFile, type TestRunner } from './test-runner.ts';
+
+let library: { tap: typeof TapParser; parent: TapParser.Parser } | undefined;
+
+/** Line by line, because tap-parser's stream keeps every result and comment, and stops at the first plan. */
+function parsePoint(line: string): TapParser.Result | undefined {
+  if (!library) {
+    const tap: typeof TapParser = createRequire(import.meta.url)('tap-parser');
+    library = { tap, parent: new tap.Parser() };
+  }
+  const match = `${line}\n`.match(library.tap.lineTypes.testPoint);
+  return match ? new library.tap.Result(match, library.parent) : undefined;
+}
+
+interface Stream {
+  versioned?: boolean;
+  numbered?: boolean;
+  /** A plan that came first. */
+  planned?: number;
+  /** Results at the top level, which are what a plan counts. */
+  points: number;
+  /** tape gives a test's name in a comment, and then a result for each assertion. */
+  heading?: string;
+  /** Whether the last result was a subtest. */
+  nested?: boolean;
+  /** The indent of the open block of diagnostics. */
+  block?: string;
+}
+
+export const tap: TestRunner = (tally) => {
+  let stream: Stream = { points: 0 };
+  /** Held back until its diagnostics have been seen. */
+  let held: { status: Status | 'error'; name: string } | undefined;
+
+  function release(): void {
+    if (held?.status === 'error') tally.error();
+    else if (held) tally.note(held.status, held.name);
+    held = undefined;
+    stream.block = undefined;
+  }
+
+  function end(): void {
+    release();
+    if (stream.planned !== undefined && stream.points >= stream.planned) tally.close();
+    else tally.abandon();
+    stream = { points: 0 };
+  }
+
+  function point(indent: string, line: string): void {
+    if (stream.block !== undefined && indent.startsWith(stream.block)) return;
+    const result = parsePoint(line);
+    // Among numbered results, a bare "ok" is something that a test printed.
+    if (!result || (stream.numbered && !result.id)) return;
+    if (!indent && stream.points === stream.planned) end();
+    release();
+    const wholeFile = !indent && !stream.nested && isTestFile(result.name);
+    const status = result.skip || result.todo ? 'skipped' : result.ok ? 'passed' : 'failed';
+    const name = /^(?:not )?ok \d+ - /.test(line) ? result.name : (stream.heading ?? result.name);
+    if (!wholeFile) held = { status, name };
+    else if (!result.ok) held = { status: 'error', name };
+    stream.numbered ||= result.id > 0;
+    stream.nested = indent !== '';
+    if (!indent) stream.points++;
+  }
+
+  function plan(count: string): void {
+    if (stream.planned !== undefined || stream.points < Number(count)) {
+      // It comes first. Without a version line it is the only sign that a stream has begun.
+      if (stream.planned !== undefined || !stream.versioned) end();
+      stream.planned = Number(count);
+      tally.begun = true;
+    } else {
+      stream.planned = Number(count);
+      end();
+    }
+  }
+
+  function version(): void {
+    end();
+    tally.begin();
+    stream.versioned = true;
+  }
+
+  function comment(text: string): void {
+    if (!stream.versioned || text.startsWith('Subtest')) return;
+    release();
+    if (text.startsWith('SKIP ')) tally.note('skipped', text.slice('SKIP '.length));
+    else stream.heading = text;
+  }
+
+  function diagnostic(indent: string, text: string): void {
+    if (text === '---' && held) stream.block ??= indent;
+    else if (text === '...' && indent === stream.block) release();
+    else if (text === "type: 'suite'" && indent === stream.block) held = undefined;
+    // tape's t.fail(), a missed plan or a timeout: a result that is there only while the test fails.
+    else if (text === 'operator: fail' && held?.status === 'failed') held.status = 'error';
+  }
+
+  return {
+    end,
+    rules: [
+      [/^TAP version \d+$/, version],
+      [/^((?: {4})*)((?:not )?ok(?: \S.*)?)$/, point],
+      [/^1\.\.(\d+)(?:\s+#.*)?$/, plan],
+      [/^# (.*)/, comment],
+      [/^( +)(---|\.\.\.|type: 'suite'|operator: fail)$/, diagnostic],
+    ],
+  };
+};

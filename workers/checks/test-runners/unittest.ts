@@ -1,0 +1,31 @@
+import type { TestRunner } from './test-runner.ts';
+
+export const unittest: TestRunner = (tally) => {
+  let ran: number | undefined;
+
+  function result(name: string, word: string): void {
+    if (name.includes('._FailedTest')) return;
+    tally.note(word === 'ok' ? 'passed' : /^[A-Z]/.test(word) ? 'failed' : 'skipped', name);
+  }
+
+  function close(details: string): void {
+    if (ran === undefined) return;
+    const counts = new URLSearchParams(details.replaceAll(', ', '&'));
+    const sum = (...keys: string[]): number => keys.reduce((total, key) => total + Number(counts.get(key)), 0);
+    const skipped = sum('skipped', 'expected failures');
+    const executed = ran - skipped - tally.seen.errors;
+    // One test can fail once for each of its subtests.
+    const failed = Math.min(sum('failures', 'errors', 'unexpected successes') - tally.seen.errors, executed);
+    tally.close({ passed: executed - failed, failed, skipped });
+    ran = undefined;
+  }
+
+  return {
+    rules: [
+      [/^(\w+ \([\w.]+\)) \.\.\. (ok|FAIL|ERROR|skipped|expected failure)/, result],
+      [/^ERROR: \S+ \(unittest\.loader\._FailedTest/, () => tally.error()],
+      [/^Ran (\d+) tests? in [\d.]+s$/, (count) => (ran = Number(count))],
+      [/^(?:OK|FAILED|NO TESTS RAN)(?: \(((?:[a-z ]+=\d+,?)+)\))?$/, close],
+    ],
+  };
+};

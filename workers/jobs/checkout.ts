@@ -1,0 +1,121 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Checks } from '../checks/checks.ts';
+import { checkOut, workspaceIn } from '../git/checkout.ts';
+import type { Stores } from '../git/stores.ts';
+import { Workspace } from '../git/workspace.ts';
+import { namesIn } from '../lib/files.ts';
+import { type Redact, redactorOfVariables } from '../lib/redact.ts';
+import { removeTree } from '../lib/remove-tree.ts';
+import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
+import type { SandboxSpec } from '../protocol/specs.ts';
+import { homeIn, sweepSandboxes } from '../sandbox/open.ts';
+import { ownerAt } from '../sandbox/owner.ts';
+import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
+
+/** What a machine provides for jobs. */
+export interface WorkerContext {
+  stores: Stores;
+  sandboxes(spec: SandboxSpec): Promise<Sandboxes>;
+  /** The folder for an attempt's prompts, transcript and output. */
+  evidence(attemptId: string): string;
+}
+
+/** A job's checkout and the sandbox around it. */
+export interface SandboxedCheckout {
+  dir: string;
+  /** The checkout, on the host. */
+  hostWorkspace: string;
+  /** The sandbox's private HOME, on the host. */
+  home: string;
+  sandbox: Sandbox;
+  evidence: string;
+  redact: Redact;
+  /** Their output goes to `<label>.log` in the evidence folder. */
+  checks(label: string, signal: AbortSignal): Checks;
+}
+
+/** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. */
+export async function withCheckout<T>(
+  worker: WorkerContext,
+  job: AttemptJob | VerifyJob,
+  { commit, branch = 'nightjar' }: { commit: string; branch?: string },
+  use: (checkout: SandboxedCheckout) => Promise<T>,
+): Promise<T> {
+  const { stores } = worker;
+  const dir = join(stores.workDir, job.id);
+  const evidence = worker.evidence(job.attemptId);
+  const redact = redactorOfVariables(job.secrets);
+  const sandboxDir = join(dir, 'sandbox');
+  const workspace = workspaceIn(dir);
+  try {
+    for (const folder of [evidence, sandboxDir]) mkdirSync(folder, { recursive: true });
+    await checkOut(stores, dir, { commit, branch, base: job.base });
+    const sandboxes = await worker.sandboxes(job.sandbox);
+    const sandbox = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
+    const checks = (label: string, signal: AbortSignal): Checks =>
+      new Checks({ sandbox, workspace, log: join(evidence, `${label}.log`), timeLimit: job.limits.check_time, signal });
+    try {
+      return await use({ dir, hostWorkspace: workspace, home: homeIn(sandboxDir), sandbox, evidence, redact, checks });
+    } finally {
+      await sandbox.close();
+    }
+  } finally {
+    rescueWork(stores, dir);
+    await discard(stores, dir);
+  }
+}
+
+/** After a kill: ends what is still running, puts the work that was under way under refs, and removes the rest. */
+export async function clearLeftovers(stores: Stores): Promise<void> {
+  await sweepSandboxes(stores.dir);
+  for (const name of namesIn(stores.workDir)) {
+    const dir = join(stores.workDir, name);
+    // If this fails the work is still unsaved, and is moved aside.
+    if (Workspace.hasUnsavedWork(dir)) await Workspace.saveAfterKill(stores, dir).catch(() => undefined);
+    rescueWork(stores, dir);
+    await removeTree(dir);
+  }
+}
+
+function rescueWork(stores: Stores, dir: string): void {
+  if (Workspace.hasUnsavedWork(dir) && existsSync(workspaceIn(dir))) {
+    const refuge = Workspace.unsavedDir(stores, dir);
+    mkdirSync(dirname(refuge), { recursive: true });
+    renameSync(workspaceIn(dir), refuge);
+  }
+}
+
+// Nothing needs to wait while a checkout is deleted, and one `rm` can take several.
+
+/** In milliseconds. Short enough that discarded folders cannot fill a disk. */
+const gathering = 1000;
+
+const doomed: string[] = [];
+process.on('beforeExit', deleteDoomed);
+
+/** A name that nothing has yet, in a folder that the sweep after a kill empties. */
+export function scratchPath(stores: Stores): string {
+  const { scratch } = ownerAt(stores.dir);
+  mkdirSync(scratch, { recursive: true });
+  return join(scratch, randomUUID());
+}
+
+/** Takes a folder away at once, and deletes it soon after. */
+export async function discard(stores: Stores, dir: string): Promise<void> {
+  if (!existsSync(dir)) return;
+  try {
+    const path = scratchPath(stores);
+    renameSync(dir, path);
+    if (doomed.push(path) === 1) setTimeout(deleteDoomed, gathering).unref();
+  } catch {
+    // A full disk has no room even for a new name.
+    await removeTree(dir);
+  }
+}
+
+function deleteDoomed(): void {
+  // What stays is the next sweep's.
+  removeTree(...doomed.splice(0)).catch(() => {});
+}

@@ -1,0 +1,6 @@
+/** Bad usage or settings, which only the user can mend. The message names the cause and the remedy. */
+export class Refusal extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

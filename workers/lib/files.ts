@@ -1,0 +1,45 @@
+// git leaves out the files and folders that would be empty, and so do the stores.
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+
+export function readLines(path: string): string[] {
+  return existsSync(path) ? readFileSync(path, 'utf8').split('\n').filter(Boolean) : [];
+}
+
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
+}
+
+export function isWithinAny(path: string, folders: string[]): boolean {
+  return folders.some((folder) => isWithin(path, folder));
+}
+
+/** The real paths of those that exist. */
+export function realPaths(paths: string[]): string[] {
+  return [...new Set(paths.filter(existsSync).map((path) => realpathSync.native(path)))];
+}
+
+/** The system keeps the lock until the file is closed or the process ends, however it ends, so it is never stale. */
+export function tryLock(fd: number): boolean {
+  // This release of the package ships no types.
+  const native: { tryLock(fd: number): boolean } = createRequire(import.meta.url)('fs-native-extensions');
+  return native.tryLock(fd);
+}
+
+const causes: Record<string, string> = {
+  ENOENT: 'does not exist',
+  ENOTDIR: 'does not exist',
+  EISDIR: 'is a folder',
+  EACCES: 'may not be read by this user',
+  ELOOP: 'is a link that leads in a circle',
+};
+
+export function whyUnreadable(error: unknown): string {
+  const code = String((error as NodeJS.ErrnoException).code);
+  return causes[code] ?? `cannot be read (${code})`;
+}

@@ -1,0 +1,49 @@
+// For the programs that every task runs dozens of times. Through execa, each costs twice as much of our own time.
+import { spawn } from 'node:child_process';
+import { messageOf } from './errors.ts';
+
+export interface Ended {
+  /** Null after a signal, or if it could not start, in which case `stderr` says why. */
+  code: number | null;
+  signal: NodeJS.Signals | null;
+  stdout: Buffer;
+  stderr: string;
+}
+
+export interface Child {
+  /** Never rejects. */
+  ended: Promise<Ended>;
+  /** Its whole group, since a program below it would keep the pipes open. */
+  kill(): void;
+}
+
+/** In a session of its own, which has no terminal to prompt on, and where Ctrl-C does not reach it in mid-write. */
+export function spawnDetached(
+  file: string,
+  args: string[],
+  { input, ...place }: { cwd?: string; env: NodeJS.ProcessEnv; input?: string | Uint8Array },
+): Child {
+  let pid: number | undefined;
+  const ended = new Promise<Ended>((resolve, reject) => {
+    const child = spawn(file, args, { ...place, detached: true, stdio: [input === undefined ? 'ignore' : 'pipe'] });
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    pid = child.pid;
+    child.on('error', reject);
+    child.on('close', (code, signal) =>
+      resolve({ code, signal, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
+    );
+    child.stdout?.on('data', (chunk) => stdout.push(chunk));
+    child.stderr?.on('data', (chunk) => stderr.push(chunk));
+    // If it ends before it has read everything, its exit code tells.
+    child.stdin?.on('error', () => {}).end(input);
+  }).catch((error: unknown) => ({ code: null, signal: null, stdout: Buffer.alloc(0), stderr: messageOf(error) }));
+  const kill = (): void => {
+    try {
+      if (pid) process.kill(-pid, 'SIGKILL');
+    } catch {
+      // It has just ended.
+    }
+  };
+  return { ended, kill };
+}
