@@ -20,10 +20,10 @@ export function commandLine(): Command {
   return program;
 }
 
-export const json = ['--json', 'print one JSON object'] as const;
+const json = ['--json', 'print one JSON object'] as const;
 
 /** Each command's module loads only when it runs, and its `main` returns the exit code. */
-export function command<Options>(
+function command<Options>(
   program: Command,
   usage: string,
   load: () => Promise<{ main(args: string[], options: Options): Promise<number> }>,
@@ -38,7 +38,7 @@ export function command<Options>(
   });
 }
 
-export function declareSettingUp(program: Command): void {
+function declareSettingUp(program: Command): void {
   command(program, 'demo', () => import('./demo.ts')).description(
     'a whole night in a scratch repository, with no key and no server',
   );
@@ -67,7 +67,7 @@ function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-export function declareTasks(program: Command): void {
+function declareTasks(program: Command): void {
   command(program, 'add [id]', () => import('./add.ts'))
     .description('write a task, from flags or in your editor')
     .option('--spec <text>', 'what the agent is to do')
@@ -89,7 +89,7 @@ export function declareTasks(program: Command): void {
     .option('--note <text>', 'what agents should know next time: it is added to lessons.md', lesson);
 }
 
-export function declareNight(program: Command): void {
+function declareNight(program: Command): void {
   command(program, 'run [task...]', () => import('./run.ts'))
     .description('work until nothing more can start')
     .option('--until <time>', 'stop at this time of day, such as 07:00', deadline)
@@ -99,7 +99,7 @@ export function declareNight(program: Command): void {
     .addOption(new Option('--scheduled <fingerprint>').hideHelp());
 }
 
-export function declareWorker(program: Command): void {
+function declareWorker(program: Command): void {
   command(program, 'worker', () => import('./worker.ts'))
     .description('do the jobs that runs send through Redis')
     .option('--redis <url>', 'the Redis to serve (default: $REDIS_URL)')
@@ -114,7 +114,7 @@ function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(',').map((name) => name.trim())];
 }
 
-export function declareMorning(program: Command): void {
+function declareMorning(program: Command): void {
   command(program, 'status', () => import('./status.ts'))
     .description("every task's state")
     .option(...json);

@@ -63,6 +63,7 @@ test('the feed shows date and title', () => {
 `,
 
   'test/archive.test.js': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
 import { archiveYear } from '../src/archive.js';
 
 test('the archive goes by year', () => {
@@ -71,6 +72,7 @@ test('the archive goes by year', () => {
 `,
 
   'test/slugify.test.js': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
 import { slugify } from '../src/slugify.js';
 
 test('words are joined by hyphens', () => {
@@ -79,6 +81,7 @@ test('words are joined by hyphens', () => {
 `,
 
   'test/byline.test.js': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
 import { byline } from '../src/byline.js';
 
 test('a byline starts with the section', () => {

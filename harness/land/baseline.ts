@@ -117,7 +117,7 @@ function onTarget({ commit }: Commit, what: string): string {
 const treesKept = 64;
 
 /** What is known of each tree, or is being found out. */
-export class TreeCache<T> {
+class TreeCache<T> {
   readonly #results = new Map<string, Promise<T>>();
 
   get(tree: string, find: () => Promise<T>): Promise<T> {

@@ -168,7 +168,7 @@ function vanished(sentence: string | undefined): CleanRunFailure | undefined {
 }
 
 /** Holds the very commit that would land, which has been measured, to the numbers of its real parent. */
-export async function proveRatchets(
+async function proveRatchets(
   { project, baseline, checkRunner }: { project: Project; baseline: Baseline; checkRunner: CheckRunner },
   change: Commit & { readings: Readings },
   parent: Commit,

@@ -129,7 +129,7 @@ export function describeDelivery({ channel, sent, problem }: Delivery): string {
 const postedSchema = z.object({ v: z.literal(1), id: z.string(), notice: noticeSchema });
 export type Posted = z.infer<typeof postedSchema>;
 
-export interface Claim {
+interface Claim {
   posted: Posted;
   release?: () => void;
 }
@@ -138,7 +138,7 @@ export interface Claim {
  * Reads a notice under a lock that the system releases, so that a run and `summary --send` do not both send it.
  * Undefined if another process is sending it, or has sent it.
  */
-export function claim(path: string): Claim | undefined {
+function claim(path: string): Claim | undefined {
   let fd: number | undefined;
   const release = (): void => {
     if (fd !== undefined) closeSync(fd);
