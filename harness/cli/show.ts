@@ -10,6 +10,7 @@ import { howClose } from '../report/advice/how-close.ts';
 import { effortOf } from '../report/effort.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
 import { costOf, spaced } from '../report/figures.ts';
+import { remedyFor } from '../report/remedies.ts';
 import { printAttempts } from './attempt-table.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson } from './output.ts';
@@ -65,7 +66,9 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
     print(`\nEvidence of attempt ${last.attempt}, in ${evidence.folder}\n${indented(byFolder(evidence.files))}`);
   if (last?.outcome === 'merged') print(`\nThe change\n    git show ${last.commit?.slice(0, 12)}`);
   else if (kept) print(`\nIts latest work\n    git show ${kept}`);
-  if (status.state === 'set_aside') print(`\nRewrite the task, then\n    nightjar requeue ${id}`);
+  const remedy = remedyFor(status.reason);
+  if (remedy) print(`\nWhat to do (${status.reason})\n${indented(`${remedy.happened}\n${remedy.todo}`)}`);
+  if (status.state === 'set_aside') print(`\nThen queue it again\n    nightjar requeue ${id}`);
   return 0;
 }
 

@@ -1,0 +1,217 @@
+import type { Reason } from '../../workers/protocol/outcomes.ts';
+
+/** Plain text, with commands and keys between backticks. */
+export interface Remedy {
+  happened: string;
+  todo: string;
+}
+
+/** Reasons for a task's state that no attempt ends with. */
+type StateReason = 'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale';
+
+/** One row for each reason code. `show`, the email and the troubleshooting page all read it. */
+export const remedies: Record<Reason | StateReason, Remedy> = {
+  passed: {
+    happened: 'The change passed the clean run and was merged.',
+    todo: 'Read it with `nightjar inbox --show`. To undo it, use `nightjar revert`.',
+  },
+
+  branch: {
+    happened: 'The change passed and waits on a branch of its own.',
+    todo: 'Merge the branch to accept the change, or delete the branch to decline it.',
+  },
+  pull_request: {
+    happened: 'The change passed and waits in a pull request.',
+    todo: 'Merge the pull request to accept the change, or close it to decline it.',
+  },
+  checkout_in_the_way: {
+    happened: 'The change passed, but it overlaps your uncommitted edits, or a merge, rebase or bisect is under way.',
+    todo: 'Commit or stash your edits, or finish the git operation. The next run merges the change.',
+  },
+
+  no_changes: {
+    happened: 'The agent finished without changing anything.',
+    todo: 'Say in the spec which files to change and what should be different.',
+  },
+  test_failed: {
+    happened: "The task's test still failed after the last repair round.",
+    todo: 'Check that the spec asks for everything that the test expects. If the task is large, split it.',
+  },
+  suite_failed: {
+    happened: "The task's test passed, but the change broke the suite.",
+    todo: 'If an existing test expects the old behaviour, list it under `may_change`. Otherwise say in the spec what must keep working.',
+  },
+  setup_failed: {
+    happened: 'Setup works on the target branch, but failed with the change.',
+    todo: 'Say in the spec which dependencies to use, and that the lock file must match the manifest.',
+  },
+  clean_run_failed: {
+    happened: "The change passed in the agent's workspace, but failed in the clean run.",
+    todo: 'Look for a file that git ignores or a dependency that no manifest lists. Say in the spec where it belongs, or have `setup` make it.',
+  },
+  hidden_failed: {
+    happened: "The change passed the task's test, but failed the hidden test.",
+    todo: 'Describe in the spec the behaviour that the hidden test expects, without quoting the test.',
+  },
+  tampered: {
+    happened: 'The agent changed a protected file, or weakened, skipped or removed existing tests.',
+    todo: 'If the task needs that change, list the files under `may_change`. Otherwise say in the spec to leave them alone.',
+  },
+  secret: {
+    happened: 'The change contained what looks like an API key or another secret.',
+    todo: 'If the secret is real, revoke it. If the task needs a sample value, give an obviously fake one in the spec.',
+  },
+  oversized: {
+    happened: 'The change was too large, or added generated files.',
+    todo: 'Add build output and dependency folders to .gitignore, or split the task.',
+  },
+  ratchet: {
+    happened: 'The change passed its tests, but raised a number that a ratchet keeps from rising.',
+    todo: 'Say in the spec how to avoid the rise, or loosen that entry of `ratchets` in nightjar.yaml.',
+  },
+  review: {
+    happened: 'The reviewer found a problem that the agent did not fix.',
+    todo: 'Read the finding, and say in the spec how that case should behave.',
+  },
+  gave_up: {
+    happened: 'The agent said that it could not do the task, or the model refused it.',
+    todo: "Read the agent's reason. If the spec and the test disagree, correct whichever is wrong.",
+  },
+  timeout: {
+    happened: 'The agent ran out of time, or printed nothing for too long.',
+    todo: 'Split the task, or raise `limits.agent_time` or `limits.idle_time`.',
+  },
+  budget: {
+    happened: 'The attempt reached its limit on tokens or cost.',
+    todo: 'Split the task, or raise `limits.attempt_tokens` or `limits.attempt_cost`.',
+  },
+
+  test_already_passes: {
+    happened: "The task's test passes before any change, so it cannot show that the task is done.",
+    todo: 'Write a test that fails until the task is done. For a refactoring, set `test_may_pass: true`.',
+  },
+  test_cannot_run: {
+    happened: "The task's test command could not start.",
+    todo: 'Correct the command, or have `setup` install the program. Try it with `nightjar check`.',
+  },
+  hidden_exposed: {
+    happened: 'A hidden test is already in git, where the agent could read it.',
+    todo: 'Use a test that was never committed, or list this one under `given`.',
+  },
+  given_conflicts: {
+    happened: 'A given file conflicts with changes to the same file on the target branch.',
+    todo: 'Bring your copy of the file up to date with the target branch.',
+  },
+  given_lfs: {
+    happened: 'A given or hidden file belongs in Git LFS, which nightjar cannot write to.',
+    todo: 'Commit the file yourself, and take it out of the task.',
+  },
+  branch_taken: {
+    happened: "The task's branch is checked out or holds commits that nightjar did not make.",
+    todo: 'Rename or delete that branch, or give the task another id.',
+  },
+
+  provider: {
+    happened: "The model's provider could not be reached, or returned an error.",
+    todo: "nightjar retries by itself. If the fault lasts, check the provider's status and the agent's `base_url`.",
+  },
+  usage_limit: {
+    happened: "The agent reached its provider's rate limit or its subscription's limit.",
+    todo: 'nightjar waits until the limit resets. To keep working meanwhile, add a second agent.',
+  },
+  auth: {
+    happened: "The provider refused the agent's API key or login.",
+    todo: 'Set a valid API key or log in again, then run `nightjar doctor`.',
+  },
+  agent_crashed: {
+    happened: 'The agent program exited with an error before it finished.',
+    todo: "nightjar retries by itself. If the fault lasts, read the agent's output with `nightjar show`.",
+  },
+  agent_missing: {
+    happened: 'The agent program was not found, or could not start in the sandbox.',
+    todo: 'Install the program where the sandbox can see it, then run `nightjar doctor`.',
+  },
+  sandbox: {
+    happened: 'The sandbox could not start, or stopped working.',
+    todo: 'Run `nightjar doctor`, which tests the sandbox and says what is missing.',
+  },
+  setup: {
+    happened: 'Setup failed on the target branch, before any change.',
+    todo: 'Correct `setup` in nightjar.yaml. If it needs your registry settings, name them under `sandbox.mounts` or `sandbox.env`.',
+  },
+  base_red: {
+    happened: 'The target branch fails its own checks, so no change can be judged.',
+    todo: 'Fix the target branch, or add a task with `fixes_suite: true`. Other tasks wait until it passes.',
+  },
+  disk: {
+    happened: 'The disk is full, or nearly full.',
+    todo: 'Free some disk space.',
+  },
+  worker_lost: {
+    happened: 'A worker, or Redis, stopped answering during the attempt.',
+    todo: 'nightjar retries by itself. `nightjar status` lists the workers that are connected.',
+  },
+  interrupted: {
+    happened: 'The run was killed, or stopped by a signal, during the attempt.',
+    todo: 'Start another run. It tries the task again.',
+  },
+  remote: {
+    happened: 'A fetch, a push or a request to the forge failed.',
+    todo: 'Check the network and your access to the remote with `nightjar doctor`.',
+  },
+  internal: {
+    happened: 'nightjar met an error that it did not expect.',
+    todo: 'If it happens again, report it as a bug, with the output of `nightjar show`.',
+  },
+
+  conflict: {
+    happened: 'The change conflicts with something that was merged in the meantime.',
+    todo: 'nightjar tries again on the new target branch. Use `needs` to order tasks that change the same files.',
+  },
+  task_changed: {
+    happened: 'The task was edited, held or removed while the attempt was running.',
+    todo: 'Nothing. An edited task is tried again as it now reads.',
+  },
+  other_candidate: {
+    happened: 'Another attempt at the same task, run in parallel, was chosen.',
+    todo: 'Nothing.',
+  },
+  stopped: {
+    happened: 'The run was stopped during the attempt, for example by `--until` or Ctrl-C.',
+    todo: 'Start another run. It continues from the work that was kept.',
+  },
+
+  needs: {
+    happened: 'The task needs another task that has not merged. It is blocked if that task cannot run.',
+    todo: 'Get the other task merged, or take it out of `needs`. This task then starts by itself.',
+  },
+  hold: {
+    happened: 'The task has `hold: true`.',
+    todo: 'Remove that line when the task should run.',
+  },
+  invalid: {
+    happened: 'The task file has a mistake.',
+    todo: 'Correct the line that the message names, then run `nightjar check`.',
+  },
+  reverted: {
+    happened: 'The task was merged, and its commit was then reverted.',
+    todo: 'Say in the spec what was wrong with the change, or delete the task.',
+  },
+  vanished: {
+    happened: 'The task was merged, but its commit is no longer on the target branch, as after a reset.',
+    todo: 'Restore the commit, requeue the task to have it done again, or delete the task.',
+  },
+  declined: {
+    happened: "The task's pull request was closed, or its branch was deleted, without a merge.",
+    todo: 'Say in the spec what was wrong with the proposal, or delete the task.',
+  },
+  stale: {
+    happened: "The task's proposal builds on another proposal that was declined or replaced.",
+    todo: 'Do not merge the proposal. Requeue the task to have it built again.',
+  },
+};
+
+/** Undefined for a reason that a later release wrote. */
+export function remedyFor(reason: string | null): Remedy | undefined {
+  return Object.entries(remedies).find(([code]) => code === reason)?.[1];
+}
