@@ -6,17 +6,16 @@ import { findTask, type State, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { openRun } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
-import { bareScripts } from './bare-scripts.ts';
 import { DryRun } from './dry-run.ts';
 import type { Finding } from './finding.ts';
 import { pathFindings } from './named-paths.ts';
-import { missingKeys, outsideEnvironment, stateFindings } from './on-paper.ts';
-import { tonightsOrder } from './order.ts';
+import { startOrder } from './start-order.ts';
+import { bareScripts, missingKeys, outsideEnvironment, stateFindings } from './static-checks.ts';
 
 /** The states from which a task goes on to run with no requeue. */
 const pending: State[] = ['queued', 'waiting', 'blocked'];
 
-export interface Checked {
+export interface CheckResult {
   statuses: TaskStatus[];
   /** Those that were looked into. */
   tasks: Task[];
@@ -31,7 +30,7 @@ export async function checkTasks(
   project: LockedProject,
   only: string[],
   { signal, tell }: { signal: AbortSignal; tell: RunContext['tell'] },
-): Promise<Checked> {
+): Promise<CheckResult> {
   const { settings } = project;
   const run = randomBytes(4).toString('hex');
   const queue = await openQueueAndRecover(project, tell);
@@ -44,20 +43,20 @@ export async function checkTasks(
     const tasks = unmergedTasks(named ? chosen : chosen.filter(({ state }) => pending.includes(state)));
     const open = unmergedTasks(statuses);
 
-    const rehearsed = await new DryRun(context, tip, open, signal).of(tasks);
+    const dryRun = await new DryRun(context, tip, open, signal).of(tasks);
     const findings = [
       ...missingKeys(settings, tasks),
       ...stateFindings(chosen, named),
-      ...rehearsed.findings,
+      ...dryRun.findings,
       ...outsideEnvironment(settings, tasks),
       ...bareScripts(project.root, tasks),
       ...(await pathFindings(project, tasks, open)),
     ];
     const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));
     const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
-    const halted = rehearsed.tried.length < tasks.length;
-    const order = halted ? [] : tonightsOrder(statuses, settings, { baseIsRed, unfit });
-    return { statuses, tasks, tried: rehearsed.tried.map(({ id }) => id), findings, order };
+    const halted = dryRun.tried.length < tasks.length;
+    const order = halted ? [] : startOrder(statuses, settings, { baseIsRed, unfit });
+    return { statuses, tasks, tried: dryRun.tried.map(({ id }) => id), findings, order };
   } finally {
     await context.dispatcher.close?.();
   }

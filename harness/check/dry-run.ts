@@ -83,7 +83,7 @@ export class DryRun {
     const checkRunner = this.#checkRunner(task);
     const unfit = await this.#before(checkRunner).catch(endingOf);
     this.#signal.throwIfAborted();
-    if (!unfit) return this.#overran(checkRunner);
+    if (!unfit) return this.#timeoutWarning(checkRunner);
     const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
     if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', unfit, task)];
     const detail = `${unfit.detail} That was without ${pending.join(', ')}, which it needs and which may change this.`;
@@ -109,7 +109,7 @@ export class DryRun {
   }
 
   /** A run takes a test that hangs for one that fails, since the hang may be the very bug. */
-  #overran({ task, attemptId }: CheckRunner): Finding[] {
+  #timeoutWarning({ task, attemptId }: CheckRunner): Finding[] {
     const log = this.#context.project.logs.path('attempts', attemptId, 'before.log');
     const how = existsSync(log) && /\[nightjar\] test (ran past .*)\n$/.exec(readFileSync(log, 'utf8'))?.[1];
     const detail = `Its test ${how}. Unless that is the bug, every try of it will too.`;

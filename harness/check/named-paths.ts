@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { readablePath } from '../../workers/git/paths.ts';
 import type { Project } from '../project/project.ts';
-import { meantBy, mentionsIn } from '../report/advice/mentions.ts';
+import { filesMatching, pathsMentioned } from '../report/advice/mentioned-paths.ts';
 import type { Task } from '../tasks/task.ts';
 import { nearest } from '../yaml/mistakes.ts';
 import { type Finding, finding } from './finding.ts';
 
-interface Survey {
+interface RepositoryFiles {
   project: Project;
   /** The tasks that have not merged. */
   open: readonly Task[];
@@ -18,7 +18,7 @@ interface Survey {
   edited: Set<string>;
 }
 
-type Doubt = { reason: string; detail: string } | undefined;
+type PathWarning = { reason: string; detail: string } | undefined;
 
 /** Paths in specs and tests that will not be what their author thinks. Only warnings: prose is read by rule of thumb. */
 export async function pathFindings(
@@ -33,12 +33,12 @@ export async function pathFindings(
     list('ls-files', '-z', '--cached', '--others', '--exclude-standard'),
     list('diff', '-z', '--name-only', 'HEAD', '--'),
   ]);
-  const survey = { project, open, onTarget, inCheckout, edited: new Set(edited) };
+  const files = { project, open, onTarget, inCheckout, edited: new Set(edited) };
   return tasks.flatMap((task) => {
     const earlier = needsOf(task, open);
-    return mentionsIn(`${task.spec}\n${task.test}`).flatMap((path) => {
-      const doubt = doubtAbout(path, task, earlier, survey);
-      return doubt ? finding('warning', doubt, task) : [];
+    return pathsMentioned(`${task.spec}\n${task.test}`).flatMap((path) => {
+      const warning = warningAbout(path, task, earlier, files);
+      return warning ? finding('warning', warning, task) : [];
     });
   });
 }
@@ -50,12 +50,12 @@ function needsOf(task: Task, open: readonly Task[]): Task[] {
   return [...found].slice(1);
 }
 
-function doubtAbout(path: string, task: Task, earlier: Task[], survey: Survey): Doubt {
-  const { project, open, onTarget, inCheckout, edited } = survey;
-  const among = (files: string[]): string | undefined => meantBy(path, files)[0];
+function warningAbout(path: string, task: Task, earlier: Task[], files: RepositoryFiles): PathWarning {
+  const { project, open, onTarget, inCheckout, edited } = files;
+  const among = (files: string[]): string | undefined => filesMatching(path, files)[0];
   const gives = ({ given }: Task): boolean => among(given.map(({ to }) => to)) !== undefined;
   const hides = ({ hidden }: Task): boolean => among(hidden?.files.map(({ to }) => to) ?? []) !== undefined;
-  const tested = mentionsIn(task.test).includes(path);
+  const tested = pathsMentioned(task.test).includes(path);
   const names = `Its ${tested ? 'test' : 'spec'} names ${path}`;
   const commitIt = 'Commit it, or list it under `given`.';
 
@@ -82,7 +82,7 @@ function doubtAbout(path: string, task: Task, earlier: Task[], survey: Survey): 
   // A spec names the file to create, and the given test is named after it.
   const toCreate = !tested && given.some((file) => isNamedAfter(file, path));
   const meant = nearestFile(path, toCreate ? onTarget : [...onTarget, ...given]);
-  if (!meant && (toCreate || !mentionsIn(task.spec).includes(path))) return undefined;
+  if (!meant && (toCreate || !pathsMentioned(task.spec).includes(path))) return undefined;
   const remedy = meant ? `Did you mean ${meant}?` : 'That is fine if the task is to create it.';
   return { reason: 'missing_path', detail: `${names}, which does not exist. ${remedy}` };
 }

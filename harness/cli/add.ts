@@ -17,7 +17,7 @@ import { indented, print, warn } from './output.ts';
 type Flags = Options & Omit<NewTask, 'hidden'> & { hidden?: string[]; hiddenTest?: string };
 
 /** Where new tasks go. */
-interface Shelf {
+interface TaskFolder {
   project: Project;
   queue: Queue;
   /** From the repository's root. */
@@ -27,9 +27,13 @@ interface Shelf {
 export async function main([id]: string[], flags: Flags): Promise<number> {
   const project = await openProject(flags.C, 'optional');
   const { root, settings } = project;
-  const shelf = { project, queue: await Queue.open(project), folder: relative(root, resolve(root, settings.tasks)) };
+  const taskFolder = {
+    project,
+    queue: await Queue.open(project),
+    folder: relative(root, resolve(root, settings.tasks)),
+  };
   if (id !== undefined && !isSafeId(id)) throw new Refusal(`${quoted(id)} cannot be a task's id. ${idRule}`);
-  if (id !== undefined) refuseTaken(shelf, id);
+  if (id !== undefined) refuseTaken(taskFolder, id);
 
   // As typed in a shell, from wherever the user stands.
   const fromRoot = (path: string): string => relative(root, resolve(realpathSync(flags.C), path)) || '.';
@@ -45,25 +49,29 @@ export async function main([id]: string[], flags: Flags): Promise<number> {
     agent,
   };
   return spec === undefined || test === undefined
-    ? fromEditor(shelf, id, task)
-    : fromFlags(shelf, id ?? freeId(shelf, spec), task);
+    ? fromEditor(taskFolder, id, task)
+    : fromFlags(taskFolder, id ?? freeId(taskFolder, spec), task);
 }
 
 /** A mistake leaves no file, so that the mended command can simply be run again. */
-function fromFlags(shelf: Shelf, id: string, task: NewTask): number {
-  const text = `${modeline(shelf)}${taskText(task)}`;
-  const { file, mistakes } = save(shelf, id, text);
-  if (!mistakes) return added(shelf, file);
-  rmSync(join(shelf.project.root, file));
+function fromFlags(taskFolder: TaskFolder, id: string, task: NewTask): number {
+  const text = `${modeline(taskFolder)}${taskText(task)}`;
+  const { file, mistakes } = save(taskFolder, id, text);
+  if (!mistakes) return added(taskFolder, file);
+  rmSync(join(taskFolder.project.root, file));
   warn(`${mistakes}\n\nNothing was added. The file would have been:\n${indented(text)}`);
   return 2;
 }
 
 /** The draft is a dot-file, which a run passes over while it is half written. */
-function fromEditor(shelf: Shelf, id: string | undefined, task: NewTask): number {
+function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTask): number {
   const editor = findEditor('give both --spec and --test');
-  const draft = create(shelf, `.new-${randomBytes(3).toString('hex')}`, `${modeline(shelf)}${template(task)}`);
-  const path = join(shelf.project.root, draft);
+  const draft = create(
+    taskFolder,
+    `.new-${randomBytes(3).toString('hex')}`,
+    `${modeline(taskFolder)}${template(task)}`,
+  );
+  const path = join(taskFolder.project.root, draft);
   const before = readFileSync(path);
   const failure = edit(editor, [path]);
   const text = existsSync(path) ? readFileSync(path) : before;
@@ -78,12 +86,12 @@ function fromEditor(shelf: Shelf, id: string | undefined, task: NewTask): number
   try {
     if (failure) throw new Refusal(failure);
     const typedIds = drafts.flatMap((each) => each.id ?? []);
-    for (const each of typedIds) refuseTaken(shelf, each);
+    for (const each of typedIds) refuseTaken(taskFolder, each);
     const spec = drafts[0]?.written.children?.get('spec')?.value;
-    const name = id ?? typedIds[0] ?? freeId(shelf, typeof spec === 'string' ? spec : '');
-    const { file, mistakes } = save(shelf, name, text);
+    const name = id ?? typedIds[0] ?? freeId(taskFolder, typeof spec === 'string' ? spec : '');
+    const { file, mistakes } = save(taskFolder, name, text);
     rmSync(path);
-    if (!mistakes) return added(shelf, file);
+    if (!mistakes) return added(taskFolder, file);
     warn(`${mistakes}\n\nIt is saved as ${file}, and will not run until that is mended.`);
     return 2;
   } catch (error) {
@@ -93,7 +101,7 @@ function fromEditor(shelf: Shelf, id: string | undefined, task: NewTask): number
 }
 
 /** What has this id, if anything does. A task whose file is gone keeps its history, and would count as merged. */
-function holderOf({ project, queue, folder }: Shelf, id: string): string | undefined {
+function ownerOfId({ project, queue, folder }: TaskFolder, id: string): string | undefined {
   const same = (other: string): boolean => other.toLowerCase() === id.toLowerCase();
   const { tasks, invalid } = queue.tasks();
   return (
@@ -103,20 +111,20 @@ function holderOf({ project, queue, folder }: Shelf, id: string): string | undef
   );
 }
 
-function freeId(shelf: Shelf, spec: string): string {
-  return idFor(spec, (id) => holderOf(shelf, id) !== undefined);
+function freeId(taskFolder: TaskFolder, spec: string): string {
+  return idFor(spec, (id) => ownerOfId(taskFolder, id) !== undefined);
 }
 
-function refuseTaken(shelf: Shelf, id: string): void {
-  const holder = holderOf(shelf, id);
+function refuseTaken(taskFolder: TaskFolder, id: string): void {
+  const holder = ownerOfId(taskFolder, id);
   if (holder) throw new Refusal(`The id ${id} is taken, by ${holder}. Choose another.`);
 }
 
-function modeline({ project, folder }: Shelf): string {
+function modeline({ project, folder }: TaskFolder): string {
   return `${schemaComment(project.root, join(folder, 'task.yaml'), 'task')}\n`;
 }
 
-function create({ project, folder }: Shelf, name: string, text: string | Buffer): string {
+function create({ project, folder }: TaskFolder, name: string, text: string | Buffer): string {
   const file = join(folder, `${name}.yaml`);
   mkdirSync(join(project.root, folder), { recursive: true });
   writeFileSync(join(project.root, file), text, { flag: 'wx' });
@@ -124,13 +132,13 @@ function create({ project, folder }: Shelf, name: string, text: string | Buffer)
 }
 
 /** `mistakes` are those that a run would find in the file. */
-function save(shelf: Shelf, name: string, text: string | Buffer): { file: string; mistakes: string } {
-  const file = create(shelf, name, text);
-  const invalid = shelf.queue.tasks().invalid.filter((task) => task.file === file);
+function save(taskFolder: TaskFolder, name: string, text: string | Buffer): { file: string; mistakes: string } {
+  const file = create(taskFolder, name, text);
+  const invalid = taskFolder.queue.tasks().invalid.filter((task) => task.file === file);
   return { file, mistakes: invalid.map(({ problem }) => problem).join('\n') };
 }
 
-function added({ queue }: Shelf, file: string): number {
+function added({ queue }: TaskFolder, file: string): number {
   const ids = queue.tasks().tasks.flatMap((task) => (task.file === file ? task.id : []));
   print(`Wrote ${file}. To try its test before the night:\n    nightjar check ${ids.join(' ')}`);
   return 0;

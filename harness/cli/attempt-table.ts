@@ -1,6 +1,6 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { attemptFacts } from '../report/attempt-facts.ts';
-import { formatCost, lasting } from '../report/figures.ts';
+import { formatCost, formatSeconds } from '../report/format.ts';
 import { localMinute, printTable } from './output.ts';
 
 export function printAttempts(attempts: readonly AttemptLine[]): void {
@@ -11,7 +11,7 @@ export function printAttempts(attempts: readonly AttemptLine[]): void {
       line.outcome,
       line.reason,
       line.agent ?? '-',
-      lasting(line.seconds),
+      formatSeconds(line.seconds),
       line.cost === null ? '-' : formatCost(line.cost),
       described(line),
     ]),

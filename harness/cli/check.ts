@@ -2,11 +2,11 @@ import { stringify } from 'yaml';
 import { groupBy } from '../../workers/lib/collections.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { ending, Halt } from '../../workers/protocol/outcomes.ts';
-import { type Checked, checkTasks } from '../check/check.ts';
-import { type Consultation, consult, type TaskAdvice } from '../check/consult.ts';
+import { askAdviser, type CheckAdvice, type TaskAdvice } from '../check/ask-adviser.ts';
+import { type CheckResult, checkTasks } from '../check/check.ts';
 import type { Finding } from '../check/finding.ts';
 import { openProject } from '../project/project.ts';
-import { counted, formatCost } from '../report/figures.ts';
+import { counted, formatCost } from '../report/format.ts';
 import { shortExcerpt } from '../report/plain-text.ts';
 import type { RunEvent } from '../run/context.ts';
 import { lockProject } from './lock-project.ts';
@@ -34,7 +34,9 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
     const { tasks, tried, findings, order } = checked;
     if (!options.json) printFindings(findings);
     const advice =
-      advise && tasks.length > 0 ? await consult(project, advise, checked, { draftHidden, signal, say: warn }) : null;
+      advise && tasks.length > 0
+        ? await askAdviser(project, advise, checked, { draftHidden, signal, say: warn })
+        : null;
     const ok = findings.every(({ level }) => level !== 'problem');
     if (options.json) printJson({ ok, tried, findings, advice, order });
     else {
@@ -65,7 +67,7 @@ function printFindings(findings: Finding[]): void {
   }
 }
 
-function printAdvice({ agent, tasks, tokens, cost }: Consultation): void {
+function printAdvice({ agent, tasks, tokens, cost }: CheckAdvice): void {
   print(`\nAdvice from ${agent}${tokens ? ` (cost ${formatCost(cost)})` : ''}`);
   // An outage is said once, however many tasks it left without advice.
   for (const [text, alike] of groupBy(tasks, inWords)) {
@@ -86,7 +88,7 @@ function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {
   return lines.filter(Boolean).join('\n');
 }
 
-function printClosing({ tried, findings, order }: Checked): void {
+function printClosing({ tried, findings, order }: CheckResult): void {
   const count = (level: Finding['level']): string =>
     counted(findings.filter((each) => each.level === level).length, level);
   print(`\n${counted(tried.length, 'task')} tried: ${count('problem')}, ${count('warning')}.`);

@@ -33,7 +33,7 @@ function command<Options>(
     try {
       process.exitCode = await (await load()).main(added.args, added.optsWithGlobals() as Options);
     } catch (error) {
-      process.exitCode = (await import('./output.ts')).complain(error);
+      process.exitCode = (await import('./output.ts')).printError(error);
     }
   });
 }

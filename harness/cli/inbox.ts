@@ -1,11 +1,10 @@
 import { Refusal } from '../../workers/lib/errors.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask } from '../queue/task-status.ts';
-import { counted, spaced } from '../report/figures.ts';
+import { codeAsWords, counted } from '../report/format.ts';
 import { type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
-import { revealed } from '../report/inbox/revealed.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
-import { oneLine } from '../report/plain-text.ts';
+import { oneLine, showHiddenCharacters } from '../report/plain-text.ts';
 import type { Options } from './options.ts';
 import { indented, localMinute, print, printJson } from './output.ts';
 import { readProject } from './read-project.ts';
@@ -39,7 +38,7 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
     return 0;
   }
   for (const [index, item] of chosen.entries()) {
-    if (options.show) print(`${describe(item, item.line?.remarks)}\n\n${revealed(diffs[index] ?? '')}\n`);
+    if (options.show) print(`${describe(item, item.line?.remarks)}\n\n${showHiddenCharacters(diffs[index] ?? '')}\n`);
     else if (!options.read) print(`${describe(item)}\n${indented(commandFor(item))}\n`);
   }
   if (marked.length > 0) print(`Marked as read: ${marked.map(({ task }) => task).join(', ')}.`);
@@ -52,7 +51,7 @@ function changesOf(id: string, all: Item[], statuses: TaskStatus[]): Item[] {
   const own = all.filter(({ task }) => task === id);
   if (own.length > 0) return own;
   findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
-  const state = spaced(findTask(statuses, id).state);
+  const state = codeAsWords(findTask(statuses, id).state);
   throw new Refusal(`${id} has no change on the branch: it is ${state}. See \`nightjar show ${id}\`.`);
 }
 

@@ -5,10 +5,10 @@ import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { knownSpend } from '../log/attempt-line.ts';
-import { formatCost, formatTokens } from '../report/figures.ts';
+import { formatCost, formatTokens } from '../report/format.ts';
 import { clip, plainText } from '../report/plain-text.ts';
 import type { RunEvent } from '../run/context.ts';
-import { clock, describe, keyOf, type View } from './narrate.ts';
+import { clock, describeEvent, keyOf, type View } from './plain-view.ts';
 
 interface Row {
   task: string;
@@ -30,7 +30,7 @@ const phaseNames: Record<Phase, string> = {
   land: 'landing',
 };
 
-const tints: Record<Outcome, (text: string) => string> = {
+const outcomeColors: Record<Outcome, (text: string) => string> = {
   merged: colors.green,
   proposed: colors.green,
   failed: colors.red,
@@ -64,7 +64,7 @@ export function liveView(): View {
   }
 
   function persist(event: RunEvent, tint: (text: string) => string = String): void {
-    screen.persist(`${colors.dim(clock())}  ${tint(plainText(describe(event) ?? ''))}`);
+    screen.persist(`${colors.dim(clock())}  ${tint(plainText(describeEvent(event) ?? ''))}`);
     draw();
   }
 
@@ -84,7 +84,7 @@ export function liveView(): View {
       case 'ended':
         rows.delete(keyOf(event.line));
         spent = addCost(spent, knownSpend(event.line).cost);
-        persist(event, tints[event.line.outcome]);
+        persist(event, outcomeColors[event.line.outcome]);
         break;
       default: {
         const row = rows.get(keyOf(event));

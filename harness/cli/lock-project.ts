@@ -5,14 +5,14 @@ import type { Project } from '../project/project.ts';
 import { localTime, warn } from './output.ts';
 
 /** Another command holds the repository for a moment while it clears up after a killed run. */
-const patience = { tries: 15, pause: 200 };
+const retry = { tries: 15, pause: 200 };
 
 /** Takes the repository, or says who has it. */
 export async function lockProject(project: Project): Promise<LockedProject | undefined> {
-  for (let tries = 0; tries < patience.tries; tries += 1) {
+  for (let tries = 0; tries < retry.tries; tries += 1) {
     const held = tryLockProject(project);
     if (held) return held;
-    await sleep(patience.pause);
+    await sleep(retry.pause);
   }
   const other = openRuns(project.logs.journal.read()).at(-1);
   warn(`Another run holds this repository${other ? ` (process ${other.pid}, since ${localTime(other.at)})` : ''}.`);

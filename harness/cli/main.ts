@@ -1,6 +1,17 @@
 #!/usr/bin/env node
+import { closeSync } from 'node:fs';
+import { isatty } from 'node:tty';
 import { commandLine } from './command-line.ts';
-import { outliveReader } from './lost-reader.ts';
 
-outliveReader();
+ignoreClosedOutput();
 await commandLine().parseAsync();
+
+/** A reader that has gone, as `head` does or a closed terminal, must not end a run before its summary, or crash it after. */
+function ignoreClosedOutput(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  // At exit Node restores each terminal that is still open, and aborts if that one has hung up.
+  const terminals = [0, 1, 2].filter(isatty);
+  process.on('exit', () => {
+    for (const descriptor of terminals) if (!isatty(descriptor)) closeSync(descriptor);
+  });
+}

@@ -45,7 +45,7 @@ export function localMinute(time: string | number): string {
 }
 
 /** Prints an error as a sentence, and returns the exit code for it. */
-export function complain(error: unknown): number {
+export function printError(error: unknown): number {
   warn(error instanceof Refusal ? error.message : `nightjar could not go on: ${messageOf(error)}`);
   return error instanceof Refusal ? 2 : 1;
 }

@@ -29,8 +29,8 @@ export async function readProject(
 /** `check` and `revert` are no runs, and leave only their workspaces or a lock when they are killed. */
 function mayHaveLeftovers(project: Project): boolean {
   const { workDir } = project.stores;
-  const hasSites = existsSync(workDir) && readdirSync(workDir).length > 0;
-  return hasSites || openRuns(project.logs.journal.read()).length > 0 || gitDirs(project).some(heldLanding);
+  const hasWorkspaces = existsSync(workDir) && readdirSync(workDir).length > 0;
+  return hasWorkspaces || openRuns(project.logs.journal.read()).length > 0 || gitDirs(project).some(heldLanding);
 }
 
 export function warnOfUnreadable({ attempts }: Logs): void {

@@ -3,8 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
-import { nightOf } from '../report/page/night.ts';
 import { renderPage } from '../report/page/page.ts';
+import { pageData } from '../report/page/page-data.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
 import { readProject, warnOfUnreadable } from './read-project.ts';
@@ -13,8 +13,8 @@ export async function main(_args: string[], options: Options & { run?: string; o
   const { project, statuses } = await readProject(options.C);
   const { root, logs } = project;
   const changes = await landedChanges(project, statuses);
-  const night = nightOf({ root, logs, statuses, now: Date.now() }, changes, options.run);
-  const page = renderPage(night, logs);
+  const data = pageData({ root, logs, statuses, now: Date.now() }, changes, options.run);
+  const page = renderPage(data, logs);
 
   const file = options.out === undefined ? logs.path('report.html') : resolve(options.C, options.out);
   try {
@@ -23,7 +23,7 @@ export async function main(_args: string[], options: Options & { run?: string; o
   } catch (error) {
     throw new Refusal(`The report cannot be written to ${file} (${messageOf(error)}). Name another file with --out.`);
   }
-  if (options.json) printJson({ file, runs: night.runs.map(({ id }) => id) });
+  if (options.json) printJson({ file, runs: data.runs.map(({ id }) => id) });
   else print(pathToFileURL(file).href);
   warnOfUnreadable(logs);
   return 0;

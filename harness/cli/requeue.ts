@@ -1,14 +1,19 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
 import { addLesson } from '../queue/lessons.ts';
 import { Queue } from '../queue/queue.ts';
-import type { TaskStatus } from '../queue/task-status.ts';
-import { findTask } from '../queue/task-status.ts';
-import { spaced } from '../report/figures.ts';
-import { findEditor, waitHint } from './editor.ts';
+import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import { savedAdvice } from '../report/advice/saved-advice.ts';
+import { describeBestAttempt } from '../report/best-attempt.ts';
+import { codeAsWords } from '../report/format.ts';
+import { plainText } from '../report/plain-text.ts';
+import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
-import { print, warn } from './output.ts';
+import { indented, print, warn } from './output.ts';
 import { readProject } from './read-project.ts';
-import { rewrite } from './rewrite.ts';
 
 interface Flags {
   edit?: boolean;
@@ -38,7 +43,7 @@ async function editAndRequeue(editor: string, project: Project, id: string, flag
     warn(`${status.file} is newer on ${project.settings.remote} than in your checkout. Pull first.`);
     return 1;
   }
-  const failure = rewrite(editor, project, status);
+  const failure = editWithNotes(editor, project, status);
   if (failure) {
     warn(`${failure} Whatever it saved in ${status.file} stands.`);
     return 1;
@@ -48,7 +53,7 @@ async function editAndRequeue(editor: string, project: Project, id: string, flag
   const known = new Map(before.map((each) => [each.id, each]));
   const touched = (await Queue.open(project))
     .statuses()
-    .filter((each) => each.id === id || (each.file === status.file && isNews(each, known.get(each.id))));
+    .filter((each) => each.id === id || (each.file === status.file && isNewOrBroken(each, known.get(each.id))));
   const same = touched.find((each) => each.id === id);
   if (!same && touched.every(({ state }) => state !== 'invalid')) print(`${id} is no longer in ${status.file}.`);
   const code = await requeue(project, touched, flags);
@@ -56,13 +61,13 @@ async function editAndRequeue(editor: string, project: Project, id: string, flag
   return code;
 }
 
-function isNews(now: TaskStatus, before: TaskStatus | undefined): boolean {
+function isNewOrBroken(now: TaskStatus, before: TaskStatus | undefined): boolean {
   return !before || (now.state === 'invalid' && before.state !== 'invalid');
 }
 
 async function requeue(project: Project, chosen: TaskStatus[], { force = false, note }: Flags): Promise<number> {
   const accepted = chosen.filter((status) => {
-    const objection = objectionTo(status, force);
+    const objection = whyNotRequeue(status, force);
     if (objection) warn(objection);
     return !objection;
   });
@@ -76,13 +81,13 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
   const after = (await Queue.open(project)).statuses();
   for (const id of ids) {
     const status = findTask(after, id);
-    print([`${id} is ${spaced(status.state)}.`, status.detail].filter(Boolean).join(' '));
+    print([`${id} is ${codeAsWords(status.state)}.`, status.detail].filter(Boolean).join(' '));
   }
   if (chosen.some(({ state }) => state === 'invalid')) return 2;
   return accepted.length === chosen.length ? 0 : 1;
 }
 
-function objectionTo(
+function whyNotRequeue(
   { id, state, detail, file, line, task, attempts, current, failures }: TaskStatus,
   force: boolean,
 ): string | undefined {
@@ -102,4 +107,32 @@ function objectionTo(
       return `${id} has not changed since it was last tried. Rewrite it in ${file}:${line}, or try it as it is with --force.`;
     }
   }
+}
+
+/** Opens a task's file, and as a second file what is known of its failure. Returns what `edit` does. */
+export function editWithNotes(editor: string, { root, logs }: Project, status: TaskStatus): string | undefined {
+  const folder = mkdtempSync(join(tmpdir(), 'nightjar-'));
+  const path = join(folder, `${status.id}.notes.txt`);
+  const notes = plainText(notesOn(status, logs));
+  writeFileSync(path, notes);
+  const failure = edit(editor, [join(root, status.file), path]);
+  if (readFileSync(path, { encoding: 'utf8', flag: 'a+' }) === notes) rmSync(folder, { recursive: true });
+  else warn(`You changed the notes, which are no part of the task. They are kept in ${path}.`);
+  return failure;
+}
+
+function notesOn(status: TaskStatus, logs: Logs): string {
+  const { id, file, line, detail, task, current, kept } = status;
+  const last = current.at(-1);
+  const failingLines = last && logs.failingLines(last.id);
+  const advice = savedAdvice(logs, status);
+  const paragraphs = [
+    `Notes on ${id}. Make your changes in ${file}, from line ${line}.`,
+    [detail, describeBestAttempt(current)].filter(Boolean).join('\n'),
+    advice?.draft && `${advice.agent} suggests: ${advice.why}\n\n${advice.draft}`,
+    failingLines &&
+      `Failing lines${task?.hidden ? ', which may quote hidden tests: keep those out of the spec' : ''}\n${indented(failingLines)}`,
+    kept && `Its latest work\n    git show ${kept}`,
+  ];
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

@@ -5,9 +5,9 @@ import { findTask } from '../queue/task-status.ts';
 import { StopRequest } from '../run/stop-request.ts';
 import { runQueue } from '../schedule/run.ts';
 import { lockProject } from './lock-project.ts';
-import { plainView, type View } from './narrate.ts';
 import { deadline, type Options } from './options.ts';
 import { print } from './output.ts';
+import { plainView, type View } from './plain-view.ts';
 
 interface RunFlags extends Options {
   until?: Date;

@@ -6,11 +6,11 @@ import { checksInWords } from '../log/checks-made.ts';
 import type { Logs } from '../log/logs.ts';
 import { leaders } from '../queue/candidates.ts';
 import { findTask, statusJson } from '../queue/task-status.ts';
-import { howClose } from '../report/advice/how-close.ts';
-import { effortOf } from '../report/effort.ts';
+import { describeBestAttempt } from '../report/best-attempt.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
-import { costOf, spaced } from '../report/figures.ts';
+import { codeAsWords, formatTotalCost } from '../report/format.ts';
 import { remedyFor } from '../report/remedies.ts';
+import { totalsOf } from '../report/totals.ts';
 import { printAttempts } from './attempt-table.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson } from './output.ts';
@@ -21,8 +21,8 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   const status = findTask(statuses, id);
   const { task, attempts, kept, file, line } = status;
   const last = leaders(attempts).at(-1);
-  const total = effortOf(latestLines(attempts));
-  const closeness = howClose(status.current);
+  const total = totalsOf(latestLines(attempts));
+  const closeness = describeBestAttempt(status.current);
   const evidence = last && evidenceOf(project.logs, last.id);
   const failingLines = last && project.logs.failingLines(last.id);
 
@@ -48,7 +48,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
     return 0;
   }
 
-  print(`${id}: ${spaced(status.state)}  (${file}:${line})`);
+  print(`${id}: ${codeAsWords(status.state)}  (${file}:${line})`);
   if (status.detail) print(status.detail);
   if (task) print(`\nSpec\n${indented(task.spec)}\n\nTest\n${indented(task.test)}`);
   for (const [index, step] of task?.steps.entries() ?? [])
@@ -56,7 +56,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   if (last) {
     print('\nAttempts');
     printAttempts(attempts.toSorted((a, b) => a.attempt - b.attempt));
-    if (attempts.length > 1 && total.cost !== null) print(`Together they cost ${costOf(total)}.`);
+    if (attempts.length > 1 && total.cost !== null) print(`Together they cost ${formatTotalCost(total)}.`);
   }
   if (closeness) print(`\n${closeness}`);
   const judged = [...checksInWords(last?.checks ?? {}), ...(last?.remarks ?? [])];

@@ -1,11 +1,11 @@
-import { counted, formatTokens, lasting, spaced } from '../report/figures.ts';
+import { codeAsWords, counted, formatSeconds, formatTokens } from '../report/format.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
-import { type Coverage, coverageOf } from '../report/inbox/coverage.ts';
+import { type ReadShare, readShareOf } from '../report/inbox/read-share.ts';
 import { type Period, periodOf } from '../report/stats/period.ts';
 import { trendRow } from '../report/stats/ratchets.ts';
 import type { Rate } from '../report/stats/rates.ts';
+import * as words from '../report/stats/sentences.ts';
 import { type Stats, statsOf } from '../report/stats/stats.ts';
-import * as words from '../report/stats/words.ts';
 import type { Options } from './options.ts';
 import { localMinute, print, printJson, printTable } from './output.ts';
 import { readProject, warnOfUnreadable } from './read-project.ts';
@@ -17,8 +17,8 @@ export async function main(_args: string[], options: Options & { since?: string;
   const period = periodOf(options, Date.now());
   const { project, statuses } = await readProject(options.C);
   const stats = statsOf(project.logs.attempts.read(), period);
-  const reading = async (): Promise<Coverage> =>
-    coverageOf(project.git, project.targetRef, await landedChanges(project, statuses));
+  const reading = async (): Promise<ReadShare> =>
+    readShareOf(project.git, project.targetRef, await landedChanges(project, statuses));
 
   if (options.json) {
     const [since, until] = [period.since, period.until].map((time) => (time === undefined ? null : new Date(time)));
@@ -26,7 +26,7 @@ export async function main(_args: string[], options: Options & { since?: string;
   } else {
     printStats(stats, period);
     // Last, since blaming many files takes a while.
-    print(`\nReading\n  ${words.coverageInWords(await reading())}`);
+    print(`\nReading\n  ${words.readShareInWords(await reading())}`);
   }
   warnOfUnreadable(project.logs);
   return 0;
@@ -41,7 +41,7 @@ function printStats(stats: Stats, period: Period): void {
     print(`There are no attempts${when}.`);
     return;
   }
-  const ends = words.outcomesOf(stats).map(words.tally).join(', ');
+  const ends = words.outcomesOf(stats).map(words.formatCount).join(', ');
   print(`${counted(total.attempts, 'attempt')} at ${counted(tasks, 'task')}${when}: ${ends}.`);
   for (const [heading, parts] of Object.entries(sectionsOf(stats))) {
     const filled = parts.filter((part) => part.length > 0);
@@ -66,20 +66,24 @@ function sectionsOf(stats: Stats): Record<string, Part[]> {
         ? `First tries left out as pinned, fallen back, shared or with candidates: ${agents.left_out}.`
         : '',
     ],
-    Failures: [failures.map(({ reason, count }) => [spaced(reason), String(count)])],
+    Failures: [failures.map(({ reason, count }) => [codeAsWords(reason), String(count)])],
     Caught: [words.cleanRunInWords(stats)],
     Ratchets: [stats.ratchets.map(trendRow)],
     Time: [
       phases.map(({ phase, seconds, median }) => [
-        spaced(phase),
-        lasting(seconds),
+        codeAsWords(phase),
+        formatSeconds(seconds),
         words.percent(seconds / (allPhases || 1)).padStart(4),
-        `median ${lasting(median)}`,
+        `median ${formatSeconds(median)}`,
       ]),
     ],
     Cost: [words.costInWords(stats), total.tokens ? `Tokens, as far as reported: ${formatTokens(total.tokens)}.` : ''],
     'Faults, which count against no task and no agent': [
-      faults.map(({ reason, count, seconds }) => [spaced(reason), String(count), `took ${lasting(seconds)}`]),
+      faults.map(({ reason, count, seconds }) => [
+        codeAsWords(reason),
+        String(count),
+        `took ${formatSeconds(seconds)}`,
+      ]),
     ],
   };
 }

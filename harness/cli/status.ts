@@ -3,7 +3,7 @@ import { formatDuration } from '../../workers/lib/text.ts';
 import type { Ping, Presence } from '../../workers/redis/presence.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { statusJson } from '../queue/task-status.ts';
-import { spaced } from '../report/figures.ts';
+import { codeAsWords } from '../report/format.ts';
 import { isRedisUrl } from '../settings/addresses.ts';
 import type { Options } from './options.ts';
 import { print, printJson, printTable, warn } from './output.ts';
@@ -40,8 +40,10 @@ export async function main(_args: string[], options: Options): Promise<number> {
 
 function printTasks(statuses: TaskStatus[]): void {
   const sorted = statuses.toSorted((a, b) => order.indexOf(a.state) - order.indexOf(b.state));
-  printTable(sorted.map((status) => [status.id, spaced(status.state), describe(status)]));
-  const counts = [...groupBy(sorted, ({ state }) => state)].map(([state, own]) => `${own.length} ${spaced(state)}`);
+  printTable(sorted.map((status) => [status.id, codeAsWords(status.state), describe(status)]));
+  const counts = [...groupBy(sorted, ({ state }) => state)].map(
+    ([state, own]) => `${own.length} ${codeAsWords(state)}`,
+  );
   print(`\n${counts.join(', ')}`);
 }
 

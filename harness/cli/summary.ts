@@ -1,6 +1,6 @@
 import { Refusal } from '../../workers/lib/errors.ts';
 import { describeDelivery, Outbox } from '../notify/outbox.ts';
-import { renderSummary } from '../report/render-summary.ts';
+import { summaryEmail } from '../report/email/summary-email.ts';
 import { summarize } from '../report/summary.ts';
 import type { Options } from './options.ts';
 import { print, printJson, warn } from './output.ts';
@@ -13,7 +13,7 @@ export async function main(_args: string[], options: Options & { send?: boolean 
     throw new Refusal('There is nowhere to send it. Set notify.email or notify.webhook in nightjar.yaml.');
   }
   const summary = summarize({ root, logs, statuses, now: Date.now() });
-  const notice = renderSummary(summary);
+  const notice = summaryEmail(summary);
   if (options.json) printJson(summary);
   else print(notice.text.trimEnd());
   if (!options.send) return 0;

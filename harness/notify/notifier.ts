@@ -1,10 +1,11 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../workers/lib/redact.ts';
 import type { Ending } from '../../workers/protocol/outcomes.ts';
+import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
-import { alertNotice, type Notice } from '../report/notice.ts';
-import { saveSummary } from '../report/save-summary.ts';
-import { beat } from './heartbeat.ts';
+import { alertEmail, type RenderedEmail } from '../report/email/alert-email.ts';
+import { pingHeartbeat } from './http.ts';
 import { describeDelivery, Outbox } from './outbox.ts';
 
 /** All that a run tells the user who is not watching. None of it can hold the run up or make it fail. */
@@ -13,7 +14,7 @@ export class Notifier {
   readonly #run: string;
   readonly #outbox: Outbox;
   readonly #say: (line: string) => void;
-  #greeting: Promise<unknown> = Promise.resolve();
+  #started: Promise<unknown> = Promise.resolve();
 
   constructor(project: Project, run: string, say: (line: string) => void) {
     this.#project = project;
@@ -24,7 +25,7 @@ export class Notifier {
 
   /** Also sends what earlier runs could not. */
   begin(): void {
-    this.#greeting = Promise.all([this.#beat('start'), this.#flush()]);
+    this.#started = Promise.all([this.#ping('start'), this.#flush()]);
   }
 
   /** `scope` is what the fault holds up, as in "agent sonnet". */
@@ -34,13 +35,13 @@ export class Notifier {
     const title = `the ${scope} needs you (${reason})`;
     this.#outbox.post(
       `${this.#run} ${scope} ${reason}`,
-      alertNotice({ root, title, detail, excerpt: excerpt && redact(excerpt) }),
+      alertEmail({ root, title, detail, excerpt: excerpt && redact(excerpt) }),
     );
     void this.#flush();
   }
 
   /** From here on the summary is on the disk, and will be sent even if this run dies. */
-  postSummary(notice: Notice): void {
+  postSummary(notice: RenderedEmail): void {
     this.#outbox.post(this.#run, notice);
     try {
       this.#say(`The summary is in ${saveSummary(this.#project.logs, this.#run, notice).html}`);
@@ -51,9 +52,9 @@ export class Notifier {
 
   /** The monitor hears `done` only from a night that did its job and reported. */
   async end(well: boolean): Promise<void> {
-    await this.#greeting;
+    await this.#started;
     const reported = await this.#flush();
-    await this.#beat(well && reported ? 'done' : 'fail');
+    await this.#ping(well && reported ? 'done' : 'fail');
   }
 
   async #flush(): Promise<boolean> {
@@ -62,9 +63,18 @@ export class Notifier {
     return deliveries.every(({ sent }) => sent);
   }
 
-  async #beat(signal: 'start' | 'done' | 'fail'): Promise<void> {
+  async #ping(signal: 'start' | 'done' | 'fail'): Promise<void> {
     const { heartbeat } = this.#project.settings.notify;
-    const problem = heartbeat && (await beat(heartbeat, signal));
+    const problem = heartbeat && (await pingHeartbeat(heartbeat, signal));
     if (problem) this.#say(problem);
   }
+}
+
+/** Returns the paths of the two files. */
+export function saveSummary(logs: Logs, runId: string, notice: RenderedEmail): { text: string; html: string } {
+  const paths = { text: logs.path('summaries', `${runId}.txt`), html: logs.path('summaries', `${runId}.html`) };
+  mkdirSync(logs.path('summaries'), { recursive: true });
+  writeFileSync(paths.text, notice.text);
+  writeFileSync(paths.html, notice.html);
+  return paths;
 }

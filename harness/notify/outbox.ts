@@ -15,15 +15,15 @@ import { Mutex } from '../../workers/lib/concurrency.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { tryLock } from '../../workers/lib/files.ts';
 import type { Logs } from '../log/logs.ts';
-import type { Notice } from '../report/notice.ts';
-import { noticeSchema } from '../report/notice.ts';
+import type { RenderedEmail } from '../report/email/alert-email.ts';
+import { renderedEmailSchema } from '../report/email/alert-email.ts';
 import type { Notify } from '../settings/settings.ts';
-import type { Sending } from './delivery.ts';
+import type { SendResult } from './http.ts';
 import { sendEmail } from './smtp.ts';
 import { sendWebhook } from './webhook.ts';
 
 type Channel = 'email' | 'webhook';
-type Send = (notice: Notice) => Promise<Sending>;
+type Send = (notice: RenderedEmail) => Promise<SendResult>;
 
 export interface Delivery {
   /** The id that it was posted with. */
@@ -39,7 +39,7 @@ export class Outbox {
   readonly #logs: Logs;
   readonly #channels = new Map<Channel, Send>();
   /** What the disk would not take, by file name. A full disk is just what a notice may have to tell. */
-  readonly #unsaved = new Map<string, Posted>();
+  readonly #unsaved = new Map<string, OutboxFile>();
   readonly #flushes = new Mutex();
   #lastPosted = 0;
 
@@ -50,8 +50,8 @@ export class Outbox {
   }
 
   /** Never throws. Each call makes a new notice, whatever its id. */
-  post(id: string, notice: Notice): void {
-    const posted: Posted = { v: 1, id, notice };
+  post(id: string, notice: RenderedEmail): void {
+    const posted: OutboxFile = { v: 1, id, notice };
     this.#lastPosted = Math.max(Date.now(), this.#lastPosted + 1);
     for (const channel of this.#channels.keys()) {
       const name = `${this.#lastPosted}-${randomUUID()}.${channel}.json`;
@@ -87,7 +87,7 @@ export class Outbox {
     }
 
     // Once a channel is down the rest are not tried, so a week of them costs one deadline.
-    let down: Sending | undefined;
+    let down: SendResult | undefined;
     for (const name of names.filter((name) => name.endsWith(`.${channel}.json`)).sort()) {
       let held: Claim | undefined;
       try {
@@ -97,7 +97,7 @@ export class Outbox {
         const { id, notice } = held.posted;
         const sending = down ?? (await send(notice));
         if (sending.result === 'down') down = sending;
-        if (sending.result === 'sent') this.#settle(name, id, channel);
+        if (sending.result === 'sent') this.#markSent(name, id, channel);
         deliveries.push({ notice: id, channel, sent: sending.result === 'sent', problem: sending.problem });
       } catch (error) {
         broken(name, error);
@@ -108,7 +108,7 @@ export class Outbox {
     return deliveries;
   }
 
-  #settle(name: string, id: string, channel: Channel): void {
+  #markSent(name: string, id: string, channel: Channel): void {
     try {
       if (!this.#unsaved.delete(name)) rmSync(this.#logs.path('outbox', name), { force: true });
       this.#logs.addToJournal({ event: 'notice_sent', notice: id, channel });
@@ -126,11 +126,11 @@ export function describeDelivery({ channel, sent, problem }: Delivery): string {
 }
 
 /** A file in the outbox. */
-const postedSchema = z.object({ v: z.literal(1), id: z.string(), notice: noticeSchema });
-export type Posted = z.infer<typeof postedSchema>;
+const outboxFileSchema = z.object({ v: z.literal(1), id: z.string(), notice: renderedEmailSchema });
+export type OutboxFile = z.infer<typeof outboxFileSchema>;
 
 interface Claim {
-  posted: Posted;
+  posted: OutboxFile;
   release?: () => void;
 }
 
@@ -146,7 +146,7 @@ function claim(path: string): Claim | undefined {
   try {
     fd = openSync(path, 'r+');
     if (tryLock(fd) && existsSync(path)) {
-      return { posted: postedSchema.parse(JSON.parse(readFileSync(fd, 'utf8'))), release };
+      return { posted: outboxFileSchema.parse(JSON.parse(readFileSync(fd, 'utf8'))), release };
     }
   } catch (error) {
     if (existsSync(path)) {

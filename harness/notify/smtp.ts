@@ -1,11 +1,14 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { messageOf } from '../../workers/lib/errors.ts';
-import { detailLimit, type Notice } from '../report/notice.ts';
+import { detailLimit, type RenderedEmail } from '../report/email/alert-email.ts';
 import { oneLine } from '../report/plain-text.ts';
 import type { Notify } from '../settings/settings.ts';
-import { type Sending, sendDeadline } from './delivery.ts';
+import { type SendResult, sendDeadline } from './http.ts';
 
-export async function sendEmail({ to, from, smtp }: NonNullable<Notify['email']>, notice: Notice): Promise<Sending> {
+export async function sendEmail(
+  { to, from, smtp }: NonNullable<Notify['email']>,
+  notice: RenderedEmail,
+): Promise<SendResult> {
   if (!/^smtps?:\/\/[^/]/i.test(smtp) || !URL.canParse(smtp)) {
     const problem = 'notify.email.smtp is not a URL like smtps://user:password@host. Percent-encode the password.';
     return { result: 'down', problem };

@@ -1,7 +1,7 @@
-import type { Notice } from '../report/notice.ts';
+import type { RenderedEmail } from '../report/email/alert-email.ts';
 import { clip } from '../report/plain-text.ts';
-import type { Sending } from './delivery.ts';
-import { request } from './delivery.ts';
+import type { SendResult } from './http.ts';
+import { request } from './http.ts';
 
 /** Discord refuses more than 2,000 characters, and Slack splits at 4,000. This leaves room for the last line. */
 const messageLimit = 1900;
@@ -9,7 +9,7 @@ const messageLimit = 1900;
 const lineLimit = 300;
 const zeroWidthSpace = '\u200b';
 
-export async function sendWebhook(url: string, notice: Notice): Promise<Sending> {
+export async function sendWebhook(url: string, notice: RenderedEmail): Promise<SendResult> {
   const content = message(notice);
   const answer = await request(url, {
     method: 'POST',
@@ -26,10 +26,10 @@ export async function sendWebhook(url: string, notice: Notice): Promise<Sending>
 }
 
 /** The subject, then as many lines as fit, in a code block so that neither service reads them as markup. */
-function message({ subject, text }: Notice): string {
-  let body = `${defused(subject)}\n\`\`\`\n`;
+function message({ subject, text }: RenderedEmail): string {
+  let body = `${escapeMarkup(subject)}\n\`\`\`\n`;
   for (const line of text.trimEnd().split('\n')) {
-    const longer = `${body}${defused(clip(line, lineLimit))}\n`;
+    const longer = `${body}${escapeMarkup(clip(line, lineLimit))}\n`;
     if (forSlack(longer).length > messageLimit) return `${body}\`\`\`\nFor the rest, run \`nightjar summary\`.`;
     body = longer;
   }
@@ -37,7 +37,7 @@ function message({ subject, text }: Notice): string {
 }
 
 /** Text that can neither close the code block nor call a whole channel. */
-function defused(text: string): string {
+function escapeMarkup(text: string): string {
   return text.replace(/`(?=`)|@(?=everyone|here|channel)/gi, `$&${zeroWidthSpace}`);
 }
 

@@ -1,5 +1,5 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { counted } from './figures.ts';
+import { counted } from './format.ts';
 
 /** What a line says of candidates, steps and score, in a few words each. */
 export function attemptFacts({ attempt, candidate, steps, score }: AttemptLine): string[] {

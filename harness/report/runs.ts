@@ -10,7 +10,7 @@ export interface Run {
   end: RunEnd | null;
 }
 
-interface Trace {
+interface RunRecord {
   id: string;
   started: string;
   seen: string;
@@ -20,29 +20,29 @@ interface Trace {
 
 /** The latest run, after those killed since the last one that ended. `end` ends the latest one now. */
 export function unreportedRuns(journal: readonly JournalEntry[], now: number, end?: RunEnd): Run[] {
-  const traces = tracesOf(journal);
-  const latest = traces.at(-1);
+  const records = runRecords(journal);
+  const latest = records.at(-1);
   if (latest && end) Object.assign(latest, { end, seen: new Date(now).toISOString() });
 
-  const first = traces.slice(0, -1).findLastIndex((trace) => trace.end) + 1;
-  return traces.slice(first).map((trace) => {
-    const state = trace.end ? 'ended' : trace === latest && !trace.recovered ? 'running' : 'killed';
-    const until = state === 'running' ? now : Date.parse(trace.seen);
-    const seconds = Math.max(0, until - Date.parse(trace.started)) / 1000;
-    return { id: trace.id, state, started: trace.started, seconds, end: trace.end ?? null };
+  const first = records.slice(0, -1).findLastIndex((record) => record.end) + 1;
+  return records.slice(first).map((record) => {
+    const state = record.end ? 'ended' : record === latest && !record.recovered ? 'running' : 'killed';
+    const until = state === 'running' ? now : Date.parse(record.seen);
+    const seconds = Math.max(0, until - Date.parse(record.started)) / 1000;
+    return { id: record.id, state, started: record.started, seconds, end: record.end ?? null };
   });
 }
 
-function tracesOf(journal: readonly JournalEntry[]): Trace[] {
-  const traces: Trace[] = [];
+function runRecords(journal: readonly JournalEntry[]): RunRecord[] {
+  const records: RunRecord[] = [];
   for (const entry of journal) {
-    if (entry.event === 'run_started') traces.push({ id: entry.run, started: entry.at, seen: entry.at });
-    const trace = traces.at(-1);
-    if (!trace || trace.id !== runOf(entry)) continue;
+    if (entry.event === 'run_started') records.push({ id: entry.run, started: entry.at, seen: entry.at });
+    const record = records.at(-1);
+    if (!record || record.id !== runOf(entry)) continue;
     // A recovery names the killed run, but happens long after it.
-    if (entry.event === 'run_recovered') trace.recovered = true;
-    else trace.seen = entry.at;
-    if (entry.event === 'run_ended') trace.end = entry.end;
+    if (entry.event === 'run_recovered') record.recovered = true;
+    else record.seen = entry.at;
+    if (entry.event === 'run_ended') record.end = entry.end;
   }
-  return traces;
+  return records;
 }

@@ -6,13 +6,12 @@ import type { Logs } from '../log/logs.ts';
 import { leaders } from '../queue/candidates.ts';
 import { openingOf } from '../queue/commit-messages.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
-import { closest, closestFirst, howClose } from './advice/how-close.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
-import { type Advice, savedAdvice } from './advice/saved.ts';
-import { type Effort, effortOf } from './effort.ts';
+import { type Advice, savedAdvice } from './advice/saved-advice.ts';
+import { bestFailure, bestFirst, describeBestAttempt } from './best-attempt.ts';
 import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
-import { takenBack } from './taken-back.ts';
+import { type Totals, totalsOf } from './totals.ts';
 
 /** What `nightjar summary --json` prints. Scripts depend on these keys; docs/morning.md lists them. */
 export interface Summary {
@@ -25,26 +24,26 @@ export interface Summary {
   set_aside: SetAside[];
   recurring: Recurring[];
   red_base: { commit: string; detail: string; failing_lines: string | null } | null;
-  invalid: Standing[];
-  proposed: Standing[];
-  blocked: Standing[];
+  invalid: TaskSummary[];
+  proposed: TaskSummary[];
+  blocked: TaskSummary[];
   merged: Merged[];
   /** Tasks that merged in these runs, and whose commit has since been reverted or has left the branch. */
   taken_back: string[];
-  faults: Faults[];
+  faults: FaultCount[];
   /** Queued, waiting or running. */
-  queued: Standing[];
+  queued: TaskSummary[];
   held: number;
   unreadable: { file: string; lines: number[] }[];
-  total: Effort;
+  total: Totals;
 }
 
-export interface Standing extends Pick<TaskStatus, 'id' | 'state' | 'reason' | 'detail' | 'file' | 'line'> {
+export interface TaskSummary extends Pick<TaskStatus, 'id' | 'state' | 'reason' | 'detail' | 'file' | 'line'> {
   since: string | null;
   branch: string | null;
 }
 
-export interface SetAside extends Standing {
+export interface SetAside extends TaskSummary {
   failures: number;
   failing_lines: string | null;
   how_close: string | null;
@@ -56,7 +55,7 @@ export interface SetAside extends Standing {
 }
 
 /** Its effort is that of all the task's attempts in these runs. */
-export interface Merged extends Effort {
+export interface Merged extends Totals {
   id: string;
   title: string | null;
   commit: string | null;
@@ -69,7 +68,7 @@ export interface Merged extends Effort {
   remarks: string[];
 }
 
-export interface Faults {
+export interface FaultCount {
   reason: string;
   agent: string | null;
   count: number;
@@ -92,47 +91,47 @@ export function summarize({ root, logs, statuses, now, end }: SummaryInput): Sum
   const logged = logs.attempts.read().filter((line) => covered.has(line.run));
   const lines = latestLines(logged);
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
-  const undone = takenBack(lines, statuses, logs);
+  const undone = undoneMerges(lines, statuses, logs);
   return {
     v: 1,
     repository: root,
     at: new Date(now).toISOString(),
     runs,
     set_aside: inState('set_aside')
-      .sort((a, b) => closestFirst(closest(a.current), closest(b.current)) || (b.since ?? 0) - (a.since ?? 0))
+      .sort((a, b) => bestFirst(bestFailure(a.current), bestFailure(b.current)) || (b.since ?? 0) - (a.since ?? 0))
       .map((status) => setAside(status, logs)),
     recurring: recurringCauses(logs.attempts.read(), covered),
     red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red'),
-    invalid: inState('invalid').map(standing),
-    proposed: inState('proposed').map(standing),
-    blocked: inState('blocked').map(standing),
+    invalid: inState('invalid').map(taskSummary),
+    proposed: inState('proposed').map(taskSummary),
+    blocked: inState('blocked').map(taskSummary),
     merged: merged(lines, undone, statuses),
     taken_back: undone.map(({ task }) => task),
     faults: faults(logged),
-    queued: inState('running', 'queued', 'waiting').map(standing),
+    queued: inState('running', 'queued', 'waiting').map(taskSummary),
     held: inState('held').length,
     unreadable: [logs.attempts, logs.journal]
       .filter((log) => log.unreadable.length > 0)
       .map((log) => ({ file: log.path, lines: [...log.unreadable] })),
-    total: effortOf(lines),
+    total: totalsOf(lines),
   };
 }
 
-function standing({ id, state, reason, detail, file, line, since, kept }: TaskStatus): Standing {
+function taskSummary({ id, state, reason, detail, file, line, since, kept }: TaskStatus): TaskSummary {
   const date = since === undefined ? null : new Date(since).toISOString();
   return { id, state, reason, detail, file, line, since: date, branch: kept ?? null };
 }
 
 function setAside(status: TaskStatus, logs: Logs): SetAside {
   const last = leaders(status.attempts).at(-1);
-  const { score = null, steps } = closest(status.current) ?? {};
+  const { score = null, steps } = bestFailure(status.current) ?? {};
   const word = /^[\w./-]+$/.test(status.id) ? status.id : shellQuote(status.id);
   const advice = savedAdvice(logs, status) ?? null;
   return {
-    ...standing(status),
+    ...taskSummary(status),
     failures: status.failures,
     failing_lines: shortExcerpt(last && logs.failingLines(last.id)),
-    how_close: howClose(status.current),
+    how_close: describeBestAttempt(status.current),
     score,
     steps: steps ? { done: steps.done, total: steps.total } : null,
     advice,
@@ -168,7 +167,7 @@ function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly 
       tests,
       checks,
       remarks,
-      ...effortOf(lines.filter((line) => line.task === task)),
+      ...totalsOf(lines.filter((line) => line.task === task)),
     }));
 }
 
@@ -176,11 +175,29 @@ function titleOf(spec: string | undefined): string | null {
   return spec === undefined ? null : openingOf(spec);
 }
 
-function faults(lines: AttemptLine[]): Faults[] {
-  const groups = new Map<string, Faults>();
+function faults(lines: AttemptLine[]): FaultCount[] {
+  const groups = new Map<string, FaultCount>();
   for (const { reason, agent, detail } of lines.filter((line) => line.outcome === 'fault')) {
     const key = JSON.stringify([reason, agent]);
     groups.set(key, { reason, agent, count: (groups.get(key)?.count ?? 0) + 1, detail });
   }
   return [...groups.values()].sort((a, b) => b.count - a.count);
+}
+
+/** The merges among these lines that no longer stand. */
+export function undoneMerges(
+  lines: readonly AttemptLine[],
+  statuses: readonly TaskStatus[],
+  logs: Logs,
+): AttemptLine[] {
+  const byId = new Map(statuses.map((status) => [status.id, status]));
+  const reverts = logs.journalEntries('reverted');
+  return lines.filter(({ outcome, task, attempt, started }) => {
+    if (outcome !== 'merged') return false;
+    const status = byId.get(task);
+    // A task's state comes from git. Once its file is gone, only the journal can tell.
+    if (!status) return reverts.some((entry) => entry.task === task && entry.at > started);
+    const landedAgain = status.attempts.some((line) => line.outcome === 'merged' && line.attempt > attempt);
+    return status.state !== 'merged' || landedAgain;
+  });
 }

@@ -35,9 +35,7 @@ export function adaptiveWeights({ settings, logs }: Past): AgentSettings[] {
 /** Where a task's first attempt is forgotten, its retry would pass for a first try. */
 function firstDraws(lines: AttemptLine[]): Draw[] {
   const whole = new Set(lines.filter(({ attempt }) => attempt === 1).map(({ task }) => task));
-  return triesOf(lines).flatMap(
-    (each) => (each.kind === 'first' && whole.has(each.verdict.task) && drawOf(each)) || [],
-  );
+  return triesOf(lines).flatMap((each) => (each.kind === 'first' && whole.has(each.result.task) && drawOf(each)) || []);
 }
 
 /** Since it last had another model. That goes by time, because an escalated line names only the second agent's. */

@@ -9,9 +9,9 @@ import type { LockedProject } from '../project/lock.ts';
 import { timestamp } from '../queue/names.ts';
 import type { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
-import { adviseOnSetAside } from '../report/advice/set-aside.ts';
-import type { Notice } from '../report/notice.ts';
-import { renderSummary } from '../report/render-summary.ts';
+import { draftRewrites } from '../report/advice/draft-rewrites.ts';
+import type { RenderedEmail } from '../report/email/alert-email.ts';
+import { summaryEmail } from '../report/email/summary-email.ts';
 import { summarize } from '../report/summary.ts';
 import type { RunContext } from '../run/context.ts';
 import { asNotes, openRun } from '../run/context.ts';
@@ -27,7 +27,10 @@ export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
 }
 
 /** One run, from recovery to the summary. Even one that is refused sends its summary, and throws after that. */
-export async function runQueue(project: LockedProject, options: RunOptions): Promise<{ end: RunEnd; summary: Notice }> {
+export async function runQueue(
+  project: LockedProject,
+  options: RunOptions,
+): Promise<{ end: RunEnd; summary: RenderedEmail }> {
   const { logs, root } = project;
   const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
   const notifier = new Notifier(project, run, asNotes(options.tell));
@@ -43,7 +46,7 @@ export async function runQueue(project: LockedProject, options: RunOptions): Pro
     return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? endingOf(error).detail };
   });
 
-  const summary = renderSummary(summarize({ root, logs, statuses: queue.statuses(run), now: Date.now(), end }));
+  const summary = summaryEmail(summarize({ root, logs, statuses: queue.statuses(run), now: Date.now(), end }));
   notifier.postSummary(summary);
   try {
     logs.addToJournal({ event: 'run_ended', run, end });
@@ -74,7 +77,7 @@ async function work(
   }
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
-  await adviseOnSetAside(project, queue.statuses(run), { signal: stop.signal, say: context.say });
+  await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
   await prune(project, queue.statuses(run), Date.now());
   return end;
 }

@@ -1,6 +1,6 @@
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { counted } from '../report/figures.ts';
+import { counted } from '../report/format.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 
 /** Why the tasks that are not running are not, a sentence for each cause. */

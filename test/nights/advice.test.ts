@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import type { Script } from '../../harness/demo/scripted-model/script.ts';
 import { openProject } from '../../harness/project/project.ts';
 import { Queue } from '../../harness/queue/queue.ts';
+import { draftRewrites } from '../../harness/report/advice/draft-rewrites.ts';
 import { hiddenTestsSystem } from '../../harness/report/advice/prompts.ts';
-import { adviseOnSetAside } from '../../harness/report/advice/set-aside.ts';
 import { editor } from '../rig/editor.ts';
 import { honest, repository, task } from '../rig/night.ts';
 import { inOrder, madeUpKey, scriptedModel } from '../rig/scripted-model.ts';
@@ -23,11 +23,11 @@ async function advised(script: Script, { agent = honest, settings = {}, ...story
   return { repo, model, sent, enable };
 }
 
-async function draftRewrites(repo, stop = new AbortController()) {
+async function drafting(repo, stop = new AbortController()) {
   const project = await openProject(repo.root, 'optional');
   const said: string[] = [];
   const statuses = (await Queue.open(project)).statuses();
-  await adviseOnSetAside(project, statuses, { signal: stop.signal, say: (text) => said.push(text) });
+  await draftRewrites(project, statuses, { signal: stop.signal, say: (text) => said.push(text) });
   return said;
 }
 
@@ -107,8 +107,8 @@ test('a set-aside task gets one draft, made without the hidden run, which the su
   repo.write({ 'edge.sh': 'echo unseen; exit 1\n' });
   await repo.night();
   enable();
-  await draftRewrites(repo);
-  await draftRewrites(repo);
+  await drafting(repo);
+  await drafting(repo);
   expect(model.requests).toHaveLength(1);
   expect(sent()).toMatch(/hidden_failed.*\+done/);
   expect(sent()).not.toMatch(/unseen|edge\.sh/);
@@ -137,10 +137,10 @@ test('drafting gives way to a stop, an outage and run_cost, and is made up for l
   });
   await repo.night();
   enable();
-  expect((await draftRewrites(repo, stop)).at(-1)).toContain('Stopped.');
-  expect((await draftRewrites(repo)).at(-1)).toContain('refused');
+  expect((await drafting(repo, stop)).at(-1)).toContain('Stopped.');
+  expect((await drafting(repo)).at(-1)).toContain('refused');
   expect((await repo.nightjar('summary')).stdout).toContain('no draft from sage: The provider refused');
-  expect((await draftRewrites(repo)).at(-1)).toContain('limits.run_cost');
+  expect((await drafting(repo)).at(-1)).toContain('limits.run_cost');
   expect(model.requests).toHaveLength(3);
 });
 

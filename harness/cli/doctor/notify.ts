@@ -1,8 +1,8 @@
-import { request, type Sending, sendDeadline } from '../../notify/delivery.ts';
+import { request, type SendResult, sendDeadline } from '../../notify/http.ts';
 import { sendEmail } from '../../notify/smtp.ts';
 import { sendWebhook } from '../../notify/webhook.ts';
-import { prose } from '../../report/letter.ts';
-import { type Notice, noticeOf, subjectOf } from '../../report/notice.ts';
+import { type RenderedEmail, renderEmail, subjectOf } from '../../report/email/alert-email.ts';
+import { paragraph } from '../../report/email/email.ts';
 import type { Notify } from '../../settings/settings.ts';
 import { type Finding, ok, problem, Skipped } from './finding.ts';
 import type { Trial } from './trial.ts';
@@ -56,15 +56,15 @@ function needVariables(...addresses: string[]): void {
   if (addresses.some((address) => address.includes('${'))) throw new Skipped('It needs the variables in its address.');
 }
 
-function sent(sending: Sending, key: string): Finding {
+function sent(sending: SendResult, key: string): Finding {
   return sending.problem ? problem(`${sending.problem}\nCheck ${key}.`) : ok('A trial notice was sent.');
 }
 
-function trialNotice({ project }: Trial): Notice {
-  return noticeOf({
+function trialNotice({ project }: Trial): RenderedEmail {
+  return renderEmail({
     subject: subjectOf(project.root, 'a trial notice'),
     headline: 'Notices reach you',
-    opening: [prose('nightjar doctor sent this. There is nothing to do.')],
+    opening: [paragraph('nightjar doctor sent this. There is nothing to do.')],
     sections: [],
   });
 }

@@ -1,4 +1,4 @@
-import { counted } from '../../report/figures.ts';
+import { counted } from '../../report/format.ts';
 import { type Finding, ok, problem } from './finding.ts';
 
 export async function tryRedis(url: string): Promise<Finding> {

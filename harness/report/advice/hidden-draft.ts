@@ -26,7 +26,7 @@ const plainPath = /^\w[\w.-]{0,99}(\/\w[\w.-]{0,99})*$/;
 export function writeHiddenDraft(project: Project, task: Task, onTarget: string[], tests: HiddenTests): HiddenDraft {
   const taken = [...onTarget, ...task.given.map(({ to }) => to)];
   for (const { path } of tests.files) {
-    const objection = objectionTo(path, project, taken);
+    const objection = pathProblem(path, project, taken);
     if (objection) throw new Error(`Its hidden tests were dropped, since the path ${quoted(path)} ${objection}.`);
     taken.push(path);
   }
@@ -42,7 +42,7 @@ export function writeHiddenDraft(project: Project, task: Task, onTarget: string[
   return { files: files.map(({ from }) => from), yaml };
 }
 
-function objectionTo(path: string, { root, settings, logs }: Project, taken: string[]): string | undefined {
+function pathProblem(path: string, { root, settings, logs }: Project, taken: string[]): string | undefined {
   if (!plainPath.test(path)) return 'is not a plain one inside the repository';
   const overlaps = (other: string): boolean => `${path}/`.toLowerCase().startsWith(`${other}/`.toLowerCase());
   if (existsSync(join(root, path)) || taken.some(overlaps)) return 'is taken';

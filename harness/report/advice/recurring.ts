@@ -13,20 +13,20 @@ const recent = 14 * 86_400_000;
 /** Two tasks may be coincidence, and so may three in a hundred. */
 const least = { tasks: 3, share: 0.1 };
 /** Whoever has read it so often, and left the setting alone, has decided. */
-const timesTold = 3;
+const maxReports = 3;
 
 /** The causes that struck in these runs, recur, and have not been told of enough. The most widespread is first. */
 export function recurringCauses(log: readonly AttemptLine[], runs: ReadonlySet<string>): Recurring[] {
   const lines = recentOf(log);
   return causes
     .flatMap((each) => {
-      const strikes = strikesOf(each, lines);
-      const spread = strikes.some(({ run }) => runs.has(run)) && spreadOf(each, lines);
+      const affected = attemptsWith(each, lines);
+      const spread = affected.some(({ run }) => runs.has(run)) && affectedTasks(each, lines);
       if (!spread) return [];
       // Nothing records what was told. If it recurred that many of its runs ago, each of their summaries said so.
-      const longAgo = [...new Set(strikes.map(({ run }) => run))].at(-1 - timesTold);
+      const longAgo = [...new Set(affected.map(({ run }) => run))].at(-1 - maxReports);
       const then = log.slice(0, log.findLastIndex(({ run }) => run === longAgo) + 1);
-      if (spreadOf(each, recentOf(then))) return [];
+      if (affectedTasks(each, recentOf(then))) return [];
       return { cause: each.cause, setting: each.setting, remedy: each.remedy, ...spread };
     })
     .sort((a, b) => b.tasks.length - a.tasks.length);
@@ -37,14 +37,14 @@ function recentOf(log: readonly AttemptLine[]): AttemptLine[] {
   return log.filter(({ started }) => Date.parse(started) > since);
 }
 
-function strikesOf(cause: Cause, lines: AttemptLine[]): AttemptLine[] {
+function attemptsWith(cause: Cause, lines: AttemptLine[]): AttemptLine[] {
   return lines.filter((line) => cause.fits(line) && causes.find(({ fits }) => fits(line)) === cause);
 }
 
 /** Undefined unless it is wide enough to say that the cause recurs. */
-function spreadOf(cause: Cause, lines: AttemptLine[]): Pick<Recurring, 'tasks' | 'of'> | undefined {
+function affectedTasks(cause: Cause, lines: AttemptLine[]): Pick<Recurring, 'tasks' | 'of'> | undefined {
   const tasksOf = (some: AttemptLine[]): string[] => [...new Set(some.map(({ task }) => task))];
-  const tasks = tasksOf(strikesOf(cause, lines));
+  const tasks = tasksOf(attemptsWith(cause, lines));
   const of = tasksOf(lines).length;
   return tasks.length >= least.tasks && tasks.length / of >= least.share ? { tasks, of } : undefined;
 }

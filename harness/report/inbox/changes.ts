@@ -10,7 +10,7 @@ import { isNotReverted } from '../../queue/git-history.ts';
 import { Queue } from '../../queue/queue.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { placedPaths } from '../../tasks/task-schema.ts';
-import { sum } from '../sums.ts';
+import { sum } from '../totals.ts';
 
 export interface ChangedFile {
   path: string;

@@ -2,7 +2,7 @@ import { matcher } from '../../../workers/checks/globs.ts';
 import { isLockFile } from '../../../workers/checks/guards/generated.ts';
 import { fileRole } from '../../../workers/checks/test-files.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
-import { counted } from '../figures.ts';
+import { counted } from '../format.ts';
 import type { ChangedFile, LandedChange } from './changes.ts';
 
 export interface Risk {

@@ -1,39 +1,41 @@
-import { lasting, spaced } from '../figures.ts';
+import { codeAsWords, formatSeconds } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import type { Rate } from '../stats/rates.ts';
-import { cleanRunInWords, costInWords, namedTries, percent, weightingInWords } from '../stats/words.ts';
-import type { PastNight } from './night.ts';
+import { cleanRunInWords, costInWords, namedTries, percent, weightingInWords } from '../stats/sentences.ts';
+import type { PageData } from './page-data.ts';
 
 /** Shapes are placed by percentages and labelled in HTML, so that a chart narrows and its text does not shrink. */
-export function along(share: number): string {
+export function cssPercent(share: number): string {
   return `${(share * 100).toFixed(2)}%`;
 }
 
-export function charts({ tonight, soFar }: PastNight): Markup {
+export function charts({ runStats, allStats }: PageData): Markup {
   const trouble = [
-    ...tonight.failures.map((each) => ({ ...each, tone: 'failed' })),
-    ...tonight.faults.map((each) => ({ ...each, tone: 'fault' })),
+    ...runStats.failures.map((each) => ({ ...each, tone: 'failed' })),
+    ...runStats.faults.map((each) => ({ ...each, tone: 'fault' })),
   ];
   return html`<div class="charts">${[
     chart(
       'Where the time went',
-      bars(tonight.phases.map(({ phase, seconds }) => ({ name: phase, size: seconds, label: lasting(seconds) }))),
-      costInWords(tonight),
+      bars(
+        runStats.phases.map(({ phase, seconds }) => ({ name: phase, size: seconds, label: formatSeconds(seconds) })),
+      ),
+      costInWords(runStats),
     ),
     chart(
       'Failures and faults',
       bars(trouble.map(({ reason, count, tone }) => ({ name: reason, size: count, label: String(count), tone }))),
-      cleanRunInWords(tonight),
+      cleanRunInWords(runStats),
     ),
     chart(
       'Merge rate, all nights so far',
-      namedTries(soFar).flatMap(([name, rate]) => estimate(name, rate)),
+      namedTries(allStats).flatMap(([name, rate]) => rateRow(name, rate)),
       'The dot is the rate, and the band its 95% interval. Faults count neither way.',
     ),
     chart(
       'Agents, all nights so far',
-      soFar.agents.ranking.flatMap((rate) => estimate(rate.agent, rate)),
-      `First tries, assigned at random. ${soFar.agents.conclusion} ${weightingInWords(soFar)}`,
+      allStats.agents.ranking.flatMap((rate) => rateRow(rate.agent, rate)),
+      `First tries, assigned at random. ${allStats.agents.conclusion} ${weightingInWords(allStats)}`,
     ),
   ]}</div>`;
 }
@@ -50,16 +52,16 @@ function bars(items: { name: string; size: number; label: string; tone?: string 
   const most = Math.max(...items.map(({ size }) => size)) || 1;
   return items.map(({ name, size, label, tone = 'ink' }) =>
     row(
-      spaced(name),
-      html`<rect class="${tone}" y="4" width="${along(Math.max(size / most, 0.005))}" height="10" rx="2"/>`,
+      codeAsWords(name),
+      html`<rect class="${tone}" y="4" width="${cssPercent(Math.max(size / most, 0.005))}" height="10" rx="2"/>`,
       label,
     ),
   );
 }
 
-function estimate(name: string, { rate, interval, successes, tries }: Rate): Markup[] {
+function rateRow(name: string, { rate, interval, successes, tries }: Rate): Markup[] {
   if (rate === null || !interval) return [];
   const [low, high] = interval;
-  const shapes = html`<line x2="100%" y1="9" y2="9"/><rect class="ink band" x="${along(low)}" y="4" width="${along(high - low)}" height="10" rx="5"/><circle class="ink" cx="${along(rate)}" cy="9" r="4"/>`;
+  const shapes = html`<line x2="100%" y1="9" y2="9"/><rect class="ink band" x="${cssPercent(low)}" y="4" width="${cssPercent(high - low)}" height="10" rx="5"/><circle class="ink" cx="${cssPercent(rate)}" cy="9" r="4"/>`;
   return [row(name, shapes, html`${percent(rate)} <span class="quiet">${successes}/${tries}</span>`)];
 }

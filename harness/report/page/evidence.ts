@@ -3,7 +3,7 @@ import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
 import { evidenceFiles } from '../evidence-files.ts';
 import { html, type Markup } from '../html.ts';
-import { revealed } from '../inbox/revealed.ts';
+import { showHiddenCharacters } from '../plain-text.ts';
 
 /** In bytes. What comes first on the page is served first, and the whole stays quick to open on a phone. */
 const limits = { page: 2_000_000, diff: 24_000, failure: 6000, output: 2000 };
@@ -77,7 +77,7 @@ export function verbatim(text: string): Markup {
 }
 
 function coloured(diff: string): Markup {
-  const files = revealed(diff).split(/^(?=diff --git )/m);
+  const files = showHiddenCharacters(diff).split(/^(?=diff --git )/m);
   return html`<div class="diff">${files.map((file) => {
     const [first = '', ...rest] = file.trimEnd().split(/\r?\n/);
     const hunks = rest.findIndex((line) => line.startsWith('@@'));

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { Logs } from '../../log/logs.ts';
-import { costOf, lasting } from '../figures.ts';
+import { formatSeconds, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import type { Run } from '../runs.ts';
+import { attemptRow, fold, mergedCard, sentence, setAsideCard, waitingCard } from './cards.ts';
 import { charts } from './charts.ts';
-import { attemptRow, fold, mergedEntry, sentence, setAsideCard, waitingEntry } from './entries.ts';
 import { Evidence, verbatim } from './evidence.ts';
-import type { PastNight } from './night.ts';
+import type { PageData } from './page-data.ts';
 import { style } from './style.ts';
 import { timeline } from './timeline.ts';
 
@@ -30,24 +30,24 @@ interface Section {
   body: Markup | Markup[];
 }
 
-export function renderPage(night: PastNight, logs: Logs): string {
-  const { repository, runs, from, to, now, tonight, merged, takenBack, setAside } = night;
-  const { proposed } = tonight.outcomes;
+export function renderPage(data: PageData, logs: Logs): string {
+  const { repository, runs, from, to, now, runStats, merged, undone, setAside } = data;
+  const { proposed } = runStats.outcomes;
   const counts = [
-    `${tonight.outcomes.merged - takenBack} merged`,
-    takenBack > 0 && `${takenBack} taken back`,
+    `${runStats.outcomes.merged - undone} merged`,
+    undone > 0 && `${undone} taken back`,
     proposed > 0 && `${proposed} proposed`,
     setAside.length > 0 && `${setAside.length} set aside`,
   ];
   const headline = counts.filter(Boolean).join(', ');
   const when = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
   const last = runs.at(-1);
-  const sections = sectionsOf(night, new Evidence(logs)).filter(({ count }) => count !== 0);
+  const sections = sectionsOf(data, new Evidence(logs)).filter(({ count }) => count !== 0);
   const figures = {
-    Attempts: tonight.total.attempts,
+    Attempts: runStats.total.attempts,
     'Unread merges': merged.filter(({ change }) => change && !change.read).length,
-    Time: lasting((to - from) / 1000),
-    Cost: costOf(tonight.total),
+    Time: formatSeconds((to - from) / 1000),
+    Cost: formatTotalCost(runStats.total),
   };
   return html`<!doctype html>
 <html lang="en">
@@ -75,20 +75,20 @@ ${sections.map(section)}</main>
 `.toString();
 }
 
-function sectionsOf(night: PastNight, evidence: Evidence): Section[] {
-  const { setAside, redBase, waiting, merged, lines } = night;
-  const cards = setAside.map((task) => setAsideCard(task, night, evidence));
-  const changes = merged.map((each) => mergedEntry(each, night, evidence));
+function sectionsOf(data: PageData, evidence: Evidence): Section[] {
+  const { setAside, redBase, waiting, merged, lines } = data;
+  const cards = setAside.map((task) => setAsideCard(task, data, evidence));
+  const changes = merged.map((each) => mergedCard(each, data, evidence));
   const attempts = lines.map((line, number) => attemptRow(line, number, evidence));
   const red =
     redBase && html`${sentence(redBase.detail)}${redBase.failing_lines ? verbatim(redBase.failing_lines) : ''}`;
   return [
     listing('Set aside', cards, shown.setAside, 'Closest first. Rewrite the task, then run its command.'),
     ...(red ? [{ title: 'The base is red', body: red }] : []),
-    listing('Waiting for you', waiting.map(waitingEntry), shown.waiting),
-    ...(lines.length > 0 ? [{ title: 'Timeline', body: timeline(night) }] : []),
+    listing('Waiting for you', waiting.map(waitingCard), shown.waiting),
+    ...(lines.length > 0 ? [{ title: 'Timeline', body: timeline(data) }] : []),
     listing('Merged', changes, shown.merged, 'Riskiest first.'),
-    ...(lines.length > 0 ? [{ title: 'Figures', body: charts(night) }] : []),
+    ...(lines.length > 0 ? [{ title: 'Figures', body: charts(data) }] : []),
     listing('Attempts', attempts, shown.attempts),
   ];
 }

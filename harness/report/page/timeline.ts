@@ -1,10 +1,10 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import { type AttemptLine, endedAt } from '../../log/attempt-line.ts';
-import { lasting, spaced } from '../figures.ts';
+import { codeAsWords, formatSeconds } from '../format.ts';
 import { html, type Markup } from '../html.ts';
-import { outcomesOf, tally } from '../stats/words.ts';
-import { along } from './charts.ts';
-import type { PastNight } from './night.ts';
+import { formatCount, outcomesOf } from '../stats/sentences.ts';
+import { cssPercent } from './charts.ts';
+import type { PageData } from './page-data.ts';
 
 /** More rows than fit a screen are no overview, so a busy night shares rows between tasks. */
 const maxRows = 30;
@@ -13,21 +13,21 @@ const maxTicks = 4;
 const tickSeconds = [1, 2, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];
 const day = 86_400_000;
 
-export function timeline({ lines, from, to, tonight }: PastNight): Markup {
+export function timeline({ lines, from, to, runStats }: PageData): Markup {
   const span = Math.max(to - from, 1);
-  const place = (time: number): string => along((time - from) / span);
+  const place = (time: number): string => cssPercent((time - from) / span);
   const ticks = ticksOf(from, span);
   const grid = ticks.map(({ time }) => html`<line x1="${place(time)}" x2="${place(time)}" y2="100%"/>`);
   const numbers = new Map(lines.map((line, index) => [line, index]));
   const bar = (line: AttemptLine): Markup =>
-    html`<a href="#a${numbers.get(line)}"><title>${line.task} #${line.attempt}: ${spaced(line.outcome)}, ${spaced(line.reason)}, ${lasting(line.seconds)}</title><rect class="${line.outcome}" x="${place(Date.parse(line.started))}" y="20%" width="${along(Math.max((line.seconds * 1000) / span, 0.003))}" height="60%" rx="2"/></a>`;
+    html`<a href="#a${numbers.get(line)}"><title>${line.task} #${line.attempt}: ${codeAsWords(line.outcome)}, ${codeAsWords(line.reason)}, ${formatSeconds(line.seconds)}</title><rect class="${line.outcome}" x="${place(Date.parse(line.started))}" y="20%" width="${cssPercent(Math.max((line.seconds * 1000) / span, 0.003))}" height="60%" rx="2"/></a>`;
 
   const byTask = [...groupBy(lines, ({ task }) => task)];
   const rows = byTask.length <= maxRows ? byTask : lanesOf(lines).map((lane) => ['', lane] as const);
   return html`<div class="timeline ${byTask.length <= maxRows ? '' : 'lanes'}">
 ${rows.map(([name, own]) => html`<span title="${name}">${name}</span><svg>${grid}${own.map(bar)}</svg>\n`)}
 <span></span><svg>${ticks.map(({ time, label }) => html`<text x="${place(time)}" y="16">${label}</text>`)}</svg></div>
-<p class="legend">${outcomesOf(tonight).map((each) => html`<span><i class="dot ${each.reason}"></i>${tally(each)}</span>`)}</p>`;
+<p class="legend">${outcomesOf(runStats).map((each) => html`<span><i class="dot ${each.reason}"></i>${formatCount(each)}</span>`)}</p>`;
 }
 
 /** Attempts that overlap go on different lanes, for as long as there is room. */

@@ -1,6 +1,6 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import { succeeded } from '../../log/attempt-line.ts';
-import { chanceOfGap, corrected, countsOf, effectiveCounts, type Rate, rateOf } from './rates.ts';
+import { countsOf, effectiveCounts, fisherExact, holmCorrected, type Rate, rateOf } from './rates.ts';
 import type { Try } from './tries.ts';
 
 export interface Comparison {
@@ -25,7 +25,7 @@ export interface Draw {
 }
 
 /** How often equal agents may be called different, however many there are. */
-const falseAlarms = 0.05;
+const significanceLevel = 0.05;
 
 /** Only a random draw gives each agent tasks that are alike, and only on a first try: retries are the hard ones. */
 export function compareAgents(tries: readonly Try[]): Comparison {
@@ -33,17 +33,17 @@ export function compareAgents(tries: readonly Try[]): Comparison {
   const draws = firsts.flatMap((each) => drawOf(each) ?? []);
   const byWeight = draws.filter(({ probability }) => probability === undefined).length;
   const samples = [...groupBy(draws, ({ agent }) => agent)]
-    .map(([agent, own]) => ({ agent, own, fair: fairRate(own, byWeight) }))
+    .map(([agent, own]) => ({ agent, own, fair: weightedRate(own, byWeight) }))
     .sort((a, b) => (b.fair.rate ?? 0) - (a.fair.rate ?? 0) || b.own.length - a.own.length);
   const pairs = samples.flatMap((a, index) =>
-    samples.slice(index + 1).map((b) => ({ better: a.agent, worse: b.agent, p: chanceOfGap(a.fair, b.fair) })),
+    samples.slice(index + 1).map((b) => ({ better: a.agent, worse: b.agent, p: fisherExact(a.fair, b.fair) })),
   );
   const ranking = samples.map(({ agent, own, fair }) => ({
     agent,
     ...fair,
     ...countsOf(own.map(({ success }) => success)),
   }));
-  const differences = corrected(pairs).filter(({ p }) => p < falseAlarms);
+  const differences = holmCorrected(pairs).filter(({ p }) => p < significanceLevel);
   const conclusion = conclude(ranking.length, pairs.length, differences);
   const weighted = byWeight < draws.length;
   return { ranking, weighted, differences, left_out: firsts.length - draws.length, conclusion };
@@ -53,23 +53,23 @@ export function compareAgents(tries: readonly Try[]): Comparison {
  * A try that an agent had one chance in ten of getting stands for ten. Every agent is thus judged on all weeks
  * alike, whichever was in favour when the tasks were easy. `byWeight` counts all agents' tries with no logged chance.
  */
-function fairRate(own: Draw[], byWeight: number): Rate {
+function weightedRate(own: Draw[], byWeight: number): Rate {
   const share = own.filter(({ probability }) => probability === undefined).length / byWeight;
   return rateOf(effectiveCounts(own.map(({ success, probability = share }) => ({ success, weight: 1 / probability }))));
 }
 
-export function drawOf({ lines, verdict }: Try): Draw | undefined {
+export function drawOf({ lines, result }: Try): Draw | undefined {
   // Candidates are no independent draws, and only their winner is put through the clean run.
   if (lines.some((line) => line.candidate)) return undefined;
   // An attempt that was cut off before it left any work has no part in the result.
-  const parts = lines.filter((line) => line === verdict || line.commit !== null || line.escalated_from);
+  const parts = lines.filter((line) => line === result || line.commit !== null || line.escalated_from);
   const handover = parts.findIndex((line) => line.escalated_from);
   const authors = (handover < 0 ? parts : parts.slice(0, handover + 1)).map((line) => line.escalated_from ?? line);
   const [drawn] = authors;
   if (!drawn?.agent || drawn.assigned !== 'random' || authors.some(({ agent }) => agent !== drawn.agent))
     return undefined;
-  const { started, probability } = parts[0] ?? verdict;
-  return { agent: drawn.agent, success: handover < 0 && succeeded(verdict), started, probability };
+  const { started, probability } = parts[0] ?? result;
+  return { agent: drawn.agent, success: handover < 0 && succeeded(result), started, probability };
 }
 
 function conclude(agents: number, pairs: number, differences: Comparison['differences']): string {

@@ -1,7 +1,7 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { counted } from '../figures.ts';
-import { tidy } from '../sums.ts';
+import { counted } from '../format.ts';
+import { roundTo } from '../totals.ts';
 
 /** How a ratchet's number moved on the target. */
 export interface Trend {
@@ -25,7 +25,7 @@ export function trendsOf(lines: readonly AttemptLine[]): Trend[] {
   return [...groupBy(measured, ({ name }) => name)].map(([name, own]) => {
     const merges = own.map(({ merge }) => merge);
     const moved = merges.reduce((sum, { base, change }) => sum + change - base, 0);
-    return { name, from: merges[0]?.base ?? 0, to: merges.at(-1)?.change ?? 0, by_merges: tidy(moved), merges };
+    return { name, from: merges[0]?.base ?? 0, to: merges.at(-1)?.change ?? 0, by_merges: roundTo(moved), merges };
   });
 }
 
@@ -35,7 +35,7 @@ const mostBars = 20;
 
 /** A row of a table: the name, where it went, its course, and who moved it. */
 export function trendRow({ name, from, to, by_merges, merges }: Trend): string[] {
-  const byOthers = tidy(to - from - by_merges);
+  const byOthers = roundTo(to - from - by_merges);
   const others = byOthers === 0 ? '' : `, ${moveInWords(byOthers)} between them`;
   const course = sparkline([from, ...merges.map(({ change }) => change)]);
   return [name, `${from} to ${to}`, course, `${moveInWords(by_merges)} in ${counted(merges.length, 'merge')}${others}`];

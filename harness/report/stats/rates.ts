@@ -1,4 +1,4 @@
-import { sum, tidy } from '../sums.ts';
+import { roundTo, sum } from '../totals.ts';
 
 export interface Rate {
   tries: number;
@@ -22,7 +22,7 @@ export function countsOf(results: readonly boolean[]): Counts {
 export function effectiveCounts(results: readonly { success: boolean; weight: number }[]): Counts {
   const weights = results.map(({ weight }) => weight);
   const scale = sum(weights) / sum(weights.map((weight) => weight ** 2));
-  const scaled = (amount: number): number => tidy(amount * scale, 6);
+  const scaled = (amount: number): number => roundTo(amount * scale, 6);
   const won = results.filter(({ success }) => success).map(({ weight }) => weight);
   return { tries: scaled(sum(weights)), successes: scaled(sum(won)) };
 }
@@ -30,13 +30,13 @@ export function effectiveCounts(results: readonly { success: boolean; weight: nu
 export function rateOf({ tries, successes }: Counts): Rate {
   if (tries === 0) return { tries, successes, rate: null, interval: null };
   const centre = successes + z ** 2 / 2;
-  const reach = z * Math.sqrt((successes * (tries - successes)) / tries + z ** 2 / 4);
-  const bound = (sign: number): number => Math.abs(tidy((centre + sign * reach) / (tries + z ** 2), 4));
+  const margin = z * Math.sqrt((successes * (tries - successes)) / tries + z ** 2 / 4);
+  const bound = (sign: number): number => Math.abs(roundTo((centre + sign * margin) / (tries + z ** 2), 4));
   return { tries, successes, rate: successes / tries, interval: [bound(-1), bound(1)] };
 }
 
 /** Fisher's exact test, two-sided: how often equal agents would split their successes at least this unevenly. */
-export function chanceOfGap(first: Counts, second: Counts): number {
+export function fisherExact(first: Counts, second: Counts): number {
   const [a, b] = [rounded(first), rounded(second)];
   const successes = a.successes + b.successes;
   const [least, most] = [Math.max(0, successes - b.tries), Math.min(a.tries, successes)];
@@ -57,7 +57,7 @@ function rounded({ tries, successes }: Counts): Counts {
 }
 
 /** Holm's correction: a false alarm among them all is as rare as in a single test. */
-export function corrected<T extends { p: number }>(tests: readonly T[]): T[] {
+export function holmCorrected<T extends { p: number }>(tests: readonly T[]): T[] {
   let floor = 0;
   return tests
     .toSorted((a, b) => a.p - b.p)

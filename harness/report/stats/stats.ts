@@ -3,8 +3,7 @@ import { phaseSchema } from '../../../workers/protocol/jobs.ts';
 import { type Outcome, outcomeSchema } from '../../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { latestLines, succeeded } from '../../log/attempt-line.ts';
-import { type Effort, effortOf } from '../effort.ts';
-import { sum, tidy } from '../sums.ts';
+import { roundTo, sum, type Totals, totalsOf } from '../totals.ts';
 import { type Comparison, compareAgents } from './agents.ts';
 import { type Period, startedIn } from './period.ts';
 import { type Trend, trendsOf } from './ratchets.ts';
@@ -16,20 +15,20 @@ export interface Stats {
   tasks: number;
   outcomes: Record<Outcome, number>;
   tries: Record<TryKind, Rate>;
-  failures: Tally[];
+  failures: ReasonCount[];
   clean_run: CleanRuns;
   phases: PhaseTime[];
-  total: Effort;
+  total: Totals;
   /** Tries that ended merged or proposed. */
   merges: number;
   /** Failures and faults included. A lower bound where `total.unknown_cost` is not 0. */
   cost_per_merge: number | null;
-  faults: (Tally & { seconds: number })[];
+  faults: (ReasonCount & { seconds: number })[];
   agents: Comparison;
   ratchets: Trend[];
 }
 
-export interface Tally {
+export interface ReasonCount {
   reason: string;
   count: number;
 }
@@ -38,7 +37,7 @@ interface CleanRuns {
   /** Changes that had passed in the agent's workspace, and were passed or caught here. */
   judged: number;
   caught: number;
-  reasons: Tally[];
+  reasons: ReasonCount[];
   flaky: number;
 }
 
@@ -53,12 +52,12 @@ interface PhaseTime {
 export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats {
   const all = latestLines(log);
   const lines = all.filter((line) => startedIn(period, line));
-  const tries = triesOf(all).filter(({ verdict }) => startedIn(period, verdict));
+  const tries = triesOf(all).filter(({ result }) => startedIn(period, result));
   const ending = (outcome: Outcome): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
   const rate = (kind: TryKind): Rate =>
-    rateOf(countsOf(tries.filter((each) => each.kind === kind).map(({ verdict }) => succeeded(verdict))));
-  const total = effortOf(lines);
-  const merges = tries.filter(({ verdict }) => succeeded(verdict)).length;
+    rateOf(countsOf(tries.filter((each) => each.kind === kind).map(({ result }) => succeeded(result))));
+  const total = totalsOf(lines);
+  const merges = tries.filter(({ result }) => succeeded(result)).length;
   const outcomes = outcomeSchema.options.map((outcome) => [outcome, ending(outcome).length]);
   return {
     tasks: new Set(lines.map(({ task }) => task)).size,
@@ -69,17 +68,17 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
     phases: phaseTimes(lines),
     total,
     merges,
-    cost_per_merge: total.cost === null || merges === 0 ? null : tidy(total.cost / merges),
+    cost_per_merge: total.cost === null || merges === 0 ? null : roundTo(total.cost / merges),
     faults: byReason(ending('fault')).map((tally) => ({
       ...tally,
-      seconds: effortOf(ending('fault').filter(({ reason }) => reason === tally.reason)).seconds,
+      seconds: totalsOf(ending('fault').filter(({ reason }) => reason === tally.reason)).seconds,
     })),
     agents: compareAgents(tries),
     ratchets: trendsOf(lines),
   };
 }
 
-function byReason(lines: AttemptLine[]): Tally[] {
+function byReason(lines: AttemptLine[]): ReasonCount[] {
   return [...groupBy(lines, ({ reason }) => reason)]
     .map(([reason, own]) => ({ reason, count: own.length }))
     .sort((a, b) => b.count - a.count);
@@ -109,5 +108,5 @@ function phaseTimes(lines: AttemptLine[]): PhaseTime[] {
 
 /** To the millisecond, as the log has them. */
 function addUp(seconds: number[]): number {
-  return tidy(sum(seconds), 3);
+  return roundTo(sum(seconds), 3);
 }

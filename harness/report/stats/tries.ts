@@ -6,12 +6,12 @@ import { leaders } from '../../queue/candidates.ts';
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
 export type TryKind = 'first' | 'retry' | 'rewrite';
 
-/** One go at a task that came to a verdict, however often a fault or a conflict cut it off on the way. */
+/** One go at a task that came to a result, however often a fault or a conflict cut it off on the way. */
 export interface Try {
   kind: TryKind;
-  /** Oldest first, ending in the verdict. */
+  /** Oldest first, ending in the result. */
   lines: AttemptLine[];
-  verdict: AttemptLine;
+  result: AttemptLine;
 }
 
 export function triesOf(lines: readonly AttemptLine[]): Try[] {
@@ -21,16 +21,16 @@ export function triesOf(lines: readonly AttemptLine[]): Try[] {
 function triesOfTask(lines: AttemptLine[]): Try[] {
   const tries: Try[] = [];
   let from = 0;
-  for (const [index, verdict] of lines.entries()) {
-    if (!succeeded(verdict) && verdict.outcome !== 'failed') continue;
-    const own = lines.slice(from, index + 1).filter(({ revision }) => revision === verdict.revision);
+  for (const [index, result] of lines.entries()) {
+    if (!succeeded(result) && result.outcome !== 'failed') continue;
+    const own = lines.slice(from, index + 1).filter(({ revision }) => revision === result.revision);
     from = index + 1;
     const before = tries.at(-1);
-    const unchanged = before?.verdict.revision === verdict.revision;
+    const unchanged = before?.result.revision === result.revision;
     // Work that only waited for the checkout comes back for another clean run, not for another try.
-    if (unchanged && before.verdict.reason === 'checkout_in_the_way') {
-      Object.assign(before, { lines: [...before.lines, ...own], verdict });
-    } else tries.push({ kind: !before ? 'first' : unchanged ? 'retry' : 'rewrite', lines: own, verdict });
+    if (unchanged && before.result.reason === 'checkout_in_the_way') {
+      Object.assign(before, { lines: [...before.lines, ...own], result });
+    } else tries.push({ kind: !before ? 'first' : unchanged ? 'retry' : 'rewrite', lines: own, result });
   }
   return tries;
 }

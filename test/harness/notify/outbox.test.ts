@@ -2,20 +2,20 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Outbox } from '../../../harness/notify/outbox.ts';
-import { alertNotice, type Notice } from '../../../harness/report/notice.ts';
+import { alertEmail, type RenderedEmail } from '../../../harness/report/email/alert-email.ts';
 import type { Notify } from '../../../harness/settings/settings.ts';
 import { startMailbox } from '../../rig/mailbox.ts';
 import { scratchLogs } from '../report/night.ts';
 import { startListener } from './listener.ts';
 
-const notice = (subject: string): Notice => ({ subject, text: 'Crème\n', html: '<p>Crème</p>' });
+const notice = (subject: string): RenderedEmail => ({ subject, text: 'Crème\n', html: '<p>Crème</p>' });
 const emailTo = (smtp: string, to = ['me@example.com']): Notify => ({ email: { to, from: 'nj@example.com', smtp } });
 
 test('an alert arrives as text and HTML, and the journal says so', async () => {
   const logs = scratchLogs();
   const mailbox = await startMailbox({ login: { user: 'me', password: 'p@ss/word' } });
   const outbox = new Outbox(logs, emailTo(mailbox.url));
-  const alert = alertNotice({ root: '/srv/café', title: 'A key was refused', detail: 'Renew it.', excerpt: '401' });
+  const alert = alertEmail({ root: '/srv/café', title: 'A key was refused', detail: 'Renew it.', excerpt: '401' });
   outbox.post('alert', alert);
 
   expect(await outbox.flush()).toEqual([{ notice: 'alert', channel: 'email', sent: true }]);

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { nightOf } from '../../../harness/report/page/night.ts';
 import { renderPage } from '../../../harness/report/page/page.ts';
+import { pageData } from '../../../harness/report/page/page-data.ts';
 import { Night } from './night.ts';
 
 function pageOf({ logs, statuses, now }: Night, run?: string): string {
-  return renderPage(nightOf({ root: '/srv/shop', logs, statuses, now }, [], run), logs);
+  return renderPage(pageData({ root: '/srv/shop', logs, statuses, now }, [], run), logs);
 }
 
 test('the page is of the latest run, or of the one that is named', () => {

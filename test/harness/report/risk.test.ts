@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { LandedChange } from '../../../harness/report/inbox/changes.ts';
-import { revealed } from '../../../harness/report/inbox/revealed.ts';
 import { riskiestFirst } from '../../../harness/report/inbox/risk.ts';
+import { showHiddenCharacters } from '../../../harness/report/plain-text.ts';
 import { Night } from './night.ts';
 
 const manual = readFileSync(new URL('../../../docs/looking-back.md', import.meta.url), 'utf8');
@@ -41,5 +41,5 @@ test('a small change that adds tests has no risk', () => {
 });
 
 test('characters that hide code are spelled out, and line endings are not', () => {
-  expect(revealed('+a\u202eb\u001b[8m\rc\t\r\n')).toBe('+a<U+202E>b<U+001B>[8m<U+000D>c\t\r\n');
+  expect(showHiddenCharacters('+a\u202eb\u001b[8m\rc\t\r\n')).toBe('+a<U+202E>b<U+001B>[8m<U+000D>c\t\r\n');
 });

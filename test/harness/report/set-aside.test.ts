@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { howClose } from '../../../harness/report/advice/how-close.ts';
-import { saveAdvice } from '../../../harness/report/advice/saved.ts';
-import { renderSummary } from '../../../harness/report/render-summary.ts';
+import { saveAdvice } from '../../../harness/report/advice/saved-advice.ts';
+import { describeBestAttempt } from '../../../harness/report/best-attempt.ts';
+import { summaryEmail } from '../../../harness/report/email/summary-email.ts';
 import { drained, Night } from './night.ts';
 
 function failed(reason: string, reached: string, passed?: number, attempt = 1) {
@@ -20,12 +20,12 @@ test.each([
   ['tampered', 'clean_run', 41, 'it altered tests or files that it must leave alone'],
   ['no_changes', 'first_run', undefined, 'the agent left no change that was tested'],
 ])('%s in %s with %s passing', (reason, reached, passed, words) => {
-  expect(howClose([failed(reason, reached, passed)])).toBe(`At its closest, ${words}.`);
+  expect(describeBestAttempt([failed(reason, reached, passed)])).toBe(`At its closest, ${words}.`);
 });
 
 test('an honest failure is closer than a pass that came from tampering', () => {
   const attempts = [failed('test_failed', 'first_run', 3, 1), failed('tampered', 'clean_run', 41, 2)];
-  expect(howClose(attempts)).toContain('(attempt 1)');
+  expect(describeBestAttempt(attempts)).toContain('(attempt 1)');
 });
 
 test('the best attempt counts, and a fault is none', () => {
@@ -35,8 +35,10 @@ test('the best attempt counts, and a fault is none', () => {
     failed('suite_failed', 'first_run', 12, 2),
     failed('test_failed', 'first_run', 40, 3),
   ];
-  expect(howClose([...attempts, fault])).toBe("At its closest (attempt 1), its test passed, and 40 of the suite's 41.");
-  expect(howClose([fault])).toBeNull();
+  expect(describeBestAttempt([...attempts, fault])).toBe(
+    "At its closest (attempt 1), its test passed, and 40 of the suite's 41.",
+  );
+  expect(describeBestAttempt([fault])).toBeNull();
 });
 
 test.each([
@@ -51,7 +53,9 @@ test.each([
     'it finished every step, and then its test passed, but not the suite',
   ],
 ])('%j', (changes, words) => {
-  expect(howClose([{ ...failed('test_failed', 'first_run'), ...changes }])).toBe(`At its closest, ${words}.`);
+  expect(describeBestAttempt([{ ...failed('test_failed', 'first_run'), ...changes }])).toBe(
+    `At its closest, ${words}.`,
+  );
 });
 
 test('set-aside tasks are ranked by steps and score, then by stage, then by age', () => {
@@ -84,7 +88,7 @@ test('long drafts stay text in the mail, and keep a full one under the size at w
     night.task(`merged-${index}`, 'merged', { spec: 'Words. '.repeat(200) });
     for (const state of ['blocked', 'invalid', 'proposed', 'queued'] as const) night.task(`${state}-${index}`, state);
   }
-  const { html } = renderSummary(night.summary(drained));
+  const { html } = summaryEmail(night.summary(drained));
   expect(html).toMatch(/sage suggests \(cost unknown\).*&#60;script&#62;/s);
   expect(Buffer.byteLength(html)).toBeLessThan(100_000);
 });

@@ -2,9 +2,9 @@ import { describe, expect, test } from 'vitest';
 import type { AttemptLine } from '../../../harness/log/attempt-line.ts';
 import { periodOf } from '../../../harness/report/stats/period.ts';
 import { trendRow } from '../../../harness/report/stats/ratchets.ts';
-import { chanceOfGap, corrected, rateOf } from '../../../harness/report/stats/rates.ts';
+import { fisherExact, holmCorrected, rateOf } from '../../../harness/report/stats/rates.ts';
+import { costInWords, percent } from '../../../harness/report/stats/sentences.ts';
 import { type Stats, statsOf } from '../../../harness/report/stats/stats.ts';
-import { costInWords, percent } from '../../../harness/report/stats/words.ts';
 import { simulate, type World } from '../../../scripts/simulation/simulate.ts';
 import { hour, Night } from './night.ts';
 
@@ -129,10 +129,10 @@ describe('comparing agents', () => {
       [0, 0.2775],
     ]);
     // Of the 70 ways to place 4 successes among 8 tries, 34 are as uneven as 3 to 1.
-    expect(chanceOfGap(rate(3, 4), rate(1, 4))).toBeCloseTo(34 / 70, 10);
-    expect(chanceOfGap(rate(1, 10), rate(11, 14))).toBeCloseTo(0.002759, 6);
-    expect(chanceOfGap(rate(5000, 10_000), rate(5000, 10_000))).toBeCloseTo(1, 10);
-    expect(corrected([{ p: 0.04 }, { p: 0.01 }, { p: 0.03 }])).toEqual([{ p: 0.03 }, { p: 0.06 }, { p: 0.06 }]);
+    expect(fisherExact(rate(3, 4), rate(1, 4))).toBeCloseTo(34 / 70, 10);
+    expect(fisherExact(rate(1, 10), rate(11, 14))).toBeCloseTo(0.002759, 6);
+    expect(fisherExact(rate(5000, 10_000), rate(5000, 10_000))).toBeCloseTo(1, 10);
+    expect(holmCorrected([{ p: 0.04 }, { p: 0.01 }, { p: 0.03 }])).toEqual([{ p: 0.03 }, { p: 0.06 }, { p: 0.06 }]);
   });
 
   test('a try counts for more the less likely its draw was', () => {

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { renderSummary } from '../../../harness/report/render-summary.ts';
-import { saveSummary } from '../../../harness/report/save-summary.ts';
+import { saveSummary } from '../../../harness/notify/notifier.ts';
+import { summaryEmail } from '../../../harness/report/email/summary-email.ts';
 import { drained, hour, Night } from './night.ts';
 
 const unknown = { tokens: null, cost: null };
@@ -27,7 +27,7 @@ test('a night is told with its set-aside tasks first, and saved', () => {
   night.task('someday', 'held');
   night.task('next', 'queued');
   const summary = night.summary(drained);
-  const notice = renderSummary(summary);
+  const notice = summaryEmail(summary);
 
   expect(JSON.parse(JSON.stringify(summary))).toStrictEqual(summary);
   expect(notice.subject).toBe('[nightjar] shop: 1 merged, 1 set aside, 1 proposed, 1 invalid, 1 blocked, 1 queued');
@@ -54,7 +54,7 @@ test('a set-aside task is in later summaries too, with its age, and merged work 
   night.setAside('accents', 'not ok');
   night.end();
   night.now += 74 * hour;
-  const { subject, text } = renderSummary(night.start('two').summary(drained));
+  const { subject, text } = summaryEmail(night.start('two').summary(drained));
   expect(subject).toBe('[nightjar] shop: 0 merged, 1 set aside');
   expect(text).toContain('set aside 3d 2h ago');
   expect(text).toContain('| not ok');
@@ -88,7 +88,7 @@ test('killed runs are covered by the next summary, and by no later one', () => {
   night.note({ event: 'started', line: night.line('other') });
   night.now += 24 * hour;
   night.note({ event: 'run_recovered', run: 'killed' });
-  expect(renderSummary(night.summary()).subject).toContain('run killed; 1 merged');
+  expect(summaryEmail(night.summary()).subject).toContain('run killed; 1 merged');
 
   night.start('killed too').start('whole').end();
   expect(night.summary().runs).toMatchObject([
@@ -96,18 +96,18 @@ test('killed runs are covered by the next summary, and by no later one', () => {
     { id: 'killed too', state: 'killed' },
     { id: 'whole', state: 'ended', end: drained },
   ]);
-  expect(renderSummary(night.summary()).text).toMatch(/The 2 runs before it.*were killed/);
+  expect(summaryEmail(night.summary()).text).toMatch(/The 2 runs before it.*were killed/);
   expect(night.start('next').summary(drained)).toMatchObject({ runs: [{ id: 'next' }], merged: [] });
 });
 
 test('the subject tells no run, a live one, a dead one and a fault apart', () => {
   const night = new Night();
   night.now = Date.now();
-  expect(renderSummary(night.summary()).subject).toContain('no run yet');
-  expect(renderSummary(night.start('live').summary()).subject).toContain('still running');
+  expect(summaryEmail(night.summary()).subject).toContain('no run yet');
+  expect(summaryEmail(night.start('live').summary()).subject).toContain('still running');
   night.start('dead').note({ event: 'run_recovered', run: 'dead' });
-  expect(renderSummary(night.summary()).subject).toContain('run killed');
-  const { subject, text } = renderSummary(night.summary({ kind: 'fault', detail: 'The key was refused.' }));
+  expect(summaryEmail(night.summary()).subject).toContain('run killed');
+  const { subject, text } = summaryEmail(night.summary({ kind: 'fault', detail: 'The key was refused.' }));
   expect(subject).toContain('stopped by a fault');
   expect(text).toContain('The key was refused.');
 });
@@ -115,7 +115,7 @@ test('the subject tells no run, a live one, a dead one and a fault apart', () =>
 test('a red base is shown with its failing lines until it is mended', () => {
   const night = new Night().start('one');
   night.attempt('trim', redBase, 'not ok 1 - clock');
-  const { text } = renderSummary(night.summary({ kind: 'base_red', detail: 'Nothing could start.' }));
+  const { text } = summaryEmail(night.summary({ kind: 'base_red', detail: 'Nothing could start.' }));
   expect(text).toMatch(/The base is red\n-+\nThe suite fails.\n\| not ok 1 - clock\n.*ba5e000/);
   expect(text).toContain('No agent was called.');
   night.attempt('mend-clock');
@@ -124,7 +124,7 @@ test('a red base is shown with its failing lines until it is mended', () => {
 
 test('an unknown cost is never nothing, and a partly known one says so', () => {
   const night = new Night().start('one');
-  const text = (): string => renderSummary(night.summary(drained)).text;
+  const text = (): string => summaryEmail(night.summary(drained)).text;
   night.attempt('script', unknown);
   expect(text()).toContain('Tokens: unknown.\nCost: unknown.');
   expect(text()).not.toContain('$');
@@ -137,7 +137,7 @@ test('an unreadable log line is named', () => {
   const night = new Night().start('one');
   appendFileSync(night.logs.attempts.path, '{"v":1,"id":"to');
   night.attempt('trim');
-  expect(renderSummary(night.summary(drained)).text).toContain('attempts.jsonl: skipped line 1.');
+  expect(summaryEmail(night.summary(drained)).text).toContain('attempts.jsonl: skipped line 1.');
 });
 
 test('what tasks and tests say stays text, in the page, the terminal and the command', () => {
@@ -145,7 +145,7 @@ test('what tasks and tests say stays text, in the page, the terminal and the com
   const id = `it's <b>$HOME</b>`;
   night.setAside(id, '\x1b[31m</pre><script>x</script>\x07', '<img src=x>\r\n\u202eok');
   const summary = night.summary(drained);
-  const { subject, text, html } = renderSummary({ ...summary, repository: '/srv/a\r\nBcc: b' });
+  const { subject, text, html } = summaryEmail({ ...summary, repository: '/srv/a\r\nBcc: b' });
   expect(html).not.toMatch(/<(script|img|b>)/);
   expect(text).toContain('| </pre><script>x</script>\n');
   expect(text).toContain('<img src=x> ok');
@@ -165,7 +165,7 @@ test('a night of 1,000 tasks makes a mail that Gmail does not cut', () => {
     for (const state of ['blocked', 'invalid', 'proposed', 'queued'] as const) night.task(`${state}-${index}`, state);
   }
   const summary = night.summary(drained);
-  const { subject, text, html } = renderSummary(summary);
+  const { subject, text, html } = summaryEmail(summary);
   expect(summary.merged).toHaveLength(700);
   expect(subject).toContain('700 merged, 60 set aside');
   expect(text).toMatch(/line 9 .*\n.*… 485 more lines …\n.*line 495/);

@@ -7,7 +7,7 @@ import { mapLimit } from '../../../workers/lib/concurrency.ts';
 import type { LandedChange } from './changes.ts';
 
 /** The lines on the target that agents wrote, and how many of them the user has read. */
-export interface Coverage {
+export interface ReadShare {
   lines: number;
   read: number;
   /** Null when there are no such lines. */
@@ -19,7 +19,7 @@ export interface Coverage {
 /** Each file costs a `git blame`. */
 const limits = { files: 2000, atOnce: 4 };
 
-export async function coverageOf(git: Git, target: string, changes: readonly LandedChange[]): Promise<Coverage> {
+export async function readShareOf(git: Git, target: string, changes: readonly LandedChange[]): Promise<ReadShare> {
   const entries = changes.length > 0 ? await entriesOf(git, target) : [];
   const present = new Set(entries.filter(({ mode }) => mode !== modes.submodule).map(({ path }) => path));
   const touches = changes

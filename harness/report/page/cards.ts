@@ -6,40 +6,36 @@ import { areRivals, leaders } from '../../queue/candidates.ts';
 import { openingOf } from '../../queue/commit-messages.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { attemptFacts } from '../attempt-facts.ts';
-import { effortOf } from '../effort.ts';
-import { costOf, counted, formatCost, formatTokens, lasting, spaced } from '../figures.ts';
+import { codeAsWords, counted, formatCost, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import { sizeOf } from '../inbox/changes.ts';
 import { clip } from '../plain-text.ts';
-import type { SetAside, Standing } from '../summary.ts';
+import type { SetAside, TaskSummary } from '../summary.ts';
+import { totalsOf } from '../totals.ts';
 import { type Evidence, verbatim } from './evidence.ts';
-import type { PastNight } from './night.ts';
+import type { PageData } from './page-data.ts';
 
 /** In characters. A spec or a message may be of any length. */
 const limits = { sentence: 600, title: 160, spec: 3000 };
 
-export function setAsideCard(task: SetAside, night: PastNight, evidence: Evidence): Markup {
-  const status = night.statuses.get(task.id);
+export function setAsideCard(task: SetAside, data: PageData, evidence: Evidence): Markup {
+  const status = data.statuses.get(task.id);
   const last = leaders(status?.attempts ?? []).at(-1);
   const { agent, why, draft } = task.advice ?? {};
-  const since = task.since && `${lasting(Math.max(1, (night.now - Date.parse(task.since)) / 1000))} ago`;
-  return html`<article class="card"><h3>${task.id} <span class="tag failed">${spaced(task.reason ?? task.state)}</span></h3>
+  const since = task.since && `${formatSeconds(Math.max(1, (data.now - Date.parse(task.since)) / 1000))} ago`;
+  return html`<article class="card"><h3>${task.id} <span class="tag failed">${codeAsWords(task.reason ?? task.state)}</span></h3>
 ${sentence(task.detail)}${sentence(task.how_close)}${task.failing_lines ? verbatim(task.failing_lines) : ''}
-${facts(since, task.failures > 0 && counted(task.failures, 'failed attempt'), ...whereabouts(task))}
+${facts(since, task.failures > 0 && counted(task.failures, 'failed attempt'), ...fileAndBranch(task))}
 ${sentence(why && `Advice from ${agent}: ${why}`)}${draft ? fold('Drafted rewrite', verbatim(clip(draft, limits.spec))) : ''}${spec(status)}${last && evidence.diff(last)}${last && fold('Evidence', evidence.output(last))}
 <pre class="command">${task.command}</pre></article>\n`;
 }
 
-export function waitingEntry(task: Standing): Markup {
-  return html`<article><h3>${task.id} <span class="tag ${task.state}">${task.state}</span></h3>${sentence(task.detail)}${facts(...whereabouts(task))}</article>\n`;
+export function waitingCard(task: TaskSummary): Markup {
+  return html`<article><h3>${task.id} <span class="tag ${task.state}">${task.state}</span></h3>${sentence(task.detail)}${facts(...fileAndBranch(task))}</article>\n`;
 }
 
-export function mergedEntry(
-  { line, change }: PastNight['merged'][number],
-  night: PastNight,
-  evidence: Evidence,
-): Markup {
-  const status = night.statuses.get(line.task);
+export function mergedCard({ line, change }: PageData['merged'][number], data: PageData, evidence: Evidence): Markup {
+  const status = data.statuses.get(line.task);
   const title = status?.task ? openingOf(status.task.spec) : change?.subject;
   const size = change && sizeOf(change);
   const tag = change ? (change.read ? 'read' : undefined) : 'no longer on the branch';
@@ -49,8 +45,8 @@ ${facts(
   line.commit && html`<code>${line.commit.slice(0, 7)}</code>`,
   size && `+${size.added} −${size.removed} in ${counted(change.files.length, 'file')}`,
   line.agent,
-  lasting(line.seconds),
-  line.candidate ? `best of ${line.candidate.of} candidates, ${costOfSet(line, night)}` : cost(line),
+  formatSeconds(line.seconds),
+  line.candidate ? `best of ${line.candidate.of} candidates, ${costOfSet(line, data)}` : cost(line),
 )}
 ${reasons.length > 0 ? html`<ul class="reasons">${reasons}</ul>` : ''}${(line.remarks ?? []).map((remark) => html`<blockquote>${sentence(remark)}</blockquote>`)}${spec(status)}${evidence.diff(line)}</article>\n`;
 }
@@ -60,7 +56,7 @@ export function attemptRow(line: AttemptLine, number: number, evidence: Evidence
   const { task, attempt, outcome, reason, agent, assigned, tests, tokens, phases } = line;
   const clock = new Date(line.started).toLocaleTimeString('en-GB', { timeStyle: 'short' });
   const ending = reason === 'passed' ? outcome : `${outcome}: ${reason}`;
-  return html`<details class="attempt"><summary><time class="quiet">${clock}</time><span><i class="dot ${outcome}"></i>${task} <span class="quiet">#${attempt}</span></span><span class="quiet">${spaced(ending)}</span><span class="quiet value">${lasting(line.seconds)}</span></summary>
+  return html`<details class="attempt"><summary><time class="quiet">${clock}</time><span><i class="dot ${outcome}"></i>${task} <span class="quiet">#${attempt}</span></span><span class="quiet">${codeAsWords(ending)}</span><span class="quiet value">${formatSeconds(line.seconds)}</span></summary>
 <div id="a${number}">${sentence(line.detail)}${facts(
     agent && `${agent} (${assigned})`,
     ...attemptFacts(line),
@@ -68,7 +64,7 @@ export function attemptRow(line: AttemptLine, number: number, evidence: Evidence
     tests && `${tests.passed} of ${counted(tests.total, 'test')} passed`,
     cost(line),
     tokens && formatTokens(tokens),
-  )}${facts(...Object.entries(phases).map(([phase, seconds]) => `${spaced(phase)} ${lasting(seconds)}`))}${facts(
+  )}${facts(...Object.entries(phases).map(([phase, seconds]) => `${codeAsWords(phase)} ${formatSeconds(seconds)}`))}${facts(
     checksInWords(line.checks ?? {}).join(' '),
   )}${outcome === 'merged' ? '' : evidence.diff(line)}${evidence.output(line)}</div></details>\n`;
 }
@@ -88,7 +84,7 @@ function facts(...items: (Markup | string | false | null | undefined)[]): Markup
     : undefined;
 }
 
-function whereabouts({ file, line, branch }: Standing): (Markup | null)[] {
+function fileAndBranch({ file, line, branch }: TaskSummary): (Markup | null)[] {
   return [html`<code>${file}:${line}</code>`, branch === null ? null : html`its work is on <code>${branch}</code>`];
 }
 
@@ -99,9 +95,9 @@ function spec(status: TaskStatus | undefined): Markup | undefined {
   return fold('Spec and test', texts);
 }
 
-function costOfSet(winner: AttemptLine, { lines }: PastNight): string {
-  const effort = effortOf(lines.filter((line) => areRivals(winner, line)));
-  return effort.cost === null ? 'cost unknown' : `${costOf(effort)} together`;
+function costOfSet(winner: AttemptLine, { lines }: PageData): string {
+  const effort = totalsOf(lines.filter((line) => areRivals(winner, line)));
+  return effort.cost === null ? 'cost unknown' : `${formatTotalCost(effort)} together`;
 }
 
 function cost(line: AttemptLine): string {

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../workers/lib/text.ts';
 import type { Tokens } from '../../workers/protocol/spend.ts';
-import type { Effort } from './effort.ts';
+import type { Totals } from './totals.ts';
 
 /** USD. An unknown cost is never shown as nothing, and neither is a small one. */
 export function formatCost(cost: number | null): string {
@@ -20,15 +20,15 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-export function costOf({ cost, unknown_cost }: Effort): string {
+export function formatTotalCost({ cost, unknown_cost }: Totals): string {
   return `${cost !== null && unknown_cost > 0 ? 'at least ' : ''}${formatCost(cost)}`;
 }
 
 /** An outcome, a reason or a state, as words. */
-export function spaced(name: string): string {
+export function codeAsWords(name: string): string {
   return name.replaceAll('_', ' ');
 }
 
-export function lasting(seconds: number): string {
+export function formatSeconds(seconds: number): string {
   return formatDuration(seconds * 1000);
 }

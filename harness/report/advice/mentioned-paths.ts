@@ -2,7 +2,7 @@
 const notLiteral = /:\/\/|[$~*?{<\\]/;
 
 /** The words of a spec or a command that could be paths in the repository: those with a slash or an extension. */
-export function mentionsIn(text: string): string[] {
+export function pathsMentioned(text: string): string[] {
   const words = text
     .split(/\s+/)
     .filter((word) => !notLiteral.test(word.replace(/^\*+|[*?.,]+$/g, '')))
@@ -14,7 +14,7 @@ export function mentionsIn(text: string): string[] {
 }
 
 /** The files that a mention may mean: people leave out leading folders, and name a folder for what is in it. */
-export function meantBy(mention: string, files: readonly string[]): string[] {
+export function filesMatching(mention: string, files: readonly string[]): string[] {
   const wanted = `/${mention.replace(/\/$/, '')}/`;
   return files.includes(mention) ? [mention] : files.filter((file) => `/${file}/`.includes(wanted));
 }

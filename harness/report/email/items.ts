@@ -1,12 +1,12 @@
-import { formatDuration } from '../../workers/lib/text.ts';
-import { checksInWords } from '../log/checks-made.ts';
-import type { Recurring } from './advice/recurring.ts';
-import type { Advice } from './advice/saved.ts';
-import { costOf, counted, formatCost, lasting, spaced } from './figures.ts';
-import { aside, type Block, code, command, type Entry, facts, output, prose, type Span } from './letter.ts';
-import { detailLimit } from './notice.ts';
-import { clip, oneLine } from './plain-text.ts';
-import type { Faults, Merged, SetAside, Standing } from './summary.ts';
+import { formatDuration } from '../../../workers/lib/text.ts';
+import { checksInWords } from '../../log/checks-made.ts';
+import type { Recurring } from '../advice/recurring.ts';
+import type { Advice } from '../advice/saved-advice.ts';
+import { codeAsWords, counted, formatCost, formatSeconds, formatTotalCost } from '../format.ts';
+import { clip, oneLine } from '../plain-text.ts';
+import type { FaultCount, Merged, SetAside, TaskSummary } from '../summary.ts';
+import { detailLimit } from './alert-email.ts';
+import { type Block, code, command, facts, type Item, output, paragraph, type Span, smallPrint } from './email.ts';
 
 /** A spec may be one long paragraph. */
 const titleLimit = 140;
@@ -17,17 +17,17 @@ const examples = 5;
 /** Fifteen drafts must fit in a mail, and `requeue --edit` shows one whole. */
 const draftLimits = { why: 300, draft: 700 };
 
-export function setAsideEntry(task: SetAside, now: string): Entry {
+export function setAsideEntry(task: SetAside, now: string): Item {
   return {
     name: task.id,
     blocks: [
-      sentence(task.detail ?? spaced(task.reason ?? task.state)),
+      sentence(task.detail ?? codeAsWords(task.reason ?? task.state)),
       ...output(task.failing_lines),
-      ...(task.how_close ? [prose(task.how_close)] : []),
+      ...(task.how_close ? [paragraph(task.how_close)] : []),
       ...(task.advice ? adviceBlocks(task.advice) : []),
       facts(
         task.since && `set aside ${age(task.since, now)}`,
-        task.reason && spaced(task.reason),
+        task.reason && codeAsWords(task.reason),
         task.failures > 0 && counted(task.failures, 'failed attempt'),
       ),
       whereabouts(task),
@@ -46,63 +46,66 @@ function adviceBlocks({ agent, why, draft, problem, tokens, cost }: Advice): Blo
 }
 
 /** Each mistake already begins with its file and line. */
-export function invalidEntry(task: Standing): Entry {
+export function invalidEntry(task: TaskSummary): Item {
   const mistakes = (task.detail ?? `${task.file}:${task.line}`).split('\n');
   const more = mistakes.length - mistakeLimit;
   const rest = more > 0 ? [facts(`and ${counted(more, 'more mistake')}`)] : [];
   return { name: task.id, blocks: [...mistakes.slice(0, mistakeLimit).map(sentence), ...rest] };
 }
 
-export function standingEntry(task: Standing): Entry {
-  return { name: task.id, blocks: [sentence(task.detail ?? spaced(task.reason ?? task.state)), whereabouts(task)] };
+export function standingEntry(task: TaskSummary): Item {
+  return {
+    name: task.id,
+    blocks: [sentence(task.detail ?? codeAsWords(task.reason ?? task.state)), whereabouts(task)],
+  };
 }
 
-export function mergedEntry(task: Merged): Entry {
+export function mergedEntry(task: Merged): Item {
   return {
     name: task.id,
     blocks: [
-      ...(task.title ? [prose(oneLine(task.title, titleLimit))] : []),
+      ...(task.title ? [paragraph(oneLine(task.title, titleLimit))] : []),
       facts(
         task.commit && shortCommit(task.commit),
         task.agent,
         task.candidates !== null && `best of ${task.candidates} candidates`,
         counted(task.attempts, 'attempt'),
-        lasting(task.seconds),
-        task.cost === null ? 'cost unknown' : costOf(task),
+        formatSeconds(task.seconds),
+        task.cost === null ? 'cost unknown' : formatTotalCost(task),
         task.tests && counted(task.tests.passed, 'test'),
         task.flaky && 'flaky: the clean run passed only when repeated',
       ),
-      ...checksInWords(task.checks).map((line) => aside(line)),
+      ...checksInWords(task.checks).map((line) => smallPrint(line)),
       ...task.remarks.map(sentence),
     ],
   };
 }
 
-export function faultsEntry({ reason, agent, count, detail }: Faults): Entry {
+export function faultsEntry({ reason, agent, count, detail }: FaultCount): Item {
   return {
-    name: spaced(reason),
+    name: codeAsWords(reason),
     blocks: [sentence(detail), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
   };
 }
 
-export function recurringEntry({ cause, tasks, of, setting, remedy }: Recurring): Entry {
+export function recurringEntry({ cause, tasks, of, setting, remedy }: Recurring): Item {
   const more = tasks.length - examples;
   const names = `${tasks.slice(-examples).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
   return {
     name: cause,
-    blocks: [prose(`In ${tasks.length} of ${of} recent tasks: ${names}.`), prose(code(setting), `: ${remedy}`)],
+    blocks: [paragraph(`In ${tasks.length} of ${of} recent tasks: ${names}.`), paragraph(code(setting), `: ${remedy}`)],
   };
 }
 
 export function sentence(text: string): Block {
-  return prose(oneLine(text, detailLimit));
+  return paragraph(oneLine(text, detailLimit));
 }
 
 export function shortCommit(commit: string): Span {
   return code(commit.slice(0, 7));
 }
 
-function whereabouts({ file, line, branch }: Standing): Block {
+function whereabouts({ file, line, branch }: TaskSummary): Block {
   const work = branch ? [' · its work is on ', code(branch)] : [];
   return { kind: 'aside', spans: [code(`${file}:${line}`), ...work] };
 }

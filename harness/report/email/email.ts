@@ -1,5 +1,5 @@
 /** What a notice says, apart from how it looks. The text and the HTML are both laid out from this. */
-export interface Letter {
+export interface Email {
   subject: string;
   headline: string;
   opening: Block[];
@@ -10,14 +10,14 @@ export interface Section {
   heading: string;
   tone: Tone;
   opening?: Block[];
-  entries?: Entry[];
+  items?: Item[];
   closing?: Block[];
 }
 
 /** `act`: it waits for the reader. */
 export type Tone = 'act' | 'good' | 'plain';
 
-export interface Entry {
+export interface Item {
   name: string;
   blocks: Block[];
 }
@@ -30,18 +30,18 @@ export function code(text: string): Span {
   return { code: text };
 }
 
-export function prose(...spans: Span[]): Block {
+export function paragraph(...spans: Span[]): Block {
   return { kind: 'prose', spans };
 }
 
 /** Small print. */
-export function aside(...spans: Span[]): Block {
+export function smallPrint(...spans: Span[]): Block {
   return { kind: 'aside', spans };
 }
 
 /** A row of small print, of those facts that are known. */
 export function facts(...items: (Span | null | false)[]): Block {
-  return aside(...items.flatMap((item) => (item ? [' · ', item] : [])).slice(1));
+  return smallPrint(...items.flatMap((item) => (item ? [' · ', item] : [])).slice(1));
 }
 
 export function output(text: string | null): Block[] {

@@ -20,8 +20,21 @@ export async function request(url: string, init: RequestInit = {}): Promise<{ st
 export const sendDeadline = 20_000;
 
 /** `problem` is a sentence that holds no secret. */
-export type Sending =
+export type SendResult =
   /** With a problem, it reached only some of its recipients. */
   | { result: 'sent'; problem?: string }
   /** `refused`: this notice was, and the next may pass. `down`: none would pass just now. */
   | { result: 'refused' | 'down'; problem: string };
+
+/**
+ * Pings the monitor; returns a sentence if that went wrong. Only `done` touches the bare URL, so a monitor that
+ * knows no other hears nothing of a night that failed or never ended, and raises its alarm.
+ */
+export async function pingHeartbeat(url: string, signal: 'start' | 'done' | 'fail'): Promise<string | undefined> {
+  const answer = await request(signal === 'done' ? url : url.replace(/\/*(?=[?#]|$)/, `/${signal}`));
+  if ('failure' in answer) return `The heartbeat monitor ${answer.failure}.`;
+  const unknownSignal = signal !== 'done' && [400, 404, 405].includes(answer.status);
+  return answer.status < 300 || unknownSignal
+    ? undefined
+    : `The heartbeat monitor answered with HTTP ${answer.status}.`;
+}

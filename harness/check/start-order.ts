@@ -3,17 +3,17 @@ import { decide, type RunningAttempt } from '../schedule/decide.ts';
 import { asReady, isReady } from '../schedule/ready.ts';
 import type { Settings } from '../settings/settings.ts';
 
-interface Outlook {
+interface Obstacles {
   baseIsRed: boolean;
   /** Tasks that would be set aside at once. */
   unfit: ReadonlySet<string | null>;
 }
 
 /** The order in which tasks would start, if each passed at its first try and all took equally long. */
-export function tonightsOrder(
+export function startOrder(
   statuses: readonly TaskStatus[],
   { workers, agents, land }: Settings,
-  { baseIsRed, unfit }: Outlook,
+  { baseIsRed, unfit }: Obstacles,
 ): string[] {
   const isMet = ({ state }: TaskStatus): boolean => state === 'merged' || (state === 'proposed' && land !== 'direct');
   const unmet = new Set(statuses.filter((status) => !isMet(status)).map(({ id }) => id));

@@ -11,20 +11,20 @@ import type { Project } from '../../project/project.ts';
 import { failureForPrompt } from '../../queue/failure-for-prompt.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import type { Task } from '../../tasks/task.ts';
-import { effortOf } from '../effort.ts';
-import { formatCost } from '../figures.ts';
+import { formatCost } from '../format.ts';
+import { totalsOf } from '../totals.ts';
 import { Adviser } from './adviser.ts';
 import { type Rewrite, rewriteSchema } from './answers.ts';
-import { Briefing } from './briefing.ts';
 import { rewriteSystem } from './prompts.ts';
-import { lastFailure, saveAdvice, savedAdvice } from './saved.ts';
+import { lastFailure, saveAdvice, savedAdvice } from './saved-advice.ts';
+import { TaskPrompts } from './task-prompts.ts';
 
 /** As many as a person rewrites in a morning. The rest get their turn after the next run. */
-const mostTasks = 8;
+const maxTasks = 8;
 /** For all the drafts together, since the summary waits for them. */
 const timeLimit = 5 * 60_000;
 /** The latest failures say the most. */
-const attemptsTold = 3;
+const attemptsInPrompt = 3;
 
 interface Control {
   signal: AbortSignal;
@@ -32,7 +32,7 @@ interface Control {
 }
 
 /** Has `roles.advise` draft a rewrite or a split of each task that its failures set aside. Never rejects. */
-export async function adviseOnSetAside(
+export async function draftRewrites(
   project: Project,
   statuses: readonly TaskStatus[],
   { signal, say }: Control,
@@ -67,12 +67,12 @@ async function draftAll(
       return task && last && !saved?.draft && !saved?.tokens ? { task, current, last } : [];
     });
   let spent = costOfRun(logs);
-  let briefing: Briefing | undefined;
-  for (const { task, current, last } of due.slice(0, mostTasks)) {
+  let prompts: TaskPrompts | undefined;
+  for (const { task, current, last } of due.slice(0, maxTasks)) {
     if (spent >= (settings.limits.run_cost ?? Infinity)) throw new Error('It has reached limits.run_cost.');
     const adviser = new Adviser(spec, settings);
-    briefing ??= await Briefing.open(project, statuses, adviser.redact);
-    const prompt = await briefing.on(task, attemptsOf(logs, task, current, last));
+    prompts ??= await TaskPrompts.open(project, statuses, adviser.redact);
+    const prompt = await prompts.promptFor(task, attemptsOf(logs, task, current, last));
     say(`${task.id}: ${spec.name} is drafting a rewrite`);
     try {
       const rewrite = await adviser.ask({ system: rewriteSystem, prompt, schema: rewriteSchema }, signal);
@@ -91,7 +91,7 @@ async function draftAll(
 
 function costOfRun(logs: Logs): number {
   const start = logs.journal.read().findLast((entry) => entry.event === 'run_started');
-  return effortOf(latestLines(logs.attempts.read().filter(({ run }) => run === start?.run))).cost ?? 0;
+  return totalsOf(latestLines(logs.attempts.read().filter(({ run }) => run === start?.run))).cost ?? 0;
 }
 
 function attemptsOf(
@@ -100,7 +100,7 @@ function attemptsOf(
   current: readonly AttemptLine[],
   last: AttemptLine,
 ): [string, string | undefined][] {
-  const failures = current.filter(({ outcome }) => outcome === 'failed').slice(-attemptsTold);
+  const failures = current.filter(({ outcome }) => outcome === 'failed').slice(-attemptsInPrompt);
   const diff = logs.path('attempts', last.id, 'change.diff');
   return [
     ...failures.map((line): [string, string] => {

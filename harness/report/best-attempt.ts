@@ -1,6 +1,6 @@
-import type { AttemptLine } from '../../log/attempt-line.ts';
-import { reachedCleanRun, succeeded } from '../../log/attempt-line.ts';
-import { counted } from '../figures.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { reachedCleanRun, succeeded } from '../log/attempt-line.ts';
+import { counted } from './format.ts';
 
 interface Stage {
   fits(line: AttemptLine): boolean;
@@ -43,20 +43,20 @@ const stages: Stage[] = [
 ];
 
 /** A sentence on the best of these attempts, or null if none failed. */
-export function howClose(attempts: readonly AttemptLine[]): string | null {
-  const best = closest(attempts);
+export function describeBestAttempt(attempts: readonly AttemptLine[]): string | null {
+  const best = bestFailure(attempts);
   if (!best) return null;
   const which = failuresAmong(attempts).length > 1 || best.candidate ? ` (attempt ${best.attempt})` : '';
   return `At its closest${which}, ${stepsInWords(best)}${testsInWords(best)}.`;
 }
 
 /** The failure that came closest to merging; of equals, the latest. */
-export function closest(attempts: readonly AttemptLine[]): AttemptLine | undefined {
-  return failuresAmong(attempts).reverse().sort(closestFirst)[0];
+export function bestFailure(attempts: readonly AttemptLine[]): AttemptLine | undefined {
+  return failuresAmong(attempts).reverse().sort(bestFirst)[0];
 }
 
 /** By steps and score, then by the stage that it reached, then by the share of tests passing. No failure comes last. */
-export function closestFirst(a: AttemptLine | undefined, b: AttemptLine | undefined): number {
+export function bestFirst(a: AttemptLine | undefined, b: AttemptLine | undefined): number {
   if (!a || !b) return Number(!a) - Number(!b);
   const stage = (line: AttemptLine): number => stages.indexOf(stageOf(line));
   const share = ({ tests }: AttemptLine): number => (tests?.total ? tests.passed / tests.total : 0);

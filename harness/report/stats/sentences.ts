@@ -1,7 +1,7 @@
-import { counted, formatCost, spaced } from '../figures.ts';
-import type { Coverage } from '../inbox/coverage.ts';
+import { codeAsWords, counted, formatCost } from '../format.ts';
+import type { ReadShare } from '../inbox/read-share.ts';
 import type { Rate } from './rates.ts';
-import type { Stats, Tally } from './stats.ts';
+import type { ReasonCount, Stats } from './stats.ts';
 
 export function namedTries({ tries }: Stats): [name: string, rate: Rate][] {
   return [
@@ -20,17 +20,19 @@ export function percent(share: number): string {
 /** The outcomes and reasons that are nouns. */
 const nouns = ['fault', 'bad_task', 'conflict'];
 
-export function tally({ reason, count }: Tally): string {
-  return nouns.includes(reason) ? counted(count, spaced(reason)) : `${count} ${spaced(reason)}`;
+export function formatCount({ reason, count }: ReasonCount): string {
+  return nouns.includes(reason) ? counted(count, codeAsWords(reason)) : `${count} ${codeAsWords(reason)}`;
 }
 
-export function outcomesOf({ outcomes }: Stats): Tally[] {
+export function outcomesOf({ outcomes }: Stats): ReasonCount[] {
   return Object.entries(outcomes).flatMap(([reason, count]) => (count > 0 ? [{ reason, count }] : []));
 }
 
 export function cleanRunInWords({ clean_run: { judged, caught, reasons, flaky } }: Stats): string {
   if (judged === 0) return 'No change has come to a clean run.';
-  const why = reasons.some(({ reason }) => reason !== 'clean_run_failed') ? ` (${reasons.map(tally).join(', ')})` : '';
+  const why = reasons.some(({ reason }) => reason !== 'clean_run_failed')
+    ? ` (${reasons.map(formatCount).join(', ')})`
+    : '';
   const repeated = flaky > 0 ? ` ${flaky} passed only when repeated.` : '';
   return `The clean run stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed where the agent worked${why}.${repeated}`;
 }
@@ -52,7 +54,7 @@ export function costInWords({ total, merges, cost_per_merge }: Stats): string {
   return `${isPartial ? 'At least ' : ''}${formatCost(total.cost)} in all, and ${each}.${gap}`;
 }
 
-export function coverageInWords({ lines, read, share, files_left_out }: Coverage): string {
+export function readShareInWords({ lines, read, share, files_left_out }: ReadShare): string {
   const gap = files_left_out > 0 ? ` That leaves out ${counted(files_left_out, 'file')}.` : '';
   if (share === null) return `No line that an agent wrote is in the code.${gap}`;
   return `You have read ${percent(share)} of what agents wrote that is still in the code: ${read} of ${counted(lines, 'line')}.${gap}`;

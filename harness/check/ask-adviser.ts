@@ -7,16 +7,16 @@ import type { Spend } from '../../workers/protocol/spend.ts';
 import type { Project } from '../project/project.ts';
 import { Adviser } from '../report/advice/adviser.ts';
 import { hiddenTestsSchema, type Remark, remarksSchema, stepsSchema } from '../report/advice/answers.ts';
-import { Briefing } from '../report/advice/briefing.ts';
 import { type HiddenDraft, writeHiddenDraft } from '../report/advice/hidden-draft.ts';
 import { hiddenTestsSystem, remarksSystem, stepsSystem } from '../report/advice/prompts.ts';
+import { TaskPrompts } from '../report/advice/task-prompts.ts';
 import type { Task } from '../tasks/task.ts';
-import type { Checked } from './check.ts';
+import type { CheckResult } from './check.ts';
 
 /** For one task. The user is waiting. */
 const timeLimit = 5 * 60_000;
 /** Questions need no sandbox, and so few at once meet no provider's rate limit. */
-const lanes = 4;
+const defaultConcurrency = 4;
 
 export interface TaskAdvice {
   task: string;
@@ -29,20 +29,20 @@ export interface TaskAdvice {
   problem: string | null;
 }
 
-export interface Consultation extends Spend {
+export interface CheckAdvice extends Spend {
   agent: string;
   tasks: TaskAdvice[];
 }
 
 /** Asks the adviser about each checked task. What goes wrong is part of the answer; only `signal` makes it reject. */
-export async function consult(
+export async function askAdviser(
   project: Project,
   spec: ModelAgentSpec,
-  { statuses, tasks }: Checked,
+  { statuses, tasks }: CheckResult,
   { draftHidden, signal, say }: { draftHidden: boolean; signal: AbortSignal; say(text: string): void },
-): Promise<Consultation> {
+): Promise<CheckAdvice> {
   const adviser = new Adviser(spec, project.settings);
-  const briefing = await Briefing.open(project, statuses, adviser.redact);
+  const prompts = await TaskPrompts.open(project, statuses, adviser.redact);
   let outage: Fault | undefined;
 
   async function about(task: Task): Promise<TaskAdvice> {
@@ -52,14 +52,14 @@ export async function consult(
     try {
       if (outage) throw outage;
       say(`Asking ${spec.name} about ${task.id}`);
-      const prompt = await briefing.on(task);
+      const prompt = await prompts.promptFor(task);
       advice.remarks = (await adviser.ask({ system: remarksSystem, prompt, schema: remarksSchema }, inTime)).remarks;
       if (task.steps.length === 0 && advice.remarks.some(({ kind }) => kind === 'too_big'))
         advice.steps = (await adviser.ask({ system: stepsSystem, prompt, schema: stepsSchema }, inTime)).steps;
       if (!draftHidden) return advice;
       if (task.hidden) return { ...advice, problem: 'It has hidden tests already, so none were drafted.' };
       const tests = await adviser.ask({ system: hiddenTestsSystem, prompt, schema: hiddenTestsSchema }, inTime);
-      return { ...advice, hidden: writeHiddenDraft(project, task, briefing.files, tests) };
+      return { ...advice, hidden: writeHiddenDraft(project, task, prompts.files, tests) };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof Fault) outage = error;
@@ -69,6 +69,6 @@ export async function consult(
   }
 
   const concurrency = project.settings.agents.find((agent) => agent.spec.name === spec.name)?.concurrency;
-  const advice = await mapLimit(tasks, concurrency ?? lanes, about);
+  const advice = await mapLimit(tasks, concurrency ?? defaultConcurrency, about);
   return { agent: spec.name, tasks: advice, ...adviser.spend };
 }

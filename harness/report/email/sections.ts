@@ -1,6 +1,7 @@
-import { costOf, counted, formatTokens, lasting } from './figures.ts';
-import { aside, code, type Entry, output, prose, type Section, type Span } from './letter.ts';
-import type { Summary } from './summary.ts';
+import { counted, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
+import type { Summary } from '../summary.ts';
+import { sum } from '../totals.ts';
+import { code, type Item, output, paragraph, type Section, type Span, smallPrint } from './email.ts';
 import {
   faultsEntry,
   invalidEntry,
@@ -10,8 +11,7 @@ import {
   setAsideEntry,
   shortCommit,
   standingEntry,
-} from './summary-entries.ts';
-import { sum } from './sums.ts';
+} from './items.ts';
 
 /** How many are told in full, and how many more by name. Gmail hides what comes after about 100 kB. */
 const shown = { setAside: 15, merged: 30, other: 8, names: 40 };
@@ -23,7 +23,7 @@ export const sections: ((summary: Summary) => Section | undefined)[] = [
       heading: 'Set aside',
       tone: 'act',
       opening: [
-        aside(
+        smallPrint(
           set_aside.length > 1 ? 'Those that came closest are first. ' : '',
           'Rewrite the task, then run its command in the repository. An unchanged task needs ',
           code('--force'),
@@ -44,22 +44,22 @@ export const sections: ((summary: Summary) => Section | undefined)[] = [
     listing(faults, shown.other, faultsEntry, {
       heading: 'Faults',
       tone: 'plain',
-      opening: [aside('Trouble with a provider, the machine or the base. None of it counts as a failed attempt.')],
+      opening: [smallPrint('Trouble with a provider, the machine or the base. None of it counts as a failed attempt.')],
     }),
   stillQueued,
   unreadable,
   timeAndCost,
 ];
 
-function listing<T>(items: T[], limit: number, entryOf: (item: T) => Entry, section: Section): Section | undefined {
+function listing<T>(items: T[], limit: number, entryOf: (item: T) => Item, section: Section): Section | undefined {
   if (items.length === 0) return undefined;
   const entries = items.map(entryOf);
   const rest = entries.slice(limit).map((entry) => entry.name);
   const closing = [
-    prose(`${rest.length} more: ${some(rest)}.`),
-    aside(code('nightjar summary --json'), ' has them all in full.'),
+    paragraph(`${rest.length} more: ${some(rest)}.`),
+    smallPrint(code('nightjar summary --json'), ' has them all in full.'),
   ];
-  return { ...section, entries: entries.slice(0, limit), closing: rest.length > 0 ? closing : [] };
+  return { ...section, items: entries.slice(0, limit), closing: rest.length > 0 ? closing : [] };
 }
 
 function some(names: (string | number)[]): string {
@@ -76,14 +76,14 @@ function redBase({ red_base }: Summary): Section | undefined {
     opening: [
       sentence(red_base.detail),
       ...output(red_base.failing_lines),
-      aside('Until the suite at ', shortCommit(red_base.commit), ...remedy),
+      smallPrint('Until the suite at ', shortCommit(red_base.commit), ...remedy),
     ],
   };
 }
 
 function takenBack({ taken_back }: Summary): Section | undefined {
   if (taken_back.length === 0) return undefined;
-  const opening = [prose(`Merged, and since reverted or gone from the branch: ${some(taken_back)}.`)];
+  const opening = [paragraph(`Merged, and since reverted or gone from the branch: ${some(taken_back)}.`)];
   return { heading: 'Taken back', tone: 'plain', opening };
 }
 
@@ -91,32 +91,32 @@ function stillQueued({ queued, held }: Summary): Section | undefined {
   const labels = { running: 'Running', queued: 'Ready to start', waiting: 'Waiting' };
   const opening = Object.entries(labels).flatMap(([state, label]) => {
     const ids = queued.filter((task) => task.state === state).map((task) => task.id);
-    return ids.length > 0 ? [prose(`${label}: ${some(ids)}.`)] : [];
+    return ids.length > 0 ? [paragraph(`${label}: ${some(ids)}.`)] : [];
   });
-  if (held > 0) opening.push(aside(`${counted(held, 'task')} on hold.`));
+  if (held > 0) opening.push(smallPrint(`${counted(held, 'task')} on hold.`));
   return opening.length > 0 ? { heading: 'Still in the queue', tone: 'plain', opening } : undefined;
 }
 
 function unreadable(summary: Summary): Section | undefined {
   if (summary.unreadable.length === 0) return undefined;
   const opening = summary.unreadable.map(({ file, lines }) =>
-    prose(code(file), `: skipped ${lines.length === 1 ? 'line' : 'lines'} ${some(lines)}.`),
+    paragraph(code(file), `: skipped ${lines.length === 1 ? 'line' : 'lines'} ${some(lines)}.`),
   );
   return { heading: 'Unreadable log lines', tone: 'plain', opening };
 }
 
 function timeAndCost({ runs, total }: Summary): Section | undefined {
   if (runs.length === 0) return undefined;
-  const elapsed = lasting(sum(runs.map((run) => run.seconds)));
+  const elapsed = formatSeconds(sum(runs.map((run) => run.seconds)));
   const missing = (known: unknown, count: number): string =>
     known !== null && count > 0 ? ` (unknown for ${counted(count, 'attempt')})` : '';
   const spent = total.tokens || total.cost !== null || total.unknown_cost > 0;
   const spending = spent
     ? [
         `Tokens: ${formatTokens(total.tokens)}${missing(total.tokens, total.unknown_tokens)}.`,
-        `Cost: ${costOf(total)}${missing(total.cost, total.unknown_cost)}.`,
+        `Cost: ${formatTotalCost(total)}${missing(total.cost, total.unknown_cost)}.`,
       ]
     : ['No agent was called.'];
   const lines = [`${counted(total.attempts, 'attempt')} in ${elapsed}.`, ...spending];
-  return { heading: 'Time and cost', tone: 'plain', opening: lines.map((line) => prose(line)) };
+  return { heading: 'Time and cost', tone: 'plain', opening: lines.map((line) => paragraph(line)) };
 }

@@ -9,11 +9,17 @@ import type { LandedChange } from '../inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../inbox/risk.ts';
 import { type Run, unreportedRuns } from '../runs.ts';
 import { type Stats, statsOf } from '../stats/stats.ts';
-import { type SetAside, type Standing, type Summary, type SummaryInput, summarize } from '../summary.ts';
-import { takenBack } from '../taken-back.ts';
+import {
+  type SetAside,
+  type Summary,
+  type SummaryInput,
+  summarize,
+  type TaskSummary,
+  undoneMerges,
+} from '../summary.ts';
 
 /** All that the page shows, but for the evidence. */
-export interface PastNight {
+export interface PageData {
   repository: string;
   now: number;
   runs: Run[];
@@ -25,20 +31,20 @@ export interface PastNight {
   setAside: SetAside[];
   redBase: Summary['red_base'];
   /** Invalid, proposed and blocked tasks. */
-  waiting: Standing[];
+  waiting: TaskSummary[];
   /** Riskiest first. A commit that has since left the branch has no `change`. */
   merged: { line: AttemptLine; change?: LandedChange & Risk }[];
   /** How many of the merges no longer stand. */
-  takenBack: number;
-  tonight: Stats;
+  undone: number;
+  runStats: Stats;
   /** Of the log up to the end of these runs. */
-  soFar: Stats;
+  allStats: Stats;
 }
 
 const runsNamed = 5;
 
 /** The runs that the summary covers, or the one with this id. */
-export function nightOf(input: SummaryInput, changes: readonly LandedChange[], runId?: string): PastNight {
+export function pageData(input: SummaryInput, changes: readonly LandedChange[], runId?: string): PageData {
   const { root, logs, statuses, now } = input;
   const summary = summarize(input);
   const log = latestLines(logs.attempts.read());
@@ -51,7 +57,7 @@ export function nightOf(input: SummaryInput, changes: readonly LandedChange[], r
     .sort((a, b) => Date.parse(a.started) - Date.parse(b.started));
   const { from, to } = spanOf([...runs, ...lines]);
   const tasks = new Set(lines.map(({ task }) => task));
-  const belongs = (task: Standing): boolean => runId === undefined || tasks.has(task.id);
+  const belongs = (task: TaskSummary): boolean => runId === undefined || tasks.has(task.id);
   const ranked = new Map(riskiestFirst(changes).map((change) => [change.attemptId, change]));
   return {
     repository: basename(root),
@@ -68,9 +74,9 @@ export function nightOf(input: SummaryInput, changes: readonly LandedChange[], r
       .map((line) => ({ line, change: ranked.get(line.id) }))
       .filter(({ line, change }) => line.outcome === 'merged' || (line.outcome === 'proposed' && change))
       .sort((a, b) => (b.change?.risk ?? -1) - (a.change?.risk ?? -1)),
-    takenBack: takenBack(lines, statuses, logs).length,
-    tonight: statsOf(lines),
-    soFar: statsOf(log, { until: to + 1 }),
+    undone: undoneMerges(lines, statuses, logs).length,
+    runStats: statsOf(lines),
+    allStats: statsOf(log, { until: to + 1 }),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { formatCost, lasting } from '../report/figures.ts';
+import { formatCost, formatSeconds } from '../report/format.ts';
 import type { RunEvent } from '../run/context.ts';
 import { print } from './output.ts';
 
@@ -23,14 +23,14 @@ export function plainView(): View {
   const judged = new Set<string>();
 
   function inTurn(event: RunEvent): string | undefined {
-    if (event.kind !== 'phase' && event.kind !== 'step') return describe(event);
+    if (event.kind !== 'phase' && event.kind !== 'step') return describeEvent(event);
     const attempt = keyOf(event);
     const wasJudged = judged.delete(attempt);
-    if (event.kind === 'step') return describe(event);
+    if (event.kind === 'step') return describeEvent(event);
     if (event.phase === 'first_run' || event.phase === 'review') judged.add(attempt);
     return wasJudged && event.phase === 'agent'
       ? `${nameOf(event)}: that did not pass; a repair round`
-      : describe(event);
+      : describeEvent(event);
   }
 
   function tell(event: RunEvent): void {
@@ -55,7 +55,7 @@ export function clock(): string {
   return new Date().toTimeString().slice(0, 8);
 }
 
-export function describe(event: RunEvent): string | undefined {
+export function describeEvent(event: RunEvent): string | undefined {
   switch (event.kind) {
     case 'note':
       return event.text;
@@ -74,7 +74,7 @@ export function describe(event: RunEvent): string | undefined {
       const { outcome, reason, detail, commit, seconds, cost, flaky } = event.line;
       const task = nameOf(event.line);
       if (outcome !== 'merged') return `${task}: ${outcome} (${reason}). ${detail}`;
-      const figures = [lasting(seconds), cost !== null && formatCost(cost), flaky && 'flaky'];
+      const figures = [formatSeconds(seconds), cost !== null && formatCost(cost), flaky && 'flaky'];
       return `${task}: merged as ${commit?.slice(0, 7)} (${figures.filter(Boolean).join(', ')})`;
     }
   }

@@ -1,13 +1,15 @@
 // What can be told without running anything.
 
+import { existsSync, readFileSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
-import { testsOf } from '../tasks/task-schema.ts';
+import { filesOf, testsOf } from '../tasks/task-schema.ts';
 import { type Finding, finding } from './finding.ts';
 
 /** States that keep a task out of the night. Those marked `named` are as the user wants them, unless asked about. */
-const absences: Partial<Record<State, { level: Finding['level']; words?: string; named?: true }>> = {
+const cannotRun: Partial<Record<State, { level: Finding['level']; words?: string; named?: true }>> = {
   invalid: { level: 'problem' },
   blocked: { level: 'problem' },
   set_aside: { level: 'warning', words: 'It is set aside, and will not run until it is rewritten or requeued.' },
@@ -17,9 +19,9 @@ const absences: Partial<Record<State, { level: Finding['level']; words?: string;
 
 export function stateFindings(statuses: readonly TaskStatus[], named: boolean): Finding[] {
   return statuses.flatMap((status) => {
-    const absence = absences[status.state];
-    if (!absence || (absence.named && !named)) return [];
-    return finding(absence.level, { reason: status.state, detail: absence.words ?? status.detail ?? '' }, status);
+    const rule = cannotRun[status.state];
+    if (!rule || (rule.named && !named)) return [];
+    return finding(rule.level, { reason: status.state, detail: rule.words ?? status.detail ?? '' }, status);
   });
 }
 
@@ -52,4 +54,30 @@ export function outsideEnvironment({ suite }: Settings, tasks: readonly Task[]):
     const detail = `A bare \`${program}\` is not the one in the virtual environment. Start each test as the suite starts: ${suite}`;
     return program ? finding('warning', { reason: 'outside_environment', detail }, task) : [];
   });
+}
+
+const throughRunner = /\s--test(?=\s|$)|\b(?:vitest|jest|mocha)\b|\b(?:npm|pnpm|yarn)\b.*\stest\s/;
+const script = /\.[cm]?[jt]sx?$/;
+const asserts = /['"](?:node:)?assert(?:\/strict)?['"]/;
+const declaresTests = /['"]node:test['"]|(?<![\w.])(?:test|it|describe|suite)(?:\.\w+)*\s*\(/;
+
+/** Such a file fails before the change as any other does. Only once it passes would the night find that it ran no test. */
+export function bareScripts(root: string, tasks: readonly Task[]): Finding[] {
+  return tasks.flatMap((task) => {
+    const files = filesOf(task);
+    const bare = testsOf(task)
+      .filter((command) => throughRunner.test(command))
+      .flatMap((command) => files.filter(({ to }) => script.test(to) && command.includes(posix.basename(to))))
+      .filter(({ from }) => isBare(resolve(root, from)));
+    return [...new Set(bare)].map(({ to }) => {
+      const detail = `${to} declares no test case, so a runner counts it as no test and even a right change fails. Put its assertions in test(), or run it as \`node ${to}\`.`;
+      return finding('warning', { reason: 'bare_script', detail }, task);
+    });
+  });
+}
+
+function isBare(file: string): boolean {
+  // With `remote`, a given file may not have been pulled yet.
+  const source = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  return asserts.test(source) && !declaresTests.test(source);
 }

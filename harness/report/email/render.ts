@@ -1,5 +1,6 @@
-import { html, type Markup } from './html.ts';
-import type { Block, Entry, Letter, Section, Span, Tone } from './letter.ts';
+import { html, type Markup } from '../html.ts';
+import { plainText } from '../plain-text.ts';
+import type { Block, Email, Item, Section, Span, Tone } from './email.ts';
 
 // Styles are inline because many mail readers drop a style sheet; the one below only adds dark mode.
 // Fills and rules are translucent, so they suit a reader that darkens the page by itself.
@@ -7,14 +8,14 @@ const mono = 'ui-monospace,Menlo,Consolas,monospace';
 const rule = '1px solid rgba(128,128,128,.25)';
 const colors: Record<Tone, string> = { act: '#a8480b', good: '#22703f', plain: '#61666e' };
 
-export function letterHtml(letter: Letter): string {
+export function emailHtml(email: Email): string {
   return html`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta name="color-scheme" content="light dark">
-<title>${letter.subject}</title>
+<title>${email.subject}</title>
 <style>
 @media (prefers-color-scheme: dark) {
   body { background: #16181c !important; color: #e4e5e7 !important }
@@ -26,19 +27,19 @@ export function letterHtml(letter: Letter): string {
 </head>
 <body style="margin:0;background:#fff;color:#1f2226">
 <div style="max-width:640px;margin:0 auto;padding:28px 18px 40px;font:15px/1.5 -apple-system,Segoe UI,Roboto,Helvetica,Arial,sans-serif;overflow-wrap:anywhere;word-break:break-word">
-<h1 style="margin:0 0 10px;font-size:23px;line-height:1.25">${letter.headline}</h1>
-${letter.opening.map(block)}${letter.sections.map(section)}</div>
+<h1 style="margin:0 0 10px;font-size:23px;line-height:1.25">${email.headline}</h1>
+${email.opening.map(block)}${email.sections.map(section)}</div>
 </body>
 </html>
 `.toString();
 }
 
-function section({ heading, tone, opening = [], entries = [], closing = [] }: Section): Markup {
+function section({ heading, tone, opening = [], items = [], closing = [] }: Section): Markup {
   return html`<h2 class="${tone}" style="margin:34px 0 8px;font-size:13px;letter-spacing:.06em;text-transform:uppercase;color:${colors[tone]}">${heading}</h2>
-${opening.map(block)}${entries.map(entry)}${closing.length > 0 ? row(closing.map(block)) : ''}`;
+${opening.map(block)}${items.map(entry)}${closing.length > 0 ? row(closing.map(block)) : ''}`;
 }
 
-function entry({ name, blocks }: Entry): Markup {
+function entry({ name, blocks }: Item): Markup {
   return row([html`<h3 style="margin:0;font-size:16px">${name}</h3>`, ...blocks.map(block)]);
 }
 
@@ -61,4 +62,31 @@ function block(item: Block): Markup {
 
 function span(item: Span): Markup | string {
   return typeof item === 'string' ? item : html`<code style="font:.92em ${mono}">${item.code}</code>`;
+}
+
+/** Lines are not wrapped: mail readers and terminals know their own width, and commands must paste whole. */
+export function emailText(email: Email): string {
+  const paragraphs = [[email.headline], email.opening.flatMap(lines), ...email.sections.flatMap(textSection)];
+  const text = paragraphs.filter((paragraph) => paragraph.length > 0).map((paragraph) => paragraph.join('\n'));
+  return plainText(`${text.join('\n\n')}\n`);
+}
+
+function textSection({ heading, opening = [], items = [], closing = [] }: Section): string[][] {
+  return [
+    [heading, '-'.repeat(heading.length), ...opening.flatMap(lines)],
+    ...items.map(({ name, blocks }) => [name, ...blocks.flatMap(lines).map((line) => `  ${line}`)]),
+    closing.flatMap(lines),
+  ];
+}
+
+function lines(block: Block): string[] {
+  switch (block.kind) {
+    case 'prose':
+    case 'aside':
+      return [block.spans.map((span) => (typeof span === 'string' ? span : span.code)).join('')];
+    case 'output':
+      return block.text.split('\n').map((line) => `| ${line}`);
+    case 'command':
+      return [`    ${block.text}`];
+  }
 }

@@ -1,10 +1,10 @@
-import type { RunEnd } from '../log/journal-entry.ts';
-import { aside, type Block, code, prose } from './letter.ts';
-import { type Notice, noticeOf, subjectOf } from './notice.ts';
-import type { Run } from './runs.ts';
-import type { Summary } from './summary.ts';
-import { sentence } from './summary-entries.ts';
-import { sections } from './summary-sections.ts';
+import type { RunEnd } from '../../log/journal-entry.ts';
+import type { Run } from '../runs.ts';
+import type { Summary } from '../summary.ts';
+import { type RenderedEmail, renderEmail, subjectOf } from './alert-email.ts';
+import { type Block, code, paragraph, smallPrint } from './email.ts';
+import { sentence } from './items.ts';
+import { sections } from './sections.ts';
 
 /** What the subject says of each way a run can stand, and how the first paragraph begins. */
 const standings: Record<RunEnd['kind'] | 'running' | 'killed' | 'none', { flag?: string; words: string }> = {
@@ -17,17 +17,17 @@ const standings: Record<RunEnd['kind'] | 'running' | 'killed' | 'none', { flag?:
   none: { flag: 'no run yet', words: 'There has been no run yet.' },
 };
 
-export function renderSummary(summary: Summary): Notice {
+export function summaryEmail(summary: Summary): RenderedEmail {
   const run = summary.runs.at(-1);
   const { flag, words } = standings[standingOf(run)];
   const headline = counts(summary);
-  return noticeOf({
+  return renderEmail({
     subject: subjectOf(summary.repository, flag ? `${flag}; ${headline}` : headline),
     headline,
     opening: [
       sentence(`${words} ${run?.end?.detail ?? ''}`),
       ...killedBefore(summary.runs.slice(0, -1)),
-      aside('nightjar in ', code(summary.repository), run ? ` · started ${localTime(run.started)}` : ''),
+      smallPrint('nightjar in ', code(summary.repository), run ? ` · started ${localTime(run.started)}` : ''),
     ],
     sections: sections.flatMap((section) => section(summary) ?? []),
   });
@@ -50,8 +50,8 @@ function killedBefore(runs: Run[]): Block[] {
   const since = localTime(first.started);
   return [
     runs.length === 1
-      ? prose(`The run before it, of ${since}, was killed. Its work is counted here.`)
-      : prose(`The ${runs.length} runs before it, from ${since} on, were killed. Their work is counted here.`),
+      ? paragraph(`The run before it, of ${since}, was killed. Its work is counted here.`)
+      : paragraph(`The ${runs.length} runs before it, from ${since} on, were killed. Their work is counted here.`),
   ];
 }
 

@@ -1,9 +1,8 @@
 import { addSpend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
 import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
-import { sum, tidy } from './sums.ts';
 
 /** What some attempts took. `tokens` and `cost` add up what is known, and are null when nothing is. */
-export interface Effort {
+export interface Totals {
   attempts: number;
   seconds: number;
   tokens: Tokens | null;
@@ -14,15 +13,15 @@ export interface Effort {
   unknown_cost: number;
 }
 
-export function effortOf(lines: readonly AttemptLine[]): Effort {
+export function totalsOf(lines: readonly AttemptLine[]): Totals {
   const known = lines.map(knownSpend);
   const costs = known.flatMap(({ cost }) => cost ?? []);
   const spenders = lines.filter(mayHaveSpent);
   return {
     attempts: lines.length,
-    seconds: tidy(sum(lines.map((line) => line.seconds))),
+    seconds: roundTo(sum(lines.map((line) => line.seconds))),
     tokens: known.reduce(addSpend, unknownSpend).tokens,
-    cost: costs.length > 0 ? tidy(sum(costs)) : null,
+    cost: costs.length > 0 ? roundTo(sum(costs)) : null,
     unknown_tokens: spenders.filter((line) => line.tokens === null).length,
     unknown_cost: spenders.filter((line) => line.cost === null).length,
   };
@@ -34,4 +33,13 @@ function mayHaveSpent(line: AttemptLine): boolean {
   // These lines say how far the attempt was known to have got, which may not be how far it got.
   if (line.reason === 'interrupted' || line.reason === 'worker_lost') return true;
   return line.reached !== 'before';
+}
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+/** Rounded, so that 0.1 and 0.2 make 0.3 in the JSON. */
+export function roundTo(value: number, decimals = 9): number {
+  return Number(value.toFixed(decimals));
 }

@@ -7,14 +7,14 @@ import type { TaskStatus } from '../../queue/task-status.ts';
 import { unmergedTasks } from '../../queue/task-status.ts';
 import type { Task } from '../../tasks/task.ts';
 import { clip } from '../plain-text.ts';
-import { meantBy, mentionsIn } from './mentions.ts';
+import { filesMatching, pathsMentioned } from './mentioned-paths.ts';
 import { quotedSection } from './prompts.ts';
 
 /** In characters, and in files. Together about 25,000 tokens at most, a few cents a question. */
 const longest = { section: 10_000, files: 8 };
 
 /** Tells the adviser of a task. It learns nothing of any task's hidden tests: no file, no path and no command. */
-export class Briefing {
+export class TaskPrompts {
   /** The target's files. */
   readonly files: string[];
   readonly #project: Project;
@@ -38,14 +38,14 @@ export class Briefing {
     project: Project,
     statuses: readonly TaskStatus[],
     redact: (text: string) => string,
-  ): Promise<Briefing> {
+  ): Promise<TaskPrompts> {
     const entries = await entriesOf(project.git, project.targetRef);
     const files = entries.filter(({ mode }) => mode !== modes.submodule).map(({ path }) => readablePath(path));
-    return new Briefing(project, files, unmergedTasks(statuses), redact);
+    return new TaskPrompts(project, files, unmergedTasks(statuses), redact);
   }
 
   /** The task, its given files, the target's files that it names, and then `more`: headings with their texts. */
-  async on(task: Task, more: [string, string | undefined][] = []): Promise<string> {
+  async promptFor(task: Task, more: [string, string | undefined][] = []): Promise<string> {
     const listed = this.files.filter((path) => !this.#withheld.paths.has(path));
     const sections: [string, string | undefined][] = [
       [`The spec of task ${task.id}`, task.spec],
@@ -65,8 +65,8 @@ export class Briefing {
 
   async #quotedFiles(task: Task, listed: string[]): Promise<[string, string | undefined][]> {
     const { paths, texts } = this.#withheld;
-    const named = mentionsIn(`${task.test}\n${task.spec}`)
-      .map((mention) => meantBy(mention, listed))
+    const named = pathsMentioned(`${task.test}\n${task.spec}`)
+      .map((mention) => filesMatching(mention, listed))
       .flatMap((meant) => (meant.length === 1 ? meant : []))
       .filter((path) => !task.given.some(({ to }) => to === path));
     const wanted = [
