@@ -6,57 +6,94 @@ import { movesSchema } from '../../workers/protocol/ratchets.ts';
 import { type Spend, spendSchema, tokensSchema } from '../../workers/protocol/spend.ts';
 import { checksMadeSchema } from './checks-made.ts';
 
-/** One line of attempts.jsonl, with its keys in the order they are written. docs/log.md explains each. */
+/** One line of attempts.jsonl, with its keys in the order they are written. */
 export const attemptLineSchema = z.object({
-  v: z.literal(1),
-  id: z.string(),
-  run: z.string(),
-  task: z.string(),
-  revision: z.string(),
-  attempt: z.number(),
-  outcome: outcomeSchema,
+  v: z.literal(1).describe('The version of the format.'),
+  id: z
+    .string()
+    .describe(
+      "The attempt's id. A landed commit names it in the trailer `Nightjar-Attempt`, beside " + '`Nightjar-Task`.',
+    ),
+  run: z.string().describe("The run's id."),
+  task: z.string().describe("The task's id."),
+  revision: z.string().describe('A hash of the task as it was when the attempt began.'),
+  attempt: z.number().describe("The attempt's number for this task, from 1. Faults count too."),
+  outcome: outcomeSchema.describe('How the attempt ended. The set is closed.'),
   // Any string, so that a reason from a later release can still be read.
-  reason: z.string(),
-  detail: z.string(),
-  agent: z.string().nullable(),
-  model: z.string().nullable(),
-  assigned: z.enum(['random', 'pinned', 'escalated', 'fallback']).nullable(),
-  started: z.iso.datetime(),
-  seconds: z.number(),
-  phases: z.record(z.string(), z.number()),
-  rounds: z.number(),
-  branch: z.string(),
-  base: z.string(),
-  commit: z.string().nullable(),
-  tests: z.object({ passed: z.number(), total: z.number() }).nullable(),
-  tokens: tokensSchema.nullable(),
-  cost: z.number().nullable(),
-  /** What its models spent, where a `command` agent worked too and so `tokens` and `cost` are unknown. */
-  metered: spendSchema.optional(),
-  /** The last phase that the attempt entered. */
-  reached: phaseSchema.optional(),
-  /** The branch that holds `commit`, for work that did not land. */
-  kept: z.string().optional(),
-  /** Of its pull request. */
-  url: z.string().optional(),
-  flaky: z.literal(true).optional(),
-  /** Who had the attempt before `roles.escalate` took its last round. */
-  escalated_from: z.object({ agent: z.string(), assigned: z.string() }).optional(),
-  /** The chance that the draw had of giving this agent, with `draw: adaptive`. */
-  probability: z.number().optional(),
-  /** For failed work: `credit` as one number. In a step, both are about that step's test. */
-  score: z.number().optional(),
-  credit: creditSchema.optional(),
-  /** `commit` is that of the last finished step. */
-  steps: z.object({ done: z.number(), total: z.number(), commit: z.string().optional() }).optional(),
-  /** `first` is the number of the first attempt of its set. `lines` is the size of a diff that passed. */
-  candidate: z.object({ first: z.number(), of: z.number(), lines: z.number().optional() }).optional(),
-  /** For work that passed. */
-  checks: checksMadeSchema.optional(),
-  /** Each ratchet that was measured, in the order of nightjar.yaml. */
-  ratchets: movesSchema.optional(),
-  /** What did not stop the work but is worth a look, such as a reviewer's unconfirmed findings. */
-  remarks: z.array(z.string()).optional(),
+  reason: z.string().describe('Why it ended so. Later releases may add reasons.'),
+  detail: z.string().describe('A sentence for a person. Its wording may change.'),
+  agent: z.string().nullable().describe("The agent's name in nightjar.yaml."),
+  model: z.string().nullable().describe("The agent's model, if known."),
+  assigned: z
+    .enum(['random', 'pinned', 'escalated', 'fallback'])
+    .nullable()
+    .describe(
+      'How the agent was chosen. `pinned`: the task named it. `fallback`: the drawn agent was paused or ' + 'busy.',
+    ),
+  started: z.iso.datetime().describe('When the attempt began, in ISO 8601.'),
+  seconds: z.number().describe('How long it took.'),
+  phases: z
+    .record(z.string(), z.number())
+    .describe('Seconds spent in each of `before`, `agent`, `first_run`, `review`, `clean_run` and `land`.'),
+  rounds: z.number().describe('How often the agent was called.'),
+  branch: z.string().describe('The target branch.'),
+  base: z.string().describe('The commit that the change stands on.'),
+  commit: z.string().nullable().describe('The commit that landed, or the work that was kept.'),
+  tests: z
+    .object({ passed: z.number(), total: z.number() })
+    .nullable()
+    .describe("`passed` and `total` of the suite, or of the task's test if that failed its first run."),
+  tokens: tokensSchema.nullable().describe('`input` (not cached), `output`, `cache_read` and `cache_write`.'),
+  cost: z.number().nullable().describe('In USD.'),
+  metered: spendSchema
+    .optional()
+    .describe(
+      "Where a `command` agent shared the attempt with a model, such as the reviewer: that model's `tokens` " +
+        "and `cost`. The line's own are then null. Cost limits and totals count this part.",
+    ),
+  reached: phaseSchema.optional().describe('The last phase that the attempt entered.'),
+  kept: z.string().optional().describe('The branch that holds `commit`, for work that did not land.'),
+  url: z.string().optional().describe('The pull request.'),
+  flaky: z.literal(true).optional().describe('Present if the clean run passed only when repeated.'),
+  escalated_from: z
+    .object({ agent: z.string(), assigned: z.string() })
+    .optional()
+    .describe('`agent` and `assigned` before `roles.escalate` took the last round.'),
+  probability: z.number().optional().describe('With `draw: adaptive`, the chance that this agent had.'),
+  score: z
+    .number()
+    .optional()
+    .describe(
+      "For failed work, from -1 to 1: tests fixed less tests broken, over the task's tests that failed " +
+        "before. In a step, it is about that step's test.",
+    ),
+  credit: creditSchema.optional().describe('The counts behind `score`: `failing`, `fixed` and `broken`.'),
+  steps: z
+    .object({ done: z.number(), total: z.number(), commit: z.string().optional() })
+    .optional()
+    .describe('`done`, `total`, and the `commit` of the last finished step.'),
+  candidate: z
+    .object({ first: z.number(), of: z.number(), lines: z.number().optional() })
+    .optional()
+    .describe(
+      '`first`, the number of the first attempt in its set; `of`, how many were asked for; `lines`, the ' +
+        'size of a change that passed.',
+    ),
+  checks: checksMadeSchema
+    .optional()
+    .describe(
+      'For work that passed: `test`, `suite`, `guards`, `count`, `base_tests`, `hidden`, `review`, ' +
+        '`ratchets` and `sandbox`, each as `passed` or a word for why the check was not made.',
+    ),
+  ratchets: movesSchema
+    .optional()
+    .describe('For each ratchet, its number on the `base` and on the `change`, in the order of nightjar.yaml.'),
+  remarks: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "Sentences on what did not stop the work but is worth a look, such as a reviewer's unconfirmed " + 'findings.',
+    ),
 });
 export type AttemptLine = z.infer<typeof attemptLineSchema>;
 

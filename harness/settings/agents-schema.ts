@@ -15,22 +15,65 @@ const programs = { claude: providers.anthropic, codex: providers.openai };
 const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
 const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price'] as const;
 
-const price = mapping({ input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() });
+const price = mapping({
+  input: amount.describe('Input that is not cached.'),
+  output: amount.describe('Output.'),
+  cache_read: amount.optional().describe('Input read from the cache. Default: as `input`.'),
+  cache_write: amount.optional().describe('Input written to the cache. Default: as `input`.'),
+});
 
 export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
   const agent = mapping({
-    provider: choice('anthropic', 'openai').optional().describe('The wire format that the built-in agent speaks.'),
-    cli: choice('claude', 'codex').optional().describe('Claude Code or Codex, in place of the built-in agent.'),
-    model: word.optional().describe("The provider's name for the model."),
-    api: choice('messages', 'responses', 'chat').optional().describe('For openai: responses (default) or chat.'),
-    base_url: address('http', variables).optional().describe("A server other than the provider's own."),
-    price: price.optional().describe('USD per million tokens.'),
-    context: count(1).optional().describe("The model's context window, in tokens."),
+    provider: choice('anthropic', 'openai')
+      .optional()
+      .describe('The API that the built-in agent calls. Needs `model`.'),
+    cli: choice('claude', 'codex').optional().describe('Runs Claude Code or Codex in place of the built-in agent.'),
+    model: word
+      .optional()
+      .describe("The provider's name for the model. With `cli` it is optional, and may be an alias."),
+    api: choice('messages', 'responses', 'chat')
+      .optional()
+      .describe(
+        'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible ' + 'servers.',
+      ),
+    base_url: address('http', variables)
+      .optional()
+      .describe(
+        "A server other than the provider's own. It ends in `/v1` for openai and Codex, but not for " +
+          'anthropic. With it, the API key may be unset.',
+      ),
+    price: price
+      .optional()
+      .describe(
+        'USD per million tokens. Default: the offline table of genai-prices, which lags behind new models. ' +
+          "With neither, the cost is unknown. Claude Code's own figure comes before the table.",
+      ),
+    context: count(1)
+      .optional()
+      .describe(
+        "The model's context window in tokens, for the built-in agent. Default: the price table's, else " +
+          '128000. Set it for a local model.',
+      ),
     seed: count(0).optional().describe('Sent with each request. Only `api: chat` takes one.'),
-    command: command.optional().describe('A program that is the agent. It gets the prompt on standard input.'),
-    key_env: variableName.optional().describe('The variable that holds the key.'),
-    weight: amount.prefault(1).describe('Its share of the draw. 0: only when a task names it.'),
-    concurrency: count(1).optional().describe('How many attempts it may work on at once.'),
+    command: command
+      .optional()
+      .describe(
+        'A shell command that is the agent. It gets the prompt on standard input. It runs in the workspace, ' +
+          'so a script must be committed or under `sandbox.mounts`.',
+      ),
+    key_env: variableName
+      .optional()
+      .describe(
+        'The variable that holds the API key or subscription token. Default: `ANTHROPIC_API_KEY` or ' +
+          '`OPENAI_API_KEY`, and none for a `command`. No other variable of the provider, and no login on disk, ' +
+          'is read.',
+      ),
+    weight: amount
+      .prefault(1)
+      .describe("The agent's share of the random draw. With 0 it works only when a task or a role names it."),
+    concurrency: count(1)
+      .optional()
+      .describe('How many attempts the agent may work on at once. Default: no limit of its own.'),
   }).transform(({ weight, concurrency, ...keys }, context) => {
     const refuse = (path: string[], message: string): never => {
       context.addIssue({ code: 'custom', path, message });

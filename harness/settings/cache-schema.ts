@@ -22,8 +22,14 @@ const keyFile = glob
 export const cacheSchema: z.ZodType<CacheSpec> = mapping({
   paths: list(path)
     .refine((paths) => paths.length > 0, 'is empty. Name what `setup` makes, such as node_modules.')
-    .describe('What setup makes, in the checkout or under ~.'),
+    .describe(
+      "Everything that `setup` makes and later commands need: globs from the checkout's root, or `~/…` in " +
+        "the sandbox's HOME.",
+    ),
   key: list(keyFile)
     .refine((files) => files.length > 0, 'is empty. Name the files that `setup` reads, such as the lock file.')
-    .describe('The files that setup reads.'),
+    .describe(
+      'Every tracked file that `setup` reads, as globs: manifests, lock files, `.npmrc`, install scripts, ' +
+        'the targets of links. A folder stands for its files.',
+    ),
 });

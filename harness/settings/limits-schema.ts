@@ -3,13 +3,18 @@ import { budget, count, duration, mapping } from '../yaml/fields.ts';
 /** The limits that a task may set for itself. */
 export const taskLimitsSchema = mapping({
   failures: count(1).describe('Failed attempts of one revision before the task is set aside.'),
-  faults: count(1).describe("Faults or conflicts in a row, this task's alone, before it is set aside."),
-  repairs: count(0).describe('Repair rounds inside an attempt.'),
-  agent_time: duration.describe('How long the agent may work.'),
+  faults: count(1).describe('Faults or conflicts in a row, of this task alone, before it is set aside.'),
+  repairs: count(0).describe('How often an attempt sends a failed check back to the agent.'),
+  agent_time: duration.describe('How long the agent may work. With `steps`, for each step.'),
   idle_time: duration.describe('How long the agent may show no sign of life.'),
   check_time: duration.describe('How long setup, a test or the suite may run.'),
-  attempt_tokens: count(1).describe('Input not read from the cache, plus output, in one attempt.'),
-  attempt_cost: budget.describe('USD that one attempt may spend.'),
+  attempt_tokens: count(1).describe(
+    'Input tokens not read from the cache, plus output tokens, in one attempt. Does not limit a `command` ' + 'agent.',
+  ),
+  attempt_cost: budget.describe(
+    'USD that one attempt may spend. Needs a known price, so Codex needs a `model` or a `price`. Does not ' +
+      'limit a `command` agent.',
+  ),
 }).partial();
 
 const { shape } = taskLimitsSchema;
@@ -24,6 +29,13 @@ export const limitsSchema = mapping({
   attempt_tokens: shape.attempt_tokens.unwrap().prefault(300_000),
   attempt_cost: shape.attempt_cost,
   fault_wait: duration.prefault('30s').describe('The first pause after a fault. It doubles, up to 32 times this.'),
-  outage: duration.prefault('6h').describe('A fault that lasts this long ends the run.'),
-  run_cost: budget.optional().describe('USD that one run may spend.'),
+  outage: duration
+    .prefault('6h')
+    .describe('A fault that lasts this long stops that agent, or all work, for the rest of the run.'),
+  run_cost: budget
+    .optional()
+    .describe(
+      'USD that one run may spend. Attempts then stop, but work that only has to land still lands. Agents ' +
+        'that report no cost are not counted.',
+    ),
 });

@@ -16,10 +16,21 @@ const path = glob.transform((pattern) => (/^\.?\/?$/.test(posix.normalize(patter
 const duplicates = mapping({
   duplicates: list(path)
     .refine((paths) => paths.length > 0, 'is empty. Name a folder, such as src.')
-    .describe('Where to look for copied code. Tests and build output are left out.'),
-  except: list(path).prefault([]).describe('More paths to leave out.'),
-  min_tokens: count(fewestTokens).prefault(usualTokens).describe('The shortest copy that counts.'),
-  renamed: flag.prefault(false).describe('true: a copy counts even with other names in it.'),
+    .describe(
+      'Folders or globs in which jscpd counts the tokens that repeat other code. `.` is the whole ' +
+        'repository. Tests, build output, prose, data, submodules, comments and import lines are left out.',
+    ),
+  except: list(path)
+    .prefault([])
+    .describe('More paths to leave out. `.jscpd.json`, `.gitignore` and `jscpd:ignore` comments have no effect.'),
+  min_tokens: count(fewestTokens)
+    .prefault(usualTokens)
+    .describe('The shortest copy that counts. 50 tokens are about five lines.'),
+  renamed: flag
+    .prefault(false)
+    .describe(
+      'Counts a copy even if its names differ. Raise `min_tokens` too, since short passages often share a ' + 'shape.',
+    ),
 });
 
 const ratchet = z.union(

@@ -5,11 +5,21 @@ import { quoted } from '../yaml/mistakes.ts';
 import type { AgentSettings, Settings } from './settings.ts';
 
 export const rolesSchema = mapping({
-  escalate: word.optional().describe('The agent that takes the last repair round.'),
-  review: word.optional().describe('The model that reviews each change.'),
+  escalate: word
+    .optional()
+    .describe(
+      'The agent that takes the last repair round, unless the task names its own agent. If it has a fault, ' +
+        'the round goes back to the first agent.',
+    ),
+  review: word
+    .optional()
+    .describe('The agent that reviews each change after its first run. It needs `provider` and `model`.'),
   advise: word
     .optional()
-    .describe('The model that comments on tasks in `check`, and drafts rewrites of set-aside ones.'),
+    .describe(
+      'The agent that comments on tasks in `check`, and drafts rewrites of set-aside tasks. It needs ' +
+        '`provider` and `model`.',
+    ),
 });
 type Names = z.output<typeof rolesSchema>;
 

@@ -8,7 +8,7 @@ import { choice, command, duration, list, mapping, notMapping, size, variableNam
 const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory', 'services'] as const;
 
 const service = mapping({
-  image: word.describe("The service's Docker image."),
+  image: word.describe("The service's Docker image, run with its own entry point and user. It needs `/bin/sh`."),
   env: z
     .record(z.string(), z.string('must be text. Write it after the name.'), notMapping)
     .superRefine((variables, context) => {
@@ -17,28 +17,62 @@ const service = mapping({
       }
     })
     .prefault({})
-    .describe("The service's variables, with their values."),
-  ready: command.describe("A command that passes in the service's container once it can be used."),
+    .describe("The service's variables, with their values. Commands in the sandbox do not get them."),
+  ready: command.describe(
+    "A command that passes in the service's container once the service can be used. Have it connect as " +
+      'the tests do: some images first listen only on a unix socket.',
+  ),
   ready_time: duration.prefault('2m').describe('How long to wait for `ready`.'),
 });
 
 const keysSchema = mapping({
   kind: choice('auto', 'docker', 'bubblewrap', 'none')
     .prefault('auto')
-    .describe('auto: docker if an image or a Dockerfile is named, else bubblewrap.'),
-  image: word.optional().describe('The Docker image to run in.'),
-  dockerfile: word.optional().describe('The path of a Dockerfile to build the image from.'),
+    .describe('`auto` is Docker if `image` or `dockerfile` is set, else bubblewrap.'),
+  image: word
+    .optional()
+    .describe(
+      'The Docker image, pulled if it is missing. If its registry needs a login, pull it yourself. It needs ' +
+        '`/bin/sh` and `sleep`. Its `ENTRYPOINT`, `USER` and `HEALTHCHECK` are ignored, and your user id may ' +
+        'be missing from its `/etc/passwd`.',
+    ),
+  dockerfile: word
+    .optional()
+    .describe(
+      'In place of `image`: a Dockerfile to build once, as `nightjar-sandbox:HASH`. Remove that tag to ' +
+        'build again. The build uses `docker_network` and your proxy variables. It has no context and no ' +
+        'BuildKit, so `COPY` and `RUN --mount` fail.',
+    ),
   network: choice('limited', 'all', 'none')
     .prefault('limited')
-    .describe('limited: only setup and agent programs have a network.'),
-  docker_network: word.optional().describe('The Docker network to join. Default: bridge.'),
-  env: list(variableName).prefault([]).describe('Variables to pass in, by name.'),
-  mounts: list(word).prefault([]).describe('Paths to show read-only.'),
-  memory: size.optional().describe('The most memory that a container may use.'),
+    .describe(
+      'Which commands have a network. `limited`: only `setup`, Claude Code, Codex and `command` agents. ' +
+        '`kind: none` cannot enforce it.',
+    ),
+  docker_network: word
+    .optional()
+    .describe(
+      'The Docker network to join. Default: `bridge`. With `services`, `host` is refused unless `network` ' +
+        'is `none`, since all sandboxes would share one localhost.',
+    ),
+  env: list(variableName).prefault([]).describe('Variables of your environment to pass in, by name.'),
+  mounts: list(word)
+    .prefault([])
+    .describe(
+      "Paths to show read-only: absolute, from the repository's root, or `~/…` for the same place in the " +
+        "sandbox's HOME. Your checkout stays hidden even under a mounted folder. With `kind: none`, `~/x` is " +
+        'a writable link.',
+    ),
+  memory: size
+    .optional()
+    .describe(
+      'Docker only. The most memory for each container, such as `512m` or `4g`. A command that needs more ' +
+        'exits with 137.',
+    ),
   services: z
     .record(z.string(), service, notMapping)
     .optional()
-    .describe('Servers on localhost, new for each sandbox.'),
+    .describe('Docker only. Servers on localhost, by name. Each sandbox gets new ones, which are removed with it.'),
 });
 
 function isShared(network = ''): boolean {

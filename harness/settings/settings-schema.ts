@@ -19,14 +19,28 @@ function notifySchema(variables: Variables): z.ZodType<Notify> {
   const email = mapping({
     to: list(address('email', variables))
       .refine((to) => to.length > 0, 'is empty. Add an address.')
-      .describe('Who gets the summary.'),
+      .describe('One address, or a list.'),
     from: address('email', variables).optional().describe('The sender. Default: the first of `to`.'),
-    smtp: address('smtp', variables).describe("The mail server's URL."),
+    smtp: address('smtp', variables).describe(
+      '`smtps://user:password@host` for TLS from the start, or `smtp://user:password@host:587`, which uses ' +
+        'STARTTLS if the server offers it. Add `?requireTLS=true` to insist. Percent-encode the user and the ' +
+        'password.',
+    ),
   }).transform(({ to, from, smtp }) => ({ to, from: from ?? to[0] ?? '', smtp }));
   return mapping({
-    email: email.optional(),
-    webhook: address('http', variables).optional().describe('A URL that notices are posted to.'),
-    heartbeat: address('http', variables).optional().describe("A monitor's URL, which learns that the run took place."),
+    email: email.optional().describe('Sends the summary and alerts by email.'),
+    webhook: address('http', variables)
+      .optional()
+      .describe(
+        'A Slack or Discord webhook. One POST carries the subject and the start of the text, in under 2,000 ' +
+          'characters, as `text` and `content`. It can mention no person or channel.',
+      ),
+    heartbeat: address('http', variables)
+      .optional()
+      .describe(
+        "A monitor's URL. A run sends a GET to `URL/start`, and at its end to `URL` or `URL/fail`. A 400, 404 " +
+          'or 405 from the two longer forms is ignored. A failed ping is not repeated.',
+      ),
   });
 }
 
@@ -37,26 +51,67 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
   return mapping({
     branch: gitName
       .optional()
-      .describe("The branch to land on. Default: the remote's default, else main, else master."),
+      .describe("The target branch, on which changes land. Default: the remote's default, else `main`, else `master`."),
     tasks: folder.prefault('tasks').describe('The folder of task files.'),
     logs: folder.prefault('logs').describe('The folder for logs and summaries.'),
-    setup: command.optional().describe('Prepares a fresh checkout.'),
-    cache: cacheSchema.optional().describe("Keeps setup's output, so that it runs only when its inputs change."),
+    setup: command.optional().describe('A command that prepares a fresh checkout, such as `npm ci`.'),
+    cache: cacheSchema.optional().describe('Keeps the output of `setup`, which then runs only when its inputs change.'),
     suite: command.describe("The project's tests, which every change must pass."),
-    workers: count(1).prefault(1).describe('Agents at work at once.'),
-    workspace_suite: flag.prefault(true).describe("false: the first run is the task's test alone."),
-    land: choice('direct', 'branch', 'pull-request').prefault('direct').describe('How a change reaches the branch.'),
-    remote: gitName.optional().describe("Follow this remote's branch, read tasks from it too, and land there."),
-    redis: address('redis', variables).optional().describe('Send jobs through this Redis to `nightjar worker`.'),
-    agents: agentsSchema(variables).describe('The agents, by name. Each task draws one by weight.'),
-    draw: choice('weight', 'adaptive').prefault('weight').describe('adaptive: draw agents by their record in the log.'),
-    roles: rolesSchema.prefault({}),
-    protect: list(glob).prefault([]).describe('Paths that no agent may change.'),
-    test_files: list(glob).prefault([]).describe('More paths that are tests, or that decide how tests run.'),
-    ratchets: ratchetsSchema.optional().describe('Numbers that a change may not raise, by name.'),
-    sandbox: sandboxSchema(root).prefault({}),
-    limits: limitsSchema.prefault({}),
-    notify: notifySchema(variables).prefault({}),
+    workers: count(1)
+      .prefault(1)
+      .describe(
+        'How many agents work at once. At most twice as many attempts are under way, counting those in the ' +
+          'merge queue.',
+      ),
+    workspace_suite: flag
+      .prefault(true)
+      .describe(
+        "With false, the first run is the task's test alone. That halves the suite's runs, but the agent gets " +
+          'no repair round for a test that it broke elsewhere.',
+      ),
+    land: choice('direct', 'branch', 'pull-request')
+      .prefault('direct')
+      .describe(
+        '`direct` moves the target branch. `branch` leaves the change on a branch of its own. `pull-request` ' +
+          'also opens a pull request, and needs `remote`.',
+      ),
+    remote: gitName
+      .optional()
+      .describe("Fetch this remote's branch, read tasks from it too, and land there. Your local branch is left alone."),
+    redis: address('redis', variables).optional().describe('A Redis URL. Jobs then go to `nightjar worker` processes.'),
+    agents: agentsSchema(variables).describe(
+      'The agents, by name. Each has `provider` and `model`, or `cli`, or `command`.',
+    ),
+    draw: choice('weight', 'adaptive')
+      .prefault('weight')
+      .describe(
+        'How a task gets its agent: at random by `weight`, or `adaptive`, which favours the agents that merge ' +
+          'more.',
+      ),
+    roles: rolesSchema
+      .prefault({})
+      .describe('Agents with a special job, by name. Give one `weight: 0` to keep it out of the draw.'),
+    protect: list(glob)
+      .prefault([])
+      .describe(
+        "Globs that no agent may change. Always protected: nightjar's own files and tasks, CI, git hooks, " +
+          'agent settings, and what editors run on opening a folder.',
+      ),
+    test_files: list(glob)
+      .prefault([])
+      .describe(
+        'More globs that are tests, or that decide how tests run. The defaults cover JavaScript, Python, Go, ' +
+          'Rust and Java.',
+      ),
+    ratchets: ratchetsSchema
+      .optional()
+      .describe(
+        'Numbers that a change may not raise, by name. Each is a command that prints a number, or a mapping ' +
+          'with `duplicates`.',
+      ),
+    sandbox: sandboxSchema(root).prefault({}).describe("Where `setup`, the checks and the agent's commands run."),
+    limits: limitsSchema.prefault({}).describe('Limits on retries, time and cost.'),
+    notify: notifySchema(variables).prefault({}).describe('Where the summary and alerts go.'),
   }).transform((settings, context) => {
     if (settings.land === 'pull-request' && !settings.remote) {
       context.addIssue({ code: 'custom', path: ['land'], message: 'needs a remote to push to. Add `remote: origin`.' });

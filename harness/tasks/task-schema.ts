@@ -30,7 +30,10 @@ const path = word
 const placement = z.union(
   [
     path.transform((from) => ({ from, to: from })),
-    mapping({ from: path, to: path.optional() }).transform(({ from, to }) => ({ from, to: to ?? from })),
+    mapping({
+      from: path.describe('The file in your checkout.'),
+      to: path.optional().describe('Where it lands, replacing what is there. Default: `from`.'),
+    }).transform(({ from, to }) => ({ from, to: to ?? from })),
   ],
   'must be a path. Write one, or { from: a, to: b }.',
 );
@@ -49,31 +52,53 @@ const step = mapping({
 });
 
 export const taskSchema = mapping({
-  id: id.optional().describe("The task's name. Default: the file's name."),
-  spec: text.describe('What the agent is to do.'),
-  test: command.describe('A command that passes when the work is done.'),
-  needs: list(need).prefault([]).describe('Tasks that must merge first.'),
-  priority: number.prefault(0).describe('Higher goes first.'),
+  id: id
+    .optional()
+    .describe(
+      "The task's name, which also names its branch. Default: the file's name; required where a file holds " +
+        'several tasks. Up to 100 ASCII letters, digits, `_`, `-` and single dots. Ids that differ only by ' +
+        'case are the same id.',
+    ),
+  spec: text.describe("What the agent is to do. The first sentence becomes the commit's subject, after the id."),
+  test: command.describe('A shell command that fails before the change and passes after it.'),
+  needs: list(need)
+    .prefault([])
+    .describe('Tasks that must merge first. A merged task counts even after its file is deleted.'),
+  priority: number
+    .prefault(0)
+    .describe(
+      'Higher goes first. Among equals, untried tasks go before retries, and then in the order of their ' + 'files.',
+    ),
   given: list(placement)
     .prefault([])
-    .describe('Files of your checkout that land with the change. The agent cannot alter them.'),
+    .describe(
+      "Files of your checkout that land with the change, each by its path from the repository's root. The " +
+        "agent cannot alter them. A file that keeps its path is merged with the target branch's version.",
+    ),
   hidden: mapping({
     files: list(placement).prefault([]).describe('Like given files, but only the clean run sees them.'),
-    test: command.optional().describe('The command that runs them. Default: the suite finds them.'),
+    test: command
+      .optional()
+      .describe(
+        'The command that runs the hidden tests. Without it the suite must find them: nightjar does not check ' +
+          'that it does, and a failure is `clean_run_failed`.',
+      ),
   })
     .refine(({ files, test }) => files.length > 0 || test !== undefined, 'is empty. Give it `files`, `test` or both.')
     .optional()
     .describe('Tests that no agent sees before they land.'),
-  may_change: list(glob).prefault([]).describe('Existing tests or protected paths that this task may edit or delete.'),
-  hold: flag.prefault(false).describe('Leave the task alone.'),
+  may_change: list(glob)
+    .prefault([])
+    .describe('Globs of existing tests, protected paths, or generated or large files that this task may change.'),
+  hold: flag.prefault(false).describe('Keeps the task from running.'),
   test_may_pass: flag.prefault(false).describe('The test may pass before the change, as in a refactoring.'),
   fixes_suite: flag.prefault(false).describe('The task may start while the suite is red.'),
-  agent: word.optional().describe('The one agent that may work on it.'),
+  agent: word.optional().describe('The one agent that may work on the task. Default: one is drawn.'),
   limits: limits.prefault({}).describe('Overrides the limits in nightjar.yaml.'),
   candidates: count(1)
     .refine((count) => count <= mostCandidates, `must be ${mostCandidates} or less. Write a smaller number.`)
     .prefault(1)
-    .describe('Try this many at once, and keep the best.'),
+    .describe('How many attempts work on the task at once, up to 10. The best one lands. Not with `steps`.'),
   steps: list(step).prefault([]).describe('Stages of a large change. The suite may be red between them.'),
 }).refine(({ candidates, steps }) => candidates === 1 || steps.length === 0, {
   path: ['candidates'],
