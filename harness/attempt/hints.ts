@@ -1,6 +1,6 @@
-import { clip } from '../../workers/agents/built-in/lines.ts';
 import type { Git } from '../../workers/git/git.ts';
 import { readablePath } from '../../workers/git/paths.ts';
+import { clipWithCount } from '../../workers/lib/text.ts';
 import type { Hints } from '../../workers/protocol/hints.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { isAbout } from '../queue/lessons.ts';
@@ -26,7 +26,7 @@ function lessonsFor({ queue, say }: RunContext, { id }: Task): string[] {
   return lessons
     .toReversed()
     .sort((a, b) => Number(isAbout(b, id)) - Number(isAbout(a, id)))
-    .map((lesson) => clip(lesson, room.lesson))
+    .map((lesson) => clipWithCount(lesson, room.lesson))
     .filter(({ length }) => {
       used += length;
       return used <= room.lessons;

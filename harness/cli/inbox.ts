@@ -1,10 +1,11 @@
 import { Refusal } from '../../workers/lib/errors.ts';
+import { oneLine } from '../../workers/lib/text.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask } from '../queue/task-status.ts';
 import { codeAsWords, counted } from '../report/format.ts';
 import { type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
-import { oneLine, showHiddenCharacters } from '../report/plain-text.ts';
+import { showHiddenCharacters } from '../report/plain-text.ts';
 import type { Options } from './options.ts';
 import { indented, localMinute, print, printJson } from './output.ts';
 import { readProject } from './read-project.ts';

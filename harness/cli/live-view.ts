@@ -1,12 +1,11 @@
 import { createLogUpdate } from 'log-update';
 import colors from 'picocolors';
-import { formatDuration } from '../../workers/lib/text.ts';
+import { clip, formatDuration, plainText } from '../../workers/lib/text.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { knownSpend } from '../log/attempt-line.ts';
 import { formatCost, formatTokens } from '../report/format.ts';
-import { clip, plainText } from '../report/plain-text.ts';
 import type { RunEvent } from '../run/context.ts';
 import { clock, describeEvent, keyOf, type View } from './plain-view.ts';
 

@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
-import { oneLine, plainText } from '../report/plain-text.ts';
+import { oneLine, plainText } from '../../workers/lib/text.ts';
 
 /** Whatever an agent or a test wrote, it cannot steer the terminal. */
 export function print(text = ''): void {

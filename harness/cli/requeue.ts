@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { plainText } from '../../workers/lib/text.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
 import { addLesson } from '../queue/lessons.ts';
@@ -9,7 +10,6 @@ import { findTask, type TaskStatus } from '../queue/task-status.ts';
 import { savedAdvice } from '../report/advice/saved-advice.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { codeAsWords } from '../report/format.ts';
-import { plainText } from '../report/plain-text.ts';
 import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';

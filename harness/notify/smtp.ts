@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { messageOf } from '../../workers/lib/errors.ts';
+import { oneLine } from '../../workers/lib/text.ts';
 import { detailLimit, type RenderedEmail } from '../report/email/alert-email.ts';
-import { oneLine } from '../report/plain-text.ts';
 import type { Notify } from '../settings/settings.ts';
 import { type SendResult, sendDeadline } from './http.ts';
 

@@ -1,4 +1,5 @@
 // What nightjar writes into commit messages, and reads back. It is how git alone can tell a task's state.
+import { clipAtWord } from '../../workers/lib/text.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Task } from '../tasks/task.ts';
 import { attemptNumber } from './names.ts';
@@ -10,7 +11,7 @@ const maxBodyCharacters = 4000;
 export function landingMessage(task: Task, attemptId: string): string {
   const spec = task.spec.replaceAll('\0', '').trim();
   const subject = subjectOf(task.id, spec);
-  const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(shorten(spec, maxBodyCharacters))];
+  const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(clipAtWord(spec, maxBodyCharacters))];
   return `${[subject, ...body, trailers(task.id, attemptId)].join('\n\n')}\n`;
 }
 
@@ -20,7 +21,7 @@ export function trailers(task: string, attemptId: string): string {
 }
 
 function subjectOf(name: string, spec: string): string {
-  return shorten(`${name}: ${openingOf(spec.replaceAll('\0', '')).replace(/\.$/, '')}`, subjectWidth);
+  return clipAtWord(`${name}: ${openingOf(spec.replaceAll('\0', '')).replace(/\.$/, '')}`, subjectWidth);
 }
 
 /** A spec's first sentence, on one line. */
@@ -80,8 +81,4 @@ export function readReverts(message: string): string[] {
 /** Quotes lines that would otherwise be read back as facts. */
 function defused(text: string): string {
   return text.replace(/^(?= *Nightjar-|This reverts commit)/gm, '> ');
-}
-
-function shorten(text: string, width: number): string {
-  return text.length <= width ? text : `${text.slice(0, width - 1).replace(/\s+\S*$/, '')}…`;
 }

@@ -1,4 +1,4 @@
-import { plainText } from './plain-text.ts';
+import { plainText } from '../../workers/lib/text.ts';
 
 /** Only `html` can make one, so whatever else reaches a page is escaped. */
 class Markup {

@@ -1,20 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
-
-/** Text that cannot steer a terminal or reorder a page: no escape sequences, and no controls but tab and newline. */
-export function plainText(text: string): string {
-  return stripVTControlCharacters(text)
-    .replace(/\r+\n?/g, '\n')
-    .replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '');
-}
-
-/** At most `limit` characters, ending in an ellipsis where some were cut. */
-export function clip(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\ud800-\udbff]$/, '')}…`;
-}
-
-export function oneLine(text: string, limit: number): string {
-  return clip(plainText(text).replace(/\s+/g, ' ').trim(), limit);
-}
+import { clip, plainText } from '../../workers/lib/text.ts';
 
 /** About a phone's screen. A runner names the first failure near the top and gives its verdict at the end. */
 const excerptLimits = { head: 10, tail: 5, width: 160 };

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { clip } from '../../workers/lib/text.ts';
 
 export interface Mistake {
   line: number;
@@ -30,7 +31,7 @@ function visible(text: string): string {
 }
 
 export function quoted(text: string): string {
-  return `\`${text.length > longestQuote ? `${text.slice(0, longestQuote)}…` : text}\``;
+  return `\`${clip(text, longestQuote + 1)}\``;
 }
 
 /** The candidate that `word` is most likely a slip for, if any is close. */

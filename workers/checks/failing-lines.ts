@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { clip } from '../lib/text.ts';
 import { withoutNoise } from './noise.ts';
 import { prefixOf } from './reports/package-prefix.ts';
 
@@ -87,7 +88,7 @@ function startBy(rows: RegExp[][], lines: string[]): number {
 export function failingLines(output: string): string {
   const all = stripVTControlCharacters(output)
     .split(/\r?\n/)
-    .map((line) => (line.length > maxLineLength ? `${line.slice(0, maxLineLength)}…` : line.trimEnd()));
+    .map((line) => clip(line, maxLineLength + 1).trimEnd());
   const lines = withoutNoise(ofFailedPackage(all));
   const details = lines.slice(startOfFailure(lines));
   const headlines = details.some((line) => python.test(line)) ? details.filter((line) => headline.test(line)) : [];

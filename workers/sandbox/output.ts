@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { Redact } from '../lib/redact.ts';
+import { cutIndex } from '../lib/text.ts';
 import type { Stream } from './backend.ts';
 
 /** Characters kept. A failure is mostly explained at the end. */
@@ -9,11 +10,6 @@ const exitCap = { head: 16_000, tail: 112_000 };
 const logCap = { head: 4_000_000, tail: 1_000_000 };
 /** This much of an unfinished line is held back, in case it ends in the first half of a secret. */
 const longestSecret = 32_000;
-
-/** Moves a cut that would split a surrogate pair. */
-function cutAt(text: string, index: number): number {
-  return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index + 1 : index;
-}
 
 /** Passes the start of a text on at once, and its end when it is complete. */
 class Cap {
@@ -30,8 +26,9 @@ class Cap {
   }
 
   write(text: string): void {
-    const head = text.slice(0, cutAt(text, Math.max(this.#room, 0)));
-    this.#room -= head.length;
+    const head = text.slice(0, cutIndex(text, this.#room));
+    // Once anything is held back, later text must not overtake it.
+    this.#room = head.length < text.length ? 0 : this.#room - head.length;
     if (head) this.#emit(head);
     this.#tail += text.slice(head.length);
     if (this.#tail.length > 2 * this.#tailSize) this.#trim();
@@ -44,7 +41,7 @@ class Cap {
   }
 
   #trim(): void {
-    const excess = cutAt(this.#tail, Math.max(this.#tail.length - this.#tailSize, 0));
+    const excess = cutIndex(this.#tail, Math.max(this.#tail.length - this.#tailSize, 0));
     this.#cut += excess;
     this.#tail = this.#tail.slice(excess);
   }
@@ -84,7 +81,7 @@ export class Output {
     stream.unfinished += text.slice(lines);
     if (stream.unfinished.length > 4 * longestSecret) {
       const clean = this.#redact(stream.unfinished);
-      const safe = cutAt(clean, Math.max(clean.length - longestSecret, 0));
+      const safe = cutIndex(clean, Math.max(clean.length - longestSecret, 0));
       this.#keep(clean.slice(0, safe));
       stream.unfinished = clean.slice(safe);
     }

@@ -1,6 +1,6 @@
+import { oneLine } from '../../../workers/lib/text.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
 import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
-import { oneLine } from '../../report/plain-text.ts';
 import { type Finding, ok, problem, Skipped } from './finding.ts';
 import { howToProvide, trivialTime } from './sandbox.ts';
 import type { Trial } from './trial.ts';

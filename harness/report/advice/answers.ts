@@ -1,7 +1,7 @@
 // What the adviser may answer. Its text is untrusted: it is made plain and bounded as it is read.
 import { z } from 'zod';
+import { oneLine, plainText } from '../../../workers/lib/text.ts';
 import { isSafeId } from '../../tasks/task-schema.ts';
-import { oneLine, plainText } from '../plain-text.ts';
 
 /** In characters. */
 const longest = { sentence: 500, spec: 8000, command: 1000, file: 100_000 };

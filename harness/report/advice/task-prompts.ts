@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readablePath } from '../../../workers/git/paths.ts';
 import { entriesOf, modes } from '../../../workers/git/trees.ts';
+import { clip } from '../../../workers/lib/text.ts';
 import type { Project } from '../../project/project.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { unmergedTasks } from '../../queue/task-status.ts';
 import type { Task } from '../../tasks/task.ts';
-import { clip } from '../plain-text.ts';
 import { filesMatching, pathsMentioned } from './mentioned-paths.ts';
 import { quotedSection } from './prompts.ts';
 

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { oneLine, shortExcerpt } from '../plain-text.ts';
+import { oneLine } from '../../../workers/lib/text.ts';
+import { shortExcerpt } from '../plain-text.ts';
 import { code, type Email, output, paragraph, smallPrint } from './email.ts';
 import { emailHtml, emailText } from './render.ts';
 

@@ -1,9 +1,8 @@
-import { formatDuration } from '../../../workers/lib/text.ts';
+import { clip, formatDuration, oneLine } from '../../../workers/lib/text.ts';
 import { checksInWords } from '../../log/checks-made.ts';
 import type { Recurring } from '../advice/recurring.ts';
 import type { Advice } from '../advice/saved-advice.ts';
 import { codeAsWords, counted, formatCost, formatSeconds, formatTotalCost } from '../format.ts';
-import { clip, oneLine } from '../plain-text.ts';
 import type { FaultCount, Merged, SetAside, TaskSummary } from '../summary.ts';
 import { detailLimit } from './alert-email.ts';
 import { type Block, code, command, facts, type Item, output, paragraph, type Span, smallPrint } from './email.ts';

@@ -1,5 +1,5 @@
+import { plainText } from '../../../workers/lib/text.ts';
 import { html, type Markup } from '../html.ts';
-import { plainText } from '../plain-text.ts';
 import type { Block, Email, Item, Section, Span, Tone } from './email.ts';
 
 // Styles are inline because many mail readers drop a style sheet; the one below only adds dark mode.

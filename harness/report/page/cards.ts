@@ -1,5 +1,6 @@
 // One task, or one attempt, on the page.
 
+import { clip } from '../../../workers/lib/text.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { checksInWords } from '../../log/checks-made.ts';
 import { areRivals, leaders } from '../../queue/candidates.ts';
@@ -9,7 +10,6 @@ import { attemptFacts } from '../attempt-facts.ts';
 import { codeAsWords, counted, formatCost, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import { sizeOf } from '../inbox/changes.ts';
-import { clip } from '../plain-text.ts';
 import type { SetAside, TaskSummary } from '../summary.ts';
 import { totalsOf } from '../totals.ts';
 import { type Evidence, verbatim } from './evidence.ts';

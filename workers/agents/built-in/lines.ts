@@ -1,3 +1,5 @@
+import { clipWithCount } from '../../lib/text.ts';
+
 /** Longer lines are minified code or data. */
 const longestLine = 1000;
 
@@ -6,13 +8,9 @@ export function linesOf(text: string): string[] {
   return text === '' ? [] : text.replace(/\r?\n$/, '').split(/\r?\n/);
 }
 
-export function clip(line: string, length = longestLine): string {
-  return line.length > length ? `${line.slice(0, length)} [and ${line.length - length} more characters]` : line;
-}
-
 /** A line as tools show it. Indexes are from 0 and line numbers from 1. */
 export function numbered(lines: string[], index: number): string {
-  return `${index + 1}\t${clip(lines[index] ?? '')}`;
+  return `${index + 1}\t${clipWithCount(lines[index] ?? '', longestLine)}`;
 }
 
 /** The indexes from `first` to `last`, both included. */

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { clipMiddle } from '../../lib/text.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 import { cargo } from '../test-runners/cargo.ts';
 import { go } from '../test-runners/go.ts';
@@ -89,8 +90,7 @@ export class ReportReader {
   }
 
   #line(raw: string): void {
-    const half = maxLineLength / 2;
-    const short = raw.length > maxLineLength ? `${raw.slice(0, half)}…${raw.slice(-half)}` : raw;
+    const short = clipMiddle(raw, maxLineLength);
     const plain = (short.includes('\x1b') ? stripVTControlCharacters(short) : short).trimEnd();
     // As on a terminal, what follows a carriage return replaces what came before.
     const line = plain.includes('\r') ? plain.slice(plain.lastIndexOf('\r') + 1) : plain;

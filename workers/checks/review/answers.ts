@@ -1,12 +1,12 @@
 // What the model may answer at each stage. Anything else earns one correction.
 import { z } from 'zod';
 import { parseLoosely } from '../../agents/built-in/arguments.ts';
-import { clip } from '../../agents/built-in/lines.ts';
+import { clipWithCount } from '../../lib/text.ts';
 
 /** In characters. A sentence goes into the summary, and a command into a process's arguments. */
 const longest = { sentence: 500, command: 20_000 };
 
-const oneLine = (text: string): string => clip(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), longest.sentence);
+const oneLine = (text: string): string => clipWithCount(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), longest.sentence);
 const sentence = z.string().transform(oneLine).pipe(z.string().min(1));
 
 /** Models write the value 5 as often as the text "5". */

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Redact } from '../../../lib/redact.ts';
+import { clipWithCount } from '../../../lib/text.ts';
 import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
 import type { Files } from '../files.ts';
-import { clip, linesOf } from '../lines.ts';
+import { linesOf } from '../lines.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 
 /** Names the files that hold any term. git knows which are ignored, but an image need not have git. */
@@ -57,13 +58,13 @@ async function load(files: Files, paths: string[], terms: string[], redact: Reda
 }
 
 function everyMatch({ path, lines, matches }: Source): string[] {
-  return matches.map((index) => `${path}:${index + 1}:${clip(lines[index] ?? '', limits.lineLength)}`);
+  return matches.map((index) => `${path}:${index + 1}:${clipWithCount(lines[index] ?? '', limits.lineLength)}`);
 }
 
 function describe({ source, within, matches }: Hit): string[] {
   const best = matches.slice(0, limits.linesPerHit).sort((a, b) => a - b);
   return [
     within ? `${source.path} ${within.name} ${within.first + 1}-${within.last + 1}` : source.path,
-    ...best.map((index) => `  ${index + 1}: ${clip(source.lines[index]?.trim() ?? '', limits.lineLength)}`),
+    ...best.map((index) => `  ${index + 1}: ${clipWithCount(source.lines[index]?.trim() ?? '', limits.lineLength)}`),
   ];
 }
