@@ -4,7 +4,7 @@ import { Refusal } from '../../workers/lib/errors.ts';
 import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
-import { agentsAtHand, hasCredential } from './init/agents.ts';
+import { detectAgents, hasCredential } from './init/agents.ts';
 import { kindOf, type Tree, unknownKind } from './init/projects.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
 import { exampleText, settingsText } from './init/templates.ts';
@@ -29,7 +29,7 @@ export async function main(_args: string[], options: Options): Promise<number> {
   const tree = await treeOf(repository, branch);
   const project = kindOf(tree);
   const commands = (await project?.commands(tree)) ?? unknownKind.commands;
-  const agents = agentsAtHand();
+  const agents = detectAgents();
   const [agent] = agents;
   const { kind, obstacle } = await chooseSandbox(root);
   const toolchain = project ?? unknownKind;
@@ -59,7 +59,7 @@ export async function main(_args: string[], options: Options): Promise<number> {
     !project && `Set \`suite\` and \`setup\` in ${settingsFile}. No file committed on ${branch} says what they are.`,
     obstacle && `Get a sandbox to work. ${obstacle}`,
     lacking && `Install ${project.program}, which is not on PATH.`,
-    !hasCredential(agent) && agent.step,
+    !hasCredential(agent) && agent.howToLogIn,
   ].filter(Boolean);
   if (first.length > 0) print(`\nFirst:\n${first.map((step) => `  - ${step}`).join('\n')}`);
   print(`

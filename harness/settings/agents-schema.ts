@@ -1,16 +1,10 @@
 import { z } from 'zod';
+import { programNamed, programs } from '../../workers/agents/programs/programs.ts';
+import { apiNames, providerNames, providers } from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { amount, choice, command, count, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
 import { address, type Variables } from './addresses.ts';
 import type { AgentSettings } from './settings.ts';
-
-/** The first of `apis` is the default. */
-const providers = {
-  anthropic: { key_env: 'ANTHROPIC_API_KEY', apis: ['messages'] },
-  openai: { key_env: 'OPENAI_API_KEY', apis: ['responses', 'chat'] },
-} as const;
-
-const programs = { claude: providers.anthropic, codex: providers.openai };
 
 const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
 const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price'] as const;
@@ -24,14 +18,16 @@ const price = mapping({
 
 export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
   const agent = mapping({
-    provider: choice('anthropic', 'openai')
+    provider: choice(...providerNames)
       .optional()
       .describe('The API that the built-in agent calls. Needs `model`.'),
-    cli: choice('claude', 'codex').optional().describe('Runs Claude Code or Codex in place of the built-in agent.'),
+    cli: choice(...Object.keys(programs))
+      .optional()
+      .describe('Runs Claude Code or Codex in place of the built-in agent.'),
     model: word
       .optional()
       .describe("The provider's name for the model. With `cli` it is optional, and may be an alias."),
-    api: choice('messages', 'responses', 'chat')
+    api: choice(...apiNames)
       .optional()
       .describe(
         'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible ' + 'servers.',
@@ -92,7 +88,7 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
         refuse([key], 'means nothing to an agent that has a `cli`. Remove one of the two.');
       }
       const { base_url, price } = rest;
-      const account = { base_url, price, key_env: key_env ?? programs[cli].key_env };
+      const account = { base_url, price, key_env: key_env ?? providers[programNamed(cli).provider].keyVariable };
       return settled({ kind: 'program', name: '', cli, model: model ?? null, ...account });
     }
     // An unknown key, already reported, is the likely reason for a missing one.
@@ -100,12 +96,12 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     if (!provider)
       return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, or `command`.');
     if (!model) return refuse(['model'], "is missing. Add the provider's name for the model.");
-    const { apis, key_env: usualKey } = providers[provider];
+    const { apis, keyVariable } = providers[provider];
     const api = keys.api ?? apis[0];
     if (!apis.some((known) => known === api))
       return refuse(['api'], `must suit ${provider}. Write ${apis.join(' or ')}.`);
     if (keys.seed !== undefined && api !== 'chat') return refuse(['seed'], 'is taken only by `api: chat`. Remove it.');
-    return settled({ ...rest, kind: 'model', name: '', provider, model, api, key_env: key_env ?? usualKey });
+    return settled({ ...rest, kind: 'model', name: '', provider, model, api, key_env: key_env ?? keyVariable });
   });
 
   return z.record(z.string(), agent, notMapping).transform((byName, context) => {

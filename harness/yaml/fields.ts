@@ -103,7 +103,7 @@ export const size = quantity(
   'must be a size with a unit. Write it like 512m or 4g.',
 );
 
-export function choice<const T extends string>(...values: [T, ...T[]]): z.ZodType<T> {
+export function choice<const T extends string>(...values: T[]): z.ZodType<T> {
   return z.enum(values, `must be a known value. Write ${values.join(' or ')}.`);
 }
 

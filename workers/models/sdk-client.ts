@@ -1,7 +1,6 @@
 import { longestTimeout } from '../lib/clock.ts';
+import { providers } from '../protocol/providers.ts';
 import type { Line, WireSetup } from './wire.ts';
-
-const officialUrls = { anthropic: 'https://api.anthropic.com', openai: 'https://api.openai.com/v1' };
 
 interface SdkOptions {
   apiKey: string;
@@ -23,7 +22,7 @@ export function sdkClient<Client>(setup: WireSetup, line: Line, make: (options: 
     return make({
       // With no key at all, one SDK refuses to start and the other looks for a login on disk.
       apiKey: setup.key ?? 'none',
-      baseURL: setup.spec.base_url ?? officialUrls[setup.spec.provider],
+      baseURL: setup.spec.base_url ?? providers[setup.spec.provider].url,
       fetch: line.fetch,
       // The SDKs would retry an empty account, and sleep through an abort.
       maxRetries: 0,

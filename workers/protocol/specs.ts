@@ -1,6 +1,8 @@
 // The parts of nightjar.yaml that travel with a job. Keys keep the file's spelling; defaults are filled in,
 // durations are milliseconds and sizes are bytes.
+
 import { z } from 'zod';
+import { apiNames, providerNames } from './providers.ts';
 
 const serviceSpecSchema = z.object({
   image: z.string(),
@@ -42,8 +44,8 @@ const priceSchema = z.object({
 export const modelAgentSchema = z.object({
   kind: z.literal('model'),
   name: z.string(),
-  provider: z.enum(['anthropic', 'openai']),
-  api: z.enum(['messages', 'responses', 'chat']),
+  provider: z.enum(providerNames),
+  api: z.enum(apiNames),
   model: z.string(),
   base_url: z.string().optional(),
   key_env: z.string(),
@@ -58,7 +60,8 @@ export type ModelAgentSpec = z.infer<typeof modelAgentSchema>;
 const programAgentSchema = z.object({
   kind: z.literal('program'),
   name: z.string(),
-  cli: z.enum(['claude', 'codex']),
+  /** A name in workers/agents/programs/programs.ts. */
+  cli: z.string(),
   /** Null leaves the choice to the program. */
   model: z.string().nullable(),
   base_url: z.string().optional(),

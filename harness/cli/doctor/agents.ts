@@ -1,7 +1,10 @@
+import { programNamed, programs } from '../../../workers/agents/programs/programs.ts';
 import { oneLine } from '../../../workers/lib/text.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
+import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
 import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
-import { type Finding, ok, problem, Skipped } from './finding.ts';
+import type { Settings } from '../../settings/settings.ts';
+import { type Finding, ok, problem, Skipped, warning } from './finding.ts';
 import { howToProvide, trivialTime } from './sandbox.ts';
 import type { Trial } from './trial.ts';
 
@@ -67,4 +70,49 @@ async function tryCommand(trial: Trial, { command }: CommandAgentSpec): Promise<
   }
   if (failure) return problem(`Its command does not start in the sandbox (${failure}). ${howToProvide(trial)}`);
   return ok('Its command starts in the sandbox.');
+}
+
+/** The variables that people expect each provider's tools to pick up. */
+function usualVariables(provider: ProviderName): string[] {
+  const ofPrograms = Object.values(programs)
+    .filter((program) => program.provider === provider)
+    .flatMap(({ otherKeyVariables, subscription }) => [...otherKeyVariables, subscription.variable]);
+  return [providers[provider].keyVariable, ...ofPrograms];
+}
+
+function valueIn(name: string): string {
+  return process.env[name]?.trim() ?? '';
+}
+
+/** Which variable an agent will use, and so who pays. */
+export function tryCredential(spec: AgentSpec, { agents }: Settings): Finding {
+  if (spec.kind === 'command') {
+    if (!spec.key_env) return ok('It is given no key.');
+    return valueIn(spec.key_env)
+      ? ok(`It is given ${spec.key_env}.`)
+      : problem(`${spec.key_env} is not set. Export it.`);
+  }
+  const { provider } = spec.kind === 'model' ? spec : programNamed(spec.cli);
+  const credential = valueIn(spec.key_env);
+  if (!credential && spec.base_url) return ok(`${spec.key_env} is not set, so the server at base_url gets no key.`);
+
+  const unused = usualVariables(provider).filter(
+    (name) => valueIn(name) && !agents.some((agent) => agent.spec.key_env === name),
+  );
+  const stray = unused.map((name) => `${name} is set, but no agent uses it. If it should pay, name it in key_env.`);
+  if (!credential) return problem([`${spec.key_env} is not set. Export it.`, ...stray].join('\n'));
+
+  const account =
+    subscriptionOf(spec, credential) ?? `that key's ${providers[provider].title} API account, by the token`;
+  const bill = spec.base_url
+    ? `${spec.key_env} goes to the server at base_url.`
+    : `It uses ${spec.key_env}, and so bills ${account}.`;
+  return stray.length > 0 ? warning([bill, ...stray].join('\n')) : ok(bill);
+}
+
+/** Throws if the login cannot work. */
+function subscriptionOf(spec: AgentSpec, credential: string): string | undefined {
+  if (spec.kind !== 'program') return undefined;
+  const { title, isLogin } = programNamed(spec.cli).subscription;
+  return isLogin(spec, credential) ? `your ${title} subscription` : undefined;
 }

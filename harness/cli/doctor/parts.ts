@@ -1,5 +1,4 @@
-import { tryAgent } from './agents.ts';
-import { tryCredential } from './credential.ts';
+import { tryAgent, tryCredential } from './agents.ts';
 import type { Finding } from './finding.ts';
 import { tryHeartbeat, tryMail, tryWebhook } from './notify.ts';
 import { tryRedis } from './redis.ts';

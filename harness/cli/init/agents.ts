@@ -1,55 +1,42 @@
+import { programs } from '../../../workers/agents/programs/programs.ts';
+import { type ProviderName, providerNames, providers } from '../../../workers/protocol/providers.ts';
 import { isOnPath } from '../on-path.ts';
 
-export interface KnownAgent {
+export interface SuggestedAgent {
   name: string;
   /** Its value in nightjar.yaml. */
   keys: string;
-  /** The variable that it pays with. */
+  /** The variable that holds its credential. */
   variable: string;
-  /** How to come by that, as a step for the user. */
-  step: string;
-  program?: { name: string; versionArgument: string };
+  /** Tells the user how to set that variable. */
+  howToLogIn: string;
+  /** For an agent program: the build argument of docker/Dockerfile that installs it. */
+  dockerArgument?: string;
 }
 
-const sonnet: KnownAgent = {
-  name: 'sonnet',
-  keys: '{ provider: anthropic, model: claude-sonnet-5-6 }',
-  variable: 'ANTHROPIC_API_KEY',
-  step: 'Export ANTHROPIC_API_KEY, or choose another agent in nightjar.yaml.',
-};
+function modelAgent(provider: ProviderName): SuggestedAgent {
+  const { suggested, keyVariable } = providers[provider];
+  return {
+    name: suggested.name,
+    keys: `{ provider: ${provider}, ${suggested.keys} }`,
+    variable: keyVariable,
+    howToLogIn: `Export ${keyVariable}, or choose another agent in nightjar.yaml.`,
+  };
+}
 
-/** Subscriptions first: of two credentials, the one that is not billed by the token. */
-const known: KnownAgent[] = [
-  {
-    name: 'claude',
-    keys: '{ cli: claude, key_env: CLAUDE_CODE_OAUTH_TOKEN }',
-    variable: 'CLAUDE_CODE_OAUTH_TOKEN',
-    step: 'Run `claude setup-token`, and export what it prints as CLAUDE_CODE_OAUTH_TOKEN.',
-    program: { name: 'claude', versionArgument: 'CLAUDE_CODE_VERSION' },
-  },
-  {
-    name: 'codex',
-    keys: '{ cli: codex, key_env: CHATGPT_TOKEN }',
-    variable: 'CHATGPT_TOKEN',
-    step: 'Run `codex login`, then `export CHATGPT_TOKEN=$(jq -r .tokens.access_token ~/.codex/auth.json)`.',
-    program: { name: 'codex', versionArgument: 'CODEX_VERSION' },
-  },
-  sonnet,
-  {
-    name: 'gpt',
-    keys: '{ provider: openai, model: gpt-6.3-astra, price: { input: 8, output: 40, cache_read: 0.4 } }',
-    variable: 'OPENAI_API_KEY',
-    step: 'Export OPENAI_API_KEY.',
-  },
-];
-
-export function hasCredential({ variable }: KnownAgent): boolean {
+export function hasCredential({ variable }: SuggestedAgent): boolean {
   return Boolean(process.env[variable]?.trim());
 }
 
-/** The one to use, and then the others at hand. */
-export function agentsAtHand(): [KnownAgent, ...KnownAgent[]] {
-  const atHand = known.filter((agent) => (agent.program ? isOnPath(agent.program.name) : hasCredential(agent)));
-  const chosen = atHand.find(hasCredential) ?? atHand[0] ?? sonnet;
-  return [chosen, ...atHand.filter((agent) => agent !== chosen)];
+/** The agent to use, then the others that were found. Subscriptions come first: they are not billed by the token. */
+export function detectAgents(): [SuggestedAgent, ...SuggestedAgent[]] {
+  const installed = Object.entries(programs)
+    .filter(([name]) => isOnPath(name))
+    .map(([name, { subscription, dockerArgument }]): SuggestedAgent => {
+      const { variable, howToLogIn } = subscription;
+      return { name, keys: `{ cli: ${name}, key_env: ${variable} }`, variable, howToLogIn, dockerArgument };
+    });
+  const found = [...installed, ...providerNames.map(modelAgent).filter(hasCredential)];
+  const chosen = found.find(hasCredential) ?? found[0] ?? modelAgent(providerNames[0]);
+  return [chosen, ...found.filter((agent) => agent !== chosen)];
 }

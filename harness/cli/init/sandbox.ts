@@ -6,7 +6,7 @@ import { packageRoot } from '../../../workers/lib/package.ts';
 import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { sandboxSchema } from '../../settings/sandbox-schema.ts';
-import type { KnownAgent } from './agents.ts';
+import type { SuggestedAgent } from './agents.ts';
 import type { ProjectKind } from './projects.ts';
 
 /** An engine that is up answers at once. */
@@ -46,12 +46,12 @@ async function tryDocker(): Promise<void> {
 /** nightjar's own Dockerfile, adapted. Undefined where the plain image will do. */
 export function dockerfileFor(
   { image, build = [] }: Pick<ProjectKind, 'image' | 'build'>,
-  { program }: KnownAgent,
+  { dockerArgument }: SuggestedAgent,
 ): string | undefined {
-  if (build.length === 0 && !program) return undefined;
+  if (build.length === 0 && !dockerArgument) return undefined;
   const usual = readFileSync(join(packageRoot, 'docker/Dockerfile'), 'utf8');
   const [, nodeImage, rest = ''] = /^ARG BASE=(\S+)\nFROM .*\n([\s\S]*)/m.exec(usual) ?? [];
-  const lacksNode = program && image !== nodeImage;
+  const lacksNode = dockerArgument && image !== nodeImage;
   return [
     "# The image of nightjar's sandbox. It is built with no context, so it cannot copy your files.",
     `FROM ${image}`,
@@ -59,6 +59,6 @@ export function dockerfileFor(
     ...(lacksNode
       ? ['# The agent program is installed with npm.', `COPY --from=${nodeImage} /usr/local /usr/local`]
       : []),
-    program ? rest.replace(`ARG ${program.versionArgument}=`, '$&latest') : rest,
+    dockerArgument ? rest.replace(`ARG ${dockerArgument}=`, '$&latest') : rest,
   ].join('\n');
 }

@@ -1,12 +1,12 @@
 import { stringify } from 'yaml';
-import type { KnownAgent } from './agents.ts';
+import type { SuggestedAgent } from './agents.ts';
 import type { Commands } from './projects.ts';
 
 interface Choices extends Commands {
   branch: string;
   /** Only where the usual folder is taken. */
   tasks?: string;
-  agents: [KnownAgent, ...KnownAgent[]];
+  agents: [SuggestedAgent, ...SuggestedAgent[]];
   sandbox: Record<string, string>;
 }
 
@@ -16,7 +16,7 @@ function yaml(keys: object): string {
 
 export function settingsText({ branch, tasks, setup, suite, agents, sandbox }: Choices): string {
   const [chosen, ...others] = agents;
-  const entry = ({ name, keys, variable }: KnownAgent): string => `${name}: ${keys} # pays with ${variable}`;
+  const entry = ({ name, keys, variable }: SuggestedAgent): string => `${name}: ${keys} # pays with ${variable}`;
   return `
 # Where changes land.
 ${yaml({ branch, tasks })}

@@ -1,31 +1,27 @@
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
-import { claude } from './claude.ts';
-import { codex } from './codex.ts';
-import { howToGiveUp } from './giving-up.ts';
 import type { Program } from './program.ts';
-import { roundEnd } from './round-end.ts';
+import { programNamed } from './programs.ts';
+import { howToGiveUp, roundEnd } from './round-end.ts';
+import { runProgram } from './run-program.ts';
 import { trackUsage } from './usage-tracker.ts';
-import { watch } from './watch.ts';
 
-const programs: Record<ProgramAgentSpec['cli'], Program> = { claude, codex };
-
-/** Claude Code or Codex, run headless in the sandbox. */
+/** An agent program, run headless in the sandbox. */
 export async function programAgent(spec: ProgramAgentSpec, context: AgentContext): Promise<Agent> {
   const { meter, limits } = context;
-  const program = programs[spec.cli];
-  const setting = { spec, credential: credentialOf(spec) };
-  let open: { session: string; nextRun: ReturnType<Program['converse']> } | undefined;
+  const program = programNamed(spec.cli);
+  const credential = credentialOf(spec);
+  let open: { session: string; nextRun: ReturnType<Program['startConversation']> } | undefined;
 
   async function work({ prompt, followUp, timeLeft }: Round): Promise<RoundEnd> {
     const spent = meter.exhausted();
     if (spent) return { kind: 'budget', detail: spent };
 
     const resumed = open && followUp !== undefined ? { ...open, prompt: followUp } : undefined;
-    const nextRun = resumed?.nextRun ?? program.converse(setting);
+    const nextRun = resumed?.nextRun ?? program.startConversation(spec, credential);
     const costLeft = limits.attempt_cost && limits.attempt_cost - (meter.total.cost ?? 0);
-    const { account, close } = await watch(
+    const { state, cause } = await runProgram(
       {
         run: nextRun({ resume: resumed?.session, costLeft }),
         prompt: resumed?.prompt ?? prompt + howToGiveUp,
@@ -34,10 +30,10 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
       },
       context,
     );
-    const { session, verdict } = account;
+    const { session, result } = state;
     // A run that broke off may not have saved its conversation.
-    open = session && verdict?.kind === 'answer' ? { session, nextRun } : undefined;
-    return roundEnd(verdict, close, { spec, program, resumed: resumed !== undefined, context });
+    open = session && result?.kind === 'answer' ? { session, nextRun } : undefined;
+    return roundEnd(result, cause, { spec, program, resumed: resumed !== undefined, context });
   }
 
   return { work };

@@ -1,9 +1,29 @@
+import { z } from 'zod';
 import { shellQuote } from '../../lib/shell.ts';
-import { claudeReader } from './claude-events.ts';
-import { type Program, retries, stateFolder } from './program.ts';
+import { providers } from '../../protocol/providers.ts';
+import {
+  type Invocation,
+  type Program,
+  type ReportedError,
+  type RunResult,
+  type RunState,
+  retries,
+  stateFolder,
+  type Usage,
+} from './program.ts';
+
+const keyVariable = providers.anthropic.keyVariable;
+const otherKeyVariables = ['ANTHROPIC_AUTH_TOKEN'];
+
+const subscription: Program['subscription'] = {
+  title: 'Claude',
+  variable: 'CLAUDE_CODE_OAUTH_TOKEN',
+  howToLogIn: 'Run `claude setup-token`, and export what it prints as CLAUDE_CODE_OAUTH_TOKEN.',
+  isLogin: ({ key_env }, credential) => key_env === subscription.variable || credential.startsWith('sk-ant-oat'),
+};
 
 /** `sandbox.env` may hold one of these for the project's own use, and it could win over ours. */
-const credentialNames = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'];
+const credentialNames = [keyVariable, ...otherKeyVariables, subscription.variable];
 
 const flags = [
   '--print --output-format stream-json --verbose',
@@ -27,9 +47,13 @@ const variables = {
 export const claude: Program = {
   title: 'Claude Code',
   package: '@anthropic-ai/claude-code',
-  converse({ spec, credential }) {
-    const subscription = spec.key_env === 'CLAUDE_CODE_OAUTH_TOKEN' || credential.startsWith('sk-ant-oat');
-    const ours = subscription ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY';
+  dockerArgument: 'CLAUDE_CODE_VERSION',
+  provider: 'anthropic',
+  otherKeyVariables,
+  reportsCost: true,
+  subscription,
+  startConversation(spec, credential) {
+    const ours = subscription.isLogin(spec, credential) ? subscription.variable : keyVariable;
     return ({ resume, costLeft }) => {
       const options = [
         spec.model && `--model=${shellQuote(spec.model)}`,
@@ -45,7 +69,148 @@ export const claude: Program = {
         echo 'unset ${ours}' >"$CLAUDE_ENV_FILE"
         if [ -f AGENTS.md ] && [ ! -f CLAUDE.md ]; then set -- --append-system-prompt-file AGENTS.md; fi
         claude ${[...flags, ...options].filter(Boolean).join(' ')} "$@"`;
-      return { script, env: { ...variables, [ours]: credential }, read: claudeReader() };
+      return { script, env: { ...variables, [ours]: credential }, readEvent: claudeReader() };
     };
   },
 };
+
+// The events of `claude --output-format stream-json`.
+
+const count = z.number().nonnegative().catch(0);
+const blocks = z
+  .array(z.object({ type: z.string(), id: z.string().optional(), tool_use_id: z.string().optional() }))
+  .catch([]);
+
+const replyEvent = z.object({
+  type: z.literal('assistant'),
+  error: z.string().nullish(),
+  message: z.object({
+    id: z.string(),
+    model: z.string(),
+    content: blocks,
+    usage: z.object({
+      input_tokens: count,
+      output_tokens: count,
+      cache_read_input_tokens: count,
+      cache_creation_input_tokens: count,
+    }),
+  }),
+});
+
+const modelUsage = z.object({
+  inputTokens: count,
+  outputTokens: count,
+  cacheReadInputTokens: count,
+  cacheCreationInputTokens: count,
+  costUSD: z.number().optional(),
+  costBasis: z.string().optional(),
+});
+
+const resultEvent = z.object({
+  type: z.literal('result'),
+  session_id: z.string(),
+  is_error: z.boolean(),
+  result: z.string().catch(''),
+  stop_reason: z.string().nullish(),
+  terminal_reason: z.string().nullish(),
+  api_error: z.string().nullish(),
+  // `modelUsage` and `total_cost_usd` include the earlier runs of a resumed conversation.
+  model_usage_since_last_result: z.record(z.string(), modelUsage).optional(),
+});
+
+const eventSchema = z.discriminatedUnion('type', [
+  replyEvent,
+  resultEvent,
+  z.object({ type: z.literal('user'), message: z.object({ content: blocks }) }),
+  z.object({
+    type: z.literal('system'),
+    subtype: z.literal('api_retry'),
+    error: z.string(),
+    error_status: z.number().nullish(),
+  }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().optional() }),
+  }),
+]);
+
+/** By the `error` of the last reply. Any other is the provider's. */
+const errorKinds: Record<string, ReportedError['kind']> = {
+  authentication_failed: 'key',
+  billing_error: 'money',
+  model_not_found: 'model',
+};
+
+function claudeReader(): Invocation['readEvent'] {
+  const replies = new Set<string>();
+  let confirmed: Usage[] = [];
+  let error: string | undefined;
+  let resetsAt: number | undefined;
+
+  function readReply({ message, ...event }: z.infer<typeof replyEvent>, state: RunState): void {
+    error = event.error ?? undefined;
+    if (error) return;
+    state.retrying = undefined;
+    for (const { type, id } of message.content) if (type === 'tool_use' && id) state.runningTools.add(id);
+    // Each block of a reply is an event of its own, with the same usage. Its output is counted only in the result.
+    if (replies.has(message.id)) return;
+    replies.add(message.id);
+    const { model, usage } = message;
+    const tokens = {
+      input: usage.input_tokens,
+      output: usage.output_tokens,
+      cache_read: usage.cache_read_input_tokens,
+      cache_write: usage.cache_creation_input_tokens,
+    };
+    state.usage.push({ model, tokens });
+  }
+
+  function resultOf(event: z.infer<typeof resultEvent>): RunResult {
+    const message = event.result;
+    if (event.stop_reason === 'refusal') return { kind: 'refused' };
+    if (!event.is_error) return { kind: 'answer', words: message };
+    if (event.terminal_reason === 'prompt_too_long') return { kind: 'too_long' };
+    if (event.terminal_reason === 'budget_exhausted') return { kind: 'over_budget' };
+    if (event.terminal_reason !== 'api_error') return { kind: 'cut_short' };
+    if (event.api_error === 'usage_limit_reached') {
+      return { kind: 'error', error: { kind: 'usage_limit', message, retryAt: resetsAt && resetsAt * 1000 } };
+    }
+    return { kind: 'error', error: { kind: errorKinds[error ?? ''] ?? 'provider', message } };
+  }
+
+  return (json, state) => {
+    const event = eventSchema.safeParse(json).data;
+    switch (event?.type) {
+      case 'assistant':
+        return readReply(event, state);
+      case 'user':
+        for (const { tool_use_id } of event.message.content) state.runningTools.delete(tool_use_id ?? '');
+        return;
+      case 'system':
+        state.retrying = `${event.error_status ?? ''} ${event.error}`.trim();
+        return;
+      case 'rate_limit_event':
+        resetsAt = event.rate_limit_info.status === 'rejected' ? event.rate_limit_info.resetsAt : undefined;
+        return;
+      case 'result': {
+        const exact = Object.entries(event.model_usage_since_last_result ?? {}).map(usageOf);
+        confirmed = exact.length > 0 ? [...confirmed, ...exact] : state.usage;
+        state.usage = [...confirmed];
+        state.session = event.session_id;
+        state.result = resultOf(event);
+      }
+    }
+  };
+}
+
+function usageOf([model, usage]: [string, z.infer<typeof modelUsage>]): Usage {
+  const tokens = {
+    input: usage.inputTokens,
+    output: usage.outputTokens,
+    cache_read: usage.cacheReadInputTokens,
+    cache_write: usage.cacheCreationInputTokens,
+  };
+  // It makes up a price for a model that it does not know.
+  const cost = usage.costBasis === 'unknown' ? undefined : usage.costUSD;
+  return { model, tokens, cost };
+}

@@ -1,10 +1,23 @@
+import { z } from 'zod';
+import { parseJson } from '../../lib/json.ts';
 import { shellQuote } from '../../lib/shell.ts';
-import { chatGptLogin } from './chatgpt-login.ts';
-import { codexReader, sessionNotes } from './codex-events.ts';
-import { type Program, retries, stateFolder } from './program.ts';
+import { openaiTokens } from '../../models/openai-tokens.ts';
+import { Fault } from '../../protocol/outcomes.ts';
+import { providers } from '../../protocol/providers.ts';
+import type { ProgramAgentSpec } from '../../protocol/specs.ts';
+import { noTokens, type Tokens } from '../../protocol/spend.ts';
+import {
+  type Invocation,
+  type Program,
+  type ReportedError,
+  type RunResult,
+  type RunState,
+  retries,
+  stateFolder,
+} from './program.ts';
 
 const credentialName = 'NIGHTJAR_CODEX_KEY';
-const officialUrls = { key: 'https://api.openai.com/v1', login: 'https://chatgpt.com/backend-api/codex' };
+const officialUrls = { key: providers.openai.url, login: 'https://chatgpt.com/backend-api/codex' };
 
 const settings = {
   model_provider: 'nightjar',
@@ -26,12 +39,14 @@ const settings = {
   'model_providers.nightjar.stream_max_retries': retries,
 };
 
+const sessionRecordTypes = ['token_usage_record', 'token_count', 'task_complete'];
+
 /**
  * Codex prints neither the class of a fault nor its usage before the end: they are in its session file.
- * This passes on that file's new notes before each event, from one process, so that no two lines mix.
+ * This passes on that file's new records before each event, from one process, so that no two lines mix.
  */
 const relay = String.raw`
-  notes() { grep -hsE ${shellQuote(`"type":"(${sessionNotes.join('|')})"`)} "$CODEX_HOME"/sessions/*/*/*/*.jsonl; }
+  notes() { grep -hsE ${shellQuote(`"type":"(${sessionRecordTypes.join('|')})"`)} "$CODEX_HOME"/sessions/*/*/*/*.jsonl; }
   seen=$(notes | wc -l)
   news() {
     new=$(notes | tail -n "+$((seen + 1))")
@@ -48,7 +63,17 @@ const relay = String.raw`
 export const codex: Program = {
   title: 'Codex',
   package: '@openai/codex',
-  converse({ spec, credential }) {
+  dockerArgument: 'CODEX_VERSION',
+  provider: 'openai',
+  otherKeyVariables: ['CODEX_API_KEY'],
+  reportsCost: false,
+  subscription: {
+    title: 'ChatGPT',
+    variable: 'CHATGPT_TOKEN',
+    howToLogIn: 'Run `codex login`, then `export CHATGPT_TOKEN=$(jq -r .tokens.access_token ~/.codex/auth.json)`.',
+    isLogin: (spec, credential) => chatGptLogin(spec, credential) !== undefined,
+  },
+  startConversation(spec, credential) {
     const login = chatGptLogin(spec, credential);
     const config = toml({
       ...settings,
@@ -67,7 +92,7 @@ export const codex: Program = {
         ${relay}
         { codex exec ${resume ? `resume ${shellQuote(resume)}` : ''} ${flags} -; echo $? >"$CODEX_HOME/status"; } | relay
         exit "$(cat "$CODEX_HOME/status")"`;
-      return { script, env: { [credentialName]: credential }, read: newRun() };
+      return { script, env: { [credentialName]: credential }, readEvent: newRun() };
     };
   },
 };
@@ -76,4 +101,165 @@ export const codex: Program = {
 function toml(values: Record<string, string | number | boolean | string[] | undefined>): string {
   const given = Object.entries(values).filter(([, value]) => value !== undefined);
   return given.map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`).join('');
+}
+
+// Of a ChatGPT login, Codex gets the access token alone. A refresh token works once, so a copy that was used in a
+// sandbox would sign the user out.
+
+const claimsSchema = z.object({
+  exp: z.number(),
+  'https://api.openai.com/auth': z.object({ chatgpt_account_id: z.string() }),
+});
+
+/** The account of an access token, or undefined for an API key. */
+function chatGptLogin({ name, key_env }: ProgramAgentSpec, credential: string): { account: string } | undefined {
+  if (credential.startsWith('{')) {
+    throw new Fault('auth', `${key_env} holds a whole login. Give agent ${name} only its tokens.access_token.`);
+  }
+  const payload = Buffer.from(credential.split('.')[1] ?? '', 'base64url');
+  const claims = claimsSchema.safeParse(parseJson(payload.toString())).data;
+  if (!claims) return undefined;
+  if (claims.exp * 1000 <= Date.now()) {
+    throw new Fault(
+      'auth',
+      `The ChatGPT login of agent ${name} has expired: run codex login, and set ${key_env} anew.`,
+    );
+  }
+  return { account: claims['https://api.openai.com/auth'].chatgpt_account_id };
+}
+
+// The events of `codex exec --json`, and the records from its session file that are passed on with them.
+
+const count = z.number().nonnegative().catch(0);
+/** Of the whole conversation so far. */
+const total = z
+  .object({ input_tokens: count, cached_input_tokens: count, cache_write_input_tokens: count, output_tokens: count })
+  .transform((usage) =>
+    openaiTokens(usage.input_tokens, usage.output_tokens, {
+      cached_tokens: usage.cached_input_tokens,
+      cache_write_tokens: usage.cache_write_input_tokens,
+    }),
+  );
+
+/** A name, or a name with an HTTP status under it. */
+const errorClass = z.union([
+  z.string(),
+  z
+    .record(z.string(), z.object({ http_status_code: z.number().nullish() }))
+    .transform((named) => String(Object.values(named)[0]?.http_status_code)),
+]);
+const limitWindow = z.object({ used_percent: z.number(), resets_at: z.number().nullish() }).nullish();
+const item = z.object({ id: z.string(), type: z.string(), text: z.string().optional() });
+
+const eventSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
+  z.object({ type: z.literal(['item.started', 'item.completed']), item }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  z.object({ type: z.literal('turn.completed'), usage: total }),
+  z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
+  z.object({
+    type: z.literal('token_usage_record'),
+    payload: z.object({ model: z.string().optional(), thread_token_usage: total }),
+  }),
+  z.object({
+    type: z.literal('event_msg'),
+    payload: z.object({
+      error: z.object({ codex_error_info: errorClass }).nullish(),
+      rate_limits: z.object({ primary: limitWindow, secondary: limitWindow }).nullish(),
+    }),
+  }),
+]);
+
+/** By the class of a failed turn. Any other is the provider's. */
+const errorKinds: Record<string, ReportedError['kind']> = {
+  401: 'key',
+  402: 'money',
+  403: 'key',
+  404: 'model',
+  unauthorized: 'key',
+  model_not_found: 'model',
+  api_key_spend_limit_exceeded: 'money',
+  project_spend_limit_exceeded: 'money',
+  organization_spend_limit_exceeded: 'money',
+};
+
+/** The provider's safety checks have stopped this conversation, and would let another task's through. */
+const refusals = ['invalid_prompt', 'bio_policy', 'cyber_policy'];
+
+/** Gives a reader for each run of one conversation. */
+function codexReader(subscription: boolean): () => Invocation['readEvent'] {
+  const counted: Tokens = { ...noTokens };
+  let model: string | undefined;
+
+  function countUpTo(sum: Tokens, state: RunState): void {
+    const tokens = { ...counted };
+    for (const kind of Object.keys(counted) as (keyof Tokens)[]) {
+      tokens[kind] = Math.max(sum[kind] - counted[kind], 0);
+      counted[kind] += tokens[kind];
+    }
+    if (Object.values(tokens).some(Boolean)) state.usage.push({ model, tokens });
+  }
+
+  return () => {
+    let answer = '';
+    const failure: Failure = {};
+    return (json, state) => {
+      const event = eventSchema.safeParse(json).data;
+      switch (event?.type) {
+        case 'thread.started':
+          state.session = event.thread_id;
+          break;
+        case 'item.started':
+          state.retrying = undefined;
+          if (event.item.type !== 'todo_list') state.runningTools.add(event.item.id);
+          break;
+        case 'item.completed':
+          state.retrying = undefined;
+          state.runningTools.delete(event.item.id);
+          if (event.item.type === 'agent_message') answer = event.item.text ?? '';
+          break;
+        case 'error':
+          state.retrying = event.message;
+          break;
+        case 'token_usage_record':
+          model = event.payload.model;
+          countUpTo(event.payload.thread_token_usage, state);
+          break;
+        case 'event_msg': {
+          const { error, rate_limits: limits } = event.payload;
+          if (error) failure.kind = error.codex_error_info;
+          if (limits) failure.retryAt = lastReset([limits.primary, limits.secondary]);
+          break;
+        }
+        case 'turn.completed':
+          countUpTo(event.usage, state);
+          state.result = { kind: 'answer', words: answer };
+          break;
+        case 'turn.failed':
+          failure.message = event.error.message;
+      }
+      // The session's records may come before or after the event. Without the event they count for nothing.
+      if (failure.message !== undefined) state.result = resultOf(failure, subscription);
+    };
+  };
+}
+
+interface Failure {
+  message?: string;
+  kind?: string;
+  retryAt?: number;
+}
+
+function lastReset(windows: z.infer<typeof limitWindow>[]): number | undefined {
+  const resets = windows.flatMap((each) => (each?.resets_at && each.used_percent >= 100 ? each.resets_at * 1000 : []));
+  return resets.length > 0 ? Math.max(...resets) : undefined;
+}
+
+function resultOf({ message = '', kind = '', retryAt }: Failure, subscription: boolean): RunResult {
+  if (kind === 'context_window_exceeded') return { kind: 'too_long' };
+  if (refusals.includes(kind)) return { kind: 'refused' };
+  if (kind !== 'usage_limit_exceeded')
+    return { kind: 'error', error: { kind: errorKinds[kind] ?? 'provider', message } };
+  // A key's spent credit has the same class as a plan's limit, but does not come back by itself.
+  return { kind: 'error', error: { kind: subscription || retryAt ? 'usage_limit' : 'money', message, retryAt } };
 }

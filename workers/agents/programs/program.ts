@@ -1,4 +1,5 @@
-// What the runner asks of the adapter for each agent program.
+// All that nightjar knows of an agent program. To add one, write a `Program` and list it in programs.ts.
+import type { ProviderName } from '../../protocol/providers.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Tokens } from '../../protocol/spend.ts';
 
@@ -9,53 +10,68 @@ export interface Usage {
   cost?: number;
 }
 
-export interface Trouble {
+export interface ReportedError {
   kind: 'key' | 'money' | 'model' | 'usage_limit' | 'provider';
-  /** For a person. Nothing is decided by them. */
-  words: string;
+  /** For a person. No decision depends on it. */
+  message: string;
   retryAt?: number;
 }
 
-export type Verdict =
+export type RunResult =
   | { kind: 'answer'; words: string }
   | { kind: 'refused' | 'too_long' | 'over_budget' | 'cut_short' }
-  | { kind: 'trouble'; trouble: Trouble };
+  | { kind: 'error'; error: ReportedError };
 
-/** What the events of one run have told so far. */
-export interface Account {
+/** What the events of one run have reported so far. */
+export interface RunState {
   /** The conversation's id. */
   session?: string;
   usage: Usage[];
   /** The ids of tool calls under way. With none, the program is waiting for its provider. */
-  tools: Set<string>;
+  runningTools: Set<string>;
   /** Why it is asking the provider again. */
   retrying?: string;
   /** Set by the closing event. */
-  verdict?: Verdict;
+  result?: RunResult;
 }
 
-interface Setting {
-  spec: ProgramAgentSpec;
-  credential: string;
-}
-
-export interface Run {
+export interface Invocation {
   /** It finds the prompt on standard input, and prints an event as JSON on each line. */
   script: string;
   env: Record<string, string>;
-  /** Enters an event in the account, and ignores one that it does not know. */
-  read(event: unknown, account: Account): void;
+  /** Updates the state from an event. Unknown events are ignored. */
+  readEvent(event: unknown, state: RunState): void;
 }
 
 export interface Program {
   title: string;
   /** Its package on npm. */
   package: string;
-  /** Starts a conversation, and gives the way to make each run in it. */
-  converse(setting: Setting): (round: { resume: string | undefined; costLeft: number | undefined }) => Run;
+  /** The build argument of docker/Dockerfile that installs it. */
+  dockerArgument: string;
+  /** Gives its default `key_env`, and its prices. */
+  provider: ProviderName;
+  /** More variables from which it takes an API key outside nightjar. `doctor` warns of one that no agent uses. */
+  otherKeyVariables: string[];
+  /** False if it reports only tokens, so that a cost limit needs a known price. */
+  reportsCost: boolean;
+  subscription: {
+    title: string;
+    /** The `key_env` that `init` writes. */
+    variable: string;
+    /** Tells the user how to set that variable. */
+    howToLogIn: string;
+    /** False for an API key. Throws a Fault for a login that cannot work. */
+    isLogin(spec: ProgramAgentSpec, credential: string): boolean;
+  };
+  /** Returns a function that makes the invocation for each round of one conversation. */
+  startConversation(
+    spec: ProgramAgentSpec,
+    credential: string,
+  ): (round: { resume: string | undefined; costLeft: number | undefined }) => Invocation;
 }
 
-/** Enough for a blip. A longer outage is the scheduler's, which holds back every task at once. */
+/** Enough for a brief failure. The scheduler handles a longer outage, by pausing every task. */
 export const retries = 3;
 
 /** Apart from the usual folders, so that no mounted login or setting is picked up. */

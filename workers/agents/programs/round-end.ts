@@ -1,4 +1,5 @@
-// What a program's run comes to. Faults rest on its typed events, never on words that a model or a tool printed.
+// Turns a program's run into the end of a round. Faults come from its typed events, never from text that a model or
+// a tool printed.
 
 import { shellExit } from '../../lib/shell.ts';
 import { formatDuration } from '../../lib/text.ts';
@@ -7,22 +8,21 @@ import { Fault } from '../../protocol/outcomes.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';
 import { closingOf, isProviderSlow, timedOut } from '../limits.ts';
-import { reasonToGiveUp } from './giving-up.ts';
-import type { Program, Trouble, Verdict } from './program.ts';
-import type { Close } from './watch.ts';
+import type { Program, ReportedError, RunResult } from './program.ts';
+import type { StopCause } from './run-program.ts';
 
-interface Scene {
+interface RoundContext {
   spec: ProgramAgentSpec;
   program: Program;
   resumed: boolean;
   context: AgentContext;
 }
 
-export function roundEnd(verdict: Verdict | undefined, close: Close, scene: Scene): RoundEnd {
-  const { redact, meter, limits } = scene.context;
-  switch (verdict?.kind) {
+export function roundEnd(result: RunResult | undefined, cause: StopCause, round: RoundContext): RoundEnd {
+  const { redact, meter, limits } = round.context;
+  switch (result?.kind) {
     case 'answer': {
-      const words = closingOf(redact(verdict.words));
+      const words = closingOf(redact(result.words));
       const reason = reasonToGiveUp(words);
       return reason ? { kind: 'gave_up', reason } : { kind: 'finished', words };
     }
@@ -35,62 +35,77 @@ export function roundEnd(verdict: Verdict | undefined, close: Close, scene: Scen
         kind: 'budget',
         detail: meter.exhausted() ?? `The agent reached limits.attempt_cost ($${limits.attempt_cost}).`,
       };
-    case 'trouble':
-      throw faultFrom(verdict.trouble, scene);
+    case 'error':
+      throw faultFrom(result.error, round);
     default:
-      return unfinished(close, scene);
+      return unfinished(cause, round);
   }
 }
 
-function unfinished(close: Close, scene: Scene): RoundEnd {
-  const { program, resumed, context } = scene;
+function unfinished(cause: StopCause, round: RoundContext): RoundEnd {
+  const { program, resumed, context } = round;
   const { limits, meter } = context;
-  switch (close.by) {
+  switch (cause.by) {
     case 'budget':
       return { kind: 'budget', detail: meter.exhausted() ?? 'The agent reached its budget.' };
     case 'grace':
       return { kind: 'crashed', detail: `${program.title} broke off.`, excerpt: '' };
     case 'exit': {
-      const { status, output } = close.exit;
+      const { status, output } = cause.exit;
       const excerpt = closingOf(output).trim();
       // After a signal another try may well work.
-      if (close.silent && !resumed && Number(status) <= shellExit.notFound)
-        throw cannotStart(status === shellExit.notFound, excerpt, scene);
+      if (cause.silent && !resumed && Number(status) <= shellExit.notFound)
+        throw cannotStart(status === shellExit.notFound, excerpt, round);
       return { kind: 'crashed', detail: `${program.title} exited with ${status}.`, excerpt };
     }
     default: {
-      const { by, retrying, waitedForProvider: waited } = close;
+      const { by, retrying, waitedForProvider: waited } = cause;
       const stalled = isProviderSlow(waited, limits);
-      const words = retrying ?? (stalled ? `no answer for ${formatDuration(waited)}` : undefined);
-      if (words) throw faultFrom({ kind: 'provider', words }, scene);
+      const message = retrying ?? (stalled ? `no answer for ${formatDuration(waited)}` : undefined);
+      if (message) throw faultFrom({ kind: 'provider', message }, round);
       return timedOut(by, limits);
     }
   }
 }
 
 /** Like a bad key, it needs a person, so it stops the agent for the run. */
-function cannotStart(missing: boolean, excerpt: string, { spec, program }: Scene): Fault {
-  const cause = missing ? 'or something that it needs is missing in the sandbox' : 'exited before its first event';
+function cannotStart(missing: boolean, excerpt: string, { spec, program }: RoundContext): Fault {
+  const problem = missing ? 'or something that it needs is missing in the sandbox' : 'exited before its first event';
   const remedy = `Install a current ${program.package}; with Docker, in the image.`;
-  const detail = `Agent ${spec.name} cannot start ${program.title}: ${spec.cli} ${cause}. ${remedy}`;
+  const detail = `Agent ${spec.name} cannot start ${program.title}: ${spec.cli} ${problem}. ${remedy}`;
   return new Fault('agent_missing', detail, { excerpt });
 }
 
-function faultFrom(trouble: Trouble, { spec, context }: Scene): Fault {
-  const { kind, retryAt } = trouble;
-  const words = context.redact(trouble.words);
-  const said = inBrackets(words);
+function faultFrom(error: ReportedError, { spec, context }: RoundContext): Fault {
+  const { kind, retryAt } = error;
+  const message = context.redact(error.message);
+  const quote = inBrackets(message);
   const agent = `agent ${spec.name}`;
   switch (kind) {
     case 'key':
-      return keyRefused(spec.name, words, `check ${spec.key_env}`);
+      return keyRefused(spec.name, message, `check ${spec.key_env}`);
     case 'money':
-      return noCredit(spec.name, words);
+      return noCredit(spec.name, message);
     case 'model':
-      return new Fault('auth', `The model of ${agent} was not found ${said}: check model and base_url.`);
+      return new Fault('auth', `The model of ${agent} was not found ${quote}: check model and base_url.`);
     case 'usage_limit':
-      return new Fault('usage_limit', `The plan of ${agent} is used up for now ${said}.`, { retryAt });
+      return new Fault('usage_limit', `The plan of ${agent} is used up for now ${quote}.`, { retryAt });
     case 'provider':
-      return unavailable(spec.name, words);
+      return unavailable(spec.name, message);
   }
+}
+
+/** A program has no give_up tool, so it gives up in its closing message. */
+export const howToGiveUp = `
+# Giving up
+
+If the task cannot be done honestly as written, end your last message with one line in this form, and a person will read it:
+
+GIVE UP: the reason
+`;
+
+/** Only the last line counts, so that a message may quote the form. */
+function reasonToGiveUp(words: string): string | undefined {
+  const last = words.trimEnd().split('\n').at(-1) ?? '';
+  return /^[*_`\s]*GIVE UP:[*_\s]*(.+?)[*\s]*$/.exec(last)?.[1];
 }

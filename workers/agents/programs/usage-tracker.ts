@@ -1,22 +1,19 @@
 import { costOf, hasPrice } from '../../models/prices.ts';
+import { providers } from '../../protocol/providers.ts';
 import type { ModelAgentSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
 import { addSpend, type Spend, unknownSpend } from '../../protocol/spend.ts';
 import type { SpendMeter } from '../spend-meter.ts';
 import type { Usage } from './program.ts';
-
-const providers = {
-  claude: { provider: 'anthropic', api: 'messages' },
-  codex: { provider: 'openai', api: 'responses' },
-} as const;
+import { programNamed } from './programs.ts';
 
 /** The model behind a program, as the table of prices knows it. */
 function pricedAs({ cli, ...spec }: ProgramAgentSpec, model: string | undefined): ModelAgentSpec {
-  return { ...spec, ...providers[cli], kind: 'model', model: model ?? spec.model ?? '' };
+  const { provider } = programNamed(cli);
+  return { ...spec, provider, api: providers[provider].apis[0], kind: 'model', model: model ?? spec.model ?? '' };
 }
 
-/** Claude Code prices its own calls. Codex says only how many tokens they took. */
 export async function hasKnownCost(spec: ProgramAgentSpec): Promise<boolean> {
-  return spec.cli === 'claude' || hasPrice(pricedAs(spec, undefined));
+  return programNamed(spec.cli).reportsCost || hasPrice(pricedAs(spec, undefined));
 }
 
 /** Keeps the meter at what one run has used. A program's last figures replace its running ones. */

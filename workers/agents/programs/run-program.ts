@@ -5,40 +5,40 @@ import { type AwakeTimer, awakeNow, awakeTimer } from '../../lib/clock.ts';
 import { parseJson } from '../../lib/json.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { AgentContext } from '../agent.ts';
-import type { Account, Run, Usage } from './program.ts';
+import type { Invocation, RunState, Usage } from './program.ts';
 
 /** Milliseconds in which a program may save its conversation and exit, once it has given its result. */
 const grace = 5000;
 
-/** How a run ended. A limit notes how things stood, since a program says more while it is being stopped. */
-export type Close =
+/** How a run ended. A timeout records the state at that moment, since a program prints more while it is being stopped. */
+export type StopCause =
   | { by: 'exit'; exit: Exit; silent: boolean }
   | { by: 'grace' | 'budget' }
   | { by: 'agent_time' | 'idle_time'; retrying: string | undefined; waitedForProvider: number };
 
-interface Watch {
-  run: Run;
+interface RunOptions {
+  run: Invocation;
   prompt: string;
   timeLeft: number;
   onUsage(usage: Usage[]): Promise<void>;
 }
 
 /** Runs a program in the sandbox, reads its events as they come, and stops it at a limit. */
-export async function watch(
-  { run, prompt, timeLeft, onUsage }: Watch,
+export async function runProgram(
+  { run, prompt, timeLeft, onUsage }: RunOptions,
   { sandbox, signal, limits, meter, evidence }: AgentContext,
-): Promise<{ account: Account; close: Close }> {
+): Promise<{ state: RunState; cause: StopCause }> {
   signal.throwIfAborted();
-  const account: Account = { usage: [], tools: new Set() };
+  const state: RunState = { usage: [], runningTools: new Set() };
   const stopper = new AbortController();
-  const stop = (close: Close): void => stopper.abort(close);
+  const stop = (cause: StopCause): void => stopper.abort(cause);
   const onAbort = (): void => stopper.abort(signal.reason);
   signal.addEventListener('abort', onAbort);
 
   let lastEvent: number | undefined;
   const due = (by: 'agent_time' | 'idle_time') => (): void => {
-    const waiting = lastEvent !== undefined && account.tools.size === 0 ? awakeNow() - lastEvent : 0;
-    stop(account.verdict ? { by: 'grace' } : { by, retrying: account.retrying, waitedForProvider: waiting });
+    const waiting = lastEvent !== undefined && state.runningTools.size === 0 ? awakeNow() - lastEvent : 0;
+    stop(state.result ? { by: 'grace' } : { by, retrying: state.retrying, waitedForProvider: waiting });
   };
   const time = awakeTimer(timeLeft, due('agent_time'));
   const idle = awakeTimer(limits.idle_time, due('idle_time'));
@@ -50,9 +50,9 @@ export async function watch(
       if (event === undefined) continue;
       lastEvent = awakeNow();
       idle.restart();
-      run.read(event, account);
-      await onUsage(account.usage);
-      if (account.verdict) lingering ??= awakeTimer(grace, () => stop({ by: 'grace' }));
+      run.readEvent(event, state);
+      await onUsage(state.usage);
+      if (state.result) lingering ??= awakeTimer(grace, () => stop({ by: 'grace' }));
       else if (meter.exhausted()) stop({ by: 'budget' });
     }
   }
@@ -70,14 +70,14 @@ export async function watch(
     log: join(evidence, 'transcript.log'),
     onStdout: (chunk) => stdout.write(chunk),
   });
-  // However it ends, its last words are read: they hold the cost.
+  // However it ends, its last events are read: they hold the cost.
   const [ran] = await Promise.allSettled([running.finally(() => stdout.end()), following]);
   for (const timer of [time, idle, lingering]) timer?.cancel();
   signal.removeEventListener('abort', onAbort);
   signal.throwIfAborted();
   await following;
 
-  if (ran.status === 'fulfilled') return { account, close: { by: 'exit', exit: ran.value, silent: !lastEvent } };
+  if (ran.status === 'fulfilled') return { state, cause: { by: 'exit', exit: ran.value, silent: !lastEvent } };
   if (ran.reason !== stopper.signal.reason) throw ran.reason;
-  return { account, close: ran.reason };
+  return { state, cause: ran.reason };
 }

@@ -1,0 +1,36 @@
+// All that differs by model provider. Each API has an adapter in workers/models.
+
+interface Provider {
+  title: string;
+  /** The first is the default. */
+  apis: readonly [string, ...string[]];
+  url: string;
+  /** The default `key_env`. */
+  keyVariable: string;
+  /** The agent that `init` writes when it finds that variable: its name, and its keys beside `provider`. */
+  suggested: { name: string; keys: string };
+}
+
+/** `init` suggests the first one when it finds no key at all. */
+export const providers = {
+  anthropic: {
+    title: 'Anthropic',
+    apis: ['messages'],
+    url: 'https://api.anthropic.com',
+    keyVariable: 'ANTHROPIC_API_KEY',
+    suggested: { name: 'sonnet', keys: 'model: claude-sonnet-5-6' },
+  },
+  openai: {
+    title: 'OpenAI',
+    apis: ['responses', 'chat'],
+    url: 'https://api.openai.com/v1',
+    keyVariable: 'OPENAI_API_KEY',
+    suggested: { name: 'gpt', keys: 'model: gpt-6.3-astra, price: { input: 8, output: 40, cache_read: 0.4 }' },
+  },
+} as const satisfies Record<string, Provider>;
+
+export type ProviderName = keyof typeof providers;
+export type ApiName = (typeof providers)[ProviderName]['apis'][number];
+
+export const providerNames = Object.keys(providers) as [ProviderName, ...ProviderName[]];
+export const apiNames: ApiName[] = [...new Set(Object.values(providers).flatMap(({ apis }) => apis))];
