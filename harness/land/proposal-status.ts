@@ -7,7 +7,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { Queue } from '../queue/queue.ts';
-import { Forge } from './forge.ts';
+import { openForge } from './forge/open.ts';
 import { remoteCommit } from './remote-branch.ts';
 
 /** Far more than touch one file between two nights. */
@@ -50,10 +50,10 @@ async function answerTo(project: Project, line: AttemptLine, tip: Commit, signal
   const { url } = line;
   if (await isOnTarget(project, line, tip)) return 'accepted';
   if (url) {
-    const { state, baseRefName } = await new Forge(project, signal).view(url);
-    if (state === 'CLOSED') return 'declined';
+    const { state, base } = await openForge(project, signal).status(url);
+    if (state === 'closed') return 'declined';
     // One that was merged into the proposal below it has not reached the target yet.
-    return state === 'MERGED' && baseRefName === project.branch ? 'accepted' : undefined;
+    return state === 'merged' && base === project.branch ? 'accepted' : undefined;
   }
   const pushed = line.reason === 'branch' && project.settings.remote;
   return pushed && !(await remoteCommit(project, pushed, taskBranch(line.task), signal)) ? 'declined' : undefined;

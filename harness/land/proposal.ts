@@ -4,7 +4,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
-import { Forge } from './forge.ts';
+import { openForge } from './forge/open.ts';
 import { pushProposal } from './remote-branch.ts';
 import type { Target } from './target.ts';
 
@@ -61,7 +61,7 @@ export class Proposal implements Destination {
     const title = candidate.message.split('\n', 1)[0] ?? name;
     return {
       kind: 'proposed',
-      url: await new Forge(project, signal).propose({ head: name, base, title, body: describe(candidate) }),
+      url: await openForge(project, signal).propose({ head: name, base, title, body: describe(candidate) }),
     };
   }
 }

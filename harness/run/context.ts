@@ -3,7 +3,7 @@ import type { Spend } from '../../workers/protocol/spend.ts';
 import { Baseline } from '../land/baseline.ts';
 import { Committer } from '../land/committer.ts';
 import type { LandingContext } from '../land/context.ts';
-import { Forge } from '../land/forge.ts';
+import { openForge } from '../land/forge/open.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
 import { Target } from '../land/target.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -46,7 +46,7 @@ export async function openRun(
   await target.open();
   const { tasks } = queue.tasks();
   await refuseUnpriced(project, tasks);
-  if (project.settings.land === 'pull-request') await new Forge(project, signal).require();
+  if (project.settings.land === 'pull-request') await openForge(project, signal).checkAccess();
   const dispatcher = await openDispatcher(project, say, signal);
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');

@@ -1,6 +1,6 @@
 import { statfsSync } from 'node:fs';
 import { Committer } from '../../land/committer.ts';
-import { Forge } from '../../land/forge.ts';
+import { openForge } from '../../land/forge/open.ts';
 import { refuseNameClash } from '../../land/target.ts';
 import { isEnabled } from '../../project/repository.ts';
 import { Queue } from '../../queue/queue.ts';
@@ -30,7 +30,7 @@ export async function tryRemote(trial: Trial, remote: string): Promise<Finding> 
 }
 
 export async function tryForge({ project, orders }: Trial): Promise<Finding> {
-  const fault = await new Forge(project, orders.signal).require();
+  const fault = await openForge(project, orders.signal).checkAccess();
   if (!fault) return ok(`gh is logged in, and lists the pull requests of ${project.settings.remote}.`);
   return problem(`${fault.message}\n${fault.ending.excerpt?.trim() ?? ''}`);
 }

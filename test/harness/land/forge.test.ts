@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Forge } from '../../../harness/land/forge.ts';
+import { openForge } from '../../../harness/land/forge/open.ts';
 import { Git } from '../../../workers/git/git.ts';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { scriptedForge } from '../../rig/forge.ts';
@@ -18,7 +18,7 @@ function forgeAt(url = 'https://forge.example/me/project.git') {
   vi.stubEnv('PATH', `${repo.dir}/bin`);
   onTestFinished(() => void vi.unstubAllEnvs());
   const project = { root: repo.root, git: new Git(repo.root, repo.env), settings: { remote: 'origin' } };
-  return { repo, scripted, forge: new Forge(project) };
+  return { repo, scripted, forge: openForge(project) };
 }
 
 test('an open pull request is brought up to date, even where the user forces colours', async () => {
@@ -45,15 +45,15 @@ test.skipIf(!ssh).each([
 
 test('a gh that is missing or not logged in is refused at the start, and a forge that is down is not', async () => {
   const { repo, scripted, forge } = forgeAt();
-  expect(await forge.require()).toBeUndefined();
+  expect(await forge.checkAccess()).toBeUndefined();
   scripted.failAlways(1, 'HTTP 502: Bad Gateway');
-  expect((await forge.require()).ending.excerpt).toContain('502');
+  expect((await forge.checkAccess()).ending.excerpt).toContain('502');
   scripted.failAlways(1, 'HTTP 401: Bad credentials');
-  await expect(forge.require()).rejects.toThrow(Refusal);
+  await expect(forge.checkAccess()).rejects.toThrow(Refusal);
   scripted.failAlways(4, 'No login.');
-  await expect(forge.require()).rejects.toThrow(Refusal);
+  await expect(forge.checkAccess()).rejects.toThrow(Refusal);
   rmSync(`${repo.dir}/bin/gh`);
-  await expect(forge.require()).rejects.toThrow(Refusal);
+  await expect(forge.checkAccess()).rejects.toThrow(Refusal);
 });
 
 test('a pull request that cannot be read hides nothing of the later ones', async () => {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { Refusal } from '../../workers/lib/errors.ts';
-import { Fault } from '../../workers/protocol/outcomes.ts';
-import type { Project } from '../project/project.ts';
-import { withoutLogins } from './remote-branch.ts';
+import { Refusal } from '../../../workers/lib/errors.ts';
+import { Fault } from '../../../workers/protocol/outcomes.ts';
+import type { Project } from '../../project/project.ts';
+import { withoutLogins } from '../remote-branch.ts';
+import type { Forge, PullRequestDraft, PullRequestStatus } from './forge.ts';
 
 /** gh answers in a second or two, or not at all. */
 const timeLimit = 60_000;
@@ -29,20 +30,13 @@ const pullRequestSchema = z.object({
   isCrossRepository: z.boolean(),
 });
 const fields = '--json=url,state,baseRefName,isCrossRepository';
-type PullRequest = z.infer<typeof pullRequestSchema>;
+const states = { OPEN: 'open', MERGED: 'merged', CLOSED: 'closed' } as const;
 
-interface Draft {
-  head: string;
-  base: string;
-  title: string;
-  body: string;
-}
-
-/** Only a person can mend this. */
-class Unusable extends Fault {}
+/** gh is missing or not logged in, which only a person can fix. */
+class AccessFault extends Fault {}
 
 /** Pull requests, through the user's own `gh` and its login. */
-export class Forge {
+export class GitHub implements Forge {
   readonly #project: Project;
   readonly #signal: AbortSignal | undefined;
 
@@ -51,24 +45,19 @@ export class Forge {
     this.#project = project;
   }
 
-  /**
-   * Finds out in the evening, and not after the first task, that gh cannot be used.
-   * Any other fault is only returned, since a forge that is down now may be back by then.
-   */
-  async require(): Promise<Fault | undefined> {
+  async checkAccess(): Promise<Fault | undefined> {
     try {
       await this.#gh(['pr', 'list', `--repo=${await this.#repository()}`, '--limit=1', fields]);
       return undefined;
     } catch (error) {
-      if (error instanceof Unusable)
+      if (error instanceof AccessFault)
         throw new Refusal('land: pull-request needs the GitHub CLI. Install gh, and log in with `gh auth login`.');
       if (error instanceof Fault) return error;
       throw error;
     }
   }
 
-  /** Returns its URL. One that is open for this branch already, as after a crash, is brought up to date. */
-  async propose({ head, base, title, body }: Draft): Promise<string> {
+  async propose({ head, base, title, body }: PullRequestDraft): Promise<string> {
     const branch = [`--repo=${await this.#repository()}`, `--head=${head}`];
     const listed = await this.#gh(['pr', 'list', ...branch, '--state=open', fields]);
     // A fork may have a branch of the same name.
@@ -80,19 +69,20 @@ export class Forge {
       await this.#edit(open.url, { base, title, body });
       return open.url;
     }
-    const said = await this.#gh(
+    const printed = await this.#gh(
       ['pr', 'create', ...branch, `--base=${base}`, `--title=${title}`, '--body-file=-'],
       body,
     );
-    return said.split('\n').at(-1) ?? '';
+    return printed.split('\n').at(-1) ?? '';
   }
 
-  async view(url: string): Promise<PullRequest> {
-    return pullRequestSchema.parse(JSON.parse(await this.#gh(['pr', 'view', url, fields])));
+  async status(url: string): Promise<PullRequestStatus> {
+    const { state, baseRefName } = pullRequestSchema.parse(JSON.parse(await this.#gh(['pr', 'view', url, fields])));
+    return { state: states[state], base: baseRefName };
   }
 
   /** The `gh pr edit` that Debian 12 and Ubuntu 24.04 ship asks for a field that GitHub has withdrawn, and fails. */
-  async #edit(url: string, text: Omit<Draft, 'head'>): Promise<void> {
+  async #edit(url: string, text: Omit<PullRequestDraft, 'head'>): Promise<void> {
     const { hostname, pathname } = new URL(url);
     const path = `repos${pathname.replace(/\/pull(?=\/\d+$)/, '/pulls')}`;
     await this.#gh(['api', path, `--hostname=${hostname}`, '--method=PATCH', '--input=-'], JSON.stringify(text));
@@ -126,6 +116,6 @@ export class Forge {
     this.#signal?.throwIfAborted();
     const excerpt = result.stderr || result.originalMessage;
     const unusable = result.code === 'ENOENT' || result.exitCode === notLoggedIn || excerpt?.includes('HTTP 401');
-    throw new (unusable ? Unusable : Fault)('remote', `gh ${args.slice(0, 2).join(' ')} failed.`, { excerpt });
+    throw new (unusable ? AccessFault : Fault)('remote', `gh ${args.slice(0, 2).join(' ')} failed.`, { excerpt });
   }
 }
