@@ -39,7 +39,9 @@ async function publishSubmodules(project: Project, git: Git, folder: string, com
       );
     }
     if (!stores.hasSubmodule(id)) {
-      const shallow = await inner.text(['rev-parse', '--path-format=absolute', '--git-path', 'shallow']);
+      const shallow = await inner.call((client) =>
+        client.revparse(['--path-format=absolute', '--git-path', 'shallow']),
+      );
       stores.addShallow(readLines(shallow));
       await copyCommits(inner, stores.public, id);
       stores.noteSubmodule(id);

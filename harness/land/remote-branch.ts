@@ -1,21 +1,21 @@
+import type { Git } from '../../workers/git/git.ts';
 import { ending, Fault, Halt } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../project/project.ts';
 import type { AdvanceResult } from './destination.ts';
 
-const failureCodes = [1, 128];
-
 /** Only the one ref travels, and nothing else is set off, whatever the user's settings say. */
 export const fetchFlags = ['--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-maintenance'];
-export const pushFlags = ['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
+const pushFlags = ['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 export async function fetchRemote(
   { git, branch, targetRef }: Project,
   remote: string,
   signal?: AbortSignal,
 ): Promise<void> {
-  const fetch = ['fetch', '--quiet', ...fetchFlags, '--', remote, `+refs/heads/${branch}:${targetRef}`];
-  const { code, stderr } = await git.run(fetch, { allow: failureCodes, signal });
-  if (code !== 0) throw remoteFault(`${branch} could not be fetched from ${remote}.`, stderr);
+  // Verbose, because simple-git is slow to return from a command that prints nothing.
+  const args = ['--verbose', ...fetchFlags, '--', remote, `+refs/heads/${branch}:${targetRef}`];
+  const { failure } = await git.tryCall((client) => client.fetch(args), signal);
+  if (failure !== undefined) throw remoteFault(`${branch} could not be fetched from ${remote}.`, failure);
 }
 
 export async function advanceRemote(
@@ -27,19 +27,25 @@ export async function advanceRemote(
   const { git, branch, targetRef } = project;
   // `to` is a child of `from`, so the lease can only narrow a plain push: it also refuses a branch that was wound back.
   const lease = `--force-with-lease=${branch}:${from}`;
-  const push = ['push', '--quiet', ...pushFlags, lease, '--', remote, `${to}:refs/heads/${branch}`];
-  const { code, stderr } = await git.run(push, { allow: failureCodes, signal });
-  if (code === 0) return { kind: 'landed' };
+  const failure = await push(git, [lease, '--', remote, `${to}:refs/heads/${branch}`], signal);
+  if (failure === undefined) return { kind: 'landed' };
 
   // A push can fail after the server has taken it.
   await fetchRemote(project, remote, signal);
   if (await git.succeeds(['merge-base', '--is-ancestor', to, targetRef])) return { kind: 'landed' };
   if ((await git.resolve(targetRef)) !== from) return { kind: 'moved' };
-  throw remoteFault(`${remote} refused the push to ${branch}.`, stderr);
+  throw remoteFault(`${remote} refused the push to ${branch}.`, failure);
 }
 
-function remoteFault(detail: string, stderr: string): Fault {
-  return new Fault('remote', detail, { excerpt: withoutLogins(stderr) });
+/** Returns what git printed, if the push failed. */
+export async function push(git: Git, args: string[], signal: AbortSignal): Promise<string | undefined> {
+  // simple-git would add these two at the end, where git takes them for refspecs.
+  const flags = ['--verbose', '--porcelain', ...pushFlags];
+  return (await git.tryCall((client) => client.push([...flags, ...args]), signal)).failure;
+}
+
+function remoteFault(detail: string, output: string): Fault {
+  return new Fault('remote', detail, { excerpt: withoutLogins(output) });
 }
 
 /** A remote's URL may hold a token. */
@@ -54,12 +60,12 @@ export async function remoteCommit(
   name: string,
   signal?: AbortSignal,
 ): Promise<string | undefined> {
-  const { code, stdout, stderr } = await git.run(['ls-remote', '--', remote, `refs/heads/${name}`], {
-    allow: failureCodes,
+  const { value, failure } = await git.tryCall(
+    (client) => client.listRemote(['--', remote, `refs/heads/${name}`]),
     signal,
-  });
-  if (code !== 0) throw remoteFault(`${remote} could not be reached.`, stderr);
-  return stdout.toString().split('\t')[0] || undefined;
+  );
+  if (failure !== undefined) throw remoteFault(`${remote} could not be reached.`, failure);
+  return value.split('\t')[0] || undefined;
 }
 
 /** It may replace an earlier proposal of nightjar's own, and never a commit that someone else pushed there. */
@@ -74,12 +80,11 @@ export async function pushProposal(
   const ours = logs.journalEntries('offered').some((offer) => offer.commit === there);
   logs.addToJournal({ event: 'offered', branch: name, commit });
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
-  const push = ['push', '--quiet', ...pushFlags, lease, '--', remote, `${commit}:refs/heads/${name}`];
-  const { code, stderr } = await git.run(push, { allow: failureCodes, signal });
-  if (code === 0) return;
+  const failure = await push(git, [lease, '--', remote, `${commit}:refs/heads/${name}`], signal);
+  if (failure === undefined) return;
   if (there && !ours)
     throw new Halt(
       ending('bad_task', 'branch_taken', `${name} on ${remote} has someone else's commits. Delete or rename it.`),
     );
-  throw remoteFault(`${remote} refused the push of ${name}.`, stderr);
+  throw remoteFault(`${remote} refused the push of ${name}.`, failure);
 }

@@ -93,7 +93,8 @@ export class Target implements Destination {
   async #read(): Promise<Commit> {
     const { git, commonDir, branch, targetRef } = this.#project;
     if (this.#seen && isPlainlyAt(commonDir, targetRef, this.#seen.commit)) return this.#seen;
-    const [commit, tree] = (await git.text(['for-each-ref', '--format=%(objectname) %(tree)', targetRef])).split(' ');
+    const listed = await git.call((client) => client.raw('for-each-ref', '--format=%(objectname) %(tree)', targetRef));
+    const [commit, tree] = listed.trimEnd().split(' ');
     if (!commit || !tree) throw noSuchBranch(branch);
     return { commit, tree };
   }

@@ -76,8 +76,15 @@ export function isEnabled(value: string | undefined, byDefault: boolean): boolea
 export async function defaultBranch({ git }: Repository, remote = 'origin'): Promise<string | undefined> {
   const remoteHead = `refs/remotes/${remote}/HEAD`;
   const usual = ['main', 'master'].flatMap((name) => [`refs/heads/${name}`, `refs/remotes/${remote}/${name}`]);
-  const listing = await git.text(['for-each-ref', '--format=%(refname) %(symref)', remoteHead, ...usual]);
-  const targets = new Map(listing.split('\n').map((line) => line.split(' ') as [string, string]));
+  const listing = await git.call((client) =>
+    client.raw('for-each-ref', '--format=%(refname) %(symref)', remoteHead, ...usual),
+  );
+  const targets = new Map(
+    listing
+      .trimEnd()
+      .split('\n')
+      .map((line) => line.split(' ') as [string, string]),
+  );
   const found = targets.get(remoteHead) || usual.find((ref) => targets.has(ref));
   return found?.replace(`refs/remotes/${remote}/`, '').replace('refs/heads/', '');
 }

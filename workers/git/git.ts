@@ -1,4 +1,11 @@
-import { type Child, type Ended, spawnDetached } from '../lib/spawn.ts';
+// Ordinary commands on the user's repository and remote go through simple-git: `call` and `tryCall`.
+// Plumbing goes through our own launcher: `run` and the methods on top of it. simple-git waits 50 ms after a command
+// that prints nothing, as much of the plumbing of every task does. It also decodes output as UTF-8, which would
+// corrupt packs and some file names.
+import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import type { SimpleGit } from 'simple-git';
+import { messageOf } from '../lib/errors.ts';
+import { killGroup, type ProcessExit, spawnDetached } from '../lib/spawn.ts';
 import { Fault } from '../protocol/outcomes.ts';
 
 /** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
@@ -29,6 +36,20 @@ interface GitResult {
   stderr: string;
 }
 
+/** The exit codes by which git says no, as opposed to being killed or misused. */
+export const failureCodes = [1, 128];
+
+type SimpleCommand<T> = (git: SimpleGit) => Promise<T>;
+
+/** simple-git has no public option for a detached process. Its version is pinned, and git.test.ts holds it to this. */
+interface SimpleGitPlugins {
+  append(type: 'spawn.options', action: (options: SpawnOptions) => SpawnOptions): void;
+  append(
+    type: 'spawn.after',
+    action: (data: undefined, context: { spawned: ChildProcess; method: string }) => void,
+  ): void;
+}
+
 /** git, bound to one repository. No call runs a hook, prompts or waits for ever. */
 export class Git {
   readonly #cwd: string;
@@ -46,16 +67,25 @@ export class Git {
     return new Git(change.cwd ?? this.#cwd, { ...this.#env, ...change.env }, config);
   }
 
+  /** Runs one command of simple-git. Any exit code but 0 is a Fault. */
+  async call<T>(command: SimpleCommand<T>): Promise<T> {
+    return (await this.#simpleGit(command, {})).value;
+  }
+
+  /** As `call`, for a command that may fail, such as one that needs the remote. `failure` is what git printed then. */
+  async tryCall<T>(command: SimpleCommand<T>, signal?: AbortSignal): Promise<{ value: T; failure?: string }> {
+    const { value, code, stdout, stderr } = await this.#simpleGit(command, { allow: failureCodes, signal });
+    return code === 0 ? { value } : { value, failure: stderr + stdout };
+  }
+
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const config = [...alwaysSet, ...this.#config].flatMap((setting) => ['-c', setting]);
-    const env = { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
-    const child = spawnDetached('git', [...config, ...args], { cwd: this.#cwd, env, input: options.input });
-    const { code, signal, stdout, stderr } = await within(child, options);
-    if (signal === 'SIGKILL') options.signal?.throwIfAborted();
-    if (code !== null && (code === 0 || options.allow?.includes(code))) return { code, stdout, stderr };
-    if (stderr.includes('No space left on device')) throw new Fault('disk', 'The disk is full.', { excerpt: stderr });
-    const why = signal === 'SIGKILL' ? 'it did not finish in time' : stderr.trim() || `it ended with ${signal ?? code}`;
-    throw new Fault('internal', `git ${args[0]} failed: ${why.split('\n')[0]}`, { excerpt: stderr });
+    const config = this.#settings.flatMap((setting) => ['-c', setting]);
+    const { exited, kill } = spawnDetached('git', [...config, ...args], {
+      cwd: this.#cwd,
+      env: this.#environment,
+      input: options.input,
+    });
+    return resultOf(args[0], await withDeadline(exited, kill, options), options);
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {
@@ -69,23 +99,81 @@ export class Git {
 
   /** Whether a command that answers by its exit code says yes. */
   async succeeds(args: string[]): Promise<boolean> {
-    return (await this.run(args, { allow: [1, 128] })).code === 0;
+    return (await this.run(args, { allow: failureCodes })).code === 0;
   }
 
   async resolve(revision: string): Promise<string | undefined> {
     return (await this.text(['rev-parse', '--quiet', '--verify', revision], { allow: [1] })) || undefined;
   }
+
+  get #settings(): string[] {
+    return [...alwaysSet, ...this.#config];
+  }
+
+  get #environment(): NodeJS.ProcessEnv {
+    return { ...this.#env, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
+  }
+
+  async #simpleGit<T>(command: SimpleCommand<T>, options: GitOptions): Promise<GitResult & { value: T }> {
+    const { simpleGit } = await import('simple-git');
+    let child: ChildProcess | undefined;
+    let name = 'command';
+    let output = { stdout: Buffer.alloc(0), stderr: '' };
+    const start = async (): Promise<T> => {
+      const git = simpleGit({
+        baseDir: this.#cwd,
+        config: this.#settings,
+        allowConfig: this.#settings.map((setting) => setting.replace(/=.*/s, '')),
+        completion: { onClose: true, onExit: false },
+        // `resultOf` decides instead: simple-git takes a failure with nothing on stderr for a success.
+        errors: (_error, { stdOut, stdErr }) => {
+          output = { stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() };
+          return undefined;
+        },
+      });
+      const plugins: SimpleGitPlugins = Reflect.get(git, '_plugins');
+      // Detached for the reasons that `spawnDetached` gives. The user's GIT_SSH_COMMAND and the like must reach git.
+      plugins.append('spawn.options', (defaults) => ({ ...defaults, env: this.#environment, detached: true }));
+      plugins.append('spawn.after', (_data, { spawned, method }) => {
+        child = spawned;
+        name = method;
+      });
+      return command(git);
+    };
+    const value = await withDeadline(start(), () => killGroup(child?.pid), options).catch((error: unknown) => {
+      throw new Fault('internal', `git ${name} failed: ${messageOf(error)}`);
+    });
+    const exit = { code: child?.exitCode ?? null, signal: child?.signalCode ?? null, ...output };
+    return { ...resultOf(name, exit, options), value };
+  }
 }
 
-async function within({ ended, kill }: Child, { timeLimit = deadline, signal }: GitOptions): Promise<Ended> {
+/** Throws unless the exit code is 0 or allowed. */
+function resultOf(
+  name: string | undefined,
+  { code, signal, stdout, stderr }: ProcessExit,
+  options: GitOptions,
+): GitResult {
+  if (signal === 'SIGKILL') options.signal?.throwIfAborted();
+  if (code !== null && (code === 0 || options.allow?.includes(code))) return { code, stdout, stderr };
+  if (stderr.includes('No space left on device')) throw new Fault('disk', 'The disk is full.', { excerpt: stderr });
+  const why = signal === 'SIGKILL' ? 'it did not finish in time' : stderr.trim() || `it ended with ${signal ?? code}`;
+  throw new Fault('internal', `git ${name} failed: ${why.split('\n')[0]}`, { excerpt: stderr });
+}
+
+async function withDeadline<T>(
+  work: Promise<T>,
+  kill: () => void,
+  { timeLimit = deadline, signal }: GitOptions,
+): Promise<T> {
   const timers = [setTimeout(kill, timeLimit)];
-  const hurry = (): void => void timers.push(setTimeout(kill, grace));
-  if (signal?.aborted) hurry();
-  signal?.addEventListener('abort', hurry);
+  const killSoon = (): void => void timers.push(setTimeout(kill, grace));
+  if (signal?.aborted) killSoon();
+  signal?.addEventListener('abort', killSoon);
   try {
-    return await ended;
+    return await work;
   } finally {
-    signal?.removeEventListener('abort', hurry);
+    signal?.removeEventListener('abort', killSoon);
     for (const timer of timers) clearTimeout(timer);
   }
 }

@@ -8,7 +8,7 @@ export async function removeTree(...dirs: string[]): Promise<void> {
   const present = dirs.filter((dir) => lstatSync(dir, { throwIfNoEntry: false }));
   if (present.length === 0) return;
   // The system's `rm` is several times faster than node:fs.
-  const { code } = await spawnDetached('rm', ['-rf', '--', ...present], { env: { PATH: process.env.PATH } }).ended;
+  const { code } = await spawnDetached('rm', ['-rf', '--', ...present], { env: { PATH: process.env.PATH } }).exited;
   if (code === 0) return;
   for (const dir of present) {
     await unlock(dir);

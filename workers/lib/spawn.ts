@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { messageOf } from './errors.ts';
 
-export interface Ended {
+export interface ProcessExit {
   /** Null after a signal, or if it could not start, in which case `stderr` says why. */
   code: number | null;
   signal: NodeJS.Signals | null;
@@ -10,10 +10,9 @@ export interface Ended {
   stderr: string;
 }
 
-export interface Child {
+interface Child {
   /** Never rejects. */
-  ended: Promise<Ended>;
-  /** Its whole group, since a program below it would keep the pipes open. */
+  exited: Promise<ProcessExit>;
   kill(): void;
 }
 
@@ -21,11 +20,11 @@ export interface Child {
 export function spawnDetached(
   file: string,
   args: string[],
-  { input, ...place }: { cwd?: string; env: NodeJS.ProcessEnv; input?: string | Uint8Array },
+  { input, ...options }: { cwd?: string; env: NodeJS.ProcessEnv; input?: string | Uint8Array },
 ): Child {
   let pid: number | undefined;
-  const ended = new Promise<Ended>((resolve, reject) => {
-    const child = spawn(file, args, { ...place, detached: true, stdio: [input === undefined ? 'ignore' : 'pipe'] });
+  const exited = new Promise<ProcessExit>((resolve, reject) => {
+    const child = spawn(file, args, { ...options, detached: true, stdio: [input === undefined ? 'ignore' : 'pipe'] });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
     pid = child.pid;
@@ -38,12 +37,14 @@ export function spawnDetached(
     // If it ends before it has read everything, its exit code tells.
     child.stdin?.on('error', () => {}).end(input);
   }).catch((error: unknown) => ({ code: null, signal: null, stdout: Buffer.alloc(0), stderr: messageOf(error) }));
-  const kill = (): void => {
-    try {
-      if (pid) process.kill(-pid, 'SIGKILL');
-    } catch {
-      // It has just ended.
-    }
-  };
-  return { ended, kill };
+  return { exited, kill: () => killGroup(pid) };
+}
+
+/** Kills a detached process with its whole group, since a program below it would keep the pipes open. */
+export function killGroup(pid: number | undefined): void {
+  try {
+    if (pid) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It has just ended.
+  }
 }

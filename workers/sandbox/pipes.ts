@@ -62,7 +62,7 @@ export class Pipes {
     mkdirSync(this.#folder, { recursive: true });
     const paths = Array.from({ length: batch }, () => join(this.#folder, randomUUID()));
     const { code, stderr } = await spawnDetached('mkfifo', ['-m', '600', ...paths], { env: { PATH: process.env.PATH } })
-      .ended;
+      .exited;
     if (code !== 0) throw new Error(`mkfifo failed: ${stderr.trim()}`);
     this.#free.push(...paths);
   }

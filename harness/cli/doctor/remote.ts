@@ -1,15 +1,20 @@
 // No ref changes here or there: a run in progress may be about to move the same one.
 import { Refusal } from '../../../workers/lib/errors.ts';
-import { fetchFlags, pushFlags, withoutLogins } from '../../land/remote-branch.ts';
+import { fetchFlags, push, withoutLogins } from '../../land/remote-branch.ts';
 import type { Project } from '../../project/project.ts';
 
 /** Fetches the target, and returns its commit. */
 export async function remoteTip(project: Project, remote: string, signal: AbortSignal): Promise<string> {
   const ref = `refs/heads/${project.branch}`;
-  const failure = `${project.branch} could not be fetched from ${remote}. Check \`remote\` and \`branch\` in nightjar.yaml, and that git needs no prompt.`;
-  const [commit = ''] = (await contact(project, ['ls-remote', '--', remote, ref], failure, signal)).split('\t');
-  await contact(project, ['fetch', ...fetchFlags, '--refmap=', '--', remote, ref], failure, signal);
-  return commit;
+  const advice = `${project.branch} could not be fetched from ${remote}. Check \`remote\` and \`branch\` in nightjar.yaml, and that git needs no prompt.`;
+  const listed = await project.git.tryCall((client) => client.listRemote(['--', remote, ref]), signal);
+  refuseOnFailure(advice, listed.failure);
+  const fetched = await project.git.tryCall(
+    (client) => client.fetch([...fetchFlags, '--refmap=', '--', remote, ref]),
+    signal,
+  );
+  refuseOnFailure(advice, fetched.failure);
+  return listed.value.split('\t')[0] ?? '';
 }
 
 export async function rehearsePush(
@@ -18,13 +23,11 @@ export async function rehearsePush(
   commit: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const flags = ['--dry-run', ...pushFlags];
-  const failure = `${remote} does not take a push. Give git credentials that may write there and need no prompt.`;
-  await contact(project, ['push', ...flags, '--', remote, `${commit}:refs/heads/nightjar-doctor`], failure, signal);
+  const advice = `${remote} does not take a push. Give git credentials that may write there and need no prompt.`;
+  const args = ['--dry-run', '--', remote, `${commit}:refs/heads/nightjar-doctor`];
+  refuseOnFailure(advice, await push(project.git, args, signal));
 }
 
-async function contact({ git }: Project, args: string[], failure: string, signal: AbortSignal): Promise<string> {
-  const { code, stdout, stderr } = await git.run(args, { allow: [1, 128], signal });
-  if (code === 0) return stdout.toString();
-  throw new Refusal(`${failure}\ngit said: ${withoutLogins(stderr.trim())}`);
+function refuseOnFailure(advice: string, failure: string | undefined): void {
+  if (failure !== undefined) throw new Refusal(`${advice}\ngit said: ${withoutLogins(failure.trim())}`);
 }

@@ -91,7 +91,8 @@ export class GitHub implements Forge {
   /** Left to itself, gh would prefer a fork's upstream to the remote that was pushed to. */
   async #repository(): Promise<string> {
     const { git, settings } = this.#project;
-    const url = await git.text(['remote', 'get-url', '--push', '--', settings.remote ?? '']);
+    const listed = await git.call((client) => client.remote(['get-url', '--push', '--', settings.remote ?? '']));
+    const url = String(listed).trimEnd();
     const [, long, short, path] = sshAddress.exec(url) ?? [];
     const host = long ?? short;
     if (!host) return withoutLogins(url);

@@ -1,3 +1,4 @@
+import { failureCodes } from '../../../workers/git/git.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
 import { Fault } from '../../../workers/protocol/outcomes.ts';
 import type { Project } from '../../project/project.ts';
@@ -85,14 +86,16 @@ async function isStillAt(
 ): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
   if (isPlainlyOn(gitDir, branch) && isPlainlyAt(commonDir, ref, commit)) return true;
-  const head = await git.with({ cwd: root }).text(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
+  const head = await git
+    .with({ cwd: root })
+    .call((client) => client.revparse(['HEAD', '--symbolic-full-name', 'HEAD']));
   return head === `${commit}\n${ref}`;
 }
 
 /** This is the moment of landing. */
 async function moveRef({ git, branch }: Project, from: string, to: string): Promise<AdvanceResult> {
   const ref = `refs/heads/${branch}`;
-  const { code, stderr } = await git.run(['update-ref', '-m', 'nightjar', ref, to, from], { allow: [1, 128] });
+  const { code, stderr } = await git.run(['update-ref', '-m', 'nightjar', ref, to, from], { allow: failureCodes });
   if (code === 0) return { kind: 'landed' };
   if ((await git.resolve(ref)) !== from) return { kind: 'moved' };
   throw new Fault('internal', `git would not move ${branch}: ${stderr.split('\n')[0]}`, { excerpt: stderr });

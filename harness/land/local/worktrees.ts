@@ -32,7 +32,7 @@ const detachedOperations = {
 export async function worktreesOn(repository: Repository, branch: string): Promise<Worktree[]> {
   const { root, commonDir } = repository;
   if (gitDirs(repository).length === 1 && isPlainlyOn(commonDir, branch)) return [{ root, gitDir: commonDir }];
-  const listing = await repository.git.text(['worktree', 'list', '--porcelain', '-z']);
+  const listing = await repository.git.call((client) => client.raw('worktree', 'list', '--porcelain', '-z'));
   return listing
     .split('\0\0')
     .map((record) => record.split('\0'))
