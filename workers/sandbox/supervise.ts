@@ -1,4 +1,5 @@
 import { awakeTimer, settlesWithin } from '../lib/clock.ts';
+import { Mutex } from '../lib/concurrency.ts';
 import type { Redact } from '../lib/redact.ts';
 import { shellExit } from '../lib/shell.ts';
 import { Fault } from '../protocol/outcomes.ts';
@@ -25,7 +26,7 @@ type Stop = { limit: 'timeout' | 'idle' } | { error: unknown };
 /** Adds limits, redaction and capped output to a backend. */
 export function door(backend: Backend, network: SandboxSpec['network'], redact: Redact): Sandbox {
   const closing = new AbortController();
-  let last: Promise<unknown> = Promise.resolve();
+  const mutex = new Mutex();
 
   async function run(command: Command): Promise<Exit> {
     const signals = [command.signal, closing.signal];
@@ -41,15 +42,10 @@ export function door(backend: Backend, network: SandboxSpec['network'], redact: 
 
   return {
     workspace: backend.workspace,
-    run: (command) => {
-      const exit = last.then(() => run(command));
-      last = exit.catch(() => {});
-      return exit;
-    },
+    run: (command) => mutex.run(() => run(command)),
     close: async () => {
       closing.abort(new Fault('sandbox', 'The sandbox was closed.'));
-      await last;
-      await backend.close();
+      await mutex.run(() => backend.close());
     },
   };
 }
