@@ -6,7 +6,7 @@ import { extname, join } from 'node:path';
 import { z } from 'zod';
 import { awakeTimer } from '../../lib/clock.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
-import { type Ended, spawnDetached } from '../../lib/spawn.ts';
+import { type ProcessExit, spawnDetached } from '../../lib/spawn.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { DuplicatesSpec } from '../../protocol/ratchets.ts';
 import { ranOutOfTime } from '../out-of-time.ts';
@@ -87,13 +87,13 @@ export async function findClones(
   }
 }
 
-async function run({ dir, timeLimit, signal }: Scan, args: string[]): Promise<Ended> {
+async function run({ dir, timeLimit, signal }: Scan, args: string[]): Promise<ProcessExit> {
   signal.throwIfAborted();
   const launcher = createRequire(import.meta.url).resolve('jscpd/run-jscpd.js');
   const child = spawnDetached(process.execPath, [launcher, ...args], { cwd: dir, env: {} });
   const timer = awakeTimer(timeLimit, child.kill);
   signal.addEventListener('abort', child.kill);
-  const ended = await child.ended;
+  const ended = await child.exited;
   timer.cancel();
   signal.removeEventListener('abort', child.kill);
   signal.throwIfAborted();
