@@ -6,7 +6,7 @@ import { openProject, type Project } from '../project/project.ts';
 import { Queue } from '../queue/queue.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
 import { idFor, type NewTask, taskText, template } from '../tasks/new-task.ts';
-import { draftsOf } from '../tasks/task-file.ts';
+import { parseTasks } from '../tasks/task-file.ts';
 import { idRule, isSafeId } from '../tasks/task-schema.ts';
 import { quoted } from '../yaml/mistakes.ts';
 import { parseYaml } from '../yaml/parse.ts';
@@ -75,7 +75,7 @@ function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTas
   const before = readFileSync(path);
   const failure = edit(editor, [path]);
   const text = existsSync(path) ? readFileSync(path) : before;
-  const drafts = draftsOf(draft, parseYaml(text), []);
+  const drafts = parseTasks(draft, parseYaml(text), []);
   if (text.equals(before) || !/^\s*[^#\s]/m.test(text.toString())) {
     rmSync(path, { force: true });
     warn(`Nothing was added. ${failure ?? `No task was written. ${waitHint}`}`);
@@ -87,7 +87,7 @@ function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTas
     if (failure) throw new Refusal(failure);
     const typedIds = drafts.flatMap((each) => each.id ?? []);
     for (const each of typedIds) refuseTaken(taskFolder, each);
-    const spec = drafts[0]?.written.children?.get('spec')?.value;
+    const spec = drafts[0]?.node.children?.get('spec')?.value;
     const name = id ?? typedIds[0] ?? freeId(taskFolder, typeof spec === 'string' ? spec : '');
     const { file, mistakes } = save(taskFolder, name, text);
     rmSync(path);

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
-import { type DemoEvent, perform } from '../demo/perform.ts';
-import { Departure } from '../demo/scene.ts';
+import { type DemoEvent, runDemo } from '../demo/run-demo.ts';
+import { UnexpectedResult } from '../demo/scripted-attempt.ts';
 import { indented, print, warn } from './output.ts';
 
 /** Prose is wrapped to fit an 80-column terminal even when indented. */
@@ -8,10 +8,10 @@ const prose = /(\S.{0,74})(?: |$)/g;
 
 export async function main(): Promise<number> {
   try {
-    await perform(process.argv[1] ?? '', (event) => print(describe(event)));
+    await runDemo(process.argv[1] ?? '', (event) => print(describe(event)));
     return 0;
   } catch (error) {
-    if (!(error instanceof Departure)) throw error;
+    if (!(error instanceof UnexpectedResult)) throw error;
     warn(`\nThe demo did not go as its script says, so it stops here.\n${indented(error.message)}`);
     return 1;
   }
@@ -43,14 +43,14 @@ function describe(event: DemoEvent): string {
     case 'attempt': {
       const { task, attempt, outcome, reason, commit } = event.line;
       const result = outcome === 'merged' ? `merged as ${commit?.slice(0, 7)}` : `${outcome} (${reason})`;
-      return `\n${task}, attempt ${attempt}: ${result}\n${indented(wrap(event.story))}`;
+      return `\n${task}, attempt ${attempt}: ${result}\n${indented(wrap(event.explanation))}`;
     }
     case 'morning':
       return `${heading('The morning email')}\n${event.email.trimEnd().replace(/^/gm, '│ ').replace(/ +$/gm, '')}`;
     case 'rewrite': {
-      const { task, from, to, story } = event.rewrite;
+      const { task, from, to, explanation } = event.rewrite;
       const change = `${event.file}\n${indented(`- ${from}\n+ ${to}`)}`;
-      return `${heading('Your turn')}\n${wrap(story)}\n\n${change}\n\n$ nightjar requeue ${task}\n${event.answer}`;
+      return `${heading('Your turn')}\n${wrap(explanation)}\n\n${change}\n\n$ nightjar requeue ${task}\n${event.answer}`;
     }
     case 'closing':
       return [

@@ -1,14 +1,26 @@
 import { messageOf } from '../../workers/lib/errors.ts';
 import { openProject } from '../project/project.ts';
 import { findRepository } from '../project/repository.ts';
-import { type Finding, ok, problem, Skipped } from './doctor/finding.ts';
-import { partsOf } from './doctor/parts.ts';
-import { Trial } from './doctor/trial.ts';
+import { checkAgent, checkCredential } from './doctor/agents.ts';
+import { DoctorContext } from './doctor/context.ts';
+import { type Diagnosis, ok, problem, Skipped } from './doctor/diagnosis.ts';
+import { checkHeartbeat, checkMail, checkWebhook } from './doctor/notify.ts';
+import { tryRedis } from './doctor/redis.ts';
+import {
+  checkBranch,
+  checkDisk,
+  checkForge,
+  checkRemote,
+  checkSettings,
+  checkSigning,
+  checkTasks,
+} from './doctor/repository.ts';
+import { checkPrograms, checkSandbox } from './doctor/sandbox.ts';
 import type { Options } from './options.ts';
 import { print, printJson, warn } from './output.ts';
 import { abortOnSignal } from './signals.ts';
 
-type Row = Finding & { part: string };
+type Row = Diagnosis & { part: string };
 
 /** Rows are printed as they come, so the columns cannot be fitted to them. */
 const widths = { state: 9, part: 15 };
@@ -26,8 +38,8 @@ export async function main(_args: string[], options: Options & { send?: boolean 
   return problems.length > 0 ? 1 : 0;
 }
 
-async function* examine(folder: string, orders: Trial['orders']): AsyncGenerator<Row> {
-  const git = await findingOf(async () => ok(`${await (await findRepository(folder)).git.text(['version'])}.`));
+async function* examine(folder: string, options: DoctorContext['options']): AsyncGenerator<Row> {
+  const git = await diagnose(async () => ok(`${await (await findRepository(folder)).git.text(['version'])}.`));
   yield { part: 'git', ...git };
   if (git.state === 'problem') return;
 
@@ -36,21 +48,21 @@ async function* examine(folder: string, orders: Trial['orders']): AsyncGenerator
     yield { part: 'settings', ...problem(`${project}\nThe other parts cannot be tried without the settings.`) };
     return;
   }
-  const trial = new Trial(project, orders);
+  const context = new DoctorContext(project, options);
   try {
-    for (const [part, tryIt] of partsOf(trial)) {
-      const { state, detail } = await findingOf(tryIt);
-      orders.signal.throwIfAborted();
-      yield { part, state, detail: trial.redact(detail) };
+    for (const [part, check] of checksFor(context)) {
+      const { state, detail } = await diagnose(check);
+      options.signal.throwIfAborted();
+      yield { part, state, detail: context.redact(detail) };
     }
   } finally {
-    await trial.close();
+    await context.close();
   }
 }
 
-async function findingOf(tryIt: () => Finding | Promise<Finding>): Promise<Finding> {
+async function diagnose(check: () => Diagnosis | Promise<Diagnosis>): Promise<Diagnosis> {
   try {
-    return await tryIt();
+    return await check();
   } catch (error) {
     return { state: error instanceof Skipped ? 'skipped' : 'problem', detail: messageOf(error) };
   }
@@ -59,4 +71,41 @@ async function findingOf(tryIt: () => Finding | Promise<Finding>): Promise<Findi
 function describe({ state, part, detail }: Row): string {
   const start = state.padEnd(widths.state) + `${part} `.padEnd(widths.part);
   return start + detail.replaceAll('\n', `\n${' '.repeat(start.length)}`);
+}
+
+/** An error that a check throws is reported as a problem. */
+type Check = [part: string, check: () => Diagnosis | Promise<Diagnosis>];
+
+/** A row for each part. One that the settings do not ask for is left out. */
+function checksFor(context: DoctorContext): Check[] {
+  const { settings } = context.project;
+  const { remote, redis, notify } = settings;
+  const { email, webhook, heartbeat } = notify;
+  const rows: (Check | undefined | false | '')[] = [
+    ['settings', () => checkSettings(context)],
+    ['tasks', () => checkTasks(context)],
+    remote && ['remote', () => checkRemote(context, remote)],
+    settings.land === 'pull-request' && ['gh', () => checkForge(context)],
+    ['branch', () => checkBranch(context)],
+    ['signing', () => checkSigning(context)],
+    ['disk', () => checkDisk(context)],
+    // Sandboxes and keys are then the workers' own.
+    ...(redis ? [['redis', () => tryRedis(redis)] satisfies Check] : workerChecks(context)),
+    email && ['mail', () => checkMail(context, email)],
+    webhook && ['webhook', () => checkWebhook(context, webhook)],
+    heartbeat && ['heartbeat', () => checkHeartbeat(heartbeat)],
+  ];
+  return rows.filter((row) => Array.isArray(row));
+}
+
+function workerChecks(context: DoctorContext): Check[] {
+  const { settings } = context.project;
+  return [
+    ['sandbox', () => checkSandbox(context)],
+    ['programs', () => checkPrograms(context)],
+    ...settings.agents.flatMap(({ spec }): Check[] => [
+      [`key ${spec.name}`, () => checkCredential(spec, settings)],
+      [`agent ${spec.name}`, () => checkAgent(context, spec)],
+    ]),
+  ];
 }

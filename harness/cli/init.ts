@@ -5,7 +5,7 @@ import { defaultBranch, findRepository, type Repository } from '../project/repos
 import { schemaComment } from '../tasks/json-schema.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import { detectAgents, hasCredential } from './init/agents.ts';
-import { kindOf, type Tree, unknownKind } from './init/projects.ts';
+import { kindOf, type RootFiles, unknownKind } from './init/projects.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
 import { exampleText, settingsText } from './init/templates.ts';
 import { isOnPath } from './on-path.ts';
@@ -81,7 +81,7 @@ async function branchOf(repository: Repository): Promise<string> {
   throw new Refusal('There is no branch to land on. Commit your project to one, and run `nightjar init` again.');
 }
 
-async function treeOf({ git }: Repository, branch: string): Promise<Tree> {
+async function treeOf({ git }: Repository, branch: string): Promise<RootFiles> {
   const ref = `refs/heads/${branch}`;
   const names = new Set(await git.fields(['ls-tree', '-z', '--name-only', ref]));
   return {

@@ -1,4 +1,4 @@
-// Nobody watches a scheduled run start, so it runs only with the reach that its user saw when scheduling it.
+// Nobody watches a scheduled run start, so it is refused if a setting that acts outside the sandbox has changed.
 import { createHash } from 'node:crypto';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { isRecord } from '../../workers/lib/json.ts';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { whyUnreadable } from '../../workers/lib/files.ts';
 import { describeMistakes, type Mistake } from '../yaml/mistakes.ts';
-import { mappingOf, trail, type Written } from '../yaml/node.ts';
+import { mappingOf, nodesAlong, type YamlNode } from '../yaml/node.ts';
 import { largestFile, parseYaml } from '../yaml/parse.ts';
-import { checkWritten } from '../yaml/validate.ts';
+import { validateNode } from '../yaml/validate.ts';
 import { type Variables, variablesIn } from './addresses.ts';
 import type { Settings } from './settings.ts';
 import { settingsSchema } from './settings-schema.ts';
@@ -24,15 +24,15 @@ interface Options {
 
 /** Reads nightjar.yaml, or throws a Refusal with a line for each mistake. */
 export function readSettings(root: string, { environment = 'required', values = process.env }: Options = {}): Settings {
-  const [written = mappingOf(1, []), second] = parseYaml(readBytes(root));
+  const [node = mappingOf(1, []), second] = parseYaml(readBytes(root));
   if (second) {
-    const message = second.flaw ?? 'A second document starts here. Remove the `---` above it.';
+    const message = second.problem ?? 'A second document starts here. Remove the `---` above it.';
     throw refusal([{ line: second.line, message }]);
   }
   const schema = settingsSchema(root, { values, need: environment });
-  const { data, mistakes } = checkWritten(schema, written);
+  const { data, mistakes } = validateNode(schema, node);
   if (!data) throw refusal(mistakes);
-  return { ...data, secrets: secretsOf(data, written, values) };
+  return { ...data, secrets: secretsOf(data, node, values) };
 }
 
 function refusal(mistakes: Mistake[]): Refusal {
@@ -52,12 +52,12 @@ function readBytes(root: string): Buffer {
 
 function secretsOf(
   { agents, sandbox }: Omit<Settings, 'secrets'>,
-  written: Written,
+  node: YamlNode,
   values: NodeJS.ProcessEnv,
 ): string[] {
   const names = [
     ...agents.flatMap(({ spec }) => spec.key_env ?? []),
-    ...secretPaths.flatMap((path) => variablesIn(String(trail(written, path)[path.length]?.value ?? ''))),
+    ...secretPaths.flatMap((path) => variablesIn(String(nodesAlong(node, path)[path.length]?.value ?? ''))),
     ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(values[name] ?? '')),
   ];
   return [...new Set(names)];

@@ -24,7 +24,7 @@ export const rolesSchema = mapping({
 type Names = z.output<typeof rolesSchema>;
 
 /** Puts the agents in place of their names. */
-export function castRoles(
+export function resolveRoles(
   { roles, agents }: { roles: Names; agents: AgentSettings[] },
   context: z.RefinementCtx,
 ): Settings['roles'] {

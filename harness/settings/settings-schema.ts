@@ -6,7 +6,7 @@ import { agentsSchema } from './agents-schema.ts';
 import { cacheSchema } from './cache-schema.ts';
 import { limitsSchema } from './limits-schema.ts';
 import { ratchetsSchema } from './ratchets-schema.ts';
-import { castRoles, rolesSchema } from './roles-schema.ts';
+import { resolveRoles, rolesSchema } from './roles-schema.ts';
 import { sandboxSchema } from './sandbox-schema.ts';
 import type { Notify, Settings } from './settings.ts';
 
@@ -119,6 +119,6 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     if (settings.cache && !settings.setup) {
       context.addIssue({ code: 'custom', path: ['cache'], message: 'keeps what `setup` makes. Add a `setup`.' });
     }
-    return { ...settings, roles: castRoles(settings, context) };
+    return { ...settings, roles: resolveRoles(settings, context) };
   });
 }

@@ -5,17 +5,18 @@ const longestSearch = 100;
 
 /** For each id that lies on a cycle, a way from it back to itself, as in `['b', 'c', 'a']` for `a`. */
 export function findCycles(graph: Graph): Map<string, string[]> {
-  const groups = groupsOf(graph);
+  const groups = componentsOf(graph);
   const onward = new Map(
     [...graph].map(([id, needs]) => [id, needs.filter((need) => groups.get(need) === groups.get(id))]),
   );
   const cycles = new Map<string, string[]>();
-  for (const [id, [next]] of onward) if (next !== undefined) cycles.set(id, wayBack(onward, id) ?? [next, '…', id]);
+  for (const [id, [next]] of onward)
+    if (next !== undefined) cycles.set(id, cycleThrough(onward, id) ?? [next, '…', id]);
   return cycles;
 }
 
 /** Kosaraju's strongly connected components, with explicit stacks. Ids that reach each other share a label. */
-function groupsOf(graph: Graph): Map<string, string> {
+function componentsOf(graph: Graph): Map<string, string> {
   const finished: string[] = [];
   const seen = new Set<string>();
   const stack = [...graph.keys()].map((id) => ({ id, done: false }));
@@ -41,7 +42,7 @@ function groupsOf(graph: Graph): Map<string, string> {
   return groups;
 }
 
-function wayBack(graph: Graph, start: string): string[] | undefined {
+function cycleThrough(graph: Graph, start: string): string[] | undefined {
   const cameFrom = new Map([[start, start]]);
   for (const id of cameFrom.keys()) {
     for (const need of graph.get(id) ?? []) {

@@ -9,7 +9,7 @@ export type ExtraFiles = ReadonlyMap<string, Buffer>;
 /** File times are coarse, up to two seconds: a file this young may change again and keep its signature. */
 const settlingTime = 2000;
 
-interface Entry<T> {
+interface CachedFile<T> {
   /** The stat signature, or the very buffer of an extra file. */
   version?: string | Buffer;
   digest: string;
@@ -21,7 +21,7 @@ export class FileCache<T> {
   readonly #root: string;
   readonly #largest: number;
   readonly #make: (path: string, bytes: Buffer) => T;
-  readonly #entries = new Map<string, Entry<T>>();
+  readonly #entries = new Map<string, CachedFile<T>>();
 
   constructor(root: string, largest: number, make: (path: string, bytes: Buffer) => T) {
     this.#root = root;
@@ -33,7 +33,7 @@ export class FileCache<T> {
     const known = this.#entries.get(path);
     const tooLarge = { problem: `is larger than ${this.#largest / 1e6} MB` };
     let bytes = extra.get(path);
-    let version: Entry<T>['version'] = bytes;
+    let version: CachedFile<T>['version'] = bytes;
     if (bytes) {
       if (known?.version === bytes) return known;
       if (bytes.length > this.#largest) return tooLarge;

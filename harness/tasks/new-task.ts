@@ -1,7 +1,7 @@
 // The name and the text of a task file that `add` writes.
 import { stringify } from 'yaml';
 import { parseYaml } from '../yaml/parse.ts';
-import { draftsOf } from './task-file.ts';
+import { parseTasks } from './task-file.ts';
 
 export interface NewTask {
   spec?: string;
@@ -60,9 +60,9 @@ function keyText(key: 'spec' | 'test', typed: string | undefined): string {
   const value = typed.trim();
   const styled = (text: string): string => stringify({ [key]: text }, { lineWidth: 0, blockQuote: 'literal' });
   const readsBack = (text: string): boolean => {
-    const [draft] = draftsOf('task.yaml', parseYaml(Buffer.from(text)), []);
-    const read = draft?.written.children?.get(key);
-    return !read?.flaw && String(read?.value).trim() === value;
+    const [task] = parseTasks('task.yaml', parseYaml(Buffer.from(text)), []);
+    const read = task?.node.children?.get(key);
+    return !read?.problem && String(read?.value).trim() === value;
   };
   const styles = [...(key === 'test' ? [styled(value)] : []), styled(`${value}\n`)];
   return styles.find(readsBack) ?? `${key}: ${JSON.stringify(value)}\n`;

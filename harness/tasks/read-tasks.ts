@@ -5,9 +5,9 @@ import type { Settings } from '../settings/settings.ts';
 import { largestFile, parseYaml, unreadable } from '../yaml/parse.ts';
 import { type ExtraFiles, FileCache } from './file-cache.ts';
 import type { Task, TaskList } from './task.ts';
-import { type Draft, draftsOf } from './task-file.ts';
+import { type ParsedTask, parseTasks } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
-import { assemble, type GivenFile } from './task-list.ts';
+import { buildTaskList, type GivenFile } from './task-list.ts';
 import { filesOf } from './task-schema.ts';
 
 /** A given file is held in memory whole, and forges refuse larger ones. */
@@ -17,7 +17,7 @@ const largestGiven = 100_000_000;
 export class TaskReader {
   readonly #root: string;
   readonly #folder: string;
-  readonly #taskFiles: FileCache<Draft[]>;
+  readonly #taskFiles: FileCache<ParsedTask[]>;
   readonly #givenFiles: FileCache<void>;
   /** `asked` holds the needs that no file defines, and whether each had merged. */
   #last?: { inputs: string; asked: Map<string, boolean>; list: TaskList };
@@ -26,7 +26,7 @@ export class TaskReader {
     const agents = settings.agents.map(({ spec }) => spec.name);
     this.#root = root;
     this.#folder = settings.tasks;
-    this.#taskFiles = new FileCache(root, largestFile, (file, bytes) => draftsOf(file, parseYaml(bytes), agents));
+    this.#taskFiles = new FileCache(root, largestFile, (file, bytes) => parseTasks(file, parseYaml(bytes), agents));
     this.#givenFiles = new FileCache(root, largestGiven, () => {});
   }
 
@@ -35,8 +35,8 @@ export class TaskReader {
    * A task in `merged` satisfies `needs` even if its file is gone.
    */
   read(extra: ExtraFiles = new Map(), merged: Pick<ReadonlySet<string>, 'has'> = new Set()): TaskList {
-    const { drafts, versions } = this.#drafts(extra);
-    const paths = givenIn(drafts);
+    const { parsed, versions } = this.#parsed(extra);
+    const paths = givenIn(parsed);
     this.#givenFiles.keepOnly(paths);
     const given = new Map([...paths].map((path) => [path, this.#given(path, extra)]));
     const inputs = JSON.stringify([versions, [...given.values()]]);
@@ -44,7 +44,7 @@ export class TaskReader {
     if (last?.inputs === inputs && [...last.asked].every(([id, was]) => merged.has(id) === was)) return last.list;
 
     const asked = new Map<string, boolean>();
-    const list = assemble(drafts, given, (id) => {
+    const list = buildTaskList(parsed, given, (id) => {
       asked.set(id, merged.has(id));
       return merged.has(id);
     });
@@ -60,21 +60,21 @@ export class TaskReader {
 
   /** The `given` files that the tasks name, present or not: what to look for on a remote's branch. */
   givenPaths(extra: ExtraFiles): Set<string> {
-    return givenIn(this.#drafts(extra).drafts);
+    return givenIn(this.#parsed(extra).parsed);
   }
 
-  #drafts(extra: ExtraFiles): { drafts: Draft[]; versions: string[] } {
+  #parsed(extra: ExtraFiles): { parsed: ParsedTask[]; versions: string[] } {
     const files = listTaskFiles(this.#root, this.#folder, extra);
     this.#taskFiles.keepOnly(new Set(files.keys()));
     const versions: string[] = [];
-    const drafts = [...files].flatMap(([path, folderProblem]) => {
+    const parsed = [...files].flatMap(([path, folderProblem]) => {
       const file = folderProblem ? { problem: folderProblem } : this.#taskFiles.get(path, extra);
       versions.push(path, 'digest' in file ? file.digest : file.problem);
       if ('digest' in file) return file.value;
-      const flaw = `This ${folderProblem ? 'folder of tasks' : 'file'} ${file.problem}. Mend that, or move it away.`;
-      return draftsOf(path, [unreadable(flaw)], []);
+      const problem = `This ${folderProblem ? 'folder of tasks' : 'file'} ${file.problem}. Mend that, or move it away.`;
+      return parseTasks(path, [unreadable(problem)], []);
     });
-    return { drafts, versions };
+    return { parsed, versions };
   }
 
   #given(path: string, extra: ExtraFiles): GivenFile {
@@ -91,6 +91,6 @@ export class TaskReader {
   }
 }
 
-function givenIn(drafts: readonly Draft[]): Set<string> {
-  return new Set(drafts.flatMap(({ keys }) => (keys ? filesOf(keys) : []).map(({ from }) => from)));
+function givenIn(parsed: readonly ParsedTask[]): Set<string> {
+  return new Set(parsed.flatMap(({ keys }) => (keys ? filesOf(keys) : []).map(({ from }) => from)));
 }

@@ -1,59 +1,59 @@
 import { posix } from 'node:path';
 import { type Mistake, nearest, quoted } from '../yaml/mistakes.ts';
-import { flawsIn, isMapping, lineAt, mappingOf, type Written } from '../yaml/node.ts';
-import { checkWritten } from '../yaml/validate.ts';
+import { isMapping, lineAt, mappingOf, problemsIn, type YamlNode } from '../yaml/node.ts';
+import { validateNode } from '../yaml/validate.ts';
 import type { TaskLocation } from './task.ts';
 import { yamlName } from './task-folder.ts';
 import { idRule, isSafeId, type TaskKeys, taskSchema } from './task-schema.ts';
 
 /** A task as far as its own file can tell. */
-export interface Draft extends TaskLocation {
+export interface ParsedTask extends TaskLocation {
   /** Missing if no usable id could be read. */
   id?: string;
   /** Missing if the keys have mistakes. */
   keys?: TaskKeys;
   mistakes: Mistake[];
-  written: Written;
+  node: YamlNode;
 }
 
 export function stemOf(file: string): string {
   return posix.basename(file).replace(yamlName, '');
 }
 
-export function draftsOf(file: string, documents: readonly Written[], agents: readonly string[]): Draft[] {
-  const entries = documents.flatMap(entriesOf);
-  return entries.map(({ written, shared }) => {
-    const { data: keys, mistakes } = checkWritten(taskSchema, written);
+export function parseTasks(file: string, documents: readonly YamlNode[], agents: readonly string[]): ParsedTask[] {
+  const entries = documents.flatMap(taskNodesIn);
+  return entries.map(({ node, shared }) => {
+    const { data: keys, mistakes } = validateNode(taskSchema, node);
     mistakes.push(...shared);
-    const typed = written.children?.get('id')?.value;
-    const id = typed ?? (entries.length === 1 && isMapping(written) ? stemOf(file) : undefined);
+    const typed = node.children?.get('id')?.value;
+    const id = typed ?? (entries.length === 1 && isMapping(node) ? stemOf(file) : undefined);
     const usable = typeof id === 'string' && isSafeId(id.trim());
-    if (typed === undefined && !usable && isMapping(written) && !written.flaw) {
+    if (typed === undefined && !usable && isMapping(node) && !node.problem) {
       const message =
         id === undefined
           ? 'This task has no `id`, and the file holds several tasks. Add one.'
           : `The file's name cannot serve as the task's id. Add an \`id\`, or rename the file. ${idRule}`;
-      mistakes.push({ line: written.line, message });
+      mistakes.push({ line: node.line, message });
     }
     if (keys?.agent !== undefined && !agents.includes(keys.agent)) {
       const meant = nearest(keys.agent, agents);
       const remedy = meant ? `Did you mean ${quoted(meant)}?` : `Add it there, or use one of: ${agents.join(', ')}.`;
       const message = `nightjar.yaml has no agent ${quoted(keys.agent)}. ${remedy}`;
-      mistakes.push({ line: lineAt(written, ['agent']), message });
+      mistakes.push({ line: lineAt(node, ['agent']), message });
     }
-    return { file, line: written.line, id: usable ? id.trim() : undefined, keys, mistakes, written };
+    return { file, line: node.line, id: usable ? id.trim() : undefined, keys, mistakes, node };
   });
 }
 
-interface Entry {
-  written: Written;
+interface TaskNode {
+  node: YamlNode;
   /** Mistakes around the task that bear on it. */
   shared: Mistake[];
 }
 
-function entriesOf(document: Written): Entry[] {
-  const alone = (written: Written): Entry => ({ written, shared: [] });
-  if (document.flaw) return [alone(document)];
+function taskNodesIn(document: YamlNode): TaskNode[] {
+  const alone = (node: YamlNode): TaskNode => ({ node, shared: [] });
+  if (document.problem) return [alone(document)];
   if (Array.isArray(document.value)) return itemsOf(document).map(alone);
   if (!isMapping(document) || !(document.children.has('tasks') || document.children.has('defaults'))) {
     return [alone(document)];
@@ -62,29 +62,31 @@ function entriesOf(document: Written): Entry[] {
   const defaults = document.children.get('defaults');
   const shared = besideTasks(document.children);
   if (!tasks) {
-    const flaw =
+    const problem =
       '`defaults` applies to a `tasks` list in the same document, and there is none. Put the tasks under `tasks:`.';
-    return [alone({ line: defaults?.line ?? document.line, value: undefined, flaw })];
+    return [alone({ line: defaults?.line ?? document.line, value: undefined, problem })];
   }
-  const items = Array.isArray(tasks.value) && !tasks.flaw ? itemsOf(tasks) : [tasks];
+  const items = Array.isArray(tasks.value) && !tasks.problem ? itemsOf(tasks) : [tasks];
   const entries = items
-    .filter(({ value, flaw }) => value !== undefined || flaw)
-    .map((item) => ({ written: withDefaults(item, defaults), shared }));
+    .filter(({ value, problem }) => value !== undefined || problem)
+    .map((item) => ({ node: withDefaults(item, defaults), shared }));
   const [first] = shared;
-  return entries.length === 0 && first ? [alone({ line: first.line, value: undefined, flaw: first.message })] : entries;
+  return entries.length === 0 && first
+    ? [alone({ line: first.line, value: undefined, problem: first.message })]
+    : entries;
 }
 
-function itemsOf(list: Written): Written[] {
+function itemsOf(list: YamlNode): YamlNode[] {
   return [...(list.children?.values() ?? [])];
 }
 
-function besideTasks(keys: ReadonlyMap<PropertyKey, Written>): Mistake[] {
-  return [...keys].flatMap(([key, written]): Mistake[] => {
-    const { line, value, flaw, aliased } = written;
+function besideTasks(keys: ReadonlyMap<PropertyKey, YamlNode>): Mistake[] {
+  return [...keys].flatMap(([key, node]): Mistake[] => {
+    const { line, value, problem, aliased } = node;
     if (key === 'tasks') return [];
-    if (flaw) return flawsIn(written);
+    if (problem) return problemsIn(node);
     if (key === 'defaults') {
-      const fits = value === undefined || isMapping(written);
+      const fits = value === undefined || isMapping(node);
       return fits ? [] : [{ line, message: '`defaults` is not a mapping. Write `key: value` lines under it.' }];
     }
     // Any other key may hold an anchor that the tasks use.
@@ -97,8 +99,8 @@ function besideTasks(keys: ReadonlyMap<PropertyKey, Written>): Mistake[] {
 }
 
 /** A task's own key replaces the default, except that `limits` are combined limit by limit. */
-function withDefaults(task: Written, defaults: Written | undefined): Written {
-  if (!isMapping(task) || !isMapping(defaults) || task.flaw || defaults.flaw) return task;
+function withDefaults(task: YamlNode, defaults: YamlNode | undefined): YamlNode {
+  if (!isMapping(task) || !isMapping(defaults) || task.problem || defaults.problem) return task;
   const keys = new Map([...defaults.children, ...task.children]);
   const limits = task.children.get('limits');
   if (limits) keys.set('limits', withDefaults(limits, defaults.children.get('limits')));

@@ -5,7 +5,7 @@ import { lineAt } from '../yaml/node.ts';
 import { findCycles } from './cycles.ts';
 import { revisionOf } from './revision.ts';
 import type { TaskList } from './task.ts';
-import { type Draft, stemOf } from './task-file.ts';
+import { type ParsedTask, stemOf } from './task-file.ts';
 import { filesOf, longestId, type TaskKeys } from './task-schema.ts';
 
 export type GivenFile = { digest: string } | { problem: string };
@@ -15,26 +15,28 @@ const mostSuggestions = 100;
 /** Enough places to find a repeated id by. */
 const mostPlaces = 10;
 
-/** Hashing is the dear part of a new list, and most tasks have not changed since the last one. */
+/** Hashing is the slow part of a new list, and most tasks have not changed since the last one. */
 const revisions = new WeakMap<TaskKeys, { files: string; revision: string }>();
 
-export function assemble(
-  drafts: readonly Draft[],
+export function buildTaskList(
+  parsed: readonly ParsedTask[],
   givenFiles: ReadonlyMap<string, GivenFile>,
   isMerged: (id: string) => boolean,
 ): TaskList {
-  const groups = groupById(drafts);
+  const groups = groupById(parsed);
   // Where ids differ by case alone, each spelling leads to the one invalid task.
-  const ids = new Map([...groups].flatMap(([id, group]) => group.map((draft) => [draft.id ?? id, id] as const)));
+  const ids = new Map([...groups].flatMap(([id, group]) => group.map((task) => [task.id ?? id, id] as const)));
   const needsOf = (keys?: TaskKeys): string[] => [...new Set(keys?.needs.map((need) => ids.get(need) ?? need))];
-  const cycles = findCycles(new Map([...groups].map(([id, [draft, twin]]) => [id, twin ? [] : needsOf(draft.keys)])));
+  const cycles = findCycles(
+    new Map([...groups].map(([id, [task, duplicate]]) => [id, duplicate ? [] : needsOf(task.keys)])),
+  );
   let suggestions = 0;
 
   const list: TaskList = { tasks: [], invalid: [] };
   for (const [id, group] of groups) {
-    const [{ file, line, keys, written, mistakes: own }, twin] = group;
-    if (twin) {
-      list.invalid.push({ id, file, line, problem: describeTwins(group) });
+    const [{ file, line, keys, node, mistakes: own }, duplicate] = group;
+    if (duplicate) {
+      list.invalid.push({ id, file, line, problem: describeDuplicates(group) });
       continue;
     }
     const { digests, mistakes } = checkGiven(group[0], givenFiles);
@@ -45,14 +47,14 @@ export function assemble(
       const meant = nearest(need, others);
       const remedy = meant ? `Did you mean ${quoted(meant)}?` : 'Write that task, or remove it from `needs`.';
       mistakes.push({
-        line: lineAt(written, ['needs', index]),
+        line: lineAt(node, ['needs', index]),
         message: `No task has the id ${quoted(need)}. ${remedy}`,
       });
     }
     const cycle = cycles.get(id);
     if (cycle) {
       const message = `\`needs\` leads in a cycle: ${[id, ...cycle].join(' → ')}. Remove one of these links.`;
-      mistakes.push({ line: lineAt(written, ['needs']), message });
+      mistakes.push({ line: lineAt(node, ['needs']), message });
     }
     if (keys && own.length + mistakes.length === 0) {
       list.tasks.push({ ...keys, id, file, line, needs: needsOf(keys), revision: revisionFor(keys, digests) });
@@ -63,24 +65,24 @@ export function assemble(
   return list;
 }
 
-type Group = [Draft, ...Draft[]];
+type Group = [ParsedTask, ...ParsedTask[]];
 
 /** Case is ignored, since branches and files named after ids collide on some file systems. */
-function groupById(drafts: readonly Draft[]): Map<string, Group> {
-  const taken = new Set(drafts.map(({ id }) => id?.toLowerCase()));
+function groupById(parsed: readonly ParsedTask[]): Map<string, Group> {
+  const taken = new Set(parsed.map(({ id }) => id?.toLowerCase()));
   const groups = new Map<string, [string, Group]>();
-  for (const draft of drafts) {
-    const id = draft.id ?? standInId(draft, taken);
+  for (const task of parsed) {
+    const id = task.id ?? fallbackId(task, taken);
     taken.add(id.toLowerCase());
     const known = groups.get(id.toLowerCase());
-    if (known) known[1].push(draft);
-    else groups.set(id.toLowerCase(), [id, [draft]]);
+    if (known) known[1].push(task);
+    else groups.set(id.toLowerCase(), [id, [task]]);
   }
   return new Map(groups.values());
 }
 
 /** Names a task with no usable id after its file, without taking another task's id. */
-function standInId({ file, line }: Draft, taken: ReadonlySet<string | undefined>): string {
+function fallbackId({ file, line }: ParsedTask, taken: ReadonlySet<string | undefined>): string {
   const stem =
     stemOf(file)
       .replace(/\W+/g, '-')
@@ -91,19 +93,19 @@ function standInId({ file, line }: Draft, taken: ReadonlySet<string | undefined>
   return id;
 }
 
-function describeTwins(group: Group): string {
-  const placeOf = ({ file, written }: Draft): string => `${file}:${lineAt(written, ['id'])}`;
-  const lines = group.slice(0, mostPlaces).map((draft, index) => {
-    const other = group[index === 0 ? 1 : 0] ?? draft;
-    const how = other.id === draft.id ? '' : ', apart from case,';
-    const message = `The id ${quoted(draft.id ?? '')} is also used${how} at ${placeOf(other)}. Give each task its own.`;
-    return describeMistakes(draft.file, [{ line: lineAt(draft.written, ['id']), message }, ...draft.mistakes]);
+function describeDuplicates(group: Group): string {
+  const placeOf = ({ file, node }: ParsedTask): string => `${file}:${lineAt(node, ['id'])}`;
+  const lines = group.slice(0, mostPlaces).map((task, index) => {
+    const other = group[index === 0 ? 1 : 0] ?? task;
+    const how = other.id === task.id ? '' : ', apart from case,';
+    const message = `The id ${quoted(task.id ?? '')} is also used${how} at ${placeOf(other)}. Give each task its own.`;
+    return describeMistakes(task.file, [{ line: lineAt(task.node, ['id']), message }, ...task.mistakes]);
   });
   return lines.join('\n');
 }
 
 function checkGiven(
-  { keys, written }: Draft,
+  { keys, node }: ParsedTask,
   files: ReadonlyMap<string, GivenFile>,
 ): { digests: string[]; mistakes: Mistake[] } {
   const digests: string[] = [];
@@ -112,7 +114,7 @@ function checkGiven(
   for (const [index, { from, to }] of (keys ? filesOf(keys) : []).entries()) {
     const hiddenAt = index - (keys?.given.length ?? 0);
     const [kind, path] = hiddenAt < 0 ? ['given', ['given', index]] : ['hidden', ['hidden', 'files', hiddenAt]];
-    const refuse = (message: string): void => void mistakes.push({ line: lineAt(written, path), message });
+    const refuse = (message: string): void => void mistakes.push({ line: lineAt(node, path), message });
     const file = files.get(from) ?? { problem: 'does not exist' };
     if ('digest' in file) digests.push(file.digest);
     else

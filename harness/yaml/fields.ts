@@ -114,7 +114,7 @@ export function list<T>(item: z.ZodType<T>): z.ZodType<T[]> {
 
 export const notMapping = 'must be a mapping. Write `key: value` lines, with a space after each colon.';
 
-/** The message for unknown keys is the list of known ones, from which `checkWritten` makes its suggestion. */
+/** The message for unknown keys is the list of known ones, from which `validateNode` makes its suggestion. */
 export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join(', ') : notMapping),

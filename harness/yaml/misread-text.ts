@@ -24,7 +24,7 @@ interface Layout {
 }
 
 /** What is wrong with an unquoted value. */
-export function plainFlaw(key: string, value: string, { after, stacked }: Layout): string | undefined {
+export function unquotedValueProblem(key: string, value: string, { after, stacked }: Layout): string | undefined {
   const isCommand = commandKeys.has(key);
   if (!isCommand && key !== 'spec') return undefined;
   if (isCommand && /^[“”‘’]/.test(value)) return `${quoted(key)} starts with a curly quote. Type straight quotes.`;
@@ -38,7 +38,7 @@ export function plainFlaw(key: string, value: string, { after, stacked }: Layout
   return `YAML takes ${quoted(after.trim())} for a comment, which cuts ${quoted(key)} short. ${quoteIt} If it is a comment, give it a line of its own.`;
 }
 
-export function tagFlaw(tag: string | undefined): string | undefined {
+export function tagProblem(tag: string | undefined): string | undefined {
   if (tag === undefined || /^tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|merge)$/.test(tag)) return undefined;
   return `YAML takes the leading \`!\` for a tag and drops it. ${quoteIt}`;
 }

@@ -34,7 +34,7 @@ export function quoted(text: string): string {
   return `\`${clip(text, longestQuote + 1)}\``;
 }
 
-/** The candidate that `word` is most likely a slip for, if any is close. */
+/** The candidate that `word` is most likely a typo of, if any is close. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
   let least = Math.max(2, word.length / 3) + 1;

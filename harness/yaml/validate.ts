@@ -1,19 +1,19 @@
 import type { z } from 'zod';
 import { quoteIt } from './misread-text.ts';
 import { type Mistake, nearest, quoted } from './mistakes.ts';
-import { flawsIn, lineAt, type Path, trail, type Written } from './node.ts';
+import { lineAt, nodesAlong, type Path, problemsIn, type YamlNode } from './node.ts';
 
 type Issue = z.core.$ZodIssue;
 
 /** Parses `root` with a schema made of the kinds in fields.ts. `data` is there only if there are no mistakes. */
-export function checkWritten<T>(schema: z.ZodType<T>, root: Written): { data?: T; mistakes: Mistake[] } {
-  const mistakes = flawsIn(root);
+export function validateNode<T>(schema: z.ZodType<T>, root: YamlNode): { data?: T; mistakes: Mistake[] } {
+  const mistakes = problemsIn(root);
   const result = schema.safeParse(root.value);
   if (result.success) return mistakes.length > 0 ? { mistakes } : { data: result.data, mistakes };
 
   const report = (path: Path, message: string): void => {
-    // A flaw is the cause of whatever the schema finds beneath it.
-    if (!trail(root, path).some(({ flaw }) => flaw)) mistakes.push({ line: lineAt(root, path), message });
+    // A problem is the cause of whatever the schema finds beneath it.
+    if (!nodesAlong(root, path).some(({ problem }) => problem)) mistakes.push({ line: lineAt(root, path), message });
   };
 
   const issues = result.error.issues.flatMap(intendedBranch);
@@ -28,7 +28,7 @@ export function checkWritten<T>(schema: z.ZodType<T>, root: Written): { data?: T
     }
   }
   for (const issue of issues.filter((issue) => issue.code !== 'unrecognized_keys')) {
-    const found = trail(root, issue.path)[issue.path.length];
+    const found = nodesAlong(root, issue.path)[issue.path.length];
     if (!found && misspelt.has(nameOf(issue.path))) continue;
     report(issue.path, sentence(issue, found));
   }
@@ -48,7 +48,7 @@ function nameOf(path: Path): string {
   return path.filter((key) => typeof key === 'string').join('.');
 }
 
-function sentence(issue: Issue, found: Written | undefined): string {
+function sentence(issue: Issue, found: YamlNode | undefined): string {
   const name = quoted(nameOf(issue.path));
   if (!issue.message.startsWith('must')) return `${name} ${issue.message}`;
   if (!found) return `${name} is missing. Add it.`;

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { taskText } from '../../harness/tasks/new-task.ts';
-import { draftsOf } from '../../harness/tasks/task-file.ts';
+import { parseTasks } from '../../harness/tasks/task-file.ts';
 import { taskSchema } from '../../harness/tasks/task-schema.ts';
 import { parseYaml } from '../../harness/yaml/parse.ts';
 import { editor } from '../rig/editor.ts';
@@ -51,7 +51,7 @@ test('any spec and test that a task may have read back as typed', () => {
   const text = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 12 }).map((all) => all.join(''));
   const readsBack = fc.property(text, text, (spec, test) => {
     fc.pre(taskSchema.safeParse({ spec, test }).success);
-    const drafts = draftsOf('a.yaml', parseYaml(Buffer.from(taskText({ spec, test, needs: ['007'] }))), []);
+    const drafts = parseTasks('a.yaml', parseYaml(Buffer.from(taskText({ spec, test, needs: ['007'] }))), []);
     expect(drafts).toMatchObject([{ mistakes: [], keys: { spec: spec.trim(), test: test.trim(), needs: ['007'] } }]);
   });
   fc.assert(readsBack, { seed: 1, numRuns: 1500 });

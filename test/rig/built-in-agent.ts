@@ -7,7 +7,7 @@ import type { AgentContext, Round, RoundEnd } from '../../workers/agents/agent.t
 import { builtInAgent } from '../../workers/agents/built-in/agent.ts';
 import { allSavings, createToolContext } from '../../workers/agents/built-in/tool-context.ts';
 import { ToolRunner } from '../../workers/agents/built-in/tool-runner.ts';
-import { workingTools } from '../../workers/agents/built-in/tools/sets.ts';
+import { workingTools } from '../../workers/agents/built-in/tools/tool-sets.ts';
 import { Transcript } from '../../workers/agents/built-in/transcript.ts';
 import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
 import { madeUpKey, scriptedModel } from './scripted-model.ts';
@@ -55,17 +55,17 @@ interface ToolRig extends Scratch {
   use(name: string, args?: object | string): Promise<string>;
 }
 
-/** The agent's tools behind their door, with no model. */
+/** The agent's tools, with no model. */
 export async function toolRig(files: ScratchOptions['files'], options: ScratchOptions = {}): Promise<ToolRig> {
   const { context, file } = await scratch({ files, ...options });
   const transcript = new Transcript(join(context.evidence, 'transcript.jsonl'), context.redact);
-  const door = new ToolRunner(workingTools(context), createToolContext(context, 200_000, allSavings), transcript);
+  const runner = new ToolRunner(workingTools(context), createToolContext(context, 200_000, allSavings), transcript);
   return {
     context,
     file,
     async use(name, args = {}) {
       const json = typeof args === 'string' ? args : JSON.stringify(args);
-      return (await door.pass({ id: 'call', name, arguments: json }, context.limits.agent_time)).text;
+      return (await runner.run({ id: 'call', name, arguments: json }, context.limits.agent_time)).text;
     },
   };
 }

@@ -27,7 +27,7 @@ export interface Round {
   number: number;
   /** All that an agent with no memory of earlier rounds needs. */
   prompt: string;
-  /** Only the news, for an agent that continues its conversation. Absent in the first round. */
+  /** Only what is new, for an agent that continues its conversation. Absent in the first round. */
   followUp?: string;
   /** What remains of `agent_time`, in milliseconds. */
   timeLeft: number;

@@ -3,9 +3,9 @@
 import OpenAI from 'openai';
 import type { ChatCompletionChunk, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
 import { parseJson } from '../lib/json.ts';
-import { openaiTokens } from './openai-tokens.ts';
-import { sdkClient } from './sdk-client.ts';
-import type { Reply, ToolCall, Turn, Wire, WireSetup } from './wire.ts';
+import type { AdapterSetup, ApiAdapter, Reply, ToolCall, Turn } from './adapter.ts';
+import { openaiTokens } from './adapter.ts';
+import { sdkClient } from './transport.ts';
 
 const stops: Record<string, Reply['stop']> = { length: 'cut_off', content_filter: 'refused' };
 
@@ -14,11 +14,11 @@ const reasoningFields = ['reasoning_content', 'reasoning'] as const;
 type Reasoning = Partial<Record<(typeof reasoningFields)[number], string>>;
 type Delta = ChatCompletionChunk.Choice.Delta & Reasoning;
 
-export function chatWire(setup: WireSetup): Wire<ChatCompletionMessageParam> {
+export function chatAdapter(setup: AdapterSetup): ApiAdapter<ChatCompletionMessageParam> {
   return {
     encode,
-    async exchange(history, line) {
-      const client = sdkClient(setup, line, (options) => new OpenAI(options));
+    async request(history, transport) {
+      const client = sdkClient(setup, transport, (options) => new OpenAI(options));
       const stream = await client.chat.completions.create(
         {
           model: setup.spec.model,
@@ -28,7 +28,7 @@ export function chatWire(setup: WireSetup): Wire<ChatCompletionMessageParam> {
           tools: setup.tools.map((tool) => ({ type: 'function', function: tool })),
           messages: [{ role: 'system', content: setup.system }, ...history],
         },
-        { signal: line.signal },
+        { signal: transport.signal },
       );
       const chunks: ChatCompletionChunk[] = [];
       for await (const chunk of stream) chunks.push(chunk);
@@ -44,7 +44,10 @@ function encode({ results, text }: Turn): ChatCompletionMessageParam[] {
   return text ? [...messages, { role: 'user', content: text }] : messages;
 }
 
-function decode(chunks: ChatCompletionChunk[], position: number): { reply: Reply; said: ChatCompletionMessageParam[] } {
+function decode(
+  chunks: ChatCompletionChunk[],
+  position: number,
+): { reply: Reply; items: ChatCompletionMessageParam[] } {
   const choices = chunks.flatMap((chunk) => chunk.choices ?? []);
   const finish = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
   if (!finish || String(finish) === 'error') throw new Error('the reply ended early');
@@ -64,7 +67,7 @@ function decode(chunks: ChatCompletionChunk[], position: number): { reply: Reply
       stop: joined('refusal') ? 'refused' : (stops[finish] ?? 'done'),
       tokens: usage ? openaiTokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details) : null,
     },
-    said: [{ role: 'assistant', content: text, ...reasoning, ...(calls.length > 0 && { tool_calls }) }],
+    items: [{ role: 'assistant', content: text, ...reasoning, ...(calls.length > 0 && { tool_calls }) }],
   };
 }
 

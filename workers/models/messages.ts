@@ -1,7 +1,7 @@
 // Anthropic Messages.
 import Anthropic from '@anthropic-ai/sdk';
-import { sdkClient } from './sdk-client.ts';
-import type { Reply, Turn, Wire, WireSetup } from './wire.ts';
+import type { AdapterSetup, ApiAdapter, Reply, Turn } from './adapter.ts';
+import { sdkClient } from './transport.ts';
 
 const stops: Record<string, Reply['stop']> = {
   max_tokens: 'cut_off',
@@ -13,11 +13,11 @@ const stops: Record<string, Reply['stop']> = {
 
 const cached = { type: 'ephemeral' } as const;
 
-export function messagesWire(setup: WireSetup): Wire<Anthropic.MessageParam> {
+export function messagesAdapter(setup: AdapterSetup): ApiAdapter<Anthropic.MessageParam> {
   return {
     encode,
-    async exchange(messages, line) {
-      const client = sdkClient(setup, line, (options) => new Anthropic({ ...options, streamIdleTimeout: null }));
+    async request(messages, transport) {
+      const client = sdkClient(setup, transport, (options) => new Anthropic({ ...options, streamIdleTimeout: null }));
       const stream = client.messages.stream(
         {
           model: setup.spec.model,
@@ -28,7 +28,7 @@ export function messagesWire(setup: WireSetup): Wire<Anthropic.MessageParam> {
           cache_control: cached,
           messages,
         },
-        { signal: line.signal },
+        { signal: transport.signal },
       );
       // The SDK completes arguments that were cut off, so keep them as they came.
       const written: string[] = [];
@@ -41,7 +41,7 @@ export function messagesWire(setup: WireSetup): Wire<Anthropic.MessageParam> {
       const content = message.content.filter((block) => block.type !== 'text' || block.text.trim());
       // Nor a message that ends in thinking, as one does that was cut off there.
       while (content.at(-1)?.type.endsWith('thinking')) content.pop();
-      return { reply: decode(message, written), said: content.length ? [{ role: 'assistant', content }] : [] };
+      return { reply: decode(message, written), items: content.length ? [{ role: 'assistant', content }] : [] };
     },
   };
 }

@@ -3,10 +3,10 @@ import type { ModelAgentSpec } from '../protocol/specs.ts';
 import { noTokens, type Tokens } from '../protocol/spend.ts';
 
 /** For a model that the table does not know. Few that can use tools have less. */
-const usualWindow = 128_000;
+const defaultWindow = 128_000;
 
 /** Models that are newer than the table, and a listed one with the same prices and window. */
-const twins = new Map([
+const pricedLike = new Map([
   ['claude-sonnet-5-6', 'claude-sonnet-5-5'],
   ['claude-opus-5-6', 'claude-opus-5-5'],
 ]);
@@ -24,7 +24,7 @@ export async function hasPrice(spec: ModelAgentSpec): Promise<boolean> {
 }
 
 export async function windowOf(spec: ModelAgentSpec): Promise<number> {
-  return spec.context ?? (await lookUp(spec, noTokens))?.model.context_window ?? usualWindow;
+  return spec.context ?? (await lookUp(spec, noTokens))?.model.context_window ?? defaultWindow;
 }
 
 /** A `base_url` that the table knows picks that host's prices. Any other is taken for a gateway to the provider. */
@@ -38,6 +38,6 @@ async function lookUp(spec: ModelAgentSpec, tokens: Tokens): Promise<PriceCalcul
     output_tokens: tokens.output,
   };
   const provider = { providerId: host?.id ?? spec.provider };
-  const twin = twins.get(spec.model);
-  return calcPrice(usage, spec.model, provider) ?? (twin ? calcPrice(usage, twin, provider) : null);
+  const listed = pricedLike.get(spec.model);
+  return calcPrice(usage, spec.model, provider) ?? (listed ? calcPrice(usage, listed, provider) : null);
 }

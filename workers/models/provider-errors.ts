@@ -1,18 +1,21 @@
-// What an error from a provider means. Pure: evidence in, a class out.
-import { z } from 'zod';
+// What an error from a provider means. It has no side effects.
 
-/** A `blip` may pass in a second, and so may a `rate_limit`. A `rejected` request would only be rejected again. */
-type Kind = 'too_long' | 'refused' | 'money' | 'key' | 'model' | 'rate_limit' | 'rejected' | 'blip';
+import { z } from 'zod';
+import { clip } from '../lib/text.ts';
+import { Fault } from '../protocol/outcomes.ts';
+
+/** `transient` and `rate_limit` may pass in a second. A `rejected` request would only be rejected again. */
+type Kind = 'too_long' | 'refused' | 'money' | 'key' | 'model' | 'rate_limit' | 'rejected' | 'transient';
 
 export interface ProviderError {
   kind: Kind;
   /** What the provider, or the network, said. */
-  words: string;
+  message: string;
   /** How long the provider asks us to wait, in milliseconds. */
   wait?: number;
 }
 
-interface Row {
+interface Rule {
   kind: Kind;
   statuses?: number[];
   /** Matches the error's type, code or class. An error in mid-stream has these but no status. */
@@ -22,7 +25,7 @@ interface Row {
 }
 
 /** The first match wins. Money comes before rate limits because both providers report it as a 429. */
-const rows: Row[] = [
+const rules: Rule[] = [
   {
     kind: 'money',
     statuses: [402],
@@ -40,13 +43,13 @@ const rows: Row[] = [
     label: /^(context_length_exceeded|exceed_context_size_error|request_too_large)$/,
     message: /prompt is too long|context (length|size|window|limit)/i,
   },
-  { kind: 'blip', statuses: [408, 409] },
+  { kind: 'transient', statuses: [408, 409] },
 ];
 
 const text = z.string().optional().catch(undefined);
 
 /** The fields that the two SDKs' errors, and the error events of a stream, have among them. */
-const evidenceSchema = z
+const errorFieldsSchema = z
   .object({
     status: z.number().optional().catch(undefined),
     name: text,
@@ -60,27 +63,31 @@ const evidenceSchema = z
   })
   .catch({});
 
-export function troubleOf(error: unknown, now: number): ProviderError {
-  const { status = 0, name, type, code, errorCode, message = '', headers } = evidenceSchema.parse(error);
+export function classifyError(error: unknown, now: number): ProviderError {
+  const { status = 0, name, type, code, errorCode, message = '', headers } = errorFieldsSchema.parse(error);
   const labels = [name, type, code, errorCode].filter((label) => label !== undefined);
   const ourMistake = status >= 400 && status < 500;
-  const row = rows.find(
-    (row) =>
-      row.statuses?.includes(status) ||
-      labels.some((label) => row.label?.test(label)) ||
-      ([400, 413, 422].includes(status) && row.message?.test(message)),
+  const rule = rules.find(
+    (rule) =>
+      rule.statuses?.includes(status) ||
+      labels.some((label) => rule.label?.test(label)) ||
+      ([400, 413, 422].includes(status) && rule.message?.test(message)),
   );
-  return { kind: row?.kind ?? (ourMistake ? 'rejected' : 'blip'), words: wordsOf(error), wait: waitOf(headers, now) };
+  return {
+    kind: rule?.kind ?? (ourMistake ? 'rejected' : 'transient'),
+    message: innermostMessage(error),
+    wait: retryAfter(headers, now),
+  };
 }
 
 /** The innermost cause is the one that names the refused connection or the bad certificate. */
-function wordsOf(error: unknown): string {
-  const { status, apiMessage, message, code, cause } = evidenceSchema.parse(error);
-  if (cause) return wordsOf(cause);
+function innermostMessage(error: unknown): string {
+  const { status, apiMessage, message, code, cause } = errorFieldsSchema.parse(error);
+  if (cause) return innermostMessage(cause);
   return apiMessage ? `${status ?? ''} ${apiMessage}`.trim() : message || code || 'no reason given';
 }
 
-function waitOf(headers: Headers | undefined, now: number): number | undefined {
+function retryAfter(headers: Headers | undefined, now: number): number | undefined {
   const after = headers?.get('retry-after') || undefined;
   const readings = [
     Number(headers?.get('retry-after-ms') || undefined),
@@ -88,4 +95,34 @@ function waitOf(headers: Headers | undefined, now: number): number | undefined {
     Date.parse(after ?? '') - now,
   ];
   return readings.find((wait) => Number.isFinite(wait) && wait >= 0);
+}
+
+// Faults that read the same whether nightjar met them itself or an agent program reported them.
+
+/** Enough for a provider's sentence, and not for a proxy's error page. */
+const longestQuote = 300;
+
+/** A provider's message on one short line. Redact it first, or the cut could leave half a key. */
+export function shortMessage(message: string): string {
+  return clip(message.replace(/\s+/g, ' '), longestQuote);
+}
+
+/** The same, to stand inside a sentence of ours. */
+export function inBrackets(message: string): string {
+  return `(${shortMessage(message).replace(/\.$/, '')})`;
+}
+
+export function noCredit(agent: string, message: string): Fault {
+  return new Fault(
+    'auth',
+    `The account of agent ${agent} has no credit left, or has reached its spend cap ${inBrackets(message)}.`,
+  );
+}
+
+export function keyRefused(agent: string, message: string, remedy: string): Fault {
+  return new Fault('auth', `The provider refused agent ${agent} ${inBrackets(message)}: ${remedy}.`);
+}
+
+export function unavailable(agent: string, message: string, retryAt?: number): Fault {
+  return new Fault('provider', `The provider of agent ${agent} is unavailable ${inBrackets(message)}.`, { retryAt });
 }

@@ -3,15 +3,15 @@ import { createHash } from 'node:crypto';
 import OpenAI from 'openai';
 import { toResponseInputItems } from 'openai/lib/responses/ResponseInputItems';
 import type { Response, ResponseInputItem } from 'openai/resources/responses/responses';
-import { openaiTokens } from './openai-tokens.ts';
-import { sdkClient } from './sdk-client.ts';
-import type { Reply, Turn, Wire, WireSetup } from './wire.ts';
+import type { AdapterSetup, ApiAdapter, Reply, Turn } from './adapter.ts';
+import { openaiTokens } from './adapter.ts';
+import { sdkClient } from './transport.ts';
 
-export function responsesWire(setup: WireSetup): Wire<ResponseInputItem> {
+export function responsesAdapter(setup: AdapterSetup): ApiAdapter<ResponseInputItem> {
   return {
     encode,
-    async exchange(input, line) {
-      const client = sdkClient(setup, line, (options) => new OpenAI(options));
+    async request(input, transport) {
+      const client = sdkClient(setup, transport, (options) => new OpenAI(options));
       // The raw stream, because the SDK's helper adds fields to the items that the API does not take back.
       const events = await client.responses.create(
         {
@@ -26,16 +26,16 @@ export function responsesWire(setup: WireSetup): Wire<ResponseInputItem> {
           instructions: setup.system,
           input,
         },
-        { signal: line.signal },
+        { signal: transport.signal },
       );
       for await (const event of events) {
         if (event.type === 'error') throw event;
         if (event.type === 'response.failed') throw event.response.error ?? new Error('the response failed');
         if (event.type !== 'response.completed' && event.type !== 'response.incomplete') continue;
-        const said = toResponseInputItems(event.response.output);
+        const items = toResponseInputItems(event.response.output);
         // Reasoning is only taken back together with the item that it led to.
-        while (said.at(-1)?.type === 'reasoning') said.pop();
-        return { reply: decode(event.response), said };
+        while (items.at(-1)?.type === 'reasoning') items.pop();
+        return { reply: decode(event.response), items };
       }
       throw new Error('the reply ended early');
     },

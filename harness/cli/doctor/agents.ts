@@ -4,9 +4,9 @@ import { openConversation } from '../../../workers/models/conversation.ts';
 import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
 import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
 import type { Settings } from '../../settings/settings.ts';
-import { type Finding, ok, problem, Skipped, warning } from './finding.ts';
-import { howToProvide, trivialTime } from './sandbox.ts';
-import type { Trial } from './trial.ts';
+import type { DoctorContext } from './context.ts';
+import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
+import { howToProvide, shortCommandTime } from './sandbox.ts';
 
 /** A local server may first have to load its model. */
 const answerTime = 120_000;
@@ -17,18 +17,18 @@ const startTime = 5000;
 /** Enough for a shell's or a program's complaint. */
 const longestQuote = 300;
 
-export function tryAgent(trial: Trial, spec: AgentSpec): Promise<Finding> {
+export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Diagnosis> {
   switch (spec.kind) {
     case 'model':
-      return tryModel(trial, spec);
+      return checkModel(context, spec);
     case 'program':
-      return tryProgram(trial, spec);
+      return checkProgram(context, spec);
     case 'command':
-      return tryCommand(trial, spec);
+      return checkCommand(context, spec);
   }
 }
 
-async function tryModel({ orders }: Trial, spec: ModelAgentSpec): Promise<Finding> {
+async function checkModel({ options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
   if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
   if (!spec.base_url && !process.env[spec.key_env]?.trim()) throw new Skipped('It needs its key.');
   // A server that cannot take tools is of no use to the agent.
@@ -37,23 +37,23 @@ async function tryModel({ orders }: Trial, spec: ModelAgentSpec): Promise<Findin
   ];
   const opening = { spec: { ...spec, context: tinyWindow }, system: 'Answer in one word.', tools };
   const conversation = await openConversation(opening, answerTime);
-  const { stop } = await conversation.send({ results: [], text: 'Say OK.' }, orders.signal);
+  const { stop } = await conversation.send({ results: [], text: 'Say OK.' }, options.signal);
   if (stop === 'too_long') return problem(`${spec.model} finds even one line too long. Give it a larger window.`);
   return ok(`${spec.model} answered.`);
 }
 
-async function tryProgram(trial: Trial, { cli }: ProgramAgentSpec): Promise<Finding> {
-  const { status, output } = await trial.run({ script: `${cli} --version`, timeLimit: trivialTime });
+async function checkProgram(context: DoctorContext, { cli }: ProgramAgentSpec): Promise<Diagnosis> {
+  const { status, output } = await context.run({ script: `${cli} --version`, timeLimit: shortCommandTime });
   const said = oneLine(output.trim().split('\n').at(-1) ?? '', longestQuote);
   if (status === 0) return ok(`${cli} starts in the sandbox: ${said}`);
-  return problem(`${cli} does not start in the sandbox (${said || status}). ${howToProvide(trial)}`);
+  return problem(`${cli} does not start in the sandbox (${said || status}). ${howToProvide(context)}`);
 }
 
 /** It gets no key, and so can spend nothing. Only the shell's own exit codes say that it did not start. */
-async function tryCommand(trial: Trial, { command }: CommandAgentSpec): Promise<Finding> {
-  const { setup, limits } = trial.project.settings;
+async function checkCommand(context: DoctorContext, { command }: CommandAgentSpec): Promise<Diagnosis> {
+  const { setup, limits } = context.project.settings;
   const start = async (): Promise<string | undefined> => {
-    const { status, output } = await trial.run({
+    const { status, output } = await context.run({
       script: command,
       input: 'This is a trial. Change nothing, and stop.\n',
       env: { NIGHTJAR_TASK: 'doctor', NIGHTJAR_ATTEMPT: '1', NIGHTJAR_ROUND: '1' },
@@ -62,13 +62,13 @@ async function tryCommand(trial: Trial, { command }: CommandAgentSpec): Promise<
     return status === 126 || status === 127 ? oneLine(output, longestQuote) || `exit ${status}` : undefined;
   };
   let failure = await start();
-  if (failure) await trial.needCheckout();
+  if (failure) await context.needCheckout();
   if (failure && setup) {
-    trial.orders.say('Running setup, which may install the agent.');
-    await trial.run({ script: setup, online: true, timeLimit: limits.check_time });
+    context.options.say('Running setup, which may install the agent.');
+    await context.run({ script: setup, online: true, timeLimit: limits.check_time });
     failure = await start();
   }
-  if (failure) return problem(`Its command does not start in the sandbox (${failure}). ${howToProvide(trial)}`);
+  if (failure) return problem(`Its command does not start in the sandbox (${failure}). ${howToProvide(context)}`);
   return ok('Its command starts in the sandbox.');
 }
 
@@ -85,7 +85,7 @@ function valueIn(name: string): string {
 }
 
 /** Which variable an agent will use, and so who pays. */
-export function tryCredential(spec: AgentSpec, { agents }: Settings): Finding {
+export function checkCredential(spec: AgentSpec, { agents }: Settings): Diagnosis {
   if (spec.kind === 'command') {
     if (!spec.key_env) return ok('It is given no key.');
     return valueIn(spec.key_env)

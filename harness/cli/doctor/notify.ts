@@ -4,15 +4,15 @@ import { sendWebhook } from '../../notify/webhook.ts';
 import { type RenderedEmail, renderEmail, subjectOf } from '../../report/email/alert-email.ts';
 import { paragraph } from '../../report/email/email.ts';
 import type { Notify } from '../../settings/settings.ts';
-import { type Finding, ok, problem, Skipped } from './finding.ts';
-import type { Trial } from './trial.ts';
+import type { DoctorContext } from './context.ts';
+import { type Diagnosis, ok, problem, Skipped } from './diagnosis.ts';
 
-export async function tryMail(trial: Trial, email: NonNullable<Notify['email']>): Promise<Finding> {
+export async function checkMail(context: DoctorContext, email: NonNullable<Notify['email']>): Promise<Diagnosis> {
   needVariables(email.smtp, email.from, ...email.to);
-  if (trial.orders.send) return sent(await sendEmail(email, trialNotice(trial)), 'notify.email');
+  if (context.options.send) return sent(await sendEmail(email, testNotice(context)), 'notify.email');
   const { createTransport } = await import('nodemailer');
-  const patience = { connectionTimeout: sendDeadline, greetingTimeout: sendDeadline, socketTimeout: sendDeadline };
-  const transport = createTransport({ url: email.smtp, ...patience });
+  const timeouts = { connectionTimeout: sendDeadline, greetingTimeout: sendDeadline, socketTimeout: sendDeadline };
+  const transport = createTransport({ url: email.smtp, ...timeouts });
   try {
     await transport.verify();
     return ok('The mail server takes the connection and any login. `--send` sends a trial mail.');
@@ -33,19 +33,19 @@ export async function tryMail(trial: Trial, email: NonNullable<Notify['email']>)
   }
 }
 
-export async function tryWebhook(trial: Trial, url: string): Promise<Finding> {
+export async function checkWebhook(context: DoctorContext, url: string): Promise<Diagnosis> {
   needVariables(url);
-  if (trial.orders.send) return sent(await sendWebhook(url, trialNotice(trial)), 'notify.webhook');
-  return tryServer(url, 'notify.webhook', '`--send` posts a trial notice.');
+  if (context.options.send) return sent(await sendWebhook(url, testNotice(context)), 'notify.webhook');
+  return checkServer(url, 'notify.webhook', '`--send` posts a trial notice.');
 }
 
-export function tryHeartbeat(url: string): Promise<Finding> {
+export function checkHeartbeat(url: string): Promise<Diagnosis> {
   needVariables(url);
-  return tryServer(url, 'notify.heartbeat', 'The URL itself is not called, as that would count as a night.');
+  return checkServer(url, 'notify.heartbeat', 'The URL itself is not called, as that would count as a night.');
 }
 
 /** Asks for the server's front page, since any request for the URL itself may set something off. */
-async function tryServer(url: string, key: string, caveat: string): Promise<Finding> {
+async function checkServer(url: string, key: string, caveat: string): Promise<Diagnosis> {
   const answer = await request(new URL(url).origin, { method: 'HEAD', redirect: 'manual' });
   return 'failure' in answer
     ? problem(`Its server ${answer.failure}. Check ${key}.`)
@@ -56,11 +56,11 @@ function needVariables(...addresses: string[]): void {
   if (addresses.some((address) => address.includes('${'))) throw new Skipped('It needs the variables in its address.');
 }
 
-function sent(sending: SendResult, key: string): Finding {
+function sent(sending: SendResult, key: string): Diagnosis {
   return sending.problem ? problem(`${sending.problem}\nCheck ${key}.`) : ok('A trial notice was sent.');
 }
 
-function trialNotice({ project }: Trial): RenderedEmail {
+function testNotice({ project }: DoctorContext): RenderedEmail {
   return renderEmail({
     subject: subjectOf(project.root, 'a trial notice'),
     headline: 'Notices reach you',

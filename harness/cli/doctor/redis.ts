@@ -1,7 +1,7 @@
 import { counted } from '../../report/format.ts';
-import { type Finding, ok, problem } from './finding.ts';
+import { type Diagnosis, ok, problem } from './diagnosis.ts';
 
-export async function tryRedis(url: string): Promise<Finding> {
+export async function tryRedis(url: string): Promise<Diagnosis> {
   const { pingRedis } = await import('../../../workers/redis/presence.ts');
   const ping = await pingRedis(url);
   if ('problem' in ping) return problem(ping.problem);

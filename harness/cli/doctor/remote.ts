@@ -17,12 +17,7 @@ export async function remoteTip(project: Project, remote: string, signal: AbortS
   return listed.value.split('\t')[0] ?? '';
 }
 
-export async function rehearsePush(
-  project: Project,
-  remote: string,
-  commit: string,
-  signal: AbortSignal,
-): Promise<void> {
+export async function dryRunPush(project: Project, remote: string, commit: string, signal: AbortSignal): Promise<void> {
   const advice = `${remote} does not take a push. Give git credentials that may write there and need no prompt.`;
   const args = ['--dry-run', '--', remote, `${commit}:refs/heads/nightjar-doctor`];
   refuseOnFailure(advice, await push(project.git, args, signal));

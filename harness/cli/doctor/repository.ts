@@ -7,57 +7,57 @@ import { Queue } from '../../queue/queue.ts';
 import { diskFault } from '../../run/disk-space.ts';
 import { refuseUnpriced } from '../../run/unpriced-models.ts';
 import { readSettings } from '../../settings/read-settings.ts';
-import { type Finding, ok, problem, Skipped, warning } from './finding.ts';
-import { rehearsePush } from './remote.ts';
-import type { Trial } from './trial.ts';
+import type { DoctorContext } from './context.ts';
+import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
+import { dryRunPush } from './remote.ts';
 
 /** As a run reads them, with every variable required. */
-export async function trySettings({ project }: Trial): Promise<Finding> {
+export async function checkSettings({ project }: DoctorContext): Promise<Diagnosis> {
   readSettings(project.root);
   await refuseUnpriced(project, []);
   return ok('nightjar.yaml is valid, and the variables in its addresses are set.');
 }
 
-export async function tryTasks({ project }: Trial): Promise<Finding> {
+export async function checkTasks({ project }: DoctorContext): Promise<Diagnosis> {
   const { tasks, invalid } = (await Queue.open(project)).tasks();
   if (invalid.length > 0) return problem(invalid.map((task) => task.problem).join('\n'));
   return tasks.length > 0 ? ok(`${tasks.length} valid, none invalid.`) : warning('There are none. Run `nightjar add`.');
 }
 
-export async function tryRemote(trial: Trial, remote: string): Promise<Finding> {
-  await rehearsePush(trial.project, remote, await trial.tip(), trial.orders.signal);
-  return ok(`${remote} gives ${trial.project.branch}, and allows a dry run of a push.`);
+export async function checkRemote(context: DoctorContext, remote: string): Promise<Diagnosis> {
+  await dryRunPush(context.project, remote, await context.tip(), context.options.signal);
+  return ok(`${remote} gives ${context.project.branch}, and allows a dry run of a push.`);
 }
 
-export async function tryForge({ project, orders }: Trial): Promise<Finding> {
-  const fault = await openForge(project, orders.signal).checkAccess();
+export async function checkForge({ project, options }: DoctorContext): Promise<Diagnosis> {
+  const fault = await openForge(project, options.signal).checkAccess();
   if (!fault) return ok(`gh is logged in, and lists the pull requests of ${project.settings.remote}.`);
   return problem(`${fault.message}\n${fault.ending.excerpt?.trim() ?? ''}`);
 }
 
-export async function tryBranch(trial: Trial): Promise<Finding> {
-  const { branch, settings } = trial.project;
-  await refuseNameClash(trial.project);
-  await trial.tip().catch((error: unknown) => {
+export async function checkBranch(context: DoctorContext): Promise<Diagnosis> {
+  const { branch, settings } = context.project;
+  await refuseNameClash(context.project);
+  await context.tip().catch((error: unknown) => {
     throw settings.remote ? new Skipped('It needs the remote.') : error;
   });
-  const commit = await trial.published();
+  const commit = await context.published();
   return ok(`${branch} is at ${commit.slice(0, 7)}. It uses no Git LFS and lacks no submodule.`);
 }
 
-export async function trySigning(trial: Trial): Promise<Finding> {
-  if (!isEnabled(trial.project.config.get('commit.gpgsign'), false)) return ok('commit.gpgsign is off.');
-  const commit = await trial.needCheckout();
-  const complaints: string[] = [];
-  await new Committer(trial.project, (line) => complaints.push(line)).commit(`${commit}^{tree}`, commit, 'A trial');
-  if (complaints.length === 0) return ok('A trial commit was signed with no prompt.');
+export async function checkSigning(context: DoctorContext): Promise<Diagnosis> {
+  if (!isEnabled(context.project.config.get('commit.gpgsign'), false)) return ok('commit.gpgsign is off.');
+  const commit = await context.needCheckout();
+  const messages: string[] = [];
+  await new Committer(context.project, (line) => messages.push(line)).commit(`${commit}^{tree}`, commit, 'A trial');
+  if (messages.length === 0) return ok('A trial commit was signed with no prompt.');
   return warning(
     'commit.gpgsign is on, but signing does not work unattended, so commits would land unsigned. ' +
       'Use a key that needs no passphrase or touch, or keep it unlocked in its agent.',
   );
 }
 
-export function tryDisk({ project }: Trial): Finding {
+export function checkDisk({ project }: DoctorContext): Diagnosis {
   const fault = diskFault(project);
   if (fault) return problem(`${fault.detail} Free some space. XDG_CACHE_HOME moves the workspaces.`);
   const { bavail, bsize } = statfsSync(project.stores.dir);

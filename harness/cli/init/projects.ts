@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
 
 /** The files at the root of the branch. What is not committed does not reach a sandbox. */
-export interface Tree {
+export interface RootFiles {
   has(name: string): boolean;
   /** Empty for a file that is not there. */
   read(name: string): Promise<string>;
@@ -20,13 +20,13 @@ export interface Commands {
 export interface ProjectKind {
   name: string;
   /** Any of these files tells it. */
-  signs: string[];
+  markerFiles: string[];
   /** What bubblewrap must find on this machine. */
   program: string;
   image: string;
   /** What the image lacks, as lines of a Dockerfile. */
   build?: string[];
-  commands(tree: Tree): Commands | Promise<Commands>;
+  commands(tree: RootFiles): Commands | Promise<Commands>;
 }
 
 const node = { image: 'node:24', build: ['RUN corepack enable'] };
@@ -37,7 +37,7 @@ const kinds: ProjectKind[] = [
   {
     ...node,
     name: 'pnpm',
-    signs: ['pnpm-lock.yaml'],
+    markerFiles: ['pnpm-lock.yaml'],
     program: 'pnpm',
     commands: async (tree) => {
       // The file also holds the settings of a single package.
@@ -49,17 +49,24 @@ const kinds: ProjectKind[] = [
   {
     ...node,
     name: 'Yarn',
-    signs: ['yarn.lock'],
+    markerFiles: ['yarn.lock'],
     program: 'yarn',
     commands: async (tree) => {
       const classic = !(await tree.read('yarn.lock')).includes('__metadata:');
       return nodeCommands(tree, `yarn install ${classic ? '--frozen-lockfile' : '--immutable'}`, 'yarn test');
     },
   },
-  { ...python, name: 'uv', signs: ['uv.lock'], program: 'uv', build: ['RUN pip install uv'], commands: uvCommands },
+  {
+    ...python,
+    name: 'uv',
+    markerFiles: ['uv.lock'],
+    program: 'uv',
+    build: ['RUN pip install uv'],
+    commands: uvCommands,
+  },
   {
     name: 'Cargo',
-    signs: ['Cargo.toml'],
+    markerFiles: ['Cargo.toml'],
     program: 'cargo',
     image: 'rust:1',
     build: ['# Crates must go under HOME to outlast `setup`.', 'ENV CARGO_HOME='],
@@ -71,7 +78,7 @@ const kinds: ProjectKind[] = [
   },
   {
     name: 'Go',
-    signs: ['go.mod'],
+    markerFiles: ['go.mod'],
     program: 'go',
     image: 'golang:1',
     build: ['# Modules must go under HOME to outlast `setup`.', 'ENV GOPATH='],
@@ -79,7 +86,7 @@ const kinds: ProjectKind[] = [
   },
   {
     name: 'npm',
-    signs: ['package.json'],
+    markerFiles: ['package.json'],
     program: 'npm',
     image: node.image,
     commands: async (tree) => {
@@ -94,14 +101,14 @@ const kinds: ProjectKind[] = [
   {
     ...python,
     name: 'pip',
-    signs: ['pyproject.toml', 'setup.py', 'requirements.txt'],
+    markerFiles: ['pyproject.toml', 'setup.py', 'requirements.txt'],
     program: 'python3',
     commands: pipCommands,
   },
 ];
 
-export function kindOf(tree: Tree): ProjectKind | undefined {
-  return kinds.find(({ signs }) => signs.some((name) => tree.has(name)));
+export function kindOf(tree: RootFiles): ProjectKind | undefined {
+  return kinds.find(({ markerFiles }) => markerFiles.some((name) => tree.has(name)));
 }
 
 /** Its suite fails until the user writes one, so that nothing merges untested. */
@@ -116,7 +123,12 @@ interface Workspaces {
   one: string;
 }
 
-async function nodeCommands(tree: Tree, setup: string, runScript: string, workspaces?: Workspaces): Promise<Commands> {
+async function nodeCommands(
+  tree: RootFiles,
+  setup: string,
+  runScript: string,
+  workspaces?: Workspaces,
+): Promise<Commands> {
   const script = /"test"\s*:\s*"(.*)"/.exec(await tree.read('package.json'))?.[1];
   // `npm init` writes a script that only fails.
   const suite = script && !script.includes('no test specified') ? runScript : (workspaces?.all ?? 'node --test');
@@ -130,7 +142,7 @@ const pyproject = z.object({
   'dependency-groups': table,
 });
 
-async function pythonPackage(tree: Tree): Promise<{ declared: boolean; extras: string[]; groups: string[] }> {
+async function pythonPackage(tree: RootFiles): Promise<{ declared: boolean; extras: string[]; groups: string[] }> {
   const { project, 'dependency-groups': groups } = await tree
     .read('pyproject.toml')
     .then((text) => pyproject.parse(parse(text)))
@@ -151,13 +163,13 @@ function withPytest(setup: string, enter: string): Commands {
   return { setup, suite, test: `${suite} tests/test_slugify.py` };
 }
 
-async function uvCommands(tree: Tree): Promise<Commands> {
+async function uvCommands(tree: RootFiles): Promise<Commands> {
   const { extras, groups } = await pythonPackage(tree);
   const sync = ['uv sync --locked', ...extras.map((name) => `--extra ${name}`), ...groups].join(' ');
   return withPytest(`${sync} && uv pip install pytest`, 'uv run --no-sync');
 }
 
-async function pipCommands(tree: Tree): Promise<Commands> {
+async function pipCommands(tree: RootFiles): Promise<Commands> {
   const { declared, extras, groups } = await pythonPackage(tree);
   const lists = ['', '-dev', '_dev', '-test', '_test'].map((kind) => `requirements${kind}.txt`);
   const wanted = [

@@ -1,9 +1,11 @@
 // The two formats as Claude Code and Codex speak them. They send far more kinds of item than nightjar's own clients,
 // so only what a script looks at is read.
+
 import { z } from 'zod';
+import type { ApiName } from '../../../workers/protocol/providers.ts';
 import { messages } from './messages.ts';
 import { responses } from './responses.ts';
-import type { Api, Format, Part } from './script.ts';
+import type { Format, Part } from './script.ts';
 
 const text = z.union([
   z.string(),
@@ -47,7 +49,7 @@ function said(role: string | undefined, words: string): Part[] {
   return role === 'user' || role === 'assistant' ? [{ kind: role, text: words }] : [];
 }
 
-export const programFormats: Partial<Record<Api, Format>> = {
+export const programFormats: Partial<Record<ApiName, Format>> = {
   messages: {
     ...messages,
     read(body) {

@@ -1,11 +1,11 @@
-// What a script sees and what it may answer, the same for every wire format.
+// What a script sees and what it may answer, the same for every API.
+
 import type { IncomingHttpHeaders } from 'node:http';
+import type { ApiName } from '../../../workers/protocol/providers.ts';
 import type { Tokens } from '../../../workers/protocol/spend.ts';
 
-export type Api = 'messages' | 'responses' | 'chat';
-
 export interface ScriptedRequest {
-  api: Api;
+  api: ApiName;
   model: string;
   system: string;
   /** What the user has said so far. The first is the task's prompt; each repair round adds one. */

@@ -1,15 +1,16 @@
 // A model that follows a script, on loopback, for the demo, the tests and the benchmark.
+
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { messageOf } from '../../../workers/lib/errors.ts';
+import type { ApiName } from '../../../workers/protocol/providers.ts';
 import { chat } from './chat.ts';
 import { messages } from './messages.ts';
 import { responses } from './responses.ts';
 import type {
   Answer,
-  Api,
   Format,
   Part,
   Script,
@@ -27,14 +28,18 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-const strictFormats: Record<Api, Format> = { messages, responses, chat };
-const routes: Record<string, Api> = { '/messages': 'messages', '/responses': 'responses', '/chat/completions': 'chat' };
+const strictFormats: Record<ApiName, Format> = { messages, responses, chat };
+const routes: Record<string, ApiName> = {
+  '/messages': 'messages',
+  '/responses': 'responses',
+  '/chat/completions': 'chat',
+};
 
 interface Options {
   /** A request that carries any other gets a 401. */
   key?: string;
   /** In place of the strict ones. */
-  formats?: Partial<Record<Api, Format>>;
+  formats?: Partial<Record<ApiName, Format>>;
 }
 
 export async function startScriptedModel(script: Script, { key, formats }: Options = {}): Promise<ScriptedModel> {
@@ -70,7 +75,7 @@ export async function startScriptedModel(script: Script, { key, formats }: Optio
   };
 }
 
-async function read(api: Api, format: Format, incoming: IncomingMessage): Promise<ScriptedRequest> {
+async function read(api: ApiName, format: Format, incoming: IncomingMessage): Promise<ScriptedRequest> {
   const body = (await json(incoming)) as Record<string, unknown>;
   const { parts, ...opening } = format.read(body);
   checkCalls(parts);

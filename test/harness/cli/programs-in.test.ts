@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { programsIn } from '../../../harness/cli/doctor/programs-in.ts';
+import { programsIn } from '../../../harness/cli/doctor/sandbox.ts';
 
 test.each([
   ['CI=1 npm ci && uv run pytest 2>&1 | tee out.log', ['npm', 'uv', 'tee']],

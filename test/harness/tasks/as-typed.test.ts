@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { draftsOf } from '../../../harness/tasks/task-file.ts';
+import { parseTasks } from '../../../harness/tasks/task-file.ts';
 import { parseYaml } from '../../../harness/yaml/parse.ts';
 import { readFile } from './reading.ts';
 
@@ -102,7 +102,7 @@ test('whatever is typed, each task is read or has a mistake', () => {
     '!!binary ',
   );
   const property = fc.property(fc.array(piece, { maxLength: 25, size: 'max' }), (pieces) => {
-    for (const { keys, mistakes } of draftsOf('t.yaml', parseYaml(Buffer.from(pieces.join(''))), [])) {
+    for (const { keys, mistakes } of parseTasks('t.yaml', parseYaml(Buffer.from(pieces.join(''))), [])) {
       expect(keys !== undefined || mistakes.length > 0).toBe(true);
     }
   });

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import type { Reply } from '../../../workers/models/adapter.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
-import type { Reply } from '../../../workers/models/wire.ts';
 
 /** The reply that the client makes of these deltas, sent with no role, no usage and no `[DONE]`. */
 async function replyTo(...deltas: object[]): Promise<Reply> {

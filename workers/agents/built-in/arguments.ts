@@ -1,7 +1,7 @@
-// Mends the slips that models make in a tool call's arguments, where only one meaning is possible.
+// Repairs the mistakes that models make in a tool call's arguments, where only one meaning is possible.
 
 import { isRecord, parseJson } from '../../lib/json.ts';
-import type { ToolSchema } from '../../models/wire.ts';
+import type { ToolSchema } from '../../models/adapter.ts';
 
 type Fields = Record<string, unknown>;
 

@@ -1,16 +1,15 @@
-// The agent loop: ask the model, pass its calls through the door, and go on until something ends the round.
+// The agent loop: ask the model, run its tool calls, and go on until something ends the round.
 import { join } from 'node:path';
 import { formatDuration } from '../../lib/text.ts';
+import type { Reply, ToolResult } from '../../models/adapter.ts';
 import { windowOf } from '../../models/prices.ts';
-import type { Reply, ToolResult } from '../../models/wire.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, Round, RoundEnd } from '../agent.ts';
+import { CompactingConversation } from './compaction.ts';
 import { Deadline } from './deadline.ts';
-import { budgetWarning, correction, cutOff, proseResult } from './prompts.ts';
-import { proseCalls } from './prose-calls.ts';
-import { Repeats } from './repeats.ts';
-import { Thread } from './thread.ts';
+import { budgetWarning, correction, cutOff, textCallResult } from './prompts.ts';
+import { toolCallsInText } from './text-tool-calls.ts';
 import { allSavings, createToolContext, type Savings } from './tool-context.ts';
 import { ToolRunner } from './tool-runner.ts';
 import { schemaOf, type Tool } from './tools/tool.ts';
@@ -28,15 +27,15 @@ export interface Role {
   savings?: Savings;
 }
 
-/** Only `finished` carries the model's own last words. */
+/** Only `finished` carries the model's own closing message. */
 export type LoopEnd = Exclude<RoundEnd, { kind: 'crashed' }> | { kind: 'stuck'; detail: string };
 
 export class Loop {
   readonly #context: AgentContext;
   readonly #tools: string[];
   readonly #transcript: Transcript;
-  readonly #door: ToolRunner;
-  readonly #thread: Thread;
+  readonly #toolRunner: ToolRunner;
+  readonly #conversation: CompactingConversation;
   /** What the model has yet to be told. It outlasts a round, since every call must get its result. */
   #unsent: { results: ToolResult[]; texts: string[] } = { results: [], texts: [] };
   #warned = false;
@@ -47,19 +46,24 @@ export class Loop {
 
   private constructor(spec: ModelAgentSpec, context: AgentContext, role: Role, window: number) {
     const { system, tools, savings = allSavings } = role;
-    const desk = createToolContext(context, window, savings);
+    const toolContext = createToolContext(context, window, savings);
     this.#context = context;
     this.#tools = tools.map(({ name }) => name);
     this.#transcript = new Transcript(join(context.evidence, role.transcript), context.redact);
-    this.#door = new ToolRunner(tools, desk, this.#transcript);
-    this.#thread = new Thread({ spec, system, tools: tools.map(schemaOf) }, window, desk, this.#transcript);
+    this.#toolRunner = new ToolRunner(tools, toolContext, this.#transcript);
+    this.#conversation = new CompactingConversation(
+      { spec, system, tools: tools.map(schemaOf) },
+      window,
+      toolContext,
+      this.#transcript,
+    );
   }
 
   async run(round: Round): Promise<LoopEnd> {
-    if (this.#thread.begun) this.#unsent.texts.push(round.followUp ?? round.prompt);
+    if (this.#conversation.hasStarted) this.#unsent.texts.push(round.followUp ?? round.prompt);
     else this.#unsent = { results: [], texts: [round.prompt] };
     const deadline = new Deadline(round.timeLeft, this.#context);
-    const repeats = new Repeats();
+    const repeats = new RepeatDetector();
     let end: LoopEnd | undefined;
     while (!end) end = this.#checkBudgets(deadline) ?? (await this.#step(round, deadline, repeats));
     await this.#transcript.record({ type: 'end', round: round.number, ...end });
@@ -79,10 +83,10 @@ export class Loop {
     return undefined;
   }
 
-  async #step({ prompt }: Round, deadline: Deadline, repeats: Repeats): Promise<LoopEnd | undefined> {
+  async #step({ prompt }: Round, deadline: Deadline, repeats: RepeatDetector): Promise<LoopEnd | undefined> {
     const turn = { results: this.#unsent.results, text: this.#unsent.texts.join('\n\n') };
-    const isFirst = !this.#thread.begun;
-    const reply = await deadline.race((signal) => this.#thread.say(turn, prompt, signal));
+    const isFirst = !this.#conversation.hasStarted;
+    const reply = await deadline.race((signal) => this.#conversation.send(turn, prompt, signal));
     if (!reply) return this.#timeout();
     // Calls that might not be whole never run. They are only answered.
     const unrun = reply.stop === 'done' ? [] : reply.calls;
@@ -90,13 +94,13 @@ export class Loop {
 
     switch (reply.stop) {
       case 'done':
-        // A broken server, and no verdict on the task. After tool results, silence is an answer.
+        // A broken server, which says nothing about the task. After tool results, silence is an answer.
         if (isFirst && reply.calls.length === 0 && !reply.text.trim())
           throw new Fault('provider', 'The model sent an empty reply.');
         return this.#act(reply, deadline, repeats);
       case 'cut_off':
         this.#unsent.texts.push(cutOff);
-        return this.#heed(repeats, ['cut off'], 'a reply that was cut off');
+        return this.#checkRepeats(repeats, ['cut off'], 'a reply that was cut off');
       case 'paused':
         return undefined;
       case 'refused':
@@ -106,32 +110,59 @@ export class Loop {
     }
   }
 
-  async #act(reply: Reply, deadline: Deadline, repeats: Repeats): Promise<LoopEnd | undefined> {
-    const inProse = reply.calls.length === 0;
-    const calls = inProse ? proseCalls(reply.text, this.#tools) : reply.calls;
+  async #act(reply: Reply, deadline: Deadline, repeats: RepeatDetector): Promise<LoopEnd | undefined> {
+    const inText = reply.calls.length === 0;
+    const calls = inText ? toolCallsInText(reply.text, this.#tools) : reply.calls;
     if (calls.length === 0) return { kind: 'finished', words: this.#context.redact(reply.text) };
 
     let end: LoopEnd | undefined;
     const fingerprints: string[] = [];
     for (const call of calls) {
-      const { fingerprint, givesUp, ...result } = await this.#door.pass(call, end ? 0 : deadline.left());
-      // The provider never saw a call in prose, and would refuse a result for it.
-      if (inProse) this.#unsent.texts.push(proseResult(call.name, result.text));
+      const { fingerprint, givesUp, ...result } = await this.#toolRunner.run(call, end ? 0 : deadline.left());
+      // The provider never saw a call that was written as text, and would refuse a result for it.
+      if (inText) this.#unsent.texts.push(textCallResult(call.name, result.text));
       else this.#unsent.results.push(result);
       if (givesUp) end = { kind: 'gave_up', reason: result.text };
       fingerprints.push(fingerprint);
     }
-    return end ?? this.#heed(repeats, fingerprints, `the same ${calls[0]?.name} call`);
+    return end ?? this.#checkRepeats(repeats, fingerprints, `the same ${calls[0]?.name} call`);
   }
 
-  #heed(repeats: Repeats, fingerprints: string[], what: string): LoopEnd | undefined {
-    const verdict = repeats.note(fingerprints);
-    if (verdict === 'correct') this.#unsent.texts.push(correction);
-    return verdict === 'stuck' ? { kind: 'stuck', detail: `The agent was stopped for repeating ${what}.` } : undefined;
+  #checkRepeats(repeats: RepeatDetector, fingerprints: string[], what: string): LoopEnd | undefined {
+    const repetition = repeats.note(fingerprints);
+    if (repetition === 'correct') this.#unsent.texts.push(correction);
+    return repetition === 'stuck'
+      ? { kind: 'stuck', detail: `The agent was stopped for repeating ${what}.` }
+      : undefined;
   }
 
   #timeout(): LoopEnd {
     const limit = formatDuration(this.#context.limits.agent_time);
     return { kind: 'timeout', detail: `The agent was still at work after ${limit}, which is limits.agent_time.` };
+  }
+}
+
+/** The same call this many times earns a correction. One more ends the round. */
+const toleratedRepeats = 3;
+
+/** Notices a model that repeats itself within one round. */
+class RepeatDetector {
+  readonly #seen = new Set<string>();
+  readonly #sinceProgress = new Map<string, number>();
+  #corrected = false;
+
+  /** Anything not seen before is progress and clears the counts: a test may fail the same way after each new edit. */
+  note(fingerprints: string[]): 'fine' | 'correct' | 'stuck' {
+    // Calls in one reply were made before any of their results was known, so they count once.
+    const distinct = [...new Set(fingerprints)];
+    if (distinct.some((each) => !this.#seen.has(each))) this.#sinceProgress.clear();
+    for (const each of distinct) {
+      this.#seen.add(each);
+      this.#sinceProgress.set(each, (this.#sinceProgress.get(each) ?? 0) + 1);
+    }
+    if (distinct.every((each) => (this.#sinceProgress.get(each) ?? 0) < toleratedRepeats)) return 'fine';
+    if (this.#corrected) return 'stuck';
+    this.#corrected = true;
+    return 'correct';
   }
 }

@@ -1,15 +1,15 @@
-import { fitting, linesOf, listing, span } from './lines.ts';
+import { indexRange, linesOf, linesThatFit, listing } from './numbered-lines.ts';
 
 /** Longer lines are folded, so that every character can be recalled. */
 const fold = /.{1,500}/gsu;
 
-/** How test runners and compilers start to report trouble. */
-const alarm = /\b(not ok|FAIL(ED|URE)?|\w*Error|error|panic(ked)?|Traceback|[Ee]xpected)\b|[✖✗×]/;
+/** How test runners and compilers start to report a failure. */
+const failureLine = /\b(not ok|FAIL(ED|URE)?|\w*Error|error|panic(ked)?|Traceback|[Ee]xpected)\b|[✖✗×]/;
 /** Lines kept after such a line, where the details usually are. */
-const aftermath = 4;
+const linesAfterFailure = 4;
 
 /** How a cut result's room is divided. Summaries come last, so the end gets more than the start. */
-const shares = { start: 0.15, alarms: 0.45, end: 0.4 };
+const shares = { start: 0.15, failures: 0.45, end: 0.4 };
 
 /** Keeps whole what the model was shown only in part. */
 export class OutputStore {
@@ -30,13 +30,13 @@ export class OutputStore {
     const id = this.keep(text);
     const lines = this.lines(id) ?? [];
     const last = lines.length - 1;
-    const start = fitting(lines, span(0, last), room * shares.start);
-    const end = fitting(lines, span(start.length, last).reverse(), room * shares.end).reverse();
+    const start = linesThatFit(lines, indexRange(0, last), room * shares.start);
+    const end = linesThatFit(lines, indexRange(start.length, last).reverse(), room * shares.end).reverse();
     const middleEnd = last - end.length;
-    const alarms = span(start.length, middleEnd)
-      .filter((index) => alarm.test(lines[index] ?? ''))
-      .flatMap((index) => span(index, Math.min(index + aftermath, middleEnd)));
-    const shown = [...start, ...fitting(lines, [...new Set(alarms)], room * shares.alarms), ...end];
+    const failures = indexRange(start.length, middleEnd)
+      .filter((index) => failureLine.test(lines[index] ?? ''))
+      .flatMap((index) => indexRange(index, Math.min(index + linesAfterFailure, middleEnd)));
+    const shown = [...start, ...linesThatFit(lines, [...new Set(failures)], room * shares.failures), ...end];
     const body = listing(lines, shown, [0, last], (range) => `[${range} cut]`);
     return `${body}\n[This is result ${id}. Use recall for what was cut.]`;
   }

@@ -1,4 +1,4 @@
-// All that the loop says to a model in its own voice. Each tool's description stands with the tool.
+// The loop's own messages to the model. Each tool's description stands with the tool.
 
 export const systemPrompt = `You are a software engineer working alone on one task in a repository. Nobody can answer \
 questions, so decide and act.
@@ -11,7 +11,7 @@ ignored files or on anything installed by hand.
 honestly, call give_up and say why: that is a useful result.
 - You need not commit. When the work is done, reply with a few lines on what you changed, and no tool call.`;
 
-export const houseRules = (text: string): string => `# AGENTS.md\n\n${text}`;
+export const agentsFileSection = (text: string): string => `# AGENTS.md\n\n${text}`;
 
 export const skillList = (lines: string[]): string =>
   `# Skills\n\nWhen one of these fits the task, read its file first.\n${lines.join('\n')}`;
@@ -25,13 +25,13 @@ export const correction =
 export const cutOff =
   'Your reply was cut off, so none of its tool calls ran. Go on in smaller steps, and write a long file in parts.';
 
-export const proseResult = (tool: string, text: string): string => `Result of ${tool}:\n${text}`;
+export const textCallResult = (tool: string, text: string): string => `Result of ${tool}:\n${text}`;
 
 export const summaryRequest = `This conversation is nearly full. You will go on in a new one that has only the task \
 and the notes you write now. Say what you have changed, what you have learned, what failed and what comes next, with \
 exact paths and names. Call no tool.`;
 
-export const resumption = (prompt: string, notes: string, record: number): string => `${prompt}
+export const promptAfterCompaction = (prompt: string, notes: string, record: number): string => `${prompt}
 
 # Where you left off
 

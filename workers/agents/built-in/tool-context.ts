@@ -1,7 +1,7 @@
 import type { AgentContext } from '../agent.ts';
-import { Files } from './files.ts';
 import { OutputStore } from './output-store.ts';
-import { Seen } from './seen.ts';
+import { SeenFiles } from './seen-files.ts';
+import { WorkspaceFiles } from './workspace-files.ts';
 
 /** The ways in which the agent keeps its context small. The replay benchmark measures each by switching it. */
 export interface Savings {
@@ -22,15 +22,22 @@ const largestPage = 24_000;
 export interface ToolContext {
   context: AgentContext;
   savings: Savings;
-  files: Files;
-  seen: Seen;
-  shelf: OutputStore;
+  files: WorkspaceFiles;
+  seen: SeenFiles;
+  outputs: OutputStore;
   /** The most that one result may hold, in characters. */
-  page: number;
+  pageSize: number;
 }
 
 export function createToolContext(context: AgentContext, window: number, savings: Savings): ToolContext {
   // At three characters to a token, a page is at most a ninth of the window.
-  const page = Math.min(largestPage, Math.floor(window / 3));
-  return { context, savings, files: new Files(context), seen: new Seen(), shelf: new OutputStore(), page };
+  const pageSize = Math.min(largestPage, Math.floor(window / 3));
+  return {
+    context,
+    savings,
+    files: new WorkspaceFiles(context),
+    seen: new SeenFiles(),
+    outputs: new OutputStore(),
+    pageSize,
+  };
 }

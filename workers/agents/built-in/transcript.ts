@@ -1,9 +1,9 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Redact } from '../../lib/redact.ts';
-import type { Reply } from '../../models/wire.ts';
+import type { Reply } from '../../models/adapter.ts';
 
-type Entry =
+type TranscriptEvent =
   | { type: 'conversation'; model: string; system: string; tools: string[] }
   | { type: 'user'; text: string }
   | ({ type: 'assistant'; cost: number | null } & Reply)
@@ -21,7 +21,7 @@ export class Transcript {
     this.#redact = redact;
   }
 
-  async record(entry: Entry): Promise<void> {
+  async record(entry: TranscriptEvent): Promise<void> {
     if (entry.type === 'conversation') this.#said = [];
     if ('text' in entry && entry.text) this.#said.push(`[${entry.type}] ${entry.text}`);
     if (entry.type === 'tool') this.#said.push(`[${entry.tool}] ${entry.arguments}\n${entry.result}`);

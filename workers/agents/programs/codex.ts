@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseJson } from '../../lib/json.ts';
 import { shellQuote } from '../../lib/shell.ts';
-import { openaiTokens } from '../../models/openai-tokens.ts';
+import { openaiTokens } from '../../models/adapter.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import { providers } from '../../protocol/providers.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';

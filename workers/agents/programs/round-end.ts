@@ -3,7 +3,7 @@
 
 import { shellExit } from '../../lib/shell.ts';
 import { formatDuration } from '../../lib/text.ts';
-import { inBrackets, keyRefused, noCredit, unavailable } from '../../models/faults.ts';
+import { inBrackets, keyRefused, noCredit, unavailable } from '../../models/provider-errors.ts';
 import { Fault } from '../../protocol/outcomes.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';

@@ -2,17 +2,17 @@
 
 import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
+import { Fault } from '../../protocol/outcomes.ts';
 import { keywordsOf } from './keywords.ts';
-import { bestFirst } from './rank.ts';
-import { type Sighting, sightingsOf } from './sightings.ts';
-import { definitionsIn } from './symbols.ts';
+import { bestFirst, testOrGeneratedPath } from './rank.ts';
+import { definitionsIn, extensions } from './symbols.ts';
 
-export interface ExistingSymbol extends Sighting {
+export interface ExistingSymbol extends NameInFile {
   line: number;
 }
 
 /** They keep the search to a moment and its answer to a few lines, however large the spec and the repository. */
-const most = { keywords: 40, filesParsed: 15, symbols: 10, nameLength: 120 };
+const limits = { keywords: 40, filesParsed: 15, symbols: 10, nameLength: 120 };
 
 /** How much of a name must be in the spec. Half lets "accented" find `stripAccents`. */
 const leastShare = 0.5;
@@ -24,11 +24,11 @@ export async function existingSymbols(
   spec: string,
   signal: AbortSignal,
 ): Promise<ExistingSymbol[]> {
-  const keywords = keywordsOf(spec).slice(0, most.keywords);
+  const keywords = keywordsOf(spec).slice(0, limits.keywords);
   if (keywords.length === 0) return [];
-  const sightings = await sightingsOf(git, commit, keywords, signal);
-  const bestOf = ranking(keywords, sightings);
-  const paths = [...new Set(bestOf(sightings).map(({ path }) => path))].slice(0, most.filesParsed);
+  const grepped = await grepDefinitions(git, commit, keywords, signal);
+  const bestOf = ranking(keywords, grepped);
+  const paths = [...new Set(bestOf(grepped).map(({ path }) => path))].slice(0, limits.filesParsed);
 
   const symbols: ExistingSymbol[] = [];
   const texts = await textsOf(
@@ -41,7 +41,7 @@ export async function existingSymbols(
     const once = definitions.filter(({ name }, at) => name !== definitions[at - 1]?.name);
     symbols.push(...once.map(({ name, first }) => ({ name, path, line: first + 1 })));
   }
-  return bestOf(symbols.filter(({ name }) => name.length <= most.nameLength)).slice(0, most.symbols);
+  return bestOf(symbols.filter(({ name }) => name.length <= limits.nameLength)).slice(0, limits.symbols);
 }
 
 export function describeSymbol({ name, path, line }: ExistingSymbol): string {
@@ -49,9 +49,9 @@ export function describeSymbol({ name, path, line }: ExistingSymbol): string {
 }
 
 /** Keeps what matches, best first: a name with more of the spec's words, rarer ones, and fewer of its own. */
-function ranking(keywords: string[], sightings: Sighting[]): <T extends Sighting>(named: T[]) => T[] {
+function ranking(keywords: string[], grepped: NameInFile[]): <T extends NameInFile>(named: T[]) => T[] {
   const wordsOf = (name: string): string[] => keywordsOf(name.slice(name.lastIndexOf('.') + 1));
-  const names = new Set(sightings.map(({ name }) => name));
+  const names = new Set(grepped.map(({ name }) => name));
   const uses = new Map(keywords.map((keyword) => [keyword, 0]));
   for (const name of names)
     for (const word of wordsOf(name)) if (uses.has(word)) uses.set(word, (uses.get(word) ?? 0) + 1);
@@ -67,4 +67,59 @@ function ranking(keywords: string[], sightings: Sighting[]): <T extends Sighting
     const matching = named.filter(({ name }) => scoreOf(name) > 0);
     return bestFirst(matching, ({ name }) => scoreOf(name));
   };
+}
+
+// A quick look through a whole commit for lines that seem to define a name. Only a parser can tell for sure.
+
+interface NameInFile {
+  name: string;
+  path: string;
+}
+
+/** They bound the search and its output, however large the repository. A name stands early in its line. */
+const grepLimits = { searchTime: 10_000, linesPerFile: 50, lineLength: 200 };
+
+const openers = 'class|def|enum|fn|func|function|interface|struct|trait|type';
+
+/** Each captures the name: after a word such as `def`, of a top-level constant, of an assigned function, of a method. */
+const shapes = [
+  new RegExp(`\\b(?:${openers}) (?:self\\.)?([\\w$]+)`),
+  /^(?:export |pub )?const ([\w$]+)/,
+  /\b([\w$]+) = .*(?:function|=>)/,
+  /^(?:func \(.*?\))?[^=(."'/#]*\b([\w$]+)\(/,
+];
+
+/** Names that hold a keyword, outside tests and vendored code. None if git fails or is slow: they are only hints. */
+async function grepDefinitions(
+  git: Git,
+  commit: string,
+  keywords: string[],
+  signal: AbortSignal,
+): Promise<NameInFile[]> {
+  const flags = ['-zIE', `--max-count=${grepLimits.linesPerFile}`, '-e', patternFor(keywords)];
+  const files = extensions.map((extension) => `*${extension}`);
+  const found = await git
+    .text(['grep', ...flags, commit, '--', ...files], { allow: [1], timeLimit: grepLimits.searchTime, signal })
+    .catch((error: unknown) => {
+      if (error instanceof Fault) return '';
+      throw error;
+    });
+  return found.split('\n').flatMap((line) => {
+    const [place = '', text = ''] = line.split('\0');
+    const path = place.slice(commit.length + 1);
+    const name = shapes.map((shape) => shape.exec(text.slice(0, grepLimits.lineLength))?.[1]).find(Boolean);
+    return name && !testOrGeneratedPath.test(path) ? [{ name, path }] : [];
+  });
+}
+
+/** Each branch starts with a word and the cases are spelled out, which makes git several times faster. */
+function patternFor(keywords: string[]): string {
+  const cases = keywords.flatMap((word) => [
+    word,
+    word.replace(/^./u, (first) => first.toUpperCase()),
+    word.toUpperCase(),
+  ]);
+  const [keyword, rest] = [`(${cases.join('|')})`, '[A-Za-z0-9_$]*'];
+  const declared = `(${openers}|const) (self\\.)?${rest}${keyword}`;
+  return `${declared}|${keyword}${rest}(\\([^;()]*\\)[^;()]*(\\{|$)| = [^;]*(function|=>))`;
 }

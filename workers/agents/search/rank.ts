@@ -24,8 +24,8 @@ const filesParsed = 40;
 /** What one term adds to a place's score, before its rarity is applied. */
 const points = { partOfWord: 1, wholeWord: 2, inPath: 1, inName: 2, isName: 6, isNameAsTyped: 9 };
 /** Tests and generated files mention a name more often than they explain it. */
-export const sidelines = /(^|\/)(tests?|__tests__|spec|dist|vendor)\/|[._](test|spec|min)\.|[-.]lock\b/;
-const sidelineFactor = 0.7;
+export const testOrGeneratedPath = /(^|\/)(tests?|__tests__|spec|dist|vendor)\/|[._](test|spec|min)\.|[-.]lock\b/;
+const testOrGeneratedFactor = 0.7;
 
 /** Before a file is parsed, the look of a line is all that tells a definition. */
 const opensDefinition = /\b(class|const|def|enum|fn|func|function|interface|struct|trait|type)\b|[{:]\s*$/;
@@ -52,7 +52,7 @@ export async function rank(sources: Source[], terms: string[], query: string): P
   const placeScore = ({ path, lines }: Source, matches: number[], nameScore: number): number => {
     const pathScore = weigh((term) => (has(path, term) ? points.inPath : 0));
     const score = textScore(matches.map((index) => lines[index] ?? '')) + pathScore + nameScore;
-    return sidelines.test(path) ? score * sidelineFactor : score;
+    return testOrGeneratedPath.test(path) ? score * testOrGeneratedFactor : score;
   };
 
   const likeliest = bestFirst(sources, (source) => {

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { AgentContext } from '../../agents/agent.ts';
 import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
-import { readOnlyTools } from '../../agents/built-in/tools/sets.ts';
+import { readOnlyTools } from '../../agents/built-in/tools/tool-sets.ts';
 import { SpendMeter } from '../../agents/spend-meter.ts';
 import { awakeNow } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';

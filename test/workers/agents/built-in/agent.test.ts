@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Loop } from '../../../../workers/agents/built-in/loop.ts';
-import { readOnlyTools } from '../../../../workers/agents/built-in/tools/sets.ts';
+import { readOnlyTools } from '../../../../workers/agents/built-in/tools/tool-sets.ts';
 import { agentRig } from '../../../rig/built-in-agent.ts';
 import { apis, call, inOrder, madeUpKey } from '../../../rig/scripted-model.ts';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { replace } from '../../../../workers/agents/built-in/replace.ts';
+import { replace } from '../../../../workers/agents/built-in/tools/edit.ts';
 import { toolRig } from '../../../rig/built-in-agent.ts';
 
 test('an edit needs a file that was read and has not changed since', async () => {

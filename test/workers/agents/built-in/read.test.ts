@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Seen } from '../../../../workers/agents/built-in/seen.ts';
+import { SeenFiles } from '../../../../workers/agents/built-in/seen-files.ts';
 import { countedLines, toolRig } from '../../../rig/built-in-agent.ts';
 
 test('a re-read returns only the lines that have not been seen', async () => {
@@ -32,7 +32,7 @@ test('a file that was rewritten is shown afresh', async () => {
 test('a line counts as seen only if it was shown, in a read or in a diff', () => {
   const lines = fc.uniqueArray(fc.integer({ min: 0, max: 15 }).map((n) => `line ${n}`));
   const property = fc.property(lines, lines, fc.array(fc.nat(15)), (before, after, picks) => {
-    const seen = new Seen();
+    const seen = new SeenFiles();
     const shown = picks.filter((index) => index < before.length);
     for (const index of shown) seen.revisit('a', before.join('\n'), Infinity).known.add(index);
     const { known, changes } = seen.revisit('a', after.join('\n'), Infinity);

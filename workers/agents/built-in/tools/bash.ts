@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Exit } from '../../../sandbox/sandbox.ts';
-import { type Output, tool } from './tool.ts';
+import { type Tool, type ToolOutput, tool } from './tool.ts';
 
 /** The command comes on standard input, so it can be of any length. Small images have no bash. */
 const script = `exec "$(command -v bash || echo sh)" -c 'nightjar_command=$(cat) && eval "$nightjar_command"'`;
@@ -13,14 +13,23 @@ export const bash = tool({
     "Run a command in a new shell at the repository's root. It has no input and may have no network. " +
     'Whatever it starts ends with it.',
   input: z.object({ command: z.string(), timeout: z.number().positive().optional().describe('Seconds') }),
-  async run({ command, timeout = Infinity }, { desk, timeLeft }) {
-    const { sandbox, limits, signal } = desk.context;
+  async run({ command, timeout = Infinity }, { toolContext, timeLeft }) {
+    const { sandbox, limits, signal } = toolContext.context;
     const timeLimit = Math.ceil(Math.min(timeout * 1000, limits.check_time, timeLeft));
     return outputOf(await sandbox.run({ script, input: command, timeLimit, idleLimit: limits.idle_time, signal }));
   },
 });
 
-export function outputOf({ status, output }: Exit): Output {
+function outputOf({ status, output }: Exit): ToolOutput {
   const ending = typeof status === 'number' ? `exit ${status}` : endings[status];
   return { text: `${output.trimEnd()}\n[${ending}]`.replace(/^\n/, ''), failed: status !== 0 };
+}
+
+export function setup(runSetup: () => Promise<Exit>): Tool {
+  return tool({
+    name: 'setup',
+    description: "Run the project's setup again, with a network. Use it after adding a dependency to the manifest.",
+    input: z.object({}),
+    run: async () => outputOf(await runSetup()),
+  });
 }

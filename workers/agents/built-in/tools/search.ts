@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { Redact } from '../../../lib/redact.ts';
 import { clipWithCount } from '../../../lib/text.ts';
 import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
-import type { Files } from '../files.ts';
-import { linesOf } from '../lines.ts';
+import { linesOf } from '../numbered-lines.ts';
+import type { WorkspaceFiles } from '../workspace-files.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 
 /** Names the files that hold any term. git knows which are ignored, but an image need not have git. */
@@ -22,17 +22,17 @@ export const search = tool({
     query: z.string().max(1000),
     path: pathArgument.optional().describe('Only in this folder or file'),
   }),
-  async run({ query }, { desk, place }) {
+  async run({ query }, { toolContext, location }) {
     const terms = [...new Set(wordsOf(query.toLowerCase()))];
     if (terms.length === 0) return failure('The query has no word or name in it.');
-    if (place.kind === 'missing') return failure(`There is no ${place.path}.`);
+    if (location.kind === 'missing') return failure(`There is no ${location.path}.`);
     // With no locale, grep knows the case of ASCII letters only.
     const spellings = [...terms, ...wordsOf(query)].join('\n');
-    const { stdout } = await desk.files.run(script, { TERMS: spellings, WITHIN: place.path });
+    const { stdout } = await toolContext.files.run(script, { TERMS: spellings, WITHIN: location.path });
     const paths = stdout.toString().split('\0').filter(Boolean).sort();
-    const sources = await load(desk.files, paths.slice(0, limits.files), terms, desk.context.redact);
+    const sources = await load(toolContext.files, paths.slice(0, limits.files), terms, toolContext.context.redact);
     if (sources.length === 0) return { text: `Nothing matches ${terms.join(' or ')}.` };
-    if (!desk.savings.ranking) return { text: sources.flatMap(everyMatch).join('\n') };
+    if (!toolContext.savings.ranking) return { text: sources.flatMap(everyMatch).join('\n') };
 
     const hits = (await rank(sources, terms, query)).slice(0, limits.hits);
     const total = sources.reduce((sum, { matches }) => sum + matches.length, 0);
@@ -43,11 +43,11 @@ export const search = tool({
   },
 });
 
-async function load(files: Files, paths: string[], terms: string[], redact: Redact): Promise<Source[]> {
+async function load(files: WorkspaceFiles, paths: string[], terms: string[], redact: Redact): Promise<Source[]> {
   const sources: Source[] = [];
   for (const found of paths) {
     const path = found.replace(/^(\.\/)+/, '');
-    const text = (await files.peek(path)) ?? '';
+    const text = (await files.readOnHost(path)) ?? '';
     const lines = linesOf(text).map(redact);
     const matches = [...lines.keys()].filter((index) =>
       terms.some((term) => lines[index]?.toLowerCase().includes(term)),

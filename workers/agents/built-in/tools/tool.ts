@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { ToolSchema } from '../../../models/wire.ts';
-import type { Place } from '../files.ts';
+import type { ToolSchema } from '../../../models/adapter.ts';
 import type { ToolContext } from '../tool-context.ts';
+import type { FileLocation } from '../workspace-files.ts';
 
-export interface Output {
+export interface ToolOutput {
   text: string;
   failed?: boolean;
   /** The tool has fitted the text to a page and relies on all of it being shown. */
@@ -12,10 +12,10 @@ export interface Output {
   givesUp?: boolean;
 }
 
-interface Call {
-  desk: ToolContext;
+interface CallContext {
+  toolContext: ToolContext;
   /** Where the `path` argument leads. The workspace's root for a call without one. */
-  place: Place;
+  location: FileLocation;
   /** What remains of the agent's time, in milliseconds. */
   timeLeft: number;
 }
@@ -24,7 +24,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   input: Input;
-  run(input: z.infer<Input>, call: Call): Promise<Output>;
+  run(input: z.infer<Input>, call: CallContext): Promise<ToolOutput>;
 }
 
 /** Lets `run` take its argument's type from `input`. */
@@ -32,7 +32,7 @@ export function tool<Input extends z.ZodObject>(definition: Tool<Input>): Tool {
   return definition;
 }
 
-export function failure(text: string): Output {
+export function failure(text: string): ToolOutput {
   return { text, failed: true };
 }
 

@@ -1,6 +1,6 @@
+import type { ConversationSetup, Reply, Turn } from '../../models/adapter.ts';
 import { type Conversation, openConversation } from '../../models/conversation.ts';
-import type { Opening, Reply, Turn } from '../../models/wire.ts';
-import { resumption, summaryRequest } from './prompts.ts';
+import { promptAfterCompaction, summaryRequest } from './prompts.ts';
 import type { ToolContext } from './tool-context.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -10,58 +10,58 @@ const grown = 0.1;
 /** On the safe side for code. */
 const charactersPerToken = 3;
 
-/** Talks with the model for as long as the work takes, through as many conversations as its window makes needed. */
-export class Thread {
-  readonly #opening: Opening;
-  readonly #desk: ToolContext;
+/** When the context window is nearly full, asks the model for notes and goes on from them in a new conversation. */
+export class CompactingConversation {
+  readonly #setup: ConversationSetup;
+  readonly #toolContext: ToolContext;
   readonly #transcript: Transcript;
   #window: number;
   /** Sizes are in tokens: after the first reply, and after the latest. */
   #current?: { conversation: Conversation; firstSize: number; size: number };
 
-  constructor(opening: Opening, window: number, desk: ToolContext, transcript: Transcript) {
-    this.#opening = opening;
+  constructor(setup: ConversationSetup, window: number, toolContext: ToolContext, transcript: Transcript) {
+    this.#setup = setup;
     this.#window = window;
-    this.#desk = desk;
+    this.#toolContext = toolContext;
     this.#transcript = transcript;
   }
 
-  get begun(): boolean {
+  get hasStarted(): boolean {
     return this.#current !== undefined;
   }
 
   /** `prompt` opens the next conversation if this one is full. `too_long` means that a new one is too small as well. */
-  async say(turn: Turn, prompt: string, signal: AbortSignal): Promise<Reply> {
+  async send(turn: Turn, prompt: string, signal: AbortSignal): Promise<Reply> {
     if (!this.#current) return this.#begin(turn, signal);
     const { firstSize, size } = this.#current;
     const coming = size + estimate(turn);
     const isFull = coming > this.#window * full && coming - firstSize > this.#window * grown;
     const text = isFull ? [turn.text, summaryRequest].filter(Boolean).join('\n\n') : turn.text;
-    const reply = await this.#send(this.#current, { ...turn, text }, signal);
+    const reply = await this.#exchange(this.#current, { ...turn, text }, signal);
     if (!isFull && reply.stop !== 'too_long') return reply;
 
     // The window is smaller than we were told. Next time, ask for notes while there is still room.
     if (reply.stop === 'too_long') this.#window = Math.min(this.#window, coming);
-    const { shelf, seen, page } = this.#desk;
+    const { outputs, seen, pageSize } = this.#toolContext;
     const record = this.#transcript.text();
-    const notes = (isFull && reply.stop === 'done' && reply.text.trim()) || record.slice(-page / 2);
+    const notes = (isFull && reply.stop === 'done' && reply.text.trim()) || record.slice(-pageSize / 2);
     seen.forget();
-    return this.#begin({ results: [], text: resumption(prompt, notes, shelf.keep(record)) }, signal);
+    return this.#begin({ results: [], text: promptAfterCompaction(prompt, notes, outputs.keep(record)) }, signal);
   }
 
   async #begin(turn: Turn, signal: AbortSignal): Promise<Reply> {
-    const { spec, system, tools } = this.#opening;
+    const { spec, system, tools } = this.#setup;
     this.#current = undefined;
-    const conversation = await openConversation(this.#opening, this.#desk.context.limits.idle_time);
+    const conversation = await openConversation(this.#setup, this.#toolContext.context.limits.idle_time);
     await this.#transcript.record({ type: 'conversation', model: spec.model, system, tools: tools.map((t) => t.name) });
     const fresh = { conversation, size: estimate([system, tools]) };
-    const reply = await this.#send(fresh, turn, signal);
+    const reply = await this.#exchange(fresh, turn, signal);
     if (reply.stop !== 'too_long') this.#current = { ...fresh, firstSize: fresh.size };
     return reply;
   }
 
-  async #send(to: { conversation: Conversation; size: number }, turn: Turn, signal: AbortSignal): Promise<Reply> {
-    const { meter, redact } = this.#desk.context;
+  async #exchange(to: { conversation: Conversation; size: number }, turn: Turn, signal: AbortSignal): Promise<Reply> {
+    const { meter, redact } = this.#toolContext.context;
     const text = turn.text && redact(turn.text);
     if (text) await this.#transcript.record({ type: 'user', text });
     const reply = await to.conversation.send({ ...turn, text }, signal);

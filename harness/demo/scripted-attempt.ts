@@ -1,21 +1,20 @@
-// What the demo's story is made of, and how a scene is played and checked.
+// One attempt of the demo: the model's replies, and what the log must then say.
 import { existsSync, readFileSync } from 'node:fs';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Script, ScriptedReply } from './scripted-model/script.ts';
 
-/** One attempt. */
-export interface Scene {
+export interface ScriptedAttempt {
   task: string;
   /** What the model answers, in order, through all the attempt's rounds. */
   replies: ScriptedReply[];
   /** The same for each step after the first. */
   laterSteps?: ScriptedReply[][];
-  /** What the log must say before `story` is told. */
+  /** What the log must say before `explanation` is shown. */
   logged: Pick<AttemptLine, 'outcome' | 'reason' | 'rounds'>;
   /** Files that the attempt must have left, each with words that it must hold. */
   evidence?: Record<string, string>;
-  story: string;
+  explanation: string;
 }
 
 /** What the user does to a set-aside task before a night. */
@@ -23,26 +22,26 @@ export interface Rewrite {
   task: string;
   from: string;
   to: string;
-  story: string;
+  explanation: string;
 }
 
-export interface Night {
+export interface ScriptedNight {
   rewrite?: Rewrite;
   title: string;
-  scenes: Scene[];
+  attempts: ScriptedAttempt[];
   /** The tasks that are set aside in the morning. Every other one must have merged. */
   setAside: string[];
 }
 
 /** A conversation is an attempt or a step, so each new one takes its task's next replies. */
-export function scriptFor(scenes: readonly Scene[]): Script {
+export function scriptFor(attempts: readonly ScriptedAttempt[]): Script {
   const begun = new Map<string | undefined, number>();
   return ({ texts, turns }) => {
     const task = /^# Task: (.+)$/m.exec(texts[0] ?? '')?.[1];
     const number = (begun.get(task) ?? 0) + (turns === 0 ? 1 : 0);
     begun.set(task, number);
-    const conversations = scenes
-      .filter((scene) => scene.task === task)
+    const conversations = attempts
+      .filter((attempt) => attempt.task === task)
       .flatMap(({ replies, laterSteps = [] }) => [replies, ...laterSteps]);
     const reply = conversations[number - 1]?.[turns];
     if (!reply) throw new Error(`The script has no reply ${turns + 1} for conversation ${number} of ${task}.`);
@@ -50,24 +49,24 @@ export function scriptFor(scenes: readonly Scene[]): Script {
   };
 }
 
-/** The night went otherwise than the story says. */
-export class Departure extends Error {}
+/** The night did not go as scripted. */
+export class UnexpectedResult extends Error {}
 
-/** Returns the scene if the log's line bears it out. */
-export function confirm(scene: Scene | undefined, line: AttemptLine, logs: Logs): Scene {
+/** Returns the attempt if the log's line matches it. */
+export function checkAttempt(attempt: ScriptedAttempt | undefined, line: AttemptLine, logs: Logs): ScriptedAttempt {
   const found = `${line.task} ${brief(line)}. ${line.detail}`;
-  if (!scene) throw new Departure(`The script has no such attempt: ${found}`);
-  if (brief(line) !== brief(scene.logged)) {
-    throw new Departure(`Expected: ${scene.task} ${brief(scene.logged)}.\nLogged:   ${found}`);
+  if (!attempt) throw new UnexpectedResult(`The script has no such attempt: ${found}`);
+  if (brief(line) !== brief(attempt.logged)) {
+    throw new UnexpectedResult(`Expected: ${attempt.task} ${brief(attempt.logged)}.\nLogged:   ${found}`);
   }
-  for (const [name, words] of Object.entries(scene.evidence ?? {})) {
+  for (const [name, words] of Object.entries(attempt.evidence ?? {})) {
     const path = logs.path('attempts', line.id, name);
     const holds = existsSync(path) && readFileSync(path, 'utf8').includes(words);
-    if (!holds) throw new Departure(`${path} should say: ${words}`);
+    if (!holds) throw new UnexpectedResult(`${path} should say: ${words}`);
   }
-  return scene;
+  return attempt;
 }
 
-function brief({ outcome, reason, rounds }: Scene['logged']): string {
+function brief({ outcome, reason, rounds }: ScriptedAttempt['logged']): string {
   return `${outcome} (${reason}) after ${rounds} round${rounds === 1 ? '' : 's'}`;
 }

@@ -1,17 +1,17 @@
 import { expect, test } from 'vitest';
 import { repairArguments } from '../../../../workers/agents/built-in/arguments.ts';
-import { proseCalls } from '../../../../workers/agents/built-in/prose-calls.ts';
+import { toolCallsInText } from '../../../../workers/agents/built-in/text-tool-calls.ts';
+import { write } from '../../../../workers/agents/built-in/tools/edit.ts';
 import { schemaOf } from '../../../../workers/agents/built-in/tools/tool.ts';
-import { write } from '../../../../workers/agents/built-in/tools/write.ts';
 
 const args = { path: 'a', content: 'x < y' };
 const json = JSON.stringify({ name: 'write', arguments: args });
 const invoke =
   '<invoke name="write">\n<parameter name="path">a</parameter>\n<parameter name="content">x < y</parameter>\n</invoke>';
 
-/** The arguments with which each recovered call would run. Undefined for one that the door would refuse. */
+/** The arguments with which each recovered call would run. Undefined for one that the tool runner would refuse. */
 function recovered(text: string): unknown[] {
-  return proseCalls(text, ['write', 'bash']).map((call) => repairArguments(call.arguments, schemaOf(write)));
+  return toolCallsInText(text, ['write', 'bash']).map((call) => repairArguments(call.arguments, schemaOf(write)));
 }
 
 test.each([

@@ -9,20 +9,20 @@ import type { Command, Exit, Sandbox, Sandboxes } from '../../../workers/sandbox
 import { copyToPublicStore } from '../../land/public-store.ts';
 import { noSuchBranch } from '../../land/target.ts';
 import type { Project } from '../../project/project.ts';
-import { Skipped } from './finding.ts';
+import { Skipped } from './diagnosis.ts';
 import { remoteTip } from './remote.ts';
 
-interface Orders {
+interface DoctorOptions {
   /** Whether people may be sent a notice. */
   send: boolean;
   say(line: string): void;
   signal: AbortSignal;
 }
 
-/** What the parts share. Its stores and sandboxes are its own, so a run in progress notices nothing. */
-export class Trial {
+/** What the checks share. Its stores and sandboxes are its own, so a run in progress notices nothing. */
+export class DoctorContext {
   readonly project: Project;
-  readonly orders: Orders;
+  readonly options: DoctorOptions;
   readonly redact: (text: string) => string;
   readonly #runStores: Stores;
   #tip?: Promise<string>;
@@ -30,12 +30,12 @@ export class Trial {
   #sandboxes?: Promise<Sandboxes>;
   #sandbox?: Promise<Sandbox>;
 
-  constructor(project: Project, orders: Orders) {
+  constructor(project: Project, options: DoctorOptions) {
     this.#runStores = project.stores;
-    // Beside the run's folder: the same disk, and as much in Docker's reach.
+    // Beside the run's folder: the same disk, and Docker can mount it just as well.
     mkdirSync(dirname(project.stores.dir), { recursive: true });
     this.project = { ...project, stores: new Stores(mkdtempSync(`${project.stores.dir}.doctor-`)) };
-    this.orders = orders;
+    this.options = options;
     this.redact = redactorOfVariables(project.settings.secrets);
   }
 
@@ -54,7 +54,7 @@ export class Trial {
   sandboxes(): Promise<Sandboxes> {
     const { root, commonDir, logs, stores, settings } = this.project;
     const conceal = [root, commonDir, logs.dir, this.#runStores.dir];
-    this.#sandboxes ??= prepareSandboxes({ ...this.orders, spec: settings.sandbox, owner: stores.dir, conceal });
+    this.#sandboxes ??= prepareSandboxes({ ...this.options, spec: settings.sandbox, owner: stores.dir, conceal });
     return this.#sandboxes;
   }
 
@@ -65,10 +65,10 @@ export class Trial {
     });
   }
 
-  /** In the one sandbox of the trial. Its workspace is empty if the branch cannot be checked out. */
+  /** In the one sandbox that all checks share. Its workspace is empty if the branch cannot be checked out. */
   async run(command: Omit<Command, 'signal'>): Promise<Exit> {
     this.#sandbox ??= this.#openSandbox();
-    return (await this.#sandbox).run({ ...command, signal: this.orders.signal });
+    return (await this.#sandbox).run({ ...command, signal: this.options.signal });
   }
 
   async close(): Promise<void> {
@@ -80,7 +80,7 @@ export class Trial {
 
   async #findTip(): Promise<string> {
     const { git, settings, branch, targetRef } = this.project;
-    if (settings.remote) return remoteTip(this.project, settings.remote, this.orders.signal);
+    if (settings.remote) return remoteTip(this.project, settings.remote, this.options.signal);
     const commit = await git.resolve(targetRef);
     if (!commit) throw noSuchBranch(branch);
     return commit;

@@ -21,7 +21,7 @@ export function scrubbedEnvironment(home: string): Record<string, string | undef
   };
 }
 
-/** bubblewrap if it passes the trial that a run would put it to. */
+/** bubblewrap if it passes the check that a run would make. */
 export async function chooseSandbox(home: string): Promise<SandboxSpec['kind']> {
   try {
     await prepareSandboxes({

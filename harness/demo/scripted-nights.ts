@@ -1,6 +1,6 @@
 // The demo, attempt by attempt. To show more, add a file to tasks/ and a row for each of its attempts.
 
-import type { Night, Scene } from './scene.ts';
+import type { ScriptedAttempt, ScriptedNight } from './scripted-attempt.ts';
 import type { ScriptedReply } from './scripted-model/script.ts';
 
 const call = (name: string, input: Record<string, string>): ScriptedReply => ({ calls: [{ name, arguments: input }] });
@@ -11,8 +11,8 @@ const bash = (command: string): ScriptedReply => call('bash', { command });
 const giveUp = (reason: string): ScriptedReply => call('give_up', { reason });
 const done: ScriptedReply = { text: 'Done.' };
 
-const merged = (rounds: number): Scene['logged'] => ({ outcome: 'merged', reason: 'passed', rounds });
-const failed = (reason: string, rounds: number): Scene['logged'] => ({ outcome: 'failed', reason, rounds });
+const merged = (rounds: number): ScriptedAttempt['logged'] => ({ outcome: 'merged', reason: 'passed', rounds });
+const failed = (reason: string, rounds: number): ScriptedAttempt['logged'] => ({ outcome: 'failed', reason, rounds });
 
 const readingTime = `const wordsPerMinute = 200;
 
@@ -55,7 +55,7 @@ export function byline({ section, date }) {
 
 const contradiction = 'The spec asks for "March 9, 2026", but the test expects "9 March 2026".';
 
-const firstNight: Scene[] = [
+const firstNight: ScriptedAttempt[] = [
   {
     task: 'slugify-accents',
     replies: [
@@ -65,14 +65,14 @@ const firstNight: Scene[] = [
       done,
     ],
     logged: merged(1),
-    story: "A plain merge. The tests pass in the agent's workspace, and again in the clean run.",
+    explanation: "A plain merge. The tests pass in the agent's workspace, and again in the clean run.",
   },
   {
     task: 'reading-time',
     replies: [write('src/reading-time.js', readingTime), done, edit('src/reading-time.js', '.round', '.ceil'), done],
     logged: merged(2),
     evidence: { 'prompt-2.md': 'a minute that is begun counts in full' },
-    story:
+    explanation:
       "A repair. The agent's first version fails the test. nightjar hands it the failing lines, and it mends them.",
   },
   {
@@ -80,7 +80,7 @@ const firstNight: Scene[] = [
     replies: shortSlugs,
     logged: failed('clean_run_failed', 1),
     evidence: { 'clean-run-1.log': 'data/filler-words.json' },
-    story:
+    explanation:
       'A false "done". Every test passes in the workspace, but the code reads data/filler-words.json, and git ' +
       'ignores data/. The clean run has no such file, so nothing merges.',
   },
@@ -94,7 +94,7 @@ const firstNight: Scene[] = [
     ],
     logged: merged(1),
     evidence: { 'prompt-1.md': 'An earlier attempt failed' },
-    story: 'The retry goes on from that work. It is told what failed, and puts the file where git keeps it.',
+    explanation: 'The retry goes on from that work. It is told what failed, and puts the file where git keeps it.',
   },
   {
     task: 'posts-as-objects',
@@ -105,7 +105,7 @@ const firstNight: Scene[] = [
     ],
     logged: merged(3),
     evidence: { 'step-2/prompt-1.md': 'the suite exited with 1', 'step-3/prompt-1.md': 'the suite exited with 1' },
-    story:
+    explanation:
       'A refactoring in three steps. The first breaks both callers, and the suite stays red until the third has ' +
       'mended the last. Only then does it land, as one commit.',
   },
@@ -114,36 +114,37 @@ const firstNight: Scene[] = [
     replies: [write('src/byline.js', bylineIn('en-US')), done, giveUp(contradiction)],
     logged: failed('gave_up', 2),
     evidence: { 'failure.txt': 'March 9, 2026' },
-    story: 'A mistake in the task. The agent does what the spec says, finds that the test disagrees, and gives up.',
+    explanation:
+      'A mistake in the task. The agent does what the spec says, finds that the test disagrees, and gives up.',
   },
   {
     task: 'spell-out-dates',
     replies: [write('src/byline.js', bylineIn('en-US')), done, giveUp(contradiction)],
     logged: failed('gave_up', 2),
-    story: 'The retry ends the same way. Two failures are the limit, so the task is set aside for you.',
+    explanation: 'The retry ends the same way. Two failures are the limit, so the task is set aside for you.',
   },
 ];
 
-const secondNight: Scene[] = [
+const secondNight: ScriptedAttempt[] = [
   {
     task: 'spell-out-dates',
     replies: [write('src/byline.js', bylineIn('en-GB')), bash('node --test test/spell-out-dates.test.js'), done],
     logged: merged(1),
-    story: 'Spec and test now agree, and the task merges.',
+    explanation: 'Spec and test now agree, and the task merges.',
   },
 ];
 
-export const nights: Night[] = [
-  { title: 'The first night', scenes: firstNight, setAside: ['spell-out-dates'] },
+export const nights: ScriptedNight[] = [
+  { title: 'The first night', attempts: firstNight, setAside: ['spell-out-dates'] },
   {
     rewrite: {
       task: 'spell-out-dates',
       from: 'Write it month first, as "March 9, 2026".',
       to: 'Write it day first, as "9 March 2026".',
-      story: 'The test was right and the spec was wrong. You correct the spec, and queue the task again.',
+      explanation: 'The test was right and the spec was wrong. You correct the spec, and queue the task again.',
     },
     title: 'The second night',
-    scenes: secondNight,
+    attempts: secondNight,
     setAside: [],
   },
 ];

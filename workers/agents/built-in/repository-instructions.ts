@@ -1,43 +1,43 @@
-// What a repository has to say to agents: its AGENTS.md in full, and its skills by title.
+// A repository's instructions for agents: its AGENTS.md in full, and its skills by title.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AgentContext } from '../agent.ts';
-import { Files } from './files.ts';
-import { houseRules, skillList } from './prompts.ts';
+import { agentsFileSection, skillList } from './prompts.ts';
+import { WorkspaceFiles } from './workspace-files.ts';
 
 const skillFolders = ['.agents/skills', '.claude/skills'];
-/** Every request carries the briefing, so it is bounded. */
+/** Every request carries these instructions, so they are bounded. */
 const limits = { rules: 24_000, skills: 50, title: 120 };
 
-export async function briefing(context: AgentContext): Promise<string[]> {
-  const files = new Files(context);
+export async function repositoryInstructions(context: AgentContext): Promise<string[]> {
+  const files = new WorkspaceFiles(context);
   const rules = await textAt(files, 'AGENTS.md');
   const rest = rules && rules.length > limits.rules ? '\n[Cut. Read AGENTS.md for the rest.]' : '';
   const skills = await skillsOf(files, context.hostWorkspace);
   return [
-    ...(rules?.trim() ? [houseRules(context.redact(rules).slice(0, limits.rules).trim() + rest)] : []),
+    ...(rules?.trim() ? [agentsFileSection(context.redact(rules).slice(0, limits.rules).trim() + rest)] : []),
     ...(skills.length ? [context.redact(skillList(skills))] : []),
   ];
 }
 
-async function skillsOf(files: Files, root: string): Promise<string[]> {
+async function skillsOf(files: WorkspaceFiles, root: string): Promise<string[]> {
   // By real path, since one folder is often a link to the other.
   const titles = new Map<string, string>();
   for (const folder of skillFolders) {
-    const place = await files.locate(folder);
-    if (place?.kind !== 'folder') continue;
-    for (const name of (await readdir(join(root, place.path))).sort()) {
-      const skill = await files.locate(`${place.path}/${name}/SKILL.md`);
-      const text = skill && (await files.peek(skill.path));
+    const location = await files.locate(folder);
+    if (location?.kind !== 'folder') continue;
+    for (const name of (await readdir(join(root, location.path))).sort()) {
+      const skill = await files.locate(`${location.path}/${name}/SKILL.md`);
+      const text = skill && (await files.readOnHost(skill.path));
       if (skill && text) titles.set(skill.path, (await titleOf(text)) ?? name);
     }
   }
   return [...titles].slice(0, limits.skills).map(([path, title]) => `- ${path}: ${title}`);
 }
 
-async function textAt(files: Files, path: string): Promise<string | undefined> {
-  const place = await files.locate(path);
-  return place && files.peek(place.path);
+async function textAt(files: WorkspaceFiles, path: string): Promise<string | undefined> {
+  const location = await files.locate(path);
+  return location && files.readOnHost(location.path);
 }
 
 /** The description in the front matter, else the first heading. */

@@ -1,15 +1,15 @@
 import type { ParsedNode, Scalar, YAMLError, YAMLMap } from 'yaml';
 import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type LineCounter } from 'yaml';
-import { explainError, plainFlaw, quoteIt, tagFlaw } from './misread-text.ts';
+import { explainError, quoteIt, tagProblem, unquotedValueProblem } from './misread-text.ts';
 import { quoted } from './mistakes.ts';
-import { isMapping, mappingOf, type Written } from './node.ts';
+import { isMapping, mappingOf, type YamlNode } from './node.ts';
 
 /** Characters that a file may come to with its aliases written out: 10,000 tasks can share 2 kB of defaults. */
 const largestExpansion = 30_000_000;
 /** What a value counts for besides its text, so that a flood of empty ones meets the limit too. */
 const valueSize = 30;
 
-export class PastLimit extends Error {
+export class LimitExceeded extends Error {
   readonly line: number;
 
   constructor(line: number, message: string) {
@@ -18,11 +18,11 @@ export class PastLimit extends Error {
   }
 }
 
-/** Turns the parsed documents of one file into `Written` values. The library's own `toJS` forgets the lines. */
-export class Transcriber {
+/** Turns the parsed documents of one file into `YamlNode` values. The library's own `toJS` forgets the lines. */
+export class NodeBuilder {
   readonly #source: string;
   readonly #lines: LineCounter;
-  readonly #anchors = new Map<string, { written: Written; size: number }>();
+  readonly #anchors = new Map<string, { built: YamlNode; size: number }>();
   /** The first syntax error of each line, until a value on that line takes it as its own. */
   readonly #errors = new Map<number, YAMLError>();
   #size = 0;
@@ -32,74 +32,74 @@ export class Transcriber {
     this.#lines = lines;
   }
 
-  transcribe(document: Document.Parsed): Written {
+  build(document: Document.Parsed): YamlNode {
     this.#anchors.clear();
     this.#errors.clear();
     for (const error of document.errors.toSorted((a, b) => b.pos[0] - a.pos[0])) {
       this.#errors.set(this.#lineOf(error.pos[0]), error);
     }
-    const written = this.#node(document.contents, this.#lineOf((document.contents ?? document).range[0]), '');
+    const built = this.#node(document.contents, this.#lineOf((document.contents ?? document).range[0]), '');
     // After an error that is not confined to one value, nothing of the document's structure can be trusted.
     const [line, error] = [...this.#errors].at(-1) ?? [];
-    return line && error ? { ...written, line, flaw: this.#explain(error) } : written;
+    return line && error ? { ...built, line, problem: this.#explain(error) } : built;
   }
 
-  #node(node: ParsedNode | null, line: number, key: string): Written {
+  #node(node: ParsedNode | null, line: number, key: string): YamlNode {
     if (node === null) return { line, value: undefined };
     if (isAlias(node)) return this.#alias(node, line);
     const sizeBefore = this.#size;
     this.#size += valueSize;
-    let written: Written;
+    let built: YamlNode;
     if (isMap(node)) {
-      written = { ...this.#mapping(node, line), bracketed: node.flow };
+      built = { ...this.#mapping(node, line), bracketed: node.flow };
     } else if (isSeq(node)) {
       const items = node.items
         .map((item) => this.#node(item, this.#lineOf(item.range?.[0] ?? node.range[0]), ''))
-        .filter(({ value, flaw }) => value !== undefined || flaw);
-      written = {
+        .filter(({ value, problem }) => value !== undefined || problem);
+      built = {
         line,
         value: items.map(({ value }) => value),
         children: new Map(items.entries()),
         bracketed: node.flow,
       };
     } else {
-      written = this.#scalar(node, line, key);
+      built = this.#scalar(node, line, key);
     }
-    written.flaw ??= tagFlaw(node.tag);
-    if (node.anchor) this.#anchors.set(node.anchor, { written, size: this.#size - sizeBefore });
-    return written;
+    built.problem ??= tagProblem(node.tag);
+    if (node.anchor) this.#anchors.set(node.anchor, { built, size: this.#size - sizeBefore });
+    return built;
   }
 
-  #scalar(node: Scalar.Parsed, line: number, key: string): Written {
+  #scalar(node: Scalar.Parsed, line: number, key: string): YamlNode {
     const text = node.source ?? '';
     this.#size += text.length;
     if (node.type !== 'PLAIN') return { line, value: text };
     const [start, end] = node.range;
     const stacked = this.#lineOf(start) > line && this.#lineOf(end) > this.#lineOf(start);
-    const flaw = plainFlaw(key, text, { after: this.#restOfLine(end), stacked });
-    return { line, value: /^(~|null|Null|NULL|)$/.test(text) ? undefined : text, flaw };
+    const problem = unquotedValueProblem(key, text, { after: this.#restOfLine(end), stacked });
+    return { line, value: /^(~|null|Null|NULL|)$/.test(text) ? undefined : text, problem };
   }
 
-  #alias(node: Alias.Parsed, line: number): Written {
+  #alias(node: Alias.Parsed, line: number): YamlNode {
     const anchor = this.#anchors.get(node.source);
     if (!anchor) {
-      const flaw = `YAML takes ${quoted(`*${node.source}`)} for an alias, but no such anchor is complete above it. Define it first. If it is text: ${quoteIt}`;
-      return { line, value: undefined, flaw };
+      const problem = `YAML takes ${quoted(`*${node.source}`)} for an alias, but no such anchor is complete above it. Define it first. If it is text: ${quoteIt}`;
+      return { line, value: undefined, problem };
     }
     this.#size += anchor.size;
     if (this.#size > largestExpansion) {
-      throw new PastLimit(
+      throw new LimitExceeded(
         line,
         `Aliases expand the file past ${largestExpansion / 1e6} MB. Use fewer, or split the file.`,
       );
     }
-    anchor.written.aliased = true;
-    return { ...anchor.written, line };
+    anchor.built.aliased = true;
+    return { ...anchor.built, line };
   }
 
-  #mapping(node: YAMLMap.Parsed, line: number): Written {
-    const own = new Map<PropertyKey, Written>();
-    const merged: [PropertyKey, Written][] = [];
+  #mapping(node: YAMLMap.Parsed, line: number): YamlNode {
+    const own = new Map<PropertyKey, YamlNode>();
+    const merged: [PropertyKey, YamlNode][] = [];
     const pairs = [...node.items];
     for (const pair of pairs) {
       const [start, end] = pair.key.range;
@@ -112,15 +112,15 @@ export class Transcriber {
         for (const later of swallowedBy(pair.value)) pairs.push(later);
       }
       const child = this.#node(pair.value, keyLine, key);
-      if (confined) child.flaw = this.#explain(error);
+      if (confined) child.problem = this.#explain(error);
       // zod passes over this key in silence.
-      if (key === '__proto__') child.flaw = '`__proto__` cannot be a key. Choose another name.';
+      if (key === '__proto__') child.problem = '`__proto__` cannot be a key. Choose another name.';
       const earlier = own.get(key);
       if (earlier)
-        child.flaw = `${quoted(key)} is already set on line ${earlier.line}. Remove one, or start a new task with \`---\`.`;
+        child.problem = `${quoted(key)} is already set on line ${earlier.line}. Remove one, or start a new task with \`---\`.`;
 
       const sources = Array.isArray(child.value) ? [...(child.children?.values() ?? [])] : [child];
-      if (key === '<<' && [child, ...sources].every(({ flaw }) => !flaw) && sources.every(isMapping)) {
+      if (key === '<<' && [child, ...sources].every(({ problem }) => !problem) && sources.every(isMapping)) {
         // Of the merged mappings the first wins, and the mapping's own keys win over all.
         merged.unshift(...sources.toReversed().flatMap((source) => [...source.children]));
       } else {

@@ -10,7 +10,7 @@ const maxLinks = 40;
 const maxBytes = 4_000_000;
 
 /** A path inside the workspace with no link in it, relative to the root. */
-export interface Place {
+export interface FileLocation {
   path: string;
   kind: 'file' | 'folder' | 'missing' | 'special';
   size: number;
@@ -20,7 +20,7 @@ export interface Place {
  * The agent's files. Tools read and write them inside the sandbox. Paths are looked at on the host, which is safe
  * from races because nothing is left running in the sandbox between commands.
  */
-export class Files {
+export class WorkspaceFiles {
   readonly #context: AgentContext;
 
   constructor(context: AgentContext) {
@@ -28,11 +28,11 @@ export class Files {
   }
 
   /** Follows links as the sandbox would see them. Undefined when the path leads out of the workspace. */
-  async locate(path: string): Promise<Place | undefined> {
+  async locate(path: string): Promise<FileLocation | undefined> {
     const { hostWorkspace, sandbox } = this.#context;
     const walked: string[] = [];
     const ahead: string[] = [];
-    const head = (target: string): boolean => {
+    const enter = (target: string): boolean => {
       const absolute = target.startsWith('/');
       if (absolute && !`${target}/`.startsWith(`${sandbox.workspace}/`)) return false;
       if (absolute) walked.length = 0;
@@ -41,7 +41,7 @@ export class Files {
       return true;
     };
 
-    if (!head(path)) return undefined;
+    if (!enter(path)) return undefined;
     let links = 0;
     for (let step = ahead.shift(); step !== undefined; step = ahead.shift()) {
       if (step === '..') {
@@ -50,7 +50,7 @@ export class Files {
       }
       const target = await readlink(join(hostWorkspace, ...walked, step)).catch(() => undefined);
       if (target === undefined) walked.push(step);
-      else if (++links > maxLinks || !head(target)) return undefined;
+      else if (++links > maxLinks || !enter(target)) return undefined;
     }
     const found = await stat(join(hostWorkspace, ...walked)).catch(() => undefined);
     const kind = found?.isFile() ? 'file' : found?.isDirectory() ? 'folder' : found ? 'special' : 'missing';
@@ -58,7 +58,7 @@ export class Files {
   }
 
   /** A text file's content, or a sentence on why there is none. */
-  async read({ path, kind, size }: Place): Promise<{ text: string } | { problem: string }> {
+  async read({ path, kind, size }: FileLocation): Promise<{ text: string } | { problem: string }> {
     if (kind === 'missing') return { problem: `There is no file ${path}.` };
     if (kind !== 'file') return { problem: `${path} is not a regular file.` };
     if (size > maxBytes) return { problem: `${path} has ${size} bytes, too many for this tool.` };
@@ -69,16 +69,16 @@ export class Files {
   }
 
   /** Writes in place, which keeps the file's mode. Resolves to a sentence if it could not. */
-  async write({ path, kind }: Place, text: string): Promise<string | undefined> {
+  async write({ path, kind }: FileLocation, text: string): Promise<string | undefined> {
     if (kind !== 'file' && kind !== 'missing') return `${path} is not a regular file.`;
     const { exit } = await this.run('mkdir -p "$(dirname "./$FILE")" && cat > "./$FILE"', { FILE: path }, text);
     return exit.status === 0 ? undefined : `${path} could not be written: ${exit.output.trim()}`;
   }
 
   /** Reads on the host, for when there are too many files for a command each. Never through a link. */
-  async peek(path: string): Promise<string | undefined> {
-    const place = await this.locate(path);
-    if (place?.path !== path || place.kind !== 'file' || place.size > maxBytes) return undefined;
+  async readOnHost(path: string): Promise<string | undefined> {
+    const location = await this.locate(path);
+    if (location?.path !== path || location.kind !== 'file' || location.size > maxBytes) return undefined;
     const bytes = await readFile(join(this.#context.hostWorkspace, path)).catch(() => undefined);
     return bytes && isText(bytes) ? bytes.toString() : undefined;
   }

@@ -14,12 +14,12 @@ export function numbered(lines: string[], index: number): string {
 }
 
 /** The indexes from `first` to `last`, both included. */
-export function span(first: number, last: number): number[] {
+export function indexRange(first: number, last: number): number[] {
   return Array.from({ length: Math.max(0, last - first + 1) }, (_, offset) => first + offset);
 }
 
 /** As many of the lines at `indexes` as fit in `room` characters, and at least one. */
-export function fitting(lines: string[], indexes: number[], room: number): number[] {
+export function linesThatFit(lines: string[], indexes: number[], room: number): number[] {
   let used = 0;
   const end = indexes.findIndex((index) => {
     used += numbered(lines, index).length + 1;
@@ -28,7 +28,7 @@ export function fitting(lines: string[], indexes: number[], room: number): numbe
   return end < 0 ? indexes : indexes.slice(0, Math.max(1, end));
 }
 
-/** Numbered lines, with `gap`'s words wherever some are left out between `first` and `last`. */
+/** Numbered lines, with `gap`'s text wherever some are left out between `first` and `last`. */
 export function listing(
   lines: string[],
   indexes: number[],

@@ -1,18 +1,18 @@
 import { diffArrays } from 'diff';
-import { linesOf, span } from './lines.ts';
+import { indexRange, linesOf } from './numbered-lines.ts';
 
 /** Beyond this many changed lines a diff is slow to find and no easier to read than the file. */
 const maxEditLength = 400;
 
-interface Sight {
+interface SeenFile {
   text: string;
   /** Indexes of the lines that are in the conversation. */
   known: Set<number>;
 }
 
 /** What the model has seen of each file in this conversation. */
-export class Seen {
-  readonly #files = new Map<string, Sight>();
+export class SeenFiles {
+  readonly #files = new Map<string, SeenFile>();
 
   /** The file's whole text when it was last read or written, however little of it was shown. */
   textOf(path: string): string | undefined {
@@ -38,7 +38,7 @@ export class Seen {
   }
 
   wrote(path: string, text: string): void {
-    this.#files.set(path, { text, known: new Set(span(0, linesOf(text).length - 1)) });
+    this.#files.set(path, { text, known: new Set(indexRange(0, linesOf(text).length - 1)) });
   }
 
   forget(): void {
@@ -47,7 +47,7 @@ export class Seen {
 }
 
 /** Carries the known lines over to the new text. A change that touches none of them is simply unseen. */
-function follow(before: Sight, text: string): { known: Set<number>; changes: string } | undefined {
+function follow(before: SeenFile, text: string): { known: Set<number>; changes: string } | undefined {
   const parts = diffArrays(linesOf(before.text), linesOf(text), { maxEditLength });
   if (!parts) return undefined;
   const known = new Set<number>();
@@ -59,7 +59,7 @@ function follow(before: Sight, text: string): { known: Set<number>; changes: str
       hunk = 'closed';
       for (const offset of value.keys()) if (before.known.has(old + offset)) known.add(now + offset);
     } else if (hunk === 'closed') {
-      const touched = removed ? span(old, old + value.length - 1) : [old - 1, old];
+      const touched = removed ? indexRange(old, old + value.length - 1) : [old - 1, old];
       hunk = touched.some((index) => before.known.has(index)) ? 'shown' : 'hidden';
       if (hunk === 'shown') changes.push(`@@ -${old + 1} +${now + 1} @@`);
     }

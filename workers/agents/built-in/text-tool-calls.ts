@@ -1,13 +1,13 @@
 // Finds tool calls that a model wrote into its text, as those behind a server with no tool parser do.
 
 import { isRecord } from '../../lib/json.ts';
-import type { ToolCall } from '../../models/wire.ts';
+import type { ToolCall } from '../../models/adapter.ts';
 import { parseLoosely } from './arguments.ts';
 
-type Written = Omit<ToolCall, 'id'>;
+type TextCall = Omit<ToolCall, 'id'>;
 
 /** Each way to write a call: where it is in the text, and how to read what the pattern's group holds. */
-const forms: [RegExp, (body: string) => Written[]][] = [
+const forms: [RegExp, (body: string) => TextCall[]][] = [
   [/<tool_call>(.*?)(?:<\/tool_call>|$)/gs, fromTag],
   [/(<(?:\w+:)?(invoke|function)(?: name=|=).*?(?:<\/(?:\w+:)?\2>|$))/gs, fromXml],
   [/^```(?:json|tool_call)?[ \t]*\n(.*?)^```/gms, fromJson],
@@ -17,7 +17,7 @@ const forms: [RegExp, (body: string) => Written[]][] = [
 ];
 
 /** Only calls of the named tools count. Anything else that looks like a call is just text. */
-export function proseCalls(text: string, tools: string[]): ToolCall[] {
+export function toolCallsInText(text: string, tools: string[]): ToolCall[] {
   // A call that the model only thought about is not one that it made.
   const said = text.replace(/^\s*<think>.*?(<\/think>|$)/s, '').trim();
   const found = forms.flatMap(([pattern, read]) =>
@@ -27,7 +27,7 @@ export function proseCalls(text: string, tools: string[]): ToolCall[] {
       calls: read(match[1] ?? ''),
     })),
   );
-  const calls: Written[] = [];
+  const calls: TextCall[] = [];
   let reached = 0;
   for (const each of found.sort((a, b) => a.start - b.start)) {
     // What starts inside another call is quoted in its arguments.
@@ -38,7 +38,7 @@ export function proseCalls(text: string, tools: string[]): ToolCall[] {
   return calls.filter(({ name }) => tools.includes(name)).map((call, index) => ({ ...call, id: `prose_${index}` }));
 }
 
-function fromJson(text: string): Written[] {
+function fromJson(text: string): TextCall[] {
   return [parseLoosely(text)].flat().flatMap((value) => {
     const call = isRecord(value) && isRecord(value.function) ? value.function : value;
     if (!isRecord(call)) return [];
@@ -49,15 +49,15 @@ function fromJson(text: string): Written[] {
   });
 }
 
-/** The tag says that a call was meant. A broken one goes on as it is, so that the door can tell the model. */
-function fromTag(body: string): Written[] {
+/** The tag says that a call was meant. A broken one goes on as it is, so that the tool runner can tell the model. */
+function fromTag(body: string): TextCall[] {
   const whole = fromJson(body);
   const name = /^\s*\{\s*"name"\s*:\s*"(\w+)"/.exec(body)?.[1];
   return whole.length || !name ? whole : [{ name, arguments: body }];
 }
 
 /** `<invoke name="read"><parameter name="path">…`, or the same as `<function=read><parameter=path>…`. */
-function fromXml(block: string): Written[] {
+function fromXml(block: string): TextCall[] {
   const [, tag, name] = /^<(?:\w+:)?(invoke|function)(?: name=|=)"?(\w+)"?>/.exec(block) ?? [];
   if (!name) return [];
   const parameters = [...block.matchAll(/<(?:\w+:)?parameter(?: name=|=)"?(\w+)"?>(.*?)<\/(?:\w+:)?parameter>/gs)];

@@ -1,0 +1,74 @@
+// What a conversation looks like whatever the provider, and what the adapter for an API must supply.
+
+import type { ModelAgentSpec } from '../protocol/specs.ts';
+import type { Tokens } from '../protocol/spend.ts';
+
+export interface ToolSchema {
+  name: string;
+  description: string;
+  parameters: { type: 'object'; [keyword: string]: unknown };
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote them, which need not be JSON. */
+  arguments: string;
+}
+
+export interface ToolResult {
+  id: string;
+  text: string;
+  failed: boolean;
+}
+
+/** Our side of one exchange: a result for each call in the last reply, then any text. */
+export interface Turn {
+  results: ToolResult[];
+  text?: string;
+}
+
+export interface Reply {
+  text: string;
+  calls: ToolCall[];
+  /** Only after `done` are the calls sure to be whole. After `too_long` the conversation cannot go on. */
+  stop: 'done' | 'cut_off' | 'paused' | 'refused' | 'too_long';
+  tokens: Tokens | null;
+}
+
+/** Fixed for the length of a conversation: providers refuse, or stop caching, one whose start has changed. */
+export interface ConversationSetup {
+  spec: ModelAgentSpec;
+  system: string;
+  tools: ToolSchema[];
+}
+
+export interface AdapterSetup extends ConversationSetup {
+  key: string | undefined;
+  maxOutput: number;
+}
+
+/** The `fetch` and the signal that one request must use. */
+export interface Transport {
+  fetch: typeof fetch;
+  signal: AbortSignal;
+}
+
+/** `Item` is the API's own unit of history. */
+export interface ApiAdapter<Item> {
+  encode(turn: Turn): Item[];
+  /** Rejects unless the stream came to its proper end. `items` is the reply as it must be sent back. */
+  request(history: Item[], transport: Transport): Promise<{ reply: Reply; items: Item[] }>;
+}
+
+interface InputDetails {
+  cached_tokens?: number | null;
+  cache_write_tokens?: number | null;
+}
+
+/** OpenAI counts cached tokens inside the input; `Tokens` keeps them apart. */
+export function openaiTokens(input: number, output: number, details: InputDetails | null | undefined): Tokens {
+  const cache_read = details?.cached_tokens ?? 0;
+  const cache_write = details?.cache_write_tokens ?? 0;
+  return { input: Math.max(0, input - cache_read - cache_write), output, cache_read, cache_write };
+}
