@@ -1,44 +1,42 @@
 import { linesChanged, type TreeEntry, type Work } from '../../workers/git/trees.ts';
-import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
-import { type Ending, ending, endingOf, Halt } from '../../workers/protocol/outcomes.ts';
+import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
+import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
+import { excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import { CleanRun, type CleanRunResult } from '../land/clean-run.ts';
+import { type Route, routeFor } from '../land/context.ts';
 import type { LandingCommit } from '../land/destination.ts';
+import { whoseFailure } from '../land/flaky-or-failed.ts';
 import type { MergeResult } from '../land/merge-queue.ts';
 import { pullRequestText } from '../land/pull-request-text.ts';
-import { type Route, routeFor } from '../land/route.ts';
-import { whoseFailure } from '../land/whose-failure.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import type { CandidateSet } from '../queue/candidates.ts';
 import { landingMessage } from '../queue/commit-messages.ts';
 import { attemptId, taskBranch } from '../queue/names.ts';
-import type { ReadyStatus } from '../queue/task-status.ts';
+import { type ResumePoint, readResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
-import type { CandidateSet } from './candidate-set.ts';
+import type { Task } from '../tasks/task.ts';
 import { finishAttempt } from './finish.ts';
-import { placeFiles } from './given-files.ts';
-import { hiddenExposed } from './hidden-tests.ts';
-import type { Assignment } from './job.ts';
-import { factsOfProof, openingFacts } from './line-facts.ts';
-import { AttemptRecord } from './record.ts';
-import { type Inheritance, inheritance } from './resume-point.ts';
-import { fetchWork } from './starting-point.ts';
-import { takeSteps } from './steps.ts';
-import { jobFor, runJob } from './stint.ts';
-import { taskChanged } from './task-changed.ts';
+import { hiddenFiles } from './given-files.ts';
+import { type Assignment, attemptJob } from './job.ts';
+import { AttemptRecord, fieldsAfterCleanRun, fieldsAfterJob, type Identity, openingFields } from './record.ts';
+import { type JobRunner, takeSteps } from './steps.ts';
+import { fetchWork } from './task-branch.ts';
 
-const passed = ending('merged', 'passed', 'It passed its test and the suite in a clean checkout.');
+const passed: Outcome = { reason: 'passed' };
 /** For work whose first run was in an earlier attempt. Should it fail now, a retry is to build on it. */
 const passedEarlier = { failing: 1, fixed: 1, broken: 0 };
 
-/** One attempt at one task, from the journal's first word of it to its line in the log. */
+/** One attempt at one task, from its first line in the journal to its line in the log. `#stages` is the outline. */
 export class Attempt {
-  readonly record: AttemptRecord;
+  readonly identity: Identity;
   readonly #context: RunContext;
-  readonly #status: ReadyStatus;
+  readonly #task: Task;
+  readonly #set: CandidateSet;
   readonly #assignment: Assignment | undefined;
-  readonly #contest: CandidateSet | undefined;
-  readonly #inherited: Inheritance;
+  readonly #resume: ResumePoint;
+  readonly #record: AttemptRecord;
   readonly #checkRunner: CheckRunner;
   readonly #route: Route;
   readonly #onProgress: (progress: Progress) => void;
@@ -46,168 +44,192 @@ export class Attempt {
   /** With no assignment, it only lands work that an earlier attempt finished. */
   constructor(
     context: RunContext,
-    status: ReadyStatus,
-    { assignment, contest }: { assignment?: Assignment; contest?: CandidateSet },
-    control: { signal: AbortSignal; onProgress: (progress: Progress) => void },
+    set: CandidateSet,
+    assignment: Assignment | undefined,
+    { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
   ) {
-    const { task } = status;
+    const { run, project, dispatcher, target } = context;
+    const { task, current, stackOn } = set.status;
     const started = new Date();
-    const first = status.tries + 1;
-    const attempt = contest && assignment ? contest.join(assignment.agent.spec.name) : first;
+    const attempt = set.join(assignment?.agent.spec.name);
     const id = attemptId(task.id, attempt, started);
+    this.identity = {
+      id,
+      run,
+      task: task.id,
+      revision: task.revision,
+      attempt,
+      started: started.toISOString(),
+      branch: project.branch,
+    };
     this.#context = context;
-    this.#status = status;
+    this.#task = task;
+    this.#set = set;
     this.#assignment = assignment;
-    this.#contest = contest;
-    this.#inherited = inheritance(status.current);
-    this.#checkRunner = new CheckRunner(context.project, context.dispatcher, {
-      task,
-      attemptId: id,
-      signal: control.signal,
-    });
+    this.#resume = readResumePoint(current);
+    this.#onProgress = onProgress;
+    this.#checkRunner = new CheckRunner(project, dispatcher, { task, attemptId: id, signal });
+    const opening = openingFields(assignment, this.#resume.work?.source);
+    this.#record = new AttemptRecord(this.identity, { ...opening, base: target.lastSeen, candidate: set.field });
     this.#route = routeFor(context, {
       name: taskBranch(task.id),
-      stackOn: status.stackOn,
-      describe: ({ commit, parent }) => pullRequestText(task, this.record.line(passed, { base: parent, commit })),
-      signal: control.signal,
+      stackOn,
+      describe: ({ commit, parent }) => pullRequestText(task, this.#record.line(passed, { base: parent, commit })),
+      signal,
     });
-    this.#onProgress = control.onProgress;
-    this.record = new AttemptRecord(
-      {
-        id,
-        run: context.run,
-        task: task.id,
-        revision: task.revision,
-        attempt,
-        started: started.toISOString(),
-        branch: context.project.branch,
-      },
-      {
-        ...openingFacts(assignment, this.#inherited.work?.source),
-        base: context.target.lastSeen,
-        candidate: contest && { first, of: task.candidates },
-      },
-    );
   }
 
-  async run(): Promise<{ line: AttemptLine; ending: Ending }> {
+  get phase(): Phase {
+    return this.#record.phase;
+  }
+
+  async run(): Promise<{ line: AttemptLine; outcome: Outcome }> {
     const { project, queue } = this.#context;
-    project.logs.addToJournal({ event: 'started', line: this.record.line() });
-    let end = await this.#carryOut().catch(endingOf);
+    project.logs.addToJournal({ event: 'started', line: this.#record.line() });
+    let outcome = await this.#stages().catch(outcomeOf);
     // A full disk fails tests too.
-    if (end.outcome === 'failed' || end.outcome === 'bad_task') end = diskFault(project) ?? end;
-    const closing = { line: this.record.line(end), excerpt: end.excerpt, status: this.#status };
-    const close = (): Promise<AttemptLine> => finishAttempt(project, queue.history, closing);
-    return { line: await (this.#contest?.leave(close) ?? close()), ending: end };
+    if (['failed', 'bad_task'].includes(kindOf(outcome))) outcome = diskFault(project) ?? outcome;
+    const ended = { line: this.#record.line(outcome), excerpt: excerptOf(outcome), status: this.#set.status };
+    return { line: await this.#set.leave(() => finishAttempt(project, queue.history, ended)), outcome };
   }
 
-  /** Is the task fit to start? Then the agent's part, and then the landing. */
-  async #carryOut(): Promise<Ending> {
+  async #stages(): Promise<Outcome> {
     const { project, queue, baseline } = this.#context;
-    const { task } = this.#status;
-    // A candidate may have waited long for its agent.
-    const needless = diskFault(project) ?? (this.#contest && taskChanged(queue, task));
+    const needless = diskFault(project) ?? queue.changeTo(this.#task);
     if (needless) return needless;
-    const tip = await this.#route.destination.tip();
-    this.record.note({ base: tip.commit });
-    const hidden = await placeFiles(this.#context, task.hidden?.files ?? [], tip.commit);
-    const unfit = (await hiddenExposed(project, queue, task, hidden)) ?? (await baseline.fault(tip, this.#checkRunner));
-    if (unfit) return unfit;
 
-    const { work } = this.#inherited;
-    const earlier = work && (await fetchWork(project, work)) ? work : undefined;
-    const done = this.#assignment
-      ? await this.#work(this.#assignment, tip, { ...this.#inherited, work: earlier })
-      : earlier;
-    if (!done) return ending('superseded', 'conflict', 'The work of its last attempt is gone, so it starts afresh.');
-    return 'outcome' in done ? done : this.#land(done, hidden);
+    const tip = await this.#route.destination.tip();
+    this.#record.note({ base: tip.commit });
+    const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
+    const redBase = await baseline.fault(tip, this.#checkRunner);
+    if (redBase) return redBase;
+
+    const work = await this.#work(tip);
+    if ('reason' in work) return work;
+
+    const beaten = await this.#waitForTurn(work);
+    if (beaten) return beaten;
+
+    return this.#land(work, hidden);
   }
 
-  /** The agent's part, from the before-check to the review. */
-  async #work(assignment: Assignment, tip: Commit, inherited: Inheritance): Promise<Work | Ending> {
-    const onProgress = (progress: Progress): void => this.#progress(progress);
-    const stint = {
-      context: this.#context,
-      checkRunner: this.#checkRunner,
-      record: this.record,
-      assignment,
-      tip,
-      onProgress,
+  /** The worker's part: before, the agent, the first run, the guards and the review. */
+  async #work(tip: Commit): Promise<Work | Outcome> {
+    const { work, lastFailure } = this.#resume;
+    const resume = { lastFailure, work: work && (await fetchWork(this.#context.project, work)) ? work : undefined };
+    if (!this.#assignment) return resume.work ?? { reason: 'conflict', workGone: true };
+    const runner = this.#jobRunner(this.#assignment, tip);
+    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.#set.status, resume, runner);
+    return runner.run(await runner.job(resume), resume);
+  }
+
+  #jobRunner({ agent, assigned }: Assignment, tip: Commit): JobRunner {
+    const { dispatcher, baseline, project } = this.#context;
+    const record = this.#record;
+    const { signal } = this.#checkRunner;
+    const run = async (job: AttemptJob, { work }: ResumePoint): Promise<Work | Outcome> => {
+      this.#enter('before');
+      const result = await dispatcher.attempt(job, { signal, onProgress: (progress) => this.#progress(progress) });
+      record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
+      if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
+      if (result.work && !result.outcome) return { base: tip.commit, commit: result.work };
+      const outcome = result.outcome ?? {
+        reason: 'internal',
+        message: 'The job came back with neither work nor a reason.',
+      };
+      // Whatever the tests need may have gone down since the base was checked.
+      return (kindOf(outcome) === 'failed' && (await baseline.faultNow(tip, this.#checkRunner))) || outcome;
     };
-    if (this.#status.task.steps.length > 0) return takeSteps(stint, this.#status, inherited);
-    return runJob(stint, await jobFor(stint, inherited), inherited);
+    return {
+      tip,
+      signal,
+      run,
+      job: (resume, scope) => {
+        const { tokens, cost } = record.fields;
+        const request = {
+          tip,
+          attempt: this.identity.attempt,
+          agent: agent.spec,
+          spent: { tokens, cost },
+          resume,
+          scope,
+        };
+        return attemptJob(this.#context, this.#checkRunner, request);
+      },
+      checkpoint: (fields) => {
+        record.note(fields);
+        // With no commit in this line, recovery takes the latest work that it finds.
+        const line = record.line(undefined, { commit: null });
+        project.logs.addToJournal({ event: 'started', line });
+        return line;
+      },
+    };
+  }
+
+  /** Of the candidates that passed, the best lands first. */
+  async #waitForTurn(work: Work): Promise<Outcome | undefined> {
+    const { stores, logs } = this.#context.project;
+    const { candidate, credit = passedEarlier } = this.#record.fields;
+    const sized = candidate && { ...candidate, lines: await linesChanged(stores.private, work) };
+    this.#record.note({ base: work.base, commit: work.commit, credit, candidate: sized });
+    this.#enter('clean_run');
+    logs.addToJournal({ event: 'worked', line: this.#record.line() });
+    return this.#set.waitForTurn(this.#record.line(), this.#checkRunner.signal);
   }
 
   /** The clean run and the landing. */
-  async #land(work: Work, hidden: TreeEntry[]): Promise<Ending> {
-    const { project } = this.#context;
-    const { candidate, credit = passedEarlier } = this.record.facts;
-    const lines = candidate && (await linesChanged(project.stores.private, work));
-    this.record.note({ base: work.base, commit: work.commit, credit, candidate: candidate && { ...candidate, lines } });
-    this.#enter('clean_run');
-    project.logs.addToJournal({ event: 'worked', line: this.record.line() });
-    const beaten = await this.#contest?.turn(this.record.line(), this.#checkRunner.signal);
-    if (beaten) return beaten;
-
-    const message = landingMessage(this.#status.task, this.record.identity.id);
+  async #land(work: Work, hidden: TreeEntry[]): Promise<Outcome> {
+    const message = landingMessage(this.#task, this.identity.id);
     const cleanRun = new CleanRun(this.#context, this.#checkRunner, { work, hidden, message });
-    const verdict = await this.#route.mergeQueue.submit({
+    const result = await this.#route.mergeQueue.submit({
       cleanRun,
       onCleanRun: () => this.#enter('clean_run'),
-      beforeLanding: (candidate, proof, flaky) => this.#beforeLanding(candidate, proof, flaky),
+      beforeLanding: (landing, checked) => this.#beforeLanding(landing, checked),
     });
-    return this.#conclude(verdict, cleanRun);
+    return this.#outcomeOf(result, cleanRun);
   }
 
-  async #conclude(verdict: MergeResult, cleanRun: CleanRun): Promise<Ending> {
+  #beforeLanding({ commit, parent, tree }: LandingCommit, checked: CleanRunResult): void {
+    const { project, queue, baseline } = this.#context;
+    baseline.notePassed(tree, checked.tests);
+    const changed = queue.changeTo(this.#task);
+    if (changed) throw new Halt(changed);
+    this.#enter('land');
+    this.#record.note(fieldsAfterCleanRun(this.#record.fields, project.settings, this.#task, checked));
+    if (project.settings.land !== 'direct') return;
+    project.logs.addToJournal({ event: 'landing', line: this.#record.line(passed, { base: parent, commit }) });
+  }
+
+  async #outcomeOf(result: MergeResult, cleanRun: CleanRun): Promise<Outcome> {
     const { project, baseline } = this.#context;
-    switch (verdict.kind) {
+    switch (result.kind) {
       case 'landed':
-        this.record.note({ base: verdict.candidate.parent, commit: verdict.candidate.commit });
+        this.#record.note({ base: result.landing.parent, commit: result.landing.commit });
         return passed;
       case 'proposed': {
-        const { url, candidate } = verdict;
-        this.record.note({ base: candidate.parent, commit: candidate.commit, url });
-        const stacked = this.#status.stackOn ? ` It builds on ${this.#status.stackOn.task}.` : '';
-        const where = url ? `at ${url}` : 'on its branch.';
-        return ending('proposed', url ? 'pull_request' : 'branch', `It passed, and waits for you ${where}${stacked}`);
+        const { url, landing } = result;
+        this.#record.note({ base: landing.parent, commit: landing.commit, url });
+        return { reason: url ? 'pull_request' : 'branch', url, buildsOn: this.#set.status.stackOn?.task };
       }
       case 'in_the_way':
-        return ending('proposed', 'checkout_in_the_way', `It passed, but ${verdict.why}. The next run tries again.`);
+        return { reason: 'checkout_in_the_way', obstacle: result.why };
       case 'empty':
-        return ending('bad_task', 'test_already_passes', `${project.branch} already has all of its change.`);
-      case 'conflict': {
-        const detail = `It conflicts with what has landed since, in ${verdict.paths.join(', ')}.`;
-        return ending('superseded', 'conflict', detail);
-      }
+        return { reason: 'test_already_passes', branch: project.branch };
+      case 'conflict':
+        return { reason: 'conflict', problem: { kind: 'merge_conflict', paths: result.paths } };
       case 'failed':
-        this.record.note({ ratchets: verdict.shortfall.ratchets ?? this.record.facts.ratchets });
-        return whoseFailure(verdict, cleanRun, baseline);
+        this.#record.note({ ratchets: result.ratchets ?? this.#record.fields.ratchets });
+        return whoseFailure(result, cleanRun, baseline);
     }
   }
 
-  #beforeLanding({ commit, parent, tree }: LandingCommit, proof: CleanRunResult, flaky: boolean): void {
-    const { project, queue, baseline } = this.#context;
-    const { task } = this.#status;
-    baseline.notePassed(tree, proof.tests);
-    const changed = taskChanged(queue, task);
-    if (changed) throw new Halt(changed);
-    this.#enter('land');
-    this.record.note({
-      ...factsOfProof(project.settings, task, proof, this.record.facts),
-      flaky: flaky || undefined,
-    });
-    if (project.settings.land !== 'direct') return;
-    project.logs.addToJournal({ event: 'landing', line: this.record.line(passed, { base: parent, commit }) });
-  }
-
   #enter(phase: Phase): void {
-    if (phase !== this.record.phase) this.#progress({ phase });
+    if (phase !== this.phase) this.#progress({ phase });
   }
 
   #progress(progress: Progress): void {
-    if ('phase' in progress) this.record.enter(progress.phase);
-    else this.record.note(progress.spend);
+    if ('phase' in progress) this.#record.enter(progress.phase);
+    else this.#record.note(progress.spend);
     this.#onProgress(progress);
   }
 }

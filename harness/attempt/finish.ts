@@ -4,37 +4,49 @@ import { redactorOfVariables } from '../../workers/lib/redact.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { reachedCleanRun } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
-import { failuresIn } from '../queue/candidates.ts';
+import { failuresIn, inSameSet } from '../queue/candidates.ts';
 import { landingMessage, unfinishedMessage } from '../queue/commit-messages.ts';
 import type { GitHistory } from '../queue/git-history.ts';
+import { resumeAfter } from '../queue/resume-point.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { commitAfter, dropBranches, putOnBranch } from './task-branch.ts';
 
-export interface Closing {
+export interface EndedAttempt {
   /** Its `commit` is what landed, or the work to keep. */
   line: AttemptLine;
   excerpt?: string;
   /** The task as it stood before this attempt. */
-  status?: Pick<TaskStatus, 'task' | 'failures' | 'attempts'>;
+  status?: Pick<TaskStatus, 'task' | 'failures' | 'attempts' | 'current'>;
 }
 
 /** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
-export async function finishAttempt(project: Project, history: GitHistory, closing: Closing): Promise<AttemptLine> {
+export async function finishAttempt(project: Project, history: GitHistory, ended: EndedAttempt): Promise<AttemptLine> {
   const { logs, stores, settings } = project;
   const redact = redactorOfVariables(settings.secrets);
-  let line = { ...closing.line, detail: redact(closing.line.detail) };
+  const { detail, facts } = ended.line;
+  let line: AttemptLine = {
+    ...ended.line,
+    detail: redact(detail),
+    facts: facts && { ...facts, paths: facts.paths?.map(redact) },
+  };
   try {
     // A worker's keys are not known here, so its work is written out only once the guards have found none in it.
     if (line.commit && (!settings.redis || passedGuards(line))) {
       const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, line.commit]);
       logs.saveEvidence(line.id, 'change.diff', `${redact(diff)}\n`);
     }
-    if (closing.excerpt) logs.saveEvidence(line.id, 'failure.txt', redact(closing.excerpt));
+    if (ended.excerpt) logs.saveEvidence(line.id, 'failure.txt', redact(ended.excerpt));
     if (line.outcome === 'merged') await dropBranches(project, history, line.task);
-    else if (line.commit) line = { ...line, ...(await keep(project, history, { ...closing, line }, line.commit)) };
+    else if (line.commit) line = { ...line, ...(await keep(project, history, { ...ended, line }, line.commit)) };
   } catch (error) {
     // The line must be written all the same. The work is still under its ref in the private store.
     line = { ...line, detail: `${line.detail} Its branch or files could not be updated: ${redact(messageOf(error))}` };
+  }
+  if (line.outcome !== 'merged') {
+    const earlier = ended.status?.current.filter(
+      (other) => other.revision === line.revision && !inSameSet(other, line),
+    );
+    line.resume = resumeAfter([...(earlier ?? []), line]);
   }
   logs.record(line);
   return line;
@@ -47,20 +59,20 @@ function passedGuards(line: AttemptLine): boolean {
 async function keep(
   project: Project,
   history: GitHistory,
-  closing: Closing,
+  ended: EndedAttempt,
   work: string,
 ): Promise<{ commit: string; kept?: string }> {
-  const { line } = closing;
+  const { line } = ended;
   // The branch will say how the attempt ended, so the log must come to say the same.
   project.logs.addToJournal({ event: 'judged', line });
-  const commit = await commitToKeep(project, closing, work);
+  const commit = await commitToKeep(project, ended, work);
   project.stores.keepWork(line.id, commit);
-  // A rival's work has taken its place, so there is nothing to go on with.
+  // Another candidate's work has taken its place, so there is nothing to go on with.
   if (line.reason === 'other_candidate') return { commit };
   return { commit, kept: await putOnBranch(project, history, line, commit) };
 }
 
-async function commitToKeep({ stores }: Project, { line, status }: Closing, work: string): Promise<string> {
+async function commitToKeep({ stores }: Project, { line, status }: EndedAttempt, work: string): Promise<string> {
   // A proposal is the very commit that passed.
   if (line.outcome === 'proposed' && line.reason !== 'checkout_in_the_way') return work;
   // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.

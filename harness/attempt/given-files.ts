@@ -1,10 +1,15 @@
+// The user's own files that go into a task's change: given ones, and hidden ones.
+
+import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { lfsAttributes } from '../../workers/git/lfs.ts';
 import { rawPath } from '../../workers/git/paths.ts';
-import type { Stores } from '../../workers/git/stores.ts';
 import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../../workers/git/trees.ts';
-import { ending, Halt } from '../../workers/protocol/outcomes.ts';
+import { isWithin, realPaths } from '../../workers/lib/files.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
+import type { Project } from '../project/project.ts';
 import type { RunContext } from '../run/context.ts';
-import type { FileMapping } from '../tasks/task.ts';
+import type { FileMapping, Task } from '../tasks/task.ts';
 
 /**
  * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,
@@ -17,7 +22,7 @@ export async function placeFiles(
 ): Promise<TreeEntry[]> {
   const { git, stores, branch } = project;
   const entries = await queue.entries(files);
-  await refuseLfs(stores, tip, entries);
+  await refuseLfs(project, tip, entries);
   const inPlace = new Set(
     files.filter(({ from, to }) => from === to && !queue.isFromRemote(from)).map(({ to }) => rawPath(to)),
   );
@@ -28,20 +33,48 @@ export async function placeFiles(
   const edited = await overlay(stores, shared, own);
   const edits = { base: shared, commit: await commitTree(stores.private, edited, shared, "The user's files") };
   const { tree, conflicts } = await mergeWork(stores.private, edits, tip);
-  if (conflicts.length > 0) {
-    const detail = `Your ${conflicts.join(', ')} conflicts with what ${branch} has that your checkout lacks. Bring the file up to date.`;
-    throw new Halt(ending('bad_task', 'given_conflicts', detail));
-  }
+  if (conflicts.length > 0) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
   const merged = new Map((await entriesOf(stores.private, tree)).map((entry) => [entry.path, entry]));
   return entries.map((entry) => (inPlace.has(entry.path) && merged.get(entry.path)) || entry);
 }
 
 /** The guards see only the agent's part of a change. Once this landed, every later run would be refused. */
-async function refuseLfs(stores: Stores, tip: string, entries: TreeEntry[]): Promise<void> {
+async function refuseLfs({ stores, branch }: Project, tip: string, entries: TreeEntry[]): Promise<void> {
   const attributes = entries.filter(({ path }) => path.endsWith('.gitattributes'));
   const [file] =
     attributes.length > 0 ? await lfsAttributes(stores.private, await overlay(stores, tip, attributes)) : [];
-  if (!file) return;
-  const detail = `Your ${file} turns on Git LFS, which nightjar does not support. Take filter=lfs out of it.`;
-  throw new Halt(ending('bad_task', 'given_lfs', detail));
+  if (file) throw new Halt({ reason: 'given_lfs', paths: [file], branch });
+}
+
+/** The task's hidden files, placed as given ones are. Ends the attempt if an agent could read its hidden tests. */
+export async function hiddenFiles(context: RunContext, task: Task, tip: string): Promise<TreeEntry[]> {
+  if (!task.hidden) return [];
+  const { project, queue } = context;
+  const { stores, branch } = project;
+  const exposed = (path: string, how: 'mounted' | 'committed' | 'given'): Halt =>
+    new Halt({ reason: 'hidden_exposed', path, isTaskFile: path === task.file, how, branch });
+
+  const entries = await placeFiles(context, task.hidden.files, tip);
+  if (entries.length === 0) {
+    // The hidden test is only a command, which stands in the task's file.
+    if (isMounted(project, task.file)) throw exposed(task.file, 'mounted');
+    if (await stores.public.resolve(`target:${task.file}`)) throw exposed(task.file, 'committed');
+    return [];
+  }
+  const given = queue.tasks().tasks.flatMap((other) => other.given.map(({ from }) => from));
+  for (const [at, { from }] of task.hidden.files.entries()) {
+    if (given.includes(from)) throw exposed(from, 'given');
+    if (isMounted(project, from)) throw exposed(from, 'mounted');
+    const size = await stores.public.text(['cat-file', '-s', entries[at]?.id ?? ''], { allow: [128] });
+    // An empty file, such as an __init__.py, gives nothing away.
+    if (Number(size) > 0) throw exposed(from, 'committed');
+  }
+  return entries;
+}
+
+/** A mount of a folder above the repository does not count, since sandboxes cover the repository there. */
+function isMounted({ settings, root }: Project, path: string): boolean {
+  const mounts = realPaths(settings.sandbox.mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir())));
+  const [top = root, file = root] = realPaths([root, join(root, path)]);
+  return mounts.some((mount) => isWithin(mount, top) && isWithin(file, mount));
 }

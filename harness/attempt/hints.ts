@@ -1,7 +1,7 @@
+// What earlier runs have to tell an agent. None of it is a model's opinion.
 import type { Git } from '../../workers/git/git.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { clipWithCount } from '../../workers/lib/text.ts';
-import type { Hints } from '../../workers/protocol/hints.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { isAbout } from '../queue/lessons.ts';
 import type { RunContext } from '../run/context.ts';
@@ -14,12 +14,8 @@ const mostSimilar = 3;
 /** A change to more files than this was a sweep, and says nothing about where to look. */
 const mostFiles = 20;
 
-export async function hintsFor(context: RunContext, task: Task, tip: Commit): Promise<Hints> {
-  return { lessons: lessonsFor(context, task), similar: await similarMerges(context, task, tip) };
-}
-
 /** The task's own and then the others, each newest first, until the room is used up. */
-function lessonsFor({ queue, say }: RunContext, { id }: Task): string[] {
+export function lessonsFor({ queue, say }: RunContext, { id }: Task): string[] {
   const { lessons, problem } = queue.lessons();
   if (problem) say(problem);
   let used = 0;
@@ -33,11 +29,12 @@ function lessonsFor({ queue, say }: RunContext, { id }: Task): string[] {
     });
 }
 
-async function similarMerges(
+/** Merged tasks with similar specs, the closest first, and those of their files that are still there. */
+export async function similarMerges(
   { queue, project }: RunContext,
   { id, spec }: Task,
   tip: Commit,
-): Promise<Hints['similar']> {
+): Promise<{ task: string; files: string[] }[]> {
   const merges = queue.history.mergesLike(`${id}: ${spec}`).slice(0, mostSimilar);
   if (merges.length === 0) return [];
   const commits = merges.map(({ landing }) => landing.commit);

@@ -1,63 +1,94 @@
+// All that a worker is told. Nothing of the hidden tests is in it.
 import { join, relative, resolve } from 'node:path';
-import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
-import type { RefutedClaim } from '../../workers/protocol/review.ts';
+import { commitTree, mergeWork, overlay, unresolvedFiles } from '../../workers/git/trees.ts';
+import type { AttemptJob, Commit, WorkCheck } from '../../workers/protocol/jobs.ts';
+import type { AgentSpec } from '../../workers/protocol/specs.ts';
+import { type Spend, unknownSpend } from '../../workers/protocol/spend.ts';
 import { type CheckRunner, jobBasics } from '../land/check-runner.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
 import { ignoreRules } from '../project/repository.ts';
-import { failureForPrompt } from '../queue/failure-for-prompt.ts';
+import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import type { AgentSettings } from '../settings/settings.ts';
+import type { Task } from '../tasks/task.ts';
+import { placeFiles } from './given-files.ts';
+import { type PromptScope, taskPrompt } from './prompt.ts';
 
-import { hintsFor } from './hints.ts';
-import type { Inheritance } from './resume-point.ts';
-import { startingPoint } from './starting-point.ts';
+/** The agent that an attempt gets, and how it was chosen. */
+export interface Assignment {
+  agent: AgentSettings;
+  assigned: NonNullable<AttemptLine['assigned']>;
+  /** Its chance in a draw, where chances change over time. */
+  probability?: number;
+}
+
+interface JobRequest {
+  tip: Commit;
+  attempt: number;
+  /** Without one, the job ends after what comes before the agent. */
+  agent?: AgentSpec;
+  spent?: Spend;
+  resume: ResumePoint;
+  scope?: PromptScope;
+}
+
+export async function attemptJob(
+  context: RunContext,
+  checkRunner: CheckRunner,
+  request: JobRequest,
+): Promise<AttemptJob> {
+  const { project, baseline } = context;
+  const { tip, attempt, agent, spent = unknownSpend, resume, scope } = request;
+  const { escalate } = project.settings.roles;
+  const { task, attemptId } = checkRunner;
+  const { id, spec, test, may_change } = task;
+  const given = task.given.map(({ to }) => to);
+  const replaced = await Promise.all(given.map((path) => project.stores.public.resolve(`${tip.commit}:${path}`)));
+  const ownsTests = may_change.length > 0 || replaced.some(Boolean);
+  const { start, carried } = await startingPoint(context, task, tip, resume.work);
+  return {
+    ...jobBasics(project, task),
+    id: attemptId,
+    attemptId,
+    base: tip.commit,
+    task: { id, spec, test, given, may_change },
+    ignore: ignoreRules(project),
+    start,
+    carried,
+    before: { testMustFail: !task.test_may_pass, listFailures: false },
+    agent,
+    escalate: task.agent || escalate?.name === agent?.name ? undefined : escalate,
+    prompt: agent ? await taskPrompt(context, task, { tip, carried, lastFailure: resume.lastFailure, scope }) : '',
+    variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt) },
+    spent,
+    checks: await checksFor(context, checkRunner, tip),
+    baseTests: ownsTests ? undefined : await baseline.testsOn(tip, checkRunner),
+    scoreSuite: true,
+  };
+}
 
 /** The reviewer is shown those whose files are unchanged, and older ones seldom are. */
 const refutedKept = 200;
 
-interface Occasion {
-  tip: Commit;
-  attempt: number;
-  assignment: Assignment;
-  inherited: Inheritance;
-}
-
-/** All that a worker is told. Nothing of the hidden tests is in it. */
-export async function attemptJob(
-  context: RunContext,
+/** Those that cost least come first. */
+async function checksFor(
+  { project, baseline }: RunContext,
   checkRunner: CheckRunner,
-  { tip, attempt, assignment, inherited }: Occasion,
-): Promise<AttemptJob> {
-  const { project, baseline } = context;
-  const { roles, workspace_suite, ratchets } = project.settings;
-  const { task, attemptId } = checkRunner;
-  const { id, spec, test, test_may_pass, may_change } = task;
-  const agent = assignment.agent.spec;
-  const given = task.given.map(({ to }) => to);
-  const replaced = await Promise.all(given.map((path) => project.stores.public.resolve(`${tip.commit}:${path}`)));
-  const ownsTests = may_change.length > 0 || replaced.some(Boolean);
-  return {
-    ...jobBasics(project, task),
-    ...(await startingPoint(context, task, tip, inherited)),
-    id: attemptId,
-    attemptId,
-    attempt,
-    base: tip.commit,
-    agent,
-    workspace_suite,
-    ratchets,
-    task: { id, spec, test, test_may_pass, given, may_change },
-    escalate: task.agent || roles.escalate?.name === agent.name ? undefined : roles.escalate,
-    review: roles.review && { reviewer: roles.review, refuted: refutedClaims(project) },
-    protect: [...project.settings.protect, ...ownPaths(project)],
-    ignore: ignoreRules(project),
-    baseTests: ownsTests ? undefined : await baseline.testsOn(tip, checkRunner),
-    baseReadings: await baseline.readingsOn(tip, checkRunner),
-    previous: inherited.setback && failureForPrompt(project.logs, task, inherited.setback),
-    hints: await hintsFor(context, task, tip),
-  };
+  tip: Commit,
+): Promise<WorkCheck[]> {
+  const { protect, workspace_suite, ratchets = [], roles } = project.settings;
+  const onBase = await baseline.readingsOn(tip, checkRunner);
+  const checks: WorkCheck[] = [
+    { check: 'guards', protect: [...protect, ...ownPaths(project)], ratchets },
+    { check: 'tests', suite: workspace_suite },
+  ];
+  if (onBase) checks.push({ check: 'ratchets', ratchets, onBase });
+  checks.push({ check: 'citations' });
+  if (!roles.review) return checks;
+  const refuted = project.logs.journalEntries('refuted').flatMap(({ claims }) => claims);
+  return [...checks, { check: 'review', reviewer: roles.review, refuted: refuted.slice(-refutedKept) }];
 }
 
 function ownPaths({ root, settings, logs }: Project): string[] {
@@ -67,16 +98,32 @@ function ownPaths({ root, settings, logs }: Project): string[] {
     .filter((path) => !path.startsWith('..'));
 }
 
-function refutedClaims({ logs }: Project): RefutedClaim[] {
-  return logs
-    .journalEntries('refuted')
-    .flatMap(({ claims }) => claims)
-    .slice(-refutedKept);
-}
+/** What the agent finds in its workspace: the tip, the given files, and any earlier work. */
+export async function startingPoint(
+  context: RunContext,
+  task: Task,
+  tip: Commit,
+  work: ResumePoint['work'],
+): Promise<Pick<AttemptJob, 'start' | 'carried'>> {
+  const { stores } = context.project;
+  const given = await placeFiles(context, task.given, tip.commit);
+  const withGiven = async (tree: string, message: string): Promise<Commit> => {
+    const whole = await overlay(stores, tree, given);
+    return whole === tip.tree
+      ? tip
+      : { tree: whole, commit: await commitTree(stores.private, whole, tip.commit, message) };
+  };
 
-export interface Assignment {
-  agent: AgentSettings;
-  assigned: NonNullable<AttemptLine['assigned']>;
-  /** Its chance in a draw, where chances change over time. */
-  probability?: number;
+  const start = await withGiven(tip.tree, `The files that came with ${task.id}`);
+  if (!work) return { start };
+  const merged = await mergeWork(stores.private, work, tip.commit);
+  // Markers may also be left over from an attempt that was cut off while it resolved them.
+  const marked = await unresolvedFiles(stores.private, tip.commit, merged.tree);
+  const conflicts = [...new Set([...merged.conflicts, ...marked])].filter(
+    (path) => !task.given.some(({ to }) => to === path),
+  );
+  // Work that was done needs an agent again where it conflicts.
+  const isDone = work.state !== 'cut_off' && conflicts.length === 0;
+  const state = work.state === 'unfinished' ? 'unfinished' : isDone ? 'finished' : 'cut_off';
+  return { start, carried: { ...(await withGiven(merged.tree, `Earlier work on ${task.id}`)), conflicts, state } };
 }

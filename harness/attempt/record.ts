@@ -1,16 +1,24 @@
+// An attempt's log line in the making, and what each stage's result adds to it.
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { scoreOf } from '../../workers/protocol/credit.ts';
-import type { Phase } from '../../workers/protocol/jobs.ts';
-import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import type { AttemptJob, AttemptResult, Phase } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { unknownSpend } from '../../workers/protocol/spend.ts';
+import type { TestReport } from '../../workers/protocol/test-report.ts';
+import type { CleanRunResult } from '../land/clean-run.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { factsOf, outcomeFields } from '../log/facts.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Task } from '../tasks/task.ts';
+import type { Assignment } from './job.ts';
 
 /** The legal moves of an attempt. It can end in any phase, but is merged only from `land`. */
 const moves: Record<Phase, Phase[]> = {
   // Work that an earlier attempt finished needs no agent.
   before: ['agent', 'first_run', 'clean_run'],
   agent: ['first_run'],
-  // Back to `before` for the next step.
+  // Back to `before` for the next job.
   first_run: ['before', 'agent', 'review', 'clean_run'],
   review: ['agent', 'clean_run'],
   clean_run: ['land'],
@@ -18,37 +26,36 @@ const moves: Record<Phase, Phase[]> = {
   land: ['clean_run'],
 };
 
-type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
-type Derived = 'v' | 'seconds' | 'phases' | 'reached' | 'metered';
-export interface LineFacts extends Omit<AttemptLine, keyof Identity | keyof Ending | Derived> {
+export type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
+type Derived = 'v' | 'outcome' | 'reason' | 'detail' | 'facts' | 'seconds' | 'phases' | 'reached' | 'metered';
+export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> {
   /** A `command` agent has worked, so `tokens` and `cost` are only a part of the whole. */
   unmetered?: true;
+  /** How many of the remarks are a reviewer's unconfirmed findings. */
+  unconfirmed?: number;
 }
+type Author = Pick<LineFields, 'agent' | 'model' | 'assigned' | 'probability'>;
 
-/** The clean run can find this in work whose tests had passed. No retry should build on it. */
-const unscored = ['tampered'];
+const killed: Outcome = {
+  reason: 'interrupted',
+  message: 'nightjar was killed, or the machine went down, during this attempt.',
+};
 
-const killed = ending('fault', 'interrupted', 'nightjar was killed, or the machine went down, during this attempt.');
-
-/** An attempt's log line in the making. */
 export class AttemptRecord {
   readonly identity: Identity;
-  facts: LineFacts;
+  fields: LineFields;
   phase: Phase = 'before';
   readonly #began = awakeNow();
   #entered = this.#began;
   readonly #spent: Partial<Record<Phase, number>> = {};
 
-  constructor(
-    identity: Identity,
-    known: Pick<LineFacts, 'agent' | 'model' | 'assigned' | 'base'> & Partial<LineFacts>,
-  ) {
+  constructor(identity: Identity, known: Author & Pick<LineFields, 'base'> & Partial<LineFields>) {
     this.identity = identity;
-    this.facts = { ...known, rounds: 0, commit: null, tests: null, tokens: null, cost: null };
+    this.fields = { ...known, rounds: 0, commit: null, tests: null, tokens: null, cost: null };
   }
 
-  note(facts: Partial<LineFacts>): void {
-    this.facts = { ...this.facts, ...facts };
+  note(fields: Partial<LineFields>): void {
+    this.fields = { ...this.fields, ...fields };
   }
 
   enter(phase: Phase): void {
@@ -61,20 +68,115 @@ export class AttemptRecord {
   }
 
   /** The line as it would be if the attempt ended now, by default with a kill. */
-  line({ outcome, reason, detail }: Ending = killed, instead: Partial<LineFacts> = {}): AttemptLine {
+  line(outcome: Outcome = killed, instead: Partial<LineFields> = {}): AttemptLine {
     const now = awakeNow();
     const spent = { ...this.#spent, [this.phase]: (this.#spent[this.phase] ?? 0) + now - this.#entered };
     const phases = Object.fromEntries(Object.entries(spent).map(([phase, time]) => [phase, seconds(time)]));
     const timing = { seconds: seconds(now - this.#began), phases, reached: this.phase };
-    const credit = outcome === 'failed' && !unscored.includes(reason) ? this.facts.credit : undefined;
-    const scored = { credit, score: credit && scoreOf(credit) };
-    const { unmetered, ...found } = { ...this.facts, ...scored, ...instead };
+    const end = outcomeFields(outcome);
+    // The clean run can find tampering in work whose tests had passed. No retry should build on that.
+    const credit = end.outcome === 'failed' && end.reason !== 'tampered' ? this.fields.credit : undefined;
+    const { unmetered, unconfirmed, ...found } = {
+      ...this.fields,
+      credit,
+      score: credit && scoreOf(credit),
+      ...instead,
+    };
     const { tokens, cost } = found;
     const inPart = unmetered && tokens && { ...unknownSpend, metered: { tokens, cost } };
-    return { v: 1, ...this.identity, outcome, reason, detail, ...timing, ...found, ...inPart };
+    return { v: 1, ...this.identity, ...end, facts: { ...end.facts, unconfirmed }, ...timing, ...found, ...inPart };
   }
 }
 
 function seconds(milliseconds: number): number {
   return Math.floor(milliseconds) / 1000;
+}
+
+/** An attempt that only lands earlier work takes over who made it and how it was checked. */
+export function openingFields(
+  assignment: Assignment | undefined,
+  earlier: AttemptLine | undefined,
+): Author & Partial<LineFields> {
+  if (assignment) return { ...author(assignment.agent.spec, assignment.assigned), probability: assignment.probability };
+  const { agent = null, model = null, assigned = null, probability, steps, checks, remarks } = earlier ?? {};
+  const { unconfirmed } = earlier ? factsOf(earlier) : {};
+  return { agent, model, assigned, probability, steps, checks, remarks, unconfirmed };
+}
+
+/** The reviewer's transcript has the rest. */
+const findingsKept = 5;
+
+/** `source` is the attempt whose work the job was given. */
+export function fieldsAfterJob(
+  sofar: LineFields,
+  job: AttemptJob,
+  result: AttemptResult,
+  { assigned, source }: { assigned: Assignment['assigned']; source?: AttemptLine },
+): Partial<LineFields> {
+  const { review, credit, rounds } = result;
+  const findings = (review?.unconfirmed ?? [])
+    .slice(0, findingsKept)
+    .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
+  const remarks = [...new Set([...result.remarks, ...findings, ...(review?.partial ? [review.partial] : [])])];
+  const escalatedTo = result.escalated ? job.escalate : undefined;
+  const worked = [rounds > 0 ? job.agent : undefined, escalatedTo];
+  // Finished work that only had to be checked is still its author's.
+  const earlier = job.carried?.state === 'finished' && rounds === 0 ? source : undefined;
+  return {
+    ...result.spend,
+    ...(worked.some((agent) => agent?.kind === 'command') && { unmetered: true }),
+    ...(earlier && {
+      agent: earlier.agent,
+      model: earlier.model,
+      assigned: earlier.assigned,
+      probability: earlier.probability,
+    }),
+    ...(escalatedTo &&
+      job.agent && { ...author(escalatedTo, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
+    rounds: sofar.rounds + rounds,
+    tests: counts(result.tests),
+    credit,
+    ratchets: measured(result.ratchets),
+    commit: result.work ?? sofar.commit,
+    checks: result.outcome ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },
+    remarks: remarks.length > 0 ? remarks : undefined,
+    unconfirmed: new Set(findings).size || undefined,
+  };
+}
+
+export function fieldsAfterCleanRun(
+  sofar: LineFields,
+  settings: Settings,
+  task: Task,
+  { tests, withBaseTests, flaky, ratchets = {} }: CleanRunResult,
+): Partial<LineFields> {
+  return {
+    tests: counts(tests),
+    ratchets: measured(ratchets),
+    flaky,
+    checks: {
+      test: 'passed',
+      suite: 'passed',
+      ...sofar.checks,
+      count: tests ? 'passed' : 'unreadable',
+      base_tests: withBaseTests ? 'passed' : 'untouched',
+      hidden: task.hidden?.test ? 'passed' : task.hidden ? 'in_suite' : 'none',
+      ...(settings.ratchets && {
+        ratchets: settings.ratchets.every(({ name }) => ratchets[name]) ? 'passed' : 'broken_base',
+      }),
+      sandbox: settings.sandbox.kind === 'none' ? 'off' : 'passed',
+    },
+  };
+}
+
+function counts(report: TestReport | undefined): LineFields['tests'] {
+  return report ? { passed: report.passed, total: report.passed + report.failed + report.skipped } : null;
+}
+
+function measured(moves: LineFields['ratchets'] = {}): LineFields['ratchets'] {
+  return Object.keys(moves).length > 0 ? moves : undefined;
+}
+
+function author(spec: AgentSpec, assigned: Author['assigned']): Author {
+  return { agent: spec.name, model: ('model' in spec && spec.model) || null, assigned };
 }

@@ -12,8 +12,8 @@ import { ownFiles } from '../log/logs.ts';
 import { type OpenAttempt, openAttempts, openRuns } from '../log/unfinished.ts';
 import type { LockedProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
-import { areRivals, beatenBy } from '../queue/candidates.ts';
-import { stepJobId } from '../queue/names.ts';
+import { unlessBeaten } from '../queue/candidates.ts';
+import { jobIdsOf } from '../queue/names.ts';
 import { Queue } from '../queue/queue.ts';
 import type { RunContext } from '../run/context.ts';
 import { finishAttempt } from './finish.ts';
@@ -33,25 +33,24 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 
   const open = openAttempts(logs.journal.read(), logs.attempts.read());
   const landing = open.findLast((attempt) => attempt.landing)?.landing;
-  // If the remote is out of reach, `settleLateLandings` finds out later whether the push went through.
+  // If the remote is out of reach, `logLateLandings` finds out later whether the push went through.
   if (landing && settings.remote) await fetchRemote(project, settings.remote).catch(() => undefined);
   const tip = await git.resolve(project.targetRef);
-  const last = open.find((attempt) => attempt.landing?.commit === tip)?.landing;
-  await finishLanding(project, last?.commit ? { from: last.base, to: last.commit } : undefined);
+  const landed = open.find((attempt) => attempt.landing?.commit === tip)?.landing;
+  await finishLanding(project, landed?.commit ? { from: landed.base, to: landed.commit } : undefined);
   if (tip) await queue.follow(tip);
 
   const statuses = open.length > 0 ? queue.statuses() : [];
   const written: AttemptLine[] = [];
-  // A winner comes first, so that its rivals end as they would have.
-  const isWinner = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || succeeded(line));
-  for (const { line, landing } of open.toSorted((a, b) => isWinner(b) - isWinner(a))) {
-    const cutOff = await withSavedWork(project, line);
-    const winner = logs.attempts.read().find((other) => areRivals(line, other) && succeeded(other));
-    const closing = {
-      line: landing && tookPlace(queue, landing) ? landing : { ...cutOff, ...(winner && beatenBy(winner)) },
-      status: statuses.find(({ id }) => id === line.task),
-    };
-    written.push(await finishAttempt(project, queue.history, closing));
+  // Those that succeeded come first, so that the others end as they would have.
+  const succeeds = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || succeeded(line));
+  for (const { line, landing } of open.toSorted((a, b) => succeeds(b) - succeeds(a))) {
+    const last =
+      landing && tookPlace(queue, landing)
+        ? landing
+        : unlessBeaten(await withSavedWork(project, line), logs.attempts.read());
+    const status = statuses.find(({ id }) => id === line.task);
+    written.push(await finishAttempt(project, queue.history, { line: last, status }));
   }
   written.push(...(await logLateLandings(project, queue)));
   for (const { run } of killed) logs.addToJournal({ event: 'run_recovered', run });
@@ -61,8 +60,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 /** A job may have put work under a ref that the journal has not heard of. */
 async function withSavedWork({ stores }: Project, line: AttemptLine): Promise<AttemptLine> {
   if (line.commit) return line;
-  const inStep = line.steps && stores.workOf(stepJobId(line.id, line.steps.done + 1));
-  const saved = inStep ?? stores.workOf(line.id);
+  const [saved] = jobIdsOf(line).flatMap((job) => stores.workOf(job) ?? []);
   // The journal's base dates from before the attempt looked at the target.
   return saved ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) } : line;
 }

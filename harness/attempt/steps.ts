@@ -1,92 +1,189 @@
-// A task with steps is one attempt of several jobs. Each step that passes becomes a commit on the task's branch.
-import type { Work } from '../../workers/git/trees.ts';
-import type { AttemptJob } from '../../workers/protocol/jobs.ts';
-import type { Ending } from '../../workers/protocol/outcomes.ts';
-import { unknownSpend } from '../../workers/protocol/spend.ts';
-import { stepMessage } from '../queue/commit-messages.ts';
+// A task with steps is one attempt of several jobs. Each step that passes becomes a commit on the task's branch, from
+// which a later attempt can go on.
+import { readablePath } from '../../workers/git/paths.ts';
+import { changesBetween, commitTree, overlay, type Work } from '../../workers/git/trees.ts';
+import { fenced, paragraphs } from '../../workers/lib/markdown.ts';
+import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Project } from '../project/project.ts';
+import { subjectOf } from '../queue/commit-messages.ts';
 import { stepJobId } from '../queue/names.ts';
+import type { ResumePoint } from '../queue/resume-point.ts';
 import type { ReadyStatus } from '../queue/task-status.ts';
+import type { RunContext } from '../run/context.ts';
 import { stepKeys } from '../tasks/revision.ts';
 import type { Task } from '../tasks/task.ts';
-import { resume } from './finished-steps.ts';
-import type { Inheritance } from './resume-point.ts';
-import { startingPoint } from './starting-point.ts';
-import { jobFor, runJob, type Stint } from './stint.ts';
-import { commitAfter, putOnBranch } from './task-branch.ts';
-import { taskChanged } from './task-changed.ts';
+import { startingPoint } from './job.ts';
+import type { PromptScope } from './prompt.ts';
+import type { LineFields } from './record.ts';
+import { commitAfter, fetchWork, putOnBranch } from './task-branch.ts';
 
-/** What a job takes over from the steps before it. */
-type SoFar = Pick<NonNullable<AttemptJob['plan']>, 'spent' | 'from'>;
+/** How an attempt makes its jobs and runs them. */
+export interface JobRunner {
+  tip: Commit;
+  signal: AbortSignal;
+  job(resume: ResumePoint, scope?: PromptScope): Promise<AttemptJob>;
+  run(job: AttemptJob, resume: ResumePoint): Promise<Work | Outcome>;
+  /** Adds to the attempt's line, and puts that in the journal. */
+  checkpoint(fields: Partial<LineFields>): AttemptLine;
+}
 
-/** The steps that are left, and then the usual job, in which the agent has only what is still red to mend. */
-export async function takeSteps(stint: Stint, status: ReadyStatus, earlier: Inheritance): Promise<Work | Ending> {
-  const { context, record, checkRunner, tip } = stint;
+/** The last finished step: its commit, and the work of all steps up to it. */
+interface FinishedStep {
+  commit: string;
+  work: Work;
+}
+
+/** The steps that are left, and then the usual job, in which the agent has only what still fails to mend. */
+export async function takeSteps(
+  context: RunContext,
+  status: ReadyStatus,
+  earlier: ResumePoint,
+  runner: JobRunner,
+): Promise<Work | Outcome> {
+  const { project, queue, dispatcher } = context;
   const { task } = status;
   const total = task.steps.length;
-  let { done, last, inherited } = await resume(context.project, status, earlier);
-  record.note({ steps: { done, total, commit: last?.commit } });
-  context.project.logs.addToJournal({ event: 'started', line: record.line() });
+  let { done, last, resume } = await firstStepToTake(project, status, earlier);
+  const { id, attempt } = runner.checkpoint({ steps: { done, total, commit: last?.commit } });
   if (done === 0) {
-    const job = { ...(await jobFor(stint, {})), id: stepJobId(record.identity.id, 0), beforeOnly: true };
-    const { ending } = await context.dispatcher.attempt(job, { signal: checkRunner.signal });
-    if (ending) return ending;
+    const job = { ...(await runner.job({})), id: stepJobId(id, 0), agent: undefined };
+    const { outcome } = await dispatcher.attempt(job, { signal: runner.signal });
+    if (outcome) return outcome;
   }
 
   for (;;) {
-    context.tell({ kind: 'step', task: task.id, attempt: record.identity.attempt, done, total });
-    const { tokens, cost } = record.facts;
-    const earlierSteps = last && done < total ? ({ ...last.work, state: 'unfinished' } as const) : undefined;
-    const from = earlierSteps && (await startingPoint(context, task, tip, { work: earlierSteps })).carried;
-    const job = planned(await jobFor(stint, inherited), task, done, { spent: { tokens, cost }, from });
-    const work = await runJob(stint, job, inherited);
-    if (done === total) return work;
-    if ('outcome' in work) return inStep({ steps: task.steps, done }, work);
+    context.tell({ kind: 'step', task: task.id, attempt, done, total });
+    const job = forStep(await runner.job(resume, scopeOf(task, done, project.settings.suite)), task, done);
+    if (done === total) return runner.run(job, resume);
+    const before = last && (await startingPoint(context, task, runner.tip, { ...last.work, state: 'unfinished' }));
+    const work = await runner.run({ ...job, buildsOn: before?.carried }, resume);
+    if ('reason' in work) return inStep(task, done, work);
 
     done += 1;
-    last = { commit: await keepStep(stint, task, work, { done, after: last?.commit }), work };
+    const commit = await commitAfter(project.stores, last?.commit, work, stepMessage(task, done, work.base));
+    project.stores.keepWork(id, work.commit);
+    const line = runner.checkpoint({ steps: { done, total, commit }, checks: undefined, credit: undefined });
+    project.stores.dropWork(job.id);
+    await putOnBranch(project, queue.history, line, commit);
     // The steps to come may take hours, and could not land.
-    const changed = taskChanged(context.queue, task);
+    const changed = queue.changeTo(task);
     if (changed) return changed;
-    inherited = { work: { ...work, state: done < total ? 'unfinished' : 'finished' } };
-    stint.onProgress({ phase: 'before' });
+    last = { commit, work };
+    resume = { work: { ...work, state: done < total ? 'unfinished' : 'finished' } };
   }
 }
 
-/** The job for what follows `done` steps. A step is judged by its own test and the guards alone. */
-export function planned(job: AttemptJob, task: Task, done: number, sofar: SoFar = { spent: unknownSpend }): AttemptJob {
-  const plan = { steps: task.steps, done, test: task.test, ...sofar };
+/** The job for what follows `done` steps. A step is held to its own test and the guards alone. */
+export function forStep(job: AttemptJob, task: Task, done: number): AttemptJob {
+  // Between steps anything may fail, and the agent should not have to find out what.
+  const listFailures = job.carried !== undefined && job.carried.state !== 'finished';
+  const variables = { ...job.variables, NIGHTJAR_STEP: String(done + 1) };
   const step = task.steps[done];
-  if (!step) return { ...job, plan };
+  if (!step) return { ...job, variables, before: { ...job.before, listFailures } };
   return {
     ...job,
-    plan,
     id: stepJobId(job.id, done + 1),
     attemptId: `${job.attemptId}/step-${done + 1}`,
-    task: { ...job.task, test: step.test, test_may_pass: true },
-    workspace_suite: false,
-    review: undefined,
+    task: { ...job.task, spec: `${step.spec}\n${task.spec}`, test: step.test, testName: "the step's test" },
+    variables,
+    before: { testMustFail: false, listFailures },
+    checks: [
+      ...job.checks.filter(({ check }) => check === 'guards'),
+      { check: 'tests', suite: false },
+      { check: 'citations' },
+    ],
+    scoreSuite: false,
   };
 }
 
-export function inStep({ steps, done }: Pick<Task, 'steps'> & { done: number }, end: Ending): Ending {
-  return { ...end, detail: `In step ${done + 1} of ${steps.length}: ${end.detail}` };
+export function inStep({ steps }: Task, done: number, outcome: Outcome): Outcome {
+  return { ...outcome, step: { number: done + 1, of: steps.length } };
 }
 
-async function keepStep(
-  { context, record }: Stint,
-  task: Task,
-  work: Work,
-  { done, after }: { done: number; after?: string },
-): Promise<string> {
-  const { project, queue } = context;
-  const { id } = record.identity;
-  const message = stepMessage(task, done, { key: stepKeys(task)[done - 1] ?? '', base: work.base });
-  const commit = await commitAfter(project.stores, after, work, message);
-  project.stores.keepWork(id, work.commit);
-  record.note({ steps: { done, total: task.steps.length, commit }, checks: undefined, credit: undefined });
-  // With no commit in this line, recovery takes the latest work that it finds.
-  project.logs.addToJournal({ event: 'started', line: record.line(undefined, { commit: null }) });
-  project.stores.dropWork(stepJobId(id, done));
-  await putOnBranch(project, queue.history, record.line(), commit);
-  return commit;
+function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScope {
+  const mark = (at: number): string => (at < done ? 'done' : at === done ? 'yours, now' : 'later');
+  const step = steps[done];
+  const plan = paragraphs(
+    '# The plan',
+    step
+      ? `The task is done in ${steps.length} steps. Do step ${done + 1}, and leave the later ones.`
+      : 'All its steps are done. Finish the task: mend what still fails, and clear away what only the steps needed.',
+    ...steps.map((each, at) => `## Step ${at + 1} (${mark(at)})\n\n${each.spec}\n\n${fenced(each.test)}`),
+  );
+  const later = "The suite may be red until the last step. After that it must pass, with the task's test:";
+  return {
+    plan: plan.trimEnd(),
+    mustPass: step && `${fenced(step.test)}\n\n${later}\n\n${fenced(`${test}\n${suite}`)}`,
+  };
+}
+
+/** Goes on from the work that this revision has left, or else from the last step that still stands. */
+async function firstStepToTake(
+  project: Project,
+  status: ReadyStatus,
+  { work, lastFailure }: ResumePoint,
+): Promise<{ done: number; last?: FinishedStep; resume: ResumePoint }> {
+  const onBranch = await lastOnBranch(project, status);
+  const left = work?.source?.steps;
+  const goesOn = left && left.done >= (onBranch?.done ?? 0);
+  const { done = 0, commit } = (goesOn ? left : onBranch) ?? {};
+  const last = commit ? await stepAt(project, status.task, commit) : undefined;
+  return {
+    done,
+    last,
+    resume: {
+      work: goesOn ? work : last && { ...last.work, state: 'unfinished' },
+      // What went wrong in an earlier step has been overcome.
+      lastFailure: lastFailure?.steps?.done === done ? lastFailure : undefined,
+    },
+  };
+}
+
+/** The latest commit on the task's branch of a step that, with those before it, still reads as it did. */
+async function lastOnBranch(
+  project: Project,
+  { task, kept }: ReadyStatus,
+): Promise<{ done: number; commit: string } | undefined> {
+  if (!kept) return undefined;
+  const log = ['log', '--first-parent', '--no-show-signature', '-z', '--format=%H%n%B'];
+  const records = await project.git.text([...log, `refs/heads/${kept}`, `^${project.targetRef}`, '--']);
+  const keys = stepKeys(task);
+  for (const record of records.split('\0')) {
+    const [commit = ''] = record.split('\n', 1);
+    const done = keys.indexOf(readStep(record)?.key ?? '') + 1;
+    if (done > 0 && (await fetchWork(project, { commit }))) return { done, commit };
+  }
+  return undefined;
+}
+
+/** A file that the task gave then, and gives no more, is no part of the work: it may have been withdrawn or hidden. */
+async function stepAt(project: Project, task: Task, commit: string): Promise<FinishedStep | undefined> {
+  const { stores } = project;
+  const step =
+    (await fetchWork(project, { commit })) && readStep(await stores.private.text(['cat-file', 'commit', commit]));
+  if (!step) return undefined;
+  const { base } = step;
+  const withdrawn = step.given.filter((path) => !task.given.some(({ to }) => to === path));
+  if (withdrawn.length === 0) return { commit, work: { base, commit } };
+  const taken = (await changesBetween(stores.private, base, commit))
+    .filter(({ path }) => withdrawn.includes(readablePath(path)))
+    .map(({ path, before }) => ({ path, ...before }));
+  const tree = await overlay(stores, commit, taken);
+  return { commit, work: { base, commit: await commitTree(stores.private, tree, base, `Steps of ${task.id}`) } };
+}
+
+/** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
+function stepMessage(task: Task, number: number, base: string): string {
+  const { id, steps, given } = task;
+  const subject = subjectOf(`${id}, step ${number} of ${steps.length}`, steps[number - 1]?.spec ?? '');
+  const files = given.map(({ to }) => `Nightjar-Given: ${to}\n`).join('');
+  return `${subject}\n\nNightjar-Step: ${stepKeys(task)[number - 1]} ${base}\n${files}`;
+}
+
+function readStep(message: string): { key: string; base: string; given: string[] } | undefined {
+  const [, key, base] = /^Nightjar-Step: (\S+) ([0-9a-f]+)$/m.exec(message) ?? [];
+  const given = [...message.matchAll(/^Nightjar-Given: (.+)$/gm)].map(([, path = '']) => path);
+  return key && base ? { key, base, given } : undefined;
 }

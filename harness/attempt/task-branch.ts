@@ -10,6 +10,15 @@ import { isBeaten } from '../queue/candidates.ts';
 import type { GitHistory } from '../queue/git-history.ts';
 import { taskBranch } from '../queue/names.ts';
 
+/** Whether earlier work can still be had. If the cache was cleared, it comes back from the task's branch. */
+export async function fetchWork({ git, stores }: Project, { commit }: Pick<Work, 'commit'>): Promise<boolean> {
+  const has = ['cat-file', '-e', commit];
+  if (await stores.private.succeeds(has)) return true;
+  if (!(await git.succeeds(has))) return false;
+  await copyCommits(git, stores.private, commit, stores.published);
+  return true;
+}
+
 /** The work as a commit that follows the last finished step, if there is one. */
 export async function commitAfter(
   stores: Stores,
@@ -22,7 +31,7 @@ export async function commitAfter(
   return stores.private.text(['commit-tree', ...parents, `${commit}^{tree}`], { input: message });
 }
 
-/** Returns the branch's name. It is a branch of the attempt's own if the usual one is the user's, or a better rival's. */
+/** Returns the branch's name. It is a branch of the attempt's own if the usual one is the user's, or a better candidate's. */
 export async function putOnBranch(
   project: Project,
   history: GitHistory,

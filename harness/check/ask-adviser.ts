@@ -1,7 +1,7 @@
 import { mapLimit } from '../../workers/lib/concurrency.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
-import { Fault } from '../../workers/protocol/outcomes.ts';
+import { Fault } from '../../workers/protocol/faults.ts';
 import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import type { Project } from '../project/project.ts';

@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { mapLimit } from '../../workers/lib/concurrency.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import { type Ending, endingOf } from '../../workers/protocol/outcomes.ts';
-import { placeFiles } from '../attempt/given-files.ts';
-import { hiddenExposed } from '../attempt/hidden-tests.ts';
+import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
+import { excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { hiddenFiles } from '../attempt/given-files.ts';
 import { attemptJob } from '../attempt/job.ts';
-import { inStep, planned } from '../attempt/steps.ts';
+import { forStep, inStep } from '../attempt/steps.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { Logs } from '../log/logs.ts';
 import type { RunContext } from '../run/context.ts';
@@ -47,8 +48,8 @@ export class DryRun {
       const fault = await this.#baseFault(first);
       if (fault && fault.reason !== 'base_red') {
         const hint = fault.reason === 'setup' ? ` ${unseenSettings}` : '';
-        const detail = `${fault.detail} No task's test could be tried.${hint}`;
-        return { findings: [finding('problem', { ...fault, detail })], tried: [] };
+        const more = `No task's test could be tried.${hint}`;
+        return { findings: [finding('problem', worded(fault, more))], tried: [] };
       }
       let started = 0;
       const found = await mapLimit(tasks, project.settings.workers, (task) => {
@@ -63,47 +64,45 @@ export class DryRun {
     }
   }
 
-  async #baseFault(any: Task): Promise<Ending | undefined> {
+  async #baseFault(any: Task): Promise<Outcome | undefined> {
     const { project, baseline } = this.#context;
     const checkRunner = this.#checkRunner({ ...any, fixes_suite: false });
-    const fault = diskFault(project) ?? (await baseline.fault(this.#tip, checkRunner).catch(endingOf));
+    const fault = diskFault(project) ?? (await baseline.fault(this.#tip, checkRunner).catch(outcomeOf));
     this.#signal.throwIfAborted();
     return fault;
   }
 
-  #redBase(fault: Ending): Finding {
+  #redBase(fault: Outcome): Finding {
     const mender = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
     const remedy = mender
       ? `Other tasks wait until ${mender.id} has mended it.`
       : 'Mend it, or add a task with fixes_suite: true.';
-    return finding(mender ? 'warning' : 'problem', { ...fault, detail: `${fault.detail} ${remedy}` });
+    return finding(mender ? 'warning' : 'problem', worded(fault, remedy));
   }
 
   async #try(task: Task): Promise<Finding[]> {
     const checkRunner = this.#checkRunner(task);
-    const unfit = await this.#before(checkRunner).catch(endingOf);
+    const unfit = await this.#before(checkRunner).catch(outcomeOf);
     this.#signal.throwIfAborted();
     if (!unfit) return this.#timeoutWarning(checkRunner);
     const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
-    if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', unfit, task)];
-    const detail = `${unfit.detail} That was without ${pending.join(', ')}, which it needs and which may change this.`;
-    return [finding('warning', { ...unfit, detail }, task)];
+    if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', worded(unfit), task)];
+    const more = `That was without ${pending.join(', ')}, which it needs and which may change this.`;
+    return [finding('warning', worded(unfit, more), task)];
   }
 
-  async #before(checkRunner: CheckRunner): Promise<Ending | undefined> {
+  async #before(checkRunner: CheckRunner): Promise<Outcome | undefined> {
     const context = this.#context;
     const tip = this.#tip;
     const { task } = checkRunner;
-    const hidden = await placeFiles(context, task.hidden?.files ?? [], tip.commit);
-    const exposed = await hiddenExposed(context.project, context.queue, task, hidden);
-    const [agent] = context.project.settings.agents;
-    if (exposed || !agent) return exposed;
-    // A job must name an agent, though this one ends before it is called.
-    const assignment = { agent, assigned: 'pinned' } as const;
-    const job = await attemptJob(context, checkRunner, { tip, attempt: 1, assignment, inherited: {} });
-    for (const each of [job, ...task.steps.map((_, done) => planned(job, task, done))]) {
-      const { ending } = await context.dispatcher.attempt({ ...each, beforeOnly: true }, { signal: this.#signal });
-      if (ending) return each.plan ? inStep(each.plan, ending) : ending;
+    await hiddenFiles(context, task, tip.commit);
+    const job = await attemptJob(context, checkRunner, { tip, attempt: 1, resume: {} });
+    const control = { signal: this.#signal };
+    const { outcome } = await context.dispatcher.attempt(job, control);
+    if (outcome) return outcome;
+    for (const done of task.steps.keys()) {
+      const step = await context.dispatcher.attempt(forStep(job, task, done), control);
+      if (step.outcome) return inStep(task, done, step.outcome);
     }
     return undefined;
   }
@@ -121,6 +120,10 @@ export class DryRun {
     const attemptId = `${folderPrefix}${run}-${task.id}`;
     return new CheckRunner(project, dispatcher, { task, attemptId, signal: this.#signal });
   }
+}
+
+function worded(outcome: Outcome, more = ''): { reason: string; detail: string; excerpt?: string } {
+  return { reason: outcome.reason, detail: `${describeOutcome(outcome)} ${more}`.trim(), excerpt: excerptOf(outcome) };
 }
 
 /** That of a check which was killed, too. */

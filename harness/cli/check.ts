@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { groupBy } from '../../workers/lib/collections.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { ending, Halt } from '../../workers/protocol/outcomes.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
 import { askAdviser, type CheckAdvice, type TaskAdvice } from '../check/ask-adviser.ts';
 import { type CheckResult, checkTasks } from '../check/check.ts';
 import type { Finding } from '../check/finding.ts';
@@ -27,7 +27,7 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   const held = await lockProject(project);
   if (!held) return 1;
 
-  const signal = abortOnSignal(new Halt(ending('superseded', 'stopped', 'The check was stopped.')));
+  const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'The check was stopped.' }));
   try {
     // Advice needs no hold, and should not keep a run from starting.
     const checked = await checkTasks(held, only, { signal, tell }).finally(held.release);

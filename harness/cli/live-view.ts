@@ -2,7 +2,7 @@ import { createLogUpdate } from 'log-update';
 import colors from 'picocolors';
 import { clip, formatDuration, plainText } from '../../workers/lib/text.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
-import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { OutcomeKind } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { knownSpend } from '../log/attempt-line.ts';
 import { formatCost, formatTokens } from '../report/format.ts';
@@ -29,7 +29,7 @@ const phaseNames: Record<Phase, string> = {
   land: 'landing',
 };
 
-const outcomeColors: Record<Outcome, (text: string) => string> = {
+const outcomeColors: Record<OutcomeKind, (text: string) => string> = {
   merged: colors.green,
   proposed: colors.green,
   failed: colors.red,

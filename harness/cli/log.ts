@@ -1,5 +1,5 @@
 import { Refusal } from '../../workers/lib/errors.ts';
-import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
+import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { findTask } from '../queue/task-status.ts';
 import { periodOf, startedIn } from '../report/stats/period.ts';
@@ -18,7 +18,7 @@ interface Filters {
 export async function main(tasks: string[], options: Options & Filters): Promise<number> {
   const { outcome: outcomes = [], agent: agents = [] } = options;
   const period = periodOf(options, Date.now());
-  refuseUnknown('outcome', outcomes, outcomeSchema.options);
+  refuseUnknown('outcome', outcomes, outcomeKindSchema.options);
   const { project, statuses } = await readProject(options.C);
   const all = project.logs.attempts.read();
   for (const id of tasks) findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);

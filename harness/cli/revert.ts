@@ -1,4 +1,4 @@
-import { ending, Halt } from '../../workers/protocol/outcomes.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
 import { openQueueAndRecover } from '../attempt/recover.ts';
 import { revertTask } from '../land/revert.ts';
 import { openProject } from '../project/project.ts';
@@ -21,17 +21,17 @@ export async function main([id = '']: string[], options: Options & { why?: strin
   // A merged task's file may be gone.
   if (!queue.history.landings.has(id) && !project.settings.remote) findTask(queue.statuses(), id);
 
-  const signal = abortOnSignal(new Halt(ending('superseded', 'stopped', 'It was stopped.')));
+  const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'It was stopped.' }));
   const context = await openRun(project, queue, 'revert', { workers: 1, signal, tell });
   print(`Taking back ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
-  const { outcome, detail, excerpt } = await revertTask(context, id, signal, options.why).finally(() =>
+  const { passed, message, excerpt } = await revertTask(context, id, signal, options.why).finally(() =>
     context.dispatcher.close?.(),
   );
-  if (outcome === 'merged' || outcome === 'proposed') {
-    print(detail);
+  if (passed) {
+    print(message);
     if (options.why) print(`Your reason is now a lesson in ${addLesson(project, [id], 'reverted', options.why)}.`);
     return 0;
   }
-  warn([`${id} was not reverted. ${detail}`, excerpt && indented(excerpt)].filter(Boolean).join('\n\n'));
+  warn([`${id} was not reverted. ${message}`, excerpt && indented(excerpt)].filter(Boolean).join('\n\n'));
   return 1;
 }

@@ -1,4 +1,3 @@
-import { ending } from '../../workers/protocol/outcomes.ts';
 import { openProject } from '../project/project.ts';
 import { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
@@ -72,10 +71,10 @@ function listen(
         : 'Stopping now. Work so far is kept.';
     view.tell({ kind: 'note', text });
     if (presses === 1) stop.finish('You pressed Ctrl-C.');
-    else stop.now(ending('superseded', 'stopped', 'You pressed Ctrl-C twice.'));
+    else stop.now({ reason: 'stopped', message: 'You pressed Ctrl-C twice.' });
   };
   const onSignal = (signal: string): void =>
-    stop.now(ending('fault', 'interrupted', `nightjar was told to stop (${signal}).`));
+    stop.now({ reason: 'interrupted', message: `nightjar was told to stop (${signal}).` });
   const handlers = Object.entries({ SIGINT: onPress, SIGTERM: onSignal, SIGHUP: onSignal });
   for (const [signal, handler] of handlers) process.on(signal, handler);
 
@@ -83,7 +82,7 @@ function listen(
     const now = new Date();
     if (until && now >= until) {
       const time = until.toLocaleTimeString('sv-SE', { timeStyle: 'short' });
-      stop.now(ending('superseded', 'stopped', `The time was up (--until ${time}).`));
+      stop.now({ reason: 'stopped', message: `The time was up (--until ${time}).` });
     } else if (dayEnds && now >= dayEnds) {
       stop.finish('It was time for the daily summary, and nightjar goes on watching.');
     }

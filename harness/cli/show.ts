@@ -4,7 +4,7 @@ import { groupBy } from '../../workers/lib/collections.ts';
 import { latestLines } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
 import type { Logs } from '../log/logs.ts';
-import { leaders } from '../queue/candidates.ts';
+import { bestOfEachSet } from '../queue/candidates.ts';
 import { findTask, statusJson } from '../queue/task-status.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
@@ -20,7 +20,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   const { project, statuses } = await readProject(options.C);
   const status = findTask(statuses, id);
   const { task, attempts, kept, file, line } = status;
-  const last = leaders(attempts).at(-1);
+  const last = bestOfEachSet(attempts).at(-1);
   const total = totalsOf(latestLines(attempts));
   const closeness = describeBestAttempt(status.current);
   const evidence = last && evidenceOf(project.logs, last.id);

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { cacheRoot } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { Fault } from '../../workers/protocol/outcomes.ts';
+import { Fault } from '../../workers/protocol/faults.ts';
 import { isRedisUrl } from '../settings/addresses.ts';
 import { localTime, print } from './output.ts';
 

@@ -1,7 +1,8 @@
-import { describeFailure } from '../../workers/checks/checks.ts';
 import { firstBroken } from '../../workers/checks/ratchets/hold.ts';
-import type { CheckFailure, Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
-import { type Ending, ending, Halt } from '../../workers/protocol/outcomes.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
+import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { CheckFailure, Problem } from '../../workers/protocol/problems.ts';
 import type { RatchetSpec, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Logs } from '../log/logs.ts';
@@ -43,36 +44,37 @@ export class Baseline {
   }
 
   /** A red base, if that keeps this task from being judged on it. */
-  async fault(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
+  async fault(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
     const { failure } = await this.#result(base, checkRunner);
     if (!failure) return this.ratchetFault(base, checkRunner);
-    return checkRunner.task.fixes_suite ? undefined : this.#red(base, describeFailure(failure), failure.excerpt);
+    return checkRunner.task.fixes_suite ? undefined : this.#red(base, failure);
   }
 
   /** A base on which a ratchet gives no number is red too: no change could be held to it. */
-  async ratchetFault(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
+  async ratchetFault(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
     if (checkRunner.task.fixes_suite) return undefined;
     const broken = firstBroken(this.#ratchets ?? [], (await this.readingsOn(base, checkRunner)) ?? {});
-    return broken && this.#red(base, broken.what, broken.excerpt);
+    return broken && this.#red(base, broken);
   }
 
   /** As `fault`, tested afresh: a suite that was green can turn red with no commit, as when its database goes down. */
-  async faultNow(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
+  async faultNow(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
     this.#suite.forget(base.tree);
     this.#readings.forget(base.tree);
     return (this.#cached && (await this.#faultBehindCache(base, checkRunner))) || this.fault(base, checkRunner);
   }
 
   /** A cache hides a registry that is down. And an entry may itself be bad, which a failure on it mends. */
-  async #faultBehindCache(base: Commit, checkRunner: CheckRunner): Promise<Ending | undefined> {
-    const order = { commit: base.commit, base: base.commit };
-    const { failure } = await checkRunner.verify('base', { ...order, cache: undefined, suite: 'true' });
+  async #faultBehindCache(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
+    const job = { commit: base.commit, base: base.commit };
+    const { failure } = await checkRunner.verify('base', { ...job, cache: undefined, suite: 'true' });
     if (failure) return setupFault(base, failure);
-    const onEntry = await checkRunner.verify('base', order);
+    const onEntry = await checkRunner.verify('base', job);
     if (!onEntry.failure) this.#suite.set(base.tree, onEntry);
     if (!onEntry.failure || (await this.#result(base, checkRunner)).failure) return undefined;
-    const what = 'the suite failed on the cached output of setup, and passed once that was made anew';
-    return ending('fault', 'setup', onTarget(base, what));
+    const message =
+      'On the target branch, the suite failed on the cached output of setup, and passed once that was made anew.';
+    return { reason: 'setup', message };
   }
 
   #result(base: Commit, checkRunner: CheckRunner): Promise<VerifyResult> {
@@ -91,26 +93,22 @@ export class Baseline {
   }
 
   async #measure(base: Commit, ratchets: RatchetSpec[], checkRunner: CheckRunner): Promise<Readings> {
-    const order = { commit: base.commit, base: base.commit, ratchets };
-    let result = await checkRunner.verify('base-ratchets', order);
+    const job = { commit: base.commit, base: base.commit, ratchets };
+    let result = await checkRunner.verify('base-ratchets', job);
     // Once more, as for the suite.
-    if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.verify('base-ratchets', order);
+    if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.verify('base-ratchets', job);
     if (result.failure) throw new Halt(setupFault(base, result.failure));
     return result.readings ?? {};
   }
 
-  #red(base: Commit, what: string, excerpt: string | undefined): Ending {
+  #red(base: Commit, problem: Problem): Outcome {
     this.#logs.addToJournal({ event: 'base_checked', run: this.#run, commit: base.commit, green: false });
-    return ending('fault', 'base_red', onTarget(base, what), excerpt);
+    return { reason: 'base_red', problem, commit: base.commit };
   }
 }
 
-function setupFault(base: Commit, failure: CheckFailure): Ending {
-  return ending('fault', 'setup', onTarget(base, describeFailure(failure)), failure.excerpt);
-}
-
-function onTarget({ commit }: Commit, what: string): string {
-  return `On the target as it stands (${commit.slice(0, 7)}), ${what}.`;
+function setupFault({ commit }: Commit, problem: CheckFailure): Outcome {
+  return { reason: 'setup', problem, commit };
 }
 
 /** Only the last few trees are ever asked about again, and a result may hold all its tests' names. */

@@ -8,7 +8,7 @@ export function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'i
   return { sandbox, setup, cache, suite, secrets, limits: { ...settings.limits, ...task.limits } };
 }
 
-type Order = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
+type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
   Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets'>>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
@@ -32,8 +32,8 @@ export class CheckRunner {
     this.signal = attempt.signal;
   }
 
-  /** Setup, any tests named in the order, and the suite; or else the order's ratchets. `kind` names the output's file. */
-  verify(kind: string, order: Order, signal: AbortSignal = this.signal): Promise<VerifyResult> {
+  /** Setup, any tests that the request names, and the suite; or else its ratchets. `kind` names the output's file. */
+  verify(kind: string, request: Request, signal: AbortSignal = this.signal): Promise<VerifyResult> {
     const number = (this.#runs.get(kind) ?? 0) + 1;
     this.#runs.set(kind, number);
     const { attemptId } = this;
@@ -43,7 +43,7 @@ export class CheckRunner {
     const job = {
       ...jobBasics(this.#project, this.task),
       ...limits,
-      ...order,
+      ...request,
       id: `${attemptId}-${label}`,
       attemptId,
       label,

@@ -1,11 +1,11 @@
 import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
-import { describeFailure } from '../../workers/checks/checks.ts';
 import { type Held, holdRatchets } from '../../workers/checks/ratchets/hold.ts';
 import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
 import { changesBetween, commitTree, mergeWork, overlay, type TreeEntry, type Work } from '../../workers/git/trees.ts';
-import type { CheckFailure, Commit } from '../../workers/protocol/jobs.ts';
-import type { Reason } from '../../workers/protocol/outcomes.ts';
-import { Halt } from '../../workers/protocol/outcomes.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Failure } from '../../workers/protocol/outcomes.ts';
+import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../project/project.ts';
@@ -16,38 +16,29 @@ import type { Committer } from './committer.ts';
 import type { LandingCommit } from './destination.ts';
 import { type OldTests, testsLostSince } from './test-count.ts';
 
-export type Merge = { candidate: LandingCommit } | { conflicts: string[] };
-
-export interface CleanRunFailure {
-  reason: Reason<'failed'>;
-  /** Completes "In a clean checkout …". */
-  what: string;
-  excerpt?: string;
-  /** For a ratchet that did not hold. */
-  ratchets?: Moves;
-}
+export type Merge = { landing: LandingCommit } | { conflicts: string[] };
 
 /** What a clean run showed. */
 export interface CleanRunResult {
-  shortfall?: CleanRunFailure;
+  failure?: Failure;
+  /** It passed only when it was repeated. */
+  flaky?: true;
   /** The suite's tests, if its output could be read. */
   tests?: TestReport;
   /** Whether it was also made with the base's tests. */
   withBaseTests: boolean;
   old: OldTests;
-  /** What the ratchets gave on the candidate and, once it is compared, how far that is from its parent. */
+  /** What the ratchets gave on the commit and, once it is compared, how far that is from its parent. */
   readings?: Readings;
   ratchets?: Moves;
 }
 
-const reasons: Record<CheckFailure['check'], Reason<'failed'>> = {
+const reasons: Record<CheckFailure['check'], Failure['reason']> = {
   setup: 'setup_failed',
   test: 'clean_run_failed',
   hidden: 'hidden_failed',
   suite: 'clean_run_failed',
 };
-
-const pathsNamed = 5;
 
 /** Puts one change through its clean run. */
 export class CleanRun {
@@ -84,28 +75,28 @@ export class CleanRun {
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
     const tree = await overlay(stores, merged.tree, this.#hidden);
     const message = this.#message;
-    return { candidate: { commit: await this.#committer.commit(tree, parent, message), tree, parent, message } };
+    return { landing: { commit: await this.#committer.commit(tree, parent, message), tree, parent, message } };
   }
 
-  /** Tests the candidate and measures its ratchets. `tip` is a commit of the target. */
-  async run(candidate: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
-    const proof = await this.#test(candidate, tip, signal);
+  /** Tests the commit and measures its ratchets. `tip` is a commit of the target. */
+  async run(landing: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
+    const result = await this.#test(landing, tip, signal);
     const { ratchets } = this.#project.settings;
-    if (proof.shortfall || !ratchets) return proof;
-    const order = { commit: candidate.commit, base: tip, ratchets };
-    const { failure, readings = {} } = await this.checkRunner.verify('ratchets', order, signal);
-    return { ...proof, readings, shortfall: failure && shortfallOf(failure) };
+    if (result.failure || !ratchets) return result;
+    const request = { commit: landing.commit, base: tip, ratchets };
+    const { failure, readings = {} } = await this.checkRunner.verify('ratchets', request, signal);
+    return { ...result, readings, failure: failure && failureOfCheck(failure) };
   }
 
   /** Adds the questions that compare it with `parent`. Only now are that commit's own numbers known. */
-  async compare(proof: CleanRunResult, candidate: LandingCommit, parent: Commit): Promise<CleanRunResult> {
-    if (proof.shortfall) return proof;
+  async compare(result: CleanRunResult, landing: LandingCommit, parent: Commit): Promise<CleanRunResult> {
+    if (result.failure) return result;
     const parts = { project: this.#project, baseline: this.#baseline, checkRunner: this.checkRunner };
-    const lost = await testsLostSince(parts, parent, candidate, proof.old);
-    if (lost) return { ...proof, shortfall: vanished(lost) };
-    if (!proof.readings) return proof;
-    const { moves, slip } = await proveRatchets(parts, { ...candidate, readings: proof.readings }, parent);
-    return { ...proof, ratchets: moves, shortfall: slip && { reason: 'ratchet', ...slip, ratchets: moves } };
+    const lost = await testsLostSince(parts, parent, landing, result.old);
+    if (lost) return { ...result, failure: { reason: 'tampered', problem: lost } };
+    if (!result.readings) return result;
+    const { moves, problem } = await compareRatchets(parts, { ...landing, readings: result.readings }, parent);
+    return { ...result, ratchets: moves, failure: problem && { reason: 'ratchet', problem } };
   }
 
   /** Whether the whole clean run passes on the base that the change was written for. */
@@ -114,34 +105,42 @@ export class CleanRun {
     const merge = await this.merge(base);
     if ('conflicts' in merge) return false;
     const tree = await this.#project.stores.private.text(['rev-parse', `${base}^{tree}`]);
-    const proof = await this.compare(await this.run(merge.candidate, tip), merge.candidate, { commit: base, tree });
-    return !proof.shortfall;
+    const result = await this.compare(await this.run(merge.landing, tip), merge.landing, { commit: base, tree });
+    return !result.failure;
   }
 
-  /** Runs the checks on the candidate, and again with the base's tests if it touches them. */
-  async #test(candidate: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
+  /** Runs the checks on the commit, and again with the base's tests if it touches them. */
+  async #test(landing: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
     const { task } = this.checkRunner;
-    const order = { base: tip, test: task.test, hidden: task.hidden?.test };
-    const [{ failure, reports }, judged] = await Promise.all([
-      this.checkRunner.verify('clean-run', { ...order, commit: candidate.commit }, signal),
-      this.#withBaseTests(candidate),
+    const request = { base: tip, test: task.test, hidden: task.hidden?.test };
+    const [{ failure, reports }, restored] = await Promise.all([
+      this.checkRunner.verify('clean-run', { ...request, commit: landing.commit }, signal),
+      this.#withBaseTests(landing),
     ]);
     const tests = reports.suite;
-    const proof = { tests, old: { commit: candidate.commit, tests }, withBaseTests: judged !== undefined };
-    if (failure) return { ...proof, shortfall: shortfallOf(failure) };
-    if (!judged) return proof;
+    const result = { tests, old: { commit: landing.commit, tests }, withBaseTests: restored !== undefined };
+    if (failure) return { ...result, failure: failureOfCheck(failure) };
+    if (!restored) return result;
 
-    const job = { ...order, commit: judged.commit, testMayBeMissing: true };
+    const job = { ...request, commit: restored.commit, testMayBeMissing: true };
     const old = await this.checkRunner.verify('base-tests', job, signal);
     const lost = lostTests(old.reports.suite, reports.suite);
     if (!old.failure)
-      return { ...proof, old: { commit: judged.commit, tests: old.reports.suite }, shortfall: vanished(lost) };
-    const paths = `${judged.restored.slice(0, pathsNamed).join(', ')}${judged.restored.length > pathsNamed ? ' and more' : ''}`;
-    const what = `with ${paths} as the base had it, ${describeFailure(old.failure)}. Only a task that lists a test under may_change may alter what it checks`;
-    return { ...proof, shortfall: { reason: 'tampered', what, excerpt: old.failure.excerpt } };
+      return {
+        ...result,
+        old: { commit: restored.commit, tests: old.reports.suite },
+        failure: lost && { reason: 'tampered', problem: lost },
+      };
+    const problem = {
+      kind: 'base_tests',
+      paths: restored.paths,
+      failure: old.failure,
+      excerpt: old.failure.excerpt,
+    } as const;
+    return { ...result, failure: { reason: 'tampered', problem } };
   }
 
-  async #withBaseTests({ parent, tree }: LandingCommit): Promise<{ commit: string; restored: string[] } | undefined> {
+  async #withBaseTests({ parent, tree }: LandingCommit): Promise<{ commit: string; paths: string[] } | undefined> {
     const { stores, settings } = this.#project;
     const { task } = this.checkRunner;
     const changes = await changesBetween(stores.private, parent, tree);
@@ -155,20 +154,16 @@ export class CleanRun {
     });
     if (!found) return undefined;
     const commit = await commitTree(stores.private, found.tree, parent, "The change, with the base's tests");
-    return { commit, restored: found.restored };
+    return { commit, paths: found.restored };
   }
 }
 
-function shortfallOf(failure: CheckFailure): CleanRunFailure {
-  return { reason: reasons[failure.check], what: describeFailure(failure), excerpt: failure.excerpt };
-}
-
-function vanished(sentence: string | undefined): CleanRunFailure | undefined {
-  return sentence ? { reason: 'tampered', what: `tests went missing. ${sentence.replace(/\.$/, '')}` } : undefined;
+function failureOfCheck(problem: CheckFailure): Failure {
+  return { reason: reasons[problem.check], problem };
 }
 
 /** Holds the very commit that would land, which has been measured, to the numbers of its real parent. */
-async function proveRatchets(
+async function compareRatchets(
   { project, baseline, checkRunner }: { project: Project; baseline: Baseline; checkRunner: CheckRunner },
   change: Commit & { readings: Readings },
   parent: Commit,
@@ -183,6 +178,6 @@ async function proveRatchets(
     measure: async (commit, ratchets) =>
       (await checkRunner.verify('ratchets', { commit, base: parent.commit, ratchets })).readings ?? {},
   });
-  if (!held.slip) baseline.noteMeasured(change.tree, change.readings);
+  if (!held.problem) baseline.noteMeasured(change.tree, change.readings);
   return held;
 }

@@ -21,5 +21,5 @@ export interface Destination {
   tip(): Promise<Commit>;
   /** Takes in what people have pushed, where `advance` would not notice it: it may have changed the task. */
   catchUp?(): Promise<void>;
-  advance(candidate: LandingCommit): Promise<AdvanceResult>;
+  advance(landing: LandingCommit): Promise<AdvanceResult>;
 }

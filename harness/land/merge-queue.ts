@@ -1,25 +1,28 @@
 import { Mutex } from '../../workers/lib/concurrency.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import type { CleanRun, CleanRunFailure, CleanRunResult, Merge } from './clean-run.ts';
+import type { Failure } from '../../workers/protocol/outcomes.ts';
+import type { Moves } from '../../workers/protocol/ratchets.ts';
+import type { CleanRun, CleanRunResult, Merge } from './clean-run.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
+import { repeatIfFailed } from './flaky-or-failed.ts';
 
 export interface Submission {
   cleanRun: CleanRun;
   /** Called as each of its clean runs at the head of the queue begins. */
   onCleanRun(): void;
-  /** The last word before the branch moves. It throws to stop the landing. */
-  beforeLanding(candidate: LandingCommit, proof: CleanRunResult, flaky: boolean): void;
+  /** Called just before the branch moves. It throws to stop the landing. */
+  beforeLanding(landing: LandingCommit, result: CleanRunResult): void;
 }
 
 export type MergeResult =
-  | (Exclude<AdvanceResult, { kind: 'moved' }> & { candidate: LandingCommit })
+  | (Exclude<AdvanceResult, { kind: 'moved' }> & { landing: LandingCommit })
   | { kind: 'empty' }
   | { kind: 'conflict'; paths: string[] }
-  | { kind: 'failed'; shortfall: CleanRunFailure; tip: Commit };
+  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tip: Commit };
 
-interface Entry extends Submission {
+interface QueuedChange extends Submission {
   /** The last is the current one. The others were cancelled and may still be winding down. */
-  trials: SpeculativeRun[];
+  runs: SpeculativeRun[];
 }
 
 /**
@@ -28,11 +31,11 @@ interface Entry extends Submission {
  */
 export class MergeQueue {
   readonly #target: Destination;
-  readonly #entries: Entry[] = [];
+  readonly #changes: QueuedChange[] = [];
   readonly #widest: number;
   /** How many clean runs go at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
   #window: number;
-  readonly #line = new Mutex();
+  readonly #mutex = new Mutex();
   #stacking: Promise<void> = Promise.resolve();
 
   constructor(target: Destination, widest: number) {
@@ -42,107 +45,105 @@ export class MergeQueue {
   }
 
   async submit(submission: Submission): Promise<MergeResult> {
-    const entry: Entry = { ...submission, trials: [] };
-    this.#entries.push(entry);
+    const change: QueuedChange = { ...submission, runs: [] };
+    this.#changes.push(change);
     this.#restack();
     try {
-      return await this.#line.run(() => this.#judge(entry).finally(() => this.#entries.shift()));
+      return await this.#mutex.run(() => this.#process(change).finally(() => this.#changes.shift()));
     } finally {
-      for (const trial of entry.trials) trial.cancel();
-      await Promise.all(entry.trials.map(({ settled }) => settled));
+      for (const run of change.runs) run.cancel();
+      await Promise.all(change.runs.map(({ settled }) => settled));
     }
   }
 
-  /** Takes the change at the head of the queue to its verdict. */
-  async #judge(entry: Entry): Promise<MergeResult> {
-    const { cleanRun, onCleanRun, beforeLanding } = entry;
+  /** Takes the change at the head of the queue to its result. */
+  async #process(change: QueuedChange): Promise<MergeResult> {
+    const { cleanRun, onCleanRun, beforeLanding } = change;
     for (;;) {
       cleanRun.checkRunner.signal.throwIfAborted();
       onCleanRun();
       const tip = await this.#target.tip();
-      const trial = this.#trialOn(entry, tip.commit);
+      const run = this.#runOn(change, tip.commit);
       this.#restack();
 
-      const [merge, first] = await Promise.all([trial.merge, trial.proof]);
+      const [merge, first] = await Promise.all([run.merge, run.result]);
       if ('conflicts' in merge) return { kind: 'conflict', paths: merge.conflicts };
       if (!first) throw new Error('A change that merged has had no clean run.');
-      const { candidate } = merge;
-      if (candidate.tree === tip.tree) return { kind: 'empty' };
-      let proof = await cleanRun.compare(first, candidate, tip);
-      const flaky = proof.shortfall !== undefined;
-      if (flaky) proof = await cleanRun.compare(await cleanRun.run(candidate, tip.commit), candidate, tip);
-      if (proof.shortfall) {
+      const { landing } = merge;
+      if (landing.tree === tip.tree) return { kind: 'empty' };
+      const result = await repeatIfFailed(cleanRun, first, landing, tip);
+      if (result.failure) {
         this.#window = Math.ceil(this.#window / 2);
-        return { kind: 'failed', shortfall: proof.shortfall, tip };
+        return { kind: 'failed', failure: result.failure, ratchets: result.ratchets, tip };
       }
 
       await this.#target.catchUp?.();
-      beforeLanding(candidate, proof, flaky);
-      const advance = await this.#target.advance(candidate);
+      beforeLanding(landing, result);
+      const advance = await this.#target.advance(landing);
       if (advance.kind === 'moved') continue;
       if (advance.kind === 'landed') this.#window = Math.min(this.#window + 1, this.#widest);
-      return { ...advance, candidate };
+      return { ...advance, landing };
     }
   }
 
-  /** Gives each change in the window a trial on what the target will be if all goes well ahead of it. */
+  /** Gives each change in the window a clean run on what the target will be if all goes well ahead of it. */
   #restack(): void {
     this.#stacking = this.#stacking.then(async () => {
-      const [head, ...behind] = this.#entries.slice(0, this.#window);
+      const [head, ...behind] = this.#changes.slice(0, this.#window);
       let ahead = head;
-      for (const entry of behind) {
-        const trial = ahead?.trials.at(-1);
-        const merge = await trial?.merge.catch(() => undefined);
+      for (const change of behind) {
+        const run = ahead?.runs.at(-1);
+        const merge = await run?.merge.catch(() => undefined);
         // The queue has moved on meanwhile, and its new head stacks it again.
-        if (!trial || this.#entries[0] !== head) return;
-        const candidate = merge && 'candidate' in merge && !trial.doomed ? merge.candidate : undefined;
+        if (!run || this.#changes[0] !== head) return;
+        const landing = merge && 'landing' in merge && !run.failed ? merge.landing : undefined;
         // Another task's code would run beside them, and its failures go back to an agent.
-        if (candidate && ahead?.cleanRun.hasHiddenFiles) return;
-        this.#trialOn(entry, candidate?.commit ?? trial.parent);
-        ahead = entry;
+        if (landing && ahead?.cleanRun.hasHiddenFiles) return;
+        this.#runOn(change, landing?.commit ?? run.parent);
+        ahead = change;
       }
     });
   }
 
-  #trialOn(entry: Entry, parent: string): SpeculativeRun {
-    const current = entry.trials.at(-1);
+  #runOn(change: QueuedChange, parent: string): SpeculativeRun {
+    const current = change.runs.at(-1);
     if (current?.parent === parent) return current;
     current?.cancel();
-    const trial = new SpeculativeRun(entry.cleanRun, parent, this.#target.lastSeen);
-    entry.trials.push(trial);
-    void trial.settled.then(() => {
-      if (trial.doomed && entry.trials.at(-1) === trial) this.#restack();
+    const run = new SpeculativeRun(change.cleanRun, parent, this.#target.lastSeen);
+    change.runs.push(run);
+    void run.settled.then(() => {
+      if (run.failed && change.runs.at(-1) === run) this.#restack();
     });
-    return trial;
+    return run;
   }
 }
 
 /** One change, merged onto one parent, and the clean run of the result. */
-export class SpeculativeRun {
+class SpeculativeRun {
   readonly parent: string;
   readonly merge: Promise<Merge>;
   /** Settles after `merge`. With conflicts there is no run. */
-  readonly proof: Promise<CleanRunResult | undefined>;
+  readonly result: Promise<CleanRunResult | undefined>;
   /** Never rejects. */
   readonly settled: Promise<void>;
-  /** Whether it is already known that this candidate will not land as it is. */
-  doomed = false;
+  /** Whether it is already known that this commit will not land as it is. */
+  failed = false;
   readonly #cancel = new AbortController();
 
-  /** `parent` is the target's commit `tip`, or a candidate on top of it. */
+  /** `parent` is the target's commit `tip`, or a waiting change on top of it. */
   constructor(cleanRun: CleanRun, parent: string, tip: string) {
     const signal = AbortSignal.any([cleanRun.checkRunner.signal, this.#cancel.signal]);
     this.parent = parent;
     this.merge = cleanRun.merge(parent);
-    this.proof = this.merge.then((merge) =>
-      'candidate' in merge ? cleanRun.run(merge.candidate, tip, signal) : undefined,
+    this.result = this.merge.then((merge) =>
+      'landing' in merge ? cleanRun.run(merge.landing, tip, signal) : undefined,
     );
-    this.settled = this.proof.then(
-      (proof) => {
-        this.doomed = !proof || proof.shortfall !== undefined;
+    this.settled = this.result.then(
+      (result) => {
+        this.failed = !result || result.failure !== undefined;
       },
       () => {
-        this.doomed = true;
+        this.failed = true;
       },
     );
   }

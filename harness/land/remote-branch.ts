@@ -1,5 +1,5 @@
 import type { Git } from '../../workers/git/git.ts';
-import { ending, Fault, Halt } from '../../workers/protocol/outcomes.ts';
+import { Fault, Halt } from '../../workers/protocol/faults.ts';
 import type { Project } from '../project/project.ts';
 import type { AdvanceResult } from './destination.ts';
 
@@ -82,9 +82,6 @@ export async function pushProposal(
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
   const failure = await push(git, [lease, '--', remote, `${commit}:refs/heads/${name}`], signal);
   if (failure === undefined) return;
-  if (there && !ours)
-    throw new Halt(
-      ending('bad_task', 'branch_taken', `${name} on ${remote} has someone else's commits. Delete or rename it.`),
-    );
+  if (there && !ours) throw new Halt({ reason: 'branch_taken', branch: name, remote });
   throw remoteFault(`${remote} refused the push of ${name}.`, failure);
 }

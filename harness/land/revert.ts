@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitTree } from '../../workers/git/trees.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { type Ending, ending } from '../../workers/protocol/outcomes.ts';
+import { describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Project } from '../project/project.ts';
 import { isNotReverted } from '../queue/git-history.ts';
 import { taskBranch, timestamp } from '../queue/names.ts';
@@ -10,8 +10,14 @@ import type { FileMapping } from '../tasks/task.ts';
 import { filesOf, plainTask } from '../tasks/task-schema.ts';
 import { CheckRunner } from './check-runner.ts';
 import { CleanRun } from './clean-run.ts';
-import type { LandingContext } from './context.ts';
-import { routeFor } from './route.ts';
+import { type LandingContext, routeFor } from './context.ts';
+
+interface RevertResult {
+  /** It has landed, or is proposed. */
+  passed: boolean;
+  message: string;
+  excerpt?: string;
+}
 
 /** Takes a task's commit back the way that it came: through a clean run, and by the same way of landing. */
 export async function revertTask(
@@ -19,7 +25,7 @@ export async function revertTask(
   id: string,
   signal: AbortSignal,
   why?: string,
-): Promise<Ending> {
+): Promise<RevertResult> {
   const { project, queue, dispatcher } = context;
   const { git, stores, logs, branch } = project;
   const landed = queue.history.landings.get(id)?.findLast(isNotReverted)?.commit;
@@ -51,29 +57,29 @@ export async function revertTask(
   // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
   const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
   const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });
-  const verdict = await mergeQueue.submit({ cleanRun, onCleanRun: () => {}, beforeLanding: () => {} });
+  const result = await mergeQueue.submit({ cleanRun, onCleanRun: () => {}, beforeLanding: () => {} });
 
-  switch (verdict.kind) {
+  switch (result.kind) {
     case 'landed': {
-      const { commit } = verdict.candidate;
+      const { commit } = result.landing;
       if (written) await giveBack(project, filesOf(written), landed);
       logs.addToJournal({ event: 'reverted', task: id, commit });
-      return ending('merged', 'passed', `${id} was reverted by ${commit.slice(0, 7)}, and is now set aside.`);
+      return { passed: true, message: `${id} was reverted by ${commit.slice(0, 7)}, and is now set aside.` };
     }
     case 'proposed':
-      await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, verdict.candidate.commit, '']);
-      return ending('proposed', 'branch', `The revert passed, and waits for you on ${verdict.url ?? name}.`);
+      await git.run(['update-ref', '--create-reflog', `refs/heads/${name}`, result.landing.commit, '']);
+      return { passed: true, message: `The revert passed, and waits for you on ${result.url ?? name}.` };
     case 'in_the_way':
-      return ending('superseded', 'conflict', `The revert passed, but ${verdict.why}.`);
+      return { passed: false, message: `The revert passed, but ${result.why}.` };
     case 'empty':
-      return ending('superseded', 'conflict', `Nothing of its change is left on ${branch}.`);
+      return { passed: false, message: `Nothing of its change is left on ${branch}.` };
     case 'conflict': {
-      const detail = `Later commits have changed ${verdict.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`;
-      return ending('superseded', 'conflict', detail);
+      const text = `Later commits have changed ${result.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`;
+      return { passed: false, message: text };
     }
     case 'failed': {
-      const { what, excerpt } = verdict.shortfall;
-      return ending('failed', 'clean_run_failed', `Without ${id}, ${what}.`, excerpt);
+      const { problem } = result.failure;
+      return { passed: false, message: `Without ${id}, ${describeProblem(problem)}.`, excerpt: problem.excerpt };
     }
   }
 }

@@ -1,8 +1,9 @@
 import { packCommits, unpack } from '../../workers/git/packs.ts';
 import { Mutex } from '../../workers/lib/concurrency.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import { endingOf } from '../../workers/protocol/outcomes.ts';
+import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
@@ -37,9 +38,9 @@ export class Target implements Destination {
     await this.#fetch().catch(async (error: unknown) => {
       this.#signal.throwIfAborted();
       if (await git.resolve(targetRef)) return;
-      const { detail, excerpt } = endingOf(error);
+      const outcome = outcomeOf(error);
       throw new Refusal(
-        `${detail} Check \`remote: ${settings.remote}\` in nightjar.yaml. git said: ${excerpt?.trim()}`,
+        `${describeOutcome(outcome)} Check \`remote: ${settings.remote}\` in nightjar.yaml. git said: ${outcome.excerpt?.trim()}`,
       );
     });
     await refuseNameClash(this.#project);

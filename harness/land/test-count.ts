@@ -5,6 +5,7 @@ import { isPresent } from '../../workers/git/blobs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, commitTree, type FileChange, overlay, type TreeEntry } from '../../workers/git/trees.ts';
 import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { LostTests } from '../../workers/protocol/problems.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../project/project.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
@@ -18,13 +19,13 @@ export interface OldTests {
   tests?: TestReport;
 }
 
-/** Do the tests that ran on `parent` still run? If not, a sentence says which are gone. */
+/** The tests that ran on `parent` and run no longer, if any. */
 export async function testsLostSince(
   { project, baseline, checkRunner }: { project: Project; baseline: Baseline; checkRunner: CheckRunner },
   parent: Commit,
-  candidate: LandingCommit,
+  landing: LandingCommit,
   old: OldTests,
-): Promise<string | undefined> {
+): Promise<LostTests | undefined> {
   const { stores } = project;
   const before = await baseline.testsOn(parent, checkRunner);
   if (!mayHaveLost(before, old.tests)) return undefined;
@@ -39,7 +40,7 @@ export async function testsLostSince(
   // Like with like: both sides get the task's own changes to tests, and neither gets a new test file.
   const mayChange = matcher(checkRunner.task.may_change);
   const placed = placedPaths(checkRunner.task);
-  const replaced = (await changesBetween(stores.private, candidate.parent, candidate.tree))
+  const replaced = (await changesBetween(stores.private, landing.parent, landing.tree))
     .filter(({ path }) => mayChange(readablePath(path)) || placed.includes(readablePath(path)))
     .filter((change) => !isNewTest(change))
     .map(({ path, after }) => ({ path, ...after }));

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { creditSchema } from '../../workers/protocol/credit.ts';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
-import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
+import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
 import { movesSchema } from '../../workers/protocol/ratchets.ts';
 import { type Spend, spendSchema, tokensSchema } from '../../workers/protocol/spend.ts';
 import { checksMadeSchema } from './checks-made.ts';
+import { factsSchema } from './facts.ts';
 
 /** One line of attempts.jsonl, with its keys in the order they are written. */
 export const attemptLineSchema = z.object({
@@ -18,10 +19,17 @@ export const attemptLineSchema = z.object({
   task: z.string().describe("The task's id."),
   revision: z.string().describe('A hash of the task as it was when the attempt began.'),
   attempt: z.number().describe("The attempt's number for this task, from 1. Faults count too."),
-  outcome: outcomeSchema.describe('How the attempt ended. The set is closed.'),
+  outcome: outcomeKindSchema.describe('How the attempt ended. The set is closed.'),
   // Any string, so that a reason from a later release can still be read.
   reason: z.string().describe('Why it ended so. Later releases may add reasons.'),
   detail: z.string().describe('A sentence for a person. Its wording may change.'),
+  facts: factsSchema
+    .optional()
+    .describe(
+      'What `detail` says, for programs, where it applies: the `limit` that was reached, the `check` that failed, ' +
+        'the `paths` in question, `hidden_files` if the failed clean run had any, and how many remarks are ' +
+        '`unconfirmed` findings. Lines of 0.1.0 lack it.',
+    ),
   agent: z.string().nullable().describe("The agent's name in nightjar.yaml."),
   model: z.string().nullable().describe("The agent's model, if known."),
   assigned: z
@@ -53,6 +61,17 @@ export const attemptLineSchema = z.object({
     ),
   reached: phaseSchema.optional().describe('The last phase that the attempt entered.'),
   kept: z.string().optional().describe('The branch that holds `commit`, for work that did not land.'),
+  resume: z
+    .object({
+      work: z.number().optional(),
+      state: z.enum(['unfinished', 'cut_off', 'finished', 'passed']).optional(),
+      failure: z.number().optional(),
+    })
+    .optional()
+    .describe(
+      'Where the next attempt goes on, for one that did not merge: the number of the attempt whose `work` it takes ' +
+        'over, the `state` of that work, and the attempt whose `failure` the agent is told.',
+    ),
   url: z.string().optional().describe('The pull request.'),
   flaky: z.literal(true).optional().describe('Present if the clean run passed only when repeated.'),
   escalated_from: z

@@ -20,7 +20,7 @@ export function trailers(task: string, attemptId: string): string {
   return `Nightjar-Task: ${task}\nNightjar-Attempt: ${attemptId}`;
 }
 
-function subjectOf(name: string, spec: string): string {
+export function subjectOf(name: string, spec: string): string {
   return clipAtWord(`${name}: ${openingOf(spec.replaceAll('\0', '')).replace(/\.$/, '')}`, subjectWidth);
 }
 
@@ -34,24 +34,6 @@ export function openingOf(spec: string): string {
 export function unfinishedMessage(line: AttemptLine, failures: number): string {
   const facts = [line.id, line.revision, line.outcome, line.reason, failures].join(' ');
   return `${line.task}: unfinished (${line.reason})\n\n${defused(line.detail)}\n\nNightjar-Unfinished: ${facts}\n`;
-}
-
-/** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
-export function stepMessage({ id, steps, given }: Task, number: number, { key, base }: StepFacts): string {
-  const subject = subjectOf(`${id}, step ${number} of ${steps.length}`, steps[number - 1]?.spec ?? '');
-  const files = given.map(({ to }) => `Nightjar-Given: ${to}\n`).join('');
-  return `${subject}\n\nNightjar-Step: ${key} ${base}\n${files}`;
-}
-
-interface StepFacts {
-  key: string;
-  base: string;
-}
-
-export function readStep(message: string): (StepFacts & { given: string[] }) | undefined {
-  const [, key, base] = /^Nightjar-Step: (\S+) ([0-9a-f]+)$/m.exec(message) ?? [];
-  const given = [...message.matchAll(/^Nightjar-Given: (.+)$/gm)].map(([, path = '']) => path);
-  return key && base ? { key, base, given } : undefined;
 }
 
 export interface Unfinished {

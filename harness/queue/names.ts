@@ -1,4 +1,5 @@
 // What nightjar calls its attempts, jobs and branches.
+import type { AttemptLine } from '../log/attempt-line.ts';
 
 /** Holds the task's finished steps, its latest work that did not land, or its proposal. */
 export function taskBranch(task: string): string {
@@ -12,6 +13,11 @@ export function attemptId(task: string, attempt: number, started: Date): string 
 
 export function stepJobId(attemptId: string, step: number): string {
   return `${attemptId}-step-${step}`;
+}
+
+/** The jobs whose refs may hold an attempt's work, the latest first. */
+export function jobIdsOf({ id, steps }: AttemptLine): string[] {
+  return steps ? [stepJobId(id, steps.done + 1), id] : [id];
 }
 
 /** UTC, as in 20261225T031502. */

@@ -2,10 +2,11 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { rawPath } from '../../workers/git/paths.ts';
 import { modes, type TreeEntry } from '../../workers/git/trees.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../project/project.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import type { FileMapping, Task, TaskList } from '../tasks/task.ts';
-import { GitHistory } from './git-history.ts';
+import { GitHistory, isNotReverted } from './git-history.ts';
 import { readLessons } from './lessons.ts';
 import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
 import { deriveStatuses } from './states.ts';
@@ -57,6 +58,14 @@ export class Queue {
   /** The task files as they were a moment ago: good for choosing what starts, since a landing asks `latest`. */
   recentTasks(): TaskList {
     return this.#recent && performance.now() < this.#recent.until ? this.#recent.list : this.tasks();
+  }
+
+  /** Says so if the task, as an attempt took it up, is no longer wanted. */
+  changeTo(task: Task): Outcome | undefined {
+    const now = this.latest(task);
+    const landed = this.history.landings.get(task.id)?.some(isNotReverted);
+    if (now?.revision === task.revision && !now.hold && !landed) return undefined;
+    return { reason: 'task_changed', how: landed ? 'merged' : now?.hold ? 'held' : 'edited' };
   }
 
   /** The task as its own files are at this moment. The others are not read for it, or each landing would read them all. */

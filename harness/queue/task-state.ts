@@ -1,7 +1,7 @@
 import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import type { Limits } from '../settings/settings.ts';
 import type { InvalidTask, Task } from '../tasks/task.ts';
-import { failuresIn, isExcused, leaders } from './candidates.ts';
+import { bestOfEachSet, failuresIn, isExcused } from './candidates.ts';
 import { type GitFacts, isNotReverted, type Landing } from './git-history.ts';
 import { taskBranch } from './names.ts';
 import { keepsFaulting } from './repeated-faults.ts';
@@ -31,7 +31,7 @@ export function taskState(taskHistory: TaskHistory, around: QueueFacts): TaskSta
   const { entry, attempts, requeuedAfter } = taskHistory;
   const task = 'problem' in entry ? undefined : entry;
   const ofRevision = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
-  const current = leaders(ofRevision);
+  const current = bestOfEachSet(ofRevision);
   const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(entry.id);
   const branch = around.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.

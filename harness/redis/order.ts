@@ -1,7 +1,7 @@
 import { type AwakeTimer, awakeTimer, settlesWithin } from '../../workers/lib/clock.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { JobControl } from '../../workers/protocol/jobs.ts';
-import { ending, endingOf } from '../../workers/protocol/outcomes.ts';
 import {
   type Answer,
   beatInterval,
@@ -65,7 +65,7 @@ export class Order {
       // After an abort it is not enough to be alive: the worker has to hand over.
       if (!signal.aborted || question.ask === 'note') for (const timer of this.#timers) timer.restart();
       const answer = await this.#attend(holder, question);
-      return signal.aborted ? { ...answer, abort: endingOf(signal.reason) } : answer;
+      return signal.aborted ? { ...answer, abort: outcomeOf(signal.reason) } : answer;
     } catch (error) {
       this.fail(error);
       return { gone: true };
@@ -73,7 +73,7 @@ export class Order {
   }
 
   fail(error: unknown): void {
-    this.#end({ ending: endingOf(error) });
+    this.#end({ ending: outcomeOf(error) });
   }
 
   async #attend(holder: string, question: Question): Promise<Answer> {
@@ -109,11 +109,14 @@ export class Order {
     this.#unclaimed.abort();
     const { signal } = this.#control;
     const patience = formatDuration(this.#patience);
-    const lost = ending('fault', 'worker_lost', `Nothing was heard from the worker ${worker} for ${patience}.`);
+    const lost = {
+      reason: 'worker_lost' as const,
+      message: `Nothing was heard from the worker ${worker} for ${patience}.`,
+    };
     const warning = `The worker ${worker} is silent. After ${patience} of that, its jobs are given up.`;
     this.#timers = [
       awakeTimer(this.#patience / 2, () => this.#say(warning)),
-      awakeTimer(this.#patience, () => this.#end({ ending: signal.aborted ? endingOf(signal.reason) : lost })),
+      awakeTimer(this.#patience, () => this.#end({ ending: signal.aborted ? outcomeOf(signal.reason) : lost })),
     ];
   }
 

@@ -5,6 +5,7 @@ import type { Stores } from '../../workers/git/stores.ts';
 import type { WorkerContext } from '../../workers/jobs/checkout.ts';
 import { awakeNow, settlesWithin } from '../../workers/lib/clock.ts';
 import { readLines } from '../../workers/lib/files.ts';
+import { Fault, Halt, outcomeOf } from '../../workers/protocol/faults.ts';
 import {
   type AttemptJob,
   type AttemptResult,
@@ -15,8 +16,6 @@ import {
   type VerifyResult,
   verifyResultSchema,
 } from '../../workers/protocol/jobs.ts';
-import { endingOf, Fault, Halt, type Reason } from '../../workers/protocol/outcomes.ts';
-import { unknownSpend } from '../../workers/protocol/spend.ts';
 import { type End, envelopeSchema, type Kind, parsed } from '../../workers/redis/messages.ts';
 import { farewell, Wire } from '../../workers/redis/wire.ts';
 import { Cargo } from './cargo.ts';
@@ -50,7 +49,7 @@ export class ThroughRedis implements Dispatcher {
 
   async attempt(job: AttemptJob, { signal, onProgress }: JobControl): Promise<AttemptResult> {
     // All that is known of a job whose result never comes.
-    const spend = job.plan?.spent ?? unknownSpend;
+    const spend = job.spent;
     const sofar: AttemptResult = { rounds: 0, spend, escalated: false, remarks: [] };
     const cargo = this.#cargoOf(job);
     try {
@@ -64,7 +63,7 @@ export class ThroughRedis implements Dispatcher {
       });
       return parsed(attemptResultSchema, result, what);
     } catch (error) {
-      return { ...sofar, work: cargo.work, ending: endingOf(error) };
+      return { ...sofar, work: cargo.work, outcome: outcomeOf(error) };
     }
   }
 
@@ -106,8 +105,10 @@ export class ThroughRedis implements Dispatcher {
     const end: End = await order.ended;
     this.#orders.delete(ticket.id);
     if (!('ending' in end)) return { result: end.result, what: `The result from the worker ${order.worker}` };
-    const { outcome, reason, detail, ...more } = end.ending;
-    throw outcome === 'fault' ? new Fault(reason as Reason<'fault'>, detail, more) : new Halt(end.ending);
+    const { ending } = end;
+    throw 'message' in ending && ending.reason !== 'stopped'
+      ? new Fault(ending.reason, ending.message, ending)
+      : new Halt(ending);
   }
 
   async #answer(message: unknown): Promise<void> {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
 import { awakeTimer } from '../../workers/lib/clock.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
-import { Fault } from '../../workers/protocol/outcomes.ts';
+import { Fault } from '../../workers/protocol/faults.ts';
 import type { Kind, Ticket } from '../../workers/redis/messages.ts';
 import { listWorkers } from '../../workers/redis/presence.ts';
 import { expireQueues, keyLifetime, prefix, redisName, unreachable } from '../../workers/redis/redis.ts';

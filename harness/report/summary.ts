@@ -3,7 +3,7 @@ import { type AttemptLine, endedAt, latestLines } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
-import { leaders } from '../queue/candidates.ts';
+import { bestOfEachSet } from '../queue/candidates.ts';
 import { openingOf } from '../queue/commit-messages.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
@@ -123,7 +123,7 @@ function taskSummary({ id, state, reason, detail, file, line, since, kept }: Tas
 }
 
 function setAside(status: TaskStatus, logs: Logs): SetAside {
-  const last = leaders(status.attempts).at(-1);
+  const last = bestOfEachSet(status.attempts).at(-1);
   const { score = null, steps } = bestFailure(status.current) ?? {};
   const word = /^[\w./-]+$/.test(status.id) ? status.id : shellQuote(status.id);
   const advice = savedAdvice(logs, status) ?? null;

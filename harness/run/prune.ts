@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { endedAt } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
-import { stepJobId } from '../queue/names.ts';
+import { jobIdsOf } from '../queue/names.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 
 /** Long enough to look into a merge that turned out badly. */
@@ -19,10 +19,9 @@ export async function prune({ logs, stores }: Project, statuses: readonly TaskSt
   const old = logs.attempts
     .read()
     .filter((line) => present.has(line.id) && !needed.has(line) && now - endedAt(line) > keptDays * 86_400_000);
-  for (const { id, steps } of old) {
-    stores.dropWork(id);
-    if (steps) stores.dropWork(stepJobId(id, steps.done + 1));
-    rmSync(logs.path('attempts', id), { recursive: true, force: true });
+  for (const line of old) {
+    for (const job of jobIdsOf(line)) stores.dropWork(job);
+    rmSync(logs.path('attempts', line.id), { recursive: true, force: true });
   }
   // The stores read and drop refs as files, so none may be packed.
   if (old.length > 0) await stores.private.with({ config: ['gc.packRefs=false'] }).run(['gc', '--quiet']);

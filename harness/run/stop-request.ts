@@ -1,4 +1,5 @@
-import { type Ending, Halt } from '../../workers/protocol/outcomes.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 
 /** The two ways to end a run early. */
@@ -8,7 +9,7 @@ export class StopRequest {
   readonly #abort = new AbortController();
   #listener: () => void = () => {};
 
-  /** Aborted by `now`, with the ending for the attempts that are cut off. */
+  /** Aborted by `now`, with the outcome of the attempts that are cut off. */
   get signal(): AbortSignal {
     return this.#abort.signal;
   }
@@ -24,10 +25,10 @@ export class StopRequest {
   }
 
   /** Cut off what is running. Its work is kept, and the next run goes on from it. */
-  now(ending: Ending): void {
+  now(outcome: Extract<Outcome, { message: string }>): void {
     if (this.signal.aborted) return;
-    this.end = { kind: ending.outcome === 'fault' ? 'fault' : 'stopped', detail: ending.detail };
-    this.#abort.abort(new Halt(ending));
+    this.end = { kind: outcome.reason === 'stopped' ? 'stopped' : 'fault', detail: outcome.message };
+    this.#abort.abort(new Halt(outcome));
     this.#listener();
   }
 }

@@ -16,9 +16,9 @@ export interface ReadyTask {
   /** The serial number of its last attempt in this run that ended in a fault, or 0. */
   faulted: number;
   /** How many attempts it is to start together. Default 1. */
-  candidates?: number;
+  size?: number;
   /** The agents of those that have started. */
-  rivals?: readonly string[];
+  started?: readonly (string | undefined)[];
 }
 
 /** An attempt under way. */
@@ -52,28 +52,28 @@ export type Decision =
   | { do: 'end'; fault?: [PauseScope, Pause] };
 
 /** What to do next. Called again after each start, and whenever anything changes. */
-export function decide(situation: SchedulerState): Decision {
-  const { ready, busy, pauses } = situation;
-  if (isOpen('machine', situation)) {
-    // The first of a set of candidates has waited for room on behalf of all.
-    const eligible = hasRoom(situation) ? ready : ready.filter(({ rivals }) => rivals);
+export function decide(state: SchedulerState): Decision {
+  const { ready, busy, pauses } = state;
+  if (isOpen('machine', state)) {
+    // The first of a task's attempts has waited for room on behalf of all.
+    const eligible = hasRoom(state) ? ready : ready.filter(({ started }) => started);
     for (const task of eligible.toSorted(byTurn)) {
-      const assignment = task.needsAgent ? assign(task, situation) : undefined;
+      const assignment = task.needsAgent ? assign(task, state) : undefined;
       if (task.needsAgent && !assignment) continue;
       // It would begin on a base that is about to change, and might be overtaken again.
       if (task.overtaken && busy.some(({ stage }) => stage === 'landing')) break;
-      if (!task.rivals && !hasRoom(situation, task.candidates)) break;
+      if (!task.started && !hasRoom(state, task.size)) break;
       return { do: 'start', task: task.id, assignment };
     }
   }
 
-  const wanted = new Set(ready.flatMap((task) => ['machine', ...choices(task, situation).map(scopeOfAgent)]));
+  const wanted = new Set(ready.flatMap((task) => ['machine', ...choices(task, state).map(scopeOfAgent)]));
   const inTheWay = [...pauses].filter(([scope]) => wanted.has(scope));
   const passing = inTheWay.filter(([, { until }]) => until !== 'never');
   if (busy.length > 0) return { do: 'wait', pauses: passing };
   const isOut = (scope: PauseScope): boolean => pauses.get(scope)?.until === 'never';
   const hopeless = (task: ReadyTask): boolean =>
-    isOut('machine') || (task.needsAgent && choices(task, situation).map(scopeOfAgent).every(isOut));
+    isOut('machine') || (task.needsAgent && choices(task, state).map(scopeOfAgent).every(isOut));
   if (!ready.every(hopeless)) return { do: 'wait', pauses: passing };
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
 }
@@ -88,30 +88,33 @@ export function hasRoom({ busy, workers }: Pick<SchedulerState, 'busy' | 'worker
 /** A task that met a fault goes to the back. Untried tasks go before retries, which merge half as often. */
 function byTurn(a: ReadyTask, b: ReadyTask): number {
   return (
-    Number(!a.rivals) - Number(!b.rivals) || a.faulted - b.faulted || b.priority - a.priority || a.failures - b.failures
+    Number(!a.started) - Number(!b.started) ||
+    a.faulted - b.faulted ||
+    b.priority - a.priority ||
+    a.failures - b.failures
   );
 }
 
-function assign(task: ReadyTask, situation: SchedulerState): Assignment | undefined {
-  const all = choices(task, situation);
+function assign(task: ReadyTask, state: SchedulerState): Assignment | undefined {
+  const all = choices(task, state);
   const free = all.filter((agent) => {
-    const working = situation.busy.filter((busy) => busy.agent === agent.spec.name && busy.stage !== 'landing');
-    return working.length < (agent.concurrency ?? Number.POSITIVE_INFINITY) && isOpen(scopeOfAgent(agent), situation);
+    const working = state.busy.filter((busy) => busy.agent === agent.spec.name && busy.stage !== 'landing');
+    return working.length < (agent.concurrency ?? Number.POSITIVE_INFINITY) && isOpen(scopeOfAgent(agent), state);
   });
-  const pool = leastUsed(all, task.rivals);
-  const drawn = drawFrom(pool, situation.draw);
+  const pool = leastUsed(all, task.started);
+  const drawn = drawFrom(pool, state.draw);
   if (drawn && free.includes(drawn)) {
     if (task.agent) return { agent: drawn, assigned: 'pinned' };
-    const probability = situation.adaptive ? Number((drawn.weight / totalWeight(pool)).toPrecision(4)) : undefined;
+    const probability = state.adaptive ? Number((drawn.weight / totalWeight(pool)).toPrecision(4)) : undefined;
     return { agent: drawn, assigned: 'random', probability };
   }
-  const other = drawFrom(leastUsed(free, task.rivals), situation.draw);
+  const other = drawFrom(leastUsed(free, task.started), state.draw);
   return other && { agent: other, assigned: 'fallback' };
 }
 
-/** Candidates get different agents, as far as there are any. */
-function leastUsed(agents: AgentSettings[], rivals: readonly string[] = []): AgentSettings[] {
-  const uses = ({ spec }: AgentSettings): number => rivals.filter((name) => name === spec.name).length;
+/** Attempts that start together get different agents, as far as there are any. */
+function leastUsed(agents: AgentSettings[], started: ReadyTask['started'] = []): AgentSettings[] {
+  const uses = ({ spec }: AgentSettings): number => started.filter((name) => name === spec.name).length;
   const least = Math.min(...agents.map(uses));
   return agents.filter((agent) => uses(agent) === least);
 }

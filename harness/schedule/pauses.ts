@@ -1,5 +1,5 @@
 import { formatDuration } from '../../workers/lib/text.ts';
-import type { Ending, Reason } from '../../workers/protocol/outcomes.ts';
+import { excerptOf, kindOf, type Outcome, type Reason } from '../../workers/protocol/outcomes.ts';
 import type { Limits } from '../settings/settings.ts';
 
 /** Both in milliseconds. Deadlines go by `awake`, which stands still while the machine sleeps. */
@@ -13,11 +13,11 @@ export type PauseScope = 'machine' | `agent ${string}`;
 
 export interface Pause {
   /** The latest fault. */
-  fault: Ending;
+  fault: { reason: Reason<'fault'>; detail: string; excerpt?: string };
   /** When the trouble began, on the awake clock. */
   since: number;
   /** Faults in a row. Attempts that were under way together count once. */
-  strikes: number;
+  inARow: number;
   /** When a probe may start, on the wall clock; never, if it is out for the rest of the run. */
   until: number | 'never';
   /** Attempts with a higher serial number began after the fault. They are the probes. */
@@ -50,31 +50,34 @@ const handling: Record<Reason<'fault'>, Handling> = {
   interrupted: { holds: 'nothing' },
 };
 
-function handlingOf(fault: Ending): Handling {
-  return handling[fault.reason as Reason<'fault'>];
+function faultReason(outcome: Outcome): Reason<'fault'> | undefined {
+  return kindOf(outcome) === 'fault' ? (outcome.reason as Reason<'fault'>) : undefined;
 }
 
 /** The pause doubles this many times, so that a long outage is still probed every so often. */
 const doublings = 5;
 
-export function scopeOf(ending: Ending, agent: string | undefined): PauseScope | undefined {
-  const holds = ending.outcome === 'fault' ? handlingOf(ending).holds : 'nothing';
+export function scopeOf(outcome: Outcome, agent: string | undefined): PauseScope | undefined {
+  const reason = faultReason(outcome);
+  const holds = reason ? handling[reason].holds : 'nothing';
   if (holds === 'nothing') return undefined;
-  return holds === 'agent' && agent && !ending.holdsAll ? `agent ${agent}` : 'machine';
+  return holds === 'agent' && agent && !('holdsAll' in outcome && outcome.holdsAll) ? `agent ${agent}` : 'machine';
 }
 
 /** A crash may be chance. This many in a row are a mistake in the agent's set-up. */
-const crashesInARow = 3;
+const crashesBeforeAlert = 3;
 
-export function needsPerson({ fault, strikes }: Pause): boolean {
-  if (fault.reason === 'agent_crashed') return strikes >= crashesInARow;
-  return handlingOf(fault).needsPerson === true;
+export function needsPerson({ fault, inARow }: Pause): boolean {
+  if (fault.reason === 'agent_crashed') return inARow >= crashesBeforeAlert;
+  return handling[fault.reason].needsPerson === true;
 }
 
 export interface Ended {
   serial: number;
   agent?: string;
-  ending: Ending;
+  outcome: Outcome;
+  /** The outcome's sentence, as the log has it. */
+  detail: string;
   /** Whether the agent was called. */
   worked: boolean;
 }
@@ -82,34 +85,42 @@ export interface Ended {
 /** The pauses once an attempt has ended. `latest` is the serial number of the newest attempt. */
 export function afterAttempt(
   pauses: Pauses,
-  { serial, agent, ending, worked }: Ended,
+  { serial, agent, outcome, detail, worked }: Ended,
   { clock, latest }: { clock: Clock; latest: number },
   limits: Pick<Limits, 'fault_wait' | 'outage'>,
 ): Pauses {
   const next = new Map(pauses);
-  const scope = scopeOf(ending, agent);
+  const scope = scopeOf(outcome, agent);
+  const reason = faultReason(outcome);
   // What an attempt got through without a fault is working again.
   const cleared: PauseScope[] = [];
-  if (scope !== 'machine' && ending.reason !== 'stopped') cleared.push('machine');
-  if (ending.outcome !== 'fault' && agent && worked) cleared.push(`agent ${agent}`);
+  if (scope !== 'machine' && outcome.reason !== 'stopped') cleared.push('machine');
+  if (!reason && agent && worked) cleared.push(`agent ${agent}`);
   for (const each of cleared) {
     const pause = next.get(each);
     if (pause && pause.until !== 'never' && serial > pause.after) next.delete(each);
   }
 
   const old = scope && pauses.get(scope);
-  if (!scope || old?.until === 'never') return next;
-  const { final } = handlingOf(ending);
+  if (!scope || !reason || old?.until === 'never') return next;
+  const { final } = handling[reason];
+  const retryAt = 'retryAt' in outcome ? outcome.retryAt : undefined;
   // Old news: it was under way when the pause began.
-  if (old && serial <= old.after && !final && !ending.retryAt) return next;
+  if (old && serial <= old.after && !final && !retryAt) return next;
 
   const since = old?.since ?? clock.awake;
-  const strikes = (old?.strikes ?? 0) + 1;
-  const patience = limits.outage - (clock.awake - since);
-  const backoff = Math.min(limits.fault_wait * 2 ** Math.min(strikes - 1, doublings), patience);
-  const wait = Math.max(backoff, (ending.retryAt ?? 0) - clock.wall);
-  const until = final || patience <= 0 || wait > patience ? 'never' : clock.wall + wait;
-  return next.set(scope, { fault: ending, since, strikes, until, after: latest });
+  const inARow = (old?.inARow ?? 0) + 1;
+  const timeLeft = limits.outage - (clock.awake - since);
+  const backoff = Math.min(limits.fault_wait * 2 ** Math.min(inARow - 1, doublings), timeLeft);
+  const wait = Math.max(backoff, (retryAt ?? 0) - clock.wall);
+  const until = final || timeLeft <= 0 || wait > timeLeft ? 'never' : clock.wall + wait;
+  return next.set(scope, {
+    fault: { reason, detail, excerpt: excerptOf(outcome) },
+    since,
+    inARow,
+    until,
+    after: latest,
+  });
 }
 
 /** Why nothing starts, and for how long. */
@@ -117,6 +128,6 @@ export function explain(scope: PauseScope, { fault, until }: Pause, now: number)
   const who = scope === 'machine' ? 'All work' : `The ${scope}`;
   if (until !== 'never' && until <= now) return `${who} is being tried again by one task (${fault.reason}).`;
   if (until !== 'never') return `${who} pauses for ${formatDuration(until - now)} (${fault.reason}).`;
-  const lasting = handlingOf(fault).final ? '' : ', as the fault outlasts limits.outage';
+  const lasting = handling[fault.reason].final ? '' : ', as the fault outlasts limits.outage';
   return `${who} is stopped for the rest of the run${lasting}. ${fault.detail}`;
 }

@@ -1,4 +1,4 @@
-import { inheritance } from '../attempt/resume-point.ts';
+import { readResumePoint } from '../queue/resume-point.ts';
 import type { ReadyStatus, TaskStatus } from '../queue/task-status.ts';
 import type { ReadyTask } from './decide.ts';
 
@@ -11,9 +11,9 @@ export function isReady(status: TaskStatus, run?: string): status is ReadyStatus
 
 /** What `decide` has to know of it. */
 export function asReady({ id, reason, failures, task, current }: ReadyStatus): ReadyTask {
-  const earlier = inheritance(current).work?.state;
+  const earlier = readResumePoint(current).work?.state;
   const overtaken = reason === 'conflict';
-  // Work that is done, or only has to be carried over, needs no rivals.
+  // Work that is done, or only has to be carried over, needs only one attempt.
   const isChosen = overtaken || earlier === 'passed' || earlier === 'finished';
   return {
     id,
@@ -23,6 +23,6 @@ export function asReady({ id, reason, failures, task, current }: ReadyStatus): R
     needsAgent: earlier !== 'passed',
     overtaken,
     faulted: 0,
-    candidates: isChosen ? 1 : task.candidates,
+    size: isChosen ? 1 : task.candidates,
   };
 }

@@ -20,12 +20,12 @@ export class RunBudget {
   }
 
   /** Says why no agent may work any more. */
-  get empty(): string | undefined {
-    return this.overdrawn ?? this.#unpriced;
+  get exhausted(): string | undefined {
+    return this.reached ?? this.#unpriced;
   }
 
   /** Says so once the limit has been reached. */
-  get overdrawn(): string | undefined {
+  get reached(): string | undefined {
     const isReached = this.#limit !== undefined && this.#spent >= this.#limit;
     return isReached ? `The run reached limits.run_cost ($${this.#limit}).` : undefined;
   }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { endingOf } from '../../workers/protocol/outcomes.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
+import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { logLateLandings, openQueueAndRecover } from '../attempt/recover.ts';
 import { finishLanding } from '../land/local/local-branch.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
@@ -40,10 +41,10 @@ export async function runQueue(
 
   const letSleep = stayAwake();
   let refusal: Refusal | undefined;
-  const orders = { ...options, alert: notifier.alert.bind(notifier) };
-  const end = await work(project, queue, run, orders).catch((error: unknown): RunEnd => {
+  const withAlert = { ...options, alert: notifier.alert.bind(notifier) };
+  const end = await work(project, queue, run, withAlert).catch((error: unknown): RunEnd => {
     if (error instanceof Refusal) refusal = error;
-    return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? endingOf(error).detail };
+    return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? describeOutcome(outcomeOf(error)) };
   });
 
   const summary = summaryEmail(summarize({ root, logs, statuses: queue.statuses(run), now: Date.now(), end }));
@@ -62,16 +63,16 @@ async function work(
   project: LockedProject,
   queue: Queue,
   run: string,
-  orders: SchedulerOptions & RunOptions,
+  options: SchedulerOptions & RunOptions,
 ): Promise<RunEnd> {
-  const { tell, scheduled, stop } = orders;
+  const { tell, scheduled, stop } = options;
   if (scheduled !== undefined) refuseChangedSettings(project.settings, scheduled);
-  const context = await openRun(project, queue, run, { ...orders, signal: stop.signal });
+  const context = await openRun(project, queue, run, { ...options, signal: stop.signal });
   let end: RunEnd;
   try {
-    for (const id of orders.only) findTask(queue.statuses(), id);
+    for (const id of options.only) findTask(queue.statuses(), id);
     for (const { problem } of queue.tasks().invalid) context.say(problem);
-    end = await new Scheduler(context, orders).run();
+    end = await new Scheduler(context, options).run();
   } finally {
     await context.dispatcher.close?.();
   }

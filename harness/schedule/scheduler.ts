@@ -1,11 +1,13 @@
 import { awakeNow } from '../../workers/lib/clock.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
 import type { Progress } from '../../workers/protocol/jobs.ts';
-import { type Ending, ending, Halt } from '../../workers/protocol/outcomes.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { Attempt } from '../attempt/attempt.ts';
-import { CandidateSet } from '../attempt/candidate-set.ts';
 import type { Assignment } from '../attempt/job.ts';
 import { checkProposals } from '../land/proposal-status.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
+import { CandidateSet } from '../queue/candidates.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
@@ -30,7 +32,7 @@ export interface SchedulerOptions {
   watch: boolean;
   stop: StopRequest;
   /** A fault that needs a person. */
-  alert(scope: PauseScope, fault: Ending): void;
+  alert(scope: PauseScope, fault: Pause['fault']): void;
 }
 
 interface Running extends RunningAttempt {
@@ -42,59 +44,60 @@ interface Running extends RunningAttempt {
 /** Carries out what `decide` says, until nothing more can start. */
 export class Scheduler {
   readonly #context: RunContext;
-  readonly #orders: SchedulerOptions;
+  readonly #options: SchedulerOptions;
   readonly #running = new Set<Running>();
-  readonly #contests = new Map<string, CandidateSet>();
+  /** Of each task that is under way. */
+  readonly #sets = new Map<string, CandidateSet>();
   readonly #budget: RunBudget;
   readonly #faulted = new Map<string, number>();
   readonly #alerted = new Set<string>();
   #pauses: Pauses = new Map();
   #serial = 0;
-  #lookedAround = 0;
+  #refreshedAt = 0;
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
   /** Why an attempt could not even write its line. */
   #broken: { error: unknown } | undefined;
   #wake: () => void = () => {};
 
-  constructor(context: RunContext, orders: SchedulerOptions) {
+  constructor(context: RunContext, options: SchedulerOptions) {
     this.#context = context;
-    this.#orders = orders;
+    this.#options = options;
     this.#budget = new RunBudget(context.project.settings.limits.run_cost);
-    orders.stop.onChange(() => this.#wake());
+    options.stop.onChange(() => this.#wake());
   }
 
   async run(): Promise<RunEnd> {
-    const { stop } = this.#orders;
+    const { stop } = this.#options;
     try {
       return await this.#loop();
     } finally {
       // Only after an error is anything still running.
-      if (this.#running.size > 0) stop.now(ending('fault', 'internal', 'nightjar could not go on.'));
+      if (this.#running.size > 0) stop.now({ reason: 'internal', message: 'nightjar could not go on.' });
       while (this.#running.size > 0) await this.#wait(longestWait);
     }
   }
 
   async #loop(): Promise<RunEnd> {
-    const { stop, watch } = this.#orders;
-    await this.#lookAround();
+    const { stop, watch } = this.#options;
+    await this.#refresh();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
-      const statuses = stop.end || this.#budget.empty ? [] : this.#statuses();
+      const statuses = stop.end || this.#budget.exhausted ? [] : this.#statuses();
       const now = Date.now();
-      const decision = decide(this.#situation(statuses, now));
+      const decision = decide(this.#state(statuses, now));
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
-      else if (this.#closeContests()) continue;
+      else if (this.#closeSets()) continue;
       else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (watch) await this.#waitForTasks(statuses, now);
-      else if (this.#budget.empty) return { kind: 'stopped', detail: this.#budget.empty };
+      else if (this.#budget.exhausted) return { kind: 'stopped', detail: this.#budget.exhausted };
       else if (!(await this.#targetMoved())) return drained(statuses, this.#context.project.branch);
     }
   }
 
-  #situation(statuses: TaskStatus[], now: number): SchedulerState {
+  #state(statuses: TaskStatus[], now: number): SchedulerState {
     const { project } = this.#context;
     return {
       now,
@@ -102,7 +105,7 @@ export class Scheduler {
       ready: this.#ready(statuses),
       busy: [...this.#running],
       pauses: this.#pauses,
-      workers: this.#orders.workers,
+      workers: this.#options.workers,
       agents: adaptiveWeights(project),
       adaptive: project.settings.draw === 'adaptive',
     };
@@ -117,10 +120,10 @@ export class Scheduler {
 
   async #waitForTasks(statuses: TaskStatus[], now: number): Promise<void> {
     const { project, tell } = this.#context;
-    const reasons = [...waitingReasons(statuses, [], now), this.#budget.empty ?? 'Watching for tasks'];
+    const reasons = [...waitingReasons(statuses, [], now), this.#budget.exhausted ?? 'Watching for tasks'];
     tell({ kind: 'waiting', reasons });
     await this.#wait(longestWait);
-    if (awakeNow() - this.#lookedAround > (project.settings.remote ? remoteInterval : 0)) await this.#lookAround();
+    if (awakeNow() - this.#refreshedAt > (project.settings.remote ? remoteInterval : 0)) await this.#refresh();
   }
 
   /** A commit that has come in meanwhile may have mended the base, or brought tasks. */
@@ -132,18 +135,18 @@ export class Scheduler {
   }
 
   /** Takes in what people have done to the target and to the proposals. */
-  async #lookAround(): Promise<void> {
+  async #refresh(): Promise<void> {
     const { project, queue, target, say } = this.#context;
-    this.#lookedAround = awakeNow();
+    this.#refreshedAt = awakeNow();
     const tip = await target.tip().catch(() => undefined);
     await queue.history.readBranches();
-    if (tip) await checkProposals(project, queue, tip, { say, signal: this.#orders.stop.signal });
+    if (tip) await checkProposals(project, queue, tip, { say, signal: this.#options.stop.signal });
   }
 
   /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
   #statuses(): TaskStatus[] {
     const { queue, run } = this.#context;
-    const { only, workers } = this.#orders;
+    const { only, workers } = this.#options;
     if (hasRoom({ busy: [...this.#running], workers }) || awakeNow() - this.#seen.at >= longestWait) {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
       const statuses = queue.statuses(run, list).filter(({ id }) => only.length === 0 || only.includes(id));
@@ -153,63 +156,63 @@ export class Scheduler {
   }
 
   #ready(statuses: TaskStatus[]): ReadyTask[] {
-    if (this.#orders.stop.end || this.#budget.empty) return [];
-    const begun = new Set([...this.#contests.keys(), ...[...this.#running].map(({ task }) => task)]);
+    if (this.#options.stop.end || this.#budget.exhausted) return [];
+    const begun = new Set([...this.#sets.keys(), ...[...this.#running].map(({ task }) => task)]);
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
       .filter(({ id }) => !begun.has(id))
       .map((status) => ({ ...asReady(status), faulted: this.#faulted.get(status.id) ?? 0 }));
-    const open = [...this.#contests.values()].filter(({ wantsMore }) => wantsMore);
-    return [...open.map(({ status, agents }) => ({ ...asReady(status), rivals: agents })), ...fresh];
+    const open = [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);
+    return [...open.map(({ status, agents }) => ({ ...asReady(status), started: agents })), ...fresh];
   }
 
-  /** For when nothing more can start. Returns whether a contest has ended, so that its task may be ready again. */
-  #closeContests(): boolean {
-    const before = this.#contests.size;
-    for (const [id, contest] of this.#contests) {
-      contest.closeIfIdle();
-      if (contest.isOver) this.#contests.delete(id);
+  /** For when nothing more can start. Returns whether a set has ended, so that its task may be ready again. */
+  #closeSets(): boolean {
+    const before = this.#sets.size;
+    for (const [id, set] of this.#sets) {
+      set.closeIfIdle();
+      if (set.isOver) this.#sets.delete(id);
     }
-    return this.#contests.size < before;
+    return this.#sets.size < before;
   }
 
   #start(statuses: TaskStatus[], task: string, assignment: Assignment | undefined): void {
-    const status = this.#contests.get(task)?.status ?? statuses.find(({ id }) => id === task);
+    const status = this.#sets.get(task)?.status ?? statuses.find(({ id }) => id === task);
     if (!status || !isReady(status)) throw new Error(`${task} is not a task that can start.`);
-    if ((asReady(status).candidates ?? 1) > 1 && !this.#contests.has(task))
-      this.#contests.set(task, new CandidateSet(status));
+    const set = this.#sets.get(task) ?? new CandidateSet(status, asReady(status).size ?? 1);
+    this.#sets.set(task, set);
     const abort = new AbortController();
-    const signal = AbortSignal.any([this.#orders.stop.signal, abort.signal]);
+    const signal = AbortSignal.any([this.#options.stop.signal, abort.signal]);
     const onProgress = (progress: Progress): void => this.#progress(running, progress);
-    const contest = this.#contests.get(task);
-    const attempt = new Attempt(this.#context, status, { assignment, contest }, { signal, onProgress });
+    const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
     const running: Running = { serial: this.#serial, task, agent, stage: 'starting', attempt, abort };
     this.#running.add(running);
     this.#seen.statuses = statuses.filter(({ id }) => id !== task);
-    this.#context.tell({ kind: 'started', task, attempt: attempt.record.identity.attempt, agent });
+    this.#context.tell({ kind: 'started', task, attempt: attempt.identity.attempt, agent });
 
     void attempt
       .run()
-      .then(({ line, ending }) => {
+      .then(({ line, outcome }) => {
         this.#context.tell({ kind: 'ended', line });
         this.#budget.close(line);
-        this.#ended(running, { ...ending, detail: line.detail });
+        this.#ended(running, outcome, line);
       })
       .catch((error: unknown) => {
         this.#broken = { error };
       })
       .finally(() => {
         this.#running.delete(running);
+        if (set.isOver) this.#sets.delete(task);
         this.#wake();
       });
   }
 
   #progress(running: Running, progress: Progress): void {
     const { stage } = running;
-    const { id, task, attempt } = running.attempt.record.identity;
-    const { candidate } = running.attempt.record.facts;
+    const { id, task, attempt } = running.attempt.identity;
+    const candidate = this.#sets.get(task)?.field;
     if ('spend' in progress) {
       this.#context.tell({ kind: 'spend', task, attempt, spend: progress.spend });
       running.stage = 'answered';
@@ -227,21 +230,21 @@ export class Scheduler {
 
   /** Once `run_cost` is reached. Work that only has to land costs nothing more, so it goes on. */
   #stopSpending(those: Iterable<Running>): void {
-    const why = this.#budget.overdrawn;
+    const why = this.#budget.reached;
     for (const { attempt, abort } of those) {
-      if (why && ['before', 'agent', 'review'].includes(attempt.record.phase))
-        abort.abort(new Halt(ending('superseded', 'stopped', why)));
+      if (why && ['before', 'agent', 'review'].includes(attempt.phase))
+        abort.abort(new Halt({ reason: 'stopped', message: why }));
     }
   }
 
-  #ended({ serial, task, agent, attempt }: Running, end: Ending): void {
+  #ended({ serial, task, agent }: Running, outcome: Outcome, { detail, rounds }: AttemptLine): void {
     const { limits } = this.#context.project.settings;
     const clock = { wall: Date.now(), awake: awakeNow() };
     const before = this.#pauses;
-    const ended = { serial, agent, ending: end, worked: attempt.record.facts.rounds > 0 };
+    const ended = { serial, agent, outcome, detail, worked: rounds > 0 };
     this.#pauses = afterAttempt(before, ended, { clock, latest: this.#serial }, limits);
 
-    const scope = scopeOf(end, agent);
+    const scope = scopeOf(outcome, agent);
     const pause = scope && this.#pauses.get(scope);
     if (!scope || !pause) return;
     this.#faulted.set(task, serial);
@@ -249,7 +252,7 @@ export class Scheduler {
     const news = `${scope} ${pause.fault.reason}`;
     if (!needsPerson(pause) || this.#alerted.has(news)) return;
     this.#alerted.add(news);
-    this.#orders.alert(scope, pause.fault);
+    this.#options.alert(scope, pause.fault);
   }
 
   #wait(milliseconds: number): Promise<void> {

@@ -35,8 +35,7 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
   const times = { agent_time: hour, idle_time: hour, check_time: hour };
   const limits = { repairs: 2, attempt_tokens: Infinity, ...times, ...options.limits };
   return {
-    task: 'scratch',
-    attempt: 1,
+    variables: {},
     sandbox,
     hostWorkspace: workspace,
     limits,

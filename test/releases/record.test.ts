@@ -11,7 +11,7 @@ import { journalEntrySchema } from '../../harness/log/journal-entry.ts';
 import { settingsSchema } from '../../harness/settings/settings-schema.ts';
 import { taskSchema } from '../../harness/tasks/task-schema.ts';
 import { packageRoot } from '../../workers/lib/package.ts';
-import { outcomeSchema } from '../../workers/protocol/outcomes.ts';
+import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
 import { write } from '../harness/tasks/reading.ts';
 import { readRecords } from '../rig/audit.ts';
 import { scriptedForge } from '../rig/forge.ts';
@@ -106,7 +106,7 @@ function expectEverythingUsed(repo: Scratch): void {
   expect(
     [
       ...unused(
-        outcomeSchema.options,
+        outcomeKindSchema.options,
         repo.log.map(({ outcome }) => outcome),
       ),
       ...unused(keysOf(attemptLineSchema), lastParts(repo.log)),

@@ -1,14 +1,13 @@
 import type { Redact } from '../lib/redact.ts';
+import type { LimitReached } from '../protocol/outcomes.ts';
 import type { AttemptLimits } from '../protocol/specs.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import type { SpendMeter } from './spend-meter.ts';
 
 /** What an agent has for the length of one attempt. */
 export interface AgentContext {
-  task: string;
-  attempt: number;
-  /** In a task with steps, from 1. The rounds that clean up count as one more step. */
-  step?: number;
+  /** What a `command` agent is told of its task, such as NIGHTJAR_TASK. */
+  variables: Record<string, string>;
   sandbox: Sandbox;
   /** The checkout on the host. It is the agent's to write, so nothing in it can be trusted. */
   hostWorkspace: string;
@@ -37,8 +36,8 @@ export interface Round {
 export type RoundEnd =
   | { kind: 'finished'; words: string }
   | { kind: 'gave_up'; reason: string }
-  | { kind: 'timeout' | 'budget'; detail: string }
-  | { kind: 'crashed'; detail: string; excerpt: string; missing?: boolean };
+  | { kind: 'timeout' | 'budget'; reached: LimitReached }
+  | { kind: 'crashed'; message: string; excerpt: string; missing?: boolean };
 
 export interface Agent {
   /** Rejects with a Fault when the provider or the sandbox fails, and with the signal's reason when aborted. */

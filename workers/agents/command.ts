@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { shellExit } from '../lib/shell.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { CommandAgentSpec } from '../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
 import { closingOf, timedOut } from './limits.ts';
@@ -17,10 +17,8 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
       script: spec.command,
       input: round.prompt,
       env: {
-        NIGHTJAR_TASK: context.task,
-        NIGHTJAR_ATTEMPT: String(context.attempt),
+        ...context.variables,
         NIGHTJAR_ROUND: String(round.number),
-        ...(context.step ? { NIGHTJAR_STEP: String(context.step) } : {}),
         ...(spec.key_env && key ? { [spec.key_env]: key } : {}),
       },
       online: true,
@@ -44,13 +42,13 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
         const remedy = 'A script must be committed or under sandbox.mounts, and executable.';
         return {
           kind: 'crashed',
-          detail: `The shell could not run the agent (exit ${status}). ${remedy}`,
+          message: `The shell could not run the agent (exit ${status}). ${remedy}`,
           excerpt: closing,
           missing: true,
         };
       }
       default:
-        return { kind: 'crashed', detail: `The agent exited with ${status}.`, excerpt: closing };
+        return { kind: 'crashed', message: `The agent exited with ${status}.`, excerpt: closing };
     }
   }
 

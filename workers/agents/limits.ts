@@ -1,5 +1,4 @@
 // What the limits on time and words mean, whichever kind of agent meets them.
-import { formatDuration } from '../lib/text.ts';
 import type { AttemptLimits } from '../protocol/specs.ts';
 import type { RoundEnd } from './agent.ts';
 
@@ -10,9 +9,11 @@ export function closingOf(text: string): string {
   return text.slice(-longestClosing);
 }
 
-export function timedOut(limit: 'agent_time' | 'idle_time', limits: AttemptLimits): RoundEnd {
-  const what = limit === 'agent_time' ? 'ran past' : 'was silent for';
-  return { kind: 'timeout', detail: `The agent ${what} limits.${limit} (${formatDuration(limits[limit])}).` };
+export function timedOut(
+  limit: 'agent_time' | 'idle_time',
+  limits: AttemptLimits,
+): Extract<RoundEnd, { reached: unknown }> {
+  return { kind: 'timeout', reached: { limit, value: limits[limit] } };
 }
 
 /** If one wait for a reply took half of either limit, it is the provider that was slow, and the task is not to blame. */

@@ -1,3 +1,4 @@
+import type { LimitReached } from '../protocol/outcomes.ts';
 import type { AttemptLimits } from '../protocol/specs.ts';
 import { addSpend, type Spend, unknownSpend } from '../protocol/spend.ts';
 
@@ -26,14 +27,14 @@ export class SpendMeter {
     return Math.max(this.#used() / attempt_tokens, (this.total.cost ?? 0) / attempt_cost);
   }
 
-  /** A sentence that names the limit which has been reached, if one has. */
-  exhausted(): string | undefined {
+  /** The limit that has been reached, if one has. */
+  exhausted(): LimitReached | undefined {
     const { cost } = this.total;
     const { attempt_tokens, attempt_cost } = this.#budget;
     const used = this.#used();
-    if (used >= attempt_tokens) return `The agent used ${used} tokens, and limits.attempt_tokens is ${attempt_tokens}.`;
+    if (used >= attempt_tokens) return { limit: 'attempt_tokens', value: attempt_tokens, used };
     if (cost === null || attempt_cost === undefined || cost < attempt_cost) return undefined;
-    return `The agent spent $${cost.toFixed(2)}, and limits.attempt_cost is $${attempt_cost}.`;
+    return { limit: 'attempt_cost', value: attempt_cost, used: cost };
   }
 
   #used(): number {

@@ -1,10 +1,11 @@
 import { appendFileSync } from 'node:fs';
 import { shellExit } from '../lib/shell.ts';
-import type { Check, CheckFailure, VerifyResult } from '../protocol/jobs.ts';
+import type { VerifyResult } from '../protocol/jobs.ts';
+import { describeEnd } from '../protocol/outcome-text.ts';
+import type { Check, CommandEnd } from '../protocol/problems.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
-import { ranOutOfTime } from './out-of-time.ts';
 import { readJUnitFiles } from './reports/junit-files.ts';
 import { ranNothing } from './reports/lost-tests.ts';
 import { ReportReader } from './reports/reader.ts';
@@ -45,7 +46,8 @@ export class Checks {
         : { ...command, script: withTestNames(script), onOutput: (text) => reader.write(text) },
     );
     const report = check === 'setup' ? undefined : (reader.end() ?? (await readJUnitFiles(workspace, began)));
-    this.note(`${check} ${this.#shortfall(check, { ...exit, report }) ?? 'passed'}`);
+    const end = this.#failedEnd(check, { ...exit, report });
+    this.note(`${check} ${end ? describeEnd(end) : 'passed'}`);
     return { ...exit, report };
   }
 
@@ -60,8 +62,8 @@ export class Checks {
       if (check !== 'setup') done.set(script, ran);
       if (ran.report) reports[check] = ran.report;
       if (check === 'test' && commands.testMayBeMissing && foundNoTest(ran.report)) continue;
-      const how = this.#shortfall(check, ran);
-      if (how) return { failure: { check, how, excerpt: failingLines(ran.output) }, reports };
+      const end = this.#failedEnd(check, ran);
+      if (end) return { failure: { kind: 'check', check, end, excerpt: failingLines(ran.output) }, reports };
     }
     return { reports };
   }
@@ -81,31 +83,18 @@ export class Checks {
     return found.status === 0 ? undefined : name;
   }
 
-  #shortfall(check: Check, { status, report }: Ran): string | undefined {
-    if (typeof status !== 'number') return ranOutOfTime(this.#setting.timeLimit);
-    if (status !== 0) return `exited with ${status}`;
+  /** Undefined if the check passed. */
+  #failedEnd(check: Check, { status, report }: Ran): CommandEnd | undefined {
+    if (typeof status !== 'number') return { kind: 'timeout', limit: this.#setting.timeLimit };
+    if (status !== 0) return { kind: 'exit', code: status };
     // A suite may be empty. It is held against what it ran before instead.
     if (check === 'suite') return undefined;
-    if (report?.finished === false) return 'exited with 0 before its runner had finished';
-    return ranNothing(report)
-      ? 'exited with 0 but ran no test (a file that declares no test case counts as none)'
-      : undefined;
+    if (report?.finished === false) return { kind: 'unfinished' };
+    return ranNothing(report) ? { kind: 'no_tests' } : undefined;
   }
 }
 
 /** Whether a runner came to its end without meeting a test or an error. */
 function foundNoTest(report: TestReport | undefined): boolean {
   return report !== undefined && ranNothing(report) && report.finished && report.errors === 0;
-}
-
-const checkNames: Record<Check, string> = {
-  setup: 'setup',
-  test: "the task's test",
-  hidden: 'the hidden test',
-  suite: 'the suite',
-};
-
-/** As in "the suite exited with 1". */
-export function describeFailure({ check, how }: CheckFailure): string {
-  return `${checkNames[check]} ${how}`;
 }

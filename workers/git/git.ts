@@ -6,7 +6,7 @@ import type { ChildProcess, SpawnOptions } from 'node:child_process';
 import type { SimpleGit } from 'simple-git';
 import { messageOf } from '../lib/errors.ts';
 import { killGroup, type ProcessExit, spawnDetached } from '../lib/spawn.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 
 /** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
 const deadline = 10 * 60_000;

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf } from '../lib/errors.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import { checkoutGit, workspaceIn } from './checkout.ts';
 import type { Git } from './git.ts';
 import { onDisk, parents, zeroTerminated } from './paths.ts';

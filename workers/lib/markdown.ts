@@ -12,3 +12,12 @@ export function fenced(text: string): string {
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
+
+export function withExcerpt(sentence: string, excerpt: string | undefined): string {
+  return excerpt ? `${sentence}\n\n${fenced(excerpt)}` : sentence;
+}
+
+/** False if there are no items. Indented, an item's further lines cannot pass for a part of the document. */
+export function listSection(title: string, lead: string, items: string[]): string | false {
+  return items.length > 0 && `# ${title}\n\n${lead}\n\n${list(items.map((item) => item.replaceAll('\n', '\n  ')))}`;
+}

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration } from '../lib/text.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { ApiName } from '../protocol/providers.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
 import type { AdapterSetup, ApiAdapter, ConversationSetup, Reply, Turn } from './adapter.ts';

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import { clip } from '../lib/text.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 
 /** `transient` and `rate_limit` may pass in a second. A `rejected` request would only be rejected again. */
 type Kind = 'too_long' | 'refused' | 'money' | 'key' | 'model' | 'rate_limit' | 'rejected' | 'transient';

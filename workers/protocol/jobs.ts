@@ -1,8 +1,8 @@
 // Jobs and results are plain data, so that the same job runs in this process or on another machine.
 import { z } from 'zod';
 import { creditSchema } from './credit.ts';
-import { hintsSchema } from './hints.ts';
-import { endingSchema } from './outcomes.ts';
+import { outcomeSchema } from './outcomes.ts';
+import { checkFailureSchema, checkSchema } from './problems.ts';
 import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
 import { refutedClaimSchema, reviewResultSchema } from './review.ts';
 import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
@@ -18,7 +18,7 @@ export type Commit = z.infer<typeof commitSchema>;
 const jobSchema = z.object({
   /** Unique, and safe as a file name. */
   id: z.string(),
-  /** The attempt among whose files this job's evidence is kept. A step has a folder of its own: `<id>/step-2`. */
+  /** The folder of the job's evidence, under logs/attempts. It begins with the attempt's id. */
   attemptId: z.string(),
   /** A commit of the target branch. It and its history are all that a sandbox may know beyond its own checkout. */
   base: z.string(),
@@ -27,37 +27,34 @@ const jobSchema = z.object({
   setup: z.string().optional(),
   cache: cacheSpecSchema.optional(),
   suite: z.string(),
-  /** An attempt is held to them. A verify job that has any measures them, and runs no test. */
-  ratchets: z.array(ratchetSpecSchema).optional(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
 });
 export type JobBasics = z.infer<typeof jobSchema>;
+
+/** One of the checks that an agent's work gets where it was done. */
+const workCheckSchema = z.discriminatedUnion('check', [
+  z.object({ check: z.literal('guards'), protect: z.array(z.string()), ratchets: z.array(ratchetSpecSchema) }),
+  /** The task's test, and then the suite if `suite` is true. */
+  z.object({ check: z.literal('tests'), suite: z.boolean() }),
+  z.object({ check: z.literal('ratchets'), ratchets: z.array(ratchetSpecSchema), onBase: readingsSchema }),
+  z.object({ check: z.literal('citations') }),
+  z.object({ check: z.literal('review'), reviewer: modelAgentSchema, refuted: z.array(refutedClaimSchema) }),
+]);
+export type WorkCheck = z.infer<typeof workCheckSchema>;
 
 export const attemptJobSchema = jobSchema.extend({
   task: z.object({
     id: z.string(),
     spec: z.string(),
     test: z.string(),
-    test_may_pass: z.boolean(),
+    /** What to call the test, if not "the task's test". */
+    testName: z.string().optional(),
     given: z.array(z.string()),
     may_change: z.array(z.string()),
   }),
-  attempt: z.number(),
-  agent: agentSpecSchema,
-  /** Takes the last repair round. */
-  escalate: agentSpecSchema.optional(),
-  review: z.object({ reviewer: modelAgentSchema, refuted: z.array(refutedClaimSchema) }).optional(),
-  /** Ends the job before any agent is called. */
-  beforeOnly: z.boolean().optional(),
-  protect: z.array(z.string()),
   /** Lines as in .gitignore. */
   ignore: z.array(z.string()),
-  workspace_suite: z.boolean(),
-  /** The suite's tests on the base, if all of them must still run. */
-  baseTests: testReportSchema.optional(),
-  /** What `ratchets` gave on the base. */
-  baseReadings: readingsSchema.optional(),
   /** The base with the task's given files. */
   start: commitSchema,
   /** Earlier work, merged onto `start`. */
@@ -69,30 +66,35 @@ export const attemptJobSchema = jobSchema.extend({
       state: z.enum(['unfinished', 'cut_off', 'finished']),
     })
     .optional(),
-  /** How an earlier attempt ended, for the prompt. */
-  previous: z
-    .object({ detail: z.string(), excerpt: z.string().optional(), credit: creditSchema.optional() })
-    .optional(),
-  hints: hintsSchema,
-  /** For a task with steps. While one is under way, `task.test` is that step's test. */
-  plan: z
-    .object({
-      steps: z.array(z.object({ spec: z.string(), test: z.string() })),
-      done: z.number(),
-      /** The task's own. */
-      test: z.string(),
-      /** By the attempt's earlier jobs, which the limits on tokens and cost cover too. */
-      spent: spendSchema,
-      /** Where this step began, if others came before it: their work, merged onto `start`. */
-      from: commitSchema.optional(),
-    })
-    .optional(),
+  /** The part of the earlier work that other jobs finished, merged onto `start`. This job answers only for the rest. */
+  buildsOn: commitSchema.optional(),
+  before: z.object({
+    testMustFail: z.boolean(),
+    /** Whether to run the test and the suite on the earlier work, and tell the agent what fails. */
+    listFailures: z.boolean(),
+  }),
+  /** Without one, the job ends after what comes before the agent. */
+  agent: agentSpecSchema.optional(),
+  /** Takes the last repair round. */
+  escalate: agentSpecSchema.optional(),
+  /** The worker adds what only the checkout can tell. */
+  prompt: z.string(),
+  /** For a `command` agent. */
+  variables: z.record(z.string(), z.string()),
+  /** By the attempt's earlier jobs, which the limits on tokens and cost cover too. */
+  spent: spendSchema,
+  /** Made in this order after each round, until one fails. */
+  checks: z.array(workCheckSchema),
+  /** The suite's tests on the base, if all of them must still run. */
+  baseTests: testReportSchema.optional(),
+  /** Whether tests of the suite that failed work breaks count against its score. */
+  scoreSuite: z.boolean(),
 });
 export type AttemptJob = z.infer<typeof attemptJobSchema>;
 
 export const attemptResultSchema = z.object({
-  /** Absent when the work passed its first run, the guards and the review. */
-  ending: endingSchema.optional(),
+  /** Absent when the work passed all the job's checks. */
+  outcome: outcomeSchema.optional(),
   /** What the agent left, given files included, as one commit on the base. Absent when it left nothing. */
   work: z.string().optional(),
   rounds: z.number(),
@@ -118,21 +120,12 @@ export const verifyJobSchema = jobSchema.extend({
   /** The checkout may lack the tests that `test` names, and then it is passed over. */
   testMayBeMissing: z.boolean().optional(),
   hidden: z.string().optional(),
+  /** A job that has any measures them, and runs no test. */
+  ratchets: z.array(ratchetSpecSchema).optional(),
   /** Names this run's output files. */
   label: z.string(),
 });
 export type VerifyJob = z.infer<typeof verifyJobSchema>;
-
-const checkSchema = z.enum(['setup', 'test', 'hidden', 'suite']);
-export type Check = z.infer<typeof checkSchema>;
-
-const checkFailureSchema = z.object({
-  check: checkSchema,
-  /** Completes "The suite …", as in "exited with 1". */
-  how: z.string(),
-  excerpt: z.string(),
-});
-export type CheckFailure = z.infer<typeof checkFailureSchema>;
 
 export const verifyResultSchema = z.object({
   failure: checkFailureSchema.optional(),
@@ -156,7 +149,7 @@ export interface JobControl {
 export interface Dispatcher {
   /** Resolves also after a fault or an abort, so that the work done until then comes back. */
   attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult>;
-  /** Rejects with a Fault, or with the signal's reason, when it has no verdict. */
+  /** Rejects with a Fault, or with the signal's reason, when it has no result. */
   verify(job: VerifyJob, control: JobControl): Promise<VerifyResult>;
   close?(): Promise<void>;
 }

@@ -1,7 +1,8 @@
+// How an attempt ends, as data. outcome-text.ts has the words.
 import { z } from 'zod';
-import { messageOf } from '../lib/errors.ts';
+import { problemSchema } from './problems.ts';
 
-/** How an attempt can end. The outcomes are a closed set; reasons may be added. */
+/** The kinds are a closed set; reasons may be added. */
 const reasons = {
   merged: ['passed'],
   proposed: ['branch', 'pull_request', 'checkout_in_the_way'],
@@ -47,51 +48,100 @@ const reasons = {
   superseded: ['conflict', 'task_changed', 'other_candidate', 'stopped'],
 } as const;
 
-export type Outcome = keyof typeof reasons;
-export type Reason<O extends Outcome = Outcome> = (typeof reasons)[O][number];
+/** The log's `outcome`. */
+export type OutcomeKind = keyof typeof reasons;
+export type Reason<Kind extends OutcomeKind = OutcomeKind> = (typeof reasons)[Kind][number];
 
-export const outcomeSchema = z.enum(Object.keys(reasons) as Outcome[]);
+const kinds = Object.keys(reasons) as OutcomeKind[];
+export const outcomeKindSchema = z.enum(kinds);
 
-export const endingSchema = z.object({
-  outcome: outcomeSchema,
-  reason: z.enum(Object.values(reasons).flat()),
-  /** One sentence for a person. */
-  detail: z.string(),
-  /** The output that shows what went wrong. */
+export function kindOf({ reason }: { reason: Reason }): OutcomeKind {
+  return kinds.find((kind) => (reasons[kind] as readonly Reason[]).includes(reason)) ?? 'fault';
+}
+
+/** `value` is the setting's. `context` is the model's context window. */
+const limitReachedSchema = z.object({
+  limit: z.enum(['agent_time', 'idle_time', 'attempt_tokens', 'attempt_cost', 'context']),
+  value: z.number().optional(),
+  used: z.number().optional(),
+});
+export type LimitReached = z.infer<typeof limitReachedSchema>;
+
+const common = z.object({
+  /** The output that shows what went wrong, where no problem carries it. */
   excerpt: z.string().optional(),
-  /** When a fault is known to end, in epoch milliseconds. */
+  /** The step of the task in which the attempt ended, from 1. */
+  step: z.object({ number: z.number(), of: z.number() }).optional(),
+});
+
+/** Work that a check refused. */
+export const failureSchema = common.extend({
+  reason: z.enum(reasons.failed).exclude(['gave_up', 'timeout', 'budget']).or(z.literal('conflict')),
+  problem: problemSchema,
+  /** Present if it was the clean run that found it. */
+  cleanRun: z.object({ hiddenFiles: z.boolean() }).optional(),
+  /** The error with which the agent stopped before the work was checked. */
+  crash: z.string().optional(),
+});
+export type Failure = z.infer<typeof failureSchema>;
+
+const faultFields = {
+  /** When the fault is known to end, in epoch milliseconds. */
   retryAt: z.number().optional(),
   /** The fault is that of an agent which every attempt needs, as the reviewer is. */
   holdsAll: z.boolean().optional(),
-});
-export type Ending = z.infer<typeof endingSchema>;
+};
 
-export function ending<O extends Outcome>(outcome: O, reason: Reason<O>, detail: string, excerpt?: string): Ending {
-  return { outcome, reason, detail, excerpt };
+/** A fault's fact is the error's message, which often quotes a provider or a program. */
+const faultSchema = common.extend({ reason: z.enum(reasons.fault), message: z.string(), ...faultFields });
+export type FaultOutcome = z.infer<typeof faultSchema>;
+
+const outcome = <const R extends Reason[], Facts extends z.ZodRawShape>(tags: R, facts: Facts) =>
+  common.extend({ reason: z.literal(tags) }).extend(facts);
+
+export const outcomeSchema = z.union([
+  outcome(['passed'], {}),
+  outcome(['branch', 'pull_request'], { url: z.string().optional(), buildsOn: z.string().optional() }),
+  outcome(['checkout_in_the_way'], { obstacle: z.string() }),
+
+  failureSchema,
+  outcome(['timeout', 'budget'], { reached: limitReachedSchema, failure: failureSchema }),
+  outcome(['gave_up'], { words: z.string() }),
+
+  /** With a branch, the whole change is on that branch already. */
+  outcome(['test_already_passes'], { branch: z.string().optional() }),
+  outcome(['test_cannot_run'], { program: z.string() }),
+  outcome(['hidden_exposed'], {
+    path: z.string(),
+    isTaskFile: z.boolean(),
+    how: z.enum(['mounted', 'committed', 'given']),
+    branch: z.string(),
+  }),
+  outcome(['given_conflicts', 'given_lfs'], { paths: z.array(z.string()), branch: z.string() }),
+  outcome(['branch_taken'], { branch: z.string(), remote: z.string() }),
+
+  faultSchema,
+  /** With a commit, the problem is the target branch's. Without, it came up in the agent's workspace. */
+  outcome(['base_red', 'setup'], { problem: problemSchema, commit: z.string().optional() }),
+
+  /** The work of an earlier attempt, which was only to be landed, can no longer be found. */
+  outcome(['conflict'], { workGone: z.literal(true) }),
+  outcome(['task_changed'], { how: z.enum(['merged', 'held', 'edited']) }),
+  outcome(['other_candidate'], { attempt: z.number(), agent: z.string().nullable() }),
+  outcome(['stopped'], { message: z.string() }),
+]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** The failure that an outcome is, or that a limit left unrepaired. */
+export function failureOf(outcome: Outcome): Failure | undefined {
+  if ('failure' in outcome) return outcome.failure;
+  return 'problem' in outcome && outcome.reason !== 'base_red' && outcome.reason !== 'setup'
+    ? (outcome as Failure)
+    : undefined;
 }
 
-/** Ends an attempt from wherever it is. Also the reason of every signal that aborts one. */
-export class Halt extends Error {
-  readonly ending: Ending;
-
-  constructor(ending: Ending) {
-    super(ending.detail);
-    this.ending = ending;
-  }
-}
-
-/** Trouble with the provider, the machine or nightjar. It never counts against a task. */
-export class Fault extends Halt {
-  constructor(reason: Reason<'fault'>, detail: string, more: Pick<Ending, 'excerpt' | 'retryAt'> = {}) {
-    super({ outcome: 'fault', reason, detail, ...more });
-  }
-}
-
-/** Whatever was thrown, it is not the task's failure. */
-export function endingOf(error: unknown): Ending {
-  if (error instanceof Halt) return error.ending;
-  const full = error instanceof Error && 'code' in error && (error.code === 'ENOSPC' || error.code === 'EDQUOT');
-  if (full) return ending('fault', 'disk', 'The disk is full.');
-  const stack = error instanceof Error ? error.stack : undefined;
-  return ending('fault', 'internal', `nightjar could not go on: ${messageOf(error)}`, stack);
+/** The output that shows what went wrong. */
+export function excerptOf(outcome: Outcome): string | undefined {
+  if ('failure' in outcome) return excerptOf(outcome.failure);
+  return 'problem' in outcome ? outcome.problem.excerpt : outcome.excerpt;
 }

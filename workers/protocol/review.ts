@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { endingSchema } from './outcomes.ts';
+import { failureSchema } from './outcomes.ts';
 
 /** What a reviewer says is wrong. It is a model's text: show it as text. */
 const findingSchema = z.object({
@@ -17,7 +17,7 @@ export type RefutedClaim = z.infer<typeof refutedClaimSchema>;
 
 export const reviewResultSchema = z.object({
   /** A defect that was reproduced. Nothing else blocks. */
-  defect: endingSchema.optional(),
+  defect: failureSchema.optional(),
   /** Findings that were neither refuted nor reproduced. */
   unconfirmed: z.array(findingSchema),
   /** Only those that this review refuted. */

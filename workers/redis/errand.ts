@@ -7,8 +7,8 @@ import { attempt } from '../jobs/attempt/attempt.ts';
 import { verify } from '../jobs/verify.ts';
 import { messageOf } from '../lib/errors.ts';
 import { removeTree } from '../lib/remove-tree.ts';
+import { outcomeOf } from '../protocol/faults.ts';
 import { attemptJobSchema, type JobControl, verifyJobSchema } from '../protocol/jobs.ts';
-import { ending, endingOf } from '../protocol/outcomes.ts';
 import type { Benches } from './benches.ts';
 import { Courier, type Products } from './courier.ts';
 import { Line } from './line.ts';
@@ -66,13 +66,13 @@ export async function runErrand(
       signal: AbortSignal.any([line.signal, post.signal]),
       onProgress: (progress) => courier.progress(progress),
     };
-    const end = await perform(post, kind, claim, line, control).catch((error): End => ({ ending: endingOf(error) }));
+    const end = await perform(post, kind, claim, line, control).catch((error): End => ({ ending: outcomeOf(error) }));
     // A scheduler that was asleep may be back by now, so a line that fell silent gets a successor.
     const handedOver = courier.finish(end).catch((error: unknown) => {
       if (line.dismissed) throw error;
       return handOverAnew(post.wire, claim, end);
     });
-    await conclude(post, claim, handedOver, 'ending' in end ? end.ending.detail : 'done');
+    await conclude(post, claim, handedOver, 'ending' in end ? end.ending.reason : 'done');
   } finally {
     line.close();
   }
@@ -98,7 +98,9 @@ export async function salvageErrand(post: Post, yard: Yard, folder: string): Pro
   const ticket = readTicket(folder);
   if (!ticket) return removeTree(folder);
   const claim = claimAt(yard, folder, ticket);
-  const end = { ending: ending('fault', 'worker_lost', `The worker ${post.name} was killed, and has started again.`) };
+  const end = {
+    ending: { reason: 'worker_lost' as const, message: `The worker ${post.name} was killed, and has started again.` },
+  };
   await conclude(post, claim, handOverAnew(post.wire, claim, end), 'handed over what a killed worker left');
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type AwakeTimer, awakeNow, awakeTimer, settlesWithin } from '../lib/clock.ts';
 import { formatDuration } from '../lib/text.ts';
-import { Fault, Halt } from '../protocol/outcomes.ts';
+import { Fault, Halt } from '../protocol/faults.ts';
 import { type Answer, beatInterval, type Question, replySchema, type Ticket } from './messages.ts';
 import type { Wire } from './wire.ts';
 

@@ -2,8 +2,9 @@
 // and the scheduler answers, and a question is repeated until it is answered, so any message may be lost.
 import { createRequire } from 'node:module';
 import { z } from 'zod';
+import { Fault } from '../protocol/faults.ts';
 import { phaseSchema } from '../protocol/jobs.ts';
-import { endingSchema, Fault } from '../protocol/outcomes.ts';
+import { outcomeSchema } from '../protocol/outcomes.ts';
 import { spendSchema } from '../protocol/spend.ts';
 
 export const { version }: { version: string } = createRequire(import.meta.url)('nightjar/package.json');
@@ -43,7 +44,7 @@ const handoverSchema = z.object({
   packSize: z.number(),
   files: z.array(z.object({ name: fileName, size: z.number() })),
   /** Absent while the job goes on. */
-  end: z.union([z.object({ ending: endingSchema }), z.object({ result: z.unknown() })]).optional(),
+  end: z.union([z.object({ ending: outcomeSchema }), z.object({ result: z.unknown() })]).optional(),
 });
 export type Handover = z.infer<typeof handoverSchema>;
 export type End = NonNullable<Handover['end']>;
@@ -99,7 +100,7 @@ export type Piece = z.infer<typeof pieceSchema>;
 const answerSchema = z.object({
   /** The job is not, or no longer, this holder's. */
   gone: z.boolean().optional(),
-  abort: endingSchema.optional(),
+  abort: outcomeSchema.optional(),
   piece: pieceSchema.optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;

@@ -9,6 +9,6 @@ export async function pack(git: Git, wanted: string[], known: string[]): Promise
 
 /** The commits that a job needs beyond the target's history. */
 export function ownCommits(job: AttemptJob | VerifyJob): string[] {
-  const named = 'start' in job ? [job.start.commit, job.carried?.commit, job.plan?.from?.commit] : [job.commit];
+  const named = 'start' in job ? [job.start.commit, job.carried?.commit, job.buildsOn?.commit] : [job.commit];
   return named.filter((commit) => commit !== undefined).filter((commit) => commit !== job.base);
 }

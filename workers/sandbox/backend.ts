@@ -1,5 +1,5 @@
 // What the door asks of each kind of sandbox.
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { Sandboxes, SandboxRequest } from './sandbox.ts';
 
 export type Stream = 'stdout' | 'stderr';

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { Refusal } from '../lib/errors.ts';
 import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';

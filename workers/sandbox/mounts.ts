@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../lib/errors.ts';
 import { isWithin, realPaths } from '../lib/files.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import type { BackendRequest } from './backend.ts';
 

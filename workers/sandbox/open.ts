@@ -61,7 +61,7 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   await tryOut(sandboxes, host).catch((error: unknown) => {
     host.signal.throwIfAborted();
     if (error instanceof ServiceFault) {
-      const lines = [error.message, error.ending.excerpt, 'Check sandbox.services.'];
+      const lines = [error.message, error.outcome.excerpt, 'Check sandbox.services.'];
       throw new Refusal(lines.filter(Boolean).join('\n'));
     }
     const cause = messageOf(error).replace(/\.$/, '');

@@ -5,7 +5,7 @@ import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../lib/errors.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { Launch } from './backend.ts';
 import type { Owner } from './owner.ts';
 import { Pipes } from './pipes.ts';

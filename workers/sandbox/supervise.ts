@@ -2,7 +2,7 @@ import { awakeTimer, settlesWithin } from '../lib/clock.ts';
 import { Mutex } from '../lib/concurrency.ts';
 import type { Redact } from '../lib/redact.ts';
 import { shellExit } from '../lib/shell.ts';
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import type { Backend, Running, Stream } from './backend.ts';
 import { Output } from './output.ts';

@@ -1,5 +1,5 @@
 // The shell that Docker and bubblewrap put around a command, and the sign by which we know that it started.
-import { Fault } from '../protocol/outcomes.ts';
+import { Fault } from '../protocol/faults.ts';
 import type { Launch, Stream } from './backend.ts';
 
 export const shakeHands = String.raw`printf '\0' >&2`;

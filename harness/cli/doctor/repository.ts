@@ -32,7 +32,7 @@ export async function checkRemote(context: DoctorContext, remote: string): Promi
 export async function checkForge({ project, options }: DoctorContext): Promise<Diagnosis> {
   const fault = await openForge(project, options.signal).checkAccess();
   if (!fault) return ok(`gh is logged in, and lists the pull requests of ${project.settings.remote}.`);
-  return problem(`${fault.message}\n${fault.ending.excerpt?.trim() ?? ''}`);
+  return problem(`${fault.message}\n${fault.outcome.excerpt?.trim() ?? ''}`);
 }
 
 export async function checkBranch(context: DoctorContext): Promise<Diagnosis> {
@@ -59,7 +59,7 @@ export async function checkSigning(context: DoctorContext): Promise<Diagnosis> {
 
 export function checkDisk({ project }: DoctorContext): Diagnosis {
   const fault = diskFault(project);
-  if (fault) return problem(`${fault.detail} Free some space. XDG_CACHE_HOME moves the workspaces.`);
+  if (fault) return problem(`${fault.message} Free some space. XDG_CACHE_HOME moves the workspaces.`);
   const { bavail, bsize } = statfsSync(project.stores.dir);
   return ok(`${((bavail * bsize) / 1e9).toFixed(1)} GB are free for workspaces.`);
 }

@@ -1,4 +1,4 @@
-import type { Fault } from '../../../workers/protocol/outcomes.ts';
+import type { Fault } from '../../../workers/protocol/faults.ts';
 
 export interface PullRequestDraft {
   head: string;

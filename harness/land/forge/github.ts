@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../../../workers/lib/errors.ts';
-import { Fault } from '../../../workers/protocol/outcomes.ts';
+import { Fault } from '../../../workers/protocol/faults.ts';
 import type { Project } from '../../project/project.ts';
 import { withoutLogins } from '../remote-branch.ts';
 import type { Forge, PullRequestDraft, PullRequestStatus } from './forge.ts';

@@ -1,6 +1,6 @@
 import { failureCodes } from '../../../workers/git/git.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
-import { Fault } from '../../../workers/protocol/outcomes.ts';
+import { Fault } from '../../../workers/protocol/faults.ts';
 import type { Project } from '../../project/project.ts';
 import type { AdvanceResult } from '../destination.ts';
 import { CheckoutUpdate } from './checkout-update.ts';

@@ -1,4 +1,5 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
+import { factsOf } from '../../log/facts.ts';
 
 /** Something that costs attempts, and that a setting bears on. */
 export interface Cause {
@@ -30,7 +31,7 @@ export const causes: Cause[] = [
     cause: 'Work passes in the workspace and fails in a clean checkout',
     setting: 'setup',
     remedy: 'have it install or build whatever the tests need that git does not hold.',
-    fits: ({ reason, detail }) => reason === 'clean_run_failed' && !detail.includes('with its hidden files'),
+    fits: (line) => line.reason === 'clean_run_failed' && !factsOf(line).hidden_files,
   },
   {
     cause: 'Agents change protected files or existing tests',
@@ -46,8 +47,8 @@ export const causes: Cause[] = [
   },
 ];
 
-/** One reason covers several limits, and the detail names the one that was reached. */
+/** One reason covers several limits. */
 function limit(key: string, reasons: string[], cause: string, remedy: string): Cause {
   const setting = `limits.${key}`;
-  return { cause, setting, remedy, fits: ({ reason, detail }) => reasons.includes(reason) && detail.includes(setting) };
+  return { cause, setting, remedy, fits: (line) => reasons.includes(line.reason) && factsOf(line).limit === key };
 }

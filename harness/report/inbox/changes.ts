@@ -4,7 +4,7 @@ import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { latestLines } from '../../log/attempt-line.ts';
 import type { Project } from '../../project/project.ts';
-import { leaders } from '../../queue/candidates.ts';
+import { bestOfEachSet } from '../../queue/candidates.ts';
 import type { Landing } from '../../queue/git-history.ts';
 import { isNotReverted } from '../../queue/git-history.ts';
 import { Queue } from '../../queue/queue.ts';
@@ -53,7 +53,8 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
       subject: subject.replace(`${landing.task}: `, ''),
       files: files.filter(({ path }) => !usersOwn.get(landing.task)?.includes(path)),
       line: own.find(({ id }) => id === landing.attemptId),
-      failures: leaders(own).filter(({ outcome, attempt }) => outcome === 'failed' && attempt < landing.attempt).length,
+      failures: bestOfEachSet(own).filter(({ outcome, attempt }) => outcome === 'failed' && attempt < landing.attempt)
+        .length,
       read: read.has(landing.attemptId),
     };
   });

@@ -2,6 +2,7 @@ import { matcher } from '../../../workers/checks/globs.ts';
 import { isLockFile } from '../../../workers/checks/guards/generated.ts';
 import { fileRole } from '../../../workers/checks/test-files.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
+import { factsOf } from '../../log/facts.ts';
 import { counted } from '../format.ts';
 import type { ChangedFile, LandedChange } from './changes.ts';
 
@@ -27,7 +28,7 @@ const pathsNamed = 3;
 /** docs/looking-back.md has the same table. */
 const signals: Record<string, Signal> = {
   unconfirmed: ({ line }) => {
-    const count = line?.remarks?.filter(isFinding).length ?? 0;
+    const count = unconfirmedIn(line);
     return count > 0 && [4, `the reviewer had ${counted(count, 'finding')} that it could not confirm`];
   },
   tests: ({ files }) =>
@@ -45,7 +46,7 @@ const signals: Record<string, Signal> = {
   binary: ({ files }) => touching(files, 2, 'changes files that no diff can show', ({ binary }) => binary),
   unlogged: ({ line }) => !line && [2, 'the log does not say how it was checked'],
   remarks: ({ line }) => {
-    const count = line?.remarks?.filter((remark) => !isFinding(remark)).length ?? 0;
+    const count = (line?.remarks?.length ?? 0) - unconfirmedIn(line);
     return count > 0 && [1, `the checks left ${counted(count, 'remark')}`];
   },
   retries: ({ failures }) =>
@@ -79,8 +80,8 @@ function riskOf(change: LandedChange): Risk {
   };
 }
 
-function isFinding(remark: string): boolean {
-  return remark.startsWith('Unconfirmed');
+function unconfirmedIn(line: LandedChange['line']): number {
+  return (line && factsOf(line).unconfirmed) ?? 0;
 }
 
 function isTest(path: string): boolean {

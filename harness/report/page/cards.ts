@@ -3,7 +3,7 @@
 import { clip } from '../../../workers/lib/text.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { checksInWords } from '../../log/checks-made.ts';
-import { areRivals, leaders } from '../../queue/candidates.ts';
+import { bestOfEachSet, inSameSet } from '../../queue/candidates.ts';
 import { openingOf } from '../../queue/commit-messages.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { attemptFacts } from '../attempt-facts.ts';
@@ -20,7 +20,7 @@ const limits = { sentence: 600, title: 160, spec: 3000 };
 
 export function setAsideCard(task: SetAside, data: PageData, evidence: Evidence): Markup {
   const status = data.statuses.get(task.id);
-  const last = leaders(status?.attempts ?? []).at(-1);
+  const last = bestOfEachSet(status?.attempts ?? []).at(-1);
   const { agent, why, draft } = task.advice ?? {};
   const since = task.since && `${formatSeconds(Math.max(1, (data.now - Date.parse(task.since)) / 1000))} ago`;
   return html`<article class="card"><h3>${task.id} <span class="tag failed">${codeAsWords(task.reason ?? task.state)}</span></h3>
@@ -96,7 +96,7 @@ function spec(status: TaskStatus | undefined): Markup | undefined {
 }
 
 function costOfSet(winner: AttemptLine, { lines }: PageData): string {
-  const effort = totalsOf(lines.filter((line) => areRivals(winner, line)));
+  const effort = totalsOf(lines.filter((line) => inSameSet(winner, line)));
   return effort.cost === null ? 'cost unknown' : `${formatTotalCost(effort)} together`;
 }
 

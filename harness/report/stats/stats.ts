@@ -1,6 +1,6 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import { phaseSchema } from '../../../workers/protocol/jobs.ts';
-import { type Outcome, outcomeSchema } from '../../../workers/protocol/outcomes.ts';
+import { type OutcomeKind, outcomeKindSchema } from '../../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { latestLines, succeeded } from '../../log/attempt-line.ts';
 import { roundTo, sum, type Totals, totalsOf } from '../totals.ts';
@@ -13,7 +13,7 @@ import { type TryKind, triesOf } from './tries.ts';
 /** What `nightjar stats --json` prints. Scripts depend on these keys; docs/looking-back.md lists them. */
 export interface Stats {
   tasks: number;
-  outcomes: Record<Outcome, number>;
+  outcomes: Record<OutcomeKind, number>;
   tries: Record<TryKind, Rate>;
   failures: ReasonCount[];
   clean_run: CleanRuns;
@@ -53,12 +53,12 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
   const all = latestLines(log);
   const lines = all.filter((line) => startedIn(period, line));
   const tries = triesOf(all).filter(({ result }) => startedIn(period, result));
-  const ending = (outcome: Outcome): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
+  const ending = (outcome: OutcomeKind): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
   const rate = (kind: TryKind): Rate =>
     rateOf(countsOf(tries.filter((each) => each.kind === kind).map(({ result }) => succeeded(result))));
   const total = totalsOf(lines);
   const merges = tries.filter(({ result }) => succeeded(result)).length;
-  const outcomes = outcomeSchema.options.map((outcome) => [outcome, ending(outcome).length]);
+  const outcomes = outcomeKindSchema.options.map((outcome) => [outcome, ending(outcome).length]);
   return {
     tasks: new Set(lines.map(({ task }) => task)).size,
     outcomes: Object.fromEntries(outcomes),

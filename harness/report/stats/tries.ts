@@ -1,7 +1,7 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { succeeded } from '../../log/attempt-line.ts';
-import { leaders } from '../../queue/candidates.ts';
+import { bestOfEachSet } from '../../queue/candidates.ts';
 
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
 export type TryKind = 'first' | 'retry' | 'rewrite';
@@ -15,7 +15,7 @@ export interface Try {
 }
 
 export function triesOf(lines: readonly AttemptLine[]): Try[] {
-  return [...groupBy(lines, ({ task }) => task).values()].flatMap((own) => triesOfTask(leaders(own)));
+  return [...groupBy(lines, ({ task }) => task).values()].flatMap((own) => triesOfTask(bestOfEachSet(own)));
 }
 
 function triesOfTask(lines: AttemptLine[]): Try[] {

@@ -47,7 +47,7 @@ test('a gh that is missing or not logged in is refused at the start, and a forge
   const { repo, scripted, forge } = forgeAt();
   expect(await forge.checkAccess()).toBeUndefined();
   scripted.failAlways(1, 'HTTP 502: Bad Gateway');
-  expect((await forge.checkAccess()).ending.excerpt).toContain('502');
+  expect((await forge.checkAccess()).outcome.excerpt).toContain('502');
   scripted.failAlways(1, 'HTTP 401: Bad credentials');
   await expect(forge.checkAccess()).rejects.toThrow(Refusal);
   scripted.failAlways(4, 'No login.');

@@ -10,7 +10,7 @@ import { Git } from '../../../workers/git/git.ts';
 import { Stores } from '../../../workers/git/stores.ts';
 import { commitTree, overlay } from '../../../workers/git/trees.ts';
 import { inProcess } from '../../../workers/jobs/in-process.ts';
-import { ending, Fault, Halt } from '../../../workers/protocol/outcomes.ts';
+import { Fault, Halt } from '../../../workers/protocol/faults.ts';
 import { version } from '../../../workers/redis/messages.ts';
 import { pingRedis } from '../../../workers/redis/presence.ts';
 import { serve } from '../../../workers/redis/serve.ts';
@@ -22,7 +22,7 @@ import { needsRedis, redisPassword, startRedis } from '../../rig/redis.ts';
 
 const never = new AbortController().signal;
 const limits = { repairs: 1, agent_time: 150_000, idle_time: 150_000, check_time: 150_000, attempt_tokens: 1000 };
-const stopped = ending('superseded', 'stopped', 'Time is up.');
+const stopped = { reason: 'stopped', message: 'Time is up.' };
 
 /** A repository with the scheduler's stores, and jobs on its tip. */
 function home(kind = 'none') {
@@ -56,11 +56,21 @@ function home(kind = 'none') {
           id: 'a',
           spec: 'Create a.txt.',
           test: 'test -e a.txt',
-          test_may_pass: false,
           given: [],
           may_change: [],
         },
-        ...{ attempt: 1, hints: {}, protect: [], ignore: [], workspace_suite: true },
+        ...{
+          ignore: [],
+          prompt: 'Create a.txt.',
+          variables: { NIGHTJAR_TASK: 'a' },
+          spent: { tokens: null, cost: null },
+          scoreSuite: true,
+        },
+        before: { testMustFail: true, listFailures: false },
+        checks: [
+          { check: 'guards', protect: [], ratchets: [] },
+          { check: 'tests', suite: true },
+        ],
         agent: { kind: 'command', name: 'scripted', command: repo.script(agent) },
         start: { commit: job.base, tree: repo.git('rev-parse', 'HEAD^{tree}') },
         ...more,
@@ -118,7 +128,7 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     const seen = [];
     const result = await (await open(at)).attempt(job, { signal: never, onProgress: ({ phase }) => seen.push(phase) });
 
-    expect(result.ending).toBeUndefined();
+    expect(result.outcome).toBeUndefined();
     expect(result.rounds).toBe(2);
     expect(seen.filter(Boolean)).toEqual(['agent', 'first_run', 'agent', 'first_run']);
     expect(await at.stores.private.text(['show', `${result.work}:a.txt`])).toBe('a given file');
@@ -175,7 +185,7 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     expect((await check('test -e new', { commit })).log).toContain(`${commit} passed`);
     expect((await check('test -e new || { echo missing; exit 3; }')).failure).toMatchObject({
       check: 'suite',
-      how: 'exited with 3',
+      end: { kind: 'exit', code: 3 },
       excerpt: expect.stringContaining('missing'),
     });
     at.repo.commit({ second: '' });
@@ -215,18 +225,18 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     abort.abort(new Halt(stopped));
 
     const result = await attempt;
-    expect(result).toMatchObject({ ending: { reason: 'stopped', detail: 'Time is up.' }, rounds: 1 });
+    expect(result).toMatchObject({ outcome: { reason: 'stopped', message: 'Time is up.' }, rounds: 1 });
     expect(await at.stores.private.text(['show', `${result.work}:half.txt`])).toBe('half');
     expect(await check).toBe(abort.signal.reason);
     const late = await dispatcher.attempt(await at.attemptJob('cue late'), abort);
-    expect([late.ending.reason, at.repo.cues('late')]).toEqual(['stopped', []]);
+    expect([late.outcome.reason, at.repo.cues('late')]).toEqual(['stopped', []]);
   });
 
   test('a fault ends an attempt and rejects a check', async () => {
     const at = home();
     const dispatcher = await open(at);
     const result = await dispatcher.attempt(await at.attemptJob('exit 75'), { signal: never });
-    expect(result.ending).toMatchObject({ outcome: 'fault', reason: 'provider' });
+    expect(result.outcome).toMatchObject({ reason: 'provider' });
     const missing = await at.verifyJob('true', { commit: 'f'.repeat(40) });
     await expect(dispatcher.verify(missing, { signal: never })).rejects.toBeInstanceOf(Fault);
   });
@@ -275,15 +285,18 @@ describe('Redis', () => {
   test('with no worker, and with no Redis, a job says why it waits and then ends in a fault', async () => {
     const [redis, at] = [await startRedis(), home()];
     const dispatcher = scheduler(at, redis.url, { patience: 3000 });
-    const { ending } = await dispatcher.attempt(await at.attemptJob('true'), { signal: never });
-    expect(ending).toMatchObject({ outcome: 'fault', reason: 'worker_lost' });
-    expect(ending.detail).toContain('No worker is connected');
+    const { outcome } = await dispatcher.attempt(await at.attemptJob('true'), { signal: never });
+    expect(ending).toMatchObject({ reason: 'worker_lost' });
+    expect(outcome.message).toContain('No worker is connected');
     await until(() => redis.ask('keys', '*job-*').length === 0);
     expect(redis.keysWithoutExpiry()).toEqual([]);
 
     await redis.kill();
     const fault = await dispatcher.verify(await at.verifyJob('true'), { signal: never }).catch((error) => error);
-    expect(fault.ending).toMatchObject({ reason: 'worker_lost', detail: expect.stringContaining('cannot be reached') });
+    expect(fault.outcome).toMatchObject({
+      reason: 'worker_lost',
+      message: expect.stringContaining('cannot be reached'),
+    });
     expect(dispatcher.said.join('\n')).toMatch(/No worker is connected.*\n.*cannot be reached.*Jobs wait up to 3s/);
     expect(dispatcher.said.join('\n')).not.toContain(redisPassword);
   });
@@ -304,10 +317,10 @@ describe('Redis', () => {
     worker(redis.url, join(at.repo.dir, 'cache'));
     const dispatcher = scheduler(at, redis.url);
     const strange = await dispatcher.attempt(await at.attemptJob('true', { attempt: 'first' }), { signal: never });
-    expect(strange.ending).toMatchObject({ reason: 'internal', detail: expect.stringContaining('the same version') });
+    expect(strange.outcome).toMatchObject({ reason: 'internal', message: expect.stringContaining('the same version') });
     const sandbox = { ...at.sandbox, kind: 'bubblewrap', mounts: [join(at.repo.dir, 'absent')] };
     const unfit = await dispatcher.attempt(await at.attemptJob('true', { sandbox }), { signal: never });
-    expect(unfit.ending).toMatchObject({ reason: 'sandbox', detail: expect.stringContaining('absent') });
+    expect(unfit.outcome).toMatchObject({ reason: 'sandbox', message: expect.stringContaining('absent') });
   });
 
   test('the first claim holds a job, a repeated note counts once, and another version is a fault', async () => {
@@ -337,7 +350,7 @@ describe('Redis', () => {
     expect(await ask('first', { ask: 'claim', worker: 'old/1', version: '0.0.1' })).toEqual({ gone: true });
     expect(await result).toMatchObject({
       spend,
-      ending: { detail: expect.stringContaining('old/1 runs nightjar 0.0.1') },
+      outcome: { message: expect.stringContaining('old/1 runs nightjar 0.0.1') },
     });
     expect(await ask('first', { ...note, number: 2 })).toEqual({ gone: true });
     expect(existsSync(at.evidence('job-1'))).toBe(false);

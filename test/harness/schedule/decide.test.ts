@@ -46,7 +46,7 @@ function simulate({ workers, outage, draws, ...world }) {
     needs: task.needs === null || at === 0 ? [] : [`task${task.needs % at}`],
     agent: task.pinned === null ? undefined : pick(task.pinned),
   }));
-  const trouble = { outcome: 'fault', reason: outage.reason, detail: '' };
+  const trouble = { outcome: 'fault', reason: outage.reason };
   const hits = (agent, time) =>
     time >= outage.from * minute &&
     time < (outage.from + outage.minutes) * minute &&
@@ -110,7 +110,12 @@ function simulate({ workers, outage, draws, ...world }) {
       });
       if (done.ending.outcome === 'merged') landings.set(done.task, [{ attempt: done.attempt, at: now }]);
       if (!worked) faulted.set(done.task, done.serial);
-      pauses = afterAttempt(pauses, { ...done, worked }, { clock: { wall: now, awake: now }, latest: serial }, limits);
+      pauses = afterAttempt(
+        pauses,
+        { ...done, outcome: done.ending, worked },
+        { clock: { wall: now, awake: now }, latest: serial },
+        limits,
+      );
     }
     busy = busy.filter(({ ends }) => ends > now);
   }
@@ -171,7 +176,7 @@ test('an outage that never ends ends the run, and sets nothing aside', () => {
 test('the pause doubles up to 32 times fault_wait', () => {
   let pauses = new Map();
   const waits = [1, 2, 3, 4, 5, 6, 7].map((serial) => {
-    const ended = { serial, agent: 'a', ending: { outcome: 'fault', reason: 'provider' }, worked: false };
+    const ended = { serial, agent: 'a', outcome: { reason: 'provider' }, worked: false };
     pauses = afterAttempt(pauses, ended, { clock: { wall: 0, awake: 0 }, latest: serial }, limits);
     return pauses.get('agent a').until / limits.fault_wait;
   });

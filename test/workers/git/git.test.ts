@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Git } from '../../../workers/git/git.ts';
-import { Fault } from '../../../workers/protocol/outcomes.ts';
+import { Fault } from '../../../workers/protocol/faults.ts';
 import { repository, until } from '../../rig/night.ts';
 
 const listRemote = (client) => client.listRemote(['--', 'host.invalid:project']);

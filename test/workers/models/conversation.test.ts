@@ -2,7 +2,8 @@ import { describe, expect, test, vi } from 'vitest';
 import type { Api, Script, ScriptedError, ScriptedReply } from '../../../harness/demo/scripted-model/script.ts';
 import { startScriptedModel } from '../../../harness/demo/scripted-model/server.ts';
 import { type Conversation, openConversation } from '../../../workers/models/conversation.ts';
-import type { Ending, Fault } from '../../../workers/protocol/outcomes.ts';
+import type { Fault } from '../../../workers/protocol/faults.ts';
+import type { Outcome } from '../../../workers/protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import { quietPort } from '../../rig/ports.ts';
 import { apis, call, inOrder, madeUpKey, scriptedModel } from '../../rig/scripted-model.ts';
@@ -16,11 +17,11 @@ function open(spec: ModelAgentSpec, idleTime = hour): Promise<Conversation> {
   return openConversation({ spec: { context: 200_000, ...spec }, system: 'Be brief.', tools }, idleTime);
 }
 
-async function faultFrom(api: Api, script: Script, idleTime = hour): Promise<Partial<Ending> & { tries: number }> {
+async function faultFrom(api: Api, script: Script, idleTime = hour): Promise<Partial<Outcome> & { tries: number }> {
   const { spec, requests } = await scriptedModel(api, script);
   const fault = await (await open(spec, idleTime)).send(hello, never).then(
     () => ({}),
-    (error: Fault) => error.ending,
+    (error: Fault) => error.outcome,
   );
   return { ...fault, tries: requests.length };
 }
@@ -108,7 +109,7 @@ describe.each(apis)('over %s', (api) => {
     ['in mid-stream', () => ({ text: 'Half', broken: 'stall' })],
   ])('a provider that falls silent %s is a fault', async (_, script) => {
     const fault = await faultFrom(api, script, 200);
-    expect(fault).toMatchObject({ reason: 'provider', detail: expect.stringContaining('sent nothing for 200ms') });
+    expect(fault).toMatchObject({ reason: 'provider', message: expect.stringContaining('sent nothing for 200ms') });
   });
 
   test.each<[string, ScriptedReply]>([
@@ -126,7 +127,7 @@ describe.each(apis)('over %s', (api) => {
   test('a wrong key is named by its variable, and never quoted', async () => {
     const fault = await faultFrom(api, () => ({ error: { status: 401, message: `Bad key ${madeUpKey}.` } }));
     expect(fault).toMatchObject({ reason: 'auth', tries: 1 });
-    expect(fault.detail).toBe('The provider refused agent scripted (401 Bad key [redacted]): check SCRIPTED_KEY.');
+    expect(fault.message).toBe('The provider refused agent scripted (401 Bad key [redacted]): check SCRIPTED_KEY.');
   });
 
   test('a long retry-after is handed to the scheduler', async () => {

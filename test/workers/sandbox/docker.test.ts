@@ -12,7 +12,7 @@ import { dockerEnv, needs, sandboxSettings } from '../../rig/needs.ts';
 import { Bench } from './bench.ts';
 
 const { image } = sandboxSettings('docker');
-const sandboxFault = { ending: { outcome: 'fault', reason: 'sandbox' } };
+const sandboxFault = { outcome: { reason: 'sandbox' } };
 
 let bench: Bench;
 beforeEach((context) => {

@@ -73,7 +73,7 @@ describe.each(sandboxKinds)('ending under %s', (kind) => {
   test('closing ends the running command', async () => {
     const { sh, close } = await bench.open();
     const { sleep, count } = sleeper();
-    const rejected = expect(sh(sleep)).rejects.toMatchObject({ ending: { reason: 'sandbox' } });
+    const rejected = expect(sh(sleep)).rejects.toMatchObject({ outcome: { reason: 'sandbox' } });
     await eventually(() => expect(count()).toBe(1));
     await close();
     await rejected;

@@ -106,7 +106,7 @@ describe('bubblewrap', () => {
     const { sh } = await bench.open({ readOnly: [bench.path('store')] });
     rmSync(bench.path('store'), { recursive: true });
     await expect(sh('true')).rejects.toMatchObject({
-      ending: { reason: 'sandbox', detail: expect.stringContaining(bench.path('store')) },
+      outcome: { reason: 'sandbox', message: expect.stringContaining(bench.path('store')) },
     });
   });
 

@@ -46,7 +46,9 @@ test('a call to a silent engine ends at its deadline, and preparing can be abort
   const call = new Engine().call('list', (docker, abortSignal) => docker.listContainers({ abortSignal }), {
     deadline: 50,
   });
-  await expect(call).rejects.toMatchObject({ ending: { reason: 'sandbox', detail: expect.stringContaining('50ms') } });
+  await expect(call).rejects.toMatchObject({
+    outcome: { reason: 'sandbox', message: expect.stringContaining('50ms') },
+  });
 
   const controller = new AbortController();
   silent.once('connection', () => controller.abort(new Error('enough')));

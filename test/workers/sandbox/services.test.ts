@@ -64,7 +64,11 @@ test('a command waits for `ready`, and a service that goes down is a fault', asy
   await vi.waitFor(
     () =>
       expect(sh('redis-cli -p 7000 ping')).rejects.toMatchObject({
-        ending: { reason: 'sandbox', detail: 'The service db ended with 0.', excerpt: expect.stringContaining('bye') },
+        outcome: {
+          reason: 'sandbox',
+          message: 'The service db ended with 0.',
+          excerpt: expect.stringContaining('bye'),
+        },
       }),
     { timeout: 60_000 },
   );

@@ -1,6 +1,6 @@
 import { awakeNow, awakeTimer } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import type { AgentContext } from '../agent.ts';
 import { isProviderSlow } from '../limits.ts';
 

@@ -1,11 +1,11 @@
 // The agent loop: ask the model, run its tool calls, and go on until something ends the round.
 import { join } from 'node:path';
-import { formatDuration } from '../../lib/text.ts';
 import type { Reply, ToolResult } from '../../models/adapter.ts';
 import { windowOf } from '../../models/prices.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, Round, RoundEnd } from '../agent.ts';
+import { timedOut } from '../limits.ts';
 import { CompactingConversation } from './compaction.ts';
 import { Deadline } from './deadline.ts';
 import { budgetWarning, correction, cutOff, textCallResult } from './prompts.ts';
@@ -74,8 +74,8 @@ export class Loop {
     const { meter, limits, signal } = this.#context;
     signal.throwIfAborted();
     const exhausted = meter.exhausted();
-    if (exhausted) return { kind: 'budget', detail: exhausted };
-    if (deadline.left() <= 0) return this.#timeout();
+    if (exhausted) return { kind: 'budget', reached: exhausted };
+    if (deadline.left() <= 0) return timedOut('agent_time', this.#context.limits);
     const shortOfTime = deadline.left() < limits.agent_time * (1 - warnAt);
     if (this.#warned || !(shortOfTime || meter.share() >= warnAt)) return undefined;
     this.#warned = true;
@@ -87,7 +87,7 @@ export class Loop {
     const turn = { results: this.#unsent.results, text: this.#unsent.texts.join('\n\n') };
     const isFirst = !this.#conversation.hasStarted;
     const reply = await deadline.race((signal) => this.#conversation.send(turn, prompt, signal));
-    if (!reply) return this.#timeout();
+    if (!reply) return timedOut('agent_time', this.#context.limits);
     // Calls that might not be whole never run. They are only answered.
     const unrun = reply.stop === 'done' ? [] : reply.calls;
     this.#unsent = { results: unrun.map(({ id }) => ({ id, text: 'This did not run.', failed: true })), texts: [] };
@@ -106,7 +106,7 @@ export class Loop {
       case 'refused':
         return { kind: 'gave_up', reason: this.#context.redact(`The model declined to go on. ${reply.text}`.trim()) };
       case 'too_long':
-        return { kind: 'budget', detail: "The task's prompt does not fit in the model's context window." };
+        return { kind: 'budget', reached: { limit: 'context' } };
     }
   }
 
@@ -134,11 +134,6 @@ export class Loop {
     return repetition === 'stuck'
       ? { kind: 'stuck', detail: `The agent was stopped for repeating ${what}.` }
       : undefined;
-  }
-
-  #timeout(): LoopEnd {
-    const limit = formatDuration(this.#context.limits.agent_time);
-    return { kind: 'timeout', detail: `The agent was still at work after ${limit}, which is limits.agent_time.` };
   }
 }
 

@@ -1,4 +1,4 @@
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
 import type { Program } from './program.ts';
@@ -16,7 +16,7 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
 
   async function work({ prompt, followUp, timeLeft }: Round): Promise<RoundEnd> {
     const spent = meter.exhausted();
-    if (spent) return { kind: 'budget', detail: spent };
+    if (spent) return { kind: 'budget', reached: spent };
 
     const resumed = open && followUp !== undefined ? { ...open, prompt: followUp } : undefined;
     const nextRun = resumed?.nextRun ?? program.startConversation(spec, credential);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { parseJson } from '../../lib/json.ts';
 import { shellQuote } from '../../lib/shell.ts';
 import { openaiTokens } from '../../models/adapter.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import { providers } from '../../protocol/providers.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import { noTokens, type Tokens } from '../../protocol/spend.ts';

@@ -1,4 +1,4 @@
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import type { Program } from './program.ts';

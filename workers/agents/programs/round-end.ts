@@ -4,7 +4,7 @@
 import { shellExit } from '../../lib/shell.ts';
 import { formatDuration } from '../../lib/text.ts';
 import { inBrackets, keyRefused, noCredit, unavailable } from '../../models/provider-errors.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';
 import { closingOf, isProviderSlow, timedOut } from '../limits.ts';
@@ -29,11 +29,11 @@ export function roundEnd(result: RunResult | undefined, cause: StopCause, round:
     case 'refused':
       return { kind: 'gave_up', reason: 'The model refused the task.' };
     case 'too_long':
-      return { kind: 'budget', detail: "The conversation does not fit the model's context window." };
+      return { kind: 'budget', reached: { limit: 'context' } };
     case 'over_budget':
       return {
         kind: 'budget',
-        detail: meter.exhausted() ?? `The agent reached limits.attempt_cost ($${limits.attempt_cost}).`,
+        reached: meter.exhausted() ?? { limit: 'attempt_cost', value: limits.attempt_cost },
       };
     case 'error':
       throw faultFrom(result.error, round);
@@ -47,16 +47,16 @@ function unfinished(cause: StopCause, round: RoundContext): RoundEnd {
   const { limits, meter } = context;
   switch (cause.by) {
     case 'budget':
-      return { kind: 'budget', detail: meter.exhausted() ?? 'The agent reached its budget.' };
+      return { kind: 'budget', reached: meter.exhausted() ?? { limit: 'attempt_cost', value: limits.attempt_cost } };
     case 'grace':
-      return { kind: 'crashed', detail: `${program.title} broke off.`, excerpt: '' };
+      return { kind: 'crashed', message: `${program.title} broke off.`, excerpt: '' };
     case 'exit': {
       const { status, output } = cause.exit;
       const excerpt = closingOf(output).trim();
       // After a signal another try may well work.
       if (cause.silent && !resumed && Number(status) <= shellExit.notFound)
         throw cannotStart(status === shellExit.notFound, excerpt, round);
-      return { kind: 'crashed', detail: `${program.title} exited with ${status}.`, excerpt };
+      return { kind: 'crashed', message: `${program.title} exited with ${status}.`, excerpt };
     }
     default: {
       const { by, retrying, waitedForProvider: waited } = cause;

@@ -2,7 +2,7 @@
 
 import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import { keywordsOf } from './keywords.ts';
 import { bestFirst, testOrGeneratedPath } from './rank.ts';
 import { definitionsIn, extensions } from './symbols.ts';

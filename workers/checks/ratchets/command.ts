@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
+import { describeEnd } from '../../protocol/outcome-text.ts';
 import type { Reading } from '../../protocol/ratchets.ts';
 import type { Command, Exit, Sandbox } from '../../sandbox/sandbox.ts';
 import { failingLines } from '../failing-lines.ts';
-import { ranOutOfTime } from '../out-of-time.ts';
 
 /** Room for any banner around the number. A command that prints more than this was not written to print one. */
 const mostBytes = 100_000;
@@ -35,7 +35,7 @@ export async function readCommand(
 
 /** Or else how the command broke. */
 function numberFrom({ status, output }: Exit, stdout: string, timeLimit: number): number | string {
-  if (typeof status !== 'number') return ranOutOfTime(timeLimit);
+  if (typeof status !== 'number') return describeEnd({ kind: 'timeout', limit: timeLimit });
   const numbers = stripVTControlCharacters(stdout)
     .split('\n')
     .map((line) => line.trim())

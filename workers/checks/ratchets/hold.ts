@@ -1,6 +1,7 @@
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
 import { changesBetween, commitTree, overlay, type TreeEntry } from '../../git/trees.ts';
+import type { Problem } from '../../protocol/problems.ts';
 import type { Moves, RatchetSpec, Readings } from '../../protocol/ratchets.ts';
 
 /** A change and its parent, both measured. */
@@ -16,8 +17,7 @@ interface Comparison {
 
 export interface Held {
   moves: Moves;
-  /** `what` is a clause, as in "the ratchet todos rose from 1 to 2". */
-  slip?: { what: string; excerpt?: string };
+  problem?: Problem;
 }
 
 /** Holds a change to its parent's numbers. A ratchet that has none on the parent is not this change's to answer for. */
@@ -30,24 +30,22 @@ export async function holdRatchets(stores: Stores, comparison: Comparison): Prom
   }
   const held = ratchets.filter(({ name }) => numberIn(parent.readings, name) !== undefined);
   const broken = firstBroken(held, change.readings);
-  if (broken) return { moves, slip: broken };
+  if (broken) return { moves, problem: broken };
 
   const raised = held.filter((ratchet) => !holds(ratchet, parent.readings, change.readings));
   const { owed, readings } = await withoutExcuse(stores, comparison, raised);
   if (owed.length === 0) return { moves };
-  const clauses = owed.map(
-    ({ name }) => `the ratchet ${name} rose from ${moves[name]?.base} to ${moves[name]?.change}`,
-  );
+  const rises = owed.flatMap(({ name }) => (moves[name] ? { ratchet: name, ...moves[name] } : []));
   const findings = owed.flatMap(({ name }) => findingIn(readings, name) || findingIn(change.readings, name) || []);
-  return { moves, slip: { what: clauses.join(', and '), excerpt: findings.join('\n\n') || undefined } };
+  return { moves, problem: { kind: 'ratchet_rose', rises, excerpt: findings.join('\n\n') || undefined } };
 }
 
 /** The first of `ratchets` that gave no number. */
-export function firstBroken(ratchets: RatchetSpec[], readings: Readings): Held['slip'] {
+export function firstBroken(ratchets: RatchetSpec[], readings: Readings): Problem | undefined {
   for (const { name } of ratchets) {
     const reading = readings[name] ?? { broke: 'was not measured', excerpt: '' };
     if ('broke' in reading)
-      return { what: `the ratchet ${name} ${reading.broke}`, excerpt: reading.excerpt || undefined };
+      return { kind: 'ratchet_broken', ratchet: name, error: reading.broke, excerpt: reading.excerpt || undefined };
   }
   return undefined;
 }

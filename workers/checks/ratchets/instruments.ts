@@ -5,7 +5,7 @@ import { isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { parents, readablePath } from '../../git/paths.ts';
 import { changesBetween } from '../../git/trees.ts';
-import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { Failure } from '../../protocol/outcomes.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { type Call, callsIn } from '../base-tests/calls.ts';
 import { manifestsOf, readPackage, scriptsCalled } from '../base-tests/package-json.ts';
@@ -26,7 +26,7 @@ export async function guardInstruments(
   git: Git,
   ratchets: RatchetSpec[],
   { from, to, mayChange }: { from: string; to: string; mayChange: string[] },
-): Promise<Ending | undefined> {
+): Promise<Failure | undefined> {
   const commands = ratchets.filter((ratchet) => 'command' in ratchet);
   if (commands.length === 0) return undefined;
   const scope = { isExempt: matcher(mayChange), packages: await editedPackages(git, from, to) };
@@ -37,8 +37,7 @@ export async function guardInstruments(
     ]);
     const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
     if (changed === undefined) continue;
-    const detail = `The change alters ${changed}, which the ratchet ${ratchet.name} may run. Only a task that lists the file under may_change may do that.`;
-    return ending('failed', 'tampered', detail);
+    return { reason: 'tampered', problem: { kind: 'ratchet_script', ratchet: ratchet.name, script: changed } };
   }
   return undefined;
 }

@@ -1,5 +1,6 @@
 // jscpd only parses, so it needs no sandbox, and no image has to have it. It is shown nothing but the text of the
 // files, under numbers, so no setting, ignore file, link or name from the repository reaches it.
+
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
@@ -7,9 +8,9 @@ import { z } from 'zod';
 import { awakeTimer } from '../../lib/clock.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
 import { type ProcessExit, spawnDetached } from '../../lib/spawn.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
+import { describeEnd } from '../../protocol/outcome-text.ts';
 import type { DuplicatesSpec } from '../../protocol/ratchets.ts';
-import { ranOutOfTime } from '../out-of-time.ts';
 
 /** Lines count from 1, and `end` is included. */
 export interface Passage {
@@ -68,7 +69,8 @@ export async function findClones(
       ...(renamed ? ['--ignore-identifiers=consistent'] : []),
       'files',
     ]);
-    if (ended.signal === 'SIGKILL') return { broke: ranOutOfTime(scan.timeLimit), excerpt: '' };
+    if (ended.signal === 'SIGKILL')
+      return { broke: describeEnd({ kind: 'timeout', limit: scan.timeLimit }), excerpt: '' };
     if (ended.signal) return { broke: `crashed jscpd (${ended.signal})`, excerpt: ended.stderr };
     if (ended.code !== 0)
       throw new Fault('internal', 'jscpd, which finds duplicated code, could not run.', { excerpt: ended.stderr });

@@ -1,7 +1,7 @@
 // A probe never shows a defect by failing, since a command can fail for a thousand reasons of its own.
 // It must succeed, print the wrong value that was foretold, and owe that value to the file that is blamed.
 import { stripVTControlCharacters } from 'node:util';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { Probe } from './answers.ts';
 import { observed } from './prompts.ts';

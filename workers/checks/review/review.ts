@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { existingSymbols } from '../../agents/search/existing-symbols.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
-import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { Failure } from '../../protocol/outcomes.ts';
 import type { Finding, RefutedClaim, ReviewResult } from '../../protocol/review.ts';
 import { failingLines } from '../failing-lines.ts';
 import { findingsSchema, type Probe, verdictSchema } from './answers.ts';
@@ -43,7 +43,7 @@ export async function review(request: ReviewRequest): Promise<ReviewResult> {
     if (probe && output) defects.push({ finding, probe, output });
     else unconfirmed.push(finding);
   }
-  return { defect: endingFor(defects), unconfirmed, refuted, partial };
+  return { defect: failureFor(defects), unconfirmed, refuted, partial };
 }
 
 /** The stages that only read: find, sift, refute. */
@@ -100,11 +100,10 @@ async function tryProbe(request: ReviewRequest, finding: Finding, probe: Probe):
 }
 
 /** All the defects go back together, since repair rounds are few. */
-function endingFor(defects: Defect[]): Ending | undefined {
+function failureFor(defects: Defect[]): Failure | undefined {
   const [first] = defects;
   if (!first) return undefined;
   const { path, line, claim } = first.finding;
-  const what = defects.length === 1 ? 'a defect' : `${defects.length} defects, the first`;
   const reports = defects.map(({ finding, probe, output }) =>
     [
       headline(finding),
@@ -114,7 +113,8 @@ function endingFor(defects: Defect[]): Ending | undefined {
       `It printed "${observed} ${probe.actual}" and should print "${observed} ${probe.expected}".`,
     ].join('\n'),
   );
-  return ending('failed', 'review', `The review reproduced ${what} at ${path}:${line}: ${claim}`, reports.join('\n\n'));
+  const excerpt = reports.join('\n\n');
+  return { reason: 'review', problem: { kind: 'defects', count: defects.length, path, line, claim, excerpt } };
 }
 
 async function blobsOf({ stores, to }: ReviewRequest): Promise<Map<string, string>> {

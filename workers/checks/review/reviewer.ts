@@ -5,7 +5,8 @@ import { readOnlyTools } from '../../agents/built-in/tools/tool-sets.ts';
 import { SpendMeter } from '../../agents/spend-meter.ts';
 import { awakeNow } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
+import { describeLimit } from '../../protocol/outcome-text.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Spend } from '../../protocol/spend.ts';
 import { readAnswer } from './answers.ts';
@@ -42,10 +43,10 @@ export class Reviewer {
   readonly #start = awakeNow();
 
   constructor(request: ReviewRequest, { sandbox, hostWorkspace }: Copy) {
-    const { reviewer, task, limits, evidence, redact, signal } = request;
+    const { reviewer, limits, evidence, redact, signal } = request;
     const meter = new Allowance(request);
     this.#spec = reviewer;
-    this.#context = { task: task.id, attempt: 1, sandbox, hostWorkspace, limits, meter, evidence, redact, signal };
+    this.#context = { variables: {}, sandbox, hostWorkspace, limits, meter, evidence, redact, signal };
   }
 
   /** Asks in a fresh conversation. Whatever is not an answer is a Fault. */
@@ -66,7 +67,7 @@ export class Reviewer {
   }
 
   #failure(end: Exclude<LoopEnd, { kind: 'finished' }>): Fault {
-    const { limits, meter } = this.#context;
+    const { limits } = this.#context;
     switch (end.kind) {
       case 'gave_up':
         return this.#fault('declined to answer', end.reason);
@@ -75,7 +76,10 @@ export class Reviewer {
       case 'timeout':
         return this.#fault(`had not finished after ${formatDuration(limits.agent_time)}, which is limits.agent_time`);
       case 'budget':
-        return this.#fault(meter.exhausted() ? 'used up its allowance' : 'has too small a context window', end.detail);
+        return this.#fault(
+          end.reached.limit === 'context' ? 'has too small a context window' : 'used up its allowance',
+          describeLimit(end.reached),
+        );
     }
   }
 

@@ -1,51 +1,122 @@
+// The worker's part of an attempt: before, then rounds of the agent and the first run, then the score.
+import type { RoundEnd } from '../../agents/agent.ts';
 import { SpendMeter } from '../../agents/spend-meter.ts';
 import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
-import type { AttemptJob, AttemptResult, JobControl, Phase } from '../../protocol/jobs.ts';
-import { type Ending, endingOf } from '../../protocol/outcomes.ts';
-import { type Spend, unknownSpend } from '../../protocol/spend.ts';
+import { outcomeOf } from '../../protocol/faults.ts';
+import type { AttemptJob, AttemptResult, JobControl } from '../../protocol/jobs.ts';
+import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
+import type { TestReport } from '../../protocol/test-report.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
+import { AgentRunner } from './agent-runner.ts';
 import { before } from './before.ts';
-import { Judge } from './judge.ts';
-import { rounds } from './rounds.ts';
-import type { Scene } from './scene.ts';
+import type { AttemptContext } from './context.ts';
+import { type FirstRun, firstRun, summarizeRuns } from './first-run.ts';
 import { score } from './score.ts';
 
-/** From the before-check to the review, repair rounds included. */
+/** Resolves also after a fault or an abort, with what was done until then. */
 export async function attempt(worker: WorkerContext, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-  const result: AttemptResult = { rounds: 0, spend: job.plan?.spent ?? unknownSpend, escalated: false, remarks: [] };
-  const onSpend = (spend: Spend): void => {
-    result.spend = spend;
-    control.onProgress?.({ spend });
-  };
-  const meter = new SpendMeter(job.limits, onSpend, result.spend);
-  const enter = (phase: Phase): void => control.onProgress?.({ phase });
-  const head = { commit: job.start.commit, branch: `nightjar/${job.task.id}` };
-  result.ending = await withCheckout(worker, job, head, async (checkout) => {
-    const workspace = new Workspace(worker.stores, checkout.dir, {
-      attemptId: job.id,
-      base: job.base,
-      startTree: job.start.tree,
-      fixed: job.task.given.map(rawPath),
-    });
-    workspace.ignore(job.ignore);
-    try {
-      return await work({ worker, job, checkout, workspace, meter, result, signal: control.signal, enter });
-    } finally {
-      result.work = workspace.work;
-    }
-  }).catch(endingOf);
-  return result;
+  const meter = new SpendMeter(job.limits, (spend) => control.onProgress?.({ spend }), job.spent);
+  let result = resultWithoutWork(job);
+  try {
+    await withCheckout(
+      worker,
+      job,
+      { commit: job.start.commit, branch: `nightjar/${job.task.id}` },
+      async (checkout) => {
+        const state = {
+          attemptId: job.id,
+          base: job.base,
+          startTree: job.start.tree,
+          fixed: job.task.given.map(rawPath),
+        };
+        const workspace = new Workspace(worker.stores, checkout.dir, state);
+        workspace.ignore(job.ignore);
+        const enter: AttemptContext['enter'] = (phase) => control.onProgress?.({ phase });
+        result = await runStages({ worker, job, checkout, workspace, meter, signal: control.signal, enter });
+      },
+    );
+    return result;
+  } catch (error) {
+    return { ...result, outcome: outcomeOf(error) };
+  }
 }
 
-async function work(scene: Scene): Promise<Ending | undefined> {
-  const { unfit, report } = await before(scene);
-  if (unfit || scene.job.beforeOnly) return unfit;
+export function resultWithoutWork(job: AttemptJob, outcome?: Outcome): AttemptResult {
+  return { outcome, rounds: 0, spend: job.spent, escalated: false, remarks: [] };
+}
 
-  const judge = new Judge(scene, report);
-  const { verdict, cutShort } = await rounds(scene, judge);
-  const end = cutShort ?? verdict;
-  const isJudged = !end || (end.outcome === 'failed' && end.reason !== 'gave_up');
-  if (isJudged) scene.result.credit = await score(scene, report, verdict, judge.reports);
-  return end;
+async function runStages(context: AttemptContext): Promise<AttemptResult> {
+  const { job, workspace, meter } = context;
+  const { unfit, report } = await before(context);
+  if (unfit || !job.agent) return resultWithoutWork(job, unfit);
+
+  const agent = new AgentRunner(context, job.agent);
+  const { outcome, runs } = await rounds(context, agent, report);
+  const isScored = !outcome || (kindOf(outcome) === 'failed' && !['gave_up', 'setup_failed'].includes(outcome.reason));
+  const scored =
+    isScored && (await score(context, report, runs.at(-1)).catch((error) => ({ outcome: outcomeOf(error) })));
+
+  const found = summarizeRuns(runs);
+  const remarks = [...agent.remarks, ...found.remarks];
+  const { rounds: count, escalated } = agent;
+  return { ...found, outcome, ...scored, remarks, rounds: count, escalated, work: workspace.work, spend: meter.total };
+}
+
+/** The agent works and its work is checked, until that passes or the repair rounds are used up. */
+async function rounds(
+  context: AttemptContext,
+  agent: AgentRunner,
+  testBefore: TestReport | undefined,
+): Promise<{ outcome?: Outcome; runs: FirstRun[] }> {
+  const { job, workspace } = context;
+  const runs: FirstRun[] = [];
+  const check = async (words: string, mayCorrect: boolean): Promise<Failure | undefined> => {
+    const run = await firstRun(context, { round: agent.rounds, words, mayCorrect, testBefore, earlier: runs });
+    runs.push(run);
+    return run.failure;
+  };
+
+  try {
+    let failure: Failure | undefined;
+    if (job.carried?.state === 'finished') {
+      await workspace.snapshot();
+      failure = await check('', false);
+      if (!failure) return { runs };
+    }
+    for (let repairsLeft = job.limits.repairs; repairsLeft >= 0; repairsLeft -= 1) {
+      const toCorrect = runs.at(-1)?.wordsToCorrect;
+      const round = await agent.round(failure, repairsLeft === 0 && toCorrect === undefined);
+      // Work that has passed is not lost over a round that was only to correct its description.
+      const end: RoundEnd =
+        toCorrect !== undefined && round.end.kind !== 'finished' ? { kind: 'finished', words: toCorrect } : round.end;
+      if (end.kind === 'gave_up')
+        return { runs, outcome: { reason: 'gave_up', words: end.reason, excerpt: failure && excerptOf(failure) } };
+      const crash = end.kind === 'crashed' && !round.changed ? faultOf(end) : undefined;
+      // Carried work that nobody has checked may have left the agent nothing to do.
+      if (crash && (failure || job.carried?.state !== 'cut_off')) return { runs, outcome: crash };
+
+      // However the round ended, only the checks can say whether the work is done. But they may pass on what the job
+      // builds on, and then say nothing of an agent that never got to its own part.
+      const finished = end.kind === 'finished';
+      const neverBegan =
+        !finished && !failure && !round.changed && job.buildsOn && job.buildsOn.tree === job.carried?.tree;
+      failure = neverBegan
+        ? { reason: 'no_changes', problem: { kind: 'no_changes' } }
+        : await check(finished ? end.words : '', finished && repairsLeft > 0);
+      if (!failure) return { runs };
+      if (crash) return { runs, outcome: crash };
+      // Half-written work would otherwise read as the agent's best.
+      if (end.kind === 'crashed') failure = { ...failure, crash: end.message };
+      if ('reached' in end) return { runs, outcome: { reason: end.kind, reached: end.reached, failure } };
+    }
+    return { runs, outcome: failure };
+  } catch (error) {
+    return { runs, outcome: outcomeOf(error) };
+  }
+}
+
+function faultOf({ missing, message, excerpt }: Extract<RoundEnd, { kind: 'crashed' }>): Outcome {
+  if (missing) return { reason: 'agent_missing', message, excerpt };
+  return { reason: 'agent_crashed', message: `${message} It changed nothing.`, excerpt };
 }

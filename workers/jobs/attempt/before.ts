@@ -1,38 +1,33 @@
-import { type Checks, describeFailure } from '../../checks/checks.ts';
+import type { Checks } from '../../checks/checks.ts';
 import { failingLines } from '../../checks/failing-lines.ts';
 import { ranNothing } from '../../checks/reports/lost-tests.ts';
-import { type Ending, ending } from '../../protocol/outcomes.ts';
+import type { Outcome } from '../../protocol/outcomes.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import { Setup } from '../cache/setup.ts';
-import type { Scene } from './scene.ts';
+import type { AttemptContext } from './context.ts';
 
 /** Makes the workspace ready for the agent and says what the task's test ran, or says why no agent should be called. */
-export async function before(scene: Scene): Promise<{ unfit?: Ending; report?: TestReport }> {
-  const { worker, job, checkout, workspace, signal } = scene;
+export async function before(context: AttemptContext): Promise<{ unfit?: Outcome; report?: TestReport }> {
+  const { worker, job, checkout, workspace, signal } = context;
   const checks = checkout.checks('before', signal);
   const { task, carried } = job;
   const setup = job.setup === undefined ? undefined : new Setup(worker, job, checkout, 'before', signal);
 
   if (setup) {
-    const failure = await setup.run(job.start.commit);
-    if (failure)
-      return {
-        unfit: ending('fault', 'setup', `Before the agent began, ${describeFailure(failure)}.`, failure.excerpt),
-      };
+    const problem = await setup.run(job.start.commit);
+    if (problem) return { unfit: { reason: 'setup', problem } };
     await workspace.ignoreSetupOutput();
   }
 
   const exit = await checks.run('test', task.test);
   const { report } = exit;
-  if (exit.status === 0 && !task.test_may_pass && !ranNothing(report)) {
-    const detail = 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
+  if (exit.status === 0 && job.before.testMustFail && !ranNothing(report)) {
     // With no runner heard from, its words may show a slip: pnpm exits with 0 when a filter matches no package.
-    const said = (!report && failingLines(exit.output)) || undefined;
-    return { unfit: ending('bad_task', 'test_already_passes', detail, said) };
+    return { unfit: { reason: 'test_already_passes', excerpt: (!report && failingLines(exit.output)) || undefined } };
   }
   const missing = await cannotRun(checks, exit);
-  if (missing && !job.plan?.from) return { unfit: missing };
+  if (missing && !job.buildsOn) return { unfit: missing };
   await workspace.undoCheckOutput();
 
   if (carried) {
@@ -44,15 +39,13 @@ export async function before(scene: Scene): Promise<{ unfit?: Ending; report?: T
     }
   }
   if (!missing) return { report };
-  // An earlier step may have brought the program.
+  // The work that this job builds on may have brought the program.
   const unfit = await cannotRun(checks, await checks.run('test', task.test));
   await workspace.undoCheckOutput();
   return { unfit };
 }
 
-async function cannotRun(checks: Checks, exit: Exit): Promise<Ending | undefined> {
-  const missing = await checks.missingProgram(exit);
-  if (!missing) return undefined;
-  const detail = `Its test needs ${missing}, which is not on the sandbox's PATH.`;
-  return ending('bad_task', 'test_cannot_run', detail, failingLines(exit.output));
+async function cannotRun(checks: Checks, exit: Exit): Promise<Outcome | undefined> {
+  const program = await checks.missingProgram(exit);
+  return program ? { reason: 'test_cannot_run', program, excerpt: failingLines(exit.output) } : undefined;
 }

@@ -1,6 +1,6 @@
 // Work on large trees is done by the system's own programs, which are several times faster than node:fs at it.
 import type { Stores } from '../../git/stores.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import { ownerAt } from '../../sandbox/owner.ts';
 import { markVariable } from '../../sandbox/processes.ts';
 

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { messageOf, Refusal } from '../../lib/errors.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import type { Backend, Backends, Launch, Running } from '../backend.ts';
 import { passedVariables } from '../environment.ts';
 import { type Bind, inSandbox, mountPlan } from '../mounts.ts';

@@ -2,7 +2,7 @@ import Docker from 'dockerode';
 import { settlesWithin } from '../../lib/clock.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { formatDuration } from '../../lib/text.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 
 /** Starting a container takes a second or two, and far longer on a busy disk. */
 const callDeadline = 60_000;

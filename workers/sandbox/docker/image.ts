@@ -4,7 +4,7 @@ import type Docker from 'dockerode';
 import { Refusal } from '../../lib/errors.ts';
 import { shortHash } from '../../lib/hash.ts';
 import { packageRoot } from '../../lib/package.ts';
-import { Fault } from '../../protocol/outcomes.ts';
+import { Fault } from '../../protocol/faults.ts';
 import { proxyVariables } from '../environment.ts';
 import { ownerAt } from '../owner.ts';
 import type { SandboxHost } from '../sandbox.ts';

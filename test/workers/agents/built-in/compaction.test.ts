@@ -51,6 +51,6 @@ test('a prompt that fills most of the window does not start a new conversation a
 
 test('a prompt that does not fit at all ends the round', async () => {
   const rig = await agentRig(() => tooLong);
-  expect(await rig.work()).toEqual({ kind: 'budget', detail: expect.stringContaining('does not fit') });
+  expect(await rig.work()).toEqual({ kind: 'budget', reached: { limit: 'context' } });
   expect(rig.requests).toHaveLength(1);
 });

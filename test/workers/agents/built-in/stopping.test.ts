@@ -13,7 +13,7 @@ test.each([
 ])('%s brings one warning, then ends the round', async (name, limits) => {
   const rig = await agentRig(busy, { limits, spec: { price: { input: 10_000, output: 10_000, cache_read: 0 } } });
 
-  expect(await rig.work()).toEqual({ kind: 'budget', detail: expect.stringContaining(`limits.${name}`) });
+  expect(await rig.work()).toEqual({ kind: 'budget', reached: expect.objectContaining({ limit: name }) });
   expect(rig.requests.map(({ texts }) => texts.length)).toEqual([1, 1, 1, 1, 1, 1, 1, 1, 2, 2]);
   expect(rig.requests.at(-1)?.texts[1]).toBe(budgetWarning('budget'));
 
@@ -29,12 +29,15 @@ test('a round that starts late is warned of the time', async () => {
 
 test('a command cannot outlast the round', async () => {
   const rig = await agentRig(() => call('bash', { command: 'sleep 600' }));
-  expect(await rig.work({ timeLeft: 500 })).toEqual({ kind: 'timeout', detail: expect.stringContaining('agent_time') });
+  expect(await rig.work({ timeLeft: 500 })).toEqual({
+    kind: 'timeout',
+    reached: expect.objectContaining({ limit: 'agent_time' }),
+  });
 });
 
 test('time that one reply used up is the fault of the provider', async () => {
   const rig = await agentRig(() => ({ broken: 'stall' }), { limits: { agent_time: 2500 } });
-  await expect(rig.work()).rejects.toMatchObject({ ending: { reason: 'provider' } });
+  await expect(rig.work()).rejects.toMatchObject({ outcome: { reason: 'provider' } });
 });
 
 test('but time that merely ran out during a reply is a timeout', async () => {

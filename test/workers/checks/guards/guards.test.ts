@@ -3,15 +3,15 @@ import { describe, expect, test, vi } from 'vitest';
 import { type Guarded, guard } from '../../../../workers/checks/guards/guards.ts';
 import { Git } from '../../../../workers/git/git.ts';
 import { redactor } from '../../../../workers/lib/redact.ts';
-import type { Ending } from '../../../../workers/protocol/outcomes.ts';
+import { worded } from '../../../rig/outcomes.ts';
 import { type Files, scratchStores, twoCommits } from '../../../rig/trees.ts';
 
 const stores = scratchStores();
 const ownKey = 'made-up-key-of-this-run';
 
-async function judge(base: Files, change: Files, more: Partial<Guarded> = {}): Promise<Ending | undefined> {
+async function judge(base: Files, change: Files, more: Partial<Guarded> = {}) {
   const commits = await twoCommits(stores, { 'src/a.js': 'one\n', ...base }, change);
-  return guard(stores, { ...commits, protect: [], mayChange: [], redact: redactor([ownKey]), ...more });
+  return worded(await guard(stores, { ...commits, protect: [], mayChange: [], redact: redactor([ownKey]), ...more }));
 }
 
 test('an ordinary change passes, with one git process', async () => {

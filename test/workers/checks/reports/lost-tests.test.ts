@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { lostTests, ranNothing } from '../../../../workers/checks/reports/lost-tests.ts';
 import type { TestReport } from '../../../../workers/protocol/test-report.ts';
+import { wordedLoss } from '../../../rig/outcomes.ts';
 
 /** A letter is a test that passed; after ! it failed, and after - it was skipped. */
 function run(tests: string, changes: Partial<TestReport> = {}): TestReport {
@@ -45,7 +46,7 @@ test.for([
     'The test run now stops before the runner has reported all its results, after 2 tests.',
   ],
 ] as const)('loss %#', ([before, after, sentence]) => {
-  expect(lostTests(before, after)).toBe(sentence);
+  expect(wordedLoss(lostTests(before, after))).toBe(sentence);
 });
 
 test('skips and errors are not executed tests', () => {

@@ -8,6 +8,7 @@ import { withTestNames } from '../../../../workers/checks/test-runners/go.ts';
 import { redactor } from '../../../../workers/lib/redact.ts';
 import { type TestReport, testReportSchema } from '../../../../workers/protocol/test-report.ts';
 import { Output } from '../../../../workers/sandbox/output.ts';
+import { wordedLoss } from '../../../rig/outcomes.ts';
 import { filesOf, needsRunner, reportOf, runners, runProject } from '../../../rig/runners.ts';
 
 async function read(files: Record<string, string>, script: string): Promise<TestReport | undefined> {
@@ -125,7 +126,7 @@ test('cargo test: binaries and doc-tests are summed, and an exit in the first is
   });
   const before = await read(project(''), script);
   expect(before).toMatchObject({ passed: 3, finished: true, names: { passed: ['unit', 'outer', 'src/lib.rs - f'] } });
-  expect(lostTests(before, await read(project('std::process::exit(0)'), script))).toMatch(/stops before/);
+  expect(wordedLoss(lostTests(before, await read(project('std::process::exit(0)'), script)))).toMatch(/stops before/);
 });
 
 test("a sandbox's output reaches the reader redacted, and whole where the log is cut", () => {

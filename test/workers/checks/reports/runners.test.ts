@@ -3,6 +3,7 @@ import { failingLines } from '../../../../workers/checks/failing-lines.ts';
 import { lostTests, ranNothing } from '../../../../workers/checks/reports/lost-tests.ts';
 import { withTestNames } from '../../../../workers/checks/test-runners/go.ts';
 import { type TestReport, testReportSchema } from '../../../../workers/protocol/test-report.ts';
+import { wordedLoss } from '../../../rig/outcomes.ts';
 import { filesOf, needsRunner, reportOf, runners, runProject, type Suite } from '../../../rig/runners.ts';
 
 /** What each runner says of 1 + 1 = 3. */
@@ -44,12 +45,14 @@ describe.each(Object.entries(runners))('%s', (name, runner) => {
 
   test('a deleted test is missed', async () => {
     const { report } = await run({ adds: 'pass', carries: 'pass', divides: 'skip' });
-    expect(lostTests((await red()).report, report)).toMatch(/^3 tests ran before this change, and 2 ran after it/);
+    expect(wordedLoss(lostTests((await red()).report, report))).toMatch(
+      /^3 tests ran before this change, and 2 ran after it/,
+    );
   });
 
   test('a test that is now skipped is missed', async () => {
     const { report } = await run({ adds: 'pass', breaks: 'skip', carries: 'pass', divides: 'skip' });
-    expect(lostTests((await red()).report, report)).toMatch(/now skipped: ".*breaks|with 1 more skipped/);
+    expect(wordedLoss(lostTests((await red()).report, report))).toMatch(/now skipped: ".*breaks|with 1 more skipped/);
   });
 
   test('code that exits with 0 halfway is found out', async () => {

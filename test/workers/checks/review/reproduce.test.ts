@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { needs } from '../../../rig/needs.ts';
+import { worded } from '../../../rig/outcomes.ts';
 import { scriptedReviewer } from '../../../rig/scripted-reviewer.ts';
 import { finding, honest, probe, reviewRig } from './rig.ts';
 
@@ -45,7 +46,7 @@ test('a crash is reproduced by catching it', async () => {
   const command = `node -e "const { add } = require('./add.js'); try { add(1, 1) } catch (e) { console.log('OBSERVED:', e.name) }"`;
   const script = scriptedReviewer([{ ...finding, probe: { command, expected: '2', actual: 'TypeError' } }]);
   const rig = await reviewRig(script, { work: { 'add.js': 'exports.add = (a, b) => a.plus(b);\n' } });
-  expect((await rig.review()).defect?.excerpt).toContain('Output:\nOBSERVED: TypeError');
+  expect(worded((await rig.review()).defect).excerpt).toContain('Output:\nOBSERVED: TypeError');
 });
 
 test('in bubblewrap a probe runs, and has no network', async (context) => {
@@ -57,5 +58,5 @@ test('in bubblewrap a probe runs, and has no network', async (context) => {
   const call = `node -e "fetch('${url}').then(() => 'online', () => 'offline').then(console.log)"`;
   const script = scriptedReviewer([{ ...finding, probe: { ...probe, command: `${call}; ${probe.command}` } }]);
   const rig = await reviewRig(script, { kind: 'bubblewrap' });
-  expect((await rig.review()).defect?.excerpt).toContain('Output:\noffline\nOBSERVED: 0');
+  expect(worded((await rig.review()).defect).excerpt).toContain('Output:\noffline\nOBSERVED: 0');
 });

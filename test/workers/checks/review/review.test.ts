@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { worded } from '../../../rig/outcomes.ts';
 import { apis, call, inOrder } from '../../../rig/scripted-model.ts';
 import { scriptedReviewer, stageOf } from '../../../rig/scripted-reviewer.ts';
 import { finding, honest, probe, reviewRig } from './rig.ts';
@@ -10,9 +11,11 @@ test.for(apis)('%s: an answer fitted to the test is reproduced and blocks', asyn
   const rig = await reviewRig(scriptedReviewer([finding]), { api });
   const { defect, ...rest } = await rig.review();
   expect(defect).toMatchObject({ outcome: 'failed', reason: 'review' });
-  expect(defect?.detail).toBe('The review reproduced a defect at add.js:1: It adds only the numbers in the test.');
-  expect(defect?.excerpt).toContain('Scenario: add(1, 1): expected 2, but got 0');
-  expect(defect?.excerpt).toContain(`${probe.command}\nOutput:\nOBSERVED: 0`);
+  expect(worded(defect).detail).toBe(
+    'The review reproduced a defect at add.js:1: It adds only the numbers in the test.',
+  );
+  expect(worded(defect).excerpt).toContain('Scenario: add(1, 1): expected 2, but got 0');
+  expect(worded(defect).excerpt).toContain(`${probe.command}\nOutput:\nOBSERVED: 0`);
   expect(rest).toEqual(nothing);
   expect(rig.requests.map((request) => [stageOf(request), request.turns])).toEqual([
     ['find', 0],
@@ -47,8 +50,8 @@ test('the reviewer can read the work, and can neither change nor run it', async 
 test('every reproduced defect goes back in the same round', async () => {
   const rig = await reviewRig(scriptedReviewer([finding, { ...finding, claim: 'It subtracts.' }]));
   const { defect } = await rig.review();
-  expect(defect?.detail).toContain('2 defects');
-  expect(defect?.excerpt).toMatch(/only the numbers.*It subtracts/s);
+  expect(worded(defect).detail).toContain('2 defects');
+  expect(worded(defect).excerpt).toMatch(/only the numbers.*It subtracts/s);
 });
 
 test('survivors that are minor, or have no probe, are unconfirmed and nothing is run', async () => {
@@ -80,7 +83,7 @@ describe('sifting', () => {
 
   test('pursues a finding once, however its path is written', async () => {
     const rig = await reviewRig(scriptedReviewer([{ ...finding, path: './add.js' }, finding]));
-    expect((await rig.review()).defect?.detail).toContain('a defect at add.js:1');
+    expect(worded((await rig.review()).defect).detail).toContain('a defect at add.js:1');
     expect(rig.requests).toHaveLength(2);
   });
 

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import type { Script, ScriptedReply } from '../../../../harness/demo/scripted-model/script.ts';
-import { Fault } from '../../../../workers/protocol/outcomes.ts';
+import { Fault } from '../../../../workers/protocol/faults.ts';
 import { call, inOrder } from '../../../rig/scripted-model.ts';
 import { scriptedReviewer, stageOf } from '../../../rig/scripted-reviewer.ts';
 import { finding, reviewRig } from './rig.ts';
 
 const approval = '{"findings": []}';
 const fault = (reason: string, detail: string): object => ({
-  ending: { outcome: 'fault', reason, detail: expect.stringContaining(detail) },
+  outcome: { reason, message: expect.stringContaining(detail) },
 });
 
 const failures: [string, ScriptedReply, object][] = [

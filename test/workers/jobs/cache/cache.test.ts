@@ -112,7 +112,7 @@ test('a setup that fails on the target runs once and fills nothing', async () =>
 
 test('paths that leave out part of what setup makes fail on the target, at once, and the entry goes', async () => {
   const { check, entries } = await project('none', { lock: '1' }, { setup: 'mkdir deps built', suite: 'ls built' });
-  expect((await check()).failure?.how).toContain('taken from the cache');
+  expect((await check()).failure?.cachedSetup).toBe(true);
   expect(entries()).toEqual([]);
 });
 

@@ -1,0 +1,78 @@
+// The task as an agent first reads it. The worker adds what only the checkout can tell.
+import { fenced, list, listSection, paragraphs, withExcerpt } from '../../workers/lib/markdown.ts';
+import { type Credit, scoreOf } from '../../workers/protocol/credit.ts';
+import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
+import type { RatchetSpec } from '../../workers/protocol/ratchets.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { failureForPrompt } from '../queue/resume-point.ts';
+import type { RunContext } from '../run/context.ts';
+import type { Task } from '../tasks/task.ts';
+import { lessonsFor, similarMerges } from './hints.ts';
+
+/** For a job that is to do only a part of the task. */
+export interface PromptScope {
+  /** A section that says which part. */
+  plan: string;
+  /** What must pass, in place of the task's test and the suite. */
+  mustPass?: string;
+}
+
+interface Situation {
+  tip: Commit;
+  carried: AttemptJob['carried'];
+  lastFailure?: AttemptLine;
+  scope?: PromptScope;
+}
+
+export async function taskPrompt(context: RunContext, task: Task, situation: Situation): Promise<string> {
+  const { tip, carried, lastFailure, scope } = situation;
+  const { settings, logs } = context.project;
+  const { suite, ratchets } = settings;
+  const given = task.given.map(({ to }) => to);
+  const previous = lastFailure && failureForPrompt(logs, task, lastFailure);
+  const similar = await similarMerges(context, task, tip);
+  return paragraphs(
+    `# Task: ${task.id}`,
+    task.spec.trim(),
+    scope?.plan,
+    '# How the work is judged',
+    'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +
+      'This must then pass:',
+    scope?.mustPass ?? fenced(task.test),
+    !scope?.mustPass && suite !== task.test && `So must the whole suite:\n\n${fenced(suite)}`,
+    'The checks run again on a fresh checkout, so nothing may depend on ignored files or on what you installed ' +
+      'by hand. Meet the spec, not only the test. If it cannot be done as written, stop and say why.',
+    'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
+      'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
+    ratchets &&
+      `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
+    task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
+    given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
+    listSection(
+      'Lessons from the maintainer',
+      'Written after earlier work. One that names another task holds here only where it applies.',
+      lessonsFor(context, task),
+    ),
+    listSection(
+      'Similar tasks',
+      'These merged tasks had similar specs. The files that they changed may be a place to start.',
+      similar.map((merge) => `${merge.task}: ${merge.files.join(', ')}`),
+    ),
+    carried &&
+      '# Work so far\n\nThe uncommitted changes in this folder are earlier work on this task. Go on from them.',
+    carried &&
+      carried.conflicts.length > 0 &&
+      `The project has changed since. Resolve the conflicts in these files:\n\n${list(carried.conflicts)}`,
+    previous && `# An earlier attempt failed\n\n${withExcerpt(previous.detail, previous.excerpt)}`,
+    previous?.credit && creditSentence(previous.credit),
+  );
+}
+
+function counts(ratchet: RatchetSpec): string {
+  return `${ratchet.name}: ${'command' in ratchet ? ratchet.command : `duplicated code in ${ratchet.duplicates.join(', ')}`}`;
+}
+
+function creditSentence(credit: Credit): string {
+  const { failing, fixed, broken } = credit;
+  return `It scored ${scoreOf(credit)}: of ${failing} failing tests it turned ${fixed} green, and it broke ${broken}.`;
+}

@@ -1,0 +1,45 @@
+// The facts of an outcome that its log line keeps for programs, beside the sentence for people.
+import { z } from 'zod';
+import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
+import { failureOf, kindOf, type Outcome, type OutcomeKind } from '../../workers/protocol/outcomes.ts';
+
+export const factsSchema = z.object({
+  limit: z.string().optional(),
+  check: z.string().optional(),
+  paths: z.array(z.string()).optional(),
+  hidden_files: z.literal(true).optional(),
+  unconfirmed: z.number().optional(),
+});
+export type Facts = z.infer<typeof factsSchema>;
+
+const pathsKept = 20;
+
+export function outcomeFields(outcome: Outcome): {
+  outcome: OutcomeKind;
+  reason: string;
+  detail: string;
+  facts: Facts;
+} {
+  const failure = failureOf(outcome);
+  const problem = 'problem' in outcome ? outcome.problem : failure?.problem;
+  const check = problem?.kind === 'check' ? problem : problem?.kind === 'base_tests' ? problem.failure : undefined;
+  const paths = problem && 'paths' in problem ? problem.paths : 'paths' in outcome ? outcome.paths : undefined;
+  const facts: Facts = {
+    limit: 'reached' in outcome ? outcome.reached.limit : check?.end.kind === 'timeout' ? 'check_time' : undefined,
+    check: check?.check,
+    paths: paths?.slice(0, pathsKept),
+    hidden_files: failure?.cleanRun?.hiddenFiles || undefined,
+  };
+  return { outcome: kindOf(outcome), reason: outcome.reason, detail: describeOutcome(outcome), facts };
+}
+
+/** A line of 0.1.0 has its facts only in its sentences. This is the one place that reads them from there. */
+export function factsOf({ facts, detail, remarks = [] }: { facts?: Facts; detail: string; remarks?: string[] }): Facts {
+  return (
+    facts ?? {
+      limit: /\blimits\.(\w+)/.exec(detail)?.[1],
+      hidden_files: detail.includes('with its hidden files') || undefined,
+      unconfirmed: remarks.filter((remark) => remark.startsWith('Unconfirmed')).length || undefined,
+    }
+  );
+}

@@ -1,0 +1,80 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
+import { createAgent } from '../../agents/create.ts';
+import { awakeNow } from '../../lib/clock.ts';
+import { Fault } from '../../protocol/faults.ts';
+import type { Failure } from '../../protocol/outcomes.ts';
+import type { AgentSpec } from '../../protocol/specs.ts';
+import type { AttemptContext } from './context.ts';
+import { firstPrompt, repairPrompt } from './prompts.ts';
+
+/** Runs the rounds of the job's agent, and of the agent that takes the last repair round. They share `agent_time`. */
+export class AgentRunner {
+  rounds = 0;
+  escalated = false;
+  readonly remarks: string[] = [];
+  readonly #context: AttemptContext;
+  readonly #spec: AgentSpec;
+  #agent: Agent | undefined;
+  #firstPrompt: string | undefined;
+  #timeLeft: number;
+
+  constructor(context: AttemptContext, spec: AgentSpec) {
+    this.#context = context;
+    this.#spec = spec;
+    this.#timeLeft = context.job.limits.agent_time;
+  }
+
+  /** The work is saved also when a fault or an abort ends the round. */
+  async round(failure: Failure | undefined, isLast: boolean): Promise<{ end: RoundEnd; changed: boolean }> {
+    const { job, checkout, workspace, enter } = this.#context;
+    this.#firstPrompt ??= checkout.redact(await firstPrompt(this.#context));
+    this.rounds += 1;
+    enter('agent');
+    const followUp = failure && checkout.redact(repairPrompt(failure));
+    const prompt = [this.#firstPrompt, followUp].filter(Boolean).join('\n');
+    writeFileSync(join(checkout.evidence, `prompt-${this.rounds}.md`), prompt);
+
+    const began = awakeNow();
+    workspace.expectWork();
+    const round = { number: this.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
+    const working = this.#work(round, failure && isLast ? job.escalate : undefined);
+    await Promise.allSettled([working]);
+    this.#timeLeft -= awakeNow() - began;
+    const changed = await workspace.snapshot();
+    return { end: await working, changed };
+  }
+
+  async #work(round: Round, stronger: AgentSpec | undefined): Promise<RoundEnd> {
+    let { timeLeft } = round;
+    if (stronger) {
+      const began = awakeNow();
+      const end = await this.#create(stronger)
+        .then((agent) => agent.work(round))
+        .catch((error: unknown) => {
+          if (error instanceof Fault) return { kind: 'crashed', message: error.message } as const;
+          throw error;
+        });
+      if (end.kind !== 'crashed') {
+        this.escalated = true;
+        return end;
+      }
+      // The attempt need not wait for an agent that is only a help.
+      const remark = `${stronger.name} could not take the last repair round. ${end.message}`;
+      timeLeft -= awakeNow() - began;
+      if (timeLeft <= 0) throw new Fault('provider', remark);
+      this.remarks.push(remark);
+    }
+    this.#agent ??= await this.#create(this.#spec);
+    return this.#agent.work({ ...round, timeLeft });
+  }
+
+  #create(spec: AgentSpec): Promise<Agent> {
+    const { job, checkout, meter, signal } = this.#context;
+    const { setup, variables, limits } = job;
+    const { sandbox, hostWorkspace, evidence, redact } = checkout;
+    const runSetup = setup === undefined ? undefined : () => checkout.checks('agent-setup', signal).run('setup', setup);
+    return createAgent(spec, { variables, sandbox, hostWorkspace, runSetup, limits, meter, evidence, redact, signal });
+  }
+}

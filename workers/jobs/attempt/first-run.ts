@@ -1,0 +1,188 @@
+// Makes the job's checks on the agent's work, where it was done. What they find goes back to the agent.
+import { falseCitations } from '../../checks/guards/citations.ts';
+import { guard } from '../../checks/guards/guards.ts';
+import { holdRatchets } from '../../checks/ratchets/hold.ts';
+import { guardInstruments } from '../../checks/ratchets/instruments.ts';
+import { lostTests } from '../../checks/reports/lost-tests.ts';
+import type { Copy } from '../../checks/review/request.ts';
+import { unresolvedFiles } from '../../git/trees.ts';
+import { Fault, Halt } from '../../protocol/faults.ts';
+import type { AttemptJob, AttemptResult, VerifyResult, WorkCheck } from '../../protocol/jobs.ts';
+import { describeCitations } from '../../protocol/outcome-text.ts';
+import type { Failure } from '../../protocol/outcomes.ts';
+import type { CheckFailure } from '../../protocol/problems.ts';
+import type { RatchetSpec } from '../../protocol/ratchets.ts';
+import type { TestReport } from '../../protocol/test-report.ts';
+import { Setup } from '../cache/setup.ts';
+import { withCheckout } from '../checkout.ts';
+import { measure } from '../verify.ts';
+import type { AttemptContext } from './context.ts';
+
+/** What the checks found after one round. */
+export interface FirstRun extends Pick<AttemptResult, 'tests' | 'ratchets' | 'review'> {
+  failure?: Failure;
+  reports?: VerifyResult['reports'];
+  falseCitations?: string[];
+  /** The agent's closing words, if they are all that is wrong. */
+  wordsToCorrect?: string;
+}
+
+interface AfterRound {
+  round: number;
+  /** What the agent said last. */
+  words: string;
+  /** Whether a round is left in which it could correct those words. */
+  mayCorrect: boolean;
+  /** What the task's test ran before the change. */
+  testBefore: TestReport | undefined;
+  earlier: readonly FirstRun[];
+}
+
+type Subject = AttemptContext & AfterRound & { work: string };
+type Options<Name> = Extract<WorkCheck, { check: Name }>;
+
+export async function firstRun(context: AttemptContext, afterRound: AfterRound): Promise<FirstRun> {
+  const { job, checkout, workspace, enter } = context;
+  enter('first_run');
+  const { work } = workspace;
+  if (!work) {
+    // Its words are all that can say why.
+    const excerpt = checkout.redact(afterRound.words) || undefined;
+    return { failure: { reason: 'no_changes', problem: { kind: 'no_changes', excerpt } } };
+  }
+  let run: FirstRun = {};
+  for (const check of job.checks) {
+    run = { ...run, ...(await makeCheck({ ...context, ...afterRound, work }, check)) };
+    if (!run.failure) continue;
+    await workspace.undoCheckOutput();
+    break;
+  }
+  return run;
+}
+
+/** What the job's result says of all its first runs, oldest first. */
+export function summarizeRuns(
+  runs: readonly FirstRun[],
+): Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'remarks'> {
+  const review = runs.findLast((run) => run.review)?.review;
+  const { falseCitations: cited = [], wordsToCorrect } = runs.findLast((run) => run.falseCitations) ?? {};
+  return {
+    tests: runs.findLast((run) => run.reports)?.tests,
+    ratchets: runs.at(-1)?.ratchets,
+    review: review && { ...review, refuted: runs.flatMap((run) => run.review?.refuted ?? []) },
+    remarks: cited.length > 0 && wordsToCorrect === undefined ? [describeCitations(cited)] : [],
+  };
+}
+
+/** The failure, with the name that the job has for its test. */
+export function named({ task }: AttemptJob, failure: CheckFailure): CheckFailure {
+  return failure.check === 'test' ? { ...failure, name: task.testName } : failure;
+}
+
+function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun> {
+  switch (options.check) {
+    case 'guards':
+      return checkGuards(subject, options);
+    case 'tests':
+      return checkTests(subject, options);
+    case 'ratchets':
+      return checkRatchets(subject, options);
+    case 'citations':
+      return checkCitations(subject);
+    case 'review':
+      return checkReview(subject, options);
+  }
+}
+
+async function checkGuards({ worker, job, checkout, work }: Subject, options: Options<'guards'>): Promise<FirstRun> {
+  const { stores } = worker;
+  const paths = job.carried ? await unresolvedFiles(stores.private, job.start.commit, work) : [];
+  if (paths.length > 0) return { failure: { reason: 'conflict', problem: { kind: 'conflict_markers', paths } } };
+  const change = { from: job.start.commit, to: work, mayChange: job.task.may_change };
+  const failure =
+    (await guard(stores, { ...change, protect: options.protect, redact: checkout.redact })) ??
+    (await guardInstruments(stores.private, options.ratchets, change));
+  return { failure };
+}
+
+async function checkTests(subject: Subject, { suite }: Options<'tests'>): Promise<FirstRun> {
+  const { job, checkout, signal, round, testBefore } = subject;
+  const commands = { test: job.task.test, suite: suite ? job.suite : undefined };
+  const { failure, reports } = await checkout.checks(`first-run-${round}`, signal).inOrder(commands);
+  const found = { reports, tests: reports[failure?.check ?? 'suite'] };
+  if (failure) {
+    const reason = failure.check === 'test' ? 'test_failed' : 'suite_failed';
+    return { ...found, failure: { reason, problem: named(job, failure) } };
+  }
+  // A task that may change tests is held against the right count in its clean run.
+  const lost =
+    (job.task.may_change.length === 0 && lostTests(testBefore, reports.test)) ||
+    (suite && lostTests(job.baseTests, reports.suite));
+  return { ...found, failure: lost ? { reason: 'tampered', problem: lost } : undefined };
+}
+
+/** Measures a clean copy of the work, since the agent's own workspace may say anything. */
+async function checkRatchets(subject: Subject, { ratchets, onBase }: Options<'ratchets'>): Promise<FirstRun> {
+  const { worker, job, signal, round, work } = subject;
+  const label = `first-run-${round}-ratchets`;
+  const on = (commit: string, some: RatchetSpec[]): Promise<VerifyResult> =>
+    measure(worker, { ...job, id: `${job.id}-ratchets`, ratchets: some, commit, label }, signal);
+
+  const { failure, readings = {} } = await on(work, ratchets);
+  if (failure) return { failure: { reason: 'setup_failed', problem: failure } };
+  const { moves, problem } = await holdRatchets(worker.stores, {
+    ratchets,
+    parent: { commit: job.base, readings: onBase },
+    change: { commit: work, readings },
+    placed: job.task.given,
+    measure: async (commit, some) => (await on(commit, some)).readings ?? {},
+  });
+  return { ratchets: moves, failure: problem && { reason: 'ratchet', problem } };
+}
+
+/** A false citation is corrected once. After that it is only a remark: the work may be good all the same. */
+async function checkCitations({ worker, checkout, work, words, mayCorrect, earlier }: Subject): Promise<FirstRun> {
+  const citations = await falseCitations(worker.stores, work, words, checkout.sandbox.workspace);
+  const wasAsked = earlier.some(({ wordsToCorrect }) => wordsToCorrect !== undefined);
+  if (citations.length === 0 || !mayCorrect || wasAsked) return { falseCitations: citations };
+  const failure: Failure = { reason: 'review', problem: { kind: 'false_citations', citations } };
+  return { falseCitations: citations, wordsToCorrect: words, failure };
+}
+
+/** Only a defect that was reproduced fails the work. */
+async function checkReview(subject: Subject, { reviewer, refuted }: Options<'review'>): Promise<FirstRun> {
+  const { worker, job, checkout, meter, signal, enter, round, work, earlier } = subject;
+  enter('review');
+  const { review } = await import('../../checks/review/review.ts');
+  const found = await review({
+    reviewer,
+    refuted: [...refuted, ...earlier.flatMap((run) => run.review?.refuted ?? [])],
+    task: job.task,
+    stores: worker.stores,
+    from: job.start.commit,
+    to: work,
+    round,
+    limits: job.limits,
+    meter,
+    evidence: checkout.evidence,
+    redact: checkout.redact,
+    signal,
+    atCopy: ({ setup }, use) => inReviewCheckout(subject, setup, use),
+  }).catch((error: unknown) => {
+    if (!(error instanceof Fault)) throw error;
+    throw new Halt({ ...error.outcome, message: `The review failed. ${error.message}`, holdsAll: true });
+  });
+  return { review: found, failure: found.defect };
+}
+
+function inReviewCheckout<T>(subject: Subject, withSetup: boolean, use: (copy: Copy) => Promise<T>): Promise<T> {
+  const { worker, job, signal, work } = subject;
+  // A reviewer's command has no network, whatever the checks have.
+  const network = job.sandbox.network === 'all' ? 'limited' : job.sandbox.network;
+  const confined: AttemptJob = { ...job, id: `${job.id}-review`, sandbox: { ...job.sandbox, network } };
+  return withCheckout(worker, confined, { commit: work }, async (checkout) => {
+    const problem = withSetup && (await new Setup(worker, job, checkout, 'clean-run-review', signal).run(work));
+    if (problem) throw new Halt({ reason: 'setup_failed', problem });
+    return use(checkout);
+  });
+}

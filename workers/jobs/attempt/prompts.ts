@@ -1,0 +1,39 @@
+// What the worker adds to the job's prompt.
+import { describeSymbol, existingSymbols } from '../../agents/search/existing-symbols.ts';
+import { listSection, paragraphs, withExcerpt } from '../../lib/markdown.ts';
+import { describeOutcome, describeProblem } from '../../protocol/outcome-text.ts';
+import { excerptOf, type Failure } from '../../protocol/outcomes.ts';
+import type { CheckFailure } from '../../protocol/problems.ts';
+import type { AttemptContext } from './context.ts';
+import { named } from './first-run.ts';
+
+export async function firstPrompt(context: AttemptContext): Promise<string> {
+  const { worker, job, signal } = context;
+  const symbols = await existingSymbols(worker.stores.private, job.base, job.task.spec, signal);
+  const failures = job.before.listFailures ? await currentFailures(context) : [];
+  return paragraphs(
+    job.prompt.trimEnd(),
+    listSection(
+      'Existing code',
+      'These names match words of the spec, perhaps by chance. Look before you write something that is there already.',
+      symbols.map(describeSymbol),
+    ),
+    failures.length > 0 && '# What fails now',
+    ...failures.map((failure) => withExcerpt(`As it stands, ${describeProblem(failure)}.`, failure.excerpt)),
+  );
+}
+
+/** What an agent is told when its work comes back to it. */
+export function repairPrompt(failure: Failure): string {
+  const what = withExcerpt(describeOutcome(failure), excerptOf(failure));
+  return paragraphs('# Not done yet', what, 'Your changes are still in place. Mend this.');
+}
+
+async function currentFailures({ job, checkout, workspace, signal }: AttemptContext): Promise<CheckFailure[]> {
+  const { task, suite } = job;
+  const checks = checkout.checks('before', signal);
+  const runs = [await checks.inOrder({ test: task.test })];
+  if (suite !== task.test) runs.push(await checks.inOrder({ suite }));
+  await workspace.undoCheckOutput();
+  return runs.flatMap(({ failure }) => (failure ? named(job, failure) : []));
+}

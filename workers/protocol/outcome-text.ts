@@ -1,0 +1,212 @@
+// The words for every outcome, as the log, the email and an agent's prompt get them. Nothing reads them back.
+import { firstFew, formatDuration } from '../lib/text.ts';
+import type { Failure, LimitReached, Outcome } from './outcomes.ts';
+import type { Check, CheckFailure, CommandEnd, LostTests, Problem } from './problems.ts';
+
+export function describeOutcome(outcome: Outcome): string {
+  const { step } = outcome;
+  return `${step ? `In step ${step.number} of ${step.of}: ` : ''}${sentenceFor(outcome)}`;
+}
+
+function sentenceFor(outcome: Outcome): string {
+  if ('message' in outcome) return outcome.message;
+  if ('workGone' in outcome) return 'The work of its last attempt is gone, so it starts afresh.';
+  switch (outcome.reason) {
+    case 'passed':
+      return 'It passed its test and the suite in a clean checkout.';
+    case 'branch':
+    case 'pull_request': {
+      const where = outcome.url ? `at ${outcome.url}` : 'on its branch.';
+      return `It passed, and waits for you ${where}${outcome.buildsOn ? ` It builds on ${outcome.buildsOn}.` : ''}`;
+    }
+    case 'checkout_in_the_way':
+      return `It passed, but ${outcome.obstacle}. The next run tries again.`;
+    case 'timeout':
+    case 'budget':
+      return `${describeLimit(outcome.reached)} ${describeFailure(outcome.failure)}`;
+    case 'gave_up':
+      return `The agent gave up: ${outcome.words}`;
+    case 'test_already_passes':
+      return outcome.branch
+        ? `${outcome.branch} already has all of its change.`
+        : 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
+    case 'test_cannot_run':
+      return `Its test needs ${outcome.program}, which is not on the sandbox's PATH.`;
+    case 'hidden_exposed':
+      return describeExposure(outcome);
+    case 'given_conflicts':
+      return `Your ${outcome.paths.join(', ')} conflicts with what ${outcome.branch} has that your checkout lacks. Bring the file up to date.`;
+    case 'given_lfs':
+      return `Your ${outcome.paths.join(', ')} turns on Git LFS, which nightjar does not support. Take filter=lfs out of it.`;
+    case 'branch_taken':
+      return `${outcome.branch} on ${outcome.remote} has someone else's commits. Delete or rename it.`;
+    case 'base_red':
+    case 'setup': {
+      const where = outcome.commit ? `On the target branch (${outcome.commit.slice(0, 7)})` : 'Before the agent began';
+      return `${where}, ${describeProblem(outcome.problem)}.`;
+    }
+    case 'task_changed': {
+      const what = { merged: 'merged by someone else', held: 'put on hold', edited: 'edited or removed' };
+      return `The task was ${what[outcome.how]} while this attempt ran.`;
+    }
+    case 'other_candidate':
+      return `It passed its first run, but attempt ${outcome.attempt} (${outcome.agent}) was better.`;
+    default:
+      return describeFailure(outcome);
+  }
+}
+
+function describeExposure({ path, isTaskFile, how, branch }: Extract<Outcome, { reason: 'hidden_exposed' }>): string {
+  const why = {
+    mounted: `${isTaskFile ? 'that file' : 'it'} lies under sandbox.mounts`,
+    committed: isTaskFile ? 'that file is committed' : `its contents are in the history of ${branch}`,
+    given: 'a task has it as a given file',
+  };
+  const what = isTaskFile ? `the hidden test in ${path}` : path;
+  return `An agent could read ${what}, as ${why[how]}. Change or move it, or make it a given file.`;
+}
+
+export function describeLimit({ limit, value = 0, used }: LimitReached): string {
+  switch (limit) {
+    case 'agent_time':
+      return `The agent ran past limits.agent_time (${formatDuration(value)}).`;
+    case 'idle_time':
+      return `The agent was silent for limits.idle_time (${formatDuration(value)}).`;
+    case 'attempt_tokens':
+      return `The agent used ${used} tokens, and limits.attempt_tokens is ${value}.`;
+    case 'attempt_cost':
+      return used === undefined
+        ? `The agent reached limits.attempt_cost ($${value}).`
+        : `The agent spent $${used.toFixed(2)}, and limits.attempt_cost is $${value}.`;
+    case 'context':
+      return "The conversation does not fit in the model's context window.";
+  }
+}
+
+function describeFailure(failure: Failure): string {
+  const clause = `${leadFor(failure)}${describeProblem(failure.problem)}`;
+  const sentence = `${clause.charAt(0).toUpperCase()}${clause.slice(1)}${/[.!?]$/.test(clause) ? '' : '.'}`;
+  return failure.crash ? `${failure.crash} ${sentence}` : sentence;
+}
+
+/** Says where the problem came up, unless that is plain from the problem. */
+function leadFor({ reason, problem, cleanRun }: Failure): string {
+  if (cleanRun && reason === 'conflict')
+    return 'the change passes where it was written, but together with what has landed since, ';
+  if (cleanRun) {
+    // The suite or the task's test picks up hidden files too, and then the checkout is not what differs.
+    const hidden = reason === 'clean_run_failed' && cleanRun.hiddenFiles ? ', with its hidden files,' : '';
+    const lost = problem.kind === 'lost_tests' ? 'tests went missing: ' : '';
+    return `the change passed in the agent's workspace, but in a clean checkout${hidden} ${lost}`;
+  }
+  if (reason === 'setup_failed') return 'in a clean checkout ';
+  return problem.kind === 'check' || reason === 'ratchet' ? "after the agent's change, " : '';
+}
+
+const pathsNamed = 5;
+
+/** A clause, as in "the suite exited with 1". */
+export function describeProblem(problem: Problem): string {
+  switch (problem.kind) {
+    case 'check':
+      return describeCheck(problem);
+    case 'lost_tests':
+      return describeLostTests(problem);
+    case 'no_changes':
+      return 'the agent changed nothing, or only files that git ignores';
+    case 'guard':
+      return describeGuard(problem);
+    case 'base_tests':
+      return `with ${firstFew(problem.paths, pathsNamed)} as the base had it, ${describeCheck(problem.failure)}. Only a task that lists a test under may_change may alter what it checks`;
+    case 'ratchet_script':
+      return `the change alters ${problem.script}, which the ratchet ${problem.ratchet} may run. Only a task that lists the file under may_change may do that`;
+    case 'ratchet_broken':
+      return `the ratchet ${problem.ratchet} ${problem.error}`;
+    case 'ratchet_rose':
+      return problem.rises
+        .map(({ ratchet, base, change }) => `the ratchet ${ratchet} rose from ${base} to ${change}`)
+        .join(', and ');
+    case 'false_citations':
+      return `${describeCitations(problem.citations)} The checks passed. Look again, and say what you really changed`;
+    case 'defects': {
+      const what = problem.count === 1 ? 'a defect' : `${problem.count} defects, the first`;
+      return `the review reproduced ${what} at ${problem.path}:${problem.line}: ${problem.claim}`;
+    }
+    case 'merge_conflict':
+      return `it conflicts with what has landed since, in ${problem.paths.join(', ')}`;
+    case 'conflict_markers':
+      return `conflict markers are still in ${problem.paths.join(', ')}`;
+  }
+}
+
+export function describeCitations(citations: string[]): string {
+  return `The agent's closing words cite what is not in the code: ${citations.join(', ')}.`;
+}
+
+const checkNames: Record<Check, string> = {
+  setup: 'setup',
+  test: "the task's test",
+  hidden: 'the hidden test',
+  suite: 'the suite',
+};
+
+function describeCheck({ check, name = checkNames[check], end, cachedSetup }: CheckFailure): string {
+  return `${name} ${describeEnd(end)}${cachedSetup ? ", with setup's output taken from the cache" : ''}`;
+}
+
+/** Completes "The suite …" or "The ratchet …". */
+export function describeEnd(end: CommandEnd): string {
+  switch (end.kind) {
+    case 'exit':
+      return `exited with ${end.code}`;
+    case 'timeout':
+      return `ran past limits.check_time (${formatDuration(end.limit)})`;
+    case 'unfinished':
+      return 'exited with 0 before its runner had finished';
+    case 'no_tests':
+      return 'exited with 0 but ran no test (a file that declares no test case counts as none)';
+  }
+}
+
+const testsNamed = 3;
+
+function describeLostTests({ how, before, after, moreSkipped, names }: LostTests): string {
+  const tests = (count: number): string => (count === 1 ? '1 test' : `${count} tests`);
+  const examples = firstFew(
+    names.map((name) => JSON.stringify(name)),
+    testsNamed,
+  );
+  switch (how) {
+    case 'no_results':
+      return before > 0
+        ? `${tests(before)} ran before this change, and now the output shows no test results`
+        : 'the test runner reported its results before this change, and now it does not';
+    case 'stopped_early':
+      return `the test run now stops before the runner has reported all its results, after ${tests(after)}`;
+    case 'skipped':
+      return `tests that ran before this change are now skipped: ${examples}`;
+    case 'fewer': {
+      const skips = moreSkipped > 0 ? `, with ${moreSkipped} more skipped` : '';
+      const missing = examples && `. No longer run: ${examples}`;
+      return `${tests(before)} ran before this change, and ${after || 'none'} ran after it${skips}${missing}`;
+    }
+  }
+}
+
+function describeGuard({ guard, found, count, limit = 0 }: Extract<Problem, { kind: 'guard' }>): string {
+  const what = count > 1 ? `${found[0]} and ${count - 1} more` : found[0];
+  switch (guard) {
+    case 'protected':
+      return `the change touches protected paths, which must be left as they were: ${what}`;
+    case 'build_output':
+      return `the change adds build or install output, which must be deleted or ignored by git: ${what}`;
+    case 'many_files':
+      return `the change adds ${count} files, and must be cut down to ${limit} at most`;
+    case 'large_file':
+      return `the change adds over ${limit / 1e6} MB to one file, which must be removed or cut down: ${what}`;
+    case 'lfs':
+      return `the change turns on Git LFS, which nightjar does not support. Take filter=lfs out of ${what}`;
+    case 'secret':
+      return `the change adds what looks like a secret, which must be taken out: ${what}`;
+  }
+}

@@ -1,0 +1,79 @@
+// What the checks can find wrong with a commit. outcome-text.ts has the words for each.
+import { z } from 'zod';
+
+export const checkSchema = z.enum(['setup', 'test', 'hidden', 'suite']);
+export type Check = z.infer<typeof checkSchema>;
+
+const commandEndSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('exit'), code: z.number() }),
+  z.object({ kind: z.literal('timeout'), limit: z.number() }),
+  // These two exited with 0.
+  z.object({ kind: z.enum(['unfinished', 'no_tests']) }),
+]);
+export type CommandEnd = z.infer<typeof commandEndSchema>;
+
+export const checkFailureSchema = z.object({
+  kind: z.literal('check'),
+  check: checkSchema,
+  /** What to call the check, where its usual name would mislead. */
+  name: z.string().optional(),
+  end: commandEndSchema,
+  /** Setup did not run: its output came from the cache. */
+  cachedSetup: z.boolean().optional(),
+  excerpt: z.string(),
+});
+export type CheckFailure = z.infer<typeof checkFailureSchema>;
+
+const lostTestsSchema = z.object({
+  kind: z.literal('lost_tests'),
+  how: z.enum(['no_results', 'stopped_early', 'skipped', 'fewer']),
+  /** How many tests ran. */
+  before: z.number(),
+  after: z.number(),
+  moreSkipped: z.number(),
+  names: z.array(z.string()),
+  excerpt: z.string().optional(),
+});
+export type LostTests = z.infer<typeof lostTestsSchema>;
+
+const guardSchema = z.enum(['protected', 'build_output', 'many_files', 'large_file', 'lfs', 'secret']);
+export type GuardName = z.infer<typeof guardSchema>;
+
+const names = z.array(z.string());
+const excerpt = z.string().optional();
+
+export const problemSchema = z.discriminatedUnion('kind', [
+  checkFailureSchema,
+  lostTestsSchema,
+  z.object({ kind: z.literal('no_changes'), excerpt }),
+  /** `found` has the first few of `count`. */
+  z.object({
+    kind: z.literal('guard'),
+    guard: guardSchema,
+    found: names,
+    count: z.number(),
+    limit: z.number().optional(),
+    excerpt,
+  }),
+  /** The check fails once these files are put back as the base had them. */
+  z.object({ kind: z.literal('base_tests'), paths: names, failure: checkFailureSchema, excerpt }),
+  z.object({ kind: z.literal('ratchet_script'), ratchet: z.string(), script: z.string(), excerpt }),
+  z.object({ kind: z.literal('ratchet_broken'), ratchet: z.string(), error: z.string(), excerpt }),
+  z.object({
+    kind: z.literal('ratchet_rose'),
+    rises: z.array(z.object({ ratchet: z.string(), base: z.number(), change: z.number() })),
+    excerpt,
+  }),
+  z.object({ kind: z.literal('false_citations'), citations: names, excerpt }),
+  /** The place and the claim are those of the first. */
+  z.object({
+    kind: z.literal('defects'),
+    count: z.number(),
+    path: z.string(),
+    line: z.number(),
+    claim: z.string(),
+    excerpt,
+  }),
+  z.object({ kind: z.enum(['merge_conflict', 'conflict_markers']), paths: names, excerpt }),
+]);
+export type Problem = z.infer<typeof problemSchema>;
