@@ -57,13 +57,15 @@ export async function askAdviser(
       if (task.steps.length === 0 && advice.remarks.some(({ kind }) => kind === 'too_big'))
         advice.steps = (await adviser.ask({ system: stepsSystem, prompt, schema: stepsSchema }, inTime)).steps;
       if (!draftHidden) return advice;
-      if (task.hidden) return { ...advice, problem: 'It has hidden tests already, so none were drafted.' };
+      if (task.hidden) return { ...advice, problem: 'The task has hidden tests already, so none were drafted.' };
       const tests = await adviser.ask({ system: hiddenTestsSystem, prompt, schema: hiddenTestsSchema }, inTime);
       return { ...advice, hidden: writeHiddenDraft(project, task, prompts.files, tests) };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof Fault) outage = error;
-      const problem = late.aborted ? `It took over ${formatDuration(timeLimit)}.` : adviser.redact(messageOf(error));
+      const problem = late.aborted
+        ? `The answer took over ${formatDuration(timeLimit)}.`
+        : adviser.redact(messageOf(error));
       return { ...advice, problem };
     }
   }

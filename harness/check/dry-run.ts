@@ -17,7 +17,7 @@ import { type Finding, finding } from './finding.ts';
 /** No attempt's id begins so. */
 const folderPrefix = 'check-';
 
-/** Verdicts that what a task needs may yet overturn. */
+/** Results that may change once the tasks that it needs have merged. */
 const provisional = ['test_already_passes', 'test_cannot_run'];
 
 /** The usual cause of a setup that works in the user's shell and not here. */
@@ -73,11 +73,11 @@ export class DryRun {
   }
 
   #redBase(fault: Outcome): Finding {
-    const mender = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
-    const remedy = mender
-      ? `Other tasks wait until ${mender.id} has mended it.`
-      : 'Mend it, or add a task with fixes_suite: true.';
-    return finding(mender ? 'warning' : 'problem', worded(fault, remedy));
+    const fixer = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
+    const remedy = fixer
+      ? `Other tasks wait until ${fixer.id} has fixed it.`
+      : 'Fix the target branch, or add a task with fixes_suite: true.';
+    return finding(fixer ? 'warning' : 'problem', worded(fault, remedy));
   }
 
   async #try(task: Task): Promise<Finding[]> {
@@ -87,7 +87,7 @@ export class DryRun {
     if (!unfit) return this.#timeoutWarning(checkRunner);
     const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
     if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', worded(unfit), task)];
-    const more = `That was without ${pending.join(', ')}, which it needs and which may change this.`;
+    const more = `This may change once the tasks that it needs have merged: ${pending.join(', ')}.`;
     return [finding('warning', worded(unfit, more), task)];
   }
 
@@ -111,7 +111,7 @@ export class DryRun {
   #timeoutWarning({ task, attemptId }: CheckRunner): Finding[] {
     const log = this.#context.project.logs.path('attempts', attemptId, 'before.log');
     const how = existsSync(log) && /\[nightjar\] test (ran past .*)\n$/.exec(readFileSync(log, 'utf8'))?.[1];
-    const detail = `Its test ${how}. Unless that is the bug, every try of it will too.`;
+    const detail = `Its test ${how}. Unless the hang is the bug to fix, every attempt will time out too.`;
     return how ? [finding('warning', { reason: 'test_timeout', detail }, task)] : [];
   }
 
@@ -126,7 +126,7 @@ function worded(outcome: Outcome, more = ''): { reason: string; detail: string; 
   return { reason: outcome.reason, detail: `${describeOutcome(outcome)} ${more}`.trim(), excerpt: excerptOf(outcome) };
 }
 
-/** That of a check which was killed, too. */
+/** Also removes what a killed check left. */
 function clearEvidence(logs: Logs): void {
   const names = existsSync(logs.path('attempts')) ? readdirSync(logs.path('attempts')) : [];
   for (const name of names.filter((each) => each.startsWith(folderPrefix))) {

@@ -24,15 +24,15 @@ export function startOrder(
     .filter(({ id }) => !unfit.has(id))
     .map((status) => ({ ...status.task, ...asReady(status) }));
   const order: string[] = [];
-  const busy: (RunningAttempt & { id: string; mends: boolean })[] = [];
+  const busy: (RunningAttempt & { id: string; fixesSuite: boolean })[] = [];
   let red = baseIsRed;
   for (;;) {
     const ready = left.filter(({ needs, fixes_suite }) => (fixes_suite || !red) && !needs.some((id) => unmet.has(id)));
     const decision = decide({ now: 0, draw: 0, ready, busy, pauses: new Map(), workers, agents });
     if (decision.do === 'start') {
       const { task: id, assignment } = decision;
-      const mends = land === 'direct' && ready.some((task) => task.id === id && task.fixes_suite);
-      busy.push({ id, mends, serial: order.push(id), agent: assignment?.agent.spec.name, stage: 'answered' });
+      const fixesSuite = land === 'direct' && ready.some((task) => task.id === id && task.fixes_suite);
+      busy.push({ id, fixesSuite, serial: order.push(id), agent: assignment?.agent.spec.name, stage: 'answered' });
       left = left.filter((task) => task.id !== id);
       continue;
     }
@@ -43,7 +43,7 @@ export function startOrder(
     else {
       busy.shift();
       unmet.delete(oldest.id);
-      red &&= !oldest.mends;
+      red &&= !oldest.fixesSuite;
     }
   }
 }

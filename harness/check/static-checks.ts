@@ -35,7 +35,7 @@ export function missingKeys({ agents, roles }: Settings, tasks: readonly Task[])
     // A server of the user's own may need no key.
     const ownServer = spec.kind !== 'command' && spec.base_url;
     if (!used || ownServer || !spec.key_env || process.env[spec.key_env]?.trim()) return [];
-    const detail = `Agent ${spec.name} has no key: set ${spec.key_env}.`;
+    const detail = `Agent ${spec.name} has no API key: set ${spec.key_env}.`;
     // A command is started all the same.
     return finding(spec.kind === 'command' ? 'warning' : 'problem', { reason: 'no_key', detail });
   });
@@ -51,7 +51,7 @@ export function outsideEnvironment({ suite }: Settings, tasks: readonly Task[]):
     const program = testsOf(task)
       .map((test) => test.match(barePython)?.[0])
       .find(Boolean);
-    const detail = `A bare \`${program}\` is not the one in the virtual environment. Start each test as the suite starts: ${suite}`;
+    const detail = `The test runs \`${program}\` outside the virtual environment. Start it the same way as the suite: ${suite}`;
     return program ? finding('warning', { reason: 'outside_environment', detail }, task) : [];
   });
 }
@@ -70,7 +70,7 @@ export function bareScripts(root: string, tasks: readonly Task[]): Finding[] {
       .flatMap((command) => files.filter(({ to }) => script.test(to) && command.includes(posix.basename(to))))
       .filter(({ from }) => isBare(resolve(root, from)));
     return [...new Set(bare)].map(({ to }) => {
-      const detail = `${to} declares no test case, so a runner counts it as no test and even a right change fails. Put its assertions in test(), or run it as \`node ${to}\`.`;
+      const detail = `${to} declares no test case, so the runner reports that no test ran and even a correct change fails. Put its assertions in test(), or run it as \`node ${to}\`.`;
       return finding('warning', { reason: 'bare_script', detail }, task);
     });
   });

@@ -53,7 +53,7 @@ export async function main([id]: string[], flags: Flags): Promise<number> {
     : fromFlags(taskFolder, id ?? freeId(taskFolder, spec), task);
 }
 
-/** A mistake leaves no file, so that the mended command can simply be run again. */
+/** A mistake leaves no file, so that the corrected command can simply be run again. */
 function fromFlags(taskFolder: TaskFolder, id: string, task: NewTask): number {
   const text = `${modeline(taskFolder)}${taskText(task)}`;
   const { file, mistakes } = save(taskFolder, id, text);
@@ -92,7 +92,7 @@ function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTas
     const { file, mistakes } = save(taskFolder, name, text);
     rmSync(path);
     if (!mistakes) return added(taskFolder, file);
-    warn(`${mistakes}\n\nIt is saved as ${file}, and will not run until that is mended.`);
+    warn(`${mistakes}\n\nIt is saved as ${file}, and will not run until that is fixed.`);
     return 2;
   } catch (error) {
     warn(`${messageOf(error)}\nNothing was added. What you wrote is in ${draft}; rename that file to queue it.`);
@@ -117,7 +117,7 @@ function freeId(taskFolder: TaskFolder, spec: string): string {
 
 function refuseTaken(taskFolder: TaskFolder, id: string): void {
   const holder = ownerOfId(taskFolder, id);
-  if (holder) throw new Refusal(`The id ${id} is taken, by ${holder}. Choose another.`);
+  if (holder) throw new Refusal(`The id ${id} is taken by ${holder}. Choose another.`);
 }
 
 function modeline({ project, folder }: TaskFolder): string {
@@ -140,6 +140,6 @@ function save(taskFolder: TaskFolder, name: string, text: string | Buffer): { fi
 
 function added({ queue }: TaskFolder, file: string): number {
   const ids = queue.tasks().tasks.flatMap((task) => (task.file === file ? task.id : []));
-  print(`Wrote ${file}. To try its test before the night:\n    nightjar check ${ids.join(' ')}`);
+  print(`Wrote ${file}. To check that its test runs and fails:\n    nightjar check ${ids.join(' ')}`);
   return 0;
 }

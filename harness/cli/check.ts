@@ -7,7 +7,7 @@ import { type CheckResult, checkTasks } from '../check/check.ts';
 import type { Finding } from '../check/finding.ts';
 import { openProject } from '../project/project.ts';
 import { counted, formatCost } from '../report/format.ts';
-import { shortExcerpt } from '../report/plain-text.ts';
+import { keyLines } from '../report/key-lines.ts';
 import type { RunEvent } from '../run/context.ts';
 import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
@@ -15,7 +15,11 @@ import { indented, print, printJson, warn } from './output.ts';
 import { warnOfRecovered } from './read-project.ts';
 import { abortOnSignal } from './signals.ts';
 
-const remarkNames = { ambiguous: 'two readings', mismatch: 'test and spec disagree', too_big: 'too big' };
+const remarkNames = {
+  ambiguous: 'the spec is ambiguous',
+  mismatch: 'test and spec disagree',
+  too_big: 'the task is too big',
+};
 
 export async function main(only: string[], options: Options & { draftHidden?: boolean }): Promise<number> {
   const project = await openProject(options.C, 'required');
@@ -29,7 +33,7 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
 
   const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'The check was stopped.' }));
   try {
-    // Advice needs no hold, and should not keep a run from starting.
+    // Advice needs no lock, and should not keep a run from starting.
     const checked = await checkTasks(held, only, { signal, tell }).finally(held.release);
     const { tasks, tried, findings, order } = checked;
     if (!options.json) printFindings(findings);
@@ -61,7 +65,7 @@ function printFindings(findings: Finding[]): void {
     print(id === null ? '\nAll tasks' : `\n${id}  (${own[0]?.file}:${own[0]?.line})`);
     for (const { level, detail, failing_lines } of own) {
       for (const line of detail.split('\n')) print(`  ${level}: ${line}`);
-      const excerpt = shortExcerpt(failing_lines ?? undefined);
+      const excerpt = keyLines(failing_lines ?? undefined);
       if (excerpt) print(excerpt.replace(/^/gm, '  | '));
     }
   }
@@ -81,9 +85,9 @@ function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {
     remarks?.length === 0 && 'No remarks.',
     problem && (remarks ? problem : `No advice. ${problem}`),
     steps &&
-      `Steps are drafted, and their tests have not been run. Read them, and add to the task:\n${indented(stringify({ steps }, { lineWidth: 0 }).trimEnd())}`,
+      `Suggested steps. Their tests have not been run. Read them, then add this to the task:\n${indented(stringify({ steps }, { lineWidth: 0 }).trimEnd())}`,
     hidden &&
-      `Hidden tests are drafted, and have not been run. Read them, leave them uncommitted, and add to the task:\n${indented(hidden.yaml)}`,
+      `Drafted hidden tests. They have not been run. Read them, leave them uncommitted, then add this to the task:\n${indented(hidden.yaml)}`,
   ];
   return lines.filter(Boolean).join('\n');
 }
@@ -91,7 +95,7 @@ function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {
 function printClosing({ tried, findings, order }: CheckResult): void {
   const count = (level: Finding['level']): string =>
     counted(findings.filter((each) => each.level === level).length, level);
-  print(`\n${counted(tried.length, 'task')} tried: ${count('problem')}, ${count('warning')}.`);
-  if (order.length === 0) print('No task would start tonight.');
-  else print(`\nTonight's order, if each task passes\n${order.map((id, at) => `  ${at + 1}. ${id}`).join('\n')}`);
+  print(`\n${counted(tried.length, 'task')} checked: ${count('problem')}, ${count('warning')}.`);
+  if (order.length === 0) print('No task would start in the next run.');
+  else print(`\nOrder of the next run, if each task passes\n${order.map((id, at) => `  ${at + 1}. ${id}`).join('\n')}`);
 }

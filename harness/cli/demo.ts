@@ -23,7 +23,7 @@ function describe(event: DemoEvent): string {
       return [
         wrap(
           'nightjar gives each task, a spec and a test, to a coding agent. The change merges only if it passes ' +
-            'where the agent worked, and again in the clean run, on a fresh checkout.',
+            "in the agent's workspace, and again in the clean run, on a fresh checkout.",
         ),
         '',
         wrap(

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { Refusal } from '../../workers/lib/errors.ts';
 
 /** Said when a file comes back as it was. */
-export const waitHint = 'An editor that returns at once needs its flag for waiting, as in EDITOR="code --wait".';
+export const waitHint = 'If your editor returned before you saved, make it wait, as in EDITOR="code --wait".';
 
 /** The user's editor, as a shell command. `otherwise` says how to do without one. */
 export function findEditor(otherwise: string): string {

@@ -3,7 +3,7 @@ import { oneLine } from '../../workers/lib/text.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask } from '../queue/task-status.ts';
 import { codeAsWords, counted } from '../report/format.ts';
-import { type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
+import { formatSize, type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
 import { showHiddenCharacters } from '../report/plain-text.ts';
 import type { Options } from './options.ts';
@@ -43,8 +43,9 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
     else if (!options.read) print(`${describe(item)}\n${indented(commandFor(item))}\n`);
   }
   if (marked.length > 0) print(`Marked as read: ${marked.map(({ task }) => task).join(', ')}.`);
-  if (left === 0) print('There is nothing unread.');
-  else print(`${counted(left, 'change')} unread. \`nightjar inbox --show\` prints the riskiest, and marks it read.`);
+  if (left === 0) print('There are no unread changes.');
+  else
+    print(`${counted(left, 'change')} unread. \`nightjar inbox --show\` prints the riskiest one and marks it as read.`);
   return 0;
 }
 
@@ -53,21 +54,19 @@ function changesOf(id: string, all: Item[], statuses: TaskStatus[]): Item[] {
   if (own.length > 0) return own;
   findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
   const state = codeAsWords(findTask(statuses, id).state);
-  throw new Refusal(`${id} has no change on the branch: it is ${state}. See \`nightjar show ${id}\`.`);
+  throw new Refusal(`${id} has no merged change to read: it is ${state}. See \`nightjar show ${id}\`.`);
 }
 
 function describe(item: Item, remarks: string[] = []): string {
-  const { task, subject, risk, reasons, files, commit, at, line } = item;
-  const { added, removed } = sizeOf(item);
-  const size = `+${added} -${removed} in ${counted(files.length, 'file')}`;
-  const facts = [commit.slice(0, 7), localMinute(at), line?.agent, size, item.read && 'read'];
+  const { task, subject, risk, reasons, commit, at, line } = item;
+  const facts = [commit.slice(0, 7), localMinute(at), line?.agent, formatSize(item), item.read && 'read'];
   const details = [
     subject,
     facts.filter(Boolean).join(' · '),
     ...reasons.map(({ points, text }) => `+${points} ${text}`),
     ...remarks,
   ];
-  return `${task}  (risk ${risk})\n${indented(details.map((each) => oneLine(each, lineLimit)).join('\n'))}`;
+  return `${task}  (risk score ${risk})\n${indented(details.map((each) => oneLine(each, lineLimit)).join('\n'))}`;
 }
 
 function commandFor({ task }: Item): string {

@@ -21,12 +21,12 @@ interface Row {
 }
 
 const phaseNames: Record<Phase, string> = {
-  before: 'before-check',
+  before: 'preparing',
   agent: 'agent',
-  first_run: 'first run',
+  first_run: 'testing',
   review: 'review',
   clean_run: 'clean run',
-  land: 'landing',
+  land: 'merging',
 };
 
 const outcomeColors: Record<OutcomeKind, (text: string) => string> = {
@@ -115,7 +115,7 @@ function changeTo(row: Row, event: Extract<RunEvent, { kind: 'phase' | 'step' | 
 
 function cellsOf({ task, attempt, agent, phase, began, rounds, step = '', spend }: Row): string[] {
   const name = attempt > 1 ? `${task} #${attempt}` : task;
-  const repair = phase === 'agent' && rounds > 1 ? `, repair ${rounds - 1}` : '';
+  const repair = phase === 'agent' && rounds > 1 ? `, repair round ${rounds - 1}` : '';
   return [name, agent, `${step}${phaseNames[phase]}${repair}`, elapsed(began), spendInWords(spend)];
 }
 

@@ -7,7 +7,7 @@ import { localTime, warn } from './output.ts';
 /** Another command holds the repository for a moment while it clears up after a killed run. */
 const retry = { tries: 15, pause: 200 };
 
-/** Takes the repository, or says who has it. */
+/** Locks the repository, or says who has the lock. */
 export async function lockProject(project: Project): Promise<LockedProject | undefined> {
   for (let tries = 0; tries < retry.tries; tries += 1) {
     const held = tryLockProject(project);
@@ -15,6 +15,8 @@ export async function lockProject(project: Project): Promise<LockedProject | und
     await sleep(retry.pause);
   }
   const other = openRuns(project.logs.journal.read()).at(-1);
-  warn(`Another run holds this repository${other ? ` (process ${other.pid}, since ${localTime(other.at)})` : ''}.`);
+  warn(
+    `Another nightjar command is running in this repository${other ? ` (process ${other.pid}, since ${localTime(other.at)})` : ''}. Wait for it to finish, or stop it.`,
+  );
   return undefined;
 }

@@ -46,6 +46,6 @@ export function localMinute(time: string | number): string {
 
 /** Prints an error as a sentence, and returns the exit code for it. */
 export function printError(error: unknown): number {
-  warn(error instanceof Refusal ? error.message : `nightjar could not go on: ${messageOf(error)}`);
+  warn(error instanceof Refusal ? error.message : `nightjar stopped on an unexpected error: ${messageOf(error)}`);
   return error instanceof Refusal ? 2 : 1;
 }

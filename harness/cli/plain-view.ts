@@ -5,9 +5,9 @@ import type { RunEvent } from '../run/context.ts';
 import { print } from './output.ts';
 
 const phaseNames: Partial<Record<Phase, string>> = {
-  agent: 'the agent is at work',
-  first_run: 'first run, in its workspace',
-  review: 'review',
+  agent: 'the agent is working',
+  first_run: 'testing the change in the workspace',
+  review: 'reviewing the change',
   clean_run: 'clean run, on a fresh checkout',
 };
 
@@ -29,7 +29,7 @@ export function plainView(): View {
     if (event.kind === 'step') return describeEvent(event);
     if (event.phase === 'first_run' || event.phase === 'review') judged.add(attempt);
     return wasJudged && event.phase === 'agent'
-      ? `${nameOf(event)}: that did not pass; a repair round`
+      ? `${nameOf(event)}: the change did not pass; starting a repair round`
       : describeEvent(event);
   }
 
@@ -60,7 +60,7 @@ export function describeEvent(event: RunEvent): string | undefined {
     case 'note':
       return event.text;
     case 'started':
-      return `${event.task}: attempt ${event.attempt}, ${event.agent ? `with ${event.agent}` : 'to land its finished work'}`;
+      return `${event.task}: attempt ${event.attempt}, ${event.agent ? `with ${event.agent}` : 'to merge work that has already passed'}`;
     case 'step':
       return `${event.task}: ${event.done < event.total ? `step ${event.done + 1} of ${event.total}` : 'all steps are done'}`;
     case 'phase':

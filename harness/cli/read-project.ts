@@ -38,5 +38,5 @@ export function warnOfUnreadable({ attempts }: Logs): void {
 }
 
 export function warnOfRecovered({ task, outcome, reason }: AttemptLine): void {
-  warn(`Cleared up after a killed run: ${task} ${outcome} (${reason}).`);
+  warn(`Recovered an attempt from a killed run: ${task} ${outcome} (${reason}).`);
 }

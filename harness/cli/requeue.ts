@@ -45,7 +45,7 @@ async function editAndRequeue(editor: string, project: Project, id: string, flag
   }
   const failure = editWithNotes(editor, project, status);
   if (failure) {
-    warn(`${failure} Whatever it saved in ${status.file} stands.`);
+    warn(`${failure} Any edits saved in ${status.file} are kept, but the task was not requeued.`);
     return 1;
   }
 
@@ -73,8 +73,9 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
   });
   // Before the requeue, at which a run that is watching may start the task.
   const ids = accepted.map(({ id }) => id);
-  if (note && ids.length > 0) print(`Your note is now a lesson in ${addLesson(project, ids, 'requeued', note)}.`);
-  else if (note) warn('Your note was not saved.');
+  if (note && ids.length > 0)
+    print(`Your note is saved in ${addLesson(project, ids, 'requeued', note)}, for agents to read.`);
+  else if (note) warn('Your note was not saved, because no task was requeued.');
   for (const { id, tries } of accepted)
     if (tries > 0) project.logs.addToJournal({ event: 'requeued', task: id, after: tries });
 
@@ -97,7 +98,7 @@ function whyNotRequeue(
     case 'merged':
       return `${id} has merged. Write a new task for a further change, or revert its commit first.`;
     case 'running':
-      return `${id} is running. An edit to ${file} keeps that attempt from landing, and queues the new version.`;
+      return `${id} is running. If you edit ${file}, that attempt is not merged and the new version is queued.`;
     case 'held':
       return `${id} is on hold. Take \`hold: true\` out of ${file}:${line} first.`;
     default: {
@@ -110,14 +111,14 @@ function whyNotRequeue(
 }
 
 /** Opens a task's file, and as a second file what is known of its failure. Returns what `edit` does. */
-export function editWithNotes(editor: string, { root, logs }: Project, status: TaskStatus): string | undefined {
+function editWithNotes(editor: string, { root, logs }: Project, status: TaskStatus): string | undefined {
   const folder = mkdtempSync(join(tmpdir(), 'nightjar-'));
   const path = join(folder, `${status.id}.notes.txt`);
   const notes = plainText(notesOn(status, logs));
   writeFileSync(path, notes);
   const failure = edit(editor, [join(root, status.file), path]);
   if (readFileSync(path, { encoding: 'utf8', flag: 'a+' }) === notes) rmSync(folder, { recursive: true });
-  else warn(`You changed the notes, which are no part of the task. They are kept in ${path}.`);
+  else warn(`You edited the notes file, which is not part of the task. It is kept in ${path}.`);
   return failure;
 }
 
@@ -132,7 +133,7 @@ function notesOn(status: TaskStatus, logs: Logs): string {
     advice?.draft && `${advice.agent} suggests: ${advice.why}\n\n${advice.draft}`,
     failingLines &&
       `Failing lines${task?.hidden ? ', which may quote hidden tests: keep those out of the spec' : ''}\n${indented(failingLines)}`,
-    kept && `Its latest work\n    git show ${kept}`,
+    kept && `The agent's latest work\n    git show ${kept}`,
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }

@@ -23,13 +23,14 @@ export async function main([id = '']: string[], options: Options & { why?: strin
 
   const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'It was stopped.' }));
   const context = await openRun(project, queue, 'revert', { workers: 1, signal, tell });
-  print(`Taking back ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
+  print(`Reverting ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
   const { passed, message, excerpt } = await revertTask(context, id, signal, options.why).finally(() =>
     context.dispatcher.close?.(),
   );
   if (passed) {
     print(message);
-    if (options.why) print(`Your reason is now a lesson in ${addLesson(project, [id], 'reverted', options.why)}.`);
+    if (options.why)
+      print(`Your reason is saved in ${addLesson(project, [id], 'reverted', options.why)}, for agents to read.`);
     return 0;
   }
   warn([`${id} was not reverted. ${message}`, excerpt && indented(excerpt)].filter(Boolean).join('\n\n'));

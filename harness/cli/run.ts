@@ -74,7 +74,7 @@ function listen(
     else stop.now({ reason: 'stopped', message: 'You pressed Ctrl-C twice.' });
   };
   const onSignal = (signal: string): void =>
-    stop.now({ reason: 'interrupted', message: `nightjar was told to stop (${signal}).` });
+    stop.now({ reason: 'interrupted', message: `The run was stopped by ${signal}.` });
   const handlers = Object.entries({ SIGINT: onPress, SIGTERM: onSignal, SIGHUP: onSignal });
   for (const [signal, handler] of handlers) process.on(signal, handler);
 
@@ -82,9 +82,9 @@ function listen(
     const now = new Date();
     if (until && now >= until) {
       const time = until.toLocaleTimeString('sv-SE', { timeStyle: 'short' });
-      stop.now({ reason: 'stopped', message: `The time was up (--until ${time}).` });
+      stop.now({ reason: 'stopped', message: `The run reached its end time (--until ${time}).` });
     } else if (dayEnds && now >= dayEnds) {
-      stop.finish('It was time for the daily summary, and nightjar goes on watching.');
+      stop.finish('This is the daily summary. nightjar keeps watching for tasks.');
     }
   }, clockCheck).unref();
 

@@ -22,7 +22,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   const { task, attempts, kept, file, line } = status;
   const last = bestOfEachSet(attempts).at(-1);
   const total = totalsOf(latestLines(attempts));
-  const closeness = describeBestAttempt(status.current);
+  const bestAttempt = describeBestAttempt(status.current);
   const evidence = last && evidenceOf(project.logs, last.id);
   const failingLines = last && project.logs.failingLines(last.id);
 
@@ -41,7 +41,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
       branch: kept ?? null,
       attempts,
       total,
-      how_close: closeness,
+      how_close: bestAttempt,
       evidence: evidence ?? null,
       failing_lines: failingLines ?? null,
     });
@@ -58,14 +58,14 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
     printAttempts(attempts.toSorted((a, b) => a.attempt - b.attempt));
     if (attempts.length > 1 && total.cost !== null) print(`Together they cost ${formatTotalCost(total)}.`);
   }
-  if (closeness) print(`\n${closeness}`);
+  if (bestAttempt) print(`\n${bestAttempt}`);
   const judged = [...checksInWords(last?.checks ?? {}), ...(last?.remarks ?? [])];
   if (judged.length > 0) print(`\n${judged.join('\n')}`);
-  if (failingLines) print(`\nFailing lines\n${indented(failingLines)}`);
+  if (failingLines) print(`\nOutput of the failure\n${indented(failingLines)}`);
   if (evidence)
-    print(`\nEvidence of attempt ${last.attempt}, in ${evidence.folder}\n${indented(byFolder(evidence.files))}`);
+    print(`\nFiles of attempt ${last.attempt}, in ${evidence.folder}\n${indented(byFolder(evidence.files))}`);
   if (last?.outcome === 'merged') print(`\nThe change\n    git show ${last.commit?.slice(0, 12)}`);
-  else if (kept) print(`\nIts latest work\n    git show ${kept}`);
+  else if (kept) print(`\nThe agent's latest work\n    git show ${kept}`);
   const remedy = remedyFor(status.reason);
   if (remedy) print(`\nWhat to do (${status.reason})\n${indented(`${remedy.happened}\n${remedy.todo}`)}`);
   if (status.state === 'set_aside') print(`\nThen queue it again\n    nightjar requeue ${id}`);

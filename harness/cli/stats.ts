@@ -17,16 +17,16 @@ export async function main(_args: string[], options: Options & { since?: string;
   const period = periodOf(options, Date.now());
   const { project, statuses } = await readProject(options.C);
   const stats = statsOf(project.logs.attempts.read(), period);
-  const reading = async (): Promise<ReadShare> =>
+  const readShare = async (): Promise<ReadShare> =>
     readShareOf(project.git, project.targetRef, await landedChanges(project, statuses));
 
   if (options.json) {
     const [since, until] = [period.since, period.until].map((time) => (time === undefined ? null : new Date(time)));
-    printJson({ since, until, ...stats, reading: await reading() });
+    printJson({ since, until, ...stats, reading: await readShare() });
   } else {
     printStats(stats, period);
     // Last, since blaming many files takes a while.
-    print(`\nReading\n  ${words.readShareInWords(await reading())}`);
+    print(`\nHow much you have read\n  ${words.readShareInWords(await readShare())}`);
   }
   warnOfUnreadable(project.logs);
   return 0;
@@ -42,7 +42,7 @@ function printStats(stats: Stats, period: Period): void {
     return;
   }
   const ends = words.outcomesOf(stats).map(words.formatCount).join(', ');
-  print(`${counted(total.attempts, 'attempt')} at ${counted(tasks, 'task')}${when}: ${ends}.`);
+  print(`${counted(total.attempts, 'attempt')} on ${counted(tasks, 'task')}${when}: ${ends}.`);
   for (const [heading, parts] of Object.entries(sectionsOf(stats))) {
     const filled = parts.filter((part) => part.length > 0);
     if (filled.length > 0) print(`\n${heading}`);
@@ -58,16 +58,16 @@ function sectionsOf(stats: Stats): Record<string, Part[]> {
   const allPhases = phases.reduce((sum, { seconds }) => sum + seconds, 0);
   return {
     'Merge rate': [words.namedTries(stats).map(([name, rate]) => rateRow(name, rate))],
-    'Agents, on first tries assigned at random': [
+    'Agents, compared on first attempts that were assigned at random': [
       agents.ranking.map((rate) => rateRow(rate.agent, rate)),
       agents.conclusion,
       words.weightingInWords(stats),
       agents.left_out > 0
-        ? `First tries left out as pinned, fallen back, shared or with candidates: ${agents.left_out}.`
+        ? `Not compared: ${counted(agents.left_out, 'first attempt')} that did not go to one agent picked at random.`
         : '',
     ],
     Failures: [failures.map(({ reason, count }) => [codeAsWords(reason), String(count)])],
-    Caught: [words.cleanRunInWords(stats)],
+    'Caught by the clean run': [words.cleanRunInWords(stats)],
     Ratchets: [stats.ratchets.map(trendRow)],
     Time: [
       phases.map(({ phase, seconds, median }) => [
@@ -78,7 +78,7 @@ function sectionsOf(stats: Stats): Record<string, Part[]> {
       ]),
     ],
     Cost: [words.costInWords(stats), total.tokens ? `Tokens, as far as reported: ${formatTokens(total.tokens)}.` : ''],
-    'Faults, which count against no task and no agent': [
+    'Faults (no task or agent is blamed for these)': [
       faults.map(({ reason, count, seconds }) => [
         codeAsWords(reason),
         String(count),

@@ -32,7 +32,7 @@ export async function main(_args: string[], options: Options): Promise<number> {
     return 0;
   }
   if (statuses.length === 0)
-    print(`There are no tasks. Write one in ${project.settings.tasks}/, with a spec and a test.`);
+    print(`There are no tasks. Add one with \`nightjar add\`, or write a file in ${project.settings.tasks}/.`);
   else printTasks(statuses);
   if (redis) printWorkers(await askRedis(redis));
   return 0;
@@ -49,13 +49,15 @@ function printTasks(statuses: TaskStatus[]): void {
 
 async function askRedis(url: string): Promise<Ping> {
   if (!isRedisUrl(url))
-    return { problem: 'The environment does not give `redis` a URL, so the workers are not known.' };
+    return {
+      problem: 'Cannot list the workers: `redis` in nightjar.yaml is not a URL. Set the variable that it names.',
+    };
   return (await import('../../workers/redis/presence.ts')).pingRedis(url);
 }
 
 function printWorkers(ping: Ping): void {
   if ('problem' in ping) print(`\n${ping.problem}`);
-  else if (ping.workers.length === 0) print('\nNo worker is connected. Start one: nightjar worker.');
+  else if (ping.workers.length === 0) print('\nNo worker is connected. Start one with `nightjar worker`.');
   else {
     print('\nWorkers:');
     printTable(ping.workers.map(workerRow));

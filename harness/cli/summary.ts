@@ -1,6 +1,6 @@
 import { Refusal } from '../../workers/lib/errors.ts';
 import { describeDelivery, Outbox } from '../notify/outbox.ts';
-import { summaryEmail } from '../report/email/summary-email.ts';
+import { morningEmail } from '../report/email/summary-email.ts';
 import { summarize } from '../report/summary.ts';
 import type { Options } from './options.ts';
 import { print, printJson, warn } from './output.ts';
@@ -10,16 +10,16 @@ export async function main(_args: string[], options: Options & { send?: boolean 
   const { project, statuses } = await readProject(options.C, options.send ? 'required' : 'optional');
   const { root, logs, settings } = project;
   if (options.send && !settings.notify.email && !settings.notify.webhook) {
-    throw new Refusal('There is nowhere to send it. Set notify.email or notify.webhook in nightjar.yaml.');
+    throw new Refusal('There is nowhere to send the summary. Set notify.email or notify.webhook in nightjar.yaml.');
   }
   const summary = summarize({ root, logs, statuses, now: Date.now() });
-  const notice = summaryEmail(summary);
+  const email = await morningEmail(project, statuses);
   if (options.json) printJson(summary);
-  else print(notice.text.trimEnd());
+  else print(email.text.trimEnd());
   if (!options.send) return 0;
 
   const outbox = new Outbox(logs, settings.notify);
-  outbox.post(`summary ${summary.at}`, notice);
+  outbox.post(`summary ${summary.at}`, email);
   const deliveries = await outbox.flush();
   for (const line of new Set(deliveries.map(describeDelivery))) warn(line);
   return deliveries.every(({ sent }) => sent) ? 0 : 1;

@@ -5,35 +5,39 @@ export const checksMadeSchema = z.record(z.string(), z.string());
 export type ChecksMade = z.infer<typeof checksMadeSchema>;
 
 const names: Record<string, string> = {
-  test: 'its test',
+  test: "the task's test",
   suite: 'the suite',
-  guards: 'guards',
-  count: 'test count',
-  base_tests: "the base's tests",
-  hidden: 'hidden tests',
-  review: 'review',
-  ratchets: 'ratchets',
-  sandbox: 'isolation',
+  guards: 'the guards',
+  count: 'the test count',
+  base_tests: 'the existing tests as they were before the change',
+  hidden: 'the hidden tests',
+  review: 'the review',
+  ratchets: 'the ratchets',
 };
 
-const excuses: Record<string, string> = {
-  none: 'none written',
-  in_suite: 'left to the suite, with no command of their own',
-  off: 'not set up',
-  broken_base: 'one gave no number on the base',
-  untouched: 'untouched',
-  unreadable: 'output not readable',
+/** By check and result. Null where there was nothing to check. */
+const gaps: Record<string, string | null> = {
+  'base_tests untouched': null,
+  'hidden none': null,
+  'hidden in_suite': 'The hidden tests have no command of their own, so they ran only if the suite includes them.',
+  'review off': 'No reviewer is set up.',
+  'count unreadable': "The suite's output gave no test count, so a skipped test could go unnoticed.",
+  'ratchets broken_base': 'A ratchet was skipped, because it gave no number on the target branch.',
+  'sandbox off': 'Commands ran without a sandbox.',
 };
 
-/** A sentence for the checks that ran, and one for those that did not, each with why. */
+/** A sentence for the checks that passed, then one for each that was left out. */
 export function checksInWords(checks: ChecksMade): string[] {
-  const all = Object.entries(checks).map(([check, result]) => ({ name: names[check] ?? check, result }));
-  const ran = all.filter(({ result }) => result === 'passed').map(({ name }) => name);
-  const left = all
-    .filter(({ result }) => result !== 'passed')
-    .map(({ name, result }) => `${name} (${excuses[result] ?? result})`);
-  return [
-    ran.length > 0 && `Checked: ${ran.join(', ')}.`,
-    left.length > 0 && `Not checked: ${left.join(', ')}.`,
-  ].filter((line) => line !== false);
+  // The sandbox is where checks run, so it is mentioned only when there was none.
+  const passed = Object.keys(checks).filter((check) => checks[check] === 'passed' && check !== 'sandbox');
+  const list = passed.map((check) => names[check] ?? check).join(', ');
+  return [...(list ? [`Checks passed: ${list}.`] : []), ...skippedChecks(checks)];
+}
+
+export function skippedChecks(checks: ChecksMade): string[] {
+  return Object.entries(checks).flatMap(([check, result]) => {
+    const gap = gaps[`${check} ${result}`];
+    if (result === 'passed' || gap === null) return [];
+    return gap ?? `Not checked: ${names[check] ?? check} (${result}).`;
+  });
 }

@@ -3,7 +3,8 @@ import { messageOf } from '../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../workers/lib/redact.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
-import { alertEmail, type RenderedEmail } from '../report/email/alert-email.ts';
+import { alertEmail } from '../report/email/alert-email.ts';
+import type { RenderedEmail } from '../report/email/render.ts';
 import { pingHeartbeat } from './http.ts';
 import { describeDelivery, Outbox } from './outbox.ts';
 
@@ -34,7 +35,7 @@ export class Notifier {
     const title = `the ${scope} needs you (${reason})`;
     this.#outbox.post(
       `${this.#run} ${scope} ${reason}`,
-      alertEmail({ root, title, detail, excerpt: excerpt && redact(excerpt) }),
+      alertEmail({ root, title, reason, detail, excerpt: excerpt && redact(excerpt) }),
     );
     void this.#flush();
   }
@@ -49,7 +50,7 @@ export class Notifier {
     }
   }
 
-  /** The monitor hears `done` only from a night that did its job and reported. */
+  /** The monitor hears `done` only from a run that ended well and sent its summary. */
   async end(well: boolean): Promise<void> {
     await this.#started;
     const reported = await this.#flush();

@@ -15,8 +15,8 @@ import { Mutex } from '../../workers/lib/concurrency.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { tryLock } from '../../workers/lib/files.ts';
 import type { Logs } from '../log/logs.ts';
-import type { RenderedEmail } from '../report/email/alert-email.ts';
-import { renderedEmailSchema } from '../report/email/alert-email.ts';
+import type { RenderedEmail } from '../report/email/render.ts';
+import { renderedEmailSchema } from '../report/email/render.ts';
 import type { Notify } from '../settings/settings.ts';
 import type { SendResult } from './http.ts';
 import { sendEmail } from './smtp.ts';
@@ -152,7 +152,7 @@ function claim(path: string): Claim | undefined {
     if (existsSync(path)) {
       release();
       const damaged = error instanceof SyntaxError || error instanceof z.ZodError;
-      throw new Error(damaged ? `${path} is not a notice. Delete it.` : messageOf(error));
+      throw new Error(damaged ? `${path} is damaged. Delete it.` : messageOf(error));
     }
   }
   release();

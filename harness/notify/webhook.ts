@@ -1,5 +1,5 @@
 import { clip } from '../../workers/lib/text.ts';
-import type { RenderedEmail } from '../report/email/alert-email.ts';
+import type { RenderedEmail } from '../report/email/render.ts';
 import type { SendResult } from './http.ts';
 import { request } from './http.ts';
 

@@ -8,36 +8,36 @@ interface Stage {
   words(partial: AttemptLine['tests']): string;
 }
 
-const untested: Stage = { fits: () => true, words: () => 'the agent left no change that was tested' };
+const untested: Stage = { fits: () => true, words: () => 'left no change to test' };
 
 /** From the closest to the furthest from merging. */
 const stages: Stage[] = [
   {
     fits: ({ reason }) => reason === 'hidden_failed',
-    words: () => 'its own test passed, in the clean run too, but not the hidden test',
+    words: () => "passed the task's test but failed the hidden test",
   },
-  { fits: ({ reason }) => reason === 'ratchet', words: () => 'it passed its tests but raised a ratchet' },
+  { fits: ({ reason }) => reason === 'ratchet', words: () => 'passed the tests but raised a ratchet' },
   {
     fits: (line) => line.reason !== 'tampered' && reachedCleanRun(line),
-    words: () => 'it passed in its workspace but not in the clean run',
+    words: () => "passed in the agent's workspace but failed the clean run",
   },
-  { fits: ({ reached }) => reached === 'review', words: () => 'it passed in its workspace but not the review' },
+  { fits: ({ reached }) => reached === 'review', words: () => 'passed the tests but failed the review' },
   {
     fits: ({ reason }) => reason === 'suite_failed',
     words: (partial) =>
-      `its test passed, ${partial ? `and ${partial.passed} of the suite's ${partial.total}` : 'but not the suite'}`,
+      `passed the task's test ${partial ? `and ${partial.passed} of the suite's ${partial.total} tests` : 'but failed the suite'}`,
   },
   {
     fits: ({ reason }) => reason === 'test_failed',
-    words: (partial) => `its test still failed${partial ? `, with ${partial.passed} of ${partial.total} passing` : ''}`,
+    words: (partial) => `failed the test${partial ? `, with ${partial.passed} of ${partial.total} passing` : ''}`,
   },
   // What such work passed says nothing of how close it came.
-  { fits: ({ reason }) => reason === 'tampered', words: () => 'it altered tests or files that it must leave alone' },
+  { fits: ({ reason }) => reason === 'tampered', words: () => 'changed protected files or existing tests' },
   {
     fits: ({ reason, commit, phases }) => reason !== 'no_changes' && commit !== null && 'first_run' in phases,
     // Here the log does not say which check was counted.
     words: (partial) =>
-      `it did not get past the checks in its workspace${partial ? `, where ${partial.passed} of ${partial.total} tests passed` : ''}`,
+      `failed the checks in the agent's workspace${partial ? `, where ${partial.passed} of ${partial.total} tests passed` : ''}`,
   },
   untested,
 ];
@@ -46,8 +46,9 @@ const stages: Stage[] = [
 export function describeBestAttempt(attempts: readonly AttemptLine[]): string | null {
   const best = bestFailure(attempts);
   if (!best) return null;
-  const which = failuresAmong(attempts).length > 1 || best.candidate ? ` (attempt ${best.attempt})` : '';
-  return `At its closest${which}, ${stepsInWords(best)}${testsInWords(best)}.`;
+  const which =
+    failuresAmong(attempts).length > 1 || best.candidate ? `The best attempt (#${best.attempt})` : 'The attempt';
+  return `${which} ${stepsInWords(best)}${testsInWords(best)}.`;
 }
 
 /** The failure that came closest to merging; of equals, the latest. */
@@ -63,13 +64,13 @@ export function bestFirst(a: AttemptLine | undefined, b: AttemptLine | undefined
   return progressOf(b) - progressOf(a) || stage(a) - stage(b) || share(b) - share(a);
 }
 
-/** Getting the whole change green counts as one more step. A step that went badly takes nothing from finished ones. */
+/** Getting the whole change to pass counts as one more step. A step that went badly takes nothing from finished ones. */
 function progressOf({ score = 0, steps }: AttemptLine): number {
   if (!steps) return score;
   return (steps.done + (steps.done > 0 ? Math.max(score, 0) : score)) / (steps.total + 1);
 }
 
-/** What failed before a change that passed, and was then declined or reverted, is no longer the story. */
+/** What failed before a change that passed, and was then declined or reverted, no longer counts. */
 function failuresAmong(attempts: readonly AttemptLine[]): AttemptLine[] {
   return attempts.slice(attempts.findLastIndex(succeeded) + 1).filter(({ outcome }) => outcome === 'failed');
 }
@@ -81,8 +82,8 @@ function stageOf(line: AttemptLine): Stage {
 function stepsInWords({ steps }: AttemptLine): string {
   if (!steps) return '';
   const { done, total } = steps;
-  if (done === total) return 'it finished every step, and then ';
-  return `it finished ${done || 'none'} of ${counted(total, 'step')}, and in step ${done + 1} `;
+  if (done === total) return 'finished every step, and then ';
+  return `finished ${done || 'none'} of ${counted(total, 'step')}, and in step ${done + 1} `;
 }
 
 function testsInWords(line: AttemptLine): string {
@@ -93,5 +94,5 @@ function testsInWords(line: AttemptLine): string {
     return stageOf(line).words(partial);
   const { failing, fixed, broken } = credit;
   const harm = broken > 0 ? `, ${fixed > 0 ? 'but' : 'and'} broke ${broken} that had passed` : '';
-  return `it fixed ${fixed} of ${counted(failing, 'failing test')}${harm}`;
+  return `fixed ${fixed} of ${counted(failing, 'failing test')}${harm}`;
 }

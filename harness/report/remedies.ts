@@ -62,7 +62,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'If the secret is real, revoke it. If the task needs a sample value, give an obviously fake one in the spec.',
   },
   oversized: {
-    happened: 'The change was too large, or added generated files.',
+    happened: 'The change added build output, too many files or a very large file.',
     todo: 'Add build output and dependency folders to .gitignore, or split the task.',
   },
   ratchet: {
@@ -107,7 +107,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Commit the file yourself, and take it out of the task.',
   },
   branch_taken: {
-    happened: "The task's branch is checked out or holds commits that nightjar did not make.",
+    happened: "The task's branch on the remote has commits that nightjar did not make.",
     todo: 'Rename or delete that branch, or give the task another id.',
   },
 

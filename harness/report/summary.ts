@@ -13,7 +13,7 @@ import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
 import { type Totals, totalsOf } from './totals.ts';
 
-/** What `nightjar summary --json` prints. Scripts depend on these keys; docs/morning.md lists them. */
+/** What `nightjar summary --json` prints. Scripts depend on these keys. */
 export interface Summary {
   v: 1;
   repository: string;
@@ -54,7 +54,7 @@ export interface SetAside extends TaskSummary {
   command: string;
 }
 
-/** Its effort is that of all the task's attempts in these runs. */
+/** Its totals are those of all the task's attempts in these runs. */
 export interface Merged extends Totals {
   id: string;
   title: string | null;
@@ -85,7 +85,10 @@ export interface SummaryInput {
   end?: RunEnd;
 }
 
-export function summarize({ root, logs, statuses, now, end }: SummaryInput): Summary {
+type Shorten = (output: string | undefined) => string | null;
+
+/** `shorten` makes the `failing_lines` from a failure's output. */
+export function summarize({ root, logs, statuses, now, end }: SummaryInput, shorten: Shorten = shortExcerpt): Summary {
   const runs = unreportedRuns(logs.journal.read(), now, end);
   const covered = new Set(runs.map((run) => run.id));
   const logged = logs.attempts.read().filter((line) => covered.has(line.run));
@@ -99,9 +102,9 @@ export function summarize({ root, logs, statuses, now, end }: SummaryInput): Sum
     runs,
     set_aside: inState('set_aside')
       .sort((a, b) => bestFirst(bestFailure(a.current), bestFailure(b.current)) || (b.since ?? 0) - (a.since ?? 0))
-      .map((status) => setAside(status, logs)),
+      .map((status) => setAside(status, logs, shorten)),
     recurring: recurringCauses(logs.attempts.read(), covered),
-    red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red'),
+    red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red', shorten),
     invalid: inState('invalid').map(taskSummary),
     proposed: inState('proposed').map(taskSummary),
     blocked: inState('blocked').map(taskSummary),
@@ -122,7 +125,7 @@ function taskSummary({ id, state, reason, detail, file, line, since, kept }: Tas
   return { id, state, reason, detail, file, line, since: date, branch: kept ?? null };
 }
 
-function setAside(status: TaskStatus, logs: Logs): SetAside {
+function setAside(status: TaskStatus, logs: Logs, shorten: Shorten): SetAside {
   const last = bestOfEachSet(status.attempts).at(-1);
   const { score = null, steps } = bestFailure(status.current) ?? {};
   const word = /^[\w./-]+$/.test(status.id) ? status.id : shellQuote(status.id);
@@ -130,7 +133,7 @@ function setAside(status: TaskStatus, logs: Logs): SetAside {
   return {
     ...taskSummary(status),
     failures: status.failures,
-    failing_lines: shortExcerpt(last && logs.failingLines(last.id)),
+    failing_lines: shorten(last && logs.failingLines(last.id)),
     how_close: describeBestAttempt(status.current),
     score,
     steps: steps ? { done: steps.done, total: steps.total } : null,
@@ -139,18 +142,18 @@ function setAside(status: TaskStatus, logs: Logs): SetAside {
   };
 }
 
-/** A base that was mended later in the night needs nobody. */
-function redBase(logs: Logs, covered: Set<string>, endedRed: boolean): Summary['red_base'] {
+/** Null if the target branch was fixed later in the run. */
+function redBase(logs: Logs, covered: Set<string>, endedRed: boolean, shorten: Shorten): Summary['red_base'] {
   const lines = logs.attempts.read();
   const index = lines.findLastIndex((line) => line.reason === 'base_red');
   const red = lines[index];
   if (!red) return null;
   const check = logs.journal.read().findLast((entry) => entry.event === 'base_checked');
-  const mended =
+  const fixed =
     lines.slice(index).some((line) => line.outcome === 'merged') ||
     (check?.green && Date.parse(check.at) > endedAt(red));
-  if (!endedRed && (mended || !covered.has(red.run))) return null;
-  return { commit: red.base, detail: red.detail, failing_lines: shortExcerpt(logs.failingLines(red.id)) };
+  if (!endedRed && (fixed || !covered.has(red.run))) return null;
+  return { commit: red.base, detail: red.detail, failing_lines: shorten(logs.failingLines(red.id)) };
 }
 
 function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly TaskStatus[]): Merged[] {

@@ -11,9 +11,8 @@ import { timestamp } from '../queue/names.ts';
 import type { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
 import { draftRewrites } from '../report/advice/draft-rewrites.ts';
-import type { RenderedEmail } from '../report/email/alert-email.ts';
-import { summaryEmail } from '../report/email/summary-email.ts';
-import { summarize } from '../report/summary.ts';
+import type { RenderedEmail } from '../report/email/render.ts';
+import { morningEmail } from '../report/email/summary-email.ts';
 import type { RunContext } from '../run/context.ts';
 import { asNotes, openRun } from '../run/context.ts';
 import { prune } from '../run/prune.ts';
@@ -32,7 +31,7 @@ export async function runQueue(
   project: LockedProject,
   options: RunOptions,
 ): Promise<{ end: RunEnd; summary: RenderedEmail }> {
-  const { logs, root } = project;
+  const { logs } = project;
   const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
   const notifier = new Notifier(project, run, asNotes(options.tell));
   const queue = await openQueueAndRecover(project, options.tell);
@@ -47,7 +46,7 @@ export async function runQueue(
     return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? describeOutcome(outcomeOf(error)) };
   });
 
-  const summary = summaryEmail(summarize({ root, logs, statuses: queue.statuses(run), now: Date.now(), end }));
+  const summary = await morningEmail(project, queue.statuses(run), end);
   notifier.postSummary(summary);
   try {
     logs.addToJournal({ event: 'run_ended', run, end });

@@ -61,7 +61,7 @@ test('flags that make no valid task leave no file, and show what was typed', asy
   const repo = repository({ tasks: ['slugify'] });
   const before = repo.read('tasks/slugify.yaml');
   for (const [more, words] of [
-    [['Slugify'], /taken, by tasks\/slugify.yaml/],
+    [['Slugify'], /taken by tasks\/slugify.yaml/],
     [['../out'], /cannot be a task's id/],
     [['--needs', 'slugfy'], /Did you mean `slugify`.*café’s menu/s],
     [['--hidden', 'absent.sh'], /hidden file `absent.sh` does not exist/],

@@ -56,7 +56,7 @@ test('check shows remarks as plain text with their cost, and sends nothing hidde
   const { exitCode, stdout } = await repo.nightjar('check');
   expect([exitCode, stdout]).toEqual([
     0,
-    expect.stringContaining('sage (cost $0.25)\n  a\n    two readings: Which file?'),
+    expect.stringContaining('sage (cost $0.25)\n  a\n    the spec is ambiguous: Which file?'),
   ]);
   expect(sent()).toMatch(/the given \[redacted\].*the source/);
   expect(sent()).not.toMatch(new RegExp(`unseen|${madeUpKey}`));
@@ -87,7 +87,7 @@ test('drafted hidden tests overwrite nothing, run only in the night, and stay in
   enable();
   const [drafted, ...dropped] = JSON.parse((await repo.nightjar('check', '--draft-hidden', '--json')).stdout).advice
     .tasks;
-  expect(dropped.map(({ problem }) => problem)).toEqual(Array(6).fill(expect.stringContaining('were dropped')));
+  expect(dropped.map(({ problem }) => problem)).toEqual(Array(6).fill(expect.stringContaining('were discarded')));
   expect(repo.git('ls-files', '-o', '--exclude-standard', ':!tasks', ':!nightjar.yaml').split('\n')).toEqual([
     'drafts/a-2/test/hidden.sh.draft',
     'drafts/a/test/hidden.sh.draft',
@@ -113,7 +113,7 @@ test('a set-aside task gets one draft, made without the hidden run, which the su
   expect(sent()).toMatch(/hidden_failed.*\+done/);
   expect(sent()).not.toMatch(/unseen|edge\.sh/);
   expect((await repo.nightjar('summary')).stdout).toMatch(
-    /but not the hidden test.*sage suggests \(cost \$0.25\): It names no file.*Say <b>where<\/b>.*requeue --edit a/s,
+    /hidden test.*sage suggests \(cost \$0.25\): It names no file.*Say <b>where<\/b>.*requeue --edit a/s,
   );
 
   const before = repo.read('tasks/a.yaml');
@@ -139,7 +139,7 @@ test('drafting gives way to a stop, an outage and run_cost, and is made up for l
   enable();
   expect((await drafting(repo, stop)).at(-1)).toContain('Stopped.');
   expect((await drafting(repo)).at(-1)).toContain('refused');
-  expect((await repo.nightjar('summary')).stdout).toContain('no draft from sage: The provider refused');
+  expect((await repo.nightjar('summary')).stdout).toContain('sage drafted no rewrite: The provider refused');
   expect((await drafting(repo)).at(-1)).toContain('limits.run_cost');
   expect(model.requests).toHaveLength(3);
 });

@@ -110,7 +110,7 @@ test('it tries `workers` tests at once, holds the repository, and ends them on C
   repo.tasks(...['a', 'b', 'c'].map((id) => task(id, { test: repo.script(`echo $$ > $STAGE/${id}; await never`) })));
   const running = repo.nightjar('check');
   await Promise.all([repo.await('a'), repo.await('b')]);
-  expect((await repo.nightjar('check')).stderr).toContain('holds this repository');
+  expect((await repo.nightjar('check')).stderr).toContain('is running in this repository');
   running.kill('SIGINT');
   const { exitCode, stdout, stderr } = await running;
   expect([exitCode, stdout, stderr]).toEqual([1, '', expect.stringContaining('stopped')]);

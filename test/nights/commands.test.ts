@@ -28,7 +28,7 @@ test('status, show, log and summary tell of a night, as text and as JSON', async
     attempts: [{ attempt: 1 }],
   });
   expect((await repo.nightjar('show', 'bad')).stdout).toMatch(
-    /Failing lines\n +not ok - bad[\s\S]*git show nightjar\/bad[\s\S]*nightjar requeue bad/,
+    /Output of the failure\n +not ok - bad[\s\S]*git show nightjar\/bad\n\nWhat to do \(test_failed\)\n.*\n +Check that the spec[\s\S]*nightjar requeue bad/,
   );
   expect(await json('log', 'good')).toEqual({ v: 1, attempts: repo.log.filter((line) => line.task === 'good') });
   expect((await repo.nightjar('log')).stdout).toMatch(/bad #1 +failed +test_failed.*\n.*good #1 +merged/);

@@ -25,7 +25,7 @@ test('an adaptive draw turns to the agent that merges, and logs the chance of ea
   const forAble = repo.log.map(({ agent, probability }) => (agent === 'able' ? probability : 1 - probability));
   expect(Math.min(...forAble)).toBeCloseTo(0.5);
   expect(Math.max(...forAble)).toBeGreaterThan(0.6);
-  expect(await printed(repo, 'stats')).toContain('The draw was adaptive');
+  expect(await printed(repo, 'stats')).toContain('These rates are weighted');
 });
 
 test('stats shows how a ratchet moved, and the summary drops a merge that is reverted', async () => {
@@ -44,7 +44,7 @@ test('stats shows how a ratchet moved, and the summary drops a merge that is rev
 
   await printed(repo, 'revert', 'b');
   const summary = await printed(repo, 'summary');
-  expect(summary).toMatch(/^1 merged, 1 set aside\n.*Taken back\n-+\n[^\n]*: b\./s);
+  expect(summary).toMatch(/^1 merged, 1 set aside\n.*Reverted\n-+\n[^\n]*: b\./s);
   expect(summary).not.toContain('Create b.txt');
 });
 
@@ -62,10 +62,10 @@ test('the summary ranks set-aside tasks by how close they came, and names the ca
   await repo.night();
 
   const summary = await printed(repo, 'summary');
-  expect(summary.match(/At its closest.*/g)).toEqual(
-    [3, 2, 1].map((fixed) => `At its closest, it fixed ${fixed} of 4 failing tests.`),
+  expect(summary.match(/The attempt fixed.*/g)).toEqual(
+    [3, 2, 1].map((fixed) => `The attempt fixed ${fixed} of 4 failing tests.`),
   );
-  expect(summary).toMatch(/Keeps happening\n.*In 3 of 3 recent tasks.*\n {2}limits\.repairs: raise it/s);
+  expect(summary).toMatch(/Recurring problems\n.*In 3 of 3 recent tasks.*\n {2}limits\.repairs: raise it/s);
   expect(await printed(repo, 'show', 'parts-3')).toContain('(score 0.75)');
 });
 
@@ -80,7 +80,7 @@ test('candidates count as one try, and the summary says that the merge was the b
     tries: { first: { tries: 1, successes: 1 }, retry: { tries: 0 } },
     agents: { ranking: [], left_out: 1 },
   });
-  expect(await printed(repo, 'summary')).toContain('able · best of 2 candidates · 2 attempts');
+  expect(await printed(repo, 'summary')).toMatch(/best of 2 candidates · 2 attempts.*written by agent able/s);
   expect(await printed(repo, 'show', 'a')).toMatch(/candidate 2 of 2.*The change\n +git show/s);
 });
 

@@ -100,7 +100,7 @@ test('--until stops the run at that time', async () => {
   const { exitCode, stdout } = await repo.morningAfter(run);
 
   expect(exitCode).toBe(0);
-  expect(stdout).toContain('The time was up');
+  expect(stdout).toContain('reached its end time');
   expect(repo.story).toEqual(['a superseded/stopped']);
   expect(Date.parse(readRecords(`${repo.root}/logs/journal.jsonl`).at(-1).at)).toBeGreaterThanOrEqual(at);
 });

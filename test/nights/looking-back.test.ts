@@ -44,7 +44,7 @@ test('the inbox ranks what is unread, and stats follows the reading through late
   expect((await json(repo, 'stats')).reading).toEqual({ lines: 10, read: 6, share: 0.6, files_left_out: 0 });
   expect(await json(repo, 'inbox', '--read')).toMatchObject({ unread: 0, changes: [{ task: 'small', read: true }] });
   const { stdout } = await repo.nightjar('stats');
-  expect(stdout).toMatch(/first tries +100% +3 of 3/);
+  expect(stdout).toMatch(/first attempts +100% +3 of 3/);
   expect(stdout).toContain('You have read 100%');
 });
 

@@ -367,7 +367,7 @@ test('SIGTERM cuts off a fetch that has stalled', async () => {
   await repo.await('fetching');
   process.kill(run.pid, 'SIGTERM');
 
-  expect((await repo.morningAfter(run)).stdout).toContain('told to stop');
+  expect((await repo.morningAfter(run)).stdout).toContain('stopped by SIG');
 });
 
 test('a branch called nightjar is refused at the start', async () => {

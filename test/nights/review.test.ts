@@ -59,17 +59,15 @@ test('the log counts the tests, and `show` and the summary say what was checked 
 
   expect(repo.log[0].tests).toEqual({ passed: 1, total: 2 });
   for (const text of [shown, summaryOf(repo)]) {
-    expect(text).toContain('Checked: its test, the suite, guards, test count.');
-    expect(text).toContain(
-      "Not checked: review (not set up), the base's tests (untouched), hidden tests (none written), isolation (not set up).",
-    );
+    expect(text).toContain("Checks passed: the task's test, the suite, the guards, the test count.");
+    expect(text).toContain('the test count. No reviewer is set up. Commands ran without a sandbox.');
   }
 
   repo.configure();
   repo.tasks('uncounted');
   await repo.night();
   expect(repo.log[1].tests).toBeNull();
-  expect(summaryOf(repo)).toMatch(/Not checked: [^.]*test count \(output not readable\)/);
+  expect(summaryOf(repo)).toMatch(/The suite's output gave no test count/);
 });
 
 test('a command that a priced model reviews has an unknown cost, whose known part counts toward run_cost', async () => {

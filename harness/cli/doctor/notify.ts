@@ -1,8 +1,9 @@
 import { request, type SendResult, sendDeadline } from '../../notify/http.ts';
 import { sendEmail } from '../../notify/smtp.ts';
 import { sendWebhook } from '../../notify/webhook.ts';
-import { type RenderedEmail, renderEmail, subjectOf } from '../../report/email/alert-email.ts';
 import { paragraph } from '../../report/email/email.ts';
+import { type RenderedEmail, renderEmail } from '../../report/email/render.ts';
+import { subjectOf } from '../../report/email/subject.ts';
 import type { Notify } from '../../settings/settings.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, Skipped } from './diagnosis.ts';

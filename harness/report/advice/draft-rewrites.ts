@@ -40,11 +40,11 @@ export async function draftRewrites(
   const { advise } = project.settings.roles;
   if (!advise || signal.aborted) return;
   const late = new AbortController();
-  const timer = setTimeout(() => late.abort(new Error(`It took over ${formatDuration(timeLimit)}.`)), timeLimit);
+  const timer = setTimeout(() => late.abort(new Error(`Drafting took over ${formatDuration(timeLimit)}.`)), timeLimit);
   try {
     await draftAll(project, advise, statuses, { signal: AbortSignal.any([signal, late.signal]), say });
   } catch (error) {
-    say(`No more rewrites are drafted in this run. ${messageOf(error)}`);
+    say(`Stopped drafting rewrites. ${messageOf(error)}`);
   } finally {
     clearTimeout(timer);
   }
@@ -69,7 +69,7 @@ async function draftAll(
   let spent = costOfRun(logs);
   let prompts: TaskPrompts | undefined;
   for (const { task, current, last } of due.slice(0, maxTasks)) {
-    if (spent >= (settings.limits.run_cost ?? Infinity)) throw new Error('It has reached limits.run_cost.');
+    if (spent >= (settings.limits.run_cost ?? Infinity)) throw new Error('The run has reached limits.run_cost.');
     const adviser = new Adviser(spec, settings);
     prompts ??= await TaskPrompts.open(project, statuses, adviser.redact);
     const prompt = await prompts.promptFor(task, attemptsOf(logs, task, current, last));
@@ -83,7 +83,7 @@ async function draftAll(
       const problem = adviser.redact(messageOf(error));
       saveAdvice(logs, last.id, { agent: spec.name, why: null, draft: null, problem, ...adviser.spend });
       if (error instanceof Fault || signal.aborted) throw new Error(problem);
-      say(`${task.id}: no draft. ${problem}`);
+      say(`${task.id}: no rewrite was drafted. ${problem}`);
     }
     spent += adviser.spend.cost ?? 0;
   }

@@ -27,7 +27,8 @@ export function writeHiddenDraft(project: Project, task: Task, onTarget: string[
   const taken = [...onTarget, ...task.given.map(({ to }) => to)];
   for (const { path } of tests.files) {
     const objection = pathProblem(path, project, taken);
-    if (objection) throw new Error(`Its hidden tests were dropped, since the path ${quoted(path)} ${objection}.`);
+    if (objection)
+      throw new Error(`The drafted hidden tests were discarded, because the path ${quoted(path)} ${objection}.`);
     taken.push(path);
   }
   let folder = `drafts/${task.id}`;
@@ -43,7 +44,7 @@ export function writeHiddenDraft(project: Project, task: Task, onTarget: string[
 }
 
 function pathProblem(path: string, { root, settings, logs }: Project, taken: string[]): string | undefined {
-  if (!plainPath.test(path)) return 'is not a plain one inside the repository';
+  if (!plainPath.test(path)) return 'is not a plain path inside the repository';
   const overlaps = (other: string): boolean => `${path}/`.toLowerCase().startsWith(`${other}/`.toLowerCase());
   if (existsSync(join(root, path)) || taken.some(overlaps)) return 'is taken';
   const blob = { mode: modes.file, id: '' };

@@ -2,20 +2,20 @@ import type { AttemptLine } from '../../log/attempt-line.ts';
 import { type Cause, causes } from './causes.ts';
 
 export interface Recurring extends Omit<Cause, 'fits'> {
-  /** The recent tasks that it struck, oldest first. */
+  /** The recent tasks that it affected, oldest first. */
   tasks: string[];
   /** How many recent tasks there are. */
   of: number;
 }
 
-/** Long enough to add up a cause that strikes now and then, and short enough to forget one that was cured. */
+/** Long enough to add up a cause that occurs now and then, and short enough to forget one that was cured. */
 const recent = 14 * 86_400_000;
 /** Two tasks may be coincidence, and so may three in a hundred. */
 const least = { tasks: 3, share: 0.1 };
 /** Whoever has read it so often, and left the setting alone, has decided. */
 const maxReports = 3;
 
-/** The causes that struck in these runs, recur, and have not been told of enough. The most widespread is first. */
+/** The causes that occurred in these runs, recur, and have not yet been reported too often. The most widespread is first. */
 export function recurringCauses(log: readonly AttemptLine[], runs: ReadonlySet<string>): Recurring[] {
   const lines = recentOf(log);
   return causes
@@ -23,7 +23,7 @@ export function recurringCauses(log: readonly AttemptLine[], runs: ReadonlySet<s
       const affected = attemptsWith(each, lines);
       const spread = affected.some(({ run }) => runs.has(run)) && affectedTasks(each, lines);
       if (!spread) return [];
-      // Nothing records what was told. If it recurred that many of its runs ago, each of their summaries said so.
+      // Nothing records what was reported. If it recurred that many of its runs ago, each of their summaries said so.
       const longAgo = [...new Set(affected.map(({ run }) => run))].at(-1 - maxReports);
       const then = log.slice(0, log.findLastIndex(({ run }) => run === longAgo) + 1);
       if (affectedTasks(each, recentOf(then))) return [];

@@ -1,39 +1,28 @@
-import { basename } from 'node:path';
-import { z } from 'zod';
 import { oneLine } from '../../../workers/lib/text.ts';
 import { shortExcerpt } from '../plain-text.ts';
-import { code, type Email, output, paragraph, smallPrint } from './email.ts';
-import { emailHtml, emailText } from './render.ts';
+import { code, output, paragraph, sentence, smallPrint, whatToDo } from './email.ts';
+import { type RenderedEmail, renderEmail } from './render.ts';
+import { subjectLimit, subjectOf } from './subject.ts';
 
-export const renderedEmailSchema = z.object({ subject: z.string(), text: z.string(), html: z.string() });
-export type RenderedEmail = z.infer<typeof renderedEmailSchema>;
-
-/** More than any inbox shows. */
-const subjectLimit = 200;
-/** A detail is meant to be a sentence, but may quote a program. */
-export const detailLimit = 500;
-
-export function renderEmail(email: Email): RenderedEmail {
-  return { subject: email.subject, text: emailText(email), html: emailHtml(email) };
+interface Alert {
+  root: string;
+  title: string;
+  detail: string;
+  reason?: string;
+  excerpt?: string;
 }
 
-export function subjectOf(root: string, news: string): string {
-  return oneLine(`[nightjar] ${basename(root)}: ${news}`, subjectLimit);
-}
-
-/** The notice for a fault that needs a person at once. */
-export function alertEmail(alert: { root: string; title: string; detail: string; excerpt?: string }): RenderedEmail {
+/** Sent during a run, for a fault that needs a person at once. */
+export function alertEmail({ root, title, detail, reason, excerpt }: Alert): RenderedEmail {
   return renderEmail({
-    subject: subjectOf(alert.root, alert.title),
-    headline: oneLine(alert.title, subjectLimit),
+    subject: subjectOf(root, title),
+    headline: oneLine(title, subjectLimit),
     opening: [
-      paragraph(oneLine(alert.detail, detailLimit)),
-      ...output(shortExcerpt(alert.excerpt)),
-      smallPrint(
-        'nightjar in ',
-        code(alert.root),
-        '. This counts against no task. A summary follows when the run ends.',
-      ),
+      sentence(detail),
+      ...output(shortExcerpt(excerpt)),
+      ...whatToDo(reason ?? null),
+      paragraph('No task is blamed for this. A summary follows when the run ends.'),
+      smallPrint('nightjar in ', code(root)),
     ],
     sections: [],
   });

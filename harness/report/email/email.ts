@@ -1,4 +1,10 @@
-/** What a notice says, apart from how it looks. The text and the HTML are both laid out from this. */
+import { oneLine } from '../../../workers/lib/text.ts';
+import { remedyFor } from '../remedies.ts';
+
+/** A detail is meant to be a sentence, but may quote a program. */
+export const detailLimit = 500;
+
+/** What an email says, apart from how it looks. The text and the HTML are both laid out from this. */
 export interface Email {
   subject: string;
   headline: string;
@@ -14,7 +20,7 @@ export interface Section {
   closing?: Block[];
 }
 
-/** `act`: it waits for the reader. */
+/** `act`: the reader has something to do. */
 export type Tone = 'act' | 'good' | 'plain';
 
 export interface Item {
@@ -24,23 +30,23 @@ export interface Item {
 
 export type Span = string | { code: string };
 
-export type Block = { kind: 'prose' | 'aside'; spans: Span[] } | { kind: 'output' | 'command'; text: string };
+export type Block =
+  { kind: 'paragraph' | 'small' | 'note'; spans: Span[] } | { kind: 'output' | 'command'; text: string };
 
 export function code(text: string): Span {
   return { code: text };
 }
 
 export function paragraph(...spans: Span[]): Block {
-  return { kind: 'prose', spans };
+  return { kind: 'paragraph', spans };
 }
 
-/** Small print. */
 export function smallPrint(...spans: Span[]): Block {
-  return { kind: 'aside', spans };
+  return { kind: 'small', spans };
 }
 
 /** A row of small print, of those facts that are known. */
-export function facts(...items: (Span | null | false)[]): Block {
+export function facts(...items: (Span | null | undefined | false)[]): Block {
   return smallPrint(...items.flatMap((item) => (item ? [' · ', item] : [])).slice(1));
 }
 
@@ -50,4 +56,23 @@ export function output(text: string | null): Block[] {
 
 export function command(text: string): Block {
   return { kind: 'command', text };
+}
+
+export function sentence(text: string): Block {
+  return paragraph(oneLine(text, detailLimit));
+}
+
+/** Something unusual, which should catch the eye. */
+export function note(text: string): Block {
+  return { kind: 'note', spans: [oneLine(text, detailLimit)] };
+}
+
+/** For nightjar's own text, in which backticks mark code. */
+export function withCode(text: string): Span[] {
+  return text.split('`').map((part, index) => (index % 2 === 1 ? code(part) : part));
+}
+
+export function whatToDo(reason: string | null): Block[] {
+  const remedy = remedyFor(reason);
+  return remedy ? [paragraph('What to do: ', ...withCode(remedy.todo))] : [];
 }

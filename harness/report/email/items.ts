@@ -1,35 +1,56 @@
-import { clip, formatDuration, oneLine } from '../../../workers/lib/text.ts';
-import { checksInWords } from '../../log/checks-made.ts';
+// What the morning email says of one task, one kind of fault or one recurring problem.
+import { clip, firstFew, formatDuration, oneLine } from '../../../workers/lib/text.ts';
+import { type ChecksMade, skippedChecks } from '../../log/checks-made.ts';
 import type { Recurring } from '../advice/recurring.ts';
 import type { Advice } from '../advice/saved-advice.ts';
-import { codeAsWords, counted, formatCost, formatSeconds, formatTotalCost } from '../format.ts';
+import { codeAsWords, counted, formatCost } from '../format.ts';
+import { formatSize, type LandedChange } from '../inbox/changes.ts';
+import type { Risk } from '../inbox/risk.ts';
 import type { FaultCount, Merged, SetAside, TaskSummary } from '../summary.ts';
-import { detailLimit } from './alert-email.ts';
-import { type Block, code, command, facts, type Item, output, paragraph, type Span, smallPrint } from './email.ts';
+import {
+  type Block,
+  code,
+  command,
+  detailLimit,
+  facts,
+  type Item,
+  note,
+  output,
+  paragraph,
+  sentence,
+  smallPrint,
+  whatToDo,
+} from './email.ts';
 
 /** A spec may be one long paragraph. */
 const titleLimit = 140;
 /** An invalid file gets a line for each mistake; the first few are enough to start on. */
 const mistakeLimit = 3;
 /** Enough tasks to look up a recurring cause in. */
-const examples = 5;
-/** Fifteen drafts must fit in a mail, and `requeue --edit` shows one whole. */
+const exampleLimit = 5;
+/** Fifteen drafts must fit in an email, and `requeue --edit` shows one whole. */
 const draftLimits = { why: 300, draft: 700 };
+/** The inbox's signals that a merge's other lines do not already cover. */
+const notedSignals = ['tests', 'manifests', 'binary', 'escalated'];
 
-export function setAsideEntry(task: SetAside, now: string): Item {
+/** Tasks that share a reason share its remedy, so only the first of them has `withRemedy`. */
+export function setAsideItem(task: SetAside, now: string, withRemedy: boolean): Item {
+  // With no progress to report, the sentence on the best attempt would only repeat the detail.
+  const progress = task.score || task.steps ? task.how_close : null;
   return {
     name: task.id,
     blocks: [
-      sentence(task.detail ?? codeAsWords(task.reason ?? task.state)),
+      detailOf(task),
       ...output(task.failing_lines),
-      ...(task.how_close ? [paragraph(task.how_close)] : []),
+      ...(progress ? [paragraph(progress)] : []),
+      ...(withRemedy ? whatToDo(task.reason) : []),
       ...(task.advice ? adviceBlocks(task.advice) : []),
       facts(
-        task.since && `set aside ${age(task.since, now)}`,
-        task.reason && codeAsWords(task.reason),
+        task.reason && code(task.reason),
         task.failures > 0 && counted(task.failures, 'failed attempt'),
+        task.since && `set aside ${age(task.since, now)}`,
       ),
-      whereabouts(task),
+      fileAndBranch(task),
       command(task.command),
     ],
   };
@@ -37,7 +58,7 @@ export function setAsideEntry(task: SetAside, now: string): Item {
 
 function adviceBlocks({ agent, why, draft, problem, tokens, cost }: Advice): Block[] {
   const price = `cost ${formatCost(cost)}`;
-  if (!draft) return [facts(`no draft from ${agent}: ${oneLine(problem ?? '', detailLimit)}`, tokens && price)];
+  if (!draft) return [facts(`${agent} drafted no rewrite: ${oneLine(problem ?? '', detailLimit)}`, tokens && price)];
   return [
     sentence(`${agent} suggests (${price}): ${oneLine(why ?? '', draftLimits.why)}`),
     ...output(clip(draft, draftLimits.draft)),
@@ -45,68 +66,70 @@ function adviceBlocks({ agent, why, draft, problem, tokens, cost }: Advice): Blo
 }
 
 /** Each mistake already begins with its file and line. */
-export function invalidEntry(task: TaskSummary): Item {
+export function invalidItem(task: TaskSummary): Item {
   const mistakes = (task.detail ?? `${task.file}:${task.line}`).split('\n');
   const more = mistakes.length - mistakeLimit;
   const rest = more > 0 ? [facts(`and ${counted(more, 'more mistake')}`)] : [];
   return { name: task.id, blocks: [...mistakes.slice(0, mistakeLimit).map(sentence), ...rest] };
 }
 
-export function standingEntry(task: TaskSummary): Item {
-  return {
-    name: task.id,
-    blocks: [sentence(task.detail ?? codeAsWords(task.reason ?? task.state)), whereabouts(task)],
-  };
+export function waitingItem(task: TaskSummary, index: number, all: TaskSummary[]): Item {
+  const isFirst = all.findIndex(({ reason }) => reason === task.reason) === index;
+  return { name: task.id, blocks: [detailOf(task), ...(isFirst ? whatToDo(task.reason) : []), fileAndBranch(task)] };
 }
 
-export function mergedEntry(task: Merged): Item {
+/** What changed, its size, and what is unusual. `common` holds for every merge, and is said once elsewhere. */
+export function mergedItem(
+  task: Merged,
+  change: (LandedChange & Risk) | undefined,
+  common: { checks: ChecksMade; agent?: string | null },
+): Item {
+  const ownChecks = Object.fromEntries(Object.entries(task.checks).filter(([name]) => !(name in common.checks)));
+  const signals = change?.reasons.filter(({ signal }) => notedSignals.includes(signal)) ?? [];
+  const unusual = [
+    ...(task.flaky ? ['Flaky: the clean run passed only when it was repeated.'] : []),
+    ...signals.map(({ text }) => `${text.replace(/^./, (first) => first.toUpperCase())}.`),
+    ...skippedChecks(ownChecks),
+    ...task.remarks,
+  ];
   return {
     name: task.id,
     blocks: [
       ...(task.title ? [paragraph(oneLine(task.title, titleLimit))] : []),
       facts(
-        task.commit && shortCommit(task.commit),
-        task.agent,
+        change && formatSize(change),
+        task.commit && code(task.commit.slice(0, 7)),
+        !common.agent && task.agent,
         task.candidates !== null && `best of ${task.candidates} candidates`,
-        counted(task.attempts, 'attempt'),
-        formatSeconds(task.seconds),
-        task.cost === null ? 'cost unknown' : formatTotalCost(task),
-        task.tests && counted(task.tests.passed, 'test'),
-        task.flaky && 'flaky: the clean run passed only when repeated',
+        task.attempts > 1 && counted(task.attempts, 'attempt'),
+        ownChecks.hidden === 'passed' && 'passed hidden tests',
       ),
-      ...checksInWords(task.checks).map((line) => smallPrint(line)),
-      ...task.remarks.map(sentence),
+      ...unusual.map(note),
     ],
   };
 }
 
-export function faultsEntry({ reason, agent, count, detail }: FaultCount): Item {
+export function faultItem({ reason, agent, count, detail }: FaultCount): Item {
   return {
     name: codeAsWords(reason),
-    blocks: [sentence(detail), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
+    blocks: [sentence(detail), ...whatToDo(reason), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
   };
 }
 
-export function recurringEntry({ cause, tasks, of, setting, remedy }: Recurring): Item {
-  const more = tasks.length - examples;
-  const names = `${tasks.slice(-examples).join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+export function recurringItem({ cause, tasks, of, setting, remedy }: Recurring): Item {
+  const names = firstFew(tasks.toReversed(), exampleLimit);
   return {
     name: cause,
     blocks: [paragraph(`In ${tasks.length} of ${of} recent tasks: ${names}.`), paragraph(code(setting), `: ${remedy}`)],
   };
 }
 
-export function sentence(text: string): Block {
-  return paragraph(oneLine(text, detailLimit));
+function detailOf({ detail, reason, state }: TaskSummary): Block {
+  return sentence(detail ?? codeAsWords(reason ?? state));
 }
 
-export function shortCommit(commit: string): Span {
-  return code(commit.slice(0, 7));
-}
-
-function whereabouts({ file, line, branch }: TaskSummary): Block {
-  const work = branch ? [' · its work is on ', code(branch)] : [];
-  return { kind: 'aside', spans: [code(`${file}:${line}`), ...work] };
+function fileAndBranch({ file, line, branch }: TaskSummary): Block {
+  return smallPrint(code(`${file}:${line}`), ...(branch ? [' · branch ', code(branch)] : []));
 }
 
 function age(since: string, now: string): string {

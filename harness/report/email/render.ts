@@ -1,6 +1,14 @@
+import { z } from 'zod';
 import { plainText } from '../../../workers/lib/text.ts';
 import { html, type Markup } from '../html.ts';
 import type { Block, Email, Item, Section, Span, Tone } from './email.ts';
+
+export const renderedEmailSchema = z.object({ subject: z.string(), text: z.string(), html: z.string() });
+export type RenderedEmail = z.infer<typeof renderedEmailSchema>;
+
+export function renderEmail(email: Email): RenderedEmail {
+  return { subject: email.subject, text: emailText(email), html: emailHtml(email) };
+}
 
 // Styles are inline because many mail readers drop a style sheet; the one below only adds dark mode.
 // Fills and rules are translucent, so they suit a reader that darkens the page by itself.
@@ -8,7 +16,7 @@ const mono = 'ui-monospace,Menlo,Consolas,monospace';
 const rule = '1px solid rgba(128,128,128,.25)';
 const colors: Record<Tone, string> = { act: '#a8480b', good: '#22703f', plain: '#61666e' };
 
-export function emailHtml(email: Email): string {
+function emailHtml(email: Email): string {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -36,10 +44,10 @@ ${email.opening.map(block)}${email.sections.map(section)}</div>
 
 function section({ heading, tone, opening = [], items = [], closing = [] }: Section): Markup {
   return html`<h2 class="${tone}" style="margin:34px 0 8px;font-size:13px;letter-spacing:.06em;text-transform:uppercase;color:${colors[tone]}">${heading}</h2>
-${opening.map(block)}${items.map(entry)}${closing.length > 0 ? row(closing.map(block)) : ''}`;
+${opening.map(block)}${items.map(itemHtml)}${closing.length > 0 ? row(closing.map(block)) : ''}`;
 }
 
-function entry({ name, blocks }: Item): Markup {
+function itemHtml({ name, blocks }: Item): Markup {
   return row([html`<h3 style="margin:0;font-size:16px">${name}</h3>`, ...blocks.map(block)]);
 }
 
@@ -49,10 +57,12 @@ function row(content: Markup[]): Markup {
 
 function block(item: Block): Markup {
   switch (item.kind) {
-    case 'prose':
+    case 'paragraph':
       return html`<p style="margin:3px 0">${item.spans.map(span)}</p>\n`;
-    case 'aside':
+    case 'small':
       return html`<p class="plain" style="margin:3px 0;font-size:13px;color:${colors.plain}">${item.spans.map(span)}</p>\n`;
+    case 'note':
+      return html`<p class="act" style="margin:3px 0;font-size:13px;color:${colors.act}">${item.spans.map(span)}</p>\n`;
     case 'output':
       return html`<pre style="margin:8px 0;padding:10px 12px;border-radius:6px;background:rgba(128,128,128,.11);font:12px/1.5 ${mono};white-space:pre-wrap">${item.text}</pre>\n`;
     case 'command':
@@ -65,7 +75,7 @@ function span(item: Span): Markup | string {
 }
 
 /** Lines are not wrapped: mail readers and terminals know their own width, and commands must paste whole. */
-export function emailText(email: Email): string {
+function emailText(email: Email): string {
   const paragraphs = [[email.headline], email.opening.flatMap(lines), ...email.sections.flatMap(textSection)];
   const text = paragraphs.filter((paragraph) => paragraph.length > 0).map((paragraph) => paragraph.join('\n'));
   return plainText(`${text.join('\n\n')}\n`);
@@ -81,8 +91,9 @@ function textSection({ heading, opening = [], items = [], closing = [] }: Sectio
 
 function lines(block: Block): string[] {
   switch (block.kind) {
-    case 'prose':
-    case 'aside':
+    case 'paragraph':
+    case 'small':
+    case 'note':
       return [block.spans.map((span) => (typeof span === 'string' ? span : span.code)).join('')];
     case 'output':
       return block.text.split('\n').map((line) => `| ${line}`);

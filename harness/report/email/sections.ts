@@ -1,97 +1,124 @@
+import { firstFew } from '../../../workers/lib/text.ts';
+import { type ChecksMade, checksInWords } from '../../log/checks-made.ts';
 import { counted, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
-import type { Summary } from '../summary.ts';
+import type { LandedChange } from '../inbox/changes.ts';
+import { riskiestFirst } from '../inbox/risk.ts';
+import type { Merged, Summary } from '../summary.ts';
 import { sum } from '../totals.ts';
-import { code, type Item, output, paragraph, type Section, type Span, smallPrint } from './email.ts';
-import {
-  faultsEntry,
-  invalidEntry,
-  mergedEntry,
-  recurringEntry,
-  sentence,
-  setAsideEntry,
-  shortCommit,
-  standingEntry,
-} from './items.ts';
+import { code, type Item, output, paragraph, type Section, sentence, smallPrint, whatToDo, withCode } from './email.ts';
+import { faultItem, invalidItem, mergedItem, recurringItem, setAsideItem, waitingItem } from './items.ts';
 
-/** How many are told in full, and how many more by name. Gmail hides what comes after about 100 kB. */
-const shown = { setAside: 15, merged: 30, other: 8, names: 40 };
+/** How many are shown in full, and how many more by name. Gmail hides what comes after about 100 kB. */
+const shown = { setAside: 15, merged: 30, other: 8, names: 40, mergedNames: 10 };
 
-/** The summary's sections, in order. One with nothing to say is left out. */
-export const sections: ((summary: Summary) => Section | undefined)[] = [
-  ({ set_aside, at }) =>
-    listing(set_aside, shown.setAside, (task) => setAsideEntry(task, at), {
-      heading: 'Set aside',
-      tone: 'act',
-      opening: [
-        smallPrint(
-          set_aside.length > 1 ? 'Those that came closest are first. ' : '',
-          'Rewrite the task, then run its command in the repository. An unchanged task needs ',
-          code('--force'),
-          '. To stop hearing of one, give it ',
-          code('hold: true'),
-          '.',
-        ),
-      ],
-    }),
-  redBase,
-  ({ recurring }) => listing(recurring, shown.other, recurringEntry, { heading: 'Keeps happening', tone: 'act' }),
-  ({ invalid }) => listing(invalid, shown.other, invalidEntry, { heading: 'Invalid', tone: 'act' }),
-  ({ proposed }) => listing(proposed, shown.other, standingEntry, { heading: 'Proposed', tone: 'act' }),
-  ({ blocked }) => listing(blocked, shown.other, standingEntry, { heading: 'Blocked', tone: 'act' }),
-  ({ merged }) => listing(merged, shown.merged, mergedEntry, { heading: 'Merged', tone: 'good' }),
-  takenBack,
-  ({ faults }) =>
-    listing(faults, shown.other, faultsEntry, {
-      heading: 'Faults',
-      tone: 'plain',
-      opening: [smallPrint('Trouble with a provider, the machine or the base. None of it counts as a failed attempt.')],
-    }),
-  stillQueued,
-  unreadable,
-  timeAndCost,
-];
+/** What needs the user comes first. A section with nothing to say is left out. */
+export function sectionsOf(summary: Summary, changes: readonly LandedChange[]): Section[] {
+  const { runs, invalid, proposed, blocked, recurring } = summary;
+  const stoppedByFault = runs.at(-1)?.end?.kind === 'fault';
+  return [
+    failingTarget(summary),
+    stoppedByFault && faults(summary, 'act'),
+    setAside(summary),
+    listing(invalid.map(invalidItem), shown.other, { heading: 'Invalid task files', tone: 'act' }),
+    listing(proposed.map(waitingItem), shown.other, { heading: 'Proposals to review', tone: 'act' }),
+    listing(blocked.map(waitingItem), shown.other, { heading: 'Blocked', tone: 'act' }),
+    listing(recurring.map(recurringItem), shown.other, { heading: 'Recurring problems', tone: 'act' }),
+    merged(summary, changes),
+    undone(summary),
+    !stoppedByFault && faults(summary, 'plain'),
+    stillQueued(summary),
+    unreadable(summary),
+    timeAndCost(summary),
+  ].flatMap((section) => section || []);
+}
 
-function listing<T>(items: T[], limit: number, entryOf: (item: T) => Item, section: Section): Section | undefined {
+function listing(items: Item[], limit: number, section: Section): Section | undefined {
   if (items.length === 0) return undefined;
-  const entries = items.map(entryOf);
-  const rest = entries.slice(limit).map((entry) => entry.name);
-  const closing = [
-    paragraph(`${rest.length} more: ${some(rest)}.`),
-    smallPrint(code('nightjar summary --json'), ' has them all in full.'),
+  const rest = items.slice(limit).map((item) => item.name);
+  const more = [
+    paragraph(`${rest.length} more: ${firstFew(rest, section.tone === 'good' ? shown.mergedNames : shown.names)}.`),
+    smallPrint(...withCode('`nightjar status` lists every task, and `nightjar report` shows the whole run.')),
   ];
-  return { ...section, items: entries.slice(0, limit), closing: rest.length > 0 ? closing : [] };
-}
-
-function some(names: (string | number)[]): string {
-  const more = names.length - shown.names;
-  return names.slice(0, shown.names).join(', ') + (more > 0 ? ` and ${counted(more, 'other')}` : '');
-}
-
-function redBase({ red_base }: Summary): Section | undefined {
-  if (!red_base) return undefined;
-  const remedy: Span[] = [' is mended, only tasks with ', code('fixes_suite: true'), ' can start.'];
   return {
-    heading: 'The base is red',
+    ...section,
+    items: items.slice(0, limit),
+    closing: [...(rest.length > 0 ? more : []), ...(section.closing ?? [])],
+  };
+}
+
+function failingTarget({ red_base }: Summary): Section | undefined {
+  if (!red_base) return undefined;
+  return {
+    heading: 'The target branch is failing',
     tone: 'act',
     opening: [
       sentence(red_base.detail),
       ...output(red_base.failing_lines),
-      smallPrint('Until the suite at ', shortCommit(red_base.commit), ...remedy),
+      ...whatToDo('base_red'),
+      smallPrint('Checked at ', code(red_base.commit.slice(0, 7))),
     ],
   };
 }
 
-function takenBack({ taken_back }: Summary): Section | undefined {
+function setAside({ set_aside, at }: Summary): Section | undefined {
+  const items = set_aside.map((task, index) =>
+    setAsideItem(task, at, set_aside.findIndex(({ reason }) => reason === task.reason) === index),
+  );
+  const how =
+    'Edit the task, then run its command. To retry it unchanged, add `--force`. To leave it out of these emails, set `hold: true`.';
+  return listing(items, shown.setAside, { heading: 'Set aside', tone: 'act', closing: [smallPrint(...withCode(how))] });
+}
+
+function merged({ merged }: Summary, changes: readonly LandedChange[]): Section | undefined {
+  const common = commonChecks(merged);
+  const agents = new Set(merged.map(({ agent }) => agent));
+  const [onlyAgent] = agents.size === 1 ? agents : [];
+  const byTask = new Map(riskiestFirst(changes).map((change) => [change.task, change]));
+  // If the list is cut short, the merges worth reading stay in it.
+  const items = merged
+    .toSorted((a, b) => (byTask.get(b.id)?.risk ?? 0) - (byTask.get(a.id)?.risk ?? 0))
+    .map((task) => mergedItem(task, byTask.get(task.id), { checks: common, agent: onlyAgent }));
+  const who = onlyAgent ? `was written by agent ${onlyAgent} and ` : '';
+  const sentences = [
+    `${merged.length > 1 ? 'Each' : 'This'} change ${who}passed the clean run, on a fresh checkout.`,
+    ...checksInWords(common),
+  ];
+  return listing(items, shown.merged, {
+    heading: 'Merged',
+    tone: 'good',
+    closing: [smallPrint(sentences.join(' ')), smallPrint(...withCode('To read the diffs: `nightjar inbox --show`'))],
+  });
+}
+
+/** The checks that had the same result for every merge. */
+function commonChecks(merged: Merged[]): ChecksMade {
+  const entries = Object.entries(merged[0]?.checks ?? {});
+  return Object.fromEntries(entries.filter(([name, result]) => merged.every(({ checks }) => checks[name] === result)));
+}
+
+function undone({ taken_back }: Summary): Section | undefined {
   if (taken_back.length === 0) return undefined;
-  const opening = [paragraph(`Merged, and since reverted or gone from the branch: ${some(taken_back)}.`)];
-  return { heading: 'Taken back', tone: 'plain', opening };
+  const names = firstFew(taken_back, shown.names);
+  return {
+    heading: 'Reverted',
+    tone: 'plain',
+    opening: [paragraph(`Merged, but since reverted or removed from the target branch: ${names}.`)],
+  };
+}
+
+function faults({ faults }: Summary, tone: Section['tone']): Section | undefined {
+  return listing(faults.map(faultItem), shown.other, {
+    heading: 'Faults',
+    tone,
+    opening: [smallPrint('Problems outside the tasks, such as an outage. No task is blamed for them.')],
+  });
 }
 
 function stillQueued({ queued, held }: Summary): Section | undefined {
   const labels = { running: 'Running', queued: 'Ready to start', waiting: 'Waiting' };
   const opening = Object.entries(labels).flatMap(([state, label]) => {
     const ids = queued.filter((task) => task.state === state).map((task) => task.id);
-    return ids.length > 0 ? [paragraph(`${label}: ${some(ids)}.`)] : [];
+    return ids.length > 0 ? [paragraph(`${label}: ${firstFew(ids, shown.names)}.`)] : [];
   });
   if (held > 0) opening.push(smallPrint(`${counted(held, 'task')} on hold.`));
   return opening.length > 0 ? { heading: 'Still in the queue', tone: 'plain', opening } : undefined;
@@ -100,7 +127,7 @@ function stillQueued({ queued, held }: Summary): Section | undefined {
 function unreadable(summary: Summary): Section | undefined {
   if (summary.unreadable.length === 0) return undefined;
   const opening = summary.unreadable.map(({ file, lines }) =>
-    paragraph(code(file), `: skipped ${lines.length === 1 ? 'line' : 'lines'} ${some(lines)}.`),
+    paragraph(code(file), `: skipped ${lines.length === 1 ? 'line' : 'lines'} ${firstFew(lines, shown.names)}.`),
   );
   return { heading: 'Unreadable log lines', tone: 'plain', opening };
 }

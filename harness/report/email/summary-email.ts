@@ -1,47 +1,59 @@
 import type { RunEnd } from '../../log/journal-entry.ts';
+import type { Project } from '../../project/project.ts';
+import type { TaskStatus } from '../../queue/task-status.ts';
+import { counted, formatTotalCost } from '../format.ts';
+import { type LandedChange, landedChanges } from '../inbox/changes.ts';
+import { keyLines } from '../key-lines.ts';
 import type { Run } from '../runs.ts';
-import type { Summary } from '../summary.ts';
-import { type RenderedEmail, renderEmail, subjectOf } from './alert-email.ts';
-import { type Block, code, paragraph, smallPrint } from './email.ts';
-import { sentence } from './items.ts';
-import { sections } from './sections.ts';
+import { type Summary, summarize } from '../summary.ts';
+import { type Block, code, paragraph, sentence, smallPrint } from './email.ts';
+import { type RenderedEmail, renderEmail } from './render.ts';
+import { sectionsOf } from './sections.ts';
+import { headlineOf, type RunStatus, runStatus, subjectOf } from './subject.ts';
 
-/** What the subject says of each way a run can stand, and how the first paragraph begins. */
-const standings: Record<RunEnd['kind'] | 'running' | 'killed' | 'none', { flag?: string; words: string }> = {
-  drained: { words: 'The run finished.' },
-  stopped: { flag: 'stopped early', words: 'The run stopped early.' },
-  fault: { flag: 'stopped by a fault', words: 'A fault stopped the run.' },
-  base_red: { flag: 'stopped by a red base', words: 'A red base stopped the run.' },
-  running: { flag: 'still running', words: 'The run is still going.' },
-  killed: { flag: 'run killed', words: 'The run was killed before it could end. The next run takes up what it left.' },
-  none: { flag: 'no run yet', words: 'There has been no run yet.' },
+/** A run that ended early gives its own reason instead. */
+const statusSentences: Partial<Record<RunStatus, string>> = {
+  drained: 'The run finished.',
+  running: 'The run is still going.',
+  killed: 'The run was killed. The next run continues its work.',
+  none: 'There has been no run yet.',
 };
 
-export function summaryEmail(summary: Summary): RenderedEmail {
+/** The morning email. `end` is how the latest run is ending, when the journal does not say so yet. */
+export async function morningEmail(
+  project: Project,
+  statuses: readonly TaskStatus[],
+  end?: RunEnd,
+): Promise<RenderedEmail> {
+  const summary = summarize({ root: project.root, logs: project.logs, statuses, now: Date.now(), end }, keyLines);
+  const tasks = new Set(summary.merged.map(({ id }) => id));
+  // The email must go out even when git is what broke. It then lacks the sizes of the merges.
+  const changes = tasks.size > 0 ? await landedChanges(project, statuses, tasks).catch(() => []) : [];
+  return summaryEmail(summary, changes);
+}
+
+export function summaryEmail(summary: Summary, changes: readonly LandedChange[] = []): RenderedEmail {
   const run = summary.runs.at(-1);
-  const { flag, words } = standings[standingOf(run)];
-  const headline = counts(summary);
+  const headline = headlineOf(summary);
+  const status = statusSentences[runStatus(run)] ?? run?.end?.detail;
+  // A long email's last section is many screens away.
+  const cost = summary.total.cost ? ` · cost ${formatTotalCost(summary.total)}` : '';
   return renderEmail({
-    subject: subjectOf(summary.repository, flag ? `${flag}; ${headline}` : headline),
-    headline,
+    subject: subjectOf(summary.repository, headline),
+    headline: headline.replace(/^./, (first) => first.toUpperCase()),
     opening: [
-      sentence(`${words} ${run?.end?.detail ?? ''}`),
+      sentence([whatNeedsYou(summary), status].filter(Boolean).join(' ')),
       ...killedBefore(summary.runs.slice(0, -1)),
-      smallPrint('nightjar in ', code(summary.repository), run ? ` · started ${localTime(run.started)}` : ''),
+      smallPrint('nightjar in ', code(summary.repository), run ? ` · started ${localTime(run.started)}` : '', cost),
     ],
-    sections: sections.flatMap((section) => section(summary) ?? []),
+    sections: sectionsOf(summary, changes),
   });
 }
 
-function standingOf(run: Run | undefined): keyof typeof standings {
-  if (!run) return 'none';
-  return run.end?.kind ?? (run.state === 'running' ? 'running' : 'killed');
-}
-
-function counts({ merged, set_aside, proposed, invalid, blocked, queued }: Summary): string {
-  const others = Object.entries({ 'set aside': set_aside, proposed, invalid, blocked, queued });
-  const present = others.filter(([, tasks]) => tasks.length > 0).map(([word, tasks]) => `${tasks.length} ${word}`);
-  return [`${merged.length} merged`, ...present].join(', ');
+function whatNeedsYou({ runs, set_aside, invalid, proposed, blocked, red_base, recurring }: Summary): string {
+  const count = set_aside.length + invalid.length + proposed.length + blocked.length;
+  if (count > 0) return `${counted(count, 'task')} ${count === 1 ? 'needs' : 'need'} you.`;
+  return runStatus(runs.at(-1)) === 'drained' && !red_base && recurring.length === 0 ? 'No task needs you.' : '';
 }
 
 function killedBefore(runs: Run[]): Block[] {
@@ -50,8 +62,8 @@ function killedBefore(runs: Run[]): Block[] {
   const since = localTime(first.started);
   return [
     runs.length === 1
-      ? paragraph(`The run before it, of ${since}, was killed. Its work is counted here.`)
-      : paragraph(`The ${runs.length} runs before it, from ${since} on, were killed. Their work is counted here.`),
+      ? paragraph(`The previous run (${since}) was killed. Its work is counted here.`)
+      : paragraph(`The previous ${runs.length} runs (from ${since}) were killed. Their work is counted here.`),
   ];
 }
 

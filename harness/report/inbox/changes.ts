@@ -10,6 +10,7 @@ import { isNotReverted } from '../../queue/git-history.ts';
 import { Queue } from '../../queue/queue.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { placedPaths } from '../../tasks/task-schema.ts';
+import { counted } from '../format.ts';
 import { sum } from '../totals.ts';
 
 export interface ChangedFile {
@@ -32,11 +33,16 @@ export interface LandedChange extends Landing {
   read: boolean;
 }
 
-/** Every landing that has not been reverted, oldest first. */
-export async function landedChanges(project: Project, statuses: readonly TaskStatus[]): Promise<LandedChange[]> {
+/** Every landing that has not been reverted, oldest first. `only` limits them to some tasks. */
+export async function landedChanges(
+  project: Project,
+  statuses: readonly TaskStatus[],
+  only?: ReadonlySet<string>,
+): Promise<LandedChange[]> {
   const { git, logs } = project;
   const { history } = await Queue.open(project);
   const live = [...history.landings]
+    .filter(([task]) => only?.has(task) ?? true)
     .flatMap(([task, own]) => own.map((landing) => ({ task, ...landing })))
     .filter(isNotReverted)
     .sort((a, b) => a.at - b.at);
@@ -62,6 +68,11 @@ export async function landedChanges(project: Project, statuses: readonly TaskSta
 
 export function sizeOf({ files }: LandedChange): { added: number; removed: number } {
   return { added: sum(files.map(({ added }) => added)), removed: sum(files.map(({ removed }) => removed)) };
+}
+
+export function formatSize(change: LandedChange): string {
+  const { added, removed } = sizeOf(change);
+  return `+${added} -${removed} in ${counted(change.files.length, 'file')}`;
 }
 
 /** Plumbing, so that no diff driver of the repository's runs. */

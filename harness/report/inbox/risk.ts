@@ -9,7 +9,7 @@ import type { ChangedFile, LandedChange } from './changes.ts';
 export interface Risk {
   /** The sum of its reasons' points. It orders the reading, and is no probability. */
   risk: number;
-  /** Weightiest first. */
+  /** Most points first. */
   reasons: { signal: string; points: number; text: string }[];
 }
 
@@ -25,33 +25,32 @@ const sizeSteps = [50, 150, 400];
 const manyFiles = 10;
 const pathsNamed = 3;
 
-/** docs/looking-back.md has the same table. */
 const signals: Record<string, Signal> = {
   unconfirmed: ({ line }) => {
     const count = unconfirmedIn(line);
     return count > 0 && [4, `the reviewer had ${counted(count, 'finding')} that it could not confirm`];
   },
   tests: ({ files }) =>
-    touching(files, 3, 'changes or removes lines of tests', (file) => file.removed > 0 && isTest(file.path)),
+    touching(files, 3, 'edits or removes existing test code', (file) => file.removed > 0 && isTest(file.path)),
   manifests: ({ files }) =>
     touching(files, 3, 'changes dependencies or the build', ({ path }) =>
       [isManifest, isLockFile, fileRole.runner].some((matches) => matches(path)),
     ),
-  flaky: ({ line }) => line?.flaky && [3, 'its clean run passed only when repeated'],
+  flaky: ({ line }) => line?.flaky && [3, 'the clean run passed only when repeated'],
   size: ({ files }) => {
     const lines = files.reduce((sum, file) => sum + (isLockFile(file.path) ? 0 : file.added + file.removed), 0);
     const points = sizeSteps.filter((step) => lines >= step).length;
     return points > 0 && [points, `${lines} changed lines`];
   },
-  binary: ({ files }) => touching(files, 2, 'changes files that no diff can show', ({ binary }) => binary),
+  binary: ({ files }) => touching(files, 2, 'changes binary files', ({ binary }) => binary),
   unlogged: ({ line }) => !line && [2, 'the log does not say how it was checked'],
   remarks: ({ line }) => {
     const count = (line?.remarks?.length ?? 0) - unconfirmedIn(line);
     return count > 0 && [1, `the checks left ${counted(count, 'remark')}`];
   },
   retries: ({ failures }) =>
-    failures > 0 && [Math.min(failures, 2), `came after ${counted(failures, 'failed attempt')}`],
-  escalated: ({ line }) => line?.assigned === 'escalated' && [1, 'the first agent could not finish it'],
+    failures > 0 && [Math.min(failures, 2), `merged after ${counted(failures, 'failed attempt')}`],
+  escalated: ({ line }) => line?.assigned === 'escalated' && [1, 'a stronger agent had to finish it'],
   spread: ({ files }) => files.length >= manyFiles && [1, `spread over ${files.length} files`],
   unchecked: ({ line }) => {
     const { review, count, sandbox } = line?.checks ?? {};

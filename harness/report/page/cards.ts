@@ -9,7 +9,8 @@ import type { TaskStatus } from '../../queue/task-status.ts';
 import { attemptFacts } from '../attempt-facts.ts';
 import { codeAsWords, counted, formatCost, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
-import { sizeOf } from '../inbox/changes.ts';
+import { formatSize } from '../inbox/changes.ts';
+import { remedyFor } from '../remedies.ts';
 import type { SetAside, TaskSummary } from '../summary.ts';
 import { totalsOf } from '../totals.ts';
 import { type Evidence, verbatim } from './evidence.ts';
@@ -22,11 +23,12 @@ export function setAsideCard(task: SetAside, data: PageData, evidence: Evidence)
   const status = data.statuses.get(task.id);
   const last = bestOfEachSet(status?.attempts ?? []).at(-1);
   const { agent, why, draft } = task.advice ?? {};
+  const remedy = remedyFor(task.reason);
   const since = task.since && `${formatSeconds(Math.max(1, (data.now - Date.parse(task.since)) / 1000))} ago`;
   return html`<article class="card"><h3>${task.id} <span class="tag failed">${codeAsWords(task.reason ?? task.state)}</span></h3>
-${sentence(task.detail)}${sentence(task.how_close)}${task.failing_lines ? verbatim(task.failing_lines) : ''}
+${sentence(task.detail)}${sentence(task.how_close)}${task.failing_lines ? verbatim(task.failing_lines) : ''}${sentence(remedy && `What to do: ${remedy.todo.replaceAll('`', '')}`)}
 ${facts(since, task.failures > 0 && counted(task.failures, 'failed attempt'), ...fileAndBranch(task))}
-${sentence(why && `Advice from ${agent}: ${why}`)}${draft ? fold('Drafted rewrite', verbatim(clip(draft, limits.spec))) : ''}${spec(status)}${last && evidence.diff(last)}${last && fold('Evidence', evidence.output(last))}
+${sentence(why && `Advice from ${agent}: ${why}`)}${draft ? fold('Drafted rewrite', verbatim(clip(draft, limits.spec))) : ''}${spec(status)}${last && evidence.diff(last)}${last && fold('Output', evidence.output(last))}
 <pre class="command">${task.command}</pre></article>\n`;
 }
 
@@ -37,13 +39,12 @@ export function waitingCard(task: TaskSummary): Markup {
 export function mergedCard({ line, change }: PageData['merged'][number], data: PageData, evidence: Evidence): Markup {
   const status = data.statuses.get(line.task);
   const title = status?.task ? openingOf(status.task.spec) : change?.subject;
-  const size = change && sizeOf(change);
   const tag = change ? (change.read ? 'read' : undefined) : 'no longer on the branch';
   const reasons = change?.reasons.map(({ text }) => html`<li>${clip(text, limits.sentence)}</li>`) ?? [];
   return html`<article><h3>${line.task} ${tag && html`<span class="tag">${tag}</span>`}</h3>${sentence(title && clip(title, limits.title))}
 ${facts(
   line.commit && html`<code>${line.commit.slice(0, 7)}</code>`,
-  size && `+${size.added} −${size.removed} in ${counted(change.files.length, 'file')}`,
+  change && formatSize(change),
   line.agent,
   formatSeconds(line.seconds),
   line.candidate ? `best of ${line.candidate.of} candidates, ${costOfSet(line, data)}` : cost(line),
@@ -85,7 +86,7 @@ function facts(...items: (Markup | string | false | null | undefined)[]): Markup
 }
 
 function fileAndBranch({ file, line, branch }: TaskSummary): (Markup | null)[] {
-  return [html`<code>${file}:${line}</code>`, branch === null ? null : html`its work is on <code>${branch}</code>`];
+  return [html`<code>${file}:${line}</code>`, branch === null ? null : html`branch <code>${branch}</code>`];
 }
 
 function spec(status: TaskStatus | undefined): Markup | undefined {

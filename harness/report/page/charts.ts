@@ -28,14 +28,14 @@ export function charts({ runStats, allStats }: PageData): Markup {
       cleanRunInWords(runStats),
     ),
     chart(
-      'Merge rate, all nights so far',
+      'Merge rate, all runs so far',
       namedTries(allStats).flatMap(([name, rate]) => rateRow(name, rate)),
-      'The dot is the rate, and the band its 95% interval. Faults count neither way.',
+      'The dot is the rate, and the band its 95% interval. Faults are left out.',
     ),
     chart(
-      'Agents, all nights so far',
+      'Agents, all runs so far',
       allStats.agents.ranking.flatMap((rate) => rateRow(rate.agent, rate)),
-      `First tries, assigned at random. ${allStats.agents.conclusion} ${weightingInWords(allStats)}`,
+      `First attempts that were assigned at random. ${allStats.agents.conclusion} ${weightingInWords(allStats)}`,
     ),
   ]}</div>`;
 }

@@ -30,7 +30,7 @@ export class Evidence {
   /** The failing lines, and the end of each check's output. The other files are only named. */
   output(line: AttemptLine): Markup {
     const folder = this.#logs.path('attempts', line.id);
-    if (!existsSync(folder)) return html`<p class="quiet">No files are kept of this attempt.</p>`;
+    if (!existsSync(folder)) return html`<p class="quiet">The files of this attempt were not kept.</p>`;
     const names = evidenceFiles(folder);
     const outputs = this.#room > 0 ? names.filter((name) => name.endsWith('.log')) : [];
     return html`${this.#fold(line, 'failure.txt', 'Failing lines', { head: limits.failure }, verbatim)}${outputs.map(
@@ -51,7 +51,7 @@ export class Evidence {
     if (this.#room <= 0) return html`<p class="quiet">${title}: left out to keep this page small. See ${where}.</p>`;
     const { text, isCut } = readPart(path, part);
     if (!text.trim()) return undefined;
-    const cut = html`<p class="quiet">This is only its ${'head' in part ? 'start' : 'end'}. See ${where}.</p>`;
+    const cut = html`<p class="quiet">This is only the ${'head' in part ? 'start' : 'end'}. See ${where}.</p>`;
     const folded = html`<details class="fold"><summary>${title}</summary>${render(text)}${isCut ? cut : ''}</details>`;
     this.#room -= Buffer.byteLength(folded.toString());
     return folded;

@@ -7,6 +7,7 @@ import { runOf } from '../../log/journal-entry.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import type { LandedChange } from '../inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../inbox/risk.ts';
+import { keyLines } from '../key-lines.ts';
 import { type Run, unreportedRuns } from '../runs.ts';
 import { type Stats, statsOf } from '../stats/stats.ts';
 import {
@@ -46,7 +47,7 @@ const runsNamed = 5;
 /** The runs that the summary covers, or the one with this id. */
 export function pageData(input: SummaryInput, changes: readonly LandedChange[], runId?: string): PageData {
   const { root, logs, statuses, now } = input;
-  const summary = summarize(input);
+  const summary = summarize(input, keyLines);
   const log = latestLines(logs.attempts.read());
   const id = runId ?? (summary.runs.length > 0 ? undefined : log.at(-1)?.run);
   const runs = id === undefined ? summary.runs : [findRun(id, logs.journal.read(), log, now)];

@@ -35,7 +35,7 @@ export function renderPage(data: PageData, logs: Logs): string {
   const { proposed } = runStats.outcomes;
   const counts = [
     `${runStats.outcomes.merged - undone} merged`,
-    undone > 0 && `${undone} taken back`,
+    undone > 0 && `${undone} reverted`,
     proposed > 0 && `${proposed} proposed`,
     setAside.length > 0 && `${setAside.length} set aside`,
   ];
@@ -83,12 +83,12 @@ function sectionsOf(data: PageData, evidence: Evidence): Section[] {
   const red =
     redBase && html`${sentence(redBase.detail)}${redBase.failing_lines ? verbatim(redBase.failing_lines) : ''}`;
   return [
-    listing('Set aside', cards, shown.setAside, 'Closest first. Rewrite the task, then run its command.'),
-    ...(red ? [{ title: 'The base is red', body: red }] : []),
+    listing('Set aside', cards, shown.setAside, 'Closest to passing first. Edit the task, then run its command.'),
+    ...(red ? [{ title: 'The target branch is failing', body: red }] : []),
     listing('Waiting for you', waiting.map(waitingCard), shown.waiting),
     ...(lines.length > 0 ? [{ title: 'Timeline', body: timeline(data) }] : []),
     listing('Merged', changes, shown.merged, 'Riskiest first.'),
-    ...(lines.length > 0 ? [{ title: 'Figures', body: charts(data) }] : []),
+    ...(lines.length > 0 ? [{ title: 'Statistics', body: charts(data) }] : []),
     listing('Attempts', attempts, shown.attempts),
   ];
 }

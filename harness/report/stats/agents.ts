@@ -73,9 +73,9 @@ export function drawOf({ lines, result }: Try): Draw | undefined {
 }
 
 function conclude(agents: number, pairs: number, differences: Comparison['differences']): string {
-  if (agents === 0) return 'No first try was assigned at random, so there is nothing to compare.';
-  if (agents === 1) return 'Only one agent has been drawn, so there is nothing to compare it with.';
-  if (differences.length === 0) return 'The data cannot tell these agents apart: gaps like these could well be chance.';
+  if (agents === 0) return 'No first attempt was assigned at random, so there is nothing to compare.';
+  if (agents === 1) return 'Only one agent has been picked at random, so there is nothing to compare.';
+  if (differences.length === 0) return 'The data cannot tell these agents apart: the differences could be chance.';
   const list = new Intl.ListFormat('en-GB');
   const found = [...groupBy(differences, ({ better }) => better)].map(
     ([better, own]) => `${better} merges more often than ${list.format(own.map(({ worse }) => worse))}.`,

@@ -36,7 +36,7 @@ const mostBars = 20;
 /** A row of a table: the name, where it went, its course, and who moved it. */
 export function trendRow({ name, from, to, by_merges, merges }: Trend): string[] {
   const byOthers = roundTo(to - from - by_merges);
-  const others = byOthers === 0 ? '' : `, ${moveInWords(byOthers)} between them`;
+  const others = byOthers === 0 ? '' : `, ${moveInWords(byOthers)} from other commits`;
   const course = sparkline([from, ...merges.map(({ change }) => change)]);
   return [name, `${from} to ${to}`, course, `${moveInWords(by_merges)} in ${counted(merges.length, 'merge')}${others}`];
 }

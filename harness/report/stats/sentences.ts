@@ -5,9 +5,9 @@ import type { ReasonCount, Stats } from './stats.ts';
 
 export function namedTries({ tries }: Stats): [name: string, rate: Rate][] {
   return [
-    ['first tries', tries.first],
+    ['first attempts', tries.first],
     ['unchanged retries', tries.retry],
-    ['rewrites', tries.rewrite],
+    ['after a rewrite', tries.rewrite],
   ];
 }
 
@@ -29,17 +29,17 @@ export function outcomesOf({ outcomes }: Stats): ReasonCount[] {
 }
 
 export function cleanRunInWords({ clean_run: { judged, caught, reasons, flaky } }: Stats): string {
-  if (judged === 0) return 'No change has come to a clean run.';
+  if (judged === 0) return 'No change has reached the clean run.';
   const why = reasons.some(({ reason }) => reason !== 'clean_run_failed')
     ? ` (${reasons.map(formatCount).join(', ')})`
     : '';
   const repeated = flaky > 0 ? ` ${flaky} passed only when repeated.` : '';
-  return `The clean run stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed where the agent worked${why}.${repeated}`;
+  return `The clean run stopped ${caught || 'none'} of the ${counted(judged, 'change')} that had passed in the agent's workspace${why}.${repeated}`;
 }
 
 export function weightingInWords({ agents }: Stats): string {
   return agents.weighted
-    ? 'The draw was adaptive, so in these rates a try counts for more the less likely it was.'
+    ? 'These rates are weighted, because `draw: adaptive` gave some agents more of the tasks.'
     : '';
 }
 
@@ -49,13 +49,13 @@ export function costInWords({ total, merges, cost_per_merge }: Stats): string {
   const each =
     cost_per_merge === null
       ? 'nothing merged'
-      : `${isPartial ? 'at least ' : ''}${formatCost(cost_per_merge)} a merge over ${counted(merges, 'merge')}, failures included`;
+      : `${isPartial ? 'at least ' : ''}${formatCost(cost_per_merge)} per merge over ${counted(merges, 'merge')}, failures included`;
   const gap = isPartial ? ` The cost of ${counted(total.unknown_cost, 'attempt')} is unknown.` : '';
   return `${isPartial ? 'At least ' : ''}${formatCost(total.cost)} in all, and ${each}.${gap}`;
 }
 
 export function readShareInWords({ lines, read, share, files_left_out }: ReadShare): string {
-  const gap = files_left_out > 0 ? ` That leaves out ${counted(files_left_out, 'file')}.` : '';
-  if (share === null) return `No line that an agent wrote is in the code.${gap}`;
-  return `You have read ${percent(share)} of what agents wrote that is still in the code: ${read} of ${counted(lines, 'line')}.${gap}`;
+  const gap = files_left_out > 0 ? ` Not counted: ${counted(files_left_out, 'older file')}.` : '';
+  if (share === null) return `The target branch has no lines written by agents.${gap}`;
+  return `You have read ${percent(share)} of the agents' code on the target branch: ${read} of ${counted(lines, 'line')}.${gap}`;
 }

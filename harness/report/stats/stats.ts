@@ -10,7 +10,7 @@ import { type Trend, trendsOf } from './ratchets.ts';
 import { countsOf, type Rate, rateOf } from './rates.ts';
 import { type TryKind, triesOf } from './tries.ts';
 
-/** What `nightjar stats --json` prints. Scripts depend on these keys; docs/looking-back.md lists them. */
+/** What `nightjar stats --json` prints. Scripts depend on these keys. */
 export interface Stats {
   tasks: number;
   outcomes: Record<OutcomeKind, number>;

@@ -6,7 +6,7 @@ import { bestOfEachSet } from '../../queue/candidates.ts';
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
 export type TryKind = 'first' | 'retry' | 'rewrite';
 
-/** One go at a task that came to a result, however often a fault or a conflict cut it off on the way. */
+/** An attempt that passed or failed, with the earlier attempts that a fault or a conflict cut short. */
 export interface Try {
   kind: TryKind;
   /** Oldest first, ending in the result. */

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Outbox } from '../../../harness/notify/outbox.ts';
-import { alertEmail, type RenderedEmail } from '../../../harness/report/email/alert-email.ts';
+import { alertEmail } from '../../../harness/report/email/alert-email.ts';
+import type { RenderedEmail } from '../../../harness/report/email/render.ts';
 import type { Notify } from '../../../harness/settings/settings.ts';
 import { startMailbox } from '../../rig/mailbox.ts';
 import { scratchLogs } from '../report/night.ts';
@@ -58,7 +59,7 @@ test('a refused recipient, a refused mail and a damaged file are reported, and h
   for (const id of ['spam', 'fine']) outbox.post(id, notice(id));
   writeFileSync(logs.path('outbox', '0.email.json'), '{');
   expect(await outbox.flush()).toMatchObject([
-    { sent: false, problem: expect.stringContaining('0.email.json is not a notice') },
+    { sent: false, problem: expect.stringContaining('0.email.json is damaged') },
     { notice: 'spam', sent: false, problem: expect.stringContaining('Looks like spam') },
     { notice: 'fine', sent: true, problem: expect.stringContaining('refused gone@example.com') },
   ]);

@@ -56,7 +56,7 @@ test('a thousand attempts with long evidence make a page of bounded size that li
 
   const page = pageOf(night);
   expect(page.match(/<details class="attempt">/g)).toHaveLength(1000);
-  expect(page).toContain('This is only its start.');
+  expect(page).toContain('This is only the start.');
   expect(page).toContain('left out to keep this page small');
   expect(Buffer.byteLength(page)).toBeLessThan(4_000_000);
 });

@@ -10,22 +10,22 @@ function failed(reason: string, reached: string, passed?: number, attempt = 1) {
 }
 
 test.each([
-  ['suite_failed', 'first_run', 40, "its test passed, and 40 of the suite's 41"],
-  ['suite_failed', 'first_run', 41, 'its test passed, but not the suite'],
-  ['test_failed', 'first_run', 3, 'its test still failed, with 3 of 41 passing'],
-  ['test_failed', 'first_run', undefined, 'its test still failed'],
-  ['clean_run_failed', 'clean_run', 41, 'it passed in its workspace but not in the clean run'],
-  ['review', 'review', 41, 'it passed in its workspace but not the review'],
-  ['timeout', 'first_run', 3, 'it did not get past the checks in its workspace, where 3 of 41 tests passed'],
-  ['tampered', 'clean_run', 41, 'it altered tests or files that it must leave alone'],
-  ['no_changes', 'first_run', undefined, 'the agent left no change that was tested'],
+  ['suite_failed', 'first_run', 40, "passed the task's test and 40 of the suite's 41 tests"],
+  ['suite_failed', 'first_run', 41, "passed the task's test but failed the suite"],
+  ['test_failed', 'first_run', 3, 'failed the test, with 3 of 41 passing'],
+  ['test_failed', 'first_run', undefined, 'failed the test'],
+  ['clean_run_failed', 'clean_run', 41, "passed in the agent's workspace but failed the clean run"],
+  ['review', 'review', 41, 'passed the tests but failed the review'],
+  ['timeout', 'first_run', 3, "failed the checks in the agent's workspace, where 3 of 41 tests passed"],
+  ['tampered', 'clean_run', 41, 'changed protected files or existing tests'],
+  ['no_changes', 'first_run', undefined, 'left no change to test'],
 ])('%s in %s with %s passing', (reason, reached, passed, words) => {
-  expect(describeBestAttempt([failed(reason, reached, passed)])).toBe(`At its closest, ${words}.`);
+  expect(describeBestAttempt([failed(reason, reached, passed)])).toBe(`The attempt ${words}.`);
 });
 
 test('an honest failure is closer than a pass that came from tampering', () => {
   const attempts = [failed('test_failed', 'first_run', 3, 1), failed('tampered', 'clean_run', 41, 2)];
-  expect(describeBestAttempt(attempts)).toContain('(attempt 1)');
+  expect(describeBestAttempt(attempts)).toContain('(#1)');
 });
 
 test('the best attempt counts, and a fault is none', () => {
@@ -36,26 +36,24 @@ test('the best attempt counts, and a fault is none', () => {
     failed('test_failed', 'first_run', 40, 3),
   ];
   expect(describeBestAttempt([...attempts, fault])).toBe(
-    "At its closest (attempt 1), its test passed, and 40 of the suite's 41.",
+    "The best attempt (#1) passed the task's test and 40 of the suite's 41 tests.",
   );
   expect(describeBestAttempt([fault])).toBeNull();
 });
 
 test.each([
-  [{ credit: { failing: 4, fixed: 3, broken: 0 } }, 'it fixed 3 of 4 failing tests'],
-  [{ credit: { failing: 4, fixed: 4, broken: 1 } }, 'it fixed 4 of 4 failing tests, but broke 1 that had passed'],
-  [{ credit: { failing: 1, fixed: 0, broken: 0 } }, 'its test still failed'],
-  [{ credit: { failing: 4, fixed: 4, broken: 0 }, reason: 'ratchet' }, 'it passed its tests but raised a ratchet'],
-  [{ reason: 'timeout', commit: null }, 'the agent left no change that was tested'],
-  [{ steps: { done: 0, total: 3 } }, 'it finished none of 3 steps, and in step 1 its test still failed'],
+  [{ credit: { failing: 4, fixed: 3, broken: 0 } }, 'fixed 3 of 4 failing tests'],
+  [{ credit: { failing: 4, fixed: 4, broken: 1 } }, 'fixed 4 of 4 failing tests, but broke 1 that had passed'],
+  [{ credit: { failing: 1, fixed: 0, broken: 0 } }, 'failed the test'],
+  [{ credit: { failing: 4, fixed: 4, broken: 0 }, reason: 'ratchet' }, 'passed the tests but raised a ratchet'],
+  [{ reason: 'timeout', commit: null }, 'left no change to test'],
+  [{ steps: { done: 0, total: 3 } }, 'finished none of 3 steps, and in step 1 failed the test'],
   [
     { steps: { done: 3, total: 3 }, reason: 'suite_failed' },
-    'it finished every step, and then its test passed, but not the suite',
+    "finished every step, and then passed the task's test but failed the suite",
   ],
 ])('%j', (changes, words) => {
-  expect(describeBestAttempt([{ ...failed('test_failed', 'first_run'), ...changes }])).toBe(
-    `At its closest, ${words}.`,
-  );
+  expect(describeBestAttempt([{ ...failed('test_failed', 'first_run'), ...changes }])).toBe(`The attempt ${words}.`);
 });
 
 test('set-aside tasks are ranked by steps and score, then by stage, then by age', () => {

@@ -90,7 +90,7 @@ test('a set of candidates is one try, costs their sum, and compares no agents', 
 test("a ratchet's trend tells merges from other commits, and ignores work that did not land", () => {
   const todos = (base: number, change: number): Changes => ({ ratchets: { todos: { base, change } } });
   const { ratchets } = statsOf(logOf({ a: [todos(9, 5)], b: [todos(6, 2)], c: [{ ...failed, ...todos(2, 30) }] }));
-  expect(ratchets.map(trendRow)).toEqual([['todos', '9 to 2', '█▄▁', 'down 8 in 2 merges, up 1 between them']]);
+  expect(ratchets.map(trendRow)).toEqual([['todos', '9 to 2', '█▄▁', 'down 8 in 2 merges, up 1 from other commits']]);
 });
 
 test('an unknown cost is never nothing', () => {
@@ -98,7 +98,7 @@ test('an unknown cost is never nothing', () => {
   expect(unknown.cost_per_merge).toBeNull();
   expect(costInWords(unknown)).toMatch(/^Unknown/);
   expect(costInWords(statsOf(logOf({ a: [{ cost: null }], b: [{ cost: 3 }] })))).toMatch(
-    /at least \$1.50 a merge.*1 attempt is unknown/,
+    /at least \$1.50 per merge.*1 attempt is unknown/,
   );
   expect(statsOf(logOf({ a: [failed] })).cost_per_merge).toBeNull();
 });

@@ -32,9 +32,17 @@ test('a night is told with its set-aside tasks first, and saved', () => {
   expect(JSON.parse(JSON.stringify(summary))).toStrictEqual(summary);
   expect(notice.subject).toBe('[nightjar] shop: 1 merged, 1 set aside, 1 proposed, 1 invalid, 1 blocked, 1 queued');
   const inOrder = [
-    ...['Nothing more could start.', '/srv/shop', '--force', 'The test still failed', 'not ok 3 - crème'],
-    ...['tasks/text.yaml:12', 'nightjar/accents', 'nightjar requeue accents', 'tasks/typo.yaml:3', 'in the way'],
-    ...['It needs accents.', 'Trim the title.', 'c0ffee1', 'sonnet · 3 attempts · 30m · $0.30 · flaky'],
+    ...['4 tasks need you. The run finished.', '/srv/shop', 'The test still failed', 'not ok 3 - crème'],
+    ...[
+      'What to do: Check that the spec',
+      'tasks/text.yaml:12',
+      'nightjar/accents',
+      'nightjar requeue accents',
+      '--force',
+      'tasks/typo.yaml:3',
+      'in the way',
+    ],
+    ...['It needs accents.', 'Trim the title.', 'c0ffee1', '3 attempts', 'Flaky: ', 'written by agent sonnet'],
     ...['Still overloaded.', '2 attempts · agent sonnet', 'Ready to start: next.', '1 task on hold'],
     ...['4 attempts in 40m', '40K in, 8K out, 320K from the cache', 'Cost: $0.40.'],
   ];
@@ -96,7 +104,7 @@ test('killed runs are covered by the next summary, and by no later one', () => {
     { id: 'killed too', state: 'killed' },
     { id: 'whole', state: 'ended', end: drained },
   ]);
-  expect(summaryEmail(night.summary()).text).toMatch(/The 2 runs before it.*were killed/);
+  expect(summaryEmail(night.summary()).text).toMatch(/The previous 2 runs.*were killed/);
   expect(night.start('next').summary(drained)).toMatchObject({ runs: [{ id: 'next' }], merged: [] });
 });
 
@@ -116,7 +124,9 @@ test('a red base is shown with its failing lines until it is mended', () => {
   const night = new Night().start('one');
   night.attempt('trim', redBase, 'not ok 1 - clock');
   const { text } = summaryEmail(night.summary({ kind: 'base_red', detail: 'Nothing could start.' }));
-  expect(text).toMatch(/The base is red\n-+\nThe suite fails.\n\| not ok 1 - clock\n.*ba5e000/);
+  expect(text).toMatch(
+    /The target branch is failing\n-+\nThe suite fails.\n\| not ok 1 - clock\nWhat to do: .*fixes_suite.*\n.*ba5e000/,
+  );
   expect(text).toContain('No agent was called.');
   night.attempt('mend-clock');
   expect(night.summary(drained).red_base).toBeNull();
