@@ -46,7 +46,12 @@ export default {
       { pathNot: '^workers/(protocol|lib)/|node_modules/zod/' },
     ),
     forbid('product-never-imports-scripts', { pathNot: '^scripts/' }, { path: '^scripts/' }),
-    forbid('scripts-never-import-cli', { path: '^scripts/' }, { path: '^harness/cli/' }),
+    // The reference describes the command line. Other scripts start it, as a user would.
+    forbid(
+      'scripts-never-import-cli',
+      { path: '^scripts/', pathNot: '^scripts/reference/' },
+      { path: '^harness/cli/' },
+    ),
     forbid(
       'what-ships-needs-no-dev-dependency',
       { path: within(['harness', 'workers']) },

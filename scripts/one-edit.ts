@@ -1,4 +1,4 @@
-// Prints the table in docs/agents.md: what each agent sends for the same task of one edit.
+// Prints the table in docs/benchmarks.md: what each agent sends for the same task of one edit.
 
 import { programFormats } from '../harness/demo/scripted-model/programs.ts';
 import type { ScriptedReply } from '../harness/demo/scripted-model/script.ts';

@@ -1,4 +1,4 @@
-// Prints the table in docs/speed.md. Exits with 1 if a target is missed or a night goes wrong.
+// Prints the table in docs/benchmarks.md. Exits with 1 if a target is missed or a night goes wrong.
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';

@@ -1,4 +1,4 @@
-// Prints the tables in docs/built-in-agent.md, and exits 1 if a target is missed or a saving does not pay.
+// Prints the table in docs/benchmarks.md, and exits 1 if a target is missed or a saving does not pay.
 import { allSavings, type Savings } from '../../workers/agents/built-in/tool-context.ts';
 import { measure } from './measure.ts';
 import { replay } from './project.ts';

@@ -1,4 +1,4 @@
-// Prints the table of docs/learning.md.
+// Prints the table of docs/benchmarks.md.
 import type { AttemptLine } from '../../harness/log/attempt-line.ts';
 import { type Stats, statsOf } from '../../harness/report/stats/stats.ts';
 import { simulate, type World } from './simulate.ts';

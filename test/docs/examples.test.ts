@@ -62,7 +62,8 @@ test.each(blocks('markdown'))('$page: each lesson goes to the task that it names
 });
 
 test('no block is in a language that no test takes', () => {
-  const known = ['', 'text', 'sh', 'yaml', 'json', 'dockerfile', 'markdown'];
+  // shell.test.ts gives the JavaScript to an agent, as its task's test.
+  const known = ['', 'text', 'sh', 'js', 'yaml', 'json', 'dockerfile', 'markdown'];
   const others = pages.flatMap(({ path, tokens }) =>
     tokens
       .filter(({ type, lang = '' }) => type === 'code' && !known.includes(lang))

@@ -105,13 +105,13 @@ test('so does every source file that is named without its folder', () => {
   const sources = ['harness', 'workers', 'scripts', 'test'].flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((path) => basename(path)),
   );
-  const named = spans().filter(({ page, text }) => page === 'docs/architecture.md' && /^[\w.-]+\.ts$/.test(text));
+  const named = spans().filter(({ page, text }) => page === 'CONTRIBUTING.md' && /^[\w.-]+\.ts$/.test(text));
   expect(named.filter(({ text }) => !sources.includes(text))).toEqual([]);
 });
 
 test('every npm script that is named exists', () => {
   const { scripts } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-  const ours = [...shellCommands, ...spans().filter(({ page }) => /^README|architecture|promises/.test(page))];
+  const ours = [...shellCommands, ...spans().filter(({ page }) => /^README|^CONTRIBUTING/.test(page))];
   const named = ours.flatMap(({ text }) => /^npm run ([\w:-]+)/.exec(text)?.[1] ?? []);
   expect(named.filter((name) => !(name in scripts))).toEqual([]);
 });

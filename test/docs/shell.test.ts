@@ -14,7 +14,7 @@ import { Scratch } from '../rig/scratch.ts';
 import { call } from '../rig/scripted-model.ts';
 import { narrowPath } from '../rig/stand-ins.ts';
 import { covered } from './elsewhere.ts';
-import { commandsOf, pages, root } from './pages.ts';
+import { blocks, commandsOf, pages, root } from './pages.ts';
 
 /** The task that is set aside, and what `<task>` stands for. */
 const stuck = 'reading-time';
@@ -22,13 +22,14 @@ const stuck = 'reading-time';
 /** Nothing else is on PATH, so a command that would install or fetch something fails instead. */
 const programs = ['node', 'bash', 'grep', 'jq', 'openssl', 'sed', 'mkdir', 'dirname'];
 
-const slugifyTest = `require('node:test')('accents', () =>
-  require('node:assert').equal(require('../slugify.js')('é'), 'e'));\n`;
+/** The files that the manual has its reader write. Each names its path in its first line. */
+const writtenFiles = Object.fromEntries(blocks('js').map(({ first, text }) => [first.replace('// ', ''), text]));
+
+const slugify = "module.exports = (text) => text.normalize('NFD').replace(/\\p{M}/gu, '');\n";
 
 const agent: Script = ({ turns, texts: [prompt = ''] }) => {
   if (turns > 0) return { text: 'Done.' };
-  if (prompt.includes('slugify()'))
-    return call('write', { path: 'slugify.js', content: "module.exports = (text) => text.normalize('NFD')[0];\n" });
+  if (prompt.includes('slugify()')) return call('write', { path: 'slugify.js', content: slugify });
   const [, id] = /Create (\S+)\.txt/.exec(prompt) ?? [];
   if (id === stuck) return call('give_up', { reason: 'The spec says too little.' });
   return id ? call('write', { path: `${id}.txt`, content: 'done\n' }) : { text: 'Here.' };
@@ -51,7 +52,7 @@ beforeAll(async () => {
   });
   await morning.night();
   expect(morning.story.sort()).toEqual([`${stuck} failed/gave_up`, 'short-slugs merged', 'slugify-accents merged']);
-  morning.write({ 'test/slugify.test.js': slugifyTest });
+  morning.write(writtenFiles);
 });
 
 afterAll(async () => {

@@ -71,7 +71,7 @@ test('the demo plays two nights, and replaces only the logs of the demo before',
   expect(stdout).toContain('The model is scripted');
   expect(stdout.match(/(?<=^│ )\d+ merged.*/gm)).toEqual(['4 merged, 1 set aside', '1 merged']);
   expect(stdout).toContain(' logs/demo/attempts.jsonl');
-  const [, email] = /^```text\n(.*?)^```/ms.exec(readFileSync(join(packageRoot, 'README.md'), 'utf8'));
+  const [, email] = /^```text\n(.*?)^```/ms.exec(readFileSync(join(packageRoot, 'docs/getting-started.md'), 'utf8'));
   for (const line of email.split('\n')) expect(stdout).toContain(line.replace(/\s*…$/, ''));
 
   expect(read('logs/attempts.jsonl')).toBe('A real night\n');

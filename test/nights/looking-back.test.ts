@@ -71,7 +71,7 @@ test('the log is filtered, and the recipes in the manual work', async (context) 
     });
   }
 
-  const manual = readFileSync(new URL('../../docs/looking-back.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/reading-results.md', import.meta.url), 'utf8');
   const recipes = manual.slice(manual.indexOf('## Recipes')).match(/^(grep|jq|nightjar) .*/gm) ?? [];
   const nightjar = `nightjar() { "${process.execPath}" "${repo.cli}" "$@"; }`;
   const printed = recipes.map((recipe) =>

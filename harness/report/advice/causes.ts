@@ -9,7 +9,7 @@ export interface Cause {
   fits(line: AttemptLine): boolean;
 }
 
-/** The first that fits is an attempt's cause. docs/learning.md has the same table. */
+/** The first that fits is an attempt's cause. */
 export const causes: Cause[] = [
   limit('agent_time', ['timeout'], 'The agent runs out of time', 'raise it, or write smaller tasks.'),
   limit('idle_time', ['timeout'], 'The agent falls silent', 'raise it if the agent works long without printing.'),

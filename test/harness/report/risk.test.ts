@@ -5,7 +5,7 @@ import { riskiestFirst } from '../../../harness/report/inbox/risk.ts';
 import { showHiddenCharacters } from '../../../harness/report/plain-text.ts';
 import { Night } from './night.ts';
 
-const manual = readFileSync(new URL('../../../docs/looking-back.md', import.meta.url), 'utf8');
+const manual = readFileSync(new URL('../../../docs/reference/commands.md', import.meta.url), 'utf8');
 
 function file(path: string, added = 1, removed = 0, binary = false) {
   return { path, added, removed, binary };
