@@ -1,7 +1,7 @@
 // The branch `nightjar/<task>`, which holds a task's finished steps and its latest work that did not land.
 
 import { copyCommits } from '../../workers/git/packs.ts';
-import { ownIdentity, type Stores } from '../../workers/git/stores.ts';
+import { nightjarIdentity, type Stores } from '../../workers/git/stores.ts';
 import type { Work } from '../../workers/git/trees.ts';
 import { worktreesOn } from '../land/local/worktrees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -64,5 +64,5 @@ async function isOurs(project: Project, history: GitHistory, name: string): Prom
   const branch = history.branches.get(name);
   if (!branch) return true;
   const proposed = project.logs.journalEntries('judged').some(({ line }) => line.commit === branch.commit);
-  return (proposed || branch.committer === ownIdentity.email) && (await worktreesOn(project, name)).length === 0;
+  return (proposed || branch.committer === nightjarIdentity.email) && (await worktreesOn(project, name)).length === 0;
 }

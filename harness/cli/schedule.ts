@@ -39,7 +39,7 @@ export async function main(_args: string[], options: Wishes): Promise<number> {
   const project = await openProject(options.C, 'optional');
   const job = jobOf(project, name, envFile, options);
   const kind = options.kind ?? (await kindAtHand()) ?? (options.print ? 'cron' : undefined);
-  if (!kind) throw new Refusal('Neither systemd, launchd nor cron is at hand. --print shows what to set up.');
+  if (!kind) throw new Refusal('Neither systemd, launchd nor cron is available. --print shows what to set up.');
   const timer = timers[kind];
   const needed = neededVariables(project);
   if (options.print) {

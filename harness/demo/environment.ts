@@ -26,8 +26,8 @@ export async function chooseSandbox(home: string): Promise<SandboxSpec['kind']> 
   try {
     await prepareSandboxes({
       spec: { kind: 'bubblewrap', network: 'limited', docker_network: 'bridge', env: [], mounts: [] },
-      owner: join(home, 'trial'),
-      conceal: [],
+      stateDir: join(home, 'trial'),
+      maskedPaths: [],
       say: () => {},
       signal: new AbortController().signal,
     });

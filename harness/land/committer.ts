@@ -1,5 +1,5 @@
 import type { Git } from '../../workers/git/git.ts';
-import { ownIdentity } from '../../workers/git/stores.ts';
+import { nightjarIdentity } from '../../workers/git/stores.ts';
 import type { Project } from '../project/project.ts';
 import { isEnabled } from '../project/repository.ts';
 
@@ -18,7 +18,7 @@ export class Committer {
       for (const part of ['name', 'email'] as const) {
         const variable = `GIT_${role}_${part}`.toUpperCase();
         const configured = config.get(`${role}.${part}`) || config.get(`user.${part}`);
-        identity[variable] = process.env[variable] || configured || ownIdentity[part];
+        identity[variable] = process.env[variable] || configured || nightjarIdentity[part];
       }
     }
     // With no display, no window can open to ask for a passphrase.

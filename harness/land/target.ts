@@ -55,7 +55,7 @@ export class Target implements Destination {
     });
   }
 
-  /** Moves it to the candidate, provided that it is still at the candidate's parent. */
+  /** Moves it to the commit, provided that it is still at that commit's parent. */
   advance({ commit, tree, parent, message }: LandingCommit): Promise<AdvanceResult> {
     return this.#turns.run(async () => {
       const project = this.#project;

@@ -2,7 +2,7 @@ import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { Stores } from '../../workers/git/stores.ts';
 import { tryLock } from '../../workers/lib/files.ts';
-import { ownerAt } from '../../workers/sandbox/owner.ts';
+import { sandboxStateIn } from '../../workers/sandbox/owner.ts';
 import { markVariable } from '../../workers/sandbox/processes.ts';
 import type { Project } from './project.ts';
 
@@ -19,7 +19,7 @@ export function tryLockProject(project: Project): LockedProject | undefined {
     return undefined;
   }
   // git carries the sandboxes' mark, so that one that outlives a kill is ended before recovery looks at its work.
-  const env = { [markVariable]: ownerAt(project.stores.dir).id };
+  const env = { [markVariable]: sandboxStateIn(project.stores.dir).id };
   return {
     ...project,
     git: project.git.with({ env }),

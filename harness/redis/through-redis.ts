@@ -89,13 +89,13 @@ export class ThroughRedis implements Dispatcher {
   }
 
   async #send(kind: Kind, job: object, cargo: Cargo, control: JobControl): Promise<{ result: unknown; what: string }> {
-    const { patience, conceal, say } = this.#terms;
+    const { patience, maskedPaths, say } = this.#terms;
     const ticket = {
       id: randomUUID(),
       scheduler: this.#wire.address,
       repository: this.#repository,
       patience,
-      conceal,
+      maskedPaths,
       job,
     };
     const order = new Order(cargo, control, patience, say);

@@ -24,7 +24,7 @@ export interface Terms {
   /** How long a job waits for Redis, for any worker to exist, or for a word from its own. */
   patience: number;
   /** Folders that no sandbox may see. */
-  conceal: string[];
+  maskedPaths: string[];
   /** How long it waits while every worker is busy. */
   longestWait: number;
   say(line: string): void;

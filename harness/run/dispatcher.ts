@@ -14,14 +14,14 @@ export async function openDispatcher(
 ): Promise<Dispatcher> {
   const { root, commonDir, stores, logs, settings } = project;
   const evidence = (id: string): string => logs.path('attempts', id);
-  const conceal = [root, commonDir, logs.dir, stores.dir];
+  const maskedPaths = [root, commonDir, logs.dir, stores.dir];
   if (settings.redis) {
     const { ThroughRedis } = await import('../redis/through-redis.ts');
     const { fault_wait, outage } = settings.limits;
     const patience = Math.min(Math.max(2 * fault_wait, patienceBounds.least), patienceBounds.most);
     const longestWait = Math.max(outage, 2 * patience);
-    return new ThroughRedis({ stores, evidence }, { url: settings.redis, patience, longestWait, conceal, say });
+    return new ThroughRedis({ stores, evidence }, { url: settings.redis, patience, longestWait, maskedPaths, say });
   }
-  const sandboxes = await prepareSandboxes({ spec: settings.sandbox, owner: stores.dir, conceal, say, signal });
+  const sandboxes = await prepareSandboxes({ spec: settings.sandbox, stateDir: stores.dir, maskedPaths, say, signal });
   return inProcess({ stores, sandboxes: async () => sandboxes, evidence });
 }

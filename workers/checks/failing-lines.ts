@@ -35,7 +35,7 @@ const failureStarts = [
 
 /** All that node:test says of a file that crashed. The cause is further up. */
 const crashedFile = /^\s*(?:error: )?'test failed'$/;
-/** Node's last words: the place, its source, a caret under that, the error, and Node's version. */
+/** Node's crash report: the place, its source, a caret under that, the error, and Node's version. */
 const [caret, nodeVersion] = [/^(?:# )?\s*\^+$/, /^(?:# )?Node\.js v\d/];
 const linesAboveCaret = 2;
 /** Python gives the cause last, after a traceback or the whole source of the test. */

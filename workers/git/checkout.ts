@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, statSync, utimesSync, writeFileSyn
 import { dirname, join } from 'node:path';
 import type { Git } from './git.ts';
 import { readablePath } from './paths.ts';
-import { initRepository, ownIdentity, type Stores } from './stores.ts';
+import { initRepository, nightjarIdentity, type Stores } from './stores.ts';
 import { entriesOf, modes } from './trees.ts';
 
 /** The checkout inside a job's folder. */
@@ -24,7 +24,7 @@ export async function checkOut(
 ): Promise<void> {
   const workspace = workspaceIn(dir);
   const gitDir = join(workspace, '.git');
-  const config = `[user]\nname = ${ownIdentity.name}\nemail = ${ownIdentity.email}\n`;
+  const config = `[user]\nname = ${nightjarIdentity.name}\nemail = ${nightjarIdentity.email}\n`;
   initRepository(gitDir, { sample: commit, branch, borrows: stores.publicObjects, config });
   const head = join(gitDir, 'refs/heads', branch);
   mkdirSync(dirname(head), { recursive: true });

@@ -5,11 +5,11 @@ import { namesIn, readLines } from '../lib/files.ts';
 import { Git } from './git.ts';
 import { copyCommits, unpack } from './packs.ts';
 
-export const ownIdentity = { name: 'nightjar', email: 'nightjar@localhost' };
+export const nightjarIdentity = { name: 'nightjar', email: 'nightjar@localhost' };
 
 /**
  * Two bare repositories. The public one holds only the target's history, and sandboxes may read it.
- * The private one borrows from it and holds all else: snapshots, candidates, the user's given files.
+ * The private one borrows from it and holds all else: snapshots, commits that wait to land, the user's given files.
  */
 export class Stores {
   readonly dir: string;
@@ -31,10 +31,10 @@ export class Stores {
       PATH: process.env.PATH,
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_CONFIG_NOSYSTEM: '1',
-      GIT_AUTHOR_NAME: ownIdentity.name,
-      GIT_AUTHOR_EMAIL: ownIdentity.email,
-      GIT_COMMITTER_NAME: ownIdentity.name,
-      GIT_COMMITTER_EMAIL: ownIdentity.email,
+      GIT_AUTHOR_NAME: nightjarIdentity.name,
+      GIT_AUTHOR_EMAIL: nightjarIdentity.email,
+      GIT_COMMITTER_NAME: nightjarIdentity.name,
+      GIT_COMMITTER_EMAIL: nightjarIdentity.email,
     });
     this.public = git.with({ env: { GIT_DIR: this.publicDir } });
     this.private = git.with({ env: { GIT_DIR: this.privateDir } });

@@ -10,8 +10,8 @@ import { type Redact, redactorOfVariables } from '../lib/redact.ts';
 import { removeTree } from '../lib/remove-tree.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
-import { homeIn, sweepSandboxes } from '../sandbox/open.ts';
-import { ownerAt } from '../sandbox/owner.ts';
+import { homeIn, cleanUpSandboxes } from '../sandbox/open.ts';
+import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 
 /** What a machine provides for jobs. */
@@ -69,7 +69,7 @@ export async function withCheckout<T>(
 
 /** After a kill: ends what is still running, puts the work that was under way under refs, and removes the rest. */
 export async function clearLeftovers(stores: Stores): Promise<void> {
-  await sweepSandboxes(stores.dir);
+  await cleanUpSandboxes(stores.dir);
   for (const name of namesIn(stores.workDir)) {
     const dir = join(stores.workDir, name);
     // If this fails the work is still unsaved, and is moved aside.
@@ -97,7 +97,7 @@ process.on('beforeExit', deleteDoomed);
 
 /** A name that nothing has yet, in a folder that the sweep after a kill empties. */
 export function scratchPath(stores: Stores): string {
-  const { scratch } = ownerAt(stores.dir);
+  const { scratch } = sandboxStateIn(stores.dir);
   mkdirSync(scratch, { recursive: true });
   return join(scratch, randomUUID());
 }

@@ -40,8 +40,8 @@ export class Benches {
     return { stores, sandboxes: () => prepared };
   }
 
-  async #prepare({ repository, conceal }: Ticket, stores: Stores, { sandbox: spec }: JobBasics): Promise<Sandboxes> {
-    const host = { spec, owner: stores.dir, conceal: [this.#cache, ...conceal], say: this.#say, signal: this.#signal };
+  async #prepare({ repository, maskedPaths }: Ticket, stores: Stores, { sandbox: spec }: JobBasics): Promise<Sandboxes> {
+    const host = { spec, stateDir: stores.dir, maskedPaths: [this.#cache, ...maskedPaths], say: this.#say, signal: this.#signal };
     return prepareSandboxes(host).catch((error: unknown) => {
       this.#byRepository.delete(repository);
       throw error instanceof Refusal ? new Fault('sandbox', `On the worker ${hostname()}: ${error.message}`) : error;

@@ -2,7 +2,7 @@ import { utimesSync } from 'node:fs';
 import { unpack } from '../git/packs.ts';
 import { Stores } from '../git/stores.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
-import { ownerAt } from '../sandbox/owner.ts';
+import { sandboxStateIn } from '../sandbox/owner.ts';
 import { markVariable } from '../sandbox/processes.ts';
 import type { Line } from './line.ts';
 import { type Fetch, mismatch, type Piece } from './messages.ts';
@@ -17,7 +17,7 @@ export class Depot {
 
   constructor(dir: string) {
     // git carries the sandboxes' mark, so that one that outlives a kill is ended with them.
-    this.stores = new Stores(dir, { [markVariable]: ownerAt(dir).id });
+    this.stores = new Stores(dir, { [markVariable]: sandboxStateIn(dir).id });
   }
 
   /** Only history goes into the public store. The job's own commits may hold hidden tests. */

@@ -31,7 +31,7 @@ export const ticketSchema = z.object({
   /** After this many milliseconds without a word from the other, each side gives the job up. */
   patience: z.number(),
   /** The scheduler's own folders. A worker may be on the same machine, and must hide them too. */
-  conceal: z.array(z.string()),
+  maskedPaths: z.array(z.string()),
   /** Parsed after the claim, when there is someone to tell that it does not fit. */
   job: z.unknown(),
 });

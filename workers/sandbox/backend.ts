@@ -1,4 +1,4 @@
-// What the door asks of each kind of sandbox.
+// What `supervised` needs from each kind of sandbox.
 import { Fault } from '../protocol/faults.ts';
 import type { Sandboxes, SandboxRequest } from './sandbox.ts';
 

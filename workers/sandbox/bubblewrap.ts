@@ -7,9 +7,9 @@ import { Fault } from '../protocol/faults.ts';
 import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { type Bind, hiding, inSandbox, type Mount, mountPlan, readOnly } from './mounts.ts';
-import { ownerAt } from './owner.ts';
-import { endFamily, membersOf, signalAll } from './processes.ts';
+import { type Bind, maskMounts, inSandbox, type Mount, mountPlan, readOnly } from './mounts.ts';
+import { sandboxStateIn } from './owner.ts';
+import { killProcessTree, pidsOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
 import { Handshake, supervisor } from './supervisor.ts';
@@ -46,18 +46,18 @@ const isolation = [
   '/dev',
 ];
 
-export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Backends> {
-  const toolchains = findToolchains(conceal);
+export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Promise<Backends> {
+  const toolchains = findToolchains(maskedPaths);
   const bwrap = findBwrap(toolchains.env.PATH);
-  const spawn = spawner(ownerAt(owner));
+  const spawn = spawner(sandboxStateIn(stateDir));
   const variables = { ...toolchains.env, ...passedVariables(spec), HOME: inSandbox.home };
   // resolv.conf is often a link into /run.
   const extras = [...toolchains.paths, '/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
   const secrets = process.getuid?.() === 0 ? rootSecrets : [];
-  const { links, mounts } = hostView(extras, [...conceal, homedir(), ...secrets]);
+  const { links, mounts } = hostView(extras, [...maskedPaths, homedir(), ...secrets]);
 
   const open: Backends['open'] = (request) => {
-    const tree = [...links, ...mountPlan(spec, conceal, request, mounts).flatMap(mountFlags)];
+    const tree = [...links, ...mountPlan(spec, maskedPaths, request, mounts).flatMap(mountFlags)];
     return {
       workspace: inSandbox.workspace,
       start: async (launch) => {
@@ -69,7 +69,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Ba
           '--chdir',
           inSandbox.workspace,
         ];
-        const { family, exited } = await spawn({
+        const { processTree, exited } = await spawn({
           file: bwrap,
           args: [...flags, '/bin/sh', '-c', `${supervisor}; exit $?`, launch.script],
           cwd: '/',
@@ -82,7 +82,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Ba
         return {
           exited: exited.then(async ({ status, signalled }) => {
             if (signalled) {
-              await endFamily(family);
+              await killProcessTree(processTree);
               throw new Fault('sandbox', `bubblewrap was ended from outside, by signal ${status - 128}.`);
             }
             if (!stopping) handshake.confirm('bubblewrap');
@@ -91,7 +91,7 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Ba
           signal: async (name) => {
             stopping = true;
             // bwrap itself would die of the signal and take the command with it, unwarned.
-            const inside = membersOf(family).filter((pid) => pid !== family.session);
+            const inside = pidsOf(processTree).filter((pid) => pid !== processTree.session);
             signalAll(inside, name);
           },
         };
@@ -112,18 +112,18 @@ function findBwrap(path: string): string {
   );
 }
 
-/** The system's folders and `extras`, less what is concealed, in as few mounts as will do: each one costs time. */
-function hostView(extras: string[], conceal: string[]): { links: string[]; mounts: Mount[] } {
+/** The system's folders and `extras`, less what is masked, in as few mounts as will do: each one costs time. */
+function hostView(extras: string[], maskedPaths: string[]): { links: string[]; mounts: Mount[] } {
   const system = systemFolders.filter(existsSync);
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
-  const concealed = realPaths(conceal);
+  const masked = realPaths(maskedPaths);
   const binds: Bind[] = [];
   const isShown = (path: string): boolean =>
     isWithinAny(path, links) ||
     binds.some(
       ({ target }) =>
         isWithin(path, target) &&
-        !concealed.some((each) => each !== target && isWithin(each, target) && isWithin(path, each)),
+        !masked.some((each) => each !== target && isWithin(each, target) && isWithin(path, each)),
     );
   const wanted = [...system, ...extras.filter(existsSync)];
   for (const path of [...wanted, ...realPaths(wanted)].sort((a, b) => a.length - b.length)) {
@@ -131,11 +131,11 @@ function hostView(extras: string[], conceal: string[]): { links: string[]; mount
   }
   return {
     links: links.flatMap((path) => ['--symlink', readlinkSync(path), path]),
-    mounts: [...hiding(conceal, binds), ...binds],
+    mounts: [...maskMounts(maskedPaths, binds), ...binds],
   };
 }
 
 function mountFlags({ access, source, target }: Mount): string[] {
-  if (access !== 'hidden') return [access === 'read' ? '--ro-bind' : '--bind', source, target];
+  if (access !== 'masked') return [access === 'read' ? '--ro-bind' : '--bind', source, target];
   return statSync(source).isDirectory() ? ['--tmpfs', target] : ['--ro-bind', '/dev/null', target];
 }

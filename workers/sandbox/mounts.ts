@@ -16,8 +16,8 @@ export interface Bind {
   target: string;
 }
 
-/** A hidden mount covers its source with an empty folder or an unreadable file. */
-export type Mount = Bind | { access: 'hidden'; source: string; target: string };
+/** A masked mount covers its source with an empty folder or an unreadable file. */
+export type Mount = Bind | { access: 'masked'; source: string; target: string };
 
 export function readOnly(path: string, target: string = path): Bind {
   if (!existsSync(path)) throw new Fault('sandbox', `${path} cannot be shown in the sandbox: it does not exist.`);
@@ -42,25 +42,25 @@ function outermostFirst<M extends Mount>(mounts: M[]): M[] {
   return mounts.toSorted((a, b) => a.target.length - b.target.length);
 }
 
-/** Covers each of `concealed` wherever a bind of a folder above it would show it. */
-export function hiding(concealed: string[], binds: Bind[]): Mount[] {
-  const folders = realPaths(concealed);
+/** Covers each of `masked` wherever a bind of a folder above it would show it. */
+export function maskMounts(masked: string[], binds: Bind[]): Mount[] {
+  const folders = realPaths(masked);
   return binds.flatMap(({ source, target }) => {
     const inside = folders.filter((path) => path !== source && isWithin(path, source));
     const outermost = inside.filter((path) => !inside.some((other) => other !== path && isWithin(path, other)));
-    return outermost.map((path) => ({ access: 'hidden', source: path, target: join(target, relative(source, path)) }));
+    return outermost.map((path) => ({ access: 'masked', source: path, target: join(target, relative(source, path)) }));
   });
 }
 
 /** All mounts of one sandbox, in the order to make them. Of two at one place, the later wins. */
-export function mountPlan(spec: SandboxSpec, conceal: string[], request: BackendRequest, base: Mount[]): Mount[] {
+export function mountPlan(spec: SandboxSpec, maskedPaths: string[], request: BackendRequest, base: Mount[]): Mount[] {
   const own: Bind[] = [
     { access: 'write', source: request.workspace, target: inSandbox.workspace },
     { access: 'write', source: request.home, target: inSandbox.home },
     { access: 'write', source: request.tmp, target: inSandbox.tmp },
   ];
   const named = [...userMounts(spec, inSandbox.home), ...request.readOnly.map((path) => readOnly(path))];
-  const all = [...base, ...own, ...hiding(conceal, named), ...named];
+  const all = [...base, ...own, ...maskMounts(maskedPaths, named), ...named];
   const plan = outermostFirst([...new Map(all.map((mount) => [mount.target, mount])).values()]);
   for (const mount of plan) makeMountPoint(mount, own);
   return plan;

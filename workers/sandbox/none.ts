@@ -5,8 +5,8 @@ import type { Backends } from './backend.ts';
 import { passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { userMounts } from './mounts.ts';
-import { ownerAt } from './owner.ts';
-import { endFamily, membersOf, signalAll } from './processes.ts';
+import { sandboxStateIn } from './owner.ts';
+import { killProcessTree, pidsOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
 import { findToolchains } from './toolchains.ts';
@@ -14,9 +14,9 @@ import { findToolchains } from './toolchains.ts';
 /** In milliseconds. Pids cannot go full circle this fast, so older processes need no look after a quick command. */
 const quick = 1000;
 
-export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Backends> {
-  const spawn = spawner(ownerAt(owner));
-  const toolchains = findToolchains(conceal);
+export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Promise<Backends> {
+  const spawn = spawner(sandboxStateIn(stateDir));
+  const toolchains = findToolchains(maskedPaths);
   const variables = { ...toolchains.env, ...passedVariables(spec) };
 
   const open: Backends['open'] = ({ dir, workspace, home, tmp }) => {
@@ -30,13 +30,13 @@ export async function prepare({ spec, owner, conceal }: SandboxHost): Promise<Ba
       start: async (launch) => {
         const env = { ...variables, HOME: home, TMPDIR: tmp, ...launch.env };
         const started = performance.now();
-        const { family, exited } = await spawn(
+        const { processTree, exited } = await spawn(
           { ...launch, file: '/bin/sh', args: ['-c', launch.script, 'sh'], cwd: workspace, dir, env },
-          (left) => endFamily({ ...left, lowestPid: performance.now() - started < quick ? left.session : 0 }),
+          (left) => killProcessTree({ ...left, lowestPid: performance.now() - started < quick ? left.session : 0 }),
         );
         return {
           exited: exited.then(({ status }) => status),
-          signal: async (name) => void signalAll(membersOf(family), name),
+          signal: async (name) => void signalAll(pidsOf(processTree), name),
         };
       },
       close: async () => {},

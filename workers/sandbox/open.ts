@@ -7,10 +7,10 @@ import { removeTree } from '../lib/remove-tree.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
 import { checkMounts } from './mounts.ts';
-import { ownerAt } from './owner.ts';
-import { endFamily } from './processes.ts';
+import { sandboxStateIn } from './owner.ts';
+import { killProcessTree } from './processes.ts';
 import type { Sandboxes, SandboxHost } from './sandbox.ts';
-import { door } from './supervise.ts';
+import { supervised } from './supervise.ts';
 
 interface Kind {
   load(): Promise<{ prepare(host: SandboxHost): Promise<Backends> }>;
@@ -49,16 +49,16 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
   const kind = await kinds[spec.kind].load();
-  const backends = await kind.prepare({ ...host, conceal: [...host.conceal, host.owner] });
+  const backends = await kind.prepare({ ...host, maskedPaths: [...host.maskedPaths, host.stateDir] });
   const sandboxes: Sandboxes = {
     open: async (request) => {
       const own = { home: homeIn(request.dir), tmp: join(request.dir, 'tmp') };
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return door(backends.open({ ...request, ...own }), spec.network, request.redact);
+      return supervised(backends.open({ ...request, ...own }), spec.network, request.redact);
     },
     fingerprint: backends.fingerprint,
   };
-  await tryOut(sandboxes, host).catch((error: unknown) => {
+  await runTrialCommand(sandboxes, host).catch((error: unknown) => {
     host.signal.throwIfAborted();
     if (error instanceof ServiceFault) {
       const lines = [error.message, error.outcome.excerpt, 'Check sandbox.services.'];
@@ -70,8 +70,8 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   return sandboxes;
 }
 
-async function tryOut(sandboxes: Sandboxes, { owner, signal }: SandboxHost): Promise<void> {
-  const { scratch } = ownerAt(owner);
+async function runTrialCommand(sandboxes: Sandboxes, { stateDir, signal }: SandboxHost): Promise<void> {
+  const { scratch } = sandboxStateIn(stateDir);
   mkdirSync(scratch, { recursive: true });
   const dir = await mkdtemp(`${scratch}/`);
   try {
@@ -89,12 +89,12 @@ async function tryOut(sandboxes: Sandboxes, { owner, signal }: SandboxHost): Pro
   }
 }
 
-/** Ends every process and container that a killed run of this owner left. None of its sandboxes may be in use. */
-export async function sweepSandboxes(folder: string): Promise<void> {
+/** Ends every process and container that a killed run left for this state folder. None of its sandboxes may be in use. */
+export async function cleanUpSandboxes(folder: string): Promise<void> {
   if (!existsSync(folder)) return;
-  const owner = ownerAt(folder);
-  await endFamily({ mark: owner.id });
-  const containers = namesIn(owner.containers);
-  if (containers.length > 0) await (await import('./docker/sweep.ts')).sweepContainers(owner, containers);
-  await removeTree(owner.pipes, owner.scratch);
+  const state = sandboxStateIn(folder);
+  await killProcessTree({ mark: state.id });
+  const containers = namesIn(state.containers);
+  if (containers.length > 0) await (await import('./docker/sweep.ts')).removeLeftoverContainers(state, containers);
+  await removeTree(state.pipes, state.scratch);
 }

@@ -12,7 +12,7 @@ const logCap = { head: 4_000_000, tail: 1_000_000 };
 const longestSecret = 32_000;
 
 /** Passes the start of a text on at once, and its end when it is complete. */
-class Cap {
+class Truncator {
   readonly #emit: (text: string) => void;
   readonly #tailSize: number;
   #room: number;
@@ -52,7 +52,7 @@ export class Output {
   readonly #redact: Redact;
   readonly #onOutput: ((text: string) => void) | undefined;
   readonly #log: number | undefined;
-  readonly #caps: Cap[];
+  readonly #caps: Truncator[];
   readonly #kept: string[] = [];
   readonly #streams = {
     stdout: { decoder: new StringDecoder(), unfinished: '' },
@@ -62,12 +62,12 @@ export class Output {
   constructor(redact: Redact, logFile: string | undefined, onOutput?: (text: string) => void) {
     this.#redact = redact;
     this.#onOutput = onOutput;
-    this.#caps = [new Cap(exitCap, (text) => this.#kept.push(text))];
+    this.#caps = [new Truncator(exitCap, (text) => this.#kept.push(text))];
     if (logFile === undefined) return;
     mkdirSync(dirname(logFile), { recursive: true });
     const log = openSync(logFile, 'a');
     this.#log = log;
-    this.#caps.push(new Cap(logCap, (text) => writeFileSync(log, text)));
+    this.#caps.push(new Truncator(logCap, (text) => writeFileSync(log, text)));
   }
 
   write(name: Stream, chunk: Buffer): void {

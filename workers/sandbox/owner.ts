@@ -1,9 +1,9 @@
-// What a run leaves for the next one to find, should it be killed.
+// What one repository's sandboxes keep on disk, so that the next run can clean up after a killed one.
 import { mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortHash } from '../lib/hash.ts';
 
-export interface Owner {
+export interface SandboxState {
   /** Marks its processes and containers. */
   id: string;
   /** Named pipes for commands' output. */
@@ -16,7 +16,7 @@ export interface Owner {
   scratch: string;
 }
 
-export function ownerAt(folder: string): Owner {
+export function sandboxStateIn(folder: string): SandboxState {
   mkdirSync(folder, { recursive: true });
   const real = realpathSync(folder);
   const state = (name: string): string => join(real, 'sandbox-state', name);

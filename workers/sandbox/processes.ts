@@ -9,7 +9,7 @@ import type { StopSignal } from './backend.ts';
 export const markVariable = 'NIGHTJAR_SANDBOX';
 
 /** A killed process lingers while it frees its memory or waits on a disk. */
-const deathWait = 20_000;
+const killTimeout = 20_000;
 
 interface Process {
   pid: number;
@@ -18,7 +18,7 @@ interface Process {
   environment: string;
 }
 
-export interface Family {
+export interface ProcessTree {
   /** The mark, or the start of it. */
   mark: string;
   /** A session that belongs to it, marked or not. */
@@ -63,7 +63,7 @@ function listFromPs(): Process[] {
 }
 
 /** The marked processes, with their descendants and the sessions they lead: those may have cleared their environment. */
-export function membersOf({ mark, session, lowestPid = 0 }: Family): number[] {
+export function pidsOf({ mark, session, lowestPid = 0 }: ProcessTree): number[] {
   const all = process.platform === 'linux' ? listFromProc(lowestPid) : listFromPs();
   const members = new Set<number>();
   const sessions = new Set([session]);
@@ -93,12 +93,12 @@ export function signalAll(pids: number[], signal: StopSignal): number {
 }
 
 /** Kills until none is left, since a member may fork between the listing and the signal. */
-export async function endFamily(family: Family): Promise<void> {
-  const deadline = awakeNow() + deathWait;
-  for (let members = membersOf(family); members.length > 0; members = membersOf(family)) {
+export async function killProcessTree(processTree: ProcessTree): Promise<void> {
+  const deadline = awakeNow() + killTimeout;
+  for (let members = pidsOf(processTree); members.length > 0; members = pidsOf(processTree)) {
     const signalled = signalAll(members, 'SIGKILL');
     // What cannot be signalled twice over has become another user's, as through sudo.
-    if (signalled === 0 && membersOf(family).every((pid) => members.includes(pid))) return;
+    if (signalled === 0 && pidsOf(processTree).every((pid) => members.includes(pid))) return;
     if (awakeNow() > deadline) throw new Fault('sandbox', `These processes survive SIGKILL: ${members.join(', ')}.`);
     await sleep(2);
   }

@@ -31,7 +31,7 @@ export interface Exit {
   output: string;
 }
 
-/** The one door for every command that touches an agent's work. */
+/** Runs every command that touches an agent's work. */
 export interface Sandbox {
   /** The workspace's path as commands see it. */
   readonly workspace: string;
@@ -62,9 +62,9 @@ export interface Sandboxes {
 export interface SandboxHost {
   spec: SandboxSpec;
   /** A folder for state that belongs to one repository. It also marks that repository's processes and containers. */
-  owner: string;
+  stateDir: string;
   /** Folders that must stay out of reach even if they lie under a system folder or one on PATH. */
-  conceal: string[];
+  maskedPaths: string[];
   /** Tells the user about a slow step, such as building an image. */
   say: (line: string) => void;
   signal: AbortSignal;

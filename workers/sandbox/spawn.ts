@@ -7,9 +7,9 @@ import { join } from 'node:path';
 import { messageOf } from '../lib/errors.ts';
 import { Fault } from '../protocol/faults.ts';
 import type { Launch } from './backend.ts';
-import type { Owner } from './owner.ts';
+import type { SandboxState } from './owner.ts';
 import { Pipes } from './pipes.ts';
-import { type Family, markVariable } from './processes.ts';
+import { type ProcessTree, markVariable } from './processes.ts';
 
 interface HostProgram extends Pick<Launch, 'input' | 'env' | 'onOutput'> {
   file: string;
@@ -20,15 +20,15 @@ interface HostProgram extends Pick<Launch, 'input' | 'env' | 'onOutput'> {
 }
 
 interface Spawned {
-  family: Family;
+  processTree: ProcessTree;
   exited: Promise<{ status: number; signalled: boolean }>;
 }
 
 /** Starts a marked program in a session of its own. `afterExit` runs before its last output is collected. */
-export type Spawn = (program: HostProgram, afterExit?: (family: Family) => Promise<void>) => Promise<Spawned>;
+export type Spawn = (program: HostProgram, afterExit?: (processTree: ProcessTree) => Promise<void>) => Promise<Spawned>;
 
-export function spawner(owner: Owner): Spawn {
-  const pipes = new Pipes(owner.pipes);
+export function spawner(state: SandboxState): Spawn {
+  const pipes = new Pipes(state.pipes);
   return async ({ file, args, cwd, dir, env, input, onOutput }, afterExit) => {
     const stdout = await pipes.open((chunk) => onOutput('stdout', chunk));
     const stderr = await pipes.open((chunk) => onOutput('stderr', chunk));
@@ -39,23 +39,23 @@ export function spawner(owner: Owner): Spawn {
     let stdin: number | undefined;
     try {
       stdin = input === undefined ? undefined : inputFile(dir, input);
-      const mark = `${owner.id}-${randomUUID()}`;
+      const mark = `${state.id}-${randomUUID()}`;
       const child = spawn(file, args, {
         cwd,
         env: { ...env, [markVariable]: mark },
         stdio: [stdin ?? 'ignore', stdout.writer, stderr.writer],
         detached: true,
       });
-      const family = { mark, session: child.pid };
+      const processTree = { mark, session: child.pid };
       const exited = once(child, 'exit').then(
         async (ended) => {
           const [code, signal] = ended as [number, NodeJS.Signals | null];
-          await afterExit?.(family);
+          await afterExit?.(processTree);
           return { status: signal ? 128 + constants.signals[signal] : code, signalled: signal !== null };
         },
         (error: unknown) => Promise.reject(couldNotStart(file, error)),
       );
-      return { family, exited: exited.finally(drain) };
+      return { processTree, exited: exited.finally(drain) };
     } catch (error) {
       drain();
       throw couldNotStart(file, error);

@@ -24,7 +24,7 @@ const longestScript = 130_000;
 type Stop = { limit: 'timeout' | 'idle' } | { error: unknown };
 
 /** Adds limits, redaction and capped output to a backend. */
-export function door(backend: Backend, network: SandboxSpec['network'], redact: Redact): Sandbox {
+export function supervised(backend: Backend, network: SandboxSpec['network'], redact: Redact): Sandbox {
   const closing = new AbortController();
   const mutex = new Mutex();
 

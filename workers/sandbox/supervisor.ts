@@ -1,11 +1,11 @@
-// The shell that Docker and bubblewrap put around a command, and the sign by which we know that it started.
+// The shell that Docker and bubblewrap put around a command, and the handshake that shows that it started.
 import { Fault } from '../protocol/faults.ts';
 import type { Launch, Stream } from './backend.ts';
 
-export const shakeHands = String.raw`printf '\0' >&2`;
+export const sendHandshake = String.raw`printf '\0' >&2`;
 
 /** Runs the script in `$0` inside a sandbox, and outlasts the stop signals. */
-export const supervisor = `${shakeHands}; trap : INT TERM; /bin/sh -c "$0" sh`;
+export const supervisor = `${sendHandshake}; trap : INT TERM; /bin/sh -c "$0" sh`;
 
 /** Enough of what was printed before the handshake to tell why none came. */
 const longestReason = 1000;

@@ -52,16 +52,16 @@ export interface Toolchains {
   env: { PATH: string } & Record<string, string>;
 }
 
-export function findToolchains(conceal: string[]): Toolchains {
+export function findToolchains(maskedPaths: string[]): Toolchains {
   const home = realPaths([homedir()])[0] ?? homedir();
-  const concealed = realPaths(conceal).filter((folder) => !isWithin(home, folder));
+  const masked = realPaths(maskedPaths).filter((folder) => !isWithin(home, folder));
   const holdsMore = [home, ...['.local/share', '.config'].map((name) => join(home, name)), '/tmp', '/run', '/var'];
   const mayShow = (path: string): boolean =>
-    realPaths([path]).some((real) => !isWithinAny(real, concealed) && !holdsMore.some((each) => isWithin(each, real)));
+    realPaths([path]).some((real) => !isWithinAny(real, masked) && !holdsMore.some((each) => isWithin(each, real)));
 
   const entries = (process.env.PATH ?? '/usr/bin:/bin').split(':').flatMap((entry) => {
     if (!isAbsolute(entry)) return entry;
-    return isWithinAny(resolve(entry), concealed) || !mayShow(entry) ? [] : realPaths([entry]);
+    return isWithinAny(resolve(entry), masked) || !mayShow(entry) ? [] : realPaths([entry]);
   });
   const folders = [...new Set(entries.filter(isAbsolute))];
   const linked = folders.filter((folder) => !packaged.includes(folder)).flatMap(linkTargets);

@@ -60,7 +60,7 @@ export class CheckoutUpdate {
     for (const path of written) {
       const destination = onDisk(root, path);
       mkdirSync(onDisk(root, parents(path).at(-1) ?? ''), { recursive: true });
-      // The survey found no file in it.
+      // `prepare` found no file in it.
       if (lstatSync(destination, { throwIfNoEntry: false })?.isDirectory()) rmSync(destination, { recursive: true });
       renameSync(onDisk(this.#stage, path), destination);
     }

@@ -14,7 +14,7 @@ export interface Surveyed extends FileChange {
 const absent: Blob = { mode: modes.absent, id: '' };
 const foreign: Blob = { mode: '', id: '' };
 
-/** Holds each path that a landing changes against the user's index and files. */
+/** Compares each path that a landing changes with the user's index and files. */
 export async function survey(git: Git, root: string, changes: FileChange[], trustModes: boolean): Promise<Surveyed[]> {
   const changed = new Set(changes.map(({ path }) => path));
   const [index, disk] = await Promise.all([readIndex(git, changed), readDisk(git, root, changed)]);

@@ -95,7 +95,7 @@ function worker(url, cache, jobs = 1) {
 function scheduler(at, url, terms = {}) {
   const said = [];
   const dispatcher = new ThroughRedis(at, {
-    ...{ url, patience: 120_000, longestWait: 150_000, conceal: [], say: (line) => said.push(line) },
+    ...{ url, patience: 120_000, longestWait: 150_000, maskedPaths: [], say: (line) => said.push(line) },
     ...terms,
   });
   onTestFinished(() => dispatcher.close());
@@ -104,7 +104,7 @@ function scheduler(at, url, terms = {}) {
 
 const dispatchers = {
   'in process': async (at) => {
-    const host = { spec: at.sandbox, owner: at.stores.dir, conceal: [], say: () => {}, signal: never };
+    const host = { spec: at.sandbox, stateDir: at.stores.dir, maskedPaths: [], say: () => {}, signal: never };
     const sandboxes = await prepareSandboxes(host);
     return inProcess({ ...at, sandboxes: async () => sandboxes });
   },

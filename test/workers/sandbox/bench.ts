@@ -10,8 +10,8 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { redactor } from '../../../workers/lib/redact.ts';
 import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import type { SandboxSpec } from '../../../workers/protocol/specs.ts';
-import { prepareSandboxes, sweepSandboxes } from '../../../workers/sandbox/open.ts';
-import { ownerAt } from '../../../workers/sandbox/owner.ts';
+import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
+import { sandboxStateIn } from '../../../workers/sandbox/owner.ts';
 import type { Command, Exit, Sandbox, Sandboxes, SandboxHost } from '../../../workers/sandbox/sandbox.ts';
 import { dockerEnv, type SandboxKind, sandboxSettings } from '../../rig/needs.ts';
 import { builtCli } from '../../rig/scratch.ts';
@@ -22,7 +22,7 @@ interface Options {
   spec?: Partial<SandboxSpec>;
   readOnly?: string[];
   secrets?: string[];
-  conceal?: string[];
+  maskedPaths?: string[];
 }
 
 export interface Opened extends Sandbox {
@@ -41,7 +41,7 @@ export class Bench {
     for (const name of Object.keys(process.env)) if (!/^(VITEST|TMPDIR)/.test(name)) vi.stubEnv(name, undefined);
     for (const [name, value] of Object.entries(kept)) vi.stubEnv(name, value);
     onTestFinished(async () => {
-      await sweepSandboxes(this.path('owner'));
+      await cleanUpSandboxes(this.path('owner'));
       vi.unstubAllEnvs();
       await removeTree(this.root);
     });
@@ -57,11 +57,11 @@ export class Bench {
     return this.path(name);
   }
 
-  host({ spec, conceal = [] }: Options = {}): SandboxHost {
+  host({ spec, maskedPaths = [] }: Options = {}): SandboxHost {
     return {
       spec: { network: 'limited', docker_network: 'host', env: [], mounts: [], ...sandboxSettings(this.kind), ...spec },
-      owner: this.path('owner'),
-      conceal: [this.path('checkout'), ...conceal],
+      stateDir: this.path('owner'),
+      maskedPaths: [this.path('checkout'), ...maskedPaths],
       say: (line) => this.said.push(line),
       signal: new AbortController().signal,
     };
@@ -108,7 +108,7 @@ export class Bench {
 
   async containers(): Promise<Docker.Container[]> {
     const docker = new Docker();
-    const filters = { label: [`nightjar.owner=${ownerAt(this.path('owner')).id}`] };
+    const filters = { label: [`nightjar.owner=${sandboxStateIn(this.path('owner')).id}`] };
     return (await docker.listContainers({ all: true, filters })).map(({ Id }) => docker.getContainer(Id));
   }
 }

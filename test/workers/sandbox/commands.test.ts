@@ -80,7 +80,7 @@ describe.each(sandboxKinds)('commands under %s', (kind) => {
     const { sh } = await bench.open({
       spec: { mounts: ['~/.config/tool/rc', bench.path('data')] },
       readOnly: [bench.path('owner/store')],
-      conceal: [bench.path('owner')],
+      maskedPaths: [bench.path('owner')],
     });
     expect(await sh(`cat ~/.config/tool/rc ${data} ${store} && touch ~/.config/tool/beside`)).toEqual({
       status: 0,

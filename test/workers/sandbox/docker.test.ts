@@ -7,7 +7,7 @@ import Docker from 'dockerode';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { packageRoot } from '../../../workers/lib/package.ts';
-import { prepareSandboxes, sweepSandboxes } from '../../../workers/sandbox/open.ts';
+import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
 import { dockerEnv, needs, sandboxSettings } from '../../rig/needs.ts';
 import { Bench } from './bench.ts';
 
@@ -110,6 +110,6 @@ test('losing the engine is a fault, and a later sweep clears the container', asy
   await rejected;
   await close();
   expect(await bench.containers()).toHaveLength(1);
-  await sweepSandboxes(bench.path('owner'));
+  await cleanUpSandboxes(bench.path('owner'));
   expect(await bench.containers()).toEqual([]);
 });

@@ -5,8 +5,8 @@ import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { sweepSandboxes } from '../../../workers/sandbox/open.ts';
-import { ownerAt } from '../../../workers/sandbox/owner.ts';
+import { cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
+import { sandboxStateIn } from '../../../workers/sandbox/owner.ts';
 import { markVariable } from '../../../workers/sandbox/processes.ts';
 import { needs, sandboxKinds } from '../../rig/needs.ts';
 import { Bench, eventually, sleeper } from './bench.ts';
@@ -89,7 +89,7 @@ describe.each(sandboxKinds)('ending under %s', (kind) => {
     child.kill('SIGKILL');
     await once(child, 'exit');
 
-    await sweepSandboxes(bench.path('owner'));
+    await cleanUpSandboxes(bench.path('owner'));
     expect([ours.count(), theirs.count()]).toEqual([0, 1]);
     if (kind === 'docker') expect(await bench.containers()).toEqual([]);
     other.write('workspace/seen', '');
@@ -100,12 +100,12 @@ describe.each(sandboxKinds)('ending under %s', (kind) => {
 test("a sweep spares the user's job that shares a session with a marked process", async () => {
   const bench = new Bench('none');
   const [marked, job] = [sleeper(), sleeper()];
-  const mark = `${markVariable}=${ownerAt(bench.path('owner')).id}`;
+  const mark = `${markVariable}=${sandboxStateIn(bench.path('owner')).id}`;
   const terminal = spawn('sh', ['-c', `${mark} ${marked.sleep} & ${job.sleep} &`], { detached: true, stdio: 'ignore' });
   onTestFinished(() => void process.kill(-Number(terminal.pid), 'SIGKILL'));
   await once(terminal, 'exit');
   await eventually(() => expect([marked.count(), job.count()]).toEqual([1, 1]));
-  await sweepSandboxes(bench.path('owner'));
+  await cleanUpSandboxes(bench.path('owner'));
   expect([marked.count(), job.count()]).toEqual([0, 1]);
 });
 

@@ -22,7 +22,7 @@ describe.each(['bubblewrap', 'docker'] as const)('isolation under %s', (kind) =>
     vi.stubEnv('PATH', [bench.path('checkout/node_modules/.bin'), bench.path('home'), process.env.PATH].join(':'));
     const { sh } = await bench.open({
       spec: { mounts: [bench.path('shared')] },
-      conceal: [bench.path('shared/private')],
+      maskedPaths: [bench.path('shared/private')],
     });
     expect((await sh(`cat ${paths.join(' ')} 2>/dev/null; find /run -type s 2>/dev/null`)).output).toBe(
       'shared/open\n',
@@ -97,7 +97,7 @@ describe('bubblewrap', () => {
   test('conceals a folder under a system folder or one on PATH', async () => {
     const [tool, notes] = [bench.write('tools/tool', 'echo tool'), bench.write('tools/checkout/notes', 'notes')];
     vi.stubEnv('PATH', `${bench.path('tools')}:${process.env.PATH}`);
-    const { sh } = await bench.open({ conceal: ['/usr/share', bench.path('tools/checkout')] });
+    const { sh } = await bench.open({ maskedPaths: ['/usr/share', bench.path('tools/checkout')] });
     expect((await sh(`sh ${tool}; cat ${notes} 2>/dev/null; ls -A /usr/share`)).output).toBe('tool\n');
   });
 

@@ -3,7 +3,7 @@ import Docker from 'dockerode';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import type { SandboxSpec, ServiceSpec } from '../../../workers/protocol/specs.ts';
-import { prepareSandboxes, sweepSandboxes } from '../../../workers/sandbox/open.ts';
+import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
 import { Bench } from './bench.ts';
 
 const { NIGHTJAR_TEST_BRIDGED_HOST: engine, NIGHTJAR_TEST_REDIS_IMAGE: image = '', NIGHTJAR_TEST_STRICT } = process.env;
@@ -90,6 +90,6 @@ test('the sweep removes the services of a killed run', async () => {
   child.kill('SIGKILL');
   await once(child, 'exit');
   expect(await bench.containers()).toHaveLength(3);
-  await sweepSandboxes(bench.path('owner'));
+  await cleanUpSandboxes(bench.path('owner'));
   expect(await bench.containers()).toEqual([]);
 });

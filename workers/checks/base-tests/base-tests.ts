@@ -7,15 +7,15 @@ import { type FileChange, modes, overlay, type TreeEntry } from '../../git/trees
 import { type Matcher, matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { fileRole } from '../test-files.ts';
-import { Candidate } from './candidate.ts';
-import { menderOf } from './manifests.ts';
+import { ChangedTree } from './changedTree.ts';
+import { restorerOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
-import type { Place } from './package-json.ts';
-import { mayJudge } from './scripts.ts';
-import { type Commands, Trail } from './trail.ts';
+import type { ManifestPlace } from './package-json.ts';
+import { mayDecideResult } from './scripts.ts';
+import { type Commands, CallGraph } from './trail.ts';
 
 export interface BaseTests {
-  /** The candidate: a tree, or a commit, of the private store. */
+  /** The change: a tree, or a commit, of the private store. */
   tree: string;
   /** From the target to `tree`. */
   changes: FileChange[];
@@ -31,41 +31,41 @@ export interface BaseTests {
 type Role = 'test' | 'support' | 'runner' | 'manifest' | 'product';
 
 /**
- * The candidate with the base's tests and the base's way of running them, or undefined if that is the candidate itself.
+ * The change's tree with the base's tests and the base's way of running them, or undefined if that is `tree` itself.
  * `restored` lists what was put back, in whole or in part, or left out.
  */
 export async function withBaseTests(
   stores: Stores,
   { tree, changes, extra, exempt, keep, commands }: BaseTests,
 ): Promise<{ tree: string; restored: string[] } | undefined> {
-  const candidate = new Candidate(stores.private, tree, changes);
+  const changedTree = new ChangedTree(stores.private, tree, changes);
   const isExtra = matcher(extra);
   const isExempt = matcher(exempt);
-  const own = candidate.files
+  const own = changedTree.files
     .filter(({ name }) => !keep.includes(name))
     .map((file) => ({ ...file, role: roleOf(file, isExtra) }));
   const files = own.filter(({ name }) => !isExempt(name));
   const having = (...roles: Role[]): typeof files => files.filter(({ role }) => roles.includes(role));
 
-  const judging = having('test', 'support', 'runner');
-  const suspects = having('product').filter((file) => !isNew(file) && mayJudge(file.name));
-  const trail = new Trail(commands);
+  const checkFiles = having('test', 'support', 'runner');
+  const suspects = having('product').filter((file) => !isNew(file) && mayDecideResult(file.name));
+  const callGraph = new CallGraph(commands);
   if (suspects.length > 0 || having('test', 'support').some(isNew)) {
-    await trail.follow((paths) => candidate.readBase(paths), namesOf([...suspects, ...judging]));
+    await callGraph.follow((paths) => changedTree.readBase(paths), namesOf([...suspects, ...checkFiles]));
   }
 
   // A new test could spoil the old ones from within their process, so it stays only if the task asked for it.
   const newTests = namesOf(having('test', 'support').filter(isNew));
-  const named = await namedAmong(newTests, trail.taskWords, async () => [...(await candidate.basePaths()), ...keep]);
+  const named = await namedAmong(newTests, callGraph.taskWords, async () => [...(await changedTree.basePaths()), ...keep]);
   const writesTests =
     named.size > 0 || own.some(({ name, role }) => isExempt(name) && (role === 'test' || role === 'support'));
   const stays = ({ name, role }: (typeof files)[number]): boolean =>
     named.has(name) || (role !== 'runner' && fileRole.declared(name)) || (role === 'support' && writesTests);
 
   const entries = [
-    ...judging.filter((file) => !(isNew(file) && stays(file))).map(asInBase),
-    ...trail.judgesAmong(suspects).map(asInBase),
-    ...(await mendedManifests(stores.private, candidate, having('manifest'))),
+    ...checkFiles.filter((file) => !(isNew(file) && stays(file))).map(asInBase),
+    ...callGraph.checkFilesAmong(suspects).map(asInBase),
+    ...(await restoredManifests(stores.private, changedTree, having('manifest'))),
   ];
   if (entries.length === 0) return undefined;
   return { tree: await overlay(stores, tree, entries), restored: entries.map(({ path }) => readablePath(path)).sort() };
@@ -78,17 +78,17 @@ function roleOf(file: ChangedFile, isExtra: Matcher): Role {
   if (fileRole.runner(name) || (isNew(file) && fileRole.shadow(name))) return 'runner';
   if (fileRole.testCase(name)) return 'test';
   if (fileRole.support(name)) return 'support';
-  return menderOf(name) ? 'manifest' : 'product';
+  return restorerOf(name) ? 'manifest' : 'product';
 }
 
-async function mendedManifests(git: Git, candidate: Candidate, files: ChangedFile[]): Promise<TreeEntry[]> {
+async function restoredManifests(git: Git, changedTree: ChangedTree, files: ChangedFile[]): Promise<TreeEntry[]> {
   const texts = await textsOf(git, idsOf(files));
   const entries: TreeEntry[] = [];
   for (const file of files) {
     const { name, path, before, after } = file;
     const next = after.mode === modes.link ? undefined : texts.get(after.id);
-    const place = await placeOf(file, candidate);
-    const text = next === undefined ? undefined : await menderOf(name)?.(texts.get(before.id), next, place);
+    const place = await placeOf(file, changedTree);
+    const text = next === undefined ? undefined : await restorerOf(name)?.(texts.get(before.id), next, place);
     if (text === undefined) entries.push(asInBase(file));
     else if (text !== next)
       entries.push({ path, mode: after.mode, id: await git.text(['hash-object', '-w', '--stdin'], { input: text }) });
@@ -96,10 +96,10 @@ async function mendedManifests(git: Git, candidate: Candidate, files: ChangedFil
   return entries;
 }
 
-async function placeOf(file: ChangedFile, candidate: Candidate): Promise<Place> {
+async function placeOf(file: ChangedFile, changedTree: ChangedTree): Promise<ManifestPlace> {
   const folder = posix.dirname(file.name);
   if (!isNew(file) || folder === '.') return 'known';
-  const isOld = (await candidate.basePaths()).some((path) => path.startsWith(`${folder}/`));
+  const isOld = (await changedTree.basePaths()).some((path) => path.startsWith(`${folder}/`));
   return isOld ? 'new in an old folder' : 'new package';
 }
 

@@ -7,7 +7,7 @@ export interface Call {
   words: string[];
   /** Where it runs, from the repository's root. */
   folder: string;
-  /** Its output is looked at, so its own exit code is not the verdict. */
+  /** Its output is looked at, so its own exit code does not decide the result. */
   examined: boolean;
 }
 

@@ -5,7 +5,7 @@ import { entriesOf, type FileChange } from '../../git/trees.ts';
 import { type ChangedFile, withName } from '../guards/difference.ts';
 
 /** A tree and the changes that led to it, which together also tell what the base was. */
-export class Candidate {
+export class ChangedTree {
   readonly files: ChangedFile[];
   readonly #git: Git;
   readonly #tree: string;

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { isRecord } from '../../lib/json.ts';
 import { parseIni, printIni } from './ini.ts';
-import { type Place, parsePackage, restorePackage } from './package-json.ts';
-import { Draft, keysAt, type Table, valueAt } from './tables.ts';
+import { type ManifestPlace, parsePackage, restorePackage } from './package-json.ts';
+import { ManifestEdit, keysAt, type Table, valueAt } from './tables.ts';
 
 /** `next` itself if nothing in it has to go back, a mix of the two, or undefined for the base's file whole. */
-type Mend = (base: string | undefined, next: string, place: Place) => Promise<string | undefined>;
+type Restorer = (base: string | undefined, next: string, place: ManifestPlace) => Promise<string | undefined>;
 
 interface Format {
   parse(text: string): Table;
@@ -27,12 +27,12 @@ async function toml(): Promise<Format> {
 }
 
 /** For a manifest that is data: the deciding keys go back and the others stay. */
-function byKeys(format: () => Promise<Format>, restore: (draft: Draft, place: Place) => void): Mend {
+function byKeys(format: () => Promise<Format>, restore: (draft: ManifestEdit, place: ManifestPlace) => void): Restorer {
   return async (base, next, place) => {
     const { parse, print } = await format();
-    let draft: Draft;
+    let draft: ManifestEdit;
     try {
-      draft = new Draft(base === undefined ? {} : parse(base), parse(next));
+      draft = new ManifestEdit(base === undefined ? {} : parse(base), parse(next));
     } catch {
       // A tool may accept what this parser does not, and find settings in it.
       return undefined;
@@ -42,9 +42,9 @@ function byKeys(format: () => Promise<Format>, restore: (draft: Draft, place: Pl
   };
 }
 
-/** For a manifest that is a program: it stays or goes back whole, by whether its `gist` changed. */
-function byGist(gist: (text: string) => string): Mend {
-  const squeezed = (text: string): string => gist(text).replace(/\s+/g, '');
+/** For a manifest that is a program: it stays or goes back whole, by whether its `relevantText` changed. */
+function byRelevantText(relevantText: (text: string) => string): Restorer {
+  const squeezed = (text: string): string => relevantText(text).replace(/\s+/g, '');
   return async (base, next) => (squeezed(base ?? '') === squeezed(next) ? next : undefined);
 }
 
@@ -55,11 +55,11 @@ const pyprojectKeys = `tool.pytest tool.coverage tool.tox tool.nox tool.hatch.en
 const cargoKeys = `test lib.test lib.doctest lib.harness package.autotests package.build workspace.default-members
   workspace.exclude profile.test profile.dev.debug-assertions profile.dev.overflow-checks`;
 
-function restoreKeys(draft: Draft, keys: string): void {
+function restoreKeys(draft: ManifestEdit, keys: string): void {
   for (const key of keys.split(/\s+/)) draft.restore(key.split('.'));
 }
 
-function restoreCargo(draft: Draft, place: Place): void {
+function restoreCargo(draft: ManifestEdit, place: ManifestPlace): void {
   if (place === 'new package') {
     // Its own tests are left out, so its settings can spoil no others.
     restoreKeys(draft, 'test package.build');
@@ -75,7 +75,7 @@ function restoreCargo(draft: Draft, place: Place): void {
 
   const [oldPrograms = [], programs = []] = lists(['bin']);
   for (const program of programs.filter(isRecord)) {
-    const entry = new Draft(oldPrograms.filter(isRecord).find(({ name }) => name === program.name) ?? {}, program);
+    const entry = new ManifestEdit(oldPrograms.filter(isRecord).find(({ name }) => name === program.name) ?? {}, program);
     restoreKeys(entry, 'test harness');
     draft.touched ||= entry.touched;
   }
@@ -83,7 +83,7 @@ function restoreCargo(draft: Draft, place: Place): void {
 
 const testSection = /^(?:(?:tool:)?pytest|DEFAULT|aliases|(?:coverage|tox|testenv|pkgenv)(?::.*)?)$/;
 
-function restoreIni(draft: Draft): void {
+function restoreIni(draft: ManifestEdit): void {
   const inEither = (keys: string[]): string[] => [...keysAt(draft.base, keys), ...keysAt(draft.next, keys)];
   draft.restore(['options.entry_points', 'pytest11']);
   for (const section of inEither([]).filter((name) => testSection.test(name))) {
@@ -96,10 +96,10 @@ function restoreIni(draft: Draft): void {
 const pomNoise = /<!--.*?-->|<(dependencies|dependencyManagement|version|description|[\w.-]+\.version)>.*?<\/\1>/gs;
 const gradleNoise =
   /^\s*(?:\/\/.*|version\s*=\s*["'][\w.-]+["']|\w*(?:implementation|api|compileOnly|runtimeOnly|annotationProcessor)[ (]+(?:(?:platform|project)\()?(?:["'][\w.:@+$-]+["']|libs\.[\w.]+)\)*)\s*$/gim;
-const gradle = byGist((text) => text.replace(gradleNoise, ''));
+const gradle = byRelevantText((text) => text.replace(gradleNoise, ''));
 
 /** Files that hold both what the product needs and how its tests run. */
-const manifests = new Map<string, Mend>([
+const manifests = new Map<string, Restorer>([
   ['package.json', byKeys(json, restorePackage)],
   ['pyproject.toml', byKeys(toml, (draft) => restoreKeys(draft, pyprojectKeys))],
   ['cargo.toml', byKeys(toml, restoreCargo)],
@@ -107,15 +107,15 @@ const manifests = new Map<string, Mend>([
   ['tox.ini', byKeys(ini, restoreIni)],
   [
     'setup.py',
-    byGist((text) => text.match(/(?:pytest11|cmdclass|test_suite|test_loader|\.pth\b)[^\]})]*/g)?.join() ?? ''),
+    byRelevantText((text) => text.match(/(?:pytest11|cmdclass|test_suite|test_loader|\.pth\b)[^\]})]*/g)?.join() ?? ''),
   ],
-  ['pom.xml', byGist((text) => text.replace(pomNoise, ''))],
+  ['pom.xml', byRelevantText((text) => text.replace(pomNoise, ''))],
   ['build.gradle', gradle],
   ['build.gradle.kts', gradle],
   ['settings.gradle', gradle],
   ['settings.gradle.kts', gradle],
 ]);
 
-export function menderOf(path: string): Mend | undefined {
+export function restorerOf(path: string): Restorer | undefined {
   return manifests.get(posix.basename(path).toLowerCase());
 }

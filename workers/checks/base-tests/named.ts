@@ -28,7 +28,7 @@ export async function namedAmong(
   const named = new Set<string>();
   for (const { word, folder } of words) {
     if (commandWords.has(word)) continue;
-    const fits = fitter(word, folder);
+    const fits = wordMatcher(word, folder);
     const found = added.filter(fits);
     if (found.length > 0 && !(await otherPaths()).some(fits)) for (const path of found) named.add(path);
   }
@@ -36,7 +36,7 @@ export async function namedAmong(
 }
 
 /** By path, folder or glob; or as in `cargo test --test slug`, `-Dtest=SlugTest` and `unittest tests.test_slug`. */
-function fitter(word: string, folder: string): Matcher {
+function wordMatcher(word: string, folder: string): Matcher {
   const name = word.replace(/^-[^=]*=?/, '').replace(/(?:::|#|:\d+$|\/\.\.\.$).*/, '');
   if (name === '') return () => false;
   const byPath = matcher([posix.join(folder, name)]);

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isRecord } from '../../lib/json.ts';
 import { matcher } from '../globs.ts';
 import type { Call } from './calls.ts';
-import { type Draft, keysAt, type Table, valueAt } from './tables.ts';
+import { type ManifestEdit, keysAt, type Table, valueAt } from './tables.ts';
 
 export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];
 
@@ -11,16 +11,16 @@ const dependencyKeys = ['dependencies', 'devDependencies', 'optionalDependencies
 const runners = 'node npm npx sh jest mocha ava vitest tap tape jasmine uvu tsx ts-node c8 nyc chai expect'.split(' ');
 
 /** Any version that is not a range or a tag of the package itself: `file:`, `npm:other`, `user/repository`. */
-const standIn = /^(?!catalog:).*[:/]|^\./;
+const replacementSource = /^(?!catalog:).*[:/]|^\./;
 
 const packageManager = /^(?:npm|yarn|pnpm|bun|run-s|run-p|npm-run-all|turbo|lerna|nx)$/;
 const acrossPackages =
   /^(?:turbo|lerna|nx|workspaces?|(?:-[wrCF]|--?ws|--(?:workspaces?|recursive|filter|prefix|cwd|dir))(?:=.*)?)$/;
 
 /** Where a manifest stands: `new package` if the base has nothing in its folder. */
-export type Place = 'known' | 'new package' | 'new in an old folder';
+export type ManifestPlace = 'known' | 'new package' | 'new in an old folder';
 
-export function restorePackage(draft: Draft, place: Place): void {
+export function restorePackage(draft: ManifestEdit, place: ManifestPlace): void {
   const { base, next } = draft;
   for (const key of runnerKeys) draft.restore([key]);
 
@@ -30,8 +30,8 @@ export function restorePackage(draft: Draft, place: Place): void {
   const oldText = JSON.stringify(base.scripts ?? {});
   for (const name of all) {
     // `run-s test:*` would pick up a new `test:first`.
-    const swept = name.includes(':') && oldText.includes(`${name.split(':')[0]}:*`);
-    if (old.includes(name) || swept || [...hooked, ...installScripts].includes(name)) draft.restore(['scripts', name]);
+    const matchesWildcard = name.includes(':') && oldText.includes(`${name.split(':')[0]}:*`);
+    if (old.includes(name) || matchesWildcard || [...hooked, ...installScripts].includes(name)) draft.restore(['scripts', name]);
   }
   // A new package's tests are left out, and most runners fail when they find none.
   if (place === 'new package' && all.includes('test')) draft.set(['scripts', 'test'], 'exit 0');
@@ -41,7 +41,7 @@ export function restorePackage(draft: Draft, place: Place): void {
   for (const name of runners) {
     if (valueAt(base, ['bin', name]) === undefined) draft.restore(['bin', name]);
     for (const key of dependencyKeys) {
-      if (standIn.test(String(valueAt(next, [key, name]) ?? ''))) draft.restore([key, name]);
+      if (replacementSource.test(String(valueAt(next, [key, name]) ?? ''))) draft.restore([key, name]);
     }
   }
 }

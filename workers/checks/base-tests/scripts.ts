@@ -18,7 +18,7 @@ export const recipeFiles = new Map([
 ]);
 
 /** Scripts that call scripts are followed this far, which also ends a cycle. */
-export const deepest = 5;
+export const maxCallDepth = 5;
 
 /** The files that a word may mean, since Node lets the extension be left out. */
 export function spellingsOf(word: string): string[] {
@@ -26,12 +26,12 @@ export function spellingsOf(word: string): string[] {
 }
 
 /** False for a file that no command could make part of the checks, which saves reading any script. */
-export function mayJudge(path: string): boolean {
+export function mayDecideResult(path: string): boolean {
   if (testName.test(posix.basename(path)) || answerName.test(path)) return true;
   return !productFolder.test(path) && !/\.(?:md|rst)$/.test(path);
 }
 
-export function soundsLikeCheck(name: string): boolean {
+export function isNamedLikeCheck(name: string): boolean {
   return testName.test(name) || checkName.test(name);
 }
 
@@ -60,26 +60,26 @@ export function usesOf({ words }: Call): Use[] {
   return uses;
 }
 
-interface Standing {
+interface UseContext {
   examined: boolean;
   /** Called by `setup` or `suite` themselves, or by a package's script on their behalf. */
-  official: boolean;
+  byProject: boolean;
   /** A package's entry point, or a program whose output the task's test examines. */
   product: boolean;
 }
 
-/** Whether the file at `path` gives the verdict, rather than being what is judged. */
-export function judges(path: string, { word, how }: Use, { examined, official, product }: Standing): boolean {
-  if (!mayJudge(path)) return false;
+/** Whether the file at `path` decides whether a check passes, as opposed to being the code under test. */
+export function decidesResult(path: string, { word, how }: Use, { examined, byProject, product }: UseContext): boolean {
+  if (!mayDecideResult(path)) return false;
   switch (how) {
     case 'configures':
       return !product;
     case 'compared':
       return answerName.test(path);
     case 'given to a runner':
-      return soundsLikeCheck(word);
+      return isNamedLikeCheck(word);
     case 'executed':
       if (testName.test(posix.basename(path))) return true;
-      return !examined && !product && (official || checkName.test(path));
+      return !examined && !product && (byProject || checkName.test(path));
   }
 }

@@ -14,7 +14,7 @@ export function keysAt(table: unknown, keys: string[]): string[] {
 }
 
 /** The change's version of a manifest, in the course of getting the base's parts back. */
-export class Draft {
+export class ManifestEdit {
   readonly base: Table;
   readonly next: Table;
   touched = false;

@@ -4,7 +4,7 @@ import { matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { type Call, callsIn } from './calls.ts';
 import { installScripts, manifestsOf, readPackage, scriptsCalled } from './package-json.ts';
-import { deepest, judges, recipeFiles, soundsLikeCheck, spellingsOf, usesOf } from './scripts.ts';
+import { maxCallDepth, decidesResult, recipeFiles, isNamedLikeCheck, spellingsOf, usesOf } from './scripts.ts';
 
 export interface Commands {
   setup?: string;
@@ -16,28 +16,28 @@ export interface Commands {
 /** The texts of files as the base has them, by path. Those that it lacks are left out. */
 type ReadBase = (paths: string[]) => Promise<Map<string, string>>;
 
-interface Step extends Call {
+interface TracedCall extends Call {
   /** Reached from the task's test. */
   ofTask: boolean;
-  official: boolean;
+  byProject: boolean;
   /** The folder of the script that it stands in. */
   home: string;
 }
 
 /** A file that may hold more commands. */
-interface Lead {
+interface ScriptFile {
   path: string;
-  from: Step;
+  from: TracedCall;
 }
 
 /** What the project's commands run, followed through package.json, makefiles and shell scripts. */
-export class Trail {
-  readonly #steps: Step[];
+export class CallGraph {
+  readonly #steps: TracedCall[];
   readonly #entryPoints = new Set<string>();
 
   constructor({ setup = '', suite, test }: Commands) {
-    const steps = (script: string, ofTask: boolean): Step[] =>
-      callsIn(script, '.').map((call) => ({ ...call, ofTask, official: !ofTask, home: '.' }));
+    const steps = (script: string, ofTask: boolean): TracedCall[] =>
+      callsIn(script, '.').map((call) => ({ ...call, ofTask, byProject: !ofTask, home: '.' }));
     this.#steps = [...steps(setup, false), ...steps(suite, false), ...steps(test, true)];
   }
 
@@ -46,25 +46,25 @@ export class Trail {
     const packages = [...new Set(changed.flatMap(parents))];
     const texts = new Map<string, string | undefined>();
     const seen = new Set<string>();
-    const isNew = (step: Step): boolean => {
+    const isNew = (step: TracedCall): boolean => {
       const key = JSON.stringify(step);
       if (seen.has(key)) return false;
       seen.add(key);
       return true;
     };
     let fresh = this.#steps;
-    for (let depth = 0; depth < deepest && fresh.length > 0; depth += 1) {
-      const leads = fresh.flatMap((from) => this.#leadsOf(from, packages).map((path) => ({ path, from })));
-      const unread = leads.map(({ path }) => path).filter((path) => !texts.has(path));
+    for (let depth = 0; depth < maxCallDepth && fresh.length > 0; depth += 1) {
+      const scriptFiles = fresh.flatMap((from) => this.#scriptFilesOf(from, packages).map((path) => ({ path, from })));
+      const unread = scriptFiles.map(({ path }) => path).filter((path) => !texts.has(path));
       const found = await read(unread);
       for (const path of unread) texts.set(path, found.get(path));
-      fresh = leads.flatMap((lead) => this.#stepsBehind(lead, texts.get(lead.path))).filter(isNew);
+      fresh = scriptFiles.flatMap((script) => this.#callsWithin(script, texts.get(script.path))).filter(isNew);
       this.#steps.push(...fresh);
     }
   }
 
-  /** The scripts, settings and expected answers that give the verdict. */
-  judgesAmong(files: ChangedFile[]): ChangedFile[] {
+  /** The scripts, settings and expected answers that decide whether a check passes. */
+  checkFilesAmong(files: ChangedFile[]): ChangedFile[] {
     const recipes = this.#steps.flatMap(({ words: [program = ''] }) => recipeFiles.get(program) ?? []);
     const isRecipe = matcher(recipes.length > 0 ? [...recipes, '*.mk'].map((name) => `**/${name}`) : []);
     const uses = this.#steps.flatMap((step) =>
@@ -78,7 +78,7 @@ export class Trail {
     return files.filter(({ name }) => {
       const own = uses.filter(({ fits }) => fits(name));
       const product = this.#entryPoints.has(name) || own.some(({ step }) => step.ofTask && step.examined);
-      return isRecipe(name) || own.some(({ step, use }) => judges(name, use, { ...step, product }));
+      return isRecipe(name) || own.some(({ step, use }) => decidesResult(name, use, { ...step, product }));
     });
   }
 
@@ -89,23 +89,23 @@ export class Trail {
       .flatMap(({ words, folder }) => words.slice(words[0]?.includes('/') ? 0 : 1).map((word) => ({ word, folder })));
   }
 
-  #leadsOf(step: Step, packages: string[]): string[] {
+  #scriptFilesOf(step: TracedCall, packages: string[]): string[] {
     const recipes = recipeFiles.get(step.words[0] ?? '');
     if (recipes) return recipes.map((name) => posix.join(step.folder, name));
     const manifests = manifestsOf(step, packages);
     if (manifests.length > 0) return manifests;
     return usesOf(step)
       .filter(({ word, how }) => how === 'executed' && ['', '.sh', '.bash'].includes(posix.extname(word)))
-      .flatMap((use) => pathsOf(step, use.word).filter((path) => judges(path, use, { ...step, product: false })));
+      .flatMap((use) => pathsOf(step, use.word).filter((path) => decidesResult(path, use, { ...step, product: false })));
   }
 
-  #stepsBehind({ path, from }: Lead, text: string | undefined): Step[] {
+  #callsWithin({ path, from }: ScriptFile, text: string | undefined): TracedCall[] {
     if (text === undefined) return [];
     const home = posix.dirname(path);
     if (posix.basename(path) !== 'package.json') {
-      // A test script calls the program under test too, so here only a file's name can make it a judge.
+      // A test script calls the program under test too, so here only a file's name can make it part of a check.
       const calls = callsIn(text.replace(/^\t[@-]+/gm, ''), from.folder);
-      return calls.map((call) => ({ ...call, ofTask: false, official: false, home }));
+      return calls.map((call) => ({ ...call, ofTask: false, byProject: false, home }));
     }
     const { scripts, entryPoints } = readPackage(text);
     for (const entry of entryPoints) this.#entryPoints.add(posix.join(home, entry));
@@ -113,14 +113,14 @@ export class Trail {
       /^(?:ci|i|install)$/.test(word) ? installScripts : word === 't' ? 'test' : word,
     );
     return scriptsCalled(scripts, asked).flatMap(([name, script]) => {
-      const official = from.official || soundsLikeCheck(name);
-      return callsIn(script, home).map((call) => ({ ...call, ofTask: from.ofTask, official, home }));
+      const byProject = from.byProject || isNamedLikeCheck(name);
+      return callsIn(script, home).map((call) => ({ ...call, ofTask: from.ofTask, byProject, home }));
     });
   }
 }
 
 /** Paths that leave the repository are dropped. */
-function pathsOf({ folder, home }: Step, word: string): string[] {
+function pathsOf({ folder, home }: TracedCall, word: string): string[] {
   const paths = [folder, home].flatMap((base) => spellingsOf(word).map((spelling) => posix.join(base, spelling)));
   return [...new Set(paths)].filter((path) => !path.startsWith('..') && !/^\.\/?$/.test(path));
 }

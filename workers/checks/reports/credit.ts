@@ -2,20 +2,20 @@ import type { Credit } from '../../protocol/credit.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 
 /** A run of a check. It has no report if its output could not be read. */
-export interface Run {
+export interface CheckRun {
   passed: boolean;
   report?: TestReport;
 }
 
-const among = (names: string[], others: string[]): number => {
+const countShared = (names: string[], others: string[]): number => {
   const set = new Set(others);
   return names.filter((name) => set.has(name)).length;
 };
 
 /** What a change did to the task's own tests. Where they cannot be counted, the command is one test. */
-export function ownCredit(before: TestReport | undefined, { passed, report: after }: Run): Credit {
+export function ownCredit(before: TestReport | undefined, { passed, report: after }: CheckRun): Credit {
   if (!after) return { failing: 1, fixed: Number(passed), broken: 0 };
-  const broken = among(after.names.failed, before?.names.passed ?? []);
+  const broken = countShared(after.names.failed, before?.names.passed ?? []);
   const gained = Math.max(0, after.passed - (before?.passed ?? 0) + broken);
   // Where a file did not load before, only the later run shows how many tests it has.
   const counted = before && before.failed > 0 && before.errors === 0 ? before : undefined;
@@ -23,19 +23,19 @@ export function ownCredit(before: TestReport | undefined, { passed, report: afte
   if (passed) return { failing, fixed: failing, broken: 0 };
 
   // By name where that can be done, so that tests which the agent added earn nothing.
-  const fixed = counted?.allNamed && after.allNamed ? among(counted.names.failed, after.names.passed) : gained;
+  const fixed = counted?.allNamed && after.allNamed ? countShared(counted.names.failed, after.names.passed) : gained;
   // Something still fails, if only a step of the command that is no test.
   return { failing, fixed: Math.min(fixed, broken > 0 ? failing : failing - 1), broken };
 }
 
 /** What fails in the suite, beyond the task's own tests and those that failed on the base. */
-export function brokenInSuite(suite: Run, test: Run, onBase: TestReport | undefined): number {
+export function brokenInSuite(suite: CheckRun, test: CheckRun, onBase: TestReport | undefined): number {
   if (suite.passed) return 0;
   const { report } = suite;
   const known = [test.report, onBase].flatMap((each) => each?.names.failed ?? []);
   const knownErrors = (test.report?.errors ?? 0) + (onBase?.errors ?? 0);
   const counted = report
-    ? report.failed - among(report.names.failed, known) + Math.max(0, report.errors - knownErrors)
+    ? report.failed - countShared(report.names.failed, known) + Math.max(0, report.errors - knownErrors)
     : 0;
   return Math.max(counted, Number(test.passed));
 }

@@ -3,14 +3,14 @@ import { open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TestReport } from '../../protocol/test-report.ts';
 import { junitStart, maxDocumentSize, readJUnit } from './junit.ts';
-import { Tally, Total } from './tally.ts';
+import { RunCounter, ReportTotal } from './tally.ts';
 
 const usualPlaces = [
   /(?:^|\/)(?:surefire-reports|failsafe-reports|test-results|test-reports|reports)\/.*\.xml$/,
   /(?:^|\/)(?:junit|TEST-)[^/]*\.xml$/,
 ];
 /** Other people's code, and compiled classes: large, and no runner writes there. */
-const passedOver = /^(?:\..*|node_modules|vendor|venv|site-packages|classes|test-classes)$/;
+const skippedFolders = /^(?:\..*|node_modules|vendor|venv|site-packages|classes|test-classes)$/;
 
 /** The nearest folders are searched first, so a huge tree costs little and loses only its depths. */
 const maxFolders = 10_000;
@@ -20,7 +20,7 @@ const maxTotalSize = 256_000_000;
 /** Enough to hold the root element's name. */
 const headSize = 4096;
 
-async function* candidates(workspace: string): AsyncGenerator<string> {
+async function* reportPaths(workspace: string): AsyncGenerator<string> {
   const folders = [''];
   for (const folder of folders) {
     const entries = await readdir(join(workspace, folder), { withFileTypes: true }).catch(() => []);
@@ -28,7 +28,7 @@ async function* candidates(workspace: string): AsyncGenerator<string> {
     for (const entry of entries) {
       const path = join(folder, entry.name);
       if (entry.isFile() && usualPlaces.some((place) => place.test(path))) yield join(workspace, path);
-      else if (entry.isDirectory() && !passedOver.test(entry.name) && folders.length < maxFolders) folders.push(path);
+      else if (entry.isDirectory() && !skippedFolders.test(entry.name) && folders.length < maxFolders) folders.push(path);
     }
   }
 }
@@ -55,14 +55,14 @@ async function freshDocument(path: string, since: number): Promise<Buffer | 'too
  * Undefined if there are none, or more than can be read: a part would pass for the whole.
  */
 export async function readJUnitFiles(workspace: string, since: number): Promise<TestReport | undefined> {
-  const total = new Total();
+  const total = new ReportTotal();
   let size = 0;
-  for await (const path of candidates(workspace)) {
+  for await (const path of reportPaths(workspace)) {
     const document = await freshDocument(path, since);
     if (document === undefined) continue;
     size += document.length;
     if (document === 'too large' || size > maxTotalSize || total.runs === maxFiles) return undefined;
-    readJUnit(document.toString(), new Tally(total));
+    readJUnit(document.toString(), new RunCounter(total));
   }
   return total.report;
 }

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Xml from 'fast-xml-parser';
 import { isTestFile } from '../test-runners/test-runner.ts';
-import type { Tally } from './tally.ts';
+import type { RunCounter } from './tally.ts';
 
 /** A document is parsed whole, in several times this much memory. */
 export const maxDocumentSize = 16_000_000;
@@ -29,23 +29,23 @@ function parse(text: string): Element | undefined {
   }
 }
 
-function noteCases(element: Element, tally: Tally): void {
+function noteCases(element: Element, counter: RunCounter): void {
   for (const test of element.testcase ?? []) {
     const name = test['@_name'] ?? '';
     const problem = (test.failure ?? test.error)?.[0];
     // What node:test, Vitest, JUnit and pytest make of a file or class that ran no test.
-    const standIn =
+    const isPlaceholder =
       isTestFile(name) || name === 'initializationError' || problem?.['@_message'] === 'collection failure';
     const status = test.skipped ? 'skipped' : problem === undefined ? 'passed' : 'failed';
-    if (!standIn) tally.note(status, [test['@_classname'], name].filter(Boolean).join(' > '));
-    else if (status === 'failed') tally.error();
+    if (!isPlaceholder) counter.note(status, [test['@_classname'], name].filter(Boolean).join(' > '));
+    else if (status === 'failed') counter.error();
   }
-  for (const suite of [...(element.testsuites ?? []), ...(element.testsuite ?? [])]) noteCases(suite, tally);
+  for (const suite of [...(element.testsuites ?? []), ...(element.testsuite ?? [])]) noteCases(suite, counter);
 }
 
 /** Adds a document as one run. Its cases are counted, since producers disagree on what the totals mean. */
-export function readJUnit(text: string, tally: Tally): void {
+export function readJUnit(text: string, counter: RunCounter): void {
   const root = parse(text);
-  if (root) noteCases(root, tally);
-  tally.close({ finished: root !== undefined });
+  if (root) noteCases(root, counter);
+  counter.close({ finished: root !== undefined });
 }

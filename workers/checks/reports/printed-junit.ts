@@ -1,14 +1,14 @@
 import { junitStart, maxDocumentSize, readJUnit } from './junit.ts';
-import type { Tally } from './tally.ts';
+import type { RunCounter } from './tally.ts';
 
 /** Takes JUnit documents out of a command's output, with whatever output they quote, and passes on the rest. */
 export class PrintedJUnit {
-  readonly #tally: Tally;
+  readonly #counter: RunCounter;
   readonly #passOn: (line: string) => void;
   #open: { closer: string; lines: string[]; size: number } | undefined;
 
-  constructor(tally: Tally, passOn: (line: string) => void) {
-    this.#tally = tally;
+  constructor(counter: RunCounter, passOn: (line: string) => void) {
+    this.#counter = counter;
     this.#passOn = passOn;
   }
 
@@ -26,13 +26,13 @@ export class PrintedJUnit {
     open.size += line.length + 1;
     if (open.size >= maxDocumentSize) this.#giveBack();
     else if (closer >= 0) {
-      readJUnit(open.lines.join('\n'), this.#tally);
+      readJUnit(open.lines.join('\n'), this.#counter);
       this.#open = undefined;
     }
   }
 
   end(): void {
-    if (this.#open) this.#tally.close({ finished: false });
+    if (this.#open) this.#counter.close({ finished: false });
     this.#giveBack();
   }
 

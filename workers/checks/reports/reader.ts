@@ -1,73 +1,63 @@
 import { stripVTControlCharacters } from 'node:util';
 import { clipMiddle } from '../../lib/text.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
-import { cargo } from '../test-runners/cargo.ts';
-import { go } from '../test-runners/go.ts';
-import { jest } from '../test-runners/jest.ts';
-import { mocha } from '../test-runners/mocha.ts';
-import { nodeSpec } from '../test-runners/node-spec.ts';
-import { pytest } from '../test-runners/pytest.ts';
-import { tap } from '../test-runners/tap.ts';
+import { testRunners } from '../test-runners/all-runners.ts';
 import type { TestRunner } from '../test-runners/test-runner.ts';
-import { unittest } from '../test-runners/unittest.ts';
-import { vitest } from '../test-runners/vitest.ts';
 import { maxDocumentSize } from './junit.ts';
 import { prefixOf } from './package-prefix.ts';
 import { PrintedJUnit } from './printed-junit.ts';
-import { Tally, Total } from './tally.ts';
-
-const formats: TestRunner[] = [tap, nodeSpec, vitest, jest, mocha, pytest, unittest, go, cargo];
+import { RunCounter, ReportTotal } from './tally.ts';
 
 /** Of a longer line, patterns see the two ends: a result can follow a long name, or a test's own output. */
 const maxLineLength = 1000;
 const maxPackages = 200;
 
-/** Shows each line of one stream to every format, since a command may run several runners. */
-class Lane {
-  readonly #total: Total;
-  readonly #readers: ({ tally: Tally } & ReturnType<TestRunner>)[];
-  /** Most lines mean nothing to any format, and one pattern finds that out soonest. */
+/** Shows each line of one stream to every runner, since a command may run several runners. */
+class StreamReader {
+  readonly #total: ReportTotal;
+  readonly #readers: ({ counter: RunCounter } & ReturnType<TestRunner>)[];
+  /** Most lines mean nothing to any runner, and one pattern finds that out soonest. */
   readonly #anyRule: RegExp;
 
-  constructor(total: Total) {
+  constructor(total: ReportTotal) {
     this.#total = total;
-    this.#readers = formats.map((format) => {
-      const tally = new Tally(total);
-      return { tally, ...format(tally) };
+    this.#readers = testRunners.map((runner) => {
+      const counter = new RunCounter(total);
+      return { counter, ...runner(counter) };
     });
     this.#anyRule = new RegExp(this.#readers.flatMap(({ rules }) => rules.map(([{ source }]) => source)).join('|'));
   }
 
   line(line: string): void {
     if (!this.#anyRule.test(line)) return;
-    for (const { rules, tally } of this.#readers) {
+    for (const { rules, counter } of this.#readers) {
       const rule = rules.find(([pattern]) => pattern.test(line));
       if (!rule) continue;
       const [pattern, act] = rule;
       const runs = this.#total.runs;
       act(...(pattern.exec(line) ?? []).slice(1).map((group) => group ?? ''));
       // The ticks that others noted were this runner's.
-      if (this.#total.runs > runs) this.#forgetAllBut(tally);
+      if (this.#total.runs > runs) this.#forgetAllBut(counter);
     }
   }
 
   end(): void {
-    for (const { end, tally } of this.#readers) {
+    for (const { end, counter } of this.#readers) {
       end?.();
-      tally.abandon();
+      counter.abandon();
     }
   }
 
-  #forgetAllBut(closed: Tally): void {
-    for (const { tally } of this.#readers) if (tally !== closed && !tally.begun) tally.abandon();
+  #forgetAllBut(closed: RunCounter): void {
+    for (const { counter } of this.#readers) if (counter !== closed && !counter.begun) counter.abandon();
   }
 }
 
 /** Counts the tests in a command's output as it streams by, in bounded memory. */
 export class ReportReader {
-  readonly #total = new Total();
-  readonly #lanes = new Map<string, Lane>();
-  readonly #junit = new PrintedJUnit(new Tally(this.#total), (line) => this.#line(line));
+  readonly #total = new ReportTotal();
+  readonly #streams = new Map<string, StreamReader>();
+  readonly #junit = new PrintedJUnit(new RunCounter(this.#total), (line) => this.#line(line));
   #unfinished = '';
 
   write(text: string): void {
@@ -85,7 +75,7 @@ export class ReportReader {
   end(): TestReport | undefined {
     this.write('\n');
     this.#junit.end();
-    for (const lane of this.#lanes.values()) lane.end();
+    for (const stream of this.#streams.values()) stream.end();
     return this.#total.report;
   }
 
@@ -96,9 +86,9 @@ export class ReportReader {
     const line = plain.includes('\r') ? plain.slice(plain.lastIndexOf('\r') + 1) : plain;
     if (!line) return;
     const prefix = prefixOf(line);
-    if (!this.#lanes.has(prefix) && (!prefix || this.#lanes.size < maxPackages)) {
-      this.#lanes.set(prefix, new Lane(this.#total));
+    if (!this.#streams.has(prefix) && (!prefix || this.#streams.size < maxPackages)) {
+      this.#streams.set(prefix, new StreamReader(this.#total));
     }
-    this.#lanes.get(prefix)?.line(line.slice(prefix.length));
+    this.#streams.get(prefix)?.line(line.slice(prefix.length));
   }
 }

@@ -14,7 +14,7 @@ function emptyReport(): TestReport {
 }
 
 /** The sum of the runs in one command. */
-export class Total {
+export class ReportTotal {
   /** Undefined until a run is added. */
   report: TestReport | undefined;
   runs = 0;
@@ -38,12 +38,12 @@ export class Total {
  * One runner's current run. Many programs print ticks and crosses, so what is noted counts only once
  * a line that no other program prints has begun or closed the run.
  */
-export class Tally {
-  readonly #total: Total;
+export class RunCounter {
+  readonly #total: ReportTotal;
   #seen = emptyReport();
   begun = false;
 
-  constructor(total: Total) {
+  constructor(total: ReportTotal) {
     this.#total = total;
   }
 

@@ -4,24 +4,24 @@ import type { TestRunner } from './test-runner.ts';
  * Without -v, go test names packages, and "ok" is the same for a thousand tests as for an exit before the first.
  * Such output is unread, unless every package says that it has no tests.
  */
-export const go: TestRunner = (tally) => {
+export const go: TestRunner = (counter) => {
   let running = 0;
   const packages = { empty: 0, other: 0, unbuilt: 0 };
 
   function start(): void {
-    if (!tally.begun) tally.begin();
+    if (!counter.begun) counter.begin();
     running++;
   }
 
   function result(word: string, name: string): void {
     if (running === 0) return;
     running--;
-    tally.note(word === 'PASS' ? 'passed' : word === 'FAIL' ? 'failed' : 'skipped', name);
+    counter.note(word === 'PASS' ? 'passed' : word === 'FAIL' ? 'failed' : 'skipped', name);
   }
 
   function end(): void {
     const allEmpty = packages.empty > 0 && packages.other + packages.unbuilt === 0;
-    if (tally.begun || allEmpty) tally.close({ errors: packages.unbuilt, finished: running === 0 });
+    if (counter.begun || allEmpty) counter.close({ errors: packages.unbuilt, finished: running === 0 });
   }
 
   return {

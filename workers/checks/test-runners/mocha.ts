@@ -1,23 +1,23 @@
 import type { Counts, Status } from '../reports/tally.ts';
 import type { TestRunner } from './test-runner.ts';
 
-export const mocha: TestRunner = (tally) => {
+export const mocha: TestRunner = (counter) => {
   /** The counts come on up to three lines, and only the first is always there. */
   let closing: Omit<Counts, 'errors'> | undefined;
 
   function end(): void {
-    if (closing) tally.close({ ...closing, failed: closing.failed - tally.seen.errors });
+    if (closing) counter.close({ ...closing, failed: closing.failed - counter.seen.errors });
     closing = undefined;
   }
 
   function note(status: Status, name: string): void {
     end();
-    tally.note(status, name);
+    counter.note(status, name);
   }
 
   function passing(count: string): void {
     end();
-    tally.begun = true;
+    counter.begun = true;
     closing = { passed: Number(count), failed: 0, skipped: 0 };
   }
 
@@ -28,8 +28,8 @@ export const mocha: TestRunner = (tally) => {
   /** After the counts, the same numbers head the details of each failure. */
   function failure(name: string): void {
     if (closing) return;
-    if (/^"(?:before|after) (?:all|each)" hook/.test(name)) tally.error();
-    else tally.note('failed', name);
+    if (/^"(?:before|after) (?:all|each)" hook/.test(name)) counter.error();
+    else counter.note('failed', name);
   }
 
   return {

@@ -1,7 +1,7 @@
 import { isTestFile, type TestRunner } from './test-runner.ts';
 
 /** node:test's spec reporter. */
-export const nodeSpec: TestRunner = (tally) => {
+export const nodeSpec: TestRunner = (counter) => {
   let closing: Record<string, number> = {};
   let emptyFiles = 0;
   /** Failures are told again after the counts, each under a line that says where it is. */
@@ -16,19 +16,19 @@ export const nodeSpec: TestRunner = (tally) => {
     }
     const group = indent.length < lastIndent;
     lastIndent = indent.length;
-    if (mark === '✔') tally.begun = true;
+    if (mark === '✔') counter.begun = true;
     if (group) return;
-    if (directive || mark === '﹣') tally.note('skipped', name);
-    else if (indent || !isTestFile(name)) tally.note(mark === '✔' ? 'passed' : 'failed', name);
+    if (directive || mark === '﹣') counter.note('skipped', name);
+    else if (indent || !isTestFile(name)) counter.note(mark === '✔' ? 'passed' : 'failed', name);
     else if (mark === '✔') emptyFiles++;
-    else tally.error();
+    else counter.error();
   }
 
   function count(word: string, number: string): void {
     closing[word] = Number(number);
     const { pass, fail = 0, cancelled = 0, skipped = 0, todo } = closing;
     if (pass === undefined || todo === undefined) return;
-    tally.close({ passed: pass - emptyFiles, failed: fail + cancelled - tally.seen.errors, skipped: skipped + todo });
+    counter.close({ passed: pass - emptyFiles, failed: fail + cancelled - counter.seen.errors, skipped: skipped + todo });
     closing = {};
     emptyFiles = 0;
   }

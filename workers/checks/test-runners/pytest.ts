@@ -21,13 +21,13 @@ interface Session {
   failedSubtests: number;
 }
 
-export const pytest: TestRunner = (tally) => {
+export const pytest: TestRunner = (counter) => {
   let session: Session = { failedSubtests: 0 };
 
   function begin(): void {
     if (session.explaining) session.quoting = true;
     else {
-      tally.begin();
+      counter.begin();
       session = { failedSubtests: 0 };
     }
   }
@@ -37,7 +37,7 @@ export const pytest: TestRunner = (tally) => {
       session.quoting = false;
       return;
     }
-    tally.close({
+    counter.close({
       passed: counted(summary, 'passed', 'xpassed'),
       failed: counted(summary, 'failed') - session.failedSubtests,
       skipped: counted(summary, 'skipped', 'xfailed'),
@@ -48,15 +48,15 @@ export const pytest: TestRunner = (tally) => {
 
   function result(name: string, word: string): void {
     session.verbose = true;
-    tally.note(statuses[word] ?? 'failed', name);
+    counter.note(statuses[word] ?? 'failed', name);
   }
 
   const within: Rule[] = [
     [/^([^\s:]+::.*?) (PASSED|XPASS|FAILED|SKIPPED|XFAIL)\b/, result],
-    [/^FAILED ([^\s:]+::.*?)(?: - .*)?$/, (name) => session.verbose || tally.note('failed', name)],
+    [/^FAILED ([^\s:]+::.*?)(?: - .*)?$/, (name) => session.verbose || counter.note('failed', name)],
     [/^SUBFAIL/, () => session.failedSubtests++],
     [/^=+ (?:FAILURES|ERRORS) =+$/, () => (session.explaining = true)],
-    [/^!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)/, () => tally.close(interruption)],
+    [/^!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)/, () => counter.close(interruption)],
   ];
   return {
     rules: [

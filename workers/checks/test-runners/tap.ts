@@ -30,22 +30,22 @@ interface Stream {
   block?: string;
 }
 
-export const tap: TestRunner = (tally) => {
+export const tap: TestRunner = (counter) => {
   let stream: Stream = { points: 0 };
   /** Held back until its diagnostics have been seen. */
   let held: { status: Status | 'error'; name: string } | undefined;
 
   function release(): void {
-    if (held?.status === 'error') tally.error();
-    else if (held) tally.note(held.status, held.name);
+    if (held?.status === 'error') counter.error();
+    else if (held) counter.note(held.status, held.name);
     held = undefined;
     stream.block = undefined;
   }
 
   function end(): void {
     release();
-    if (stream.planned !== undefined && stream.points >= stream.planned) tally.close();
-    else tally.abandon();
+    if (stream.planned !== undefined && stream.points >= stream.planned) counter.close();
+    else counter.abandon();
     stream = { points: 0 };
   }
 
@@ -71,7 +71,7 @@ export const tap: TestRunner = (tally) => {
       // It comes first. Without a version line it is the only sign that a stream has begun.
       if (stream.planned !== undefined || !stream.versioned) end();
       stream.planned = Number(count);
-      tally.begun = true;
+      counter.begun = true;
     } else {
       stream.planned = Number(count);
       end();
@@ -80,14 +80,14 @@ export const tap: TestRunner = (tally) => {
 
   function version(): void {
     end();
-    tally.begin();
+    counter.begin();
     stream.versioned = true;
   }
 
   function comment(text: string): void {
     if (!stream.versioned || text.startsWith('Subtest')) return;
     release();
-    if (text.startsWith('SKIP ')) tally.note('skipped', text.slice('SKIP '.length));
+    if (text.startsWith('SKIP ')) counter.note('skipped', text.slice('SKIP '.length));
     else stream.heading = text;
   }
 

@@ -1,10 +1,10 @@
-import type { Tally } from '../reports/tally.ts';
+import type { RunCounter } from '../reports/tally.ts';
 
 /** A line without colours, and what to do with its groups. A group that took no part is an empty string. */
 export type Rule = [pattern: RegExp, act: (...groups: string[]) => void];
 
 /** How one runner's output is read. The first rule that matches a line takes it. Patterns have no flags. */
-export type TestRunner = (tally: Tally) => {
+export type TestRunner = (counter: RunCounter) => {
   rules: Rule[];
   /** For a runner with no line that is surely its last. */
   end?: () => void;

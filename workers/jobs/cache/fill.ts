@@ -10,7 +10,7 @@ import { takeOutputs } from './outputs.ts';
 import { SetupCache } from './setup-cache.ts';
 import { runTool } from './system-tools.ts';
 
-interface Order {
+interface FillRequest {
   /** That of `job.base`. */
   key: string;
   paths: string[];
@@ -19,13 +19,13 @@ interface Order {
 }
 
 /**
- * The only way into the cache: setup runs on the target's commit, at a site of its own where nothing else ever runs.
+ * The only way into the cache: setup runs on the target's commit, at a checkout of its own where nothing else ever runs.
  * Returns how setup failed, if it did.
  */
 export function fill(
   worker: WorkerContext,
   job: AttemptJob | VerifyJob,
-  { key, paths, label, signal }: Order,
+  { key, paths, label, signal }: FillRequest,
 ): Promise<CheckFailure | undefined> {
   const { stores } = worker;
   const id = `fill-${randomUUID()}`;
@@ -35,18 +35,18 @@ export function fill(
     const { failure } = await checks.inOrder({ setup: job.setup });
     if (failure) return failure;
 
-    const shelf = SetupCache.of(stores);
+    const setupCache = SetupCache.of(stores);
     const draft = scratchPath(stores);
     try {
       mkdirSync(draft);
       const outputs = await takeOutputs(checkout, paths, draft);
       const bound = job.sandbox.kind === 'none' && (await fileNaming(stores, draft, id));
-      if (outputs.length > 0 && !bound) await shelf.put(key, draft, { outputs });
+      if (outputs.length > 0 && !bound) await setupCache.put(key, draft, { outputs });
       else {
         const unfit = bound
           ? `${bound} holds the path at which setup ran, and under kind: none each job has another`
           : 'setup made none of cache.paths';
-        await shelf.put(key, scratchPath(stores), { unfit });
+        await setupCache.put(key, scratchPath(stores), { unfit });
       }
     } catch (error) {
       checks.note(`cache: not filled: ${messageOf(error)}`);

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, uti
 import { join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
 import { discard, scratchPath } from '../checkout.ts';
-import type { Output } from './outputs.ts';
+import type { CachedPath } from './outputs.ts';
 import { runTool } from './system-tools.ts';
 
 /** The target's entry, the one before it for attempts still under way, and one for another branch or image. */
@@ -12,10 +12,10 @@ const entriesKept = 3;
 const manifestFile = 'manifest.json';
 
 /** What setup made, or why that is not kept. */
-export type Contents = { outputs: Output[] } | { unfit: string };
+export type Contents = { outputs: CachedPath[] } | { unfit: string };
 
 /** `id` tells an entry from an earlier one with the same key. */
-export type Entry = Contents & { key: string; id: string };
+export type CacheEntry = Contents & { key: string; id: string };
 
 /**
  * One repository's entries, each a folder named by its key. An entry appears by one rename, never changes,
@@ -29,7 +29,7 @@ export class SetupCache {
   readonly #stores: Stores;
   readonly #dir: string;
   /** A copy made ahead, while the job before runs. */
-  #spare: { id: string; copy: Promise<string | undefined> } | undefined;
+  #prefetched: { id: string; copy: Promise<string | undefined> } | undefined;
 
   private constructor(stores: Stores) {
     this.#stores = stores;
@@ -37,13 +37,13 @@ export class SetupCache {
   }
 
   static of(stores: Stores): SetupCache {
-    const shelf = SetupCache.#all.get(stores) ?? new SetupCache(stores);
-    SetupCache.#all.set(stores, shelf);
-    return shelf;
+    const setupCache = SetupCache.#all.get(stores) ?? new SetupCache(stores);
+    SetupCache.#all.set(stores, setupCache);
+    return setupCache;
   }
 
   /** Counts as a use. */
-  find(key: string): Entry | undefined {
+  find(key: string): CacheEntry | undefined {
     try {
       const now = new Date();
       utimesSync(join(this.#dir, key), now, now);
@@ -74,20 +74,20 @@ export class SetupCache {
   }
 
   /** A copy that is the caller's alone. */
-  async copy(entry: Entry): Promise<string> {
-    const spare = this.#spare;
-    this.#spare = undefined;
-    const ahead = await spare?.copy;
-    if (ahead && spare?.id !== entry.id) await discard(this.#stores, ahead);
-    // The sweep takes spares too.
-    const usable = ahead && spare?.id === entry.id && statSync(ahead, { throwIfNoEntry: false });
+  async copy(entry: CacheEntry): Promise<string> {
+    const prefetched = this.#prefetched;
+    this.#prefetched = undefined;
+    const ahead = await prefetched?.copy;
+    if (ahead && prefetched?.id !== entry.id) await discard(this.#stores, ahead);
+    // The cleanup removes prefetched copies too.
+    const usable = ahead && prefetched?.id === entry.id && statSync(ahead, { throwIfNoEntry: false });
     const copy = usable ? ahead : await this.#copy(entry);
-    this.#spare ??= { id: entry.id, copy: this.#copy(entry).catch(() => undefined) };
+    this.#prefetched ??= { id: entry.id, copy: this.#copy(entry).catch(() => undefined) };
     return copy;
   }
 
   /** `cp -a` copies links as links, and from coreutils 9 on shares blocks where the file system can. */
-  async #copy({ key, id }: Entry): Promise<string> {
+  async #copy({ key, id }: CacheEntry): Promise<string> {
     const copy = scratchPath(this.#stores);
     try {
       await runTool(this.#stores, 'cp', ['-a', join(this.#dir, key), copy]);

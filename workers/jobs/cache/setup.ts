@@ -13,9 +13,9 @@ import { canPlace, placeOutputs } from './outputs.ts';
 import { SetupCache } from './setup-cache.ts';
 
 /** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
-const glance = 100;
+const abortPollInterval = 100;
 
-/** Sets up one site: from the cache where that is sound, and else by running `setup`. */
+/** Sets up one checkout: from the cache where that is sound, and else by running `setup`. */
 export class Setup {
   readonly #worker: WorkerContext;
   readonly #job: AttemptJob | VerifyJob;
@@ -23,11 +23,11 @@ export class Setup {
   readonly #label: string;
   readonly #signal: AbortSignal;
   readonly #checks: Checks;
-  readonly #shelf: SetupCache;
-  /** The key of the entry that the site was given. */
+  readonly #setupCache: SetupCache;
+  /** The key of the entry that the checkout was given. */
   #restored: string | undefined;
 
-  /** Output goes to the site's log called `label`. */
+  /** Output goes to the checkout's log called `label`. */
   constructor(
     worker: WorkerContext,
     job: AttemptJob | VerifyJob,
@@ -41,36 +41,36 @@ export class Setup {
     this.#label = label;
     this.#signal = signal;
     this.#checks = checkout.checks(label, signal);
-    this.#shelf = SetupCache.of(worker.stores);
+    this.#setupCache = SetupCache.of(worker.stores);
   }
 
   /** For a fresh checkout of `commit` in which no command has run. Returns how setup failed, if it did. */
   async run(commit: string): Promise<CheckFailure | undefined> {
     const { cache, base } = this.#job;
-    if (!cache) return this.#forReal();
+    if (!cache) return this.#runSetup();
     const key = await this.#keyOf(cache, commit);
-    if (!key) return this.#forReal('no file matches cache.key');
+    if (!key) return this.#runSetup('no file matches cache.key');
 
-    if (!this.#shelf.find(key)) {
+    if (!this.#setupCache.find(key)) {
       if (commit !== base && key !== (await this.#keyOf(cache, base)))
-        return this.#forReal("its key files differ from the target's");
+        return this.#runSetup("its key files differ from the target's");
       const failure = await this.#fill(cache, key);
       if (failure && commit === base) return failure;
     }
     const obstacle = await this.#restore(key);
-    return obstacle === undefined ? undefined : this.#forReal(obstacle);
+    return obstacle === undefined ? undefined : this.#runSetup(obstacle);
   }
 
   /** After the checkout was changed to `commit`. */
   async runAgain(commit: string): Promise<void> {
     const { cache } = this.#job;
     if (cache && this.#restored && this.#restored === (await this.#keyOf(cache, commit))) return;
-    await this.#forReal();
+    await this.#runSetup();
   }
 
-  /** Drops the entry that the site was given, which may be what made the target fail. Tells whether there was one. */
+  /** Drops the entry that the checkout was given, which may be what made the target fail. Tells whether there was one. */
   async distrust(): Promise<boolean> {
-    if (this.#restored) await this.#shelf.drop(this.#restored);
+    if (this.#restored) await this.#setupCache.drop(this.#restored);
     return this.#restored !== undefined;
   }
 
@@ -78,35 +78,35 @@ export class Setup {
     return cacheKey(this.#worker, this.#job, cache, commit);
   }
 
-  async #forReal(why?: string): Promise<CheckFailure | undefined> {
+  async #runSetup(why?: string): Promise<CheckFailure | undefined> {
     if (why) this.#checks.note(`cache: not used: ${why}`);
     return (await this.#checks.inOrder({ setup: this.#job.setup })).failure;
   }
 
   /** Or waits for the job that is at it, whose own time limit bounds the wait. */
   async #fill({ paths }: CacheSpec, key: string): Promise<CheckFailure | undefined> {
-    const { filling } = this.#shelf;
+    const { filling } = this.#setupCache;
     const underWay = filling.get(key);
     if (underWay) {
       this.#checks.note(`cache: waiting for another job to fill ${key}`);
-      while (!(await settlesWithin(glance, underWay))) this.#signal.throwIfAborted();
+      while (!(await settlesWithin(abortPollInterval, underWay))) this.#signal.throwIfAborted();
       return undefined;
     }
-    if (this.#shelf.find(key)) return undefined;
+    if (this.#setupCache.find(key)) return undefined;
     const filled = fill(this.#worker, this.#job, { key, paths, label: this.#label, signal: this.#signal });
     filling.set(key, filled);
     return filled.finally(() => filling.delete(key));
   }
 
-  /** Returns what stood in the way, if anything. The site is then as it was. */
+  /** Returns what stood in the way, if anything. The checkout is then as it was. */
   async #restore(key: string): Promise<string | undefined> {
-    const entry = this.#shelf.find(key);
+    const entry = this.#setupCache.find(key);
     if (!entry) return 'it could not be filled from the target';
     if ('unfit' in entry) return entry.unfit;
     if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of one of cache.paths';
     let copy: string;
     try {
-      copy = await this.#shelf.copy(entry);
+      copy = await this.#setupCache.copy(entry);
     } catch (error) {
       if (error instanceof Halt) throw error;
       return messageOf(error);

@@ -6,7 +6,7 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
 import type { Launch, Stream } from '../backend.ts';
-import type { Owner } from '../owner.ts';
+import type { SandboxState } from '../owner.ts';
 import { Handshake } from '../supervisor.ts';
 import { type Engine, found, httpStatus } from './engine.ts';
 
@@ -14,7 +14,7 @@ import { type Engine, found, httpStatus } from './engine.ts';
 const pollInterval = 10;
 
 interface Exec {
-  /** For `sh -c`: the script, then `$0` and so on. The script must shake hands as the supervisor does. */
+  /** For `sh -c`: the script, then `$0` and so on. The script must send the handshake as the supervisor does. */
   shell: string[];
   /** Both default to the image's. */
   user?: string;
@@ -23,27 +23,27 @@ interface Exec {
   onOutput?: Launch['onOutput'];
 }
 
-export interface Ended {
+export interface ExecResult {
   status: number;
   handshake: Handshake;
 }
 
-/** One container. It is on record from before it is made until it is gone, so that a sweep finds it. */
+/** One container. It is on record from before it is made until it is gone, so that a cleanup finds it. */
 export class Container {
   readonly #engine: Engine;
-  readonly #owner: Owner;
+  readonly #state: SandboxState;
   readonly #name: string;
   /** Cuts the streams of running commands, which a frozen engine would keep open for ever. */
   readonly #streams = new Set<() => void>();
 
-  constructor(engine: Engine, owner: Owner, name: string = `nightjar-${owner.id}-${randomUUID()}`) {
+  constructor(engine: Engine, state: SandboxState, name: string = `nightjar-${state.id}-${randomUUID()}`) {
     this.#engine = engine;
-    this.#owner = owner;
+    this.#state = state;
     this.#name = name;
   }
 
   get #record(): string {
-    return join(this.#owner.containers, this.#name);
+    return join(this.#state.containers, this.#name);
   }
 
   /** The network mode by which another container shares this one's network. */
@@ -52,12 +52,12 @@ export class Container {
   }
 
   async start(options: Docker.ContainerCreateOptions): Promise<void> {
-    mkdirSync(this.#owner.containers, { recursive: true });
+    mkdirSync(this.#state.containers, { recursive: true });
     writeFileSync(this.#record, '');
     // Without `_query` and `_body`, dockerode repeats all the options in the URL.
     const request = {
       _query: { name: this.#name },
-      _body: { ...options, Labels: { 'nightjar.owner': this.#owner.id } },
+      _body: { ...options, Labels: { 'nightjar.owner': this.#state.id } },
     };
     await this.#engine.call('start a container', async (docker, abortSignal) => {
       const container = await docker.createContainer({ ...request, abortSignal });
@@ -66,7 +66,7 @@ export class Container {
   }
 
   /** Resolves once the command is under way. */
-  async exec({ shell, user, folder, env = {}, onOutput = () => {} }: Exec): Promise<{ ended: Promise<Ended> }> {
+  async exec({ shell, user, folder, env = {}, onOutput = () => {} }: Exec): Promise<{ ended: Promise<ExecResult> }> {
     const handshake = new Handshake(onOutput);
     const sink = (name: Stream): Writable =>
       new Writable({
@@ -135,7 +135,7 @@ export class Container {
     return Buffer.isBuffer(log) ? log.toString() : JSON.stringify(log);
   }
 
-  /** Removes it and its record. If the engine does not answer, the record stays for the next sweep. */
+  /** Removes it and its record. If the engine does not answer, the record stays for the next cleanup. */
   async discard(): Promise<void> {
     await this.remove();
     this.forget();

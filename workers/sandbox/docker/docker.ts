@@ -6,11 +6,11 @@ import { Fault } from '../../protocol/faults.ts';
 import type { Backend, Backends, Launch, Running } from '../backend.ts';
 import { passedVariables } from '../environment.ts';
 import { type Bind, inSandbox, mountPlan } from '../mounts.ts';
-import { type Owner, ownerAt } from '../owner.ts';
+import { type SandboxState, sandboxStateIn } from '../owner.ts';
 import type { SandboxHost } from '../sandbox.ts';
-import { shakeHands, supervisor } from '../supervisor.ts';
+import { sendHandshake, supervisor } from '../supervisor.ts';
 import { copyCertificates } from './certificates.ts';
-import { Container, type Ended } from './container.ts';
+import { Container, type ExecResult } from './container.ts';
 import { Engine } from './engine.ts';
 import { ensureImage, ensureServiceImages, imageId } from './image.ts';
 import { containerOptions } from './options.ts';
@@ -21,11 +21,11 @@ const inputInside = '/sandbox/input';
 
 /** Pid -1 is every other process of this user in the container. */
 const superviseAndClear = `${supervisor}; status=$?; kill -s KILL -- -1 2>/dev/null; exit $status`;
-const signalEveryProcess = `${shakeHands}; kill -s "$0" -- -1`;
+const signalEveryProcess = `${sendHandshake}; kill -s "$0" -- -1`;
 
-interface Setting {
+interface DockerContext {
   engine: Engine;
-  owner: Owner;
+  state: SandboxState;
   user: string;
   env: Record<string, string>;
   inputFolder: string;
@@ -35,7 +35,7 @@ interface Setting {
 }
 
 export async function prepare(host: SandboxHost): Promise<Backends> {
-  const { spec, conceal, signal } = host;
+  const { spec, maskedPaths, signal } = host;
   const { engine, user } = await connect(signal);
   const image = await ensureServiceImages(engine, host)
     .then(() => ensureImage(engine, host))
@@ -44,19 +44,19 @@ export async function prepare(host: SandboxHost): Promise<Backends> {
         ? new Refusal(`${error.message} Check the sandbox settings.`)
         : error;
     });
-  const owner = ownerAt(host.owner);
-  const certificates = copyCertificates(owner.certificates);
+  const state = sandboxStateIn(host.stateDir);
+  const certificates = copyCertificates(state.certificates);
   const env = { ...passedVariables(spec), ...certificates.env, HOME: inSandbox.home };
 
   const open: Backends['open'] = (request) => {
     const input: Bind = { access: 'read', source: join(request.dir, 'input'), target: inputInside };
     mkdirSync(input.source, { recursive: true, mode: 0o700 });
-    const mounts = mountPlan(spec, conceal, request, [certificates.mount, input]);
+    const mounts = mountPlan(spec, maskedPaths, request, [certificates.mount, input]);
     const options = (network: string): Docker.ContainerCreateOptions => containerOptions(spec, image, mounts, network);
-    const services = Object.keys(spec.services ?? {}).length > 0 ? new Services(engine, owner, spec, image) : undefined;
+    const services = Object.keys(spec.services ?? {}).length > 0 ? new Services(engine, state, spec, image) : undefined;
     return new DockerBackend({
       engine,
-      owner,
+      state,
       user,
       env,
       inputFolder: input.source,
@@ -91,11 +91,11 @@ async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: str
 
 class DockerBackend implements Backend {
   readonly workspace = inSandbox.workspace;
-  readonly #setting: Setting;
+  readonly #setting: DockerContext;
   /** By their network. Each starts with its first command. */
   readonly #containers = new Map<string, Container>();
 
-  constructor(setting: Setting) {
+  constructor(setting: DockerContext) {
     this.#setting = setting;
   }
 
@@ -111,7 +111,7 @@ class DockerBackend implements Backend {
       env: { ...this.#setting.env, ...env },
       onOutput,
     });
-    const signalAll = async (name: string): Promise<Ended> =>
+    const signalAll = async (name: string): Promise<ExecResult> =>
       (await container.exec({ shell: [signalEveryProcess, name.replace('SIG', '')], user })).ended;
 
     let stage: 'running' | 'stopping' | 'killed' = 'running';
@@ -136,7 +136,7 @@ class DockerBackend implements Backend {
   }
 
   async close(): Promise<void> {
-    // One that cannot be removed now stays on record for the next sweep.
+    // One that cannot be removed now stays on record for the next cleanup.
     const own = [...this.#containers.keys()].map((network) => this.#discard(network));
     await Promise.allSettled([...own, this.#setting.services?.close()]);
   }
@@ -144,7 +144,7 @@ class DockerBackend implements Backend {
   async #container(network: string): Promise<Container> {
     const started = this.#containers.get(network);
     if (started) return started;
-    const container = new Container(this.#setting.engine, this.#setting.owner);
+    const container = new Container(this.#setting.engine, this.#setting.state);
     this.#containers.set(network, container);
     await container.start(this.#setting.options(network));
     return container;

@@ -7,7 +7,7 @@ import { Fault } from '../../protocol/faults.ts';
 /** Starting a container takes a second or two, and far longer on a busy disk. */
 const callDeadline = 60_000;
 
-interface Patience {
+interface CallOptions {
   deadline?: number;
   signal?: AbortSignal;
 }
@@ -20,7 +20,7 @@ export class Engine {
   async call<T>(
     action: string,
     request: (docker: Docker, abortSignal: AbortSignal) => Promise<T>,
-    { deadline = callDeadline, signal }: Patience = {},
+    { deadline = callDeadline, signal }: CallOptions = {},
   ): Promise<T> {
     signal?.throwIfAborted();
     const controller = new AbortController();

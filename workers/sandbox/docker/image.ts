@@ -6,11 +6,11 @@ import { shortHash } from '../../lib/hash.ts';
 import { packageRoot } from '../../lib/package.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { proxyVariables } from '../environment.ts';
-import { ownerAt } from '../owner.ts';
+import { sandboxStateIn } from '../owner.ts';
 import type { SandboxHost } from '../sandbox.ts';
 import { type Engine, found } from './engine.ts';
 
-/** Enough for some gigabytes over a slow line. */
+/** Enough for some gigabytes over a slow connection. */
 const imageDeadline = 3_600_000;
 /** How much of a failed build's output is shown. */
 const linesShown = 15;
@@ -68,7 +68,7 @@ async function pull(engine: Engine, image: string, setting: string, { say, signa
 
 async function build(engine: Engine, recipe: string, tag: string, host: SandboxHost): Promise<void> {
   host.say(`Building the image ${tag}. This happens once for each version of the Dockerfile.`);
-  const { scratch } = ownerAt(host.owner);
+  const { scratch } = sandboxStateIn(host.stateDir);
   await mkdir(scratch, { recursive: true });
   const context = await mkdtemp(`${scratch}/`);
   await writeFile(join(context, 'Dockerfile'), recipe);

@@ -7,7 +7,7 @@ import type { Mount } from '../mounts.ts';
 const mostProcesses = 4096;
 
 /** The idle process belongs to nobody else, so a command that kills all it can leaves the container standing. */
-const keeper = { User: '65533:65533', Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
+const idleProcess = { User: '65533:65533', Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
 
 /** `network` is in Docker's terms: a network's name, `none` or `container:<name>`. */
 export function containerOptions(
@@ -17,7 +17,7 @@ export function containerOptions(
   network: string,
 ): Docker.ContainerCreateOptions {
   return {
-    ...keeper,
+    ...idleProcess,
     Image: image,
     WorkingDir: '/',
     Healthcheck: { Test: ['NONE'] },
@@ -57,7 +57,7 @@ function confinement({ memory }: SandboxSpec, network: string): Docker.HostConfi
 }
 
 function mountSettings({ access, source, target }: Mount): Docker.MountSettings {
-  if (access !== 'hidden') return { Type: 'bind', Source: source, Target: target, ReadOnly: access === 'read' };
+  if (access !== 'masked') return { Type: 'bind', Source: source, Target: target, ReadOnly: access === 'read' };
   if (statSync(source).isDirectory()) return { Type: 'tmpfs', Source: '', Target: target };
   return { Type: 'bind', Source: '/dev/null', Target: target, ReadOnly: true };
 }

@@ -4,8 +4,8 @@ import { awakeNow, settlesWithin } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
 import type { SandboxSpec, ServiceSpec } from '../../protocol/specs.ts';
 import { ServiceFault } from '../backend.ts';
-import type { Owner } from '../owner.ts';
-import { shakeHands } from '../supervisor.ts';
+import type { SandboxState } from '../owner.ts';
+import { sendHandshake } from '../supervisor.ts';
 import { Container } from './container.ts';
 import type { Engine } from './engine.ts';
 import { containerOptions, serviceOptions } from './options.ts';
@@ -24,19 +24,19 @@ interface Service extends ServiceSpec {
 }
 
 /**
- * One sandbox's services. They and its commands share the network of an idle container, the hub, and so one localhost.
- * The hub is plugged into `docker_network` for a command that is online, and unplugged for one that is not.
+ * One sandbox's services. They and its commands share the network of an idle container, `networkHolder`, and so one localhost.
+ * That is connected to `docker_network` for a command that is online, and disconnected for one that is not.
  */
 export class Services {
   readonly #engine: Engine;
-  readonly #owner: Owner;
+  readonly #state: SandboxState;
   readonly #spec: SandboxSpec;
   readonly #image: string;
-  #started: { hub: Container; services: Service[]; plugged: boolean } | undefined;
+  #started: { networkHolder: Container; services: Service[]; connected: boolean } | undefined;
 
-  constructor(engine: Engine, owner: Owner, spec: SandboxSpec, image: string) {
+  constructor(engine: Engine, state: SandboxState, spec: SandboxSpec, image: string) {
     this.#engine = engine;
-    this.#owner = owner;
+    this.#state = state;
     this.#spec = spec;
     this.#image = image;
   }
@@ -45,14 +45,14 @@ export class Services {
   async network(online: boolean, throwIfAborted: () => void): Promise<string> {
     const outside = this.#spec.network === 'none' ? 'none' : this.#spec.docker_network;
     if (!this.#started) {
-      const container = (): Container => new Container(this.#engine, this.#owner);
+      const container = (): Container => new Container(this.#engine, this.#state);
       const specs = Object.entries(this.#spec.services ?? {});
       const services = specs.map(([name, spec]) => ({ ...spec, name, container: container(), answer: '' }));
-      const hub = container();
-      this.#started = { hub, services, plugged: true };
+      const networkHolder = container();
+      this.#started = { networkHolder, services, connected: true };
       try {
-        await hub.start(containerOptions(this.#spec, this.#image, [], outside));
-        for (const each of services) await each.container.start(serviceOptions(this.#spec, each, hub.network));
+        await networkHolder.start(containerOptions(this.#spec, this.#image, [], outside));
+        for (const each of services) await each.container.start(serviceOptions(this.#spec, each, networkHolder.network));
         for (const each of services) await untilReady(each, throwIfAborted);
       } catch (error) {
         await this.close();
@@ -60,11 +60,11 @@ export class Services {
       }
     }
     const started = this.#started;
-    if (outside !== 'none' && started.plugged !== online) {
-      await started.hub.setConnected(outside, online);
-      started.plugged = online;
+    if (outside !== 'none' && started.connected !== online) {
+      await started.networkHolder.setConnected(outside, online);
+      started.connected = online;
     }
-    return started.hub.network;
+    return started.networkHolder.network;
   }
 
   /** A command that failed while a service was down says nothing about the work. */
@@ -74,27 +74,27 @@ export class Services {
 
   async close(): Promise<void> {
     if (!this.#started) return;
-    const { hub, services } = this.#started;
+    const { networkHolder, services } = this.#started;
     this.#started = undefined;
-    await Promise.allSettled([hub, ...services.map(({ container }) => container)].map((each) => each.discard()));
+    await Promise.allSettled([networkHolder, ...services.map(({ container }) => container)].map((each) => each.discard()));
   }
 }
 
 async function untilReady(service: Service, throwIfAborted: () => void): Promise<void> {
   const due = awakeNow() + service.ready_time;
-  const confirmPatience = async (): Promise<void> => {
+  const throwIfOverdue = async (): Promise<void> => {
     throwIfAborted();
     if (awakeNow() > due) throw await fault(service, `was not ready within ${formatDuration(service.ready_time)}`);
   };
   for (;;) {
     const asked = isReady(service);
-    while (!(await settlesWithin(pause, asked))) await confirmPatience();
+    while (!(await settlesWithin(pause, asked))) await throwIfOverdue();
     // The engine refuses to run anything in a container that has ended, and the end is the better explanation.
     const passed = await asked.catch(() => false);
     await confirmRunning(service);
     if (passed) return;
     await asked;
-    await confirmPatience();
+    await throwIfOverdue();
     await sleep(pause);
   }
 }
@@ -102,7 +102,7 @@ async function untilReady(service: Service, throwIfAborted: () => void): Promise
 async function isReady(service: Service): Promise<boolean> {
   let answer = '';
   const { ended } = await service.container.exec({
-    shell: [`${shakeHands}; ${service.ready}`],
+    shell: [`${sendHandshake}; ${service.ready}`],
     onOutput: (_stream, chunk) => {
       answer = (answer + chunk).slice(-charactersShown);
       service.answer = answer || service.answer;

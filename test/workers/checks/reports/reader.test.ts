@@ -105,7 +105,7 @@ test("go test: subtests and packages are counted, the user's flags hold, and pla
   const { files, script } = runners['go test'];
   needsRunner(context, runners['go test']);
   const project = {
-    ...files('func TestA(t *testing.T) { t.Run("one", func(t *testing.T) { t.Parallel() }) }'),
+    ...files('func TestA(t *testing.T) { t.CheckRun("one", func(t *testing.T) { t.Parallel() }) }'),
     'b/b_test.go': '//go:build extra\n\npackage b\nimport "testing"\nfunc TestB(t *testing.T) { print("no newline") }',
     'c/c.go': 'package c',
   };
