@@ -1,4 +1,4 @@
-# Redis and two workers. See docs/many-machines.md.
+# Redis and two workers. See docs/several-machines.md.
 #
 #   export REDIS_PASSWORD=$(openssl rand -hex 24)
 #   docker compose -f docker/compose.yaml up --build --detach

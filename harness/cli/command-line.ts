@@ -102,7 +102,7 @@ function declareNight(program: Command): void {
 function declareWorker(program: Command): void {
   command(program, 'worker', () => import('./worker.ts'))
     .description('do the jobs that runs send through Redis')
-    .option('--redis <url>', 'the Redis to serve (default: $REDIS_URL)')
+    .option('--redis <url>', 'the Redis to serve (default: $REDIS_URL, or `redis` in nightjar.yaml)')
     .option('--jobs <n>', 'attempts at once, and as many clean runs', count, 1);
 }
 

@@ -1,17 +1,24 @@
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { join, resolve } from 'node:path';
 import { cacheRoot } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { Fault } from '../../workers/protocol/faults.ts';
-import { isRedisUrl } from '../settings/addresses.ts';
+import { findRepository } from '../project/repository.ts';
+import { isRedisUrl, variablesIn } from '../settings/addresses.ts';
+import { readSettings } from '../settings/read-settings.ts';
+import type { Options } from './options.ts';
 import { localTime, print } from './output.ts';
 
 /** To end the jobs and hand over their work. What is left after it, the next worker here clears. */
 const grace = 20_000;
 
-export async function main(_args: string[], options: { redis?: string; jobs: number }): Promise<number> {
-  const url = (options.redis ?? process.env.REDIS_URL)?.trim();
-  if (!url) throw new Refusal('Say which Redis to serve: set REDIS_URL, or give --redis.');
-  if (!isRedisUrl(url)) {
+export async function main(_args: string[], options: Options & { redis?: string; jobs: number }): Promise<number> {
+  const given = (options.redis ?? process.env.REDIS_URL)?.trim();
+  const { url, maskedPaths } = given ? { url: given, maskedPaths: [] } : await fromRepository(options.C);
+  if (!url)
+    throw new Refusal('Say which Redis to serve: set REDIS_URL, give --redis, or set `redis` in nightjar.yaml.');
+  if (given && !isRedisUrl(given)) {
     throw new Refusal(
       `${options.redis ? '--redis' : 'REDIS_URL'} is not a Redis URL. Write it like redis://:password@host:6379, ` +
         'with / # ? in the password percent-encoded.',
@@ -20,11 +27,22 @@ export async function main(_args: string[], options: { redis?: string; jobs: num
   const cache = cacheRoot();
   const signals = stopOnSignals();
   const { serve } = await import('../../workers/redis/serve.ts');
-  await serve({ url, jobs: options.jobs, cache, say, ...signals });
+  await serve({ url, jobs: options.jobs, cache, maskedPaths, say, ...signals });
   say('Stopped.');
   // BullMQ may still be waiting for a Redis that has gone.
   exitAfter(0, 0);
   return 0;
+}
+
+/** The checkout may hold hidden tests, so it is hidden from sandboxes as the scheduler's own is. */
+async function fromRepository(folder: string): Promise<{ url?: string; maskedPaths: string[] }> {
+  const repository = await findRepository(folder).catch(() => undefined);
+  if (!repository || !existsSync(join(repository.root, 'nightjar.yaml'))) return { maskedPaths: [] };
+  const { root, commonDir } = repository;
+  const { redis, logs } = readSettings(root, { environment: 'optional' });
+  if (redis && !isRedisUrl(redis))
+    throw new Refusal(`\`redis\` in nightjar.yaml needs ${variablesIn(redis).join(', ')} in the environment.`);
+  return { url: redis, maskedPaths: [root, commonDir, resolve(root, logs)] };
 }
 
 function say(line: string): void {

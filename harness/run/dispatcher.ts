@@ -4,9 +4,9 @@ import { prepareSandboxes } from '../../workers/sandbox/open.ts';
 import type { Project } from '../project/project.ts';
 
 /** Less would give up a worker that is only busy. More would let the jobs of a lost scheduler spend for too long. */
-const patienceBounds = { least: 5000, most: 120_000 };
+const timeoutBounds = { least: 5000, most: 120_000 };
 
-/** Refuses if jobs are to run here and the sandbox does not work. */
+/** Refuses if jobs are to run here and the sandbox does not work, or if Redis turns the login down. */
 export async function openDispatcher(
   project: Project,
   say: (line: string) => void,
@@ -16,11 +16,13 @@ export async function openDispatcher(
   const evidence = (id: string): string => logs.path('attempts', id);
   const maskedPaths = [root, commonDir, logs.dir, stores.dir];
   if (settings.redis) {
-    const { ThroughRedis } = await import('../redis/through-redis.ts');
+    const { RedisDispatcher } = await import('../redis/redis-dispatcher.ts');
+    const { refuseWrongLogin } = await import('../../workers/redis/presence.ts');
+    await refuseWrongLogin(settings.redis);
     const { fault_wait, outage } = settings.limits;
-    const patience = Math.min(Math.max(2 * fault_wait, patienceBounds.least), patienceBounds.most);
-    const longestWait = Math.max(outage, 2 * patience);
-    return new ThroughRedis({ stores, evidence }, { url: settings.redis, patience, longestWait, maskedPaths, say });
+    const timeout = Math.min(Math.max(2 * fault_wait, timeoutBounds.least), timeoutBounds.most);
+    const longestWait = Math.max(outage, 2 * timeout);
+    return new RedisDispatcher({ stores, evidence }, { url: settings.redis, timeout, longestWait, maskedPaths, say });
   }
   const sandboxes = await prepareSandboxes({ spec: settings.sandbox, stateDir: stores.dir, maskedPaths, say, signal });
   return inProcess({ stores, sandboxes: async () => sandboxes, evidence });

@@ -64,11 +64,11 @@ export function scopeOf(outcome: Outcome, agent: string | undefined): PauseScope
   return holds === 'agent' && agent && !('holdsAll' in outcome && outcome.holdsAll) ? `agent ${agent}` : 'machine';
 }
 
-/** A crash may be chance. This many in a row are a mistake in the agent's set-up. */
-const crashesBeforeAlert = 3;
+/** A crash or a lost worker may be chance. This many in a row are a mistake in the set-up. */
+const faultsInARow = 3;
 
 export function needsPerson({ fault, inARow }: Pause): boolean {
-  if (fault.reason === 'agent_crashed') return inARow >= crashesBeforeAlert;
+  if (fault.reason === 'agent_crashed' || fault.reason === 'worker_lost') return inARow >= faultsInARow;
   return handling[fault.reason].needsPerson === true;
 }
 

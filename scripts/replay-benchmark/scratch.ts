@@ -29,7 +29,13 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
     await writeFile(join(workspace, path), content);
   }
   const spec = { kind, network: 'limited' as const, docker_network: 'bridge', env: [], mounts: [] };
-  const sandboxes = await prepareSandboxes({ spec, stateDir: join(root, 'owner'), maskedPaths: [], say: () => {}, signal });
+  const sandboxes = await prepareSandboxes({
+    spec,
+    stateDir: join(root, 'owner'),
+    maskedPaths: [],
+    say: () => {},
+    signal,
+  });
   const redact = redactor(secrets);
   const sandbox = await sandboxes.open({ dir: join(root, 'sandbox'), workspace, readOnly: [], redact });
   const times = { agent_time: hour, idle_time: hour, check_time: hour };

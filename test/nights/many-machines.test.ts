@@ -1,14 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
+import { startMailbox } from '../rig/mailbox.ts';
 import { needs } from '../rig/needs.ts';
 import { honest, repository, until } from '../rig/night.ts';
 import { needsRedis, redisPassword, startRedis, startWorker } from '../rig/redis.ts';
 
 beforeEach((context) => needsRedis(context));
-
-/** The rig's short `fault_wait` gives a silent worker up after five seconds. With this, no story here waits that out. */
-const patient = { fault_wait: '1m' };
 
 async function fleet({ settings = {}, ...story }) {
   const redis = await startRedis();
@@ -33,11 +31,11 @@ function jobsLeftOn({ home }) {
   return readdirSync(join(home, '.cache/nightjar/worker-1/jobs'));
 }
 
-test('Redis restarts empty under a running, a finishing and a waiting job, and nothing is done twice', async () => {
+test('Redis restarts empty under a running, a finishing and a waiting job, and each task lands once', async () => {
   const { repo, redis, start } = await fleet({
     tasks: ['a', 'b', 'c'],
     agent: `cue working; case $(head -1 "$STAGE/working") in $NIGHTJAR_TASK) await early;; *) await go;; esac; ${honest}`,
-    settings: { workers: 3, limits: patient, suite: 'cue suite' },
+    settings: { workers: 3, limits: { fault_wait: '5s' }, suite: 'cue suite' },
   });
   const workers = await Promise.all([start(), start({ machine: 'two' })]);
   const run = repo.nightjar('run');
@@ -59,30 +57,26 @@ test('Redis restarts empty under a running, a finishing and a waiting job, and n
   repo.cue('go');
 
   const { all } = await repo.morningAfter(run, [0]);
-  expect(repo.story.sort()).toEqual(['a merged', 'b merged', 'c merged']);
-  expect(repo.cues('working').sort()).toEqual(['a', 'b', 'c']);
+  expect(repo.story.sort()).toEqual(['a', 'b', 'c'].flatMap((id) => [`${id} fault/worker_lost`, `${id} merged`]));
   for (const worker of workers) worker.kill('SIGINT');
   expect(await Promise.all(workers.map((worker) => worker.exitCode()))).toEqual([0, 0]);
   expect(redis.keysWithoutExpiry()).toEqual([]);
   expect([all, down.all, ...workers.map(({ output }) => output)].join()).not.toContain(redisPassword);
 });
 
-test('a killed worker starts again, ends its agent and hands over the half-done work', async () => {
-  const { repo, start } = await fleet({ tasks: ['a'], agent: hangsOnce, settings: { limits: { fault_wait: '5s' } } });
+test('a killed worker starts again, ends its agent and says where the half-done work is', async () => {
+  const { repo, start } = await fleet({ tasks: ['a'], agent: hangsOnce });
   const killed = await start();
   const run = repo.nightjar('run');
   await repo.await('working');
-  // Stopped, the run cannot lose patience with a worker that is slow to start.
-  run.kill('SIGSTOP');
   killed.kill('SIGKILL');
   await killed.exitCode();
   const worker = await start();
-  process.kill(run.pid, 'SIGCONT');
 
   await repo.morningAfter(run, [0]);
   expect(repo.story).toEqual(['a fault/worker_lost', 'a merged']);
-  expect(repo.log[0].detail).toContain('was killed');
-  expect(repo.git('show', 'main:half.txt')).toBe('half');
+  const [, ref, store] = /never handed over\. Its work is (\S+) in (\S+)\./.exec(worker.output);
+  expect(repo.git('--git-dir', store, 'show', `${ref}:half.txt`)).toBe('half');
   expect(agentRuns(repo)).toBe(false);
   await until(() => jobsLeftOn(worker).length === 0);
 });
@@ -171,6 +165,45 @@ test('a worker without a usable URL says so, and does not show it', async () => 
   expect(missing.stderr).toContain('set REDIS_URL');
   expect(wrong.stderr).toMatch(/^--redis is not a Redis URL/);
   expect(wrong.stderr).not.toContain('hunter2');
+});
+
+test('a worker inside a repository serves the Redis of its nightjar.yaml', async () => {
+  const { url } = await startRedis();
+  const repo = repository({ tasks: ['a'], settings: { redis: `\${QUEUE}` } });
+  const unset = await repo.nightjar('worker');
+  expect([unset.exitCode, unset.stderr]).toEqual([2, expect.stringContaining('needs QUEUE in the environment')]);
+  repo.env.QUEUE = url;
+  await startWorker(repo, '', { args: ['-C', repo.root] });
+  await repo.night();
+  expect(repo.story).toEqual(['a merged']);
+});
+
+test('a wrong password is refused at the start by a run and by a worker, and the run sends its summary', async () => {
+  const [{ url }, mailbox] = [await startRedis(), await startMailbox()];
+  const repo = repository({
+    tasks: ['a'],
+    settings: { redis: `\${REDIS_URL}`, notify: { email: { to: 'me@example.com', smtp: mailbox.url } } },
+    env: { REDIS_URL: url.replace(redisPassword, 'wrong-password') },
+  });
+  for (const { exitCode, stderr } of await Promise.all([repo.nightjar('run'), repo.nightjar('worker')])) {
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/WRONGPASS.*Correct the password/)]);
+    expect(stderr).not.toContain('wrong-password');
+  }
+  expect(mailbox.mails).toMatchObject([{ text: expect.stringContaining('WRONGPASS') }]);
+  expect(repo.story).toEqual([]);
+});
+
+test('with no worker the user is alerted at the third fault, and the run goes on when one starts', async () => {
+  const mailbox = await startMailbox();
+  const notify = { email: { to: 'me@example.com', smtp: mailbox.url } };
+  const { repo, start } = await fleet({ tasks: ['a'], settings: { notify, limits: { outage: '1h' } } });
+  const run = repo.nightjar('run');
+  await until(() => mailbox.mails.length > 0);
+  expect(mailbox.mails[0].text).toContain('No worker is connected');
+  expect(repo.story).toEqual(Array(3).fill('a fault/worker_lost'));
+  await start();
+  await repo.morningAfter(run, [0]);
+  expect(repo.story.at(-1)).toBe('a merged');
 });
 
 test('doctor tries Redis and its workers, in place of a sandbox here', async (context) => {

@@ -16,6 +16,12 @@ export async function packCommits(from: Git, commit: string, known?: string): Pr
   return stdout;
 }
 
+/** `wanted` with their history, less what `known` brings. */
+export async function packRange(from: Git, wanted: string[], known: string[]): Promise<Buffer> {
+  const input = [...wanted, ...known.map((commit) => `^${commit}`), ''].join('\n');
+  return (await from.run(['pack-objects', '--quiet', '--revs', '--stdout', '--delta-base-offset'], { input })).stdout;
+}
+
 export async function unpack(into: Git, pack: Buffer): Promise<void> {
   const objects = pack.length > 0 ? pack.readUInt32BE(8) : 0;
   if (objects === 0) return;

@@ -10,7 +10,7 @@ import { type Redact, redactorOfVariables } from '../lib/redact.ts';
 import { removeTree } from '../lib/remove-tree.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
-import { homeIn, cleanUpSandboxes } from '../sandbox/open.ts';
+import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 

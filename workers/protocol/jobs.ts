@@ -110,6 +110,8 @@ export const attemptResultSchema = z.object({
   review: reviewResultSchema.optional(),
   /** Sentences for the summary, about things that did not stop the work. */
   remarks: z.array(z.string()),
+  /** The name of the worker that did the job, if it went through Redis. */
+  worker: z.string().optional(),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;
 
@@ -132,6 +134,8 @@ export const verifyResultSchema = z.object({
   /** For each check that ran and whose output could be read. */
   reports: z.partialRecord(checkSchema, testReportSchema),
   readings: readingsSchema.optional(),
+  /** The name of the worker that did the job, if it went through Redis. */
+  worker: z.string().optional(),
 });
 export type VerifyResult = z.infer<typeof verifyResultSchema>;
 

@@ -7,7 +7,7 @@ import { Fault } from '../protocol/faults.ts';
 import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { type Bind, maskMounts, inSandbox, type Mount, mountPlan, readOnly } from './mounts.ts';
+import { type Bind, inSandbox, type Mount, maskMounts, mountPlan, readOnly } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
 import { killProcessTree, pidsOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';

@@ -9,7 +9,7 @@ import { Fault } from '../protocol/faults.ts';
 import type { Launch } from './backend.ts';
 import type { SandboxState } from './owner.ts';
 import { Pipes } from './pipes.ts';
-import { type ProcessTree, markVariable } from './processes.ts';
+import { markVariable, type ProcessTree } from './processes.ts';
 
 interface HostProgram extends Pick<Launch, 'input' | 'env' | 'onOutput'> {
   file: string;

@@ -4,7 +4,7 @@ import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
 import { Stores } from '../../../workers/git/stores.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import { removeTree } from '../../../workers/lib/remove-tree.ts';
-import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
+import { cleanUpSandboxes, prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import type { Command, Exit, Sandbox, Sandboxes } from '../../../workers/sandbox/sandbox.ts';
 import { copyToPublicStore } from '../../land/public-store.ts';
 import { noSuchBranch } from '../../land/target.ts';
@@ -54,7 +54,12 @@ export class DoctorContext {
   sandboxes(): Promise<Sandboxes> {
     const { root, commonDir, logs, stores, settings } = this.project;
     const maskedPaths = [root, commonDir, logs.dir, this.#runStores.dir];
-    this.#sandboxes ??= prepareSandboxes({ ...this.options, spec: settings.sandbox, stateDir: stores.dir, maskedPaths });
+    this.#sandboxes ??= prepareSandboxes({
+      ...this.options,
+      spec: settings.sandbox,
+      stateDir: stores.dir,
+      maskedPaths,
+    });
     return this.#sandboxes;
   }
 

@@ -26,7 +26,13 @@ export async function chooseSandbox(root: string): Promise<{ kind: 'bubblewrap' 
 async function tryBubblewrap(root: string): Promise<void> {
   const owner = mkdtempSync(join(tmpdir(), 'nightjar-init-'));
   const spec = sandboxSchema(root).parse({ kind: 'bubblewrap' });
-  const host = { spec, stateDir: owner, maskedPaths: [root], say: (): void => {}, signal: new AbortController().signal };
+  const host = {
+    spec,
+    stateDir: owner,
+    maskedPaths: [root],
+    say: (): void => {},
+    signal: new AbortController().signal,
+  };
   await prepareSandboxes(host).finally(() => removeTree(owner));
 }
 

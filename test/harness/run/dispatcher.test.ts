@@ -1,11 +1,12 @@
 // What holds for every dispatcher, and then what holds through Redis alone.
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { Queue } from 'bullmq';
+import { Queue, Worker } from 'bullmq';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { copyToPublicStore } from '../../../harness/land/public-store.ts';
-import { ThroughRedis } from '../../../harness/redis/through-redis.ts';
+import { RedisDispatcher } from '../../../harness/redis/redis-dispatcher.ts';
 import { Git } from '../../../workers/git/git.ts';
 import { Stores } from '../../../workers/git/stores.ts';
 import { commitTree, overlay } from '../../../workers/git/trees.ts';
@@ -14,7 +15,6 @@ import { Fault, Halt } from '../../../workers/protocol/faults.ts';
 import { version } from '../../../workers/redis/messages.ts';
 import { pingRedis } from '../../../workers/redis/presence.ts';
 import { serve } from '../../../workers/redis/serve.ts';
-import { Wire } from '../../../workers/redis/wire.ts';
 import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { needs } from '../../rig/needs.ts';
 import { repository, until } from '../../rig/night.ts';
@@ -85,7 +85,7 @@ function home(kind = 'none') {
 
 function worker(url, cache, jobs = 1) {
   const now = new AbortController();
-  const served = serve({ url, jobs, cache, finish: never, now: now.signal, say: () => {} });
+  const served = serve({ url, jobs, cache, maskedPaths: [], finish: never, now: now.signal, say: () => {} });
   onTestFinished(() => {
     now.abort(new Fault('worker_lost', 'The test is over.'));
     return served;
@@ -94,8 +94,8 @@ function worker(url, cache, jobs = 1) {
 
 function scheduler(at, url, terms = {}) {
   const said = [];
-  const dispatcher = new ThroughRedis(at, {
-    ...{ url, patience: 120_000, longestWait: 150_000, maskedPaths: [], say: (line) => said.push(line) },
+  const dispatcher = new RedisDispatcher(at, {
+    ...{ url, timeout: 120_000, longestWait: 150_000, maskedPaths: [], say: (line) => said.push(line) },
     ...terms,
   });
   onTestFinished(() => dispatcher.close());
@@ -160,7 +160,7 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     expect(at.read(job, 'score.log')).toContain(`checking ${from.commit}`);
 
     const signal = AbortSignal.abort(new Halt(stopped));
-    expect(await dispatcher.attempt(job, { signal })).toMatchObject({ ending: stopped, spend: spent });
+    expect(await dispatcher.attempt(job, { signal })).toMatchObject({ outcome: stopped, spend: spent });
   });
 
   test('carried work arrives, and large work and output come back whole', async () => {
@@ -168,8 +168,8 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     const large = randomBytes(700_000).toString('base64');
     const carried = { ...(await at.commitWith('large', large)), conflicts: [], state: 'cut_off' };
     const job = await at.attemptJob('tr a-z A-Z < large > a.txt; seq 200000', { carried });
-    const { work, ending } = await (await open(at)).attempt(job, { signal: never });
-    expect(ending).toBeUndefined();
+    const { work, outcome } = await (await open(at)).attempt(job, { signal: never });
+    expect(outcome).toBeUndefined();
     expect((await at.stores.private.text(['show', `${work}:a.txt`])) === large.toUpperCase()).toBe(true);
     expect(at.read(job, 'transcript.log').split('\n')).toHaveLength(200_001);
   });
@@ -274,19 +274,20 @@ describe('Redis', () => {
     results.push(await first.verify(await one.verifyJob('test -e later'), { signal: never }));
 
     expect(results.map(({ failure }) => failure)).toEqual([undefined, undefined, undefined, undefined]);
+    expect(results.map((result) => result.worker)).toEqual(Array(4).fill(`${hostname()}/1`));
     expect(readdirSync(join(one.repo.dir, 'cache/worker-1/repositories'))).toHaveLength(2);
-    // The large file is about 600 kB in base64.
+    // The large file is about 450 kB in a pack.
     const received = Number(/total_net_input_bytes:(\d+)/.exec(redis.ask('info', 'stats').join('\n'))[1]);
-    expect(received).toBeGreaterThan(500_000);
-    expect(received).toBeLessThan(1_100_000);
+    expect(received).toBeGreaterThan(400_000);
+    expect(received).toBeLessThan(850_000);
     await until(() => redis.ask('keys', '*job-*').length === 0 && redis.keysWithoutExpiry().length === 0);
   });
 
   test('with no worker, and with no Redis, a job says why it waits and then ends in a fault', async () => {
     const [redis, at] = [await startRedis(), home()];
-    const dispatcher = scheduler(at, redis.url, { patience: 3000 });
+    const dispatcher = scheduler(at, redis.url, { timeout: 3000 });
     const { outcome } = await dispatcher.attempt(await at.attemptJob('true'), { signal: never });
-    expect(ending).toMatchObject({ reason: 'worker_lost' });
+    expect(outcome).toMatchObject({ reason: 'worker_lost' });
     expect(outcome.message).toContain('No worker is connected');
     await until(() => redis.ask('keys', '*job-*').length === 0);
     expect(redis.keysWithoutExpiry()).toEqual([]);
@@ -323,37 +324,46 @@ describe('Redis', () => {
     expect(unfit.outcome).toMatchObject({ reason: 'sandbox', message: expect.stringContaining('absent') });
   });
 
-  test('the first claim holds a job, a repeated note counts once, and another version is a fault', async () => {
+  test('repeated progress counts once, and what was spent stands when the result cannot be read', async () => {
     const [redis, at] = [await startRedis(), home()];
-    const dispatcher = scheduler(at, redis.url);
-    const wire = new Wire(redis.url);
-    const queue = new Queue('attempt', { connection: wire.redis, prefix: 'nightjar', skipVersionCheck: true });
-    onTestFinished(() => wire.close());
-    const answers = new Map();
-    wire.on('message', ({ id, answer }) => answers.set(id, answer));
     const spend = { tokens: null, cost: 0.5 };
-    const seen = [];
-    const result = dispatcher.attempt(await at.attemptJob('true'), { signal: never, onProgress: (p) => seen.push(p) });
-    await until(() => !wire.trouble && redis.ask('llen', 'nightjar:attempt:wait')[0] === '1');
-    const [{ data: ticket }] = await queue.getWaiting();
-    const ask = async (holder, question) => {
-      const id = String(answers.size);
-      await wire.send(ticket.scheduler, { id, from: wire.address, ticket: ticket.id, holder, question });
-      await until(() => answers.has(id));
-      return answers.get(id);
+    const report = async (job) => {
+      await job.updateProgress({ number: 1, message: { kind: 'started', worker: 'odd/1' } });
+      for (const _ of [1, 2])
+        await job.updateProgress({ number: 2, message: { kind: 'progress', progress: { spend } } });
     };
-    const note = { ask: 'note', series: 's', number: 1, news: { kind: 'progress', progress: { spend } } };
+    const odd = new Worker('attempt', report, { connection: { url: redis.url }, prefix: 'nightjar' });
+    onTestFinished(() => odd.close());
+    const seen = [];
+    const control = { signal: never, onProgress: (progress) => seen.push(progress) };
+    const result = await scheduler(at, redis.url).attempt(await at.attemptJob('true'), control);
+    expect(seen).toEqual([{ spend }]);
+    expect(result).toMatchObject({ spend, worker: 'odd/1', outcome: { reason: 'internal' } });
+  });
 
-    expect(await ask('first', { ask: 'claim', worker: 'w', version })).toEqual({});
-    expect(await ask('second', { ask: 'claim', worker: 'w', version })).toEqual({ gone: true });
-    expect([await ask('first', note), await ask('first', note), seen]).toEqual([{}, {}, [{ spend }]]);
-    expect(await ask('first', { ask: 'claim', worker: 'old/1', version: '0.0.1' })).toEqual({ gone: true });
-    expect(await result).toMatchObject({
-      spend,
-      outcome: { message: expect.stringContaining('old/1 runs nightjar 0.0.1') },
-    });
-    expect(await ask('first', { ...note, number: 2 })).toEqual({ gone: true });
-    expect(existsSync(at.evidence('job-1'))).toBe(false);
+  test('a job from another version is a fault that names both, and no agent starts', async () => {
+    const [redis, at] = [await startRedis(), home()];
+    const queue = new Queue('attempt', { connection: { url: redis.url }, prefix: 'nightjar' });
+    onTestFinished(() => queue.close());
+    const result = scheduler(at, redis.url).attempt(await at.attemptJob('cue working'), { signal: never });
+    await until(() => redis.ask('llen', 'nightjar:attempt:wait')[0] === '1');
+    const [job] = await queue.getWaiting();
+    await job.updateData({ ...job.data, version: '0.0.1' });
+    worker(redis.url, join(at.repo.dir, 'cache'));
+    expect((await result).outcome.message).toContain(`/1 runs nightjar ${version}, and the run has 0.0.1`);
+    expect(at.repo.cues('working')).toEqual([]);
+  });
+
+  test('a job goes on when its connections break and Redis keeps its data', async () => {
+    const [redis, at] = [await startRedis(), home()];
+    worker(redis.url, join(at.repo.dir, 'cache'));
+    const job = await at.attemptJob('cue working; await go; echo x > a.txt');
+    const result = scheduler(at, redis.url).attempt(job, { signal: never });
+    await at.repo.await('working');
+    for (const type of ['normal', 'pubsub']) redis.ask('client', 'kill', 'type', type);
+    at.repo.cue('go');
+    const { outcome, work } = await result;
+    expect([outcome, await at.stores.private.text(['show', `${work}:a.txt`])]).toEqual([undefined, 'x']);
   });
 
   test('a ping names a wrong password or a frozen server, and shows no password', async () => {

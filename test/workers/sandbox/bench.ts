@@ -10,7 +10,7 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { redactor } from '../../../workers/lib/redact.ts';
 import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import type { SandboxSpec } from '../../../workers/protocol/specs.ts';
-import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
+import { cleanUpSandboxes, prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { sandboxStateIn } from '../../../workers/sandbox/owner.ts';
 import type { Command, Exit, Sandbox, Sandboxes, SandboxHost } from '../../../workers/sandbox/sandbox.ts';
 import { dockerEnv, type SandboxKind, sandboxSettings } from '../../rig/needs.ts';

@@ -7,7 +7,7 @@ import Docker from 'dockerode';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { packageRoot } from '../../../workers/lib/package.ts';
-import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
+import { cleanUpSandboxes, prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { dockerEnv, needs, sandboxSettings } from '../../rig/needs.ts';
 import { Bench } from './bench.ts';
 

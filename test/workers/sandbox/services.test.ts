@@ -3,7 +3,7 @@ import Docker from 'dockerode';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import type { SandboxSpec, ServiceSpec } from '../../../workers/protocol/specs.ts';
-import { prepareSandboxes, cleanUpSandboxes } from '../../../workers/sandbox/open.ts';
+import { cleanUpSandboxes, prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { Bench } from './bench.ts';
 
 const { NIGHTJAR_TEST_BRIDGED_HOST: engine, NIGHTJAR_TEST_REDIS_IMAGE: image = '', NIGHTJAR_TEST_STRICT } = process.env;

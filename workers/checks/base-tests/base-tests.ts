@@ -7,12 +7,12 @@ import { type FileChange, modes, overlay, type TreeEntry } from '../../git/trees
 import { type Matcher, matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { fileRole } from '../test-files.ts';
-import { ChangedTree } from './changedTree.ts';
+import { ChangedTree } from './changed-tree.ts';
 import { restorerOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
 import type { ManifestPlace } from './package-json.ts';
 import { mayDecideResult } from './scripts.ts';
-import { type Commands, CallGraph } from './trail.ts';
+import { CallGraph, type Commands } from './trail.ts';
 
 export interface BaseTests {
   /** The change: a tree, or a commit, of the private store. */
@@ -56,7 +56,10 @@ export async function withBaseTests(
 
   // A new test could spoil the old ones from within their process, so it stays only if the task asked for it.
   const newTests = namesOf(having('test', 'support').filter(isNew));
-  const named = await namedAmong(newTests, callGraph.taskWords, async () => [...(await changedTree.basePaths()), ...keep]);
+  const named = await namedAmong(newTests, callGraph.taskWords, async () => [
+    ...(await changedTree.basePaths()),
+    ...keep,
+  ]);
   const writesTests =
     named.size > 0 || own.some(({ name, role }) => isExempt(name) && (role === 'test' || role === 'support'));
   const stays = ({ name, role }: (typeof files)[number]): boolean =>

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isRecord } from '../../lib/json.ts';
 import { parseIni, printIni } from './ini.ts';
 import { type ManifestPlace, parsePackage, restorePackage } from './package-json.ts';
-import { ManifestEdit, keysAt, type Table, valueAt } from './tables.ts';
+import { keysAt, ManifestEdit, type Table, valueAt } from './tables.ts';
 
 /** `next` itself if nothing in it has to go back, a mix of the two, or undefined for the base's file whole. */
 type Restorer = (base: string | undefined, next: string, place: ManifestPlace) => Promise<string | undefined>;
@@ -75,7 +75,10 @@ function restoreCargo(draft: ManifestEdit, place: ManifestPlace): void {
 
   const [oldPrograms = [], programs = []] = lists(['bin']);
   for (const program of programs.filter(isRecord)) {
-    const entry = new ManifestEdit(oldPrograms.filter(isRecord).find(({ name }) => name === program.name) ?? {}, program);
+    const entry = new ManifestEdit(
+      oldPrograms.filter(isRecord).find(({ name }) => name === program.name) ?? {},
+      program,
+    );
     restoreKeys(entry, 'test harness');
     draft.touched ||= entry.touched;
   }

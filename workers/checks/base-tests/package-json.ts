@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { isRecord } from '../../lib/json.ts';
 import { matcher } from '../globs.ts';
 import type { Call } from './calls.ts';
-import { type ManifestEdit, keysAt, type Table, valueAt } from './tables.ts';
+import { keysAt, type ManifestEdit, type Table, valueAt } from './tables.ts';
 
 export const installScripts = ['install', 'prepare', 'prepublish', 'dependencies'];
 
@@ -31,7 +31,8 @@ export function restorePackage(draft: ManifestEdit, place: ManifestPlace): void 
   for (const name of all) {
     // `run-s test:*` would pick up a new `test:first`.
     const matchesWildcard = name.includes(':') && oldText.includes(`${name.split(':')[0]}:*`);
-    if (old.includes(name) || matchesWildcard || [...hooked, ...installScripts].includes(name)) draft.restore(['scripts', name]);
+    if (old.includes(name) || matchesWildcard || [...hooked, ...installScripts].includes(name))
+      draft.restore(['scripts', name]);
   }
   // A new package's tests are left out, and most runners fail when they find none.
   if (place === 'new package' && all.includes('test')) draft.set(['scripts', 'test'], 'exit 0');

@@ -4,7 +4,7 @@ import { matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { type Call, callsIn } from './calls.ts';
 import { installScripts, manifestsOf, readPackage, scriptsCalled } from './package-json.ts';
-import { maxCallDepth, decidesResult, recipeFiles, isNamedLikeCheck, spellingsOf, usesOf } from './scripts.ts';
+import { decidesResult, isNamedLikeCheck, maxCallDepth, recipeFiles, spellingsOf, usesOf } from './scripts.ts';
 
 export interface Commands {
   setup?: string;
@@ -96,7 +96,9 @@ export class CallGraph {
     if (manifests.length > 0) return manifests;
     return usesOf(step)
       .filter(({ word, how }) => how === 'executed' && ['', '.sh', '.bash'].includes(posix.extname(word)))
-      .flatMap((use) => pathsOf(step, use.word).filter((path) => decidesResult(path, use, { ...step, product: false })));
+      .flatMap((use) =>
+        pathsOf(step, use.word).filter((path) => decidesResult(path, use, { ...step, product: false })),
+      );
   }
 
   #callsWithin({ path, from }: ScriptFile, text: string | undefined): TracedCall[] {

@@ -9,7 +9,7 @@ import type { Failure } from '../../protocol/outcomes.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { type Call, callsIn } from '../base-tests/calls.ts';
 import { manifestsOf, readPackage, scriptsCalled } from '../base-tests/package-json.ts';
-import { deepest, recipeFiles, spellingsOf, usesOf } from '../base-tests/scripts.ts';
+import { maxCallDepth, recipeFiles, spellingsOf, usesOf } from '../base-tests/scripts.ts';
 import { matcher } from '../globs.ts';
 
 /** A file, or one script of a package.json. */
@@ -62,7 +62,7 @@ async function instrumentsOf(
 ): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   let calls = callsIn(command, '.').map((call) => ({ ...call, home: '.' }));
-  for (let depth = 0; depth < deepest && calls.length > 0; depth += 1) {
+  for (let depth = 0; depth < maxCallDepth && calls.length > 0; depth += 1) {
     const leads = calls.flatMap((call) =>
       // A script finds its neighbours from its own folder.
       [...new Set([call.folder, call.home])]

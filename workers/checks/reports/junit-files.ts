@@ -3,7 +3,7 @@ import { open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { TestReport } from '../../protocol/test-report.ts';
 import { junitStart, maxDocumentSize, readJUnit } from './junit.ts';
-import { RunCounter, ReportTotal } from './tally.ts';
+import { ReportTotal, RunCounter } from './tally.ts';
 
 const usualPlaces = [
   /(?:^|\/)(?:surefire-reports|failsafe-reports|test-results|test-reports|reports)\/.*\.xml$/,
@@ -28,7 +28,8 @@ async function* reportPaths(workspace: string): AsyncGenerator<string> {
     for (const entry of entries) {
       const path = join(folder, entry.name);
       if (entry.isFile() && usualPlaces.some((place) => place.test(path))) yield join(workspace, path);
-      else if (entry.isDirectory() && !skippedFolders.test(entry.name) && folders.length < maxFolders) folders.push(path);
+      else if (entry.isDirectory() && !skippedFolders.test(entry.name) && folders.length < maxFolders)
+        folders.push(path);
     }
   }
 }

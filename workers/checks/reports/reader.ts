@@ -6,7 +6,7 @@ import type { TestRunner } from '../test-runners/test-runner.ts';
 import { maxDocumentSize } from './junit.ts';
 import { prefixOf } from './package-prefix.ts';
 import { PrintedJUnit } from './printed-junit.ts';
-import { RunCounter, ReportTotal } from './tally.ts';
+import { ReportTotal, RunCounter } from './tally.ts';
 
 /** Of a longer line, patterns see the two ends: a result can follow a long name, or a test's own output. */
 const maxLineLength = 1000;

@@ -4,7 +4,10 @@ import { counted, type TestRunner } from './test-runner.ts';
 export const cargo: TestRunner = (counter) => {
   function result(name: string, word: string): void {
     // A doc-test is named by its line, which moves with any edit.
-    counter.note(word === 'ok' ? 'passed' : word === 'FAILED' ? 'failed' : 'skipped', name.replace(/ \(line \d+\)/, ''));
+    counter.note(
+      word === 'ok' ? 'passed' : word === 'FAILED' ? 'failed' : 'skipped',
+      name.replace(/ \(line \d+\)/, ''),
+    );
   }
 
   function close(summary: string): void {

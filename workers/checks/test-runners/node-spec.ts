@@ -28,7 +28,11 @@ export const nodeSpec: TestRunner = (counter) => {
     closing[word] = Number(number);
     const { pass, fail = 0, cancelled = 0, skipped = 0, todo } = closing;
     if (pass === undefined || todo === undefined) return;
-    counter.close({ passed: pass - emptyFiles, failed: fail + cancelled - counter.seen.errors, skipped: skipped + todo });
+    counter.close({
+      passed: pass - emptyFiles,
+      failed: fail + cancelled - counter.seen.errors,
+      skipped: skipped + todo,
+    });
     closing = {};
     emptyFiles = 0;
   }

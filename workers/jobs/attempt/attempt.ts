@@ -42,7 +42,7 @@ export async function attempt(worker: WorkerContext, job: AttemptJob, control: J
   }
 }
 
-export function resultWithoutWork(job: AttemptJob, outcome?: Outcome): AttemptResult {
+function resultWithoutWork(job: AttemptJob, outcome?: Outcome): AttemptResult {
   return { outcome, rounds: 0, spend: job.spent, escalated: false, remarks: [] };
 }
 

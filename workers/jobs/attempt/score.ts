@@ -1,4 +1,4 @@
-import { brokenInSuite, ownCredit, type Run } from '../../checks/reports/credit.ts';
+import { brokenInSuite, type CheckRun, ownCredit } from '../../checks/reports/credit.ts';
 import type { Credit } from '../../protocol/credit.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 import { verify } from '../verify.ts';
@@ -22,7 +22,7 @@ export async function score(
   const own = ownCredit(from ? await testOn(context, from.commit) : testBefore, test);
   if (!job.scoreSuite || own.fixed <= own.broken || job.suite === job.task.test) return { credit: own };
 
-  let suite: Run = { passed: reason !== 'suite_failed', report: last.reports.suite };
+  let suite: CheckRun = { passed: reason !== 'suite_failed', report: last.reports.suite };
   // The first run stopped at the test, but progress counts only for what it did not cost elsewhere.
   if (!test.passed) {
     const { status, report } = await checkout.checks('score', signal).run('suite', job.suite);

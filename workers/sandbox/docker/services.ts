@@ -52,7 +52,8 @@ export class Services {
       this.#started = { networkHolder, services, connected: true };
       try {
         await networkHolder.start(containerOptions(this.#spec, this.#image, [], outside));
-        for (const each of services) await each.container.start(serviceOptions(this.#spec, each, networkHolder.network));
+        for (const each of services)
+          await each.container.start(serviceOptions(this.#spec, each, networkHolder.network));
         for (const each of services) await untilReady(each, throwIfAborted);
       } catch (error) {
         await this.close();
@@ -76,7 +77,9 @@ export class Services {
     if (!this.#started) return;
     const { networkHolder, services } = this.#started;
     this.#started = undefined;
-    await Promise.allSettled([networkHolder, ...services.map(({ container }) => container)].map((each) => each.discard()));
+    await Promise.allSettled(
+      [networkHolder, ...services.map(({ container }) => container)].map((each) => each.discard()),
+    );
   }
 }
 

@@ -74,7 +74,13 @@ export async function reviewRig(script: Script, options: Options = {}): Promise<
 
   const { signal } = new AbortController();
   const spec = { kind, network: 'limited' as const, docker_network: 'bridge', env: [], mounts: [] };
-  const sandboxes = await prepareSandboxes({ spec, stateDir: join(root, 'owner'), maskedPaths: [], say: () => {}, signal });
+  const sandboxes = await prepareSandboxes({
+    spec,
+    stateDir: join(root, 'owner'),
+    maskedPaths: [],
+    say: () => {},
+    signal,
+  });
   const redact = redactor([madeUpKey]);
   const copies: boolean[] = [];
   const copiesOf =

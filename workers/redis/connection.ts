@@ -1,31 +1,29 @@
-import { Redis, type RedisOptions } from 'ioredis';
+import { Redis } from 'ioredis';
 import { messageOf } from '../lib/errors.ts';
 import { kinds } from './messages.ts';
 
 /** Begins the name of every key and channel. */
 export const prefix = 'nightjar';
 
-/** What a killed process leaves in Redis is gone after this. It outlasts any likely job. */
+/** What a killed process leaves in Redis is gone after this. */
 export const keyLifetime = 24 * 60 * 60_000;
 
 export const reconnectInterval = 500;
 
+/** For the last commands to reach a Redis that is well. */
+export const closeTimeout = 2000;
+
 /** A connection on which an answer is this late is broken, though the system may not know it for minutes. */
 const socketTimeout = 30_000;
 
-/** A command fails at once while Redis is away. Kept for later, it could take effect after it was given up. */
-export function connect(url: string, options: Pick<RedisOptions, 'lazyConnect' | 'retryStrategy'> = {}): Redis {
-  return new Redis(url, {
-    enableOfflineQueue: false,
-    maxRetriesPerRequest: 0,
-    autoResendUnfulfilledCommands: false,
-    autoResubscribe: false,
-    disconnectTimeout: 0,
-    retryStrategy: () => reconnectInterval,
-    socketTimeout,
-    ...options,
-  });
+/** Commands wait while Redis is away, so each caller needs a deadline. Duplicates stop reconnecting at `closed` too. */
+export function connect(url: string, closed: AbortSignal): Redis {
+  const retryStrategy = (): number | null => (closed.aborted ? null : reconnectInterval);
+  return new Redis(url, { maxRetriesPerRequest: null, disconnectTimeout: 0, retryStrategy, socketTimeout });
 }
+
+/** For errors that a deadline or the main connection reports. */
+export function ignore(): void {}
 
 /** Without the password. */
 export function redisName(url: string): string {
@@ -36,6 +34,10 @@ export function unreachable(url: string, error: unknown): string {
   // A name with several addresses fails with one error for each, and no message of its own.
   const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error).replace(/\.$/, '');
   return `${redisName(url)} cannot be reached (${cause}).`;
+}
+
+export function jobKey(jobId: string, part: 'control' | 'pieces' | `reply-${number}`): string {
+  return `${prefix}:${jobId}:${part}`;
 }
 
 const queueKeys = ['wait', 'active', 'marker', 'stalled', 'meta', 'events', 'id'];
