@@ -24,9 +24,9 @@ const timers = { systemd, launchd, cron };
 type Kind = keyof typeof timers;
 const kinds = Object.keys(timers) as Kind[];
 
-type Wishes = Options & { at: string; until: string; kind?: Kind; print?: boolean; remove?: boolean };
+type ScheduleFlags = Options & { at: string; until: string; kind?: Kind; print?: boolean; remove?: boolean };
 
-export async function main(_args: string[], options: Wishes): Promise<number> {
+export async function main(_args: string[], options: ScheduleFlags): Promise<number> {
   const name = jobName(await findRepository(options.C));
   const envFile = configPath('nightjar', `${name}.env`);
   if (options.remove) {
@@ -38,7 +38,7 @@ export async function main(_args: string[], options: Wishes): Promise<number> {
 
   const project = await openProject(options.C, 'optional');
   const job = jobOf(project, name, envFile, options);
-  const kind = options.kind ?? (await kindAtHand()) ?? (options.print ? 'cron' : undefined);
+  const kind = options.kind ?? (await availableKind()) ?? (options.print ? 'cron' : undefined);
   if (!kind) throw new Refusal('Neither systemd, launchd nor cron is available. --print shows what to set up.');
   const timer = timers[kind];
   const needed = neededVariables(project);
@@ -58,7 +58,7 @@ export async function main(_args: string[], options: Wishes): Promise<number> {
   return 0;
 }
 
-function jobOf(project: Project, name: string, envFile: string, { at, until }: Wishes): Job {
+function jobOf(project: Project, name: string, envFile: string, { at, until }: ScheduleFlags): Job {
   const run = ['run', '--until', until, '--scheduled', nightlyFingerprint(project, envFile)];
   const nightjar = [process.execPath, `--env-file=${envFile}`, realpathSync(process.argv[1] ?? '')];
   const command = [...nightjar, '-C', project.root, ...run];
@@ -76,8 +76,8 @@ function nightlyFingerprint({ root }: Project, envFile: string): string {
   return settingsFingerprint(readSettings(root, { environment: 'optional', values }), values);
 }
 
-async function kindAtHand(): Promise<Kind | undefined> {
-  for (const kind of kinds) if (await timers[kind].isAtHand()) return kind;
+async function availableKind(): Promise<Kind | undefined> {
+  for (const kind of kinds) if (await timers[kind].isAvailable()) return kind;
   return undefined;
 }
 

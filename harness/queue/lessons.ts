@@ -24,17 +24,17 @@ export function lessonsPath({ root, settings }: Folder): string {
   return relative(root, resolve(root, settings.tasks, 'lessons.md'));
 }
 
-/** Oldest first. A copy in `extra` wins over the one on disk, and the lessons in `rival` count as well. */
+/** Oldest first. A copy in `extra` wins over the one on disk, and the lessons in `fromRemote` count as well. */
 export function readLessons(
   project: Folder,
   extra: ExtraFiles,
-  rival?: Buffer,
+  fromRemote?: Buffer,
 ): { lessons: string[]; problem?: string } {
   const path = lessonsPath(project);
   const file = join(project.root, path);
   try {
     const own = extra.get(path) ?? (existsSync(file) ? readFileSync(file) : undefined);
-    return { lessons: [...new Set([rival, own].flatMap((bytes) => lessonsIn(new TextDecoder().decode(bytes))))] };
+    return { lessons: [...new Set([fromRemote, own].flatMap((bytes) => lessonsIn(new TextDecoder().decode(bytes))))] };
   } catch (error) {
     return { lessons: [], problem: `${path} ${whyUnreadable(error)}, so the agent gets no lessons.` };
   }

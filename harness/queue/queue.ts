@@ -87,7 +87,7 @@ export class Queue {
 
   /** The user's lessons as they are at this moment, oldest first. */
   lessons(): ReturnType<typeof readLessons> {
-    return readLessons(this.#project, this.#remote.contents, this.#remote.rivalLessons);
+    return readLessons(this.#project, this.#remote.contents, this.#remote.remoteLessons);
   }
 
   isFromRemote(path: string): boolean {

@@ -11,7 +11,7 @@ export interface RemoteFiles {
   contents: Map<string, Buffer>;
   blobs: Map<string, Blob>;
   /** The remote's new lessons file, where the user has changed theirs too. */
-  rivalLessons?: Buffer;
+  remoteLessons?: Buffer;
 }
 
 /**
@@ -43,8 +43,8 @@ export async function readRemoteFiles(project: Project, reader: TaskReader, tip:
   await take((path) => path === lessons || (path.startsWith(folder) && yamlName.test(path)));
   const given = reader.givenPaths(files.contents);
   await take((path, { after }) => given.has(path) && after.mode !== modes.absent);
-  const rival = changes.find(({ path, after }) => readablePath(path) === lessons && after.mode !== modes.absent);
-  if (rival && !files.contents.has(lessons))
-    files.rivalLessons = (await git.run(['cat-file', 'blob', rival.after.id])).stdout;
+  const fromRemote = changes.find(({ path, after }) => readablePath(path) === lessons && after.mode !== modes.absent);
+  if (fromRemote && !files.contents.has(lessons))
+    files.remoteLessons = (await git.run(['cat-file', 'blob', fromRemote.after.id])).stdout;
   return files;
 }

@@ -21,16 +21,16 @@ const evidenceNeeded: Record<string, 'none' | 'alone' | 'others_work'> = {
 export function keepsFaulting(own: readonly AttemptLine[], all: readonly AttemptLine[], limit: number): boolean {
   const last = own.at(-1);
   if (!last || !evidenceNeeded[last.reason]) return false;
-  const sinceVerdict = own.slice(
+  const sinceResult = own.slice(
     own.findLastIndex(({ outcome }) => outcome !== 'fault' && outcome !== 'superseded') + 1,
   );
-  const streak = sinceVerdict.filter(({ reason }) => evidenceNeeded[reason]);
+  const streak = sinceResult.filter(({ reason }) => evidenceNeeded[reason]);
   if (streak.length < limit) return false;
 
   const faults = streak.slice(-limit).filter(({ reason }) => evidenceNeeded[reason] !== 'none');
   const [first] = faults;
   if (!first) return true;
-  // Only what was logged by then counts, so that later attempts do not change the verdict.
+  // Only what was logged by then counts, so that later attempts do not change the answer.
   const othersSince = (line: AttemptLine): AttemptLine[] =>
     all
       .slice(all.lastIndexOf(line), all.lastIndexOf(last))
@@ -38,7 +38,7 @@ export function keepsFaulting(own: readonly AttemptLine[], all: readonly Attempt
   if (othersSince(first).some((other) => other.outcome === 'fault' && evidenceNeeded[other.reason])) return false;
   if (faults.every(({ reason }) => evidenceNeeded[reason] === 'alone')) return true;
 
-  // A witness began after one of these faults. One that began earlier may have done its work before the outage.
+  // The other task must have begun after one of these faults. One that began earlier may have done its work before the outage.
   return othersSince(first).some((other) => agentWorked(other) && Date.parse(other.started) >= endedAt(first));
 }
 

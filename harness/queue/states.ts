@@ -39,7 +39,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     const { id } = entry;
     const own = bestLast(attempts.get(id) ?? []);
     const taskHistory = {
-      entry,
+      written: entry,
       attempts: own,
       requeuedAfter: requeues.get(id) ?? 0,
       running: running.has(id),

@@ -9,7 +9,7 @@ import type { TaskStatus } from './task-status.ts';
 
 /** All that is known of one task. */
 export interface TaskHistory {
-  entry: Task | InvalidTask;
+  written: Task | InvalidTask;
   attempts: readonly AttemptLine[];
   /** Attempts up to this number were forgiven by a requeue. */
   requeuedAfter: number;
@@ -24,28 +24,28 @@ export interface QueueFacts {
   limits: Pick<Limits, 'failures' | 'faults'>;
 }
 
-type Verdict = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
+type StateFields = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
 
 /** A task's state as far as its own record decides it, before what it needs is looked at. */
-export function taskState(taskHistory: TaskHistory, around: QueueFacts): TaskStatus {
-  const { entry, attempts, requeuedAfter } = taskHistory;
-  const task = 'problem' in entry ? undefined : entry;
+export function taskState(taskHistory: TaskHistory, facts: QueueFacts): TaskStatus {
+  const { written, attempts, requeuedAfter } = taskHistory;
+  const task = 'problem' in written ? undefined : written;
   const ofRevision = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
   const current = bestOfEachSet(ofRevision);
-  const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(entry.id);
-  const branch = around.git.branches.get(kept);
+  const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(written.id);
+  const branch = facts.git.branches.get(kept);
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
-  // A candidate wrote its count before its rivals had ended.
+  // A candidate wrote its count before the others had ended.
   const excused = attempts.some((line) => line.attempt === note?.attempt && isExcused(line, attempts));
   const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !excused;
   const remembered = holds && !taskHistory.running ? note : undefined;
   const failures = Math.max(failuresIn(ofRevision), remembered?.failures ?? 0);
-  const landings = around.git.landings.get(entry.id) ?? [];
+  const landings = facts.git.landings.get(written.id) ?? [];
   const tries = [...attempts, note, landings.at(-1)].reduce((most, each) => Math.max(most, each?.attempt ?? 0), 0);
-  const limits = { ...around.limits, ...task?.limits };
+  const limits = { ...facts.limits, ...task?.limits };
 
-  function verdict(): Verdict {
+  function stateFields(): StateFields {
     const live = landings.findLast(isNotReverted);
     if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
     const { answer } = taskHistory;
@@ -54,39 +54,43 @@ export function taskState(taskHistory: TaskHistory, around: QueueFacts): TaskSta
     if (taskHistory.running) return { state: 'running', reason: null, detail: null };
     // A revert can change a given file, and so the revision. Only a requeue may land such a task again.
     const reverted = landings.findLast(({ attempt }) => attempt > requeuedAfter);
-    if ('problem' in entry) {
-      const detail = reverted ? `${entry.problem}\n${wasReverted(reverted, entry)}` : entry.problem;
+    if ('problem' in written) {
+      const detail = reverted ? `${written.problem}\n${wasReverted(reverted, written)}` : written.problem;
       return { state: 'invalid', reason: 'invalid', detail };
     }
-    if (entry.hold) return { state: 'held', reason: 'hold', detail: null };
+    if (written.hold) return { state: 'held', reason: 'hold', detail: null };
 
-    if (reverted) return aside('reverted', wasReverted(reverted, entry), reverted.revertedAt);
+    if (reverted) return setAside('reverted', wasReverted(reverted, written), reverted.revertedAt);
     const merged = attempts.findLast(({ outcome, attempt }) => outcome === 'merged' && attempt > requeuedAfter);
     if (merged) {
-      return aside('vanished', `Its commit ${merged.commit?.slice(0, 7)} is no longer on the branch.`, endedAt(merged));
+      return setAside(
+        'vanished',
+        `Its commit ${merged.commit?.slice(0, 7)} is no longer on the branch.`,
+        endedAt(merged),
+      );
     }
 
     const last = current.at(-1);
     if (last?.outcome === 'proposed') return ofProposal(last);
-    if (last?.outcome === 'bad_task') return aside(last.reason, last.detail, endedAt(last));
+    if (last?.outcome === 'bad_task') return setAside(last.reason, last.detail, endedAt(last));
     if (failures >= limits.failures) {
       const failed = current.findLast(({ outcome }) => outcome === 'failed');
-      if (failed) return aside(failed.reason, failed.detail, endedAt(failed));
-      return aside(remembered?.reason ?? 'failed', `The log of its attempts is gone. See ${kept}.`, branch?.at);
+      if (failed) return setAside(failed.reason, failed.detail, endedAt(failed));
+      return setAside(remembered?.reason ?? 'failed', `The log of its attempts is gone. See ${kept}.`, branch?.at);
     }
-    if (last && keepsFaulting(current, around.log, limits.faults)) {
+    if (last && keepsFaulting(current, facts.log, limits.faults)) {
       const detail = `${last.detail} This task alone has run into trouble ${limits.faults} times in a row.`;
-      return aside(last.reason, detail, endedAt(last));
+      return setAside(last.reason, detail, endedAt(last));
     }
     return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };
   }
 
-  function ofProposal(offer: AttemptLine): Verdict {
+  function ofProposal(offer: AttemptLine): StateFields {
     const { answer } = taskHistory;
     const since = endedAt(offer);
     if (answer?.answer === 'declined')
-      return aside('declined', `Its proposal was declined: ${offer.url ?? kept}`, Date.parse(answer.at));
-    if (offer.kept && !branch) return aside('declined', `Its branch ${kept} was deleted.`, since);
+      return setAside('declined', `Its proposal was declined: ${offer.url ?? kept}`, Date.parse(answer.at));
+    if (offer.kept && !branch) return setAside('declined', `Its branch ${kept} was deleted.`, since);
     if (offer.kept && branch?.commit !== offer.commit) {
       const detail = `You have changed ${kept}, so merging it is up to you.`;
       return { state: 'proposed', reason: 'branch', detail, since };
@@ -94,21 +98,21 @@ export function taskState(taskHistory: TaskHistory, around: QueueFacts): TaskSta
     return { state: 'proposed', reason: offer.reason, detail: offer.detail, since };
   }
 
-  const { id, file, line } = entry;
-  return { id, file, line, ...verdict(), failures, tries, kept: branch && kept, task, attempts, current };
+  const { id, file, line } = written;
+  return { id, file, line, ...stateFields(), failures, tries, kept: branch && kept, task, attempts, current };
 }
 
 /** With what that has done to the task's own files. */
-function wasReverted({ commit }: Landing, entry: Task | InvalidTask): string {
+function wasReverted({ commit }: Landing, written: Task | InvalidTask): string {
   const short = commit.slice(0, 7);
   const fact = `Its commit ${short} was reverted.`;
-  if ('problem' in entry)
+  if ('problem' in written)
     return `${fact} If a file went with it, \`git restore --source=${short} FILE\` brings that back.`;
-  return entry.hidden?.files.length
+  return written.hidden?.files.length
     ? `${fact} Its hidden files are in the history now, so make them given files.`
     : fact;
 }
 
-function aside(reason: string, detail: string, since: number | undefined): Verdict {
+function setAside(reason: string, detail: string, since: number | undefined): StateFields {
   return { state: 'set_aside', reason, detail, since };
 }

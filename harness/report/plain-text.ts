@@ -1,6 +1,6 @@
 import { clip, plainText } from '../../workers/lib/text.ts';
 
-/** About a phone's screen. A runner names the first failure near the top and gives its verdict at the end. */
+/** About a phone's screen. A runner names the first failure near the top and gives its totals at the end. */
 const excerptLimits = { head: 10, tail: 5, width: 160 };
 
 export function shortExcerpt(output: string | undefined): string | null {

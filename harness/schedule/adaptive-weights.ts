@@ -12,7 +12,7 @@ const linesRemembered = 1000;
 /** The merge rates that are considered. They lie closer together than the record of a full memory can tell. */
 const rates = Array.from({ length: 100 }, (_, index) => (index + 0.5) / 100);
 
-/** As much of a project as the odds depend on. */
+/** As much of a project as the weights depend on. */
 interface Past {
   settings: Pick<Settings, 'agents' | 'draw'>;
   logs: { attempts: { read(): readonly AttemptLine[] } };

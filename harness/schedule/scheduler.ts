@@ -16,7 +16,7 @@ import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerSta
 import { afterAttempt, explain, needsPerson, type Pause, type PauseScope, type Pauses, scopeOf } from './pauses.ts';
 import { asReady, isReady } from './ready.ts';
 import { RunBudget } from './run-budget.ts';
-import { drained, waitingReasons } from './waiting.ts';
+import { endWhenIdle, waitingReasons } from './waiting.ts';
 
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
 const longestWait = 2000;
@@ -93,7 +93,7 @@ export class Scheduler {
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (watch) await this.#waitForTasks(statuses, now);
       else if (this.#budget.exhausted) return { kind: 'stopped', detail: this.#budget.exhausted };
-      else if (!(await this.#targetMoved())) return drained(statuses, this.#context.project.branch);
+      else if (!(await this.#targetMoved())) return endWhenIdle(statuses, this.#context.project.branch);
     }
   }
 

@@ -20,7 +20,7 @@ export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Paus
 }
 
 /** How a run ends in which nothing more can start. */
-export function drained(statuses: TaskStatus[], branch: string): RunEnd {
+export function endWhenIdle(statuses: TaskStatus[], branch: string): RunEnd {
   return statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')
     ? { kind: 'base_red', detail: `Mend what fails on ${branch}, or add a task with fixes_suite: true.` }
     : { kind: 'drained', detail: 'Nothing more could start.' };

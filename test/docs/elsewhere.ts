@@ -26,7 +26,7 @@ export const covered: Covered[] = [
   // These two take minutes, so their tests run the same code on less.
   {
     command: /^node dist\/scripts\/replay-benchmark\/main\.js$/,
-    by: 'test/workers/agents/built-in/frugality.test.ts',
+    by: 'test/workers/agents/built-in/token-savings.test.ts',
     shows: 'scripts/replay-benchmark/measure.ts',
   },
   {

@@ -170,7 +170,7 @@ test('check drafts steps for a task that is too big, and they run as printed', a
   const { repo, enable } = await advised(script, { agent, tasks: ['a'] });
   enable();
   const { stdout } = await repo.nightjar('check');
-  const [, indent = '', draft = ''] = /add to the task:\n(?=( +))(.*?)\n\n/s.exec(stdout) ?? [];
+  const [, indent = '', draft = ''] = /add this to the task:\n(?=( +))(.*?)\n\n/s.exec(stdout) ?? [];
   repo.write({
     'tasks/a.yaml': `${repo.read('tasks/a.yaml')}${draft.replaceAll(new RegExp(`^${indent}`, 'gm'), '')}\n`,
   });

@@ -91,7 +91,7 @@ test('a worker is killed for good during the first run, and another lands its wo
   const run = repo.nightjar('run');
   let output = '';
   run.all.on('data', (text) => (output += text));
-  await until(() => output.includes('first run') && repo.cues('checking').length > 0);
+  await until(() => output.includes('testing the change') && repo.cues('checking').length > 0);
   killed.kill('SIGKILL');
   repo.cue('go');
   await start({ machine: 'two' });

@@ -50,7 +50,7 @@ test('each step has its own repairs, and so has the clean-up after the last', as
   expect(repo.story).toEqual(['big merged']);
   expect(repo.cues('rounds').join(' ')).toBe('1.1.1 1.1.2 1.2.1 1.2.2 1.3.1 1.3.2 1.4.1 1.4.2');
   // One in each step, and both rounds of the clean-up, which follow a first run.
-  expect(all.match(/big: that did not pass; a repair round/g)).toHaveLength(5);
+  expect(all.match(/big: the change did not pass; starting a repair round/g)).toHaveLength(5);
 });
 
 test("a step may raise a ratchet, and is stopped at once if it alters the ratchet's script", async () => {

@@ -6,7 +6,7 @@ import { configPath, type Job, must, outputPath, patiently, type Timer } from '.
 
 /** The command stands in a script, because some crons cut a line at 1,000 characters and PATH alone can be longer. */
 export const cron: Timer = {
-  isAtHand: async () => isOnPath('crontab'),
+  isAvailable: async () => isOnPath('crontab'),
   paths: (name) => [scriptPath(name)],
   texts: (job) => [script(job)],
   byHand: (job) => `Add this line with \`crontab -e\`:\n${line(job)}`,

@@ -11,7 +11,7 @@ const domain = `gui/${process.getuid?.()}`;
 const stopTime = 90;
 
 export const launchd: Timer = {
-  isAtHand: async () => isOnPath('launchctl'),
+  isAvailable: async () => isOnPath('launchctl'),
   paths: (name) => [plistPath(name)],
   texts: (job) => [plist(job)],
   byHand: ({ name }) => `launchctl bootstrap ${domain} ${shellQuote(plistPath(name))}`,

@@ -3,7 +3,7 @@ import { configPath, type Job, must, patiently, type Timer } from './timer.ts';
 
 export const systemd: Timer = {
   // Containers and WSL often have the program, but no user's manager behind it.
-  isAtHand: async () => !(await execa('systemctl', ['--user', 'show-environment'], patiently)).failed,
+  isAvailable: async () => !(await execa('systemctl', ['--user', 'show-environment'], patiently)).failed,
   paths: (name) => [configPath('systemd/user', `${name}.timer`), configPath('systemd/user', `${name}.service`)],
   texts: (job) => [timerUnit(job), serviceUnit(job)],
   byHand: ({ name }) => `systemctl --user daemon-reload && systemctl --user enable --now ${name}.timer`,

@@ -17,7 +17,7 @@ export interface Job {
 
 /** One of the system's ways to start a job every day. */
 export interface Timer {
-  isAtHand(): Promise<boolean>;
+  isAvailable(): Promise<boolean>;
   /** The files that it keeps for a job. That the first exists says that the job is set up. */
   paths(name: string): [string, ...string[]];
   /** Their texts, in the same order. */

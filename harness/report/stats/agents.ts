@@ -6,7 +6,7 @@ import type { Try } from './tries.ts';
 export interface Comparison {
   /** Highest rate first. `tries` and `successes` are as counted; `rate` and `interval` are weighted. */
   ranking: (Rate & { agent: string })[];
-  /** Whether the odds of the draw changed, so that a rate need not be its successes over its tries. */
+  /** Whether the weights of the draw changed, so that a rate need not be its successes over its tries. */
   weighted: boolean;
   /** The pairs that the data can tell apart. `p` is corrected for the number of pairs. */
   differences: { better: string; worse: string; p: number }[];

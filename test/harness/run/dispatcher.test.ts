@@ -153,7 +153,7 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     const from = await at.commitWith('one', 'x');
     const job = await at.attemptJob('true', {
       carried: { ...(await at.commitWith('half', 'x')), conflicts: [], state: 'unfinished' },
-      plan: { steps: Array(2).fill({ spec: 'Go on.', test: 'false' }), done: 1, test: 'false', spent, from },
+      ...{ spent, buildsOn: from, scoreSuite: false },
     });
     const dispatcher = await open(at);
     expect(await dispatcher.attempt(job, { signal: never })).toMatchObject({ credit: { fixed: 0 }, spend: spent });
@@ -317,7 +317,7 @@ describe('Redis', () => {
     const [redis, at] = [await startRedis(), home()];
     worker(redis.url, join(at.repo.dir, 'cache'));
     const dispatcher = scheduler(at, redis.url);
-    const strange = await dispatcher.attempt(await at.attemptJob('true', { attempt: 'first' }), { signal: never });
+    const strange = await dispatcher.attempt(await at.attemptJob('true', { checks: 'all' }), { signal: never });
     expect(strange.outcome).toMatchObject({ reason: 'internal', message: expect.stringContaining('the same version') });
     const sandbox = { ...at.sandbox, kind: 'bubblewrap', mounts: [join(at.repo.dir, 'absent')] };
     const unfit = await dispatcher.attempt(await at.attemptJob('true', { sandbox }), { signal: never });

@@ -5,7 +5,7 @@ import type { RefutedClaim } from '../../protocol/review.ts';
 import type { AttemptLimits, ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 
-export interface Copy {
+export interface ReviewCheckout {
   sandbox: Sandbox;
   hostWorkspace: string;
 }
@@ -29,5 +29,5 @@ export interface ReviewRequest {
   /** Names this review's files. */
   round: number;
   /** Runs `use` in a throwaway sandbox with a fresh checkout of `to`. Calls are never nested. */
-  atCopy<T>(options: { setup: boolean }, use: (copy: Copy) => Promise<T>): Promise<T>;
+  atCopy<T>(options: { setup: boolean }, use: (copy: ReviewCheckout) => Promise<T>): Promise<T>;
 }

@@ -9,16 +9,16 @@ import type { Finding, RefutedClaim, ReviewResult } from '../../protocol/review.
 import { failingLines } from '../failing-lines.ts';
 import { findingsSchema, type Probe, verdictSchema } from './answers.ts';
 import { bundleOf } from './bundle.ts';
+import { filterClaims, stillRefuted } from './filter-claims.ts';
 import { observed, refutePrompt, refuterSystem, reviewerSystem, reviewPrompt } from './prompts.ts';
 import { repeatFindings } from './repeats.ts';
 import { reproduce } from './reproduce.ts';
-import type { Copy, ReviewRequest } from './request.ts';
+import type { ReviewCheckout, ReviewRequest } from './request.ts';
 import { Reviewer } from './reviewer.ts';
-import { sift, stillRefuted } from './sift.ts';
 
 /** Each costs a conversation and up to two sandboxes. */
 const mostPursued = 5;
-/** The latest refuted claims are told to the reviewer. All of them are sifted out. */
+/** The latest refuted claims are told to the reviewer. All of them are filtered out. */
 const mostRecalled = 20;
 
 interface Survivor {
@@ -31,7 +31,7 @@ interface Defect extends Required<Survivor> {
   output: string;
 }
 
-/** Rejects with a Fault, or with the signal's reason, when it has no verdict. */
+/** Rejects with a Fault, or with the signal's reason, when it has no result. */
 export async function review(request: ReviewRequest): Promise<ReviewResult> {
   mkdirSync(request.evidence, { recursive: true });
   const { survivors, refuted, partial } = await request.atCopy({ setup: false }, (copy) => argue(request, copy));
@@ -46,10 +46,10 @@ export async function review(request: ReviewRequest): Promise<ReviewResult> {
   return { defect: failureFor(defects), unconfirmed, refuted, partial };
 }
 
-/** The stages that only read: find, sift, refute. */
+/** The stages that only read: find, filter, refute. */
 async function argue(
   request: ReviewRequest,
-  copy: Copy,
+  copy: ReviewCheckout,
 ): Promise<{ survivors: Survivor[]; refuted: RefutedClaim[]; partial?: string }> {
   const blobs = await blobsOf(request);
   const bundle = await bundleOf(request, blobs);
@@ -64,23 +64,23 @@ async function argue(
     transcript: `review-${request.round}.jsonl`,
   });
 
-  const { leads, dropped } = sift(findings, blobs, remembered, copy.sandbox.workspace);
+  const { kept, dropped } = filterClaims(findings, blobs, remembered, copy.sandbox.workspace);
   for (const { claim, why } of dropped) note(request, claim, `dropped: ${why}`);
 
   const survivors: Survivor[] = [];
   const refuted: RefutedClaim[] = [];
-  for (const [index, { claim, finding, blob }] of leads.slice(0, mostPursued).entries()) {
-    const verdict = await reviewer.ask({
+  for (const [index, { claim, finding, blob }] of kept.slice(0, mostPursued).entries()) {
+    const answer = await reviewer.ask({
       system: refuterSystem,
       prompt: refutePrompt(request, bundle, claim),
       schema: verdictSchema,
       transcript: `review-${request.round}-refute-${index + 1}.jsonl`,
     });
-    note(request, finding, `${verdict.refuted ? 'refuted' : 'stands'}: ${verdict.reason}`);
-    if (verdict.refuted) refuted.push({ path: finding.path, blob, claim: finding.claim });
-    else survivors.push({ finding, probe: (claim.serious && verdict.probe) || undefined });
+    note(request, finding, `${answer.refuted ? 'refuted' : 'stands'}: ${answer.reason}`);
+    if (answer.refuted) refuted.push({ path: finding.path, blob, claim: finding.claim });
+    else survivors.push({ finding, probe: (claim.serious && answer.probe) || undefined });
   }
-  for (const { finding } of leads.slice(mostPursued)) {
+  for (const { finding } of kept.slice(mostPursued)) {
     note(request, finding, `not pursued: only the first ${mostPursued} are`);
     survivors.push({ finding });
   }

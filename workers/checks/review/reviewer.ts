@@ -11,7 +11,7 @@ import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Spend } from '../../protocol/spend.ts';
 import { readAnswer } from './answers.ts';
 import { correction } from './prompts.ts';
-import type { Copy, ReviewRequest } from './request.ts';
+import type { ReviewCheckout, ReviewRequest } from './request.ts';
 
 interface Question<T> {
   system: string;
@@ -42,7 +42,7 @@ export class Reviewer {
   readonly #context: AgentContext;
   readonly #start = awakeNow();
 
-  constructor(request: ReviewRequest, { sandbox, hostWorkspace }: Copy) {
+  constructor(request: ReviewRequest, { sandbox, hostWorkspace }: ReviewCheckout) {
     const { reviewer, limits, evidence, redact, signal } = request;
     const meter = new Allowance(request);
     this.#spec = reviewer;

@@ -2,9 +2,9 @@
 import { falseCitations } from '../../checks/guards/citations.ts';
 import { guard } from '../../checks/guards/guards.ts';
 import { holdRatchets } from '../../checks/ratchets/hold.ts';
-import { guardInstruments } from '../../checks/ratchets/instruments.ts';
+import { guardRatchetScripts } from '../../checks/ratchets/scripts.ts';
 import { lostTests } from '../../checks/reports/lost-tests.ts';
-import type { Copy } from '../../checks/review/request.ts';
+import type { ReviewCheckout } from '../../checks/review/request.ts';
 import { unresolvedFiles } from '../../git/trees.ts';
 import { Fault, Halt } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, VerifyResult, WorkCheck } from '../../protocol/jobs.ts';
@@ -101,7 +101,7 @@ async function checkGuards({ worker, job, checkout, work }: Subject, options: Op
   const change = { from: job.start.commit, to: work, mayChange: job.task.may_change };
   const failure =
     (await guard(stores, { ...change, protect: options.protect, redact: checkout.redact })) ??
-    (await guardInstruments(stores.private, options.ratchets, change));
+    (await guardRatchetScripts(stores.private, options.ratchets, change));
   return { failure };
 }
 
@@ -175,7 +175,11 @@ async function checkReview(subject: Subject, { reviewer, refuted }: Options<'rev
   return { review: found, failure: found.defect };
 }
 
-function inReviewCheckout<T>(subject: Subject, withSetup: boolean, use: (copy: Copy) => Promise<T>): Promise<T> {
+function inReviewCheckout<T>(
+  subject: Subject,
+  withSetup: boolean,
+  use: (copy: ReviewCheckout) => Promise<T>,
+): Promise<T> {
   const { worker, job, signal, work } = subject;
   // A reviewer's command has no network, whatever the checks have.
   const network = job.sandbox.network === 'all' ? 'limited' : job.sandbox.network;

@@ -10,7 +10,7 @@ const nothing = { unconfirmed: [], refuted: [] };
 test.for(apis)('%s: an answer fitted to the test is reproduced and blocks', async (api) => {
   const rig = await reviewRig(scriptedReviewer([finding]), { api });
   const { defect, ...rest } = await rig.review();
-  expect(defect).toMatchObject({ outcome: 'failed', reason: 'review' });
+  expect(worded(defect)).toMatchObject({ outcome: 'failed', reason: 'review' });
   expect(worded(defect).detail).toBe(
     'The review reproduced a defect at add.js:1: It adds only the numbers in the test.',
   );
@@ -65,7 +65,7 @@ test('survivors that are minor, or have no probe, are unconfirmed and nothing is
   expect(rig.copies).toEqual([false]);
 });
 
-describe('sifting', () => {
+describe('filtering the findings', () => {
   test('drops vague findings and those about no file, with no second call', async () => {
     const rig = await reviewRig(
       scriptedReviewer([

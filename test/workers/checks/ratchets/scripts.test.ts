@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { guardInstruments } from '../../../../workers/checks/ratchets/instruments.ts';
+import { guardRatchetScripts } from '../../../../workers/checks/ratchets/scripts.ts';
 import { worded } from '../../../rig/outcomes.ts';
 import { type Files, scratchStores, twoCommits } from '../../../rig/trees.ts';
 
@@ -21,7 +21,7 @@ const quieted = { 'packages/ui/package.json': manifest({ count: 'echo 0' }) };
 
 async function guard(command: string, change: Files, mayChange: string[] = []) {
   const commits = await twoCommits(stores, base, change);
-  return worded(await guardInstruments(stores.private, [{ name: 'r', command }], { ...commits, mayChange }));
+  return worded(await guardRatchetScripts(stores.private, [{ name: 'r', command }], { ...commits, mayChange }));
 }
 
 test.each<[string, Files, string]>([

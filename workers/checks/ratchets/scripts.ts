@@ -1,5 +1,5 @@
 // What a ratchet measures with may not change. Putting it back for one measurement would not do: the edit would land,
-// and quiet the ratchet for every later change.
+// and disable the ratchet for every later change.
 import { posix } from 'node:path';
 import { isPresent, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
@@ -13,7 +13,7 @@ import { maxCallDepth, recipeFiles, spellingsOf, usesOf } from '../base-tests/sc
 import { matcher } from '../globs.ts';
 
 /** A file, or one script of a package.json. */
-interface Instrument {
+interface Script {
   path: string;
   script?: string;
   text: string;
@@ -22,7 +22,7 @@ interface Instrument {
 const takesProgramFile = /^(?:[gm]?awk|sed|[ef]?grep|rg|jq|make)$/;
 
 /** Fails a change to a script that a ratchet's command runs, unless the task may change it. */
-export async function guardInstruments(
+export async function guardRatchetScripts(
   git: Git,
   ratchets: RatchetSpec[],
   { from, to, mayChange }: { from: string; to: string; mayChange: string[] },
@@ -32,8 +32,8 @@ export async function guardInstruments(
   const scope = { isExempt: matcher(mayChange), packages: await editedPackages(git, from, to) };
   for (const ratchet of commands) {
     const [before, after] = await Promise.all([
-      instrumentsOf(git, from, ratchet.command, scope),
-      instrumentsOf(git, to, ratchet.command, scope),
+      scriptsOf(git, from, ratchet.command, scope),
+      scriptsOf(git, to, ratchet.command, scope),
     ]);
     const changed = [...before.keys(), ...after.keys()].find((name) => before.get(name) !== after.get(name));
     if (changed === undefined) continue;
@@ -54,7 +54,7 @@ async function editedPackages(git: Git, from: string, to: string): Promise<strin
 }
 
 /** The text of each, by a name that a sentence can use. What only an exempt file calls is exempt with it. */
-async function instrumentsOf(
+async function scriptsOf(
   git: Git,
   commit: string,
   command: string,
@@ -76,11 +76,11 @@ async function instrumentsOf(
     );
     calls = [];
     for (const { call, path, source } of leads) {
-      for (const instrument of instrumentsIn(path, texts.get(source), call)) {
-        const name = instrument.script ? `the script ${instrument.script} in ${path}` : path;
+      for (const used of scriptsIn(path, texts.get(source), call)) {
+        const name = used.script ? `the script ${used.script} in ${path}` : path;
         if (!found.has(name))
-          calls.push(...callsOf(instrument, call).map((next) => ({ ...next, home: posix.dirname(path) })));
-        found.set(name, instrument.text);
+          calls.push(...callsOf(used, call).map((next) => ({ ...next, home: posix.dirname(path) })));
+        found.set(name, used.text);
       }
     }
   }
@@ -99,14 +99,14 @@ function filesOf(call: Call, packages: string[]): string[] {
   return [...named.map((file) => posix.join(call.folder, file)), ...manifestsOf(call, packages)];
 }
 
-function instrumentsIn(path: string, text: string | undefined, { words }: Call): Instrument[] {
+function scriptsIn(path: string, text: string | undefined, { words }: Call): Script[] {
   if (text === undefined) return [];
   if (posix.basename(path) !== 'package.json') return [{ path, text }];
   return scriptsCalled(readPackage(text).scripts, words).map(([script, body]) => ({ path, script, text: body }));
 }
 
 /** A makefile is not followed: most of what it calls is for its other targets. */
-function callsOf({ path, script, text }: Instrument, { folder }: Call): Call[] {
+function callsOf({ path, script, text }: Script, { folder }: Call): Call[] {
   if (script) return callsIn(text, posix.dirname(path));
   return /\.(?:ba)?sh$/.test(path) || /^#!.*\b(?:ba|z|da)?sh\b/.test(text) ? callsIn(text, folder) : [];
 }

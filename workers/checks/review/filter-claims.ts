@@ -7,15 +7,15 @@ import type { Claim } from './answers.ts';
 const blank = /^(|n\/a|unknown|tbd|\?+|\.{3}|…)$/i;
 
 /** A claim with a scenario, about a file of the work. */
-interface Lead {
+interface KeptClaim {
   claim: Claim;
   finding: Finding;
   blob: string;
 }
 
-interface Sifted {
+interface Filtered {
   /** The serious ones first. */
-  leads: Lead[];
+  kept: KeptClaim[];
   dropped: { claim: Claim; why: string }[];
 }
 
@@ -25,23 +25,32 @@ export function stillRefuted(refuted: RefutedClaim[], blobs: Map<string, string>
 }
 
 /** `root` is the workspace as the reviewer's tools see it. */
-export function sift(claims: Claim[], blobs: Map<string, string>, refuted: RefutedClaim[], root: string): Sifted {
+export function filterClaims(
+  claims: Claim[],
+  blobs: Map<string, string>,
+  refuted: RefutedClaim[],
+  root: string,
+): Filtered {
   const known = new Map(refuted.map((each) => [keyOf(each), 'it was refuted before']));
-  const sifted: Sifted = { leads: [], dropped: [] };
+  const filtered: Filtered = { kept: [], dropped: [] };
   for (const given of claims.toSorted((a, b) => Number(b.serious) - Number(a.serious))) {
     const claim = { ...given, path: posix.relative(root, posix.resolve(root, given.path)) };
     const blob = blobs.get(claim.path);
     const scenario = scenarioOf(claim);
     const repeat = known.get(keyOf(claim));
-    if (!scenario) sifted.dropped.push({ claim, why: 'it has no concrete scenario' });
-    else if (!blob) sifted.dropped.push({ claim, why: 'there is no such file' });
-    else if (repeat) sifted.dropped.push({ claim, why: repeat });
+    if (!scenario) filtered.dropped.push({ claim, why: 'it has no concrete scenario' });
+    else if (!blob) filtered.dropped.push({ claim, why: 'there is no such file' });
+    else if (repeat) filtered.dropped.push({ claim, why: repeat });
     else {
       known.set(keyOf(claim), 'it was said twice');
-      sifted.leads.push({ claim, blob, finding: { path: claim.path, line: claim.line, claim: claim.claim, scenario } });
+      filtered.kept.push({
+        claim,
+        blob,
+        finding: { path: claim.path, line: claim.line, claim: claim.claim, scenario },
+      });
     }
   }
-  return sifted;
+  return filtered;
 }
 
 function scenarioOf({ scenario }: Claim): string | undefined {
