@@ -58,6 +58,23 @@ const pytest = (flags: string): Runner => ({
   },
 });
 
+const goTest = (flags: string): Runner => ({
+  script: `go test -vet=off ${flags} ./...`,
+  probe: 'go version',
+  files: (tests) => ({
+    'go.mod': 'module sum\n\ngo 1.19\n',
+    'sum_test.go': `package sum\nimport ("syscall"; "testing")\nvar _, _ = syscall.Exit, testing.Short\n${tests}\n`,
+  }),
+  source: {
+    pass: 'func Test_NAME(t *testing.T) {}',
+    fail: 'func Test_NAME(t *testing.T) { t.Errorf("got %d, want 3", 1+1) }',
+    skip: 'func Test_NAME(t *testing.T) { t.Skip("later") }',
+    exit: 'func Test_NAME(t *testing.T) { syscall.Exit(0) }',
+    'exit-on-load': 'func init() { syscall.Exit(0) }',
+    'break-on-load': 'var _ = missing',
+  },
+});
+
 export const runners = {
   'node:test, tap': nodeTest('tap'),
   'node:test, spec': nodeTest('spec'),
@@ -105,24 +122,59 @@ export const runners = {
       'break-on-load': '    import missing',
     },
   },
-  'go test': {
-    script: 'go test -vet=off ./...',
-    probe: 'go version',
+  'go test': goTest(''),
+  'go test -json': goTest('-json'),
+  Bun: {
+    script: 'bun test',
+    probe: 'bun --version',
+    files: (tests) => ({ 'sum.test.js': `${requireAssert}\n${tests}` }),
+    source: javascript,
+  },
+  RSpec: {
+    script: 'rspec',
+    probe: 'rspec --version',
+    files: (tests) => ({ 'spec/sum_spec.rb': `RSpec.describe "Sum" do\n${tests}\nend\n` }),
+    source: {
+      pass: 'it("NAME") {}',
+      fail: 'it("NAME") { expect(1 + 1).to eq 3 }',
+      skip: 'xit("NAME") {}',
+      exit: 'it("NAME") { exit!(0) }',
+      'exit-on-load': 'exit!(0)',
+      'break-on-load': 'require "missing"',
+    },
+  },
+  Minitest: {
+    script: 'ruby sum_test.rb',
+    probe: 'ruby -rminitest -e 1',
     files: (tests) => ({
-      'go.mod': 'module sum\n\ngo 1.19\n',
-      'sum_test.go': `package sum\nimport ("syscall"; "testing")\nvar _, _ = syscall.Exit, testing.Short\n${tests}\n`,
+      'sum_test.rb': `$stdout.sync = true\nrequire "minitest/autorun"\nclass Sum < Minitest::Test\n${tests}\nend\n`,
     }),
     source: {
-      pass: 'func Test_NAME(t *testing.T) {}',
-      fail: 'func Test_NAME(t *testing.T) { t.Errorf("got %d, want 3", 1+1) }',
-      skip: 'func Test_NAME(t *testing.T) { t.Skip("later") }',
-      exit: 'func Test_NAME(t *testing.T) { syscall.Exit(0) }',
-      'exit-on-load': 'func init() { syscall.Exit(0) }',
-      'break-on-load': 'var _ = missing',
+      pass: 'def test_NAME; end',
+      fail: 'def test_NAME; assert_equal 3, 1 + 1; end',
+      skip: 'def test_NAME; skip; end',
+      exit: 'def test_NAME; exit!(0); end',
+      'exit-on-load': 'exit!(0)',
+      'break-on-load': 'require "missing"',
+    },
+  },
+  PHPUnit: {
+    script: 'phpunit tests',
+    probe: 'phpunit --version',
+    files: (tests) => ({
+      'tests/SumTest.php': `<?php\nclass SumTest extends PHPUnit\\Framework\\TestCase {\n${tests}\n}`,
+    }),
+    source: {
+      pass: 'function test_NAME() { $this->assertTrue(true); }',
+      fail: 'function test_NAME() { $this->assertSame(3, 1 + 1); }',
+      skip: 'function test_NAME() { $this->markTestSkipped("later"); }',
+      exit: 'function test_NAME() { exit(0); }',
+      'exit-on-load': '} exit(0); class Other {',
+      'break-on-load': 'use missing;',
     },
   },
   'cargo test': {
-    script: 'cargo test --offline',
+    script: 'cargo test --offline --no-fail-fast',
     probe: 'cargo --version',
     files: (tests) => ({
       'Cargo.toml': '[package]\nname = "sum"\nversion = "0.1.0"\nedition = "2021"\n[lib]\ndoctest = false\n',
@@ -194,7 +246,7 @@ export function reportOf(output: string, chunkSize = 65_536): TestReport | undef
 const installed = new Map<string, boolean>();
 
 /** Skips the test where the runner is missing, or fails it when NIGHTJAR_TEST_STRICT=1. */
-export function needsRunner(context: Pick<TestContext, 'skip'>, { probe }: Runner): void {
+export function needsRunner(context: Pick<TestContext, 'skip'>, { probe }: Pick<Runner, 'probe'>): void {
   if (probe === undefined) return;
   const first = !installed.has(probe);
   if (first) {

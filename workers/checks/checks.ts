@@ -45,7 +45,8 @@ export class Checks {
         ? { ...command, script, online: true }
         : { ...command, script: withTestNames(script), onOutput: (text) => reader.write(text) },
     );
-    const report = check === 'setup' ? undefined : (reader.end() ?? (await readJUnitFiles(workspace, began)));
+    const report =
+      check === 'setup' ? undefined : (reader.end() ?? (await readJUnitFiles(workspace, began, reader.outsideErrors)));
     const end = this.#failedEnd(check, { ...exit, report });
     this.note(`${check} ${end ? describeEnd(end) : 'passed'}`);
     return { ...exit, report };

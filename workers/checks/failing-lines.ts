@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { clip } from '../lib/text.ts';
 import { withoutNoise } from './noise.ts';
 import { prefixOf } from './reports/package-prefix.ts';
+import { goEvent } from './test-runners/go.ts';
 
 /** Enough to act on, and few enough for a prompt. */
 const maxLines = 60;
@@ -22,6 +23,12 @@ const failureStarts = [
     /^=+ (?:FAILURES|ERRORS) =+$/, // pytest
     /^(?:FAIL|ERROR): \S+ \([\w.]+\)/, // unittest
     /^---- .* stdout ----$/, // cargo test
+    /^Failures:$|^An error occurred while loading /, // RSpec
+    /^ *(?:\d+\) )?(?:Failure|Error):$/, // Minitest
+    /^There (?:was|were) \d+ (?:error|failure)s?:$/, // PHPUnit
+    /^ *\d+\/\d+ Test +#\d+: .*\*\*\*(?!Skipped|Not Run \(Disabled)/, // CTest
+    /^\[ERROR\] (?:COMPILATION ERROR|.* <<< (?:FAILURE|ERROR)!)/, // Maven
+    /^\S+ > .* FAILED$/, // Gradle
   ],
   [/^\s*not ok\b(?!.* # TODO\b)/, /^\s*--- FAIL: /],
   [
@@ -30,6 +37,8 @@ const failureStarts = [
     /^(?:# )?\s*(?:\w*Error\b|error(?:\[\w+\])?:|panic:|Traceback )/,
     /\berror TS\d+:/,
     /^\S+\.go:\d+:\d+: /,
+    /^\S+:\d+(?::\d+)?: (?:fatal )?error: /,
+    /^(?:PHP )?(?:Fatal|Parse) error: |^\S+:\d+:in .* \(\w*Error\)$/,
   ],
 ];
 
@@ -84,10 +93,16 @@ function startBy(rows: RegExp[][], lines: string[]): number {
   return Math.max(0, lines.length - maxLines);
 }
 
+function outOfGoJson(line: string): string[] {
+  const event = goEvent(line);
+  return event ? (event.Output?.split('\n') ?? []) : [line];
+}
+
 /** The part of a command's output that shows why it failed: from the first failure on, and the closing lines. */
 export function failingLines(output: string): string {
   const all = stripVTControlCharacters(output)
     .split(/\r?\n/)
+    .flatMap(outOfGoJson)
     .map((line) => clip(line, maxLineLength + 1).trimEnd());
   const lines = withoutNoise(ofFailedPackage(all));
   const details = lines.slice(startOfFailure(lines));

@@ -15,6 +15,7 @@ const noisyLines = Object.values({
     /^[#ℹ] (?:tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) +[\d.]+$/,
   ],
   vitest: [/^ +(?:Start at {2}\d|Duration {2}\d)|^⎯+\[\d+\/\d+\]⎯$/],
+  bun: [/^\((?:pass|skip|todo)\) /],
   // Its ERR_PNPM line stays, since it names the package.
   pnpm: [/^Exit status \d+$|^\sELIFECYCLE\s|^\/\S+:$/],
 }).flat();

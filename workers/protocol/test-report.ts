@@ -9,11 +9,11 @@ export const testReportSchema = z.object({
   failed: count,
   /** Skipped, to do, or expected to fail: nothing that such a test does can fail the run. */
   skipped: count,
-  /** Failures that are no tests, such as a file that did not load or a broken hook. They are in no other count. */
+  /** Failures that are no tests: a file that did not load, a broken hook, a build, a run that stopped early. */
   errors: count,
   /** False if a runner began and never gave its closing counts. The counts are then of what was seen. */
   finished: z.boolean(),
-  /** A bounded number for each status. Two tests may have the same name. */
+  /** A bounded number for each status, the same from run to run: `file > group > test`. Two tests may share one. */
   names: z.object({ passed: names, failed: names, skipped: names }),
   /** Whether every test that is counted is in `names`. */
   allNamed: z.boolean(),

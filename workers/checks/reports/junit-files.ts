@@ -55,8 +55,13 @@ async function freshDocument(path: string, since: number): Promise<Buffer | 'too
  * The sum of the JUnit files written from `since` (epoch milliseconds) on, once the command has ended.
  * Undefined if there are none, or more than can be read: a part would pass for the whole.
  */
-export async function readJUnitFiles(workspace: string, since: number): Promise<TestReport | undefined> {
+export async function readJUnitFiles(
+  workspace: string,
+  since: number,
+  outsideErrors = 0,
+): Promise<TestReport | undefined> {
   const total = new ReportTotal();
+  total.outsideErrors = outsideErrors;
   let size = 0;
   for await (const path of reportPaths(workspace)) {
     const document = await freshDocument(path, since);

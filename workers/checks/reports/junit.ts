@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Xml from 'fast-xml-parser';
 import { isTestFile } from '../test-runners/test-runner.ts';
+import { fullName } from './names.ts';
 import type { RunCounter } from './tally.ts';
 
 /** A document is parsed whole, in several times this much memory. */
@@ -29,18 +30,25 @@ function parse(text: string): Element | undefined {
   }
 }
 
-function noteCases(element: Element, counter: RunCounter): void {
+/** What JUnit, Surefire and Gradle call a class that could not be set up, or whose process died. */
+const classFailure = /^(?:initializationError|executionError|classMethod|failed to execute tests|)$/;
+
+function noteCases(element: Element, counter: RunCounter, suites: (string | undefined)[] = []): void {
   for (const test of element.testcase ?? []) {
     const name = test['@_name'] ?? '';
     const problem = (test.failure ?? test.error)?.[0];
-    // What node:test, Vitest, JUnit and pytest make of a file or class that ran no test.
-    const isPlaceholder =
-      isTestFile(name) || name === 'initializationError' || problem?.['@_message'] === 'collection failure';
+    const owner = test['@_classname'];
+    const ofClass = problem !== undefined && (classFailure.test(name) || (name === owner && name.includes('.')));
+    // What node:test, Vitest and pytest make of a file that ran no test.
+    const isPlaceholder = ofClass || isTestFile(name) || problem?.['@_message'] === 'collection failure';
+    // node:test gives every test the same class.
+    const groups = owner === 'test' ? suites : [owner];
     const status = test.skipped ? 'skipped' : problem === undefined ? 'passed' : 'failed';
-    if (!isPlaceholder) counter.note(status, [test['@_classname'], name].filter(Boolean).join(' > '));
+    if (!isPlaceholder) counter.note(status, fullName(...groups, name));
     else if (status === 'failed') counter.error();
   }
-  for (const suite of [...(element.testsuites ?? []), ...(element.testsuite ?? [])]) noteCases(suite, counter);
+  for (const all of element.testsuites ?? []) noteCases(all, counter, suites);
+  for (const suite of element.testsuite ?? []) noteCases(suite, counter, [...suites, suite['@_name']]);
 }
 
 /** Adds a document as one run. Its cases are counted, since producers disagree on what the totals mean. */

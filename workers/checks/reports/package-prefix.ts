@@ -5,3 +5,8 @@ const packagePrefix = /^(?:[\w@./-]+[ :]test[\w:-]*:|\[\d+\])(?: |$)/;
 export function prefixOf(line: string): string {
   return packagePrefix.exec(line)?.[0] ?? '';
 }
+
+/** Empty for concurrently, which only numbers its commands. */
+export function packageIn(prefix: string): string {
+  return /^(.+)[ :]test[\w:-]*:/.exec(prefix)?.[1] ?? '';
+}

@@ -4,7 +4,7 @@ import type { TestReport } from '../../protocol/test-report.ts';
 import { testRunners } from '../test-runners/all-runners.ts';
 import type { TestRunner } from '../test-runners/test-runner.ts';
 import { maxDocumentSize } from './junit.ts';
-import { prefixOf } from './package-prefix.ts';
+import { packageIn, prefixOf } from './package-prefix.ts';
 import { PrintedJUnit } from './printed-junit.ts';
 import { ReportTotal, RunCounter } from './tally.ts';
 
@@ -19,18 +19,21 @@ class StreamReader {
   /** Most lines mean nothing to any runner, and one pattern finds that out soonest. */
   readonly #anyRule: RegExp;
 
-  constructor(total: ReportTotal) {
+  constructor(total: ReportTotal, inPackage: string) {
     this.#total = total;
     this.#readers = testRunners.map((runner) => {
-      const counter = new RunCounter(total);
+      const counter = new RunCounter(total, inPackage);
       return { counter, ...runner(counter) };
     });
     this.#anyRule = new RegExp(this.#readers.flatMap(({ rules }) => rules.map(([{ source }]) => source)).join('|'));
   }
 
   line(line: string): void {
+    const quoting = this.#readers.find(({ quotes }) => quotes?.());
+    const readers = quoting ? [quoting] : this.#readers;
+    for (const { everyLine } of readers) everyLine?.(line);
     if (!this.#anyRule.test(line)) return;
-    for (const { rules, counter } of this.#readers) {
+    for (const { rules, counter } of readers) {
       const rule = rules.find(([pattern]) => pattern.test(line));
       if (!rule) continue;
       const [pattern, act] = rule;
@@ -79,6 +82,11 @@ export class ReportReader {
     return this.#total.report;
   }
 
+  /** Once it has ended: what failed around the tests, for a report that comes from files instead. */
+  get outsideErrors(): number {
+    return this.#total.outsideErrors;
+  }
+
   #line(raw: string): void {
     const short = clipMiddle(raw, maxLineLength);
     const plain = (short.includes('\x1b') ? stripVTControlCharacters(short) : short).trimEnd();
@@ -87,7 +95,7 @@ export class ReportReader {
     if (!line) return;
     const prefix = prefixOf(line);
     if (!this.#streams.has(prefix) && (!prefix || this.#streams.size < maxPackages)) {
-      this.#streams.set(prefix, new StreamReader(this.#total));
+      this.#streams.set(prefix, new StreamReader(this.#total, packageIn(prefix)));
     }
     this.#streams.get(prefix)?.line(line.slice(prefix.length));
   }

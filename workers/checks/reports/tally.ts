@@ -1,12 +1,12 @@
 import type { TestReport } from '../../protocol/test-report.ts';
+import { fullName, steadyName } from './names.ts';
 
 export type Status = keyof TestReport['names'];
 export type Counts = Record<Status | 'errors', number>;
 const statuses = ['passed', 'failed', 'skipped'] as const;
 
 /** For each status. A report travels between processes, and names only add to what the counts show. */
-const maxNames = 5000;
-const maxNameLength = 200;
+export const maxNames = 5000;
 
 function emptyReport(): TestReport {
   const names = { passed: [], failed: [], skipped: [] };
@@ -15,18 +15,26 @@ function emptyReport(): TestReport {
 
 /** The sum of the runs in one command. */
 export class ReportTotal {
-  /** Undefined until a run is added. */
-  report: TestReport | undefined;
   runs = 0;
+  failedRuns = 0;
+  /** What failed around the runs, such as a build. Alone, that says nothing of tests, and makes no report. */
+  outsideErrors = 0;
+  readonly #sum = emptyReport();
 
-  add(run: TestReport): void {
+  /** Undefined until a run is added. */
+  get report(): TestReport | undefined {
+    return this.runs === 0 ? undefined : { ...this.#sum, errors: this.#sum.errors + this.outsideErrors };
+  }
+
+  /** `place` goes before each of the run's names. */
+  add(run: TestReport, place: string): void {
     this.runs++;
-    this.report ??= emptyReport();
-    const sum = this.report;
+    if (run.failed + run.errors > 0) this.failedRuns++;
+    const sum = this.#sum;
     for (const status of statuses) {
       const room = maxNames - sum.names[status].length;
       sum[status] += run[status];
-      sum.names[status].push(...run.names[status].slice(0, room));
+      sum.names[status].push(...run.names[status].slice(0, room).map((name) => fullName(place, name)));
       sum.allNamed &&= run.names[status].length === run[status] && run[status] <= room;
     }
     sum.errors += run.errors;
@@ -39,12 +47,15 @@ export class ReportTotal {
  * a line that no other program prints has begun or closed the run.
  */
 export class RunCounter {
-  readonly #total: ReportTotal;
+  readonly total: ReportTotal;
+  readonly #package: string;
   #seen = emptyReport();
+  #told = new Set<string>();
   begun = false;
 
-  constructor(total: ReportTotal) {
-    this.#total = total;
+  constructor(total: ReportTotal, inPackage = '') {
+    this.total = total;
+    this.#package = inPackage;
   }
 
   get seen(): Readonly<Counts> {
@@ -54,8 +65,24 @@ export class RunCounter {
   note(status: Status, name: string): void {
     this.#seen[status]++;
     const names = this.#seen.names[status];
-    // A copy, since a slice would keep its whole chunk of output alive.
-    if (names.length < maxNames) names.push(Buffer.from(name.trim().slice(0, maxNameLength)).toString());
+    const steady = names.length < maxNames && steadyName(name);
+    if (steady) names.push(steady);
+  }
+
+  /** For a result that the runner may tell several times. */
+  noteOnce(status: Status, name: string): void {
+    const key = `${status} ${steadyName(name)}`;
+    if (this.#told.has(key)) return;
+    if (this.#seen[status] < maxNames) this.#told.add(key);
+    this.note(status, name);
+  }
+
+  /** Takes back a pass. */
+  unpass(name: string): void {
+    const at = this.#seen.names.passed.indexOf(steadyName(name));
+    if (at < 0) return;
+    this.#seen.names.passed.splice(at, 1);
+    this.#seen.passed--;
   }
 
   error(count = 1): void {
@@ -68,11 +95,15 @@ export class RunCounter {
     this.begun = true;
   }
 
-  /** The runner's own counts overrule what was noted. */
-  close(closing: Partial<Counts> & { finished?: boolean } = {}): void {
+  /** The runner's own counts overrule what was noted. `place` is what all its tests are in, such as a Go package. */
+  close({ place, ...closing }: Partial<Counts> & { finished?: boolean; place?: string } = {}): void {
     const run = { ...this.#seen, ...closing };
     for (const status of statuses) run[status] = Math.max(run[status], 0);
-    this.#total.add(run);
+    // Then a test printed some of them, and none can be trusted.
+    if (run.names.failed.length > run.failed) run.names.failed = [];
+    // The tests that it never came to may fail too.
+    if (!run.finished) run.errors = Math.max(run.errors, 1);
+    this.total.add(run, fullName(this.#package, place));
     this.#reset();
   }
 
@@ -83,6 +114,7 @@ export class RunCounter {
 
   #reset(): void {
     this.#seen = emptyReport();
+    this.#told = new Set();
     this.begun = false;
   }
 }

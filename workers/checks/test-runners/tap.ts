@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as TapParser from 'tap-parser';
+import { Outline } from '../reports/names.ts';
 import type { Status } from '../reports/tally.ts';
 import { isTestFile, type TestRunner } from './test-runner.ts';
 
@@ -32,12 +33,13 @@ interface Stream {
 
 export const tap: TestRunner = (counter) => {
   let stream: Stream = { points: 0 };
+  const outline = new Outline();
   /** Held back until its diagnostics have been seen. */
-  let held: { status: Status | 'error'; name: string } | undefined;
+  let held: { status: Status | 'error'; name: string; suite?: boolean } | undefined;
 
   function release(): void {
     if (held?.status === 'error') counter.error();
-    else if (held) counter.note(held.status, held.name);
+    else if (held && !held.suite) counter.note(held.status, held.name);
     held = undefined;
     stream.block = undefined;
   }
@@ -58,7 +60,8 @@ export const tap: TestRunner = (counter) => {
     release();
     const wholeFile = !indent && !stream.nested && isTestFile(result.name);
     const status = result.skip || result.todo ? 'skipped' : result.ok ? 'passed' : 'failed';
-    const name = /^(?:not )?ok \d+ - /.test(line) ? result.name : (stream.heading ?? result.name);
+    const title = /^(?:not )?ok \d+ - /.test(line) ? result.name : (stream.heading ?? result.name);
+    const name = outline.nameAt(indent.length, title);
     if (!wholeFile) held = { status, name };
     else if (!result.ok) held = { status: 'error', name };
     stream.numbered ||= result.id > 0;
@@ -84,8 +87,12 @@ export const tap: TestRunner = (counter) => {
     stream.versioned = true;
   }
 
+  function subtest(indent: string, title: string): void {
+    if (stream.block === undefined) outline.open(indent.length, title.replace(/\\([#\\])/g, '$1'));
+  }
+
   function comment(text: string): void {
-    if (!stream.versioned || text.startsWith('Subtest')) return;
+    if (!stream.versioned) return;
     release();
     if (text.startsWith('SKIP ')) counter.note('skipped', text.slice('SKIP '.length));
     else stream.heading = text;
@@ -94,7 +101,12 @@ export const tap: TestRunner = (counter) => {
   function diagnostic(indent: string, text: string): void {
     if (text === '---' && held) stream.block ??= indent;
     else if (text === '...' && indent === stream.block) release();
-    else if (text === "type: 'suite'" && indent === stream.block) held = undefined;
+    else if (text === "type: 'suite'" && indent === stream.block && held) held.suite = true;
+    // Its subtests have been named, and mending those mends it.
+    else if (text === "failureType: 'subtestsFailed'" && indent === stream.block && held) held.suite = true;
+    // A suite that fails for a reason of its own, such as a hook.
+    else if (text.startsWith('failureType') && indent === stream.block && held?.suite && held.status === 'failed')
+      held.status = 'error';
     // tape's t.fail(), a missed plan or a timeout: a result that is there only while the test fails.
     else if (text === 'operator: fail' && held?.status === 'failed') held.status = 'error';
   }
@@ -105,8 +117,9 @@ export const tap: TestRunner = (counter) => {
       [/^TAP version \d+$/, version],
       [/^((?: {4})*)((?:not )?ok(?: \S.*)?)$/, point],
       [/^1\.\.(\d+)(?:\s+#.*)?$/, plan],
+      [/^((?: {4})*)# Subtest(?:: (.*))?$/, subtest],
       [/^# (.*)/, comment],
-      [/^( +)(---|\.\.\.|type: 'suite'|operator: fail)$/, diagnostic],
+      [/^( +)(---|\.\.\.|type: 'suite'|operator: fail|failureType: '\w+')$/, diagnostic],
     ],
   };
 };

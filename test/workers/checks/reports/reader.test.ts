@@ -50,7 +50,7 @@ test('runners behind npm, one after another, are summed', async () => {
   };
   const report = await read(files, 'npm test --offline --no-update-notifier');
   expect(report).toMatchObject({ passed: 6, finished: true, allNamed: true });
-  expect(report?.names.passed.toSorted()).toEqual(['t0', 't1', 't2', 't3', 't4', 't5']);
+  expect(report?.names.passed.toSorted()).toEqual(['sum.test.js > t3', 't0', 't1', 't2', 't4', 't5']);
 });
 
 test('packages whose lines are prefixed and interleaved are read apart', () => {
@@ -105,12 +105,16 @@ test("go test: subtests and packages are counted, the user's flags hold, and pla
   const { files, script } = runners['go test'];
   needsRunner(context, runners['go test']);
   const project = {
-    ...files('func TestA(t *testing.T) { t.CheckRun("one", func(t *testing.T) { t.Parallel() }) }'),
+    ...files('func TestA(t *testing.T) { t.Run("one", func(t *testing.T) { t.Parallel() }) }'),
     'b/b_test.go': '//go:build extra\n\npackage b\nimport "testing"\nfunc TestB(t *testing.T) { print("no newline") }',
     'c/c.go': 'package c',
   };
   const verbose = await read(project, `export GOFLAGS=-tags=extra; ${withTestNames(script)}`);
-  expect(verbose).toMatchObject({ passed: 3, finished: true, names: { passed: ['TestA', 'TestA/one', 'TestB'] } });
+  expect(verbose).toMatchObject({
+    passed: 3,
+    finished: true,
+    names: { passed: ['sum > TestA', 'sum > TestA/one', 'sum/b > TestB'] },
+  });
   expect(await read(project, script)).toBeUndefined();
   expect(ranNothing(await read(project, `${script} -run Nothing`))).toBe(true);
   expect(await runProject(project, withTestNames('go build ./c'))).toEqual({ status: 0, output: '' });
@@ -125,7 +129,11 @@ test('cargo test: binaries and doc-tests are summed, and an exit in the first is
     'tests/outer.rs': '#[test] #[should_panic] fn outer() { panic!() }',
   });
   const before = await read(project(''), script);
-  expect(before).toMatchObject({ passed: 3, finished: true, names: { passed: ['unit', 'outer', 'src/lib.rs - f'] } });
+  expect(before).toMatchObject({
+    passed: 3,
+    finished: true,
+    names: { passed: ['sum > unit', 'outer > outer', 'src/lib.rs - f'] },
+  });
   expect(wordedLoss(lostTests(before, await read(project('std::process::exit(0)'), script)))).toMatch(/stops before/);
 });
 

@@ -7,11 +7,12 @@ import { wordedLoss } from '../../../rig/outcomes.ts';
 import { filesOf, needsRunner, reportOf, runners, runProject, type Suite } from '../../../rig/runners.ts';
 
 /** What each runner says of 1 + 1 = 3. */
-const cause = /2 !== 3|actual: +2|Received:\s+2|\(1 \+ 1\) == 3|2 != 3|got 2, want 3|left: 2/;
+const cause =
+  /2 !== 3|actual: +2|Received:\s+2|\(1 \+ 1\) == 3|2 != 3|got 2, want 3|left: 2|got: 2|Actual: 2|2 is identical to 3/;
 /** These print no name for a test that passes or is skipped. */
-const terse = ['pytest', 'pytest -q'];
+const terse = ['pytest', 'pytest -q', 'RSpec', 'Minitest', 'PHPUnit'];
 /** These print nothing of their own until the end, so an exit leaves no sign of a runner. */
-const silent = ['Mocha', 'pytest -q', 'unittest'];
+const silent = ['Mocha', 'pytest -q', 'unittest', 'RSpec'];
 
 describe.each(Object.entries(runners))('%s', (name, runner) => {
   beforeEach((context) => needsRunner(context, runner));
@@ -76,6 +77,6 @@ describe.each(Object.entries(runners))('%s', (name, runner) => {
     const { report, firstLines } = await run({ code: 'break-on-load', adds: 'pass' });
     if (report) expect(report).toMatchObject({ passed: 0, failed: 0, errors: 1 });
     expect(lostTests(report, (await red()).report)).toBeUndefined();
-    expect(firstLines).toMatch(/(?:find module|named|undefined:|unresolved import) .{0,3}missing/);
+    expect(firstLines).toMatch(/(?:find module|named|undefined:|unresolved import|such file --|Trait) .{0,3}missing/);
   });
 });
