@@ -1,6 +1,6 @@
-import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, statSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { Refusal } from '../lib/errors.ts';
 import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
 import { Fault } from '../protocol/faults.ts';
@@ -13,7 +13,7 @@ import { killProcessTree, pidsOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
 import { Handshake, supervisor } from './supervisor.ts';
-import { findToolchains } from './toolchains.ts';
+import { findToolchains, type Link } from './toolchains.ts';
 
 const systemFolders = [
   '/usr',
@@ -47,17 +47,20 @@ const isolation = [
 ];
 
 export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Promise<Backends> {
-  const toolchains = findToolchains(maskedPaths);
-  const bwrap = findBwrap(toolchains.env.PATH);
+  const bwrap = findBwrap(findToolchains(maskedPaths).env.PATH);
   const spawn = spawner(sandboxStateIn(stateDir));
-  const variables = { ...toolchains.env, ...passedVariables(spec), HOME: inSandbox.home };
+  const passed = passedVariables(spec);
   // resolv.conf is often a link into /run.
-  const extras = [...toolchains.paths, '/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
+  const extras = ['/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
   const secrets = process.getuid?.() === 0 ? rootSecrets : [];
-  const { links, mounts } = hostView(extras, [...maskedPaths, homedir(), ...secrets]);
 
   const open: Backends['open'] = (request) => {
-    const tree = [...links, ...mountPlan(spec, maskedPaths, request, mounts).flatMap(mountFlags)];
+    // Looked up each time, since a program that updates itself moves its link.
+    const toolchains = findToolchains(maskedPaths);
+    const variables = { ...toolchains.env, ...passed, HOME: inSandbox.home };
+    const { links, mounts } = hostView([...toolchains.paths, ...extras], [...maskedPaths, homedir(), ...secrets]);
+    const plan = mountPlan(spec, maskedPaths, request, mounts);
+    const tree = [...links, ...plan.flatMap(mountFlags), ...toolchains.links.flatMap((link) => showLink(link, plan))];
     return {
       workspace: inSandbox.workspace,
       start: async (launch) => {
@@ -99,7 +102,7 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
       close: async () => {},
     };
   };
-  return { open, fingerprint: async () => fingerprintOf(toolchains) };
+  return { open, fingerprint: async () => fingerprintOf(findToolchains(maskedPaths)) };
 }
 
 function findBwrap(path: string): string {
@@ -133,6 +136,20 @@ function hostView(extras: string[], maskedPaths: string[]): { links: string[]; m
     links: links.flatMap((path) => ['--symlink', readlinkSync(path), path]),
     mounts: [...maskMounts(maskedPaths, binds), ...binds],
   };
+}
+
+/** Gives the flags that make a link, where no mount shows it already. */
+function showLink({ path, text }: Link, plan: Mount[]): string[] {
+  if (systemFolders.includes(path) || plan.some(({ target }) => isWithin(target, path))) return [];
+  const around = plan.findLast(({ target }) => isWithin(path, target));
+  if (!around || around.access === 'masked') return ['--symlink', text, path];
+  if (around.access === 'write' && around.target === inSandbox.tmp) {
+    // This folder outlasts a command, and bwrap before 0.9 fails at a link that exists.
+    const onHost = join(around.source, relative(around.target, path));
+    mkdirSync(dirname(onHost), { recursive: true });
+    symlinkSync(text, onHost);
+  }
+  return [];
 }
 
 function mountFlags({ access, source, target }: Mount): string[] {

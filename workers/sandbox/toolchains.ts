@@ -1,5 +1,5 @@
 // What the programs on PATH need of the host, without the credentials that lie beside them.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
@@ -21,6 +21,8 @@ const toolchainStores: { folder?: string; variable?: string; program?: string; v
   { folder: '.local/pipx/venvs' },
   { folder: '.local/share/uv/tools' },
   { folder: '.local/share/uv/python', program: 'uv' },
+  // It updates itself while sandboxes are open, and removes old versions.
+  { folder: '.local/share/claude/versions' },
   { folder: '.sdkman/candidates' },
   { folder: '/home/linuxbrew/.linuxbrew' },
   { variable: 'JAVA_HOME', program: 'java' },
@@ -38,14 +40,22 @@ const installations = [
   { sign: 'bin/java', parts: ['conf', 'include', 'jmods', 'jre', 'lib', 'release'] },
   { sign: 'bin/mvn', parts: ['boot', 'conf/logging', 'lib'] },
   { sign: 'bin/gradle', parts: ['lib'] },
+  { sign: 'codex-package.json', parts: ['codex-package.json', 'codex-path', 'codex-resources'] },
 ];
 
 /** The distribution's own: they are large, and their links stay inside the system's folders. */
 const packaged = ['/usr/bin', '/usr/sbin', '/bin', '/sbin'];
 
+export interface Link {
+  path: string;
+  text: string;
+}
+
 export interface Toolchains {
   /** Files and folders to show read-only. */
   paths: string[];
+  /** The symbolic links that lead from PATH to those. */
+  links: Link[];
   /** Files, and folders of files, that decide which programs run. */
   deciding: string[];
   /** PATH, and the variables that lead to the stores. */
@@ -64,7 +74,8 @@ export function findToolchains(maskedPaths: string[]): Toolchains {
     return isWithinAny(resolve(entry), masked) || !mayShow(entry) ? [] : realPaths([entry]);
   });
   const folders = [...new Set(entries.filter(isAbsolute))];
-  const linked = folders.filter((folder) => !packaged.includes(folder)).flatMap(linkTargets);
+  const onPathLinks = folders.filter((folder) => !packaged.includes(folder)).flatMap(linksIn);
+  const linked = realPaths(onPathLinks);
   const reached = [...new Set([...folders, ...linked.map(dirname)])];
 
   const env: Toolchains['env'] = { PATH: [...new Set(entries)].join(':') };
@@ -88,13 +99,29 @@ export function findToolchains(maskedPaths: string[]): Toolchains {
   );
   // A program from npm needs the packages around it.
   const programs = linked.map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
-  return { paths: [...new Set([...folders, ...stores, ...parts, ...programs])].filter(mayShow), deciding, env };
+  const paths = [...new Set([...folders, ...stores, ...parts, ...programs])].filter(mayShow);
+  const passed = new Map(onPathLinks.flatMap((path) => linksOnTheWay(path).slice(1)).map((link) => [link.path, link]));
+  return { paths, links: [...passed.values()].filter(({ path }) => !isWithinAny(path, masked)), deciding, env };
 }
 
-function linkTargets(folder: string): string[] {
+/** Each link that the system follows to resolve `path`, in order. Like the system, it gives up after 40. */
+function linksOnTheWay(path: string, left = 40): Link[] {
+  const names = path.split('/');
+  const at = names.findIndex((_, index) => isLink(names.slice(0, index + 1).join('/')));
+  if (at < 0 || left === 0) return [];
+  const link = names.slice(0, at + 1).join('/');
+  const text = readlinkSync(link);
+  return [{ path: link, text }, ...linksOnTheWay(resolve(dirname(link), text, ...names.slice(at + 1)), left - 1)];
+}
+
+function isLink(path: string): boolean {
+  return existsSync(path) && lstatSync(path).isSymbolicLink();
+}
+
+function linksIn(folder: string): string[] {
   try {
     const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-    return realPaths(links.map(({ name }) => join(folder, name)));
+    return links.map(({ name }) => join(folder, name));
   } catch {
     // PATH may name a file, or a folder that the user cannot list.
     return [];

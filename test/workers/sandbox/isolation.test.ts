@@ -5,6 +5,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { needs } from '../../rig/needs.ts';
 import { Bench } from './bench.ts';
 
@@ -92,6 +93,37 @@ describe('bubblewrap', () => {
       `cargo; pytest; node; npm; agent; cat ${paths.join(' ')} 2>/dev/null`,
     );
     expect(output).toBe('cargo\npytest\nnode\nnpm\nagent\n');
+  });
+
+  test('follows every link on the way to a program, also after an update has moved one', async () => {
+    const install = (version: string): void => {
+      bench.write(`home/agent/releases/${version}/bin/agent`, `#!/bin/sh\necho ${version}\n`);
+      rmSync(bench.path('home/agent/current'), { force: true });
+      symlinkSync(`releases/${version}`, bench.path('home/agent/current'));
+    };
+    install('1');
+    const token = bench.write('home/agent/token', 'secret\n');
+    mkdirSync(bench.path('home/bin'));
+    symlinkSync(bench.path('home/agent/current/bin/agent'), bench.path('home/bin/agent'));
+    vi.stubEnv('PATH', `${bench.path('home/bin')}:${process.env.PATH}`);
+    const sandboxes = await prepareSandboxes(bench.host());
+
+    const first = await bench.openIn(sandboxes);
+    expect((await first.sh(`agent; cat ${token} 2>/dev/null`)).output).toBe('1\n');
+    install('2');
+    expect((await first.sh('agent')).output).toBe('1\n');
+    expect((await (await bench.openIn(sandboxes)).sh('agent')).output).toBe('2\n');
+  });
+
+  test('an open sandbox still finds Claude Code after it has replaced itself', async () => {
+    const [versions, link] = ['home/.local/share/claude/versions', bench.path('home/bin/claude')];
+    mkdirSync(bench.path('home/bin'));
+    symlinkSync(bench.write(`${versions}/1`, '#!/bin/sh\necho 1\n'), link);
+    vi.stubEnv('PATH', `${bench.path('home/bin')}:${process.env.PATH}`);
+    const { sh } = await bench.open();
+    for (const old of [link, bench.path(`${versions}/1`)]) rmSync(old);
+    symlinkSync(bench.write(`${versions}/2`, '#!/bin/sh\necho 2\n'), link);
+    expect((await sh('claude')).output).toBe('2\n');
   });
 
   test('conceals a folder under a system folder or one on PATH', async () => {
