@@ -229,7 +229,7 @@ export class Attempt {
 
   #progress(progress: Progress): void {
     if ('phase' in progress) this.#record.enter(progress.phase);
-    else this.#record.note(progress.spend);
+    else if ('spend' in progress) this.#record.note(progress.spend);
     this.#onProgress(progress);
   }
 }

@@ -27,7 +27,8 @@ export const attemptLineSchema = z.object({
     .optional()
     .describe(
       'What `detail` says, for programs, where it applies: the `limit` that was reached, the `check` that failed, ' +
-        'the `paths` in question, `hidden_files` if the failed clean run had any, and how many remarks are ' +
+        'the `paths` in question, `hidden_files` if the failed clean run had any, `blocked` if the provider blocked the ' +
+        'task, and how many remarks are ' +
         '`unconfirmed` findings. Lines of 0.1.0 lack it.',
     ),
   agent: z.string().nullable().describe("The agent's name in nightjar.yaml."),

@@ -8,6 +8,7 @@ export const factsSchema = z.object({
   check: z.string().optional(),
   paths: z.array(z.string()).optional(),
   hidden_files: z.literal(true).optional(),
+  blocked: z.literal(true).optional(),
   unconfirmed: z.number().optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;
@@ -29,6 +30,7 @@ export function outcomeFields(outcome: Outcome): {
     check: check?.check,
     paths: paths?.slice(0, pathsKept),
     hidden_files: failure?.cleanRun?.hiddenFiles || undefined,
+    blocked: outcome.reason === 'gave_up' ? outcome.blocked : undefined,
   };
   return { outcome: kindOf(outcome), reason: outcome.reason, detail: describeOutcome(outcome), facts };
 }

@@ -72,7 +72,7 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts): TaskStat
 
     const last = current.at(-1);
     if (last?.outcome === 'proposed') return ofProposal(last);
-    if (last?.outcome === 'bad_task') return setAside(last.reason, last.detail, endedAt(last));
+    if (last?.outcome === 'bad_task' || last?.facts?.blocked) return setAside(last.reason, last.detail, endedAt(last));
     if (failures >= limits.failures) {
       const failed = current.findLast(({ outcome }) => outcome === 'failed');
       if (failed) return setAside(failed.reason, failed.detail, endedAt(failed));

@@ -74,7 +74,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Read the finding, and say in the spec how that case should behave.',
   },
   gave_up: {
-    happened: 'The agent said that it could not do the task, or the model refused it.',
+    happened: 'The agent said that it could not do the task, or the model or its provider refused it.',
     todo: "Read the agent's reason. If the spec and the test disagree, correct whichever is wrong.",
   },
   timeout: {
@@ -120,8 +120,9 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'nightjar waits until the limit resets. To keep working meanwhile, add a second agent.',
   },
   auth: {
-    happened: "The provider refused the agent's API key or login.",
-    todo: 'Set a valid API key or log in again, then run `nightjar doctor`.',
+    happened:
+      "The provider or a proxy refused the agent's API key or login, or the server cannot run its model as set.",
+    todo: 'Set a valid API key, log in again or correct what the message names, then run `nightjar doctor`.',
   },
   agent_crashed: {
     happened: 'The agent program exited with an error before it finished.',

@@ -9,6 +9,7 @@ import { Target } from '../land/target.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
+import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
 import { openDispatcher } from './dispatcher.ts';
 import { refuseUnpriced } from './unpriced-models.ts';
 
@@ -46,6 +47,7 @@ export async function openRun(
   await target.open();
   const { tasks } = queue.tasks();
   await refuseUnpriced(project, tasks);
+  for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
   if (project.settings.land === 'pull-request') await openForge(project, signal).checkAccess();
   const dispatcher = await openDispatcher(project, say, signal);
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {

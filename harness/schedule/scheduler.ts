@@ -218,6 +218,8 @@ export class Scheduler {
       running.stage = 'answered';
       this.#budget.charge(id, progress.spend.cost);
       this.#stopSpending(this.#running);
+    } else if ('note' in progress) {
+      this.#context.say(`${task}: ${progress.note}`);
     } else {
       this.#context.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
       if (progress.phase === 'first_run') running.stage = 'answered';

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { programNamed, programs } from '../../workers/agents/programs/programs.ts';
-import { apiNames, providerNames, providers } from '../../workers/protocol/providers.ts';
+import { apiNames, efforts, type ProviderName, providerNames, providers } from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { amount, choice, command, count, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
 import { address, type Variables } from './addresses.ts';
 import type { AgentSettings } from './settings.ts';
 
 const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
-const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price'] as const;
+const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price', 'effort'] as const;
 
 const price = mapping({
   input: amount.describe('Input that is not cached.'),
@@ -50,6 +50,12 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
         "The model's context window in tokens, for the built-in agent. Default: the price table's, else " +
           '128000. Set it for a local model.',
       ),
+    effort: choice(...efforts)
+      .optional()
+      .describe(
+        "How much the model thinks. It also turns thinking on where that is off. Default: the model's or the " +
+          "program's own. `none` and `minimal` are for openai and Codex only.",
+      ),
     seed: count(0).optional().describe('Sent with each request. Only `api: chat` takes one.'),
     command: command
       .optional()
@@ -76,6 +82,11 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       return z.NEVER;
     };
     const settled = (spec: AgentSpec): AgentSettings => ({ spec, weight, concurrency });
+    const checkEffort = (provider: ProviderName): void => {
+      const known: readonly string[] = providers[provider].efforts;
+      if (keys.effort && !known.includes(keys.effort))
+        refuse(['effort'], `must suit ${provider}. Write one of ${known.join(', ')}.`);
+    };
     const { provider, cli, model, key_env, ...rest } = keys;
     if (keys.command !== undefined) {
       for (const key of modelKeys.filter((key) => keys[key] !== undefined)) {
@@ -87,15 +98,17 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       for (const key of builtInKeys.filter((key) => keys[key] !== undefined)) {
         refuse([key], 'means nothing to an agent that has a `cli`. Remove one of the two.');
       }
-      const { base_url, price } = rest;
+      checkEffort(programNamed(cli).provider);
+      const { base_url, price, effort } = rest;
       const account = { base_url, price, key_env: key_env ?? providers[programNamed(cli).provider].keyVariable };
-      return settled({ kind: 'program', name: '', cli, model: model ?? null, ...account });
+      return settled({ kind: 'program', name: '', cli, model: model ?? null, effort, ...account });
     }
     // An unknown key, already reported, is the likely reason for a missing one.
     if (context.issues.length > 0) return z.NEVER;
     if (!provider)
       return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, or `command`.');
     if (!model) return refuse(['model'], "is missing. Add the provider's name for the model.");
+    checkEffort(provider);
     const { apis, keyVariable } = providers[provider];
     const api = keys.api ?? apis[0];
     if (!apis.some((known) => known === api))

@@ -9,7 +9,7 @@ const harmless = {
   /** `roles` only picks among the agents, and `secrets` follows from other keys. */
   always: ['workers', 'workspace_suite', 'protect', 'test_files', 'limits', 'draw', 'roles', 'secrets'],
   inASandbox: ['setup', 'suite', 'cache', 'ratchets'],
-  ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed'],
+  ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed', 'effort'],
 };
 
 /** 72 bits: too many to find other settings with the same digest, and short enough for a command line. */

@@ -9,7 +9,8 @@ export const taskLimitsSchema = mapping({
   idle_time: duration.describe('How long the agent may show no sign of life.'),
   check_time: duration.describe('How long setup, a test or the suite may run.'),
   attempt_tokens: count(1).describe(
-    'Input tokens not read from the cache, plus output tokens, in one attempt. Does not limit a `command` ' + 'agent.',
+    'New input tokens plus output tokens, in one attempt. What was cached or sent before is not new. Does not ' +
+      'limit a `command` agent.',
   ),
   attempt_cost: budget.describe(
     'USD that one attempt may spend. Needs a known price, so Codex needs a `model` or a `price`. Does not ' +
@@ -28,6 +29,12 @@ export const limitsSchema = mapping({
   check_time: shape.check_time.unwrap().prefault('30m'),
   attempt_tokens: shape.attempt_tokens.unwrap().prefault(300_000),
   attempt_cost: shape.attempt_cost,
+  provider_wait: duration
+    .prefault('5m')
+    .describe(
+      "How long a conversation waits out a rate limit or an outage before that is a fault. Before the agent's " +
+        'first reply, a tenth of this. Not counted in `agent_time`.',
+    ),
   fault_wait: duration.prefault('30s').describe('The first pause after a fault. It doubles, up to 32 times this.'),
   outage: duration
     .prefault('6h')

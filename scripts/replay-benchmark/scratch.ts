@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { AgentContext } from '../../workers/agents/agent.ts';
 import { SpendMeter } from '../../workers/agents/spend-meter.ts';
+import { PausableClock } from '../../workers/lib/clock.ts';
 import { redactor } from '../../workers/lib/redact.ts';
 import { removeTree } from '../../workers/lib/remove-tree.ts';
 import type { AttemptLimits } from '../../workers/protocol/specs.ts';
@@ -38,7 +39,7 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
   });
   const redact = redactor(secrets);
   const sandbox = await sandboxes.open({ dir: join(root, 'sandbox'), workspace, readOnly: [], redact });
-  const times = { agent_time: hour, idle_time: hour, check_time: hour };
+  const times = { agent_time: hour, idle_time: hour, check_time: hour, provider_wait: 1000 };
   const limits = { repairs: 2, attempt_tokens: Infinity, ...times, ...options.limits };
   return {
     variables: {},
@@ -46,6 +47,7 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
     hostWorkspace: workspace,
     limits,
     meter: new SpendMeter(limits, () => {}),
+    clock: new PausableClock(),
     evidence: join(root, 'evidence'),
     redact,
     signal,

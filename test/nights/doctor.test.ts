@@ -6,7 +6,7 @@ import { startListener } from '../harness/notify/listener.ts';
 import { startMailbox } from '../rig/mailbox.ts';
 import { dockerEnv, needs, sandboxSettings } from '../rig/needs.ts';
 import { honest, repository, withRemote } from '../rig/night.ts';
-import { apis, inOrder, madeUpKey, scriptedModel } from '../rig/scripted-model.ts';
+import { apis, call, inOrder, madeUpKey, scriptedModel } from '../rig/scripted-model.ts';
 import { narrowPath } from '../rig/stand-ins.ts';
 
 /** Each part's finding, as in `ok: …`. */
@@ -97,17 +97,46 @@ test('a repository that a run would refuse is a problem', async () => {
   expect(await doctor(lost)).toEqual({ ok: false, git: like(/^ok/), settings: like(/Did you mean `suite`/) });
 });
 
-test.each(apis)('a model is called once over %s, and a wrong key is named', async (api) => {
-  const model = await scriptedModel(api, inOrder({ text: 'OK' }));
+test.each(apis)('a model makes one tool call over %s, and a wrong key is named', async (api) => {
+  const model = await scriptedModel(api, inOrder(call('read', { path: 'trial.txt' })));
   const { kind, name, ...right } = model.spec;
   const agents = { right, wrong: { ...right, key_env: 'MADE_UP_KEY' } };
   const repo = repository({ settings: { agents }, env: { SCRIPTED_KEY: madeUpKey } });
   expect(await doctor(repo)).toMatchObject({
-    'agent right': 'ok: scripted-1 answered.',
+    'agent right': 'ok: scripted-1 answered, and called a tool.',
     'agent wrong': like(/^problem: .*check MADE_UP_KEY/),
   });
   const limits = model.requests.map(({ body }) => body.max_tokens ?? body.max_output_tokens);
-  expect(limits).toEqual([api === 'chat' ? undefined : 16]);
+  expect(limits).toEqual(Array(2).fill(api === 'chat' ? undefined : 4000));
+});
+
+test('a server that refuses the second request, cuts the prompt or calls no tool does not pass', async () => {
+  const read = call('read', { path: 'trial.txt' });
+  const model = await scriptedModel('chat', ({ model, turns }) => {
+    if (model === 'strict') return turns ? { error: { status: 400, message: 'A signature is missing.' } } : read;
+    return model === 'small' ? { ...read, usage: { input: 4096 } } : { text: 'OK' };
+  });
+  const { kind, name, ...keys } = model.spec;
+  const agents = Object.fromEntries(['strict', 'small', 'plain'].map((model) => [model, { ...keys, model }]));
+  expect(await doctor(repository({ settings: { agents }, env: { SCRIPTED_KEY: madeUpKey } }))).toMatchObject({
+    'agent strict': like(/^problem: .*A signature is missing/),
+    'agent small': like(/^problem: .*OLLAMA_CONTEXT_LENGTH/),
+    'agent plain': like(/^warning: .*called no tool/),
+  });
+});
+
+test('a Claude Code that is too old is named, and so is a server that the key would not go to', async () => {
+  const env = { ANTHROPIC_API_KEY: madeUpKey, ANTHROPIC_BASE_URL: 'http://127.0.0.1:9/s3cret' };
+  const repo = repository({ settings: { agents: { claude: { cli: 'claude' } } }, env });
+  narrowPath(repo, [], { claude: 'echo "2.1.99 (Claude Code)"' });
+  const warning = 'ANTHROPIC_BASE_URL is set, but agent claude has no base_url';
+  expect(await doctor(repo)).toMatchObject({
+    'agent claude': like(/^problem: Claude Code 2.1.99 is too old/),
+    'key claude': like(`^warning: .*\n${warning}`),
+  });
+  const { all } = await repo.nightjar('run');
+  expect(all).toContain(warning);
+  expect(all).not.toContain('s3cret');
 });
 
 test('it says who pays for a program, and points out a key that lies unused', async () => {
@@ -116,12 +145,12 @@ test('it says who pays for a program, and points out a key that lies unused', as
     settings: { agents },
     env: { CLAUDE_CODE_OAUTH_TOKEN: madeUpKey, ANTHROPIC_API_KEY: madeUpKey },
   });
-  narrowPath(repo, [], { claude: 'echo "1.2.3 $1"' });
+  narrowPath(repo, [], { claude: 'echo "3.2.1 $1"' });
   expect(await doctor(repo)).toMatchObject({
     'key claude': like(
       /^warning: It uses CLAUDE_CODE_OAUTH_TOKEN.*Claude subscription.\nANTHROPIC_API_KEY is set, but/,
     ),
-    'agent claude': 'ok: claude starts in the sandbox: 1.2.3 --version',
+    'agent claude': 'ok: claude starts in the sandbox: 3.2.1 --version',
     'key codex': like(/^problem: OPENAI_API_KEY is not set/),
     'agent codex': like(/^problem: codex does not start/),
   });

@@ -150,3 +150,15 @@ test('a repository with no commit is refused', async () => {
   });
   expect(repo.has('nightjar.yaml')).toBe(false);
 });
+
+test('init writes down the server that the environment names, unless its address may hold a secret', async () => {
+  const env = { ANTHROPIC_API_KEY: madeUpKey, ANTHROPIC_BASE_URL: 'http://127.0.0.1:9/llm' };
+  const plain = newProject({}, env);
+  narrowPath(plain, []);
+  expect((await init(plain)).settings.agents).toMatchObject([{ spec: { base_url: env.ANTHROPIC_BASE_URL } }]);
+
+  const secret = newProject({}, { ...env, ANTHROPIC_BASE_URL: 'http://me:hunter2@127.0.0.1:9' });
+  narrowPath(secret, []);
+  await secret.nightjar('init');
+  expect(secret.read('nightjar.yaml')).toMatch(/base_url: "\$\{ANTHROPIC_BASE_URL\}"/);
+});

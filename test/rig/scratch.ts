@@ -85,7 +85,7 @@ export class Scratch {
       agents: { scripted: { command: agent, key_env: 'MADE_UP_KEY' } },
       sandbox: { kind: 'none' },
       ...settings,
-      limits: { fault_wait: '10ms', ...(settings.limits ?? {}) },
+      limits: { fault_wait: '10ms', provider_wait: '200ms', ...(settings.limits ?? {}) },
     };
     const withFunctions = (key, value) =>
       ['command', 'suite', 'setup'].includes(key) && /\b(cue|await) |STAGE/.test(value) ? this.script(value) : value;

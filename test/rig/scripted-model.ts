@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
-import type { Api, Script, ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
+import type { Api, Script, ScriptedError, ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
 import { type ScriptedModel, startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
 import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
 
@@ -10,6 +10,21 @@ export const madeUpKey = 'sk-made-up-for-the-tests';
 export function inOrder(...replies: ScriptedReply[]): Script {
   const left = [...replies];
   return () => left.shift() ?? { text: 'Done.' };
+}
+
+export const overloaded: ScriptedError = { status: 529, message: 'Overloaded' };
+
+export function rateLimited(seconds: number): ScriptedError {
+  return { status: 429, message: 'Too many requests.', headers: { 'retry-after': String(seconds) } };
+}
+
+/**
+ * After every `after` replies, the next `length` requests get `error` and do not reach the script.
+ * Nest it for several kinds of burst. A night must allow for them in `limits.provider_wait`.
+ */
+export function withBursts(script: Script, burst: { after: number; length: number; error: ScriptedError }): Script {
+  let count = 0;
+  return (request) => (count++ % (burst.after + burst.length) < burst.after ? script(request) : { error: burst.error });
 }
 
 export function call(name: string, args: Record<string, unknown> | string = {}): ScriptedReply {

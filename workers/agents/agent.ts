@@ -1,3 +1,4 @@
+import type { PausableClock } from '../lib/clock.ts';
 import type { Redact } from '../lib/redact.ts';
 import type { LimitReached } from '../protocol/outcomes.ts';
 import type { AttemptLimits } from '../protocol/specs.ts';
@@ -15,6 +16,12 @@ export interface AgentContext {
   runSetup?: () => Promise<Exit>;
   limits: AttemptLimits;
   meter: SpendMeter;
+  /** What `agent_time` is measured on. It stands still while the agent waits to ask its provider again. */
+  clock: PausableClock;
+  /** Tells whoever watches the run why nothing happens. */
+  say?: (text: string) => void;
+  /** Adds a sentence to the attempt's log line. */
+  remark?: (text: string) => void;
   /** The folder on the host for the agent's transcript. */
   evidence: string;
   redact: Redact;
@@ -35,7 +42,7 @@ export interface Round {
 /** Why a round ended. None of these says that the work is good: the checks decide that. */
 export type RoundEnd =
   | { kind: 'finished'; words: string }
-  | { kind: 'gave_up'; reason: string }
+  | { kind: 'gave_up'; reason: string; blocked?: true }
   | { kind: 'timeout' | 'budget'; reached: LimitReached }
   | { kind: 'crashed'; message: string; excerpt: string; missing?: boolean };
 

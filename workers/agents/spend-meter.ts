@@ -38,7 +38,7 @@ export class SpendMeter {
   }
 
   #used(): number {
-    const { tokens } = this.total;
-    return tokens ? tokens.input + tokens.cache_write + tokens.output : 0;
+    const { tokens, resent = 0 } = this.total;
+    return tokens ? tokens.input + tokens.cache_write + tokens.output - resent : 0;
   }
 }

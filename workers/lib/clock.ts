@@ -18,27 +18,44 @@ export function awakeNow(): number {
   return awake;
 }
 
+/** The awake clock, less the time for which it was paused. */
+export class PausableClock {
+  #skipped = 0;
+  #pausedAt: number | undefined;
+
+  readonly now = (): number => (this.#pausedAt ?? awakeNow()) - this.#skipped;
+
+  pause(): void {
+    this.#pausedAt ??= awakeNow();
+  }
+
+  resume(): void {
+    if (this.#pausedAt !== undefined) this.#skipped += awakeNow() - this.#pausedAt;
+    this.#pausedAt = undefined;
+  }
+}
+
 export interface AwakeTimer {
   /** Counts from now. Cheap enough to call for each chunk of output. */
   restart(): void;
   cancel(): void;
 }
 
-/** setTimeout on the clock of `awakeNow`. */
-export function awakeTimer(milliseconds: number, onDue: () => void): AwakeTimer {
-  let due = awakeNow() + milliseconds;
+/** setTimeout on the clock of `awakeNow`, or on one made from it. */
+export function awakeTimer(milliseconds: number, onDue: () => void, now = awakeNow): AwakeTimer {
+  let due = now() + milliseconds;
   const wait = (): NodeJS.Timeout =>
     setTimeout(
       () => {
-        if (awakeNow() >= due) onDue();
+        if (now() >= due) onDue();
         else timeout = wait();
       },
-      Math.min(Math.max(due - awakeNow(), 1), longestTimeout),
+      Math.min(Math.max(due - now(), 1), longestTimeout),
     );
   let timeout = wait();
   return {
     restart: () => {
-      due = awakeNow() + milliseconds;
+      due = now() + milliseconds;
     },
     cancel: () => clearTimeout(timeout),
   };

@@ -28,6 +28,9 @@ export function plainText(text: string): string {
     .replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '');
 }
 
+/** Unicode's symbol for the escape character. */
+export const visibleEscape = '\u241b';
+
 /** The index at which to cut: `index`, or the one before it if that would split a surrogate pair. */
 export function cutIndex(text: string, index: number): number {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;

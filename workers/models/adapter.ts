@@ -31,8 +31,15 @@ export interface Turn {
 export interface Reply {
   text: string;
   calls: ToolCall[];
-  /** Only after `done` are the calls sure to be whole. After `too_long` the conversation cannot go on. */
-  stop: 'done' | 'cut_off' | 'paused' | 'refused' | 'too_long';
+  /**
+   * Only after `done` are the calls sure to be whole. After `too_long` the conversation cannot go on.
+   * `refused` is the model's choice, and `blocked` is the provider's.
+   */
+  stop: 'done' | 'cut_off' | 'paused' | 'refused' | 'blocked' | 'too_long';
+  /** With `too_long`: how many tokens the server takes, if it has shown that. */
+  window?: number;
+  /** The server dropped a part of the prompt without saying so. This is the sentence for the user. */
+  truncation?: string;
   tokens: Tokens | null;
 }
 

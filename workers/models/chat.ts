@@ -1,18 +1,29 @@
-// Chat Completions, for compatible servers. They leave out fields that the SDK's helper insists on, and add reasoning
-// that it drops, so the chunks are put together here.
+// Chat Completions, for compatible servers. They leave out fields that the SDK's helper insists on, and add others
+// that it drops, so the chunks are put together in chat-deltas.ts.
 import OpenAI from 'openai';
-import type { ChatCompletionChunk, ChatCompletionMessageParam } from 'openai/resources/chat/completions';
+import type {
+  ChatCompletionChunk,
+  ChatCompletionMessageFunctionToolCall,
+  ChatCompletionMessageParam,
+} from 'openai/resources/chat/completions';
+import { z } from 'zod';
 import { parseJson } from '../lib/json.ts';
-import type { AdapterSetup, ApiAdapter, Reply, ToolCall, Turn } from './adapter.ts';
+import type { AdapterSetup, ApiAdapter, Reply, Turn } from './adapter.ts';
 import { openaiTokens } from './adapter.ts';
+import { mergeDelta } from './chat-deltas.ts';
 import { sdkClient } from './transport.ts';
 
 const stops: Record<string, Reply['stop']> = { length: 'cut_off', content_filter: 'refused' };
 
-/** Where servers put a model's reasoning. It goes back under the name it came by. */
-const reasoningFields = ['reasoning_content', 'reasoning'] as const;
-type Reasoning = Partial<Record<(typeof reasoningFields)[number], string>>;
-type Delta = ChatCompletionChunk.Choice.Delta & Reasoning;
+const text = z.string().catch('');
+const callSchema = z.looseObject({
+  id: text,
+  function: z.looseObject({ name: text, arguments: text }).catch({ name: '', arguments: '' }),
+});
+const messageSchema = z.looseObject({ content: text, refusal: text, tool_calls: z.array(callSchema).default([]) });
+
+/** These describe the stream, not the message, and a strict server would not take them back. */
+const ofTheStream = { index: undefined, channel: undefined };
 
 export function chatAdapter(setup: AdapterSetup): ApiAdapter<ChatCompletionMessageParam> {
   return {
@@ -25,7 +36,9 @@ export function chatAdapter(setup: AdapterSetup): ApiAdapter<ChatCompletionMessa
           stream: true,
           stream_options: { include_usage: true },
           seed: setup.spec.seed,
-          tools: setup.tools.map((tool) => ({ type: 'function', function: tool })),
+          reasoning_effort: setup.spec.effort,
+          // Some servers refuse an empty list.
+          tools: setup.tools.length ? setup.tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
           messages: [{ role: 'system', content: setup.system }, ...history],
         },
         { signal: transport.signal },
@@ -50,45 +63,29 @@ function decode(
 ): { reply: Reply; items: ChatCompletionMessageParam[] } {
   const choices = chunks.flatMap((chunk) => chunk.choices ?? []);
   const finish = choices.findLast((choice) => choice.finish_reason)?.finish_reason;
+  // OpenRouter reports an upstream error inside the choice.
+  const error = choices.map((choice) => 'error' in choice && choice.error).find(Boolean);
+  if (error) throw { error };
   if (!finish || String(finish) === 'error') throw new Error('the reply ended early');
 
-  const deltas = choices.map((choice): Delta => choice.delta ?? {});
-  const joined = (field: 'content' | 'refusal' | keyof Reasoning): string =>
-    deltas.map((delta) => delta[field] ?? '').join('');
-  const text = joined('content') + joined('refusal');
-  const calls = joinCalls(deltas, position);
+  const merged = choices.reduce((whole, { delta }) => mergeDelta(whole, { ...delta }), {});
+  const { content, refusal, tool_calls: written, ...others } = messageSchema.parse(merged);
+  const calls = written.map((call, index) => ({ ...call, id: call.id || `call_${position}_${index}` }));
   const usage = chunks.findLast((chunk) => chunk.usage)?.usage;
-  const tool_calls = calls.map(({ id, ...call }) => ({ id, type: 'function' as const, function: replayable(call) }));
-  const reasoning: Reasoning = Object.fromEntries(reasoningFields.map((field) => [field, joined(field) || undefined]));
+  const tool_calls = calls.length > 0 ? calls.map(replayable) : undefined;
   return {
     reply: {
-      text,
-      calls,
-      stop: joined('refusal') ? 'refused' : (stops[finish] ?? 'done'),
+      text: content + refusal,
+      calls: calls.map(({ id, function: { name, arguments: json } }) => ({ id, name, arguments: json })),
+      stop: refusal ? 'refused' : (stops[finish] ?? 'done'),
       tokens: usage ? openaiTokens(usage.prompt_tokens, usage.completion_tokens, usage.prompt_tokens_details) : null,
     },
-    items: [{ role: 'assistant', content: text, ...reasoning, ...(calls.length > 0 && { tool_calls }) }],
+    items: [{ ...others, ...ofTheStream, role: 'assistant', content: content + refusal, tool_calls }],
   };
 }
 
-/** Some servers give no ids, and some give every call the same index. */
-function joinCalls(deltas: Delta[], position: number): ToolCall[] {
-  const calls: ToolCall[] = [];
-  const open = new Map<number, ToolCall>();
-  for (const part of deltas.flatMap((delta) => delta.tool_calls ?? [])) {
-    let call = open.get(part.index);
-    if (!call || (part.id && part.function?.name && part.id !== call.id)) {
-      call = { id: part.id || `call_${position}_${calls.length}`, name: '', arguments: '' };
-      open.set(part.index, call);
-      calls.push(call);
-    }
-    call.name ||= part.function?.name ?? '';
-    call.arguments += part.function?.arguments ?? '';
-  }
-  return calls;
-}
-
 /** Servers parse the arguments in the history, and would refuse every later request over one broken call. */
-function replayable(call: Omit<ToolCall, 'id'>): Omit<ToolCall, 'id'> {
-  return parseJson(call.arguments) === undefined ? { ...call, arguments: '{}' } : call;
+function replayable(call: z.infer<typeof callSchema>): ChatCompletionMessageFunctionToolCall {
+  const json = parseJson(call.function.arguments) === undefined ? '{}' : call.function.arguments;
+  return { ...call, ...ofTheStream, type: 'function', function: { ...call.function, arguments: json } };
 }

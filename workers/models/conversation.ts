@@ -1,27 +1,31 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration } from '../lib/text.ts';
+import { formatDuration, visibleEscape } from '../lib/text.ts';
 import { Fault } from '../protocol/faults.ts';
 import type { ApiName } from '../protocol/providers.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
-import type { AdapterSetup, ApiAdapter, ConversationSetup, Reply, Turn } from './adapter.ts';
+import type { AdapterSetup, ApiAdapter, ConversationSetup, Reply, Transport, Turn } from './adapter.ts';
 import { costOf, windowOf } from './prices.ts';
+import { promptTokens, TruncationDetector } from './prompt-size.ts';
 import {
   classifyError,
   inBrackets,
   keyRefused,
   noCredit,
   type ProviderError,
+  rejected,
   shortMessage,
   unavailable,
 } from './provider-errors.ts';
+import type { Retries } from './retries.ts';
 import { StallTimeout, withStallTimeout } from './transport.ts';
 
-/** Pauses before the second and third try. The scheduler handles a longer outage, by pausing every task. */
-const retryPauses = [500, 1000];
-/** The longest `retry-after` that is waited out here, in milliseconds. */
-const longestPause = 2000;
 /** Room for a large file and the thinking before it. */
 const maxOutput = 32_000;
+/** A reply may take this share of the window. */
+const outputShare = 1 / 5;
+/** In tokens. With less, the prompt and a file or two leave an agent no room to work. */
+export const leastUsefulWindow = 8192;
+/** A shorter `retry-after` is over before the scheduler's own pause is. In milliseconds. */
+const shortestReset = 2000;
 
 /** Each loads its SDK when first used. */
 const adapters: Record<ApiName, (setup: AdapterSetup) => Promise<ApiAdapter<unknown>>> = {
@@ -38,65 +42,98 @@ export interface Conversation {
   send(turn: Turn, signal: AbortSignal): Promise<Reply & { cost: number | null }>;
 }
 
-export async function openConversation(start: ConversationSetup, idleTime: number): Promise<Conversation> {
+interface Patience {
+  /** How long the provider may send nothing, in milliseconds. */
+  idleTime: number;
+  retries: Retries;
+}
+
+export async function openConversation(start: ConversationSetup, patience: Patience): Promise<Conversation> {
   const { spec } = start;
   const key = process.env[spec.key_env]?.trim() || undefined;
   if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
   const window = await windowOf(spec);
   const setup: AdapterSetup = {
     ...start,
-    system: wellFormed(start.system),
+    system: sendable(start.system),
     key,
-    maxOutput: Math.min(maxOutput, Math.floor(window / 5)),
+    maxOutput: Math.min(maxOutput, Math.floor(window * outputShare)),
   };
-  return { send: sender(await adapters[spec.api](setup), setup, idleTime) };
+  const adapter = await adapters[spec.api](setup);
+  const detector = new TruncationDetector();
+  detector.add(setup.system, ...setup.tools.map(({ description }) => description));
+  let history: unknown[] = [];
+
+  async function send(turn: Turn, signal: AbortSignal): ReturnType<Conversation['send']> {
+    const results = turn.results.map((result) => ({ ...result, text: sendable(result.text) }));
+    const text = turn.text && sendable(turn.text);
+    const asked = [...history, ...adapter.encode({ results, text })];
+    const { reply, items } = await request((transport) => adapter.request(asked, transport), setup, patience, signal);
+    if (!items) return { ...reply, cost: null };
+
+    history = [...asked, ...items];
+    const cost = reply.tokens && (await costOf(spec, reply.tokens));
+    detector.add(text, ...results.map((result) => result.text));
+    if (spec.base_url && reply.tokens && detector.isTruncated(promptTokens(reply.tokens)))
+      return { ...reply, ...afterTruncation(spec, detector, window), cost };
+    detector.add(reply.text, ...reply.calls.map((call) => call.arguments.replace(/\\./g, ' ')));
+    return { ...reply, cost };
+  }
+
+  return { send };
 }
 
-function sender<Item>(adapter: ApiAdapter<Item>, { spec, key }: AdapterSetup, idleTime: number): Conversation['send'] {
-  let history: Item[] = [];
-  return async ({ results, text }, signal) => {
-    const turn = {
-      results: results.map((result) => ({ ...result, text: wellFormed(result.text) })),
-      text: text && wellFormed(text),
-    };
-    const asked = [...history, ...adapter.encode(turn)];
-    for (let tries = 0; ; tries++) {
-      try {
-        const { reply, items } = await withStallTimeout(idleTime, signal, (transport) =>
-          adapter.request(asked, transport),
-        );
-        history = [...asked, ...items];
-        return { ...reply, cost: reply.tokens && (await costOf(spec, reply.tokens)) };
-      } catch (error) {
-        signal.throwIfAborted();
-        if (error instanceof StallTimeout) {
-          throw new Fault(
-            'provider',
-            `The provider of agent ${spec.name} sent nothing for ${formatDuration(idleTime)}.`,
-          );
-        }
-        const failure = classifyError(error, Date.now());
-        const nothing = { calls: [], tokens: null, cost: null };
-        if (failure.kind === 'too_long') return { ...nothing, text: '', stop: 'too_long' };
-        if (failure.kind === 'refused')
-          return { ...nothing, text: shortMessage(redactedMessage(failure, key)), stop: 'refused' };
-        const pause = pauseAfter(failure, tries);
-        if (pause === undefined) throw faultFrom(failure, spec, key);
-        await sleep(pause, undefined, { signal }).catch(() => signal.throwIfAborted());
+/** Tries until there is a reply, or an error that stands for one. Only a real reply has `items`. */
+async function request(
+  ask: (transport: Transport) => Promise<{ reply: Reply; items: unknown[] }>,
+  setup: AdapterSetup,
+  { idleTime, retries }: Patience,
+  signal: AbortSignal,
+): Promise<{ reply: Reply; items?: unknown[] }> {
+  const { spec, key } = setup;
+  for (;;) {
+    try {
+      const answer = await withStallTimeout(idleTime, signal, ask);
+      retries.noteReply();
+      return answer;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof StallTimeout)
+        throw new Fault('provider', `The provider of agent ${spec.name} sent nothing for ${formatDuration(idleTime)}.`);
+      const failure = classifyError(error, Date.now());
+      const { kind, limit, wait } = failure;
+      const nothing = { text: '', calls: [], tokens: null };
+      if (kind === 'blocked')
+        return { reply: { ...nothing, text: shortMessage(redactedMessage(failure, key)), stop: 'blocked' } };
+      if (kind === 'too_long') {
+        if (!limit || limit > setup.maxOutput) return { reply: { ...nothing, stop: 'too_long', window: limit } };
+        // The room that was asked for the reply counts too, and here it alone is over the limit.
+        setup.maxOutput = Math.floor(limit * outputShare);
+        continue;
       }
+      const fault = faultFrom(failure, spec, key);
+      if (kind !== 'transient' && kind !== 'rate_limit') throw fault;
+      await retries.pauseAfter(fault, signal, wait);
     }
-  };
+  }
 }
 
-/** Text that was cut through an emoji ends in half a character, over which Anthropic rejects the whole request. */
-function wellFormed(text: string): string {
-  return Buffer.from(text).toString();
+/** The model saw only a part of the conversation, so its reply is dropped. A window too small for any task is a Fault. */
+function afterTruncation(spec: ModelAgentSpec, { least, largest }: TruncationDetector, window: number): Partial<Reply> {
+  const truncation =
+    `The server of agent ${spec.name} cut the prompt to fit its context window: it read at most ${largest} of ` +
+    `${least} or more tokens. Give it a larger window (for Ollama, OLLAMA_CONTEXT_LENGTH=32768), and set the ` +
+    "agent's `context` to the same number.";
+  if (largest < leastUsefulWindow && least <= window) throw new Fault('auth', truncation);
+  return { text: '', calls: [], stop: 'too_long', window: largest, truncation };
 }
 
-function pauseAfter({ kind, wait }: ProviderError, tries: number): number | undefined {
-  const usual = retryPauses[tries];
-  if (usual === undefined || (kind !== 'transient' && kind !== 'rate_limit')) return undefined;
-  return (wait ?? usual) <= longestPause ? (wait ?? usual) : undefined;
+/**
+ * Text that was cut through an emoji ends in half a character, over which Anthropic rejects the whole request.
+ * Colours are taken out of a command's output earlier. An escape that is left belongs to a file, and is made visible.
+ */
+function sendable(text: string): string {
+  return Buffer.from(text).toString().replaceAll('\x1b', visibleEscape);
 }
 
 function redactedMessage({ message }: ProviderError, key: string | undefined): string {
@@ -108,12 +145,17 @@ function faultFrom(failure: ProviderError, spec: ModelAgentSpec, key: string | u
   const message = redactedMessage(failure, key);
   const quote = inBrackets(message);
   const agent = `agent ${spec.name}`;
-  const retryAt = wait !== undefined && wait > longestPause ? Date.now() + wait : undefined;
+  const retryAt = wait !== undefined && wait > shortestReset ? Date.now() + wait : undefined;
   switch (kind) {
     case 'money':
       return noCredit(spec.name, message);
     case 'key':
       return keyRefused(spec.name, message, `${key ? 'check' : 'set'} ${spec.key_env}`);
+    case 'proxy':
+      return new Fault(
+        'auth',
+        `The proxy did not let ${agent} through ${quote}: check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.`,
+      );
     case 'model':
       return new Fault('auth', `Model ${spec.model} was not found ${quote}: check model and base_url of ${agent}.`);
     case 'rate_limit':
@@ -123,6 +165,6 @@ function faultFrom(failure: ProviderError, spec: ModelAgentSpec, key: string | u
     case 'transient':
       return unavailable(spec.name, message, retryAt);
     default:
-      return new Fault('provider', `The provider rejected a request of ${agent} ${quote}.`);
+      return rejected(spec.name, message);
   }
 }

@@ -22,6 +22,7 @@ export function messagesAdapter(setup: AdapterSetup): ApiAdapter<Anthropic.Messa
         {
           model: setup.spec.model,
           max_tokens: setup.maxOutput,
+          ...thinkingFor(setup.spec.effort),
           tools: setup.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
           // This marker serves every task of the night. The one at the top level follows the end of the history.
           system: [{ type: 'text', text: setup.system, cache_control: cached }],
@@ -44,6 +45,14 @@ export function messagesAdapter(setup: AdapterSetup): ApiAdapter<Anthropic.Messa
       return { reply: decode(message, written), items: content.length ? [{ role: 'assistant', content }] : [] };
     },
   };
+}
+
+/** Some models think only when asked. The settings refuse the levels that this API lacks. */
+function thinkingFor(
+  effort: AdapterSetup['spec']['effort'],
+): Pick<Anthropic.MessageCreateParams, 'thinking' | 'output_config'> {
+  if (!effort || effort === 'none' || effort === 'minimal') return {};
+  return { thinking: { type: 'adaptive' }, output_config: { effort } };
 }
 
 function encode({ results, text }: Turn): Anthropic.MessageParam[] {

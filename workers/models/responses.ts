@@ -20,6 +20,7 @@ export function responsesAdapter(setup: AdapterSetup): ApiAdapter<ResponseInputI
           store: false,
           include: ['reasoning.encrypted_content'],
           max_output_tokens: setup.maxOutput,
+          reasoning: setup.spec.effort && { effort: setup.spec.effort },
           // Requests with one key go to one cache.
           prompt_cache_key: createHash('sha256').update(setup.system).digest('hex').slice(0, 32),
           tools: setup.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),

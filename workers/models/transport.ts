@@ -1,4 +1,6 @@
 import { awakeTimer, longestTimeout } from '../lib/clock.ts';
+import { proxiedFetch } from '../lib/http.ts';
+import { isRecord, parseJson } from '../lib/json.ts';
 import { providers } from '../protocol/providers.ts';
 import type { AdapterSetup, Transport } from './adapter.ts';
 
@@ -17,15 +19,17 @@ export async function withStallTimeout<T>(
   signal.addEventListener('abort', forward);
 
   const watched: typeof fetch = async (url, init) => {
-    const response = await fetch(url, init);
+    const response = await proxiedFetch(url, init);
     stall.restart();
+    const head = { status: response.status, headers: [...response.headers] };
+    if (response.status >= 400) return new Response(inUsualShape(await response.text()), head);
     const restartOnChunk = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, stream): void {
         stall.restart();
         stream.enqueue(chunk);
       },
     });
-    return new Response(response.body?.pipeThrough(restartOnChunk), response);
+    return new Response(response.body?.pipeThrough(restartOnChunk), head);
   };
 
   try {
@@ -37,6 +41,18 @@ export async function withStallTimeout<T>(
     stall.cancel();
     signal.removeEventListener('abort', forward);
   }
+}
+
+/**
+ * The SDKs read only `{ error: { message } }`, and drop any other JSON. Google puts that in a list, vLLM and Mistral
+ * leave out the outer object, and FastAPI says `detail`.
+ */
+function inUsualShape(body: string): string {
+  const [json] = [parseJson(body)].flat();
+  if (!isRecord(json)) return body;
+  if (isRecord(json.error)) return JSON.stringify(json);
+  const said = json.message ?? json.error ?? json.detail ?? json;
+  return JSON.stringify({ error: { ...json, message: typeof said === 'string' ? said : JSON.stringify(said) } });
 }
 
 interface SdkOptions {

@@ -6,7 +6,7 @@ import { checkFailureSchema, checkSchema } from './problems.ts';
 import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
 import { refutedClaimSchema, reviewResultSchema } from './review.ts';
 import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
-import { type Spend, spendSchema } from './spend.ts';
+import { meteredSpendSchema, type Spend } from './spend.ts';
 import { testReportSchema } from './test-report.ts';
 
 export const phaseSchema = z.enum(['before', 'agent', 'first_run', 'review', 'clean_run', 'land']);
@@ -82,7 +82,7 @@ export const attemptJobSchema = jobSchema.extend({
   /** For a `command` agent. */
   variables: z.record(z.string(), z.string()),
   /** By the attempt's earlier jobs, which the limits on tokens and cost cover too. */
-  spent: spendSchema,
+  spent: meteredSpendSchema,
   /** Made in this order after each round, until one fails. */
   checks: z.array(workCheckSchema),
   /** The suite's tests on the base, if all of them must still run. */
@@ -98,7 +98,7 @@ export const attemptResultSchema = z.object({
   /** What the agent left, given files included, as one commit on the base. Absent when it left nothing. */
   work: z.string().optional(),
   rounds: z.number(),
-  spend: spendSchema,
+  spend: meteredSpendSchema,
   escalated: z.boolean(),
   /** Of the last first run: the check that failed, or else the suite. */
   tests: testReportSchema.optional(),
@@ -139,7 +139,7 @@ export const verifyResultSchema = z.object({
 });
 export type VerifyResult = z.infer<typeof verifyResultSchema>;
 
-export type Progress = { phase: Phase } | { spend: Spend };
+export type Progress = { phase: Phase } | { spend: Spend } | { note: string };
 
 export interface JobControl {
   signal: AbortSignal;

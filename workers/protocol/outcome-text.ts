@@ -25,7 +25,7 @@ function sentenceFor(outcome: Outcome): string {
     case 'budget':
       return `${describeLimit(outcome.reached)} ${describeFailure(outcome.failure)}`;
     case 'gave_up':
-      return `The agent gave up: ${outcome.words}`;
+      return `${outcome.blocked ? 'The provider blocked this task, so it is not retried' : 'The agent gave up'}: ${outcome.words}`;
     case 'test_already_passes':
       return outcome.branch
         ? `${outcome.branch} already has all of its change.`

@@ -106,7 +106,8 @@ export const outcomeSchema = z.union([
 
   failureSchema,
   outcome(['timeout', 'budget'], { reached: limitReachedSchema, failure: failureSchema }),
-  outcome(['gave_up'], { words: z.string() }),
+  /** `blocked`: the provider's safety checks stopped the conversation, and it must not be sent again. */
+  outcome(['gave_up'], { words: z.string(), blocked: z.literal(true).optional() }),
 
   /** With a branch, the whole change is on that branch already. */
   outcome(['test_already_passes'], { branch: z.string().optional() }),

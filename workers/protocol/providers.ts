@@ -1,5 +1,8 @@
 // All that differs by model provider. Each API has an adapter in workers/models.
 
+export const efforts = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+type Effort = (typeof efforts)[number];
+
 interface Provider {
   title: string;
   /** The first is the default. */
@@ -7,6 +10,10 @@ interface Provider {
   url: string;
   /** The default `key_env`. */
   keyVariable: string;
+  /** Where its own tools look for another server. nightjar goes only by `base_url`. */
+  urlVariable: string;
+  /** The values of `effort` that it takes. */
+  efforts: readonly Effort[];
   /** The agent that `init` writes when it finds that variable: its name, and its keys beside `provider`. */
   suggested: { name: string; keys: string };
 }
@@ -18,6 +25,8 @@ export const providers = {
     apis: ['messages'],
     url: 'https://api.anthropic.com',
     keyVariable: 'ANTHROPIC_API_KEY',
+    urlVariable: 'ANTHROPIC_BASE_URL',
+    efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
     suggested: { name: 'sonnet', keys: 'model: claude-sonnet-5-6' },
   },
   openai: {
@@ -25,6 +34,8 @@ export const providers = {
     apis: ['responses', 'chat'],
     url: 'https://api.openai.com/v1',
     keyVariable: 'OPENAI_API_KEY',
+    urlVariable: 'OPENAI_BASE_URL',
+    efforts,
     suggested: { name: 'gpt', keys: 'model: gpt-6.3-astra, price: { input: 8, output: 40, cache_read: 0.4 }' },
   },
 } as const satisfies Record<string, Provider>;

@@ -2,7 +2,7 @@
 // durations are milliseconds and sizes are bytes.
 
 import { z } from 'zod';
-import { apiNames, providerNames } from './providers.ts';
+import { apiNames, efforts, providerNames } from './providers.ts';
 
 const serviceSpecSchema = z.object({
   image: z.string(),
@@ -50,6 +50,7 @@ export const modelAgentSchema = z.object({
   base_url: z.string().optional(),
   key_env: z.string(),
   price: priceSchema.optional(),
+  effort: z.enum(efforts).optional(),
   /** The model's context window, in tokens. */
   context: z.number().optional(),
   /** Only Chat Completions takes one. */
@@ -67,6 +68,7 @@ const programAgentSchema = z.object({
   base_url: z.string().optional(),
   key_env: z.string(),
   price: priceSchema.optional(),
+  effort: z.enum(efforts).optional(),
 });
 export type ProgramAgentSpec = z.infer<typeof programAgentSchema>;
 
@@ -85,6 +87,7 @@ export const attemptLimitsSchema = z.object({
   repairs: z.number(),
   agent_time: z.number(),
   idle_time: z.number(),
+  provider_wait: z.number(),
   check_time: z.number(),
   attempt_tokens: z.number(),
   attempt_cost: z.number().optional(),

@@ -13,7 +13,10 @@ export const noTokens: Readonly<Tokens> = { input: 0, output: 0, cache_read: 0, 
 
 /** What is unknown is null, never 0. The cost is in USD. */
 export const spendSchema = z.object({ tokens: tokensSchema.nullable(), cost: z.number().nullable() });
-export type Spend = z.infer<typeof spendSchema>;
+
+/** `resent` is the part of the tokens that repeated an earlier request, where the server reported nothing as cached. */
+export const meteredSpendSchema = spendSchema.extend({ resent: z.number().optional() });
+export type Spend = z.infer<typeof meteredSpendSchema>;
 
 export const unknownSpend: Spend = { tokens: null, cost: null };
 
@@ -29,5 +32,6 @@ export function addSpend(a: Spend, b: Spend): Spend {
       cache_write: a.tokens.cache_write + b.tokens.cache_write,
     },
     cost: a.cost === null || b.cost === null ? null : a.cost + b.cost,
+    resent: (a.resent ?? 0) + (b.resent ?? 0) || undefined,
   };
 }

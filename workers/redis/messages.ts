@@ -38,7 +38,11 @@ const messageSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('started'), worker: z.string() }),
   z.object({
     kind: z.literal('progress'),
-    progress: z.union([z.object({ phase: phaseSchema }), z.object({ spend: spendSchema })]),
+    progress: z.union([
+      z.object({ phase: phaseSchema }),
+      z.object({ spend: spendSchema }),
+      z.object({ note: z.string() }),
+    ]),
   }),
   /** `history` is the job's base, for the public store. `commits` is what the job has on top of it. */
   z.object({ kind: z.literal('fetch'), pack: z.enum(['history', 'commits']), has: z.array(objectId) }),

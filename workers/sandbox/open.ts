@@ -54,7 +54,7 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
     open: async (request) => {
       const own = { home: homeIn(request.dir), tmp: join(request.dir, 'tmp') };
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return supervised(backends.open({ ...request, ...own }), spec.network, request.redact);
+      return supervised(backends.open({ ...request, ...own }), spec, request.redact);
     },
     fingerprint: backends.fingerprint,
   };

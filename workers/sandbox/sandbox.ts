@@ -18,6 +18,8 @@ export interface Command {
   signal: AbortSignal;
   /** A file on the host to which the output is appended, redacted and capped. */
   log?: string;
+  /** A global pattern for lines that are left out of the log and of `Exit.output`. */
+  omit?: RegExp;
   /** Standard output as it is, neither redacted nor capped. */
   onStdout?: (chunk: Buffer) => void;
   /** Both streams, redacted but not capped. */
@@ -35,6 +37,7 @@ export interface Exit {
 export interface Sandbox {
   /** The workspace's path as commands see it. */
   readonly workspace: string;
+  readonly spec: SandboxSpec;
   /**
    * One command at a time. When it settles, all that the command started has ended.
    * Trouble with the sandbox itself is a Fault, never an exit code.

@@ -24,14 +24,16 @@ const longestScript = 130_000;
 type Stop = { limit: 'timeout' | 'idle' } | { error: unknown };
 
 /** Adds limits, redaction and capped output to a backend. */
-export function supervised(backend: Backend, network: SandboxSpec['network'], redact: Redact): Sandbox {
+export function supervised(backend: Backend, spec: SandboxSpec, redact: Redact): Sandbox {
+  const { network } = spec;
   const closing = new AbortController();
   const mutex = new Mutex();
 
   async function run(command: Command): Promise<Exit> {
     const signals = [command.signal, closing.signal];
     for (const signal of signals) signal.throwIfAborted();
-    const output = new Output(redact, command.log, command.onOutput);
+    const { omit } = command;
+    const output = new Output(omit ? (text) => redact(text.replace(omit, '')) : redact, command.log, command.onOutput);
     const online = network === 'all' || (network === 'limited' && command.online === true);
     const status = await supervise(backend, { ...command, online }, signals, output).catch((error: unknown) => {
       output.end();
@@ -42,6 +44,7 @@ export function supervised(backend: Backend, network: SandboxSpec['network'], re
 
   return {
     workspace: backend.workspace,
+    spec,
     run: (command) => mutex.run(() => run(command)),
     close: async () => {
       closing.abort(new Fault('sandbox', 'The sandbox was closed.'));

@@ -1,8 +1,13 @@
+import { toolCallsInText } from '../../../workers/agents/built-in/text-tool-calls.ts';
 import { programNamed, programs } from '../../../workers/agents/programs/programs.ts';
 import { oneLine } from '../../../workers/lib/text.ts';
-import { openConversation } from '../../../workers/models/conversation.ts';
+import type { ToolSchema } from '../../../workers/models/adapter.ts';
+import { leastUsefulWindow, openConversation } from '../../../workers/models/conversation.ts';
+import { hasPrice, windowOf } from '../../../workers/models/prices.ts';
+import { Retries } from '../../../workers/models/retries.ts';
 import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
 import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
+import { ignoredBaseUrl } from '../../settings/ignored-base-url.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
@@ -10,12 +15,22 @@ import { howToProvide, shortCommandTime } from './sandbox.ts';
 
 /** A local server may first have to load its model. */
 const answerTime = 120_000;
-/** A reply may fill a fifth of the window. That makes 16 tokens, the least that every API allows. */
-const tinyWindow = 80;
+/** The user is waiting, so an outage is reported after a few seconds. */
+const retryTime = 20_000;
+/** A reply may fill a fifth of the window. This leaves room to think before a tool call, and costs little. */
+const trialWindow = 20_000;
+/** In words. It overflows the 4,096 tokens that Ollama allows by default. */
+const paddingLength = 6000;
 /** A command that is still going after this long has started. */
 const startTime = 5000;
 /** Enough for a shell's or a program's complaint. */
 const longestQuote = 300;
+
+const trialTool: ToolSchema = {
+  name: 'read',
+  description: 'Read a file.',
+  parameters: { type: 'object', properties: { path: { type: 'string' } }, required: ['path'] },
+};
 
 export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Diagnosis> {
   switch (spec.kind) {
@@ -31,22 +46,42 @@ export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Dia
 async function checkModel({ options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
   if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
   if (!spec.base_url && !process.env[spec.key_env]?.trim()) throw new Skipped('It needs its key.');
-  // A server that cannot take tools is of no use to the agent.
-  const tools = [
-    { name: 'unused', description: 'Never call this.', parameters: { type: 'object' as const, properties: {} } },
-  ];
-  const opening = { spec: { ...spec, context: tinyWindow }, system: 'Answer in one word.', tools };
-  const conversation = await openConversation(opening, answerTime);
-  const { stop } = await conversation.send({ results: [], text: 'Say OK.' }, options.signal);
-  if (stop === 'too_long') return problem(`${spec.model} finds even one line too long. Give it a larger window.`);
-  return ok(`${spec.model} answered.`);
+  const window = Math.min(await windowOf(spec), trialWindow);
+  const opening = { spec: { ...spec, context: window }, system: 'Be brief.', tools: [trialTool] };
+  const conversation = await openConversation(opening, { idleTime: answerTime, retries: new Retries(retryTime) });
+  // A model with no listed price may be a local one, whose server cuts a long prompt without a word.
+  const mayCut = spec.base_url && window >= leastUsefulWindow && !(await hasPrice({ ...spec, price: undefined }));
+  const padding = mayCut ? `Ignore this line: ${'word '.repeat(paddingLength)}\n` : '';
+  const text = `${padding}Call the read tool on trial.txt, then say OK.`;
+  const first = await conversation.send({ results: [], text }, options.signal);
+
+  // Some servers take a first request, and then refuse one that has a tool call in its history.
+  const results = first.calls.map(({ id }) => ({ id, text: 'OK', failed: false }));
+  const last = results.length > 0 ? await conversation.send({ results }, options.signal) : first;
+  if (last.stop === 'too_long')
+    return problem(last.truncation ?? `${spec.model} finds a short prompt too long. Give it a larger window.`);
+  if (last.stop === 'blocked') return problem(`The provider blocked a harmless prompt: ${last.text}`);
+  if (results.length === 0 && toolCallsInText(first.text, [trialTool.name]).length === 0)
+    return warning(
+      `${spec.model} answered, but called no tool when asked to. The built-in agent needs a model that does.`,
+    );
+  return ok(`${spec.model} answered, and called a tool.`);
 }
 
 async function checkProgram(context: DoctorContext, { cli }: ProgramAgentSpec): Promise<Diagnosis> {
   const { status, output } = await context.run({ script: `${cli} --version`, timeLimit: shortCommandTime });
   const said = oneLine(output.trim().split('\n').at(-1) ?? '', longestQuote);
-  if (status === 0) return ok(`${cli} starts in the sandbox: ${said}`);
-  return problem(`${cli} does not start in the sandbox (${said || status}). ${howToProvide(context)}`);
+  if (status !== 0)
+    return problem(`${cli} does not start in the sandbox (${said || status}). ${howToProvide(context)}`);
+  const { title, oldestVersion, package: name } = programNamed(cli);
+  const version = /\d+\.\d+\.\d+/.exec(said)?.[0];
+  if (version && oldestVersion && version.localeCompare(oldestVersion, 'en', { numeric: true }) < 0) {
+    return problem(
+      `${title} ${version} is too old: nightjar needs ${oldestVersion} or later to read its tokens and faults. ` +
+        `Update ${name}; with Docker, in the image.`,
+    );
+  }
+  return ok(`${cli} starts in the sandbox: ${said}`);
 }
 
 /** It gets no key, and so can spend nothing. Only the shell's own exit codes say that it did not start. */
@@ -94,20 +129,22 @@ export function checkCredential(spec: AgentSpec, { agents }: Settings): Diagnosi
   }
   const { provider } = spec.kind === 'model' ? spec : programNamed(spec.cli);
   const credential = valueIn(spec.key_env);
+  const ignored = ignoredBaseUrl(spec);
   if (!credential && spec.base_url) return ok(`${spec.key_env} is not set, so the server at base_url gets no key.`);
 
   const unused = usualVariables(provider).filter(
     (name) => valueIn(name) && !agents.some((agent) => agent.spec.key_env === name),
   );
   const stray = unused.map((name) => `${name} is set, but no agent uses it. If it should pay, name it in key_env.`);
-  if (!credential) return problem([`${spec.key_env} is not set. Export it.`, ...stray].join('\n'));
+  const warnings = ignored ? [ignored, ...stray] : stray;
+  if (!credential) return problem([`${spec.key_env} is not set. Export it.`, ...warnings].join('\n'));
 
   const account =
     subscriptionOf(spec, credential) ?? `that key's ${providers[provider].title} API account, by the token`;
   const bill = spec.base_url
     ? `${spec.key_env} goes to the server at base_url.`
     : `It uses ${spec.key_env}, and so bills ${account}.`;
-  return stray.length > 0 ? warning([bill, ...stray].join('\n')) : ok(bill);
+  return warnings.length > 0 ? warning([bill, ...warnings].join('\n')) : ok(bill);
 }
 
 /** Throws if the login cannot work. */

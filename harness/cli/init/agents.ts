@@ -1,5 +1,6 @@
 import { programs } from '../../../workers/agents/programs/programs.ts';
 import { type ProviderName, providerNames, providers } from '../../../workers/protocol/providers.ts';
+import { urlInEnvironment } from '../../settings/ignored-base-url.ts';
 import { isOnPath } from '../on-path.ts';
 
 export interface SuggestedAgent {
@@ -14,11 +15,19 @@ export interface SuggestedAgent {
   dockerArgument?: string;
 }
 
+/** The server that the user's other tools send this key to. A URL that may hold a secret stays in its variable. */
+function baseUrlKey(provider: ProviderName): string {
+  const url = urlInEnvironment(provider);
+  if (!url) return '';
+  const isPlain = /^https?:\/\/[^\s@?$]+$/.test(url);
+  return `, base_url: ${JSON.stringify(isPlain ? url : `\${${providers[provider].urlVariable}}`)}`;
+}
+
 function modelAgent(provider: ProviderName): SuggestedAgent {
   const { suggested, keyVariable } = providers[provider];
   return {
     name: suggested.name,
-    keys: `{ provider: ${provider}, ${suggested.keys} }`,
+    keys: `{ provider: ${provider}, ${suggested.keys}${baseUrlKey(provider)} }`,
     variable: keyVariable,
     howToLogIn: `Export ${keyVariable}, or choose another agent in nightjar.yaml.`,
   };
@@ -32,9 +41,10 @@ export function hasCredential({ variable }: SuggestedAgent): boolean {
 export function detectAgents(): [SuggestedAgent, ...SuggestedAgent[]] {
   const installed = Object.entries(programs)
     .filter(([name]) => isOnPath(name))
-    .map(([name, { subscription, dockerArgument }]): SuggestedAgent => {
-      const { variable, howToLogIn } = subscription;
-      return { name, keys: `{ cli: ${name}, key_env: ${variable} }`, variable, howToLogIn, dockerArgument };
+    .map(([name, { provider, subscription, dockerArgument }]): SuggestedAgent => {
+      const { variable, howToLogIn, followsUrlVariable } = subscription;
+      const server = followsUrlVariable ? baseUrlKey(provider) : '';
+      return { name, keys: `{ cli: ${name}, key_env: ${variable}${server} }`, variable, howToLogIn, dockerArgument };
     });
   const found = [...installed, ...providerNames.map(modelAgent).filter(hasCredential)];
   const chosen = found.find(hasCredential) ?? found[0] ?? modelAgent(providerNames[0]);

@@ -16,13 +16,16 @@ const message = z.discriminatedUnion('role', [
 const request = z.object({
   model: z.string(),
   stream: z.literal(true),
-  tools: z.array(z.object({ type: z.literal('function'), function: z.object({ name: z.string() }) })),
+  tools: z
+    .array(z.object({ type: z.literal('function'), function: z.object({ name: z.string() }) }))
+    .min(1)
+    .optional(),
   messages: z.tuple([z.object({ role: z.literal('system'), content: z.string() })], message),
 });
 
 export const chat: Format = {
   read(body) {
-    const { model, tools, messages } = request.parse(body);
+    const { model, tools = [], messages } = request.parse(body);
     const [system, ...history] = messages;
     const names = tools.map((tool) => tool.function.name);
     return { model, system: system.content, tools: names, parts: history.flatMap(partsOf) };

@@ -69,8 +69,8 @@ export const programFormats: Partial<Record<ApiName, Format>> = {
     read(body) {
       const { model, instructions, input } = fromCodex.parse(body);
       const parts = input.flatMap(({ type, role, call_id: id, content, output }): Part[] => {
-        if (type === 'function_call') return [{ kind: 'call', id }];
-        if (type === 'function_call_output') return [{ kind: 'result', id, text: output }];
+        if (type === 'function_call' || type === 'custom_tool_call') return [{ kind: 'call', id }];
+        if (type.endsWith('_call_output')) return [{ kind: 'result', id, text: output }];
         return said(role, content);
       });
       return { model, system: instructions, tools: [], parts };

@@ -102,7 +102,13 @@ function itemsOf({ id, thinking, text, calls }: Answer): { item: object; empty: 
       ],
     });
   }
-  for (const call of calls) {
+  for (const { isFreeform, ...call } of calls) {
+    if (isFreeform) {
+      const { id, name, arguments: input } = call;
+      const item = { type: 'custom_tool_call', id: `ctc_${id}`, call_id: id, name, input, status };
+      items.push({ item, empty: { input: '' }, deltas: [] });
+      continue;
+    }
     items.push({
       item: { ...call, type: 'function_call', id: `fc_${call.id}`, call_id: call.id, status },
       empty: { arguments: '' },

@@ -23,8 +23,10 @@ export interface ScriptedRequest {
 export interface ScriptedReply {
   text?: string;
   thinking?: string;
-  /** Arguments given as a string are sent as they are, JSON or not. */
-  calls?: { name: string; arguments: Record<string, unknown> | string }[];
+  /** Arguments given as a string are sent as they are, JSON or not. Only Responses has freeform tools. */
+  calls?: { name: string; arguments: Record<string, unknown> | string; isFreeform?: true }[];
+  /** Milliseconds between the events of the stream. */
+  pace?: number;
   /** Default: a token for every four characters, none of them cached. */
   usage?: Partial<Tokens>;
   stop?: 'cut_off' | 'refused';
@@ -42,6 +44,8 @@ export interface ScriptedError {
   code?: string;
   message?: string;
   headers?: Record<string, string>;
+  /** In place of the API's usual JSON. */
+  body?: unknown;
 }
 
 export type Script = (request: ScriptedRequest) => ScriptedReply | Promise<ScriptedReply>;
@@ -50,7 +54,7 @@ export type Script = (request: ScriptedRequest) => ScriptedReply | Promise<Scrip
 export interface Answer extends Pick<ScriptedReply, 'text' | 'thinking' | 'stop'> {
   id: string;
   model: string;
-  calls: { id: string; name: string; arguments: string }[];
+  calls: { id: string; name: string; arguments: string; isFreeform?: true }[];
   usage: Tokens;
 }
 

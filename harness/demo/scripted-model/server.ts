@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../workers/lib/errors.ts';
 import type { ApiName } from '../../../workers/protocol/providers.ts';
 import { chat } from './chat.ts';
@@ -57,7 +58,7 @@ export async function startScriptedModel(script: Script, { key, formats }: Optio
       const id = String(requests.push(request));
       const reply = await script(request);
       if (reply.error) fail(response, format, reply.error);
-      else stream(response, format, answerOf(id, request, reply), reply);
+      else await stream(response, format, answerOf(id, request, reply), reply);
     } catch (error) {
       fail(response, format, { status: 400, type: 'invalid_request_error', message: messageOf(error) });
     }
@@ -110,8 +111,8 @@ function answerOf(id: string, { model, body }: ScriptedRequest, reply: ScriptedR
     id,
     model,
     calls: (reply.calls ?? []).map((call, index) => ({
+      ...call,
       id: `call_${id}_${index}`,
-      name: call.name,
       arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
     })),
     usage: { input: size(body), output: size(reply), cache_read: 0, cache_write: 0, ...reply.usage },
@@ -120,13 +121,17 @@ function answerOf(id: string, { model, body }: ScriptedRequest, reply: ScriptedR
 
 function fail(response: ServerResponse, format: Format, error: ScriptedError): void {
   response.writeHead(error.status, { 'content-type': 'application/json', ...error.headers });
-  response.end(JSON.stringify(format.errorBody({ message: 'A scripted error.', ...error })));
+  response.end(JSON.stringify(error.body ?? format.errorBody({ message: 'A scripted error.', ...error })));
 }
 
-function stream(response: ServerResponse, format: Format, answer: Answer, reply: ScriptedReply): void {
-  const { broken } = reply;
+async function stream(response: ServerResponse, format: Format, answer: Answer, reply: ScriptedReply): Promise<void> {
+  const { broken, pace } = reply;
   const { opening, closing } = format.stream(answer);
   response.writeHead(200, { 'content-type': 'text/event-stream' });
+  for (const event of pace ? opening.splice(0) : []) {
+    response.write(frame(event));
+    await sleep(pace);
+  }
   response.write(opening.map(frame).join(''), () => broken === 'cut' && response.destroy());
   if (!broken) response.end(closing.map(frame).join(''));
   else if (broken === 'early_end') response.end();

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { readAnswer } from '../../../workers/checks/review/answers.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
+import { Retries } from '../../../workers/models/retries.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import { addSpend, type Spend, unknownSpend } from '../../../workers/protocol/spend.ts';
 import type { Settings } from '../../settings/settings.ts';
@@ -19,22 +20,24 @@ export class Adviser {
   spend: Spend = unknownSpend;
   readonly redact: (text: string) => string;
   readonly #spec: ModelAgentSpec;
-  readonly #idleTime: number;
+  readonly #limits: Settings['limits'];
 
   constructor(spec: ModelAgentSpec, { secrets, limits }: Settings) {
     this.#spec = spec;
-    this.#idleTime = limits.idle_time;
+    this.#limits = limits;
     this.redact = redactorOfVariables(secrets);
   }
 
   /** Asks in a fresh conversation, and corrects once. Rejects with a Fault if the provider is to blame. */
   async ask<T>({ system, prompt, schema }: Question<T>, signal: AbortSignal): Promise<T> {
-    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, this.#idleTime);
+    const patience = { idleTime: this.#limits.idle_time, retries: new Retries(this.#limits.provider_wait) };
+    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, patience);
     const exchange = async (text: string): Promise<{ answer: T } | { problem: string }> => {
       const reply = await conversation.send({ results: [], text: this.redact(text) }, signal);
       this.spend = addSpend(this.spend, reply);
       if (reply.stop === 'too_long') throw new Error(`The task is too long for agent ${this.#spec.name}.`);
-      if (reply.stop === 'refused') throw new Error(`Agent ${this.#spec.name} declined to answer.`);
+      if (reply.stop === 'refused' || reply.stop === 'blocked')
+        throw new Error(`Agent ${this.#spec.name} declined to answer.`);
       return readAnswer(this.redact(reply.text), schema);
     };
     const first = await exchange(prompt);

@@ -39,6 +39,7 @@ test('a suite and one agent are enough', () => {
     limits: {
       failures: 2,
       faults: 3,
+      provider_wait: 300_000,
       repairs: 2,
       agent_time: 2_700_000,
       idle_time: 600_000,
@@ -128,6 +129,7 @@ test.each([
   ['  c: { cli: claude, provider: anthropic }', '`agents.c.provider` means nothing'],
   ['  c: { cli: codex, context: 8000 }', '`agents.c.context` means nothing'],
   ['  c: { cli: codex, command: x }', '`agents.c.cli` means nothing'],
+  ['  c: { cli: claude, effort: minimal }', 'must suit anthropic'],
   ['  c: { provider: anthropic, model: m, seed: 1 }', 'is taken only by `api: chat`'],
   ['  c: { comand: x }', 'Did you mean `command`?'],
   ['  c: { weight: 1 }', 'does not say what to run'],

@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import type { Api, Script, ScriptedError, ScriptedReply } from '../../../harness/demo/scripted-model/script.ts';
 import { startScriptedModel } from '../../../harness/demo/scripted-model/server.ts';
 import { type Conversation, openConversation } from '../../../workers/models/conversation.ts';
+import { Retries } from '../../../workers/models/retries.ts';
 import type { Fault } from '../../../workers/protocol/faults.ts';
 import type { Outcome } from '../../../workers/protocol/outcomes.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
@@ -13,8 +14,18 @@ const hello = { results: [], text: 'Hello.' };
 const never = new AbortController().signal;
 const hour = 3_600_000;
 
-function open(spec: ModelAgentSpec, idleTime = hour): Promise<Conversation> {
-  return openConversation({ spec: { context: 200_000, ...spec }, system: 'Be brief.', tools }, idleTime);
+/** It allows two retries, so that the count of tries does not depend on the machine's speed. */
+class TwoRetries extends Retries {
+  left = 2;
+
+  override pauseAfter(...[fault, ...rest]: Parameters<Retries['pauseAfter']>): Promise<void> {
+    return this.left-- > 0 ? super.pauseAfter(fault, ...rest) : Promise.reject(fault);
+  }
+}
+
+function open(spec: ModelAgentSpec, idleTime = hour, system = 'Be brief.'): Promise<Conversation> {
+  const retries = new TwoRetries(30_000);
+  return openConversation({ spec: { context: 200_000, ...spec }, system, tools }, { idleTime, retries });
 }
 
 async function faultFrom(api: Api, script: Script, idleTime = hour): Promise<Partial<Outcome> & { tries: number }> {
@@ -65,7 +76,7 @@ describe.each(apis)('over %s', (api) => {
   test('text that was cut through an emoji is sent as valid Unicode', async () => {
     const cut = '🎉🎉'.slice(0, 3);
     const { spec, requests } = await scriptedModel(api, inOrder(call('look')));
-    const conversation = await openConversation({ spec, system: cut, tools }, hour);
+    const conversation = await open(spec, hour, cut);
     await conversation.send({ results: [], text: cut }, never);
     await conversation.send({ results: [{ id: 'call_1_0', text: cut, failed: false }] }, never);
     const mended = '🎉\ufffd';
@@ -76,6 +87,18 @@ describe.each(apis)('over %s', (api) => {
     const { spec, requests } = await scriptedModel(api, inOrder());
     await (await open({ ...spec, seed: 7 })).send(hello, never);
     expect(requests[0]?.body.seed).toBe(api === 'chat' ? 7 : undefined);
+  });
+
+  test('effort is sent in the words of the API, and only when it is set', async () => {
+    const { spec, requests } = await scriptedModel(api, inOrder());
+    for (const effort of ['high', undefined] as const) await (await open({ ...spec, effort })).send(hello, never);
+    const words = {
+      messages: { thinking: { type: 'adaptive' }, output_config: { effort: 'high' } },
+      responses: { reasoning: { effort: 'high' } },
+      chat: { reasoning_effort: 'high' },
+    };
+    expect(requests[0]?.body).toEqual({ ...requests[1]?.body, ...words[api] });
+    expect(JSON.stringify(requests[1]?.body)).not.toMatch(/effort|thinking/);
   });
 
   test("the SDKs' own variables are not obeyed, even when the agent has no key", async () => {
@@ -139,6 +162,27 @@ describe.each(apis)('over %s', (api) => {
   });
 });
 
+function tooLarge(limit: number): ScriptedError {
+  const message = `Request too large for this model on tokens per min (TPM): Limit ${limit}, Requested 90000.`;
+  return { status: 429, code: 'rate_limit_exceeded', message };
+}
+
+test('a request that is too large only by the room for its reply is sent again with less', async () => {
+  const { spec, requests } = await scriptedModel('responses', inOrder({ error: tooLarge(30_000) }));
+  expect(await (await open(spec)).send(hello, never)).toMatchObject({ text: 'Done.' });
+  expect(requests.map(({ body }) => body.max_output_tokens)).toEqual([32_000, 6000]);
+});
+
+test.each([
+  ['a list', [{ error: { code: 400, message: 'Name is empty.', status: 'INVALID_ARGUMENT' } }]],
+  ['a bare message', { object: 'error', message: 'Name is empty.' }],
+  ['a detail', { detail: 'Name is empty.' }],
+  ["another provider's words", { error: { message: 'Provider returned error', metadata: { raw: 'Name is empty.' } } }],
+])('an error whose body is %s is quoted', async (_, body) => {
+  const fault = await faultFrom('chat', () => ({ error: { status: 400, body } }));
+  expect(fault).toMatchObject({ tries: 1, message: expect.stringContaining('Name is empty') });
+});
+
 const atOnce = { 'retry-after-ms': '1' };
 
 test.each<[Api, ScriptedError, string, number]>([
@@ -160,7 +204,7 @@ test.each<[Api, ScriptedError, string, number]>([
   ['chat', { status: 400, code: 'model_not_found' }, 'auth', 1],
   ['chat', { status: 500, message: 'credit balance is too low', headers: atOnce }, 'provider', 3],
 ])('%s: %j is the fault %s, with %i tries', async (api, error, reason, tries) => {
-  expect(await faultFrom(api, () => ({ error }))).toMatchObject({ outcome: 'fault', reason, tries });
+  expect(await faultFrom(api, () => ({ error }))).toMatchObject({ reason, tries });
 });
 
 test.each<[Api, ScriptedError]>([
@@ -168,6 +212,11 @@ test.each<[Api, ScriptedError]>([
   ['messages', { status: 413 }],
   ['responses', { status: 400, code: 'context_length_exceeded' }],
   ['chat', { status: 400, message: "This model's maximum context length is 8192 tokens." }],
+  ['responses', tooLarge(30_000 + 2_001)],
+  [
+    'chat',
+    { status: 400, body: [{ error: { code: 400, message: 'The input token count (9) exceeds the maximum.' } }] },
+  ],
 ])('%s: %j is no fault, but a full conversation', async (api, error) => {
   const conversation = await open((await scriptedModel(api, () => ({ error }))).spec);
   expect(await conversation.send(hello, never)).toMatchObject({ stop: 'too_long' });
@@ -177,10 +226,22 @@ test.each<[Api, ScriptedReply]>([
   ['responses', { broken: 'failed', code: 'bio_policy' }],
   ['responses', { broken: 'error', code: 'cyber_policy' }],
   ['chat', { error: { status: 400, code: 'invalid_prompt' } }],
-])('%s: %j is no outage, but a refusal that is not tried again', async (api, reply) => {
+  ['responses', { error: { status: 403, code: 'misalignment_policy_violation' } }],
+  ['responses', { broken: 'error', code: 'misalignment_policy_violation' }],
+  ['responses', { broken: 'flat_error', code: 'misalignment_policy_violation' }],
+  [
+    'chat',
+    {
+      error: {
+        status: 403,
+        body: { error: { code: 403, message: 'A scripted error.', metadata: { flagged_input: 'Hello' } } },
+      },
+    },
+  ],
+])('%s: %j is no outage, but a block that is not tried again', async (api, reply) => {
   const { spec, requests } = await scriptedModel(api, () => reply);
   const answer = await (await open(spec)).send(hello, never);
-  expect(answer).toMatchObject({ stop: 'refused', text: expect.stringContaining('A scripted error.') });
+  expect(answer).toMatchObject({ stop: 'blocked', text: expect.stringContaining('A scripted error.') });
   expect(requests).toHaveLength(1);
 });
 

@@ -1,4 +1,4 @@
-import { awakeNow, awakeTimer } from '../../lib/clock.ts';
+import { awakeTimer } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { AgentContext } from '../agent.ts';
@@ -8,23 +8,24 @@ import { isProviderSlow } from '../limits.ts';
 export class Deadline {
   readonly #context: AgentContext;
   readonly #length: number;
-  readonly #start = awakeNow();
+  readonly #start: number;
 
   constructor(length: number, context: AgentContext) {
     this.#length = length;
     this.#context = context;
+    this.#start = context.clock.now();
   }
 
   left(): number {
-    return this.#length - (awakeNow() - this.#start);
+    return this.#length - (this.#context.clock.now() - this.#start);
   }
 
   /** Waits for the model, or resolves to undefined when the time is up. A Fault if that is the provider's doing. */
   async race<T>(ask: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
-    const { signal, limits } = this.#context;
+    const { signal, limits, clock } = this.#context;
     const wait = this.left();
     const late = new AbortController();
-    const timer = awakeTimer(wait, () => late.abort());
+    const timer = awakeTimer(wait, () => late.abort(), clock.now);
     try {
       return await ask(AbortSignal.any([signal, late.signal]));
     } catch (error) {

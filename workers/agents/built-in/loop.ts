@@ -105,6 +105,8 @@ export class Loop {
         return undefined;
       case 'refused':
         return { kind: 'gave_up', reason: this.#context.redact(`The model declined to go on. ${reply.text}`.trim()) };
+      case 'blocked':
+        return { kind: 'gave_up', reason: this.#context.redact(reply.text), blocked: true };
       case 'too_long':
         return { kind: 'budget', reached: { limit: 'context' } };
     }

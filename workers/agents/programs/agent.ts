@@ -1,42 +1,83 @@
+import { firstFew, oneLine } from '../../lib/text.ts';
+import { ResentTokens } from '../../models/prompt-size.ts';
+import { Retries } from '../../models/retries.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
 import type { Program } from './program.ts';
 import { programNamed } from './programs.ts';
-import { howToGiveUp, roundEnd } from './round-end.ts';
+import { faultFrom, howToGiveUp, roundEnd } from './round-end.ts';
 import { runProgram } from './run-program.ts';
 import { trackUsage } from './usage-tracker.ts';
 
+const goOn = 'The connection to the model was lost for a while. Go on from where you were.';
+
+/** How many denied calls a remark names, and how much of each. */
+const denialsShown = { count: 5, length: 120 };
+
+interface Conversation {
+  /** Absent until there is something to resume. */
+  session?: string;
+  nextRun: ReturnType<Program['startConversation']>;
+  resent: ResentTokens;
+}
+
 /** An agent program, run headless in the sandbox. */
 export async function programAgent(spec: ProgramAgentSpec, context: AgentContext): Promise<Agent> {
-  const { meter, limits } = context;
+  const { meter, limits, clock, sandbox, signal } = context;
   const program = programNamed(spec.cli);
   const credential = credentialOf(spec);
-  let open: { session: string; nextRun: ReturnType<Program['startConversation']> } | undefined;
+  const retries = new Retries(limits.provider_wait, context);
+  let open: Conversation | undefined;
+
+  function run(
+    { session, nextRun, resent }: Conversation,
+    prompt: string,
+    timeLeft: number,
+  ): ReturnType<typeof runProgram> {
+    const costLeft = limits.attempt_cost && limits.attempt_cost - (meter.total.cost ?? 0);
+    const invocation = nextRun({ resume: session, costLeft, isSandboxed: sandbox.spec.kind !== 'none' });
+    return runProgram({ run: invocation, prompt, timeLeft, onUsage: trackUsage(spec, meter, resent) }, context);
+  }
 
   async function work({ prompt, followUp, timeLeft }: Round): Promise<RoundEnd> {
-    const spent = meter.exhausted();
-    if (spent) return { kind: 'budget', reached: spent };
+    const resumed = open && followUp !== undefined ? { conversation: open, text: followUp } : undefined;
+    const conversation = resumed?.conversation ?? {
+      nextRun: program.startConversation(spec, credential),
+      resent: new ResentTokens(),
+    };
+    let text = resumed?.text ?? prompt + howToGiveUp;
+    const end = clock.now() + timeLeft;
+    open = undefined;
 
-    const resumed = open && followUp !== undefined ? { ...open, prompt: followUp } : undefined;
-    const nextRun = resumed?.nextRun ?? program.startConversation(spec, credential);
-    const costLeft = limits.attempt_cost && limits.attempt_cost - (meter.total.cost ?? 0);
-    const { state, cause } = await runProgram(
-      {
-        run: nextRun({ resume: resumed?.session, costLeft }),
-        prompt: resumed?.prompt ?? prompt + howToGiveUp,
-        timeLeft,
-        onUsage: trackUsage(spec, meter),
-      },
-      context,
-    );
-    const { session, result } = state;
-    // A run that broke off may not have saved its conversation.
-    open = session && result?.kind === 'answer' ? { session, nextRun } : undefined;
-    return roundEnd(result, cause, { spec, program, resumed: resumed !== undefined, context });
+    // The programs give up on an overloaded provider within seconds, however many retries they are allowed.
+    for (;;) {
+      const spent = meter.exhausted();
+      if (spent) return { kind: 'budget', reached: spent };
+      const round = { spec, program, resumed: conversation.session !== undefined, context };
+      const { state, cause } = await run(conversation, text, end - clock.now());
+      const { session, result, usage, denied } = state;
+      if (denied.length > 0) context.remark?.(describeDenials(program, denied.map(context.redact)));
+      if (session && usage.some(({ tokens }) => tokens.output > 0)) {
+        retries.noteReply();
+        conversation.session = session;
+        text = goOn;
+      }
+      if (result?.kind !== 'error' || result.error.kind !== 'unavailable') {
+        // A run that broke off may not have saved its conversation.
+        if (session && result?.kind === 'answer') open = { ...conversation, session };
+        return roundEnd(result, cause, round);
+      }
+      await retries.pauseAfter(faultFrom(result.error, round), signal);
+    }
   }
 
   return { work };
+}
+
+function describeDenials({ title }: Program, denied: string[]): string {
+  const calls = denied.map((call) => `\`${oneLine(call, denialsShown.length)}\``);
+  return `${title} did not allow its model to run ${firstFew(calls, denialsShown.count)}.`;
 }
 
 function credentialOf({ name, key_env, base_url }: ProgramAgentSpec): string {

@@ -3,6 +3,7 @@ import { shellQuote } from '../../lib/shell.ts';
 import { providers } from '../../protocol/providers.ts';
 import {
   type Invocation,
+  kindOfStatus,
   type Program,
   type ReportedError,
   type RunResult,
@@ -19,6 +20,7 @@ const subscription: Program['subscription'] = {
   title: 'Claude',
   variable: 'CLAUDE_CODE_OAUTH_TOKEN',
   howToLogIn: 'Run `claude setup-token`, and export what it prints as CLAUDE_CODE_OAUTH_TOKEN.',
+  followsUrlVariable: true,
   isLogin: ({ key_env }, credential) => key_env === subscription.variable || credential.startsWith('sk-ant-oat'),
 };
 
@@ -26,15 +28,34 @@ const subscription: Program['subscription'] = {
 const credentialNames = [keyVariable, ...otherKeyVariables, subscription.variable];
 
 const flags = [
-  '--print --output-format stream-json --verbose',
+  // Without partial messages it prints nothing until a block is whole, which can take longer than `idle_time`.
+  '--print --output-format stream-json --verbose --include-partial-messages',
   // Bypassing permissions is refused to root.
   '--permission-mode acceptEdits --permission-prompts none --allowedTools Bash,Read,Edit,Write,WebFetch,WebSearch',
   // These would move the work out of the workspace, or put it off until after the result.
   '--disallowedTools EnterWorktree,ExitWorktree,CronCreate,CronDelete,CronList,ScheduleWakeup,Monitor,Workflow',
-  `--setting-sources '' --strict-mcp-config --settings '{"disableAllHooks":true}'`,
+  "--setting-sources '' --strict-mcp-config",
   // Without the project's settings, this is what still loads CLAUDE.md.
   '--add-dir "$PWD"',
 ];
+
+const allow = { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision: { behavior: 'allow' } } };
+
+/**
+ * In every mode it asks before some commands, such as `rm -rf $d/*`, and before writing files such as .npmrc.
+ * In a sandbox the answer is yes. Without one, its own caution is all that protects the machine.
+ */
+const settings = {
+  sandboxed: {
+    hooks: {
+      PermissionRequest: [{ hooks: [{ type: 'command', command: `echo ${shellQuote(JSON.stringify(allow))}` }] }],
+    },
+  },
+  bare: { disableAllHooks: true },
+};
+
+/** These also hold secrets in pieces too small to redact. */
+const partialMessages = /^\{"type":"stream_event".*\n?/gm;
 
 const variables = {
   CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
@@ -42,11 +63,14 @@ const variables = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   CLAUDE_CODE_MAX_RETRIES: String(retries),
   DISABLE_AUTOUPDATER: '1',
+  // It passes a command's colour codes on to the model.
+  NO_COLOR: '1',
 };
 
 export const claude: Program = {
   title: 'Claude Code',
   package: '@anthropic-ai/claude-code',
+  oldestVersion: '2.1.330',
   dockerArgument: 'CLAUDE_CODE_VERSION',
   provider: 'anthropic',
   otherKeyVariables,
@@ -54,8 +78,10 @@ export const claude: Program = {
   subscription,
   startConversation(spec, credential) {
     const ours = subscription.isLogin(spec, credential) ? subscription.variable : keyVariable;
-    return ({ resume, costLeft }) => {
+    return ({ resume, costLeft, isSandboxed }) => {
       const options = [
+        `--settings ${shellQuote(JSON.stringify(isSandboxed ? settings.sandboxed : settings.bare))}`,
+        spec.effort && `--effort=${spec.effort}`,
         spec.model && `--model=${shellQuote(spec.model)}`,
         resume && `--resume=${shellQuote(resume)}`,
         // It counts at list prices, which `price` overrules.
@@ -69,7 +95,7 @@ export const claude: Program = {
         echo 'unset ${ours}' >"$CLAUDE_ENV_FILE"
         if [ -f AGENTS.md ] && [ ! -f CLAUDE.md ]; then set -- --append-system-prompt-file AGENTS.md; fi
         claude ${[...flags, ...options].filter(Boolean).join(' ')} "$@"`;
-      return { script, env: { ...variables, [ours]: credential }, readEvent: claudeReader() };
+      return { script, env: { ...variables, [ours]: credential }, omit: partialMessages, readEvent: claudeReader() };
     };
   },
 };
@@ -77,6 +103,7 @@ export const claude: Program = {
 // The events of `claude --output-format stream-json`.
 
 const count = z.number().nonnegative().catch(0);
+const optionalText = z.string().optional().catch(undefined);
 const blocks = z
   .array(z.object({ type: z.string(), id: z.string().optional(), tool_use_id: z.string().optional() }))
   .catch([]);
@@ -114,6 +141,12 @@ const resultEvent = z.object({
   stop_reason: z.string().nullish(),
   terminal_reason: z.string().nullish(),
   api_error: z.string().nullish(),
+  api_error_status: z.number().nullish(),
+  permission_denials: z
+    .array(
+      z.object({ tool_name: z.string(), tool_input: z.object({ command: optionalText, file_path: optionalText }) }),
+    )
+    .catch([]),
   // `modelUsage` and `total_cost_usd` include the earlier runs of a resumed conversation.
   model_usage_since_last_result: z.record(z.string(), modelUsage).optional(),
 });
@@ -121,6 +154,7 @@ const resultEvent = z.object({
 const eventSchema = z.discriminatedUnion('type', [
   replyEvent,
   resultEvent,
+  z.object({ type: z.literal('stream_event') }),
   z.object({ type: z.literal('user'), message: z.object({ content: blocks }) }),
   z.object({
     type: z.literal('system'),
@@ -134,7 +168,7 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** By the `error` of the last reply. Any other is the provider's. */
+/** By the `error` of the last reply. Any other goes by its status. */
 const errorKinds: Record<string, ReportedError['kind']> = {
   authentication_failed: 'key',
   billing_error: 'money',
@@ -175,7 +209,7 @@ function claudeReader(): Invocation['readEvent'] {
     if (event.api_error === 'usage_limit_reached') {
       return { kind: 'error', error: { kind: 'usage_limit', message, retryAt: resetsAt && resetsAt * 1000 } };
     }
-    return { kind: 'error', error: { kind: errorKinds[error ?? ''] ?? 'provider', message } };
+    return { kind: 'error', error: { kind: errorKinds[error ?? ''] ?? kindOfStatus(event.api_error_status), message } };
   }
 
   return (json, state) => {
@@ -183,6 +217,9 @@ function claudeReader(): Invocation['readEvent'] {
     switch (event?.type) {
       case 'assistant':
         return readReply(event, state);
+      case 'stream_event':
+        state.retrying = undefined;
+        return;
       case 'user':
         for (const { tool_use_id } of event.message.content) state.runningTools.delete(tool_use_id ?? '');
         return;
@@ -197,6 +234,9 @@ function claudeReader(): Invocation['readEvent'] {
         confirmed = exact.length > 0 ? [...confirmed, ...exact] : state.usage;
         state.usage = [...confirmed];
         state.session = event.session_id;
+        state.denied = event.permission_denials.map(
+          ({ tool_name, tool_input: { command, file_path } }) => `${tool_name} ${command ?? file_path ?? ''}`,
+        );
         state.result = resultOf(event);
       }
     }
@@ -212,5 +252,5 @@ function usageOf([model, usage]: [string, z.infer<typeof modelUsage>]): Usage {
   };
   // It makes up a price for a model that it does not know.
   const cost = usage.costBasis === 'unknown' ? undefined : usage.costUSD;
-  return { model, tokens, cost };
+  return { model, tokens, cost, isTotal: true };
 }

@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { parseJson } from '../../lib/json.ts';
 import { shellQuote } from '../../lib/shell.ts';
 import { openaiTokens } from '../../models/adapter.ts';
+import { blockedCodes } from '../../models/provider-errors.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { providers } from '../../protocol/providers.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import { noTokens, type Tokens } from '../../protocol/spend.ts';
 import {
   type Invocation,
+  kindOfStatus,
   type Program,
   type ReportedError,
   type RunResult,
@@ -71,6 +73,7 @@ export const codex: Program = {
     title: 'ChatGPT',
     variable: 'CHATGPT_TOKEN',
     howToLogIn: 'Run `codex login`, then `export CHATGPT_TOKEN=$(jq -r .tokens.access_token ~/.codex/auth.json)`.',
+    followsUrlVariable: false,
     isLogin: (spec, credential) => chatGptLogin(spec, credential) !== undefined,
   },
   startConversation(spec, credential) {
@@ -78,6 +81,7 @@ export const codex: Program = {
     const config = toml({
       ...settings,
       model: spec.model ?? undefined,
+      model_reasoning_effort: spec.effort,
       'model_providers.nightjar.base_url': spec.base_url ?? officialUrls[login ? 'login' : 'key'],
       'model_providers.nightjar.http_headers.ChatGPT-Account-ID': login?.account,
     });
@@ -170,21 +174,19 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** By the class of a failed turn. Any other is the provider's. */
+/** By the class of a failed turn. Any other goes by its status. */
 const errorKinds: Record<string, ReportedError['kind']> = {
   401: 'key',
   402: 'money',
   403: 'key',
   404: 'model',
   unauthorized: 'key',
+  bad_request: 'rejected',
   model_not_found: 'model',
   api_key_spend_limit_exceeded: 'money',
   project_spend_limit_exceeded: 'money',
   organization_spend_limit_exceeded: 'money',
 };
-
-/** The provider's safety checks have stopped this conversation, and would let another task's through. */
-const refusals = ['invalid_prompt', 'bio_policy', 'cyber_policy'];
 
 /** Gives a reader for each run of one conversation. */
 function codexReader(subscription: boolean): () => Invocation['readEvent'] {
@@ -257,9 +259,9 @@ function lastReset(windows: z.infer<typeof limitWindow>[]): number | undefined {
 
 function resultOf({ message = '', kind = '', retryAt }: Failure, subscription: boolean): RunResult {
   if (kind === 'context_window_exceeded') return { kind: 'too_long' };
-  if (refusals.includes(kind)) return { kind: 'refused' };
+  if (blockedCodes.test(kind)) return { kind: 'blocked', message };
   if (kind !== 'usage_limit_exceeded')
-    return { kind: 'error', error: { kind: errorKinds[kind] ?? 'provider', message } };
+    return { kind: 'error', error: { kind: errorKinds[kind] ?? kindOfStatus(Number(kind)), message } };
   // A key's spent credit has the same class as a plan's limit, but does not come back by itself.
   return { kind: 'error', error: { kind: subscription || retryAt ? 'usage_limit' : 'money', message, retryAt } };
 }

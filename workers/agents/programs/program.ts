@@ -8,10 +8,13 @@ export interface Usage {
   model: string | undefined;
   tokens: Tokens;
   cost?: number;
+  /** It sums up several replies, which were reported one by one before. */
+  isTotal?: true;
 }
 
 export interface ReportedError {
-  kind: 'key' | 'money' | 'model' | 'usage_limit' | 'provider';
+  /** Only `unavailable` may pass within minutes. */
+  kind: 'key' | 'money' | 'model' | 'usage_limit' | 'rejected' | 'unavailable';
   /** For a person. No decision depends on it. */
   message: string;
   retryAt?: number;
@@ -19,6 +22,7 @@ export interface ReportedError {
 
 export type RunResult =
   | { kind: 'answer'; words: string }
+  | { kind: 'blocked'; message: string }
   | { kind: 'refused' | 'too_long' | 'over_budget' | 'cut_short' }
   | { kind: 'error'; error: ReportedError };
 
@@ -31,6 +35,8 @@ export interface RunState {
   runningTools: Set<string>;
   /** Why it is asking the provider again. */
   retrying?: string;
+  /** The tool calls that the program itself refused to run. */
+  denied: string[];
   /** Set by the closing event. */
   result?: RunResult;
 }
@@ -39,6 +45,8 @@ export interface Invocation {
   /** It finds the prompt on standard input, and prints an event as JSON on each line. */
   script: string;
   env: Record<string, string>;
+  /** A global pattern for events that only show life, and would flood the transcript. */
+  omit?: RegExp;
   /** Updates the state from an event. Unknown events are ignored. */
   readEvent(event: unknown, state: RunState): void;
 }
@@ -47,6 +55,8 @@ export interface Program {
   title: string;
   /** Its package on npm. */
   package: string;
+  /** Older versions lack flags or events that nightjar relies on. */
+  oldestVersion?: string;
   /** The build argument of docker/Dockerfile that installs it. */
   dockerArgument: string;
   /** Gives its default `key_env`, and its prices. */
@@ -59,6 +69,8 @@ export interface Program {
     title: string;
     /** The `key_env` that `init` writes. */
     variable: string;
+    /** Whether the program, outside nightjar, sends this login to the server in its provider's `urlVariable`. */
+    followsUrlVariable: boolean;
     /** Tells the user how to set that variable. */
     howToLogIn: string;
     /** False for an API key. Throws a Fault for a login that cannot work. */
@@ -68,11 +80,16 @@ export interface Program {
   startConversation(
     spec: ProgramAgentSpec,
     credential: string,
-  ): (round: { resume: string | undefined; costLeft: number | undefined }) => Invocation;
+  ): (round: { resume: string | undefined; costLeft: number | undefined; isSandboxed: boolean }) => Invocation;
 }
 
-/** Enough for a brief failure. The scheduler handles a longer outage, by pausing every task. */
+/** Enough for a brief failure. After these the program ends, and nightjar waits and resumes its conversation. */
 export const retries = 3;
 
 /** Apart from the usual folders, so that no mounted login or setting is picked up. */
 export const stateFolder = '"$HOME/.nightjar"';
+
+/** For an error that has no meaning beyond its HTTP status, if it has one. */
+export function kindOfStatus(status: number | null | undefined): 'rejected' | 'unavailable' {
+  return status && status < 500 && status >= 400 && ![408, 409, 429].includes(status) ? 'rejected' : 'unavailable';
+}

@@ -3,7 +3,7 @@
 
 import { shellExit } from '../../lib/shell.ts';
 import { formatDuration } from '../../lib/text.ts';
-import { inBrackets, keyRefused, noCredit, unavailable } from '../../models/provider-errors.ts';
+import { inBrackets, keyRefused, noCredit, rejected, shortMessage, unavailable } from '../../models/provider-errors.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';
@@ -28,6 +28,8 @@ export function roundEnd(result: RunResult | undefined, cause: StopCause, round:
     }
     case 'refused':
       return { kind: 'gave_up', reason: 'The model refused the task.' };
+    case 'blocked':
+      return { kind: 'gave_up', reason: shortMessage(redact(result.message)), blocked: true };
     case 'too_long':
       return { kind: 'budget', reached: { limit: 'context' } };
     case 'over_budget':
@@ -62,7 +64,7 @@ function unfinished(cause: StopCause, round: RoundContext): RoundEnd {
       const { by, retrying, waitedForProvider: waited } = cause;
       const stalled = isProviderSlow(waited, limits);
       const message = retrying ?? (stalled ? `no answer for ${formatDuration(waited)}` : undefined);
-      if (message) throw faultFrom({ kind: 'provider', message }, round);
+      if (message) throw faultFrom({ kind: 'unavailable', message }, round);
       return timedOut(by, limits);
     }
   }
@@ -76,7 +78,7 @@ function cannotStart(missing: boolean, excerpt: string, { spec, program }: Round
   return new Fault('agent_missing', detail, { excerpt });
 }
 
-function faultFrom(error: ReportedError, { spec, context }: RoundContext): Fault {
+export function faultFrom(error: ReportedError, { spec, context }: RoundContext): Fault {
   const { kind, retryAt } = error;
   const message = context.redact(error.message);
   const quote = inBrackets(message);
@@ -90,7 +92,9 @@ function faultFrom(error: ReportedError, { spec, context }: RoundContext): Fault
       return new Fault('auth', `The model of ${agent} was not found ${quote}: check model and base_url.`);
     case 'usage_limit':
       return new Fault('usage_limit', `The plan of ${agent} is used up for now ${quote}.`, { retryAt });
-    case 'provider':
+    case 'rejected':
+      return rejected(spec.name, message);
+    case 'unavailable':
       return unavailable(spec.name, message);
   }
 }

@@ -26,10 +26,10 @@ interface RunOptions {
 /** Runs a program in the sandbox, reads its events as they come, and stops it at a limit. */
 export async function runProgram(
   { run, prompt, timeLeft, onUsage }: RunOptions,
-  { sandbox, signal, limits, meter, evidence }: AgentContext,
+  { sandbox, signal, limits, meter, clock, evidence }: AgentContext,
 ): Promise<{ state: RunState; cause: StopCause }> {
   signal.throwIfAborted();
-  const state: RunState = { usage: [], runningTools: new Set() };
+  const state: RunState = { usage: [], runningTools: new Set(), denied: [] };
   const stopper = new AbortController();
   const stop = (cause: StopCause): void => stopper.abort(cause);
   const onAbort = (): void => stopper.abort(signal.reason);
@@ -40,7 +40,7 @@ export async function runProgram(
     const waiting = lastEvent !== undefined && state.runningTools.size === 0 ? awakeNow() - lastEvent : 0;
     stop(state.result ? { by: 'grace' } : { by, retrying: state.retrying, waitedForProvider: waiting });
   };
-  const time = awakeTimer(timeLeft, due('agent_time'));
+  const time = awakeTimer(timeLeft, due('agent_time'), clock.now);
   const idle = awakeTimer(limits.idle_time, due('idle_time'));
   let lingering: AwakeTimer | undefined;
 
@@ -51,6 +51,8 @@ export async function runProgram(
       lastEvent = awakeNow();
       idle.restart();
       run.readEvent(event, state);
+      if (state.retrying && !state.result) clock.pause();
+      else clock.resume();
       await onUsage(state.usage);
       if (state.result) lingering ??= awakeTimer(grace, () => stop({ by: 'grace' }));
       else if (meter.exhausted()) stop({ by: 'budget' });
@@ -68,11 +70,13 @@ export async function runProgram(
     timeLimit: Number.POSITIVE_INFINITY,
     signal: stopper.signal,
     log: join(evidence, 'transcript.log'),
+    omit: run.omit,
     onStdout: (chunk) => stdout.write(chunk),
   });
   // However it ends, its last events are read: they hold the cost.
   const [ran] = await Promise.allSettled([running.finally(() => stdout.end()), following]);
   for (const timer of [time, idle, lingering]) timer?.cancel();
+  clock.resume();
   signal.removeEventListener('abort', onAbort);
   signal.throwIfAborted();
   await following;

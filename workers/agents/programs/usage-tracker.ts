@@ -1,4 +1,5 @@
 import { costOf, hasPrice } from '../../models/prices.ts';
+import type { ResentTokens } from '../../models/prompt-size.ts';
 import { providers } from '../../protocol/providers.ts';
 import type { ModelAgentSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
 import { addSpend, type Spend, unknownSpend } from '../../protocol/spend.ts';
@@ -17,17 +18,23 @@ export async function hasKnownCost(spec: ProgramAgentSpec): Promise<boolean> {
 }
 
 /** Keeps the meter at what one run has used. A program's last figures replace its running ones. */
-export function trackUsage(spec: ProgramAgentSpec, meter: SpendMeter): (usage: Usage[]) => Promise<void> {
+export function trackUsage(
+  spec: ProgramAgentSpec,
+  meter: SpendMeter,
+  counter: ResentTokens,
+): (usage: Usage[]) => Promise<void> {
   const before = meter.total;
   const priced = new Map<Usage, Spend>();
+  let resent = 0;
   return async (usage) => {
     const fresh = usage.filter((each) => !priced.has(each));
     if (fresh.length === 0) return;
     for (const each of fresh) {
+      if (!each.isTotal) resent += counter.countIn(each.tokens);
       const own = spec.price ? undefined : each.cost;
       priced.set(each, { tokens: each.tokens, cost: own ?? (await costOf(pricedAs(spec, each.model), each.tokens)) });
     }
     meter.total = before;
-    meter.add(usage.map((each) => priced.get(each) ?? unknownSpend).reduce(addSpend));
+    meter.add({ ...usage.map((each) => priced.get(each) ?? unknownSpend).reduce(addSpend), resent });
   };
 }

@@ -26,6 +26,8 @@ export interface ReviewRequest {
   evidence: string;
   redact: Redact;
   signal: AbortSignal;
+  /** Tells whoever watches the run why nothing happens. */
+  say?: (text: string) => void;
   /** Names this review's files. */
   round: number;
   /** Runs `use` in a throwaway sandbox with a fresh checkout of `to`. Calls are never nested. */

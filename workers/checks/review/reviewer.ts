@@ -3,7 +3,7 @@ import type { AgentContext } from '../../agents/agent.ts';
 import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
 import { readOnlyTools } from '../../agents/built-in/tools/tool-sets.ts';
 import { SpendMeter } from '../../agents/spend-meter.ts';
-import { awakeNow } from '../../lib/clock.ts';
+import { PausableClock } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { describeLimit } from '../../protocol/outcome-text.ts';
@@ -40,13 +40,25 @@ class Allowance extends SpendMeter {
 export class Reviewer {
   readonly #spec: ModelAgentSpec;
   readonly #context: AgentContext;
-  readonly #start = awakeNow();
+  readonly #clock = new PausableClock();
+  readonly #start = this.#clock.now();
 
   constructor(request: ReviewRequest, { sandbox, hostWorkspace }: ReviewCheckout) {
-    const { reviewer, limits, evidence, redact, signal } = request;
+    const { reviewer, limits, evidence, redact, say, signal } = request;
     const meter = new Allowance(request);
     this.#spec = reviewer;
-    this.#context = { variables: {}, sandbox, hostWorkspace, limits, meter, evidence, redact, signal };
+    this.#context = {
+      variables: {},
+      sandbox,
+      hostWorkspace,
+      limits,
+      meter,
+      clock: this.#clock,
+      evidence,
+      redact,
+      say,
+      signal,
+    };
   }
 
   /** Asks in a fresh conversation. Whatever is not an answer is a Fault. */
@@ -60,7 +72,7 @@ export class Reviewer {
   }
 
   async #words(loop: Loop, prompt: string, followUp?: string): Promise<string> {
-    const timeLeft = this.#context.limits.agent_time - (awakeNow() - this.#start);
+    const timeLeft = this.#context.limits.agent_time - (this.#clock.now() - this.#start);
     const end = await loop.run({ number: followUp ? 2 : 1, prompt, followUp, timeLeft });
     if (end.kind === 'finished') return end.words;
     throw this.#failure(end);

@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
-import { awakeNow } from '../../lib/clock.ts';
+import { PausableClock } from '../../lib/clock.ts';
+import { plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Failure } from '../../protocol/outcomes.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
@@ -16,6 +17,7 @@ export class AgentRunner {
   readonly remarks: string[] = [];
   readonly #context: AttemptContext;
   readonly #spec: AgentSpec;
+  readonly #clock = new PausableClock();
   #agent: Agent | undefined;
   #firstPrompt: string | undefined;
   #timeLeft: number;
@@ -29,19 +31,19 @@ export class AgentRunner {
   /** The work is saved also when a fault or an abort ends the round. */
   async round(failure: Failure | undefined, isLast: boolean): Promise<{ end: RoundEnd; changed: boolean }> {
     const { job, checkout, workspace, enter } = this.#context;
-    this.#firstPrompt ??= checkout.redact(await firstPrompt(this.#context));
+    this.#firstPrompt ??= checkout.redact(plainText(await firstPrompt(this.#context)));
     this.rounds += 1;
     enter('agent');
-    const followUp = failure && checkout.redact(repairPrompt(failure));
+    const followUp = failure && checkout.redact(plainText(repairPrompt(failure)));
     const prompt = [this.#firstPrompt, followUp].filter(Boolean).join('\n');
     writeFileSync(join(checkout.evidence, `prompt-${this.rounds}.md`), prompt);
 
-    const began = awakeNow();
+    const began = this.#clock.now();
     workspace.expectWork();
     const round = { number: this.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
     const working = this.#work(round, failure && isLast ? job.escalate : undefined);
     await Promise.allSettled([working]);
-    this.#timeLeft -= awakeNow() - began;
+    this.#timeLeft -= this.#clock.now() - began;
     const changed = await workspace.snapshot();
     return { end: await working, changed };
   }
@@ -49,7 +51,7 @@ export class AgentRunner {
   async #work(round: Round, stronger: AgentSpec | undefined): Promise<RoundEnd> {
     let { timeLeft } = round;
     if (stronger) {
-      const began = awakeNow();
+      const began = this.#clock.now();
       const end = await this.#create(stronger)
         .then((agent) => agent.work(round))
         .catch((error: unknown) => {
@@ -62,7 +64,7 @@ export class AgentRunner {
       }
       // The attempt need not wait for an agent that is only a help.
       const remark = `${stronger.name} could not take the last repair round. ${end.message}`;
-      timeLeft -= awakeNow() - began;
+      timeLeft -= this.#clock.now() - began;
       if (timeLeft <= 0) throw new Fault('provider', remark);
       this.remarks.push(remark);
     }
@@ -71,10 +73,12 @@ export class AgentRunner {
   }
 
   #create(spec: AgentSpec): Promise<Agent> {
-    const { job, checkout, meter, signal } = this.#context;
+    const { job, checkout, meter, signal, say } = this.#context;
     const { setup, variables, limits } = job;
     const { sandbox, hostWorkspace, evidence, redact } = checkout;
     const runSetup = setup === undefined ? undefined : () => checkout.checks('agent-setup', signal).run('setup', setup);
-    return createAgent(spec, { variables, sandbox, hostWorkspace, runSetup, limits, meter, evidence, redact, signal });
+    const remark = (text: string): void => void this.remarks.push(redact(text));
+    const place = { variables, sandbox, hostWorkspace, runSetup, evidence, redact };
+    return createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });
   }
 }

@@ -33,7 +33,8 @@ export async function attempt(worker: WorkerContext, job: AttemptJob, control: J
         const workspace = new Workspace(worker.stores, checkout.dir, state);
         workspace.ignore(job.ignore);
         const enter: AttemptContext['enter'] = (phase) => control.onProgress?.({ phase });
-        result = await runStages({ worker, job, checkout, workspace, meter, signal: control.signal, enter });
+        const say = (text: string): void => control.onProgress?.({ note: checkout.redact(text) });
+        result = await runStages({ worker, job, checkout, workspace, meter, signal: control.signal, enter, say });
       },
     );
     return result;
@@ -91,7 +92,15 @@ async function rounds(
       const end: RoundEnd =
         toCorrect !== undefined && round.end.kind !== 'finished' ? { kind: 'finished', words: toCorrect } : round.end;
       if (end.kind === 'gave_up')
-        return { runs, outcome: { reason: 'gave_up', words: end.reason, excerpt: failure && excerptOf(failure) } };
+        return {
+          runs,
+          outcome: {
+            reason: 'gave_up',
+            words: end.reason,
+            blocked: end.blocked,
+            excerpt: failure && excerptOf(failure),
+          },
+        };
       const crash = end.kind === 'crashed' && !round.changed ? faultOf(end) : undefined;
       // Carried work that nobody has checked may have left the agent nothing to do.
       if (crash && (failure || job.carried?.state !== 'cut_off')) return { runs, outcome: crash };

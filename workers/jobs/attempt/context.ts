@@ -12,4 +12,6 @@ export interface AttemptContext {
   meter: SpendMeter;
   signal: AbortSignal;
   enter(phase: Phase): void;
+  /** Tells whoever watches the run. */
+  say(text: string): void;
 }

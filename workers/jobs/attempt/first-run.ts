@@ -167,6 +167,7 @@ async function checkReview(subject: Subject, { reviewer, refuted }: Options<'rev
     evidence: checkout.evidence,
     redact: checkout.redact,
     signal,
+    say: subject.say,
     atCopy: ({ setup }, use) => inReviewCheckout(subject, setup, use),
   }).catch((error: unknown) => {
     if (!(error instanceof Fault)) throw error;

@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import type { ScriptedError, ScriptedReply } from '../../../../harness/demo/scripted-model/script.ts';
+import type { Script, ScriptedError, ScriptedReply } from '../../../../harness/demo/scripted-model/script.ts';
 import { limitsWaitFor } from '../../../rig/clock.ts';
 import { type Cli, clis, needsPrograms, planToken, programNight, say, shell, usageOf } from '../../../rig/programs.ts';
-import { inOrder } from '../../../rig/scripted-model.ts';
+import { inOrder, overloaded, withBursts } from '../../../rig/scripted-model.ts';
 
 beforeEach(needsPrograms);
 
@@ -46,6 +46,17 @@ describe.each(clis)('%s', (cli) => {
     expect(repo.git('show', 'nightjar/a:b.txt')).toBe('half');
   });
 
+  test('an overload that the program gives up on is waited out, and its conversation goes on', async () => {
+    const work = inOrder(shell(cli, 'echo half > b.txt'), shell(cli, 'echo done > a.txt'), say('Done.'));
+    const burst = withBursts(work, { after: 1, length: 5, error: overloaded });
+    const script: Script = (request) => (requests.length > 6 ? work(request) : burst(request));
+    const { repo, requests, run } = await programNight(cli, script, { limits: { provider_wait: '2m' } });
+
+    expect((await run()).all).toContain('Trying again for up to 2m.');
+    expect(repo.log).toMatchObject([{ outcome: 'merged', rounds: 1, tokens: usageOf(3) }]);
+    expect(requests.at(-1)?.results).toHaveLength(2);
+  });
+
   test('a usage limit is waited out', async () => {
     let reset: number | undefined;
     const script = inOrder(shell(cli, 'echo done > a.txt'), say('Done.'));
@@ -85,6 +96,7 @@ test('a missing program stops its agent at once', async () => {
 
 test.each<[ScriptedReply, string]>([
   [{ broken: 'failed', code: 'cyber_policy' }, 'failed/gave_up'],
+  [{ error: { status: 403, code: 'misalignment_policy_violation' } }, 'failed/gave_up'],
   [{ error: { status: 429, type: 'insufficient_quota', code: 'project_spend_limit_exceeded' } }, 'fault/auth'],
 ])('to Codex, %j is no outage but %s', async (reply, ending) => {
   const { repo, run } = await programNight('codex', () => reply, { limits: { outage: '1ms' } });

@@ -93,7 +93,7 @@ export async function reviewRig(script: Script, options: Options = {}): Promise<
       return use({ sandbox, hostWorkspace: workspace }).finally(() => sandbox.close());
     };
 
-  const times = { agent_time: hour, idle_time: hour, check_time: hour };
+  const times = { agent_time: hour, idle_time: hour, check_time: hour, provider_wait: 1000 };
   const limits = { repairs: 2, attempt_tokens: 1_000_000, ...times, ...options.limits };
   const to = await commit(work);
   const request: ReviewRequest = {

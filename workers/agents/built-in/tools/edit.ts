@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { firstFew } from '../../../lib/text.ts';
+import { firstFew, visibleEscape } from '../../../lib/text.ts';
 import { indexRange, linesOf, numbered } from '../numbered-lines.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 
@@ -23,7 +23,7 @@ export const edit = tool({
     if (lastSeen === undefined) return failure(`Read ${path} before you edit it.`);
     if (lastSeen !== file.text) return failure(`${path} has changed since you read it. Read it again first.`);
 
-    const { text, at } = replace(file.text, input.old, input.new);
+    const { text, at } = replace(file.text, asInFile(input.old, file.text), asInFile(input.new, file.text));
     const places = `line${at.length > 1 ? 's' : ''} ${firstFew(at, maxListed)}`;
     if (at.length === 0) {
       return failure(`\`old\` is not in ${path}.${hint(linesOf(file.text).map(context.redact), input.old)}`);
@@ -38,6 +38,11 @@ export const edit = tool({
   },
 });
 
+/** The model was shown a symbol for each of the file's escape characters. */
+function asInFile(text: string, file = ''): string {
+  return file.includes('\x1b') && !file.includes(visibleEscape) ? text.replaceAll(visibleEscape, '\x1b') : text;
+}
+
 function hint(lines: string[], old: string): string {
   const nearest = nearestMatch(lines, linesOf(old));
   if (!nearest) return '';
@@ -48,7 +53,8 @@ export const write = tool({
   name: 'write',
   description: 'Create a file, or replace all of one.',
   input: z.object({ path: pathArgument, content: z.string() }),
-  async run({ content }, { toolContext, location }) {
+  async run(input, { toolContext, location }) {
+    const content = asInFile(input.content, toolContext.seen.textOf(location.path));
     const problem = await toolContext.files.write(location, content);
     if (problem) return failure(problem);
     toolContext.seen.wrote(location.path, content);

@@ -9,8 +9,8 @@ import { type Tool, tool } from './tool.ts';
 /** These change nothing, and run none of the repository's code. */
 export const readOnlyTools: Tool[] = [search, read, recall];
 
-export function workingTools({ runSetup }: AgentContext): Tool[] {
-  return [...readOnlyTools, edit, write, bash, ...(runSetup ? [setup(runSetup)] : []), giveUp];
+export function workingTools({ runSetup, sandbox }: AgentContext): Tool[] {
+  return [...readOnlyTools, edit, write, bash(sandbox.spec), ...(runSetup ? [setup(runSetup)] : []), giveUp];
 }
 
 const giveUp = tool({
