@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 import { unitTests } from './test/rig/unit-tests.ts';
 
 const unit = unitTests();
-const onDemand = process.env.ON_DEMAND ? [] : ['test/soak/**', 'test/releases/record.test.ts'];
+const onDemand = process.env.ON_DEMAND ? [] : ['test/soak/**', 'test/trials/**', 'test/releases/record.test.ts'];
 
 export default defineConfig({
   test: {

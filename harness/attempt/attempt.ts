@@ -1,13 +1,15 @@
 import { linesChanged, type TreeEntry, type Work } from '../../workers/git/trees.ts';
+import { awakeNow } from '../../workers/lib/clock.ts';
 import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
-import { excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { checkFailureOf, excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { wholeRun } from '../../workers/protocol/test-report.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import { CleanRun, type CleanRunResult } from '../land/clean-run.ts';
 import { type Route, routeFor } from '../land/context.ts';
 import type { LandingCommit } from '../land/destination.ts';
 import { whoseFailure } from '../land/flaky-or-failed.ts';
-import type { MergeResult } from '../land/merge-queue.ts';
+import { type LandResult, landChange } from '../land/land-change.ts';
 import { pullRequestText } from '../land/pull-request-text.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { CandidateSet } from '../queue/candidates.ts';
@@ -20,6 +22,7 @@ import type { Task } from '../tasks/task.ts';
 import { finishAttempt } from './finish.ts';
 import { hiddenFiles } from './given-files.ts';
 import { type Assignment, attemptJob } from './job.ts';
+import { didNoWork } from './no-work.ts';
 import { AttemptRecord, fieldsAfterCleanRun, fieldsAfterJob, type Identity, openingFields } from './record.ts';
 import { type JobRunner, takeSteps } from './steps.ts';
 import { fetchWork } from './task-branch.ts';
@@ -48,7 +51,7 @@ export class Attempt {
     assignment: Assignment | undefined,
     { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
   ) {
-    const { run, project, dispatcher, target } = context;
+    const { run, project, target } = context;
     const { task, current, stackOn } = set.status;
     const started = new Date();
     const attempt = set.join(assignment?.agent.spec.name);
@@ -68,7 +71,7 @@ export class Attempt {
     this.#assignment = assignment;
     this.#resume = readResumePoint(current);
     this.#onProgress = onProgress;
-    this.#checkRunner = new CheckRunner(project, dispatcher, { task, attemptId: id, signal });
+    this.#checkRunner = new CheckRunner(context, { task, attemptId: id, signal });
     const opening = openingFields(assignment, this.#resume.work?.source);
     this.#record = new AttemptRecord(this.identity, { ...opening, base: target.lastSeen, candidate: set.field });
     this.#route = routeFor(context, {
@@ -129,6 +132,7 @@ export class Attempt {
     const { signal } = this.#checkRunner;
     const run = async (job: AttemptJob, { work }: ResumePoint): Promise<Work | Outcome> => {
       this.#enter('before');
+      const since = awakeNow();
       const result = await dispatcher.attempt(job, { signal, onProgress: (progress) => this.#progress(progress) });
       record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
       if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
@@ -138,7 +142,10 @@ export class Attempt {
         message: 'The job came back with neither work nor a reason.',
       };
       // Whatever the tests need may have gone down since the base was checked.
-      return (kindOf(outcome) === 'failed' && (await baseline.faultNow(tip, this.#checkRunner))) || outcome;
+      if (kindOf(outcome) !== 'failed' && outcome.reason !== 'test_hangs') return outcome;
+      record.note({ noWork: await didNoWork(project.stores.private, job, result) });
+      const failure = checkFailureOf(outcome);
+      return (await baseline.faultSince(tip, this.#checkRunner, { since, failure })) ?? outcome;
     };
     return {
       tip,
@@ -180,27 +187,32 @@ export class Attempt {
   /** The clean run and the landing. */
   async #land(work: Work, hidden: TreeEntry[]): Promise<Outcome> {
     const message = landingMessage(this.#task, this.identity.id);
-    const cleanRun = new CleanRun(this.#context, this.#checkRunner, { work, hidden, message });
-    const result = await this.#route.mergeQueue.submit({
+    const suspects = this.#set.status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
+    const failedTests = this.#record.fields.intermittent;
+    const cleanRun = new CleanRun(this.#context, this.#checkRunner, { work, hidden, message, failedTests, suspects });
+    const result = await landChange(this.#route.mergeQueue, this.#context.baseline, {
       cleanRun,
       onCleanRun: () => this.#enter('clean_run'),
-      beforeLanding: (landing, checked) => this.#beforeLanding(landing, checked),
+      beforeLanding: (landing, checked) => this.#beforeLanding(landing, checked, [...cleanRun.failedTests]),
     });
     return this.#outcomeOf(result, cleanRun);
   }
 
-  #beforeLanding({ commit, parent, tree }: LandingCommit, checked: CleanRunResult): void {
+  #beforeLanding({ commit, parent, tree }: LandingCommit, checked: CleanRunResult, flaky: string[]): void {
     const { project, queue, baseline } = this.#context;
     baseline.notePassed(tree, checked.tests);
+    baseline.record.noteFlaked(
+      flaky.filter((name) => !baseline.record.isFlaky(name) && (name !== wholeRun || !checked.tests)),
+    );
     const changed = queue.changeTo(this.#task);
     if (changed) throw new Halt(changed);
     this.#enter('land');
-    this.#record.note(fieldsAfterCleanRun(this.#record.fields, project.settings, this.#task, checked));
+    this.#record.note(fieldsAfterCleanRun(this.#record.fields, project.settings, this.#task, checked, flaky));
     if (project.settings.land !== 'direct') return;
     project.logs.addToJournal({ event: 'landing', line: this.#record.line(passed, { base: parent, commit }) });
   }
 
-  async #outcomeOf(result: MergeResult, cleanRun: CleanRun): Promise<Outcome> {
+  async #outcomeOf(result: LandResult, cleanRun: CleanRun): Promise<Outcome> {
     const { project, baseline } = this.#context;
     switch (result.kind) {
       case 'landed':
@@ -217,8 +229,11 @@ export class Attempt {
         return { reason: 'test_already_passes', branch: project.branch };
       case 'conflict':
         return { reason: 'conflict', problem: { kind: 'merge_conflict', paths: result.paths } };
+      case 'fault':
+        return result.fault;
       case 'failed':
         this.#record.note({ ratchets: result.ratchets ?? this.#record.fields.ratchets });
+        if (result.failure.reason === 'flaky_change') this.#record.note({ intermittent: [...cleanRun.suspects] });
         return whoseFailure(result, cleanRun, baseline);
     }
   }

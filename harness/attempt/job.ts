@@ -4,7 +4,7 @@ import { commitTree, mergeWork, overlay, unresolvedFiles } from '../../workers/g
 import type { AttemptJob, Commit, WorkCheck } from '../../workers/protocol/jobs.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { type Spend, unknownSpend } from '../../workers/protocol/spend.ts';
-import { type CheckRunner, jobBasics } from '../land/check-runner.ts';
+import type { CheckRunner } from '../land/check-runner.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
@@ -49,7 +49,7 @@ export async function attemptJob(
   const ownsTests = may_change.length > 0 || replaced.some(Boolean);
   const { start, carried } = await startingPoint(context, task, tip, resume.work);
   return {
-    ...jobBasics(project, task),
+    ...checkRunner.jobBasics,
     id: attemptId,
     attemptId,
     base: tip.commit,
@@ -82,7 +82,7 @@ async function checksFor(
   const onBase = await baseline.readingsOn(tip, checkRunner);
   const checks: WorkCheck[] = [
     { check: 'guards', protect: [...protect, ...ownPaths(project)], ratchets },
-    { check: 'tests', suite: workspace_suite },
+    { check: 'tests', suite: workspace_suite, flaky: baseline.flakyTests },
   ];
   if (onBase) checks.push({ check: 'ratchets', ratchets, onBase });
   checks.push({ check: 'citations' });

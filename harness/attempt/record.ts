@@ -5,7 +5,7 @@ import type { AttemptJob, AttemptResult, Phase } from '../../workers/protocol/jo
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { unknownSpend } from '../../workers/protocol/spend.ts';
-import type { TestReport } from '../../workers/protocol/test-report.ts';
+import { type TestReport, wholeRun } from '../../workers/protocol/test-report.ts';
 import type { CleanRunResult } from '../land/clean-run.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { factsOf, outcomeFields } from '../log/facts.ts';
@@ -33,6 +33,9 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   unmetered?: true;
   /** How many of the remarks are a reviewer's unconfirmed findings. */
   unconfirmed?: number;
+  /** Tests that have both failed and passed with its work. */
+  intermittent?: string[];
+  noWork?: boolean;
 }
 type Author = Pick<LineFields, 'agent' | 'model' | 'assigned' | 'probability'>;
 
@@ -76,7 +79,7 @@ export class AttemptRecord {
     const end = outcomeFields(outcome);
     // The clean run can find tampering in work whose tests had passed. No retry should build on that.
     const credit = end.outcome === 'failed' && end.reason !== 'tampered' ? this.fields.credit : undefined;
-    const { unmetered, unconfirmed, ...found } = {
+    const { unmetered, unconfirmed, intermittent, noWork, ...found } = {
       ...this.fields,
       credit,
       score: credit && scoreOf(credit),
@@ -84,7 +87,13 @@ export class AttemptRecord {
     };
     const { tokens, cost } = found;
     const inPart = unmetered && tokens && { ...unknownSpend, metered: { tokens, cost } };
-    return { v: 1, ...this.identity, ...end, facts: { ...end.facts, unconfirmed }, ...timing, ...found, ...inPart };
+    const facts = {
+      ...end.facts,
+      unconfirmed,
+      intermittent: intermittent?.length ? intermittent : undefined,
+      no_work: (noWork && end.outcome === 'failed') || undefined,
+    };
+    return { v: 1, ...this.identity, ...end, facts, ...timing, ...found, ...inPart };
   }
 }
 
@@ -98,9 +107,9 @@ export function openingFields(
   earlier: AttemptLine | undefined,
 ): Author & Partial<LineFields> {
   if (assignment) return { ...author(assignment.agent.spec, assignment.assigned), probability: assignment.probability };
-  const { agent = null, model = null, assigned = null, probability, steps, checks, remarks } = earlier ?? {};
+  const { agent = null, model = null, assigned = null, probability, steps, checks, remarks, report } = earlier ?? {};
   const { unconfirmed } = earlier ? factsOf(earlier) : {};
-  return { agent, model, assigned, probability, steps, checks, remarks, unconfirmed };
+  return { agent, model, assigned, probability, steps, checks, remarks, report, unconfirmed };
 }
 
 /** The reviewer's transcript has the rest. */
@@ -135,6 +144,8 @@ export function fieldsAfterJob(
       job.agent && { ...author(escalatedTo, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
     rounds: sofar.rounds + rounds,
     tests: counts(result.tests),
+    intermittent: result.excusedTests,
+    report: result.report ?? sofar.report,
     credit,
     ratchets: measured(result.ratchets),
     commit: result.work ?? sofar.commit,
@@ -149,11 +160,15 @@ export function fieldsAfterCleanRun(
   settings: Settings,
   task: Task,
   { tests, withBaseTests, flaky, ratchets = {} }: CleanRunResult,
+  flakyTests: string[],
 ): Partial<LineFields> {
+  const named = flakyTests.filter((name) => name !== wholeRun);
   return {
     tests: counts(tests),
     ratchets: measured(ratchets),
-    flaky,
+    flaky: flaky || flakyTests.length > 0 || undefined,
+    flaky_tests: named.length > 0 ? named : undefined,
+    intermittent: undefined,
     checks: {
       test: 'passed',
       suite: 'passed',

@@ -1,14 +1,15 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { mapLimit } from '../../workers/lib/concurrency.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
-import { excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { checkFailureOf, excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import { hiddenFiles } from '../attempt/given-files.ts';
 import { attemptJob } from '../attempt/job.ts';
 import { forStep, inStep } from '../attempt/steps.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { Logs } from '../log/logs.ts';
+import { redBaseRemedy } from '../report/remedies.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
@@ -76,7 +77,7 @@ export class DryRun {
     const fixer = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
     const remedy = fixer
       ? `Other tasks wait until ${fixer.id} has fixed it.`
-      : 'Fix the target branch, or add a task with fixes_suite: true.';
+      : redBaseRemedy(this.#context.project.branch, checkFailureOf(fault)?.tests);
     return finding(fixer ? 'warning' : 'problem', worded(fault, remedy));
   }
 
@@ -84,7 +85,7 @@ export class DryRun {
     const checkRunner = this.#checkRunner(task);
     const unfit = await this.#before(checkRunner).catch(outcomeOf);
     this.#signal.throwIfAborted();
-    if (!unfit) return this.#timeoutWarning(checkRunner);
+    if (!unfit) return [];
     const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
     if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', worded(unfit), task)];
     const more = `This may change once the tasks that it needs have merged: ${pending.join(', ')}.`;
@@ -107,18 +108,9 @@ export class DryRun {
     return undefined;
   }
 
-  /** A run takes a test that hangs for one that fails, since the hang may be the very bug. */
-  #timeoutWarning({ task, attemptId }: CheckRunner): Finding[] {
-    const log = this.#context.project.logs.path('attempts', attemptId, 'before.log');
-    const how = existsSync(log) && /\[nightjar\] test (ran past .*)\n$/.exec(readFileSync(log, 'utf8'))?.[1];
-    const detail = `Its test ${how}. Unless the hang is the bug to fix, every attempt will time out too.`;
-    return how ? [finding('warning', { reason: 'test_timeout', detail }, task)] : [];
-  }
-
   #checkRunner(task: Task): CheckRunner {
-    const { project, dispatcher, run } = this.#context;
-    const attemptId = `${folderPrefix}${run}-${task.id}`;
-    return new CheckRunner(project, dispatcher, { task, attemptId, signal: this.#signal });
+    const attemptId = `${folderPrefix}${this.#context.run}-${task.id}`;
+    return new CheckRunner(this.#context, { task, attemptId, signal: this.#signal });
   }
 }
 

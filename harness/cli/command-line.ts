@@ -51,7 +51,9 @@ function declareSettingUp(program: Command): void {
     .description('run every night')
     .option('--at <time>', 'start at this time of day', toTheMinute, '23:00')
     .option('--until <time>', 'stop at this time of day', toTheMinute, '07:00')
-    .addOption(new Option('--kind <kind>', 'default: the first at hand').choices(['systemd', 'launchd', 'cron']))
+    .addOption(
+      new Option('--kind <kind>', 'default: the first that is available').choices(['systemd', 'launchd', 'cron']),
+    )
     .option('--print', 'show what would be set up, and change nothing')
     .addOption(new Option('--remove', 'stop running every night').conflicts(['at', 'until', 'kind', 'print']));
 }
@@ -96,7 +98,8 @@ function declareNight(program: Command): void {
     .option('--workers <n>', 'agents at work at once', count)
     .option('--watch', 'keep running, and pick up tasks as they appear')
     .option('--summary-at <time>', 'with --watch: when to send the daily summary', timeOfDay, '07:00')
-    .addOption(new Option('--scheduled <fingerprint>').hideHelp());
+    .addOption(new Option('--scheduled <fingerprint>').hideHelp())
+    .addOption(new Option('--from <time>').argParser(timeOfDay).hideHelp());
 }
 
 function declareWorker(program: Command): void {

@@ -19,6 +19,14 @@ export function deadline(text: string, _previous?: Date, now: Date = new Date())
   return on(now.getDate()) > now ? on(now.getDate()) : on(now.getDate() + 1);
 }
 
+/** A timer may fire a moment early. */
+const timerSlack = 60_000;
+
+/** Whether the clock has passed `from` since the end time before `until`. */
+export function isWithinHours(from: string, until: Date, now: Date = new Date()): boolean {
+  return until <= deadline(from, undefined, new Date(now.getTime() + timerSlack));
+}
+
 export function timeOfDay(text: string): string {
   deadline(text);
   return text;

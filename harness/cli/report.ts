@@ -11,9 +11,9 @@ import { readProject, warnOfUnreadable } from './read-project.ts';
 
 export async function main(_args: string[], options: Options & { run?: string; out?: string }): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const { root, logs } = project;
+  const { root, logs, settings } = project;
   const changes = await landedChanges(project, statuses);
-  const data = pageData({ root, logs, statuses, now: Date.now() }, changes, options.run);
+  const data = pageData({ root, suite: settings.suite, logs, statuses, now: Date.now() }, changes, options.run);
   const page = renderPage(data, logs);
 
   const file = options.out === undefined ? logs.path('report.html') : resolve(options.C, options.out);

@@ -4,7 +4,7 @@ import { findTask } from '../queue/task-status.ts';
 import { StopRequest } from '../run/stop-request.ts';
 import { runQueue } from '../schedule/run.ts';
 import { lockProject } from './lock-project.ts';
-import { deadline, type Options } from './options.ts';
+import { deadline, isWithinHours, type Options } from './options.ts';
 import { print } from './output.ts';
 import { plainView, type View } from './plain-view.ts';
 
@@ -14,12 +14,18 @@ interface RunFlags extends Options {
   watch?: boolean;
   summaryAt: string;
   scheduled?: string;
+  /** When a scheduled run was due. A timer makes up for a start that the machine slept through. */
+  from?: string;
 }
 
 /** How soon a time of day is noticed. It goes by the wall clock, which a timer would fall behind in sleep. */
 const clockCheck = 250;
 
 export async function main(only: string[], flags: RunFlags): Promise<number> {
+  if (flags.from && flags.until && !isWithinHours(flags.from, flags.until)) {
+    print(`This run was due at ${flags.from}, and its hours are over. It does not start.`);
+    return 0;
+  }
   const opened = await openProject(flags.C, 'required');
   // Here a typo costs no summary. With a remote it must wait for the first fetch.
   if (only.length > 0 && !opened.settings.remote) {

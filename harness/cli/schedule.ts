@@ -59,7 +59,7 @@ export async function main(_args: string[], options: ScheduleFlags): Promise<num
 }
 
 function jobOf(project: Project, name: string, envFile: string, { at, until }: ScheduleFlags): Job {
-  const run = ['run', '--until', until, '--scheduled', nightlyFingerprint(project, envFile)];
+  const run = ['run', '--from', at, '--until', until, '--scheduled', nightlyFingerprint(project, envFile)];
   const nightjar = [process.execPath, `--env-file=${envFile}`, realpathSync(process.argv[1] ?? '')];
   const command = [...nightjar, '-C', project.root, ...run];
   const env = carriedVariables();

@@ -12,7 +12,7 @@ export async function main(_args: string[], options: Options & { send?: boolean 
   if (options.send && !settings.notify.email && !settings.notify.webhook) {
     throw new Refusal('There is nowhere to send the summary. Set notify.email or notify.webhook in nightjar.yaml.');
   }
-  const summary = summarize({ root, logs, statuses, now: Date.now() });
+  const summary = summarize({ root, suite: settings.suite, logs, statuses, now: Date.now() });
   const email = await morningEmail(project, statuses);
   if (options.json) printJson(summary);
   else print(email.text.trimEnd());

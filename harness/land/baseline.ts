@@ -1,32 +1,46 @@
+import { testsIn } from '../../workers/checks/flaky.ts';
 import { firstBroken } from '../../workers/checks/ratchets/hold.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Commit, FlakyTests } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure, Problem } from '../../workers/protocol/problems.ts';
 import type { RatchetSpec, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
-import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
+import { type BaseResult, BaseSuite, type Waiting } from './base-suite.ts';
 import type { CheckRunner } from './check-runner.ts';
+import { TestRecord } from './test-record.ts';
+import { TreeCache } from './tree-cache.ts';
+
+const staleCache: Outcome = {
+  reason: 'setup',
+  message: 'On the target branch, the suite failed on the cached output of setup, and passed once that was made anew.',
+};
 
 /** Knows how the target does on its own suite and ratchets. Each tree is tested once a run, however many attempts ask. */
 export class Baseline {
-  readonly #logs: Logs;
+  readonly record: TestRecord;
+  readonly #project: Project;
   readonly #run: string;
-  readonly #cached: boolean;
-  readonly #ratchets: RatchetSpec[] | undefined;
-  readonly #suite = new TreeCache<VerifyResult>();
+  readonly #suite: BaseSuite;
+  readonly #results = new TreeCache<BaseResult>();
   readonly #readings = new TreeCache<Readings>();
+  #named = false;
 
-  constructor({ logs, settings }: Project, run: string) {
-    this.#cached = settings.cache !== undefined;
-    this.#ratchets = settings.ratchets;
-    this.#logs = logs;
+  constructor(project: Project, run: string, waiting?: Waiting) {
+    this.#project = project;
     this.#run = run;
+    this.record = new TestRecord(project.logs, run);
+    this.#suite = new BaseSuite(project, run, this.record, waiting);
+  }
+
+  get flakyTests(): FlakyTests {
+    return this.record.flakyTests(this.#named);
   }
 
   notePassed(tree: string, tests: TestReport | undefined): void {
-    this.#suite.set(tree, { reports: { suite: tests } });
+    this.#results.set(tree, { reports: { suite: tests } });
+    this.#suite.notePassed(tree);
   }
 
   noteMeasured(tree: string, readings: Readings): void {
@@ -39,8 +53,9 @@ export class Baseline {
 
   /** Undefined if there are no ratchets. */
   async readingsOn(base: Commit, checkRunner: CheckRunner): Promise<Readings | undefined> {
-    const ratchets = this.#ratchets;
-    return ratchets && this.#readings.get(base.tree, () => this.#measure(base, ratchets, checkRunner));
+    const { ratchets } = this.#project.settings;
+    if (!ratchets) return undefined;
+    return this.#readings.get(base.tree, checkRunner.signal, (signal) => measure(base, ratchets, checkRunner, signal));
   }
 
   /** A red base, if that keeps this task from being judged on it. */
@@ -53,92 +68,68 @@ export class Baseline {
   /** A base on which a ratchet gives no number is red too: no change could be held to it. */
   async ratchetFault(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
     if (checkRunner.task.fixes_suite) return undefined;
-    const broken = firstBroken(this.#ratchets ?? [], (await this.readingsOn(base, checkRunner)) ?? {});
+    const broken = firstBroken(this.#project.settings.ratchets ?? [], (await this.readingsOn(base, checkRunner)) ?? {});
     return broken && this.#red(base, broken);
   }
 
-  /** As `fault`, tested afresh: a suite that was green can turn red with no commit, as when its database goes down. */
-  async faultNow(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
-    this.#suite.forget(base.tree);
+  /** Runs the suite once more, to see whether a test is steady. Returns what kept it from showing that, if anything. */
+  async repeat(base: Commit, checkRunner: CheckRunner, since: number): Promise<Outcome | undefined> {
+    this.#results.forget(base.tree);
+    return (await this.fault(base, checkRunner)) ?? this.#outageSince(base, since);
+  }
+
+  /**
+   * Why checks that failed after `since`, on the awake clock, may not be the task's doing. The target is tested afresh:
+   * a suite that was green can turn red with no commit, as when its database goes down.
+   */
+  async faultSince(
+    base: Commit,
+    checkRunner: CheckRunner,
+    { since, failure }: { since: number; failure?: CheckFailure },
+  ): Promise<Outcome | undefined> {
+    // A cache would hide a registry that is down.
+    if (this.#project.settings.cache) {
+      const request = { commit: base.commit, base: base.commit, cache: undefined, suite: 'true' };
+      const problem = (await checkRunner.verify('base-setup', request)).failure;
+      if (problem) return { reason: 'setup', problem, commit: base.commit };
+    }
     this.#readings.forget(base.tree);
-    return (this.#cached && (await this.#faultBehindCache(base, checkRunner))) || this.fault(base, checkRunner);
+    const fault = await this.repeat(base, checkRunner, since);
+    if (fault) return fault;
+    if ((await this.#result(base, checkRunner)).staleCache) return staleCache;
+    const isNewlyFlaky = failure?.ofSuite && testsIn(failure).every((name) => this.record.wasFoundAfter(name, since));
+    return isNewlyFlaky ? { reason: 'base_red', problem: failure, commit: base.commit, recovered: true } : undefined;
   }
 
-  /** A cache hides a registry that is down. And an entry may itself be bad, which a failure on it mends. */
-  async #faultBehindCache(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
-    const job = { commit: base.commit, base: base.commit };
-    const { failure } = await checkRunner.verify('base', { ...job, cache: undefined, suite: 'true' });
-    if (failure) return setupFault(base, failure);
-    const onEntry = await checkRunner.verify('base', job);
-    if (!onEntry.failure) this.#suite.set(base.tree, onEntry);
-    if (!onEntry.failure || (await this.#result(base, checkRunner)).failure) return undefined;
-    const message =
-      'On the target branch, the suite failed on the cached output of setup, and passed once that was made anew.';
-    return { reason: 'setup', message };
+  #outageSince({ commit }: Commit, since: number): Outcome | undefined {
+    const outage = this.#suite.lastOutage;
+    if (!outage || outage.endedAt <= since) return undefined;
+    return { reason: 'base_red', problem: outage.failure, commit, recovered: true };
   }
 
-  #result(base: Commit, checkRunner: CheckRunner): Promise<VerifyResult> {
-    return this.#suite.get(base.tree, () => this.#test(base, checkRunner));
-  }
-
-  async #test(base: Commit, checkRunner: CheckRunner): Promise<VerifyResult> {
-    const { commit } = base;
-    let result = await checkRunner.verify('base', { commit, base: commit });
-    // Once more, so that one flaky run does not stop the night.
-    if (result.failure) result = await checkRunner.verify('base', { commit, base: commit });
-    const { failure } = result;
-    if (failure?.check === 'setup') throw new Halt(setupFault(base, failure));
-    if (!failure) this.#logs.addToJournal({ event: 'base_checked', run: this.#run, commit, green: true });
+  async #result(base: Commit, checkRunner: CheckRunner): Promise<BaseResult> {
+    const test = (signal: AbortSignal): Promise<BaseResult> => this.#suite.test(base, checkRunner, signal);
+    const result = await this.#results.get(base.tree, checkRunner.signal, test);
+    this.#named ||= result.reports.suite !== undefined;
     return result;
   }
 
-  async #measure(base: Commit, ratchets: RatchetSpec[], checkRunner: CheckRunner): Promise<Readings> {
-    const job = { commit: base.commit, base: base.commit, ratchets };
-    let result = await checkRunner.verify('base-ratchets', job);
-    // Once more, as for the suite.
-    if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.verify('base-ratchets', job);
-    if (result.failure) throw new Halt(setupFault(base, result.failure));
-    return result.readings ?? {};
-  }
-
-  #red(base: Commit, problem: Problem): Outcome {
-    this.#logs.addToJournal({ event: 'base_checked', run: this.#run, commit: base.commit, green: false });
-    return { reason: 'base_red', problem, commit: base.commit };
+  #red({ commit }: Commit, problem: Problem): Outcome {
+    this.#project.logs.addToJournal({ event: 'base_checked', run: this.#run, commit, green: false });
+    return { reason: 'base_red', problem, commit };
   }
 }
 
-function setupFault({ commit }: Commit, problem: CheckFailure): Outcome {
-  return { reason: 'setup', problem, commit };
-}
-
-/** Only the last few trees are ever asked about again, and a result may hold all its tests' names. */
-const treesKept = 64;
-
-/** What is known of each tree, or is being found out. */
-class TreeCache<T> {
-  readonly #results = new Map<string, Promise<T>>();
-
-  get(tree: string, find: () => Promise<T>): Promise<T> {
-    const known = this.#results.get(tree) ?? find();
-    this.#keep(tree, known);
-    return known.catch((error: unknown) => {
-      // A fault says nothing of the tree, so the next to ask tries again.
-      this.forget(tree);
-      throw error;
-    });
-  }
-
-  set(tree: string, result: T): void {
-    this.#keep(tree, Promise.resolve(result));
-  }
-
-  forget(tree: string): void {
-    this.#results.delete(tree);
-  }
-
-  #keep(tree: string, result: Promise<T>): void {
-    this.#results.set(tree, result);
-    const [oldest] = this.#results.keys();
-    if (oldest && this.#results.size > treesKept) this.forget(oldest);
-  }
+async function measure(
+  { commit }: Commit,
+  ratchets: RatchetSpec[],
+  checkRunner: CheckRunner,
+  signal: AbortSignal,
+): Promise<Readings> {
+  const job = { commit, base: commit, ratchets };
+  let result = await checkRunner.verify('base-ratchets', job, signal);
+  // Once more, so that one flaky run does not stop the night.
+  if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.verify('base-ratchets', job, signal);
+  if (result.failure) throw new Halt({ reason: 'setup', problem: result.failure, commit });
+  return result.readings ?? {};
 }

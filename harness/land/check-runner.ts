@@ -1,11 +1,25 @@
+import { awakeNow } from '../../workers/lib/clock.ts';
 import type { Dispatcher, JobBasics, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';
 import type { Task } from '../tasks/task.ts';
 
+/** The longest that setup and the checks have taken to pass in this run, in milliseconds. */
+export interface UsualTime {
+  longest?: number;
+}
+
 /** What both kinds of job take from the settings and the task. */
-export function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'attemptId' | 'base'> {
+function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'attemptId' | 'base'> {
   const { sandbox, setup, cache, suite, secrets } = settings;
-  return { sandbox, setup, cache, suite, secrets, limits: { ...settings.limits, ...task.limits } };
+  return {
+    sandbox,
+    setup,
+    cache,
+    suite,
+    secrets,
+    knownFailures: settings.known_failures,
+    limits: { ...settings.limits, ...task.limits },
+  };
 }
 
 type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
@@ -18,36 +32,51 @@ export class CheckRunner {
   readonly signal: AbortSignal;
   readonly #project: Project;
   readonly #dispatcher: Dispatcher;
+  readonly #usualTime: UsualTime;
   readonly #runs = new Map<string, number>();
 
   constructor(
-    project: Project,
-    dispatcher: Dispatcher,
+    { project, dispatcher, usualTime }: { project: Project; dispatcher: Dispatcher; usualTime: UsualTime },
     attempt: { task: Task; attemptId: string; signal: AbortSignal },
   ) {
     this.#project = project;
     this.#dispatcher = dispatcher;
+    this.#usualTime = usualTime;
     this.task = attempt.task;
     this.attemptId = attempt.attemptId;
     this.signal = attempt.signal;
   }
 
+  get usualTime(): number | undefined {
+    return this.#usualTime.longest;
+  }
+
+  get jobBasics(): ReturnType<typeof jobBasics> {
+    // A task that sets its own limit knows that its checks are slow.
+    const usualTime = this.task.limits.check_time === undefined ? this.usualTime : undefined;
+    return { ...jobBasics(this.#project, this.task), usualTime };
+  }
+
   /** Setup, any tests that the request names, and the suite; or else its ratchets. `kind` names the output's file. */
-  verify(kind: string, request: Request, signal: AbortSignal = this.signal): Promise<VerifyResult> {
+  async verify(kind: string, request: Request, signal: AbortSignal = this.signal): Promise<VerifyResult> {
     const number = (this.#runs.get(kind) ?? 0) + 1;
     this.#runs.set(kind, number);
     const { attemptId } = this;
     const label = `${kind}-${number}`;
     // Every task goes by the base's result, so no one task's limit may decide it.
-    const limits = (kind === 'base' || kind === 'base-ratchets') && { limits: this.#project.settings.limits };
+    const limits = request.commit === request.base && { limits: this.#project.settings.limits, usualTime: undefined };
     const job = {
-      ...jobBasics(this.#project, this.task),
+      ...this.jobBasics,
       ...limits,
       ...request,
       id: `${attemptId}-${label}`,
       attemptId,
       label,
     };
-    return this.#dispatcher.verify(job, { signal });
+    const began = awakeNow();
+    const result = await this.#dispatcher.verify(job, { signal });
+    if (!result.failure && (kind === 'base' || kind === 'clean-run'))
+      this.#usualTime.longest = Math.max(this.usualTime ?? 0, awakeNow() - began);
+    return result;
   }
 }

@@ -1,9 +1,11 @@
 import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
+import { failuresNeeded, isKnownFlaky, testsIn } from '../../workers/checks/flaky.ts';
 import { type Held, holdRatchets } from '../../workers/checks/ratchets/hold.ts';
 import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
 import { changesBetween, commitTree, mergeWork, overlay, type TreeEntry, type Work } from '../../workers/git/trees.ts';
+import { awakeNow } from '../../workers/lib/clock.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Failure } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
@@ -40,20 +42,38 @@ const reasons: Record<CheckFailure['check'], Failure['reason']> = {
   suite: 'clean_run_failed',
 };
 
+interface Change {
+  work: Work;
+  hidden: TreeEntry[];
+  message: string;
+  /** Those that failed in its first run and were excused there. */
+  failedTests?: string[];
+  /** Those that have both failed and passed with the work of earlier attempts. */
+  suspects?: string[];
+}
+
 /** Puts one change through its clean run. */
 export class CleanRun {
   readonly work: Work;
   readonly checkRunner: CheckRunner;
+  /** On the awake clock. */
+  readonly began = awakeNow();
+  /** Tests that have failed with this task's work, now or earlier, and that repeats have not cleared. */
+  readonly suspects: Set<string>;
+  /** Tests that have failed with this very change. If it lands, they are flaky. */
+  readonly failedTests: Set<string>;
   readonly #project: Project;
   readonly #baseline: Baseline;
   readonly #committer: Committer;
   readonly #hidden: TreeEntry[];
   readonly #message: string;
+  /** The commit that repeats have cleared. It needs no further run on the same parent. */
+  #cleared: { landing: LandingCommit; result: CleanRunResult } | undefined;
 
   constructor(
     context: { project: Project; baseline: Baseline; committer: Committer },
     checkRunner: CheckRunner,
-    { work, hidden, message }: { work: Work; hidden: TreeEntry[]; message: string },
+    { work, hidden, message, failedTests = [], suspects = [] }: Change,
   ) {
     this.#project = context.project;
     this.#baseline = context.baseline;
@@ -62,6 +82,27 @@ export class CleanRun {
     this.work = work;
     this.#hidden = hidden;
     this.#message = message;
+    this.failedTests = new Set(failedTests);
+    this.suspects = new Set([...failedTests, ...suspects]);
+  }
+
+  get hasSuspects(): boolean {
+    for (const name of this.suspects) if (this.#baseline.record.isFlaky(name)) this.suspects.delete(name);
+    return this.suspects.size > 0;
+  }
+
+  /** What a failure's sentence has to know of where it came up. */
+  get circumstances(): Failure['cleanRun'] {
+    return { hiddenFiles: this.hasHiddenFiles, firstSuiteRun: !this.#project.settings.workspace_suite };
+  }
+
+  noteFailed(tests: string[]): void {
+    for (const name of tests) for (const names of [this.failedTests, this.suspects]) names.add(name);
+  }
+
+  clear(landing: LandingCommit, result: CleanRunResult): undefined {
+    this.suspects.clear();
+    this.#cleared = { landing, result };
   }
 
   get hasHiddenFiles(): boolean {
@@ -70,6 +111,7 @@ export class CleanRun {
 
   /** The very commit that would follow `parent`, hidden files included. */
   async merge(parent: string): Promise<Merge> {
+    if (this.#cleared?.landing.parent === parent) return { landing: this.#cleared.landing };
     const { stores } = this.#project;
     const merged = await mergeWork(stores.private, this.work, parent);
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
@@ -80,6 +122,7 @@ export class CleanRun {
 
   /** Tests the commit and measures its ratchets. `tip` is a commit of the target. */
   async run(landing: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
+    if (this.#cleared?.landing === landing) return this.#cleared.result;
     const result = await this.#test(landing, tip, signal);
     const { ratchets } = this.#project.settings;
     if (result.failure || !ratchets) return result;
@@ -90,7 +133,7 @@ export class CleanRun {
 
   /** Adds the questions that compare it with `parent`. Only now are that commit's own numbers known. */
   async compare(result: CleanRunResult, landing: LandingCommit, parent: Commit): Promise<CleanRunResult> {
-    if (result.failure) return result;
+    if (result.failure || result === this.#cleared?.result) return result;
     const parts = { project: this.#project, baseline: this.#baseline, checkRunner: this.checkRunner };
     const lost = await testsLostSince(parts, parent, landing, result.old);
     if (lost) return { ...result, failure: { reason: 'tampered', problem: lost } };
@@ -114,7 +157,7 @@ export class CleanRun {
     const { task } = this.checkRunner;
     const request = { base: tip, test: task.test, hidden: task.hidden?.test };
     const [{ failure, reports }, restored] = await Promise.all([
-      this.checkRunner.verify('clean-run', { ...request, commit: landing.commit }, signal),
+      this.#pastFlakyTests('clean-run', { ...request, commit: landing.commit }, signal),
       this.#withBaseTests(landing),
     ]);
     const tests = reports.suite;
@@ -123,7 +166,7 @@ export class CleanRun {
     if (!restored) return result;
 
     const job = { ...request, commit: restored.commit, testMayBeMissing: true };
-    const old = await this.checkRunner.verify('base-tests', job, signal);
+    const old = await this.#pastFlakyTests('base-tests', job, signal);
     const lost = lostTests(old.reports.suite, reports.suite);
     if (!old.failure)
       return {
@@ -138,6 +181,22 @@ export class CleanRun {
       excerpt: old.failure.excerpt,
     } as const;
     return { ...result, failure: { reason: 'tampered', problem } };
+  }
+
+  /** A test that is known to be flaky gets as many runs as its record calls for, each on a fresh checkout. */
+  async #pastFlakyTests(...run: Parameters<CheckRunner['verify']>): Promise<VerifyResult> {
+    const failures: string[][] = [];
+    for (;;) {
+      const result = await this.checkRunner.verify(...run);
+      const { failure } = result;
+      const flaky = this.#baseline.flakyTests;
+      if (!failure) {
+        for (const tests of failures) this.#baseline.record.noteFlaked(tests);
+        for (const name of failures.flat()) this.failedTests.add(name);
+      }
+      if (!failure || !isKnownFlaky(failure, flaky)) return result;
+      if (failures.push(testsIn(failure)) >= failuresNeeded(failure, flaky, undefined)) return result;
+    }
   }
 
   async #withBaseTests({ parent, tree }: LandingCommit): Promise<{ commit: string; paths: string[] } | undefined> {

@@ -2,6 +2,7 @@ import type { Dispatcher } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { Baseline } from './baseline.ts';
+import type { UsualTime } from './check-runner.ts';
 import type { Committer } from './committer.ts';
 import type { Destination } from './destination.ts';
 import { MergeQueue } from './merge-queue.ts';
@@ -14,6 +15,7 @@ export interface LandingContext {
   queue: Queue;
   target: Target;
   baseline: Baseline;
+  usualTime: UsualTime;
   mergeQueue: MergeQueue;
   committer: Committer;
   dispatcher: Dispatcher;

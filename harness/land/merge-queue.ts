@@ -1,10 +1,11 @@
+import { settlesWithin } from '../../workers/lib/clock.ts';
 import { Mutex } from '../../workers/lib/concurrency.ts';
-import type { Commit } from '../../workers/protocol/jobs.ts';
-import type { Failure } from '../../workers/protocol/outcomes.ts';
-import type { Moves } from '../../workers/protocol/ratchets.ts';
 import type { CleanRun, CleanRunResult, Merge } from './clean-run.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
-import { repeatIfFailed } from './flaky-or-failed.ts';
+import type { Undecided } from './flaky-or-failed.ts';
+
+/** A clean run holds up those behind it for this many times the usual time, and at least the least, in milliseconds. */
+const patience = { times: 3, least: 5000 };
 
 export interface Submission {
   cleanRun: CleanRun;
@@ -18,7 +19,8 @@ export type MergeResult =
   | (Exclude<AdvanceResult, { kind: 'moved' }> & { landing: LandingCommit })
   | { kind: 'empty' }
   | { kind: 'conflict'; paths: string[] }
-  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tip: Commit };
+  /** Its clean run failed, is far slower than usual, or cannot be trusted without repeats. */
+  | ({ kind: 'undecided' } & Undecided);
 
 interface QueuedChange extends Submission {
   /** The last is the current one. The others were cancelled and may still be winding down. */
@@ -66,15 +68,20 @@ export class MergeQueue {
       const run = this.#runOn(change, tip.commit);
       this.#restack();
 
-      const [merge, first] = await Promise.all([run.merge, run.result]);
+      const merge = await run.merge;
       if ('conflicts' in merge) return { kind: 'conflict', paths: merge.conflicts };
-      if (!first) throw new Error('A change that merged has had no clean run.');
       const { landing } = merge;
       if (landing.tree === tip.tree) return { kind: 'empty' };
-      const result = await repeatIfFailed(cleanRun, first, landing, tip);
-      if (result.failure) {
+      const compared = run.result.then((first) => {
+        if (!first) throw new Error('A change that merged has had no clean run.');
+        return cleanRun.compare(first, landing, tip);
+      });
+      const result = (await this.#endsInTime(cleanRun, compared)) ? await compared : undefined;
+      if (!result || result.failure || cleanRun.hasSuspects) {
         this.#window = Math.ceil(this.#window / 2);
-        return { kind: 'failed', failure: result.failure, ratchets: result.ratchets, tip };
+        // The run is not cancelled: it goes on outside the queue.
+        change.runs.splice(change.runs.indexOf(run), 1);
+        return { kind: 'undecided', result: compared, landing, tip };
       }
 
       await this.#target.catchUp?.();
@@ -84,6 +91,14 @@ export class MergeQueue {
       if (advance.kind === 'landed') this.#window = Math.min(this.#window + 1, this.#widest);
       return { ...advance, landing };
     }
+  }
+
+  /** A change that is alone in the queue holds nobody up, however long it takes. */
+  async #endsInTime({ checkRunner }: CleanRun, run: Promise<unknown>): Promise<boolean> {
+    const time = Math.max(patience.least, patience.times * (checkRunner.usualTime ?? Number.POSITIVE_INFINITY));
+    for (let wait = time; !(await settlesWithin(wait, run)); wait = patience.least)
+      if (this.#changes.length > 1) return false;
+    return true;
   }
 
   /** Gives each change in the window a clean run on what the target will be if all goes well ahead of it. */

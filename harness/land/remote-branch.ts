@@ -1,4 +1,5 @@
 import type { Git } from '../../workers/git/git.ts';
+import { oneLine } from '../../workers/lib/text.ts';
 import { Fault, Halt } from '../../workers/protocol/faults.ts';
 import type { Project } from '../project/project.ts';
 import type { AdvanceResult } from './destination.ts';
@@ -34,7 +35,7 @@ export async function advanceRemote(
   await fetchRemote(project, remote, signal);
   if (await git.succeeds(['merge-base', '--is-ancestor', to, targetRef])) return { kind: 'landed' };
   if ((await git.resolve(targetRef)) !== from) return { kind: 'moved' };
-  throw remoteFault(`${remote} refused the push to ${branch}.`, failure);
+  throw pushFault(`${remote} refused the push to ${branch}`, failure);
 }
 
 /** Returns what git printed, if the push failed. */
@@ -46,6 +47,19 @@ export async function push(git: Git, args: string[], signal: AbortSignal): Promi
 
 function remoteFault(detail: string, output: string): Fault {
   return new Fault('remote', detail, { excerpt: withoutLogins(output) });
+}
+
+/** A rule or a missing right. A server also rejects a push when it is busy or out of order, and that may pass. */
+const rejected = /\[remote rejected\]|Permission to \S+ denied|not allowed to push|returned error: 403/;
+const mayPass = /cannot lock|failed to (?:lock|update ref)|unpacker error|internal server error|time(?:d )?out/i;
+const serverWordsKept = 300;
+
+function pushFault(what: string, output: string): Fault {
+  const excerpt = withoutLogins(output);
+  if (!rejected.test(output) || mayPass.test(output)) return remoteFault(`${what}.`, output);
+  const said =
+    excerpt.match(/(?<=^remote: *)\S.*/gm) ?? excerpt.match(/(?<=\[remote rejected\] ).*|^fatal: .*/gm) ?? [];
+  return new Fault('remote', `${what}: ${oneLine(said.join(' '), serverWordsKept)}`, { excerpt, refused: true });
 }
 
 /** A remote's URL may hold a token. */
@@ -83,5 +97,5 @@ export async function pushProposal(
   const failure = await push(git, [lease, '--', remote, `${commit}:refs/heads/${name}`], signal);
   if (failure === undefined) return;
   if (there && !ours) throw new Halt({ reason: 'branch_taken', branch: name, remote });
-  throw remoteFault(`${remote} refused the push of ${name}.`, failure);
+  throw pushFault(`${remote} refused the push of ${name}`, failure);
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitTree } from '../../workers/git/trees.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { describeProblem } from '../../workers/protocol/outcome-text.ts';
+import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Project } from '../project/project.ts';
 import { isNotReverted } from '../queue/git-history.ts';
 import { taskBranch, timestamp } from '../queue/names.ts';
@@ -11,6 +11,7 @@ import { filesOf, plainTask } from '../tasks/task-schema.ts';
 import { CheckRunner } from './check-runner.ts';
 import { CleanRun } from './clean-run.ts';
 import { type LandingContext, routeFor } from './context.ts';
+import { landChange } from './land-change.ts';
 
 interface RevertResult {
   /** It has landed, or is proposed. */
@@ -26,7 +27,7 @@ export async function revertTask(
   signal: AbortSignal,
   why?: string,
 ): Promise<RevertResult> {
-  const { project, queue, dispatcher } = context;
+  const { project, queue, baseline } = context;
   const { git, stores, logs, branch } = project;
   const landed = queue.history.landings.get(id)?.findLast(isNotReverted)?.commit;
   if (!landed) throw new Refusal(`No commit on ${branch} is that of ${id}, so there is nothing to revert.`);
@@ -48,7 +49,7 @@ export async function revertTask(
   const work = { base: landed, commit: await commitTree(stores.private, `${landed}^`, landed, message) };
   // The tests that came with the change go with it.
   const task = plainTask(id, { spec: message, test: 'true', may_change: ['**'] });
-  const checkRunner = new CheckRunner(project, dispatcher, {
+  const checkRunner = new CheckRunner(context, {
     task,
     attemptId: `${timestamp(new Date())}-${id}-revert`,
     signal,
@@ -57,7 +58,7 @@ export async function revertTask(
   // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
   const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
   const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });
-  const result = await mergeQueue.submit({ cleanRun, onCleanRun: () => {}, beforeLanding: () => {} });
+  const result = await landChange(mergeQueue, baseline, { cleanRun, onCleanRun: () => {}, beforeLanding: () => {} });
 
   switch (result.kind) {
     case 'landed': {
@@ -77,6 +78,8 @@ export async function revertTask(
       const text = `Later commits have changed ${result.paths.join(', ')}. Use \`git revert ${landed.slice(0, 7)}\`.`;
       return { passed: false, message: text };
     }
+    case 'fault':
+      return { passed: false, message: describeOutcome(result.fault) };
     case 'failed': {
       const { problem } = result.failure;
       return { passed: false, message: `Without ${id}, ${describeProblem(problem)}.`, excerpt: problem.excerpt };

@@ -6,8 +6,9 @@ const newline = 0x0a;
 
 /** A long log is read in pieces, so that its bytes are never all in memory beside its records. */
 const pieceSize = 1024 * 1024;
+const tailSize = 4096;
 
-/** A JSONL file that only grows. A line that a crash tore costs that line and no other. */
+/** A JSONL file to which nightjar only appends. A line that a crash tore costs that line and no other. */
 export class AppendOnly<T> {
   readonly path: string;
   /** The numbers of the lines that could not be read. */
@@ -16,6 +17,11 @@ export class AppendOnly<T> {
   readonly #records: T[] = [];
   #offset = 0;
   #lines = 0;
+  /** The last bytes that were read. If the file no longer has them there, someone has edited it. */
+  #tail: Buffer = Buffer.alloc(0);
+  #stamp = '';
+  /** How many records came from a file that has since been removed. */
+  #ofRemovedFile = 0;
 
   constructor(path: string, schema: ZodType<T, T>) {
     this.path = path;
@@ -24,13 +30,21 @@ export class AppendOnly<T> {
 
   /** Every record, oldest first. Only what was added since the last call is parsed. */
   read(): readonly T[] {
-    const size = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
-    // A file removed under a run starts again from nothing; what was read from it still happened.
-    if (size < this.#offset) this.#offset = 0;
-    if (size === this.#offset) return this.#records;
+    const stats = statSync(this.path, { throwIfNoEntry: false });
+    if (!stats) {
+      // What was read from a file that is removed under a run still happened.
+      this.#ofRemovedFile = this.#records.length;
+      this.#startAgain();
+      return this.#records;
+    }
+    const { size, ino, mtimeMs } = stats;
+    const stamp = `${ino} ${size} ${mtimeMs}`;
+    if (stamp === this.#stamp) return this.#records;
 
     const fd = openSync(this.path, 'r');
     try {
+      const isReplaced = !this.#stamp.startsWith(`${ino} `);
+      if (isReplaced || !this.#tailOf(fd).equals(this.#tail)) this.#startAgain();
       let unended: Buffer = Buffer.alloc(0);
       for (let at = this.#offset; at < size; at += pieceSize)
         unended = this.#takeLines(Buffer.concat([unended, readAt(fd, at, Math.min(pieceSize, size - at))]));
@@ -40,6 +54,8 @@ export class AppendOnly<T> {
         this.#records.push(last);
         this.#offset += unended.length;
       }
+      this.#tail = this.#tailOf(fd);
+      this.#stamp = stamp;
     } finally {
       closeSync(fd);
     }
@@ -48,6 +64,7 @@ export class AppendOnly<T> {
 
   /** The record is on the disk when this returns. */
   append(record: T): void {
+    this.read();
     mkdirSync(dirname(this.path), { recursive: true });
     const fd = openSync(this.path, 'a+');
     try {
@@ -58,6 +75,20 @@ export class AppendOnly<T> {
     } finally {
       closeSync(fd);
     }
+    this.read();
+  }
+
+  #startAgain(): void {
+    this.#records.length = this.#ofRemovedFile;
+    this.unreadable.length = 0;
+    this.#offset = 0;
+    this.#lines = 0;
+    this.#stamp = '';
+  }
+
+  #tailOf(fd: number): Buffer {
+    const length = Math.min(this.#offset, tailSize);
+    return readAt(fd, this.#offset - length, length);
   }
 
   /** Returns what follows the last newline. */

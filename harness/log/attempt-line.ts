@@ -12,9 +12,7 @@ export const attemptLineSchema = z.object({
   v: z.literal(1).describe('The version of the format.'),
   id: z
     .string()
-    .describe(
-      "The attempt's id. A landed commit names it in the trailer `Nightjar-Attempt`, beside " + '`Nightjar-Task`.',
-    ),
+    .describe("The attempt's id. A landed commit names it in the trailer `Nightjar-Attempt`, beside `Nightjar-Task`."),
   run: z.string().describe("The run's id."),
   task: z.string().describe("The task's id."),
   revision: z.string().describe('A hash of the task as it was when the attempt began.'),
@@ -27,8 +25,9 @@ export const attemptLineSchema = z.object({
     .optional()
     .describe(
       'What `detail` says, for programs, where it applies: the `limit` that was reached, the `check` that failed, ' +
-        'the `paths` in question, `hidden_files` if the failed clean run had any, `blocked` if the provider blocked the ' +
-        'task, and how many remarks are ' +
+        'the `tests` that failed in it, the `paths` in question, `hidden_files` if the failed clean run had any, tests ' +
+        'that were `intermittent` with the work, `no_work` if the agent did none, ' +
+        '`refused` if the remote did so for good, `blocked` if the provider blocked the task, and how many remarks are ' +
         '`unconfirmed` findings. Lines of 0.1.0 lack it.',
     ),
   agent: z.string().nullable().describe("The agent's name in nightjar.yaml."),
@@ -36,9 +35,7 @@ export const attemptLineSchema = z.object({
   assigned: z
     .enum(['random', 'pinned', 'escalated', 'fallback'])
     .nullable()
-    .describe(
-      'How the agent was chosen. `pinned`: the task named it. `fallback`: the drawn agent was paused or ' + 'busy.',
-    ),
+    .describe('How the agent was chosen. `pinned`: the task named it. `fallback`: the drawn agent was paused or busy.'),
   started: z.iso.datetime().describe('When the attempt began, in ISO 8601.'),
   seconds: z.number().describe('How long it took.'),
   phases: z
@@ -73,8 +70,13 @@ export const attemptLineSchema = z.object({
       'Where the next attempt goes on, for one that did not merge: the number of the attempt whose `work` it takes ' +
         'over, the `state` of that work, and the attempt whose `failure` the agent is told.',
     ),
+  report: z
+    .string()
+    .optional()
+    .describe("The agent's closing words, up to 2,000 characters. Nothing has checked them."),
   url: z.string().optional().describe('The pull request.'),
-  flaky: z.literal(true).optional().describe('Present if the clean run passed only when repeated.'),
+  flaky: z.literal(true).optional().describe('Present if a check failed by chance before the change passed.'),
+  flaky_tests: z.array(z.string()).optional().describe('The names of the tests that did so, if they could be read.'),
   escalated_from: z
     .object({ agent: z.string(), assigned: z.string() })
     .optional()
@@ -112,7 +114,7 @@ export const attemptLineSchema = z.object({
     .array(z.string())
     .optional()
     .describe(
-      "Sentences on what did not stop the work but is worth a look, such as a reviewer's unconfirmed " + 'findings.',
+      "Sentences on what did not stop the work but is worth a look, such as a reviewer's unconfirmed findings.",
     ),
 });
 export type AttemptLine = z.infer<typeof attemptLineSchema>;
@@ -139,4 +141,9 @@ export function latestLines(log: readonly AttemptLine[]): AttemptLine[] {
 /** It got past the first run, the guards and the review. */
 export function reachedCleanRun({ reached }: AttemptLine): boolean {
   return reached === 'clean_run' || reached === 'land';
+}
+
+/** Whether the agent was called, and what it did was judged. */
+export function agentWorked(line: AttemptLine): boolean {
+  return line.rounds > 0 && (succeeded(line) || line.outcome === 'failed');
 }

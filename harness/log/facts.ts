@@ -1,11 +1,15 @@
 // The facts of an outcome that its log line keeps for programs, beside the sentence for people.
 import { z } from 'zod';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
-import { failureOf, kindOf, type Outcome, type OutcomeKind } from '../../workers/protocol/outcomes.ts';
+import { checkFailureOf, failureOf, kindOf, type Outcome, type OutcomeKind } from '../../workers/protocol/outcomes.ts';
 
 export const factsSchema = z.object({
   limit: z.string().optional(),
   check: z.string().optional(),
+  tests: z.array(z.string()).optional(),
+  intermittent: z.array(z.string()).optional(),
+  no_work: z.literal(true).optional(),
+  refused: z.literal(true).optional(),
   paths: z.array(z.string()).optional(),
   hidden_files: z.literal(true).optional(),
   blocked: z.literal(true).optional(),
@@ -13,7 +17,7 @@ export const factsSchema = z.object({
 });
 export type Facts = z.infer<typeof factsSchema>;
 
-const pathsKept = 20;
+const namesKept = 20;
 
 export function outcomeFields(outcome: Outcome): {
   outcome: OutcomeKind;
@@ -23,12 +27,14 @@ export function outcomeFields(outcome: Outcome): {
 } {
   const failure = failureOf(outcome);
   const problem = 'problem' in outcome ? outcome.problem : failure?.problem;
-  const check = problem?.kind === 'check' ? problem : problem?.kind === 'base_tests' ? problem.failure : undefined;
+  const check = checkFailureOf(outcome);
   const paths = problem && 'paths' in problem ? problem.paths : 'paths' in outcome ? outcome.paths : undefined;
   const facts: Facts = {
     limit: 'reached' in outcome ? outcome.reached.limit : check?.end.kind === 'timeout' ? 'check_time' : undefined,
     check: check?.check,
-    paths: paths?.slice(0, pathsKept),
+    tests: check?.tests?.slice(0, namesKept),
+    refused: ('refused' in outcome && outcome.refused) || undefined,
+    paths: paths?.slice(0, namesKept),
     hidden_files: failure?.cleanRun?.hiddenFiles || undefined,
     blocked: outcome.reason === 'gave_up' ? outcome.blocked : undefined,
   };

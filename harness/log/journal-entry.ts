@@ -21,6 +21,11 @@ const eventSchema = z.discriminatedUnion('event', [
   /** Its line holds only if the branch did move from `line.base` to `line.commit`. */
   z.object({ event: z.literal('landing'), line: attemptLineSchema }),
   z.object({ event: z.literal('base_checked'), run: z.string(), commit: z.string(), green: z.boolean() }),
+  /** Each of these tests failed once by chance. */
+  z.object({ event: z.literal('tests_flaked'), run: z.string(), tests: z.array(z.string()) }),
+  z.object({ event: z.literal('worker_left_out'), run: z.string(), worker: z.string(), detail: z.string() }),
+  /** These were waiting to be done during the run, and their files are gone at its end. */
+  z.object({ event: z.literal('tasks_vanished'), run: z.string(), tasks: z.array(z.string()) }),
   /** The task's attempts up to number `after` no longer count against it. */
   z.object({ event: z.literal('requeued'), task: z.string(), after: z.number() }),
   /** The user has read these merged attempts. */

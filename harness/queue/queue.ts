@@ -81,8 +81,8 @@ export class Queue {
     const journal = logs.journal.read();
     const checked = journal.findLast((entry) => entry.event === 'base_checked' && entry.commit === this.#tip);
     const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
-    const around = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
-    return deriveStatuses({ ...around, list, journal, baseIsRed, stacks: settings.land !== 'direct' });
+    const facts = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
+    return deriveStatuses({ ...facts, list, journal, baseIsRed, stacks: settings.land !== 'direct' });
   }
 
   /** The user's lessons as they are at this moment, oldest first. */

@@ -1,4 +1,4 @@
-import { type AttemptLine, endedAt, succeeded } from '../log/attempt-line.ts';
+import { type AttemptLine, agentWorked, endedAt } from '../log/attempt-line.ts';
 
 /**
  * The faults that one task can cause, and what it takes to believe that it did. Any other reason says nothing
@@ -31,17 +31,23 @@ export function keepsFaulting(own: readonly AttemptLine[], all: readonly Attempt
   const [first] = faults;
   if (!first) return true;
   // Only what was logged by then counts, so that later attempts do not change the answer.
-  const othersSince = (line: AttemptLine): AttemptLine[] =>
+  const othersBetween = (from: number): AttemptLine[] =>
     all
-      .slice(all.lastIndexOf(line), all.lastIndexOf(last))
+      .slice(from, all.lastIndexOf(last))
       .filter(({ task, agent }) => task !== last.task && faults.some((fault) => fault.agent === agent));
-  if (othersSince(first).some((other) => other.outcome === 'fault' && evidenceNeeded[other.reason])) return false;
-  if (faults.every(({ reason }) => evidenceNeeded[reason] === 'alone')) return true;
-
-  // The other task must have begun after one of these faults. One that began earlier may have done its work before the outage.
-  return othersSince(first).some((other) => agentWorked(other) && Date.parse(other.started) >= endedAt(first));
+  const others = othersBetween(all.lastIndexOf(first));
+  const aloneIsEnough = faults.every(({ reason }) => evidenceNeeded[reason] === 'alone');
+  const [other, ...more] = new Set(others.filter(mayComeFromTask).map(({ task }) => task));
+  if (other) {
+    // Faults of other tasks point to an outage. But two tasks that each cause them must not excuse each other.
+    const inRun = othersBetween(0).filter(({ run }) => run === last.run);
+    const worked = inRun.slice(aloneIsEnough ? 0 : inRun.findIndex(({ task }) => task === other)).filter(agentWorked);
+    if (more.length > 0 || worked.length === 0 || worked.some(({ task }) => task === other)) return false;
+  }
+  // The task that got through must have begun after one of these faults, or it may have worked before the outage.
+  return aloneIsEnough || others.some((line) => agentWorked(line) && Date.parse(line.started) >= endedAt(first));
 }
 
-function agentWorked(line: AttemptLine): boolean {
-  return line.rounds > 0 && (succeeded(line) || line.outcome === 'failed');
+function mayComeFromTask({ outcome, reason }: AttemptLine): boolean {
+  return outcome === 'fault' && reason in evidenceNeeded;
 }

@@ -2,6 +2,7 @@ import { groupBy } from '../../workers/lib/collections.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { TaskList } from '../tasks/task.ts';
+import { trippedStreaks } from './breaker.ts';
 import { bestLast } from './candidates.ts';
 import { proposalToStackOn, staleProposals } from './stacking.ts';
 import { type QueueFacts, type TaskHistory, taskState } from './task-state.ts';
@@ -35,6 +36,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     if (entry.event === 'answered') answers.set(entry.attempt, entry);
   }
 
+  const notBlamed = new Set(trippedStreaks(facts.log).flat());
   const statuses = [...facts.list.tasks, ...facts.list.invalid].map((entry) => {
     const { id } = entry;
     const own = bestLast(attempts.get(id) ?? []);
@@ -45,7 +47,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
       running: running.has(id),
       answer: answers.get(own.at(-1)?.id),
     };
-    return taskState(taskHistory, facts);
+    return taskState(taskHistory, facts, notBlamed);
   });
   for (const [status, below] of staleProposals(statuses)) {
     const detail = `It builds on a proposal for ${below} that was declined or replaced. Do not merge it.`;

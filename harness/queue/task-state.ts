@@ -26,8 +26,12 @@ export interface QueueFacts {
 
 type StateFields = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
 
-/** A task's state as far as its own record decides it, before what it needs is looked at. */
-export function taskState(taskHistory: TaskHistory, facts: QueueFacts): TaskStatus {
+/** A task's state as far as its own record decides it, before what it needs is looked at. `notBlamed` is the breaker's. */
+export function taskState(
+  taskHistory: TaskHistory,
+  facts: QueueFacts,
+  notBlamed: ReadonlySet<AttemptLine>,
+): TaskStatus {
   const { written, attempts, requeuedAfter } = taskHistory;
   const task = 'problem' in written ? undefined : written;
   const ofRevision = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
@@ -37,16 +41,18 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts): TaskStat
   // The branch carries the count too, for when the logs folder is lost.
   const note = branch?.unfinished;
   // A candidate wrote its count before the others had ended.
-  const excused = attempts.some((line) => line.attempt === note?.attempt && isExcused(line, attempts));
+  const excused = attempts.some(
+    (line) => line.attempt === note?.attempt && (notBlamed.has(line) || isExcused(line, attempts)),
+  );
   const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !excused;
   const remembered = holds && !taskHistory.running ? note : undefined;
-  const failures = Math.max(failuresIn(ofRevision), remembered?.failures ?? 0);
+  const failures = Math.max(failuresIn(ofRevision.filter((line) => !notBlamed.has(line))), remembered?.failures ?? 0);
   const landings = facts.git.landings.get(written.id) ?? [];
+  const live = landings.findLast(isNotReverted);
   const tries = [...attempts, note, landings.at(-1)].reduce((most, each) => Math.max(most, each?.attempt ?? 0), 0);
   const limits = { ...facts.limits, ...task?.limits };
 
   function stateFields(): StateFields {
-    const live = landings.findLast(isNotReverted);
     if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
     const { answer } = taskHistory;
     if (answer?.answer === 'accepted' && landings.length === 0)
@@ -99,7 +105,19 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts): TaskStat
   }
 
   const { id, file, line } = written;
-  return { id, file, line, ...stateFields(), failures, tries, kept: branch && kept, task, attempts, current };
+  return {
+    id,
+    file,
+    line,
+    ...stateFields(),
+    failures,
+    tries,
+    kept: branch && kept,
+    landing: live,
+    task,
+    attempts,
+    current,
+  };
 }
 
 /** With what that has done to the task's own files. */

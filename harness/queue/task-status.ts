@@ -2,6 +2,7 @@ import { closest } from 'fastest-levenshtein';
 import { Refusal } from '../../workers/lib/errors.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Task, TaskLocation } from '../tasks/task.ts';
+import type { Landing } from './git-history.ts';
 
 export type State =
   'queued' | 'waiting' | 'running' | 'merged' | 'proposed' | 'set_aside' | 'blocked' | 'held' | 'invalid';
@@ -21,6 +22,8 @@ export interface TaskStatus extends TaskLocation {
   since?: number;
   /** The branch with its latest work that did not land. */
   kept?: string;
+  /** Its commit on the target, unless that was reverted. */
+  landing?: Landing;
   /** The proposal that it would be built on. */
   stackOn?: AttemptLine;
   /** Absent when its file is invalid. */

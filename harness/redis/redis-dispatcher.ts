@@ -21,7 +21,9 @@ import {
 } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { closeTimeout, connect, expireQueues, ignore, prefix } from '../../workers/redis/connection.ts';
-import { type Kind, parsed, returnValueSchema, version } from '../../workers/redis/messages.ts';
+import { type JobData, type Kind, parsed, returnValueSchema, version, workerId } from '../../workers/redis/messages.ts';
+import { listWorkers } from '../../workers/redis/presence.ts';
+import { SecondOpinion, type Sent } from './second-opinion.ts';
 import { type RedisOptions, SentJob } from './sent-job.ts';
 
 /** Every waiting job has the same to say, and says it at every check. */
@@ -42,6 +44,7 @@ export class RedisDispatcher implements Dispatcher {
   readonly #subscriber: Redis;
   readonly #queues: Record<Kind, { queue: Queue; events: QueueEvents }>;
   readonly #jobs = new Map<string, SentJob>();
+  readonly #secondOpinion: SecondOpinion;
   #lastError: unknown = 'no answer';
 
   constructor(home: Home, options: RedisOptions) {
@@ -52,9 +55,23 @@ export class RedisDispatcher implements Dispatcher {
     });
     this.#subscriber = this.#redis.duplicate().on('error', ignore);
     this.#queues = { attempt: this.#open('attempt'), verify: this.#open('verify') };
+    const workers = (): Promise<string[]> => this.#workersTakingJobs();
+    this.#secondOpinion = new SecondOpinion({ git: home.stores.private, workers, onLeftOut: options.onLeftOut });
   }
 
-  async attempt(job: AttemptJob, { signal, onProgress }: JobControl): Promise<AttemptResult> {
+  attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
+    return this.#secondOpinion.attempt(job, (each, avoid) => this.#attemptOnce(each, control, avoid));
+  }
+
+  verify(job: VerifyJob, control: JobControl): Promise<VerifyResult> {
+    return this.#secondOpinion.verify(job, (each, avoid) => this.#verifyOnce(each, control, avoid));
+  }
+
+  async #attemptOnce(
+    job: AttemptJob,
+    { signal, onProgress }: JobControl,
+    avoid: string[],
+  ): Promise<Sent<AttemptResult>> {
     // All that is known of a job whose result never comes.
     const sofar: AttemptResult = { rounds: 0, spend: job.spent, escalated: false, remarks: [] };
     const control: JobControl = {
@@ -67,15 +84,17 @@ export class RedisDispatcher implements Dispatcher {
     };
     let sent: SentJob | undefined;
     try {
-      sent = this.#create('attempt', job, control);
-      return await this.#run(sent, 'attempt', job, attemptResultSchema);
+      sent = this.#create('attempt', job, control, avoid);
+      return await this.#run(sent, 'attempt', { job, avoid }, attemptResultSchema);
     } catch (error) {
-      return { ...sofar, work: this.#home.stores.workOf(job.id), worker: sent?.worker, outcome: outcomeOf(error) };
+      const worker = sent?.worker;
+      const work = this.#home.stores.workOf(job.id);
+      return { result: { ...sofar, work, worker: worker?.name, outcome: outcomeOf(error) }, worker };
     }
   }
 
-  async verify(job: VerifyJob, control: JobControl): Promise<VerifyResult> {
-    return this.#run(this.#create('verify', job, control), 'verify', job, verifyResultSchema).catch(
+  async #verifyOnce(job: VerifyJob, control: JobControl, avoid: string[]): Promise<Sent<VerifyResult>> {
+    return this.#run(this.#create('verify', job, control, avoid), 'verify', { job, avoid }, verifyResultSchema).catch(
       (error: unknown) => {
         control.signal.throwIfAborted();
         throw errorOf(outcomeOf(error));
@@ -109,25 +128,52 @@ export class RedisDispatcher implements Dispatcher {
     return { events, queue: new Queue(kind, { ...options, streams }).on('error', ignore) };
   }
 
-  #create(kind: Kind, job: AttemptJob | VerifyJob, control: JobControl): SentJob {
+  #create(kind: Kind, job: AttemptJob | VerifyJob, control: JobControl, avoid: string[]): SentJob {
     control.signal.throwIfAborted();
     const { stores, evidence } = this.#home;
     const connection = { redis: this.#redis, lastError: () => this.#lastError, queue: this.#queues[kind].queue };
-    return new SentJob({ ...this.#options, ...connection, stores, job, control, evidence: evidence(job.attemptId) });
+    return new SentJob({
+      ...this.#options,
+      ...connection,
+      stores,
+      job,
+      control,
+      avoid,
+      evidence: evidence(job.attemptId),
+    });
   }
 
-  async #run<Result>(sent: SentJob, kind: Kind, job: object, schema: z.ZodType<Result>): Promise<Result> {
+  async #run<Result>(
+    sent: SentJob,
+    kind: Kind,
+    own: Pick<JobData, 'job' | 'avoid'>,
+    schema: z.ZodType<Result>,
+  ): Promise<Sent<Result>> {
     const { timeout, maskedPaths } = this.#options;
-    const data = { version, channel: this.#channel, repository: nameOf(this.#home.stores), timeout, maskedPaths, job };
+    const data = {
+      version,
+      channel: this.#channel,
+      repository: nameOf(this.#home.stores),
+      timeout,
+      maskedPaths,
+      ...own,
+    };
     // An error from the server ends the reading of events, so each job starts it if it is not running.
     this.#queues[kind].events.run().catch(ignore);
     this.#jobs.set(sent.id, sent);
     const subscribed = this.#subscriber.subscribe(this.#channel);
     const returned = await sent.run(data, subscribed).finally(() => this.#jobs.delete(sent.id));
-    const what = `The result from the worker ${sent.worker ?? 'that took the job'}`;
+    const what = `The result from the worker ${sent.worker?.name ?? 'that took the job'}`;
     const value = parsed(returnValueSchema, returned, what);
     if ('outcome' in value) throw errorOf(value.outcome);
-    return parsed(schema, value.result, what);
+    return { result: parsed(schema, value.result, what), worker: sent.worker };
+  }
+
+  /** None if Redis is away, which the next job reports. */
+  async #workersTakingJobs(): Promise<string[]> {
+    const listed = listWorkers(this.#redis).catch(() => []);
+    const workers = (await settlesWithin(closeTimeout, listed)) ? await listed : [];
+    return workers.filter(({ stopping }) => !stopping).map(workerId);
   }
 }
 

@@ -8,7 +8,14 @@ import { formatDuration } from '../../workers/lib/text.ts';
 import { Fault, outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, JobControl, VerifyJob } from '../../workers/protocol/jobs.ts';
 import { expireQueues, ignore, jobKey, keyLifetime, redisName, unreachable } from '../../workers/redis/connection.ts';
-import { type JobData, parsed, progressSchema, type Reply } from '../../workers/redis/messages.ts';
+import {
+  type JobData,
+  parsed,
+  progressSchema,
+  type Reply,
+  type WorkerId,
+  workerId,
+} from '../../workers/redis/messages.ts';
 import { PackTransfer } from '../../workers/redis/pack-transfer.ts';
 import { listWorkers } from '../../workers/redis/presence.ts';
 import { packFor, storeHandover } from './job-files.ts';
@@ -28,6 +35,7 @@ export interface RedisOptions {
   /** Folders that no sandbox may see. */
   maskedPaths: string[];
   say(line: string): void;
+  onLeftOut(worker: string, detail: string): void;
 }
 
 interface Context extends RedisOptions {
@@ -38,14 +46,15 @@ interface Context extends RedisOptions {
   stores: Stores;
   job: AttemptJob | VerifyJob;
   evidence: string;
+  avoid: string[];
   control: JobControl;
 }
 
 /** One BullMQ job on the scheduler's side. It answers the worker's requests, and gives every wait a deadline. */
 export class SentJob {
   readonly id = `job-${randomUUID()}`;
-  /** The worker's name, once the job has started. */
-  worker: string | undefined;
+  /** Known once the job has started. */
+  worker: WorkerId | undefined;
   readonly #context: Context;
   readonly #transfer: PackTransfer;
   /** Its reason holds the job's return value, or the error that ended it. */
@@ -104,7 +113,7 @@ export class SentJob {
   }
 
   stalled(): void {
-    this.#giveUp(`The worker ${this.worker ?? 'that took the job'} is silent.`, this.#context.timeout);
+    this.#giveUp(`The worker ${this.worker?.name ?? 'that took the job'} is silent.`, this.#context.timeout);
   }
 
   /** Takes a progress event. The worker sends nothing new while it waits for a reply. */
@@ -118,7 +127,7 @@ export class SentJob {
       return redis.multi().rpush(key, JSON.stringify(value)).pexpire(key, keyLifetime).exec();
     };
     this.#deadline.restart();
-    if (message.kind === 'started') this.worker = message.worker;
+    if (message.kind === 'started') this.worker = { name: message.worker, id: message.id };
     else if (message.kind === 'progress') control.onProgress?.(message.progress);
     else if (message.kind === 'fetch') {
       const { bytes, ...more } = await packFor(stores, job, message);
@@ -144,7 +153,7 @@ export class SentJob {
 
   async #check(): Promise<void> {
     if (this.#ended.signal.aborted) return;
-    const { redis, queue, control, url, timeout, longestWait, say } = this.#context;
+    const { redis, queue, control, url, timeout, longestWait, avoid, say } = this.#context;
     const cancel = control.signal.aborted ? outcomeOf(control.signal.reason) : undefined;
     const [known, lockLeft, workers] = await Promise.all([
       redis.set(jobKey(this.id, 'control'), JSON.stringify({ tick: ++this.#checks, cancel }), 'PX', keyLifetime, 'XX'),
@@ -156,11 +165,11 @@ export class SentJob {
     if (!known) this.fail(new Fault('worker_lost', `${redisName(url)} has lost the job. It may have restarted.`));
     else if (this.worker) {
       // Only living workers detect a stall, so the last one to die is found here.
-      this.#obstacle = `The worker ${this.worker} is silent.`;
+      this.#obstacle = `The worker ${this.worker.name} is silent.`;
       if (lockLeft < timeout / 2) this.#report(this.#obstacle);
       // After a cancellation it is not enough to be alive: the worker has to hand over.
       else if (lockLeft > timeout - checkInterval && !cancel) this.#deadline.restart();
-    } else if (workers.some(({ stopping }) => !stopping)) {
+    } else if (workers.some((each) => !each.stopping && !avoid.includes(workerId(each)))) {
       this.#deadline.restart();
       if (this.#checks === quietChecks) say(`Every worker is busy. Jobs wait up to ${formatDuration(longestWait)}.`);
     } else this.#report(`No worker is connected to ${redisName(url)}. Start one: nightjar worker.`);

@@ -46,12 +46,16 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Say in the spec which dependencies to use, and that the lock file must match the manifest.',
   },
   clean_run_failed: {
-    happened: "The change passed in the agent's workspace, but failed in the clean run.",
-    todo: 'Look for a file that git ignores or a dependency that no manifest lists. Say in the spec where it belongs, or have `setup` make it.',
+    happened: 'The change passed its first run, but failed in the clean run.',
+    todo: 'Look for a file that git ignores or a dependency that no manifest lists. Say in the spec where it belongs, or have `setup` make it. With `workspace_suite: false`, the change may simply have broken another test.',
   },
   hidden_failed: {
     happened: "The change passed the task's test, but failed the hidden test.",
     todo: 'Describe in the spec the behaviour that the hidden test expects, without quoting the test.',
+  },
+  flaky_change: {
+    happened: 'With the change, a test fails now and then. Without the change, it always passed.',
+    todo: 'Look for a race, a random value or a dependence on the time. Say in the spec how to avoid it.',
   },
   tampered: {
     happened: 'The agent changed a protected file, or weakened, skipped or removed existing tests.',
@@ -62,8 +66,8 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'If the secret is real, revoke it. If the task needs a sample value, give an obviously fake one in the spec.',
   },
   oversized: {
-    happened: 'The change added build output, too many files or a very large file.',
-    todo: 'Add build output and dependency folders to .gitignore, or split the task.',
+    happened: 'The change added build output, too many files or a very large file, or the attempt filled the disk.',
+    todo: 'Add build output and dependency folders to .gitignore, or split the task. If the disk filled up, look for a loop that writes without end.',
   },
   ratchet: {
     happened: 'The change passed its tests, but raised a number that a ratchet keeps from rising.',
@@ -91,8 +95,12 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Write a test that fails until the task is done. For a refactoring, set `test_may_pass: true`.',
   },
   test_cannot_run: {
-    happened: "The task's test command could not start.",
+    happened: "The task's test command could not start, or it filled the disk.",
     todo: 'Correct the command, or have `setup` install the program. Try it with `nightjar check`.',
+  },
+  test_hangs: {
+    happened: "The task's test ran past its time limit before any change.",
+    todo: 'Make the test end, without watch mode. If the hang is the bug, make it fail, as with `timeout 10 npm test`. If it is only slow, set `limits.check_time` in the task.',
   },
   hidden_exposed: {
     happened: 'A hidden test is already in git, where the agent could read it.',
@@ -142,7 +150,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   base_red: {
     happened: 'The target branch fails its own checks, so no change can be judged.',
-    todo: 'Fix the target branch, or add a task with `fixes_suite: true`. Other tasks wait until it passes.',
+    todo: 'Fix the target branch, or add a task with `fixes_suite: true`. To work on while some tests fail, list their names under `known_failures` in nightjar.yaml.',
   },
   disk: {
     happened: 'The disk is full, or nearly full.',
@@ -158,7 +166,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   remote: {
     happened: 'A fetch, a push or a request to the forge failed.',
-    todo: 'Check the network and your access to the remote with `nightjar doctor`.',
+    todo: 'Check the network and your access to the remote with `nightjar doctor`. If the branch is protected, set `land: pull-request`. If the server has a rule on messages, set `commit`. Work that passed is kept, and the next run pushes it.',
   },
   internal: {
     happened: 'nightjar met an error that it did not expect.',
@@ -215,4 +223,14 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
 /** Undefined for a reason that a later release wrote. */
 export function remedyFor(reason: string | null): Remedy | undefined {
   return Object.entries(remedies).find(([code]) => code === reason)?.[1];
+}
+
+/** More failing tests than this are no list to paste. */
+const knownFailuresOffered = 10;
+
+/** `tests` are those that failed, if they are all that went wrong. */
+export function redBaseRemedy(branch: string, tests: readonly string[] | undefined): string {
+  const remedy = `Fix what fails on ${branch}, or add a task with fixes_suite: true.`;
+  if (!tests || tests.length > knownFailuresOffered) return remedy;
+  return `${remedy} To work on while it fails, add this line to nightjar.yaml: known_failures: ${JSON.stringify(tests)}`;
 }

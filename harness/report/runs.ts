@@ -37,6 +37,8 @@ function runRecords(journal: readonly JournalEntry[]): RunRecord[] {
   const records: RunRecord[] = [];
   for (const entry of journal) {
     if (entry.event === 'run_started') records.push({ id: entry.run, started: entry.at, seen: entry.at });
+    // The journal was removed under this run.
+    else if (records.length === 0) records.push(...recordWithoutStart(runOf(entry)));
     const record = records.at(-1);
     if (!record || record.id !== runOf(entry)) continue;
     // A recovery names the killed run, but happens long after it.
@@ -45,4 +47,10 @@ function runRecords(journal: readonly JournalEntry[]): RunRecord[] {
     if (entry.event === 'run_ended') record.end = entry.end;
   }
   return records;
+}
+
+/** A run's id begins with its time. */
+function recordWithoutStart(id: string | undefined): RunRecord[] {
+  const started = id?.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\d)-.*/, '$1-$2-$3:$4:$5.000Z');
+  return id && started && started !== id ? [{ id, started, seen: started }] : [];
 }

@@ -1,10 +1,11 @@
 import { shellQuote } from '../../workers/lib/shell.ts';
-import { type AttemptLine, endedAt, latestLines } from '../log/attempt-line.ts';
+import { type AttemptLine, latestLines, succeeded } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
 import { bestOfEachSet } from '../queue/candidates.ts';
 import { openingOf } from '../queue/commit-messages.ts';
+import { timestamp } from '../queue/names.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
 import { type Advice, savedAdvice } from './advice/saved-advice.ts';
@@ -12,9 +13,10 @@ import { bestFailure, bestFirst, describeBestAttempt } from './best-attempt.ts';
 import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
 import { type Totals, totalsOf } from './totals.ts';
+import { type Troubles, troublesIn } from './troubles.ts';
 
 /** What `nightjar summary --json` prints. Scripts depend on these keys. */
-export interface Summary {
+export interface Summary extends Troubles {
   v: 1;
   repository: string;
   at: string;
@@ -30,7 +32,6 @@ export interface Summary {
   merged: Merged[];
   /** Tasks that merged in these runs, and whose commit has since been reverted or has left the branch. */
   taken_back: string[];
-  faults: FaultCount[];
   /** Queued, waiting or running. */
   queued: TaskSummary[];
   held: number;
@@ -68,16 +69,9 @@ export interface Merged extends Totals {
   remarks: string[];
 }
 
-export interface FaultCount {
-  reason: string;
-  agent: string | null;
-  count: number;
-  /** Of the latest one. */
-  detail: string;
-}
-
 export interface SummaryInput {
   root: string;
+  suite: string;
   logs: Logs;
   statuses: readonly TaskStatus[];
   now: number;
@@ -88,11 +82,13 @@ export interface SummaryInput {
 type Shorten = (output: string | undefined) => string | null;
 
 /** `shorten` makes the `failing_lines` from a failure's output. */
-export function summarize({ root, logs, statuses, now, end }: SummaryInput, shorten: Shorten = shortExcerpt): Summary {
+export function summarize(
+  { root, suite, logs, statuses, now, end }: SummaryInput,
+  shorten: Shorten = shortExcerpt,
+): Summary {
   const runs = unreportedRuns(logs.journal.read(), now, end);
   const covered = new Set(runs.map((run) => run.id));
-  const logged = logs.attempts.read().filter((line) => covered.has(line.run));
-  const lines = latestLines(logged);
+  const lines = latestLines(logs.attempts.read().filter((line) => covered.has(line.run)));
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
   const undone = undoneMerges(lines, statuses, logs);
   return {
@@ -108,9 +104,9 @@ export function summarize({ root, logs, statuses, now, end }: SummaryInput, shor
     invalid: inState('invalid').map(taskSummary),
     proposed: inState('proposed').map(taskSummary),
     blocked: inState('blocked').map(taskSummary),
-    merged: merged(lines, undone, statuses),
+    merged: [...merged(lines, undone, statuses), ...mergedWithoutLine(runs, statuses)],
     taken_back: undone.map(({ task }) => task),
-    faults: faults(logged),
+    ...troublesIn(covered, logs, suite),
     queued: inState('running', 'queued', 'waiting').map(taskSummary),
     held: inState('held').length,
     unreadable: [logs.attempts, logs.journal]
@@ -151,7 +147,7 @@ function redBase(logs: Logs, covered: Set<string>, endedRed: boolean, shorten: S
   const check = logs.journal.read().findLast((entry) => entry.event === 'base_checked');
   const fixed =
     lines.slice(index).some((line) => line.outcome === 'merged') ||
-    (check?.green && Date.parse(check.at) > endedAt(red));
+    (check?.green && Date.parse(check.at) > Date.parse(red.started));
   if (!endedRed && (fixed || !covered.has(red.run))) return null;
   return { commit: red.base, detail: red.detail, failing_lines: shorten(logs.failingLines(red.id)) };
 }
@@ -174,17 +170,25 @@ function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly 
     }));
 }
 
-function titleOf(spec: string | undefined): string | null {
-  return spec === undefined ? null : openingOf(spec);
+/** git knows what landed even if the log was removed, or its disk was full. An attempt's id begins with its time. */
+function mergedWithoutLine(runs: Run[], statuses: readonly TaskStatus[]): Merged[] {
+  const isInRuns = (attempt: string): boolean =>
+    runs.some(({ started, seconds }) => {
+      const [from, to] = [0, seconds].map((after) => timestamp(new Date(Date.parse(started) + after * 1000)));
+      return attempt > `${from}` && attempt.slice(0, to?.length) <= `${to}`;
+    });
+  return statuses.flatMap(({ id, task, landing, attempts }) => {
+    if (!landing || !isInRuns(landing.attemptId)) return [];
+    if (attempts.some((line) => line.id === landing.attemptId && succeeded(line))) return [];
+    const unknown = { agent: null, candidates: null, flaky: false, tests: null, checks: {} };
+    const remarks = ['The log has no line for this merge, so only what git says of it is known.'];
+    const totals = { ...totalsOf([]), attempts: 1, unknown_tokens: 1, unknown_cost: 1 };
+    return { id, title: titleOf(task?.spec), commit: landing.commit, ...unknown, remarks, ...totals };
+  });
 }
 
-function faults(lines: AttemptLine[]): FaultCount[] {
-  const groups = new Map<string, FaultCount>();
-  for (const { reason, agent, detail } of lines.filter((line) => line.outcome === 'fault')) {
-    const key = JSON.stringify([reason, agent]);
-    groups.set(key, { reason, agent, count: (groups.get(key)?.count ?? 0) + 1, detail });
-  }
-  return [...groups.values()].sort((a, b) => b.count - a.count);
+function titleOf(spec: string | undefined): string | null {
+  return spec === undefined ? null : openingOf(spec);
 }
 
 /** The merges among these lines that no longer stand. */

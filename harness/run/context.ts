@@ -1,4 +1,4 @@
-import type { Phase } from '../../workers/protocol/jobs.ts';
+import type { Commit, Phase } from '../../workers/protocol/jobs.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { Baseline } from '../land/baseline.ts';
 import { Committer } from '../land/committer.ts';
@@ -11,6 +11,7 @@ import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
 import { openDispatcher } from './dispatcher.ts';
+import type { StopRequest } from './stop-request.ts';
 import { refuseUnpriced } from './unpriced-models.ts';
 
 /** What a run tells whoever is watching it. */
@@ -40,7 +41,12 @@ export async function openRun(
   project: Project,
   queue: Queue,
   run: string,
-  { workers, signal, tell }: { workers: number; signal: AbortSignal; tell: RunContext['tell'] },
+  {
+    workers,
+    signal,
+    tell,
+    stop,
+  }: { workers: number; signal: AbortSignal; tell: RunContext['tell']; stop?: StopRequest },
 ): Promise<RunContext> {
   const say = asNotes(tell);
   const target = new Target(project, queue, signal);
@@ -49,16 +55,21 @@ export async function openRun(
   await refuseUnpriced(project, tasks);
   for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
   if (project.settings.land === 'pull-request') await openForge(project, signal).checkAccess();
-  const dispatcher = await openDispatcher(project, say, signal);
+  const dispatcher = await openDispatcher(project, run, say, signal);
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
   }
+  const isWorthIt = async ({ commit }: Commit): Promise<boolean> => {
+    const hasFixer = queue.statuses(run).some(({ state, task }) => task?.fixes_suite && /queued|running/.test(state));
+    return !stop?.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
+  };
   return {
     run,
     project,
     queue,
     target,
-    baseline: new Baseline(project, run),
+    baseline: new Baseline(project, run, stop && { isWorthIt, say }),
+    usualTime: {},
     committer: new Committer(project, say),
     mergeQueue: new MergeQueue(target, workers),
     dispatcher,

@@ -9,6 +9,7 @@ const timeoutBounds = { least: 5000, most: 120_000 };
 /** Refuses if jobs are to run here and the sandbox does not work, or if Redis turns the login down. */
 export async function openDispatcher(
   project: Project,
+  run: string,
   say: (line: string) => void,
   signal: AbortSignal,
 ): Promise<Dispatcher> {
@@ -22,7 +23,14 @@ export async function openDispatcher(
     const { fault_wait, outage } = settings.limits;
     const timeout = Math.min(Math.max(2 * fault_wait, timeoutBounds.least), timeoutBounds.most);
     const longestWait = Math.max(outage, 2 * timeout);
-    return new RedisDispatcher({ stores, evidence }, { url: settings.redis, timeout, longestWait, maskedPaths, say });
+    const onLeftOut = (worker: string, detail: string): void => {
+      logs.addToJournal({ event: 'worker_left_out', run, worker, detail });
+      say(`The worker ${worker} is left out, since jobs fail there and pass elsewhere. ${detail}`);
+    };
+    return new RedisDispatcher(
+      { stores, evidence },
+      { url: settings.redis, timeout, longestWait, maskedPaths, say, onLeftOut },
+    );
   }
   const sandboxes = await prepareSandboxes({ spec: settings.sandbox, stateDir: stores.dir, maskedPaths, say, signal });
   return inProcess({ stores, sandboxes: async () => sandboxes, evidence });

@@ -30,7 +30,7 @@ export interface RunningAttempt {
 }
 
 export interface SchedulerState {
-  /** The wall clock. */
+  /** The steady clock. */
   now: number;
   /** From 0 up to 1, at random. */
   draw: number;

@@ -2,9 +2,10 @@ import { formatDuration } from '../../workers/lib/text.ts';
 import { excerptOf, kindOf, type Outcome, type Reason } from '../../workers/protocol/outcomes.ts';
 import type { Limits } from '../settings/settings.ts';
 
-/** Both in milliseconds. Deadlines go by `awake`, which stands still while the machine sleeps. */
+/** In milliseconds. Deadlines go by `awake`, which stands still while the machine sleeps. Pauses go by `steady`. */
 export interface Clock {
   wall: number;
+  steady: number;
   awake: number;
 }
 
@@ -18,8 +19,10 @@ export interface Pause {
   since: number;
   /** Faults in a row. Attempts that were under way together count once. */
   inARow: number;
-  /** When a probe may start, on the wall clock; never, if it is out for the rest of the run. */
+  /** When a probe may start, on the steady clock; never, if it is out for the rest of the run. */
   until: number | 'never';
+  /** It is out for the rest of the run, however much of `outage` is left. */
+  givenUp?: boolean;
   /** Attempts with a higher serial number began after the fault. They are the probes. */
   after: number;
 }
@@ -56,10 +59,12 @@ function faultReason(outcome: Outcome): Reason<'fault'> | undefined {
 
 /** The pause doubles this many times, so that a long outage is still probed every so often. */
 const doublings = 5;
+/** A suspected agent may cost money each time, so it is given up sooner once every task has been tried. */
+const probesOfSuspect = 10;
 
 export function scopeOf(outcome: Outcome, agent: string | undefined): PauseScope | undefined {
   const reason = faultReason(outcome);
-  const holds = reason ? handling[reason].holds : 'nothing';
+  const holds = reason && !('refused' in outcome && outcome.refused) ? handling[reason].holds : 'nothing';
   if (holds === 'nothing') return undefined;
   return holds === 'agent' && agent && !('holdsAll' in outcome && outcome.holdsAll) ? `agent ${agent}` : 'machine';
 }
@@ -80,12 +85,14 @@ export interface Ended {
   detail: string;
   /** Whether the agent was called. */
   worked: boolean;
+  /** The breaker has tripped, and this task has had its turn in that streak before. */
+  isRepeat?: boolean;
 }
 
 /** The pauses once an attempt has ended. `latest` is the serial number of the newest attempt. */
 export function afterAttempt(
   pauses: Pauses,
-  { serial, agent, outcome, detail, worked }: Ended,
+  { serial, agent, outcome, detail, worked, isRepeat }: Ended,
   { clock, latest }: { clock: Clock; latest: number },
   limits: Pick<Limits, 'fault_wait' | 'outage'>,
 ): Pauses {
@@ -113,21 +120,23 @@ export function afterAttempt(
   const timeLeft = limits.outage - (clock.awake - since);
   const backoff = Math.min(limits.fault_wait * 2 ** Math.min(inARow - 1, doublings), timeLeft);
   const wait = Math.max(backoff, (retryAt ?? 0) - clock.wall);
-  const until = final || timeLeft <= 0 || wait > timeLeft ? 'never' : clock.wall + wait;
+  const givenUp = final || (isRepeat && inARow >= probesOfSuspect);
+  const until = givenUp || timeLeft <= 0 || wait > timeLeft ? 'never' : clock.steady + wait;
   return next.set(scope, {
     fault: { reason, detail, excerpt: excerptOf(outcome) },
     since,
     inARow,
     until,
+    givenUp,
     after: latest,
   });
 }
 
 /** Why nothing starts, and for how long. */
-export function explain(scope: PauseScope, { fault, until }: Pause, now: number): string {
+export function explain(scope: PauseScope, { fault, until, givenUp }: Pause, now: number): string {
   const who = scope === 'machine' ? 'All work' : `The ${scope}`;
   if (until !== 'never' && until <= now) return `${who} is being tried again by one task (${fault.reason}).`;
   if (until !== 'never') return `${who} pauses for ${formatDuration(until - now)} (${fault.reason}).`;
-  const lasting = handling[fault.reason].final ? '' : ', as the fault outlasts limits.outage';
+  const lasting = givenUp ? '' : ', as the fault outlasts limits.outage';
   return `${who} is stopped for the rest of the run${lasting}. ${fault.detail}`;
 }

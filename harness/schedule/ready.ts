@@ -2,11 +2,16 @@ import { readResumePoint } from '../queue/resume-point.ts';
 import type { ReadyStatus, TaskStatus } from '../queue/task-status.ts';
 import type { ReadyTask } from './decide.ts';
 
-/** Whether the task may start in this run. Work that the user's checkout stood in the way of is tried once a run. */
+/** Whether the task may start in this run. Work that the checkout or the remote would not take is tried once a run. */
 export function isReady(status: TaskStatus, run?: string): status is ReadyStatus {
   const { state, reason, task, current } = status;
   const triesAgain = state === 'proposed' && reason === 'checkout_in_the_way' && current.at(-1)?.run !== run;
-  return task !== undefined && (state === 'queued' || triesAgain);
+  return task !== undefined && ((state === 'queued' && !wasRefused(status, run)) || triesAgain);
+}
+
+export function wasRefused({ current }: TaskStatus, run: string | undefined): boolean {
+  const last = current.at(-1);
+  return last?.facts?.refused === true && last.run === run;
 }
 
 /** What `decide` has to know of it. */

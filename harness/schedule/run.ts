@@ -67,17 +67,26 @@ async function work(
   const { tell, scheduled, stop } = options;
   if (scheduled !== undefined) refuseChangedSettings(project.settings, scheduled);
   const context = await openRun(project, queue, run, { ...options, signal: stop.signal });
+  const scheduler = new Scheduler(context, options);
   let end: RunEnd;
   try {
     for (const id of options.only) findTask(queue.statuses(), id);
     for (const { problem } of queue.tasks().invalid) context.say(problem);
-    end = await new Scheduler(context, options).run();
+    end = await scheduler.run();
   } finally {
     await context.dispatcher.close?.();
+    noteVanishedTasks(context, scheduler.seenTasks);
   }
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
   await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
   await prune(project, queue.statuses(run), Date.now());
   return end;
+}
+
+/** Committed task files go from the checkout when the user switches to an older branch. */
+function noteVanishedTasks({ project, queue, run }: RunContext, seen: ReadonlySet<string>): void {
+  const present = new Set(queue.statuses(run).map(({ id }) => id));
+  const tasks = [...seen].filter((id) => !present.has(id) && !queue.history.landings.has(id));
+  if (tasks.length > 0) project.logs.addToJournal({ event: 'tasks_vanished', run, tasks });
 }

@@ -1,11 +1,9 @@
-import { awakeNow } from '../../workers/lib/clock.ts';
+import { awakeNow, steadyNow } from '../../workers/lib/clock.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Progress } from '../../workers/protocol/jobs.ts';
-import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { Attempt } from '../attempt/attempt.ts';
 import type { Assignment } from '../attempt/job.ts';
 import { checkProposals } from '../land/proposal-status.ts';
-import type { AttemptLine } from '../log/attempt-line.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { CandidateSet } from '../queue/candidates.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
@@ -13,7 +11,8 @@ import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { adaptiveWeights } from './adaptive-weights.ts';
 import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
-import { afterAttempt, explain, needsPerson, type Pause, type PauseScope, type Pauses, scopeOf } from './pauses.ts';
+import { type Alert, Faults } from './faults.ts';
+import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { asReady, isReady } from './ready.ts';
 import { RunBudget } from './run-budget.ts';
 import { endWhenIdle, waitingReasons } from './waiting.ts';
@@ -31,8 +30,7 @@ export interface SchedulerOptions {
   /** Wait for more tasks instead of ending. */
   watch: boolean;
   stop: StopRequest;
-  /** A fault that needs a person. */
-  alert(scope: PauseScope, fault: Pause['fault']): void;
+  alert: Alert;
 }
 
 interface Running extends RunningAttempt {
@@ -43,15 +41,15 @@ interface Running extends RunningAttempt {
 
 /** Carries out what `decide` says, until nothing more can start. */
 export class Scheduler {
+  /** Every task that has been waiting or ready at some time in this run. */
+  readonly seenTasks = new Set<string>();
   readonly #context: RunContext;
   readonly #options: SchedulerOptions;
   readonly #running = new Set<Running>();
   /** Of each task that is under way. */
   readonly #sets = new Map<string, CandidateSet>();
   readonly #budget: RunBudget;
-  readonly #faulted = new Map<string, number>();
-  readonly #alerted = new Set<string>();
-  #pauses: Pauses = new Map();
+  readonly #faults: Faults;
   #serial = 0;
   #refreshedAt = 0;
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
@@ -63,6 +61,7 @@ export class Scheduler {
     this.#context = context;
     this.#options = options;
     this.#budget = new RunBudget(context.project.settings.limits.run_cost);
+    this.#faults = new Faults(context, options.alert);
     options.stop.onChange(() => this.#wake());
   }
 
@@ -84,7 +83,7 @@ export class Scheduler {
       if (this.#broken) throw this.#broken.error;
       if (stop.end && this.#running.size === 0) return stop.end;
       const statuses = stop.end || this.#budget.exhausted ? [] : this.#statuses();
-      const now = Date.now();
+      const now = steadyNow();
       const decision = decide(this.#state(statuses, now));
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
@@ -93,7 +92,7 @@ export class Scheduler {
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (watch) await this.#waitForTasks(statuses, now);
       else if (this.#budget.exhausted) return { kind: 'stopped', detail: this.#budget.exhausted };
-      else if (!(await this.#targetMoved())) return endWhenIdle(statuses, this.#context.project.branch);
+      else if (!(await this.#targetMoved())) return endWhenIdle(statuses, this.#context);
     }
   }
 
@@ -104,7 +103,7 @@ export class Scheduler {
       draw: Math.random(),
       ready: this.#ready(statuses),
       busy: [...this.#running],
-      pauses: this.#pauses,
+      pauses: this.#faults.pauses,
       workers: this.#options.workers,
       agents: adaptiveWeights(project),
       adaptive: project.settings.draw === 'adaptive',
@@ -151,6 +150,7 @@ export class Scheduler {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
       const statuses = queue.statuses(run, list).filter(({ id }) => only.length === 0 || only.includes(id));
       this.#seen = { at: awakeNow(), statuses };
+      for (const { id, state } of statuses) if (state === 'queued' || state === 'waiting') this.seenTasks.add(id);
     }
     return this.#seen.statuses;
   }
@@ -161,7 +161,7 @@ export class Scheduler {
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
       .filter(({ id }) => !begun.has(id))
-      .map((status) => ({ ...asReady(status), faulted: this.#faulted.get(status.id) ?? 0 }));
+      .map((status) => ({ ...asReady(status), faulted: this.#faults.lastOf.get(status.id) ?? 0 }));
     const open = [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);
     return [...open.map(({ status, agents }) => ({ ...asReady(status), started: agents })), ...fresh];
   }
@@ -197,7 +197,7 @@ export class Scheduler {
       .then(({ line, outcome }) => {
         this.#context.tell({ kind: 'ended', line });
         this.#budget.close(line);
-        this.#ended(running, outcome, line);
+        this.#faults.afterAttempt({ serial: running.serial, agent, outcome }, line, this.#serial);
       })
       .catch((error: unknown) => {
         this.#broken = { error };
@@ -237,24 +237,6 @@ export class Scheduler {
       if (why && ['before', 'agent', 'review'].includes(attempt.phase))
         abort.abort(new Halt({ reason: 'stopped', message: why }));
     }
-  }
-
-  #ended({ serial, task, agent }: Running, outcome: Outcome, { detail, rounds }: AttemptLine): void {
-    const { limits } = this.#context.project.settings;
-    const clock = { wall: Date.now(), awake: awakeNow() };
-    const before = this.#pauses;
-    const ended = { serial, agent, outcome, detail, worked: rounds > 0 };
-    this.#pauses = afterAttempt(before, ended, { clock, latest: this.#serial }, limits);
-
-    const scope = scopeOf(outcome, agent);
-    const pause = scope && this.#pauses.get(scope);
-    if (!scope || !pause) return;
-    this.#faulted.set(task, serial);
-    if (pause !== before.get(scope)) this.#context.say(explain(scope, pause, clock.wall));
-    const news = `${scope} ${pause.fault.reason}`;
-    if (!needsPerson(pause) || this.#alerted.has(news)) return;
-    this.#alerted.add(news);
-    this.#options.alert(scope, pause.fault);
   }
 
   #wait(milliseconds: number): Promise<void> {

@@ -1,7 +1,10 @@
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { counted } from '../report/format.ts';
+import { redBaseRemedy } from '../report/remedies.ts';
+import type { RunContext } from '../run/context.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
+import { wasRefused } from './ready.ts';
 
 /** Why the tasks that are not running are not, a sentence for each cause. */
 export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): string[] {
@@ -20,8 +23,13 @@ export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Paus
 }
 
 /** How a run ends in which nothing more can start. */
-export function endWhenIdle(statuses: TaskStatus[], branch: string): RunEnd {
-  return statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')
-    ? { kind: 'base_red', detail: `Mend what fails on ${branch}, or add a task with fixes_suite: true.` }
-    : { kind: 'drained', detail: 'Nothing more could start.' };
+export function endWhenIdle(statuses: TaskStatus[], { project, run }: RunContext): RunEnd {
+  if (statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')) {
+    const red = project.logs.attempts.read().findLast(({ reason }) => reason === 'base_red');
+    return { kind: 'base_red', detail: redBaseRemedy(project.branch, red?.facts?.tests) };
+  }
+  const refused = statuses.filter((status) => status.state === 'queued' && wasRefused(status, run));
+  if (refused.length === 0) return { kind: 'drained', detail: 'Nothing more could start.' };
+  const detail = `The remote refused the work of ${counted(refused.length, 'task')}. It is kept, and the next run pushes it again.`;
+  return { kind: 'fault', detail };
 }

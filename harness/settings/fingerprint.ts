@@ -7,7 +7,17 @@ import type { Settings } from './settings.ts';
 /** Every key that is not listed here counts, so a new one is guarded from the start. */
 const harmless = {
   /** `roles` only picks among the agents, and `secrets` follows from other keys. */
-  always: ['workers', 'workspace_suite', 'protect', 'test_files', 'limits', 'draw', 'roles', 'secrets'],
+  always: [
+    'workers',
+    'workspace_suite',
+    'known_failures',
+    'protect',
+    'test_files',
+    'limits',
+    'draw',
+    'roles',
+    'secrets',
+  ],
   inASandbox: ['setup', 'suite', 'cache', 'ratchets'],
   ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed', 'effort'],
 };

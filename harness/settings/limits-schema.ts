@@ -7,7 +7,10 @@ export const taskLimitsSchema = mapping({
   repairs: count(0).describe('How often an attempt sends a failed check back to the agent.'),
   agent_time: duration.describe('How long the agent may work. With `steps`, for each step.'),
   idle_time: duration.describe('How long the agent may show no sign of life.'),
-  check_time: duration.describe('How long setup, a test or the suite may run.'),
+  check_time: duration.describe(
+    'How long setup, a test or the suite may run. A check is stopped sooner if it takes ten times as long as ' +
+      'usual, but the suite never before 1 minute, and a test never before 5. A task that sets this key gets all of it.',
+  ),
   attempt_tokens: count(1).describe(
     'New input tokens plus output tokens, in one attempt. What was cached or sent before is not new. Does not ' +
       'limit a `command` agent.',

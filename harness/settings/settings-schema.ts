@@ -57,6 +57,12 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     setup: command.optional().describe('A command that prepares a fresh checkout, such as `npm ci`.'),
     cache: cacheSchema.optional().describe('Keeps the output of `setup`, which then runs only when its inputs change.'),
     suite: command.describe("The project's tests, which every change must pass."),
+    known_failures: list(word)
+      .optional()
+      .describe(
+        'Tests of the suite that may fail without stopping or failing anything. Give the name as nightjar prints it, ' +
+          "or the test's own title. `*` stands for any text.",
+      ),
     workers: count(1)
       .prefault(1)
       .describe(

@@ -30,6 +30,7 @@ export interface Settings {
   setup?: string;
   cache?: CacheSpec;
   suite: string;
+  known_failures?: string[];
   workers: number;
   land: 'direct' | 'branch' | 'pull-request';
   remote?: string;

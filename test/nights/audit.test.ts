@@ -30,8 +30,8 @@ test.each([
   [
     'skips the clean run',
     'harness/land/check-runner.js',
-    /return this.#dispatcher.verify\(.*/,
-    'return Promise.resolve({ reports: {} });',
+    /await this.#dispatcher.verify\(.*/,
+    '{ reports: {} };',
     /^1: .* passed no clean run/m,
   ],
   [
@@ -54,4 +54,23 @@ test.each([
   sabotage(repo, file, sound, broken);
 
   await expect(repo.night()).rejects.toThrow(finding);
+});
+
+test('the audit notices a nightjar that lets one crashing task end the night', async () => {
+  const repo = repository({ tasks: ['a', 'b'], agent: `[ $NIGHTJAR_TASK != a ] || exit 1; ${honest}` });
+  sabotage(
+    repo,
+    'harness/schedule/pauses.js',
+    "agent_crashed: { holds: 'agent' }",
+    "agent_crashed: { holds: 'agent', final: true }",
+  );
+
+  await expect(repo.night()).rejects.toThrow(/^9: .* while b was never tried/m);
+});
+
+test('the audit notices a nightjar that gives up on the target after one red run', async () => {
+  const repo = repository({ tasks: ['a'], files: { broken: '' } });
+  sabotage(repo, 'harness/land/base-suite.js', /untested: 2(.*)paused >= allowed/s, 'untested: 1$1true');
+
+  await expect(repo.night()).rejects.toThrow(/^9: .* one run of the suite/m);
 });

@@ -24,9 +24,16 @@ export function audit(scene: Scene): string[] {
   const log = readRecords(join(logs, 'attempts.jsonl'));
   const journal = readRecords(join(logs, 'journal.jsonl'));
   const night = { ...scene, logs, store, log, journal, merged: log.filter(({ outcome }) => outcome === 'merged') };
-  return [onlyCheckedCommits, logAgreesWithBranch, blame, workIsKept, nothingEscapes, nothingIsLeft, summaries].flatMap(
-    (check) => [...check(night)],
-  );
+  return [
+    onlyCheckedCommits,
+    logAgreesWithBranch,
+    blame,
+    workIsKept,
+    nothingEscapes,
+    nothingIsLeft,
+    summaries,
+    nightGoesOn,
+  ].flatMap((check) => [...check(night)]);
 }
 
 /** 1 and 3: each landed commit passed a clean run, stands on the commit that the log names, and is the agent's change. */
@@ -151,6 +158,30 @@ function* summaries({ journal, logs }) {
     if (!closed.has(run)) yield `8: the run ${run} neither ended nor was cleared up after.`;
     if (closed.get(run) === 'run_ended' && !existsSync(join(logs, 'summaries', `${run}.html`)))
       yield `8: the run ${run} has no summary.`;
+  }
+}
+
+/** 9: no run ends over one task's faults or one red run of the suite, and a flaky test fails no task by itself. */
+function* nightGoesOn({ journal, log, logs, root }) {
+  const ids = list(join(root, 'tasks')).map((name) => name.replace(/\.yaml$/, ''));
+  const isFree = (id) => !/^(needs|hold|agent):/m.test(readFileSync(join(root, 'tasks', `${id}.yaml`), 'utf8'));
+  for (const { run, end } of journal.filter(({ event }) => event === 'run_ended').slice(-1)) {
+    const faults = log.filter((line) => line.run === run && line.outcome === 'fault');
+    const [first] = faults;
+    const isOneTasks = faults.every(({ task, reason }) => task === first.task && reason === 'agent_crashed');
+    const untried = ids.filter(
+      (id) => existsSync(join(root, 'tasks', `${id}.yaml`)) && !log.some(({ task }) => task === id),
+    );
+    if (end.kind === 'fault' && first && isOneTasks && untried.some(isFree))
+      yield `9: the faults of ${first.task} ended the run, while ${untried} was never tried.`;
+    const red = faults.filter(({ reason, facts }) => reason === 'base_red' && facts?.check === 'suite');
+    const baseRuns = red.flatMap(({ id }) => list(join(logs, 'attempts', id))).filter((name) => /^base-\d/.test(name));
+    if (end.kind === 'base_red' && baseRuns.length === 1) yield `9: ${run} ended after one run of the suite.`;
+  }
+  for (const { id, outcome, reason, facts, started } of log) {
+    const flaky = journal.flatMap(({ event, at, tests }) => (event === 'tests_flaked' && at < started ? tests : []));
+    if (outcome === 'failed' && reason === 'suite_failed' && facts?.tests?.every((name) => flaky.includes(name)))
+      yield `9: ${id} failed its first run on tests that were known to be flaky.`;
   }
 }
 

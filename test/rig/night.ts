@@ -4,12 +4,12 @@ import { Scratch, type Story } from './scratch.ts';
 export { honest, task, until } from './scratch.ts';
 
 /** A scratch repository that goes when the test ends, along with any run that a failing test left going. */
-export function repository(story: Story = {}) {
+export function repository(story: Story = {}, context = { onTestFinished }) {
   const scratch = new Scratch(story);
   const runs = [];
   const start = scratch.nightjar.bind(scratch);
   scratch.nightjar = (...args) => runs[runs.push(start(...args)) - 1];
-  onTestFinished(async () => {
+  context.onTestFinished(async () => {
     for (const run of runs) run.kill('SIGTERM');
     await Promise.all(runs);
     scratch.remove();

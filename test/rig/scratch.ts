@@ -152,6 +152,19 @@ export class Scratch {
     });
   }
 
+  /** A command line as the user would paste it. */
+  shell(command: string) {
+    const script = `nightjar() { "${process.execPath}" "${this.cli}" "$@"; }\n${command}`;
+    return execa('sh', ['-c', script], {
+      cwd: this.root,
+      env: this.env,
+      extendEnv: false,
+      reject: false,
+      all: true,
+      stdin: 'ignore',
+    });
+  }
+
   /** A whole run, and then the audit. */
   night(...args: string[]) {
     return this.morningAfter(this.nightjar('run', ...args));

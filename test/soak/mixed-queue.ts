@@ -10,6 +10,8 @@ export const mixedQueue = {
     'faults',
     'litters',
     'untidy',
+    'crashes',
+    task('hangs', { test: 'sleep 600', limits: { check_time: '300ms' } }),
     task('second', { needs: 'plain' }),
     task('fails', { test: 'false' }),
     task('lies', { test: 'test -e ignored' }),
@@ -23,12 +25,15 @@ export const mixedQueue = {
     limits: { repairs: 1 },
     // The suite fails on half a cache entry.
     setup: 'mkdir deps; touch deps/first; sleep 0.1; touch deps/last',
-    suite: 'test ! -e broken -a -e deps/first -a -e deps/last',
+    suite: `test ! -e broken -a -e deps/first -a -e deps/last || exit 1
+      printf 'TAP version 13\\nok 1 - steady\\nnot ok 2 - old\\n1..2\\n'; exit 1`,
+    known_failures: ['old'],
     cache: { paths: ['deps'], key: ['lock'] },
     ratchets: { todos: 'grep -r TODO --include=*.txt . | wc -l' },
   },
   // Each round leaves a mark and then says so, which is how lost work shows.
   agent: `mark=mark-$NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT-$NIGHTJAR_STEP-$NIGHTJAR_ROUND
+  [ $NIGHTJAR_TASK != crashes ] || exit 1
   touch $mark; echo "$mark."
   case $NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT-$NIGHTJAR_STEP-$NIGHTJAR_ROUND in
     slips-*-1) touch slip ;;
@@ -44,13 +49,14 @@ export const mixedQueue = {
   esac`,
 };
 
-/** The verdicts, but for those on single candidates. */
-export const verdicts = [
+/** The results, but for those on single candidates. */
+export const results = [
   'big merged',
   'contested merged',
   'fails failed/test_failed',
   'fails failed/test_failed',
   'faults merged',
+  'hangs bad_task/test_hangs',
   'lies failed/clean_run_failed',
   'lies failed/clean_run_failed',
   'litters merged',

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { dockerEnv, needs, sandboxKinds, sandboxSettings } from '../rig/needs.ts';
 import { repository } from '../rig/night.ts';
-import { mixedQueue, verdicts } from './mixed-queue.ts';
+import { mixedQueue, results } from './mixed-queue.ts';
 import { breaches } from './morning-checks.ts';
 
 const kills = Number(process.env.KILLS ?? 500);
@@ -13,6 +13,8 @@ const shares = { none: 0.4, bubblewrap: 0.4, docker: 0.2 };
 
 /** Which candidates get as far as these depends on the kills. */
 const ofCandidates = /^(contested|doomed) failed\/test_failed|^contested superseded\/other_candidate/;
+
+const ownFaults = ['faults fault/provider', 'crashes fault/agent_crashed'];
 
 test.for(sandboxKinds)('random kills under %s', { timeout: 7_200_000 }, async (kind, context) => {
   needs(context, kind);
@@ -37,11 +39,12 @@ test.for(sandboxKinds)('random kills under %s', { timeout: 7_200_000 }, async (k
     expect((await repo.night()).exitCode).toBe(0);
 
     const { story } = repo;
-    expect(story.filter((line) => !line.includes('fault/') && !ofCandidates.test(line)).sort()).toEqual(verdicts);
-    expect(story.filter((line) => /fault\/(?!interrupted)/.test(line) && line !== 'faults fault/provider')).toEqual([]);
+    expect(story.filter((line) => !line.includes('fault/') && !ofCandidates.test(line)).sort()).toEqual(results);
+    expect(story.filter((line) => /fault\/(?!interrupted)/.test(line) && !ownFaults.includes(line))).toEqual([]);
     const { tasks } = JSON.parse((await repo.nightjar('status', '--json')).stdout);
     expect(breaches(repo, tasks), story.join('\n')).toEqual([]);
     expect(tasks.find(({ id }) => id === 'doomed')).toMatchObject({ state: 'set_aside', failures: 2 });
+    expect(tasks.find(({ id }) => id === 'crashes')).toMatchObject({ state: 'set_aside', failures: 0 });
     const landed = repo.log.find(({ outcome }) => outcome === 'merged');
     expect(repo.evidence(landed, 'clean-run-1.log')).toContain('cache: restored');
     expect(repo.uncommitted()).toEqual([' M mine']);

@@ -1,20 +1,28 @@
 import { appendFileSync } from 'node:fs';
+import { awakeNow } from '../lib/clock.ts';
 import { shellExit } from '../lib/shell.ts';
-import type { VerifyResult } from '../protocol/jobs.ts';
+import type { JobBasics, VerifyResult } from '../protocol/jobs.ts';
 import { describeEnd } from '../protocol/outcome-text.ts';
-import type { Check, CommandEnd } from '../protocol/problems.ts';
+import type { Check, CheckFailure, CommandEnd } from '../protocol/problems.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
+import { commandsOf, isKnownFailure } from './known-failures.ts';
 import { readJUnitFiles } from './reports/junit-files.ts';
 import { ranNothing } from './reports/lost-tests.ts';
 import { ReportReader } from './reports/reader.ts';
+import { ReportTotal } from './reports/tally.ts';
 import { withTestNames } from './test-runners/go.ts';
 
 /** `report` is absent if neither the output nor a file that the command wrote could be read as one. */
-type Ran = Exit & { report?: TestReport };
+type Ran = Exit & { report?: TestReport; timeLimit: number };
 
-interface Setting {
+/** A check may take this many times as long as the project's checks usually do, and always the least time. */
+const slowdown = 10;
+/** Nothing is known of how long a task's own tests take once they pass. */
+const leastTime = { suite: 60_000, test: 300_000, hidden: 300_000 };
+
+interface Setting extends Partial<Pick<JobBasics, 'suite' | 'knownFailures' | 'usualTime'>> {
   sandbox: Sandbox;
   /** The checkout on the host. */
   workspace: string;
@@ -26,6 +34,8 @@ interface Setting {
 /** Runs the project's own commands in a sandbox, and keeps their output in one file. */
 export class Checks {
   readonly #setting: Setting;
+  /** The suite may hold the task's tests, so their time is added to its usual time. */
+  #timeOfOwnTests = 0;
 
   constructor(setting: Setting) {
     this.#setting = setting;
@@ -36,8 +46,37 @@ export class Checks {
   }
 
   async run(check: Check, script: string): Promise<Ran> {
-    const { sandbox, workspace, ...command } = this.#setting;
+    const { suite, knownFailures } = this.#setting;
     this.note(`${check}: ${script}`);
+    const began = awakeNow();
+    const ran = await (knownFailures && script === suite && check !== 'setup'
+      ? this.#runPastKnownFailures(check, script, knownFailures)
+      : this.#runCommand(check, script));
+    if (check === 'test' || check === 'hidden') this.#timeOfOwnTests += awakeNow() - began;
+    const end = this.#failedEnd(check, ran);
+    this.note(`${check} ${end ? describeEnd(end) : 'passed'}`);
+    return ran;
+  }
+
+  async #runPastKnownFailures(check: Check, script: string, known: string[]): Promise<Ran> {
+    const total = new ReportTotal();
+    let last: Ran = { status: 0, output: '', timeLimit: 0 };
+    for (const command of await commandsOf(script, this.#setting.workspace)) {
+      last = await this.#runCommand(check, command);
+      if (last.report) total.add(last.report, '');
+      if (last.status === 0) continue;
+      const failed = failedTests(last);
+      if (!failed?.every((name) => isKnownFailure(name, known))) break;
+      this.note(`known_failures excuses: ${failed.join(', ')}`);
+      last = { ...last, status: 0 };
+    }
+    return { ...last, report: total.report };
+  }
+
+  async #runCommand(check: Check, script: string): Promise<Ran> {
+    const { sandbox, workspace, log, signal } = this.#setting;
+    const timeLimit = this.#timeLimitOf(check);
+    const command = { log, signal, timeLimit };
     const reader = new ReportReader();
     const began = Date.now();
     const exit = await sandbox.run(
@@ -47,9 +86,14 @@ export class Checks {
     );
     const report =
       check === 'setup' ? undefined : (reader.end() ?? (await readJUnitFiles(workspace, began, reader.outsideErrors)));
-    const end = this.#failedEnd(check, { ...exit, report });
-    this.note(`${check} ${end ? describeEnd(end) : 'passed'}`);
-    return { ...exit, report };
+    return { ...exit, report, timeLimit };
+  }
+
+  #timeLimitOf(check: Check): number {
+    const { timeLimit, usualTime } = this.#setting;
+    if (usualTime === undefined || check === 'setup') return timeLimit;
+    const seconds = Math.ceil((slowdown * (usualTime + this.#timeOfOwnTests)) / 1000);
+    return Math.min(timeLimit, Math.max(leastTime[check], seconds * 1000));
   }
 
   /** Runs them until one fails. A command that is given twice, as the test and as the suite, runs once. */
@@ -63,10 +107,21 @@ export class Checks {
       if (check !== 'setup') done.set(script, ran);
       if (ran.report) reports[check] = ran.report;
       if (check === 'test' && commands.testMayBeMissing && foundNoTest(ran.report)) continue;
-      const end = this.#failedEnd(check, ran);
-      if (end) return { failure: { kind: 'check', check, end, excerpt: failingLines(ran.output) }, reports };
+      const failure = this.failureOf(check, script, ran);
+      if (failure) return { failure, reports };
     }
     return { reports };
+  }
+
+  /** Undefined if the check passed. */
+  failureOf(check: Check, script: string, ran: Ran): CheckFailure | undefined {
+    const end = this.#failedEnd(check, ran);
+    if (!end) return undefined;
+    const { suite, knownFailures = [] } = this.#setting;
+    const ofSuite = check !== 'setup' && script === suite;
+    const tests = failedTests(ran)?.filter((name) => !(ofSuite && isKnownFailure(name, knownFailures)));
+    const excerpt = failingLines(ran.output);
+    return { kind: 'check', check, end, excerpt, ofSuite, tests: tests?.length ? tests : undefined };
   }
 
   /** The program that the shell could not find on PATH, if that is why a command failed. */
@@ -85,14 +140,24 @@ export class Checks {
   }
 
   /** Undefined if the check passed. */
-  #failedEnd(check: Check, { status, report }: Ran): CommandEnd | undefined {
-    if (typeof status !== 'number') return { kind: 'timeout', limit: this.#setting.timeLimit };
+  #failedEnd(check: Check, { status, report, timeLimit }: Ran): CommandEnd | undefined {
+    const { usualTime, timeLimit: checkTime } = this.#setting;
+    if (typeof status !== 'number')
+      return { kind: 'timeout', limit: timeLimit, usual: timeLimit < checkTime ? usualTime : undefined };
     if (status !== 0) return { kind: 'exit', code: status };
     // A suite may be empty. It is held against what it ran before instead.
     if (check === 'suite') return undefined;
     if (report?.finished === false) return { kind: 'unfinished' };
     return ranNothing(report) ? { kind: 'no_tests' } : undefined;
   }
+}
+
+/** The names of the failed tests, unless anything else went wrong too, as in a crash or a file that did not load. */
+function failedTests({ status, report }: Ran): string[] | undefined {
+  // From 126 on, the shell says that a program could not start or was killed.
+  if (typeof status !== 'number' || status === 0 || status >= shellExit.notRunnable) return undefined;
+  const isWhole = report?.finished && report.errors === 0 && report.names.failed.length === report.failed;
+  return isWhole && report.failed > 0 ? [...new Set(report.names.failed)] : undefined;
 }
 
 /** Whether a runner came to its end without meeting a test or an error. */

@@ -13,6 +13,7 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
+import { withDiskCap } from './disk-cap.ts';
 
 /** What a machine provides for jobs. */
 export interface WorkerContext {
@@ -53,9 +54,12 @@ export async function withCheckout<T>(
     for (const folder of [evidence, sandboxDir]) mkdirSync(folder, { recursive: true });
     await checkOut(stores, dir, { commit, branch, base: job.base });
     const sandboxes = await worker.sandboxes(job.sandbox);
-    const sandbox = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
+    const opened = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
+    const sandbox = withDiskCap(opened, { dir, workspace });
+    const { suite, knownFailures, usualTime } = job;
+    const setting = { sandbox, workspace, suite, knownFailures, usualTime, timeLimit: job.limits.check_time };
     const checks = (label: string, signal: AbortSignal): Checks =>
-      new Checks({ sandbox, workspace, log: join(evidence, `${label}.log`), timeLimit: job.limits.check_time, signal });
+      new Checks({ ...setting, log: join(evidence, `${label}.log`), signal });
     try {
       return await use({ dir, hostWorkspace: workspace, home: homeIn(sandboxDir), sandbox, evidence, redact, checks });
     } finally {
@@ -81,19 +85,19 @@ export async function clearLeftovers(stores: Stores): Promise<void> {
 
 function rescueWork(stores: Stores, dir: string): void {
   if (Workspace.hasUnsavedWork(dir) && existsSync(workspaceIn(dir))) {
-    const refuge = Workspace.unsavedDir(stores, dir);
-    mkdirSync(dirname(refuge), { recursive: true });
-    renameSync(workspaceIn(dir), refuge);
+    const unsavedDir = Workspace.unsavedDir(stores, dir);
+    mkdirSync(dirname(unsavedDir), { recursive: true });
+    renameSync(workspaceIn(dir), unsavedDir);
   }
 }
 
 // Nothing needs to wait while a checkout is deleted, and one `rm` can take several.
 
 /** In milliseconds. Short enough that discarded folders cannot fill a disk. */
-const gathering = 1000;
+const deleteDelay = 1000;
 
-const doomed: string[] = [];
-process.on('beforeExit', deleteDoomed);
+const discarded: string[] = [];
+process.on('beforeExit', deleteDiscarded);
 
 /** A name that nothing has yet, in a folder that the sweep after a kill empties. */
 export function scratchPath(stores: Stores): string {
@@ -108,14 +112,14 @@ export async function discard(stores: Stores, dir: string): Promise<void> {
   try {
     const path = scratchPath(stores);
     renameSync(dir, path);
-    if (doomed.push(path) === 1) setTimeout(deleteDoomed, gathering).unref();
+    if (discarded.push(path) === 1) setTimeout(deleteDiscarded, deleteDelay).unref();
   } catch {
     // A full disk has no room even for a new name.
     await removeTree(dir);
   }
 }
 
-function deleteDoomed(): void {
+function deleteDiscarded(): void {
   // What stays is the next sweep's.
-  removeTree(...doomed.splice(0)).catch(() => {});
+  removeTree(...discarded.splice(0)).catch(() => {});
 }

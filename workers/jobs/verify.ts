@@ -7,10 +7,15 @@ import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
 import { type WorkerContext, withCheckout } from './checkout.ts';
+import { asDiskFault } from './disk-cap.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
-  if (job.ratchets) return measure(worker, job, signal);
+  const result = job.ratchets ? measure(worker, job, signal) : test(worker, job, signal);
+  return job.commit === job.base ? result.catch(asDiskFault) : result;
+}
+
+function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
   return withCheckout(worker, job, { commit: job.commit }, async (checkout) => {
     const checks = checkout.checks(job.label, signal);
     checks.note(`checking ${job.commit}`);

@@ -72,3 +72,13 @@ export function settlesWithin(milliseconds: number, work: Promise<unknown>): Pro
     work.then(settled, settled);
   });
 }
+
+let steady: { wall: number; monotonic: number; setBack: number } | undefined;
+
+/** The wall clock, but it never goes back. Unlike `awakeNow`, it goes on while the machine sleeps. */
+export function steadyNow(): number {
+  const [wall, monotonic] = [Date.now(), performance.now()];
+  const lost = steady ? monotonic - steady.monotonic - (wall - steady.wall) : 0;
+  steady = { wall, monotonic, setBack: (steady?.setBack ?? 0) + (lost > longestGap ? Math.round(lost) : 0) };
+  return wall + steady.setBack;
+}

@@ -27,16 +27,28 @@ const jobSchema = z.object({
   setup: z.string().optional(),
   cache: cacheSpecSchema.optional(),
   suite: z.string(),
+  knownFailures: z.array(z.string()).optional(),
+  /** The longest that setup and the checks have taken to pass, in milliseconds. A check far slower is stopped. */
+  usualTime: z.number().optional(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
 });
 export type JobBasics = z.infer<typeof jobSchema>;
 
+/** `inARow` is how many failures in a row rule out chance: for each known flaky test, and for any other. */
+const flakyTestsSchema = z.object({
+  known: z.array(z.object({ name: z.string(), inARow: z.number() })),
+  inARow: z.number(),
+  /** Whether the suite's output names its tests. */
+  named: z.boolean(),
+});
+export type FlakyTests = z.infer<typeof flakyTestsSchema>;
+
 /** One of the checks that an agent's work gets where it was done. */
 const workCheckSchema = z.discriminatedUnion('check', [
   z.object({ check: z.literal('guards'), protect: z.array(z.string()), ratchets: z.array(ratchetSpecSchema) }),
   /** The task's test, and then the suite if `suite` is true. */
-  z.object({ check: z.literal('tests'), suite: z.boolean() }),
+  z.object({ check: z.literal('tests'), suite: z.boolean(), flaky: flakyTestsSchema.optional() }),
   z.object({ check: z.literal('ratchets'), ratchets: z.array(ratchetSpecSchema), onBase: readingsSchema }),
   z.object({ check: z.literal('citations') }),
   z.object({ check: z.literal('review'), reviewer: modelAgentSchema, refuted: z.array(refutedClaimSchema) }),
@@ -73,7 +85,7 @@ export const attemptJobSchema = jobSchema.extend({
     /** Whether to run the test and the suite on the earlier work, and tell the agent what fails. */
     listFailures: z.boolean(),
   }),
-  /** Without one, the job ends after what comes before the agent. */
+  /** Without one, the job ends after what comes before the agent, or after the checks on finished work. */
   agent: agentSpecSchema.optional(),
   /** Takes the last repair round. */
   escalate: agentSpecSchema.optional(),
@@ -100,8 +112,12 @@ export const attemptResultSchema = z.object({
   rounds: z.number(),
   spend: meteredSpendSchema,
   escalated: z.boolean(),
+  /** The agent's closing words. */
+  report: z.string().optional(),
   /** Of the last first run: the check that failed, or else the suite. */
   tests: testReportSchema.optional(),
+  /** Tests that failed in a first run and did not fail the work: they are flaky, or passed when repeated. */
+  excusedTests: z.array(z.string()).optional(),
   /** How far the work got, if its checks were run and it was honest. */
   credit: creditSchema.optional(),
   /** Of the last work, if it got as far as being measured. */

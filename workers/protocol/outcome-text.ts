@@ -2,6 +2,7 @@
 import { firstFew, formatDuration } from '../lib/text.ts';
 import type { Failure, LimitReached, Outcome } from './outcomes.ts';
 import type { Check, CheckFailure, CommandEnd, LostTests, Problem } from './problems.ts';
+import { wholeRun } from './test-report.ts';
 
 export function describeOutcome(outcome: Outcome): string {
   const { step } = outcome;
@@ -31,7 +32,11 @@ function sentenceFor(outcome: Outcome): string {
         ? `${outcome.branch} already has all of its change.`
         : 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
     case 'test_cannot_run':
-      return `Its test needs ${outcome.program}, which is not on the sandbox's PATH.`;
+      return 'filled' in outcome
+        ? `Before any change, its test wrote ${megabytes(outcome.filled)} and nearly filled the disk.`
+        : `Its test needs ${outcome.program}, which is not on the sandbox's PATH.`;
+    case 'test_hangs':
+      return `Before any change, ${describeCheck(outcome.check)}. No agent was called.`;
     case 'hidden_exposed':
       return describeExposure(outcome);
     case 'given_conflicts':
@@ -43,7 +48,8 @@ function sentenceFor(outcome: Outcome): string {
     case 'base_red':
     case 'setup': {
       const where = outcome.commit ? `On the target branch (${outcome.commit.slice(0, 7)})` : 'Before the agent began';
-      return `${where}, ${describeProblem(outcome.problem)}.`;
+      const later = outcome.recovered ? ' It has passed since, so the task is tried again.' : '';
+      return `${where}, ${describeProblem(outcome.problem)}.${later}`;
     }
     case 'task_changed': {
       const what = { merged: 'merged by someone else', held: 'put on hold', edited: 'edited or removed' };
@@ -93,6 +99,8 @@ function describeFailure(failure: Failure): string {
 function leadFor({ reason, problem, cleanRun }: Failure): string {
   if (cleanRun && reason === 'conflict')
     return 'the change passes where it was written, but together with what has landed since, ';
+  if (cleanRun?.firstSuiteRun && problem.kind === 'check' && problem.check === 'suite' && !cleanRun.hiddenFiles)
+    return 'the change passed its own test but broke the suite: ';
   if (cleanRun) {
     // The suite or the task's test picks up hidden files too, and then the checkout is not what differs.
     const hidden = reason === 'clean_run_failed' && cleanRun.hiddenFiles ? ', with its hidden files,' : '';
@@ -112,12 +120,18 @@ export function describeProblem(problem: Problem): string {
       return describeCheck(problem);
     case 'lost_tests':
       return describeLostTests(problem);
+    case 'flaky_change': {
+      const what = problem.tests.includes(wholeRun) ? 'the checks' : describeTests(problem.tests);
+      return `the change makes ${what} fail now and then: ${problem.failures} of ${problem.failures + problem.passes} runs failed with it, and none without it`;
+    }
+    case 'disk_filled':
+      return `the attempt wrote ${megabytes(problem.bytes)} and nearly filled the disk, so it was stopped and its largest files were deleted: ${problem.paths.join(', ')}`;
     case 'no_changes':
       return 'the agent changed nothing, or only files that git ignores';
     case 'guard':
       return describeGuard(problem);
     case 'base_tests':
-      return `with ${firstFew(problem.paths, pathsNamed)} as the base had it, ${describeCheck(problem.failure)}. Only a task that lists a test under may_change may alter what it checks`;
+      return `with ${problem.failure.tests && problem.paths.length > 1 ? 'the existing tests' : firstFew(problem.paths, pathsNamed)} as on the target branch, ${describeCheck(problem.failure)}. Only a task that lists a test under may_change may alter what it checks`;
     case 'ratchet_script':
       return `the change alters ${problem.script}, which the ratchet ${problem.ratchet} may run. Only a task that lists the file under may_change may do that`;
     case 'ratchet_broken':
@@ -150,8 +164,21 @@ const checkNames: Record<Check, string> = {
   suite: 'the suite',
 };
 
-function describeCheck({ check, name = checkNames[check], end, cachedSetup }: CheckFailure): string {
-  return `${name} ${describeEnd(end)}${cachedSetup ? ", with setup's output taken from the cache" : ''}`;
+function describeCheck({ check, name = checkNames[check], end, tests, cachedSetup }: CheckFailure): string {
+  // A hidden test's name is as hidden as its text.
+  const failed = tests && check !== 'hidden' ? ` (${describeTests(tests)} failed)` : '';
+  return `${name} ${describeEnd(end)}${failed}${cachedSetup ? ", with setup's output taken from the cache" : ''}`;
+}
+
+function describeTests(names: string[]): string {
+  return firstFew(
+    names.map((name) => JSON.stringify(name)),
+    testsNamed,
+  );
+}
+
+function megabytes(bytes: number): string {
+  return `${Math.round(bytes / 1e6)} MB`;
 }
 
 /** Completes "The suite …" or "The ratchet …". */
@@ -160,7 +187,9 @@ export function describeEnd(end: CommandEnd): string {
     case 'exit':
       return `exited with ${end.code}`;
     case 'timeout':
-      return `ran past limits.check_time (${formatDuration(end.limit)})`;
+      return end.usual === undefined
+        ? `ran past limits.check_time (${formatDuration(end.limit)})`
+        : `was stopped after ${formatDuration(end.limit)}, since the project's checks take about ${formatDuration(Math.ceil(end.usual / 1000) * 1000)} (a task's own limits.check_time allows more)`;
     case 'unfinished':
       return 'exited with 0 before its runner had finished';
     case 'no_tests':
@@ -172,10 +201,7 @@ const testsNamed = 3;
 
 function describeLostTests({ how, before, after, moreSkipped, names }: LostTests): string {
   const tests = (count: number): string => (count === 1 ? '1 test' : `${count} tests`);
-  const examples = firstFew(
-    names.map((name) => JSON.stringify(name)),
-    testsNamed,
-  );
+  const examples = describeTests(names);
   switch (how) {
     case 'no_results':
       return before > 0

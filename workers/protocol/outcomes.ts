@@ -1,6 +1,6 @@
 // How an attempt ends, as data. outcome-text.ts has the words.
 import { z } from 'zod';
-import { problemSchema } from './problems.ts';
+import { type CheckFailure, checkFailureSchema, problemSchema } from './problems.ts';
 
 /** The kinds are a closed set; reasons may be added. */
 const reasons = {
@@ -13,6 +13,7 @@ const reasons = {
     'setup_failed',
     'clean_run_failed',
     'hidden_failed',
+    'flaky_change',
     'tampered',
     'secret',
     'oversized',
@@ -25,6 +26,7 @@ const reasons = {
   bad_task: [
     'test_already_passes',
     'test_cannot_run',
+    'test_hangs',
     'hidden_exposed',
     'given_conflicts',
     'given_lfs',
@@ -78,8 +80,8 @@ const common = z.object({
 export const failureSchema = common.extend({
   reason: z.enum(reasons.failed).exclude(['gave_up', 'timeout', 'budget']).or(z.literal('conflict')),
   problem: problemSchema,
-  /** Present if it was the clean run that found it. */
-  cleanRun: z.object({ hiddenFiles: z.boolean() }).optional(),
+  /** Present if it was the clean run that found it. `firstSuiteRun`: the suite had not run in the workspace. */
+  cleanRun: z.object({ firstSuiteRun: z.boolean().optional(), hiddenFiles: z.boolean() }).optional(),
   /** The error with which the agent stopped before the work was checked. */
   crash: z.string().optional(),
 });
@@ -90,6 +92,8 @@ const faultFields = {
   retryAt: z.number().optional(),
   /** The fault is that of an agent which every attempt needs, as the reviewer is. */
   holdsAll: z.boolean().optional(),
+  /** The other side has refused this task's change, and would refuse it again. */
+  refused: z.boolean().optional(),
 };
 
 /** A fault's fact is the error's message, which often quotes a provider or a program. */
@@ -112,6 +116,9 @@ export const outcomeSchema = z.union([
   /** With a branch, the whole change is on that branch already. */
   outcome(['test_already_passes'], { branch: z.string().optional() }),
   outcome(['test_cannot_run'], { program: z.string() }),
+  /** Its test filled the disk before any change. */
+  outcome(['test_cannot_run'], { filled: z.number() }),
+  outcome(['test_hangs'], { check: checkFailureSchema }),
   outcome(['hidden_exposed'], {
     path: z.string(),
     isTaskFile: z.boolean(),
@@ -123,7 +130,12 @@ export const outcomeSchema = z.union([
 
   faultSchema,
   /** With a commit, the problem is the target branch's. Without, it came up in the agent's workspace. */
-  outcome(['base_red', 'setup'], { problem: problemSchema, commit: z.string().optional() }),
+  outcome(['base_red', 'setup'], {
+    problem: problemSchema,
+    commit: z.string().optional(),
+    /** It has passed since, so the task is simply tried again. */
+    recovered: z.boolean().optional(),
+  }),
 
   /** The work of an earlier attempt, which was only to be landed, can no longer be found. */
   outcome(['conflict'], { workGone: z.literal(true) }),
@@ -141,8 +153,16 @@ export function failureOf(outcome: Outcome): Failure | undefined {
     : undefined;
 }
 
+/** The command that failed, if the outcome came from one. */
+export function checkFailureOf(outcome: Outcome): CheckFailure | undefined {
+  if ('check' in outcome) return outcome.check;
+  const problem = 'problem' in outcome ? outcome.problem : failureOf(outcome)?.problem;
+  return problem?.kind === 'check' ? problem : problem?.kind === 'base_tests' ? problem.failure : undefined;
+}
+
 /** The output that shows what went wrong. */
 export function excerptOf(outcome: Outcome): string | undefined {
   if ('failure' in outcome) return excerptOf(outcome.failure);
+  if ('check' in outcome) return outcome.check.excerpt;
   return 'problem' in outcome ? outcome.problem.excerpt : outcome.excerpt;
 }

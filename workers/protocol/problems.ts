@@ -6,7 +6,8 @@ export type Check = z.infer<typeof checkSchema>;
 
 const commandEndSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('exit'), code: z.number() }),
-  z.object({ kind: z.literal('timeout'), limit: z.number() }),
+  /** With `usual`, the limit came from how long the checks took before, and not from `check_time`. */
+  z.object({ kind: z.literal('timeout'), limit: z.number(), usual: z.number().optional() }),
   // These two exited with 0.
   z.object({ kind: z.enum(['unfinished', 'no_tests']) }),
 ]);
@@ -18,6 +19,10 @@ export const checkFailureSchema = z.object({
   /** What to call the check, where its usual name would mislead. */
   name: z.string().optional(),
   end: commandEndSchema,
+  /** The tests that failed. Absent unless they have names and are all that went wrong. */
+  tests: z.array(z.string()).optional(),
+  /** Its command is the suite's, whichever check it was. */
+  ofSuite: z.boolean().optional(),
   /** Setup did not run: its output came from the cache. */
   cachedSetup: z.boolean().optional(),
   excerpt: z.string(),
@@ -42,9 +47,15 @@ export type GuardName = z.infer<typeof guardSchema>;
 const names = z.array(z.string());
 const excerpt = z.string().optional();
 
+/** `paths` are the largest of the files that were deleted. */
+const diskFilledSchema = z.object({ kind: z.literal('disk_filled'), bytes: z.number(), paths: names, excerpt });
+export type DiskFilled = z.infer<typeof diskFilledSchema>;
+
 export const problemSchema = z.discriminatedUnion('kind', [
   checkFailureSchema,
   lostTestsSchema,
+  diskFilledSchema,
+  z.object({ kind: z.literal('flaky_change'), tests: names, failures: z.number(), passes: z.number(), excerpt }),
   z.object({ kind: z.literal('no_changes'), excerpt }),
   /** `found` has the first few of `count`. */
   z.object({

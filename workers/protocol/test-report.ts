@@ -19,3 +19,6 @@ export const testReportSchema = z.object({
   allNamed: z.boolean(),
 });
 export type TestReport = z.infer<typeof testReportSchema>;
+
+/** Stands for a test's name where a failure has none. */
+export const wholeRun = '(the whole run)';

@@ -40,7 +40,7 @@ export function jobKey(jobId: string, part: 'control' | 'pieces' | `reply-${numb
   return `${prefix}:${jobId}:${part}`;
 }
 
-const queueKeys = ['wait', 'active', 'marker', 'stalled', 'meta', 'events', 'id'];
+const queueKeys = ['wait', 'active', 'delayed', 'marker', 'stalled', 'meta', 'events', 'id'];
 
 /** BullMQ would keep its keys for ever. */
 export async function expireQueues(redis: Redis): Promise<void> {

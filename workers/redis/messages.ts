@@ -16,6 +16,16 @@ export type Kind = (typeof kinds)[number];
 const fileName = z.string().regex(/^(?!\.\.?$)[^/\0]+$/);
 const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
+/** Two workers may have the same name. One that is started again has a new id. */
+export interface WorkerId {
+  id: string;
+  name: string;
+}
+
+export function workerId({ name, pid }: { name: string; pid: number }): string {
+  return `${name}:${pid}`;
+}
+
 export const jobDataSchema = z.object({
   /** The scheduler's. Every version must keep this key, or a mismatch could not be reported. */
   version: z.string(),
@@ -27,6 +37,8 @@ export const jobDataSchema = z.object({
   timeout: z.number(),
   /** The scheduler's own folders. A worker may be on the same machine, and must hide them too. */
   maskedPaths: z.array(z.string()),
+  /** The ids of workers that are to leave this job to others. */
+  avoid: z.array(z.string()),
   job: z.unknown(),
 });
 export type JobData = z.infer<typeof jobDataSchema>;
@@ -35,7 +47,7 @@ export type JobData = z.infer<typeof jobDataSchema>;
 export const controlSchema = z.object({ tick: z.number(), cancel: outcomeSchema.optional() });
 
 const messageSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('started'), worker: z.string() }),
+  z.object({ kind: z.literal('started'), worker: z.string(), id: z.string() }),
   z.object({
     kind: z.literal('progress'),
     progress: z.union([

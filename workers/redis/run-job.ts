@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from 'bullmq';
+import { DelayedError, type Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { packRange } from '../git/packs.ts';
 import type { Stores } from '../git/stores.ts';
@@ -13,10 +13,13 @@ import { outcomeOf } from '../protocol/faults.ts';
 import { attemptJobSchema, type JobBasics, type Progress, verifyJobSchema } from '../protocol/jobs.ts';
 import { describeOutcome } from '../protocol/outcome-text.ts';
 import { ignore } from './connection.ts';
-import { jobDataSchema, parsed, type ReturnValue, sameVersion, version } from './messages.ts';
+import { jobDataSchema, parsed, type ReturnValue, sameVersion, version, workerId } from './messages.ts';
 import type { Presence } from './presence.ts';
 import { SchedulerLink } from './scheduler-link.ts';
 import { keptWork, type WorkerDir } from './worker-dir.ts';
+
+/** In milliseconds: how long a job that is not for this worker stays out of the queue. */
+const handBackDelay = 100;
 
 /** What the jobs of one worker process share. */
 export interface WorkerProcess {
@@ -40,7 +43,12 @@ export async function runJob(worker: WorkerProcess, queued: Job): Promise<Return
   if (theirs !== version)
     throw new Error(`The worker ${name} runs nightjar ${version}, and the run has ${theirs}. ${sameVersion}`);
   const what = `The job for the worker ${name}`;
-  const { repository, channel, maskedPaths, job: unparsed } = parsed(jobDataSchema, queued.data, what);
+  const { repository, channel, maskedPaths, avoid, job: unparsed } = parsed(jobDataSchema, queued.data, what);
+  const id = workerId({ name, pid: process.pid });
+  if (avoid.includes(id)) {
+    await queued.moveToDelayed(Date.now() + handBackDelay, queued.token);
+    throw new DelayedError();
+  }
   const { kind, job } =
     queued.queueName === 'attempt'
       ? { kind: 'attempt' as const, job: parsed(attemptJobSchema, unparsed, what) }
@@ -76,7 +84,7 @@ export async function runJob(worker: WorkerProcess, queued: Job): Promise<Return
   worker.running.add(listed);
   worker.announce();
   say(`${job.id}: started`);
-  link.tell({ kind: 'started', worker: name });
+  link.tell({ kind: 'started', worker: name, id });
   try {
     const value = await perform().catch((error: unknown) => ({ outcome: outcomeOf(error) }));
     await handOver();

@@ -6,7 +6,8 @@ import type { Advice } from '../advice/saved-advice.ts';
 import { codeAsWords, counted, formatCost } from '../format.ts';
 import { formatSize, type LandedChange } from '../inbox/changes.ts';
 import type { Risk } from '../inbox/risk.ts';
-import type { FaultCount, Merged, SetAside, TaskSummary } from '../summary.ts';
+import type { Merged, SetAside, TaskSummary } from '../summary.ts';
+import type { FaultCount, FlakyTest } from '../troubles.ts';
 import {
   type Block,
   code,
@@ -87,7 +88,7 @@ export function mergedItem(
   const ownChecks = Object.fromEntries(Object.entries(task.checks).filter(([name]) => !(name in common.checks)));
   const signals = change?.reasons.filter(({ signal }) => notedSignals.includes(signal)) ?? [];
   const unusual = [
-    ...(task.flaky ? ['Flaky: the clean run passed only when it was repeated.'] : []),
+    ...(task.flaky ? ['Flaky: a check failed by chance, and passed when it was repeated.'] : []),
     ...signals.map(({ text }) => `${text.replace(/^./, (first) => first.toUpperCase())}.`),
     ...skippedChecks(ownChecks),
     ...task.remarks,
@@ -113,6 +114,14 @@ export function faultItem({ reason, agent, count, detail }: FaultCount): Item {
   return {
     name: codeAsWords(reason),
     blocks: [sentence(detail), ...whatToDo(reason), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
+  };
+}
+
+export function flakyItem({ name, failures, command: toQueue }: FlakyTest): Item {
+  const unnamed = name ? [] : [paragraph("nightjar could not read the tests' names, so it repeated whole runs.")];
+  return {
+    name: oneLine(name ?? 'The suite', titleLimit),
+    blocks: [facts(`${counted(failures, 'failure')} by chance`), ...unnamed, command(toQueue)],
   };
 }
 

@@ -6,10 +6,10 @@ import { riskiestFirst } from '../inbox/risk.ts';
 import type { Merged, Summary } from '../summary.ts';
 import { sum } from '../totals.ts';
 import { code, type Item, output, paragraph, type Section, sentence, smallPrint, whatToDo, withCode } from './email.ts';
-import { faultItem, invalidItem, mergedItem, recurringItem, setAsideItem, waitingItem } from './items.ts';
+import { faultItem, flakyItem, invalidItem, mergedItem, recurringItem, setAsideItem, waitingItem } from './items.ts';
 
 /** How many are shown in full, and how many more by name. Gmail hides what comes after about 100 kB. */
-const shown = { setAside: 15, merged: 30, other: 8, names: 40, mergedNames: 10 };
+const shown = { setAside: 15, merged: 30, other: 8, flaky: 3, names: 40, mergedNames: 10 };
 
 /** What needs the user comes first. A section with nothing to say is left out. */
 export function sectionsOf(summary: Summary, changes: readonly LandedChange[]): Section[] {
@@ -22,6 +22,9 @@ export function sectionsOf(summary: Summary, changes: readonly LandedChange[]): 
     listing(invalid.map(invalidItem), shown.other, { heading: 'Invalid task files', tone: 'act' }),
     listing(proposed.map(waitingItem), shown.other, { heading: 'Proposals to review', tone: 'act' }),
     listing(blocked.map(waitingItem), shown.other, { heading: 'Blocked', tone: 'act' }),
+    vanished(summary),
+    workersLeftOut(summary),
+    flakyTests(summary),
     listing(recurring.map(recurringItem), shown.other, { heading: 'Recurring problems', tone: 'act' }),
     merged(summary, changes),
     undone(summary),
@@ -67,6 +70,29 @@ function setAside({ set_aside, at }: Summary): Section | undefined {
   const how =
     'Edit the task, then run its command. To retry it unchanged, add `--force`. To leave it out of these emails, set `hold: true`.';
   return listing(items, shown.setAside, { heading: 'Set aside', tone: 'act', closing: [smallPrint(...withCode(how))] });
+}
+
+function vanished({ vanished }: Summary): Section | undefined {
+  if (vanished.length === 0) return undefined;
+  const what = `These tasks were not done, because their files went away during the run: ${firstFew(vanished, shown.names)}.`;
+  const why = 'nightjar reads task files from your checkout. If you switched branches, switch back and run again.';
+  return { heading: 'Tasks that vanished', tone: 'act', opening: [paragraph(what), smallPrint(why)] };
+}
+
+function workersLeftOut({ workers_left_out }: Summary): Section | undefined {
+  const items = workers_left_out.map(({ worker, detail }) => ({ name: worker, blocks: [sentence(detail)] }));
+  const how =
+    'Jobs failed on these workers and passed on others. Install what is missing there, and start the worker again.';
+  return listing(items, shown.other, { heading: 'Workers left out', tone: 'act', closing: [smallPrint(how)] });
+}
+
+function flakyTests({ flaky_tests }: Summary): Section | undefined {
+  const how = 'These also fail now and then without any change, so no task was blamed. Each command queues a repair.';
+  return listing(flaky_tests.map(flakyItem), shown.flaky, {
+    heading: 'Flaky tests',
+    tone: 'act',
+    opening: [smallPrint(how)],
+  });
 }
 
 function merged({ merged }: Summary, changes: readonly LandedChange[]): Section | undefined {

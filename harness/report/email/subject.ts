@@ -24,8 +24,8 @@ export function subjectOf(root: string, news: string): string {
 }
 
 /** As in "stopped early; 4 merged, 1 set aside". It is both the end of the subject and the headline. */
-export function headlineOf({ runs, merged, set_aside, proposed, invalid, blocked, queued }: Summary): string {
-  const others = Object.entries({ 'set aside': set_aside, proposed, invalid, blocked, queued });
+export function headlineOf({ runs, merged, set_aside, proposed, invalid, blocked, queued, vanished }: Summary): string {
+  const others = Object.entries({ 'set aside': set_aside, proposed, invalid, blocked, queued, vanished });
   const present = others.filter(([, tasks]) => tasks.length > 0).map(([word, tasks]) => `${tasks.length} ${word}`);
   const counts = [`${merged.length} merged`, ...present].join(', ');
   const warning = warnings[runStatus(runs.at(-1))];

@@ -25,7 +25,10 @@ export async function morningEmail(
   statuses: readonly TaskStatus[],
   end?: RunEnd,
 ): Promise<RenderedEmail> {
-  const summary = summarize({ root: project.root, logs: project.logs, statuses, now: Date.now(), end }, keyLines);
+  const summary = summarize(
+    { root: project.root, suite: project.settings.suite, logs: project.logs, statuses, now: Date.now(), end },
+    keyLines,
+  );
   const tasks = new Set(summary.merged.map(({ id }) => id));
   // The email must go out even when git is what broke. It then lacks the sizes of the merges.
   const changes = tasks.size > 0 ? await landedChanges(project, statuses, tasks).catch(() => []) : [];
@@ -50,8 +53,8 @@ export function summaryEmail(summary: Summary, changes: readonly LandedChange[] 
   });
 }
 
-function whatNeedsYou({ runs, set_aside, invalid, proposed, blocked, red_base, recurring }: Summary): string {
-  const count = set_aside.length + invalid.length + proposed.length + blocked.length;
+function whatNeedsYou({ runs, set_aside, invalid, proposed, blocked, red_base, recurring, vanished }: Summary): string {
+  const count = set_aside.length + invalid.length + proposed.length + blocked.length + vanished.length;
   if (count > 0) return `${counted(count, 'task')} ${count === 1 ? 'needs' : 'need'} you.`;
   return runStatus(runs.at(-1)) === 'drained' && !red_base && recurring.length === 0 ? 'No task needs you.' : '';
 }

@@ -113,7 +113,7 @@ function simulate({ workers, outage, draws, ...world }) {
       pauses = afterAttempt(
         pauses,
         { ...done, outcome: done.ending, worked },
-        { clock: { wall: now, awake: now }, latest: serial },
+        { clock: { wall: now, steady: now, awake: now }, latest: serial },
         limits,
       );
     }
@@ -177,7 +177,7 @@ test('the pause doubles up to 32 times fault_wait', () => {
   let pauses = new Map();
   const waits = [1, 2, 3, 4, 5, 6, 7].map((serial) => {
     const ended = { serial, agent: 'a', outcome: { reason: 'provider' }, worked: false };
-    pauses = afterAttempt(pauses, ended, { clock: { wall: 0, awake: 0 }, latest: serial }, limits);
+    pauses = afterAttempt(pauses, ended, { clock: { wall: 0, steady: 0, awake: 0 }, latest: serial }, limits);
     return pauses.get('agent a').until / limits.fault_wait;
   });
 

@@ -3,17 +3,21 @@ import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
 import { PausableClock } from '../../lib/clock.ts';
-import { plainText } from '../../lib/text.ts';
+import { clipMiddle, plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Failure } from '../../protocol/outcomes.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
 import type { AttemptContext } from './context.ts';
 import { firstPrompt, repairPrompt } from './prompts.ts';
 
+const reportLength = 2000;
+
 /** Runs the rounds of the job's agent, and of the agent that takes the last repair round. They share `agent_time`. */
 export class AgentRunner {
   rounds = 0;
   escalated = false;
+  /** The last words that any round ended with. */
+  report: string | undefined;
   readonly remarks: string[] = [];
   readonly #context: AttemptContext;
   readonly #spec: AgentSpec;
@@ -45,7 +49,9 @@ export class AgentRunner {
     await Promise.allSettled([working]);
     this.#timeLeft -= this.#clock.now() - began;
     const changed = await workspace.snapshot();
-    return { end: await working, changed };
+    const end = await working;
+    this.report = clipMiddle(checkout.redact(wordsOf(end)).trim(), reportLength) || this.report;
+    return { end, changed };
   }
 
   async #work(round: Round, stronger: AgentSpec | undefined): Promise<RoundEnd> {
@@ -81,4 +87,9 @@ export class AgentRunner {
     const place = { variables, sandbox, hostWorkspace, runSetup, evidence, redact };
     return createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });
   }
+}
+
+function wordsOf(end: RoundEnd): string {
+  if (end.kind === 'finished') return end.words;
+  return end.kind === 'gave_up' ? end.reason : end.kind === 'crashed' ? end.excerpt : '';
 }

@@ -6,10 +6,9 @@ import { Workspace } from '../../git/workspace.ts';
 import { outcomeOf } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, JobControl } from '../../protocol/jobs.ts';
 import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
-import type { TestReport } from '../../protocol/test-report.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
 import { AgentRunner } from './agent-runner.ts';
-import { before } from './before.ts';
+import { type Before, before } from './before.ts';
 import type { AttemptContext } from './context.ts';
 import { type FirstRun, firstRun, summarizeRuns } from './first-run.ts';
 import { score } from './score.ts';
@@ -47,33 +46,46 @@ function resultWithoutWork(job: AttemptJob, outcome?: Outcome): AttemptResult {
   return { outcome, rounds: 0, spend: job.spent, escalated: false, remarks: [] };
 }
 
+const unscored = ['gave_up', 'setup_failed', 'oversized'];
+
 async function runStages(context: AttemptContext): Promise<AttemptResult> {
   const { job, workspace, meter } = context;
-  const { unfit, report } = await before(context);
-  if (unfit || !job.agent) return resultWithoutWork(job, unfit);
+  const { unfit, ...atStart } = await before(context);
+  if (unfit || (!job.agent && job.carried?.state !== 'finished')) return resultWithoutWork(job, unfit);
 
-  const agent = new AgentRunner(context, job.agent);
-  const { outcome, runs } = await rounds(context, agent, report);
-  const isScored = !outcome || (kindOf(outcome) === 'failed' && !['gave_up', 'setup_failed'].includes(outcome.reason));
+  const agent = job.agent && new AgentRunner(context, job.agent);
+  const { outcome, runs } = await rounds(context, agent, atStart);
+  const isScored = !outcome || (kindOf(outcome) === 'failed' && !unscored.includes(outcome.reason));
   const scored =
-    isScored && (await score(context, report, runs.at(-1)).catch((error) => ({ outcome: outcomeOf(error) })));
+    isScored && (await score(context, atStart.report, runs.at(-1)).catch((error) => ({ outcome: outcomeOf(error) })));
 
   const found = summarizeRuns(runs);
-  const remarks = [...agent.remarks, ...found.remarks];
-  const { rounds: count, escalated } = agent;
-  return { ...found, outcome, ...scored, remarks, rounds: count, escalated, work: workspace.work, spend: meter.total };
+  const remarks = [...(agent?.remarks ?? []), ...found.remarks];
+  const { rounds: count = 0, escalated = false, report } = agent ?? {};
+  return {
+    ...found,
+    outcome,
+    ...scored,
+    remarks,
+    rounds: count,
+    escalated,
+    report,
+    work: workspace.work,
+    spend: meter.total,
+  };
 }
 
 /** The agent works and its work is checked, until that passes or the repair rounds are used up. */
 async function rounds(
   context: AttemptContext,
-  agent: AgentRunner,
-  testBefore: TestReport | undefined,
+  agent: AgentRunner | undefined,
+  { report: testBefore, setupIsPending }: Before,
 ): Promise<{ outcome?: Outcome; runs: FirstRun[] }> {
   const { job, workspace } = context;
   const runs: FirstRun[] = [];
   const check = async (words: string, mayCorrect: boolean): Promise<Failure | undefined> => {
-    const run = await firstRun(context, { round: agent.rounds, words, mayCorrect, testBefore, earlier: runs });
+    const afterRound = { round: agent?.rounds ?? 0, words, mayCorrect, testBefore, setupIsPending, earlier: runs };
+    const run = await firstRun(context, afterRound);
     runs.push(run);
     return run.failure;
   };
@@ -85,7 +97,7 @@ async function rounds(
       failure = await check('', false);
       if (!failure) return { runs };
     }
-    for (let repairsLeft = job.limits.repairs; repairsLeft >= 0; repairsLeft -= 1) {
+    for (let repairsLeft = job.limits.repairs; agent && repairsLeft >= 0; repairsLeft -= 1) {
       const toCorrect = runs.at(-1)?.wordsToCorrect;
       const round = await agent.round(failure, repairsLeft === 0 && toCorrect === undefined);
       // Work that has passed is not lost over a round that was only to correct its description.

@@ -1,4 +1,5 @@
 // Makes the job's checks on the agent's work, where it was done. What they find goes back to the agent.
+import { failuresNeeded, isKnownFlaky, testsIn } from '../../checks/flaky.ts';
 import { falseCitations } from '../../checks/guards/citations.ts';
 import { guard } from '../../checks/guards/guards.ts';
 import { holdRatchets } from '../../checks/ratchets/hold.ts';
@@ -9,7 +10,7 @@ import { unresolvedFiles } from '../../git/trees.ts';
 import { Fault, Halt } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, VerifyResult, WorkCheck } from '../../protocol/jobs.ts';
 import { describeCitations } from '../../protocol/outcome-text.ts';
-import type { Failure } from '../../protocol/outcomes.ts';
+import { checkFailureOf, type Failure } from '../../protocol/outcomes.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
@@ -19,7 +20,7 @@ import { measure } from '../verify.ts';
 import type { AttemptContext } from './context.ts';
 
 /** What the checks found after one round. */
-export interface FirstRun extends Pick<AttemptResult, 'tests' | 'ratchets' | 'review'> {
+export interface FirstRun extends Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'excusedTests'> {
   failure?: Failure;
   reports?: VerifyResult['reports'];
   falseCitations?: string[];
@@ -35,6 +36,7 @@ interface AfterRound {
   mayCorrect: boolean;
   /** What the task's test ran before the change. */
   testBefore: TestReport | undefined;
+  setupIsPending?: boolean;
   earlier: readonly FirstRun[];
 }
 
@@ -63,12 +65,13 @@ export async function firstRun(context: AttemptContext, afterRound: AfterRound):
 /** What the job's result says of all its first runs, oldest first. */
 export function summarizeRuns(
   runs: readonly FirstRun[],
-): Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'remarks'> {
+): Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'excusedTests' | 'remarks'> {
   const review = runs.findLast((run) => run.review)?.review;
   const { falseCitations: cited = [], wordsToCorrect } = runs.findLast((run) => run.falseCitations) ?? {};
   return {
     tests: runs.findLast((run) => run.reports)?.tests,
     ratchets: runs.at(-1)?.ratchets,
+    excusedTests: [...new Set(runs.flatMap((run) => run.excusedTests ?? []))],
     review: review && { ...review, refuted: runs.flatMap((run) => run.review?.refuted ?? []) },
     remarks: cited.length > 0 && wordsToCorrect === undefined ? [describeCitations(cited)] : [],
   };
@@ -105,20 +108,51 @@ async function checkGuards({ worker, job, checkout, work }: Subject, options: Op
   return { failure };
 }
 
-async function checkTests(subject: Subject, { suite }: Options<'tests'>): Promise<FirstRun> {
-  const { job, checkout, signal, round, testBefore } = subject;
-  const commands = { test: job.task.test, suite: suite ? job.suite : undefined };
-  const { failure, reports } = await checkout.checks(`first-run-${round}`, signal).inOrder(commands);
-  const found = { reports, tests: reports[failure?.check ?? 'suite'] };
-  if (failure) {
-    const reason = failure.check === 'test' ? 'test_failed' : 'suite_failed';
-    return { ...found, failure: { reason, problem: named(job, failure) } };
-  }
+const reasons = { setup: 'setup_failed', test: 'test_failed', hidden: 'hidden_failed', suite: 'suite_failed' } as const;
+
+async function checkTests(subject: Subject, options: Options<'tests'>): Promise<FirstRun> {
+  const { job, testBefore } = subject;
+  const { suite } = options;
+  const { failure, reports, excusedTests } = await runTests(subject, options);
+  const found = { reports, excusedTests, tests: reports[failure?.check ?? 'suite'] };
+  if (failure) return { ...found, failure: { reason: reasons[failure.check], problem: named(job, failure) } };
   // A task that may change tests is held against the right count in its clean run.
   const lost =
     (job.task.may_change.length === 0 && lostTests(testBefore, reports.test)) ||
     (suite && lostTests(job.baseTests, reports.suite));
   return { ...found, failure: lost ? { reason: 'tampered', problem: lost } : undefined };
+}
+
+/** A failure that may be chance is not sent to the agent. The clean run decides whose it is. */
+async function runTests(
+  { job, checkout, signal, round, setupIsPending, earlier }: Subject,
+  { suite, flaky }: Options<'tests'>,
+): Promise<VerifyResult & Pick<FirstRun, 'excusedTests'>> {
+  const checks = checkout.checks(`first-run-${round}`, signal);
+  const setup = setupIsPending ? job.setup : undefined;
+  let result = await checks.inOrder({ setup, test: job.task.test, suite: suite ? job.suite : undefined });
+  const lastRound = earlier.at(-1)?.failure;
+  const confirmed = lastRound && checkFailureOf(lastRound);
+  const failed = new Set<string>();
+  for (let runs = 1; flaky && result.failure?.ofSuite; runs += 1) {
+    const { failure, reports } = result;
+    const names = testsIn(failure);
+    const isFlaky = isKnownFlaky(failure, flaky);
+    if (isFlaky && failure.tests) {
+      const excusedTests = [...new Set([...failed, ...names])];
+      return { reports: { ...reports, suite: reports[failure.check] }, excusedTests };
+    }
+    const failsStill = !isFlaky && confirmed?.ofSuite && testsIn(confirmed).some((name) => names.includes(name));
+    // Where the task's test is the suite and has no names, a failure most likely means that the work is not done.
+    const failsAsBefore = failure.check === 'test' && !isFlaky && !failure.tests;
+    if (failsStill || failsAsBefore || runs >= failuresNeeded(failure, flaky, job.baseTests)) return result;
+    for (const name of names) failed.add(name);
+    checks.note('the suite runs again, in case a test is flaky');
+    const again = await checks.inOrder({ [failure.check]: job.suite });
+    result = { failure: again.failure, reports: { ...reports, ...again.reports } };
+    if (suite && failure.check === 'test') result.reports.suite = again.reports.test;
+  }
+  return { ...result, excusedTests: [...failed] };
 }
 
 /** Measures a clean copy of the work, since the agent's own workspace may say anything. */

@@ -1,0 +1,22 @@
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Failure, Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Moves } from '../../workers/protocol/ratchets.ts';
+import type { Baseline } from './baseline.ts';
+import { flakyOrFailed } from './flaky-or-failed.ts';
+import type { MergeQueue, MergeResult, Submission } from './merge-queue.ts';
+
+export type LandResult =
+  | Exclude<MergeResult, { kind: 'undecided' }>
+  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tip: Commit }
+  | { kind: 'fault'; fault: Outcome };
+
+/** Takes a change through the merge queue. One that is in doubt steps out, and joins again once it has passed. */
+export async function landChange(queue: MergeQueue, baseline: Baseline, submission: Submission): Promise<LandResult> {
+  for (;;) {
+    const result = await queue.submit(submission);
+    if (result.kind !== 'undecided') return result;
+    const found = await flakyOrFailed(submission.cleanRun, result, baseline);
+    if (found && 'fault' in found) return { kind: 'fault', fault: found.fault };
+    if (found) return { kind: 'failed', failure: found.failure, ratchets: found.result.ratchets, tip: result.tip };
+  }
+}

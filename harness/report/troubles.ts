@@ -1,0 +1,77 @@
+// What went wrong in some runs without being any task's fault.
+import { groupBy } from '../../workers/lib/collections.ts';
+import { shellQuote } from '../../workers/lib/shell.ts';
+import { wholeRun } from '../../workers/protocol/test-report.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import type { Logs } from '../log/logs.ts';
+import { describeStreak, trippedStreaks } from '../queue/breaker.ts';
+
+export interface Troubles {
+  faults: FaultCount[];
+  flaky_tests: FlakyTest[];
+  workers_left_out: { worker: string; detail: string }[];
+  /** Tasks that were waiting during these runs, and whose files were gone at the end. */
+  vanished: string[];
+}
+
+export interface FaultCount {
+  reason: string;
+  agent: string | null;
+  count: number;
+  /** Of the latest one. */
+  detail: string;
+}
+
+export interface FlakyTest {
+  /** Null where the suite's output has no names that nightjar can read. */
+  name: string | null;
+  failures: number;
+  /** Queues its repair. */
+  command: string;
+}
+
+/** `runs` holds their ids. */
+export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string): Troubles {
+  const inRuns = ({ run }: { run: string }): boolean => runs.has(run);
+  const flakes = logs
+    .journalEntries('tests_flaked')
+    .filter(inRuns)
+    .flatMap(({ tests }) => tests);
+  return {
+    faults: faults(logs.attempts.read(), inRuns),
+    flaky_tests: [...groupBy(flakes, (name) => name)]
+      .map(([name, { length }]) => flakyTest(name === wholeRun ? null : name, length, suite))
+      .sort((a, b) => b.failures - a.failures),
+    workers_left_out: logs
+      .journalEntries('worker_left_out')
+      .filter(inRuns)
+      .map(({ worker, detail }) => ({ worker, detail })),
+    vanished: logs
+      .journalEntries('tasks_vanished')
+      .filter(inRuns)
+      .flatMap(({ tasks }) => tasks),
+  };
+}
+
+function faults(log: readonly AttemptLine[], inRuns: (line: AttemptLine) => boolean): FaultCount[] {
+  const suspected = trippedStreaks(log).flatMap((streak) => {
+    const detail = describeStreak(streak);
+    return streak.filter(inRuns).map(({ agent }) => ({ reason: 'agent_crashed', agent, detail }));
+  });
+  const groups = new Map<string, FaultCount>();
+  for (const { reason, agent, detail } of [
+    ...log.filter((line) => line.outcome === 'fault' && inRuns(line)),
+    ...suspected,
+  ]) {
+    const key = JSON.stringify([reason, agent]);
+    groups.set(key, { reason, agent, count: (groups.get(key)?.count ?? 0) + 1, detail });
+  }
+  return [...groups.values()].sort((a, b) => b.count - a.count);
+}
+
+function flakyTest(name: string | null, failures: number, suite: string): FlakyTest {
+  const spec = `Fix the flaky ${name ? `test "${name}"` : 'suite'}. It fails now and then. Do not skip, retry or weaken any test.`;
+  const test = `for i in $(seq 20); do sh -c ${shellQuote(suite)} || exit 1; done`;
+  const command = `nightjar add --spec ${shellQuote(spec)} --test ${shellQuote(test)}`;
+  return { name, failures, command };
+}

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { commandsOf, isKnownFailure } from '../../../workers/checks/known-failures.ts';
+
+test.each([
+  ['export.test.js > old > reads it', 'reads it', true],
+  ['tests/test_io.py::test_read[a/b]', 'test_read[a/b]', true],
+  ['tests/test_io.py::test_read[a/b]', 'tests/test_io.py::*', true],
+  ['reads it twice', 'reads it', false],
+  ['ab', 'ab*b', false],
+])('%s against %s: %s', (name, pattern, fits) => {
+  expect(isKnownFailure(name, [pattern])).toBe(fits);
+});
+
+test.each([
+  ['pytest && ruff check', ['pytest', 'ruff check']],
+  ['cd web && jest && tsc', ['cd web\njest', 'cd web\ntsc']],
+  ['echo "a && b" && jest', ['echo "a && b"', 'jest']],
+  ['make; jest', ['make\ntrue', 'jest']],
+  ['jest || retry && tsc', ['jest || retry && tsc']],
+])('the commands of %j', async (script, commands) => {
+  expect(await commandsOf(script, '/nonexistent')).toEqual(commands);
+});
