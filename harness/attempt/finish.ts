@@ -1,6 +1,7 @@
 import { commitTree } from '../../workers/git/trees.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../workers/lib/redact.ts';
+import { firstFew } from '../../workers/lib/text.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { reachedCleanRun } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
@@ -9,7 +10,10 @@ import { landingMessage, unfinishedMessage } from '../queue/commit-messages.ts';
 import type { GitHistory } from '../queue/git-history.ts';
 import { resumeAfter } from '../queue/resume-point.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { type FitToKeep, fitToKeep } from './fit-to-keep.ts';
 import { commitAfter, dropBranches, putOnBranch } from './task-branch.ts';
+
+const pathsNamed = 3;
 
 export interface EndedAttempt {
   /** Its `commit` is what landed, or the work to keep. */
@@ -30,14 +34,16 @@ export async function finishAttempt(project: Project, history: GitHistory, ended
     facts: facts && { ...facts, paths: facts.paths?.map(redact) },
   };
   try {
+    const fit = line.commit ? await fitToKeep(project, line, line.commit, ended.status?.task) : undefined;
     // A worker's keys are not known here, so its work is written out only once the guards have found none in it.
-    if (line.commit && (!settings.redis || passedGuards(line))) {
-      const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, line.commit]);
+    if (fit && (!settings.redis || passedGuards(line))) {
+      const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, fit.tree]);
       logs.saveEvidence(line.id, 'change.diff', `${redact(diff)}\n`);
     }
     if (ended.excerpt) logs.saveEvidence(line.id, 'failure.txt', redact(ended.excerpt));
     if (line.outcome === 'merged') await dropBranches(project, history, line.task);
-    else if (line.commit) line = { ...line, ...(await keep(project, history, { ...ended, line }, line.commit)) };
+    else if (line.commit && fit)
+      line = { ...line, ...(await keep(project, history, { ...ended, line }, line.commit, fit)) };
   } catch (error) {
     // The line must be written all the same. The work is still under its ref in the private store.
     line = { ...line, detail: `${line.detail} Its branch or files could not be updated: ${redact(messageOf(error))}` };
@@ -61,7 +67,8 @@ async function keep(
   history: GitHistory,
   ended: EndedAttempt,
   work: string,
-): Promise<{ commit: string; kept?: string }> {
+  { tree, leftOut }: FitToKeep,
+): Promise<{ commit: string; kept?: string; detail?: string }> {
   const { line } = ended;
   // The branch will say how the attempt ended, so the log must come to say the same.
   project.logs.addToJournal({ event: 'judged', line });
@@ -69,7 +76,12 @@ async function keep(
   project.stores.keepWork(line.id, commit);
   // Another candidate's work has taken its place, so there is nothing to go on with.
   if (line.reason === 'other_candidate') return { commit };
-  return { commit, kept: await putOnBranch(project, history, line, commit) };
+  if (leftOut.length === 0) return { commit, kept: await putOnBranch(project, history, line, commit) };
+  // Where a worker's key may be in a name, no name is given.
+  const what = project.settings.redis ? `${leftOut.length} of its files` : firstFew(leftOut, pathsNamed);
+  const detail = `${line.detail} To keep secrets and oversized files out of your repository, its branch leaves out ${what}.`;
+  const part = await commitToKeep(project, { ...ended, line: { ...line, detail } }, tree);
+  return { commit, detail, kept: await putOnBranch(project, history, line, part) };
 }
 
 async function commitToKeep({ stores }: Project, { line, status }: EndedAttempt, work: string): Promise<string> {

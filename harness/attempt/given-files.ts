@@ -2,11 +2,12 @@
 
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { lfsAttributes } from '../../workers/git/lfs.ts';
+import { isAttributeFile } from '../../workers/git/attributes.ts';
 import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../../workers/git/trees.ts';
 import { isWithin, realPaths } from '../../workers/lib/files.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
+import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import type { RunContext } from '../run/context.ts';
 import type { FileMapping, Task } from '../tasks/task.ts';
@@ -15,14 +16,10 @@ import type { FileMapping, Task } from '../tasks/task.ts';
  * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,
  * which may be behind the target. Laid over the tip whole, it would undo what has landed in that file since.
  */
-export async function placeFiles(
-  { project, queue }: RunContext,
-  files: FileMapping[],
-  tip: string,
-): Promise<TreeEntry[]> {
+export async function placeFiles(context: RunContext, files: FileMapping[], tip: string): Promise<TreeEntry[]> {
+  const { project, queue } = context;
   const { git, stores, branch } = project;
-  const entries = await queue.entries(files);
-  await refuseLfs(project, tip, entries);
+  const entries = await storedEntries(context, files, tip);
   const inPlace = new Set(
     files.filter(({ from, to }) => from === to && !queue.isFromRemote(from)).map(({ to }) => rawPath(to)),
   );
@@ -32,18 +29,35 @@ export async function placeFiles(
   const own = entries.filter(({ path }) => inPlace.has(path));
   const edited = await overlay(stores, shared, own);
   const edits = { base: shared, commit: await commitTree(stores.private, edited, shared, "The user's files") };
-  const { tree, conflicts } = await mergeWork(stores.private, edits, tip);
+  const { tree, conflicts } = await mergeWork(stores, edits, tip);
   if (conflicts.length > 0) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
   const merged = new Map((await entriesOf(stores.private, tree)).map((entry) => [entry.path, entry]));
   return entries.map((entry) => (inPlace.has(entry.path) && merged.get(entry.path)) || entry);
 }
 
-/** The guards see only the agent's part of a change. Once this landed, every later run would be refused. */
-async function refuseLfs({ stores, branch }: Project, tip: string, entries: TreeEntry[]): Promise<void> {
-  const attributes = entries.filter(({ path }) => path.endsWith('.gitattributes'));
-  const [file] =
-    attributes.length > 0 ? await lfsAttributes(stores.private, await overlay(stores, tip, attributes)) : [];
-  if (file) throw new Halt({ reason: 'given_lfs', paths: [file], branch });
+/** In the order of `files`, each put through the filter of its destination. */
+async function storedEntries({ project, queue }: RunContext, files: FileMapping[], tip: string): Promise<TreeEntry[]> {
+  const { stores, branch } = project;
+  const filters = filtersOf(project);
+  const entries = await queue.entries(files);
+  const attributes = entries.filter(({ path }) => isAttributeFile(path));
+  const rules = await overlay(stores, tip, attributes);
+  if (!(await filters.areNamedIn(rules))) return entries;
+
+  // A file from the remote is as git stores it at its source, and may need no more than to stay so.
+  const toClean: TreeEntry[] = [];
+  for (const [at, entry] of entries.entries()) {
+    const from = files[at]?.from ?? '';
+    const [source] = queue.isFromRemote(from) ? await filters.filtered(tip, [{ ...entry, path: rawPath(from) }]) : [];
+    if (source?.path === entry.path) continue;
+    const [smudged] = source && !filters.obstacleTo(source) ? await filters.smudge([source], 'private') : [];
+    toClean.push({ ...entry, id: smudged?.id ?? entry.id });
+  }
+  const { stored, problem } = await filters.clean(rules, toClean);
+  if (problem?.filter === 'lfs' && problem.obstacle === 'not_configured')
+    throw new Halt({ reason: 'given_lfs', paths: problem.paths, branch });
+  if (problem) throw new Halt({ reason: 'filtered_path', problem });
+  return entries.map((entry) => stored.find(({ path }) => path === entry.path) ?? entry);
 }
 
 /** The task's hidden files, placed as given ones are. Ends the attempt if an agent could read its hidden tests. */

@@ -116,7 +116,7 @@ export async function startingPoint(
 
   const start = await withGiven(tip.tree, `The files that came with ${task.id}`);
   if (!work) return { start };
-  const merged = await mergeWork(stores.private, work, tip.commit);
+  const merged = await mergeWork(stores, work, tip.commit);
   // Markers may also be left over from an attempt that was cut off while it resolved them.
   const marked = await unresolvedFiles(stores.private, tip.commit, merged.tree);
   const conflicts = [...new Set([...merged.conflicts, ...marked])].filter(

@@ -16,6 +16,7 @@ import { unlessBeaten } from '../queue/candidates.ts';
 import { jobIdsOf } from '../queue/names.ts';
 import { Queue } from '../queue/queue.ts';
 import type { RunContext } from '../run/context.ts';
+import { receiveSavedWork } from '../run/received-work.ts';
 import { finishAttempt } from './finish.ts';
 
 /** git holds a ref's lock for an instant. One that is still there after this was left by a git that was killed. */
@@ -58,11 +59,14 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 }
 
 /** A job may have put work under a ref that the journal has not heard of. */
-async function withSavedWork({ stores }: Project, line: AttemptLine): Promise<AttemptLine> {
+async function withSavedWork(project: Project, line: AttemptLine): Promise<AttemptLine> {
   if (line.commit) return line;
-  const [saved] = jobIdsOf(line).flatMap((job) => stores.workOf(job) ?? []);
-  // The journal's base dates from before the attempt looked at the target.
-  return saved ? { ...line, commit: saved, base: await stores.private.text(['rev-parse', `${saved}^`]) } : line;
+  for (const job of jobIdsOf(line)) {
+    const saved = project.stores.workOf(job);
+    // The journal's base dates from before the attempt looked at the target.
+    if (saved) return { ...line, ...(await receiveSavedWork(project, job, saved)) };
+  }
+  return line;
 }
 
 /**

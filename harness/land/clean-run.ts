@@ -2,6 +2,7 @@ import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
 import { failuresNeeded, isKnownFlaky, testsIn } from '../../workers/checks/flaky.ts';
 import { type Held, holdRatchets } from '../../workers/checks/ratchets/hold.ts';
 import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
+import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, commitTree, mergeWork, overlay, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
@@ -10,6 +11,7 @@ import type { Failure } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
+import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
 import type { Baseline } from './baseline.ts';
@@ -113,11 +115,14 @@ export class CleanRun {
   async merge(parent: string): Promise<Merge> {
     if (this.#cleared?.landing.parent === parent) return { landing: this.#cleared.landing };
     const { stores } = this.#project;
-    const merged = await mergeWork(stores.private, this.work, parent);
+    const merged = await mergeWork(stores, this.work, parent);
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
     const tree = await overlay(stores, merged.tree, this.#hidden);
     const message = this.#message;
-    return { landing: { commit: await this.#committer.commit(tree, parent, message), tree, parent, message } };
+    const commit = await this.#committer.commit(tree, parent, message);
+    // As after a conflict, the next attempt carries the work over, which puts these files through their filters.
+    const conflicts = (await filtersOf(this.#project).unfilteredIn(commit, parent)).map(readablePath);
+    return conflicts.length > 0 ? { conflicts } : { landing: { commit, tree, parent, message } };
   }
 
   /** Tests the commit and measures its ratchets. `tip` is a commit of the target. */

@@ -71,7 +71,7 @@ async function isOnTarget({ stores }: Project, { base, commit }: AttemptLine, ti
   const since = await git.text([...log, `${base}..${tip.commit}`, '--', ...paths]);
   for (const record of since.split('\n').filter(Boolean)) {
     const [onto = '', own] = record.split(' ');
-    const { tree, conflicts } = await mergeWork(git, { base, commit }, onto);
+    const { tree, conflicts } = await mergeWork(stores, { base, commit }, onto);
     if (conflicts.length === 0 && tree === own) return true;
   }
   return false;

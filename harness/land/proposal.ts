@@ -5,6 +5,7 @@ import type { Project } from '../project/project.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
 import { openForge } from './forge/open.ts';
+import { uploadLfsObjects } from './lfs.ts';
 import { pushProposal } from './remote-branch.ts';
 import type { Target } from './target.ts';
 
@@ -54,6 +55,7 @@ export class Proposal implements Destination {
     const { git, stores, settings, branch } = project;
     const { name, stackOn, describe, signal } = this.#terms;
     await copyCommits(stores.private, git, candidate.commit, candidate.parent);
+    await uploadLfsObjects(project, candidate, signal);
     if (settings.remote) await pushProposal(project, settings.remote, { name, commit: candidate.commit }, signal);
     if (settings.land !== 'pull-request') return { kind: 'proposed' };
 

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Git } from '../../workers/git/git.ts';
-import { lfsAttributes } from '../../workers/git/lfs.ts';
 import { copyCommits } from '../../workers/git/packs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { entriesOf, modes } from '../../workers/git/trees.ts';
@@ -13,16 +12,9 @@ import type { Project } from '../project/project.ts';
 export async function copyToPublicStore(project: Project, commit: string): Promise<void> {
   const { git, stores, commonDir, root } = project;
   stores.create(commit);
-  await refuseLfs(git, commit);
   await publishSubmodules(project, git, root, commit);
   stores.addShallow(readLines(join(commonDir, 'shallow')));
   await stores.publish(git, commit);
-}
-
-/** A checkout would get pointers for files, and a changed file would land in the history whole. */
-async function refuseLfs(git: Git, commit: string): Promise<void> {
-  const [file] = await lfsAttributes(git, commit);
-  if (file) throw new Refusal(`This repository uses Git LFS (see ${file}), which nightjar does not support.`);
 }
 
 /** Their commits come from the user's own checkouts of them, so that no credentials or network are needed. */

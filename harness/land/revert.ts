@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { commitTree } from '../../workers/git/trees.ts';
+import { readablePath } from '../../workers/git/paths.ts';
+import { commitTree, entriesOf } from '../../workers/git/trees.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
+import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import { isNotReverted } from '../queue/git-history.ts';
 import { taskBranch, timestamp } from '../queue/names.ts';
@@ -88,9 +90,12 @@ export async function revertTask(
 }
 
 /** The user's own tests came with the change and went with it. They return untracked, as they were before it landed. */
-async function giveBack({ git, root }: Project, files: FileMapping[], landed: string): Promise<void> {
-  const gone = files
-    .filter(({ from, to }) => from === to && !existsSync(join(root, from)))
-    .map(({ from }) => `:(literal)${from}`);
-  if (gone.length > 0) await git.run(['restore', '--worktree', `--source=${landed}`, '--', ...gone], { allow: [1] });
+async function giveBack(project: Project, files: FileMapping[], landed: string): Promise<void> {
+  const { git, root } = project;
+  const gone = files.filter(({ from, to }) => from === to && !existsSync(join(root, from))).map(({ from }) => from);
+  if (gone.length === 0) return;
+  const paths = gone.map((path) => `:(literal)${path}`);
+  await git.run(['restore', '--worktree', `--source=${landed}`, '--', ...paths], { allow: [1] });
+  const entries = (await entriesOf(git, landed)).filter(({ path }) => gone.includes(readablePath(path)));
+  await filtersOf(project).writeFiles(landed, entries, root);
 }

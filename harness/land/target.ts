@@ -1,4 +1,4 @@
-import { packCommits, unpack } from '../../workers/git/packs.ts';
+import { packRange, unpack } from '../../workers/git/packs.ts';
 import { Mutex } from '../../workers/lib/concurrency.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
@@ -7,6 +7,7 @@ import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
+import { uploadLfsObjects } from './lfs.ts';
 import { advanceLocal, finishLanding } from './local/local-branch.ts';
 import { isPlainlyAt } from './local/worktrees.ts';
 import { copyToPublicStore } from './public-store.ts';
@@ -60,9 +61,10 @@ export class Target implements Destination {
     return this.#turns.run(async () => {
       const project = this.#project;
       const { git, stores, settings } = project;
-      const pack = await packCommits(stores.private, commit, parent);
+      const pack = await packRange(stores.private, [commit], [parent]);
       await unpack(git, pack);
       await finishLanding(project);
+      await uploadLfsObjects(project, { commit, parent }, this.#signal);
       const advance = await (settings.remote
         ? advanceRemote(project, settings.remote, { from: parent, to: commit }, this.#signal)
         : advanceLocal(project, parent, commit));

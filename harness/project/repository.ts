@@ -11,6 +11,8 @@ export interface Repository {
   root: string;
   /** The `.git` folder that all its worktrees share. */
   commonDir: string;
+  /** This worktree's own. */
+  gitDir: string;
   /** Runs with the user's settings and credentials, but with none of their hooks or filters. */
   git: Git;
   /** Lower-case keys, as `git config --list` prints them. */
@@ -40,7 +42,7 @@ export async function findRepository(folder: string): Promise<Repository> {
     throw new Refusal(`nightjar needs git 2.38 or later, and this is ${version}.`);
   }
   const [paths, listed] = await Promise.all([
-    reader.revparse(['--path-format=absolute', '--show-toplevel', '--git-common-dir']),
+    reader.revparse(['--path-format=absolute', '--show-toplevel', '--git-common-dir', '--git-dir']),
     reader.listConfig(),
   ]).catch((error: unknown) => {
     const cause = messageOf(error)
@@ -48,13 +50,19 @@ export async function findRepository(folder: string): Promise<Repository> {
       .replace(/^fatal: /, '');
     throw new Refusal(`${folder} is not in a git checkout (${cause}). Go to your project, or name it with -C.`);
   });
-  const [root = '', commonDir = ''] = paths.split('\n');
+  const [root = '', commonDir = '', gitDir = ''] = paths.split('\n');
   const config = new Map(Object.entries(listed.all).map(([key, value]) => [key, [value].flat().at(-1) ?? '']));
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !locationVariables.test(name)));
-  return { root, commonDir, config, git: new Git(root, env, [...withoutFilters(config), ...withoutHooks(config)]) };
+  return {
+    root,
+    commonDir,
+    gitDir,
+    config,
+    git: new Git(root, env, [...withoutFilters(config), ...withoutHooks(config)]),
+  };
 }
 
-/** A filter may be a script in the repository, which an agent may have written. */
+/** A filter may be a script in the repository, which an agent may have written. Only `FilterProgram` enables one. */
 function withoutFilters(config: ReadonlyMap<string, string>): string[] {
   return [...config.keys()]
     .filter((key) => key.startsWith('filter.'))
@@ -90,8 +98,17 @@ export async function defaultBranch({ git }: Repository, remote = 'origin'): Pro
 }
 
 /** What the user ignores beyond the project's own .gitignore files. */
-export function ignoreRules({ commonDir, config }: Repository): string[] {
-  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git/ignore');
-  const global = config.get('core.excludesfile')?.replace(/^~(?=\/)/, homedir()) ?? usual;
-  return [global, join(commonDir, 'info/exclude')].flatMap(readLines);
+export function ignoreRules(repository: Repository): string[] {
+  return ownRules(repository, 'core.excludesfile', 'git/ignore', 'info/exclude');
+}
+
+/** The user's attributes beyond the project's own .gitattributes files. */
+export function ownAttributes(repository: Repository): string[] {
+  return ownRules(repository, 'core.attributesfile', 'git/attributes', 'info/attributes');
+}
+
+function ownRules({ commonDir, config }: Repository, key: string, usual: string, local: string): string[] {
+  const home = process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
+  const global = config.get(key)?.replace(/^~(?=\/)/, homedir()) ?? join(home, usual);
+  return [global, join(commonDir, local)].flatMap(readLines);
 }

@@ -1,28 +1,27 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packRange, unpack } from '../../workers/git/packs.ts';
+import { packStream, unpack } from '../../workers/git/packs.ts';
 import type { Stores } from '../../workers/git/stores.ts';
 import { readLines } from '../../workers/lib/files.ts';
 import type { AttemptJob, VerifyJob } from '../../workers/protocol/jobs.ts';
 import type { Message, Reply } from '../../workers/redis/messages.ts';
+import type { Chunks } from '../../workers/redis/pack-transfer.ts';
 
 type Job = AttemptJob | VerifyJob;
 
 /** The pack that a worker asked for. History comes from the public store, so nothing else can get into the worker's. */
-export async function packFor(
+export function packFor(
   stores: Stores,
   job: Job,
   { pack, has }: Message & { kind: 'fetch' },
-): Promise<Partial<Reply> & { bytes: Buffer }> {
+): Partial<Reply> & { chunks: Chunks } {
   if (pack === 'commits') {
     const commits = ownCommits(job);
-    return { bytes: commits.length > 0 ? await packRange(stores.private, commits, [job.base]) : Buffer.alloc(0) };
+    return { chunks: commits.length > 0 ? packStream(stores.private, commits, [job.base]) : [] };
   }
   const submodules = stores.submodules.filter((commit) => !has.includes(commit));
-  const wanted = [job.base, ...submodules];
-  // A store that was put back from a copy may lack what the worker has.
-  const bytes = await packRange(stores.public, wanted, has).catch(() => packRange(stores.public, wanted, []));
-  return { bytes, submodules, shallow: readLines(join(stores.publicDir, 'shallow')) };
+  const chunks = packStream(stores.public, [job.base, ...submodules], has);
+  return { chunks, submodules, shallow: readLines(join(stores.publicDir, 'shallow')) };
 }
 
 /** The commits that a job needs beyond the target's history. */

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { buffer } from 'node:stream/consumers';
 import type { Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { Stores } from '../../workers/git/stores.ts';
@@ -130,11 +131,10 @@ export class SentJob {
     if (message.kind === 'started') this.worker = { name: message.worker, id: message.id };
     else if (message.kind === 'progress') control.onProgress?.(message.progress);
     else if (message.kind === 'fetch') {
-      const { bytes, ...more } = await packFor(stores, job, message);
-      await this.#transfer.upload(bytes, this.#ended.signal);
-      await reply({ ...more, size: bytes.length });
+      const { chunks, ...more } = packFor(stores, job, message);
+      await reply({ ...more, size: await this.#transfer.upload(chunks, this.#ended.signal) });
     } else {
-      const bytes = await this.#transfer.download(message.size);
+      const bytes = await buffer(this.#transfer.download(message.size));
       this.#ended.signal.throwIfAborted();
       this.#storing = storeHandover(this.#context, message, bytes);
       await this.#storing;

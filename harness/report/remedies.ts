@@ -66,8 +66,12 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'If the secret is real, revoke it. If the task needs a sample value, give an obviously fake one in the spec.',
   },
   oversized: {
-    happened: 'The change added build output, too many files or a very large file, or the attempt filled the disk.',
+    happened: 'The change added build output, too many files or too many megabytes, or the attempt filled the disk.',
     todo: 'Add build output and dependency folders to .gitignore, or split the task. If the disk filled up, look for a loop that writes without end.',
+  },
+  filtered_path: {
+    happened: 'A file of the change could not go through its git filter, or the change altered which files have one.',
+    todo: 'Set the filter up, as with `git lfs install` or `git-crypt unlock`, and list encrypted files under `sandbox.decrypt`. Commit new `filter` attributes yourself.',
   },
   ratchet: {
     happened: 'The change passed its tests, but raised a number that a ratchet keeps from rising.',
@@ -111,8 +115,8 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Bring your copy of the file up to date with the target branch.',
   },
   given_lfs: {
-    happened: 'A given or hidden file belongs in Git LFS, which nightjar cannot write to.',
-    todo: 'Commit the file yourself, and take it out of the task.',
+    happened: 'A given or hidden file belongs in Git LFS, which is not set up in this repository.',
+    todo: 'Install Git LFS, and run `git lfs install`.',
   },
   branch_taken: {
     happened: "The task's branch on the remote has commits that nightjar did not make.",

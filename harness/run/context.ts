@@ -7,9 +7,11 @@ import { openForge } from '../land/forge/open.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
 import { Target } from '../land/target.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { unusedFilters } from '../project/filters/checkout-form.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
+import { ConvertingDispatcher } from './converting-dispatcher.ts';
 import { openDispatcher } from './dispatcher.ts';
 import type { StopRequest } from './stop-request.ts';
 import { refuseUnpriced } from './unpriced-models.ts';
@@ -55,7 +57,8 @@ export async function openRun(
   await refuseUnpriced(project, tasks);
   for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
   if (project.settings.land === 'pull-request') await openForge(project, signal).checkAccess();
-  const dispatcher = await openDispatcher(project, run, say, signal);
+  for (const note of await unusedFilters(project, target.lastSeen)) say(note);
+  const dispatcher = new ConvertingDispatcher(project, await openDispatcher(project, run, say, signal));
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
   }

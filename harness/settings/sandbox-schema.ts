@@ -63,6 +63,12 @@ const keysSchema = mapping({
         "sandbox's HOME. Your checkout stays hidden even under a mounted folder. With `kind: none`, `~/x` is " +
         'a writable link.',
     ),
+  decrypt: list(word)
+    .optional()
+    .describe(
+      'Globs of files under git-crypt, or another encrypting git filter, that agents and tests may read and change. ' +
+        'Their contents can reach the model and the logs. Other such files stay encrypted.',
+    ),
   memory: size
     .optional()
     .describe(

@@ -78,10 +78,12 @@ test('each broken part has its row and its fix, and no secret shows', async () =
   expect(JSON.stringify(found)).not.toContain('hunter2');
 });
 
-test('a repository that a run would refuse is a problem', async () => {
-  const lfs = repository({ files: { '.gitattributes': '*.png filter=lfs\n' } });
-  expect(await doctor(lfs)).toMatchObject({ branch: like(/^problem: .*Git LFS/), programs: like(/^ok/) });
+test('a git filter that is not set up is a warning', async () => {
+  const lfs = repository({ files: { '.gitattributes': '*.png filter=lfs\n', 'a.png': 'a pointer' } });
+  expect(await doctor(lfs)).toMatchObject({ branch: like(/^warning: .*lfs is not set up/), programs: like(/^ok/) });
+});
 
+test('a repository that a run would refuse is a problem', async () => {
   const nested = repository();
   nested.git('update-index', '--add', '--cacheinfo', `160000,${'a'.repeat(40)},lib`);
   nested.commit({ '.gitmodules': '[submodule "lib"]\npath = lib\n' });

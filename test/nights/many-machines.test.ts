@@ -232,5 +232,6 @@ test("a worker on the repository's machine hides the checkout, and its own key s
   await repo.night();
 
   expect(repo.story).toEqual(['a failed/secret']);
+  expect(repo.git('ls-tree', '--name-only', 'nightjar/a')).toBe('README.md');
   expect(repo.evidence(repo.log[0], 'transcript.log')).not.toContain('README');
 });

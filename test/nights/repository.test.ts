@@ -171,10 +171,10 @@ test('eight workspaces at once, while another branch is checked out', async () =
   expect(repo.has('a.txt')).toBe(false);
 });
 
-test("neither the user's filters nor what an agent plants in .git runs outside the sandbox", async () => {
+test('nothing that an agent plants in .git runs outside the sandbox', async () => {
   const repo = repository({
     tasks: ['a'],
-    agent: `${honest}; echo "* filter=mine" > .gitattributes; git config core.fsmonitor "touch $STAGE/ran"
+    agent: `${honest}; echo "* filter=mine" > .git/info/attributes; git config core.fsmonitor "touch $STAGE/ran"
       git config filter.mine.clean "touch $STAGE/ran"; mkdir .git/hooks; printf '#!/bin/sh\\ntouch %s/ran' $STAGE > .git/hooks/post-commit`,
   });
   for (const step of ['clean', 'smudge'])
@@ -212,31 +212,6 @@ test('a submodule is there in both checkouts, or the run says how to get it', as
   repo.git('submodule', 'update', '--init');
   await repo.night();
   expect(repo.git('show', '--name-only', '--format=')).toBe('a.txt');
-});
-
-test('Git LFS is refused at the start, by name', async () => {
-  const repo = repository({
-    files: { 'art/.gitattributes': '*.png filter=lfs diff=lfs merge=lfs -text\n' },
-    tasks: ['a'],
-  });
-
-  expect((await repo.morningAfter(repo.nightjar('run'), [2])).stderr).toMatch(/Git LFS \(see art\/.gitattributes\)/);
-});
-
-test("a task's own file cannot turn on Git LFS, and the other tasks go on", async () => {
-  const attributes = (from) => [{ from, to: 'art/.gitattributes' }];
-  const repo = repository({
-    tasks: [
-      task('a', { given: attributes('lfs') }),
-      task('b', { hidden: { files: attributes('hidden-lfs') } }),
-      task('c', { given: attributes('plain') }),
-    ],
-  });
-  repo.write({ lfs: '*.png filter=lfs\n', 'hidden-lfs': '*.jpg filter=lfs\n', plain: '*.png binary\n' });
-  await repo.night();
-
-  expect(repo.story.sort()).toEqual(['a bad_task/given_lfs', 'b bad_task/given_lfs', 'c merged']);
-  expect(repo.log[0].detail).toContain('art/.gitattributes');
 });
 
 test('a shallow clone works, and git works inside its sandbox', async (context) => {

@@ -97,7 +97,9 @@ function* logAgreesWithBranch({ merged, log, journal, targetRepository, env }) {
 /** 4: a failure needs an agent's work and a check, or the agent's own word, to show for it. */
 function* blame({ log, logs }) {
   for (const line of log.filter(({ outcome }) => outcome === 'failed')) {
-    if (line.reached === 'before') yield `4: ${line.id} counts as a failure, though no agent had begun.`;
+    // A given file that cannot go through its filter is found before any agent.
+    if (line.reached === 'before' && line.reason !== 'filtered_path')
+      yield `4: ${line.id} counts as a failure, though no agent had begun.`;
     const step = line.steps && line.steps.done < line.steps.total ? `step-${line.steps.done + 1}` : '';
     const checked = list(join(logs, 'attempts', line.id, step)).some((name) => /^(first|clean)-run/.test(name));
     if (/^(test|suite|setup|clean_run|hidden)_failed$/.test(line.reason) && !checked)

@@ -10,16 +10,29 @@ export function hasContent(blob: Blob): boolean {
   return isPresent(blob) && blob.mode !== modes.submodule;
 }
 
+/** Not a link, to which git applies no attributes. */
+export function isFile({ mode }: Blob): boolean {
+  return mode === modes.file || mode === modes.program;
+}
+
+/** The id of each file on disk, by raw path. */
+export async function hashFiles(git: Git, paths: string[], flags: string[] = []): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const quoted = paths.map((path) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`);
+  const input = Buffer.from(quoted.join(''), 'latin1');
+  return (await git.text(['hash-object', ...flags, '--stdin-paths'], { input })).split('\n');
+}
+
 /** Of the content on both sides of each change. */
 export function idsOf(changes: FileChange[]): string[] {
   return changes.flatMap(({ before, after }) => [before, after].filter(hasContent)).map(({ id }) => id);
 }
 
-/** The size of each blob, by id. */
+/** The size of each blob, by id. Those that the repository lacks are left out. */
 export async function sizesOf(git: Git, ids: string[]): Promise<Map<string, number>> {
   if (ids.length === 0) return new Map();
   const sizes = await git.text(['cat-file', '--batch-check=%(objectsize)'], { input: `${ids.join('\n')}\n` });
-  return new Map(sizes.split('\n').map((size, index) => [ids[index] ?? '', Number(size)]));
+  return new Map(sizes.split('\n').flatMap((size, at) => (/^\d+$/.test(size) ? [[ids[at] ?? '', Number(size)]] : [])));
 }
 
 /** The text of each blob, by id or `tree:path`. Names that lead to no blob are left out. */

@@ -29,6 +29,9 @@ export async function checkOut(
   const head = join(gitDir, 'refs/heads', branch);
   mkdirSync(dirname(head), { recursive: true });
   writeFileSync(head, `${commit}\n`);
+  // Filtered files are here as a checkout has them, and a filter of the machine's would show them as changed.
+  mkdirSync(join(gitDir, 'info'), { recursive: true });
+  writeFileSync(join(gitDir, 'info/attributes'), '* -filter\n');
   const shallow = join(stores.publicDir, 'shallow');
   if (existsSync(shallow)) copyFileSync(shallow, join(gitDir, 'shallow'));
 

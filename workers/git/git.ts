@@ -3,9 +3,10 @@
 // that prints nothing, as much of the plumbing of every task does. It also decodes output as UTF-8, which would
 // corrupt packs and some file names.
 import type { ChildProcess, SpawnOptions } from 'node:child_process';
+import { PassThrough, type Readable } from 'node:stream';
 import type { SimpleGit } from 'simple-git';
 import { messageOf } from '../lib/errors.ts';
-import { killGroup, type ProcessExit, spawnDetached } from '../lib/spawn.ts';
+import { type Input, isStreamed, killGroup, type ProcessExit, spawnDetached } from '../lib/spawn.ts';
 import { Fault } from '../protocol/faults.ts';
 
 /** Long enough to copy a large history, and an end to a git that waits on a FIFO or a silent remote. */
@@ -19,10 +20,14 @@ const hookEvents = ['reference-transaction', 'post-index-change', 'pre-push'];
 const noHooks = ['core.hooksPath=/dev/null', ...hookEvents.map((event) => `hook.${event}.enabled=false`)];
 
 /** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
-const alwaysSet = [...noHooks, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+/** By default git maps whole packs, so its memory would grow with the history. */
+const smallMappings = ['core.packedGitLimit=64m', 'core.packedGitWindowSize=8m'];
+
+const alwaysSet = [...noHooks, ...smallMappings, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
 
 interface GitOptions {
-  input?: string | Uint8Array;
+  /** If a stream throws, so does the call. */
+  input?: Input;
   /** Exit codes other than 0 that are answers. */
   allow?: number[];
   timeLimit?: number;
@@ -79,13 +84,41 @@ export class Git {
   }
 
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
-    const config = this.#settings.flatMap((setting) => ['-c', setting]);
-    const { exited, kill } = spawnDetached('git', [...config, ...args], {
-      cwd: this.#cwd,
-      env: this.#environment,
-      input: options.input,
+    const { input } = options;
+    if (!isStreamed(input)) return this.#start(args, options).result;
+    // To git, input that breaks off looks like input that has ended.
+    const errors: unknown[] = [];
+    const watched = async function* (): AsyncGenerator<Uint8Array> {
+      try {
+        for await (const chunk of input) yield chunk;
+      } catch (error) {
+        errors.push(error);
+      }
+    };
+    const { result } = this.#start(args, { ...options, input: watched() });
+    await Promise.allSettled([result]);
+    if (errors.length > 0) throw errors[0];
+    return result;
+  }
+
+  /** For output of any size. git starts at the first read, and is ended if the reader stops early. */
+  async *stream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
+    const output = new PassThrough();
+    const { result, kill } = this.#start(args, options, (stdout) => {
+      stdout.pipe(output);
+      output.once('close', () => stdout.destroy());
     });
-    return resultOf(args[0], await withDeadline(exited, kill, options), options);
+    let ended = false;
+    void Promise.allSettled([result]).then(() => {
+      ended = true;
+      output.end();
+    });
+    try {
+      yield* output;
+      await result;
+    } finally {
+      if (!ended) kill();
+    }
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {
@@ -104,6 +137,21 @@ export class Git {
 
   async resolve(revision: string): Promise<string | undefined> {
     return (await this.text(['rev-parse', '--quiet', '--verify', revision], { allow: [1] })) || undefined;
+  }
+
+  #start(
+    args: string[],
+    options: GitOptions,
+    onStdout?: (stdout: Readable) => void,
+  ): { result: Promise<GitResult>; kill(): void } {
+    const config = this.#settings.flatMap((setting) => ['-c', setting]);
+    const { exited, kill } = spawnDetached('git', [...config, ...args], {
+      cwd: this.#cwd,
+      env: this.#environment,
+      input: options.input,
+      onStdout,
+    });
+    return { result: withDeadline(exited, kill, options).then((exit) => resultOf(args[0], exit, options)), kill };
   }
 
   get #settings(): string[] {

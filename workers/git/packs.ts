@@ -1,29 +1,70 @@
+import { buffer } from 'node:stream/consumers';
 import type { Git } from './git.ts';
 
 /** Above this, objects stay in their pack. Below it, a pack per task would slow every later git command. */
 const unpackLimit = 200;
 
-/** Copies `commit` and its history, leaving out what `known` already brings to the destination. */
-export async function copyCommits(from: Git, to: Git, commit: string, known?: string): Promise<void> {
-  await unpack(to, await packCommits(from, commit, known));
-}
+/** The number of objects is at its end. */
+const headerSize = 12;
 
-export async function packCommits(from: Git, commit: string, known?: string): Promise<Buffer> {
-  const pack = ['pack-objects', '--quiet', '--revs', '--stdout'];
-  const partial = known && (await from.run(pack, { input: `${commit}\n^${known}\n`, allow: [128] }));
-  // The source may have dropped `known` after its history was rewritten.
-  const { stdout } = partial && partial.code === 0 ? partial : await from.run(pack, { input: `${commit}\n` });
-  return stdout;
+/** By default git keeps large caches for each core, and looks for deltas among files of any size. */
+const littleMemory = [
+  'core.deltaBaseCacheLimit=32m',
+  'core.bigFileThreshold=8m',
+  'pack.deltaCacheSize=16m',
+  'pack.windowMemory=16m',
+  'pack.threads=1',
+];
+
+/** A history may be larger than memory, so it travels as a stream. */
+type Pack = Buffer | AsyncIterable<Buffer>;
+
+/** Copies `commit` and its history, leaving out what `known` already brings to the destination. */
+export function copyCommits(from: Git, to: Git, commit: string, known?: string): Promise<void> {
+  return unpack(to, packStream(from, [commit], known ? [known] : []));
 }
 
 /** `wanted` with their history, less what `known` brings. */
-export async function packRange(from: Git, wanted: string[], known: string[]): Promise<Buffer> {
-  const input = [...wanted, ...known.map((commit) => `^${commit}`), ''].join('\n');
-  return (await from.run(['pack-objects', '--quiet', '--revs', '--stdout', '--delta-base-offset'], { input })).stdout;
+export async function* packStream(from: Git, wanted: string[], known: string[]): AsyncGenerator<Buffer> {
+  const pack = (less: string[]): AsyncGenerator<Buffer> =>
+    from
+      .with({ config: littleMemory })
+      .stream(['pack-objects', '--quiet', '--revs', '--stdout', '--delta-base-offset'], {
+        input: [...wanted, ...less.map((commit) => `^${commit}`), ''].join('\n'),
+      });
+  let begun = false;
+  try {
+    for await (const chunk of pack(known)) {
+      begun = true;
+      yield chunk;
+    }
+  } catch (error) {
+    // The source may lack `known`, after its history was rewritten or it was put back from a copy.
+    if (begun || known.length === 0) throw error;
+    yield* pack([]);
+  }
 }
 
-export async function unpack(into: Git, pack: Buffer): Promise<void> {
-  const objects = pack.length > 0 ? pack.readUInt32BE(8) : 0;
-  if (objects === 0) return;
-  await into.run(objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], { input: pack });
+/** For a change, which is small. */
+export function packRange(from: Git, wanted: string[], known: string[]): Promise<Buffer> {
+  return buffer(packStream(from, wanted, known));
+}
+
+export async function unpack(into: Git, pack: Pack): Promise<void> {
+  const chunks = (async function* (): AsyncGenerator<Buffer> {
+    yield* Buffer.isBuffer(pack) ? [pack] : pack;
+  })();
+  let head = Buffer.alloc(0);
+  while (head.length < headerSize) {
+    const next = await chunks.next();
+    if (next.done) return;
+    head = Buffer.concat([head, next.value]);
+  }
+  const input = (async function* (): AsyncGenerator<Buffer> {
+    yield head;
+    yield* chunks;
+  })();
+  const objects = head.readUInt32BE(headerSize - 4);
+  const command = objects > unpackLimit ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'];
+  await (objects === 0 ? buffer(input) : into.with({ config: littleMemory }).run(command, { input }));
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { namesIn, readLines } from '../lib/files.ts';
@@ -52,6 +52,17 @@ export class Stores {
     initRepository(this.privateDir, { sample, branch: 'target', borrows: this.publicObjects });
   }
 
+  /** Runs `use` with an empty folder, which goes afterwards. */
+  async withFolder<T>(use: (dir: string) => Promise<T>): Promise<T> {
+    mkdirSync(this.workDir, { recursive: true });
+    const dir = mkdtempSync(join(this.workDir, 'folder-'));
+    try {
+      return await use(dir);
+    } finally {
+      rmSync(dir, { recursive: true, force: true });
+    }
+  }
+
   /** Records where a shallow clone's history ends, so that no walk goes past it. */
   addShallow(commits: string[]): void {
     const known = readLines(join(this.publicDir, 'shallow'));
@@ -97,16 +108,21 @@ export class Stores {
     this.#replace(this.#workRef(attemptId), `${commit}\n`);
   }
 
+  /** For the work as the agent left it, where `keepWork` is about to get a changed copy. */
+  keepOriginalWork(attemptId: string, commit: string): void {
+    this.#replace(this.#workRef(attemptId, 'originals'), `${commit}\n`);
+  }
+
   workOf(attemptId: string): string | undefined {
     return readLines(this.#workRef(attemptId))[0];
   }
 
   dropWork(attemptId: string): void {
-    rmSync(this.#workRef(attemptId), { force: true });
+    for (const kind of ['work', 'originals']) rmSync(this.#workRef(attemptId, kind), { force: true });
   }
 
-  #workRef(attemptId: string): string {
-    return join(this.privateDir, 'refs/work', attemptId);
+  #workRef(attemptId: string, kind = 'work'): string {
+    return join(this.privateDir, 'refs', kind, attemptId);
   }
 
   // Refs are written by hand: it saves a process, and a kill cannot leave a lock behind.

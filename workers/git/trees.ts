@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { attributeFiles, linesAbout, withAttributes } from './attributes.ts';
 import type { Git } from './git.ts';
 import { readablePath, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
@@ -56,10 +57,15 @@ export async function setInIndex(git: Git, entries: TreeEntry[]): Promise<void> 
 }
 
 /** `tree` with these entries put in, or taken out. */
-export async function overlay(stores: Stores, tree: string, entries: TreeEntry[]): Promise<string> {
+export async function overlay(
+  stores: Stores,
+  tree: string,
+  entries: TreeEntry[],
+  store = stores.private,
+): Promise<string> {
   if (entries.length === 0) return tree;
   const index = join(stores.workDir, `index-${randomUUID()}`);
-  const git = stores.private.with({ env: { GIT_INDEX_FILE: index } });
+  const git = store.with({ env: { GIT_INDEX_FILE: index } });
   try {
     await git.run(['read-tree', tree]);
     await setInIndex(git, entries);
@@ -89,13 +95,22 @@ export async function linesChanged(git: Git, { base, commit }: Work): Promise<nu
 }
 
 /** The tree that has both `onto` and the change. Where they conflict, the files hold conflict markers. */
-export async function mergeWork(git: Git, work: Work, onto: string): Promise<{ tree: string; conflicts: string[] }> {
+export async function mergeWork(
+  stores: Stores,
+  work: Work,
+  onto: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const git = stores.private;
   if (onto === work.base) return { tree: await git.text(['rev-parse', `${work.commit}^{tree}`]), conflicts: [] };
   // As a child of the work's base, `onto` merges against exactly that base, even if the target was rewritten since.
   // Otherwise commits that the user had dropped would come back with the change.
   const ours = await commitTree(git, onto, work.base, 'the target');
   const merge = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, work.commit];
-  const { code, stdout } = await git.run(merge, { allow: [1] });
+  const run = (merging: Git) => merging.run(merge, { allow: [1] });
+  // The stores have no settings, so of the drivers that attributes name, only those built into git can run.
+  const attributes = await attributeFiles(git, onto);
+  const hasDrivers = linesAbout(['merge', 'binary'], [...attributes.values()].flat()).length > 0;
+  const { code, stdout } = await (hasDrivers ? withAttributes(stores, git, attributes, run) : run(git));
   const [tree = '', ...paths] = stdout.toString('latin1').split('\0').filter(Boolean);
   // Some conflicts, such as one between renamed folders, belong to no file.
   return { tree, conflicts: code === 1 && paths.length === 0 ? ['.'] : paths.map(readablePath) };

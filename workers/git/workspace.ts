@@ -2,9 +2,10 @@ import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { basename, join } from 'node:path';
 import { messageOf } from '../lib/errors.ts';
 import { Fault } from '../protocol/faults.ts';
+import { isAttributeFile } from './attributes.ts';
 import { checkoutGit, workspaceIn } from './checkout.ts';
 import type { Git } from './git.ts';
-import { onDisk, parents, zeroTerminated } from './paths.ts';
+import { onDisk, parents, spelledOtherwise, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
 import { commitTree, modes } from './trees.ts';
 
@@ -18,6 +19,13 @@ interface State {
   fixed: string[];
   /** Files that `setup` made or rewrote, with their stamps then. Until they change again they are not work. */
   bySetup: Record<string, string>;
+}
+
+interface Differences {
+  added: string[];
+  changed: string[];
+  /** Those of `changed` whose name has changed only in case. */
+  renamed: string[];
 }
 
 /** Present only while the checkout may hold work that no ref has. */
@@ -114,11 +122,11 @@ export class Workspace {
 
   /** Never `git add -A`, which would run a nested repository's filters on the host. */
   async #writeTree(): Promise<string> {
-    let { added, changed } = await this.#differences();
+    let { added, changed, renamed } = await this.#differences();
     const overwritten = changed.filter((path) => this.#state.fixed.includes(path));
     if (overwritten.length > 0) {
       await this.#restore(overwritten);
-      ({ added, changed } = await this.#differences());
+      ({ added, changed, renamed } = await this.#differences());
     }
     // git lists a nested repository as one folder and will not look inside. Without its `.git` it is plain files.
     while (added.some((path) => path.endsWith('/'))) {
@@ -128,17 +136,18 @@ export class Workspace {
     }
     // Apart from the rest, since a folder replaced by a link would stop git halfway.
     const links = added.filter((path) => lstatSync(this.#path(path)).isSymbolicLink());
-    const behindLinks = new Set(changed.filter((path) => links.some((link) => path.startsWith(`${link}/`))));
-    await this.#updateIndex(['--force-remove'], [...behindLinks]);
+    const behindLinks = changed.filter((path) => links.some((link) => path.startsWith(`${link}/`)));
+    const gone = new Set([...behindLinks, ...renamed]);
+    await this.#updateIndex(['--force-remove'], [...gone]);
     await this.#updateIndex(
       ['--add', '--remove', '--replace'],
-      [...changed.filter((path) => !behindLinks.has(path)), ...added],
+      [...changed.filter((path) => !gone.has(path)), ...added],
     );
     return this.#git.text(['write-tree']);
   }
 
   /** Against our own index. What happens inside a submodule is none of them. */
-  async #differences(): Promise<{ added: string[]; changed: string[] }> {
+  async #differences(): Promise<Differences> {
     const asked = ['--others', '--exclude-standard', '--modified'];
     const lines = await this.#git.fields(['ls-files', '-z', '-t', '--stage', ...asked]);
     const added = lines.filter((line) => line.startsWith('? ')).map((line) => line.slice(2));
@@ -148,9 +157,22 @@ export class Workspace {
         .map((line) => line.slice(line.indexOf('\t') + 1));
     // git would look through a link that has taken a folder's place, and might find the same files.
     const isNew = new Set(added);
-    const displaced = pathsOf('H').filter((path) => parents(path).some((folder) => isNew.has(folder)));
-    const changed = [...new Set([...pathsOf('C'), ...displaced])];
-    return { added: this.#notBySetup(added), changed: this.#notBySetup(changed) };
+    const tracked = pathsOf('H');
+    const displaced = tracked.filter((path) => parents(path).some((folder) => isNew.has(folder)));
+    const renamed = spelledOtherwise(workspaceIn(this.#dir), tracked, added);
+    const hasAttributes = tracked.some(isAttributeFile) || added.some(isAttributeFile);
+    const modified = hasAttributes ? await this.#unlikeCheckout(pathsOf('C')) : pathsOf('C');
+    const changed = [...new Set([...modified, ...displaced, ...renamed])];
+    return { added: this.#notBySetup(added), changed: this.#notBySetup(changed), renamed };
+  }
+
+  /** git also calls a file modified if only its attributes would store it otherwise, as with old CRLF under `text`. */
+  async #unlikeCheckout(paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    return this.#stores.withFolder(async (fresh) => {
+      await this.#git.run(['checkout-index', '-z', '--stdin', `--prefix=${fresh}/`], { input: zeroTerminated(paths) });
+      return paths.filter((path) => !isSameFile(onDisk(fresh, path), this.#path(path)));
+    });
   }
 
   #discount(path: string): void {
@@ -182,4 +204,11 @@ export class Workspace {
   #path(raw: string): Buffer {
     return onDisk(workspaceIn(this.#dir), raw);
   }
+}
+
+function isSameFile(one: Buffer, other: Buffer): boolean {
+  if (!existsSync(one) || !existsSync(other)) return false;
+  const [a, b] = [lstatSync(one), lstatSync(other)];
+  const isAlike = a.isFile() && b.isFile() && a.size === b.size && (a.mode & 0o100) === (b.mode & 0o100);
+  return isAlike && readFileSync(one).equals(readFileSync(other));
 }

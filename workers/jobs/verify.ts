@@ -18,14 +18,14 @@ export function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobCon
 function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
   return withCheckout(worker, job, { commit: job.commit }, async (checkout) => {
     const checks = checkout.checks(job.label, signal);
-    checks.note(`checking ${job.commit}`);
+    checks.note(`checking ${job.copyOf ?? job.commit}`);
     const setup = new Setup(worker, job, checkout, job.label, signal);
     const failure = await setup.run(job.commit);
     const result = failure ? { failure, reports: {} } : await checks.inOrder({ ...job, setup: undefined });
     if (result.failure && job.commit === job.base && (await setup.distrust())) {
       result.failure.cachedSetup = true;
     }
-    checks.note(`${job.commit} ${result.failure ? 'failed' : 'passed'}`);
+    checks.note(`${job.copyOf ?? job.commit} ${result.failure ? 'failed' : 'passed'}`);
     return result;
   });
 }

@@ -133,6 +133,8 @@ export type AttemptResult = z.infer<typeof attemptResultSchema>;
 
 export const verifyJobSchema = jobSchema.extend({
   commit: z.string(),
+  /** The commit in question, where `commit` is its copy with filtered files as a checkout has them. */
+  copyOf: z.string().optional(),
   /** Absent when only the suite is in question. */
   test: z.string().optional(),
   /** The checkout may lack the tests that `test` names, and then it is passed over. */

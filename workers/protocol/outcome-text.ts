@@ -1,7 +1,7 @@
 // The words for every outcome, as the log, the email and an agent's prompt get them. Nothing reads them back.
 import { firstFew, formatDuration } from '../lib/text.ts';
 import type { Failure, LimitReached, Outcome } from './outcomes.ts';
-import type { Check, CheckFailure, CommandEnd, LostTests, Problem } from './problems.ts';
+import type { Check, CheckFailure, CommandEnd, FilterObstacle, LostTests, Problem } from './problems.ts';
 import { wholeRun } from './test-report.ts';
 
 export function describeOutcome(outcome: Outcome): string {
@@ -42,7 +42,7 @@ function sentenceFor(outcome: Outcome): string {
     case 'given_conflicts':
       return `Your ${outcome.paths.join(', ')} conflicts with what ${outcome.branch} has that your checkout lacks. Bring the file up to date.`;
     case 'given_lfs':
-      return `Your ${outcome.paths.join(', ')} turns on Git LFS, which nightjar does not support. Take filter=lfs out of it.`;
+      return `Your ${outcome.paths.join(', ')} belongs in Git LFS, which is not set up here. Run \`git lfs install\`.`;
     case 'branch_taken':
       return `${outcome.branch} on ${outcome.remote} has someone else's commits. Delete or rename it.`;
     case 'base_red':
@@ -130,6 +130,8 @@ export function describeProblem(problem: Problem): string {
       return 'the agent changed nothing, or only files that git ignores';
     case 'guard':
       return describeGuard(problem);
+    case 'filter':
+      return `${firstFew(problem.paths, pathsNamed)} cannot land: ${describeFilterObstacle(problem.filter, problem.obstacle)}`;
     case 'base_tests':
       return `with ${problem.failure.tests && problem.paths.length > 1 ? 'the existing tests' : firstFew(problem.paths, pathsNamed)} as on the target branch, ${describeCheck(problem.failure)}. Only a task that lists a test under may_change may alter what it checks`;
     case 'ratchet_script':
@@ -150,6 +152,22 @@ export function describeProblem(problem: Problem): string {
       return `it conflicts with what has landed since, in ${problem.paths.join(', ')}`;
     case 'conflict_markers':
       return `conflict markers are still in ${problem.paths.join(', ')}`;
+  }
+}
+
+/** A clause. */
+export function describeFilterObstacle(filter: string, obstacle: FilterObstacle): string {
+  switch (obstacle) {
+    case 'not_configured':
+      return `the git filter ${filter} is not set up in this repository's git configuration`;
+    case 'in_repository':
+      return `the git filter ${filter} runs a file of the checkout, which an agent could change, so nightjar does not run it`;
+    case 'encrypted':
+      return `the git filter ${filter} encrypts files, and only those listed under sandbox.decrypt may be read or written`;
+    case 'failed':
+      return `the git filter ${filter} failed`;
+    case 'reassigned':
+      return `a change may not alter which files go through the git filter ${filter}`;
   }
 }
 
@@ -230,8 +248,10 @@ function describeGuard({ guard, found, count, limit = 0 }: Extract<Problem, { ki
       return `the change adds ${count} files, and must be cut down to ${limit} at most`;
     case 'large_file':
       return `the change adds over ${limit / 1e6} MB to one file, which must be removed or cut down: ${what}`;
-    case 'lfs':
-      return `the change turns on Git LFS, which nightjar does not support. Take filter=lfs out of ${what}`;
+    case 'large_change':
+      return `the change adds over ${limit / 1e6} MB in all, and must be cut down. Its largest files are ${what}`;
+    case 'filter':
+      return `the change alters which files go through a git filter. Leave the lines about \`filter\` as they were in ${what}`;
     case 'secret':
       return `the change adds what looks like a secret, which must be taken out: ${what}`;
   }

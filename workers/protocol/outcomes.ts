@@ -17,6 +17,7 @@ const reasons = {
     'tampered',
     'secret',
     'oversized',
+    'filtered_path',
     'ratchet',
     'review',
     'gave_up',

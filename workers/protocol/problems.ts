@@ -41,7 +41,15 @@ const lostTestsSchema = z.object({
 });
 export type LostTests = z.infer<typeof lostTestsSchema>;
 
-const guardSchema = z.enum(['protected', 'build_output', 'many_files', 'large_file', 'lfs', 'secret']);
+const guardSchema = z.enum([
+  'protected',
+  'build_output',
+  'many_files',
+  'large_file',
+  'large_change',
+  'filter',
+  'secret',
+]);
 export type GuardName = z.infer<typeof guardSchema>;
 
 const names = z.array(z.string());
@@ -50,12 +58,23 @@ const excerpt = z.string().optional();
 /** `paths` are the largest of the files that were deleted. */
 const diskFilledSchema = z.object({ kind: z.literal('disk_filled'), bytes: z.number(), paths: names, excerpt });
 export type DiskFilled = z.infer<typeof diskFilledSchema>;
+/** Files that cannot go through their git filter. With `reassigned`, the paths are the attribute files at fault. */
+const filterProblemSchema = z.object({
+  kind: z.literal('filter'),
+  filter: z.string(),
+  obstacle: z.enum(['not_configured', 'in_repository', 'encrypted', 'failed', 'reassigned']),
+  paths: names,
+  excerpt,
+});
+export type FilterProblem = z.infer<typeof filterProblemSchema>;
+export type FilterObstacle = FilterProblem['obstacle'];
 
 export const problemSchema = z.discriminatedUnion('kind', [
   checkFailureSchema,
   lostTestsSchema,
   diskFilledSchema,
   z.object({ kind: z.literal('flaky_change'), tests: names, failures: z.number(), passes: z.number(), excerpt }),
+  filterProblemSchema,
   z.object({ kind: z.literal('no_changes'), excerpt }),
   /** `found` has the first few of `count`. */
   z.object({

@@ -24,6 +24,8 @@ export const sandboxSpecSchema = z.object({
   env: z.array(z.string()),
   /** Absolute paths, or `~/…` for the same place under the private HOME. */
   mounts: z.array(z.string()),
+  /** Globs of the encrypted files that checkouts get decrypted. */
+  decrypt: z.array(z.string()).optional(),
   memory: z.number().optional(),
   services: z.record(z.string(), serviceSpecSchema).optional(),
 });

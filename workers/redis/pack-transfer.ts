@@ -5,6 +5,8 @@ import { jobKey, keyLifetime } from './connection.ts';
 /** One large command would hold up every other command on its connection. */
 const pieceSize = 512 * 1024;
 
+export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
+
 /** Passes a job's packs and files through an expiring key, in either direction, one transfer at a time. */
 export class PackTransfer {
   readonly #redis: Redis;
@@ -15,22 +17,30 @@ export class PackTransfer {
     this.#key = jobKey(jobId, 'pieces');
   }
 
-  async upload(bytes: Buffer, signal: AbortSignal): Promise<void> {
-    for (let at = 0; at < bytes.length; at += pieceSize) {
+  /** Returns the number of bytes. */
+  async upload(chunks: Chunks, signal: AbortSignal): Promise<number> {
+    let size = 0;
+    const send = async (piece: Buffer): Promise<void> => {
       signal.throwIfAborted();
-      const piece = bytes.subarray(at, at + pieceSize);
-      await Promise.all([this.#redis.hset(this.#key, at, piece), this.#redis.pexpire(this.#key, keyLifetime)]);
+      await Promise.all([this.#redis.hset(this.#key, size, piece), this.#redis.pexpire(this.#key, keyLifetime)]);
+      size += piece.length;
+    };
+    let rest = Buffer.alloc(0);
+    for await (const chunk of chunks) {
+      rest = Buffer.concat([rest, chunk]);
+      for (; rest.length >= pieceSize; rest = rest.subarray(pieceSize)) await send(rest.subarray(0, pieceSize));
     }
+    if (rest.length > 0) await send(rest);
+    return size;
   }
 
-  async download(size: number): Promise<Buffer> {
-    const pieces: Buffer[] = [];
+  async *download(size: number): AsyncGenerator<Buffer> {
     for (let at = 0; at < size; at += pieceSize) {
       const piece = await this.#redis.hgetBuffer(this.#key, String(at));
       if (!piece) throw new Fault('worker_lost', 'Redis has lost part of a pack.');
-      pieces.push(piece);
+      // Before the last piece, since git may stop reading there, and the next transfer uses the same key.
+      if (at + pieceSize >= size) await this.#redis.del(this.#key);
+      yield piece;
     }
-    if (size > 0) await this.#redis.del(this.#key);
-    return Buffer.concat(pieces);
   }
 }

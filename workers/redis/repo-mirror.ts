@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { unpack } from '../git/packs.ts';
 import { Stores } from '../git/stores.ts';
 import { Mutex } from '../lib/concurrency.ts';
 import { Refusal } from '../lib/errors.ts';
@@ -35,7 +34,7 @@ export class RepoMirror {
     utimesSync(stores.dir, new Date(), new Date());
     const history = this.#bases.has(base) || this.#history.run(() => this.#fetchHistory(base, link));
     // Asked for even if there are none, so that no job starts unless its scheduler answers.
-    await Promise.all([history, link.fetch('commits', []).then(({ bytes }) => unpack(stores.private, bytes))]);
+    await Promise.all([history, link.fetch('commits', [], stores.private)]);
   }
 
   /** Tries the sandbox once for each run. `signal` ends this job's wait for an image, and leaves the build to others. */
@@ -57,9 +56,8 @@ export class RepoMirror {
     const { published } = stores;
     if (!this.#bases.has(base) && published !== base) {
       const has = [...(published ? [published] : []), ...stores.submodules];
-      const { bytes, shallow, submodules } = await link.fetch('history', has);
+      const { shallow, submodules } = await link.fetch('history', has, stores.public);
       stores.addShallow(shallow);
-      await unpack(stores.public, bytes);
       for (const commit of submodules) stores.noteSubmodule(commit);
       stores.notePublished(base);
     }

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
+import type { Git } from '../git/git.ts';
+import { unpack } from '../git/packs.ts';
 import { type AwakeTimer, awakeTimer } from '../lib/clock.ts';
 import { Mutex } from '../lib/concurrency.ts';
 import { formatDuration } from '../lib/text.ts';
@@ -57,10 +59,11 @@ export class SchedulerLink {
     this.#send(() => this.#job.updateProgress({ number: ++this.#number, message })).catch(ignore);
   }
 
-  fetch(pack: 'history' | 'commits', has: string[]): Promise<Reply & { bytes: Buffer }> {
+  fetch(pack: 'history' | 'commits', has: string[], into: Git): Promise<Reply> {
     return this.#send(async () => {
       const reply = await this.#request({ kind: 'fetch', pack, has });
-      return { ...reply, bytes: await this.#transfer.download(reply.size) };
+      await unpack(into, this.#transfer.download(reply.size));
+      return reply;
     });
   }
 
@@ -68,7 +71,7 @@ export class SchedulerLink {
   handOver(collect: () => Promise<{ message: Message; bytes: Buffer }>): Promise<unknown> {
     return this.#send(async () => {
       const { message, bytes } = await collect();
-      await this.#transfer.upload(bytes, this.#closed.signal);
+      await this.#transfer.upload([bytes], this.#closed.signal);
       return this.#request(message);
     });
   }

@@ -2,6 +2,7 @@ import { statfsSync } from 'node:fs';
 import { Committer } from '../../land/committer.ts';
 import { openForge } from '../../land/forge/open.ts';
 import { refuseNameClash } from '../../land/target.ts';
+import { unusedFilters } from '../../project/filters/checkout-form.ts';
 import { isEnabled } from '../../project/repository.ts';
 import { Queue } from '../../queue/queue.ts';
 import { diskFault } from '../../run/disk-space.ts';
@@ -42,7 +43,9 @@ export async function checkBranch(context: DoctorContext): Promise<Diagnosis> {
     throw settings.remote ? new Skipped('It needs the remote.') : error;
   });
   const commit = await context.published();
-  return ok(`${branch} is at ${commit.slice(0, 7)}. It uses no Git LFS and lacks no submodule.`);
+  const unused = await unusedFilters(context.project, commit);
+  if (unused.length > 0) return warning(unused.join('\n'));
+  return ok(`${branch} is at ${commit.slice(0, 7)}. It lacks no submodule and no git filter.`);
 }
 
 export async function checkSigning(context: DoctorContext): Promise<Diagnosis> {

@@ -5,13 +5,16 @@ import { join } from 'node:path';
 import { copyIndex } from '../../../workers/git/checkout.ts';
 import type { Git } from '../../../workers/git/git.ts';
 import { onDisk, parents, readablePath, zeroTerminated } from '../../../workers/git/paths.ts';
-import { changesBetween, modes, setInIndex } from '../../../workers/git/trees.ts';
-import { isEnabled, type Repository } from '../../project/repository.ts';
+import { changesBetween, modes, setInIndex, type TreeEntry } from '../../../workers/git/trees.ts';
+import { filtersOf } from '../../project/filters/filters.ts';
+import type { Project } from '../../project/project.ts';
+import { isEnabled } from '../../project/repository.ts';
 import { type Surveyed, survey } from './uncommitted-changes.ts';
 import type { Worktree } from './worktrees.ts';
 
 /** The index and the files that a landing needs, made ready beside the real ones. The caller holds the index lock. */
 export class CheckoutUpdate {
+  readonly #project: Project;
   readonly #worktree: Worktree;
   readonly #git: Git;
   readonly #index: string;
@@ -19,15 +22,16 @@ export class CheckoutUpdate {
   readonly #trustModes: boolean;
   #paths: Surveyed[] = [];
 
-  constructor(repository: Repository, worktree: Worktree) {
+  constructor(project: Project, worktree: Worktree) {
     const { root, gitDir } = worktree;
+    this.#project = project;
     this.#worktree = worktree;
     this.#index = join(gitDir, 'nightjar-index');
     // A rename cannot cross file systems, and a linked worktree may be on another.
     this.#stage =
       statSync(root).dev === statSync(gitDir).dev ? join(gitDir, 'nightjar-stage') : join(root, '.nightjar-stage');
-    this.#git = repository.git.with({ cwd: root, env: { GIT_INDEX_FILE: this.#index } });
-    this.#trustModes = isEnabled(repository.config.get('core.filemode'), true);
+    this.#git = project.git.with({ cwd: root, env: { GIT_INDEX_FILE: this.#index } });
+    this.#trustModes = isEnabled(project.config.get('core.filemode'), true);
   }
 
   /** Changes nothing of the user's. Returns the paths at which they have work of their own. */
@@ -35,15 +39,26 @@ export class CheckoutUpdate {
     const { root, gitDir } = this.#worktree;
     this.discard();
     if (existsSync(join(gitDir, 'index'))) copyIndex(join(gitDir, 'index'), this.#index);
-    this.#paths = await survey(this.#git, root, await changesBetween(this.#git, from, to), this.#trustModes);
+    const filters = filtersOf(this.#project);
+    const changes = await changesBetween(this.#git, from, to);
+    const on = (side: 'before' | 'after'): TreeEntry[] => changes.map((each) => ({ path: each.path, ...each[side] }));
+    const bothSides = [
+      ...(await filters.inCheckout(from, on('before'))),
+      ...(await filters.inCheckout(to, on('after'))),
+    ];
+    const filtered = { git: filters.git, entries: bothSides };
+    this.#paths = await survey({ git: this.#git, root, trustModes: this.#trustModes, filtered }, changes);
 
     const entries = this.#paths
       .filter(({ index }) => index === 'before')
       .map(({ path, after }) => ({ path, ...after }));
     await setInIndex(this.#git, entries);
-    const input = zeroTerminated(this.#due().written);
+    const written = new Set(this.#due().written);
+    const input = zeroTerminated([...written]);
     if (input.length > 0)
       await this.#git.run(['checkout-index', '-z', '--stdin', `--prefix=${this.#stage}/`], { input });
+    const staged = on('after').filter(({ path }) => written.has(path));
+    await filters.writeFiles(to, staged, this.#stage);
     return this.#paths
       .filter(({ index, disk }) => index === 'theirs' || disk === 'theirs')
       .map(({ path }) => readablePath(path));

@@ -1,7 +1,7 @@
 import { hasContent, idsOf, sizesOf, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
-import { changesIn, type FileChange } from '../../git/trees.ts';
+import { type Blob, changesIn, type FileChange } from '../../git/trees.ts';
 
 /** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
 export const mostGrowth = 1_000_000;
@@ -13,6 +13,8 @@ export interface ChangedFile extends FileChange {
   /** The path for people and globs. */
   name: string;
 }
+
+export type GrownFile = ChangedFile & { size: number; growth: number };
 
 export function withName(change: FileChange): ChangedFile {
   return { ...change, name: readablePath(change.path) };
@@ -56,13 +58,15 @@ export class Difference {
     return this.#oldIds.has(after.id);
   }
 
-  /** The files that grew by more than `mostGrowth`, each with its size. */
-  async swollen(): Promise<{ name: string; size: number }[]> {
-    const sizes = await this.#opaqueSizes();
-    return this.#opaque().flatMap(({ name, before, after }) => {
-      const size = sizes.get(after.id) ?? 0;
-      return size - (sizes.get(before.id) ?? 0) > mostGrowth ? [{ name, size }] : [];
-    });
+  /** The files that grew, by most first. Where the patch is small, those that it shows are left out. */
+  async grown(): Promise<GrownFile[]> {
+    const files = this.#patch.length > mostGrowth ? this.#written() : this.#opaque();
+    const sizes = await (this.#patch.length > mostGrowth ? sizesOf(this.#git, idsOf(files)) : this.#opaqueSizes());
+    const sizeOf = ({ id }: Blob): number => sizes.get(id) ?? 0;
+    return files
+      .map((file) => ({ ...file, size: sizeOf(file.after), growth: sizeOf(file.after) - sizeOf(file.before) }))
+      .filter(({ growth }) => growth > 0)
+      .sort((a, b) => b.growth - a.growth);
   }
 
   /** Binary files too, or a single NUL byte would hide what a file says. */

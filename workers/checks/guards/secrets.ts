@@ -1,10 +1,13 @@
+import { isPresent } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import type { Redact } from '../../lib/redact.ts';
 import type { Difference, Writing } from './difference.ts';
 import { scan } from './scanner.ts';
 
-/** Each finding costs a search of the base, and these are enough for the agent to go on. */
+/** Each finding costs a search of the base, so beyond these there is one for each file. */
 const mostFindings = 10;
+
+const ownKind = "one of this run's secrets";
 
 interface Secret {
   kind: string;
@@ -13,30 +16,37 @@ interface Secret {
   value: string;
 }
 
-/** Where the change adds a secret that `base` does not have, as `path:line (kind)`. Never the secret itself. */
-export async function newSecrets(git: Git, base: string, difference: Difference, redact: Redact): Promise<string[]> {
-  const findings = new Map<string, string>();
-  const known = new Map<string, boolean>();
-  for await (const writing of difference.writings()) {
-    if (writing.added.size === 0) continue;
-    for (const { kind, line, value } of [...ownSecrets(writing, redact), ...(await scannedSecrets(writing))]) {
-      if (!known.has(value)) known.set(value, await holds(git, base, value));
-      if (!known.get(value)) findings.set(`${writing.name}:${line + 1}`, kind);
-      if (findings.size === mostFindings) return listed(findings);
-    }
-  }
-  return listed(findings);
+interface Finding {
+  name: string;
+  /** `path:line (kind)`. Never the secret itself, unless it is in the path. */
+  place: string;
 }
 
-function listed(findings: Map<string, string>): string[] {
-  return [...findings].map(([place, kind]) => `${place} (${kind})`);
+/** Where the change adds a secret that `base` does not have. */
+export async function newSecrets(git: Git, base: string, difference: Difference, redact: Redact): Promise<Finding[]> {
+  const findings = difference.files
+    .filter(({ name, before }) => !isPresent(before) && redact(name) !== name)
+    .map(({ name }) => ({ name, place: `${name} (${ownKind}, in the file's name)` }));
+  const known = new Map<string, boolean>();
+  for await (const writing of difference.writings()) {
+    const { name, added } = writing;
+    if (added.size === 0) continue;
+    const kinds = new Map<number, string>();
+    for (const { kind, line, value } of [...ownSecrets(writing, redact), ...(await scannedSecrets(writing))]) {
+      if (!known.has(value)) known.set(value, await holds(git, base, value));
+      if (!known.get(value)) kinds.set(line, kind);
+      if (findings.length + kinds.size >= mostFindings && kinds.size > 0) break;
+    }
+    findings.push(...[...kinds].map(([line, kind]) => ({ name, place: `${name}:${line + 1} (${kind})` })));
+  }
+  return findings;
 }
 
 function ownSecrets({ lines, added }: Writing, redact: Redact): Secret[] {
   return [...added].flatMap((line) => {
     const text = lines[line] ?? '';
     const hidden = redact(text);
-    return hidden === text ? [] : [{ kind: "one of this run's secrets", line, value: replacedPart(text, hidden) }];
+    return hidden === text ? [] : [{ kind: ownKind, line, value: replacedPart(text, hidden) }];
   });
 }
 

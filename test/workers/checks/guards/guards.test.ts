@@ -27,11 +27,20 @@ test('no change passes', async () => {
   expect(await judge({}, {})).toBeUndefined();
 });
 
-test('Git LFS may not be turned on, whatever the task allows, since every later run would be refused', async () => {
-  const change = { 'art/.gitattributes': '*.png filter=lfs diff=lfs merge=lfs -text\n' };
-  const found = await judge({}, change, { mayChange: ['**'] });
-  expect(found).toMatchObject({ reason: 'tampered', detail: expect.stringContaining('out of art/.gitattributes.') });
-  expect(await judge({}, { '.gitattributes': '# Not filter=lfs\n*.png binary\n' })).toBeUndefined();
+test.each([
+  ['added', '*.md text\n', '*.md text\n*.png filter=lfs -text\n'],
+  ['unset', '* filter=crypt\n', '* filter=crypt\nnew !filter\n'],
+  ['deleted', '* filter=crypt\n', null],
+  ['put behind a link', '* filter=crypt\n', { link: 'rules' }],
+])('a rule about a filter may not be %s, whatever the task allows', async (_how, before, after) => {
+  const found = await judge({ 'art/.gitattributes': before }, { 'art/.gitattributes': after }, { mayChange: ['**'] });
+  expect(found).toMatchObject({ reason: 'filtered_path', detail: expect.stringContaining('in art/.gitattributes.') });
+});
+
+test('other attributes may change', async () => {
+  const rule = '*.bin filter=lfs\n';
+  const change = { '.gitattributes': `# Not filter=lfs\nfilter text\n${rule}*.png binary\n` };
+  expect(await judge({ '.gitattributes': rule }, change)).toBeUndefined();
 });
 
 describe('protected paths', () => {
