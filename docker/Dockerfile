@@ -3,9 +3,6 @@
 ARG BASE=node:24
 FROM ${BASE}
 
-# Commands run as your user id, which the image does not know, so git could not make up an author.
-RUN git config --system user.name nightjar && git config --system user.email nightjar@localhost
-
 # For `cli: claude` or `cli: codex`, write a version after the `=`, such as `latest`.
 ARG CLAUDE_CODE_VERSION=
 ARG CODEX_VERSION=

@@ -21,6 +21,7 @@ import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
 import { finishAttempt } from './finish.ts';
 import { hiddenFiles } from './given-files.ts';
+import { withIgnoredFiles } from './ignored-files.ts';
 import { type Assignment, attemptJob } from './job.ts';
 import { didNoWork } from './no-work.ts';
 import { AttemptRecord, fieldsAfterCleanRun, fieldsAfterJob, type Identity, openingFields } from './record.ts';
@@ -36,6 +37,8 @@ export class Attempt {
   readonly identity: Identity;
   readonly #context: RunContext;
   readonly #task: Task;
+  /** What the agent wrote that git ignores. */
+  readonly #ignored: string[] = [];
   readonly #set: CandidateSet;
   readonly #assignment: Assignment | undefined;
   readonly #resume: ResumePoint;
@@ -113,7 +116,7 @@ export class Attempt {
     const beaten = await this.#waitForTurn(work);
     if (beaten) return beaten;
 
-    return this.#land(work, hidden);
+    return withIgnoredFiles(await this.#land(work, hidden), this.#ignored);
   }
 
   /** The worker's part: before, the agent, the first run, the guards and the review. */
@@ -135,6 +138,7 @@ export class Attempt {
       const since = awakeNow();
       const result = await dispatcher.attempt(job, { signal, onProgress: (progress) => this.#progress(progress) });
       record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
+      this.#ignored.push(...(result.ignored ?? []));
       if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
       if (result.work && !result.outcome) return { base: tip.commit, commit: result.work };
       const outcome = result.outcome ?? {
@@ -186,7 +190,7 @@ export class Attempt {
 
   /** The clean run and the landing. */
   async #land(work: Work, hidden: TreeEntry[]): Promise<Outcome> {
-    const message = landingMessage(this.#task, this.identity.id);
+    const message = landingMessage(this.#task, this.identity.id, this.#context.project.settings.commit?.subject);
     const suspects = this.#set.status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
     const failedTests = this.#record.fields.intermittent;
     const cleanRun = new CleanRun(this.#context, this.#checkRunner, { work, hidden, message, failedTests, suspects });

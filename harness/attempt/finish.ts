@@ -1,9 +1,10 @@
 import { commitTree } from '../../workers/git/trees.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
-import { redactorOfVariables } from '../../workers/lib/redact.ts';
 import { firstFew } from '../../workers/lib/text.ts';
+import { signedOff } from '../land/committer.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { reachedCleanRun } from '../log/attempt-line.ts';
+import { redactorOfProject } from '../project/copied-files.ts';
 import type { Project } from '../project/project.ts';
 import { failuresIn, inSameSet } from '../queue/candidates.ts';
 import { landingMessage, unfinishedMessage } from '../queue/commit-messages.ts';
@@ -26,7 +27,7 @@ export interface EndedAttempt {
 /** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
 export async function finishAttempt(project: Project, history: GitHistory, ended: EndedAttempt): Promise<AttemptLine> {
   const { logs, stores, settings } = project;
-  const redact = redactorOfVariables(settings.secrets);
+  const redact = await redactorOfProject(project);
   const { detail, facts } = ended.line;
   let line: AttemptLine = {
     ...ended.line,
@@ -84,12 +85,15 @@ async function keep(
   return { commit, detail, kept: await putOnBranch(project, history, line, part) };
 }
 
-async function commitToKeep({ stores }: Project, { line, status }: EndedAttempt, work: string): Promise<string> {
+async function commitToKeep(project: Project, { line, status }: EndedAttempt, work: string): Promise<string> {
+  const { stores, settings } = project;
   // A proposal is the very commit that passed.
   if (line.outcome === 'proposed' && line.reason !== 'checkout_in_the_way') return work;
   // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
-  if (line.outcome === 'proposed' && status?.task)
-    return commitTree(stores.private, work, line.base, landingMessage(status.task, line.id));
+  if (line.outcome === 'proposed' && status?.task) {
+    const message = landingMessage(status.task, line.id, settings.commit?.subject);
+    return commitTree(stores.private, work, line.base, signedOff(project, message));
+  }
   const { failures = 0, attempts = [] } = status ?? {};
   const message = unfinishedMessage(line, failures + failuresIn([...attempts, line]) - failuresIn(attempts));
   return commitAfter(stores, line.steps?.commit, { base: line.base, commit: work }, message);

@@ -2,13 +2,16 @@
 
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
 import { isAttributeFile } from '../../workers/git/attributes.ts';
 import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../../workers/git/trees.ts';
 import { isWithin, realPaths } from '../../workers/lib/files.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
+import { copiedFiles } from '../project/copied-files.ts';
 import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
+import { ignoredAmong } from '../project/repository.ts';
 import type { RunContext } from '../run/context.ts';
 import type { FileMapping, Task } from '../tasks/task.ts';
 
@@ -20,6 +23,7 @@ export async function placeFiles(context: RunContext, files: FileMapping[], tip:
   const { project, queue } = context;
   const { git, stores, branch } = project;
   const entries = await storedEntries(context, files, tip);
+  await refuseIgnoredSecrets(project, files, entries);
   const inPlace = new Set(
     files.filter(({ from, to }) => from === to && !queue.isFromRemote(from)).map(({ to }) => rawPath(to)),
   );
@@ -60,18 +64,30 @@ async function storedEntries({ project, queue }: RunContext, files: FileMapping[
   return entries.map((entry) => stored.find(({ path }) => path === entry.path) ?? entry);
 }
 
+/** A given file lands. One that git ignores and that holds secrets was surely meant only to be read. */
+async function refuseIgnoredSecrets(project: Project, files: FileMapping[], entries: TreeEntry[]): Promise<void> {
+  const destinations = files.map(({ to }) => to);
+  for (const path of await ignoredAmong(project, destinations)) {
+    const id = entries.find((entry) => entry.path === rawPath(path))?.id;
+    const text = id ? await project.stores.private.text(['cat-file', 'blob', id]) : '';
+    if ((await secretsIn(path, text)).length > 0) throw new Halt({ reason: 'given_secret', path });
+  }
+}
+
 /** The task's hidden files, placed as given ones are. Ends the attempt if an agent could read its hidden tests. */
 export async function hiddenFiles(context: RunContext, task: Task, tip: string): Promise<TreeEntry[]> {
   if (!task.hidden) return [];
   const { project, queue } = context;
   const { stores, branch } = project;
-  const exposed = (path: string, how: 'mounted' | 'committed' | 'given'): Halt =>
+  const exposed = (path: string, how: 'mounted' | 'copied' | 'committed' | 'given'): Halt =>
     new Halt({ reason: 'hidden_exposed', path, isTaskFile: path === task.file, how, branch });
 
+  const copied = (await copiedFiles(project))?.files.map(({ path }) => path) ?? [];
   const entries = await placeFiles(context, task.hidden.files, tip);
   if (entries.length === 0) {
     // The hidden test is only a command, which stands in the task's file.
     if (isMounted(project, task.file)) throw exposed(task.file, 'mounted');
+    if (copied.includes(task.file)) throw exposed(task.file, 'copied');
     if (await stores.public.resolve(`target:${task.file}`)) throw exposed(task.file, 'committed');
     return [];
   }
@@ -79,6 +95,7 @@ export async function hiddenFiles(context: RunContext, task: Task, tip: string):
   for (const [at, { from }] of task.hidden.files.entries()) {
     if (given.includes(from)) throw exposed(from, 'given');
     if (isMounted(project, from)) throw exposed(from, 'mounted');
+    if (copied.includes(from)) throw exposed(from, 'copied');
     const size = await stores.public.text(['cat-file', '-s', entries[at]?.id ?? ''], { allow: [128] });
     // An empty file, such as an __init__.py, gives nothing away.
     if (Number(size) > 0) throw exposed(from, 'committed');

@@ -12,6 +12,7 @@ import { ignoreRules } from '../project/repository.ts';
 import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import type { AgentSettings } from '../settings/settings.ts';
+import { lockfileCommand } from '../settings/update-lockfile.ts';
 import type { Task } from '../tasks/task.ts';
 import { placeFiles } from './given-files.ts';
 import { type PromptScope, taskPrompt } from './prompt.ts';
@@ -55,6 +56,7 @@ export async function attemptJob(
     base: tip.commit,
     task: { id, spec, test, given, may_change },
     ignore: ignoreRules(project),
+    updateLockfile: lockfileCommand(project.settings),
     start,
     carried,
     before: { testMustFail: !task.test_may_pass, listFailures: false },

@@ -177,7 +177,7 @@ async function stepAt(project: Project, task: Task, commit: string): Promise<Fin
 /** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
 function stepMessage(task: Task, number: number, base: string): string {
   const { id, steps, given } = task;
-  const subject = subjectOf(`${id}, step ${number} of ${steps.length}`, steps[number - 1]?.spec ?? '');
+  const subject = subjectOf({ id: `${id}, step ${number} of ${steps.length}`, spec: steps[number - 1]?.spec ?? '' });
   const files = given.map(({ to }) => `Nightjar-Given: ${to}\n`).join('');
   return `${subject}\n\nNightjar-Step: ${stepKeys(task)[number - 1]} ${base}\n${files}`;
 }

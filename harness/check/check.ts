@@ -10,7 +10,7 @@ import { DryRun } from './dry-run.ts';
 import type { Finding } from './finding.ts';
 import { pathFindings } from './named-paths.ts';
 import { startOrder } from './start-order.ts';
-import { bareScripts, missingKeys, outsideEnvironment, stateFindings } from './static-checks.ts';
+import { bareScripts, ignoredDestinations, missingKeys, outsideEnvironment, stateFindings } from './static-checks.ts';
 
 /** The states from which a task goes on to run with no requeue. */
 const pending: State[] = ['queued', 'waiting', 'blocked'];
@@ -49,6 +49,7 @@ export async function checkTasks(
       ...stateFindings(chosen, named),
       ...dryRun.findings,
       ...outsideEnvironment(settings, tasks),
+      ...(await ignoredDestinations(project, tasks)),
       ...bareScripts(project.root, tasks),
       ...(await pathFindings(project, tasks, open)),
     ];

@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
+import { ignoredAmong, type Repository } from '../project/repository.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
@@ -80,4 +81,18 @@ function isBare(file: string): boolean {
   // With `remote`, a given file may not have been pulled yet.
   const source = existsSync(file) ? readFileSync(file, 'utf8') : '';
   return asserts.test(source) && !declaresTests.test(source);
+}
+
+/** Such a file lands all the same, which is seldom what was meant. */
+export async function ignoredDestinations(repository: Repository, tasks: readonly Task[]): Promise<Finding[]> {
+  const destinations = (task: Task): string[] => filesOf(task).map(({ to }) => to);
+  const ignored = await ignoredAmong(repository, tasks.flatMap(destinations));
+  return tasks.flatMap((task) =>
+    [...new Set(destinations(task))]
+      .filter((path) => ignored.includes(path))
+      .map((path) => {
+        const detail = `git ignores ${path}, but as one of the task's files it would be committed. If tests only need to read it, list it under sandbox.copy instead.`;
+        return finding('warning', { reason: 'ignored_destination', detail }, task);
+      }),
+  );
 }

@@ -170,7 +170,8 @@ export class CleanRun {
     if (failure) return { ...result, failure: failureOfCheck(failure) };
     if (!restored) return result;
 
-    const job = { ...request, commit: restored.commit, testMayBeMissing: true };
+    const test = restored.lacksOwnTests ? undefined : task.test;
+    const job = { ...request, test, commit: restored.commit, testMayBeMissing: true };
     const old = await this.#pastFlakyTests('base-tests', job, signal);
     const lost = lostTests(old.reports.suite, reports.suite);
     if (!old.failure)
@@ -204,7 +205,7 @@ export class CleanRun {
     }
   }
 
-  async #withBaseTests({ parent, tree }: LandingCommit): Promise<{ commit: string; paths: string[] } | undefined> {
+  async #withBaseTests({ parent, tree }: LandingCommit): Promise<{ commit: string; paths: string[]; lacksOwnTests: boolean } | undefined> {
     const { stores, settings } = this.#project;
     const { task } = this.checkRunner;
     const changes = await changesBetween(stores.private, parent, tree);
@@ -214,11 +215,12 @@ export class CleanRun {
       extra: settings.test_files,
       exempt: task.may_change,
       keep: placedPaths(task),
+      hidden: task.hidden?.files.map(({ to }) => to),
       commands: { setup: settings.setup, suite: settings.suite, test: task.test },
     });
     if (!found) return undefined;
     const commit = await commitTree(stores.private, found.tree, parent, "The change, with the base's tests");
-    return { commit, paths: found.restored };
+    return { commit, paths: found.restored, lacksOwnTests: found.lacksOwnTests };
   }
 }
 

@@ -2,6 +2,7 @@ import type { Git } from '../../workers/git/git.ts';
 import { nightjarIdentity } from '../../workers/git/stores.ts';
 import type { Project } from '../project/project.ts';
 import { isEnabled } from '../project/repository.ts';
+import { withSignOff } from '../queue/commit-messages.ts';
 
 /** A key that signs unattended does so at once. One that takes longer is waiting for a passphrase or a touch. */
 const signingTime = 10_000;
@@ -10,17 +11,12 @@ const signingTime = 10_000;
 export class Committer {
   readonly #git: Git;
   readonly #say: (line: string) => void;
+  readonly #project: Project;
   #signs: boolean;
 
-  constructor({ git, stores, config }: Project, say: (line: string) => void) {
-    const identity: NodeJS.ProcessEnv = {};
-    for (const role of ['author', 'committer']) {
-      for (const part of ['name', 'email'] as const) {
-        const variable = `GIT_${role}_${part}`.toUpperCase();
-        const configured = config.get(`${role}.${part}`) || config.get(`user.${part}`);
-        identity[variable] = process.env[variable] || configured || nightjarIdentity[part];
-      }
-    }
+  constructor(project: Project, say: (line: string) => void) {
+    const { git, stores, config } = project;
+    const identity = identityOf(project);
     // With no display, no window can open to ask for a passphrase.
     const unattended = {
       DISPLAY: undefined,
@@ -32,18 +28,40 @@ export class Committer {
     this.#git = git.with({ env: { ...identity, ...unattended, ...objects }, config: ['i18n.commitEncoding=UTF-8'] });
     this.#signs = isEnabled(config.get('commit.gpgsign'), false);
     this.#say = say;
+    this.#project = project;
   }
 
   async commit(tree: string, parent: string, message: string): Promise<string> {
+    const input = signedOff(this.#project, message);
     const args = ['commit-tree', '-p', parent, tree];
     if (this.#signs) {
       try {
-        return await this.#git.text([...args, '-S'], { input: message, timeLimit: signingTime });
+        return await this.#git.text([...args, '-S'], { input, timeLimit: signingTime });
       } catch {
         this.#signs = false;
         this.#say('commit.gpgsign is on, but signing does not work unattended, so this run lands unsigned commits.');
       }
     }
-    return this.#git.text(args, { input: message });
+    return this.#git.text(args, { input });
   }
+}
+
+/** The message, signed off by the committer if `commit.sign_off` asks for that. */
+export function signedOff(project: Project, message: string): string {
+  if (!project.settings.commit?.sign_off) return message;
+  const { GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL } = identityOf(project);
+  return withSignOff(message, `${GIT_COMMITTER_NAME} <${GIT_COMMITTER_EMAIL}>`);
+}
+
+/** As git's variables. */
+function identityOf({ config }: Project): NodeJS.ProcessEnv {
+  const identity: NodeJS.ProcessEnv = {};
+  for (const role of ['author', 'committer']) {
+    for (const part of ['name', 'email'] as const) {
+      const variable = `GIT_${role}_${part}`.toUpperCase();
+      const configured = config.get(`${role}.${part}`) || config.get(`user.${part}`);
+      identity[variable] = process.env[variable] || configured || nightjarIdentity[part];
+    }
+  }
+  return identity;
 }

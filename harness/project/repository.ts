@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { Git } from '../../workers/git/git.ts';
+import { rawPath, readablePath, zeroTerminated } from '../../workers/git/paths.ts';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { readLines } from '../../workers/lib/files.ts';
 
@@ -111,4 +112,12 @@ function ownRules({ commonDir, config }: Repository, key: string, usual: string,
   const home = process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
   const global = config.get(key)?.replace(/^~(?=\/)/, homedir()) ?? join(home, usual);
   return [global, join(commonDir, local)].flatMap(readLines);
+}
+
+/** Those that git ignores in the user's checkout. A tracked file is never ignored. */
+export async function ignoredAmong({ git }: Repository, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  // git stops with 128 at a path behind a link or in a submodule.
+  const options = { input: zeroTerminated(paths.map((path) => rawPath(`./${path}`))), allow: [1, 128] };
+  return (await git.fields(['check-ignore', '-z', '--stdin'], options)).map((path) => readablePath(path).slice(2));
 }

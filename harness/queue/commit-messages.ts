@@ -1,18 +1,25 @@
 // What nightjar writes into commit messages, and reads back. It is how git alone can tell a task's state.
-import { clipAtWord } from '../../workers/lib/text.ts';
+import { clipAtWord, plainText } from '../../workers/lib/text.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { defaultSubject } from '../settings/commit-schema.ts';
 import type { Task } from '../tasks/task.ts';
+import { plainSpec, titleOf, wholePhrases } from '../tasks/title.ts';
 import { attemptNumber } from './names.ts';
 
 /** The width that git's own tools assume. */
 const subjectWidth = 72;
+/** A first phrase that is longer makes no subject, and the task's id stands in for it. */
+const longestPhrase = 120;
 const maxBodyCharacters = 4000;
 
-export function landingMessage(task: Task, attemptId: string): string {
-  const spec = task.spec.replaceAll('\0', '').trim();
-  const subject = subjectOf(task.id, spec);
-  const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [defused(clipAtWord(spec, maxBodyCharacters))];
-  return `${[subject, ...body, trailers(task.id, attemptId)].join('\n\n')}\n`;
+type Described = Pick<Task, 'id' | 'title' | 'spec'>;
+
+/** `form` is the setting `commit.subject`. */
+export function landingMessage(task: Described, attemptId: string, form?: string): string {
+  const spec = plainSpec(task.spec);
+  const subject = subjectOf(task, form);
+  const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [clipAtWord(spec, maxBodyCharacters)];
+  return `${[...[subject, ...body].map(defused), trailers(task.id, attemptId)].join('\n\n')}\n`;
 }
 
 /** What `readLandings` looks for. */
@@ -20,20 +27,26 @@ export function trailers(task: string, attemptId: string): string {
   return `Nightjar-Task: ${task}\nNightjar-Attempt: ${attemptId}`;
 }
 
-export function subjectOf(name: string, spec: string): string {
-  return clipAtWord(`${name}: ${openingOf(spec.replaceAll('\0', '')).replace(/\.$/, '')}`, subjectWidth);
+/** A title that the user wrote is never shortened. */
+export function subjectOf(task: Described, form: string = defaultSubject): string {
+  const filled = (title: string): string =>
+    form.replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? task.id : title));
+  if (task.title !== undefined) return filled(titleOf(task));
+  const title = wholePhrases(titleOf(task).replace(/[.:。]$/, ''), subjectWidth - filled('').length);
+  if (title !== '' && title.length <= longestPhrase) return filled(title);
+  return form === defaultSubject ? task.id : filled(task.id);
 }
 
-/** A spec's first sentence, on one line. */
-export function openingOf(spec: string): string {
-  const [opening = ''] = spec.trim().split(/\n\s*\n|(?<=[.!?])\s/, 1);
-  return opening.replace(/\s+/g, ' ').replace(/^#+ /, '');
+/** Adds the line that `git commit -s` would. `person` is a name and an address. */
+export function withSignOff(message: string, person: string): string {
+  const endsInTrailers = /\nNightjar-Attempt: .*\n$/.test(message);
+  return `${message}${endsInTrailers ? '' : '\n'}Signed-off-by: ${person}\n`;
 }
 
 /** For work that did not land. `failures` counts this attempt too. */
 export function unfinishedMessage(line: AttemptLine, failures: number): string {
   const facts = [line.id, line.revision, line.outcome, line.reason, failures].join(' ');
-  return `${line.task}: unfinished (${line.reason})\n\n${defused(line.detail)}\n\nNightjar-Unfinished: ${facts}\n`;
+  return `${line.task}: unfinished (${line.reason})\n\n${defused(plainText(line.detail))}\n\nNightjar-Unfinished: ${facts}\n`;
 }
 
 export interface Unfinished {

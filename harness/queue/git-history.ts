@@ -39,7 +39,7 @@ export interface GitFacts {
 
 /** Those of a landing's message, without its trailers. */
 function specWords(message: string): string[] {
-  return keywordsOf(message.replace(/^ *Nightjar-.*/gm, ''));
+  return keywordsOf(message.replace(/^ *(?:Nightjar-|Signed-off-by:).*/gm, ''));
 }
 
 export class GitHistory implements GitFacts {

@@ -110,6 +110,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     happened: 'A hidden test is already in git, where the agent could read it.',
     todo: 'Use a test that was never committed, or list this one under `given`.',
   },
+  given_secret: {
+    happened: 'A given or hidden file holds secrets, and would land at a path that git ignores.',
+    todo: 'Take the file out of the task. If tests need to read it, list it under `sandbox.copy`.',
+  },
   given_conflicts: {
     happened: 'A given file conflicts with changes to the same file on the target branch.',
     todo: 'Bring your copy of the file up to date with the target branch.',

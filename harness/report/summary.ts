@@ -4,9 +4,10 @@ import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
 import { bestOfEachSet } from '../queue/candidates.ts';
-import { openingOf } from '../queue/commit-messages.ts';
 import { timestamp } from '../queue/names.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
+import type { Task } from '../tasks/task.ts';
+import { titleOf } from '../tasks/title.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
 import { type Advice, savedAdvice } from './advice/saved-advice.ts';
 import { bestFailure, bestFirst, describeBestAttempt } from './best-attempt.ts';
@@ -153,12 +154,12 @@ function redBase(logs: Logs, covered: Set<string>, endedRed: boolean, shorten: S
 }
 
 function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly TaskStatus[]): Merged[] {
-  const specs = new Map(statuses.map((status) => [status.id, status.task?.spec]));
+  const tasks = new Map(statuses.map((status) => [status.id, status.task]));
   return lines
     .filter((line) => line.outcome === 'merged' && !undone.includes(line))
     .map(({ task, commit, agent, candidate, flaky = false, tests, checks = {}, remarks = [] }) => ({
       id: task,
-      title: titleOf(specs.get(task)),
+      title: titleIfKnown(tasks.get(task)),
       commit,
       agent,
       candidates: candidate?.of ?? null,
@@ -183,12 +184,12 @@ function mergedWithoutLine(runs: Run[], statuses: readonly TaskStatus[]): Merged
     const unknown = { agent: null, candidates: null, flaky: false, tests: null, checks: {} };
     const remarks = ['The log has no line for this merge, so only what git says of it is known.'];
     const totals = { ...totalsOf([]), attempts: 1, unknown_tokens: 1, unknown_cost: 1 };
-    return { id, title: titleOf(task?.spec), commit: landing.commit, ...unknown, remarks, ...totals };
+    return { id, title: titleIfKnown(task), commit: landing.commit, ...unknown, remarks, ...totals };
   });
 }
 
-function titleOf(spec: string | undefined): string | null {
-  return spec === undefined ? null : openingOf(spec);
+function titleIfKnown(task: Task | undefined): string | null {
+  return (task && titleOf(task)) || null;
 }
 
 /** The merges among these lines that no longer stand. */

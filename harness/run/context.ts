@@ -7,6 +7,8 @@ import { openForge } from '../land/forge/open.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
 import { Target } from '../land/target.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { copiedFiles } from '../project/copied-files.ts';
+import { withCheckoutExtras } from './checkout-extras.ts';
 import { unusedFilters } from '../project/filters/checkout-form.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
@@ -54,6 +56,7 @@ export async function openRun(
   const target = new Target(project, queue, signal);
   await target.open();
   const { tasks } = queue.tasks();
+  const copied = await copiedFiles(project);
   await refuseUnpriced(project, tasks);
   for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
   if (project.settings.land === 'pull-request') await openForge(project, signal).checkAccess();
@@ -75,7 +78,7 @@ export async function openRun(
     usualTime: {},
     committer: new Committer(project, say),
     mergeQueue: new MergeQueue(target, workers),
-    dispatcher,
+    dispatcher: withCheckoutExtras(project, copied, dispatcher),
     tell,
     say,
   };

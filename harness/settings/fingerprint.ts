@@ -17,8 +17,9 @@ const harmless = {
     'draw',
     'roles',
     'secrets',
+    'commit',
   ],
-  inASandbox: ['setup', 'suite', 'cache', 'ratchets'],
+  inASandbox: ['setup', 'update_lockfile', 'suite', 'cache', 'ratchets'],
   ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed', 'effort'],
 };
 

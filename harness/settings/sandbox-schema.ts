@@ -1,9 +1,21 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { z } from 'zod';
 import { whyUnreadable } from '../../workers/lib/files.ts';
 import type { SandboxSpec } from '../../workers/protocol/specs.ts';
-import { choice, command, duration, list, mapping, notMapping, size, variableName, word } from '../yaml/fields.ts';
+import {
+  choice,
+  command,
+  count,
+  duration,
+  glob,
+  list,
+  mapping,
+  notMapping,
+  size,
+  variableName,
+  word,
+} from '../yaml/fields.ts';
 
 const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory', 'services'] as const;
 
@@ -24,6 +36,13 @@ const service = mapping({
   ),
   ready_time: duration.prefault('2m').describe('How long to wait for `ready`.'),
 });
+
+const copiedPath = glob
+  .refine(
+    (path) => !/^(\/|~)/.test(path),
+    "must be in the checkout. Write it from the repository's root, or list it under `sandbox.mounts`.",
+  )
+  .transform((path) => posix.normalize(path).replace(/\/$/, ''));
 
 const keysSchema = mapping({
   kind: choice('auto', 'docker', 'bubblewrap', 'none')
@@ -68,6 +87,19 @@ const keysSchema = mapping({
     .describe(
       'Globs of files under git-crypt, or another encrypting git filter, that agents and tests may read and change. ' +
         'Their contents can reach the model and the logs. Other such files stay encrypted.',
+    ),
+  copy: list(copiedPath)
+    .optional()
+    .describe(
+      'Files of your checkout that git ignores, such as `.env`, to put into every workspace: paths, folders or ' +
+        'globs, up to 10 MB in all. They never land, and the secrets in them are redacted.',
+    ),
+  ports: list(count(1).refine((port) => port >= 1024 && port <= 65_535, 'must be a port from 1024 to 65535.'))
+    .transform((ports) => [...new Set(ports)])
+    .optional()
+    .describe(
+      "Ports of this machine's localhost that every command can reach, whatever `network` says. Linux only. " +
+        'The sandbox needs `node` or `perl`.',
     ),
   memory: size
     .optional()

@@ -4,6 +4,7 @@ import { choice, command, count, flag, glob, list, mapping, word } from '../yaml
 import { address, type Variables } from './addresses.ts';
 import { agentsSchema } from './agents-schema.ts';
 import { cacheSchema } from './cache-schema.ts';
+import { commitSchema } from './commit-schema.ts';
 import { limitsSchema } from './limits-schema.ts';
 import { ratchetsSchema } from './ratchets-schema.ts';
 import { resolveRoles, rolesSchema } from './roles-schema.ts';
@@ -55,6 +56,13 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     tasks: folder.prefault('tasks').describe('The folder of task files.'),
     logs: folder.prefault('logs').describe('The folder for logs and summaries.'),
     setup: command.optional().describe('A command that prepares a fresh checkout, such as `npm ci`.'),
+    update_lockfile: command
+      .optional()
+      .describe(
+        'A command that brings the lock file in line with a changed manifest, such as `npm install`. It has a ' +
+          'network, and never runs in a clean run. Default: `setup` without what freezes the lock file, for the ' +
+          'package managers that nightjar knows.',
+      ),
     cache: cacheSchema.optional().describe('Keeps the output of `setup`, which then runs only when its inputs change.'),
     suite: command.describe("The project's tests, which every change must pass."),
     known_failures: list(word)
@@ -81,6 +89,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
         '`direct` moves the target branch. `branch` leaves the change on a branch of its own. `pull-request` ' +
           'also opens a pull request, and needs `remote`.',
       ),
+    commit: commitSchema.optional().describe('The form of the commits that land.'),
     remote: gitName
       .optional()
       .describe("Fetch this remote's branch, read tasks from it too, and land there. Your local branch is left alone."),

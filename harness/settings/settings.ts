@@ -1,5 +1,6 @@
 import type { RatchetSpec } from '../../workers/protocol/ratchets.ts';
 import type { AgentSpec, AttemptLimits, CacheSpec, ModelAgentSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
+import type { CommitSettings } from './commit-schema.ts';
 
 export interface AgentSettings {
   spec: AgentSpec;
@@ -28,11 +29,13 @@ export interface Settings {
   tasks: string;
   logs: string;
   setup?: string;
+  update_lockfile?: string;
   cache?: CacheSpec;
   suite: string;
   known_failures?: string[];
   workers: number;
   land: 'direct' | 'branch' | 'pull-request';
+  commit?: CommitSettings;
   remote?: string;
   redis?: string;
   workspace_suite: boolean;

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { isRecord } from '../../workers/lib/json.ts';
 import { type TaskKeys, taskSchema } from './task-schema.ts';
 
-/** They say when a task runs, not what it is. */
-const schedulingKeys = new Set(['id', 'needs', 'priority', 'hold']);
+/** They say when a task runs and what it is called, not what it is. */
+const keysOutsideRevision = new Set(['id', 'title', 'needs', 'priority', 'hold']);
 
 const { spec, test, ...optional } = taskSchema.parse({ spec: '-', test: '-' });
 const defaults = new Map(Object.entries(optional).map(([key, value]) => [key, canonical(value)]));
@@ -19,7 +19,7 @@ export function revisionOf(keys: TaskKeys, digests: readonly string[]): string {
       .sort((a, b) => (a.to < b.to ? -1 : 1));
   const hidden = keys.hidden && { ...keys.hidden, files: hashed(keys.hidden.files, keys.given.length) };
   const entries = Object.entries({ ...keys, given: hashed(keys.given, 0), hidden }).filter(
-    ([key, value]) => !schedulingKeys.has(key) && canonical(value) !== defaults.get(key),
+    ([key, value]) => !keysOutsideRevision.has(key) && canonical(value) !== defaults.get(key),
   );
   return digest(Object.fromEntries(entries));
 }

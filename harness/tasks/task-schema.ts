@@ -59,7 +59,14 @@ export const taskSchema = mapping({
         'several tasks. Up to 100 ASCII letters, digits, `_`, `-` and single dots. Ids that differ only by ' +
         'case are the same id.',
     ),
-  spec: text.describe("What the agent is to do. The first sentence becomes the commit's subject, after the id."),
+  title: text
+    .refine((title) => !/\p{Cc}/u.test(title), 'must be one line of text. Move the rest into `spec`.')
+    .optional()
+    .describe(
+      "One line for the commit's subject and the summary. Default: the spec's first sentence. Changing it does " +
+        'not make a new revision.',
+    ),
+  spec: text.describe("What the agent is to do. It also becomes the commit's body."),
   test: command.describe('A shell command that fails before the change and passes after it.'),
   needs: list(need)
     .prefault([])

@@ -15,6 +15,7 @@ export interface TaskLocation {
 export interface Task extends TaskLocation {
   id: string;
   revision: string;
+  title?: string;
   spec: string;
   test: string;
   needs: string[];

@@ -4,7 +4,8 @@ import { quoted } from './mistakes.ts';
 
 export const quoteIt = "Put the whole value in 'single quotes', or write `|` and put it on the next line, indented.";
 
-const commandKeys = new Set(['test', 'suite', 'setup', 'command']);
+const commandKeys = new Set(['test', 'suite', 'setup', 'update_lockfile', 'command']);
+const proseKeys = new Set(['spec', 'title', 'subject']);
 
 /** What is left of a command without the parts that the shell takes as quoted. */
 export function outsideQuotes(command: string): string {
@@ -26,7 +27,7 @@ interface Layout {
 /** What is wrong with an unquoted value. */
 export function unquotedValueProblem(key: string, value: string, { after, stacked }: Layout): string | undefined {
   const isCommand = commandKeys.has(key);
-  if (!isCommand && key !== 'spec') return undefined;
+  if (!isCommand && !proseKeys.has(key)) return undefined;
   if (isCommand && /^[“”‘’]/.test(value)) return `${quoted(key)} starts with a curly quote. Type straight quotes.`;
   if (isCommand && stacked) {
     return `YAML would join the lines of ${quoted(key)} into one. Write \`|\` after the key to keep them apart, or \`>\` to join them.`;

@@ -17,6 +17,8 @@ interface State {
   startTree: string;
   /** Files that the agent cannot change. */
   fixed: string[];
+  /** Those of `sandbox.copy`. They are never work, whatever git's ignore rules say. */
+  copied?: string[];
   /** Files that `setup` made or rewrote, with their stamps then. Until they change again they are not work. */
   bySetup: Record<string, string>;
 }
@@ -44,6 +46,8 @@ export class Workspace {
   readonly #git: Git;
   readonly #state: State;
   #tree: string;
+  /** When the latest round began, by the file system's clock. */
+  #roundBegan = 0n;
   /** The latest snapshot, unless that changed nothing. */
   work: string | undefined;
 
@@ -82,6 +86,26 @@ export class Workspace {
     for (const path of [...added, ...changed]) this.#discount(path);
   }
 
+  /** Whatever differs now was made by `update_lockfile`. Lock files are work, and so are tracked files that `setup` leaves alone. */
+  async ignoreInstallOutput(isLockfile: (path: string) => boolean): Promise<void> {
+    const { added, changed } = await this.#differences();
+    const rewritten = changed.filter((path) => Object.hasOwn(this.#state.bySetup, path));
+    for (const path of [...added, ...rewritten]) if (!isLockfile(path)) this.#discount(path);
+  }
+
+  /** The ignored files and folders that were written in the latest round. */
+  async ignoredInRound(): Promise<string[]> {
+    const paths = await this.#git.fields([
+      'ls-files',
+      '-z',
+      '--others',
+      '--ignored',
+      '--exclude-standard',
+      '--directory',
+    ]);
+    return paths.filter((path) => lstatSync(this.#path(path), { bigint: true }).ctimeNs > this.#roundBegan);
+  }
+
   /** Undoes what a check wrote, but for ignored files and those of `setup`. */
   async undoCheckOutput(): Promise<void> {
     const { added, changed } = await this.#differences();
@@ -102,6 +126,7 @@ export class Workspace {
   expectWork(): void {
     const draft = join(this.#dir, 'unsaved.draft');
     writeFileSync(draft, JSON.stringify(this.#state));
+    this.#roundBegan = lstatSync(draft, { bigint: true }).ctimeNs;
     renameSync(draft, join(this.#dir, unsavedFile));
   }
 
@@ -150,7 +175,10 @@ export class Workspace {
   async #differences(): Promise<Differences> {
     const asked = ['--others', '--exclude-standard', '--modified'];
     const lines = await this.#git.fields(['ls-files', '-z', '-t', '--stage', ...asked]);
-    const added = lines.filter((line) => line.startsWith('? ')).map((line) => line.slice(2));
+    const copied = new Set(this.#state.copied);
+    const added = lines
+      .filter((line) => line.startsWith('? ') && !copied.has(line.slice(2)))
+      .map((line) => line.slice(2));
     const pathsOf = (tag: string): string[] =>
       lines
         .filter((line) => line.startsWith(tag) && !line.startsWith(`${tag} ${modes.submodule}`))

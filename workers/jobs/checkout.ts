@@ -3,10 +3,11 @@ import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Checks } from '../checks/checks.ts';
 import { checkOut, workspaceIn } from '../git/checkout.ts';
+import { writeRefs } from '../git/refs.ts';
 import type { Stores } from '../git/stores.ts';
 import { Workspace } from '../git/workspace.ts';
 import { namesIn } from '../lib/files.ts';
-import { type Redact, redactorOfVariables } from '../lib/redact.ts';
+import type { Redact } from '../lib/redact.ts';
 import { removeTree } from '../lib/remove-tree.ts';
 import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
@@ -14,6 +15,7 @@ import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 import { withDiskCap } from './disk-cap.ts';
+import { placeCopiedFiles, redactorOfJob } from './copied-files.ts';
 
 /** What a machine provides for jobs. */
 export interface WorkerContext {
@@ -47,12 +49,14 @@ export async function withCheckout<T>(
   const { stores } = worker;
   const dir = join(stores.workDir, job.id);
   const evidence = worker.evidence(job.attemptId);
-  const redact = redactorOfVariables(job.secrets);
+  const redact = redactorOfJob(job);
   const sandboxDir = join(dir, 'sandbox');
   const workspace = workspaceIn(dir);
   try {
     for (const folder of [evidence, sandboxDir]) mkdirSync(folder, { recursive: true });
     await checkOut(stores, dir, { commit, branch, base: job.base });
+    if (job.refs) writeRefs(join(workspace, '.git'), job.base, job.refs);
+    placeCopiedFiles(job, workspace);
     const sandboxes = await worker.sandboxes(job.sandbox);
     const opened = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
     const sandbox = withDiskCap(opened, { dir, workspace });

@@ -2,12 +2,12 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readCommand } from '../checks/ratchets/command.ts';
 import { readDuplicates } from '../checks/ratchets/duplicates.ts';
-import { redactorOfVariables } from '../lib/redact.ts';
 import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
 import { type WorkerContext, withCheckout } from './checkout.ts';
 import { asDiskFault } from './disk-cap.ts';
+import { redactorOfJob } from './copied-files.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
@@ -38,7 +38,7 @@ export async function measure(worker: WorkerContext, job: VerifyJob, signal: Abo
   const { ratchets = [], limits, commit, label } = job;
   const evidence = worker.evidence(job.attemptId);
   const log = join(evidence, `${label}.log`);
-  const redact = redactorOfVariables(job.secrets);
+  const redact = redactorOfJob(job);
   const within = { timeLimit: limits.check_time, signal };
   const readings: Readings = {};
   const note = (line: string): void => appendFileSync(log, redact(`[nightjar] ${line}\n`));

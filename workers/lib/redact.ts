@@ -1,5 +1,5 @@
 /** Shorter values, such as `true` or a port, are no secrets, and hiding them would garble the output. */
-const shortestSecret = 8;
+export const shortestSecret = 8;
 
 export type Redact = (text: string) => string;
 
@@ -16,7 +16,7 @@ export function redactor(values: string[]): Redact {
   return (text) => text.replace(pattern, '[redacted]');
 }
 
-/** Hides what these variables hold in this process. */
-export function redactorOfVariables(names: string[]): Redact {
-  return redactor(names.map((name) => process.env[name] ?? ''));
+/** Hides what these variables hold in this process, and `more`. */
+export function redactorOfVariables(names: string[], more: string[] = []): Redact {
+  return redactor([...names.map((name) => process.env[name] ?? ''), ...more]);
 }

@@ -15,6 +15,27 @@ export type Phase = z.infer<typeof phaseSchema>;
 const commitSchema = z.object({ commit: z.string(), tree: z.string() });
 export type Commit = z.infer<typeof commitSchema>;
 
+const bytes = z.base64();
+
+/** The names that a CI checkout would have. */
+const refsSchema = z.object({
+  /** Each is to point at the job's base. */
+  branches: z.array(z.string()),
+  /** Lines as in `packed-refs`, of tags in the base's history. */
+  tags: bytes,
+  /** The annotated tags' own objects. */
+  pack: z.object({ data: bytes, index: bytes }).optional(),
+});
+export type Refs = z.infer<typeof refsSchema>;
+
+/** What `sandbox.copy` names. */
+const copiedSchema = z.object({
+  files: z.array(z.object({ path: z.string(), mode: z.number(), data: bytes })),
+  /** Values in them that must not appear in any evidence. */
+  secrets: z.array(z.string()),
+});
+export type Copied = z.infer<typeof copiedSchema>;
+
 const jobSchema = z.object({
   /** Unique, and safe as a file name. */
   id: z.string(),
@@ -32,6 +53,8 @@ const jobSchema = z.object({
   usualTime: z.number().optional(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
+  refs: refsSchema.optional(),
+  copied: copiedSchema.optional(),
 });
 export type JobBasics = z.infer<typeof jobSchema>;
 
@@ -67,6 +90,8 @@ export const attemptJobSchema = jobSchema.extend({
   }),
   /** Lines as in .gitignore. */
   ignore: z.array(z.string()),
+  /** Brings the lock file in line with a changed manifest. */
+  updateLockfile: z.string().optional(),
   /** The base with the task's given files. */
   start: commitSchema,
   /** Earlier work, merged onto `start`. */
@@ -109,6 +134,8 @@ export const attemptResultSchema = z.object({
   outcome: outcomeSchema.optional(),
   /** What the agent left, given files included, as one commit on the base. Absent when it left nothing. */
   work: z.string().optional(),
+  /** Files and folders that the agent made or changed, and that git ignores. */
+  ignored: z.array(z.string()).optional(),
   rounds: z.number(),
   spend: meteredSpendSchema,
   escalated: z.boolean(),

@@ -43,6 +43,8 @@ function sentenceFor(outcome: Outcome): string {
       return `Your ${outcome.paths.join(', ')} conflicts with what ${outcome.branch} has that your checkout lacks. Bring the file up to date.`;
     case 'given_lfs':
       return `Your ${outcome.paths.join(', ')} belongs in Git LFS, which is not set up here. Run \`git lfs install\`.`;
+    case 'given_secret':
+      return `Your ${outcome.path} holds secrets and git ignores it, but a task's files land. List it under sandbox.copy instead.`;
     case 'branch_taken':
       return `${outcome.branch} on ${outcome.remote} has someone else's commits. Delete or rename it.`;
     case 'base_red':
@@ -65,6 +67,7 @@ function sentenceFor(outcome: Outcome): string {
 function describeExposure({ path, isTaskFile, how, branch }: Extract<Outcome, { reason: 'hidden_exposed' }>): string {
   const why = {
     mounted: `${isTaskFile ? 'that file' : 'it'} lies under sandbox.mounts`,
+    copied: 'sandbox.copy takes it in',
     committed: isTaskFile ? 'that file is committed' : `its contents are in the history of ${branch}`,
     given: 'a task has it as a given file',
   };
@@ -92,7 +95,10 @@ export function describeLimit({ limit, value = 0, used }: LimitReached): string 
 function describeFailure(failure: Failure): string {
   const clause = `${leadFor(failure)}${describeProblem(failure.problem)}`;
   const sentence = `${clause.charAt(0).toUpperCase()}${clause.slice(1)}${/[.!?]$/.test(clause) ? '' : '.'}`;
-  return failure.crash ? `${failure.crash} ${sentence}` : sentence;
+  const lacked =
+    failure.ignored &&
+    `A clean checkout lacks what git ignores, and the agent wrote ${firstFew(failure.ignored, pathsNamed)}.`;
+  return [failure.crash, sentence, lacked].filter(Boolean).join(' ');
 }
 
 /** Says where the problem came up, unless that is plain from the problem. */

@@ -29,6 +29,7 @@ const reasons = {
     'test_cannot_run',
     'test_hangs',
     'hidden_exposed',
+    'given_secret',
     'given_conflicts',
     'given_lfs',
     'branch_taken',
@@ -83,6 +84,8 @@ export const failureSchema = common.extend({
   problem: problemSchema,
   /** Present if it was the clean run that found it. `firstSuiteRun`: the suite had not run in the workspace. */
   cleanRun: z.object({ firstSuiteRun: z.boolean().optional(), hiddenFiles: z.boolean() }).optional(),
+  /** What the agent's workspace had that git ignores, and the clean run therefore lacked. */
+  ignored: z.array(z.string()).optional(),
   /** The error with which the agent stopped before the work was checked. */
   crash: z.string().optional(),
 });
@@ -123,10 +126,11 @@ export const outcomeSchema = z.union([
   outcome(['hidden_exposed'], {
     path: z.string(),
     isTaskFile: z.boolean(),
-    how: z.enum(['mounted', 'committed', 'given']),
+    how: z.enum(['mounted', 'copied', 'committed', 'given']),
     branch: z.string(),
   }),
   outcome(['given_conflicts', 'given_lfs'], { paths: z.array(z.string()), branch: z.string() }),
+  outcome(['given_secret'], { path: z.string() }),
   outcome(['branch_taken'], { branch: z.string(), remote: z.string() }),
 
   faultSchema,

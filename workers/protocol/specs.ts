@@ -26,6 +26,10 @@ export const sandboxSpecSchema = z.object({
   mounts: z.array(z.string()),
   /** Globs of the encrypted files that checkouts get decrypted. */
   decrypt: z.array(z.string()).optional(),
+  /** Globs from the checkout's root. The files themselves travel as a job's `copied`. */
+  copy: z.array(z.string()).optional(),
+  /** Of the host's loopback. */
+  ports: z.array(z.number()).optional(),
   memory: z.number().optional(),
   services: z.record(z.string(), serviceSpecSchema).optional(),
 });

@@ -26,6 +26,21 @@ function hostVariables(wanted: (name: string) => boolean): Record<string, string
   );
 }
 
+/** The locale that every current Linux has. */
+export const plainLocale = 'C.UTF-8';
+
+/** Replaces each locale that is not among those that `locale -a` listed. */
+export function withKnownLocales(variables: Record<string, string>, listed: string): Record<string, string> {
+  const spelling = (locale: string): string => locale.toLowerCase().replace('-', '');
+  const known = new Set(['c', 'posix', '', ...listed.split('\n').map(spelling)]);
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [
+      name,
+      /^(LANG|LC_[A-Z]+)$/.test(name) && !known.has(spelling(value)) ? plainLocale : value,
+    ]),
+  );
+}
+
 export function proxyVariables(): Record<string, string> {
   return hostVariables((name) => proxyVariable.test(name));
 }

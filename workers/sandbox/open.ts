@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { nightjarIdentity } from '../git/stores.ts';
 import { messageOf, Refusal } from '../lib/errors.ts';
 import { namesIn } from '../lib/files.ts';
 import { removeTree } from '../lib/remove-tree.ts';
@@ -8,34 +9,37 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
 import { checkMounts } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
+import { relayFailed, withPorts } from './ports.ts';
 import { killProcessTree } from './processes.ts';
 import type { Sandboxes, SandboxHost } from './sandbox.ts';
 import { supervised } from './supervise.ts';
+import { howToAllowUserNamespaces } from './user-namespaces.ts';
 
 interface Kind {
   load(): Promise<{ prepare(host: SandboxHost): Promise<Backends> }>;
   /** What to do when a trial command fails. */
-  remedy: string;
+  remedy(): string;
 }
 
 const kinds: Record<SandboxSpec['kind'], Kind> = {
   docker: {
     load: () => import('./docker/docker.ts'),
-    remedy:
+    remedy: () =>
       'The image needs /bin/sh and sleep, sandbox.docker_network must exist, ' +
       "and the engine must be able to mount this machine's folders.",
   },
   bubblewrap: {
     load: () => import('./bubblewrap.ts'),
-    remedy:
-      'It needs unprivileged user namespaces, which containers and AppArmor often forbid. ' +
-      'Allow them for bwrap, or set sandbox.kind to docker.',
+    remedy: howToAllowUserNamespaces,
   },
-  none: { load: () => import('./none.ts'), remedy: 'It needs /bin/sh, and mkfifo on PATH.' },
+  none: { load: () => import('./none.ts'), remedy: () => 'It needs /bin/sh, and mkfifo on PATH.' },
 };
 
 /** A trivial command takes this long only on a machine that is in trouble. */
 const trialTime = 60_000;
+
+/** As on a CI runner: tests can commit in repositories of their own, whoever seems to own the folder. */
+const gitSettings = `[user]\nname = ${nightjarIdentity.name}\nemail = ${nightjarIdentity.email}\n[safe]\ndirectory = *\n`;
 
 /** The private HOME on the host, in a sandbox's own folder. */
 export function homeIn(dir: string): string {
@@ -50,11 +54,13 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
   const kind = await kinds[spec.kind].load();
   const backends = await kind.prepare({ ...host, maskedPaths: [...host.maskedPaths, host.stateDir] });
+  const openBackend = withPorts(spec, backends);
   const sandboxes: Sandboxes = {
     open: async (request) => {
       const own = { home: homeIn(request.dir), tmp: join(request.dir, 'tmp') };
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return supervised(backends.open({ ...request, ...own }), spec, request.redact);
+      if (!spec.mounts.includes('~/.gitconfig')) writeFileSync(join(own.home, '.gitconfig'), gitSettings);
+      return supervised(await openBackend({ ...request, ...own }), spec, request.redact);
     },
     fingerprint: backends.fingerprint,
   };
@@ -64,13 +70,14 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
       const lines = [error.message, error.outcome.excerpt, 'Check sandbox.services.'];
       throw new Refusal(lines.filter(Boolean).join('\n'));
     }
+    if (error instanceof Refusal) throw error;
     const cause = messageOf(error).replace(/\.$/, '');
-    throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${kinds[spec.kind].remedy}`);
+    throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${kinds[spec.kind].remedy()}`);
   });
   return sandboxes;
 }
 
-async function runTrialCommand(sandboxes: Sandboxes, { stateDir, signal }: SandboxHost): Promise<void> {
+async function runTrialCommand(sandboxes: Sandboxes, { spec, stateDir, signal }: SandboxHost): Promise<void> {
   const { scratch } = sandboxStateIn(stateDir);
   mkdirSync(scratch, { recursive: true });
   const dir = await mkdtemp(`${scratch}/`);
@@ -78,10 +85,16 @@ async function runTrialCommand(sandboxes: Sandboxes, { stateDir, signal }: Sandb
     const workspace = join(dir, 'workspace');
     mkdirSync(workspace);
     const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text });
-    const { status, output } = await sandbox
-      .run({ script: ': > proof', online: true, timeLimit: trialTime, signal })
-      .finally(() => sandbox.close());
-    if (status !== 0) throw new Error(`A trial command ended with ${status}: ${output.trim()}`);
+    try {
+      // Offline too, since a command that has the host's network needs no relay for its ports.
+      for (const online of spec.ports?.length ? [true, false] : [true]) {
+        const { status, output } = await sandbox.run({ script: ': > proof', online, timeLimit: trialTime, signal });
+        if (status === relayFailed) throw new Refusal(`${output.trim()}. Correct that, or remove sandbox.ports.`);
+        if (status !== 0) throw new Error(`A trial command ended with ${status}: ${output.trim()}`);
+      }
+    } finally {
+      await sandbox.close();
+    }
     if (readdirSync(workspace).length === 0)
       throw new Error('A file written in the workspace did not reach this machine');
   } finally {

@@ -4,8 +4,8 @@ import { clip } from '../../../workers/lib/text.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { checksInWords } from '../../log/checks-made.ts';
 import { bestOfEachSet, inSameSet } from '../../queue/candidates.ts';
-import { openingOf } from '../../queue/commit-messages.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
+import { titleOf } from '../../tasks/title.ts';
 import { attemptFacts } from '../attempt-facts.ts';
 import { codeAsWords, counted, formatCost, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
@@ -38,7 +38,7 @@ export function waitingCard(task: TaskSummary): Markup {
 
 export function mergedCard({ line, change }: PageData['merged'][number], data: PageData, evidence: Evidence): Markup {
   const status = data.statuses.get(line.task);
-  const title = status?.task ? openingOf(status.task.spec) : change?.subject;
+  const title = status?.task ? titleOf(status.task) : change?.subject;
   const tag = change ? (change.read ? 'read' : undefined) : 'no longer on the branch';
   const reasons = change?.reasons.map(({ text }) => html`<li>${clip(text, limits.sentence)}</li>`) ?? [];
   return html`<article><h3>${line.task} ${tag && html`<span class="tag">${tag}</span>`}</h3>${sentence(title && clip(title, limits.title))}

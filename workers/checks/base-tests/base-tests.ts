@@ -7,6 +7,7 @@ import { type FileChange, modes, overlay, type TreeEntry } from '../../git/trees
 import { type Matcher, matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { fileRole } from '../test-files.ts';
+import { addedNames } from './added-helpers.ts';
 import { ChangedTree } from './changed-tree.ts';
 import { restorerOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
@@ -25,6 +26,8 @@ export interface BaseTests {
   exempt: string[];
   /** Exact paths to leave as they are: the given and hidden files. */
   keep: string[];
+  /** Those of `keep` that are hidden. They are never left out. */
+  hidden?: string[];
   commands: Commands;
 }
 
@@ -32,12 +35,12 @@ type Role = 'test' | 'support' | 'runner' | 'manifest' | 'product';
 
 /**
  * The change's tree with the base's tests and the base's way of running them, or undefined if that is `tree` itself.
- * `restored` lists what was put back, in whole or in part, or left out.
+ * `restored` lists what was put back, in whole or in part, or left out. With `lacksOwnTests`, the task's test cannot run there.
  */
 export async function withBaseTests(
   stores: Stores,
-  { tree, changes, extra, exempt, keep, commands }: BaseTests,
-): Promise<{ tree: string; restored: string[] } | undefined> {
+  { tree, changes, extra, exempt, keep, hidden = [], commands }: BaseTests,
+): Promise<{ tree: string; restored: string[]; lacksOwnTests: boolean } | undefined> {
   const changedTree = new ChangedTree(stores.private, tree, changes);
   const isExtra = matcher(extra);
   const isExempt = matcher(exempt);
@@ -65,13 +68,42 @@ export async function withBaseTests(
   const stays = ({ name, role }: (typeof files)[number]): boolean =>
     named.has(name) || (role !== 'runner' && fileRole.declared(name)) || (role === 'support' && writesTests);
 
+  const ownTests = changedTree.files.filter(
+    (file) =>
+      isNew(file) &&
+      (named.has(file.name) ||
+        (keep.includes(file.name) && !hidden.includes(file.name) && roleOf(file, isExtra) !== 'product')),
+  );
+  const helpers = having('test', 'support').filter((file) => !isNew(file) && !fileRole.testCase(file.name));
+  const needNewHelpers = await usersOfNewHelpers(stores.private, helpers, ownTests);
+
   const entries = [
+    ...needNewHelpers.map(asInBase),
     ...checkFiles.filter((file) => !(isNew(file) && stays(file))).map(asInBase),
     ...callGraph.checkFilesAmong(suspects).map(asInBase),
     ...(await restoredManifests(stores.private, changedTree, having('manifest'))),
   ];
   if (entries.length === 0) return undefined;
-  return { tree: await overlay(stores, tree, entries), restored: entries.map(({ path }) => readablePath(path)).sort() };
+  const restored = entries.map(({ path }) => readablePath(path)).sort();
+  return { tree: await overlay(stores, tree, entries), restored, lacksOwnTests: needNewHelpers.length > 0 };
+}
+
+/** The new tests that could not run with the base's helpers. None, if the change did more to a helper than add to it. */
+async function usersOfNewHelpers(git: Git, helpers: ChangedFile[], tests: ChangedFile[]): Promise<ChangedFile[]> {
+  if (helpers.length === 0 || tests.length === 0) return [];
+  const texts = await textsOf(git, idsOf([...helpers, ...tests]));
+  const added = helpers.map(({ before, after }) => {
+    const [old, next] = [texts.get(before.id), texts.get(after.id)];
+    return old === undefined || next === undefined ? undefined : addedNames(old, next);
+  });
+  if (added.includes(undefined)) return [];
+  const names = new Set(added.flat());
+  return tests.filter(({ after }) =>
+    texts
+      .get(after.id)
+      ?.match(/\w+/g)
+      ?.some((word) => names.has(word)),
+  );
 }
 
 function roleOf(file: ChangedFile, isExtra: Matcher): Role {

@@ -2,12 +2,14 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
+import { readablePath } from '../../git/paths.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { clipMiddle, plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Failure } from '../../protocol/outcomes.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
 import type { AttemptContext } from './context.ts';
+import { setupForAgent, updateAfterRound } from './lockfile.ts';
 import { firstPrompt, repairPrompt } from './prompts.ts';
 
 const reportLength = 2000;
@@ -19,6 +21,8 @@ export class AgentRunner {
   /** The last words that any round ended with. */
   report: string | undefined;
   readonly remarks: string[] = [];
+  /** What it wrote that git ignores. */
+  readonly ignored = new Set<string>();
   readonly #context: AttemptContext;
   readonly #spec: AgentSpec;
   readonly #clock = new PausableClock();
@@ -43,6 +47,7 @@ export class AgentRunner {
     writeFileSync(join(checkout.evidence, `prompt-${this.rounds}.md`), prompt);
 
     const began = this.#clock.now();
+    const before = workspace.work ?? job.carried?.commit ?? job.start.commit;
     workspace.expectWork();
     const round = { number: this.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
     const working = this.#work(round, failure && isLast ? job.escalate : undefined);
@@ -51,6 +56,9 @@ export class AgentRunner {
     const changed = await workspace.snapshot();
     const end = await working;
     this.report = clipMiddle(checkout.redact(wordsOf(end)).trim(), reportLength) || this.report;
+    for (const path of await workspace.ignoredInRound()) this.ignored.add(checkout.redact(readablePath(path)));
+    const remark = await updateAfterRound(this.#context, before);
+    if (remark) this.remarks.push(remark);
     return { end, changed };
   }
 
@@ -80,9 +88,9 @@ export class AgentRunner {
 
   #create(spec: AgentSpec): Promise<Agent> {
     const { job, checkout, meter, signal, say } = this.#context;
-    const { setup, variables, limits } = job;
+    const { variables, limits } = job;
     const { sandbox, hostWorkspace, evidence, redact } = checkout;
-    const runSetup = setup === undefined ? undefined : () => checkout.checks('agent-setup', signal).run('setup', setup);
+    const runSetup = setupForAgent(this.#context);
     const remark = (text: string): void => void this.remarks.push(redact(text));
     const place = { variables, sandbox, hostWorkspace, runSetup, evidence, redact };
     return createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });

@@ -28,6 +28,7 @@ export async function attempt(worker: WorkerContext, job: AttemptJob, control: J
           base: job.base,
           startTree: job.start.tree,
           fixed: job.task.given.map(rawPath),
+          copied: job.copied?.files.map(({ path }) => rawPath(path)),
         };
         const workspace = new Workspace(worker.stores, checkout.dir, state);
         workspace.ignore(job.ignore);
@@ -67,6 +68,7 @@ async function runStages(context: AttemptContext): Promise<AttemptResult> {
     outcome,
     ...scored,
     remarks,
+    ignored: [...(agent?.ignored ?? [])],
     rounds: count,
     escalated,
     report,

@@ -12,7 +12,7 @@ const layout = 1;
 /** Names what setup would make of `commit`. Undefined if it has no key file: such a key would never change. */
 export async function cacheKey(
   worker: WorkerContext,
-  { setup, sandbox }: JobBasics,
+  { setup, sandbox, copied }: JobBasics,
   { key, paths }: CacheSpec,
   commit: string,
 ): Promise<string | undefined> {
@@ -28,6 +28,16 @@ export async function cacheKey(
   if (!files.some(({ path }) => isKeyFile(readablePath(path)))) return undefined;
 
   const variables = sandbox.env.map((name) => [name, process.env[name]]);
-  const inputs = [layout, setup, paths, files, sandbox.kind, programs, variables, sandbox.mounts];
+  const inputs = [
+    layout,
+    setup,
+    paths,
+    files,
+    sandbox.kind,
+    programs,
+    variables,
+    sandbox.mounts,
+    ...(copied?.files ?? []),
+  ];
   return createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);
 }

@@ -1,10 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type Docker from 'dockerode';
 import { messageOf, Refusal } from '../../lib/errors.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Backend, Backends, Launch, Running } from '../backend.ts';
-import { passedVariables } from '../environment.ts';
+import { passedVariables, withKnownLocales } from '../environment.ts';
 import { type Bind, inSandbox, mountPlan } from '../mounts.ts';
 import { type SandboxState, sandboxStateIn } from '../owner.ts';
 import type { SandboxHost } from '../sandbox.ts';
@@ -23,11 +24,23 @@ const inputInside = '/sandbox/input';
 const superviseAndClear = `${supervisor}; status=$?; kill -s KILL -- -1 2>/dev/null; exit $status`;
 const signalEveryProcess = `${sendHandshake}; kill -s "$0" -- -1`;
 
+/**
+ * rustup installs a project's own toolchain when first used. In the image's folder, only the container that ran `setup`
+ * would have it. The image's toolchains stay in reach, through links.
+ */
+const rustupUnderHome = `if [ -d "$RUSTUP_HOME" ] && { [ -e rust-toolchain.toml ] || [ -e rust-toolchain ]; }; then
+  [ -d ~/.rustup ] || {
+    mkdir -p ~/.rustup/toolchains; cp "$RUSTUP_HOME/settings.toml" ~/.rustup; ln -s "$RUSTUP_HOME"/toolchains/* ~/.rustup/toolchains
+  } 2>/dev/null
+  RUSTUP_HOME=~/.rustup
+fi`;
+
 interface DockerContext {
   engine: Engine;
   state: SandboxState;
   user: string;
-  env: Record<string, string>;
+  /** The variables of every command. The first container is asked which locales the image has. */
+  envIn(container: Container): Promise<Record<string, string>>;
   inputFolder: string;
   dockerNetwork: string;
   services: Services | undefined;
@@ -46,7 +59,12 @@ export async function prepare(host: SandboxHost): Promise<Backends> {
     });
   const state = sandboxStateIn(host.stateDir);
   const certificates = copyCertificates(state.certificates);
-  const env = { ...passedVariables(spec), ...certificates.env, HOME: inSandbox.home };
+  const wanted = { ...passedVariables(spec), ...certificates.env, HOME: inSandbox.home };
+  let env: Record<string, string> | undefined;
+  const envIn: DockerContext['envIn'] = async (container) => {
+    env ??= withKnownLocales(wanted, await localesIn(container));
+    return env;
+  };
 
   const open: Backends['open'] = (request) => {
     const input: Bind = { access: 'read', source: join(request.dir, 'input'), target: inputInside };
@@ -58,7 +76,7 @@ export async function prepare(host: SandboxHost): Promise<Backends> {
       engine,
       state,
       user,
-      env,
+      envIn,
       inputFolder: input.source,
       dockerNetwork: spec.docker_network,
       services,
@@ -66,6 +84,18 @@ export async function prepare(host: SandboxHost): Promise<Backends> {
     });
   };
   return { open, fingerprint: () => imageId(engine, image) };
+}
+
+async function localesIn(container: Container): Promise<string> {
+  let listed = '';
+  const { ended } = await container.exec({
+    shell: [`${sendHandshake}; locale -a 2>/dev/null`],
+    onOutput: (_stream, chunk) => {
+      listed += chunk;
+    },
+  });
+  await ended;
+  return listed;
 }
 
 async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: string }> {
@@ -83,7 +113,7 @@ async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: str
   } catch (error) {
     signal.throwIfAborted();
     throw new Refusal(
-      `${messageOf(error)} Start the engine and let this user use its socket, or name it in DOCKER_HOST, ` +
+      `${messageOf(error)} Start the engine and let this user use its socket, or name it in DOCKER_HOST or a Docker context, ` +
         'or set sandbox.kind to bubblewrap.',
     );
   }
@@ -103,12 +133,14 @@ class DockerBackend implements Backend {
     const { user, inputFolder, dockerNetwork, services } = this.#setting;
     const network = (await services?.network(online, throwIfAborted)) ?? (online ? dockerNetwork : 'none');
     const container = await this.#container(network);
-    writeFileSync(join(inputFolder, 'stdin'), input ?? '');
+    // Docker Desktop's file sharing can serve the old contents of a file that was overwritten.
+    const inputName = randomUUID();
+    writeFileSync(join(inputFolder, inputName), input ?? '');
     const { ended } = await container.exec({
-      shell: [`exec <${inputInside}/stdin; ${superviseAndClear}`, script],
+      shell: [`exec <${inputInside}/${inputName}; ${rustupUnderHome}; ${superviseAndClear}`, script],
       user,
       folder: inSandbox.workspace,
-      env: { ...this.#setting.env, ...env },
+      env: { ...(await this.#setting.envIn(container)), ...env },
       onOutput,
     });
     const signalAll = async (name: string): Promise<ExecResult> =>
@@ -116,6 +148,7 @@ class DockerBackend implements Backend {
 
     let stage: 'running' | 'stopping' | 'killed' = 'running';
     const exited = ended.then(async ({ status, handshake }) => {
+      rmSync(join(inputFolder, inputName), { force: true });
       if (stage === 'running') handshake.confirm('Docker');
       // The supervisor may have been killed before it cleared up, or the container with it.
       if (status > 128) (await signalAll('SIGKILL')).handshake.confirm('Docker');

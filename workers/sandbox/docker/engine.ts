@@ -3,6 +3,7 @@ import { settlesWithin } from '../../lib/clock.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
+import { socketOfContext } from './context.ts';
 
 /** Starting a container takes a second or two, and far longer on a busy disk. */
 const callDeadline = 60_000;
@@ -12,9 +13,10 @@ interface CallOptions {
   signal?: AbortSignal;
 }
 
-/** The Docker engine that DOCKER_HOST names. Every call has a deadline and fails as a Fault. */
+/** The Docker engine that DOCKER_HOST or the current context names. Every call has a deadline and fails as a Fault. */
 export class Engine {
-  readonly #docker = new Docker();
+  readonly #socketPath = socketOfContext();
+  readonly #docker = new Docker(this.#socketPath ? { socketPath: this.#socketPath } : undefined);
 
   /** `action` completes "Docker could not …". `request` must hand its signal to dockerode. */
   async call<T>(

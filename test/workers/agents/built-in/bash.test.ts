@@ -5,6 +5,7 @@ import type { SandboxSpec } from '../../../../workers/protocol/specs.ts';
 test.each<[Partial<SandboxSpec>, string]>([
   [{}, 'and no network.'],
   [{ network: 'all' }, 'and a network.'],
+  [{ ports: [5432] }, 'on localhost: port 5432.'],
   [{ kind: 'none' }, 'and a network.'],
   [{ services: { redis: { image: 'redis', env: {} } } }, 'no network. These services are on localhost: redis.'],
 ])('with %j, the model is told what its commands can reach', (spec, words) => {

@@ -24,9 +24,9 @@ export function bash(sandbox: SandboxSpec): Tool {
   });
 }
 
-function networkOf({ kind, network, services = {} }: SandboxSpec): string {
+function networkOf({ kind, network, services = {}, ports = [] }: SandboxSpec): string {
   const general = kind === 'none' || network === 'all' ? 'a network' : 'no network';
-  const names = Object.keys(services);
+  const names = [...Object.keys(services), ...ports.map((port) => `port ${port}`)];
   return names.length > 0 ? `${general}. These services are on localhost: ${names.join(', ')}` : general;
 }
 
@@ -38,7 +38,7 @@ function outputOf({ status, output }: Exit): ToolOutput {
 export function setup(runSetup: () => Promise<Exit>): Tool {
   return tool({
     name: 'setup',
-    description: "Run the project's setup again, with a network. Use it after adding a dependency to the manifest.",
+    description: "Run the project's setup again, with a network. Use it after changing dependencies in the manifest.",
     input: z.object({}),
     run: async () => outputOf(await runSetup()),
   });

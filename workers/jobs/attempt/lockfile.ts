@@ -1,0 +1,53 @@
+// `update_lockfile`: the one way by which an agent without a network can change dependencies.
+import { join } from 'node:path';
+import { matcher } from '../../checks/globs.ts';
+import { readablePath } from '../../git/paths.ts';
+import { changesBetween } from '../../git/trees.ts';
+import type { Exit } from '../../sandbox/sandbox.ts';
+import type { AttemptContext } from './context.ts';
+
+const isManifest = matcher([
+  '**/{package.json,pnpm-workspace.yaml,pyproject.toml,Pipfile,requirements*.in,Cargo.toml,go.mod}',
+  '**/{Gemfile,*.gemspec,composer.json,build.gradle,build.gradle.kts,*.csproj,mix.exs,pubspec.yaml}',
+]);
+const isLockfile = matcher(['**/{*.lock,*.lockb,*.lockfile,*[.-]lock.{json,yaml},npm-shrinkwrap.json,go.sum}']);
+
+/** What the agent's `setup` tool runs, if there is anything to run. */
+export function setupForAgent(context: AttemptContext): (() => Promise<Exit>) | undefined {
+  const { job, checkout, signal } = context;
+  if (job.setup === undefined && job.updateLockfile === undefined) return undefined;
+  return async () => {
+    const updated = job.updateLockfile === undefined ? undefined : await runUpdate(context, job.updateLockfile);
+    if (updated && (updated.status !== 0 || job.setup === undefined)) return updated;
+    return checkout.checks('agent-setup', signal).run('setup', job.setup ?? '');
+  };
+}
+
+/**
+ * After a round's snapshot, if the round changed a manifest. `before` is the commit that the round began with.
+ * Returns a remark if the command failed.
+ */
+export async function updateAfterRound(context: AttemptContext, before: string): Promise<string | undefined> {
+  const { worker, job, workspace } = context;
+  if (job.updateLockfile === undefined || !workspace.work) return undefined;
+  const changes = await changesBetween(worker.stores.private, before, workspace.work);
+  if (!changes.some(({ path }) => isManifest(readablePath(path)))) return undefined;
+
+  const { status } = await runUpdate(context, job.updateLockfile);
+  await workspace.ignoreInstallOutput((path) => isLockfile(readablePath(path)));
+  await workspace.snapshot();
+  return status === 0 ? undefined : 'update_lockfile failed after a change to a manifest. See update-lockfile.log.';
+}
+
+function runUpdate({ job, checkout, signal }: AttemptContext, script: string): Promise<Exit> {
+  const log = join(checkout.evidence, 'update-lockfile.log');
+  // In CI, pnpm and Yarn freeze the lock file unasked.
+  return checkout.sandbox.run({
+    script,
+    env: { CI: 'false' },
+    online: true,
+    timeLimit: job.limits.check_time,
+    log,
+    signal,
+  });
+}
