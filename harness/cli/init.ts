@@ -1,13 +1,16 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { readablePath } from '../../workers/git/paths.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import { detectAgents, hasCredential } from './init/agents.ts';
-import { kindOf, type RootFiles, unknownKind } from './init/projects.ts';
+import { findProject } from './init/find-project.ts';
+import { type ProjectFiles, projectFiles } from './init/project-kind.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
 import { exampleText, settingsText } from './init/templates.ts';
+import { workflowTests } from './init/workflows.ts';
 import { isOnPath } from './on-path.ts';
 import type { Options } from './options.ts';
 import { print, printTable } from './output.ts';
@@ -26,37 +29,40 @@ export async function main(_args: string[], options: Options): Promise<number> {
   }
 
   const branch = await branchOf(repository);
-  const tree = await treeOf(repository, branch);
-  const project = kindOf(tree);
-  const commands = (await project?.commands(tree)) ?? unknownKind.commands;
+  const files = await filesOn(repository, branch);
+  const { kind: project, folder, image, commands, notes } = await findProject(files);
   const agents = detectAgents();
   const [agent] = agents;
   const { kind, obstacle } = await chooseSandbox(root);
-  const toolchain = project ?? unknownKind;
-  const recipe = kind === 'docker' ? dockerfileFor(toolchain, agent) : undefined;
-  const sandbox = { kind, ...(kind === 'docker' && (recipe ? { dockerfile } : { image: toolchain.image })) };
+  const recipe = kind === 'docker' ? dockerfileFor({ image, build: project?.build }, agent) : undefined;
+  const sandbox = { kind, ...(kind === 'docker' && (recipe ? { dockerfile } : { image })) };
 
   const found = new TaskReader(root, { tasks: 'tasks', agents: [] }).read();
-  // Ansible, for one, keeps YAML of its own in tasks/.
-  const tasks = found.tasks.length === 0 && found.invalid.length > 0 ? 'nightjar-tasks' : undefined;
+  // The folder may hold the project's source, or Ansible's YAML.
+  const isTaken =
+    found.invalid.length > 0 ||
+    files.has('tasks') ||
+    files.inFolder('tasks').paths.some((path) => !path.startsWith('.'));
+  const tasks = found.tasks.length === 0 && isTaken ? 'nightjar-tasks' : undefined;
+  const inCi = await workflowTests(files);
   const example = `${tasks ?? 'tasks'}/example.yaml`;
   const exampleHead = schemaComment(root, example, 'task');
   const settingsHead = schemaComment(root, settingsFile, 'settings');
   const written = writeNew(root, {
     [dockerfile]: recipe,
     [example]: found.tasks.length === 0 ? exampleHead + exampleText(commands) : undefined,
-    [settingsFile]: settingsHead + settingsText({ ...commands, branch, tasks, agents, sandbox }),
+    [settingsFile]: settingsHead + settingsText({ ...commands, branch, tasks, inCi, agents, sandbox }),
   });
 
   printTable([
-    ['Project', `${project?.name ?? 'not recognised'}, on the branch ${branch}`],
+    ['Project', `${project?.name ?? 'not recognised'}${folder && ` in ${folder}/`}, on the branch ${branch}`],
     ['Agent', `${agent.name}, which pays with ${agent.variable}`],
     ['Sandbox', kind],
     ['Wrote', written.join(', ')],
   ]);
   const lacking = project && kind === 'bubblewrap' && !isOnPath(project.program);
   const first = [
-    !project && `Set \`suite\` and \`setup\` in ${settingsFile}. No file committed on ${branch} says what they are.`,
+    ...notes,
     obstacle && `Get a sandbox to work. ${obstacle}`,
     lacking && `Install ${project.program}, which is not on PATH.`,
     !hasCredential(agent) && agent.howToLogIn,
@@ -81,13 +87,10 @@ async function branchOf(repository: Repository): Promise<string> {
   throw new Refusal('There is no branch to land on. Commit your project to one, and run `nightjar init` again.');
 }
 
-async function treeOf({ git }: Repository, branch: string): Promise<RootFiles> {
+async function filesOn({ git }: Repository, branch: string): Promise<ProjectFiles> {
   const ref = `refs/heads/${branch}`;
-  const names = new Set(await git.fields(['ls-tree', '-z', '--name-only', ref]));
-  return {
-    has: (name) => names.has(name),
-    read: async (name) => (names.has(name) ? git.text(['cat-file', 'blob', `${ref}:${name}`]) : ''),
-  };
+  const paths = (await git.fields(['ls-tree', '-rz', '--name-only', ref])).map(readablePath);
+  return projectFiles(paths, (path) => git.text(['cat-file', 'blob', `${ref}:${path}`]));
 }
 
 /** Even a link that leads nowhere is the user's. */

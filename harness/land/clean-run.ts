@@ -205,7 +205,10 @@ export class CleanRun {
     }
   }
 
-  async #withBaseTests({ parent, tree }: LandingCommit): Promise<{ commit: string; paths: string[]; lacksOwnTests: boolean } | undefined> {
+  async #withBaseTests({
+    parent,
+    tree,
+  }: LandingCommit): Promise<{ commit: string; paths: string[]; lacksOwnTests: boolean } | undefined> {
     const { stores, settings } = this.#project;
     const { task } = this.checkRunner;
     const changes = await changesBetween(stores.private, parent, tree);

@@ -14,8 +14,8 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
-import { withDiskCap } from './disk-cap.ts';
 import { placeCopiedFiles, redactorOfJob } from './copied-files.ts';
+import { withDiskCap } from './disk-cap.ts';
 
 /** What a machine provides for jobs. */
 export interface WorkerContext {

@@ -6,8 +6,8 @@ import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
 import { type WorkerContext, withCheckout } from './checkout.ts';
-import { asDiskFault } from './disk-cap.ts';
 import { redactorOfJob } from './copied-files.ts';
+import { asDiskFault } from './disk-cap.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {

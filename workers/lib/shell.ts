@@ -5,3 +5,8 @@ export function shellQuote(text: string): string {
 
 /** The shell's own exit codes. */
 export const shellExit = { notRunnable: 126, notFound: 127 } as const;
+
+/** For a command that people read: quoted only if it has to be. */
+export function shellWord(word: string): string {
+  return /^[\w@./][\w@./-]*$/.test(word) ? word : shellQuote(word);
+}

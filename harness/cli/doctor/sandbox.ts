@@ -1,4 +1,5 @@
 import { shellQuote } from '../../../workers/lib/shell.ts';
+import { unfitSuite } from '../../check/unfit-commands.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, warning } from './diagnosis.ts';
 
@@ -19,6 +20,8 @@ export async function checkSandbox(context: DoctorContext): Promise<Diagnosis> {
 
 export async function checkPrograms(context: DoctorContext): Promise<Diagnosis> {
   const { setup, suite } = context.project.settings;
+  const unfit = await unfitSuite(context.project);
+  if (unfit) return problem(unfit.detail);
   // A path may be one that `setup` makes.
   const names = programsIn(setup ?? '', suite).filter((name) => !(setup && name.includes('/')));
   if (names.some((name) => name.includes('/'))) await context.needCheckout();

@@ -1,60 +1,61 @@
 // The kinds of project that `init` knows. Only `setup` has a network, and only the workspace and HOME outlast it.
-import { parse } from 'smol-toml';
-import { z } from 'zod';
-import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
+import { javascriptCommands } from './javascript.ts';
+import type { Commands, ProjectFiles, ProjectKind, Toolchain } from './project-kind.ts';
+import { pipCommands, poetryCommands, uvCommands } from './python.ts';
 
-/** The files at the root of the branch. What is not committed does not reach a sandbox. */
-export interface RootFiles {
-  has(name: string): boolean;
-  /** Empty for a file that is not there. */
-  read(name: string): Promise<string>;
-}
+export const node: Toolchain = { tool: 'node', version: '24', image: (version) => `node:${version}` };
+const python: Toolchain = { tool: 'python', version: '3.13', image: (version) => `python:${version}` };
 
-export interface Commands {
-  setup?: string;
-  suite: string;
-  /** How a task would run one test. */
-  test: string;
-}
+const corepack = ['RUN corepack enable'];
+const install = (packages: string): string => `RUN apt-get update && apt-get install -y ${packages}`;
+const hasWorkspaces = async (files: ProjectFiles): Promise<boolean> =>
+  /"workspaces"\s*:/.test(await files.read('package.json'));
 
-export interface ProjectKind {
-  name: string;
-  /** Any of these files tells it. */
-  markerFiles: string[];
-  /** What bubblewrap must find on this machine. */
-  program: string;
-  image: string;
-  /** What the image lacks, as lines of a Dockerfile. */
-  build?: string[];
-  commands(tree: RootFiles): Commands | Promise<Commands>;
-}
-
-const node = { image: 'node:24', build: ['RUN corepack enable'] };
-const python = { image: 'python:3.13' };
-
-/** The first that fits is taken, so lock files come before what they lock. */
-const kinds: ProjectKind[] = [
+/** Of the kinds that share a tool, the first that fits is taken, so lock files come before what they lock. */
+export const kinds: ProjectKind[] = [
   {
     ...node,
     name: 'pnpm',
     markerFiles: ['pnpm-lock.yaml'],
     program: 'pnpm',
-    commands: async (tree) => {
-      // The file also holds the settings of a single package.
-      const several = /^packages:/m.test(await tree.read('pnpm-workspace.yaml'));
-      const workspaces = several ? { all: 'pnpm -r test', one: 'pnpm --filter PACKAGE test' } : undefined;
-      return nodeCommands(tree, 'pnpm install --frozen-lockfile', 'pnpm test', workspaces);
-    },
+    build: corepack,
+    commands: async (files) =>
+      javascriptCommands(files, {
+        ...{ install: 'pnpm install --frozen-lockfile', test: 'pnpm test', run: 'pnpm run', exec: 'pnpm exec' },
+        // The file also holds the settings of a single package.
+        everyPackage: /^packages:/m.test(await files.read('pnpm-workspace.yaml')) ? 'pnpm -r test' : undefined,
+        lockFile: 'pnpm-lock.yaml',
+      }),
   },
   {
     ...node,
     name: 'Yarn',
     markerFiles: ['yarn.lock'],
     program: 'yarn',
-    commands: async (tree) => {
-      const classic = !(await tree.read('yarn.lock')).includes('__metadata:');
-      return nodeCommands(tree, `yarn install ${classic ? '--frozen-lockfile' : '--immutable'}`, 'yarn test');
+    build: corepack,
+    commands: async (files) => {
+      const classic = !(await files.read('yarn.lock')).includes('__metadata:');
+      const every = classic ? 'yarn workspaces run test' : 'yarn workspaces foreach --all run test';
+      return javascriptCommands(files, {
+        install: `yarn install ${classic ? '--frozen-lockfile' : '--immutable'}`,
+        ...{ test: 'yarn test', run: 'yarn run', exec: 'yarn run', lockFile: classic ? 'yarn.lock' : undefined },
+        everyPackage: (await hasWorkspaces(files)) ? every : undefined,
+      });
     },
+  },
+  {
+    name: 'Bun',
+    markerFiles: ['bun.lock', 'bun.lockb'],
+    program: 'bun',
+    ...{ tool: 'bun', version: '1', image: (version) => `oven/bun:${version}` },
+    build: [install('git')],
+    commands: async (files) =>
+      javascriptCommands(files, {
+        ...{ install: 'bun install --frozen-lockfile', test: 'bun run test', run: 'bun run', exec: 'bun run' },
+        runner: 'bun test',
+        everyPackage: (await hasWorkspaces(files)) ? "bun run --filter '*' test" : undefined,
+        lockFile: ['bun.lock', 'bun.lockb'].find(files.has),
+      }),
   },
   {
     ...python,
@@ -65,13 +66,22 @@ const kinds: ProjectKind[] = [
     commands: uvCommands,
   },
   {
+    ...python,
+    name: 'Poetry',
+    markerFiles: ['poetry.lock'],
+    markerText: { file: 'pyproject.toml', pattern: /^\[tool\.poetry[\].]/m },
+    program: 'poetry',
+    build: ['RUN pip install poetry'],
+    commands: poetryCommands,
+  },
+  {
     name: 'Cargo',
     markerFiles: ['Cargo.toml'],
     program: 'cargo',
-    image: 'rust:1',
+    ...{ tool: 'rust', version: '1', image: (version) => `rust:${version}` },
     build: ['# Crates must go under HOME to outlast `setup`.', 'ENV CARGO_HOME='],
-    commands: (tree) => ({
-      setup: tree.has('Cargo.lock') ? 'cargo fetch --locked' : 'cargo fetch',
+    commands: (files) => ({
+      setup: files.has('Cargo.lock') ? 'cargo fetch --locked' : 'cargo fetch',
       suite: 'cargo test --offline --workspace',
       test: 'cargo test --offline --test slugify',
     }),
@@ -80,22 +90,28 @@ const kinds: ProjectKind[] = [
     name: 'Go',
     markerFiles: ['go.mod'],
     program: 'go',
-    image: 'golang:1',
+    ...{ tool: 'go', version: '1', image: (version) => `golang:${version}` },
     build: ['# Modules must go under HOME to outlast `setup`.', 'ENV GOPATH='],
-    commands: () => ({ setup: 'go mod download', suite: 'go test ./...', test: 'go test ./slugify' }),
+    commands: (files) => ({
+      ...{ setup: 'go mod download', suite: 'go test ./...', test: 'go test ./slugify' },
+      cache:
+        files.has('go.sum') && !files.has('go.work')
+          ? { paths: ['~/go/pkg/mod'], key: ['go.mod', 'go.sum'] }
+          : undefined,
+    }),
   },
   {
+    ...node,
     name: 'npm',
     markerFiles: ['package.json'],
     program: 'npm',
-    image: node.image,
-    commands: async (tree) => {
-      const locked = tree.has('package-lock.json') || tree.has('npm-shrinkwrap.json');
-      const several = /"workspaces"\s*:/.test(await tree.read('package.json'));
-      const workspaces = several
-        ? { all: 'npm test --workspaces --if-present', one: 'npm test -w PACKAGE --' }
-        : undefined;
-      return nodeCommands(tree, locked ? 'npm ci' : 'npm install --no-package-lock', 'npm test', workspaces);
+    commands: async (files) => {
+      const lockFile = ['npm-shrinkwrap.json', 'package-lock.json'].find(files.has);
+      return javascriptCommands(files, {
+        install: lockFile ? 'npm ci' : 'npm install --no-package-lock',
+        ...{ test: 'npm test', run: 'npm run', exec: 'npx', lockFile },
+        everyPackage: (await hasWorkspaces(files)) ? 'npm test --workspaces --if-present' : undefined,
+      });
     },
   },
   {
@@ -105,82 +121,89 @@ const kinds: ProjectKind[] = [
     program: 'python3',
     commands: pipCommands,
   },
+  {
+    name: 'Maven',
+    markerFiles: ['pom.xml'],
+    program: 'java',
+    ...{ tool: 'java', version: '21', image: (version) => `maven:3-eclipse-temurin-${Number.parseInt(version, 10)}` },
+    commands: (files) => {
+      // Java takes the home folder from the list of users, and not from HOME.
+      const maven = `${files.has('mvnw') ? './mvnw' : 'mvn'} -B -Dmaven.repo.local=$HOME/.m2/repository`;
+      const only = (tests: string): string => `test -Dtest=${tests} -Dsurefire.failIfNoSpecifiedTests=false`;
+      return {
+        // Surefire fetches its runner only once there is a test class to run.
+        setup: `${maven} ${only("'*Test*#none'")}`,
+        suite: `${maven} --offline test`,
+        test: `${maven} --offline ${only('SlugifyTest')}`,
+      };
+    },
+  },
+  {
+    name: 'Gradle',
+    markerFiles: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
+    program: 'java',
+    ...{ tool: 'java', version: '21', image: (version) => `gradle:jdk${Number.parseInt(version, 10)}` },
+    commands: (files) => {
+      const gradle = `${files.has('gradlew') ? './gradlew' : 'gradle'} --no-daemon -g ~/.gradle`;
+      return {
+        // The first fails for want of such a test, once it has fetched what tests need to run.
+        setup: `(${gradle} test --continue --tests none || ${gradle} testClasses)`,
+        suite: `${gradle} --offline cleanTest test`,
+        test: `${gradle} --offline cleanTest test --tests '*SlugifyTest'`,
+      };
+    },
+  },
+  {
+    name: 'Bundler',
+    markerFiles: ['Gemfile'],
+    program: 'bundle',
+    ...{ tool: 'ruby', version: '3.4', image: (version) => `ruby:${version}` },
+    build: ['# Gems must go under HOME to outlast `setup`.', 'ENV BUNDLE_APP_CONFIG=.bundle'],
+    commands: rubyCommands,
+  },
+  {
+    name: 'Composer',
+    markerFiles: ['composer.json'],
+    program: 'composer',
+    ...{ tool: 'php', version: '8.4', image: (version) => `php:${version}-cli` },
+    build: [install('git unzip'), 'COPY --from=composer:2 /usr/bin/composer /usr/bin/composer'],
+    commands: phpCommands,
+  },
+  {
+    name: 'CMake',
+    markerFiles: ['CMakeLists.txt'],
+    program: 'cmake',
+    ...{ tool: 'gcc', version: '14', image: (version) => `gcc:${version}` },
+    build: [install('cmake')],
+    commands: async (files) => {
+      const suite = 'cmake --build ~/build && ctest --test-dir ~/build --output-on-failure --no-tests=error';
+      const guessed = !/enable_testing|\bCTest\b/i.test(await files.read('CMakeLists.txt'));
+      return { setup: 'cmake -S . -B ~/build', suite, test: `${suite} -R slugify`, guessed };
+    },
+  },
 ];
 
-export function kindOf(tree: RootFiles): ProjectKind | undefined {
-  return kinds.find(({ markerFiles }) => markerFiles.some((name) => tree.has(name)));
+function rubyCommands(files: ProjectFiles): Commands {
+  // The sandbox cannot write to the machine's gems, so what those lack goes under HOME.
+  const setup = '(bundle check || (bundle config set --global path ~/gems && bundle install))';
+  const hasTests = (folder: string): boolean => files.inFolder(folder).paths.some((path) => path.endsWith('.rb'));
+  if (hasTests('spec')) return { setup, suite: 'bundle exec rspec', test: 'bundle exec rspec spec/slugify_spec.rb' };
+  const file = 'test/slugify_test.rb';
+  if (files.has('bin/rails')) return { setup, suite: 'bin/rails test', test: `bin/rails test ${file}` };
+  const ruby = 'bundle exec ruby -Ilib -Itest';
+  const everyFile = `${ruby} -e 'Dir["./test/**/{*_test,test_*}.rb"].each { |file| require file }'`;
+  const suite = files.has('Rakefile') ? 'bundle exec rake test' : everyFile;
+  return { setup, suite, test: `${ruby} ${file}`, guessed: !hasTests('test') };
 }
 
-/** Its suite fails until the user writes one, so that nothing merges untested. */
-export const unknownKind = {
-  image: node.image,
-  commands: { suite: 'echo "Set suite in nightjar.yaml." && false', test: './test-slugify.sh' },
-};
-
-/** How to test a monorepo's packages. A file passed to the root's script would be looked for in each of them. */
-interface Workspaces {
-  all: string;
-  one: string;
-}
-
-async function nodeCommands(
-  tree: RootFiles,
-  setup: string,
-  runScript: string,
-  workspaces?: Workspaces,
-): Promise<Commands> {
-  const script = /"test"\s*:\s*"(.*)"/.exec(await tree.read('package.json'))?.[1];
-  // `npm init` writes a script that only fails.
-  const suite = script && !script.includes('no test specified') ? runScript : (workspaces?.all ?? 'node --test');
-  const one = workspaces?.one ?? (suite === 'npm test' ? 'npm test --' : suite);
-  return { setup, suite, test: `${one} test/slugify.test.js` };
-}
-
-const table = z.record(z.string(), z.unknown()).optional();
-const pyproject = z.object({
-  project: z.object({ 'optional-dependencies': table }).optional(),
-  'dependency-groups': table,
-});
-
-async function pythonPackage(tree: RootFiles): Promise<{ declared: boolean; extras: string[]; groups: string[] }> {
-  const { project, 'dependency-groups': groups } = await tree
-    .read('pyproject.toml')
-    .then((text) => pyproject.parse(parse(text)))
-    .catch((error: unknown) => {
-      throw new Refusal(`The committed pyproject.toml cannot be read. Mend it first.\n${messageOf(error)}`);
-    });
-  const forTests = (lists = {}): string[] => Object.keys(lists).filter((name) => /^(dev|tests?|testing)$/.test(name));
+async function phpCommands(files: ProjectFiles): Promise<Commands> {
+  const required = /"(?:pestphp\/(pest)|phpunit\/phpunit)"/.exec(await files.read('composer.json'));
+  const runner = required ? `vendor/bin/${required[1] ?? 'phpunit'}` : 'phpunit --bootstrap vendor/autoload.php';
+  const configured = files.paths.some((path) => /^phpunit(\.dist)?\.xml(\.dist)?$/.test(path));
   return {
-    declared: project !== undefined || tree.has('setup.py'),
-    extras: forTests(project?.['optional-dependencies']),
-    groups: forTests(groups).map((name) => `--group ${name}`),
+    setup: 'composer install --no-interaction',
+    suite: configured ? runner : `${runner} tests`,
+    test: `${runner} tests/SlugifyTest.php`,
+    guessed: !configured && files.inFolder('tests').paths.length === 0,
   };
-}
-
-/** pytest runs unittest's tests too. `python -m` lets them import from the project's root. */
-function withPytest(setup: string, enter: string): Commands {
-  const suite = `${enter} python -m pytest`;
-  return { setup, suite, test: `${suite} tests/test_slugify.py` };
-}
-
-async function uvCommands(tree: RootFiles): Promise<Commands> {
-  const { extras, groups } = await pythonPackage(tree);
-  const sync = ['uv sync --locked', ...extras.map((name) => `--extra ${name}`), ...groups].join(' ');
-  return withPytest(`${sync} && uv pip install pytest`, 'uv run --no-sync');
-}
-
-async function pipCommands(tree: RootFiles): Promise<Commands> {
-  const { declared, extras, groups } = await pythonPackage(tree);
-  const lists = ['', '-dev', '_dev', '-test', '_test'].map((kind) => `requirements${kind}.txt`);
-  const wanted = [
-    ...lists.filter((name) => tree.has(name)).map((name) => `-r ${name}`),
-    ...(declared ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
-    ...groups,
-    'pytest',
-  ];
-  // Older releases of pip have no --group.
-  const installs = [...(groups.length > 0 ? ["'pip>=25.1'"] : []), wanted.join(' ')];
-  const setup = ['python3 -m venv ~/venv', ...installs.map((what) => `~/venv/bin/pip install ${what}`)].join(' && ');
-  // Activated, so that tests find the project's own commands.
-  return withPytest(setup, '. ~/venv/bin/activate &&');
 }

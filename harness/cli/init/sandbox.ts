@@ -7,7 +7,6 @@ import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { sandboxSchema } from '../../settings/sandbox-schema.ts';
 import type { SuggestedAgent } from './agents.ts';
-import type { ProjectKind } from './projects.ts';
 
 /** An engine that is up answers at once. */
 const pingTime = 10_000;
@@ -51,13 +50,13 @@ async function tryDocker(): Promise<void> {
 
 /** nightjar's own Dockerfile, adapted. Undefined where the plain image will do. */
 export function dockerfileFor(
-  { image, build = [] }: Pick<ProjectKind, 'image' | 'build'>,
+  { image, build = [] }: { image: string; build?: string[] },
   { dockerArgument }: SuggestedAgent,
 ): string | undefined {
   if (build.length === 0 && !dockerArgument) return undefined;
   const usual = readFileSync(join(packageRoot, 'docker/Dockerfile'), 'utf8');
   const [, nodeImage, rest = ''] = /^ARG BASE=(\S+)\nFROM .*\n([\s\S]*)/m.exec(usual) ?? [];
-  const lacksNode = dockerArgument && image !== nodeImage;
+  const lacksNode = dockerArgument && !/\bnode\b/.test(image);
   return [
     "# The image of nightjar's sandbox. It is built with no context, so it cannot copy your files.",
     `FROM ${image}`,

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import type { SuggestedAgent } from './agents.ts';
-import type { Commands } from './projects.ts';
+import type { Commands } from './project-kind.ts';
 
 interface Choices extends Commands {
   branch: string;
@@ -8,13 +8,22 @@ interface Choices extends Commands {
   tasks?: string;
   agents: [SuggestedAgent, ...SuggestedAgent[]];
   sandbox: Record<string, string>;
+  /** The test commands of the project's CI. */
+  inCi: string[];
 }
 
 function yaml(keys: object): string {
   return stringify(keys, { lineWidth: 0 }).trimEnd();
 }
 
-export function settingsText({ branch, tasks, setup, suite, agents, sandbox }: Choices): string {
+function commented(heading: string, text: string): string {
+  return text && `${heading}\n${text}`.replace(/^/gm, '# ').concat('\n');
+}
+
+export function settingsText({ branch, tasks, setup, suite, cache, inCi, agents, sandbox }: Choices): string {
+  const offer = cache
+    ? stringify({ cache }, { lineWidth: 0, collectionStyle: 'flow' }).replace(/^\{ | \}\n$/g, '')
+    : '';
   const [chosen, ...others] = agents;
   const entry = ({ name, keys, variable }: SuggestedAgent): string => `${name}: ${keys} # pays with ${variable}`;
   return `
@@ -23,9 +32,10 @@ ${yaml({ branch, tasks })}
 
 # Prepares a fresh checkout, with a network and a private HOME.
 ${setup ? yaml({ setup }) : '# setup: ./install-dependencies.sh'}
+${commented('With this, setup runs only when a file under `key` changes:', offer)}
 # Every change must pass this, with no network.
 ${yaml({ suite })}
-
+${commented('Your CI runs these tests:', inCi.map((command) => `  ${command}`).join('\n'))}
 # Each task draws one of these.
 agents:
 ${[`  ${entry(chosen)}`, ...others.map((agent) => `  # ${entry(agent)}`)].join('\n')}
