@@ -1,34 +1,31 @@
-import { linesChanged, type TreeEntry, type Work } from '../../workers/git/trees.ts';
+import { linesChanged, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
-import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { checkFailureOf, excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
-import { wholeRun } from '../../workers/protocol/test-report.ts';
 import { CheckRunner } from '../land/check-runner.ts';
-import { CleanRun, type CleanRunResult } from '../land/clean-run.ts';
-import { type Route, routeFor } from '../land/context.ts';
-import type { LandingCommit } from '../land/destination.ts';
-import { whoseFailure } from '../land/flaky-or-failed.ts';
-import { type LandResult, landChange } from '../land/land-change.ts';
-import { pullRequestText } from '../land/pull-request-text.ts';
+import { stackedTip } from '../land/proposal.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { CandidateSet } from '../queue/candidates.ts';
-import { landingMessage } from '../queue/commit-messages.ts';
-import { attemptId, taskBranch } from '../queue/names.ts';
+import { voidDraft } from '../queue/drafts.ts';
+import { attemptId } from '../queue/names.ts';
 import { type ResumePoint, readResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
+import { needsTests } from '../tasks/task.ts';
+import { authorOfTests } from './approval.ts';
 import { finishAttempt } from './finish.ts';
 import { hiddenFiles } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
 import { type Assignment, attemptJob } from './job.ts';
+import { landWork } from './land-work.ts';
 import { didNoWork } from './no-work.ts';
-import { AttemptRecord, fieldsAfterCleanRun, fieldsAfterJob, type Identity, openingFields } from './record.ts';
+import { AttemptRecord, fieldsAfterJob, type Identity, openingFields } from './record.ts';
 import { type JobRunner, takeSteps } from './steps.ts';
 import { fetchWork } from './task-branch.ts';
+import { draftFits, writeTests } from './write-tests.ts';
 
-const passed: Outcome = { reason: 'passed' };
 /** For work whose first run was in an earlier attempt. Should it fail now, a retry is to build on it. */
 const passedEarlier = { failing: 1, fixed: 1, broken: 0 };
 
@@ -36,15 +33,13 @@ const passedEarlier = { failing: 1, fixed: 1, broken: 0 };
 export class Attempt {
   readonly identity: Identity;
   readonly #context: RunContext;
-  readonly #task: Task;
   /** What the agent wrote that git ignores. */
   readonly #ignored: string[] = [];
   readonly #set: CandidateSet;
   readonly #assignment: Assignment | undefined;
-  readonly #resume: ResumePoint;
+  #resume: ResumePoint;
   readonly #record: AttemptRecord;
   readonly #checkRunner: CheckRunner;
-  readonly #route: Route;
   readonly #onProgress: (progress: Progress) => void;
 
   /** With no assignment, it only lands work that an earlier attempt finished. */
@@ -55,7 +50,7 @@ export class Attempt {
     { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
   ) {
     const { run, project, target } = context;
-    const { task, current, stackOn } = set.status;
+    const { task, current } = set.status;
     const started = new Date();
     const attempt = set.join(assignment?.agent.spec.name);
     const id = attemptId(task.id, attempt, started);
@@ -69,20 +64,18 @@ export class Attempt {
       branch: project.branch,
     };
     this.#context = context;
-    this.#task = task;
     this.#set = set;
     this.#assignment = assignment;
-    this.#resume = readResumePoint(current);
+    this.#resume = readResumePoint(current, task);
     this.#onProgress = onProgress;
     this.#checkRunner = new CheckRunner(context, { task, attemptId: id, signal });
     const opening = openingFields(assignment, this.#resume.work?.source);
     this.#record = new AttemptRecord(this.identity, { ...opening, base: target.lastSeen, candidate: set.field });
-    this.#route = routeFor(context, {
-      name: taskBranch(task.id),
-      stackOn,
-      describe: ({ commit, parent }) => pullRequestText(task, this.#record.line(passed, { base: parent, commit })),
-      signal,
-    });
+    this.#noteTests();
+  }
+
+  get #task(): Task {
+    return this.#checkRunner.task;
   }
 
   get phase(): Phase {
@@ -100,12 +93,15 @@ export class Attempt {
   }
 
   async #stages(): Promise<Outcome> {
-    const { project, queue, baseline } = this.#context;
+    const { project, queue, target, baseline } = this.#context;
     const needless = diskFault(project) ?? queue.changeTo(this.#task);
     if (needless) return needless;
 
-    const tip = await this.#route.destination.tip();
+    const tip = await stackedTip(project, target, this.#set.status.stackOn);
     this.#record.note({ base: tip.commit });
+    const untestable = await this.#writeTests(tip);
+    if (untestable) return untestable;
+
     const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
     const redBase = await baseline.fault(tip, this.#checkRunner);
     if (redBase) return redBase;
@@ -116,7 +112,50 @@ export class Attempt {
     const beaten = await this.#waitForTurn(work);
     if (beaten) return beaten;
 
-    return withIgnoredFiles(await this.#land(work, hidden), this.#ignored);
+    this.#noteTests();
+    const parts = {
+      record: this.#record,
+      checkRunner: this.#checkRunner,
+      status: this.#set.status,
+      enter: (phase: Phase) => this.#enter(phase),
+    };
+    return withIgnoredFiles(await landWork(this.#context, parts, work, hidden), this.#ignored);
+  }
+
+  /** For a task that has no tests, or whose drafted ones no longer fit the target. */
+  async #writeTests(tip: Commit): Promise<Outcome | undefined> {
+    const { project, queue, baseline } = this.#context;
+    const checkRunner = this.#checkRunner;
+    if (!(await draftFits(this.#context, this.#task, tip))) {
+      voidDraft(project.logs, this.#task);
+      if (!this.#assignment) return { reason: 'conflict', draftOutdated: true };
+      checkRunner.task = queue.latest(this.#task) ?? this.#task;
+    }
+    if (!needsTests(this.#task)) return undefined;
+    const redBase = await baseline.fault(tip, checkRunner);
+    if (redBase) return redBase;
+
+    this.#enter('write_tests');
+    if (project.settings.roles.write_tests?.kind === 'command') this.#record.note({ unmetered: true });
+    const onProgress = (progress: Progress): void => this.#progress(progress);
+    const drafted = await writeTests(this.#context, this.#task, {
+      tip,
+      checkRunner,
+      attempt: this.identity.attempt,
+      onProgress,
+    });
+    if ('reason' in drafted) return drafted;
+    checkRunner.task = drafted;
+    this.#resume = readResumePoint(this.#set.status.current, drafted);
+    this.#noteTests();
+    this.#enter('before');
+    return undefined;
+  }
+
+  /** The user may approve a draft while the attempt runs. */
+  #noteTests(): void {
+    const draft = this.#task.draft && this.#context.queue.draftOf(this.#task);
+    this.#record.note({ tests_by: authorOfTests(this.#task, draft), draft: draft?.id });
   }
 
   /** The worker's part: before, the agent, the first run, the guards and the review. */
@@ -125,7 +164,8 @@ export class Attempt {
     const resume = { lastFailure, work: work && (await fetchWork(this.#context.project, work)) ? work : undefined };
     if (!this.#assignment) return resume.work ?? { reason: 'conflict', workGone: true };
     const runner = this.#jobRunner(this.#assignment, tip);
-    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.#set.status, resume, runner);
+    if (this.#task.steps.length > 0)
+      return takeSteps(this.#context, { ...this.#set.status, task: this.#task }, resume, runner);
     return runner.run(await runner.job(resume), resume);
   }
 
@@ -140,6 +180,9 @@ export class Attempt {
       record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
       this.#ignored.push(...(result.ignored ?? []));
       if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
+      const { id: task, revision } = this.#task;
+      const defects = result.review?.proven ?? [];
+      if (defects.length > 0) project.logs.addToJournal({ event: 'defects_proven', task, revision, defects });
       if (result.work && !result.outcome) return { base: tip.commit, commit: result.work };
       const outcome = result.outcome ?? {
         reason: 'internal',
@@ -186,60 +229,6 @@ export class Attempt {
     this.#enter('clean_run');
     logs.addToJournal({ event: 'worked', line: this.#record.line() });
     return this.#set.waitForTurn(this.#record.line(), this.#checkRunner.signal);
-  }
-
-  /** The clean run and the landing. */
-  async #land(work: Work, hidden: TreeEntry[]): Promise<Outcome> {
-    const message = landingMessage(this.#task, this.identity.id, this.#context.project.settings.commit?.subject);
-    const suspects = this.#set.status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
-    const failedTests = this.#record.fields.intermittent;
-    const cleanRun = new CleanRun(this.#context, this.#checkRunner, { work, hidden, message, failedTests, suspects });
-    const result = await landChange(this.#route.mergeQueue, this.#context.baseline, {
-      cleanRun,
-      onCleanRun: () => this.#enter('clean_run'),
-      beforeLanding: (landing, checked) => this.#beforeLanding(landing, checked, [...cleanRun.failedTests]),
-    });
-    return this.#outcomeOf(result, cleanRun);
-  }
-
-  #beforeLanding({ commit, parent, tree }: LandingCommit, checked: CleanRunResult, flaky: string[]): void {
-    const { project, queue, baseline } = this.#context;
-    baseline.notePassed(tree, checked.tests);
-    baseline.record.noteFlaked(
-      flaky.filter((name) => !baseline.record.isFlaky(name) && (name !== wholeRun || !checked.tests)),
-    );
-    const changed = queue.changeTo(this.#task);
-    if (changed) throw new Halt(changed);
-    this.#enter('land');
-    this.#record.note(fieldsAfterCleanRun(this.#record.fields, project.settings, this.#task, checked, flaky));
-    if (project.settings.land !== 'direct') return;
-    project.logs.addToJournal({ event: 'landing', line: this.#record.line(passed, { base: parent, commit }) });
-  }
-
-  async #outcomeOf(result: LandResult, cleanRun: CleanRun): Promise<Outcome> {
-    const { project, baseline } = this.#context;
-    switch (result.kind) {
-      case 'landed':
-        this.#record.note({ base: result.landing.parent, commit: result.landing.commit });
-        return passed;
-      case 'proposed': {
-        const { url, landing } = result;
-        this.#record.note({ base: landing.parent, commit: landing.commit, url });
-        return { reason: url ? 'pull_request' : 'branch', url, buildsOn: this.#set.status.stackOn?.task };
-      }
-      case 'in_the_way':
-        return { reason: 'checkout_in_the_way', obstacle: result.why };
-      case 'empty':
-        return { reason: 'test_already_passes', branch: project.branch };
-      case 'conflict':
-        return { reason: 'conflict', problem: { kind: 'merge_conflict', paths: result.paths } };
-      case 'fault':
-        return result.fault;
-      case 'failed':
-        this.#record.note({ ratchets: result.ratchets ?? this.#record.fields.ratchets });
-        if (result.failure.reason === 'flaky_change') this.#record.note({ intermittent: [...cleanRun.suspects] });
-        return whoseFailure(result, cleanRun, baseline);
-    }
   }
 
   #enter(phase: Phase): void {

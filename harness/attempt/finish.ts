@@ -88,7 +88,7 @@ async function keep(
 async function commitToKeep(project: Project, { line, status }: EndedAttempt, work: string): Promise<string> {
   const { stores, settings } = project;
   // A proposal is the very commit that passed.
-  if (line.outcome === 'proposed' && line.reason !== 'checkout_in_the_way') return work;
+  if (line.reason === 'branch' || line.reason === 'pull_request') return work;
   // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
   if (line.outcome === 'proposed' && status?.task) {
     const message = landingMessage(status.task, line.id, settings.commit?.subject);

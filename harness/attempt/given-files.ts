@@ -6,6 +6,7 @@ import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
 import { isAttributeFile } from '../../workers/git/attributes.ts';
 import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../../workers/git/trees.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
 import { isWithin, realPaths } from '../../workers/lib/files.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import { copiedFiles } from '../project/copied-files.ts';
@@ -17,26 +18,30 @@ import type { FileMapping, Task } from '../tasks/task.ts';
 
 /**
  * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,
- * which may be behind the target. Laid over the tip whole, it would undo what has landed in that file since.
+ * and a drafted one against its own base. Either may be behind the target. Laid over the tip whole, it would undo what has landed in that file since.
  */
 export async function placeFiles(context: RunContext, files: FileMapping[], tip: string): Promise<TreeEntry[]> {
   const { project, queue } = context;
   const { git, stores, branch } = project;
   const entries = await storedEntries(context, files, tip);
   await refuseIgnoredSecrets(project, files, entries);
-  const inPlace = new Set(
-    files.filter(({ from, to }) => from === to && !queue.isFromRemote(from)).map(({ to }) => rawPath(to)),
-  );
-  const shared = inPlace.size > 0 && (await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }));
-  if (!shared || shared === tip) return entries;
-
-  const own = entries.filter(({ path }) => inPlace.has(path));
-  const edited = await overlay(stores, shared, own);
-  const edits = { base: shared, commit: await commitTree(stores.private, edited, shared, "The user's files") };
-  const { tree, conflicts } = await mergeWork(stores, edits, tip);
-  if (conflicts.length > 0) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
-  const merged = new Map((await entriesOf(stores.private, tree)).map((entry) => [entry.path, entry]));
-  return entries.map((entry) => (inPlace.has(entry.path) && merged.get(entry.path)) || entry);
+  const isInPlace = ({ from, to }: FileMapping): boolean => from === to && !queue.isFromRemote(from);
+  const shared = files.some(isInPlace) ? await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }) : '';
+  const merged = new Map<string, TreeEntry>();
+  for (const [base, written] of groupBy(files, (file) => file.base ?? (isInPlace(file) ? shared : ''))) {
+    if (!base || base === tip) continue;
+    const paths = new Set(written.map(({ to }) => rawPath(to)));
+    const edited = await overlay(
+      stores,
+      base,
+      entries.filter(({ path }) => paths.has(path)),
+    );
+    const edits = { base, commit: await commitTree(stores.private, edited, base, "The user's files") };
+    const { tree, conflicts } = await mergeWork(stores, edits, tip);
+    if (conflicts.length > 0) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
+    for (const entry of await entriesOf(stores.private, tree)) if (paths.has(entry.path)) merged.set(entry.path, entry);
+  }
+  return entries.map((entry) => merged.get(entry.path) ?? entry);
 }
 
 /** In the order of `files`, each put through the filter of its destination. */

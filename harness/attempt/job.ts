@@ -1,19 +1,19 @@
 // All that a worker is told. Nothing of the hidden tests is in it.
-import { join, relative, resolve } from 'node:path';
+
 import { commitTree, mergeWork, overlay, unresolvedFiles } from '../../workers/git/trees.ts';
 import type { AttemptJob, Commit, WorkCheck } from '../../workers/protocol/jobs.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { type Spend, unknownSpend } from '../../workers/protocol/spend.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { ownFiles } from '../log/logs.ts';
-import type { Project } from '../project/project.ts';
 import { ignoreRules } from '../project/repository.ts';
+import { ownPaths } from '../queue/own-paths.ts';
 import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import type { AgentSettings } from '../settings/settings.ts';
 import { lockfileCommand } from '../settings/update-lockfile.ts';
 import type { Task } from '../tasks/task.ts';
+import { testMustFail } from '../tasks/task.ts';
 import { placeFiles } from './given-files.ts';
 import { type PromptScope, taskPrompt } from './prompt.ts';
 
@@ -54,16 +54,16 @@ export async function attemptJob(
     id: attemptId,
     attemptId,
     base: tip.commit,
-    task: { id, spec, test, given, may_change },
+    task: { id, spec, test, given, may_change, isDrafted: task.draft !== undefined },
     ignore: ignoreRules(project),
     updateLockfile: lockfileCommand(project.settings),
     start,
     carried,
-    before: { testMustFail: !task.test_may_pass, listFailures: false },
+    before: { testMustFail: testMustFail(task), listFailures: false },
     agent,
     escalate: task.agent || escalate?.name === agent?.name ? undefined : escalate,
     prompt: agent ? await taskPrompt(context, task, { tip, carried, lastFailure: resume.lastFailure, scope }) : '',
-    variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt) },
+    variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt), NIGHTJAR_ROLE: 'implement' },
     spent,
     checks: await checksFor(context, checkRunner, tip),
     baseTests: ownsTests ? undefined : await baseline.testsOn(tip, checkRunner),
@@ -76,28 +76,27 @@ const refutedKept = 200;
 
 /** Those that cost least come first. */
 async function checksFor(
-  { project, baseline }: RunContext,
+  { project, queue, baseline }: RunContext,
   checkRunner: CheckRunner,
   tip: Commit,
 ): Promise<WorkCheck[]> {
-  const { protect, workspace_suite, ratchets = [], roles } = project.settings;
+  const { protect, workspace_suite, ratchets = [], roles, test_files: testFiles } = project.settings;
+  const { id, revision, kind, test, covers } = checkRunner.task;
   const onBase = await baseline.readingsOn(tip, checkRunner);
   const checks: WorkCheck[] = [
-    { check: 'guards', protect: [...protect, ...ownPaths(project)], ratchets },
-    { check: 'tests', suite: workspace_suite, flaky: baseline.flakyTests },
+    { check: 'guards', protect: [...protect, ...ownPaths(project, queue.recentTasks().tasks)], ratchets },
   ];
+  if (kind === 'tests') checks.push({ check: 'only_tests', testFiles });
+  checks.push({ check: 'tests', suite: workspace_suite || test === undefined, flaky: baseline.flakyTests });
+  if (kind === 'tests') checks.push({ check: 'catches_faults', covers, testFiles });
   if (onBase) checks.push({ check: 'ratchets', ratchets, onBase });
   checks.push({ check: 'citations' });
   if (!roles.review) return checks;
   const refuted = project.logs.journalEntries('refuted').flatMap(({ claims }) => claims);
-  return [...checks, { check: 'review', reviewer: roles.review, refuted: refuted.slice(-refutedKept) }];
-}
-
-function ownPaths({ root, settings, logs }: Project): string[] {
-  const paths = [resolve(root, settings.tasks), ...ownFiles.map((name) => join(logs.dir, name))];
-  return paths
-    .map((path) => relative(root, path).replace(/[*?[\]{}()!+@]/g, '\\$&'))
-    .filter((path) => !path.startsWith('..'));
+  const proven = project.logs
+    .journalEntries('defects_proven')
+    .flatMap((entry) => (entry.task === id && entry.revision === revision ? entry.defects : []));
+  return [...checks, { check: 'review', reviewer: roles.review, refuted: refuted.slice(-refutedKept), proven }];
 }
 
 /** What the agent finds in its workspace: the tip, the given files, and any earlier work. */

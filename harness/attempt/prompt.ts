@@ -38,8 +38,14 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     '# How the work is judged',
     'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +
       'This must then pass:',
-    scope?.mustPass ?? fenced(task.test),
-    !scope?.mustPass && suite !== task.test && `So must the whole suite:\n\n${fenced(suite)}`,
+    scope?.mustPass ?? fenced(task.test ?? suite),
+    !scope?.mustPass && task.test && suite !== task.test && `So must the whole suite:\n\n${fenced(suite)}`,
+    task.repeat !== undefined &&
+      `The test is flaky. It must pass ${task.repeat} times in a row. Remove the cause, in the code or in the test, and keep all that the test checks.`,
+    task.kind === 'chore' &&
+      'No test shows that this task is done, so the maintainer reads your change and your closing words.',
+    task.kind === 'tests' &&
+      `Change nothing but tests. Small faults are then planted in this code, such as a turned comparison or a wrong result, and your tests must catch some that the existing tests miss:\n\n${list(task.covers)}`,
     'The checks run again on a fresh checkout, so nothing may depend on ignored files or on what you installed ' +
       'by hand. Meet the spec, not only the test. If it cannot be done as written, stop and say why.',
     'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
@@ -48,6 +54,8 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
       `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
+    task.draft &&
+      `Another agent wrote those tests from the spec${task.draft.approved ? ', and the maintainer approved them' : ''}. If one contradicts the spec, do not bend the code to it. Do the rest, and end your last message with one line in this form:\n\nDISPUTE: which test is wrong, and why`,
     listSection(
       'Lessons from the maintainer',
       'Written after earlier work. One that names another task holds here only where it applies.',

@@ -15,15 +15,17 @@ import type { Assignment } from './job.ts';
 
 /** The legal moves of an attempt. It can end in any phase, but is merged only from `land`. */
 const moves: Record<Phase, Phase[]> = {
+  write_tests: ['before'],
   // Work that an earlier attempt finished needs no agent.
-  before: ['agent', 'first_run', 'clean_run'],
+  before: ['write_tests', 'agent', 'first_run', 'clean_run'],
   agent: ['first_run'],
   // Back to `before` for the next job.
   first_run: ['before', 'agent', 'review', 'clean_run'],
   review: ['agent', 'clean_run'],
   clean_run: ['land'],
   // The target moved.
-  land: ['clean_run'],
+  land: ['clean_run', 'mutation'],
+  mutation: [],
 };
 
 export type Identity = Pick<AttemptLine, 'id' | 'run' | 'task' | 'revision' | 'attempt' | 'started' | 'branch'>;
@@ -36,6 +38,8 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   /** Tests that have both failed and passed with its work. */
   intermittent?: string[];
   noWork?: boolean;
+  /** The id of the draft that its tests are from. */
+  draft?: string;
 }
 type Author = Pick<LineFields, 'agent' | 'model' | 'assigned' | 'probability'>;
 
@@ -79,7 +83,7 @@ export class AttemptRecord {
     const end = outcomeFields(outcome);
     // The clean run can find tampering in work whose tests had passed. No retry should build on that.
     const credit = end.outcome === 'failed' && end.reason !== 'tampered' ? this.fields.credit : undefined;
-    const { unmetered, unconfirmed, intermittent, noWork, ...found } = {
+    const { unmetered, unconfirmed, intermittent, noWork, draft, ...found } = {
       ...this.fields,
       credit,
       score: credit && scoreOf(credit),
@@ -90,6 +94,7 @@ export class AttemptRecord {
     const facts = {
       ...end.facts,
       unconfirmed,
+      draft,
       intermittent: intermittent?.length ? intermittent : undefined,
       no_work: (noWork && end.outcome === 'failed') || undefined,
     };
@@ -107,13 +112,25 @@ export function openingFields(
   earlier: AttemptLine | undefined,
 ): Author & Partial<LineFields> {
   if (assignment) return { ...author(assignment.agent.spec, assignment.assigned), probability: assignment.probability };
-  const { agent = null, model = null, assigned = null, probability, steps, checks, remarks, report } = earlier ?? {};
+  const {
+    agent = null,
+    model = null,
+    assigned = null,
+    probability,
+    steps,
+    checks,
+    remarks,
+    report,
+    untested,
+  } = earlier ?? {};
   const { unconfirmed } = earlier ? factsOf(earlier) : {};
-  return { agent, model, assigned, probability, steps, checks, remarks, report, unconfirmed };
+  return { agent, model, assigned, probability, steps, checks, remarks, report, untested, unconfirmed };
 }
 
 /** The reviewer's transcript has the rest. */
 const findingsKept = 5;
+
+const passedBefore = "The task's test passed before the change too, so it does not show that the task is done.";
 
 /** `source` is the attempt whose work the job was given. */
 export function fieldsAfterJob(
@@ -126,7 +143,11 @@ export function fieldsAfterJob(
   const findings = (review?.unconfirmed ?? [])
     .slice(0, findingsKept)
     .map(({ path, line, claim, scenario }) => `Unconfirmed, ${path}:${line}: ${claim} ${scenario}`);
-  const remarks = [...new Set([...result.remarks, ...findings, ...(review?.partial ? [review.partial] : [])])];
+  const unproven =
+    result.passedBefore && !result.outcome && !job.task.testName && !result.untested ? [passedBefore] : [];
+  const remarks = [
+    ...new Set([...unproven, ...result.remarks, ...findings, ...(review?.partial ? [review.partial] : [])]),
+  ];
   const escalatedTo = result.escalated ? job.escalate : undefined;
   const worked = [rounds > 0 ? job.agent : undefined, escalatedTo];
   // Finished work that only had to be checked is still its author's.
@@ -147,6 +168,7 @@ export function fieldsAfterJob(
     intermittent: result.excusedTests,
     report: result.report ?? sofar.report,
     credit,
+    untested: result.untested,
     ratchets: measured(result.ratchets),
     commit: result.work ?? sofar.commit,
     checks: result.outcome ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },
@@ -170,7 +192,7 @@ export function fieldsAfterCleanRun(
     flaky_tests: named.length > 0 ? named : undefined,
     intermittent: undefined,
     checks: {
-      test: 'passed',
+      test: task.test === undefined ? 'none' : 'passed',
       suite: 'passed',
       ...sofar.checks,
       count: tests ? 'passed' : 'unreadable',

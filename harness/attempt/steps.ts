@@ -88,6 +88,7 @@ export function forStep(job: AttemptJob, task: Task, done: number): AttemptJob {
     attemptId: `${job.attemptId}/step-${done + 1}`,
     task: { ...job.task, spec: `${step.spec}\n${task.spec}`, test: step.test, testName: "the step's test" },
     variables,
+    repeat: undefined,
     before: { testMustFail: false, listFailures },
     checks: [
       ...job.checks.filter(({ check }) => check === 'guards'),
@@ -115,7 +116,7 @@ function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScop
   const later = "The suite may be red until the last step. After that it must pass, with the task's test:";
   return {
     plan: plan.trimEnd(),
-    mustPass: step && `${fenced(step.test)}\n\n${later}\n\n${fenced(`${test}\n${suite}`)}`,
+    mustPass: step && `${fenced(step.test)}\n\n${later}\n\n${fenced([test, suite].filter(Boolean).join('\n'))}`,
   };
 }
 

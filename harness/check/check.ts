@@ -4,13 +4,22 @@ import type { LockedProject } from '../project/lock.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask, type State, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
-import { openRun } from '../run/context.ts';
+import { closeRun, openRun } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
+import type { TestFailure } from './dry-run.ts';
 import { DryRun } from './dry-run.ts';
 import type { Finding } from './finding.ts';
 import { pathFindings } from './named-paths.ts';
 import { startOrder } from './start-order.ts';
-import { bareScripts, ignoredDestinations, missingKeys, outsideEnvironment, stateFindings } from './static-checks.ts';
+import {
+  bareScripts,
+  ignoredDestinations,
+  missingKeys,
+  outsideEnvironment,
+  protectedPaths,
+  stateFindings,
+  strayBacklogs,
+} from './static-checks.ts';
 
 /** The states from which a task goes on to run with no requeue. */
 const pending: State[] = ['queued', 'waiting', 'blocked'];
@@ -22,6 +31,8 @@ export interface CheckResult {
   /** The ids of those that were taken as far as the agent, or to what stopped them. */
   tried: string[];
   findings: Finding[];
+  /** How each test that fails does so. */
+  failures: TestFailure[];
   order: string[];
 }
 
@@ -52,13 +63,15 @@ export async function checkTasks(
       ...(await ignoredDestinations(project, tasks)),
       ...bareScripts(project.root, tasks),
       ...(await pathFindings(project, tasks, open)),
+      ...protectedPaths(project, tasks),
+      ...strayBacklogs(project),
     ];
     const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));
     const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
     const halted = dryRun.tried.length < tasks.length;
     const order = halted ? [] : startOrder(statuses, settings, { baseIsRed, unfit });
-    return { statuses, tasks, tried: dryRun.tried.map(({ id }) => id), findings, order };
+    return { statuses, tasks, tried: dryRun.tried.map(({ id }) => id), findings, failures: dryRun.failures, order };
   } finally {
-    await context.dispatcher.close?.();
+    await closeRun(context);
   }
 }

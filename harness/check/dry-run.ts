@@ -1,31 +1,56 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
+import { isNamedIn } from '../../workers/checks/missing-names.ts';
+import { fileRole } from '../../workers/checks/test-files.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
 import { mapLimit } from '../../workers/lib/concurrency.ts';
-import { outcomeOf } from '../../workers/protocol/faults.ts';
-import type { Commit } from '../../workers/protocol/jobs.ts';
-import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
-import { checkFailureOf, excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { namesIn } from '../../workers/lib/files.ts';
+import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
+import type { Commit, TestToTry, TriedTest } from '../../workers/protocol/jobs.ts';
+import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import { checkFailureOf, excerptOf } from '../../workers/protocol/outcomes.ts';
 import { hiddenFiles } from '../attempt/given-files.ts';
-import { attemptJob } from '../attempt/job.ts';
-import { forStep, inStep } from '../attempt/steps.ts';
+import { startingPoint } from '../attempt/job.ts';
+import { inStep } from '../attempt/steps.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { Logs } from '../log/logs.ts';
+import { counted } from '../report/format.ts';
 import { redBaseRemedy } from '../report/remedies.ts';
+import { sandboxCauses } from '../report/sandbox-causes.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
-import { type Finding, finding } from './finding.ts';
+import { testMustFail } from '../tasks/task.ts';
+import { plainTask, testsOf } from '../tasks/task-schema.ts';
+import type { Finding } from './finding.ts';
+import { finding } from './finding.ts';
+import { unfitSuite, watching } from './unfit-commands.ts';
 
 /** No attempt's id begins so. */
 const folderPrefix = 'check-';
-
 /** Results that may change once the tasks that it needs have merged. */
 const provisional = ['test_already_passes', 'test_cannot_run'];
 
-/** The usual cause of a setup that works in the user's shell and not here. */
-const unseenSettings =
-  'If setup needs your settings for a registry, name their files under sandbox.mounts or their variables under sandbox.env.';
+/** As `nightjar check --json` prints it. */
+export interface TestFailure {
+  task: string;
+  detail: string;
+  failing_lines: string;
+}
 
-/** Takes tasks through all that comes before the agent, as a run would, on the target as it stands. */
+interface DryRunResult {
+  findings: Finding[];
+  failures: TestFailure[];
+  tried: readonly Task[];
+}
+
+/** The test of a task, or of one of its steps. */
+interface Planned extends TestToTry {
+  task: Task;
+  step?: number;
+}
+
+/** Takes tasks through all that comes before the agent, on the target as it stands. */
 export class DryRun {
   readonly #context: RunContext;
   readonly #tip: Commit;
@@ -40,77 +65,124 @@ export class DryRun {
     this.#signal = signal;
   }
 
-  async of(tasks: readonly Task[]): Promise<{ findings: Finding[]; tried: readonly Task[] }> {
-    const { project, say } = this.#context;
-    const [first] = tasks;
-    if (!first) return { findings: [], tried: [] };
+  async of(tasks: readonly Task[]): Promise<DryRunResult> {
+    const { project } = this.#context;
+    const untried = (findings: Finding[]): DryRunResult => ({ findings, failures: [], tried: [] });
+    if (tasks.length === 0) return untried([]);
+    const unfit = await unfitSuite(project);
+    if (unfit) return untried([finding('problem', unfit)]);
     try {
-      say(`Running the suite on ${project.branch} (${this.#tip.commit.slice(0, 7)})`);
-      const fault = await this.#baseFault(first);
-      if (fault && fault.reason !== 'base_red') {
-        const hint = fault.reason === 'setup' ? ` ${unseenSettings}` : '';
-        const more = `No task's test could be tried.${hint}`;
-        return { findings: [finding('problem', worded(fault, more))], tried: [] };
-      }
-      let started = 0;
-      const found = await mapLimit(tasks, project.settings.workers, (task) => {
-        this.#signal.throwIfAborted();
-        started += 1;
-        say(`Trying the test of ${task.id} (${started} of ${tasks.length})`);
-        return this.#try(task);
-      });
-      return { findings: [...(fault ? [this.#redBase(fault)] : []), ...found.flat()], tried: tasks };
+      const plans = await mapLimit(tasks, 1, (task) => this.#plan(task));
+      const planned = plans.flatMap(({ tests }) => tests);
+      const { fault, tried } = await this.#run(planned).catch((error) => ({ fault: outcomeOf(error), tried: [] }));
+      this.#signal.throwIfAborted();
+      const baseFindings = fault ? [await this.#baseFinding(fault)] : [];
+      if (fault && fault.reason !== 'base_red') return untried(baseFindings);
+      const results = planned.map((each, at) => ({ ...each, ...tried[at] }));
+      return {
+        findings: [
+          ...baseFindings,
+          ...plans.flatMap(({ findings }) => findings),
+          ...[...groupBy(results, ({ task }) => task).values()].flatMap((own) =>
+            own.flatMap((result) => this.#findingsOf(result)).slice(0, 1),
+          ),
+        ],
+        failures: results.flatMap(({ task, step, failure }) =>
+          failure && step === undefined
+            ? { task: task.id, detail: `As it stands, ${describeProblem(failure)}.`, failing_lines: failure.excerpt }
+            : [],
+        ),
+        tried: tasks,
+      };
     } finally {
       clearEvidence(project.logs);
     }
   }
 
-  async #baseFault(any: Task): Promise<Outcome | undefined> {
-    const { project, baseline } = this.#context;
-    const checkRunner = this.#checkRunner({ ...any, fixes_suite: false });
-    const fault = diskFault(project) ?? (await baseline.fault(this.#tip, checkRunner).catch(outcomeOf));
-    this.#signal.throwIfAborted();
-    return fault;
-  }
-
-  #redBase(fault: Outcome): Finding {
-    const fixer = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
-    const remedy = fixer
-      ? `Other tasks wait until ${fixer.id} has fixed it.`
-      : redBaseRemedy(this.#context.project.branch, checkFailureOf(fault)?.tests);
-    return finding(fixer ? 'warning' : 'problem', worded(fault, remedy));
-  }
-
-  async #try(task: Task): Promise<Finding[]> {
-    const checkRunner = this.#checkRunner(task);
-    const unfit = await this.#before(checkRunner).catch(outcomeOf);
-    this.#signal.throwIfAborted();
-    if (!unfit) return [];
-    const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
-    if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', worded(unfit), task)];
-    const more = `This may change once the tasks that it needs have merged: ${pending.join(', ')}.`;
-    return [finding('warning', worded(unfit, more), task)];
-  }
-
-  async #before(checkRunner: CheckRunner): Promise<Outcome | undefined> {
+  async #plan(task: Task): Promise<{ tests: Planned[]; findings: Finding[] }> {
     const context = this.#context;
-    const tip = this.#tip;
-    const { task } = checkRunner;
-    await hiddenFiles(context, task, tip.commit);
-    const job = await attemptJob(context, checkRunner, { tip, attempt: 1, resume: {} });
-    const control = { signal: this.#signal };
-    const { outcome } = await context.dispatcher.attempt(job, control);
-    if (outcome) return outcome;
-    for (const done of task.steps.keys()) {
-      const step = await context.dispatcher.attempt(forStep(job, task, done), control);
-      if (step.outcome) return inStep(task, done, step.outcome);
+    const { project } = context;
+    try {
+      for (const test of testsOf(task)) {
+        const endless = await watching(project, 'Its test', test);
+        if (endless) return { tests: [], findings: [finding('problem', endless, task)] };
+      }
+      await hiddenFiles(context, task, this.#tip.commit);
+      const { start } = await startingPoint(context, task, this.#tip, undefined);
+      const timeLimit = task.limits.check_time ?? project.settings.limits.check_time;
+      const changesSetup = task.given.some(({ to }) => !fileRole.testCase(to) && !fileRole.support(to));
+      const common = { task, commit: start.commit, timeLimit, changesSetup };
+      const own = task.test ? [{ ...common, test: task.test, mustFail: testMustFail(task), repeat: task.repeat }] : [];
+      const steps = task.steps.map(({ test }, step) => ({ ...common, test, step, mustFail: false }));
+      return { tests: [...own, ...steps], findings: [] };
+    } catch (error) {
+      return { tests: [], findings: [finding('problem', worded(outcomeOf(error)), task)] };
     }
-    return undefined;
   }
 
-  #checkRunner(task: Task): CheckRunner {
-    const attemptId = `${folderPrefix}${this.#context.run}-${task.id}`;
-    return new CheckRunner(this.#context, { task, attemptId, signal: this.#signal });
+  /** The tests share one setup. Where that costs nothing, or the cache holds it, they are spread over the workers. */
+  async #run(planned: Planned[]): Promise<{ fault?: Outcome; tried: TriedTest[] }> {
+    const { project, baseline, say, run } = this.#context;
+    const { setup, cache, workers, suite } = project.settings;
+    const tip = this.#tip;
+    const full = diskFault(project);
+    if (full) return { fault: full, tried: [] };
+
+    const isKnown = baseline.recall(tip.tree);
+    const target = `${project.branch} (${tip.commit.slice(0, 7)})`;
+    say(isKnown ? `The suite has passed on ${target} lately, and is not run again` : `Running the suite on ${target}`);
+    if (planned.length > 0) say(`Trying ${counted(planned.length, 'test')}`);
+    const size = Math.ceil(planned.length / (setup && !cache ? 1 : workers));
+    const groups = Array.from({ length: size ? Math.ceil(planned.length / size) : Number(!isKnown) }, (_, at) => at);
+    const attempt = {
+      task: plainTask('check', { spec: '-' }),
+      attemptId: `${folderPrefix}${run}`,
+      signal: this.#signal,
+    };
+    const checkRunner = new CheckRunner(this.#context, attempt);
+    const results = await mapLimit(groups, workers, async (at) => {
+      const testsToTry = planned.slice(at * size, (at + 1) * size).map(({ task, step, ...test }) => test);
+      const hasSuite = at === 0 && !isKnown;
+      const request = { commit: tip.commit, base: tip.commit, suite: hasSuite ? suite : 'true', testsToTry };
+      let result = await checkRunner.verify('tests', request);
+      // Setup that fails once has met a bad network.
+      if (!result.tried) result = await checkRunner.verify('tests', request);
+      if (result.failure && !result.tried)
+        throw new Halt({ reason: 'setup', problem: result.failure, commit: tip.commit });
+      if (hasSuite && !result.failure) baseline.notePassed(tip.tree, result.reports.suite);
+      return result.tried ?? [];
+    });
+    return { fault: await baseline.fault(tip, checkRunner), tried: results.flat() };
+  }
+
+  async #baseFinding(fault: Outcome): Promise<Finding> {
+    const { project } = this.#context;
+    const causes = await sandboxCauses(project, excerptOf(fault));
+    if (fault.reason !== 'base_red') {
+      const more = `No task's test could be tried.${fault.reason === 'setup' ? ` ${causes}` : ''}`;
+      return finding('problem', worded(fault, more));
+    }
+    const fixer = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
+    if (fixer) return finding('warning', worded(fault, `Other tasks wait until ${fixer.id} has fixed it.`));
+    return finding(
+      'problem',
+      worded(fault, `${causes} ${redBaseRemedy(project.branch, checkFailureOf(fault)?.tests)}`),
+    );
+  }
+
+  #findingsOf({ task, step, mustFail, unfit, didNotLoad, missingNames = [] }: Planned & TriedTest): Finding[] {
+    const pending = task.needs.filter((need) => this.#open.some(({ id }) => id === need));
+    if (!unfit) {
+      const lacksWhatSpecNames = missingNames.some((name) => isNamedIn(task.spec, name));
+      if (!didNotLoad || lacksWhatSpecNames || pending.length > 0 || !mustFail) return [];
+      const detail =
+        'Its test did not even load, so none of its cases ran. Check that it fails only for want of the change.';
+      return [finding('warning', { reason: 'test_does_not_load', detail }, task)];
+    }
+    const outcome = step === undefined ? unfit : inStep(task, step, unfit);
+    if (pending.length === 0 || !provisional.includes(unfit.reason)) return [finding('problem', worded(outcome), task)];
+    const more = `This may change once the tasks that it needs have merged: ${pending.join(', ')}.`;
+    return [finding('warning', worded(outcome, more), task)];
   }
 }
 
@@ -120,8 +192,6 @@ function worded(outcome: Outcome, more = ''): { reason: string; detail: string; 
 
 /** Also removes what a killed check left. */
 function clearEvidence(logs: Logs): void {
-  const names = existsSync(logs.path('attempts')) ? readdirSync(logs.path('attempts')) : [];
-  for (const name of names.filter((each) => each.startsWith(folderPrefix))) {
+  for (const name of namesIn(logs.path('attempts')).filter((each) => each.startsWith(folderPrefix)))
     rmSync(logs.path('attempts', name), { recursive: true, force: true });
-  }
 }

@@ -36,7 +36,7 @@ export async function pathFindings(
   const files = { project, open, onTarget, inCheckout, edited: new Set(edited) };
   return tasks.flatMap((task) => {
     const earlier = needsOf(task, open);
-    return pathsMentioned(`${task.spec}\n${task.test}`).flatMap((path) => {
+    return pathsMentioned(`${task.spec}\n${task.test ?? ''}`).flatMap((path) => {
       const warning = warningAbout(path, task, earlier, files);
       return warning ? finding('warning', warning, task) : [];
     });
@@ -55,7 +55,7 @@ function warningAbout(path: string, task: Task, earlier: Task[], files: Reposito
   const among = (files: string[]): string | undefined => filesMatching(path, files)[0];
   const gives = ({ given }: Task): boolean => among(given.map(({ to }) => to)) !== undefined;
   const hides = ({ hidden }: Task): boolean => among(hidden?.files.map(({ to }) => to) ?? []) !== undefined;
-  const tested = pathsMentioned(task.test).includes(path);
+  const tested = pathsMentioned(task.test ?? '').includes(path);
   const names = `Its ${tested ? 'test' : 'spec'} names ${path}`;
   const commitIt = 'Commit it, or list it under `given`.';
 
@@ -78,6 +78,7 @@ function warningAbout(path: string, task: Task, earlier: Task[], files: Reposito
   // Setup may make what git ignores, and an earlier task what its spec names.
   const expected = existsSync(join(project.root, path)) || earlier.some(({ spec }) => spec.includes(path));
   if (expected || !looksLikePath(path, onTarget)) return undefined;
+  if (!tested && asksToCreate(task.spec, path)) return undefined;
   const given = task.given.map(({ to }) => to);
   // A spec names the file to create, and the given test is named after it.
   const toCreate = !tested && given.some((file) => isNamedAfter(file, path));
@@ -85,6 +86,18 @@ function warningAbout(path: string, task: Task, earlier: Task[], files: Reposito
   if (!meant && (toCreate || !pathsMentioned(task.spec).includes(path))) return undefined;
   const remedy = meant ? `Did you mean ${meant}?` : 'That is fine if the task is to create it.';
   return { reason: 'missing_path', detail: `${names}, which does not exist. ${remedy}` };
+}
+
+/** As in "Create src/a.js", or "Add a new module, src/a.js". "Add a function to src/a.js" means a file that is there. */
+function asksToCreate(spec: string, path: string): boolean {
+  const lead =
+    spec
+      .slice(0, spec.indexOf(path))
+      .split(/[.!?]\s|\n\n/)
+      .at(-1) ?? '';
+  return /\b(?:(?:create|add|write)\W+|(?:create|add|write) (?:an?|the) (?:file|module)\W+|new (?:\w+ )?(?:file|module|script|package)\b.{0,20})$/is.test(
+    lead,
+  );
 }
 
 /** Tells `src/text` and `text.js` from `and/or`, `console.log` and `Node.js`, by what the repository holds. */

@@ -15,7 +15,8 @@ export function startOrder(
   { workers, agents, land }: Settings,
   { baseIsRed, unfit }: Obstacles,
 ): string[] {
-  const isMet = ({ state }: TaskStatus): boolean => state === 'merged' || (state === 'proposed' && land !== 'direct');
+  const isMet = ({ state, reason }: TaskStatus): boolean =>
+    state === 'merged' || (state === 'proposed' && reason !== 'checkout_in_the_way');
   const unmet = new Set(statuses.filter((status) => !isMet(status)).map(({ id }) => id));
   // Those that wait are taken as queued, and held back below.
   let left = statuses

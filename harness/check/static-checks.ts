@@ -2,11 +2,17 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
+import { matcher } from '../../workers/checks/globs.ts';
+import { isAlwaysProtected } from '../../workers/checks/guards/protected.ts';
+import type { Project } from '../project/project.ts';
 import { ignoredAmong, type Repository } from '../project/repository.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
+import { pathsMentioned } from '../report/advice/mentioned-paths.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
-import { filesOf, testsOf } from '../tasks/task-schema.ts';
+import { needsTests } from '../tasks/task.ts';
+import { filesOf, placedPaths, testsOf } from '../tasks/task-schema.ts';
+import { unreadBacklogs } from '../tasks/unread-backlogs.ts';
 import { type Finding, finding } from './finding.ts';
 
 /** States that keep a task out of the night. Those marked `named` are as the user wants them, unless asked about. */
@@ -30,7 +36,11 @@ export function stateFindings(statuses: readonly TaskStatus[], named: boolean): 
 export function missingKeys({ agents, roles }: Settings, tasks: readonly Task[]): Finding[] {
   const pinned = new Set(tasks.map(({ agent }) => agent));
   const draws = pinned.has(undefined);
-  const inRoles = [draws && roles.escalate?.name, tasks.length > 0 && roles.review?.name];
+  const inRoles = [
+    tasks.some(needsTests) && roles.write_tests?.name,
+    draws && roles.escalate?.name,
+    tasks.length > 0 && roles.review?.name,
+  ];
   return agents.flatMap(({ spec, weight }) => {
     const used = (draws && weight > 0) || pinned.has(spec.name) || inRoles.includes(spec.name);
     // A server of the user's own may need no key.
@@ -94,5 +104,23 @@ export async function ignoredDestinations(repository: Repository, tasks: readonl
         const detail = `git ignores ${path}, but as one of the task's files it would be committed. If tests only need to read it, list it under sandbox.copy instead.`;
         return finding('warning', { reason: 'ignored_destination', detail }, task);
       }),
+  );
+}
+
+export function protectedPaths({ settings }: Project, tasks: readonly Task[]): Finding[] {
+  const isProtected = matcher(settings.protect);
+  return tasks.flatMap((task) => {
+    const isAllowed = matcher([...task.may_change, ...placedPaths(task)]);
+    const paths = pathsMentioned(task.spec).filter(
+      (path) => (isAlwaysProtected(path) || isProtected(path)) && !isAllowed(path),
+    );
+    const detail = `Its spec names ${paths.join(', ')}, which no agent may change. If this task is to, add \`may_change: [${paths.join(', ')}]\`.`;
+    return paths.length > 0 ? finding('warning', { reason: 'protected_path', detail }, task) : [];
+  });
+}
+
+export function strayBacklogs(project: Project): Finding[] {
+  return unreadBacklogs(project.root, project.settings.tasks).map((detail) =>
+    finding('warning', { reason: 'backlog_file', detail }),
   );
 }

@@ -1,11 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
-import { openProject, type Project } from '../project/project.ts';
-import { Queue } from '../queue/queue.ts';
-import { schemaComment } from '../tasks/json-schema.ts';
+import { openProject } from '../project/project.ts';
 import { idFor, type NewTask, taskText, template } from '../tasks/new-task.ts';
+import { needsTests, testMustFail } from '../tasks/task.ts';
 import { parseTasks } from '../tasks/task-file.ts';
 import { idRule, isSafeId } from '../tasks/task-schema.ts';
 import { quoted } from '../yaml/mistakes.ts';
@@ -13,44 +12,62 @@ import { parseYaml } from '../yaml/parse.ts';
 import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
+import type { TaskFolder } from './task-folder.ts';
+import { createTaskFile, modeline, openTaskFolder, ownerOfId } from './task-folder.ts';
 
-type Flags = Options & Omit<NewTask, 'hidden'> & { hidden?: string[]; hiddenTest?: string };
+type Text =
+  | 'spec'
+  | 'test'
+  | 'hiddenTest'
+  | 'title'
+  | 'kind'
+  | 'repeat'
+  | 'land'
+  | 'closes'
+  | 'priority'
+  | 'agent'
+  | 'candidates';
+type List = 'given' | 'hidden' | 'needs' | 'covers' | 'mayChange' | 'limit' | 'step' | 'stepTest';
+type Flags = Options &
+  Partial<Record<Text, string> & Record<List, string[]> & Record<'hold' | 'testMayPass' | 'fixesSuite', true>>;
 
-/** Where new tasks go. */
-interface TaskFolder {
-  project: Project;
-  queue: Queue;
-  /** From the repository's root. */
-  folder: string;
-}
-
-export async function main([id]: string[], flags: Flags): Promise<number> {
+export async function main([word]: string[], flags: Flags): Promise<number> {
   const project = await openProject(flags.C, 'optional');
-  const { root, settings } = project;
-  const taskFolder = {
-    project,
-    queue: await Queue.open(project),
-    folder: relative(root, resolve(root, settings.tasks)),
-  };
+  const taskFolder = await openTaskFolder(project);
+  // Chinese and Japanese have no spaces.
+  const isSentence =
+    word !== undefined && flags.spec === undefined && /\S\s+\S|[\p{sc=Han}\p{sc=Hira}\p{sc=Thai}]/u.test(word);
+  const id = isSentence ? undefined : word;
   if (id !== undefined && !isSafeId(id)) throw new Refusal(`${quoted(id)} cannot be a task's id. ${idRule}`);
   if (id !== undefined) refuseTaken(taskFolder, id);
 
+  const spec = isSentence ? word : flags.spec;
+  const task = { ...keysFrom(flags, project.root), spec };
+  const isWhole =
+    isSentence || flags.test !== undefined || flags.kind !== undefined || project.settings.roles.write_tests;
+  return spec !== undefined && isWhole
+    ? fromFlags(taskFolder, id ?? freeId(taskFolder, spec), task)
+    : fromEditor(taskFolder, id, task);
+}
+
+function keysFrom(flags: Flags, root: string): NewTask {
   // As typed in a shell, from wherever the user stands.
   const fromRoot = (path: string): string => relative(root, resolve(realpathSync(flags.C), path)) || '.';
-  const { spec, test, priority, agent } = flags;
+  const { test, title, kind, repeat, land, closes, priority, agent, candidates, hold, step, stepTest, limit } = flags;
+  if (step?.length !== stepTest?.length) throw new Refusal('Give one --step-test for each --step.');
+  if (limit?.some((each) => !each.includes('=')))
+    throw new Refusal('Write each --limit as name=value, such as agent_time=10m.');
   const hidden = { files: flags.hidden?.map(fromRoot), test: flags.hiddenTest };
-  const task: NewTask = {
-    spec,
-    test,
+  return {
+    ...{ test, title, kind, covers: flags.covers?.map(fromRoot), repeat, land, closes },
     given: flags.given?.map(fromRoot),
     hidden: hidden.files || hidden.test ? hidden : undefined,
+    may_change: flags.mayChange?.map(fromRoot),
     needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => each.trim())),
-    priority,
-    agent,
+    ...{ priority, agent, candidates, hold, test_may_pass: flags.testMayPass, fixes_suite: flags.fixesSuite },
+    limits: limit && Object.fromEntries(limit.map((each) => each.split('=').map((part) => part.trim()))),
+    steps: step?.map((spec, at) => ({ spec, test: stepTest?.[at] })),
   };
-  return spec === undefined || test === undefined
-    ? fromEditor(taskFolder, id, task)
-    : fromFlags(taskFolder, id ?? freeId(taskFolder, spec), task);
 }
 
 /** A mistake leaves no file, so that the corrected command can simply be run again. */
@@ -66,7 +83,7 @@ function fromFlags(taskFolder: TaskFolder, id: string, task: NewTask): number {
 /** The draft is a dot-file, which a run passes over while it is half written. */
 function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTask): number {
   const editor = findEditor('give both --spec and --test');
-  const draft = create(
+  const draft = createTaskFile(
     taskFolder,
     `.new-${randomBytes(3).toString('hex')}`,
     `${modeline(taskFolder)}${template(task)}`,
@@ -75,7 +92,7 @@ function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTas
   const before = readFileSync(path);
   const failure = edit(editor, [path]);
   const text = existsSync(path) ? readFileSync(path) : before;
-  const drafts = parseTasks(draft, parseYaml(text), []);
+  const drafts = parseTasks(draft, parseYaml(text));
   if (text.equals(before) || !/^\s*[^#\s]/m.test(text.toString())) {
     rmSync(path, { force: true });
     warn(`Nothing was added. ${failure ?? `No task was written. ${waitHint}`}`);
@@ -100,17 +117,6 @@ function fromEditor(taskFolder: TaskFolder, id: string | undefined, task: NewTas
   }
 }
 
-/** What has this id, if anything does. A task whose file is gone keeps its history, and would count as merged. */
-function ownerOfId({ project, queue, folder }: TaskFolder, id: string): string | undefined {
-  const same = (other: string): boolean => other.toLowerCase() === id.toLowerCase();
-  const { tasks, invalid } = queue.tasks();
-  return (
-    [...tasks, ...invalid].find((task) => same(task.id))?.file ??
-    [join(folder, `${id}.yaml`)].find((file) => existsSync(join(project.root, file))) ??
-    ([...queue.history.landings.keys()].some(same) ? `a task that has landed on ${project.branch}` : undefined)
-  );
-}
-
 function freeId(taskFolder: TaskFolder, spec: string): string {
   return idFor(spec, (id) => ownerOfId(taskFolder, id) !== undefined);
 }
@@ -120,26 +126,20 @@ function refuseTaken(taskFolder: TaskFolder, id: string): void {
   if (holder) throw new Refusal(`The id ${id} is taken by ${holder}. Choose another.`);
 }
 
-function modeline({ project, folder }: TaskFolder): string {
-  return `${schemaComment(project.root, join(folder, 'task.yaml'), 'task')}\n`;
-}
-
-function create({ project, folder }: TaskFolder, name: string, text: string | Buffer): string {
-  const file = join(folder, `${name}.yaml`);
-  mkdirSync(join(project.root, folder), { recursive: true });
-  writeFileSync(join(project.root, file), text, { flag: 'wx' });
-  return file;
-}
-
 /** `mistakes` are those that a run would find in the file. */
 function save(taskFolder: TaskFolder, name: string, text: string | Buffer): { file: string; mistakes: string } {
-  const file = create(taskFolder, name, text);
+  const file = createTaskFile(taskFolder, name, text);
   const invalid = taskFolder.queue.tasks().invalid.filter((task) => task.file === file);
   return { file, mistakes: invalid.map(({ problem }) => problem).join('\n') };
 }
 
 function added({ queue }: TaskFolder, file: string): number {
-  const ids = queue.tasks().tasks.flatMap((task) => (task.file === file ? task.id : []));
-  print(`Wrote ${file}. To check that its test runs and fails:\n    nightjar check ${ids.join(' ')}`);
+  const tasks = queue.tasks().tasks.filter((task) => task.file === file);
+  const ids = tasks.map(({ id }) => id).join(' ');
+  if (tasks.some(needsTests))
+    print(`Wrote ${file}. The next run has its tests written. To read them first:\n    nightjar draft ${ids}`);
+  else if (tasks.some(testMustFail) && tasks.some(({ test }) => test))
+    print(`Wrote ${file}. To check that its test runs and fails:\n    nightjar check ${ids}`);
+  else print(`Wrote ${file}.`);
   return 0;
 }

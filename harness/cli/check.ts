@@ -8,11 +8,10 @@ import type { Finding } from '../check/finding.ts';
 import { openProject } from '../project/project.ts';
 import { counted, formatCost } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
-import type { RunEvent } from '../run/context.ts';
 import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
-import { warnOfRecovered } from './read-project.ts';
+import { warnOfEvent } from './read-project.ts';
 import { abortOnSignal } from './signals.ts';
 
 const remarkNames = {
@@ -34,15 +33,15 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'The check was stopped.' }));
   try {
     // Advice needs no lock, and should not keep a run from starting.
-    const checked = await checkTasks(held, only, { signal, tell }).finally(held.release);
-    const { tasks, tried, findings, order } = checked;
-    if (!options.json) printFindings(findings);
+    const checked = await checkTasks(held, only, { signal, tell: warnOfEvent }).finally(held.release);
+    const { tasks, tried, findings, failures, order } = checked;
+    if (!options.json) printFindings(checked);
     const advice =
       advise && tasks.length > 0
         ? await askAdviser(project, advise, checked, { draftHidden, signal, say: warn })
         : null;
     const ok = findings.every(({ level }) => level !== 'problem');
-    if (options.json) printJson({ ok, tried, findings, advice, order });
+    if (options.json) printJson({ ok, tried, findings, failures, advice, order });
     else {
       if (advice) printAdvice(advice);
       printClosing(checked);
@@ -55,16 +54,16 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   }
 }
 
-function tell(event: RunEvent): void {
-  if (event.kind === 'note') warn(event.text);
-  if (event.kind === 'ended') warnOfRecovered(event.line);
-}
-
-function printFindings(findings: Finding[]): void {
-  for (const [id, own] of groupBy(findings, ({ task }) => task)) {
-    print(id === null ? '\nAll tasks' : `\n${id}  (${own[0]?.file}:${own[0]?.line})`);
-    for (const { level, detail, failing_lines } of own) {
-      for (const line of detail.split('\n')) print(`  ${level}: ${line}`);
+function printFindings({ findings, failures, statuses }: CheckResult): void {
+  const remarks = [
+    ...findings.map((each) => ({ ...each, detail: each.detail.replace(/^/gm, `${each.level}: `) })),
+    ...failures,
+  ];
+  for (const [id, own] of groupBy(remarks, ({ task }) => task)) {
+    const status = statuses.find((each) => each.id === id);
+    print(status ? `\n${id}  (${status.file}:${status.line})` : '\nAll tasks');
+    for (const { detail, failing_lines } of own) {
+      print(detail.replace(/^/gm, '  '));
       const excerpt = keyLines(failing_lines ?? undefined);
       if (excerpt) print(excerpt.replace(/^/gm, '  | '));
     }

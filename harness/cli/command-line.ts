@@ -70,8 +70,8 @@ function repeated(value: string, earlier: string[] = []): string[] {
 }
 
 function declareTasks(program: Command): void {
-  command(program, 'add [id]', () => import('./add.ts'))
-    .description('write a task, from flags or in your editor')
+  command(program, 'add [id-or-sentence]', () => import('./add.ts'))
+    .description('write a task, from one sentence, from flags or in your editor')
     .option('--spec <text>', 'what the agent is to do')
     .option('--test <command>', 'a command that fails now and passes when it is done')
     .option('--given <file>', 'a file that lands with the change (repeatable)', repeated)
@@ -79,11 +79,37 @@ function declareTasks(program: Command): void {
     .option('--hidden-test <command>', 'a command that runs the hidden tests')
     .option('--needs <task>', 'a task that must merge first (repeatable)', repeated)
     .option('--priority <n>', 'higher goes first')
-    .option('--agent <name>', 'the one agent that may work on it');
+    .option('--agent <name>', 'the one agent that may work on it')
+    .option('--title <text>', "the commit's subject")
+    .option('--kind <kind>', 'change, chore or tests')
+    .option('--covers <glob>', 'with --kind tests: the code to test (repeatable)', repeated)
+    .option('--repeat <n>', 'for a flaky test: how often in a row it must pass')
+    .option('--land <way>', 'direct, branch or pull-request')
+    .option('--closes <n>', 'the issue that it closes')
+    .option('--may-change <glob>', 'an existing test or a protected path that it may change (repeatable)', repeated)
+    .option('--candidates <n>', 'how many attempts work on it at once')
+    .option('--limit <name=value>', 'a limit of its own, such as agent_time=10m (repeatable)', repeated)
+    .option('--step <text>', 'a step of a large change (repeatable)', repeated)
+    .option('--step-test <command>', 'the test of each --step, in the same order (repeatable)', repeated)
+    .option('--test-may-pass', 'the test may pass before the change')
+    .option('--fixes-suite', 'it may start while the suite fails')
+    .option('--hold', 'keep it from running');
+  command(program, 'import [file]', () => import('./import.ts'))
+    .description('write tasks from a Markdown checklist, Backlog.md cards, prd.json, Task Master or issues')
+    .option('--issues', "take the forge's open issues, through gh")
+    .option('--label <name>', 'with --issues: only those with this label (repeatable)', repeated)
+    .option(...json);
   command(program, 'check [task...]', () => import('./check.ts'))
     .description('find what would waste the night')
-    .option('--draft-hidden', 'have roles.advise draft hidden tests')
+    .option('--draft-hidden', 'have roles.advise suggest hidden tests, unchecked; `draft` checks its own')
     .option(...json);
+  command(program, 'draft [task...]', () => import('./draft.ts'))
+    .description('have the tests written now, and see each case and how it fails')
+    .option('--again', "discard the named tasks' drafts first")
+    .option(...json);
+  command(program, 'approve <task...>', () => import('./approve.ts'))
+    .description("accept a task's drafted tests, or land its change that waits for you")
+    .option('--edit', 'first open the drafted tests in your editor');
   command(program, 'requeue <task...>', () => import('./requeue.ts'))
     .description('queue a rewritten task')
     .option('--edit', 'first open it in your editor, beside its failure')

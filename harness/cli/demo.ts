@@ -22,7 +22,7 @@ function describe(event: DemoEvent): string {
     case 'opening':
       return [
         wrap(
-          'nightjar gives each task, a spec and a test, to a coding agent. The change merges only if it passes ' +
+          'nightjar gives each task to a coding agent. The change merges only if it passes ' +
             "in the agent's workspace, and again in the clean run, on a fresh checkout.",
         ),
         '',
@@ -39,7 +39,7 @@ function describe(event: DemoEvent): string {
         ...event.tasks.map(({ file, title }) => `${file.padEnd(27)} ${title}`),
       ].join('\n');
     case 'night':
-      return `${heading(event.title)}\n$ nightjar run`;
+      return `${heading(event.title)}\n$ nightjar ${event.command}`;
     case 'attempt': {
       const { task, attempt, outcome, reason, commit } = event.line;
       const result = outcome === 'merged' ? `merged as ${commit?.slice(0, 7)}` : `${outcome} (${reason})`;

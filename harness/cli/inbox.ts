@@ -6,6 +6,7 @@ import { codeAsWords, counted } from '../report/format.ts';
 import { formatSize, type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
 import { showHiddenCharacters } from '../report/plain-text.ts';
+import { describeReport, describeUntested } from '../report/proof-text.ts';
 import type { Options } from './options.ts';
 import { indented, localMinute, print, printJson } from './output.ts';
 import { readProject } from './read-project.ts';
@@ -65,7 +66,9 @@ function describe(item: Item, remarks: string[] = []): string {
     facts.filter(Boolean).join(' · '),
     ...reasons.map(({ points, text }) => `+${points} ${text}`),
     ...remarks,
-  ];
+    describeUntested(line?.untested),
+    describeReport(line?.report, lineLimit - 20),
+  ].filter((each) => each !== undefined);
   return `${task}  (risk score ${risk})\n${indented(details.map((each) => oneLine(each, lineLimit)).join('\n'))}`;
 }
 
@@ -87,6 +90,8 @@ function asJson(item: Item): Record<string, unknown> {
     risk,
     reasons,
     remarks: line?.remarks ?? [],
+    report: line?.report ?? null,
+    untested: line?.untested ?? [],
     command: commandFor(item),
   };
 }

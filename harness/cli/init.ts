@@ -2,10 +2,12 @@ import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { readablePath } from '../../workers/git/paths.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
+import { shellWord } from '../../workers/lib/shell.ts';
 import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import { detectAgents, hasCredential } from './init/agents.ts';
+import { commitStyleOf } from './init/commit-style.ts';
 import { findProject } from './init/find-project.ts';
 import { type ProjectFiles, projectFiles } from './init/project-kind.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
@@ -45,13 +47,14 @@ export async function main(_args: string[], options: Options): Promise<number> {
     files.inFolder('tasks').paths.some((path) => !path.startsWith('.'));
   const tasks = found.tasks.length === 0 && isTaken ? 'nightjar-tasks' : undefined;
   const inCi = await workflowTests(files);
+  const commit = await commitStyleOf(repository, branch);
   const example = `${tasks ?? 'tasks'}/example.yaml`;
   const exampleHead = schemaComment(root, example, 'task');
   const settingsHead = schemaComment(root, settingsFile, 'settings');
   const written = writeNew(root, {
     [dockerfile]: recipe,
     [example]: found.tasks.length === 0 ? exampleHead + exampleText(commands) : undefined,
-    [settingsFile]: settingsHead + settingsText({ ...commands, branch, tasks, inCi, agents, sandbox }),
+    [settingsFile]: settingsHead + settingsText({ ...commands, branch, tasks, inCi, commit, agents, sandbox }),
   });
 
   printTable([
@@ -70,7 +73,7 @@ export async function main(_args: string[], options: Options): Promise<number> {
   if (first.length > 0) print(`\nFirst:\n${first.map((step) => `  - ${step}`).join('\n')}`);
   print(`
 Next:
-  nightjar add      write a task, with a test such as: ${commands.test}
+  nightjar add "…"  write a task in one sentence. To give your own test: --test ${shellWord(commands.test)}
   nightjar check    find what would waste the night
   nightjar run      work through the tasks
 

@@ -21,12 +21,14 @@ interface Row {
 }
 
 const phaseNames: Record<Phase, string> = {
+  write_tests: 'writing tests',
   before: 'preparing',
   agent: 'agent',
   first_run: 'testing',
   review: 'review',
   clean_run: 'clean run',
   land: 'merging',
+  mutation: 'mutation',
 };
 
 const outcomeColors: Record<OutcomeKind, (text: string) => string> = {
@@ -56,7 +58,10 @@ export function liveView(): View {
       clip(plainText(line).replaceAll('\n', ' '), (process.stdout.columns || 80) - 1);
     const table = cells.map((row) => fit(`  ${row.map((cell, column) => cell.padEnd(width(column))).join('   ')}`));
     const cost = [spent, ...[...rows.values()].map(({ spend }) => spend?.cost ?? null)].reduce(addCost);
-    const heading = [`nightjar, ${elapsed(began)}`, `${rows.size} running`, cost !== null && formatCost(cost)]
+    const landing = [...rows.values()].filter(({ phase }) => phase === 'clean_run' || phase === 'land').length;
+    const working = [...rows.values()].filter(({ phase }) => phase !== 'mutation').length - landing;
+    const counts = [`${working} working`, landing > 0 && `${landing} waiting to land`];
+    const heading = [`nightjar, ${elapsed(began)}`, ...counts, cost !== null && formatCost(cost)]
       .filter(Boolean)
       .join(' · ');
     screen(['', colors.bold(heading), ...table, ...waiting.map((line) => colors.dim(fit(`  ${line}`)))].join('\n'));

@@ -7,6 +7,7 @@ import { openRuns } from '../log/unfinished.ts';
 import { openProject, type Project } from '../project/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import type { RunEvent } from '../run/context.ts';
 import { warn } from './output.ts';
 
 /** The project as it stands, for a command that is not a run. What a killed run left is cleared first. */
@@ -39,4 +40,10 @@ export function warnOfUnreadable({ attempts }: Logs): void {
 
 export function warnOfRecovered({ task, outcome, reason }: AttemptLine): void {
   warn(`Recovered an attempt from a killed run: ${task} ${outcome} (${reason}).`);
+}
+
+/** For a command that uses the parts of a run, but shows no progress. */
+export function warnOfEvent(event: RunEvent): void {
+  if (event.kind === 'note') warn(event.text);
+  if (event.kind === 'ended') warnOfRecovered(event.line);
 }

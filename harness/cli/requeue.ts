@@ -67,15 +67,15 @@ function isNewOrBroken(now: TaskStatus, before: TaskStatus | undefined): boolean
 
 async function requeue(project: Project, chosen: TaskStatus[], { force = false, note }: Flags): Promise<number> {
   const accepted = chosen.filter((status) => {
-    const objection = whyNotRequeue(status, force);
+    const objection = whyNotRequeue(status, force || note !== undefined);
     if (objection) warn(objection);
     return !objection;
   });
   // Before the requeue, at which a run that is watching may start the task.
   const ids = accepted.map(({ id }) => id);
-  if (note && ids.length > 0)
-    print(`Your note is saved in ${addLesson(project, ids, 'requeued', note)}, for agents to read.`);
-  else if (note) warn('Your note was not saved, because no task was requeued.');
+  const noted = chosen.map(({ id }) => id);
+  if (note && noted.length > 0)
+    print(`Your note is saved in ${addLesson(project, noted, 'requeued', note)}, for agents to read.`);
   for (const { id, tries } of accepted)
     if (tries > 0) project.logs.addToJournal({ event: 'requeued', task: id, after: tries });
 
@@ -105,7 +105,7 @@ function whyNotRequeue(
       const rewritten = attempts.length > 0 && attempts.at(-1)?.revision !== task?.revision;
       const tried = state === 'set_aside' || current.length > 0 || failures > 0;
       if (force || rewritten || !tried) return undefined;
-      return `${id} has not changed since it was last tried. Rewrite it in ${file}:${line}, or try it as it is with --force.`;
+      return `${id} has not changed since it was last tried. Rewrite it in ${file}:${line}, give the agent a hint with --note, or try it as it is with --force.`;
     }
   }
 }

@@ -9,6 +9,7 @@ import { findTask, statusJson } from '../queue/task-status.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
 import { codeAsWords, formatTotalCost } from '../report/format.ts';
+import { describeDraft, describeUntested, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
 import { totalsOf } from '../report/totals.ts';
 import { printAttempts } from './attempt-table.ts';
@@ -34,6 +35,8 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
       spec: task?.spec ?? null,
       test: task?.test ?? null,
       steps: task?.steps ?? null,
+      kind: task?.kind ?? null,
+      draft: task?.draft ? draftJson(task.draft) : null,
     };
     printJson({
       ...statusJson(status),
@@ -50,7 +53,9 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
 
   print(`${id}: ${codeAsWords(status.state)}  (${file}:${line})`);
   if (status.detail) print(status.detail);
-  if (task) print(`\nSpec\n${indented(task.spec)}\n\nTest\n${indented(task.test)}`);
+  if (task) print(`\nSpec\n${indented(task.spec)}`);
+  if (task?.draft) print(`\n${describeDraft(task.draft)}`);
+  else if (task?.test) print(`\nTest\n${indented(task.test)}`);
   for (const [index, step] of task?.steps.entries() ?? [])
     print(`\nStep ${index + 1}\n${indented(step.spec)}\n${indented(`$ ${step.test}`)}`);
   if (last) {
@@ -59,8 +64,13 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
     if (attempts.length > 1 && total.cost !== null) print(`Together they cost ${formatTotalCost(total)}.`);
   }
   if (bestAttempt) print(`\n${bestAttempt}`);
-  const judged = [...checksInWords(last?.checks ?? {}), ...(last?.remarks ?? [])];
+  const judged = [
+    ...checksInWords(last?.checks ?? {}),
+    ...(last?.remarks ?? []),
+    describeUntested(last?.untested),
+  ].filter(Boolean);
   if (judged.length > 0) print(`\n${judged.join('\n')}`);
+  if (last?.report) print(`\nThe agent's closing words\n${indented(last.report)}`);
   if (failingLines) print(`\nOutput of the failure\n${indented(failingLines)}`);
   if (evidence)
     print(`\nFiles of attempt ${last.attempt}, in ${evidence.folder}\n${indented(byFolder(evidence.files))}`);
@@ -68,7 +78,8 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   else if (kept) print(`\nThe agent's latest work\n    git show ${kept}`);
   const remedy = remedyFor(status.reason);
   if (remedy) print(`\nWhat to do (${status.reason})\n${indented(`${remedy.happened}\n${remedy.todo}`)}`);
-  if (status.state === 'set_aside') print(`\nThen queue it again\n    nightjar requeue ${id}`);
+  if (status.state === 'set_aside' && status.reason !== 'test_disputed')
+    print(`\nThen queue it again\n    nightjar requeue ${id}`);
   return 0;
 }
 

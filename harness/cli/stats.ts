@@ -56,8 +56,12 @@ function printStats(stats: Stats, period: Period): void {
 function sectionsOf(stats: Stats): Record<string, Part[]> {
   const { agents, phases, failures, faults, total } = stats;
   const allPhases = phases.reduce((sum, { seconds }) => sum + seconds, 0);
+  const { user, agent, approved } = stats.tests_by;
+  const authors = Object.entries({ you: user, 'an agent': agent, 'an agent, approved first': approved });
+  const byAuthor = agent.tries + approved.tries > 0 ? authors.map(([name, rate]) => rateRow(name, rate)) : [];
   return {
     'Merge rate': [words.namedTries(stats).map(([name, rate]) => rateRow(name, rate))],
+    'Pass rate, by who wrote the tests': [byAuthor],
     'Agents, compared on first attempts that were assigned at random': [
       agents.ranking.map((rate) => rateRow(rate.agent, rate)),
       agents.conclusion,

@@ -25,7 +25,7 @@ import { nights } from './scripted-nights.ts';
 
 export type DemoEvent =
   | { kind: 'opening'; root: string; sandbox: SandboxSpec['kind']; tasks: { file: string; title: string }[] }
-  | { kind: 'night'; title: string }
+  | { kind: 'night'; title: string; command: string }
   | { kind: 'attempt'; line: AttemptLine; explanation: string }
   | { kind: 'morning'; email: string }
   | { kind: 'rewrite'; rewrite: Rewrite; file: string; answer: string }
@@ -85,7 +85,7 @@ async function rewriteTask(demo: DemoContext, rewrite: Rewrite): Promise<void> {
 }
 
 /** Agents work while other changes land, so the log's order varies. The attempts are shown in the script's. */
-async function runNight(demo: DemoContext, { title, attempts }: ScriptedNight): Promise<void> {
+async function runNight(demo: DemoContext, { title, command = ['run'], attempts }: ScriptedNight): Promise<void> {
   const { logs, emit } = demo;
   const earlier = logs.attempts.read().length;
   const logged = new Map<ScriptedAttempt, AttemptLine>();
@@ -104,17 +104,18 @@ async function runNight(demo: DemoContext, { title, attempts }: ScriptedNight): 
     }
   }
 
-  emit({ kind: 'night', title });
-  const output = await nightjar(demo, ['run'], catchUp);
+  emit({ kind: 'night', title, command: command.join(' ') });
+  const output = await nightjar(demo, command, catchUp);
   if (unshown[0]) throw new UnexpectedResult(`The run ended before an attempt at ${unshown[0].task}:\n${output}`);
 }
 
-async function showMorning(demo: DemoContext, { setAside }: ScriptedNight): Promise<void> {
+async function showMorning(demo: DemoContext, { command, unmerged }: ScriptedNight): Promise<void> {
   const { tasks } = JSON.parse(await nightjar(demo, ['status', '--json'])) as { tasks: TaskStatus[] };
   for (const { id, state } of tasks) {
-    const expected = setAside.includes(id) ? 'set_aside' : 'merged';
+    const expected = unmerged[id] ?? 'merged';
     if (state !== expected) throw new UnexpectedResult(`${id} should be ${expected}, but is ${state}.`);
   }
+  if (command) return;
   const run = demo.logs.attempts.read().at(-1)?.run;
   demo.emit({ kind: 'morning', email: readFileSync(demo.logs.path('summaries', `${run}.txt`), 'utf8') });
 }

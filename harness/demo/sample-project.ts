@@ -100,6 +100,8 @@ agents:
     base_url: ${modelUrl}
     key_env: ${keyVariable}
     price: { input: 0, output: 0 }
+roles:
+  write_tests: scripted
 sandbox:
   kind: ${sandbox}
 `;

@@ -6,6 +6,8 @@ import type { Script, ScriptedReply } from './scripted-model/script.ts';
 
 export interface ScriptedAttempt {
   task: string;
+  /** What it answers as the test writer. */
+  drafting?: ScriptedReply[];
   /** What the model answers, in order, through all the attempt's rounds. */
   replies: ScriptedReply[];
   /** The same for each step after the first. */
@@ -28,21 +30,23 @@ export interface Rewrite {
 export interface ScriptedNight {
   rewrite?: Rewrite;
   title: string;
+  /** Default: `run`. */
+  command?: string[];
   attempts: ScriptedAttempt[];
-  /** The tasks that are set aside in the morning. Every other one must have merged. */
-  setAside: string[];
+  /** The state of each task that has not merged by the end. */
+  unmerged: Record<string, string>;
 }
 
 /** A conversation is an attempt or a step, so each new one takes its task's next replies. */
 export function scriptFor(attempts: readonly ScriptedAttempt[]): Script {
   const begun = new Map<string | undefined, number>();
   return ({ texts, turns }) => {
-    const task = /^# Task: (.+)$/m.exec(texts[0] ?? '')?.[1];
+    const task = /^# (?:Write the tests for the t|T)ask: (.+)$/m.exec(texts[0] ?? '')?.[1];
     const number = (begun.get(task) ?? 0) + (turns === 0 ? 1 : 0);
     begun.set(task, number);
     const conversations = attempts
       .filter((attempt) => attempt.task === task)
-      .flatMap(({ replies, laterSteps = [] }) => [replies, ...laterSteps]);
+      .flatMap(({ drafting, replies, laterSteps = [] }) => [...(drafting ? [drafting] : []), replies, ...laterSteps]);
     const reply = conversations[number - 1]?.[turns];
     if (!reply) throw new Error(`The script has no reply ${turns + 1} for conversation ${number} of ${task}.`);
     return reply;

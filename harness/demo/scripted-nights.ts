@@ -1,5 +1,6 @@
 // The demo, attempt by attempt. To show more, add a file to tasks/ and a row for each of its attempts.
 
+import { manifestFile } from '../../workers/protocol/drafts.ts';
 import type { ScriptedAttempt, ScriptedNight } from './scripted-attempt.ts';
 import type { ScriptedReply } from './scripted-model/script.ts';
 
@@ -55,7 +56,42 @@ export function byline({ section, date }) {
 
 const contradiction = 'The spec asks for "March 9, 2026", but the test expects "9 March 2026".';
 
+const excerptTest = (name: string, words: number, result: string): string => `import assert from 'node:assert/strict';
+import test from 'node:test';
+import { excerpt } from '../src/excerpt.js';
+
+test('${name}', () => assert.equal(excerpt('Ten good soups', ${words}), '${result}'));
+`;
+
+const excerptManifest = `test: node --test test/excerpt.test.js
+given: [test/excerpt.test.js]
+hidden: { files: [test/excerpt-whole.test.js], test: node --test test/excerpt-whole.test.js }
+cases: ['Two words of "Ten good soups" are "Ten good…"', 'A text that fits gets no "…"']
+`;
+
+const excerpt = `/** The start of a post, for the feed. */
+export function excerpt(text, words) {
+  const all = text.split(' ');
+  return all.length > words ? all.slice(0, words).join(' ') + '…' : text;
+}
+`;
+
 const firstNight: ScriptedAttempt[] = [
+  {
+    task: 'excerpt',
+    drafting: [
+      write('test/excerpt.test.js', excerptTest('a long text is cut', 2, 'Ten good…')),
+      write('test/excerpt-whole.test.js', excerptTest('a text that fits stays whole', 3, 'Ten good soups')),
+      write(manifestFile, excerptManifest),
+      done,
+    ],
+    replies: [write('src/excerpt.js', excerpt), done],
+    logged: { outcome: 'proposed', reason: 'unapproved', rounds: 1 },
+    evidence: { 'clean-run-1.log': 'a text that fits stays whole' },
+    explanation:
+      'One sentence, and no test. One agent writes the tests, and keeps some hidden. Another makes them pass. ' +
+      'No person has read those tests, so the change waits.',
+  },
   {
     task: 'slugify-accents',
     replies: [
@@ -135,7 +171,20 @@ const secondNight: ScriptedAttempt[] = [
 ];
 
 export const nights: ScriptedNight[] = [
-  { title: 'The first night', attempts: firstNight, setAside: ['spell-out-dates'] },
+  { title: 'The first night', attempts: firstNight, unmerged: { 'spell-out-dates': 'set_aside', excerpt: 'proposed' } },
+  {
+    title: 'You approve the cases',
+    command: ['approve', 'excerpt'],
+    attempts: [
+      {
+        task: 'excerpt',
+        replies: [],
+        logged: merged(0),
+        explanation: 'It lands with its tests, through a clean run and with no agent.',
+      },
+    ],
+    unmerged: { 'spell-out-dates': 'set_aside' },
+  },
   {
     rewrite: {
       task: 'spell-out-dates',
@@ -145,6 +194,6 @@ export const nights: ScriptedNight[] = [
     },
     title: 'The second night',
     attempts: secondNight,
-    setAside: [],
+    unmerged: {},
   },
 ];

@@ -9,6 +9,7 @@ import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../project/project.ts';
 import { type BaseResult, BaseSuite, type Waiting } from './base-suite.ts';
 import type { CheckRunner } from './check-runner.ts';
+import { forgetPass, recentPass, rememberPass } from './last-pass.ts';
 import { TestRecord } from './test-record.ts';
 import { TreeCache } from './tree-cache.ts';
 
@@ -26,6 +27,8 @@ export class Baseline {
   readonly #results = new TreeCache<BaseResult>();
   readonly #readings = new TreeCache<Readings>();
   #named = false;
+  /** The latest tree that passed in this run. */
+  #passed: { tree: string; tests?: TestReport } | undefined;
 
   constructor(project: Project, run: string, waiting?: Waiting) {
     this.#project = project;
@@ -41,6 +44,19 @@ export class Baseline {
   notePassed(tree: string, tests: TestReport | undefined): void {
     this.#results.set(tree, { reports: { suite: tests } });
     this.#suite.notePassed(tree);
+    this.#passed = { tree, tests };
+  }
+
+  /** Takes over what an earlier command found out about `tree`. Returns whether there was anything. */
+  recall(tree: string): boolean {
+    const result = recentPass(this.#project, tree);
+    if (result) this.#results.set(tree, result);
+    return result !== undefined;
+  }
+
+  /** Leaves the latest pass for the next command, unless the suite has failed since. */
+  save(): void {
+    if (this.#passed) rememberPass(this.#project, this.#passed.tree, this.#passed.tests);
   }
 
   noteMeasured(tree: string, readings: Readings): void {
@@ -108,7 +124,13 @@ export class Baseline {
   }
 
   async #result(base: Commit, checkRunner: CheckRunner): Promise<BaseResult> {
-    const test = (signal: AbortSignal): Promise<BaseResult> => this.#suite.test(base, checkRunner, signal);
+    const test = async (signal: AbortSignal): Promise<BaseResult> => {
+      this.#passed = undefined;
+      forgetPass(this.#project);
+      const found = await this.#suite.test(base, checkRunner, signal);
+      if (!found.failure) this.#passed = { tree: base.tree, tests: found.reports.suite };
+      return found;
+    };
     const result = await this.#results.get(base.tree, checkRunner.signal, test);
     this.#named ||= result.reports.suite !== undefined;
     return result;

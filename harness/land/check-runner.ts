@@ -18,16 +18,18 @@ function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'a
     suite,
     secrets,
     knownFailures: settings.known_failures,
+    repeat: task.repeat,
     limits: { ...settings.limits, ...task.limits },
   };
 }
 
 type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
-  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets'>>;
+  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation'>>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class CheckRunner {
-  readonly task: Task;
+  /** It gains its tests, where those are drafted during the attempt. */
+  task: Task;
   readonly attemptId: string;
   readonly signal: AbortSignal;
   readonly #project: Project;

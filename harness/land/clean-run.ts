@@ -171,8 +171,11 @@ export class CleanRun {
     if (!restored) return result;
 
     const test = restored.lacksOwnTests ? undefined : task.test;
-    const job = { ...request, test, commit: restored.commit, testMayBeMissing: true };
-    const old = await this.#pastFlakyTests('base-tests', job, signal);
+    const job = { ...request, test, commit: restored.commit, testMayBeMissing: true, repeat: undefined };
+    let old = await this.#pastFlakyTests('base-tests', job, signal);
+    // The task is to fix a flaky test, so that test as it was need only pass once.
+    for (let runs = 1; old.failure && runs < (task.repeat ?? 0); runs += 1)
+      old = await this.checkRunner.verify('base-tests', job, signal);
     const lost = lostTests(old.reports.suite, reports.suite);
     if (!old.failure)
       return {
@@ -219,7 +222,7 @@ export class CleanRun {
       exempt: task.may_change,
       keep: placedPaths(task),
       hidden: task.hidden?.files.map(({ to }) => to),
-      commands: { setup: settings.setup, suite: settings.suite, test: task.test },
+      commands: { setup: settings.setup, suite: settings.suite, test: task.test ?? settings.suite },
     });
     if (!found) return undefined;
     const commit = await commitTree(stores.private, found.tree, parent, "The change, with the base's tests");

@@ -4,8 +4,8 @@ import type { Queue } from '../queue/queue.ts';
 import type { Baseline } from './baseline.ts';
 import type { UsualTime } from './check-runner.ts';
 import type { Committer } from './committer.ts';
-import type { Destination } from './destination.ts';
 import { MergeQueue } from './merge-queue.ts';
+import type { Way } from './proposal.ts';
 import { Proposal, type ProposalOptions } from './proposal.ts';
 import type { Target } from './target.ts';
 
@@ -21,14 +21,11 @@ export interface LandingContext {
   dispatcher: Dispatcher;
 }
 
-export interface Route {
-  destination: Destination;
-  mergeQueue: MergeQueue;
-}
-
 /** Changes for the target share one queue. Proposals do not stand in each other's way, so each has its own. */
-export function routeFor({ project, target, mergeQueue }: LandingContext, terms: ProposalOptions): Route {
-  if (project.settings.land === 'direct') return { destination: target, mergeQueue };
-  const destination = new Proposal(project, target, terms);
-  return { destination, mergeQueue: new MergeQueue(destination, 1) };
+export function mergeQueueFor(
+  { project, target, mergeQueue }: LandingContext,
+  way: Way,
+  terms: ProposalOptions,
+): MergeQueue {
+  return way === 'direct' ? mergeQueue : new MergeQueue(new Proposal(project, target, way, terms), 1);
 }

@@ -73,7 +73,7 @@ export async function flakyOrFailed(
     const flaky = baseline.flakyTests;
     // The clean run has repeated a known flaky test by itself. Anything else is repeated at least once.
     const needed =
-      check && isKnownFlaky(check, flaky)
+      check && (check.repeated || isKnownFlaky(check, flaky))
         ? 1
         : Math.max(2, check ? failuresNeeded(check, flaky, await baseline.testsOn(tip, checkRunner)) : 0);
     const step = (): ReturnType<typeof nextStep> =>

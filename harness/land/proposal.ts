@@ -3,6 +3,7 @@ import type { Commit } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
 import { taskBranch } from '../queue/names.ts';
+import type { Settings } from '../settings/settings.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
 import { openForge } from './forge/open.ts';
 import { uploadLfsObjects } from './lfs.ts';
@@ -19,14 +20,33 @@ export interface ProposalOptions {
   signal: AbortSignal;
 }
 
-/** `land: branch` and `land: pull-request`: the commit that passed waits for a person, and the target stays as it is. */
+/** `approval`: the change only has its clean run. It goes where `land` says once it is approved. */
+export type Way = Settings['land'] | 'approval';
+
+/** The commit that a change stands on: the target's, or that of the proposal which it builds on. */
+export async function stackedTip(
+  { git, stores }: Project,
+  target: Target,
+  stackOn: AttemptLine | undefined,
+): Promise<Commit> {
+  const tip = await target.tip();
+  const below = stackOn?.commit;
+  if (!below) return tip;
+  // It has no hidden files, or nothing would be stacked on it.
+  await copyCommits(git, stores.public, below, tip.commit);
+  return { commit: below, tree: await stores.public.text(['rev-parse', `${below}^{tree}`]) };
+}
+
+/** The commit that passed waits for a person, and the target stays as it is. */
 export class Proposal implements Destination {
   lastSeen: string;
   readonly #project: Project;
   readonly #target: Target;
+  readonly #way: Way;
   readonly #terms: ProposalOptions;
 
-  constructor(project: Project, target: Target, terms: ProposalOptions) {
+  constructor(project: Project, target: Target, way: Way, terms: ProposalOptions) {
+    this.#way = way;
     this.#project = project;
     this.#target = target;
     this.#terms = terms;
@@ -34,14 +54,7 @@ export class Proposal implements Destination {
   }
 
   async tip(): Promise<Commit> {
-    const { git, stores } = this.#project;
-    const below = this.#terms.stackOn?.commit;
-    let tip = await this.#target.tip();
-    if (below) {
-      // It has no hidden files, or nothing would be stacked on it.
-      await copyCommits(git, stores.public, below, tip.commit);
-      tip = { commit: below, tree: await stores.public.text(['rev-parse', `${below}^{tree}`]) };
-    }
+    const tip = await stackedTip(this.#project, this.#target, this.#terms.stackOn);
     this.lastSeen = tip.commit;
     return tip;
   }
@@ -51,13 +64,14 @@ export class Proposal implements Destination {
   }
 
   async advance(candidate: LandingCommit): Promise<AdvanceResult> {
+    if (this.#way === 'approval') return { kind: 'proposed' };
     const project = this.#project;
     const { git, stores, settings, branch } = project;
     const { name, stackOn, describe, signal } = this.#terms;
     await copyCommits(stores.private, git, candidate.commit, candidate.parent);
     await uploadLfsObjects(project, candidate, signal);
     if (settings.remote) await pushProposal(project, settings.remote, { name, commit: candidate.commit }, signal);
-    if (settings.land !== 'pull-request') return { kind: 'proposed' };
+    if (this.#way !== 'pull-request') return { kind: 'proposed' };
 
     const base = stackOn ? taskBranch(stackOn.task) : branch;
     const title = candidate.message.split('\n', 1)[0] ?? name;

@@ -9,7 +9,7 @@ const specLimit = 30_000;
 
 /** The evidence for a change. What a user or a model wrote is fenced, so that it mentions nobody and closes no issue. */
 export function pullRequestText(task: Task, line: AttemptLine): string {
-  const { commit, base, tests, checks, remarks, flaky, agent, model, rounds, cost } = line;
+  const { commit, base, tests, checks, remarks, report, flaky, agent, model, rounds, cost } = line;
   const facts = [
     `${commit} passed on a fresh checkout, on top of ${base}.`,
     ...checksInWords(checks ?? {}),
@@ -19,9 +19,12 @@ export function pullRequestText(task: Task, line: AttemptLine): string {
   ];
   const parts = [
     ['## Spec', fenced(task.spec.slice(0, specLimit))],
-    ['## Test', fenced(task.test.slice(0, specLimit / 10))],
+    task.test ? ['## Test', fenced(task.test.slice(0, specLimit / 10))] : [],
+    task.draft ? [`## Cases, drafted by an agent and approved`, fenced(task.draft.cases.join('\n'))] : [],
+    report ? ["## The agent's closing words", fenced(report)] : [],
     ['## Evidence', facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join('\n')],
     remarks ? ['## Worth a look', fenced(remarks.join('\n'))] : [],
+    task.closes ? [`Closes #${task.closes}`] : [],
     [trailers(task.id, line.id)],
   ];
   return `${parts.flat().join('\n\n')}\n`;

@@ -12,7 +12,7 @@ import type { FileMapping } from '../tasks/task.ts';
 import { filesOf, plainTask } from '../tasks/task-schema.ts';
 import { CheckRunner } from './check-runner.ts';
 import { CleanRun } from './clean-run.ts';
-import { type LandingContext, routeFor } from './context.ts';
+import { type LandingContext, mergeQueueFor } from './context.ts';
 import { landChange } from './land-change.ts';
 
 interface RevertResult {
@@ -56,7 +56,7 @@ export async function revertTask(
     attemptId: `${timestamp(new Date())}-${id}-revert`,
     signal,
   });
-  const { mergeQueue } = routeFor(context, { name, describe: () => message, signal });
+  const mergeQueue = mergeQueueFor(context, project.settings.land, { name, describe: () => message, signal });
   // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
   const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
   const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });

@@ -33,6 +33,10 @@ export class Target implements Destination {
     return this.#seen?.commit ?? '';
   }
 
+  get lastTree(): string {
+    return this.#seen?.tree ?? '';
+  }
+
   /** Refuses a repository that nightjar cannot work on. A remote that has been reached before may be down for now. */
   async open(): Promise<void> {
     const { git, settings, targetRef } = this.#project;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { creditSchema } from '../../workers/protocol/credit.ts';
+import { placeSchema } from '../../workers/protocol/drafts.ts';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
 import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
 import { movesSchema } from '../../workers/protocol/ratchets.ts';
@@ -27,7 +28,8 @@ export const attemptLineSchema = z.object({
       'What `detail` says, for programs, where it applies: the `limit` that was reached, the `check` that failed, ' +
         'the `tests` that failed in it, the `paths` in question, `hidden_files` if the failed clean run had any, tests ' +
         'that were `intermittent` with the work, `no_work` if the agent did none, ' +
-        '`refused` if the remote did so for good, `blocked` if the provider blocked the task, and how many remarks are ' +
+        '`refused` if the remote did so for good, `blocked` if the provider blocked the task, the id of the `draft` of its tests, ' +
+        '`waits_for_needs` if a proposal needs no approval of its own, and how many remarks are ' +
         '`unconfirmed` findings. Lines of 0.1.0 lack it.',
     ),
   agent: z.string().nullable().describe("The agent's name in nightjar.yaml."),
@@ -40,7 +42,9 @@ export const attemptLineSchema = z.object({
   seconds: z.number().describe('How long it took.'),
   phases: z
     .record(z.string(), z.number())
-    .describe('Seconds spent in each of `before`, `agent`, `first_run`, `review`, `clean_run` and `land`.'),
+    .describe(
+      'Seconds spent in each of `write_tests`, `before`, `agent`, `first_run`, `review`, `clean_run`, `land` and `mutation`.',
+    ),
   rounds: z.number().describe('How often the agent was called.'),
   branch: z.string().describe('The target branch.'),
   base: z.string().describe('The commit that the change stands on.'),
@@ -74,6 +78,14 @@ export const attemptLineSchema = z.object({
     .string()
     .optional()
     .describe("The agent's closing words, up to 2,000 characters. Nothing has checked them."),
+  tests_by: z
+    .enum(['user', 'agent', 'approved'])
+    .optional()
+    .describe("Who wrote the task's tests. `approved`: an agent, and you approved them. Absent if it has none."),
+  untested: z
+    .array(placeSchema)
+    .optional()
+    .describe('Each `file` and `line` where a planted fault failed no test. Absent without mutation.'),
   url: z.string().optional().describe('The pull request.'),
   flaky: z.literal(true).optional().describe('Present if a check failed by chance before the change passed.'),
   flaky_tests: z.array(z.string()).optional().describe('The names of the tests that did so, if they could be read.'),
@@ -140,7 +152,12 @@ export function latestLines(log: readonly AttemptLine[]): AttemptLine[] {
 
 /** It got past the first run, the guards and the review. */
 export function reachedCleanRun({ reached }: AttemptLine): boolean {
-  return reached === 'clean_run' || reached === 'land';
+  return reached === 'clean_run' || reached === 'land' || reached === 'mutation';
+}
+
+/** A proposal that nightjar lands itself once it is approved. Its branch has no hidden files. */
+export function awaitsApproval({ reason }: Pick<AttemptLine, 'reason'>): boolean {
+  return reason === 'unapproved' || reason === 'suspicious';
 }
 
 /** Whether the agent was called, and what it did was judged. */

@@ -19,6 +19,7 @@ const names: Record<string, string> = {
 const gaps: Record<string, string | null> = {
   'base_tests untouched': null,
   'hidden none': null,
+  'test none': 'The task has no test of its own.',
   'hidden in_suite': 'The hidden tests have no command of their own, so they ran only if the suite includes them.',
   'review off': 'No reviewer is set up.',
   'count unreadable': "The suite's output gave no test count, so a skipped test could go unnoticed.",

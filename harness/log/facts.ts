@@ -14,6 +14,8 @@ export const factsSchema = z.object({
   hidden_files: z.literal(true).optional(),
   blocked: z.literal(true).optional(),
   unconfirmed: z.number().optional(),
+  draft: z.string().optional(),
+  waits_for_needs: z.literal(true).optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;
 
@@ -36,6 +38,7 @@ export function outcomeFields(outcome: Outcome): {
     refused: ('refused' in outcome && outcome.refused) || undefined,
     paths: paths?.slice(0, namesKept),
     hidden_files: failure?.cleanRun?.hiddenFiles || undefined,
+    waits_for_needs: (outcome.reason === 'unapproved' && outcome.what === 'needs') || undefined,
     blocked: outcome.reason === 'gave_up' ? outcome.blocked : undefined,
   };
   return { outcome: kindOf(outcome), reason: outcome.reason, detail: describeOutcome(outcome), facts };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { refutedClaimSchema } from '../../workers/protocol/review.ts';
+import { checkedDraftSchema } from '../../workers/protocol/drafts.ts';
+import { provenDefectSchema, refutedClaimSchema } from '../../workers/protocol/review.ts';
 import { attemptLineSchema } from './attempt-line.ts';
 
 const runEndSchema = z.object({
@@ -8,6 +9,20 @@ const runEndSchema = z.object({
   detail: z.string(),
 });
 export type RunEnd = z.infer<typeof runEndSchema>;
+
+/** `name` is that of the file under logs/drafts. */
+const draftedFiles = z.array(z.object({ path: z.string(), name: z.string() }));
+
+const draftSchema = checkedDraftSchema.extend({
+  /** A hash of its commands and files. */
+  id: z.string(),
+  /** The commit that it was written on. */
+  base: z.string(),
+  agent: z.string(),
+  given: draftedFiles,
+  hidden: z.object({ files: draftedFiles, test: z.string() }).optional(),
+});
+export type Draft = z.infer<typeof draftSchema>;
 
 const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('run_started'), run: z.string(), pid: z.number() }),
@@ -28,6 +43,21 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('tasks_vanished'), run: z.string(), tasks: z.array(z.string()) }),
   /** The task's attempts up to number `after` no longer count against it. */
   z.object({ event: z.literal('requeued'), task: z.string(), after: z.number() }),
+  /** Replaces any earlier draft for this revision. Without one, that is void. */
+  z.object({ event: z.literal('drafted'), task: z.string(), revision: z.string(), draft: draftSchema.optional() }),
+  /** By their ids: the task's draft, and the attempt whose change waited. */
+  z.object({
+    event: z.literal('approved'),
+    task: z.string(),
+    draft: z.string().optional(),
+    attempt: z.string().optional(),
+  }),
+  z.object({
+    event: z.literal('defects_proven'),
+    task: z.string(),
+    revision: z.string(),
+    defects: z.array(provenDefectSchema),
+  }),
   /** The user has read these merged attempts. */
   z.object({ event: z.literal('read'), attempts: z.array(z.string()) }),
   /** A proposal is about to be pushed. */

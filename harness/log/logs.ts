@@ -5,7 +5,15 @@ import { type AttemptLine, attemptLineSchema } from './attempt-line.ts';
 import { type JournalEntry, type JournalEvent, journalEntrySchema } from './journal-entry.ts';
 
 /** All that nightjar keeps in the logs folder. The folder may hold the user's own files too. */
-export const ownFiles = ['attempts.jsonl', 'journal.jsonl', 'attempts', 'summaries', 'outbox', 'report.html'] as const;
+export const ownFiles = [
+  'attempts.jsonl',
+  'journal.jsonl',
+  'attempts',
+  'drafts',
+  'summaries',
+  'outbox',
+  'report.html',
+] as const;
 
 export class Logs {
   readonly dir: string;

@@ -12,14 +12,20 @@ const subjectWidth = 72;
 const longestPhrase = 120;
 const maxBodyCharacters = 4000;
 
-type Described = Pick<Task, 'id' | 'title' | 'spec'>;
+const closingWord = /\b((?:clos|fix|resolv)\w*:?\s+)(?=\S*(?:#|\/issues\/)\d)/gi;
+const typePrefix = /^[a-z]+(\([^)]*\))?!?: /;
+
+type Described = Pick<Task, 'id' | 'title' | 'spec' | 'closes'>;
 
 /** `form` is the setting `commit.subject`. */
 export function landingMessage(task: Described, attemptId: string, form?: string): string {
   const spec = plainSpec(task.spec);
   const subject = subjectOf(task, form);
   const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [clipAtWord(spec, maxBodyCharacters)];
-  return `${[...[subject, ...body].map(defused), trailers(task.id, attemptId)].join('\n\n')}\n`;
+  const closes = task.closes ? [`Closes #${task.closes}`] : [];
+  // An issue's text is not the maintainer's, and may close no other issue.
+  const prose = [subject, ...body].map((text) => (task.closes ? text.replace(closingWord, '$1issue ') : text));
+  return `${[...prose.map(defused), ...closes, trailers(task.id, attemptId)].join('\n\n')}\n`;
 }
 
 /** What `readLandings` looks for. */
@@ -31,7 +37,12 @@ export function trailers(task: string, attemptId: string): string {
 export function subjectOf(task: Described, form: string = defaultSubject): string {
   const filled = (title: string): string =>
     form.replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? task.id : title));
-  if (task.title !== undefined) return filled(titleOf(task));
+  if (task.title !== undefined) {
+    const own = titleOf(task);
+    // In Conventional Commits, a title's own type takes the place of the form's.
+    const hasTwoTypes = typePrefix.test(form) && typePrefix.test(own);
+    return hasTwoTypes ? subjectOf(task, form.replace(typePrefix, '')) : filled(own);
+  }
   const title = wholePhrases(titleOf(task).replace(/[.:。]$/, ''), subjectWidth - filled('').length);
   if (title !== '' && title.length <= longestPhrase) return filled(title);
   return form === defaultSubject ? task.id : filled(task.id);

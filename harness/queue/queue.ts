@@ -6,6 +6,8 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Project } from '../project/project.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import type { FileMapping, Task, TaskList } from '../tasks/task.ts';
+import { needsTests } from '../tasks/task.ts';
+import { draftsIn, withDraft } from './drafts.ts';
 import { GitHistory, isNotReverted } from './git-history.ts';
 import { readLessons } from './lessons.ts';
 import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
@@ -64,7 +66,8 @@ export class Queue {
   changeTo(task: Task): Outcome | undefined {
     const now = this.latest(task);
     const landed = this.history.landings.get(task.id)?.some(isNotReverted);
-    if (now?.revision === task.revision && !now.hold && !landed) return undefined;
+    const isSame = now?.revision === task.revision && (!task.draft || this.draftOf(task)?.id === task.draft.id);
+    if (isSame && !now.hold && !landed) return undefined;
     return { reason: 'task_changed', how: landed ? 'merged' : now?.hold ? 'held' : 'edited' };
   }
 
@@ -75,6 +78,10 @@ export class Queue {
     return recent && this.#reader.isUnchanged(recent, this.#remote.contents) ? recent : find(this.tasks());
   }
 
+  draftOf(task: Task): Task['draft'] {
+    return draftsIn(this.#project.logs)(task);
+  }
+
   /** With `run`, a red base counts only if that run has seen it: the machine may have been mended since. */
   statuses(run?: string, list = this.tasks()): TaskStatus[] {
     const { logs, settings } = this.#project;
@@ -82,7 +89,9 @@ export class Queue {
     const checked = journal.findLast((entry) => entry.event === 'base_checked' && entry.commit === this.#tip);
     const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
     const facts = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
-    return deriveStatuses({ ...facts, list, journal, baseIsRed, stacks: settings.land !== 'direct' });
+    const draftOf = list.tasks.some(needsTests) && draftsIn(logs);
+    const tasks = draftOf ? list.tasks.map((task) => withDraft(this.#project, task, draftOf(task))) : list.tasks;
+    return deriveStatuses({ ...facts, list: { ...list, tasks }, journal, baseIsRed, land: settings.land });
   }
 
   /** The user's lessons as they are at this moment, oldest first. */

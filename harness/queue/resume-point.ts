@@ -1,9 +1,11 @@
 // Where a task's next attempt goes on. It is worked out once, as an attempt ends, and written in that attempt's line.
+
 import type { Work } from '../../workers/git/trees.ts';
 import type { Credit } from '../../workers/protocol/credit.ts';
 import { type AttemptLine, reachedCleanRun } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Task } from '../tasks/task.ts';
+import { needsTests } from '../tasks/task.ts';
 
 type Written = NonNullable<AttemptLine['resume']>;
 
@@ -22,12 +24,15 @@ export interface ResumePoint {
 }
 
 /** `current` holds the task's attempts that count, oldest first. */
-export function readResumePoint(current: readonly AttemptLine[]): ResumePoint {
+export function readResumePoint(current: readonly AttemptLine[], task?: Task): ResumePoint {
   // A line of 0.1.0 has none.
   const { work, state = 'cut_off', failure } = current.at(-1)?.resume ?? resumeAfter(current);
   const [source, lastFailure] = [work, failure].map((number) => current.findLast(({ attempt }) => attempt === number));
+  const hasOtherTests = state === 'passed' && task && (needsTests(task) || source?.facts?.draft !== task.draft?.id);
   return {
-    work: source?.commit ? { base: source.base, commit: source.commit, state, source } : undefined,
+    work: source?.commit
+      ? { base: source.base, commit: source.commit, state: hasOtherTests ? 'finished' : state, source }
+      : undefined,
     lastFailure,
   };
 }

@@ -1,4 +1,5 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { awaitsApproval } from '../log/attempt-line.ts';
 import type { GitFacts } from './git-history.ts';
 import type { TaskStatus } from './task-status.ts';
 
@@ -14,8 +15,9 @@ export function proposalToStackOn(
   for (const id of needs) {
     const { state, task, current, kept } = statuses.get(id) ?? {};
     const line = current?.at(-1);
+    if (state !== 'proposed' || !line || line.reason === 'checkout_in_the_way') continue;
     // Its hidden tests have not landed, so no agent may see them.
-    if (state !== 'proposed' || !line || line.reason === 'checkout_in_the_way' || task?.hidden) continue;
+    if (task?.hidden && !awaitsApproval(line)) continue;
     if (git.branches.get(kept ?? '')?.commit !== line.commit) continue;
     const held = new Set([id]);
     for (const each of held) for (const need of statuses.get(each)?.task?.needs ?? []) held.add(need);
@@ -36,6 +38,8 @@ export function staleProposals(statuses: readonly TaskStatus[]): Map<TaskStatus,
   const byCommit = new Map(offers.map((offer) => [offer.line.commit, offer]));
   const stale = new Map<TaskStatus, string>();
   for (const status of statuses.filter(({ state }) => state === 'proposed')) {
+    // Once approved it brings only its own change, and only after its needs.
+    if (awaitsApproval({ reason: status.reason ?? '' })) continue;
     let below = byCommit.get(status.attempts.at(-1)?.base ?? '');
     while (below?.status.state === 'proposed' && below.status.attempts.at(-1) === below.line)
       below = byCommit.get(below.line.base);

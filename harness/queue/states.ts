@@ -1,6 +1,8 @@
 import { groupBy } from '../../workers/lib/collections.ts';
+import { awaitsApproval } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unfinished.ts';
+import type { Settings } from '../settings/settings.ts';
 import type { TaskList } from '../tasks/task.ts';
 import { trippedStreaks } from './breaker.ts';
 import { bestLast } from './candidates.ts';
@@ -13,8 +15,7 @@ export interface Facts extends QueueFacts {
   journal: readonly JournalEntry[];
   /** Whether the suite is known to fail on the target as it now is. */
   baseIsRed: boolean;
-  /** Whether a task may build on a proposal. */
-  stacks: boolean;
+  land: Settings['land'];
 }
 
 /** States that last until a person acts, in the words that explain them to a task that needs one. */
@@ -31,7 +32,9 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
   const running = new Set(openAttempts(facts.journal, facts.log).map(({ line }) => line.task));
   const requeues = new Map<string, number>();
   const answers = new Map<string | undefined, TaskHistory['answer']>();
+  const approved = new Set<string | undefined>();
   for (const entry of facts.journal) {
+    if (entry.event === 'approved') approved.add(entry.attempt);
     if (entry.event === 'requeued') requeues.set(entry.task, entry.after);
     if (entry.event === 'answered') answers.set(entry.attempt, entry);
   }
@@ -45,6 +48,7 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
       attempts: own,
       requeuedAfter: requeues.get(id) ?? 0,
       running: running.has(id),
+      approved,
       answer: answers.get(own.at(-1)?.id),
     };
     return taskState(taskHistory, facts, notBlamed);
@@ -57,11 +61,21 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
 
   const byId = new Map(statuses.map((status) => [status.id, status]));
   for (const status of statuses) {
-    if (status.state !== 'queued') continue;
+    const isReleased = needsNoApproval(status);
+    if (status.state !== 'queued' && !isReleased) continue;
     // A need with no status is a merged task whose file was deleted.
     const pending = status.task?.needs.filter((id) => (byId.get(id)?.state ?? 'merged') !== 'merged') ?? [];
-    if (pending.length > 0 && facts.stacks)
-      status.stackOn = proposalToStackOn(status.task?.needs ?? [], byId, facts.git);
+    if (pending.length > 0) status.stackOn = proposalToStackOn(status.task?.needs ?? [], byId, facts.git);
+    if (isReleased) {
+      // A change for the target waits until its needs are there. One for a person can follow theirs.
+      const canFollow =
+        status.stackOn && !awaitsApproval(status.stackOn) && (status.task?.land ?? facts.land) !== 'direct';
+      if (pending.length > 0 && !canFollow) {
+        status.detail = `It passed, and lands once ${pending.join(', ')} has.`;
+        continue;
+      }
+      change(status, 'queued', 'approved', 'Its change lands in the next run, through a clean run.');
+    }
     const named = pending.map((id) =>
       byId.get(id)?.state === 'proposed' ? `${id} (proposed, and yours to merge)` : id,
     );
@@ -71,6 +85,15 @@ export function deriveStatuses(facts: Facts): TaskStatus[] {
     }
   }
   return statuses;
+}
+
+/** A proposal that was approved, or that only waited for the one below it. */
+function needsNoApproval({ state, reason, current, isApproved }: TaskStatus): boolean {
+  return (
+    state === 'proposed' &&
+    awaitsApproval({ reason: reason ?? '' }) &&
+    Boolean(isApproved || current.at(-1)?.facts?.waits_for_needs)
+  );
 }
 
 /** Spreads from each task that cannot move to all that need it. A loop, since a chain may be thousands long. */

@@ -14,6 +14,8 @@ export interface TaskHistory {
   /** Attempts up to this number were forgiven by a requeue. */
   requeuedAfter: number;
   running: boolean;
+  /** The ids of the attempts whose changes were approved. */
+  approved: ReadonlySet<string | undefined>;
   /** What a person did with its latest proposal, as far as a run has found out. */
   answer?: { answer: 'accepted' | 'declined'; at: string };
 }
@@ -105,6 +107,12 @@ export function taskState(
   }
 
   const { id, file, line } = written;
+  const sinceLastRound = current.slice(
+    Math.max(
+      0,
+      current.findLastIndex(({ rounds }) => rounds > 0),
+    ),
+  );
   return {
     id,
     file,
@@ -114,6 +122,7 @@ export function taskState(
     tries,
     kept: branch && kept,
     landing: live,
+    isApproved: sinceLastRound.some(({ id }) => taskHistory.approved.has(id)) || undefined,
     task,
     attempts,
     current,

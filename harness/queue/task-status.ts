@@ -24,6 +24,8 @@ export interface TaskStatus extends TaskLocation {
   kept?: string;
   /** Its commit on the target, unless that was reverted. */
   landing?: Landing;
+  /** You have approved its latest work, and no agent has worked on it since. */
+  isApproved?: boolean;
   /** The proposal that it would be built on. */
   stackOn?: AttemptLine;
   /** Absent when its file is invalid. */

@@ -26,7 +26,10 @@ export function packFor(
 
 /** The commits that a job needs beyond the target's history. */
 function ownCommits(job: Job): string[] {
-  const named = 'start' in job ? [job.start.commit, job.carried?.commit, job.buildsOn?.commit] : [job.commit];
+  const named =
+    'start' in job
+      ? [job.start.commit, job.carried?.commit, job.buildsOn?.commit]
+      : [job.commit, ...(job.testsToTry ?? []).map(({ commit }) => commit)];
   return named.filter((commit) => commit !== undefined).filter((commit) => commit !== job.base);
 }
 

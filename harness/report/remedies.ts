@@ -7,7 +7,7 @@ export interface Remedy {
 }
 
 /** Reasons for a task's state that no attempt ends with. */
-type StateReason = 'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale';
+type StateReason = 'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale' | 'approved';
 
 /** One row for each reason code. `show`, the email and the troubleshooting page all read it. */
 export const remedies: Record<Reason | StateReason, Remedy> = {
@@ -29,6 +29,14 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Commit or stash your edits, or finish the git operation. The next run merges the change.',
   },
 
+  unapproved: {
+    happened: 'The change passed, but an agent wrote its tests, or it is a chore, or it builds on a proposal.',
+    todo: 'Read the cases and the change, then run `nightjar approve`. To correct the tests, add `--edit`. To decline, rewrite the spec or delete the branch.',
+  },
+  suspicious: {
+    happened: 'The change passed, but its source code looks like a trick on the tests.',
+    todo: 'Read the lines that are named. If they are honest, run `nightjar approve`. Otherwise say in the spec what is wanted.',
+  },
   no_changes: {
     happened: 'The agent finished without changing anything.',
     todo: 'Say in the spec which files to change and what should be different.',
@@ -56,6 +64,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   flaky_change: {
     happened: 'With the change, a test fails now and then. Without the change, it always passed.',
     todo: 'Look for a race, a random value or a dependence on the time. Say in the spec how to avoid it.',
+  },
+  weak_tests: {
+    happened: 'The new tests caught none of the faults that were planted in the code and that the old tests miss.',
+    todo: 'Say in the spec which results to check. Check that `covers` names the code, and that it is not well tested already.',
   },
   tampered: {
     happened: 'The agent changed a protected file, or weakened, skipped or removed existing tests.',
@@ -105,6 +117,18 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   test_hangs: {
     happened: "The task's test ran past its time limit before any change.",
     todo: 'Make the test end, without watch mode. If the hang is the bug, make it fail, as with `timeout 10 npm test`. If it is only slow, set `limits.check_time` in the task.',
+  },
+  questions: {
+    happened: 'The test writer found that the spec can be read in two ways.',
+    todo: 'Put the answers into the spec.',
+  },
+  no_good_test: {
+    happened: 'The test writer made no tests that fail for want of the change and for nothing else.',
+    todo: 'Give an example, and the names of any new files and functions, in the spec. Or write a `test` yourself, or make it `kind: chore`.',
+  },
+  test_disputed: {
+    happened: 'The agent holds that a drafted test contradicts the spec.',
+    todo: 'Correct the test with `nightjar approve --edit`, or uphold it with `nightjar approve`. If the spec is unclear, rewrite it.',
   },
   hidden_exposed: {
     happened: 'A hidden test is already in git, where the agent could read it.',
@@ -198,6 +222,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Start another run. It continues from the work that was kept.',
   },
 
+  approved: {
+    happened: 'The change needs no further approval, and has not landed yet.',
+    todo: 'Start a run. It lands the change through a clean run, with no agent.',
+  },
   needs: {
     happened: 'The task needs another task that has not merged. It is blocked if that task cannot run.',
     todo: 'Get the other task merged, or take it out of `needs`. This task then starts by itself.',

@@ -1,5 +1,6 @@
 import { shellQuote } from '../../workers/lib/shell.ts';
-import { type AttemptLine, latestLines, succeeded } from '../log/attempt-line.ts';
+import type { Place } from '../../workers/protocol/drafts.ts';
+import { type AttemptLine, awaitsApproval, latestLines, succeeded } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
@@ -14,6 +15,7 @@ import { bestFailure, bestFirst, describeBestAttempt } from './best-attempt.ts';
 import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
 import { type Totals, totalsOf } from './totals.ts';
+import type { Shorten } from './troubles.ts';
 import { type Troubles, troublesIn } from './troubles.ts';
 
 /** What `nightjar summary --json` prints. Scripts depend on these keys. */
@@ -28,7 +30,7 @@ export interface Summary extends Troubles {
   recurring: Recurring[];
   red_base: { commit: string; detail: string; failing_lines: string | null } | null;
   invalid: TaskSummary[];
-  proposed: TaskSummary[];
+  proposed: Proposed[];
   blocked: TaskSummary[];
   merged: Merged[];
   /** Tasks that merged in these runs, and whose commit has since been reverted or has left the branch. */
@@ -45,7 +47,23 @@ export interface TaskSummary extends Pick<TaskStatus, 'id' | 'state' | 'reason' 
   branch: string | null;
 }
 
+/** What the agent said of its change, and what no test notices in it. */
+interface Notes {
+  report: string | null;
+  untested: Place[];
+}
+
+export interface Proposed extends TaskSummary, Notes {
+  /** Of its drafted tests. */
+  cases: string[];
+  remarks: string[];
+  /** Lands it, if that is nightjar's to do. */
+  command: string | null;
+}
+
 export interface SetAside extends TaskSummary {
+  /** Why the agent first gave up, if `detail` says something else. */
+  first_reason: string | null;
   failures: number;
   failing_lines: string | null;
   how_close: string | null;
@@ -57,7 +75,7 @@ export interface SetAside extends TaskSummary {
 }
 
 /** Its totals are those of all the task's attempts in these runs. */
-export interface Merged extends Totals {
+export interface Merged extends Totals, Notes {
   id: string;
   title: string | null;
   commit: string | null;
@@ -80,8 +98,6 @@ export interface SummaryInput {
   end?: RunEnd;
 }
 
-type Shorten = (output: string | undefined) => string | null;
-
 /** `shorten` makes the `failing_lines` from a failure's output. */
 export function summarize(
   { root, suite, logs, statuses, now, end }: SummaryInput,
@@ -103,11 +119,11 @@ export function summarize(
     recurring: recurringCauses(logs.attempts.read(), covered),
     red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red', shorten),
     invalid: inState('invalid').map(taskSummary),
-    proposed: inState('proposed').map(taskSummary),
+    proposed: inState('proposed').map(proposed),
     blocked: inState('blocked').map(taskSummary),
     merged: [...merged(lines, undone, statuses), ...mergedWithoutLine(runs, statuses)],
     taken_back: undone.map(({ task }) => task),
-    ...troublesIn(covered, logs, suite),
+    ...troublesIn(covered, logs, suite, shorten),
     queued: inState('running', 'queued', 'waiting').map(taskSummary),
     held: inState('held').length,
     unreadable: [logs.attempts, logs.journal]
@@ -122,20 +138,40 @@ function taskSummary({ id, state, reason, detail, file, line, since, kept }: Tas
   return { id, state, reason, detail, file, line, since: date, branch: kept ?? null };
 }
 
+function proposed(status: TaskStatus): Proposed {
+  const last = status.current.at(-1);
+  const isToApprove =
+    awaitsApproval({ reason: status.reason ?? '' }) && !status.isApproved && !last?.facts?.waits_for_needs;
+  return {
+    ...taskSummary(status),
+    ...notesOf(last),
+    cases: status.task?.draft?.cases ?? [],
+    remarks: last?.remarks ?? [],
+    command: isToApprove ? `nightjar approve ${status.id}` : null,
+  };
+}
+
+function notesOf(line: Partial<AttemptLine> | undefined): Notes {
+  return { report: line?.report ?? null, untested: line?.untested ?? [] };
+}
+
 function setAside(status: TaskStatus, logs: Logs, shorten: Shorten): SetAside {
   const last = bestOfEachSet(status.attempts).at(-1);
   const { score = null, steps } = bestFailure(status.current) ?? {};
   const word = /^[\w./-]+$/.test(status.id) ? status.id : shellQuote(status.id);
   const advice = savedAdvice(logs, status) ?? null;
+  const firstReason = status.current.find(({ reason }) => reason === 'gave_up')?.detail;
+  const verb = status.reason === 'test_disputed' ? 'approve --edit ' : `requeue ${advice?.draft ? '--edit ' : ''}`;
   return {
     ...taskSummary(status),
+    first_reason: firstReason && firstReason !== status.detail ? firstReason : null,
     failures: status.failures,
     failing_lines: shorten(last && logs.failingLines(last.id)),
     how_close: describeBestAttempt(status.current),
     score,
     steps: steps ? { done: steps.done, total: steps.total } : null,
     advice,
-    command: `nightjar requeue ${advice?.draft ? '--edit ' : ''}${status.id.startsWith('-') ? '-- ' : ''}${word}`,
+    command: `nightjar ${verb}${status.id.startsWith('-') ? '-- ' : ''}${word}`,
   };
 }
 
@@ -157,7 +193,7 @@ function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly 
   const tasks = new Map(statuses.map((status) => [status.id, status.task]));
   return lines
     .filter((line) => line.outcome === 'merged' && !undone.includes(line))
-    .map(({ task, commit, agent, candidate, flaky = false, tests, checks = {}, remarks = [] }) => ({
+    .map(({ task, commit, agent, candidate, flaky = false, tests, checks = {}, remarks = [], ...line }) => ({
       id: task,
       title: titleIfKnown(tasks.get(task)),
       commit,
@@ -167,6 +203,7 @@ function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly 
       tests,
       checks,
       remarks,
+      ...notesOf(line),
       ...totalsOf(lines.filter((line) => line.task === task)),
     }));
 }
@@ -184,7 +221,15 @@ function mergedWithoutLine(runs: Run[], statuses: readonly TaskStatus[]): Merged
     const unknown = { agent: null, candidates: null, flaky: false, tests: null, checks: {} };
     const remarks = ['The log has no line for this merge, so only what git says of it is known.'];
     const totals = { ...totalsOf([]), attempts: 1, unknown_tokens: 1, unknown_cost: 1 };
-    return { id, title: titleIfKnown(task), commit: landing.commit, ...unknown, remarks, ...totals };
+    return {
+      id,
+      title: titleIfKnown(task),
+      commit: landing.commit,
+      ...unknown,
+      remarks,
+      ...notesOf(undefined),
+      ...totals,
+    };
   });
 }
 

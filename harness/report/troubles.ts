@@ -6,6 +6,8 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import { describeStreak, trippedStreaks } from '../queue/breaker.ts';
 
+export type Shorten = (output: string | undefined) => string | null;
+
 export interface Troubles {
   faults: FaultCount[];
   flaky_tests: FlakyTest[];
@@ -20,6 +22,7 @@ export interface FaultCount {
   count: number;
   /** Of the latest one. */
   detail: string;
+  failing_lines: string | null;
 }
 
 export interface FlakyTest {
@@ -31,14 +34,14 @@ export interface FlakyTest {
 }
 
 /** `runs` holds their ids. */
-export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string): Troubles {
+export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string, shorten: Shorten): Troubles {
   const inRuns = ({ run }: { run: string }): boolean => runs.has(run);
   const flakes = logs
     .journalEntries('tests_flaked')
     .filter(inRuns)
     .flatMap(({ tests }) => tests);
   return {
-    faults: faults(logs.attempts.read(), inRuns),
+    faults: faults(logs.attempts.read(), inRuns, (id) => shorten(logs.failingLines(id))),
     flaky_tests: [...groupBy(flakes, (name) => name)]
       .map(([name, { length }]) => flakyTest(name === wholeRun ? null : name, length, suite))
       .sort((a, b) => b.failures - a.failures),
@@ -53,25 +56,30 @@ export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string)
   };
 }
 
-function faults(log: readonly AttemptLine[], inRuns: (line: AttemptLine) => boolean): FaultCount[] {
+function faults(
+  log: readonly AttemptLine[],
+  inRuns: (line: AttemptLine) => boolean,
+  linesOf: (attempt: string) => string | null,
+): FaultCount[] {
   const suspected = trippedStreaks(log).flatMap((streak) => {
     const detail = describeStreak(streak);
-    return streak.filter(inRuns).map(({ agent }) => ({ reason: 'agent_crashed', agent, detail }));
+    return streak.filter(inRuns).map(({ id, agent }) => ({ id, reason: 'agent_crashed', agent, detail }));
   });
-  const groups = new Map<string, FaultCount>();
-  for (const { reason, agent, detail } of [
+  const groups = new Map<string, Omit<FaultCount, 'failing_lines'> & { id: string }>();
+  for (const { id, reason, agent, detail } of [
     ...log.filter((line) => line.outcome === 'fault' && inRuns(line)),
     ...suspected,
   ]) {
     const key = JSON.stringify([reason, agent]);
-    groups.set(key, { reason, agent, count: (groups.get(key)?.count ?? 0) + 1, detail });
+    groups.set(key, { id, reason, agent, count: (groups.get(key)?.count ?? 0) + 1, detail });
   }
-  return [...groups.values()].sort((a, b) => b.count - a.count);
+  return [...groups.values()]
+    .map(({ id, ...fault }) => ({ ...fault, failing_lines: linesOf(id) }))
+    .sort((a, b) => b.count - a.count);
 }
 
 function flakyTest(name: string | null, failures: number, suite: string): FlakyTest {
   const spec = `Fix the flaky ${name ? `test "${name}"` : 'suite'}. It fails now and then. Do not skip, retry or weaken any test.`;
-  const test = `for i in $(seq 20); do sh -c ${shellQuote(suite)} || exit 1; done`;
-  const command = `nightjar add --spec ${shellQuote(spec)} --test ${shellQuote(test)}`;
+  const command = `nightjar add --spec ${shellQuote(spec)} --test ${shellQuote(suite)} --repeat 20`;
   return { name, failures, command };
 }

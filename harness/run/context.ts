@@ -50,7 +50,8 @@ export async function openRun(
     signal,
     tell,
     stop,
-  }: { workers: number; signal: AbortSignal; tell: RunContext['tell']; stop?: StopRequest },
+    onlyApproved,
+  }: { workers: number; signal: AbortSignal; tell: RunContext['tell']; stop?: StopRequest; onlyApproved?: boolean },
 ): Promise<RunContext> {
   const say = asNotes(tell);
   const target = new Target(project, queue, signal);
@@ -59,7 +60,8 @@ export async function openRun(
   const copied = await copiedFiles(project);
   await refuseUnpriced(project, tasks);
   for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
-  if (project.settings.land === 'pull-request') await openForge(project, signal).checkAccess();
+  if ([project.settings, ...tasks].some(({ land }) => land === 'pull-request'))
+    await openForge(project, signal).checkAccess();
   for (const note of await unusedFilters(project, target.lastSeen)) say(note);
   const dispatcher = new ConvertingDispatcher(project, await openDispatcher(project, run, say, signal));
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
@@ -69,12 +71,14 @@ export async function openRun(
     const hasFixer = queue.statuses(run).some(({ state, task }) => task?.fixes_suite && /queued|running/.test(state));
     return !stop?.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
   };
+  const baseline = new Baseline(project, run, stop && !onlyApproved ? { isWorthIt, say } : undefined);
+  baseline.recall(target.lastTree);
   return {
     run,
     project,
     queue,
     target,
-    baseline: new Baseline(project, run, stop && { isWorthIt, say }),
+    baseline,
     usualTime: {},
     committer: new Committer(project, say),
     mergeQueue: new MergeQueue(target, workers),
@@ -82,4 +86,9 @@ export async function openRun(
     tell,
     say,
   };
+}
+
+export async function closeRun({ dispatcher, baseline }: RunContext): Promise<void> {
+  await dispatcher.close?.();
+  baseline.save();
 }

@@ -57,7 +57,15 @@ export class ConvertingDispatcher implements Dispatcher {
   async verify(job: VerifyJob, control: JobControl): Promise<VerifyResult> {
     const { base, copyOf } = await this.#copiesOn(job.base);
     const copy = await copyOf(job.commit);
-    return this.#workers.verify({ ...job, base, ...(copy && { commit: copy.commit, copyOf: job.commit }) }, control);
+    const converted = job.testsToTry?.map(async (each) => ({
+      ...each,
+      commit: (await copyOf(each.commit))?.commit ?? each.commit,
+    }));
+    const testsToTry = converted && (await Promise.all(converted));
+    return this.#workers.verify(
+      { ...job, base, testsToTry, ...(copy && { commit: copy.commit, copyOf: job.commit }) },
+      control,
+    );
   }
 
   async close(): Promise<void> {

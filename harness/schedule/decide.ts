@@ -9,6 +9,8 @@ export interface ReadyTask {
   failures: number;
   /** Its pinned agent. */
   agent?: string;
+  /** The agent that must first write its tests. */
+  writer?: string;
   /** False when its work has passed a first run and only has to land. */
   needsAgent: boolean;
   /** Its last attempt met a conflict. */
@@ -58,6 +60,7 @@ export function decide(state: SchedulerState): Decision {
     // The first of a task's attempts has waited for room on behalf of all.
     const eligible = hasRoom(state) ? ready : ready.filter(({ started }) => started);
     for (const task of eligible.toSorted(byTurn)) {
+      if (task.writer && !isOpen(`agent ${task.writer}`, state)) continue;
       const assignment = task.needsAgent ? assign(task, state) : undefined;
       if (task.needsAgent && !assignment) continue;
       // It would begin on a base that is about to change, and might be overtaken again.
@@ -67,13 +70,17 @@ export function decide(state: SchedulerState): Decision {
     }
   }
 
-  const wanted = new Set(ready.flatMap((task) => ['machine', ...choices(task, state).map(scopeOfAgent)]));
+  const wanted = new Set(
+    ready.flatMap((task) => ['machine', `agent ${task.writer}`, ...choices(task, state).map(scopeOfAgent)]),
+  );
   const inTheWay = [...pauses].filter(([scope]) => wanted.has(scope));
   const passing = inTheWay.filter(([, { until }]) => until !== 'never');
   if (busy.length > 0) return { do: 'wait', pauses: passing };
   const isOut = (scope: PauseScope): boolean => pauses.get(scope)?.until === 'never';
   const hopeless = (task: ReadyTask): boolean =>
-    isOut('machine') || (task.needsAgent && choices(task, state).map(scopeOfAgent).every(isOut));
+    isOut('machine') ||
+    isOut(`agent ${task.writer}`) ||
+    (task.needsAgent && choices(task, state).map(scopeOfAgent).every(isOut));
   if (!ready.every(hopeless)) return { do: 'wait', pauses: passing };
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
 }

@@ -26,7 +26,9 @@ export class Faults {
   afterAttempt(attempt: Pick<Ended, 'serial' | 'agent' | 'outcome'>, line: AttemptLine, latest: number): void {
     const { project, say } = this.#context;
     const clock = { wall: Date.now(), steady: steadyNow(), awake: awakeNow() };
-    const ended = { ...attempt, detail: line.detail, worked: line.rounds > 0, ...this.#asBreakerSees(line) };
+    const writer =
+      line.facts?.draft && 'write_tests' in line.phases ? project.settings.roles.write_tests?.name : undefined;
+    const ended = { ...attempt, detail: line.detail, worked: line.rounds > 0, writer, ...this.#asBreakerSees(line) };
     const before = this.pauses;
     this.pauses = afterAttempt(before, ended, { clock, latest }, project.settings.limits);
     if (line.facts?.refused)

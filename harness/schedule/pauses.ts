@@ -66,6 +66,7 @@ export function scopeOf(outcome: Outcome, agent: string | undefined): PauseScope
   const reason = faultReason(outcome);
   const holds = reason && !('refused' in outcome && outcome.refused) ? handling[reason].holds : 'nothing';
   if (holds === 'nothing') return undefined;
+  if (holds === 'agent' && 'message' in outcome && 'agent' in outcome && outcome.agent) return `agent ${outcome.agent}`;
   return holds === 'agent' && agent && !('holdsAll' in outcome && outcome.holdsAll) ? `agent ${agent}` : 'machine';
 }
 
@@ -85,6 +86,8 @@ export interface Ended {
   detail: string;
   /** Whether the agent was called. */
   worked: boolean;
+  /** The test writer, if it handed over a draft. */
+  writer?: string;
   /** The breaker has tripped, and this task has had its turn in that streak before. */
   isRepeat?: boolean;
 }
@@ -92,7 +95,7 @@ export interface Ended {
 /** The pauses once an attempt has ended. `latest` is the serial number of the newest attempt. */
 export function afterAttempt(
   pauses: Pauses,
-  { serial, agent, outcome, detail, worked, isRepeat }: Ended,
+  { serial, agent, outcome, detail, worked, writer, isRepeat }: Ended,
   { clock, latest }: { clock: Clock; latest: number },
   limits: Pick<Limits, 'fault_wait' | 'outage'>,
 ): Pauses {
@@ -103,6 +106,7 @@ export function afterAttempt(
   const cleared: PauseScope[] = [];
   if (scope !== 'machine' && outcome.reason !== 'stopped') cleared.push('machine');
   if (!reason && agent && worked) cleared.push(`agent ${agent}`);
+  if (writer && scope !== `agent ${writer}`) cleared.push(`agent ${writer}`);
   for (const each of cleared) {
     const pause = next.get(each);
     if (pause && pause.until !== 'never' && serial > pause.after) next.delete(each);

@@ -1,5 +1,6 @@
 import { readResumePoint } from '../queue/resume-point.ts';
 import type { ReadyStatus, TaskStatus } from '../queue/task-status.ts';
+import { needsTests } from '../tasks/task.ts';
 import type { ReadyTask } from './decide.ts';
 
 /** Whether the task may start in this run. Work that the checkout or the remote would not take is tried once a run. */
@@ -15,8 +16,8 @@ export function wasRefused({ current }: TaskStatus, run: string | undefined): bo
 }
 
 /** What `decide` has to know of it. */
-export function asReady({ id, reason, failures, task, current }: ReadyStatus): ReadyTask {
-  const earlier = readResumePoint(current).work?.state;
+export function asReady({ id, reason, failures, task, current }: ReadyStatus, writer?: string): ReadyTask {
+  const earlier = readResumePoint(current, task).work?.state;
   const overtaken = reason === 'conflict';
   // Work that is done, or only has to be carried over, needs only one attempt.
   const isChosen = overtaken || earlier === 'passed' || earlier === 'finished';
@@ -25,6 +26,7 @@ export function asReady({ id, reason, failures, task, current }: ReadyStatus): R
     priority: task.priority,
     failures,
     agent: task.agent,
+    writer: needsTests(task) ? writer : undefined,
     needsAgent: earlier !== 'passed',
     overtaken,
     faulted: 0,

@@ -14,10 +14,11 @@ import { draftRewrites } from '../report/advice/draft-rewrites.ts';
 import type { RenderedEmail } from '../report/email/render.ts';
 import { morningEmail } from '../report/email/summary-email.ts';
 import type { RunContext } from '../run/context.ts';
-import { asNotes, openRun } from '../run/context.ts';
+import { asNotes, closeRun, openRun } from '../run/context.ts';
 import { prune } from '../run/prune.ts';
 import { stayAwake } from '../run/stay-awake.ts';
 import { refuseChangedSettings } from '../settings/fingerprint.ts';
+import { unreadBacklogs } from '../tasks/unread-backlogs.ts';
 import { Scheduler, type SchedulerOptions } from './scheduler.ts';
 
 export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
@@ -33,7 +34,9 @@ export async function runQueue(
 ): Promise<{ end: RunEnd; summary: RenderedEmail }> {
   const { logs } = project;
   const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
-  const notifier = new Notifier(project, run, asNotes(options.tell));
+  // Whoever approves is watching, so nothing is sent.
+  const notify = options.onlyApproved ? {} : project.settings.notify;
+  const notifier = new Notifier({ ...project, settings: { ...project.settings, notify } }, run, asNotes(options.tell));
   const queue = await openQueueAndRecover(project, options.tell);
   logs.addToJournal({ event: 'run_started', run, pid: process.pid });
   notifier.begin();
@@ -72,14 +75,16 @@ async function work(
   try {
     for (const id of options.only) findTask(queue.statuses(), id);
     for (const { problem } of queue.tasks().invalid) context.say(problem);
+    for (const note of unreadBacklogs(project.root, project.settings.tasks)) context.say(note);
     end = await scheduler.run();
   } finally {
-    await context.dispatcher.close?.();
+    await closeRun(context);
     noteVanishedTasks(context, scheduler.seenTasks);
   }
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
-  await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
+  if (!options.onlyApproved)
+    await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
   await prune(project, queue.statuses(run), Date.now());
   return end;
 }

@@ -29,6 +29,8 @@ export interface SchedulerOptions {
   workers: number;
   /** Wait for more tasks instead of ending. */
   watch: boolean;
+  /** Only lands changes that have been approved, and calls no agent. */
+  onlyApproved?: boolean;
   stop: StopRequest;
   alert: Alert;
 }
@@ -89,6 +91,7 @@ export class Scheduler {
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
       else if (this.#closeSets()) continue;
       else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
+      else if (this.#running.size > 0) await this.#waitForRoom(statuses, [], now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (watch) await this.#waitForTasks(statuses, now);
       else if (this.#budget.exhausted) return { kind: 'stopped', detail: this.#budget.exhausted };
@@ -102,12 +105,17 @@ export class Scheduler {
       now,
       draw: Math.random(),
       ready: this.#ready(statuses),
-      busy: [...this.#running],
+      busy: this.#busy(),
       pauses: this.#faults.pauses,
       workers: this.#options.workers,
       agents: adaptiveWeights(project),
       adaptive: project.settings.draw === 'adaptive',
     };
+  }
+
+  /** An attempt that has come to its mutation has passed, and takes no room. */
+  #busy(): Running[] {
+    return [...this.#running].filter(({ attempt }) => attempt.phase !== 'mutation');
   }
 
   /** Until an attempt moves on, or a pause ends. */
@@ -146,7 +154,7 @@ export class Scheduler {
   #statuses(): TaskStatus[] {
     const { queue, run } = this.#context;
     const { only, workers } = this.#options;
-    if (hasRoom({ busy: [...this.#running], workers }) || awakeNow() - this.#seen.at >= longestWait) {
+    if (hasRoom({ busy: this.#busy(), workers }) || awakeNow() - this.#seen.at >= longestWait) {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
       const statuses = queue.statuses(run, list).filter(({ id }) => only.length === 0 || only.includes(id));
       this.#seen = { at: awakeNow(), statuses };
@@ -161,7 +169,11 @@ export class Scheduler {
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
       .filter(({ id }) => !begun.has(id))
-      .map((status) => ({ ...asReady(status), faulted: this.#faults.lastOf.get(status.id) ?? 0 }));
+      .filter((status) => !this.#options.onlyApproved || (status.reason === 'approved' && !asReady(status).needsAgent))
+      .map((status) => ({
+        ...asReady(status, this.#context.project.settings.roles.write_tests?.name),
+        faulted: this.#faults.lastOf.get(status.id) ?? 0,
+      }));
     const open = [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);
     return [...open.map(({ status, agents }) => ({ ...asReady(status), started: agents })), ...fresh];
   }
@@ -227,14 +239,14 @@ export class Scheduler {
       // It was in its first run when the money ran out, and has come to a repair round or to its next step.
       if (progress.phase === 'agent' || progress.phase === 'review') this.#stopSpending([running]);
     }
-    if (running.stage !== stage) this.#wake();
+    if (running.stage !== stage || running.attempt.phase === 'mutation') this.#wake();
   }
 
   /** Once `run_cost` is reached. Work that only has to land costs nothing more, so it goes on. */
   #stopSpending(those: Iterable<Running>): void {
     const why = this.#budget.reached;
     for (const { attempt, abort } of those) {
-      if (why && ['before', 'agent', 'review'].includes(attempt.phase))
+      if (why && ['write_tests', 'before', 'agent', 'review'].includes(attempt.phase))
         abort.abort(new Halt({ reason: 'stopped', message: why }));
     }
   }

@@ -2,6 +2,7 @@ import type { RunEnd } from '../log/journal-entry.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { counted } from '../report/format.ts';
 import { redBaseRemedy } from '../report/remedies.ts';
+import { sandboxCauses } from '../report/sandbox-causes.ts';
 import type { RunContext } from '../run/context.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { wasRefused } from './ready.ts';
@@ -23,10 +24,11 @@ export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Paus
 }
 
 /** How a run ends in which nothing more can start. */
-export function endWhenIdle(statuses: TaskStatus[], { project, run }: RunContext): RunEnd {
+export async function endWhenIdle(statuses: TaskStatus[], { project, run }: RunContext): Promise<RunEnd> {
   if (statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')) {
     const red = project.logs.attempts.read().findLast(({ reason }) => reason === 'base_red');
-    return { kind: 'base_red', detail: redBaseRemedy(project.branch, red?.facts?.tests) };
+    const causes = await sandboxCauses(project, red && project.logs.failingLines(red.id));
+    return { kind: 'base_red', detail: `${redBaseRemedy(project.branch, red?.facts?.tests)} ${causes}` };
   }
   const refused = statuses.filter((status) => status.state === 'queued' && wasRefused(status, run));
   if (refused.length === 0) return { kind: 'drained', detail: 'Nothing more could start.' };

@@ -11,6 +11,7 @@ const harmless = {
     'workers',
     'workspace_suite',
     'known_failures',
+    'mutation',
     'protect',
     'test_files',
     'limits',

@@ -5,6 +5,9 @@ import { quoted } from '../yaml/mistakes.ts';
 import type { AgentSettings, Settings } from './settings.ts';
 
 export const rolesSchema = mapping({
+  write_tests: word
+    .optional()
+    .describe('The agent that writes the tests for a task that has none. It can be of any kind. Use your strongest.'),
   escalate: word
     .optional()
     .describe(
@@ -51,5 +54,10 @@ export function resolveRoles(
     );
   }
 
-  return { escalate: agent('escalate'), review: model('review'), advise: model('advise') };
+  return {
+    write_tests: agent('write_tests'),
+    escalate: agent('escalate'),
+    review: model('review'),
+    advise: model('advise'),
+  };
 }

@@ -83,6 +83,12 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
         "With false, the first run is the task's test alone. That halves the suite's runs, but the agent gets " +
           'no repair round for a test that it broke elsewhere.',
       ),
+    mutation: flag
+      .optional()
+      .describe(
+        'After a change has passed, undoes its hunks and plants small faults in it, to find the lines that no test ' +
+          'notices. It takes five minutes at most, and never stops a change.',
+      ),
     land: choice('direct', 'branch', 'pull-request')
       .prefault('direct')
       .describe(
@@ -116,7 +122,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
       .prefault([])
       .describe(
         'More globs that are tests, or that decide how tests run. The defaults cover JavaScript, Python, Go, ' +
-          'Rust and Java.',
+          'Rust, Java, Ruby and PHP.',
       ),
     ratchets: ratchetsSchema
       .optional()

@@ -39,9 +39,10 @@ export interface Settings {
   remote?: string;
   redis?: string;
   workspace_suite: boolean;
+  mutation?: boolean;
   agents: AgentSettings[];
   draw: 'weight' | 'adaptive';
-  roles: { escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };
+  roles: { write_tests?: AgentSpec; escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };
   protect: string[];
   test_files: string[];
   /** In the file's order, and never empty. */

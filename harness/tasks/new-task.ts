@@ -3,14 +3,11 @@ import { stringify } from 'yaml';
 import { parseYaml } from '../yaml/parse.ts';
 import { parseTasks } from './task-file.ts';
 
+/** The keys of a task, with numbers as they were typed. */
 export interface NewTask {
   spec?: string;
   test?: string;
-  given?: string[];
-  hidden?: { files?: string[]; test?: string };
-  needs?: string[];
-  priority?: string;
-  agent?: string;
+  [key: string]: unknown;
 }
 
 /** Enough to know a task by, and short enough to type. */
@@ -18,7 +15,7 @@ const idLimits = { words: 5, characters: 40 };
 const fillers = /^(a|an|the|to|of|in|on|for|and|is|it|that|should|with)$/;
 
 /** Offered in the template, for each key that no flag has set. */
-const hints: Partial<Record<keyof NewTask, string>> = {
+const hints: Record<string, string> = {
   given: '[test/new.test.js]    # uncommitted files that land with the change',
   hidden: '{ files: [test/edge.test.js] }    # tests that no agent sees',
   needs: '[another-task]    # tasks that must merge first',
@@ -36,15 +33,16 @@ export function idFor(spec: string, isTaken: (id: string) => boolean): string {
 }
 
 /** YAML from which the task reader gets these very values. */
-export function taskText({ spec, test, priority, ...rest }: NewTask): string {
-  const number = priority !== undefined && /^-?\d{1,9}$/.test(priority) ? Number(priority) : priority;
-  const others = stringify({ ...rest, priority: number }, { lineWidth: 0 }).replace(/^\{\}\n$/, '');
+export function taskText({ spec, test, ...rest }: NewTask): string {
+  const unquoted = (_key: unknown, value: unknown): unknown =>
+    typeof value === 'string' && /^(0|-?[1-9]\d{0,8})$/.test(value) ? Number(value) : value;
+  const others = stringify(rest, unquoted, { lineWidth: 0 }).replace(/^\{\}\n$/, '');
   return `${keyText('spec', spec)}${keyText('test', test)}${others}`;
 }
 
 /** The same with room for what is missing, for an editor. */
 export function template(task: NewTask): string {
-  const offered = Object.entries(hints).filter(([key]) => task[key as keyof NewTask] === undefined);
+  const offered = Object.entries(hints).filter(([key]) => task[key] === undefined);
   return [
     '# spec: what to do, for someone who cannot ask. test: a command that fails now and passes when it is done.\n',
     task.spec === undefined ? 'spec: |\n  \n' : keyText('spec', task.spec),
@@ -60,7 +58,7 @@ function keyText(key: 'spec' | 'test', typed: string | undefined): string {
   const value = typed.trim();
   const styled = (text: string): string => stringify({ [key]: text }, { lineWidth: 0, blockQuote: 'literal' });
   const readsBack = (text: string): boolean => {
-    const [task] = parseTasks('task.yaml', parseYaml(Buffer.from(text)), []);
+    const [task] = parseTasks('task.yaml', parseYaml(Buffer.from(text)));
     const read = task?.node.children?.get(key);
     return !read?.problem && String(read?.value).trim() === value;
   };

@@ -22,11 +22,19 @@ export class TaskReader {
   /** `asked` holds the needs that no file defines, and whether each had merged. */
   #last?: { inputs: string; asked: Map<string, boolean>; list: TaskList };
 
-  constructor(root: string, settings: Pick<Settings, 'tasks' | 'agents'>) {
+  constructor(
+    root: string,
+    settings: Pick<Settings, 'tasks' | 'agents'> & Partial<Pick<Settings, 'roles' | 'remote'>>,
+  ) {
     const agents = settings.agents.map(({ spec }) => spec.name);
+    const offered = {
+      agents,
+      hasWriter: settings.roles?.write_tests !== undefined,
+      hasRemote: settings.remote !== undefined,
+    };
     this.#root = root;
     this.#folder = settings.tasks;
-    this.#taskFiles = new FileCache(root, largestFile, (file, bytes) => parseTasks(file, parseYaml(bytes), agents));
+    this.#taskFiles = new FileCache(root, largestFile, (file, bytes) => parseTasks(file, parseYaml(bytes), offered));
     this.#givenFiles = new FileCache(root, largestGiven, () => {});
   }
 
@@ -72,7 +80,7 @@ export class TaskReader {
       versions.push(path, 'digest' in file ? file.digest : file.problem);
       if ('digest' in file) return file.value;
       const problem = `This ${folderProblem ? 'folder of tasks' : 'file'} ${file.problem}. Mend that, or move it away.`;
-      return parseTasks(path, [unreadable(problem)], []);
+      return parseTasks(path, [unreadable(problem)]);
     });
     return { parsed, versions };
   }

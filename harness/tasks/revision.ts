@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { isRecord } from '../../workers/lib/json.ts';
 import { type TaskKeys, taskSchema } from './task-schema.ts';
 
-/** They say when a task runs and what it is called, not what it is. */
-const keysOutsideRevision = new Set(['id', 'title', 'needs', 'priority', 'hold']);
+/** They say when a task runs, how it lands and what it is called, not what it is. */
+const keysOutsideRevision = new Set(['id', 'title', 'needs', 'priority', 'hold', 'land', 'closes']);
 
 const { spec, test, ...optional } = taskSchema.parse({ spec: '-', test: '-' });
 const defaults = new Map(Object.entries(optional).map(([key, value]) => [key, canonical(value)]));

@@ -4,7 +4,7 @@ import { isMapping, lineAt, mappingOf, problemsIn, type YamlNode } from '../yaml
 import { validateNode } from '../yaml/validate.ts';
 import type { TaskLocation } from './task.ts';
 import { yamlName } from './task-folder.ts';
-import { idRule, isSafeId, type TaskKeys, taskSchema } from './task-schema.ts';
+import { idRule, isSafeId, type TaskKeys, taskSchema, taskWithTestSchema } from './task-schema.ts';
 
 /** A task as far as its own file can tell. */
 export interface ParsedTask extends TaskLocation {
@@ -20,10 +20,28 @@ export function stemOf(file: string): string {
   return posix.basename(file).replace(yamlName, '');
 }
 
-export function parseTasks(file: string, documents: readonly YamlNode[], agents: readonly string[]): ParsedTask[] {
+/** What a task may count on, by nightjar.yaml. */
+export interface Offered {
+  agents?: readonly string[];
+  hasWriter?: boolean;
+  hasRemote?: boolean;
+}
+
+const withoutTest =
+  'Or have an agent write the tests, with `roles: { write_tests: AGENT }` in nightjar.yaml. Or, if no test could show that it is done, write `kind: chore`.';
+
+export function parseTasks(file: string, documents: readonly YamlNode[], offered: Offered = {}): ParsedTask[] {
+  const { agents = [], hasWriter, hasRemote } = offered;
   const entries = documents.flatMap(taskNodesIn);
   return entries.map(({ node, shared }) => {
-    const { data: keys, mistakes } = validateNode(taskSchema, node);
+    const needsTest = !hasWriter && (node.children?.get('kind')?.value ?? 'change') === 'change';
+    const { data: keys, mistakes } = validateNode<TaskKeys>(needsTest ? taskWithTestSchema : taskSchema, node);
+    for (const mistake of mistakes)
+      if (/^`test` is (missing|empty)/.test(mistake.message)) mistake.message += ` ${withoutTest}`;
+    if (keys?.land === 'pull-request' && !hasRemote) {
+      const message = '`land` needs a remote to push to. Add `remote: origin` to nightjar.yaml.';
+      mistakes.push({ line: lineAt(node, ['land']), message });
+    }
     mistakes.push(...shared);
     const typed = node.children?.get('id')?.value;
     const id = typed ?? (entries.length === 1 && isMapping(node) ? stemOf(file) : undefined);

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { taskLimitsSchema } from '../settings/limits-schema.ts';
-import { command, count, flag, glob, list, mapping, number, text, word } from '../yaml/fields.ts';
+import { choice, command, count, flag, glob, list, mapping, number, text, word } from '../yaml/fields.ts';
 import type { Task } from './task.ts';
 
 /** Leaves room in a 255-byte file name for what is put around an id. */
@@ -51,7 +51,10 @@ const step = mapping({
   test: command.describe('A command that passes when the step is done.'),
 });
 
-export const taskSchema = mapping({
+/** Each is a run of the test, three times over. */
+const mostRepeats = 1000;
+
+const keysSchema = mapping({
   id: id
     .optional()
     .describe(
@@ -67,7 +70,29 @@ export const taskSchema = mapping({
         'not make a new revision.',
     ),
   spec: text.describe("What the agent is to do. It also becomes the commit's body."),
-  test: command.describe('A shell command that fails before the change and passes after it.'),
+  kind: choice('change', 'chore', 'tests')
+    .prefault('change')
+    .describe(
+      'A `change` is proved by a test. A `chore` needs none, and waits for `approve` unless it has `land`. ' +
+        '`tests` adds tests for `covers`, which must catch a planted fault.',
+    ),
+  test: command
+    .optional()
+    .describe(
+      'A shell command that fails before the change and passes after it. A `change` needs one, unless ' +
+        '`roles.write_tests` is set.',
+    ),
+  covers: list(glob).prefault([]).describe('With `kind: tests`: globs of the code that the new tests are for.'),
+  repeat: count(2)
+    .refine((runs) => runs <= mostRepeats, `must be ${mostRepeats} or less. Write a smaller number.`)
+    .optional()
+    .describe('For a flaky test. It must fail at least once in this many runs before the change, and never after it.'),
+  land: choice('direct', 'branch', 'pull-request')
+    .optional()
+    .describe('Overrides `land` in nightjar.yaml. Changing it does not make a new revision.'),
+  closes: count(1)
+    .optional()
+    .describe("An issue's number, for the line `Closes #n` in the commit. Changing it does not make a new revision."),
   needs: list(need)
     .prefault([])
     .describe('Tasks that must merge first. A merged task counts even after its file is deleted.'),
@@ -107,11 +132,25 @@ export const taskSchema = mapping({
     .prefault(1)
     .describe('How many attempts work on the task at once, up to 10. The best one lands. Not with `steps`.'),
   steps: list(step).prefault([]).describe('Stages of a large change. The suite may be red between them.'),
-}).refine(({ candidates, steps }) => candidates === 1 || steps.length === 0, {
-  path: ['candidates'],
-  error: 'cannot be used together with `steps`. Remove one of them.',
 });
-export type TaskKeys = z.output<typeof taskSchema>;
+
+function refuseMismatches(keys: TaskKeys, context: z.RefinementCtx): void {
+  const { kind, test, covers, candidates, steps } = keys;
+  const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
+  if (candidates > 1 && steps.length > 0)
+    refuse('candidates', 'cannot be used together with `steps`. Remove one of them.');
+  if (kind === 'tests' && covers.length === 0)
+    refuse('kind', 'is `tests`, which needs the code to test. Add `covers: [src/file]`.');
+  if (kind !== 'tests' && covers.length > 0) refuse('covers', 'applies only to `kind: tests`. Add that, or remove it.');
+  for (const key of ['repeat', 'test_may_pass', 'fixes_suite'] as const)
+    if (keys[key] && test === undefined) refuse(key, 'needs a `test` of your own. Add one, or remove this key.');
+}
+
+export const taskSchema = keysSchema.superRefine(refuseMismatches);
+/** For a change that no test writer is there for. */
+export const taskWithTestSchema = keysSchema.extend({ test: command }).superRefine(refuseMismatches);
+
+export type TaskKeys = z.output<typeof keysSchema>;
 
 /** The given files, and then the hidden ones. */
 export function filesOf({ given, hidden }: Pick<TaskKeys, 'given' | 'hidden'>): TaskKeys['given'] {
@@ -125,7 +164,7 @@ export function placedPaths(task: Pick<TaskKeys, 'given' | 'hidden'>): string[] 
 
 /** Its test, its hidden test and those of its steps. */
 export function testsOf({ test, hidden, steps }: Pick<TaskKeys, 'test' | 'hidden' | 'steps'>): string[] {
-  return [test, ...(hidden?.test ? [hidden.test] : []), ...steps.map((step) => step.test)];
+  return [test, hidden?.test, ...steps.map((step) => step.test)].filter((each) => each !== undefined);
 }
 
 /** A task that stands in no file. */

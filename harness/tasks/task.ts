@@ -1,9 +1,13 @@
 import type { AttemptLimits } from '../../workers/protocol/specs.ts';
+import type { Draft } from '../log/journal-entry.ts';
+import type { Settings } from '../settings/settings.ts';
 
 /** A file of the user's checkout and where it goes. Both paths are relative to the repository's root. */
 export interface FileMapping {
   from: string;
   to: string;
+  /** For a drafted file: the commit that it was written on. */
+  base?: string;
 }
 
 /** Paths are relative to the repository's root. */
@@ -17,7 +21,14 @@ export interface Task extends TaskLocation {
   revision: string;
   title?: string;
   spec: string;
-  test: string;
+  kind: 'change' | 'chore' | 'tests';
+  test?: string;
+  covers: string[];
+  repeat?: number;
+  land?: Settings['land'];
+  closes?: number;
+  /** Present if `test` and some of the files are the test writer's. */
+  draft?: Draft & { approved: boolean };
   needs: string[];
   priority: number;
   given: FileMapping[];
@@ -30,6 +41,14 @@ export interface Task extends TaskLocation {
   candidates: number;
   steps: { spec: string; test: string }[];
   limits: Partial<AttemptLimits & { failures: number; faults: number }>;
+}
+
+export function needsTests({ kind, test }: Task): boolean {
+  return kind === 'change' && test === undefined;
+}
+
+export function testMustFail({ kind, test_may_pass }: Task): boolean {
+  return kind !== 'tests' && !test_may_pass;
 }
 
 /** A task that cannot run as written. A file that cannot be read at all stands for one task, named after it. */

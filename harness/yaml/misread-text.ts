@@ -39,6 +39,13 @@ export function unquotedValueProblem(key: string, value: string, { after, stacke
   return `YAML takes ${quoted(after.trim())} for a comment, which cuts ${quoted(key)} short. ${quoteIt} If it is a comment, give it a line of its own.`;
 }
 
+const noBreakSpace = 'This line has a no-break space where YAML needs a plain one. Retype its spaces.';
+
+/** With a no-break space after its colon, YAML reads a key and its value as one piece of text. */
+export function noBreakProblem(key: string, value: string): string | undefined {
+  return !proseKeys.has(key) && /^\w+:\u00a0/.test(value) ? noBreakSpace : undefined;
+}
+
 export function tagProblem(tag: string | undefined): string | undefined {
   if (tag === undefined || /^tag:yaml\.org,2002:(str|int|float|bool|null|seq|map|merge)$/.test(tag)) return undefined;
   return `YAML takes the leading \`!\` for a tag and drops it. ${quoteIt}`;
@@ -59,8 +66,7 @@ const explanations: Partial<Record<ErrorCode, string>> = {
 export function explainError(error: YAMLError, line: string): string {
   if (/^ *\t/.test(line)) return explanations.TAB_AS_INDENT ?? error.message;
   if (line.startsWith('```')) return 'This is a Markdown code fence. Remove it, and the one that closes it.';
-  if (/^\s*\u00a0|:\u00a0/.test(line))
-    return 'This line has a no-break space where YAML needs a plain one. Retype its spaces.';
+  if (/^\s*\u00a0|:\u00a0/.test(line)) return noBreakSpace;
   if (/^(<{7}|={7}|>{7})/.test(line)) return 'This is the marker of a git conflict. Resolve the conflict.';
   if (/[[{].*[^'"]\$\{/.test(line))
     return 'Inside brackets, YAML takes the brace of a variable for its own. Put that value in quotes.';

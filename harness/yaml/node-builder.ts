@@ -1,6 +1,6 @@
 import type { ParsedNode, Scalar, YAMLError, YAMLMap } from 'yaml';
 import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type LineCounter } from 'yaml';
-import { explainError, quoteIt, tagProblem, unquotedValueProblem } from './misread-text.ts';
+import { explainError, noBreakProblem, quoteIt, tagProblem, unquotedValueProblem } from './misread-text.ts';
 import { quoted } from './mistakes.ts';
 import { isMapping, mappingOf, type YamlNode } from './node.ts';
 
@@ -76,7 +76,8 @@ export class NodeBuilder {
     if (node.type !== 'PLAIN') return { line, value: text };
     const [start, end] = node.range;
     const stacked = this.#lineOf(start) > line && this.#lineOf(end) > this.#lineOf(start);
-    const problem = unquotedValueProblem(key, text, { after: this.#restOfLine(end), stacked });
+    const problem =
+      noBreakProblem(key, text) ?? unquotedValueProblem(key, text, { after: this.#restOfLine(end), stacked });
     return { line, value: /^(~|null|Null|NULL|)$/.test(text) ? undefined : text, problem };
   }
 

@@ -12,7 +12,7 @@ export function shellLoop(repo: string, settings: Settings, tasks: Task[]): stri
   const setup = settings.setup ? [sh(settings.setup)] : [];
 
   const steps = inOrder(tasks).flatMap(({ id, spec, test, given }) => {
-    const checks = [...new Set([test, settings.suite])].map(sh);
+    const checks = [...new Set([test ?? settings.suite, settings.suite])].map(sh);
     return [
       `git worktree add --quiet -b ${id} ${work}`,
       `cd ${work}`,

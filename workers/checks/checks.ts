@@ -15,14 +15,14 @@ import { ReportTotal } from './reports/tally.ts';
 import { withTestNames } from './test-runners/go.ts';
 
 /** `report` is absent if neither the output nor a file that the command wrote could be read as one. */
-type Ran = Exit & { report?: TestReport; timeLimit: number };
+type Ran = Exit & { report?: TestReport; timeLimit: number } & Pick<CheckFailure, 'repeated'>;
 
 /** A check may take this many times as long as the project's checks usually do, and always the least time. */
 const slowdown = 10;
 /** Nothing is known of how long a task's own tests take once they pass. */
 const leastTime = { suite: 60_000, test: 300_000, hidden: 300_000 };
 
-interface Setting extends Partial<Pick<JobBasics, 'suite' | 'knownFailures' | 'usualTime'>> {
+interface Setting extends Partial<Pick<JobBasics, 'suite' | 'knownFailures' | 'usualTime' | 'repeat'>> {
   sandbox: Sandbox;
   /** The checkout on the host. */
   workspace: string;
@@ -46,6 +46,15 @@ export class Checks {
   }
 
   async run(check: Check, script: string): Promise<Ran> {
+    const { repeat: of } = this.#setting;
+    if (check !== 'test' || !of) return this.#runOnce(check, script);
+    for (let run = 1; ; run += 1) {
+      const ran = await this.#runOnce(check, script);
+      if (run === of || this.#failedEnd(check, ran)) return { ...ran, repeated: { run, of } };
+    }
+  }
+
+  async #runOnce(check: Check, script: string): Promise<Ran> {
     const { suite, knownFailures } = this.#setting;
     this.note(`${check}: ${script}`);
     const began = awakeNow();
@@ -121,7 +130,15 @@ export class Checks {
     const ofSuite = check !== 'setup' && script === suite;
     const tests = failedTests(ran)?.filter((name) => !(ofSuite && isKnownFailure(name, knownFailures)));
     const excerpt = failingLines(ran.output);
-    return { kind: 'check', check, end, excerpt, ofSuite, tests: tests?.length ? tests : undefined };
+    return {
+      kind: 'check',
+      check,
+      end,
+      excerpt,
+      ofSuite,
+      tests: tests?.length ? tests : undefined,
+      repeated: ran.repeated,
+    };
   }
 
   /** The program that the shell could not find on PATH, if that is why a command failed. */

@@ -10,7 +10,7 @@ export function testsIn(failure: CheckFailure): string[] {
 
 /** Whether all that failed is known to fail now and then on the target branch. */
 export function isKnownFlaky(failure: CheckFailure, { known }: FlakyTests): boolean {
-  if (failure.end.kind !== 'exit' || !(failure.tests || failure.ofSuite)) return false;
+  if (failure.end.kind !== 'exit' || failure.repeated || !(failure.tests || failure.ofSuite)) return false;
   return testsIn(failure).every((name) => known.some((test) => test.name === name));
 }
 
@@ -19,7 +19,7 @@ export function failuresNeeded(failure: CheckFailure, flaky: FlakyTests, onBase:
   const names = testsIn(failure);
   if (isKnownFlaky(failure, flaky))
     return Math.min(...flaky.known.filter(({ name }) => names.includes(name)).map(({ inARow }) => inARow));
-  if (failure.end.kind !== 'exit' || !failure.ofSuite) return 1;
+  if (failure.end.kind !== 'exit' || !failure.ofSuite || failure.repeated) return 1;
   // In a suite that names its tests, this is a lint error or a build error.
   if (!failure.tests) return flaky.named ? 1 : flaky.inARow;
   // A test that came with the change cannot be flaky without it.

@@ -83,6 +83,8 @@ const languages: Record<string, Language> = {
     product: ['**/src/**/build.rs'],
     declared: ['**/src/**/*.rs'],
   },
+  ruby: { cases: ['**/spec/**/*_spec.rb'], support: ['spec/**/*.rb'], runner: ['**/.rspec'] },
+  php: { runner: ['**/phpunit{,.dist}.xml{,.dist}'] },
   java: {
     cases: ['**/src/*test/**/*{Test,Tests}.{java,kt}'],
     support: ['**/src/{integrationTest,testFixtures,androidTest}'],
@@ -109,3 +111,15 @@ export const fileRole = {
   product: inAny('product'),
   declared: inAny('declared'),
 };
+
+/** Matches tests and their helpers, but not what decides how they run. `extra` is the setting `test_files`. */
+export function testMatcher(extra: readonly string[] = []): Matcher {
+  const isExtra = matcher(extra);
+  const { testCase, support, runner, shadow, product } = fileRole;
+  return (path) =>
+    (testCase(path) || support(path) || isExtra(path)) && !runner(path) && !shadow(path) && !product(path);
+}
+
+export function isSource(path: string): boolean {
+  return /(?<!\.d|\.min)\.([cm]?[jt]sx?|php|py|rb|lua|go|rs|java|kt|scala|swift|cs|cc?|cpp|cxx|h|hpp|sh)$/.test(path);
+}

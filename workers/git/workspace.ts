@@ -19,6 +19,8 @@ interface State {
   fixed: string[];
   /** Those of `sandbox.copy`. They are never work, whatever git's ignore rules say. */
   copied?: string[];
+  /** A file in the root that is work even if git ignores it. */
+  neverIgnored?: string;
   /** Files that `setup` made or rewrote, with their stamps then. Until they change again they are not work. */
   bySetup: Record<string, string>;
 }
@@ -173,7 +175,13 @@ export class Workspace {
 
   /** Against our own index. What happens inside a submodule is none of them. */
   async #differences(): Promise<Differences> {
-    const asked = ['--others', '--exclude-standard', '--modified'];
+    const { neverIgnored } = this.#state;
+    const asked = [
+      '--others',
+      '--exclude-standard',
+      '--modified',
+      ...(neverIgnored ? [`--exclude=!/${neverIgnored}`] : []),
+    ];
     const lines = await this.#git.fields(['ls-files', '-z', '-t', '--stage', ...asked]);
     const copied = new Set(this.#state.copied);
     const added = lines

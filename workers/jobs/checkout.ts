@@ -36,7 +36,7 @@ export interface SandboxedCheckout {
   evidence: string;
   redact: Redact;
   /** Their output goes to `<label>.log` in the evidence folder. */
-  checks(label: string, signal: AbortSignal): Checks;
+  checks(label: string, signal: AbortSignal, instead?: { timeLimit?: number; repeat?: number }): Checks;
 }
 
 /** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. */
@@ -60,10 +60,10 @@ export async function withCheckout<T>(
     const sandboxes = await worker.sandboxes(job.sandbox);
     const opened = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
     const sandbox = withDiskCap(opened, { dir, workspace });
-    const { suite, knownFailures, usualTime } = job;
-    const setting = { sandbox, workspace, suite, knownFailures, usualTime, timeLimit: job.limits.check_time };
-    const checks = (label: string, signal: AbortSignal): Checks =>
-      new Checks({ ...setting, log: join(evidence, `${label}.log`), signal });
+    const { suite, knownFailures, usualTime, repeat } = job;
+    const setting = { sandbox, workspace, suite, knownFailures, usualTime, repeat, timeLimit: job.limits.check_time };
+    const checks: SandboxedCheckout['checks'] = (label, signal, instead) =>
+      new Checks({ ...setting, ...instead, log: join(evidence, `${label}.log`), signal });
     try {
       return await use({ dir, hostWorkspace: workspace, home: homeIn(sandboxDir), sandbox, evidence, redact, checks });
     } finally {

@@ -8,11 +8,17 @@ import { Setup } from './cache/setup.ts';
 import { type WorkerContext, withCheckout } from './checkout.ts';
 import { redactorOfJob } from './copied-files.ts';
 import { asDiskFault } from './disk-cap.ts';
+import { tryTests } from './try-tests.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
-  const result = job.ratchets ? measure(worker, job, signal) : test(worker, job, signal);
+  const perform = job.ratchets ? measure : job.testsToTry ? tryTests : job.mutation ? mutate : test;
+  const result = perform(worker, job, signal);
   return job.commit === job.base ? result.catch(asDiskFault) : result;
+}
+
+async function mutate(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
+  return (await import('./mutation.ts')).findUntested(worker, job, signal);
 }
 
 function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {

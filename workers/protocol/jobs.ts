@@ -1,15 +1,26 @@
 // Jobs and results are plain data, so that the same job runs in this process or on another machine.
+
 import { z } from 'zod';
 import { creditSchema } from './credit.ts';
+import { checkedDraftSchema, placeSchema } from './drafts.ts';
 import { outcomeSchema } from './outcomes.ts';
 import { checkFailureSchema, checkSchema } from './problems.ts';
 import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
-import { refutedClaimSchema, reviewResultSchema } from './review.ts';
+import { provenDefectSchema, refutedClaimSchema, reviewResultSchema } from './review.ts';
 import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
 import { meteredSpendSchema, type Spend } from './spend.ts';
 import { testReportSchema } from './test-report.ts';
 
-export const phaseSchema = z.enum(['before', 'agent', 'first_run', 'review', 'clean_run', 'land']);
+export const phaseSchema = z.enum([
+  'write_tests',
+  'before',
+  'agent',
+  'first_run',
+  'review',
+  'clean_run',
+  'land',
+  'mutation',
+]);
 export type Phase = z.infer<typeof phaseSchema>;
 
 const commitSchema = z.object({ commit: z.string(), tree: z.string() });
@@ -51,6 +62,8 @@ const jobSchema = z.object({
   knownFailures: z.array(z.string()).optional(),
   /** The longest that setup and the checks have taken to pass, in milliseconds. A check far slower is stopped. */
   usualTime: z.number().optional(),
+  /** How many times in a row the task's test must pass. */
+  repeat: z.number().optional(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
   refs: refsSchema.optional(),
@@ -74,7 +87,17 @@ const workCheckSchema = z.discriminatedUnion('check', [
   z.object({ check: z.literal('tests'), suite: z.boolean(), flaky: flakyTestsSchema.optional() }),
   z.object({ check: z.literal('ratchets'), ratchets: z.array(ratchetSpecSchema), onBase: readingsSchema }),
   z.object({ check: z.literal('citations') }),
-  z.object({ check: z.literal('review'), reviewer: modelAgentSchema, refuted: z.array(refutedClaimSchema) }),
+  z.object({
+    check: z.literal('review'),
+    reviewer: modelAgentSchema,
+    refuted: z.array(refutedClaimSchema),
+    proven: z.array(provenDefectSchema),
+  }),
+  /** `testFiles` is the setting `test_files`. */
+  z.object({ check: z.literal('only_tests'), testFiles: z.array(z.string()) }),
+  z.object({ check: z.literal('draft'), flaky: flakyTestsSchema }),
+  /** The work must catch a fault planted in `covers` that the start's tests miss. */
+  z.object({ check: z.literal('catches_faults'), covers: z.array(z.string()), testFiles: z.array(z.string()) }),
 ]);
 export type WorkCheck = z.infer<typeof workCheckSchema>;
 
@@ -82,11 +105,13 @@ export const attemptJobSchema = jobSchema.extend({
   task: z.object({
     id: z.string(),
     spec: z.string(),
-    test: z.string(),
+    test: z.string().optional(),
     /** What to call the test, if not "the task's test". */
     testName: z.string().optional(),
     given: z.array(z.string()),
     may_change: z.array(z.string()),
+    /** Its tests are another agent's, which this one may dispute. */
+    isDrafted: z.boolean().optional(),
   }),
   /** Lines as in .gitignore. */
   ignore: z.array(z.string()),
@@ -151,12 +176,39 @@ export const attemptResultSchema = z.object({
   ratchets: movesSchema.optional(),
   /** The latest review, with the claims that any of them refuted. */
   review: reviewResultSchema.optional(),
+  draft: checkedDraftSchema.optional(),
+  untested: z.array(placeSchema).optional(),
+  /** The task's test passed before the change too. */
+  passedBefore: z.boolean().optional(),
   /** Sentences for the summary, about things that did not stop the work. */
   remarks: z.array(z.string()),
   /** The name of the worker that did the job, if it went through Redis. */
   worker: z.string().optional(),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;
+
+/** A task's test, and the base with that task's given files. */
+const testToTrySchema = z.object({
+  commit: z.string(),
+  test: z.string(),
+  mustFail: z.boolean(),
+  timeLimit: z.number(),
+  repeat: z.number().optional(),
+  /** The given files are not all tests, so setup may depend on them. */
+  changesSetup: z.boolean(),
+});
+export type TestToTry = z.infer<typeof testToTrySchema>;
+
+const triedTestSchema = z.object({
+  /** Why no agent should be called. */
+  unfit: outcomeSchema.optional(),
+  report: testReportSchema.optional(),
+  failure: checkFailureSchema.optional(),
+  didNotLoad: z.boolean().optional(),
+  /** The names that its output says were not found. */
+  missingNames: z.array(z.string()).optional(),
+});
+export type TriedTest = z.infer<typeof triedTestSchema>;
 
 export const verifyJobSchema = jobSchema.extend({
   commit: z.string(),
@@ -169,6 +221,10 @@ export const verifyJobSchema = jobSchema.extend({
   hidden: z.string().optional(),
   /** A job that has any measures them, and runs no test. */
   ratchets: z.array(ratchetSpecSchema).optional(),
+  /** A job that has these tries them after the suite, in the same checkout. */
+  testsToTry: z.array(testToTrySchema).optional(),
+  /** A job that has this looks for what no test notices in the change from `base` to `commit`. */
+  mutation: z.object({ timeLimit: z.number(), testFiles: z.array(z.string()), placed: z.array(z.string()) }).optional(),
   /** Names this run's output files. */
   label: z.string(),
 });
@@ -179,6 +235,9 @@ export const verifyResultSchema = z.object({
   /** For each check that ran and whose output could be read. */
   reports: z.partialRecord(checkSchema, testReportSchema),
   readings: readingsSchema.optional(),
+  mutation: z.object({ untested: z.array(placeSchema), remarks: z.array(z.string()) }).optional(),
+  /** One for each of `testsToTry`, unless setup failed. */
+  tried: z.array(triedTestSchema).optional(),
   /** The name of the worker that did the job, if it went through Redis. */
   worker: z.string().optional(),
 });

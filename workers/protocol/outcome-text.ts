@@ -1,5 +1,7 @@
 // The words for every outcome, as the log, the email and an agent's prompt get them. Nothing reads them back.
+
 import { firstFew, formatDuration } from '../lib/text.ts';
+import { describeDraftFlaw } from './draft-text.ts';
 import type { Failure, LimitReached, Outcome } from './outcomes.ts';
 import type { Check, CheckFailure, CommandEnd, FilterObstacle, LostTests, Problem } from './problems.ts';
 import { wholeRun } from './test-report.ts';
@@ -12,9 +14,23 @@ export function describeOutcome(outcome: Outcome): string {
 function sentenceFor(outcome: Outcome): string {
   if ('message' in outcome) return outcome.message;
   if ('workGone' in outcome) return 'The work of its last attempt is gone, so it starts afresh.';
+  if ('draftOutdated' in outcome)
+    return 'Its drafted tests conflict with what has landed since, so they are written anew.';
   switch (outcome.reason) {
     case 'passed':
-      return 'It passed its test and the suite in a clean checkout.';
+      return 'It passed its checks in a clean checkout.';
+    case 'unapproved':
+      return {
+        tests: 'It passed, but an agent wrote its tests, so it waits for your approval.',
+        chore: 'It passed the suite, but nothing shows that the chore is done, so it waits for your approval.',
+        needs: `It passed, and lands once ${outcome.buildsOn} has.`,
+      }[outcome.what];
+    case 'suspicious':
+      return `It passed, but it may trick the tests, so it waits for your approval. ${outcome.signs.join(' ')}`;
+    case 'questions':
+      return `The test writer asks: ${outcome.questions.join(' ')}`;
+    case 'test_disputed':
+      return `The agent holds a drafted test to be wrong: ${outcome.words}`;
     case 'branch':
     case 'pull_request': {
       const where = outcome.url ? `at ${outcome.url}` : 'on its branch.';
@@ -28,6 +44,7 @@ function sentenceFor(outcome: Outcome): string {
     case 'gave_up':
       return `${outcome.blocked ? 'The provider blocked this task, so it is not retried' : 'The agent gave up'}: ${outcome.words}`;
     case 'test_already_passes':
+      if (outcome.runs) return `Its test passed ${outcome.runs} times in a row before any change. Raise \`repeat\`.`;
       return outcome.branch
         ? `${outcome.branch} already has all of its change.`
         : 'Its test passes before any change. Make the test fail first, or set test_may_pass: true.';
@@ -113,6 +130,7 @@ function leadFor({ reason, problem, cleanRun }: Failure): string {
     const lost = problem.kind === 'lost_tests' ? 'tests went missing: ' : '';
     return `the change passed in the agent's workspace, but in a clean checkout${hidden} ${lost}`;
   }
+  if (reason === 'no_good_test') return "the test writer's draft was refused: ";
   if (reason === 'setup_failed') return 'in a clean checkout ';
   return problem.kind === 'check' || reason === 'ratchet' ? "after the agent's change, " : '';
 }
@@ -134,6 +152,16 @@ export function describeProblem(problem: Problem): string {
       return `the attempt wrote ${megabytes(problem.bytes)} and nearly filled the disk, so it was stopped and its largest files were deleted: ${problem.paths.join(', ')}`;
     case 'no_changes':
       return 'the agent changed nothing, or only files that git ignores';
+    case 'not_only_tests':
+      return `only tests may be added or edited, and the change also touches ${firstFew(problem.paths, pathsNamed)}`;
+    case 'bad_draft':
+      return describeDraftFlaw(problem);
+    case 'writer_gave_up':
+      return `it gave up, saying: ${problem.words}`;
+    case 'weak_tests':
+      return problem.planted === 0
+        ? 'no fault could be planted in the files under `covers`, so nothing shows that the new tests are of use'
+        : `the new tests catch no fault that the old ones miss. Of ${problem.planted} faults planted in the code, they miss ${problem.missed}${problem.missed < problem.planted ? ', and the old tests catch the others too' : ''}`;
     case 'guard':
       return describeGuard(problem);
     case 'filter':
@@ -188,10 +216,11 @@ const checkNames: Record<Check, string> = {
   suite: 'the suite',
 };
 
-function describeCheck({ check, name = checkNames[check], end, tests, cachedSetup }: CheckFailure): string {
+function describeCheck({ check, name = checkNames[check], end, tests, cachedSetup, repeated }: CheckFailure): string {
   // A hidden test's name is as hidden as its text.
   const failed = tests && check !== 'hidden' ? ` (${describeTests(tests)} failed)` : '';
-  return `${name} ${describeEnd(end)}${failed}${cachedSetup ? ", with setup's output taken from the cache" : ''}`;
+  const when = repeated ? ` in run ${repeated.run} of ${repeated.of}` : '';
+  return `${name} ${describeEnd(end)}${when}${failed}${cachedSetup ? ", with setup's output taken from the cache" : ''}`;
 }
 
 function describeTests(names: string[]): string {
@@ -247,7 +276,7 @@ function describeGuard({ guard, found, count, limit = 0 }: Extract<Problem, { ki
   const what = count > 1 ? `${found[0]} and ${count - 1} more` : found[0];
   switch (guard) {
     case 'protected':
-      return `the change touches protected paths, which must be left as they were: ${what}`;
+      return `the change touches protected paths, which must be left as they were: ${what}. Only a task that lists them under may_change may change them`;
     case 'build_output':
       return `the change adds build or install output, which must be deleted or ignored by git: ${what}`;
     case 'many_files':

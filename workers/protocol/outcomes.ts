@@ -5,7 +5,7 @@ import { type CheckFailure, checkFailureSchema, problemSchema } from './problems
 /** The kinds are a closed set; reasons may be added. */
 const reasons = {
   merged: ['passed'],
-  proposed: ['branch', 'pull_request', 'checkout_in_the_way'],
+  proposed: ['branch', 'pull_request', 'checkout_in_the_way', 'unapproved', 'suspicious'],
   failed: [
     'no_changes',
     'test_failed',
@@ -14,6 +14,7 @@ const reasons = {
     'clean_run_failed',
     'hidden_failed',
     'flaky_change',
+    'weak_tests',
     'tampered',
     'secret',
     'oversized',
@@ -28,6 +29,9 @@ const reasons = {
     'test_already_passes',
     'test_cannot_run',
     'test_hangs',
+    'questions',
+    'no_good_test',
+    'test_disputed',
     'hidden_exposed',
     'given_secret',
     'given_conflicts',
@@ -80,7 +84,10 @@ const common = z.object({
 
 /** Work that a check refused. */
 export const failureSchema = common.extend({
-  reason: z.enum(reasons.failed).exclude(['gave_up', 'timeout', 'budget']).or(z.literal('conflict')),
+  reason: z
+    .enum(reasons.failed)
+    .exclude(['gave_up', 'timeout', 'budget'])
+    .or(z.literal(['conflict', 'no_good_test'])),
   problem: problemSchema,
   /** Present if it was the clean run that found it. `firstSuiteRun`: the suite had not run in the workspace. */
   cleanRun: z.object({ firstSuiteRun: z.boolean().optional(), hiddenFiles: z.boolean() }).optional(),
@@ -96,6 +103,8 @@ const faultFields = {
   retryAt: z.number().optional(),
   /** The fault is that of an agent which every attempt needs, as the reviewer is. */
   holdsAll: z.boolean().optional(),
+  /** Whose fault it is, if not that of the attempt's own agent. */
+  agent: z.string().optional(),
   /** The other side has refused this task's change, and would refuse it again. */
   refused: z.boolean().optional(),
 };
@@ -112,13 +121,18 @@ export const outcomeSchema = z.union([
   outcome(['branch', 'pull_request'], { url: z.string().optional(), buildsOn: z.string().optional() }),
   outcome(['checkout_in_the_way'], { obstacle: z.string() }),
 
+  /** `needs`: nothing of its own needs approval. It only waits for the proposal that it builds on. */
+  outcome(['unapproved'], { what: z.enum(['tests', 'chore', 'needs']), buildsOn: z.string().optional() }),
+  outcome(['suspicious'], { signs: z.array(z.string()) }),
+  outcome(['questions'], { questions: z.array(z.string()) }),
+  outcome(['test_disputed'], { words: z.string() }),
   failureSchema,
   outcome(['timeout', 'budget'], { reached: limitReachedSchema, failure: failureSchema }),
   /** `blocked`: the provider's safety checks stopped the conversation, and it must not be sent again. */
   outcome(['gave_up'], { words: z.string(), blocked: z.literal(true).optional() }),
 
   /** With a branch, the whole change is on that branch already. */
-  outcome(['test_already_passes'], { branch: z.string().optional() }),
+  outcome(['test_already_passes'], { branch: z.string().optional(), runs: z.number().optional() }),
   outcome(['test_cannot_run'], { program: z.string() }),
   /** Its test filled the disk before any change. */
   outcome(['test_cannot_run'], { filled: z.number() }),
@@ -144,6 +158,8 @@ export const outcomeSchema = z.union([
 
   /** The work of an earlier attempt, which was only to be landed, can no longer be found. */
   outcome(['conflict'], { workGone: z.literal(true) }),
+  /** Its drafted tests conflict with what has landed since, and are to be written anew. */
+  outcome(['conflict'], { draftOutdated: z.literal(true) }),
   outcome(['task_changed'], { how: z.enum(['merged', 'held', 'edited']) }),
   outcome(['other_candidate'], { attempt: z.number(), agent: z.string().nullable() }),
   outcome(['stopped'], { message: z.string() }),

@@ -1,5 +1,7 @@
 // What the checks can find wrong with a commit. outcome-text.ts has the words for each.
+
 import { z } from 'zod';
+import { draftFlawSchema } from './drafts.ts';
 
 export const checkSchema = z.enum(['setup', 'test', 'hidden', 'suite']);
 export type Check = z.infer<typeof checkSchema>;
@@ -23,6 +25,8 @@ export const checkFailureSchema = z.object({
   tests: z.array(z.string()).optional(),
   /** Its command is the suite's, whichever check it was. */
   ofSuite: z.boolean().optional(),
+  /** The test was to pass `of` times in a row, and failed in this `run`. */
+  repeated: z.object({ run: z.number(), of: z.number() }).optional(),
   /** Setup did not run: its output came from the cache. */
   cachedSetup: z.boolean().optional(),
   excerpt: z.string(),
@@ -76,6 +80,12 @@ export const problemSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('flaky_change'), tests: names, failures: z.number(), passes: z.number(), excerpt }),
   filterProblemSchema,
   z.object({ kind: z.literal('no_changes'), excerpt }),
+  z.object({ kind: z.literal('not_only_tests'), paths: names, excerpt }),
+  /** `names` are the files, tests or symbols in question. `hidden`: it is the hidden test that has the flaw. */
+  z.object({ kind: z.literal('bad_draft'), flaw: draftFlawSchema, names, hidden: z.boolean().optional(), excerpt }),
+  z.object({ kind: z.literal('writer_gave_up'), words: z.string(), excerpt }),
+  /** Of the `planted` faults, the new tests `missed` some, and the others were caught by the old tests too. */
+  z.object({ kind: z.literal('weak_tests'), planted: z.number(), missed: z.number(), excerpt }),
   /** `found` has the first few of `count`. */
   z.object({
     kind: z.literal('guard'),

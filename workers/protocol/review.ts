@@ -15,7 +15,16 @@ export type Finding = z.infer<typeof findingSchema>;
 export const refutedClaimSchema = z.object({ path: z.string(), blob: z.string(), claim: z.string() });
 export type RefutedClaim = z.infer<typeof refutedClaimSchema>;
 
+/** A finding, and the command that showed it. `expected` is what the command observes once it is fixed. */
+export const provenDefectSchema = z.object({
+  finding: findingSchema,
+  probe: z.object({ command: z.string(), expected: z.string(), actual: z.string() }),
+});
+export type ProvenDefect = z.infer<typeof provenDefectSchema>;
+
 export const reviewResultSchema = z.object({
+  /** Only those that this review was the first to reproduce. */
+  proven: z.array(provenDefectSchema).optional(),
   /** A defect that was reproduced. Nothing else blocks. */
   defect: failureSchema.optional(),
   /** Findings that were neither refuted nor reproduced. */

@@ -27,7 +27,7 @@ function hostVariables(wanted: (name: string) => boolean): Record<string, string
 }
 
 /** The locale that every current Linux has. */
-export const plainLocale = 'C.UTF-8';
+const plainLocale = 'C.UTF-8';
 
 /** Replaces each locale that is not among those that `locale -a` listed. */
 export function withKnownLocales(variables: Record<string, string>, listed: string): Record<string, string> {

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import type { CommitSettings } from '../../settings/commit-schema.ts';
 import type { SuggestedAgent } from './agents.ts';
 import type { Commands } from './project-kind.ts';
 
@@ -10,6 +11,7 @@ interface Choices extends Commands {
   sandbox: Record<string, string>;
   /** The test commands of the project's CI. */
   inCi: string[];
+  commit?: Partial<CommitSettings>;
 }
 
 function yaml(keys: object): string {
@@ -20,7 +22,7 @@ function commented(heading: string, text: string): string {
   return text && `${heading}\n${text}`.replace(/^/gm, '# ').concat('\n');
 }
 
-export function settingsText({ branch, tasks, setup, suite, cache, inCi, agents, sandbox }: Choices): string {
+export function settingsText({ branch, tasks, setup, suite, cache, inCi, commit, agents, sandbox }: Choices): string {
   const offer = cache
     ? stringify({ cache }, { lineWidth: 0, collectionStyle: 'flow' }).replace(/^\{ | \}\n$/g, '')
     : '';
@@ -29,7 +31,7 @@ export function settingsText({ branch, tasks, setup, suite, cache, inCi, agents,
   return `
 # Where changes land.
 ${yaml({ branch, tasks })}
-
+${commit ? `# As in the branch's history. A task's own \`title\` may bring another type, as in "feat(url): …".\n${yaml({ commit })}\n` : ''}
 # Prepares a fresh checkout, with a network and a private HOME.
 ${setup ? yaml({ setup }) : '# setup: ./install-dependencies.sh'}
 ${commented('With this, setup runs only when a file under `key` changes:', offer)}
@@ -39,6 +41,13 @@ ${commented('Your CI runs these tests:', inCi.map((command) => `  ${command}`).j
 # Each task draws one of these.
 agents:
 ${[`  ${entry(chosen)}`, ...others.map((agent) => `  # ${entry(agent)}`)].join('\n')}
+
+# This agent writes the tests for a task that has none. Its change then waits for \`nightjar approve\`.
+roles:
+  write_tests: ${chosen.name}
+
+# After a change has passed, find the lines in it that no test notices.
+mutation: true
 
 ${yaml({ sandbox })}
 
@@ -55,7 +64,7 @@ hold: true
 spec: |
   slugify() drops accented letters. It should turn them into their plain forms:
   "Crème brûlée" becomes "creme-brulee".
-# Fails before the change, and passes after it.
+# Fails before the change, and passes after it. Without it, an agent writes the tests.
 ${yaml({ test })}
 # A test that you have written, committed or not. The agent cannot alter it, and it lands with the change.
 # given: path/to/the/test

@@ -13,6 +13,12 @@ export interface PullRequestStatus {
   base: string;
 }
 
+export interface Issue {
+  number: number;
+  title: string;
+  body: string;
+}
+
 /** The service that hosts the remote's pull requests. */
 export interface Forge {
   /**
@@ -23,4 +29,6 @@ export interface Forge {
   /** Returns the pull request's URL. One that is already open for this branch, as after a crash, is updated. */
   propose(draft: PullRequestDraft): Promise<string>;
   status(url: string): Promise<PullRequestStatus>;
+  /** Those that have all these labels. Throws a Refusal if they cannot be read. */
+  openIssues(labels: string[], most: number): Promise<Issue[]>;
 }

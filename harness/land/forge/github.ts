@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { Refusal } from '../../../workers/lib/errors.ts';
-import { Fault } from '../../../workers/protocol/faults.ts';
+import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
+import { Fault, outcomeOf } from '../../../workers/protocol/faults.ts';
+import { excerptOf } from '../../../workers/protocol/outcomes.ts';
 import type { Project } from '../../project/project.ts';
 import { withoutLogins } from '../remote-branch.ts';
-import type { Forge, PullRequestDraft, PullRequestStatus } from './forge.ts';
+import type { Forge, Issue, PullRequestDraft, PullRequestStatus } from './forge.ts';
 
 /** gh answers in a second or two, or not at all. */
 const timeLimit = 60_000;
@@ -81,6 +82,26 @@ export class GitHub implements Forge {
     return { state: states[state], base: baseRefName };
   }
 
+  async openIssues(labels: string[], most: number): Promise<Issue[]> {
+    try {
+      const filter = ['--state=open', ...labels.map((label) => `--label=${label}`), `--limit=${most}`];
+      const listed = await this.#gh([
+        'issue',
+        'list',
+        `--repo=${await this.#repository()}`,
+        ...filter,
+        '--json=number,title,body',
+      ]);
+      return z.array(z.object({ number: z.number(), title: z.string(), body: z.string() })).parse(JSON.parse(listed));
+    } catch (error) {
+      const remedy =
+        error instanceof AccessFault
+          ? 'Install gh, and log in with `gh auth login`.'
+          : excerptOf(outcomeOf(error))?.split('\n')[0];
+      throw new Refusal(`The issues could not be read: ${messageOf(error)} ${remedy ?? ''}`);
+    }
+  }
+
   /** The `gh pr edit` that Debian 12 and Ubuntu 24.04 ship asks for a field that GitHub has withdrawn, and fails. */
   async #edit(url: string, text: Omit<PullRequestDraft, 'head'>): Promise<void> {
     const { hostname, pathname } = new URL(url);
@@ -91,7 +112,7 @@ export class GitHub implements Forge {
   /** Left to itself, gh would prefer a fork's upstream to the remote that was pushed to. */
   async #repository(): Promise<string> {
     const { git, settings } = this.#project;
-    const listed = await git.call((client) => client.remote(['get-url', '--push', '--', settings.remote ?? '']));
+    const listed = await git.call((client) => client.remote(['get-url', '--push', '--', settings.remote ?? 'origin']));
     const url = String(listed).trimEnd();
     const [, long, short, path] = sshAddress.exec(url) ?? [];
     const host = long ?? short;

@@ -1,12 +1,15 @@
 // What the morning email says of one task, one kind of fault or one recurring problem.
+
 import { clip, firstFew, formatDuration, oneLine } from '../../../workers/lib/text.ts';
+import { awaitsApproval } from '../../log/attempt-line.ts';
 import { type ChecksMade, skippedChecks } from '../../log/checks-made.ts';
 import type { Recurring } from '../advice/recurring.ts';
 import type { Advice } from '../advice/saved-advice.ts';
 import { codeAsWords, counted, formatCost } from '../format.ts';
 import { formatSize, type LandedChange } from '../inbox/changes.ts';
 import type { Risk } from '../inbox/risk.ts';
-import type { Merged, SetAside, TaskSummary } from '../summary.ts';
+import { describeReport, describeUntested } from '../proof-text.ts';
+import type { Merged, Proposed, SetAside, TaskSummary } from '../summary.ts';
 import type { FaultCount, FlakyTest } from '../troubles.ts';
 import {
   type Block,
@@ -25,6 +28,9 @@ import {
 
 /** A spec may be one long paragraph. */
 const titleLimit = 140;
+/** `show` has all the cases, and all of the agent's words. */
+const caseLimit = 10;
+const reportLimit = 300;
 /** An invalid file gets a line for each mistake; the first few are enough to start on. */
 const mistakeLimit = 3;
 /** Enough tasks to look up a recurring cause in. */
@@ -42,6 +48,7 @@ export function setAsideItem(task: SetAside, now: string, withRemedy: boolean): 
     name: task.id,
     blocks: [
       detailOf(task),
+      ...(task.first_reason ? [sentence(`In an earlier attempt: ${task.first_reason}`)] : []),
       ...output(task.failing_lines),
       ...(progress ? [paragraph(progress)] : []),
       ...(withRemedy ? whatToDo(task.reason) : []),
@@ -79,6 +86,32 @@ export function waitingItem(task: TaskSummary, index: number, all: TaskSummary[]
   return { name: task.id, blocks: [detailOf(task), ...(isFirst ? whatToDo(task.reason) : []), fileAndBranch(task)] };
 }
 
+export function proposedItem(task: Proposed, index: number, all: Proposed[]): Item {
+  const { id, cases, branch, reason, detail } = task;
+  if (!awaitsApproval({ reason: reason ?? '' })) {
+    const { blocks } = waitingItem(task, index, all);
+    return { name: id, blocks: blocks.toSpliced(1, 0, ...notesOn(task)) };
+  }
+  const more = cases.length - caseLimit;
+  return {
+    name: id,
+    blocks: [
+      detailOf(task),
+      ...cases.slice(0, caseLimit).map((each) => paragraph(`• ${oneLine(each, titleLimit)}`)),
+      ...(more > 0 ? [facts(`and ${counted(more, 'more case')}`)] : []),
+      ...task.remarks.filter((remark) => !detail?.includes(remark)).map(note),
+      ...notesOn(task),
+      ...(branch ? [smallPrint('Read it with ', code(`git show ${branch}`))] : []),
+      ...(task.command ? [command(task.command)] : []),
+    ],
+  };
+}
+
+function notesOn({ untested, report }: Merged | Proposed): Block[] {
+  const [unnoticed, said] = [describeUntested(untested), describeReport(report, reportLimit)];
+  return [...(unnoticed ? [note(unnoticed)] : []), ...(said ? [smallPrint(said)] : [])];
+}
+
 /** What changed, its size, and what is unusual. `common` holds for every merge, and is said once elsewhere. */
 export function mergedItem(
   task: Merged,
@@ -106,14 +139,22 @@ export function mergedItem(
         ownChecks.hidden === 'passed' && 'passed hidden tests',
       ),
       ...unusual.map(note),
+      ...notesOn(task),
     ],
   };
 }
 
-export function faultItem({ reason, agent, count, detail }: FaultCount): Item {
+export function faultItem({ reason, agent, count, detail, failing_lines }: FaultCount): Item {
+  // A failing target has a section of its own.
+  const lines = reason === 'base_red' ? [] : output(failing_lines);
   return {
     name: codeAsWords(reason),
-    blocks: [sentence(detail), ...whatToDo(reason), facts(counted(count, 'attempt'), agent && `agent ${agent}`)],
+    blocks: [
+      sentence(detail),
+      ...lines,
+      ...whatToDo(reason),
+      facts(counted(count, 'attempt'), agent && `agent ${agent}`),
+    ],
   };
 }
 

@@ -6,21 +6,30 @@ import { riskiestFirst } from '../inbox/risk.ts';
 import type { Merged, Summary } from '../summary.ts';
 import { sum } from '../totals.ts';
 import { code, type Item, output, paragraph, type Section, sentence, smallPrint, whatToDo, withCode } from './email.ts';
-import { faultItem, flakyItem, invalidItem, mergedItem, recurringItem, setAsideItem, waitingItem } from './items.ts';
+import {
+  faultItem,
+  flakyItem,
+  invalidItem,
+  mergedItem,
+  proposedItem,
+  recurringItem,
+  setAsideItem,
+  waitingItem,
+} from './items.ts';
 
 /** How many are shown in full, and how many more by name. Gmail hides what comes after about 100 kB. */
 const shown = { setAside: 15, merged: 30, other: 8, flaky: 3, names: 40, mergedNames: 10 };
 
 /** What needs the user comes first. A section with nothing to say is left out. */
 export function sectionsOf(summary: Summary, changes: readonly LandedChange[]): Section[] {
-  const { runs, invalid, proposed, blocked, recurring } = summary;
+  const { runs, invalid, blocked, recurring } = summary;
   const stoppedByFault = runs.at(-1)?.end?.kind === 'fault';
   return [
     failingTarget(summary),
     stoppedByFault && faults(summary, 'act'),
     setAside(summary),
     listing(invalid.map(invalidItem), shown.other, { heading: 'Invalid task files', tone: 'act' }),
-    listing(proposed.map(waitingItem), shown.other, { heading: 'Proposals to review', tone: 'act' }),
+    proposals(summary),
     listing(blocked.map(waitingItem), shown.other, { heading: 'Blocked', tone: 'act' }),
     vanished(summary),
     workersLeftOut(summary),
@@ -70,6 +79,13 @@ function setAside({ set_aside, at }: Summary): Section | undefined {
   const how =
     'Edit the task, then run its command. To retry it unchanged, add `--force`. To leave it out of these emails, set `hold: true`.';
   return listing(items, shown.setAside, { heading: 'Set aside', tone: 'act', closing: [smallPrint(...withCode(how))] });
+}
+
+function proposals({ proposed }: Summary): Section | undefined {
+  const how =
+    'The command lands the change. To correct its tests first, add `--edit`. To decline it, rewrite the spec or delete the branch.';
+  const closing = proposed.some(({ command }) => command) ? [smallPrint(...withCode(how))] : [];
+  return listing(proposed.map(proposedItem), shown.setAside, { heading: 'Proposals to review', tone: 'act', closing });
 }
 
 function vanished({ vanished }: Summary): Section | undefined {

@@ -1,3 +1,4 @@
+import { oneLine } from '../../../workers/lib/text.ts';
 import type { RunEnd } from '../../log/journal-entry.ts';
 import type { Project } from '../../project/project.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
@@ -6,7 +7,7 @@ import { type LandedChange, landedChanges } from '../inbox/changes.ts';
 import { keyLines } from '../key-lines.ts';
 import type { Run } from '../runs.ts';
 import { type Summary, summarize } from '../summary.ts';
-import { type Block, code, paragraph, sentence, smallPrint } from './email.ts';
+import { type Block, code, paragraph, smallPrint, withCode } from './email.ts';
 import { type RenderedEmail, renderEmail } from './render.ts';
 import { sectionsOf } from './sections.ts';
 import { headlineOf, type RunStatus, runStatus, subjectOf } from './subject.ts';
@@ -18,6 +19,9 @@ const statusSentences: Partial<Record<RunStatus, string>> = {
   killed: 'The run was killed. The next run continues its work.',
   none: 'There has been no run yet.',
 };
+
+/** Room for a failing target's remedy and its likely causes. */
+const statusLimit = 1200;
 
 /** The morning email. `end` is how the latest run is ending, when the journal does not say so yet. */
 export async function morningEmail(
@@ -45,7 +49,7 @@ export function summaryEmail(summary: Summary, changes: readonly LandedChange[] 
     subject: subjectOf(summary.repository, headline),
     headline: headline.replace(/^./, (first) => first.toUpperCase()),
     opening: [
-      sentence([whatNeedsYou(summary), status].filter(Boolean).join(' ')),
+      paragraph(...withCode(oneLine([whatNeedsYou(summary), status].filter(Boolean).join(' '), statusLimit))),
       ...killedBefore(summary.runs.slice(0, -1)),
       smallPrint('nightjar in ', code(summary.repository), run ? ` · started ${localTime(run.started)}` : '', cost),
     ],

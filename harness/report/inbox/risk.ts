@@ -36,6 +36,10 @@ const signals: Record<string, Signal> = {
     touching(files, 3, 'changes dependencies or the build', ({ path }) =>
       [isManifest, isLockFile, fileRole.runner].some((matches) => matches(path)),
     ),
+  untested: ({ line }) => {
+    const count = line?.untested?.length ?? 0;
+    return count > 0 && [2, `no test notices a fault in ${counted(count, 'line')}`];
+  },
   flaky: ({ line }) => line?.flaky && [3, 'the clean run passed only when repeated'],
   size: ({ files }) => {
     const lines = files.reduce((sum, file) => sum + (isLockFile(file.path) ? 0 : file.added + file.removed), 0);

@@ -15,6 +15,8 @@ export interface Stats {
   tasks: number;
   outcomes: Record<OutcomeKind, number>;
   tries: Record<TryKind, Rate>;
+  /** The same tries, by who wrote their tests. A line of 0.1.0 counts as the user's. */
+  tests_by: Record<'user' | 'agent' | 'approved', Rate>;
   failures: ReasonCount[];
   clean_run: CleanRuns;
   phases: PhaseTime[];
@@ -56,6 +58,10 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
   const ending = (outcome: OutcomeKind): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
   const rate = (kind: TryKind): Rate =>
     rateOf(countsOf(tries.filter((each) => each.kind === kind).map(({ result }) => succeeded(result))));
+  const rateWith = (author: AttemptLine['tests_by']): Rate => {
+    const own = tries.filter(({ result }) => (result.tests_by ?? (result.facts ? undefined : 'user')) === author);
+    return rateOf(countsOf(own.map(({ result }) => succeeded(result))));
+  };
   const total = totalsOf(lines);
   const merges = tries.filter(({ result }) => succeeded(result)).length;
   const outcomes = outcomeKindSchema.options.map((outcome) => [outcome, ending(outcome).length]);
@@ -63,6 +69,7 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
     tasks: new Set(lines.map(({ task }) => task)).size,
     outcomes: Object.fromEntries(outcomes),
     tries: { first: rate('first'), retry: rate('retry'), rewrite: rate('rewrite') },
+    tests_by: { user: rateWith('user'), agent: rateWith('agent'), approved: rateWith('approved') },
     failures: byReason(ending('failed')),
     clean_run: cleanRuns(lines),
     phases: phaseTimes(lines),

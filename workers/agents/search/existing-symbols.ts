@@ -16,6 +16,8 @@ const limits = { keywords: 40, filesParsed: 15, symbols: 10, nameLength: 120 };
 
 /** How much of a name must be in the spec. Half lets "accented" find `stripAccents`. */
 const leastShare = 0.5;
+/** More than any other score. */
+const namedLead = 1000;
 
 /** The best match first. */
 export async function existingSymbols(
@@ -27,7 +29,7 @@ export async function existingSymbols(
   const keywords = keywordsOf(spec).slice(0, limits.keywords);
   if (keywords.length === 0) return [];
   const grepped = await grepDefinitions(git, commit, keywords, signal);
-  const bestOf = ranking(keywords, grepped);
+  const bestOf = ranking(spec, keywords, grepped);
   const paths = [...new Set(bestOf(grepped).map(({ path }) => path))].slice(0, limits.filesParsed);
 
   const symbols: ExistingSymbol[] = [];
@@ -48,20 +50,23 @@ export function describeSymbol({ name, path, line }: ExistingSymbol): string {
   return `${name} (${path}:${line})`;
 }
 
-/** Keeps what matches, best first: a name with more of the spec's words, rarer ones, and fewer of its own. */
-function ranking(keywords: string[], grepped: NameInFile[]): <T extends NameInFile>(named: T[]) => T[] {
+/** Keeps what matches, best first: a name that the spec gives as code, then one with more of the spec's words, rarer ones, and fewer of its own. */
+function ranking(spec: string, keywords: string[], grepped: NameInFile[]): <T extends NameInFile>(named: T[]) => T[] {
   const wordsOf = (name: string): string[] => keywordsOf(name.slice(name.lastIndexOf('.') + 1));
   const names = new Set(grepped.map(({ name }) => name));
   const uses = new Map(keywords.map((keyword) => [keyword, 0]));
   for (const name of names)
     for (const word of wordsOf(name)) if (uses.has(word)) uses.set(word, (uses.get(word) ?? 0) + 1);
 
+  // In backticks, called, after a dot, or spelt as no word is.
+  const asCode = new Set(spec.match(/(?<=`)[\w$]+|[\w$]+(?=[`(])|(?<=\w\.)[\w$]+|\b[\w$]*(?:[a-z][A-Z]|_)[\w$]*/g));
   const scoreOf = (name: string): number => {
     const words = wordsOf(name);
     const shared = words.filter((word) => uses.has(word));
     const share = shared.length / words.length;
     const rarity = shared.reduce((sum, word) => sum + Math.log(1 + names.size / (uses.get(word) || 1)), 0);
-    return share >= leastShare ? share * rarity : 0;
+    const lead = asCode.has(name.slice(name.lastIndexOf('.') + 1)) ? namedLead : 0;
+    return share >= leastShare ? lead + share * rarity : 0;
   };
   return (named) => {
     const matching = named.filter(({ name }) => scoreOf(name) > 0);

@@ -1,10 +1,11 @@
 import { modes } from '../../git/trees.ts';
+import { manifestFile } from '../../protocol/drafts.ts';
 import { folderMatcher, matcher } from '../globs.ts';
 import type { ChangedFile } from './difference.ts';
 
 /** Files that run outside any sandbox once they are merged, or that instruct the next agent. */
 const alwaysProtected = Object.values({
-  nightjar: ['nightjar.yaml'],
+  nightjar: ['nightjar.yaml', manifestFile],
   ci: [
     '.github/{workflows,actions}',
     '.{gitea,forgejo}/{workflows,actions}',
@@ -40,7 +41,7 @@ const alwaysProtected = Object.values({
   ],
 }).flat();
 
-const isAlwaysProtected = matcher(alwaysProtected);
+export const isAlwaysProtected = matcher(alwaysProtected);
 
 /** The changed files that are protected, by the table or by `protect`. */
 export function protectedAmong(files: ChangedFile[], protect: string[]): ChangedFile[] {

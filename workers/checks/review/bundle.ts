@@ -73,7 +73,7 @@ function opening(text: string, room: number): string {
 
 /** Whole files only. The reviewer can read one that does not fit. */
 async function namedTests(request: ReviewRequest, blobs: Map<string, string>, room: number): Promise<Section[]> {
-  const words = request.task.test.split(/[\s"':;&|()]+/).map((word) => posix.normalize(word));
+  const words = (request.task.test ?? '').split(/[\s"':;&|()]+/).map((word) => posix.normalize(word));
   const tests: Section[] = [];
   for (const path of new Set(words)) {
     const blob = blobs.get(path);

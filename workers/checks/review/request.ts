@@ -1,7 +1,7 @@
 import type { SpendMeter } from '../../agents/spend-meter.ts';
 import type { Stores } from '../../git/stores.ts';
 import type { Redact } from '../../lib/redact.ts';
-import type { RefutedClaim } from '../../protocol/review.ts';
+import type { ProvenDefect, RefutedClaim } from '../../protocol/review.ts';
 import type { AttemptLimits, ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 
@@ -12,13 +12,15 @@ export interface ReviewCheckout {
 
 export interface ReviewRequest {
   reviewer: ModelAgentSpec;
-  task: { id: string; spec: string; test: string };
+  task: { id: string; spec: string; test?: string };
   stores: Stores;
   /** The base with the given files, and the work: commits in `stores.private`. */
   from: string;
   to: string;
   /** From earlier reviews. */
   refuted: RefutedClaim[];
+  /** From earlier reviews of this task. Each must be fixed before the reviewer is asked again. */
+  proven: ProvenDefect[];
   limits: AttemptLimits;
   /** The attempt's. It is told what the review spends, but the review has an allowance of its own. */
   meter: SpendMeter;
@@ -30,6 +32,6 @@ export interface ReviewRequest {
   say?: (text: string) => void;
   /** Names this review's files. */
   round: number;
-  /** Runs `use` in a throwaway sandbox with a fresh checkout of `to`. Calls are never nested. */
+  /** Runs `use` in a throwaway sandbox with a fresh checkout of `to`. Only a call with setup may be made within one without. */
   atCopy<T>(options: { setup: boolean }, use: (copy: ReviewCheckout) => Promise<T>): Promise<T>;
 }

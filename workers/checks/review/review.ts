@@ -1,4 +1,5 @@
 // A second model's opinion of the work. A finding is only a claim, and each stage asks more of it.
+
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { existingSymbols } from '../../agents/search/existing-symbols.ts';
@@ -12,7 +13,7 @@ import { bundleOf } from './bundle.ts';
 import { filterClaims, stillRefuted } from './filter-claims.ts';
 import { observed, refutePrompt, refuterSystem, reviewerSystem, reviewPrompt } from './prompts.ts';
 import { repeatFindings } from './repeats.ts';
-import { reproduce } from './reproduce.ts';
+import { probeTool, reproduce, wrongObservation } from './reproduce.ts';
 import type { ReviewCheckout, ReviewRequest } from './request.ts';
 import { Reviewer } from './reviewer.ts';
 
@@ -34,6 +35,14 @@ interface Defect extends Required<Survivor> {
 /** Rejects with a Fault, or with the signal's reason, when it has no result. */
 export async function review(request: ReviewRequest): Promise<ReviewResult> {
   mkdirSync(request.evidence, { recursive: true });
+  const unfixed: Defect[] = [];
+  for (const { finding, probe } of request.proven) {
+    const wrong = await wrongObservation(request, probe, logOf(request));
+    note(request, finding, wrong ? 'reproduced again' : 'no longer reproduced');
+    if (wrong) unfixed.push({ finding, probe: { ...probe, actual: wrong.value }, output: wrong.output });
+  }
+  if (unfixed.length > 0) return { defect: failureFor(unfixed), unconfirmed: [], refuted: [] };
+
   const { survivors, refuted, partial } = await request.atCopy({ setup: false }, (copy) => argue(request, copy));
 
   const defects: Defect[] = [];
@@ -43,7 +52,8 @@ export async function review(request: ReviewRequest): Promise<ReviewResult> {
     if (probe && output) defects.push({ finding, probe, output });
     else unconfirmed.push(finding);
   }
-  return { defect: failureFor(defects), unconfirmed, refuted, partial };
+  const proven = defects.map(({ finding, probe }) => ({ finding, probe }));
+  return { defect: failureFor(defects), proven, unconfirmed, refuted, partial };
 }
 
 /** The stages that only read: find, filter, refute. */
@@ -74,6 +84,7 @@ async function argue(
       system: refuterSystem,
       prompt: refutePrompt(request, bundle, claim),
       schema: verdictSchema,
+      tools: [probeTool(request, logOf(request))],
       transcript: `review-${request.round}-refute-${index + 1}.jsonl`,
     });
     note(request, finding, `${answer.refuted ? 'refuted' : 'stands'}: ${answer.reason}`);

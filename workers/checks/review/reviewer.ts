@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { AgentContext } from '../../agents/agent.ts';
 import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
+import type { Tool } from '../../agents/built-in/tools/tool.ts';
 import { readOnlyTools } from '../../agents/built-in/tools/tool-sets.ts';
 import { SpendMeter } from '../../agents/spend-meter.ts';
 import { PausableClock } from '../../lib/clock.ts';
@@ -17,6 +18,8 @@ interface Question<T> {
   system: string;
   prompt: string;
   schema: z.ZodType<T>;
+  /** Beside those that only read. */
+  tools?: Tool[];
   /** A file name in the evidence folder. */
   transcript: string;
 }
@@ -62,8 +65,12 @@ export class Reviewer {
   }
 
   /** Asks in a fresh conversation. Whatever is not an answer is a Fault. */
-  async ask<T>({ system, prompt, schema, transcript }: Question<T>): Promise<T> {
-    const loop = await Loop.open(this.#spec, this.#context, { system, tools: readOnlyTools, transcript });
+  async ask<T>({ system, prompt, schema, tools = [], transcript }: Question<T>): Promise<T> {
+    const loop = await Loop.open(this.#spec, this.#context, {
+      system,
+      tools: [...readOnlyTools, ...tools],
+      transcript,
+    });
     const first = readAnswer(await this.#words(loop, prompt), schema);
     if ('answer' in first) return first.answer;
     const second = readAnswer(await this.#words(loop, prompt, correction(first.problem)), schema);

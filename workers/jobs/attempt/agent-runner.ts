@@ -7,6 +7,7 @@ import { PausableClock } from '../../lib/clock.ts';
 import { clipMiddle, plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Failure } from '../../protocol/outcomes.ts';
+import type { CheckFailure } from '../../protocol/problems.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
 import type { AttemptContext } from './context.ts';
 import { setupForAgent, updateAfterRound } from './lockfile.ts';
@@ -25,13 +26,15 @@ export class AgentRunner {
   readonly ignored = new Set<string>();
   readonly #context: AttemptContext;
   readonly #spec: AgentSpec;
+  readonly #failureBefore: CheckFailure | undefined;
   readonly #clock = new PausableClock();
   #agent: Agent | undefined;
   #firstPrompt: string | undefined;
   #timeLeft: number;
 
-  constructor(context: AttemptContext, spec: AgentSpec) {
+  constructor(context: AttemptContext, spec: AgentSpec, failureBefore: CheckFailure | undefined) {
     this.#context = context;
+    this.#failureBefore = failureBefore;
     this.#spec = spec;
     this.#timeLeft = context.job.limits.agent_time;
   }
@@ -39,7 +42,7 @@ export class AgentRunner {
   /** The work is saved also when a fault or an abort ends the round. */
   async round(failure: Failure | undefined, isLast: boolean): Promise<{ end: RoundEnd; changed: boolean }> {
     const { job, checkout, workspace, enter } = this.#context;
-    this.#firstPrompt ??= checkout.redact(plainText(await firstPrompt(this.#context)));
+    this.#firstPrompt ??= checkout.redact(plainText(await firstPrompt(this.#context, this.#failureBefore)));
     this.rounds += 1;
     enter('agent');
     const followUp = failure && checkout.redact(plainText(repairPrompt(failure)));
@@ -97,7 +100,7 @@ export class AgentRunner {
   }
 }
 
-function wordsOf(end: RoundEnd): string {
+export function wordsOf(end: RoundEnd): string {
   if (end.kind === 'finished') return end.words;
   return end.kind === 'gave_up' ? end.reason : end.kind === 'crashed' ? end.excerpt : '';
 }

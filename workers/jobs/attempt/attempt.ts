@@ -1,16 +1,18 @@
 // The worker's part of an attempt: before, then rounds of the agent and the first run, then the score.
+
 import type { RoundEnd } from '../../agents/agent.ts';
 import { SpendMeter } from '../../agents/spend-meter.ts';
 import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
-import { outcomeOf } from '../../protocol/faults.ts';
+import { manifestFile } from '../../protocol/drafts.ts';
+import { Halt, outcomeOf } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, JobControl } from '../../protocol/jobs.ts';
 import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
-import { AgentRunner } from './agent-runner.ts';
+import { AgentRunner, wordsOf } from './agent-runner.ts';
 import { type Before, before } from './before.ts';
-import type { AttemptContext } from './context.ts';
-import { type FirstRun, firstRun, summarizeRuns } from './first-run.ts';
+import type { AttemptContext, FirstRun } from './context.ts';
+import { firstRun, summarizeRuns } from './first-run.ts';
 import { score } from './score.ts';
 
 /** Resolves also after a fault or an abort, with what was done until then. */
@@ -28,6 +30,7 @@ export async function attempt(worker: WorkerContext, job: AttemptJob, control: J
           base: job.base,
           startTree: job.start.tree,
           fixed: job.task.given.map(rawPath),
+          neverIgnored: job.checks.some(({ check }) => check === 'draft') ? manifestFile : undefined,
           copied: job.copied?.files.map(({ path }) => rawPath(path)),
         };
         const workspace = new Workspace(worker.stores, checkout.dir, state);
@@ -54,7 +57,7 @@ async function runStages(context: AttemptContext): Promise<AttemptResult> {
   const { unfit, ...atStart } = await before(context);
   if (unfit || (!job.agent && job.carried?.state !== 'finished')) return resultWithoutWork(job, unfit);
 
-  const agent = job.agent && new AgentRunner(context, job.agent);
+  const agent = job.agent && new AgentRunner(context, job.agent, atStart.failure);
   const { outcome, runs } = await rounds(context, agent, atStart);
   const isScored = !outcome || (kindOf(outcome) === 'failed' && !unscored.includes(outcome.reason));
   const scored =
@@ -69,6 +72,7 @@ async function runStages(context: AttemptContext): Promise<AttemptResult> {
     ...scored,
     remarks,
     ignored: [...(agent?.ignored ?? [])],
+    passedBefore: atStart.passed,
     rounds: count,
     escalated,
     report,
@@ -89,6 +93,7 @@ async function rounds(
     const afterRound = { round: agent?.rounds ?? 0, words, mayCorrect, testBefore, setupIsPending, earlier: runs };
     const run = await firstRun(context, afterRound);
     runs.push(run);
+    if (run.ending) throw new Halt(run.ending);
     return run.failure;
   };
 
@@ -105,6 +110,9 @@ async function rounds(
       // Work that has passed is not lost over a round that was only to correct its description.
       const end: RoundEnd =
         toCorrect !== undefined && round.end.kind !== 'finished' ? { kind: 'finished', words: toCorrect } : round.end;
+      const dispute = job.task.isDrafted ? disputeIn(end) : undefined;
+      if (dispute)
+        return { runs, outcome: { reason: 'test_disputed', words: dispute, excerpt: failure && excerptOf(failure) } };
       if (end.kind === 'gave_up')
         return {
           runs,
@@ -137,6 +145,12 @@ async function rounds(
   } catch (error) {
     return { runs, outcome: outcomeOf(error) };
   }
+}
+
+/** Only the last line counts, so that a message may quote the form. */
+function disputeIn(end: RoundEnd): string | undefined {
+  const last = wordsOf(end).trimEnd().split('\n').at(-1) ?? '';
+  return /(?:^|\.\s)[*_`\s]*DISPUTE:[*_\s]*(.+?)[*\s]*$/.exec(last)?.[1];
 }
 
 function faultOf({ missing, message, excerpt }: Extract<RoundEnd, { kind: 'crashed' }>): Outcome {

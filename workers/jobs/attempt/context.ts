@@ -1,6 +1,8 @@
 import type { SpendMeter } from '../../agents/spend-meter.ts';
 import type { Workspace } from '../../git/workspace.ts';
-import type { AttemptJob, Phase } from '../../protocol/jobs.ts';
+import type { AttemptJob, AttemptResult, Phase, VerifyResult } from '../../protocol/jobs.ts';
+import type { Failure, Outcome } from '../../protocol/outcomes.ts';
+import type { TestReport } from '../../protocol/test-report.ts';
 import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
 
 /** What the stages of an attempt job work with. */
@@ -15,3 +17,30 @@ export interface AttemptContext {
   /** Tells whoever watches the run. */
   say(text: string): void;
 }
+
+export type Findings = Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'excusedTests' | 'draft' | 'untested'>;
+
+/** What the checks found after one round. */
+export interface FirstRun extends Findings {
+  failure?: Failure;
+  /** Ends the job at once, with no repair round. */
+  ending?: Outcome;
+  reports?: VerifyResult['reports'];
+  falseCitations?: string[];
+  /** The agent's closing words, if they are all that is wrong. */
+  wordsToCorrect?: string;
+}
+
+export interface AfterRound {
+  round: number;
+  /** What the agent said last. */
+  words: string;
+  /** Whether a round is left in which it could correct those words. */
+  mayCorrect: boolean;
+  /** What the task's test ran before the change. */
+  testBefore: TestReport | undefined;
+  setupIsPending?: boolean;
+  earlier: readonly FirstRun[];
+}
+
+export type Subject = AttemptContext & AfterRound & { work: string };

@@ -1,46 +1,28 @@
 // Makes the job's checks on the agent's work, where it was done. What they find goes back to the agent.
+
 import { failuresNeeded, isKnownFlaky, testsIn } from '../../checks/flaky.ts';
+import { matcher } from '../../checks/globs.ts';
 import { falseCitations } from '../../checks/guards/citations.ts';
+import { withName } from '../../checks/guards/difference.ts';
 import { guard } from '../../checks/guards/guards.ts';
 import { holdRatchets } from '../../checks/ratchets/hold.ts';
 import { guardRatchetScripts } from '../../checks/ratchets/scripts.ts';
 import { lostTests } from '../../checks/reports/lost-tests.ts';
 import type { ReviewCheckout } from '../../checks/review/request.ts';
-import { unresolvedFiles } from '../../git/trees.ts';
+import { testMatcher } from '../../checks/test-files.ts';
+import { isPresent } from '../../git/blobs.ts';
+import { changesBetween, unresolvedFiles } from '../../git/trees.ts';
 import { Fault, Halt } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, VerifyResult, WorkCheck } from '../../protocol/jobs.ts';
 import { describeCitations } from '../../protocol/outcome-text.ts';
 import { checkFailureOf, type Failure } from '../../protocol/outcomes.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import type { RatchetSpec } from '../../protocol/ratchets.ts';
-import type { TestReport } from '../../protocol/test-report.ts';
 import { Setup } from '../cache/setup.ts';
 import { withCheckout } from '../checkout.ts';
 import { measure } from '../verify.ts';
-import type { AttemptContext } from './context.ts';
+import type { AfterRound, AttemptContext, Findings, FirstRun, Subject } from './context.ts';
 
-/** What the checks found after one round. */
-export interface FirstRun extends Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'excusedTests'> {
-  failure?: Failure;
-  reports?: VerifyResult['reports'];
-  falseCitations?: string[];
-  /** The agent's closing words, if they are all that is wrong. */
-  wordsToCorrect?: string;
-}
-
-interface AfterRound {
-  round: number;
-  /** What the agent said last. */
-  words: string;
-  /** Whether a round is left in which it could correct those words. */
-  mayCorrect: boolean;
-  /** What the task's test ran before the change. */
-  testBefore: TestReport | undefined;
-  setupIsPending?: boolean;
-  earlier: readonly FirstRun[];
-}
-
-type Subject = AttemptContext & AfterRound & { work: string };
 type Options<Name> = Extract<WorkCheck, { check: Name }>;
 
 export async function firstRun(context: AttemptContext, afterRound: AfterRound): Promise<FirstRun> {
@@ -55,7 +37,7 @@ export async function firstRun(context: AttemptContext, afterRound: AfterRound):
   let run: FirstRun = {};
   for (const check of job.checks) {
     run = { ...run, ...(await makeCheck({ ...context, ...afterRound, work }, check)) };
-    if (!run.failure) continue;
+    if (!run.failure && !run.ending) continue;
     await workspace.undoCheckOutput();
     break;
   }
@@ -63,16 +45,20 @@ export async function firstRun(context: AttemptContext, afterRound: AfterRound):
 }
 
 /** What the job's result says of all its first runs, oldest first. */
-export function summarizeRuns(
-  runs: readonly FirstRun[],
-): Pick<AttemptResult, 'tests' | 'ratchets' | 'review' | 'excusedTests' | 'remarks'> {
+export function summarizeRuns(runs: readonly FirstRun[]): Findings & Pick<AttemptResult, 'remarks'> {
   const review = runs.findLast((run) => run.review)?.review;
   const { falseCitations: cited = [], wordsToCorrect } = runs.findLast((run) => run.falseCitations) ?? {};
   return {
     tests: runs.findLast((run) => run.reports)?.tests,
     ratchets: runs.at(-1)?.ratchets,
     excusedTests: [...new Set(runs.flatMap((run) => run.excusedTests ?? []))],
-    review: review && { ...review, refuted: runs.flatMap((run) => run.review?.refuted ?? []) },
+    review: review && {
+      ...review,
+      refuted: runs.flatMap((run) => run.review?.refuted ?? []),
+      proven: runs.flatMap((run) => run.review?.proven ?? []),
+    },
+    draft: runs.at(-1)?.draft,
+    untested: runs.at(-1)?.untested,
     remarks: cited.length > 0 && wordsToCorrect === undefined ? [describeCitations(cited)] : [],
   };
 }
@@ -82,7 +68,7 @@ export function named({ task }: AttemptJob, failure: CheckFailure): CheckFailure
   return failure.check === 'test' ? { ...failure, name: task.testName } : failure;
 }
 
-function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun> {
+async function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun> {
   switch (options.check) {
     case 'guards':
       return checkGuards(subject, options);
@@ -94,6 +80,12 @@ function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun> {
       return checkCitations(subject);
     case 'review':
       return checkReview(subject, options);
+    case 'only_tests':
+      return checkOnlyTests(subject, options);
+    case 'draft':
+      return (await import('./check-draft.ts')).checkDraft(subject, options.flaky);
+    case 'catches_faults':
+      return (await import('../mutation.ts')).checkCatchesFaults(subject, options);
   }
 }
 
@@ -106,6 +98,15 @@ async function checkGuards({ worker, job, checkout, work }: Subject, options: Op
     (await guard(stores, { ...change, protect: options.protect, redact: checkout.redact })) ??
     (await guardRatchetScripts(stores.private, options.ratchets, change));
   return { failure };
+}
+
+async function checkOnlyTests({ worker, job, work }: Subject, { testFiles }: Options<'only_tests'>): Promise<FirstRun> {
+  const [isTest, isAllowed] = [testMatcher(testFiles), matcher(job.task.may_change)];
+  const paths = (await changesBetween(worker.stores.private, job.start.commit, work))
+    .map(withName)
+    .filter(({ name, after }) => !isAllowed(name) && !(isTest(name) && isPresent(after)))
+    .map(({ name }) => name);
+  return paths.length > 0 ? { failure: { reason: 'tampered', problem: { kind: 'not_only_tests', paths } } } : {};
 }
 
 const reasons = { setup: 'setup_failed', test: 'test_failed', hidden: 'hidden_failed', suite: 'suite_failed' } as const;
@@ -134,7 +135,7 @@ async function runTests(
   const lastRound = earlier.at(-1)?.failure;
   const confirmed = lastRound && checkFailureOf(lastRound);
   const failed = new Set<string>();
-  for (let runs = 1; flaky && result.failure?.ofSuite; runs += 1) {
+  for (let runs = 1; flaky && result.failure?.ofSuite && !result.failure.repeated; runs += 1) {
     const { failure, reports } = result;
     const names = testsIn(failure);
     const isFlaky = isKnownFlaky(failure, flaky);
@@ -184,13 +185,14 @@ async function checkCitations({ worker, checkout, work, words, mayCorrect, earli
 }
 
 /** Only a defect that was reproduced fails the work. */
-async function checkReview(subject: Subject, { reviewer, refuted }: Options<'review'>): Promise<FirstRun> {
+async function checkReview(subject: Subject, { reviewer, refuted, proven }: Options<'review'>): Promise<FirstRun> {
   const { worker, job, checkout, meter, signal, enter, round, work, earlier } = subject;
   enter('review');
   const { review } = await import('../../checks/review/review.ts');
   const found = await review({
     reviewer,
     refuted: [...refuted, ...earlier.flatMap((run) => run.review?.refuted ?? [])],
+    proven: [...proven, ...earlier.flatMap((run) => run.review?.proven ?? [])],
     task: job.task,
     stores: worker.stores,
     from: job.start.commit,
@@ -218,7 +220,11 @@ function inReviewCheckout<T>(
   const { worker, job, signal, work } = subject;
   // A reviewer's command has no network, whatever the checks have.
   const network = job.sandbox.network === 'all' ? 'limited' : job.sandbox.network;
-  const confined: AttemptJob = { ...job, id: `${job.id}-review`, sandbox: { ...job.sandbox, network } };
+  const confined: AttemptJob = {
+    ...job,
+    id: `${job.id}-${withSetup ? 'probe' : 'review'}`,
+    sandbox: { ...job.sandbox, network },
+  };
   return withCheckout(worker, confined, { commit: work }, async (checkout) => {
     const problem = withSetup && (await new Setup(worker, job, checkout, 'clean-run-review', signal).run(work));
     if (problem) throw new Halt({ reason: 'setup_failed', problem });

@@ -7,10 +7,12 @@ import type { CheckFailure } from '../../protocol/problems.ts';
 import type { AttemptContext } from './context.ts';
 import { named } from './first-run.ts';
 
-export async function firstPrompt(context: AttemptContext): Promise<string> {
+/** `failureBefore` is how the task's test failed with no work done. */
+export async function firstPrompt(context: AttemptContext, failureBefore: CheckFailure | undefined): Promise<string> {
   const { worker, job, signal } = context;
   const symbols = await existingSymbols(worker.stores.private, job.base, job.task.spec, signal);
-  const failures = job.before.listFailures ? await currentFailures(context) : [];
+  const untouched = failureBefore && !job.carried ? [named(job, failureBefore)] : [];
+  const failures = job.before.listFailures ? await currentFailures(context) : untouched;
   return paragraphs(
     job.prompt.trimEnd(),
     listSection(

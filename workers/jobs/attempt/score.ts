@@ -2,8 +2,7 @@ import { brokenInSuite, type CheckRun, ownCredit } from '../../checks/reports/cr
 import type { Credit } from '../../protocol/credit.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 import { verify } from '../verify.ts';
-import type { AttemptContext } from './context.ts';
-import type { FirstRun } from './first-run.ts';
+import type { AttemptContext, FirstRun } from './context.ts';
 
 /** Any other failure means that the tests were not run, or cannot be believed. */
 const scored = [undefined, 'test_failed', 'suite_failed', 'ratchet', 'review'];
@@ -34,6 +33,6 @@ export async function score(
 /** The work that the job builds on may have broken its tests, or mended some. */
 async function testOn({ worker, job, signal }: AttemptContext, commit: string): Promise<TestReport | undefined> {
   const { test } = job.task;
-  const verifyJob = { ...job, id: `${job.id}-score`, label: 'score', commit, test, suite: test };
+  const verifyJob = { ...job, id: `${job.id}-score`, label: 'score', commit, test, suite: test ?? job.suite };
   return (await verify(worker, verifyJob, { signal })).reports.test;
 }

@@ -1,0 +1,152 @@
+// The end of an attempt whose work has passed its first run: the clean run, the landing, and then mutation.
+
+import { findTricks } from '../../workers/checks/tricks.ts';
+import type { TreeEntry, Work } from '../../workers/git/trees.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
+import type { Phase } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import { wholeRun } from '../../workers/protocol/test-report.ts';
+import type { CheckRunner } from '../land/check-runner.ts';
+import type { CleanRunResult } from '../land/clean-run.ts';
+import { CleanRun } from '../land/clean-run.ts';
+import { mergeQueueFor } from '../land/context.ts';
+import type { LandingCommit } from '../land/destination.ts';
+import { whoseFailure } from '../land/flaky-or-failed.ts';
+import { landChange } from '../land/land-change.ts';
+import type { Way } from '../land/proposal.ts';
+import { pullRequestText } from '../land/pull-request-text.ts';
+import type { Project } from '../project/project.ts';
+import { landingMessage } from '../queue/commit-messages.ts';
+import { taskBranch } from '../queue/names.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import type { RunContext } from '../run/context.ts';
+import { placedPaths } from '../tasks/task-schema.ts';
+import { whyItWaits } from './approval.ts';
+import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
+import { lookForUntested } from './untested.ts';
+
+const passed: Outcome = { reason: 'passed' };
+
+interface AttemptParts {
+  record: AttemptRecord;
+  checkRunner: CheckRunner;
+  /** The task as it stood before this attempt. */
+  status: TaskStatus;
+  enter(phase: Phase): void;
+}
+
+export async function landWork(
+  context: RunContext,
+  parts: AttemptParts,
+  work: Work,
+  hidden: TreeEntry[],
+): Promise<Outcome> {
+  const { project, baseline } = context;
+  const { record, checkRunner, status, enter } = parts;
+  const { task, attemptId, signal } = checkRunner;
+  const { way, waiting } = await wayOf(project, parts, work);
+
+  const message = landingMessage(task, attemptId, project.settings.commit?.subject);
+  const suspects = status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
+  const cleanRun = new CleanRun(context, checkRunner, {
+    work,
+    hidden,
+    message,
+    failedTests: record.fields.intermittent,
+    suspects,
+  });
+  const mergeQueue = mergeQueueFor(context, way, {
+    name: taskBranch(task.id),
+    stackOn: status.stackOn,
+    describe: ({ commit, parent }) => pullRequestText(task, record.line(passed, { base: parent, commit })),
+    signal,
+  });
+  const result = await landChange(mergeQueue, baseline, {
+    cleanRun,
+    onCleanRun: () => enter('clean_run'),
+    beforeLanding: (landing, checked) => {
+      beforeLanding(context, parts, { landing, checked, flaky: [...cleanRun.failedTests] });
+      if (way !== 'direct') return;
+      const line = record.line(passed, { base: landing.parent, commit: landing.commit });
+      project.logs.addToJournal({ event: 'landing', line });
+    },
+  });
+
+  switch (result.kind) {
+    case 'landed':
+    case 'proposed': {
+      const { landing } = result;
+      const url = result.kind === 'proposed' ? result.url : undefined;
+      // A change that waits for approval is kept as the agent left it, without the hidden files.
+      if (!waiting) record.note({ base: landing.parent, commit: landing.commit, url });
+      await mutate(project, parts, landing);
+      if (result.kind === 'landed') return passed;
+      return waiting ?? { reason: url ? 'pull_request' : 'branch', url, buildsOn: status.stackOn?.task };
+    }
+    case 'in_the_way':
+      return { reason: 'checkout_in_the_way', obstacle: result.why };
+    case 'empty':
+      return { reason: 'test_already_passes', branch: project.branch };
+    case 'conflict':
+      return { reason: 'conflict', problem: { kind: 'merge_conflict', paths: result.paths } };
+    case 'fault':
+      return result.fault;
+    case 'failed':
+      record.note({ ratchets: result.ratchets ?? record.fields.ratchets });
+      if (result.failure.reason === 'flaky_change') record.note({ intermittent: [...cleanRun.suspects] });
+      return whoseFailure(result, cleanRun, baseline);
+  }
+}
+
+async function wayOf(
+  { stores, settings }: Project,
+  { record, checkRunner: { task }, status }: AttemptParts,
+  work: Work,
+): Promise<{ way: Way; waiting?: Outcome }> {
+  const { rounds, tests_by: testsBy } = record.fields;
+  const tricks = await findTricks(stores.private, work, {
+    spec: task.spec,
+    placed: placedPaths(task),
+    testFiles: settings.test_files,
+  });
+  addRemarks(
+    record,
+    tricks.map(({ text }) => text),
+  );
+  const land = task.land ?? settings.land;
+  const isApproved = status.isApproved === true && rounds === 0;
+  const waiting = whyItWaits({ task, land, isApproved, testsBy, tricks, stackOn: status.stackOn });
+  return { way: waiting ? 'approval' : land, waiting };
+}
+
+function beforeLanding(
+  { project, queue, baseline }: RunContext,
+  { record, checkRunner: { task }, enter }: AttemptParts,
+  { landing, checked, flaky }: { landing: LandingCommit; checked: CleanRunResult; flaky: string[] },
+): void {
+  baseline.notePassed(landing.tree, checked.tests);
+  baseline.record.noteFlaked(
+    flaky.filter((name) => !baseline.record.isFlaky(name) && (name !== wholeRun || !checked.tests)),
+  );
+  const changed = queue.changeTo(task);
+  if (changed) throw new Halt(changed);
+  enter('land');
+  record.note(fieldsAfterCleanRun(record.fields, project.settings, task, checked, flaky));
+}
+
+/** Work that only had to land has been through it, and so have new tests. */
+async function mutate(
+  project: Project,
+  { record, checkRunner, enter }: AttemptParts,
+  landing: LandingCommit,
+): Promise<void> {
+  if (!project.settings.mutation || record.fields.untested) return;
+  enter('mutation');
+  const { untested, remarks } = await lookForUntested(project, checkRunner, landing);
+  record.note({ untested });
+  addRemarks(record, remarks);
+}
+
+function addRemarks(record: AttemptRecord, remarks: string[]): void {
+  if (remarks.length > 0) record.note({ remarks: [...new Set([...(record.fields.remarks ?? []), ...remarks])] });
+}

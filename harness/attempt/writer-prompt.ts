@@ -1,0 +1,52 @@
+// The task as the test writer reads it.
+
+import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdown.ts';
+import { manifestFile } from '../../workers/protocol/drafts.ts';
+import type { RunContext } from '../run/context.ts';
+import type { Task } from '../tasks/task.ts';
+import { lessonsFor } from './hints.ts';
+
+const example = `test: COMMAND THAT RUNS THE VISIBLE TESTS
+given: [path/of/visible-test]
+hidden: { files: [path/of/hidden-test], test: COMMAND THAT RUNS THE HIDDEN TESTS }
+cases:
+  - "One sentence for each case, with its input and its result"`;
+
+/** `tests` are some of the project's test files. */
+export function writerPrompt(
+  context: RunContext,
+  task: Task,
+  { tests, goesOn }: { tests: string[]; goesOn: boolean },
+): string {
+  const given = task.given.map(({ to }) => to);
+  return paragraphs(
+    `# Write the tests for the task: ${task.id}`,
+    'Do not do the task. Another agent does it later, and sees only this spec and your visible tests:',
+    fenced(task.spec.trim()),
+    '# What to write',
+    list([
+      'Visible tests. They fail now, and pass once the spec is met. Check behaviour, so that any correct change passes.',
+      'Hidden tests, in a file of their own: the same behaviour with other inputs, and the edge cases that the spec implies. ' +
+        'They catch a change that only fits the visible tests. Demand nothing that the spec does not ask for.',
+      'Use only names that the spec gives or that the project has. A test may fail to load for want of a name that the spec gives.',
+      "Follow the project's own tests, and put yours where the suite finds them. Prefer new files, since other tasks may edit the same ones.",
+      'Change nothing but tests. Edit an existing test only where it expects the behaviour that the spec changes.',
+    ]),
+    `The suite is run with this command. Yours run the same way, from the repository's root, on your files alone:\n\n${fenced(context.project.settings.suite)}`,
+    tests.length > 0 && `Some of the project's tests:\n\n${list(tests)}`,
+    given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
+    '# How to hand them over',
+    `Write ${manifestFile} in the repository's root, and list there every file that you added or edited. ` +
+      'The maintainer reads `cases` to decide whether your tests say what was meant, so include the hidden ones.',
+    fenced(example),
+    'If the spec can be read in two ways that need different tests, and the project does not settle it, write only this. ' +
+      'The task then waits a day for the answer, so do not ask about details that any correct change may choose.',
+    fenced('questions:\n  - "Your question, with the two readings"'),
+    listSection(
+      'Lessons from the maintainer',
+      'One that names another task holds here only where it applies.',
+      lessonsFor(context, task),
+    ),
+    goesOn && '# Work so far\n\nThe uncommitted changes in this folder are an unfinished draft. Go on from them.',
+  );
+}

@@ -1,0 +1,92 @@
+import { randomBytes } from 'node:crypto';
+import { mapLimit } from '../../workers/lib/concurrency.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
+import type { Progress } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import { kindOf } from '../../workers/protocol/outcomes.ts';
+import type { Spend } from '../../workers/protocol/spend.ts';
+import { unknownSpend } from '../../workers/protocol/spend.ts';
+import { openQueueAndRecover } from '../attempt/recover.ts';
+import { writeTests } from '../attempt/write-tests.ts';
+import { CheckRunner } from '../land/check-runner.ts';
+import { stackedTip } from '../land/proposal.ts';
+import type { LockedProject } from '../project/lock.ts';
+import { voidDraft } from '../queue/drafts.ts';
+import { timestamp } from '../queue/names.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
+import { findTask, unmergedTasks } from '../queue/task-status.ts';
+import type { RunContext } from '../run/context.ts';
+import { closeRun, openRun } from '../run/context.ts';
+import { RunBudget } from '../schedule/run-budget.ts';
+import type { Task } from '../tasks/task.ts';
+import { needsTests } from '../tasks/task.ts';
+
+export interface DraftResult extends Spend {
+  task: Task;
+  /** Why the task has no draft. */
+  problem?: Outcome;
+}
+
+/** For `draft`: has the tests written for the named tasks, or for all that wait for some. It logs no attempt. */
+export async function draftTests(
+  project: LockedProject,
+  only: string[],
+  { again, signal, tell }: { again: boolean; signal: AbortSignal; tell: RunContext['tell'] },
+): Promise<DraftResult[]> {
+  const { workers, limits } = project.settings;
+  const queue = await openQueueAndRecover(project, tell);
+  const context = await openRun(project, queue, randomBytes(4).toString('hex'), { workers, signal, tell });
+  try {
+    if (again) for (const task of chosenTasks(queue.statuses(), only)) voidDraft(project.logs, task);
+    const statuses = queue.statuses(context.run);
+    const budget = new RunBudget(limits.run_cost);
+    let outage: Outcome | undefined;
+
+    return await mapLimit(chosenTasks(statuses, only), workers, async (task): Promise<DraftResult> => {
+      const { stackOn, tries } = findTask(statuses, task.id);
+      let spend = unknownSpend;
+      const attemptId = `${timestamp(new Date())}-${task.id}-draft`;
+      const onProgress = (progress: Progress): void => {
+        if ('note' in progress) context.say(`${task.id}: ${progress.note}`);
+        if (!('spend' in progress)) return;
+        spend = progress.spend;
+        budget.charge(attemptId, spend.cost);
+      };
+      const write = async (): Promise<Task | Outcome> => {
+        if (budget.reached) return { reason: 'stopped', message: budget.reached };
+        const tip = await stackedTip(project, context.target, stackOn);
+        const checkRunner = new CheckRunner(context, { task, attemptId, signal });
+        context.say(`Writing the tests of ${task.id}`);
+        return (
+          (await context.baseline.fault(tip, checkRunner)) ??
+          writeTests(context, task, { tip, checkRunner, attempt: tries + 1, onProgress })
+        );
+      };
+      const drafted = task.draft ? task : (outage ?? (await write().catch(outcomeOf)));
+      signal.throwIfAborted();
+      const { tokens, cost } = spend;
+      if (!('reason' in drafted)) return { task: drafted, tokens, cost };
+      if (kindOf(drafted) === 'fault' && drafted.reason !== 'agent_crashed') outage = drafted;
+      return { task, problem: drafted, tokens, cost };
+    });
+  } finally {
+    await closeRun(context);
+  }
+}
+
+/** A task that waits for another is left to the night: its tests may need what that one adds. */
+function chosenTasks(statuses: TaskStatus[], only: string[]): Task[] {
+  const isDraftable = (task: Task): boolean => task.draft !== undefined || needsTests(task);
+  if (only.length === 0)
+    return unmergedTasks(statuses.filter(({ state }) => state === 'queued')).filter(
+      (task) => isDraftable(task) && !task.draft?.approved,
+    );
+  return [...new Set(only)].map((id) => {
+    const { task, state, detail } = findTask(statuses, id);
+    if (!task) throw new Refusal(detail ?? `${id} is invalid.`);
+    if (state === 'merged') throw new Refusal(`${id} has merged.`);
+    if (!isDraftable(task)) throw new Refusal(`${id} needs no draft: only a change with no \`test\` gets one.`);
+    return task;
+  });
+}

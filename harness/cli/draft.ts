@@ -1,0 +1,66 @@
+import { Refusal } from '../../workers/lib/errors.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
+import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
+import { excerptOf } from '../../workers/protocol/outcomes.ts';
+import type { DraftResult } from '../check/draft-tests.ts';
+import { draftTests } from '../check/draft-tests.ts';
+import { openProject } from '../project/project.ts';
+import { formatCost } from '../report/format.ts';
+import { keyLines } from '../report/key-lines.ts';
+import { describeDraft, draftJson } from '../report/proof-text.ts';
+import { remedyFor } from '../report/remedies.ts';
+import { lockProject } from './lock-project.ts';
+import type { Options } from './options.ts';
+import { indented, print, printJson, warn } from './output.ts';
+import { warnOfEvent } from './read-project.ts';
+import { abortOnSignal } from './signals.ts';
+
+export async function main(only: string[], options: Options & { again?: boolean }): Promise<number> {
+  const project = await openProject(options.C, 'required');
+  if (!project.settings.roles.write_tests)
+    throw new Refusal(
+      'There is no test writer. Name one of your agents in nightjar.yaml, as in `roles: { write_tests: sonnet }`.',
+    );
+  const again = options.again === true;
+  if (again && only.length === 0) throw new Refusal('With --again, name the tasks whose drafts are to be discarded.');
+  const held = await lockProject(project);
+  if (!held) return 1;
+
+  const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'Drafting was stopped.' }));
+  try {
+    const results = await draftTests(held, only, { again, signal, tell: warnOfEvent }).finally(held.release);
+    const ok = results.every(({ problem }) => !problem);
+    if (options.json) printJson({ ok, tasks: results.map(asJson) });
+    else printResults(results);
+    return ok ? 0 : 1;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    warn('Drafting was stopped. Finished drafts are kept, and the next `draft` or `run` goes on with the others.');
+    return 1;
+  }
+}
+
+function asJson({ task, problem, tokens, cost }: DraftResult): object {
+  const why = problem && {
+    reason: problem.reason,
+    detail: describeOutcome(problem),
+    failing_lines: excerptOf(problem) ?? null,
+  };
+  return { id: task.id, draft: task.draft ? draftJson(task.draft) : null, problem: why ?? null, tokens, cost };
+}
+
+function printResults(results: DraftResult[]): void {
+  if (results.length === 0) print('No task that can start is waiting for its tests.');
+  for (const { task, problem, tokens, cost } of results) {
+    print(`\n${task.id}  (${task.file}:${task.line})${tokens ? `, cost ${formatCost(cost)}` : ''}`);
+    if (task.draft) print(indented(describeDraft(task.draft)));
+    if (!problem) continue;
+    const lines = keyLines(excerptOf(problem))?.replace(/^/gm, '| ');
+    print(indented([describeOutcome(problem), lines, remedyFor(problem.reason)?.todo].filter(Boolean).join('\n')));
+  }
+  const ids = results.flatMap(({ task }) => (task.draft?.approved === false ? task.id : []));
+  if (ids.length > 0)
+    print(
+      `\nIf the cases say what you mean, approve them, and each change lands as soon as it passes. To read or correct the tests, add --edit.\n    nightjar approve ${ids.join(' ')}`,
+    );
+}

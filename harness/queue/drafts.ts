@@ -1,0 +1,77 @@
+// The test writer's frozen tests. The journal lists them, and logs/drafts holds each file under its hash. No test
+// runner picks them up there, and no sandbox can see them.
+
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+import { shortHash } from '../../workers/lib/hash.ts';
+import { shellQuote } from '../../workers/lib/shell.ts';
+import type { CheckedDraft } from '../../workers/protocol/drafts.ts';
+import type { Draft } from '../log/journal-entry.ts';
+import type { Logs } from '../log/logs.ts';
+import type { Project } from '../project/project.ts';
+import type { FileMapping, Task } from '../tasks/task.ts';
+import { needsTests } from '../tasks/task.ts';
+
+type Approved = NonNullable<Task['draft']>;
+
+export interface DraftedFile {
+  path: string;
+  bytes: Buffer;
+  isProgram: boolean;
+}
+
+/** The draft of each task's revision. */
+export function draftsIn({ journal }: Logs): (task: Task) => Approved | undefined {
+  const drafts = new Map<string, Draft | undefined>();
+  const approved = new Set<string>();
+  for (const entry of journal.read()) {
+    if (entry.event === 'drafted') drafts.set(`${entry.task} ${entry.revision}`, entry.draft);
+    else if (entry.event === 'approved') approved.add(`${entry.task} ${entry.draft}`);
+  }
+  return ({ id, revision }) => {
+    const draft = drafts.get(`${id} ${revision}`);
+    return draft && { ...draft, approved: approved.has(`${id} ${draft.id}`) };
+  };
+}
+
+/** The task with the draft's tests as its own. One whose files are gone is as good as none. */
+export function withDraft({ root, logs }: Project, task: Task, draft: Approved | undefined): Task {
+  if (!draft || !needsTests(task) || filesIn(draft).some(({ name }) => !existsSync(logs.path('drafts', name))))
+    return task;
+  const placed = (files: Draft['given'] = []): FileMapping[] =>
+    files.map(({ path, name }) => ({ from: relative(root, logs.path('drafts', name)), to: path, base: draft.base }));
+  const tests = [task.hidden?.test, draft.hidden?.test].filter((test) => test !== undefined);
+  const files = [...(task.hidden?.files ?? []), ...placed(draft.hidden?.files)];
+  const test = tests.length > 1 ? tests.map((each) => `sh -c ${shellQuote(each)}`).join(' && ') : tests[0];
+  const hidden = task.hidden || draft.hidden ? { files, test } : undefined;
+  return { ...task, draft, test: draft.test, given: [...task.given, ...placed(draft.given)], hidden };
+}
+
+export function filesIn({ given, hidden }: Draft): Draft['given'] {
+  return [...given, ...(hidden?.files ?? [])];
+}
+
+/** The files come first, so that a kill leaves either a whole draft or none. */
+export function saveDraft(
+  logs: Logs,
+  { id: task, revision }: Task,
+  { given, hidden, ...rest }: CheckedDraft & Pick<Draft, 'base' | 'agent'>,
+  files: DraftedFile[],
+): Draft {
+  mkdirSync(logs.path('drafts'), { recursive: true });
+  const stored = files.map(({ path, bytes, isProgram }) => {
+    const name = createHash('sha256').update(String(isProgram)).update(bytes).digest('hex');
+    writeFileSync(logs.path('drafts', name), bytes, { mode: isProgram ? 0o755 : 0o644 });
+    return { path, name };
+  });
+  const among = (paths: string[]): Draft['given'] => stored.filter(({ path }) => paths.includes(path));
+  const parts = { given: among(given), hidden: hidden && { files: among(hidden.files), test: hidden.test } };
+  const draft = { ...rest, ...parts, id: shortHash(JSON.stringify([revision, rest.test, parts])) };
+  logs.addToJournal({ event: 'drafted', task, revision, draft });
+  return draft;
+}
+
+export function voidDraft(logs: Logs, { id: task, revision }: Task): void {
+  logs.addToJournal({ event: 'drafted', task, revision });
+}

@@ -1,0 +1,45 @@
+// A fresh checkout that is set up once, and then holds one tree after another. Ignored files stay from one to the
+// next, so no clean run is ever made in it.
+
+import { rawPath } from '../git/paths.ts';
+import { Workspace } from '../git/workspace.ts';
+import type { VerifyJob } from '../protocol/jobs.ts';
+import type { CheckFailure } from '../protocol/problems.ts';
+import { Setup } from './cache/setup.ts';
+import type { SandboxedCheckout, WorkerContext } from './checkout.ts';
+import { withCheckout } from './checkout.ts';
+
+export interface ReusedCheckout extends SandboxedCheckout {
+  /** Puts a tree or a commit in place, and undoes what the last command wrote. */
+  switchTo(tree: string): Promise<void>;
+  /** For the commit that is in place. */
+  setUpAgain(commit: string): Promise<void>;
+}
+
+/** `use` is called even if setup failed on `job.commit`, and is then told how. */
+export function withReusedCheckout<T>(
+  worker: WorkerContext,
+  job: VerifyJob,
+  signal: AbortSignal,
+  use: (checkout: ReusedCheckout, setupFailure: CheckFailure | undefined) => Promise<T>,
+): Promise<T> {
+  const { id, base, commit, label } = job;
+  return withCheckout(worker, job, { commit }, async (checkout) => {
+    const copied = job.copied?.files.map(({ path }) => rawPath(path));
+    const state = { attemptId: id, base, startTree: commit, fixed: [], copied };
+    const workspace = new Workspace(worker.stores, checkout.dir, state);
+    workspace.ignore([]);
+    const setup = new Setup(worker, job, checkout, label, signal);
+    const setupFailure = await setup.run(commit);
+    await workspace.ignoreSetupOutput();
+    const switchTo = async (tree: string): Promise<void> => {
+      await workspace.undoCheckOutput();
+      await workspace.apply(tree);
+    };
+    const setUpAgain = async (inPlace: string): Promise<void> => {
+      await setup.runAgain(inPlace);
+      await workspace.ignoreSetupOutput();
+    };
+    return use({ ...checkout, switchTo, setUpAgain }, setupFailure);
+  });
+}

@@ -1,0 +1,37 @@
+import { firstFew } from '../lib/text.ts';
+import { manifestFile } from './drafts.ts';
+import type { Problem } from './problems.ts';
+
+const namesShown = 5;
+
+/** A clause, for the writer's repair round and for the user. */
+export function describeDraftFlaw({ flaw, names, hidden }: Extract<Problem, { kind: 'bad_draft' }>): string {
+  const those = firstFew(names, namesShown);
+  const test = hidden ? 'the hidden test' : 'the test';
+  switch (flaw) {
+    case 'no_manifest':
+      return `there is no ${manifestFile} in the repository's root`;
+    case 'bad_manifest':
+      return `${manifestFile} does not have the right form`;
+    case 'unlisted':
+      return `${manifestFile} lists neither under \`given\` nor under \`hidden\` these changed files: ${those}`;
+    case 'not_written':
+      return `${manifestFile} lists files that were not added or edited, that git ignores, or that it lists twice: ${those}`;
+    case 'passes':
+      return 'the test passes already. It must fail until the task is done';
+    case 'no_program':
+      return `${test} needs ${those}, which is not on the sandbox's PATH`;
+    case 'hangs':
+      return `${test} does not end`;
+    case 'does_not_load':
+      return `${test} does not load or compile, and not for want of a name that the spec gives`;
+    case 'unknown_names':
+      return `${test} needs ${those}, which neither the project nor the spec has. Whoever does the task knows only the spec`;
+    case 'no_named_test':
+      return `${test} fails, but its output shows no failed test case. Use the project's own test runner`;
+    case 'unsteady':
+      return 'the test was run twice, and did not fail in the same way';
+    case 'harms_suite':
+      return `other tests of the suite fail or no longer run${those && `: ${those}`}`;
+  }
+}
