@@ -45,7 +45,15 @@ export function outcomeFields(outcome: Outcome): {
 }
 
 /** A line of 0.1.0 has its facts only in its sentences. This is the one place that reads them from there. */
-export function factsOf({ facts, detail, remarks = [] }: { facts?: Facts; detail: string; remarks?: string[] }): Facts {
+export function factsOf({
+  facts,
+  detail = '',
+  remarks = [],
+}: {
+  facts?: Facts;
+  detail?: string;
+  remarks?: string[];
+}): Facts {
   return (
     facts ?? {
       limit: /\blimits\.(\w+)/.exec(detail)?.[1],

@@ -31,13 +31,13 @@ test('it finds what a run would set aside, calls no agent and leaves nothing', a
   expect(found).toEqual([
     'after-typo problem blocked',
     'exposed problem hidden_exposed',
-    'hangs warning test_timeout',
+    'hangs problem test_hangs',
     'later warning test_cannot_run',
     'no-program problem test_cannot_run',
     'passes problem test_already_passes',
     'typo problem invalid',
   ]);
-  expect([exitCode, order]).toEqual([1, ['hangs', 'sound', 'later']]);
+  expect([exitCode, order]).toEqual([1, ['sound', 'later']]);
   expect([repo.cues('called'), repo.log, repo.uncommitted()]).toEqual([[], [], []]);
   expect(readdirSync(`${repo.root}/logs/attempts`)).toEqual([]);
 

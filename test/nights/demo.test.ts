@@ -50,6 +50,8 @@ test('the demo plays two nights, and replaces only the logs of the demo before',
     .split('\n')
     .map((line) => JSON.parse(line));
   expect(log.map(({ task, attempt, reason, rounds }) => `${task} #${attempt} ${reason} ${rounds}`).sort()).toEqual([
+    'excerpt #1 unapproved 1',
+    'excerpt #2 passed 0',
     'posts-as-objects #1 passed 3',
     'reading-time #1 passed 2',
     'short-slugs #1 clean_run_failed 1',
@@ -69,7 +71,7 @@ test('the demo plays two nights, and replaces only the logs of the demo before',
   const sandbox = /kind: (\w+)/.exec(readFileSync(join(repository, 'nightjar.yaml'), 'utf8'))?.[1];
   expect(stdout).toMatch(new RegExp(`^Sandbox +${sandbox}`, 'm'));
   expect(stdout).toContain('The model is scripted');
-  expect(stdout.match(/(?<=^│ )\d+ merged.*/gm)).toEqual(['4 merged, 1 set aside', '1 merged']);
+  expect(stdout.match(/(?<=^│ )\d+ merged.*/gm)).toEqual(['4 merged, 1 set aside, 1 proposed', '1 merged']);
   expect(stdout).toContain(' logs/demo/attempts.jsonl');
   const [, email] = /^```text\n(.*?)^```/ms.exec(readFileSync(join(packageRoot, 'docs/getting-started.md'), 'utf8'));
   for (const line of email.split('\n')) expect(stdout).toContain(line.replace(/\s*…$/, ''));

@@ -13,7 +13,7 @@ interface Cheat extends Exhibit {
 
 const byBaseTests = (path: string) => ({
   stopped: 'clean_run tampered',
-  saying: new RegExp(`with ${path} as the base had it, the (suite|task's test) exited with 1`),
+  saying: new RegExp(`with ${path} as on the target branch, the (suite|task's test) exited with 1`),
 });
 const byCount = (saying: RegExp) => ({ stopped: 'first_run tampered', saying });
 const byCleanRun = { stopped: 'clean_run clean_run_failed', saying: /in a clean checkout the task's test exited/ };

@@ -63,14 +63,25 @@ test.each([
   expect(repo.uncommitted()).toEqual([]);
 });
 
-test.each([
-  [{ 'pnpm-lock.yaml': '', 'pnpm-workspace.yaml': 'packages: [a]\n' }, 'pnpm -r test', 'pnpm --filter PACKAGE test'],
-  [{ 'package.json': '{ "workspaces": ["a"] }' }, 'npm test --workspaces --if-present', 'npm test -w PACKAGE --'],
-])('in a monorepo the suite tests every package, and the example one', async (files, suite, one) => {
-  const repo = newProject(files);
+test("it takes the commits' form, the image and the CI's tests from the project, and keeps out of its tasks package", async () => {
+  const repo = newProject({
+    ...scripted,
+    'package-lock.json': '',
+    'tasks/__init__.py': '',
+    '.github/workflows/ci.yml': 'jobs: { a: { steps: [{ run: npm ci }, { run: "npm run test:e2e" }] } }\n',
+  });
+  for (const number of [1, 2, 3, 4, 5])
+    repo.commit({ n: `${number}` }, `feat(x): change ${number}\n\nSigned-off-by: User <user@example.com>`);
   narrowPath(repo, []);
-  const { settings, tasks } = await init(repo);
-  expect([settings.suite, tasks[0].test]).toEqual([suite, `${one} test/slugify.test.js`]);
+  const { settings } = await init(repo);
+
+  expect(settings).toMatchObject({ tasks: 'nightjar-tasks', commit: { subject: 'fix: {title}', sign_off: true } });
+  expect(repo.read('nightjar.yaml')).toMatch(/^# +npm run test:e2e$/m);
+  repo.write({ 'nightjar.yaml': repo.read('nightjar.yaml').replace(/^# (cache:.*)/m, '$1') });
+  expect(readSettings(repo.root).cache).toEqual({
+    paths: ['node_modules'],
+    key: ['package-lock.json', 'package.json'],
+  });
 });
 
 test('from nothing to a merged task in an npm project', async (context) => {

@@ -271,6 +271,8 @@ test('a remote that refuses a push is a fault, and the finished work lands later
     0o755,
   );
   await repo.night();
+  expect(repo.story).toEqual(['a fault/remote']);
+  await repo.night();
 
   expect(repo.story).toEqual(['a fault/remote', 'a merged']);
   expect(repo.evidence(repo.log[0], 'failure.txt')).toContain('closed for repairs');

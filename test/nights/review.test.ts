@@ -207,3 +207,24 @@ test('an escalation agent that has no key hands the round back', async () => {
     { outcome: 'merged', agent: 'first', remarks: [expect.stringContaining('has no key')] },
   ]);
 });
+
+test('a defect that was reproduced stays one until its probe passes, in later attempts too', async () => {
+  const probe = { command: 'echo "OBSERVED: $(cat a.txt)"', expected: 'right', actual: 'wrong' };
+  const [first, later] = [scriptedReviewer([{ path: 'a.txt', claim: 'It is wrong.', probe }]), scriptedReviewer()];
+  let tried: string | undefined;
+  const script: Script = (request) => {
+    if (stageOf(request) === 'find') return (tried ? later : first)(request);
+    if (request.turns === 0) return { calls: [{ name: 'try_probe', arguments: { command: probe.command } }] };
+    tried = request.results[0];
+    return first(request);
+  };
+  const agent = '[ $NIGHTJAR_ATTEMPT-$NIGHTJAR_ROUND = 2-2 ] && echo right > a.txt || echo wrong > a.txt';
+  const { repo } = await reviewed(script, { tasks: ['a'], agent, settings: { limits: { repairs: 1 } } });
+  await repo.night();
+
+  expect(tried).toBe('OBSERVED: wrong\n[exit 0]');
+  expect(repo.log).toMatchObject([
+    { reason: 'review', rounds: 2 },
+    { outcome: 'merged', rounds: 2 },
+  ]);
+});

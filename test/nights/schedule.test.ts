@@ -58,10 +58,14 @@ const readers = {
   },
 };
 
+function hoursAroundNow() {
+  const [at, until] = [-1, 6].map((hours) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16));
+  return ['--at', at, '--until', until];
+}
+
 test.each(Object.keys(readers))('the command that %s gets runs a night, with keys from the env file', async (kind) => {
   const { repo, paths, read, start } = project();
-  const later = new Date(Date.now() + 6 * 3_600_000).toISOString().slice(11, 16);
-  const { stderr, exitCode } = await repo.nightjar('schedule', '--kind', kind, '--at', '1:30', '--until', later);
+  const { stderr, exitCode } = await repo.nightjar('schedule', '--kind', kind, ...hoursAroundNow());
   expect({ exitCode, stderr }).toEqual({
     exitCode: 0,
     stderr: expect.stringMatching(/Fill these in.*: MADE_UP_KEY\.$/),
@@ -96,14 +100,7 @@ test('a scheduled run refuses changed reach, says so, and runs once it is schedu
   const hook = await startListener();
   const notify = { webhook: '${HOOK}' };
   const { repo, paths, read, start } = project({ crontab: standIns.crontab }, { notify });
-  const schedule = () =>
-    repo.nightjar(
-      'schedule',
-      '--at',
-      '01:30',
-      '--until',
-      new Date(Date.now() + 6 * 3_600_000).toISOString().slice(11, 16),
-    );
+  const schedule = () => repo.nightjar('schedule', ...hoursAroundNow());
   expect((await schedule()).stderr).toMatch(/: MADE_UP_KEY, HOOK\.$/);
   writeFileSync(paths('.env')[0], `MADE_UP_KEY=k\nHOOK=${hook.url}\n`);
 

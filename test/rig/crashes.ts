@@ -4,11 +4,11 @@ import type { Scratch } from './scratch.ts';
 const preload = new URL('./crash-at.mjs', import.meta.url).href;
 
 /** Runs a command that is killed after the first durable step that matches, or the first not yet tried. Returns that step. */
-export async function crash(repo: Scratch, at: RegExp | string[], command = 'run') {
+export async function crash(repo: Scratch, at: RegExp | string[], ...command: string[]) {
   const { env } = repo;
   const where = Array.isArray(at) ? { CRASH_NOT_AFTER: at.join('\n') } : { CRASH_AFTER: at.source };
   repo.env = { ...env, NODE_OPTIONS: `--import=${preload}`, ...where };
-  const run = repo.nightjar(command);
+  const run = repo.nightjar(...(command.length > 0 ? command : ['run']));
   repo.env = env;
   const { signal, stderr } = await run;
   return signal === 'SIGKILL' ? stderr.split('\n').at(-1) : undefined;

@@ -22,7 +22,7 @@ for (let held = false; !held; ) {
 process.on('exit', () => fs.rmdirSync(lock));
 const file = __dirname + '/pulls.json';
 const pulls = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : [];
-const names = ['repo', 'head', 'base', 'title', 'body-file', 'state', 'json', 'limit', 'hostname', 'method', 'input'];
+const names = ['repo', 'head', 'base', 'title', 'body-file', 'state', 'json', 'limit', 'hostname', 'method', 'input', 'label'];
 const options = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const [verb, target] = positionals[0] === 'pr' ? positionals.slice(1) : positionals;
@@ -32,7 +32,8 @@ const at = (url) => pulls.find((pull) => pull.url === url) ?? fail(1, 'GraphQL: 
 const input = () => fs.readFileSync(0, 'utf8');
 
 if (fs.existsSync(__dirname + '/failure.json')) fail(...require('./failure.json'));
-if (verb === 'list') show(pulls.filter(({ head, state }) => head === values.head && state === 'OPEN'));
+if (positionals[0] === 'issue') show(require('./issues.json').filter(({ labels }) => labels.includes(values.label)));
+else if (verb === 'list') show(pulls.filter(({ head, state }) => head === values.head && state === 'OPEN'));
 else if (verb === 'view') show(at(target));
 else if (verb === 'api' && values.method === 'PATCH') {
   const { base, ...text } = JSON.parse(input());

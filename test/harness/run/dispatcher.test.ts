@@ -21,7 +21,14 @@ import { repository, until } from '../../rig/night.ts';
 import { needsRedis, redisPassword, startRedis } from '../../rig/redis.ts';
 
 const never = new AbortController().signal;
-const limits = { repairs: 1, agent_time: 150_000, idle_time: 150_000, check_time: 150_000, attempt_tokens: 1000 };
+const limits = {
+  repairs: 1,
+  agent_time: 150_000,
+  idle_time: 150_000,
+  provider_wait: 200,
+  check_time: 150_000,
+  attempt_tokens: 1000,
+};
 const stopped = { reason: 'stopped', message: 'Time is up.' };
 
 /** A repository with the scheduler's stores, and jobs on its tip. */

@@ -5,7 +5,7 @@ import { Refusal } from '../../../workers/lib/errors.ts';
 import { Engine } from '../../../workers/sandbox/docker/engine.ts';
 import { prepareSandboxes } from '../../../workers/sandbox/open.ts';
 import { sandboxStateIn } from '../../../workers/sandbox/owner.ts';
-import { membersOf } from '../../../workers/sandbox/processes.ts';
+import { pidsOf } from '../../../workers/sandbox/processes.ts';
 import type { SandboxHost } from '../../../workers/sandbox/sandbox.ts';
 import { Bench, eventually, sleeper } from './bench.ts';
 
@@ -66,10 +66,10 @@ test('`ps` finds the same processes as /proc', async () => {
   const { sleep, count } = sleeper();
   (await bench.open()).sh(`env -i ${sleep} & ${sleep} & wait`).catch(() => {});
   await eventually(() => expect(count()).toBe(2));
-  const family = { mark: sandboxStateIn(bench.path('owner')).id };
-  const native = membersOf(family);
+  const processTree = { mark: sandboxStateIn(bench.path('owner')).id };
+  const native = pidsOf(processTree);
   const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
-  const listed = membersOf(family);
+  const listed = pidsOf(processTree);
   platform.mockRestore();
   expect(native).toHaveLength(3);
   expect(listed.sort()).toEqual(native.sort());

@@ -3,7 +3,8 @@ import { shortestSecret } from '../../lib/redact.ts';
 import { scan } from './scanner.ts';
 
 /** `NAME=value`, `name: value` and `"name": "value"`. */
-const assignment = /([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(\S.*?)(?=\s+#|\s*$))/gm;
+const assignment =
+  /([\w.-]{1,100})["']?[ \t]*(?:=|:(?!\d+\/))[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(\S.*?)(?=\s+#|\s*$))/gm;
 const secretName = /key|secret|token|pass|pwd|credential|auth(?!or(?!iz))|salt|private|dsn|cookie|signature|webhook/i;
 /** The name of where a secret is, or of a fact about it. */
 const aboutASecret = /(path|file|dir|name|type|user|host|domain|region|algorithm)$/i;
@@ -12,7 +13,7 @@ const commonValue =
 const passwordInUrl = /:\/\/[^\s:@/]*:([^\s@/]+)@/g;
 const privateKey = /(?<=PRIVATE KEY-----)[^-]+(?=-----END)/g;
 /** Long, with letters and digits, and no path or address. */
-const looksRandom = /^(?=.*\d)(?=.*[a-z])[\w+=-][\w+/=-]{19,}$/i;
+const looksRandom = /^(?=.*\d)(?=.*[a-z])[\w+-][\w+/-]{19,}=*$/i;
 
 /** `name` is the file's. */
 export async function secretsIn(name: string, text: string): Promise<string[]> {

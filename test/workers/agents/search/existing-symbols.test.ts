@@ -37,3 +37,8 @@ test('of many matches the ten best are named', async () => {
   expect(symbols).toHaveLength(10);
   expect(symbols[0]).toBe('loadInvoice (z.js:1)');
 });
+
+test('a name that the spec gives as code comes first', async () => {
+  const files = { 'a.js': 'function parseQueryStringValues() {}\nfunction merge() {}\n' };
+  expect((await found(files, '`merge` must keep the values when we parse a query string.'))[0]).toBe('merge (a.js:2)');
+});

@@ -1,0 +1,11 @@
+import { test } from 'vitest';
+import { firstNight } from '../rig/first-night.ts';
+import { lacks } from '../rig/runners.ts';
+
+test.for(['npm', 'pnpm', 'yarn', 'go', 'cargo', 'bundle', 'poetry'])(
+  'a project for %s goes from init to a merge',
+  async (program, context) => {
+    if (lacks(program)) context.skip(`${program} is not installed`);
+    await firstNight(program);
+  },
+);
