@@ -22,6 +22,7 @@ export const layers = [
   'workers/jobs',
   'workers/checks',
   'workers/agents',
+  'workers/gateway',
   'workers/models',
   'workers/sandbox',
   'workers/git',

@@ -3,6 +3,7 @@ import { awakeNow } from '../../workers/lib/clock.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { checkFailureOf, excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import { stackedTip } from '../land/proposal.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -88,6 +89,8 @@ export class Attempt {
     let outcome = await this.#stages().catch(outcomeOf);
     // A full disk fails tests too.
     if (['failed', 'bad_task'].includes(kindOf(outcome))) outcome = diskFault(project) ?? outcome;
+    const blocked = [...this.#checkRunner.blockedHosts];
+    if (blocked.length > 0) this.#record.note({ blocked_hosts: blocked });
     const ended = { line: this.#record.line(outcome), excerpt: excerptOf(outcome), status: this.#set.status };
     return { line: await this.#set.leave(() => finishAttempt(project, queue.history, ended)), outcome };
   }
@@ -136,7 +139,7 @@ export class Attempt {
     if (redBase) return redBase;
 
     this.#enter('write_tests');
-    if (project.settings.roles.write_tests?.kind === 'command') this.#record.note({ unmetered: true });
+    if (isUnmetered(project.settings.roles.write_tests)) this.#record.note({ unmetered: true });
     const onProgress = (progress: Progress): void => this.#progress(progress);
     const drafted = await writeTests(this.#context, this.#task, {
       tip,
@@ -178,6 +181,7 @@ export class Attempt {
       const since = awakeNow();
       const result = await dispatcher.attempt(job, { signal, onProgress: (progress) => this.#progress(progress) });
       record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
+      this.#checkRunner.noteBlocked(result);
       this.#ignored.push(...(result.ignored ?? []));
       if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
       const { id: task, revision } = this.#task;

@@ -32,6 +32,7 @@ export async function finishAttempt(project: Project, history: GitHistory, ended
   let line: AttemptLine = {
     ...ended.line,
     detail: redact(detail),
+    blocked_hosts: ended.line.blocked_hosts?.map(redact),
     facts: facts && { ...facts, paths: facts.paths?.map(redact) },
   };
   try {

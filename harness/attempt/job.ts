@@ -61,6 +61,7 @@ export async function attemptJob(
     carried,
     before: { testMustFail: testMustFail(task), listFailures: false },
     agent,
+    mcp: project.settings.mcp,
     escalate: task.agent || escalate?.name === agent?.name ? undefined : escalate,
     prompt: agent ? await taskPrompt(context, task, { tip, carried, lastFailure: resume.lastFailure, scope }) : '',
     variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt), NIGHTJAR_ROLE: 'implement' },

@@ -1,9 +1,11 @@
 // An attempt's log line in the making, and what each stage's result adds to it.
+
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { scoreOf } from '../../workers/protocol/credit.ts';
 import type { AttemptJob, AttemptResult, Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
+import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { unknownSpend } from '../../workers/protocol/spend.ts';
 import { type TestReport, wholeRun } from '../../workers/protocol/test-report.ts';
 import type { CleanRunResult } from '../land/clean-run.ts';
@@ -154,7 +156,7 @@ export function fieldsAfterJob(
   const earlier = job.carried?.state === 'finished' && rounds === 0 ? source : undefined;
   return {
     ...result.spend,
-    ...(worked.some((agent) => agent?.kind === 'command') && { unmetered: true }),
+    ...(worked.some(isUnmetered) && { unmetered: true }),
     ...(earlier && {
       agent: earlier.agent,
       model: earlier.model,

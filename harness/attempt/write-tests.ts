@@ -73,6 +73,7 @@ async function draft(context: RunContext, task: Task, id: string, request: Draft
   };
   const result = await dispatcher.attempt(await writerJob(context, task, { ...request, id, writer }), control);
   onProgress?.({ spend: result.spend });
+  checkRunner.noteBlocked(result);
   const { outcome, work } = result;
   if (outcome || !work || !result.draft) {
     const ending = writerOutcome(

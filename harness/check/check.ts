@@ -5,6 +5,7 @@ import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask, type State, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { closeRun, openRun } from '../run/context.ts';
+import { setupHostsOf } from '../run/setup-hosts.ts';
 import type { Task } from '../tasks/task.ts';
 import type { TestFailure } from './dry-run.ts';
 import { DryRun } from './dry-run.ts';
@@ -33,6 +34,8 @@ export interface CheckResult {
   findings: Finding[];
   /** How each test that fails does so. */
   failures: TestFailure[];
+  /** Under `network: allowlist`, those that setup uses. */
+  hosts?: string[];
   order: string[];
 }
 
@@ -55,13 +58,17 @@ export async function checkTasks(
     const open = unmergedTasks(statuses);
 
     const dryRun = await new DryRun(context, tip, open, signal).of(tasks);
+    const bare = bareScripts(project.root, tasks);
+    // A bare script that fails looks like a file that does not load.
+    const isExplained = ({ reason, task }: Finding): boolean =>
+      reason === 'test_does_not_load' && bare.some((each) => each.task === task);
     const findings = [
       ...missingKeys(settings, tasks),
       ...stateFindings(chosen, named),
-      ...dryRun.findings,
+      ...dryRun.findings.filter((each) => !isExplained(each)),
       ...outsideEnvironment(settings, tasks),
       ...(await ignoredDestinations(project, tasks)),
-      ...bareScripts(project.root, tasks),
+      ...bare,
       ...(await pathFindings(project, tasks, open)),
       ...protectedPaths(project, tasks),
       ...strayBacklogs(project),
@@ -70,7 +77,15 @@ export async function checkTasks(
     const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
     const halted = dryRun.tried.length < tasks.length;
     const order = halted ? [] : startOrder(statuses, settings, { baseIsRed, unfit });
-    return { statuses, tasks, tried: dryRun.tried.map(({ id }) => id), findings, failures: dryRun.failures, order };
+    return {
+      statuses,
+      tasks,
+      tried: dryRun.tried.map(({ id }) => id),
+      findings,
+      failures: dryRun.failures,
+      hosts: setupHostsOf(project),
+      order,
+    };
   } finally {
     await closeRun(context);
   }

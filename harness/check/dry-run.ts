@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { isNamedIn } from '../../workers/checks/missing-names.ts';
 import { fileRole } from '../../workers/checks/test-files.ts';
-import { groupBy } from '../../workers/lib/collections.ts';
+import { groupBy, takeTurns } from '../../workers/lib/collections.ts';
 import { mapLimit } from '../../workers/lib/concurrency.ts';
 import { namesIn } from '../../workers/lib/files.ts';
 import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
@@ -132,8 +132,8 @@ export class DryRun {
     const target = `${project.branch} (${tip.commit.slice(0, 7)})`;
     say(isKnown ? `The suite has passed on ${target} lately, and is not run again` : `Running the suite on ${target}`);
     if (planned.length > 0) say(`Trying ${counted(planned.length, 'test')}`);
-    const size = Math.ceil(planned.length / (setup && !cache ? 1 : workers));
-    const groups = Array.from({ length: size ? Math.ceil(planned.length / size) : Number(!isKnown) }, (_, at) => at);
+    const count = Math.max(Math.min(planned.length, setup && !cache ? 1 : workers), Number(!isKnown));
+    const groups = Array.from({ length: count }, (_, at) => at);
     const attempt = {
       task: plainTask('check', { spec: '-' }),
       attemptId: `${folderPrefix}${run}`,
@@ -141,7 +141,7 @@ export class DryRun {
     };
     const checkRunner = new CheckRunner(this.#context, attempt);
     const results = await mapLimit(groups, workers, async (at) => {
-      const testsToTry = planned.slice(at * size, (at + 1) * size).map(({ task, step, ...test }) => test);
+      const testsToTry = planned.filter((_, index) => index % count === at).map(({ task, step, ...test }) => test);
       const hasSuite = at === 0 && !isKnown;
       const request = { commit: tip.commit, base: tip.commit, suite: hasSuite ? suite : 'true', testsToTry };
       let result = await checkRunner.verify('tests', request);
@@ -152,7 +152,7 @@ export class DryRun {
       if (hasSuite && !result.failure) baseline.notePassed(tip.tree, result.reports.suite);
       return result.tried ?? [];
     });
-    return { fault: await baseline.fault(tip, checkRunner), tried: results.flat() };
+    return { fault: await baseline.fault(tip, checkRunner), tried: takeTurns(results) };
   }
 
   async #baseFinding(fault: Outcome): Promise<Finding> {

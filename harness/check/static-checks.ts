@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { matcher } from '../../workers/checks/globs.ts';
 import { isAlwaysProtected } from '../../workers/checks/guards/protected.ts';
+import { isUnmetered } from '../../workers/protocol/specs.ts';
 import type { Project } from '../project/project.ts';
 import { ignoredAmong, type Repository } from '../project/repository.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
@@ -44,11 +45,11 @@ export function missingKeys({ agents, roles }: Settings, tasks: readonly Task[])
   return agents.flatMap(({ spec, weight }) => {
     const used = (draws && weight > 0) || pinned.has(spec.name) || inRoles.includes(spec.name);
     // A server of the user's own may need no key.
-    const ownServer = spec.kind !== 'command' && spec.base_url;
+    const ownServer = spec.base_url;
     if (!used || ownServer || !spec.key_env || process.env[spec.key_env]?.trim()) return [];
     const detail = `Agent ${spec.name} has no API key: set ${spec.key_env}.`;
     // A command is started all the same.
-    return finding(spec.kind === 'command' ? 'warning' : 'problem', { reason: 'no_key', detail });
+    return finding(isUnmetered(spec) ? 'warning' : 'problem', { reason: 'no_key', detail });
   });
 }
 

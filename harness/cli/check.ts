@@ -34,14 +34,14 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   try {
     // Advice needs no lock, and should not keep a run from starting.
     const checked = await checkTasks(held, only, { signal, tell: warnOfEvent }).finally(held.release);
-    const { tasks, tried, findings, failures, order } = checked;
+    const { tasks, tried, findings, failures, hosts = null, order } = checked;
     if (!options.json) printFindings(checked);
     const advice =
       advise && tasks.length > 0
         ? await askAdviser(project, advise, checked, { draftHidden, signal, say: warn })
         : null;
     const ok = findings.every(({ level }) => level !== 'problem');
-    if (options.json) printJson({ ok, tried, findings, failures, advice, order });
+    if (options.json) printJson({ ok, tried, findings, failures, hosts, advice, order });
     else {
       if (advice) printAdvice(advice);
       printClosing(checked);
@@ -91,7 +91,13 @@ function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {
   return lines.filter(Boolean).join('\n');
 }
 
-function printClosing({ tried, findings, order }: CheckResult): void {
+function printClosing({ tried, findings, hosts, order }: CheckResult): void {
+  if (hosts)
+    print(
+      hosts.length > 0
+        ? `\nSetup uses these hosts, so agents may reach them too: ${hosts.join(', ')}`
+        : '\nSetup uses no host.',
+    );
   const count = (level: Finding['level']): string =>
     counted(findings.filter((each) => each.level === level).length, level);
   print(`\n${counted(tried.length, 'task')} checked: ${count('problem')}, ${count('warning')}.`);

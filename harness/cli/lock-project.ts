@@ -14,9 +14,10 @@ export async function lockProject(project: Project): Promise<LockedProject | und
     const last = project.logs.journal.read().findLast(runOf);
     return last?.event === 'run_ended' && isAlive(project.logs.journalEntries('run_started').at(-1)?.pid);
   };
-  for (let tries = 0; tries < (isSending() ? retry.whileSending : retry.tries); tries += 1) {
+  for (let tries = 0, most = retry.tries; tries < most; tries += 1) {
     const held = tryLockProject(project);
     if (held) return held;
+    if (isSending()) most = Math.min(tries + retry.tries, retry.whileSending);
     await sleep(retry.pause);
   }
   const other = openRuns(project.logs.journal.read()).at(-1);

@@ -1,5 +1,5 @@
 import { awakeNow } from '../../workers/lib/clock.ts';
-import type { Dispatcher, JobBasics, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Dispatcher, Hosts, JobBasics, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';
 import type { Task } from '../tasks/task.ts';
 
@@ -32,6 +32,8 @@ export class CheckRunner {
   task: Task;
   readonly attemptId: string;
   readonly signal: AbortSignal;
+  /** In any job of the attempt. */
+  readonly blockedHosts = new Set<string>();
   readonly #project: Project;
   readonly #dispatcher: Dispatcher;
   readonly #usualTime: UsualTime;
@@ -59,6 +61,10 @@ export class CheckRunner {
     return { ...jobBasics(this.#project, this.task), usualTime };
   }
 
+  noteBlocked({ hosts }: { hosts?: Hosts }): void {
+    for (const host of hosts?.blocked ?? []) this.blockedHosts.add(host);
+  }
+
   /** Setup, any tests that the request names, and the suite; or else its ratchets. `kind` names the output's file. */
   async verify(kind: string, request: Request, signal: AbortSignal = this.signal): Promise<VerifyResult> {
     const number = (this.#runs.get(kind) ?? 0) + 1;
@@ -77,6 +83,7 @@ export class CheckRunner {
     };
     const began = awakeNow();
     const result = await this.#dispatcher.verify(job, { signal });
+    this.noteBlocked(result);
     if (!result.failure && (kind === 'base' || kind === 'clean-run'))
       this.#usualTime.longest = Math.max(this.usualTime ?? 0, awakeNow() - began);
     return result;

@@ -12,12 +12,12 @@ import { testReportSchema } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../project/project.ts';
 
 /** From an evening's `check` to that night's run. The longer it is, the likelier that something outside git has changed. */
-const goodFor = 12 * 3_600_000;
+export const goodFor = 12 * 3_600_000;
 
 const passSchema = z.object({ key: z.string(), at: z.number(), tests: testReportSchema.optional() });
 
 export function rememberPass(project: Project, tree: string, tests: TestReport | undefined): void {
-  writeFileSync(fileOf(project), JSON.stringify({ key: keyOf(project, tree), at: Date.now(), tests }));
+  writeFileSync(fileOf(project), JSON.stringify({ key: setupKey(project, tree), at: Date.now(), tests }));
 }
 
 export function forgetPass(project: Project): void {
@@ -28,7 +28,7 @@ export function forgetPass(project: Project): void {
 export function recentPass(project: Project, tree: string): VerifyResult | undefined {
   const pass = passSchema.safeParse(parseJson(readLines(fileOf(project))[0] ?? '')).data;
   const age = Date.now() - (pass?.at ?? 0);
-  return pass?.key === keyOf(project, tree) && age >= 0 && age < goodFor
+  return pass?.key === setupKey(project, tree) && age >= 0 && age < goodFor
     ? { reports: { suite: pass.tests } }
     : undefined;
 }
@@ -37,7 +37,8 @@ function fileOf({ stores }: Project): string {
   return join(stores.dir, 'last-pass.json');
 }
 
-function keyOf({ settings }: Project, tree: string): string {
+/** Names all that setup and the suite on `tree` are known to depend on. */
+export function setupKey({ settings }: Project, tree: string): string {
   const { setup, suite, known_failures, sandbox, redis, limits } = settings;
   const variables = ['PATH', ...sandbox.env].map((name) => process.env[name]);
   return shortHash(JSON.stringify([tree, setup, suite, known_failures, sandbox, redis, limits.check_time, variables]));

@@ -86,6 +86,10 @@ export const attemptLineSchema = z.object({
     .array(placeSchema)
     .optional()
     .describe('Each `file` and `line` where a planted fault failed no test. Absent without mutation.'),
+  blocked_hosts: z
+    .array(z.string())
+    .optional()
+    .describe('What the gateway did not let the attempt reach, as `host:port`.'),
   url: z.string().optional().describe('The pull request.'),
   flaky: z.literal(true).optional().describe('Present if a check failed by chance before the change passed.'),
   flaky_tests: z.array(z.string()).optional().describe('The names of the tests that did so, if they could be read.'),

@@ -39,6 +39,14 @@ const eventSchema = z.discriminatedUnion('event', [
   /** Each of these tests failed once by chance. */
   z.object({ event: z.literal('tests_flaked'), run: z.string(), tests: z.array(z.string()) }),
   z.object({ event: z.literal('worker_left_out'), run: z.string(), worker: z.string(), detail: z.string() }),
+  /** The hosts that setup uses on the target. `added` were never seen before. */
+  z.object({
+    event: z.literal('hosts_learnt'),
+    run: z.string(),
+    key: z.string(),
+    hosts: z.array(z.string()),
+    added: z.array(z.string()),
+  }),
   /** These were waiting to be done during the run, and their files are gone at its end. */
   z.object({ event: z.literal('tasks_vanished'), run: z.string(), tasks: z.array(z.string()) }),
   /** The task's attempts up to number `after` no longer count against it. */

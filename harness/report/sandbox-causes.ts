@@ -39,7 +39,9 @@ const causes: ((clues: Clues) => string | undefined | false | Promise<string | u
   ({ output, project }) =>
     offline.test(output) &&
     project.settings.sandbox.network !== 'all' &&
-    'tests have no network there. Download in `setup`, or write `network: all` under `sandbox`',
+    (project.settings.sandbox.network === 'allowlist'
+      ? 'tests have no network there, and setup only through HTTP_PROXY and HTTPS_PROXY. Download in `setup`, or write `network: limited` under `sandbox` for a tool that ignores those'
+      : 'tests have no network there. Download in `setup`, or write `network: all` under `sandbox`'),
   async ({ output, project }) => {
     const { root, settings } = project;
     const mentioned = pathsMentioned(output.replace(/\S*\/workspace\//g, ' '));

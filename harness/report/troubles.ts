@@ -11,6 +11,9 @@ export type Shorten = (output: string | undefined) => string | null;
 export interface Troubles {
   faults: FaultCount[];
   flaky_tests: FlakyTest[];
+  blocked_hosts: { host: string; tasks: string[] }[];
+  /** Those that setup used for the first time. */
+  new_hosts: string[];
   workers_left_out: { worker: string; detail: string }[];
   /** Tasks that were waiting during these runs, and whose files were gone at the end. */
   vanished: string[];
@@ -40,7 +43,16 @@ export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string,
     .journalEntries('tests_flaked')
     .filter(inRuns)
     .flatMap(({ tests }) => tests);
+  const blocked = logs.attempts
+    .read()
+    .filter(inRuns)
+    .flatMap(({ task, blocked_hosts = [] }) => blocked_hosts.map((host) => ({ host, task })));
   return {
+    blocked_hosts: [...groupBy(blocked, ({ host }) => host)].map(([host, own]) => ({
+      host,
+      tasks: [...new Set(own.map(({ task }) => task))],
+    })),
+    new_hosts: hostsAddedSince(logs, runs),
     faults: faults(logs.attempts.read(), inRuns, (id) => shorten(logs.failingLines(id))),
     flaky_tests: [...groupBy(flakes, (name) => name)]
       .map(([name, { length }]) => flakyTest(name === wholeRun ? null : name, length, suite))
@@ -54,6 +66,13 @@ export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string,
       .filter(inRuns)
       .flatMap(({ tasks }) => tasks),
   };
+}
+
+/** A `check` may have been the first to see one, so this goes back to the run before. */
+function hostsAddedSince({ journal }: Logs, runs: ReadonlySet<string>): string[] {
+  const entries = journal.read();
+  const reported = entries.findLastIndex((entry) => entry.event === 'run_ended' && !runs.has(entry.run));
+  return entries.slice(reported + 1).flatMap((entry) => (entry.event === 'hosts_learnt' ? entry.added : []));
 }
 
 function faults(

@@ -15,6 +15,7 @@ import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
 import { withCheckoutExtras } from './checkout-extras.ts';
 import { ConvertingDispatcher } from './converting-dispatcher.ts';
 import { openDispatcher } from './dispatcher.ts';
+import { withSetupHosts } from './setup-hosts.ts';
 import type { StopRequest } from './stop-request.ts';
 import { refuseUnpriced } from './unpriced-models.ts';
 
@@ -72,7 +73,8 @@ export async function openRun(
     return !stop?.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
   };
   const baseline = new Baseline(project, run, stop && !onlyApproved ? { isWorthIt, say } : undefined);
-  baseline.recall(target.lastTree);
+  const start = { commit: target.lastSeen, tree: target.lastTree };
+  baseline.recall(start.tree);
   return {
     run,
     project,
@@ -82,7 +84,7 @@ export async function openRun(
     usualTime: {},
     committer: new Committer(project, say),
     mergeQueue: new MergeQueue(target, workers),
-    dispatcher: withCheckoutExtras(project, copied, dispatcher),
+    dispatcher: withSetupHosts({ project, run, start }, withCheckoutExtras(project, copied, dispatcher)),
     tell,
     say,
   };

@@ -11,7 +11,7 @@ export async function refuseUnpriced({ settings }: Project, tasks: readonly Task
   );
   if (!limited && settings.limits.run_cost === undefined) return;
   for (const { spec } of settings.agents) {
-    if (spec.kind === 'command' || (await (spec.kind === 'model' ? hasPrice(spec) : hasKnownCost(spec)))) continue;
+    if ('command' in spec || (await (spec.kind === 'model' ? hasPrice(spec) : hasKnownCost(spec)))) continue;
     throw new Refusal(
       `A cost limit is set, but the price of ${spec.model ?? `the default model of ${spec.name}`} is not known. ` +
         `Give the agent ${spec.name} a \`price: { input, output }\` in nightjar.yaml, in USD per million tokens.`,

@@ -1,13 +1,20 @@
 import { z } from 'zod';
 import { programNamed, programs } from '../../workers/agents/programs/programs.ts';
-import { apiNames, efforts, type ProviderName, providerNames, providers } from '../../workers/protocol/providers.ts';
+import {
+  apiNames,
+  efforts,
+  type ProviderName,
+  providerNames,
+  providerOf,
+  providers,
+} from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { amount, choice, command, count, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
 import { address, type Variables } from './addresses.ts';
 import type { AgentSettings } from './settings.ts';
 
 const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
-const modelKeys = [...builtInKeys, 'cli', 'model', 'base_url', 'price', 'effort'] as const;
+const modelKeys = ['provider', 'context', 'seed', 'cli', 'model', 'effort'] as const;
 
 const price = mapping({
   input: amount.describe('Input that is not cached.'),
@@ -30,7 +37,8 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     api: choice(...apiNames)
       .optional()
       .describe(
-        'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible ' + 'servers.',
+        'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible servers. ' +
+          'For `command` and `acp`, it sends their requests through the gateway, which keeps the key and counts tokens.',
       ),
     base_url: address('http', variables)
       .optional()
@@ -63,11 +71,14 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
         'A shell command that is the agent. It gets the prompt on standard input. It runs in the workspace, ' +
           'so a script must be committed or under `sandbox.mounts`.',
       ),
+    acp: command
+      .optional()
+      .describe('A shell command that starts an Agent Client Protocol program, such as `gemini --acp`.'),
     key_env: variableName
       .optional()
       .describe(
         'The variable that holds the API key or subscription token. Default: `ANTHROPIC_API_KEY` or ' +
-          '`OPENAI_API_KEY`, and none for a `command`. No other variable of the provider, and no login on disk, ' +
+          '`OPENAI_API_KEY`, and none for a `command` or `acp` without `api`. No other variable of the provider, and no login on disk, ' +
           'is read.',
       ),
     weight: amount
@@ -88,11 +99,19 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
         refuse(['effort'], `must suit ${provider}. Write one of ${known.join(', ')}.`);
     };
     const { provider, cli, model, key_env, ...rest } = keys;
-    if (keys.command !== undefined) {
-      for (const key of modelKeys.filter((key) => keys[key] !== undefined)) {
-        refuse([key], 'means nothing to an agent that is a `command`. Remove one of the two.');
-      }
-      return settled({ kind: 'command', name: '', command: keys.command, key_env });
+    const kind = keys.acp === undefined ? 'command' : 'acp';
+    const script = keys[kind];
+    if (script !== undefined) {
+      const { api, base_url, price } = keys;
+      for (const key of [...modelKeys, 'command' as const].filter((key) => key !== kind && keys[key] !== undefined))
+        refuse(
+          [key],
+          `means nothing to an agent that is ${kind === 'acp' ? 'an `acp` program' : 'a `command`'}. Remove one of the two.`,
+        );
+      for (const key of (['base_url', 'price'] as const).filter((key) => !api && keys[key] !== undefined))
+        refuse([key], `means nothing to an agent that is a \`${kind}\` without \`api\`. Add \`api\`, or remove it.`);
+      const usualKey = api && providers[providerOf(api)].keyVariable;
+      return settled({ kind, name: '', command: script, key_env: key_env ?? usualKey, api, base_url, price });
     }
     if (cli) {
       for (const key of builtInKeys.filter((key) => keys[key] !== undefined)) {
@@ -106,7 +125,7 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     // An unknown key, already reported, is the likely reason for a missing one.
     if (context.issues.length > 0) return z.NEVER;
     if (!provider)
-      return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, or `command`.');
+      return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, `acp` or `command`.');
     if (!model) return refuse(['model'], "is missing. Add the provider's name for the model.");
     checkEffort(provider);
     const { apis, keyVariable } = providers[provider];

@@ -51,12 +51,13 @@ function readBytes(root: string): Buffer {
 }
 
 function secretsOf(
-  { agents, sandbox }: Omit<Settings, 'secrets'>,
+  { agents, sandbox, mcp = {} }: Omit<Settings, 'secrets'>,
   node: YamlNode,
   values: NodeJS.ProcessEnv,
 ): string[] {
   const names = [
     ...agents.flatMap(({ spec }) => spec.key_env ?? []),
+    ...Object.values(mcp).flatMap(({ env }) => env),
     ...secretPaths.flatMap((path) => variablesIn(String(nodesAlong(node, path)[path.length]?.value ?? ''))),
     ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(values[name] ?? '')),
   ];

@@ -44,6 +44,13 @@ const copiedPath = glob
   )
   .transform((path) => posix.normalize(path).replace(/\/$/, ''));
 
+const allowedHost = word
+  .transform((host) => host.toLowerCase())
+  .refine(
+    (host) => /^(?:(?:\*\.)?[a-z\d_-]+(?:\.[a-z\d_-]+)*|\[[\da-f:]+\])(?::\d{1,5})?$/.test(host),
+    'must be a host, with no scheme or path. Write it like example.com, "*.example.com" or localhost:4873.',
+  );
+
 const keysSchema = mapping({
   kind: choice('auto', 'docker', 'bubblewrap', 'none')
     .prefault('auto')
@@ -62,11 +69,17 @@ const keysSchema = mapping({
         'build again. The build uses `docker_network` and your proxy variables. It has no context and no ' +
         'BuildKit, so `COPY` and `RUN --mount` fail.',
     ),
-  network: choice('limited', 'all', 'none')
+  network: choice('limited', 'allowlist', 'all', 'none')
     .prefault('limited')
     .describe(
-      'Which commands have a network. `limited`: only `setup`, Claude Code, Codex and `command` agents. ' +
-        '`kind: none` cannot enforce it.',
+      'Which commands have a network. `limited`: only `setup` and agents other than the built-in one. ' +
+        '`allowlist`: the same, but only through the gateway. `kind: none` cannot enforce either.',
+    ),
+  allow: list(allowedHost)
+    .optional()
+    .describe(
+      "With `network: allowlist`: more hosts, beside the agent's provider and those that `setup` uses. Write " +
+        '`host`, `host:port` or `*.domain`. Without a port, 80 and 443 are meant.',
     ),
   docker_network: word
     .optional()
@@ -135,10 +148,16 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
         refuse('dockerfile', `${whyUnreadable(error)}. Give a file's path from the repository's root.`);
       }
     }
-    if (kind === 'none' && keys.network === 'none') {
+    if (keys.allow && keys.network !== 'allowlist')
+      refuse('allow', 'applies only to `network: allowlist`. Add that, or remove it.');
+    if (kind === 'none' && (keys.network === 'none' || keys.network === 'allowlist')) {
       refuse('network', 'cannot be cut off without a sandbox. Remove it, or choose another `kind`.');
     }
-    if (Object.keys(keys.services ?? {}).length > 0 && keys.network !== 'none' && isShared(keys.docker_network)) {
+    if (
+      Object.keys(keys.services ?? {}).length > 0 &&
+      /^(limited|all)$/.test(keys.network) &&
+      isShared(keys.docker_network)
+    ) {
       refuse(
         'services',
         `need a localhost for each sandbox, but on \`docker_network: ${keys.docker_network}\` all commands that ` +

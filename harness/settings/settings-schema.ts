@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { z } from 'zod';
-import { choice, command, count, flag, glob, list, mapping, word } from '../yaml/fields.ts';
+import { z } from 'zod';
+import { choice, command, count, flag, glob, list, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
 import { address, type Variables } from './addresses.ts';
 import { agentsSchema } from './agents-schema.ts';
 import { cacheSchema } from './cache-schema.ts';
@@ -15,6 +15,26 @@ const gitName = word.refine(
   (name) => !/^[-/.]|[ ~^:?*[\\]|\.\.|@\{|\/[/.]|[/.]$|\.lock$/.test(name),
   'must be a name that git accepts. Write it like main or origin.',
 );
+
+const mcpSchema = z
+  .record(
+    z.string(),
+    mapping({
+      command: command.describe('A shell command that starts the server, which speaks on standard input and output.'),
+      env: list(variableName)
+        .prefault([])
+        .describe('Variables of your environment to pass in, by name. They are redacted.'),
+    }),
+    notMapping,
+  )
+  .superRefine((servers, context) => {
+    for (const name of Object.keys(servers).filter((name) => !/^[A-Za-z][\w-]*$/.test(name)))
+      context.addIssue({
+        code: 'custom',
+        path: [name],
+        message: 'is not a usable name. Use letters, digits, `_` and `-`.',
+      });
+  });
 
 function notifySchema(variables: Variables): z.ZodType<Notify> {
   const email = mapping({
@@ -101,8 +121,11 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
       .describe("Fetch this remote's branch, read tasks from it too, and land there. Your local branch is left alone."),
     redis: address('redis', variables).optional().describe('A Redis URL. Jobs then go to `nightjar worker` processes.'),
     agents: agentsSchema(variables).describe(
-      'The agents, by name. Each has `provider` and `model`, or `cli`, or `command`.',
+      'The agents, by name. Each has `provider` and `model`, or `cli`, `acp` or `command`.',
     ),
+    mcp: mcpSchema
+      .optional()
+      .describe("MCP servers, by name. They run in the agent's sandbox, for every agent but a `command`."),
     draw: choice('weight', 'adaptive')
       .prefault('weight')
       .describe(

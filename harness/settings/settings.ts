@@ -1,5 +1,12 @@
 import type { RatchetSpec } from '../../workers/protocol/ratchets.ts';
-import type { AgentSpec, AttemptLimits, CacheSpec, ModelAgentSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
+import type {
+  AgentSpec,
+  AttemptLimits,
+  CacheSpec,
+  McpSpec,
+  ModelAgentSpec,
+  SandboxSpec,
+} from '../../workers/protocol/specs.ts';
 import type { CommitSettings } from './commit-schema.ts';
 
 export interface AgentSettings {
@@ -41,6 +48,7 @@ export interface Settings {
   workspace_suite: boolean;
   mutation?: boolean;
   agents: AgentSettings[];
+  mcp?: McpSpec;
   draw: 'weight' | 'adaptive';
   roles: { write_tests?: AgentSpec; escalate?: AgentSpec; review?: ModelAgentSpec; advise?: ModelAgentSpec };
   protect: string[];

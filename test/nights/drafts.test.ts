@@ -155,11 +155,15 @@ test('a writer that does nothing sets no task aside, and holds up no task that h
 test('a draft that conflicts with what has landed is written anew', async () => {
   const append = `cue drafted; echo "require('node:test')('$NIGHTJAR_TASK', () => lib.$NIGHTJAR_TASK(1));" >> test/one.test.js
     echo '{ test: node --test test/one.test.js, given: test/one.test.js, cases: It is there }' > .nightjar-tests.yaml`;
-  const repo = withWriter(append, { tasks: [specOnly('twice'), specOnly('twofold')] });
+  const agent = `sed -i '/^[<=>]\\{7\\}/d' lib.js; ${doubling}`;
+  const repo = withWriter(append, { agent, tasks: [specOnly('twice'), specOnly('twofold')] });
   await repo.nightjar('draft');
   await repo.nightjar('approve', 'twice', 'twofold');
   await repo.night();
-  expect(repo.story).toEqual(['twice merged', 'twofold proposed/unapproved']);
+  expect(repo.story.filter((line) => !line.includes('conflict'))).toEqual([
+    'twice merged',
+    'twofold proposed/unapproved',
+  ]);
   expect(repo.cues('drafted')).toEqual(['twice', 'twofold', 'twofold']);
 });
 
@@ -169,8 +173,9 @@ test.for(['here', 'through Redis'])(
     needs(context, 'bubblewrap');
     // It looks everywhere, and first fails the hidden test, so that it is also told of that failure.
     const [head, tail] = [hiddenWord.slice(0, 9), hiddenWord.slice(9)];
-    const search = `word=${head}; word=$word${tail}; cat > /tmp/prompt; env > /tmp/env
+    const search = `word=${head}; word=\${word}${tail}; cat > /tmp/prompt; env > /tmp/env
     git cat-file --batch-all-objects --batch > /tmp/objects; grep -rlsF $word /workspace /tmp /sandbox && echo LEAKED
+    grep -rqsF 'twice of 2' /workspace || echo 'The search does not work.'
     if [ $NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT = twice-1 ]; then echo "exports.twice = (n) => n + 2;" >> lib.js; else ${doubling}; fi; echo searched`;
     const redis = where === 'here' ? undefined : (await startRedis()).url;
     const repo = withWriter(forEach('twice', 'again'), {

@@ -1,13 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { lacks } from '../rig/needs.ts';
 import { honest, repository, task, withRemote } from '../rig/night.ts';
 import { needsRedis, startRedis, startWorker } from '../rig/redis.ts';
 import type { Scratch, Story } from '../rig/scratch.ts';
-
-const lacks = (program: string) =>
-  spawnSync(program, ['--version']).error !== undefined && process.env.NIGHTJAR_TEST_STRICT !== '1';
 
 const once = { limits: { failures: 1, repairs: 0 } };
 

@@ -22,9 +22,9 @@ test('a chore waits for approval unless it says how to land, and a task can choo
     '12',
   );
   await repo.night();
-  expect(repo.story).toEqual(['kept proposed/branch', 'tidy-up proposed/unapproved', 'trusted merged']);
+  expect(repo.story.sort()).toEqual(['kept proposed/branch', 'tidy-up proposed/unapproved', 'trusted merged']);
   expect(repo.git('log', '-1', '--format=%B')).toMatch(/^Closes #12$/m);
-  expect(repo.log[2]).toMatchObject({ checks: { test: 'none' } });
+  expect(repo.log.find(({ task }) => task === 'trusted')).toMatchObject({ checks: { test: 'none' } });
 
   expect((await repo.nightjar('approve', 'kept')).exitCode).toBe(1);
   await repo.morningAfter(repo.nightjar('approve', 'tidy-up'), [0]);
@@ -103,8 +103,12 @@ test("with repeat, a flaky test's own file may be fixed, and a fix that only mak
   );
   repo.tasks(...['fixed', 'rarer', 'steady'].map((id) => task(id, { test: `sh test/${id}.sh`, repeat: 10 })));
   await repo.night();
-  expect(repo.story).toEqual(['fixed merged', 'rarer failed/test_failed', 'steady bad_task/test_already_passes']);
-  expect(repo.log[1].detail).toContain('in run 5 of 10');
+  expect(repo.story.sort()).toEqual([
+    'fixed merged',
+    'rarer failed/test_failed',
+    'steady bad_task/test_already_passes',
+  ]);
+  expect(repo.log.find(({ task }) => task === 'rarer').detail).toContain('in run 5 of 10');
 });
 
 test('mutation names the lines that no test notices, and tests that pass without the change', async () => {

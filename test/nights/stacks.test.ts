@@ -1,7 +1,6 @@
 import { test } from 'vitest';
 import { firstNight } from '../rig/first-night.ts';
-import { needs } from '../rig/needs.ts';
-import { lacks } from '../rig/runners.ts';
+import { lacks, needs } from '../rig/needs.ts';
 
 // The others are in test/trials/stacks.test.ts.
 test.for(['bun', 'rspec', 'composer', 'cmake'])(

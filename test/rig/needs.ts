@@ -46,3 +46,8 @@ export function needs(context: Pick<TestContext, 'skip'>, kind: SandboxKind): vo
   if (first) process.stderr.write(`Skipping tests that need ${kind}: ${obstacle}.\n`);
   context.skip(obstacle);
 }
+
+/** Whether to skip a test for want of this program. With NIGHTJAR_TEST_STRICT=1 the test runs, and fails. */
+export function lacks(program: string): boolean {
+  return strict !== '1' && spawnSync('sh', ['-c', `command -v ${program}`]).status !== 0;
+}

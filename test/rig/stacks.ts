@@ -44,8 +44,13 @@ export const stacks = {
   bun: {
     files: {
       ...jsFiles('bun:test'),
-      'package.json': '{ "name": "a" }',
-      'bun.lock': '{ "lockfileVersion": 1, "workspaces": { "": { "name": "a" } }, "packages": {} }',
+      'package.json': '{ "name": "a", "dependencies": { "b": "file:b" } }',
+      'b/package.json': '{ "name": "b" }',
+      'bun.lock': JSON.stringify({
+        lockfileVersion: 1,
+        workspaces: { '': { name: 'a', dependencies: { b: 'file:b' } } },
+        packages: { b: ['b@file:b', {}] },
+      }),
     },
     ...javascript('bun:test'),
   },

@@ -1,6 +1,6 @@
 import { test } from 'vitest';
 import { firstNight } from '../rig/first-night.ts';
-import { lacks } from '../rig/runners.ts';
+import { lacks } from '../rig/needs.ts';
 
 test.for(['npm', 'pnpm', 'yarn', 'go', 'cargo', 'bundle', 'poetry'])(
   'a project for %s goes from init to a merge',

@@ -1,7 +1,8 @@
+import type { Gateway } from '../gateway/gateway.ts';
 import type { PausableClock } from '../lib/clock.ts';
 import type { Redact } from '../lib/redact.ts';
 import type { LimitReached } from '../protocol/outcomes.ts';
-import type { AttemptLimits } from '../protocol/specs.ts';
+import type { AttemptLimits, McpSpec } from '../protocol/specs.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import type { SpendMeter } from './spend-meter.ts';
 
@@ -10,6 +11,12 @@ export interface AgentContext {
   /** What a `command` agent is told of its task, such as NIGHTJAR_TASK. */
   variables: Record<string, string>;
   sandbox: Sandbox;
+  gateway?: Gateway;
+  /** For an agent whose requests go through the gateway, which then counts its tokens: what it gets in place of its key. */
+  placeholder?: string;
+  mcp?: McpSpec;
+  /** Another sandbox, which sees the workspace but cannot change it. */
+  openBeside?: (name: string) => Promise<Sandbox>;
   /** The checkout on the host. It is the agent's to write, so nothing in it can be trusted. */
   hostWorkspace: string;
   /** Runs `setup` again, with a network. Absent when the project has none. */

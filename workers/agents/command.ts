@@ -4,25 +4,21 @@ import { Fault } from '../protocol/faults.ts';
 import type { CommandAgentSpec } from '../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
 import { closingOf, timedOut } from './limits.ts';
+import { variablesFor } from './variables.ts';
 
 /** EX_TEMPFAIL of sysexits.h: the one way in which a command says that its provider is unavailable. */
 const providerUnavailable = 75;
 
 /** Any program that reads a prompt on standard input and edits the files in its working folder. */
 export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
-  const key = spec.key_env && process.env[spec.key_env];
-
   async function work(round: Round): Promise<RoundEnd> {
     const { status, output } = await context.sandbox.run({
       script: spec.command,
       input: round.prompt,
-      env: {
-        ...context.variables,
-        NIGHTJAR_ROUND: String(round.number),
-        ...(spec.key_env && key ? { [spec.key_env]: key } : {}),
-      },
+      env: variablesFor(spec, context, round),
       online: true,
       timeLimit: round.timeLeft,
+      clock: context.clock.now,
       idleLimit: context.limits.idle_time,
       signal: context.signal,
       log: join(context.evidence, 'transcript.log'),

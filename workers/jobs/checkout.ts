@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Checks } from '../checks/checks.ts';
+import type { Gateway } from '../gateway/gateway.ts';
 import { checkOut, workspaceIn } from '../git/checkout.ts';
 import { writeRefs } from '../git/refs.ts';
 import type { Stores } from '../git/stores.ts';
@@ -9,13 +10,14 @@ import { Workspace } from '../git/workspace.ts';
 import { namesIn } from '../lib/files.ts';
 import type { Redact } from '../lib/redact.ts';
 import { removeTree } from '../lib/remove-tree.ts';
-import type { AttemptJob, VerifyJob } from '../protocol/jobs.ts';
+import type { AttemptJob, Hosts, VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
 import { placeCopiedFiles, redactorOfJob } from './copied-files.ts';
 import { withDiskCap } from './disk-cap.ts';
+import { gatewayFor } from './job-gateway.ts';
 
 /** What a machine provides for jobs. */
 export interface WorkerContext {
@@ -23,6 +25,8 @@ export interface WorkerContext {
   sandboxes(spec: SandboxSpec): Promise<Sandboxes>;
   /** The folder for an attempt's prompts, transcript and output. */
   evidence(attemptId: string): string;
+  /** Gathers what the gateways of one job see. */
+  hosts?: Hosts;
 }
 
 /** A job's checkout and the sandbox around it. */
@@ -33,6 +37,9 @@ export interface SandboxedCheckout {
   /** The sandbox's private HOME, on the host. */
   home: string;
   sandbox: Sandbox;
+  gateway?: Gateway;
+  /** Another sandbox, for a server that runs beside the commands. The caller closes it. */
+  openBeside(name: string): Promise<Sandbox>;
   evidence: string;
   redact: Redact;
   /** Their output goes to `<label>.log` in the evidence folder. */
@@ -58,14 +65,28 @@ export async function withCheckout<T>(
     if (job.refs) writeRefs(join(workspace, '.git'), job.base, job.refs);
     placeCopiedFiles(job, workspace);
     const sandboxes = await worker.sandboxes(job.sandbox);
-    const opened = await sandboxes.open({ dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact });
+    const gateway = await gatewayFor(job, worker.hosts ?? { used: [], blocked: [] });
+    const request = { dir: sandboxDir, workspace, readOnly: [stores.publicObjects], redact, gateway };
+    const opened = await sandboxes.open(request);
+    const openBeside = (name: string): Promise<Sandbox> =>
+      sandboxes.open({ ...request, dir: join(dir, name), beside: sandboxDir });
     const sandbox = withDiskCap(opened, { dir, workspace });
     const { suite, knownFailures, usualTime, repeat } = job;
     const setting = { sandbox, workspace, suite, knownFailures, usualTime, repeat, timeLimit: job.limits.check_time };
     const checks: SandboxedCheckout['checks'] = (label, signal, instead) =>
       new Checks({ ...setting, ...instead, log: join(evidence, `${label}.log`), signal });
     try {
-      return await use({ dir, hostWorkspace: workspace, home: homeIn(sandboxDir), sandbox, evidence, redact, checks });
+      return await use({
+        dir,
+        hostWorkspace: workspace,
+        home: homeIn(sandboxDir),
+        sandbox,
+        gateway,
+        openBeside,
+        evidence,
+        redact,
+        checks,
+      });
     } finally {
       await sandbox.close();
     }

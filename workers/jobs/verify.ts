@@ -8,13 +8,15 @@ import { Setup } from './cache/setup.ts';
 import { type WorkerContext, withCheckout } from './checkout.ts';
 import { redactorOfJob } from './copied-files.ts';
 import { asDiskFault } from './disk-cap.ts';
+import { hostsIfAny } from './job-gateway.ts';
 import { tryTests } from './try-tests.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
-export function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
+export async function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
+  const hosts = worker.hosts ?? { used: [], blocked: [] };
   const perform = job.ratchets ? measure : job.testsToTry ? tryTests : job.mutation ? mutate : test;
-  const result = perform(worker, job, signal);
-  return job.commit === job.base ? result.catch(asDiskFault) : result;
+  const result = perform({ ...worker, hosts }, job, signal);
+  return { ...(await (job.commit === job.base ? result.catch(asDiskFault) : result)), ...hostsIfAny(hosts) };
 }
 
 async function mutate(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {

@@ -9,3 +9,9 @@ export function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): M
   }
   return groups;
 }
+
+/** The first of each list, then the second of each, so that a limit leaves none of them out. */
+export function takeTurns<T>(lists: Iterable<T[]>): T[] {
+  const ranked = [...lists].flatMap((list) => list.map((item, rank) => ({ item, rank })));
+  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
+}

@@ -8,15 +8,37 @@ const dispatchers = new Map<string, Dispatcher>();
 /** `fetch` that obeys HTTP_PROXY, HTTPS_PROXY and NO_PROXY. It has no time limit, so give it a signal. */
 export const proxiedFetch: typeof fetch = async (url, init) => {
   const undici = await import('undici');
+  const response = await undici.fetch(String(url), { ...(init as RequestInit), dispatcher: await proxiedDispatcher() });
+  return response as unknown as Response;
+};
+
+export async function proxiedDispatcher(): Promise<Dispatcher> {
+  const undici = await import('undici');
   const settings = proxySettings();
   const key = JSON.stringify(settings);
   // Many proxies open tunnels to port 443 only, so plain HTTP goes without one.
   const options = { ...settings, proxyTunnel: false, headersTimeout: 0, bodyTimeout: 0 };
   const dispatcher = dispatchers.get(key) ?? new undici.EnvHttpProxyAgent(options);
   dispatchers.set(key, dispatcher);
-  const response = await undici.fetch(String(url), { ...(init as RequestInit), dispatcher });
-  return response as unknown as Response;
-};
+  return dispatcher;
+}
+
+/** The proxy through which this machine reaches a host, if any. `isTunnel` stands for HTTPS. */
+export function proxyFor(name: string, port: number, isTunnel: boolean): URL | undefined {
+  const { httpProxy, httpsProxy, noProxy } = proxySettings();
+  const isExempt = noProxy
+    .toLowerCase()
+    .split(/[,\s]+/)
+    .some((entry) => {
+      const [, domain, only] = /^\*?\.?(.*?)(?::(\d+))?$/.exec(entry) ?? [];
+      return (
+        entry === '*' ||
+        (domain && (name === domain || name.endsWith(`.${domain}`)) && (!only || Number(only) === port))
+      );
+    });
+  const proxy = (isTunnel && httpsProxy) || httpProxy;
+  return proxy && !isExempt ? new URL(proxy) : undefined;
+}
 
 function proxySettings(): { httpProxy: string; httpsProxy: string; noProxy: string } {
   const [httpProxy, httpsProxy] = [proxyIn('HTTP_PROXY'), proxyIn('HTTPS_PROXY')];

@@ -111,7 +111,7 @@ async function request(
         setup.maxOutput = Math.floor(limit * outputShare);
         continue;
       }
-      const fault = faultFrom(failure, spec, key);
+      const fault = faultOfProvider(failure, spec, key);
       if (kind !== 'transient' && kind !== 'rate_limit') throw fault;
       await retries.pauseAfter(fault, signal, wait);
     }
@@ -140,7 +140,7 @@ function redactedMessage({ message }: ProviderError, key: string | undefined): s
   return key ? message.replaceAll(key, '[redacted]') : message;
 }
 
-function faultFrom(failure: ProviderError, spec: ModelAgentSpec, key: string | undefined): Fault {
+export function faultOfProvider(failure: ProviderError, spec: ModelAgentSpec, key: string | undefined): Fault {
   const { kind, wait } = failure;
   const message = redactedMessage(failure, key);
   const quote = inBrackets(message);

@@ -47,7 +47,7 @@ export async function withStallTimeout<T>(
  * The SDKs read only `{ error: { message } }`, and drop any other JSON. Google puts that in a list, vLLM and Mistral
  * leave out the outer object, and FastAPI says `detail`.
  */
-function inUsualShape(body: string): string {
+export function inUsualShape(body: string): string {
   const [json] = [parseJson(body)].flat();
   if (!isRecord(json)) return body;
   if (isRecord(json.error)) return JSON.stringify(json);

@@ -7,7 +7,14 @@ import { outcomeSchema } from './outcomes.ts';
 import { checkFailureSchema, checkSchema } from './problems.ts';
 import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
 import { provenDefectSchema, refutedClaimSchema, reviewResultSchema } from './review.ts';
-import { agentSpecSchema, attemptLimitsSchema, cacheSpecSchema, modelAgentSchema, sandboxSpecSchema } from './specs.ts';
+import {
+  agentSpecSchema,
+  attemptLimitsSchema,
+  cacheSpecSchema,
+  mcpSpecSchema,
+  modelAgentSchema,
+  sandboxSpecSchema,
+} from './specs.ts';
 import { meteredSpendSchema, type Spend } from './spend.ts';
 import { testReportSchema } from './test-report.ts';
 
@@ -66,6 +73,8 @@ const jobSchema = z.object({
   repeat: z.number().optional(),
   /** Variables whose values must not appear in any evidence. */
   secrets: z.array(z.string()),
+  /** Under `network: allowlist`: the hosts that the target's setup uses, or `learn` for the job that finds them. */
+  setupHosts: z.array(z.string()).or(z.literal('learn')).optional(),
   refs: refsSchema.optional(),
   copied: copiedSchema.optional(),
 });
@@ -137,6 +146,7 @@ export const attemptJobSchema = jobSchema.extend({
   }),
   /** Without one, the job ends after what comes before the agent, or after the checks on finished work. */
   agent: agentSpecSchema.optional(),
+  mcp: mcpSpecSchema.optional(),
   /** Takes the last repair round. */
   escalate: agentSpecSchema.optional(),
   /** The worker adds what only the checkout can tell. */
@@ -154,7 +164,12 @@ export const attemptJobSchema = jobSchema.extend({
 });
 export type AttemptJob = z.infer<typeof attemptJobSchema>;
 
+/** As `host:port`. */
+const hostsSchema = z.object({ used: z.array(z.string()), blocked: z.array(z.string()) });
+export type Hosts = z.infer<typeof hostsSchema>;
+
 export const attemptResultSchema = z.object({
+  hosts: hostsSchema.optional(),
   /** Absent when the work passed all the job's checks. */
   outcome: outcomeSchema.optional(),
   /** What the agent left, given files included, as one commit on the base. Absent when it left nothing. */
@@ -231,6 +246,7 @@ export const verifyJobSchema = jobSchema.extend({
 export type VerifyJob = z.infer<typeof verifyJobSchema>;
 
 export const verifyResultSchema = z.object({
+  hosts: hostsSchema.optional(),
   failure: checkFailureSchema.optional(),
   /** For each check that ran and whose output could be read. */
   reports: z.partialRecord(checkSchema, testReportSchema),

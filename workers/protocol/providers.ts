@@ -45,3 +45,7 @@ export type ApiName = (typeof providers)[ProviderName]['apis'][number];
 
 export const providerNames = Object.keys(providers) as [ProviderName, ...ProviderName[]];
 export const apiNames: ApiName[] = [...new Set(Object.values(providers).flatMap(({ apis }) => apis))];
+
+export function providerOf(api: ApiName): ProviderName {
+  return providerNames.find((name) => providers[name].apis.some((each) => each === api)) ?? providerNames[0];
+}

@@ -18,7 +18,9 @@ export const sandboxSpecSchema = z.object({
   image: z.string().optional(),
   /** The Dockerfile's text, so that a worker needs no copy of the repository to build it. */
   dockerfile: z.string().optional(),
-  network: z.enum(['limited', 'all', 'none']),
+  network: z.enum(['limited', 'allowlist', 'all', 'none']),
+  /** `host`, `host:port` or `*.domain`. */
+  allow: z.array(z.string()).optional(),
   docker_network: z.string(),
   /** Names only: each worker reads the values from its own environment. */
   env: z.array(z.string()),
@@ -78,16 +80,29 @@ const programAgentSchema = z.object({
 });
 export type ProgramAgentSpec = z.infer<typeof programAgentSchema>;
 
+/** `acp`: the command speaks the Agent Client Protocol. With `api`, it reaches its model through the gateway. */
 const commandAgentSchema = z.object({
-  kind: z.literal('command'),
+  kind: z.enum(['command', 'acp']),
   name: z.string(),
   command: z.string(),
   key_env: z.string().optional(),
+  api: z.enum(apiNames).optional(),
+  base_url: z.string().optional(),
+  price: priceSchema.optional(),
 });
 export type CommandAgentSpec = z.infer<typeof commandAgentSchema>;
 
 export const agentSpecSchema = z.discriminatedUnion('kind', [modelAgentSchema, programAgentSchema, commandAgentSchema]);
 export type AgentSpec = z.infer<typeof agentSpecSchema>;
+
+/** Whether nothing tells what it spends. */
+export function isUnmetered(spec: AgentSpec | undefined): boolean {
+  return spec !== undefined && 'command' in spec && spec.api === undefined;
+}
+
+/** By the server's name. `env` has only names: each worker reads the values from its own environment. */
+export const mcpSpecSchema = z.record(z.string(), z.object({ command: z.string(), env: z.array(z.string()) }));
+export type McpSpec = z.infer<typeof mcpSpecSchema>;
 
 export const attemptLimitsSchema = z.object({
   repairs: z.number(),

@@ -1,15 +1,18 @@
 // What `supervised` needs from each kind of sandbox.
+
 import { Fault } from '../protocol/faults.ts';
-import type { Sandboxes, SandboxRequest } from './sandbox.ts';
+import type { Command, Sandboxes, SandboxRequest } from './sandbox.ts';
 
 export type Stream = 'stdout' | 'stderr';
 export type StopSignal = 'SIGINT' | 'SIGTERM' | 'SIGKILL';
 
 export interface Launch {
   script: string;
-  input: string | Uint8Array | undefined;
+  input: Command['input'];
   env: Record<string, string>;
   network: boolean;
+  /** Whether it may use the gateway. */
+  online: boolean;
   onOutput: (stream: Stream, chunk: Buffer) => void;
   /** For a backend that must wait before it can start. */
   throwIfAborted: () => void;
@@ -24,6 +27,7 @@ export interface Running {
 
 export interface Backend {
   workspace: string;
+  gatewayUrl?: string;
   start(launch: Launch): Promise<Running>;
   close(): Promise<void>;
 }

@@ -56,8 +56,10 @@ export function certificatePaths(): [variable: string, paths: string[]][] {
 /** What every kind passes on. PATH, HOME and the temporary folder are each kind's own business. */
 export function passedVariables(spec: SandboxSpec): Record<string, string> {
   const names = [...caVariables, ...spec.env];
+  // Under an allow-list only the gateway talks to the host's proxy.
+  const isProxy = (name: string): boolean => spec.network !== 'allowlist' && proxyVariable.test(name);
   return {
     CI: 'true',
-    ...hostVariables((name) => names.includes(name) || localeVariable.test(name) || proxyVariable.test(name)),
+    ...hostVariables((name) => names.includes(name) || localeVariable.test(name) || isProxy(name)),
   };
 }

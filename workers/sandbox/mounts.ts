@@ -55,7 +55,7 @@ export function maskMounts(masked: string[], binds: Bind[]): Mount[] {
 /** All mounts of one sandbox, in the order to make them. Of two at one place, the later wins. */
 export function mountPlan(spec: SandboxSpec, maskedPaths: string[], request: BackendRequest, base: Mount[]): Mount[] {
   const own: Bind[] = [
-    { access: 'write', source: request.workspace, target: inSandbox.workspace },
+    { access: request.beside ? 'read' : 'write', source: request.workspace, target: inSandbox.workspace },
     { access: 'write', source: request.home, target: inSandbox.home },
     { access: 'write', source: request.tmp, target: inSandbox.tmp },
   ];

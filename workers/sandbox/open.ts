@@ -57,9 +57,10 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   const openBackend = withPorts(spec, backends);
   const sandboxes: Sandboxes = {
     open: async (request) => {
-      const own = { home: homeIn(request.dir), tmp: join(request.dir, 'tmp') };
+      const own = { home: homeIn(request.beside ?? request.dir), tmp: join(request.dir, 'tmp') };
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      if (!spec.mounts.includes('~/.gitconfig')) writeFileSync(join(own.home, '.gitconfig'), gitSettings);
+      if (!request.beside && !spec.mounts.includes('~/.gitconfig'))
+        writeFileSync(join(own.home, '.gitconfig'), gitSettings);
       return supervised(await openBackend({ ...request, ...own }), spec, request.redact);
     },
     fingerprint: backends.fingerprint,
@@ -84,12 +85,16 @@ async function runTrialCommand(sandboxes: Sandboxes, { spec, stateDir, signal }:
   try {
     const workspace = join(dir, 'workspace');
     mkdirSync(workspace);
-    const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text });
+    const gateway = spec.network === 'allowlist' ? { accept: () => {}, ports: [], proxiesLoopback: false } : undefined;
+    const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text, gateway });
     try {
       // Offline too, since a command that has the host's network needs no relay for its ports.
       for (const online of spec.ports?.length ? [true, false] : [true]) {
         const { status, output } = await sandbox.run({ script: ': > proof', online, timeLimit: trialTime, signal });
-        if (status === relayFailed) throw new Refusal(`${output.trim()}. Correct that, or remove sandbox.ports.`);
+        if (status === relayFailed)
+          throw new Refusal(
+            `${output.trim()}. Correct that, or ${gateway ? 'write `network: limited`' : 'remove sandbox.ports'}.`,
+          );
         if (status !== 0) throw new Error(`A trial command ended with ${status}: ${output.trim()}`);
       }
     } finally {

@@ -6,7 +6,7 @@ export const relays = {
     const [fs, net, { pipeline }, { once }] = ['fs', 'net', 'stream', 'events'].map((name) => require(name));
     const allowHalfOpen = true;
     const servers = process.argv.slice(2).map((port) =>
-      net.createServer({ allowHalfOpen }, (client) => {
+      net.createServer({ allowHalfOpen, noDelay: true }, (client) => {
         pipeline(client, net.connect({ path: './' + port, allowHalfOpen }), client, () => {});
       }).listen(Number(port), '127.0.0.1'));
     Promise.all(servers.map((server) => once(server, 'listening'))).then(
@@ -44,6 +44,7 @@ export const relays = {
       while (1) {
         my $client = $servers{$port}->accept or next;
         next if fork;
+        setsockopt $client, 6, 1, 1; # TCP_NODELAY
         my $host = IO::Socket::UNIX->new(Peer => $port) or exit;
         fork ? copy($client, $host) : copy($host, $client);
       }

@@ -1,17 +1,20 @@
+import type { Duplex, Readable } from 'node:stream';
 import type { Redact } from '../lib/redact.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 
 export interface Command {
   /** Run by `sh -c` in the workspace. */
   script: string;
-  /** Standard input, which is closed after it. */
-  input?: string | Uint8Array;
+  /** Standard input, which is closed after it. A stream keeps it open until the stream ends. */
+  input?: string | Uint8Array | Readable;
   /** Variables for this command alone. */
   env?: Record<string, string>;
-  /** Whether it has a network under `network: limited`. */
+  /** Whether it has a network under `network: limited` or `allowlist`, and can reach the gateway. */
   online?: boolean;
   /** Milliseconds, not counting time that the machine slept. */
   timeLimit: number;
+  /** What `timeLimit` is measured on, if not the awake clock. */
+  clock?: () => number;
   /** Milliseconds without any output. */
   idleLimit?: number;
   /** Ends the command. `run` then rejects with the signal's reason, once nothing is left running. */
@@ -38,12 +41,24 @@ export interface Sandbox {
   /** The workspace's path as commands see it. */
   readonly workspace: string;
   readonly spec: SandboxSpec;
+  /** Where online commands find the gateway, if it has one. */
+  readonly gatewayUrl?: string;
   /**
    * One command at a time. When it settles, all that the command started has ended.
    * Trouble with the sandbox itself is a Fault, never an exit code.
    */
   run(command: Command): Promise<Exit>;
   close(): Promise<void>;
+}
+
+/** What a sandbox has to know of its gateway. */
+export interface SandboxGateway {
+  /** Takes a connection from an online command. */
+  accept(socket: Duplex): void;
+  /** More ports of the host's loopback, for online commands alone. */
+  readonly ports: number[];
+  /** Whether requests for localhost must go to the proxy too, and so never reach a server inside the sandbox. */
+  readonly proxiesLoopback: boolean;
 }
 
 export interface SandboxRequest {
@@ -54,6 +69,9 @@ export interface SandboxRequest {
   /** Host folders to show read-only at the same path. */
   readOnly: string[];
   redact: Redact;
+  gateway?: SandboxGateway;
+  /** The `dir` of a sandbox that this one runs beside. It shares that one's HOME, and cannot write to the workspace. */
+  beside?: string;
 }
 
 export interface Sandboxes {

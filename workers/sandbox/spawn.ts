@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { messageOf } from '../lib/errors.ts';
 import { Fault } from '../protocol/faults.ts';
 import type { Launch } from './backend.ts';
@@ -38,14 +39,16 @@ export function spawner(state: SandboxState): Spawn {
     };
     let stdin: number | undefined;
     try {
-      stdin = input === undefined ? undefined : inputFile(dir, input);
+      const isStream = input instanceof Readable;
+      stdin = input === undefined || isStream ? undefined : inputFile(dir, input);
       const mark = `${state.id}-${randomUUID()}`;
       const child = spawn(file, args, {
         cwd,
         env: { ...env, [markVariable]: mark },
-        stdio: [stdin ?? 'ignore', stdout.writer, stderr.writer],
+        stdio: [stdin ?? (isStream ? 'pipe' : 'ignore'), stdout.writer, stderr.writer],
         detached: true,
       });
+      if (isStream && child.stdin) input.pipe(child.stdin.on('error', () => {}));
       const processTree = { mark, session: child.pid };
       const exited = once(child, 'exit').then(
         async (ended) => {

@@ -34,8 +34,8 @@ export function supervised(backend: Backend, spec: SandboxSpec, redact: Redact):
     for (const signal of signals) signal.throwIfAborted();
     const { omit } = command;
     const output = new Output(omit ? (text) => redact(text.replace(omit, '')) : redact, command.log, command.onOutput);
-    const online = network === 'all' || (network === 'limited' && command.online === true);
-    const status = await supervise(backend, { ...command, online }, signals, output).catch((error: unknown) => {
+    const hasNetwork = network === 'all' || (network === 'limited' && command.online === true);
+    const status = await supervise(backend, { ...command, hasNetwork }, signals, output).catch((error: unknown) => {
       output.end();
       throw error;
     });
@@ -44,6 +44,7 @@ export function supervised(backend: Backend, spec: SandboxSpec, redact: Redact):
 
   return {
     workspace: backend.workspace,
+    gatewayUrl: backend.gatewayUrl,
     spec,
     run: (command) => mutex.run(() => run(command)),
     close: async () => {
@@ -55,7 +56,7 @@ export function supervised(backend: Backend, spec: SandboxSpec, redact: Redact):
 
 async function supervise(
   backend: Backend,
-  command: Command,
+  command: Command & { hasNetwork: boolean },
   signals: AbortSignal[],
   output: Output,
 ): Promise<Exit['status']> {
@@ -89,12 +90,13 @@ async function supervise(
     script: traps + (command.onStdout ? '' : 'exec 2>&1; ') + command.script,
     input: command.input,
     env: command.env ?? {},
-    network: command.online === true,
+    network: command.hasNetwork,
+    online: command.online === true,
     onOutput,
     throwIfAborted,
   });
 
-  const time = awakeTimer(command.timeLimit, () => stop({ limit: 'timeout' }));
+  const time = awakeTimer(command.timeLimit, () => stop({ limit: 'timeout' }), command.clock);
   const idle = awakeTimer(command.idleLimit ?? Number.POSITIVE_INFINITY, () => stop({ limit: 'idle' }));
   onActivity = idle.restart;
   const onAbort = (): void => {

@@ -1,5 +1,6 @@
+import { acpProgramIn } from '../../../workers/agents/acp/programs.ts';
 import { toolCallsInText } from '../../../workers/agents/built-in/text-tool-calls.ts';
-import { programNamed, programs } from '../../../workers/agents/programs/programs.ts';
+import { programNamed, programs, providerOfAgent } from '../../../workers/agents/programs/programs.ts';
 import { oneLine } from '../../../workers/lib/text.ts';
 import type { ToolSchema } from '../../../workers/models/adapter.ts';
 import { leastUsefulWindow, openConversation } from '../../../workers/models/conversation.ts';
@@ -40,6 +41,8 @@ export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Dia
       return checkProgram(context, spec);
     case 'command':
       return checkCommand(context, spec);
+    case 'acp':
+      return checkAcp(context, spec);
   }
 }
 
@@ -84,6 +87,38 @@ async function checkProgram(context: DoctorContext, { cli }: ProgramAgentSpec): 
   return ok(`${cli} starts in the sandbox: ${said}`);
 }
 
+async function checkAcp(context: DoctorContext, { command }: CommandAgentSpec): Promise<Diagnosis> {
+  const { withAcpProgram } = await import('../../../workers/agents/acp/connection.ts');
+  const known = acpProgramIn(command);
+  const trial = {
+    script: command,
+    env: known?.env,
+    online: true,
+    timeLimit: shortCommandTime,
+    signal: context.options.signal,
+  };
+  const end = await withAcpProgram(
+    context,
+    trial,
+    () => {},
+    async (_agent, greeting) => greeting,
+  );
+  if ('exit' in end) {
+    const said = oneLine(end.exit.output.trim().split('\n').at(-1) ?? '', longestQuote) || end.exit.status;
+    const remedy = known
+      ? `Install ${known.package}, and start it as \`${known.command}\`.`
+      : 'Check the flag that makes it speak ACP.';
+    return problem(`It does not answer over ACP in the sandbox (${said}). ${remedy} ${howToProvide(context)}`);
+  }
+  const { agentInfo, agentCapabilities: can } = end.result;
+  const answers = `${agentInfo ? `${agentInfo.name} ${agentInfo.version}` : 'It'} answers over ACP in the sandbox.`;
+  return ok(
+    can?.loadSession || can?.sessionCapabilities?.resume
+      ? answers
+      : `${answers} It cannot load a session, so each repair round starts a new one.`,
+  );
+}
+
 /** It gets no key, and so can spend nothing. Only the shell's own exit codes say that it did not start. */
 async function checkCommand(context: DoctorContext, { command }: CommandAgentSpec): Promise<Diagnosis> {
   const { setup, limits } = context.project.settings;
@@ -91,7 +126,7 @@ async function checkCommand(context: DoctorContext, { command }: CommandAgentSpe
     const { status, output } = await context.run({
       script: command,
       input: 'This is a trial. Change nothing, and stop.\n',
-      env: { NIGHTJAR_TASK: 'doctor', NIGHTJAR_ATTEMPT: '1', NIGHTJAR_ROUND: '1' },
+      env: { NIGHTJAR_TASK: 'doctor', NIGHTJAR_ATTEMPT: '1', NIGHTJAR_ROUND: '1', NIGHTJAR_ROLE: 'implement' },
       timeLimit: startTime,
     });
     return status === 126 || status === 127 ? oneLine(output, longestQuote) || `exit ${status}` : undefined;
@@ -121,13 +156,13 @@ function valueIn(name: string): string {
 
 /** Which variable an agent will use, and so who pays. */
 export function checkCredential(spec: AgentSpec, { agents }: Settings): Diagnosis {
-  if (spec.kind === 'command') {
+  const provider = providerOfAgent(spec);
+  if (!provider || !spec.key_env) {
     if (!spec.key_env) return ok('It is given no key.');
     return valueIn(spec.key_env)
       ? ok(`It is given ${spec.key_env}.`)
       : problem(`${spec.key_env} is not set. Export it.`);
   }
-  const { provider } = spec.kind === 'model' ? spec : programNamed(spec.cli);
   const credential = valueIn(spec.key_env);
   const ignored = ignoredBaseUrl(spec);
   if (!credential && spec.base_url) return ok(`${spec.key_env} is not set, so the server at base_url gets no key.`);

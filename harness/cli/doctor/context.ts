@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Gateway } from '../../../workers/gateway/gateway.ts';
 import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
 import { Stores } from '../../../workers/git/stores.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
@@ -71,9 +72,9 @@ export class DoctorContext {
   }
 
   /** In the one sandbox that all checks share. Its workspace is empty if the branch cannot be checked out. */
-  async run(command: Omit<Command, 'signal'>): Promise<Exit> {
+  async run(command: Omit<Command, 'signal'> & Partial<Command>): Promise<Exit> {
     this.#sandbox ??= this.#openSandbox();
-    return (await this.#sandbox).run({ ...command, signal: this.options.signal });
+    return (await this.#sandbox).run({ signal: this.options.signal, ...command });
   }
 
   async close(): Promise<void> {
@@ -95,12 +96,23 @@ export class DoctorContext {
     const sandboxes = await this.sandboxes().catch(() => {
       throw new Skipped('It needs a sandbox that works.');
     });
-    const { stores, branch } = this.project;
+    const { stores, branch, settings } = this.project;
     const dir = join(stores.workDir, 'trial');
     const commit = await this.published().catch(() => undefined);
     if (commit) await checkOut(stores, dir, { commit, base: commit, branch });
     else mkdirSync(workspaceIn(dir), { recursive: true });
     const readOnly = commit ? [stores.publicObjects] : [];
-    return sandboxes.open({ dir: join(dir, 'sandbox'), workspace: workspaceIn(dir), readOnly, redact: this.redact });
+    // Only the target's own setup, and agents without a key, run here.
+    const gateway =
+      settings.sandbox.network === 'allowlist'
+        ? new Gateway({ learns: true, hosts: { used: [], blocked: [] } })
+        : undefined;
+    return sandboxes.open({
+      dir: join(dir, 'sandbox'),
+      workspace: workspaceIn(dir),
+      readOnly,
+      redact: this.redact,
+      gateway,
+    });
   }
 }

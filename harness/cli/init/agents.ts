@@ -1,5 +1,6 @@
+import { acpPrograms } from '../../../workers/agents/acp/programs.ts';
 import { programs } from '../../../workers/agents/programs/programs.ts';
-import { type ProviderName, providerNames, providers } from '../../../workers/protocol/providers.ts';
+import { type ProviderName, providerNames, providerOf, providers } from '../../../workers/protocol/providers.ts';
 import { urlInEnvironment } from '../../settings/ignored-base-url.ts';
 import { isOnPath } from '../on-path.ts';
 
@@ -13,6 +14,8 @@ export interface SuggestedAgent {
   howToLogIn: string;
   /** For an agent program: the build argument of docker/Dockerfile that installs it. */
   dockerArgument?: string;
+  /** For an ACP program. */
+  npmPackage?: string;
 }
 
 /** The server that the user's other tools send this key to. A URL that may hold a secret stays in its variable. */
@@ -46,7 +49,19 @@ export function detectAgents(): [SuggestedAgent, ...SuggestedAgent[]] {
       const server = followsUrlVariable ? baseUrlKey(provider) : '';
       return { name, keys: `{ cli: ${name}, key_env: ${variable}${server} }`, variable, howToLogIn, dockerArgument };
     });
-  const found = [...installed, ...providerNames.map(modelAgent).filter(hasCredential)];
+  const others = Object.entries(acpPrograms)
+    .filter(([name]) => isOnPath(name))
+    .map(([name, { command, keyVariable: variable, api, package: npmPackage }]): SuggestedAgent => {
+      const keys = `{ acp: ${command}, key_env: ${variable}${api ? `, api: ${api}${baseUrlKey(providerOf(api))}` : ''} }`;
+      return {
+        name,
+        keys,
+        variable,
+        npmPackage,
+        howToLogIn: `Export ${variable}, or choose another agent in nightjar.yaml.`,
+      };
+    });
+  const found = [...installed, ...others, ...providerNames.map(modelAgent).filter(hasCredential)];
   const chosen = found.find(hasCredential) ?? found[0] ?? modelAgent(providerNames[0]);
   return [chosen, ...found.filter((agent) => agent !== chosen)];
 }

@@ -51,12 +51,12 @@ async function tryDocker(): Promise<void> {
 /** nightjar's own Dockerfile, adapted. Undefined where the plain image will do. */
 export function dockerfileFor(
   { image, build = [] }: { image: string; build?: string[] },
-  { dockerArgument }: SuggestedAgent,
+  { dockerArgument, npmPackage }: SuggestedAgent,
 ): string | undefined {
-  if (build.length === 0 && !dockerArgument) return undefined;
+  if (build.length === 0 && !dockerArgument && !npmPackage) return undefined;
   const usual = readFileSync(join(packageRoot, 'docker/Dockerfile'), 'utf8');
   const [, nodeImage, rest = ''] = /^ARG BASE=(\S+)\nFROM .*\n([\s\S]*)/m.exec(usual) ?? [];
-  const lacksNode = dockerArgument && !/\bnode\b/.test(image);
+  const lacksNode = (dockerArgument || npmPackage) && !/\bnode\b/.test(image);
   return [
     "# The image of nightjar's sandbox. It is built with no context, so it cannot copy your files.",
     `FROM ${image}`,
@@ -64,6 +64,7 @@ export function dockerfileFor(
     ...(lacksNode
       ? ['# The agent program is installed with npm.', `COPY --from=${nodeImage} /usr/local /usr/local`]
       : []),
+    ...(npmPackage ? [`RUN npm install --global ${npmPackage}`] : []),
     dockerArgument ? rest.replace(`ARG ${dockerArgument}=`, '$&latest') : rest,
   ].join('\n');
 }

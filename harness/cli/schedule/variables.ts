@@ -20,12 +20,18 @@ export function carriedVariables(): Record<string, string> {
 
 /** What the env file must set. A proxy's URL may hold a password, so it belongs there too. */
 export function neededVariables(project: Project): string[] {
-  const { agents, sandbox } = project.settings;
+  const { agents, sandbox, mcp = {} } = project.settings;
   const keys = agents.flatMap(({ spec }) => {
-    const keyless = spec.kind !== 'command' && spec.base_url && !process.env[spec.key_env];
+    const keyless = spec.base_url && !process.env[spec.key_env ?? ''];
     return keyless ? [] : (spec.key_env ?? []);
   });
-  const names = [...keys, ...addressVariables(project), ...sandbox.env, ...Object.keys(proxyVariables())];
+  const names = [
+    ...keys,
+    ...addressVariables(project),
+    ...sandbox.env,
+    ...Object.values(mcp).flatMap(({ env }) => env),
+    ...Object.keys(proxyVariables()),
+  ];
   return [...new Set(names)].filter((name) => !(name in carriedVariables()));
 }
 

@@ -1,8 +1,9 @@
-// The two formats as Claude Code and Codex speak them. They send far more kinds of item than nightjar's own clients,
+// The formats as agent programs speak them. They send far more kinds of item than nightjar's own clients,
 // so only what a script looks at is read.
 
 import { z } from 'zod';
 import type { ApiName } from '../../../workers/protocol/providers.ts';
+import { chat } from './chat.ts';
 import { messages } from './messages.ts';
 import { responses } from './responses.ts';
 import type { Format, Part } from './script.ts';
@@ -45,6 +46,18 @@ const fromCodex = z.object({
   ),
 });
 
+const fromChatProgram = z.object({
+  model: z.string(),
+  messages: z.array(
+    z.object({
+      role: z.string(),
+      content: text.catch(''),
+      tool_call_id: z.string().default(''),
+      tool_calls: z.array(z.object({ id: z.string() })).default([]),
+    }),
+  ),
+});
+
 function said(role: string | undefined, words: string): Part[] {
   return role === 'user' || role === 'assistant' ? [{ kind: role, text: words }] : [];
 }
@@ -62,6 +75,18 @@ export const programFormats: Partial<Record<ApiName, Format>> = {
         }),
       );
       return { model: request.model, system: request.system, tools: request.tools.map(({ name }) => name), parts };
+    },
+  },
+  chat: {
+    ...chat,
+    read(body) {
+      const { model, messages } = fromChatProgram.parse(body);
+      const parts = messages.flatMap(({ role, content, tool_call_id: id, tool_calls: calls }): Part[] =>
+        role === 'tool'
+          ? [{ kind: 'result', id, text: content }]
+          : [...said(role, content), ...calls.map(({ id }) => ({ kind: 'call' as const, id }))],
+      );
+      return { model, system: '', tools: [], parts };
     },
   },
   responses: {

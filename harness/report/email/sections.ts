@@ -5,7 +5,18 @@ import type { LandedChange } from '../inbox/changes.ts';
 import { riskiestFirst } from '../inbox/risk.ts';
 import type { Merged, Summary } from '../summary.ts';
 import { sum } from '../totals.ts';
-import { code, type Item, output, paragraph, type Section, sentence, smallPrint, whatToDo, withCode } from './email.ts';
+import {
+  code,
+  command,
+  type Item,
+  output,
+  paragraph,
+  type Section,
+  sentence,
+  smallPrint,
+  whatToDo,
+  withCode,
+} from './email.ts';
 import {
   faultItem,
   flakyItem,
@@ -33,6 +44,7 @@ export function sectionsOf(summary: Summary, changes: readonly LandedChange[]): 
     listing(blocked.map(waitingItem), shown.other, { heading: 'Blocked', tone: 'act' }),
     vanished(summary),
     workersLeftOut(summary),
+    network(summary),
     flakyTests(summary),
     listing(recurring.map(recurringItem), shown.other, { heading: 'Recurring problems', tone: 'act' }),
     merged(summary, changes),
@@ -100,6 +112,32 @@ function workersLeftOut({ workers_left_out }: Summary): Section | undefined {
   const how =
     'Jobs failed on these workers and passed on others. Install what is missing there, and start the worker again.';
   return listing(items, shown.other, { heading: 'Workers left out', tone: 'act', closing: [smallPrint(how)] });
+}
+
+function network({ blocked_hosts, new_hosts }: Summary): Section | undefined {
+  const blocked = blocked_hosts.slice(0, shown.other);
+  const more = blocked_hosts.length - blocked.length;
+  const line = `allow: ${JSON.stringify(blocked.map(({ host }) => host.replace(/:443$/, '')))}`;
+  const opening = [
+    ...(new_hosts.length > 0
+      ? [
+          paragraph(
+            `Setup uses hosts that it did not use before, and they are now allowed: ${firstFew(new_hosts, shown.names)}.`,
+          ),
+        ]
+      : []),
+    ...blocked.map(({ host, tasks }) => paragraph('Blocked ', code(host), ` for ${firstFew(tasks, shown.flaky)}.`)),
+    ...(more > 0 ? [smallPrint(`${more} more are in the log.`)] : []),
+    ...(blocked.length > 0
+      ? [
+          smallPrint(
+            ...withCode('If you trust them and a task needs them, add this under `sandbox` in nightjar.yaml:'),
+          ),
+          command(line),
+        ]
+      : []),
+  ];
+  return opening.length > 0 ? { heading: 'Network', tone: 'act', opening } : undefined;
 }
 
 function flakyTests({ flaky_tests }: Summary): Section | undefined {

@@ -1,6 +1,6 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { succeeded } from '../../log/attempt-line.ts';
+import { awaitsApproval, succeeded } from '../../log/attempt-line.ts';
 import { bestOfEachSet } from '../../queue/candidates.ts';
 
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
@@ -27,9 +27,15 @@ function triesOfTask(lines: AttemptLine[]): Try[] {
     from = index + 1;
     const before = tries.at(-1);
     const unchanged = before?.result.revision === result.revision;
-    // Work that only waited for the checkout comes back for another clean run, not for another try.
-    if (unchanged && before.result.reason === 'checkout_in_the_way') {
-      Object.assign(before, { lines: [...before.lines, ...own], result });
+    // Work that only waited, for the checkout or for approval, comes back for another clean run, not for another try.
+    if (
+      unchanged &&
+      (before.result.reason === 'checkout_in_the_way' || (awaitsApproval(before.result) && result.rounds === 0))
+    ) {
+      Object.assign(before, {
+        lines: [...before.lines, ...own],
+        result: { ...result, tests_by: before.result.tests_by },
+      });
     } else tries.push({ kind: !before ? 'first' : unchanged ? 'retry' : 'rewrite', lines: own, result });
   }
   return tries;

@@ -10,7 +10,10 @@ test.each([
   ['Bun', { 'bun.lock': '', 'package.json': '{}', 'a.test.ts': '' }, 'bun install --frozen-lockfile', 'bun test'],
   [
     'Poetry',
-    { 'pyproject.toml': '[tool.poetry]\n[tool.poetry.group.dev.dependencies]\npytest = "*"' },
+    {
+      'pyproject.toml':
+        '[tool.poetry]\n[tool.poetry.group.dev]\noptional = true\n[tool.poetry.group.dev.dependencies]\npytest = "*"',
+    },
     '--with dev',
     'poetry run python -m pytest',
   ],

@@ -212,5 +212,5 @@ test('the schemas convert to JSON Schema', () => {
   const settings = z.toJSONSchema(settingsSchema('.', { values: {}, need: 'optional' }), { io: 'input' });
   expect(settings).toMatchObject({ required: ['suite', 'agents'], properties: { workers: { type: 'integer' } } });
   const task = z.toJSONSchema(taskSchema, { io: 'input' });
-  expect(task).toMatchObject({ required: ['spec', 'test'], properties: { hold: { type: 'boolean' } } });
+  expect(task).toMatchObject({ required: ['spec'], properties: { hold: { type: 'boolean' } } });
 });

@@ -72,8 +72,8 @@ test.each([
   expect(accepts(form({ ...task, limits: { agent_tme: '1h' } }))).toBe(false);
 });
 
-test('a task needs its test, and git does not see the schemas', () => {
+test('a task needs its spec, and git does not see the schemas', () => {
   const { accepts, repo } = editor('task', 'tasks/a.yaml');
-  expect(accepts({ spec: 'Do it.' })).toBe(false);
+  expect(accepts({ test: 'make' })).toBe(false);
   expect(repo.uncommitted()).toEqual([]);
 });

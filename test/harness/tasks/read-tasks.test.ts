@@ -17,6 +17,8 @@ describe('forms', () => {
         line: 2,
         revision: expect.stringMatching(/^[0-9a-f]{12}$/),
         spec: 'Do it',
+        kind: 'change',
+        covers: [],
         test: 'make check',
         needs: [],
         priority: 0,

@@ -1,26 +1,36 @@
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
-import type { Agent, AgentContext } from '../agent.ts';
+import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
 import { Loop } from './loop.ts';
+import type { McpServers } from './mcp-servers.ts';
 import { systemPrompt, writerSystemPrompt } from './prompts.ts';
 import { repositoryInstructions } from './repository-instructions.ts';
 import type { Savings } from './tool-context.ts';
+import { mcpTool } from './tools/mcp.ts';
 import { workingTools } from './tools/tool-sets.ts';
 
 /** Only the replay benchmark passes `savings`. */
 export function builtInAgent(spec: ModelAgentSpec, context: AgentContext, savings?: Savings): Agent {
   const isWriter = context.variables.NIGHTJAR_ROLE === 'write_tests';
   let loop: Loop | undefined;
+  let servers: McpServers | undefined;
+
+  async function converse(round: Round): Promise<RoundEnd> {
+    await servers?.start();
+    loop ??= await Loop.open(spec, context, {
+      system: [isWriter ? writerSystemPrompt : systemPrompt, ...(await repositoryInstructions(context))].join('\n\n'),
+      tools: [...workingTools(context), ...(servers?.running.length ? [mcpTool(servers)] : [])],
+      transcript: 'transcript.jsonl',
+      savings,
+    });
+    const end = await loop.run(round);
+    // An agent that repeats itself may have done the work all the same. The checks will tell.
+    return end.kind === 'stuck' ? { kind: 'finished', words: end.detail } : end;
+  }
+
   return {
     async work(round) {
-      loop ??= await Loop.open(spec, context, {
-        system: [isWriter ? writerSystemPrompt : systemPrompt, ...(await repositoryInstructions(context))].join('\n\n'),
-        tools: workingTools(context),
-        transcript: 'transcript.jsonl',
-        savings,
-      });
-      const end = await loop.run(round);
-      // An agent that repeats itself may have done the work all the same. The checks will tell.
-      return end.kind === 'stuck' ? { kind: 'finished', words: end.detail } : end;
+      if (context.mcp) servers ??= new (await import('./mcp-servers.ts')).McpServers(context);
+      return converse(round).finally(() => servers?.close());
     },
   };
 }

@@ -4,11 +4,12 @@ import { Retries } from '../../models/retries.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
+import { valuesOf } from '../variables.ts';
 import type { Program } from './program.ts';
 import { programNamed } from './programs.ts';
 import { faultFrom, howToGiveUp, roundEnd } from './round-end.ts';
 import { runProgram } from './run-program.ts';
-import { trackUsage } from './usage-tracker.ts';
+import { fillInCost, trackUsage } from './usage-tracker.ts';
 
 const goOn = 'The connection to the model was lost for a while. Go on from where you were.';
 
@@ -26,7 +27,9 @@ interface Conversation {
 export async function programAgent(spec: ProgramAgentSpec, context: AgentContext): Promise<Agent> {
   const { meter, limits, clock, sandbox, signal } = context;
   const program = programNamed(spec.cli);
-  const credential = credentialOf(spec);
+  const { placeholder, mcp = {} } = context;
+  const credential = placeholder ?? credentialOf(spec);
+  const server = placeholder ? { ...spec, base_url: sandbox.gatewayUrl } : spec;
   const retries = new Retries(limits.provider_wait, context);
   let open: Conversation | undefined;
 
@@ -37,13 +40,15 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
   ): ReturnType<typeof runProgram> {
     const costLeft = limits.attempt_cost && limits.attempt_cost - (meter.total.cost ?? 0);
     const invocation = nextRun({ resume: session, costLeft, isSandboxed: sandbox.spec.kind !== 'none' });
-    return runProgram({ run: invocation, prompt, timeLeft, onUsage: trackUsage(spec, meter, resent) }, context);
+    const env = { ...valuesOf(Object.values(mcp).flatMap(({ env }) => env)), ...invocation.env };
+    const onUsage = placeholder ? fillInCost(meter) : trackUsage(spec, meter, resent);
+    return runProgram({ run: { ...invocation, env }, prompt, timeLeft, onUsage }, context);
   }
 
   async function work({ prompt, followUp, timeLeft }: Round): Promise<RoundEnd> {
     const resumed = open && followUp !== undefined ? { conversation: open, text: followUp } : undefined;
     const conversation = resumed?.conversation ?? {
-      nextRun: program.startConversation(spec, credential),
+      nextRun: program.startConversation(server, credential, mcp),
       resent: new ResentTokens(),
     };
     let text = resumed?.text ?? prompt + howToGiveUp;

@@ -18,6 +18,7 @@ const otherKeyVariables = ['ANTHROPIC_AUTH_TOKEN'];
 
 const subscription: Program['subscription'] = {
   title: 'Claude',
+  hosts: ['api.anthropic.com'],
   variable: 'CLAUDE_CODE_OAUTH_TOKEN',
   howToLogIn: 'Run `claude setup-token`, and export what it prints as CLAUDE_CODE_OAUTH_TOKEN.',
   followsUrlVariable: true,
@@ -76,11 +77,17 @@ export const claude: Program = {
   otherKeyVariables,
   reportsCost: true,
   subscription,
-  startConversation(spec, credential) {
+  startConversation(spec, credential, mcp) {
+    const servers = Object.entries(mcp).map(([name, { command }]) => [
+      name,
+      { command: 'sh', args: ['-c', `unset ${credentialNames.join(' ')}; ${command}`] },
+    ]);
     const ours = subscription.isLogin(spec, credential) ? subscription.variable : keyVariable;
     return ({ resume, costLeft, isSandboxed }) => {
       const options = [
         `--settings ${shellQuote(JSON.stringify(isSandboxed ? settings.sandboxed : settings.bare))}`,
+        servers.length > 0 && `--mcp-config=${shellQuote(JSON.stringify({ mcpServers: Object.fromEntries(servers) }))}`,
+        ...servers.map(([name]) => `--allowedTools=mcp__${name}`),
         spec.effort && `--effort=${spec.effort}`,
         spec.model && `--model=${shellQuote(spec.model)}`,
         resume && `--resume=${shellQuote(resume)}`,

@@ -41,6 +41,9 @@ const settings = {
   'model_providers.nightjar.stream_max_retries': retries,
 };
 
+/** Codex gives an MCP server only the variables that are named. */
+const proxyNames = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
+
 const sessionRecordTypes = ['token_usage_record', 'token_count', 'task_complete'];
 
 /**
@@ -71,15 +74,22 @@ export const codex: Program = {
   reportsCost: false,
   subscription: {
     title: 'ChatGPT',
+    hosts: ['chatgpt.com'],
     variable: 'CHATGPT_TOKEN',
     howToLogIn: 'Run `codex login`, then `export CHATGPT_TOKEN=$(jq -r .tokens.access_token ~/.codex/auth.json)`.',
     followsUrlVariable: false,
     isLogin: (spec, credential) => chatGptLogin(spec, credential) !== undefined,
   },
-  startConversation(spec, credential) {
+  startConversation(spec, credential, mcp) {
+    const servers = Object.entries(mcp).flatMap(([name, { command, env }]) =>
+      Object.entries({ command: 'sh', args: ['-c', command], env_vars: [...env, ...proxyNames] }).map(
+        ([key, value]) => [`mcp_servers.${name}.${key}`, value],
+      ),
+    );
     const login = chatGptLogin(spec, credential);
     const config = toml({
       ...settings,
+      ...Object.fromEntries(servers),
       model: spec.model ?? undefined,
       model_reasoning_effort: spec.effort,
       'model_providers.nightjar.base_url': spec.base_url ?? officialUrls[login ? 'login' : 'key'],

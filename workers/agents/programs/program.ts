@@ -1,6 +1,7 @@
 // All that nightjar knows of an agent program. To add one, write a `Program` and list it in programs.ts.
+
 import type { ProviderName } from '../../protocol/providers.ts';
-import type { ProgramAgentSpec } from '../../protocol/specs.ts';
+import type { McpSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Tokens } from '../../protocol/spend.ts';
 
 /** Tokens of one model. `cost` is the program's own figure, where it knows the price. */
@@ -67,6 +68,8 @@ export interface Program {
   reportsCost: boolean;
   subscription: {
     title: string;
+    /** What the allow-list lets through for it. */
+    hosts: string[];
     /** The `key_env` that `init` writes. */
     variable: string;
     /** Whether the program, outside nightjar, sends this login to the server in its provider's `urlVariable`. */
@@ -80,6 +83,7 @@ export interface Program {
   startConversation(
     spec: ProgramAgentSpec,
     credential: string,
+    mcp: McpSpec,
   ): (round: { resume: string | undefined; costLeft: number | undefined; isSandboxed: boolean }) => Invocation;
 }
 

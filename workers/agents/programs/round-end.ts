@@ -109,7 +109,7 @@ GIVE UP: the reason
 `;
 
 /** Only the last line counts, so that a message may quote the form. */
-function reasonToGiveUp(words: string): string | undefined {
+export function reasonToGiveUp(words: string): string | undefined {
   const last = words.trimEnd().split('\n').at(-1) ?? '';
   return /^[*_`\s]*GIVE UP:[*_\s]*(.+?)[*\s]*$/.exec(last)?.[1];
 }

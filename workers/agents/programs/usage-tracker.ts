@@ -38,3 +38,14 @@ export function trackUsage(
     meter.add({ ...usage.map((each) => priced.get(each) ?? unknownSpend).reduce(addSpend), resent });
   };
 }
+
+/** Behind the gateway, which does the counting. Only a price that the table lacks is taken from the program. */
+export function fillInCost(meter: SpendMeter): (usage: Usage[]) => Promise<void> {
+  const { tokens, cost } = meter.total;
+  const before = tokens ? cost : 0;
+  return async (usage) => {
+    const costs = usage.flatMap((each) => each.cost ?? []);
+    if (meter.total.cost !== null || before === null || costs.length === 0 || costs.length < usage.length) return;
+    meter.total = { ...meter.total, cost: costs.reduce((sum, each) => sum + each, before) };
+  };
+}

@@ -1,7 +1,7 @@
 // Small wrong versions of a source file. They go by the text alone, so some do not compile, and those are passed over.
 
 import { structuredPatch } from 'diff';
-import { groupBy } from '../../lib/collections.ts';
+import { groupBy, takeTurns } from '../../lib/collections.ts';
 import type { Place } from '../../protocol/drafts.ts';
 import { isNamedIn } from '../missing-names.ts';
 
@@ -108,10 +108,4 @@ export function mutantsOfFile(file: string, source: string, words: string): { na
       groups.filter(([name]) => (name !== '' && isNamedIn(words, name)) === named).map(([, mutants]) => mutants),
     );
   return { named: those(true), others: those(false) };
-}
-
-/** The first of each list, then the second of each, so that a limit leaves none of them out. */
-export function takeTurns<T>(lists: Iterable<T[]>): T[] {
-  const ranked = [...lists].flatMap((list) => list.map((item, rank) => ({ item, rank })));
-  return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
 }

@@ -91,11 +91,11 @@ export class AgentRunner {
 
   #create(spec: AgentSpec): Promise<Agent> {
     const { job, checkout, meter, signal, say } = this.#context;
-    const { variables, limits } = job;
-    const { sandbox, hostWorkspace, evidence, redact } = checkout;
+    const { variables, limits, mcp } = job;
+    const { sandbox, gateway, openBeside, hostWorkspace, evidence, redact } = checkout;
     const runSetup = setupForAgent(this.#context);
     const remark = (text: string): void => void this.remarks.push(redact(text));
-    const place = { variables, sandbox, hostWorkspace, runSetup, evidence, redact };
+    const place = { variables, mcp, sandbox, gateway, openBeside, hostWorkspace, runSetup, evidence, redact };
     return createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });
   }
 }

@@ -6,9 +6,10 @@ import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
 import { manifestFile } from '../../protocol/drafts.ts';
 import { Halt, outcomeOf } from '../../protocol/faults.ts';
-import type { AttemptJob, AttemptResult, JobControl } from '../../protocol/jobs.ts';
+import type { AttemptJob, AttemptResult, Hosts, JobControl } from '../../protocol/jobs.ts';
 import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
+import { hostsIfAny } from '../job-gateway.ts';
 import { AgentRunner, wordsOf } from './agent-runner.ts';
 import { type Before, before } from './before.ts';
 import type { AttemptContext, FirstRun } from './context.ts';
@@ -16,7 +17,9 @@ import { firstRun, summarizeRuns } from './first-run.ts';
 import { score } from './score.ts';
 
 /** Resolves also after a fault or an abort, with what was done until then. */
-export async function attempt(worker: WorkerContext, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
+export async function attempt(machine: WorkerContext, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
+  const hosts: Hosts = { used: [], blocked: [] };
+  const worker = { ...machine, hosts };
   const meter = new SpendMeter(job.limits, (spend) => control.onProgress?.({ spend }), job.spent);
   let result = resultWithoutWork(job);
   try {
@@ -40,9 +43,9 @@ export async function attempt(worker: WorkerContext, job: AttemptJob, control: J
         result = await runStages({ worker, job, checkout, workspace, meter, signal: control.signal, enter, say });
       },
     );
-    return result;
+    return { ...result, ...hostsIfAny(hosts) };
   } catch (error) {
-    return { ...result, outcome: outcomeOf(error) };
+    return { ...result, ...hostsIfAny(hosts), outcome: outcomeOf(error) };
   }
 }
 

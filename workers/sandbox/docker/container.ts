@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Writable } from 'node:stream';
+import { type Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
@@ -20,6 +20,7 @@ interface Exec {
   user?: string;
   folder?: string;
   env?: Record<string, string>;
+  input?: Readable;
   onOutput?: Launch['onOutput'];
 }
 
@@ -66,7 +67,14 @@ export class Container {
   }
 
   /** Resolves once the command is under way. */
-  async exec({ shell, user, folder, env = {}, onOutput = () => {} }: Exec): Promise<{ ended: Promise<ExecResult> }> {
+  async exec({
+    shell,
+    user,
+    folder,
+    env = {},
+    input,
+    onOutput = () => {},
+  }: Exec): Promise<{ ended: Promise<ExecResult> }> {
     const handshake = new Handshake(onOutput);
     const sink = (name: Stream): Writable =>
       new Writable({
@@ -81,17 +89,19 @@ export class Container {
         Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
         User: user,
         WorkingDir: folder,
+        AttachStdin: input !== undefined,
         AttachStdout: true,
         AttachStderr: true,
         abortSignal,
       });
-      const stream = await exec.start({ abortSignal });
+      const stream = await exec.start({ abortSignal, ...(input && { hijack: true, stdin: true }) });
+      input?.pipe(stream);
       docker.modem.demuxStream(stream, sink('stdout'), sink('stderr'));
       return { exec, stream };
     });
     const cut = (): void => void stream.destroy();
     this.#streams.add(cut);
-    const ended = finished(stream)
+    const ended = finished(stream, { writable: false })
       // Whether a broken stream means a broken engine, the next call tells.
       .catch(() => {})
       .then(async () => {

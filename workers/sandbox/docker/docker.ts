@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import type Docker from 'dockerode';
 import { messageOf, Refusal } from '../../lib/errors.ts';
 import { Fault } from '../../protocol/faults.ts';
@@ -135,9 +136,14 @@ class DockerBackend implements Backend {
     const container = await this.#container(network);
     // Docker Desktop's file sharing can serve the old contents of a file that was overwritten.
     const inputName = randomUUID();
-    writeFileSync(join(inputFolder, inputName), input ?? '');
+    const isStream = input instanceof Readable;
+    if (!isStream) writeFileSync(join(inputFolder, inputName), input ?? '');
     const { ended } = await container.exec({
-      shell: [`exec <${inputInside}/${inputName}; ${rustupUnderHome}; ${superviseAndClear}`, script],
+      shell: [
+        `${isStream ? '' : `exec <${inputInside}/${inputName}; `}${rustupUnderHome}; ${superviseAndClear}`,
+        script,
+      ],
+      input: isStream ? input : undefined,
       user,
       folder: inSandbox.workspace,
       env: { ...(await this.#setting.envIn(container)), ...env },

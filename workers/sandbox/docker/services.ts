@@ -43,7 +43,7 @@ export class Services {
 
   /** The network mode for the next command, once every service is ready. */
   async network(online: boolean, throwIfAborted: () => void): Promise<string> {
-    const outside = this.#spec.network === 'none' ? 'none' : this.#spec.docker_network;
+    const outside = /^(none|allowlist)$/.test(this.#spec.network) ? 'none' : this.#spec.docker_network;
     if (!this.#started) {
       const container = (): Container => new Container(this.#engine, this.#state);
       const specs = Object.entries(this.#spec.services ?? {});

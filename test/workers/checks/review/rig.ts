@@ -103,6 +103,7 @@ export async function reviewRig(script: Script, options: Options = {}): Promise<
     from,
     to,
     refuted: [],
+    proven: [],
     limits,
     meter: new SpendMeter(limits, () => {}),
     evidence: join(root, 'evidence'),

@@ -40,8 +40,9 @@ export function failure(text: string): ToolOutput {
 export function schemaOf({ name, description, input }: Tool): ToolSchema {
   const { properties = {}, required = [] } = z.toJSONSchema(input, { io: 'input' });
   const brief = Object.entries(properties).map(([key, property]) => {
-    const { type, description } = property as z.core.JSONSchema.BaseSchema;
-    return [key, { type, description }];
+    const { type, anyOf, description } = property as z.core.JSONSchema.BaseSchema;
+    // Of several forms that are accepted, the first is asked for.
+    return [key, { type: type ?? anyOf?.[0]?.type, description }];
   });
   return { name, description, parameters: { type: 'object', properties: Object.fromEntries(brief), required } };
 }

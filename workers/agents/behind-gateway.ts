@@ -1,0 +1,59 @@
+// Runs an agent with a placeholder for its key. What the gateway saw of the provider outweighs what the agent says.
+
+import { ModelAccess } from '../gateway/model-access.ts';
+import type { ProviderError } from '../models/provider-errors.ts';
+import { shortMessage } from '../models/provider-errors.ts';
+import { Retries } from '../models/retries.ts';
+import { Fault } from '../protocol/faults.ts';
+import { providers } from '../protocol/providers.ts';
+import type { CommandAgentSpec, ProgramAgentSpec } from '../protocol/specs.ts';
+import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
+import { providerOfAgent } from './programs/programs.ts';
+
+export async function behindGateway(
+  agentSpec: ProgramAgentSpec | CommandAgentSpec,
+  context: AgentContext,
+  create: (context: AgentContext) => Promise<Agent>,
+): Promise<Agent> {
+  const { gateway, meter, limits, redact } = context;
+  const provider = providerOfAgent(agentSpec);
+  if (!gateway || !provider) throw new Error(`Agent ${agentSpec.name} has no gateway.`);
+  const { name, base_url, price, key_env = providers[provider].keyVariable } = agentSpec;
+  const api = ('api' in agentSpec && agentSpec.api) || providers[provider].apis[0];
+  const key = process.env[key_env]?.trim() || undefined;
+  if (!key && !base_url) throw new Fault('auth', `Agent ${name} has no key: set ${key_env}.`);
+
+  // Either cause ends the attempt, so it is never needed again.
+  const stopper = new AbortController();
+  const access = new ModelAccess({
+    spec: { kind: 'model', name, provider, api, model: '', base_url, price, key_env },
+    key,
+    retries: new Retries(limits.provider_wait, context),
+    onSpend: (spend) => meter.add(spend),
+    isWithinLimits: () => !meter.exhausted(),
+    stop: (fault) => stopper.abort(fault),
+  });
+  const signal = AbortSignal.any([context.signal, stopper.signal]);
+  const agent = await create({ ...context, signal, placeholder: gateway.addKeyRoute(access.route) });
+
+  async function work(round: Round): Promise<RoundEnd> {
+    access.lastError = undefined;
+    const working = agent.work(round);
+    await Promise.allSettled([working]);
+    await access.settled();
+    context.signal.throwIfAborted();
+    if (stopper.signal.reason instanceof Fault) throw stopper.signal.reason;
+    const reached = stopper.signal.aborted && meter.exhausted();
+    if (reached) return { kind: 'budget', reached };
+    return endAfter(access.lastError) ?? working;
+  }
+
+  function endAfter(error: ProviderError | undefined): RoundEnd | undefined {
+    if (error?.kind === 'blocked')
+      return { kind: 'gave_up', reason: shortMessage(redact(error.message)), blocked: true };
+    if (error?.kind === 'too_long') return { kind: 'budget', reached: { limit: 'context' } };
+    if (error) throw access.faultOf(error);
+    return undefined;
+  }
+  return { work };
+}
