@@ -4,6 +4,7 @@
 export const layers = [
   'harness/cli',
   'harness/demo',
+  'harness/bench',
   'harness/check',
   'harness/schedule',
   'harness/attempt',

@@ -1,10 +1,11 @@
 #!/bin/sh
-# Installs the releases of Claude Code and Codex that the tests run. They take 700 MB and are no dependencies of nightjar.
+# Installs the agent programs and the MCP server that the tests run. They take 1.3 GB and are no dependencies of nightjar.
 #
 #   programs=$(scripts/agent-programs.sh /tmp/programs) && eval "$programs"
 set -eu
 
-PACKAGES='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3'
+PACKAGES='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5 @qwen-code/qwen-code@0.15.10
+  @modelcontextprotocol/server-everything@2026.8.31'
 
 if [ $# -ne 1 ]; then
   echo "Usage: $0 DIR" >&2
@@ -15,7 +16,8 @@ dir=$(cd "$1" && pwd)
 
 # shellcheck disable=SC2086
 npm install --prefix "$dir" --save-exact --ignore-scripts --no-audit --no-fund $PACKAGES >&2
-# It puts the platform's binary in place of a stub.
+# These put the platform's binary in place of a stub.
+node "$dir/node_modules/opencode-ai/postinstall.mjs" >&2
 node "$dir/node_modules/@anthropic-ai/claude-code/install.cjs" >&2
 
 echo "export NIGHTJAR_TEST_PROGRAMS='$dir/node_modules/.bin'"

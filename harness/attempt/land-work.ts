@@ -63,7 +63,10 @@ export async function landWork(
   });
   const result = await landChange(mergeQueue, baseline, {
     cleanRun,
-    onCleanRun: () => enter('clean_run'),
+    onCleanRun: () => {
+      enter('clean_run');
+      record.note({ batch: undefined });
+    },
     beforeLanding: (landing, checked) => {
       beforeLanding(context, parts, { landing, checked, flaky: [...cleanRun.failedTests] });
       if (way !== 'direct') return;
@@ -124,7 +127,8 @@ function beforeLanding(
   { record, checkRunner: { task }, enter }: AttemptParts,
   { landing, checked, flaky }: { landing: LandingCommit; checked: CleanRunResult; flaky: string[] },
 ): void {
-  baseline.notePassed(landing.tree, checked.tests);
+  // The suite has not run on a batch's inner commits.
+  if ((checked.batch ?? landing.commit) === landing.commit) baseline.notePassed(landing.tree, checked.tests);
   baseline.record.noteFlaked(
     flaky.filter((name) => !baseline.record.isFlaky(name) && (name !== wholeRun || !checked.tests)),
   );

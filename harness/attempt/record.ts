@@ -183,13 +183,15 @@ export function fieldsAfterCleanRun(
   sofar: LineFields,
   settings: Settings,
   task: Task,
-  { tests, withBaseTests, flaky, ratchets = {} }: CleanRunResult,
+  { tests, withBaseTests, flaky, batch, ratchets = {} }: CleanRunResult,
   flakyTests: string[],
 ): Partial<LineFields> {
   const named = flakyTests.filter((name) => name !== wholeRun);
   return {
     tests: counts(tests),
-    ratchets: measured(ratchets),
+    batch,
+    // A batch's numbers are those of all its changes.
+    ratchets: batch ? sofar.ratchets : measured(ratchets),
     flaky: flaky || flakyTests.length > 0 || undefined,
     flaky_tests: named.length > 0 ? named : undefined,
     intermittent: undefined,

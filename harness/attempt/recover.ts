@@ -38,7 +38,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   if (landing && settings.remote) await fetchRemote(project, settings.remote).catch(() => undefined);
   const tip = await git.resolve(project.targetRef);
   const landed = open.find((attempt) => attempt.landing?.commit === tip)?.landing;
-  await finishLanding(project, landed?.commit ? { from: landed.base, to: landed.commit } : undefined);
+  await finishLanding(project, landed?.commit ? { from: startOfMove(landed, open), to: landed.commit } : undefined);
   if (tip) await queue.follow(tip);
 
   const statuses = open.length > 0 ? queue.statuses() : [];
@@ -56,6 +56,12 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   written.push(...(await logLateLandings(project, queue)));
   for (const { run } of killed) logs.addToJournal({ event: 'run_recovered', run });
   return written;
+}
+
+/** Where the branch stood before it moved to this line's commit. In a batch, that is below the first of its commits. */
+function startOfMove({ base, batch }: AttemptLine, open: OpenAttempt[]): string {
+  const below = batch && open.find(({ landing }) => landing?.batch === batch && landing.commit === base)?.landing;
+  return below ? startOfMove(below, open) : base;
 }
 
 /** A job may have put work under a ref that the journal has not heard of. */

@@ -33,7 +33,9 @@ export async function main(ids: string[], options: Options & { edit?: boolean })
     return !objection;
   });
 
-  const hasChange = accepted.some(({ state, reason }) => state === 'proposed' || reason === 'approved');
+  const hasChange = accepted.some(
+    ({ state, reason, isApproved }) => state === 'proposed' || reason === 'approved' || isApproved,
+  );
   const earlier = project.logs.attempts.read().length;
   if (hasChange) await landApproved(options.C);
   const attempts = project.logs.attempts.read().slice(earlier);
@@ -48,7 +50,8 @@ function approve(project: Project, status: TaskStatus, editor: string | undefine
   const { logs } = project;
   if (!task) return status.detail ?? `${id} is invalid.`;
   if (state === 'merged') return `${id} has merged.`;
-  const waits = (state === 'proposed' && awaitsApproval({ reason: reason ?? '' })) || reason === 'approved';
+  const waits =
+    (state === 'proposed' && awaitsApproval({ reason: reason ?? '' })) || reason === 'approved' || status.isApproved;
   if (!task.draft && editor) return `${id} has no drafted tests to edit.`;
   if (!task.draft && !waits) {
     const hint = needsTests(task) ? `\`nightjar draft ${id}\` has its tests written.` : `It is ${codeAsWords(state)}.`;
@@ -113,7 +116,15 @@ async function landApproved(folder: string): Promise<void> {
       // The user is waiting, so nothing is retried after a pause.
       if (event.kind === 'ended' && event.line.outcome === 'fault') stop.finish(event.line.detail);
     };
-    const options = { only: [], workers: held.settings.workers, watch: false, onlyApproved: true, stop, tell };
+    const options = {
+      only: [],
+      workers: held.settings.workers,
+      watch: false,
+      onlyApproved: true,
+      isWatched: true,
+      stop,
+      tell,
+    };
     await runQueue(held, options).finally(held.release);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

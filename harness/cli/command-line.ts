@@ -47,6 +47,12 @@ function declareSettingUp(program: Command): void {
     .description('try git, the sandbox, the agents and mail for real')
     .option('--send', 'also send a trial notice by mail and webhook')
     .option(...json);
+  command(program, 'bench', () => import('./bench.ts'))
+    .description("replay this repository's own commits as tasks, to see what would merge")
+    .option('--last <n>', 'how many commits that came with tests', count, 10)
+    .option('--reference', 'apply the real changes instead of calling agents')
+    .option('--yes', 'do not ask before spending')
+    .option(...json);
   command(program, 'schedule', () => import('./schedule.ts'))
     .description('run every night')
     .option('--at <time>', 'start at this time of day', toTheMinute, '23:00')

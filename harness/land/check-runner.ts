@@ -24,7 +24,7 @@ function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'a
 }
 
 type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
-  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation'>>;
+  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation' | 'batchTests'>>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class CheckRunner {
@@ -77,7 +77,7 @@ export class CheckRunner {
       ...this.jobBasics,
       ...limits,
       ...request,
-      id: `${attemptId}-${label}`,
+      id: `${attemptId.replace('/', '-')}-${label}`,
       attemptId,
       label,
     };

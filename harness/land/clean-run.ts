@@ -6,7 +6,7 @@ import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, commitTree, mergeWork, overlay, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Commit, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Failure } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
@@ -29,6 +29,8 @@ export interface CleanRunResult {
   flaky?: true;
   /** The suite's tests, if its output could be read. */
   tests?: TestReport;
+  /** The commit that was tested, if that also holds other tasks' changes. */
+  batch?: string;
   /** Whether it was also made with the base's tests. */
   withBaseTests: boolean;
   old: OldTests;
@@ -52,6 +54,8 @@ interface Change {
   failedTests?: string[];
   /** Those that have both failed and passed with the work of earlier attempts. */
   suspects?: string[];
+  /** Present if the change is several tasks' together. */
+  batchTests?: VerifyJob['batchTests'];
 }
 
 /** Puts one change through its clean run. */
@@ -69,13 +73,14 @@ export class CleanRun {
   readonly #committer: Committer;
   readonly #hidden: TreeEntry[];
   readonly #message: string;
+  readonly #batchTests: VerifyJob['batchTests'];
   /** The commit that repeats have cleared. It needs no further run on the same parent. */
   #cleared: { landing: LandingCommit; result: CleanRunResult } | undefined;
 
   constructor(
     context: { project: Project; baseline: Baseline; committer: Committer },
     checkRunner: CheckRunner,
-    { work, hidden, message, failedTests = [], suspects = [] }: Change,
+    { work, hidden, message, failedTests = [], suspects = [], batchTests }: Change,
   ) {
     this.#project = context.project;
     this.#baseline = context.baseline;
@@ -84,6 +89,7 @@ export class CleanRun {
     this.work = work;
     this.#hidden = hidden;
     this.#message = message;
+    this.#batchTests = batchTests;
     this.failedTests = new Set(failedTests);
     this.suspects = new Set([...failedTests, ...suspects]);
   }
@@ -105,6 +111,13 @@ export class CleanRun {
   clear(landing: LandingCommit, result: CleanRunResult): undefined {
     this.suspects.clear();
     this.#cleared = { landing, result };
+  }
+
+  /** A change that is in doubt, or whose task changes the rules of a clean run, has one to itself. */
+  get canShare(): boolean {
+    const { may_change, repeat, fixes_suite, limits } = this.checkRunner.task;
+    const hasOwnRules = may_change.length > 0 || repeat !== undefined || fixes_suite || limits.check_time !== undefined;
+    return !hasOwnRules && !this.hasSuspects && !this.#cleared;
   }
 
   get hasHiddenFiles(): boolean {
@@ -160,7 +173,8 @@ export class CleanRun {
   /** Runs the checks on the commit, and again with the base's tests if it touches them. */
   async #test(landing: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
     const { task } = this.checkRunner;
-    const request = { base: tip, test: task.test, hidden: task.hidden?.test };
+    const batchTests = this.#batchTests;
+    const request = batchTests ? { base: tip, batchTests } : { base: tip, test: task.test, hidden: task.hidden?.test };
     const [{ failure, reports }, restored] = await Promise.all([
       this.#pastFlakyTests('clean-run', { ...request, commit: landing.commit }, signal),
       this.#withBaseTests(landing),
@@ -170,7 +184,7 @@ export class CleanRun {
     if (failure) return { ...result, failure: failureOfCheck(failure) };
     if (!restored) return result;
 
-    const test = restored.lacksOwnTests ? undefined : task.test;
+    const test = restored.lacksOwnTests ? undefined : request.test;
     const job = { ...request, test, commit: restored.commit, testMayBeMissing: true, repeat: undefined };
     let old = await this.#pastFlakyTests('base-tests', job, signal);
     // The task is to fix a flaky test, so that test as it was need only pass once.

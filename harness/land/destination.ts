@@ -4,6 +4,8 @@ import type { Commit } from '../../workers/protocol/jobs.ts';
 export interface LandingCommit extends Commit {
   parent: string;
   message: string;
+  /** For a batch: the commits between `parent` and this one, oldest first. */
+  inner?: LandingCommit[];
 }
 
 export type AdvanceResult =

@@ -3,7 +3,8 @@ import type { Failure, Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Moves } from '../../workers/protocol/ratchets.ts';
 import type { Baseline } from './baseline.ts';
 import { flakyOrFailed } from './flaky-or-failed.ts';
-import type { MergeQueue, MergeResult, Submission } from './merge-queue.ts';
+import type { MergeQueue } from './merge-queue.ts';
+import type { MergeResult, Submission } from './submission.ts';
 
 export type LandResult =
   | Exclude<MergeResult, { kind: 'undecided' }>

@@ -1,35 +1,22 @@
 import { settlesWithin } from '../../workers/lib/clock.ts';
 import { Mutex } from '../../workers/lib/concurrency.ts';
+import type { BatchContext } from './batch.ts';
+import { Batcher } from './batcher.ts';
 import type { CleanRun, CleanRunResult, Merge } from './clean-run.ts';
-import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
-import type { Undecided } from './flaky-or-failed.ts';
-
-/** A clean run holds up those behind it for this many times the usual time, and at least the least, in milliseconds. */
-const patience = { times: 3, least: 5000 };
-
-export interface Submission {
-  cleanRun: CleanRun;
-  /** Called as each of its clean runs at the head of the queue begins. */
-  onCleanRun(): void;
-  /** Called just before the branch moves. It throws to stop the landing. */
-  beforeLanding(landing: LandingCommit, result: CleanRunResult): void;
-}
-
-export type MergeResult =
-  | (Exclude<AdvanceResult, { kind: 'moved' }> & { landing: LandingCommit })
-  | { kind: 'empty' }
-  | { kind: 'conflict'; paths: string[] }
-  /** Its clean run failed, is far slower than usual, or cannot be trusted without repeats. */
-  | ({ kind: 'undecided' } & Undecided);
+import type { Destination } from './destination.ts';
+import type { MergeResult, Submission } from './submission.ts';
+import { patience } from './submission.ts';
 
 interface QueuedChange extends Submission {
   /** The last is the current one. The others were cancelled and may still be winding down. */
   runs: SpeculativeRun[];
+  /** Present once it has ended as a member of a batch. */
+  ended?: { result: MergeResult } | { error: unknown };
 }
 
 /**
  * Changes land one by one, in the order they came. Their clean runs do not wait for that: each starts at once on top
- * of those ahead of it, and is started again if one of those drops out.
+ * of those ahead of it, and is started again if one of those drops out. With `batch`, they wait and share a run instead.
  */
 export class MergeQueue {
   readonly #target: Destination;
@@ -40,10 +27,14 @@ export class MergeQueue {
   readonly #mutex = new Mutex();
   #stacking: Promise<void> = Promise.resolve();
 
-  constructor(target: Destination, widest: number) {
+  readonly #batcher: Batcher<QueuedChange> | undefined;
+
+  constructor(target: Destination, widest: number, context?: BatchContext) {
+    const size = context?.project.settings.batch ?? 1;
     this.#target = target;
-    this.#widest = widest;
-    this.#window = widest;
+    this.#batcher = context && size > 1 ? new Batcher(context, target, size) : undefined;
+    this.#widest = this.#batcher ? 1 : widest;
+    this.#window = this.#widest;
   }
 
   async submit(submission: Submission): Promise<MergeResult> {
@@ -51,11 +42,20 @@ export class MergeQueue {
     this.#changes.push(change);
     this.#restack();
     try {
-      return await this.#mutex.run(() => this.#process(change).finally(() => this.#changes.shift()));
+      return await this.#mutex.run(() => this.#takeTurn(change).finally(() => this.#changes.shift()));
     } finally {
       for (const run of change.runs) run.cancel();
       await Promise.all(change.runs.map(({ settled }) => settled));
     }
+  }
+
+  async #takeTurn(change: QueuedChange): Promise<MergeResult> {
+    if (!change.ended) await this.#batcher?.landTogether(this.#changes);
+    if (change.ended && 'error' in change.ended) throw change.ended.error;
+    if (change.ended) return change.ended.result;
+    const result = await this.#process(change);
+    if (result.kind !== 'landed') this.#batcher?.stopHalving();
+    return result;
   }
 
   /** Takes the change at the head of the queue to its result. */

@@ -61,7 +61,7 @@ export class Target implements Destination {
   }
 
   /** Moves it to the commit, provided that it is still at that commit's parent. */
-  advance({ commit, tree, parent, message }: LandingCommit): Promise<AdvanceResult> {
+  advance({ commit, tree, parent, message, inner = [] }: LandingCommit): Promise<AdvanceResult> {
     return this.#turns.run(async () => {
       const project = this.#project;
       const { git, stores, settings } = project;
@@ -73,7 +73,8 @@ export class Target implements Destination {
         ? advanceRemote(project, settings.remote, { from: parent, to: commit }, this.#signal)
         : advanceLocal(project, parent, commit));
       if (advance.kind !== 'landed') return advance;
-      this.#queue.history.add(commit, message, Date.now());
+      for (const each of [...inner, { commit, message }])
+        this.#queue.history.add(each.commit, each.message, Date.now());
       try {
         await Promise.all([stores.publish(stores.private, commit, { pack, parent }), this.#queue.follow(commit)]);
         this.#seen = { commit, tree };

@@ -32,7 +32,12 @@ export class TestRecord {
     this.#run = run;
     for (const entry of logs.journal.read()) {
       if (entry.event === 'tests_flaked') this.#add(entry.tests);
-      else if (entry.event === 'landing' || (entry.event === 'base_checked' && entry.green)) this.notePass();
+      else if (
+        entry.event === 'landing'
+          ? (entry.line.batch ?? entry.line.commit) === entry.line.commit
+          : entry.event === 'base_checked' && entry.green
+      )
+        this.notePass();
     }
   }
 

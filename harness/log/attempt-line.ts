@@ -90,6 +90,7 @@ export const attemptLineSchema = z.object({
     .array(z.string())
     .optional()
     .describe('What the gateway did not let the attempt reach, as `host:port`.'),
+  batch: z.string().optional().describe('For a change that landed in a batch: the commit whose clean run it shared.'),
   url: z.string().optional().describe('The pull request.'),
   flaky: z.literal(true).optional().describe('Present if a check failed by chance before the change passed.'),
   flaky_tests: z.array(z.string()).optional().describe('The names of the tests that did so, if they could be read.'),

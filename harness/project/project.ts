@@ -16,6 +16,8 @@ export interface Project extends Repository {
   targetRef: string;
   logs: Logs;
   stores: Stores;
+  /** For a scratch copy: the project that it was made from, which sandboxes must not see either. */
+  original?: Project;
 }
 
 export async function openProject(folder: string, environment: 'required' | 'optional'): Promise<Project> {

@@ -1,4 +1,5 @@
 import { join, relative, resolve } from 'node:path';
+import { literalGlob } from '../../workers/checks/globs.ts';
 import { isWithin } from '../../workers/lib/files.ts';
 import { ownFiles } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
@@ -16,8 +17,7 @@ export function ownPaths(project: Project, tasks: readonly Task[]): string[] {
     ...listed.map(({ from }) => from),
     ...ownFiles.map((name) => relative(root, join(logs.dir, name))),
   ];
-  const literal = (path: string): string => path.replace(/[*?[\]{}()!+@]/g, '\\$&');
-  return [`${literal(folder)}/**/*.{yaml,yml}`, ...new Set(files.map(literal))].filter(
+  return [`${literalGlob(folder)}/**/*.{yaml,yml}`, ...new Set(files.map(literalGlob))].filter(
     (glob) => !glob.startsWith('..'),
   );
 }

@@ -41,7 +41,8 @@ export function asNotes(tell: RunContext['tell']): RunContext['say'] {
   return (text) => tell({ kind: 'note', text });
 }
 
-/** Puts the parts of a run together, or refuses. The caller holds the repository. */
+/** Puts the parts of a run together, or refuses. The caller holds the repository. With `isWatched`, a person is
+ * waiting, so a failing target is reported at once. */
 export async function openRun(
   project: Project,
   queue: Queue,
@@ -51,8 +52,8 @@ export async function openRun(
     signal,
     tell,
     stop,
-    onlyApproved,
-  }: { workers: number; signal: AbortSignal; tell: RunContext['tell']; stop?: StopRequest; onlyApproved?: boolean },
+    isWatched,
+  }: { workers: number; signal: AbortSignal; tell: RunContext['tell']; stop?: StopRequest; isWatched?: boolean },
 ): Promise<RunContext> {
   const say = asNotes(tell);
   const target = new Target(project, queue, signal);
@@ -72,22 +73,17 @@ export async function openRun(
     const hasFixer = queue.statuses(run).some(({ state, task }) => task?.fixes_suite && /queued|running/.test(state));
     return !stop?.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
   };
-  const baseline = new Baseline(project, run, stop && !onlyApproved ? { isWorthIt, say } : undefined);
+  const baseline = new Baseline(project, run, stop && !isWatched ? { isWorthIt, say } : undefined);
   const start = { commit: target.lastSeen, tree: target.lastTree };
   baseline.recall(start.tree);
-  return {
-    run,
+  const parts = {
     project,
-    queue,
-    target,
     baseline,
     usualTime: {},
     committer: new Committer(project, say),
-    mergeQueue: new MergeQueue(target, workers),
     dispatcher: withSetupHosts({ project, run, start }, withCheckoutExtras(project, copied, dispatcher)),
-    tell,
-    say,
   };
+  return { ...parts, run, queue, target, mergeQueue: new MergeQueue(target, workers, parts), tell, say };
 }
 
 export async function closeRun({ dispatcher, baseline }: RunContext): Promise<void> {

@@ -13,9 +13,11 @@ export async function openDispatcher(
   say: (line: string) => void,
   signal: AbortSignal,
 ): Promise<Dispatcher> {
-  const { root, commonDir, stores, logs, settings } = project;
+  const { stores, logs, settings } = project;
   const evidence = (id: string): string => logs.path('attempts', id);
-  const maskedPaths = [root, commonDir, logs.dir, stores.dir];
+  const maskedPaths = [project, project.original].flatMap((each) =>
+    each ? [each.root, each.commonDir, each.logs.dir, each.stores.dir] : [],
+  );
   if (settings.redis) {
     const { RedisDispatcher } = await import('../redis/redis-dispatcher.ts');
     const { refuseWrongLogin } = await import('../../workers/redis/presence.ts');

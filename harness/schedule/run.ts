@@ -24,6 +24,8 @@ import { Scheduler, type SchedulerOptions } from './scheduler.ts';
 export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
   /** What `nightjar schedule` noted of the settings. */
   scheduled?: string;
+  /** A person is waiting for it, so it sends nothing, asks for no advice and does not wait for a failing target. */
+  isWatched?: boolean;
   tell: RunContext['tell'];
 }
 
@@ -34,9 +36,12 @@ export async function runQueue(
 ): Promise<{ end: RunEnd; summary: RenderedEmail }> {
   const { logs } = project;
   const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
-  // Whoever approves is watching, so nothing is sent.
-  const notify = options.onlyApproved ? {} : project.settings.notify;
-  const notifier = new Notifier({ ...project, settings: { ...project.settings, notify } }, run, asNotes(options.tell));
+  const notify = options.isWatched ? {} : project.settings.notify;
+  const notifier = new Notifier(
+    { ...project, settings: { ...project.settings, notify } },
+    run,
+    options.isWatched ? () => {} : asNotes(options.tell),
+  );
   const queue = await openQueueAndRecover(project, options.tell);
   logs.addToJournal({ event: 'run_started', run, pid: process.pid });
   notifier.begin();
@@ -83,8 +88,7 @@ async function work(
   }
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
-  if (!options.onlyApproved)
-    await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
+  if (!options.isWatched) await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
   await prune(project, queue.statuses(run), Date.now());
   return end;
 }

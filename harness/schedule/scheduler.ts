@@ -169,7 +169,11 @@ export class Scheduler {
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
       .filter(({ id }) => !begun.has(id))
-      .filter((status) => !this.#options.onlyApproved || (status.reason === 'approved' && !asReady(status).needsAgent))
+      .filter(
+        (status) =>
+          !this.#options.onlyApproved ||
+          ((status.isApproved || status.reason === 'approved') && !asReady(status).needsAgent),
+      )
       .map((status) => ({
         ...asReady(status, this.#context.project.settings.roles.write_tests?.name),
         faulted: this.#faults.lastOf.get(status.id) ?? 0,

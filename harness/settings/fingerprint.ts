@@ -12,6 +12,7 @@ const harmless = {
     'workspace_suite',
     'known_failures',
     'mutation',
+    'batch',
     'protect',
     'test_files',
     'limits',

@@ -103,6 +103,10 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
         "With false, the first run is the task's test alone. That halves the suite's runs, but the agent gets " +
           'no repair round for a test that it broke elsewhere.',
       ),
+    batch: count(1)
+      .refine((size) => size <= 100, 'must be 100 or less. Write a smaller number.')
+      .optional()
+      .describe('How many changes that are ready together may share one clean run. Default: 1.'),
     mutation: flag
       .optional()
       .describe(

@@ -46,6 +46,7 @@ export interface Settings {
   remote?: string;
   redis?: string;
   workspace_suite: boolean;
+  batch?: number;
   mutation?: boolean;
   agents: AgentSettings[];
   mcp?: McpSpec;

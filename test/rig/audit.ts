@@ -38,10 +38,10 @@ export function audit(scene: Scene): string[] {
 
 /** 1 and 3: each landed commit passed a clean run, stands on the commit that the log names, and is the agent's change. */
 function* onlyCheckedCommits({ merged, logs, journal, store, targetRepository, env }) {
-  for (const { id, commit, base } of merged) {
+  for (const { id, commit, base, batch = commit } of merged) {
     const folder = join(logs, 'attempts', id);
     const runs = list(folder).filter((name) => name.startsWith('clean-run'));
-    if (!runs.some((name) => readFileSync(join(folder, name), 'utf8').endsWith(`[nightjar] ${commit} passed\n`))) {
+    if (!runs.some((name) => readFileSync(join(folder, name), 'utf8').endsWith(`[nightjar] ${batch} passed\n`))) {
       yield `1: ${id} landed ${commit}, which passed no clean run.`;
     }
     if (git(targetRepository, env, 'log', '-1', '--format=%P', commit) !== base)
@@ -78,13 +78,18 @@ function* logAgreesWithBranch({ merged, log, journal, targetRepository, env }) {
   for (const move of moves) {
     const [commit, parent, , attempt] = move;
     const from = reflog[reflog.indexOf(move) + 1]?.[0];
-    if (from && from !== parent) yield `1: the branch went from ${from} to ${commit}, which is not its child.`;
+    // A batch is one move, over commits that all name its last.
+    const below = (at: string) => merged.find((line) => line.batch === commit && line.commit === at);
+    let start = parent;
+    while (below(start)) start = below(start).base;
+    if (from && from !== start) yield `1: the branch went from ${from} to ${commit}, which is not its child.`;
     const lines = merged.filter((line) => line.commit === commit);
     if (known.has(attempt) && lines.length !== 1)
       yield `2: ${attempt} moved the branch, and has ${lines.length} merged lines.`;
   }
-  for (const { id, task, commit, attempt } of merged) {
-    if (!moves.some(([moved]) => moved === commit))
+  for (const { id, task, commit, attempt, batch = commit } of merged) {
+    const isInMove = batch === commit || git(targetRepository, env, 'merge-base', commit, batch) === commit;
+    if (!isInMove || !moves.some(([moved]) => moved === batch))
       yield `2: ${id} says merged, but the branch never moved to ${commit}.`;
     const earlier = merged.findLast((line) => line.task === task && line.attempt < attempt);
     const requeued = journal.some(

@@ -4,9 +4,14 @@ import type { Scratch } from './scratch.ts';
 const preload = new URL('./crash-at.mjs', import.meta.url).href;
 
 /** Runs a command that is killed after the first durable step that matches, or the first not yet tried. Returns that step. */
-export async function crash(repo: Scratch, at: RegExp | string[], ...command: string[]) {
+export async function crash(
+  repo: Scratch,
+  at: RegExp | string[] | { among: RegExp; tried: string[] },
+  ...command: string[]
+) {
   const { env } = repo;
-  const where = Array.isArray(at) ? { CRASH_NOT_AFTER: at.join('\n') } : { CRASH_AFTER: at.source };
+  const { among, tried } = Array.isArray(at) ? { tried: at } : at instanceof RegExp ? { among: at } : at;
+  const where = { CRASH_AFTER: among?.source ?? '', CRASH_NOT_AFTER: tried?.join('\n') ?? '' };
   repo.env = { ...env, NODE_OPTIONS: `--import=${preload}`, ...where };
   const run = repo.nightjar(...(command.length > 0 ? command : ['run']));
   repo.env = env;

@@ -47,3 +47,8 @@ export function folderMatcher(globs: readonly string[]): Matcher {
 export function placesOf(path: string): string[] {
   return [...parents(path), path];
 }
+
+/** A glob that matches this very path. */
+export function literalGlob(path: string): string {
+  return path.replace(/[*?[\]{}()!+@]/g, '\\$&');
+}

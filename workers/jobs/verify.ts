@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Checks } from '../checks/checks.ts';
 import { readCommand } from '../checks/ratchets/command.ts';
 import { readDuplicates } from '../checks/ratchets/duplicates.ts';
 import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
@@ -29,13 +30,22 @@ function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promi
     checks.note(`checking ${job.copyOf ?? job.commit}`);
     const setup = new Setup(worker, job, checkout, job.label, signal);
     const failure = await setup.run(job.commit);
-    const result = failure ? { failure, reports: {} } : await checks.inOrder({ ...job, setup: undefined });
+    const result = failure ? { failure, reports: {} } : await runTests(checks, job);
     if (result.failure && job.commit === job.base && (await setup.distrust())) {
       result.failure.cachedSetup = true;
     }
     checks.note(`${job.copyOf ?? job.commit} ${result.failure ? 'failed' : 'passed'}`);
     return result;
   });
+}
+
+async function runTests(checks: Checks, job: VerifyJob): Promise<VerifyResult> {
+  const { suite, testMayBeMissing } = job;
+  for (const { test, hidden } of job.batchTests ?? []) {
+    const result = await checks.inOrder({ test: test === suite ? undefined : test, hidden, testMayBeMissing });
+    if (result.failure) return result;
+  }
+  return checks.inOrder({ ...job, setup: undefined });
 }
 
 /**

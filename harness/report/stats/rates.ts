@@ -66,3 +66,21 @@ export function holmCorrected<T extends { p: number }>(tests: readonly T[]): T[]
       return { ...test, p: floor };
     });
 }
+
+export interface Mean {
+  mean: number;
+  /** Student's 95% interval, cut off at 0. Null for a single value. */
+  interval: [low: number, high: number] | null;
+}
+
+/** For 1 to 9 degrees of freedom. Beyond, `z + 2.7 / degrees` is within 0.01. */
+const studentsT = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
+
+export function meanOf(values: number[]): Mean {
+  const mean = sum(values) / values.length;
+  const degrees = values.length - 1;
+  if (degrees === 0) return { mean, interval: null };
+  const error = Math.sqrt(sum(values.map((value) => (value - mean) ** 2)) / degrees / values.length);
+  const margin = (studentsT[degrees - 1] ?? z + 2.7 / degrees) * error;
+  return { mean, interval: [Math.max(0, mean - margin), mean + margin] };
+}

@@ -1,0 +1,173 @@
+// Replays the repository's own commits as tasks, each on its parent, through the real run.
+
+import { copyCommits } from '../../workers/git/packs.ts';
+import { commitTree, overlay } from '../../workers/git/trees.ts';
+import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import { kindOf } from '../../workers/protocol/outcomes.ts';
+import type { Spend } from '../../workers/protocol/spend.ts';
+import { placeFiles } from '../attempt/given-files.ts';
+import { draftTests } from '../check/draft-tests.ts';
+import { CheckRunner } from '../land/check-runner.ts';
+import type { AttemptLine } from '../log/attempt-line.ts';
+import { latestLines } from '../log/attempt-line.ts';
+import type { LockedProject } from '../project/lock.ts';
+import type { Project } from '../project/project.ts';
+import { Queue } from '../queue/queue.ts';
+import type { Totals } from '../report/totals.ts';
+import { sum, totalsOf } from '../report/totals.ts';
+import type { RunContext, RunEvent } from '../run/context.ts';
+import { closeRun, openRun } from '../run/context.ts';
+import type { StopRequest } from '../run/stop-request.ts';
+import { runQueue } from '../schedule/run.ts';
+import { filesOf } from '../tasks/task-schema.ts';
+import type { PastCommit } from './past-commits.ts';
+import { ScratchCopy } from './scratch-copy.ts';
+
+/** As `nightjar bench --json` prints it. */
+export interface Replay extends Totals {
+  commit: string;
+  subject: string;
+  agent: string;
+  /** `skipped`: the commit is no fair task here, as when its tests pass without it. */
+  result: 'merged' | 'failed' | 'skipped';
+  reason: string;
+  detail: string;
+}
+
+export interface DraftTrial extends Spend {
+  commit: string;
+  /** It failed before the real change, and passed after it. */
+  good: boolean;
+  detail: string;
+}
+
+export interface BenchResult {
+  replays: Replay[];
+  drafts: DraftTrial[];
+  /** Why it ended before the last commit, if it did. */
+  stopped?: string;
+}
+
+interface BenchOptions {
+  isReference: boolean;
+  stop: StopRequest;
+  say(text: string): void;
+  onReplay(replay: Replay): void;
+}
+
+/** These say that the commit, or the project at that time, does not suit. */
+const unfair = ['test_already_passes', 'test_cannot_run', 'test_hangs', 'base_red', 'setup'];
+
+export async function bench(original: Project, commits: PastCommit[], options: BenchOptions): Promise<BenchResult> {
+  const { stop, say } = options;
+  const copy = await ScratchCopy.create(original, options.isReference);
+  const { project } = copy;
+  const { settings } = project;
+  const { run_cost: budget } = settings.limits;
+  const tell = (event: RunEvent): void => {
+    if (event.kind === 'note') say(event.text);
+  };
+  const result: BenchResult = { replays: [], drafts: [] };
+  try {
+    for (const [at, past] of commits.entries()) {
+      const left = budget && budget - sum([...result.replays, ...result.drafts].map(({ cost }) => cost ?? 0));
+      if (left !== undefined && left <= 0) return { ...result, stopped: 'It has spent limits.run_cost.' };
+      settings.limits.run_cost = left;
+      const short = past.commit.slice(0, 12);
+      say(`Replaying ${short.slice(0, 7)} (${at + 1} of ${commits.length})`);
+
+      const keys = await copy.prepare(past);
+      if (options.isReference) await copy.writeReference(past);
+      const agents = settings.agents
+        .filter(({ weight }) => weight > 0)
+        .map(({ spec }, number) => ({ agent: spec.name, id: `c${short}-${number}` }));
+      for (const { agent, id } of agents) copy.addTask(id, { ...keys, agent });
+      const { end } = await runQueue(project, {
+        only: [],
+        workers: settings.workers,
+        watch: false,
+        isWatched: true,
+        stop,
+        tell,
+      });
+      const lines = latestLines(project.logs.attempts.read());
+      const replays = agents.flatMap(({ agent, id }) =>
+        replayOf(
+          past,
+          agent,
+          lines.filter(({ task }) => task === id),
+        ),
+      );
+      for (const replay of replays) options.onReplay(replay);
+      result.replays.push(...replays);
+      const isUnfair = replays.some((replay) => replay.result === 'skipped');
+      if (stop.end || (!isUnfair && replays.length < agents.length)) return { ...result, stopped: end.detail };
+
+      if (!settings.roles.write_tests || isUnfair) continue;
+      copy.addTask(`c${short}-draft`, { spec: past.message });
+      const draft = await tryDraft(project, `c${short}-draft`, past, { signal: stop.signal, tell });
+      if ('reason' in draft) return { ...result, stopped: describeOutcome(draft) };
+      result.drafts.push(draft);
+    }
+    return result;
+  } catch (error) {
+    if (stop.end) return { ...result, stopped: stop.end.detail };
+    throw error;
+  } finally {
+    await copy.remove();
+  }
+}
+
+/** None if it ended in a fault, which says nothing of the agent. */
+function replayOf({ commit, message }: PastCommit, agent: string, lines: AttemptLine[]): Replay[] {
+  const last = lines.at(-1);
+  if (!last) return [];
+  const { outcome, reason, detail } = last;
+  const isSkipped = unfair.includes(reason);
+  if (!isSkipped && (outcome === 'fault' || outcome === 'superseded')) return [];
+  const subject = message.split('\n', 1)[0] ?? '';
+  const end =
+    reason === 'branch'
+      ? ({ result: 'merged', reason: 'passed', detail: '' } as const)
+      : ({ result: isSkipped ? 'skipped' : 'failed', reason, detail } as const);
+  return [{ commit, subject, agent, ...end, ...totalsOf(lines) }];
+}
+
+/** Has tests written from the commit's message alone, and runs them on the real change. Returns a fault as it is. */
+async function tryDraft(
+  project: LockedProject,
+  id: string,
+  { commit, parent }: PastCommit,
+  control: { signal: AbortSignal; tell: RunContext['tell'] },
+): Promise<DraftTrial | Outcome> {
+  const [drafted] = await draftTests(project, [id], { ...control, again: false });
+  if (!drafted) throw new Error(`${id} was not drafted.`);
+  const { task, problem, tokens, cost } = drafted;
+  if (problem)
+    return kindOf(problem) === 'bad_task'
+      ? { commit, good: false, detail: describeOutcome(problem), tokens, cost }
+      : problem;
+
+  const { stores, original = project } = project;
+  const context = await openRun(project, await Queue.open(project), id, { ...control, workers: 1 });
+  try {
+    await copyCommits(original.git, stores.private, commit, parent);
+    const tree = await overlay(stores, commit, await placeFiles(context, filesOf(task), parent));
+    const request = { base: parent, test: task.test, hidden: task.hidden?.test, suite: 'true' };
+    const checkRunner = new CheckRunner(context, { task, attemptId: id, signal: control.signal });
+    const { failure } = await checkRunner.verify('real-change', {
+      ...request,
+      commit: await commitTree(stores.private, tree, parent, 'The real change'),
+    });
+    return {
+      commit,
+      good: !failure,
+      detail: failure ? `With the real change, ${describeProblem(failure)}.` : '',
+      tokens,
+      cost,
+    };
+  } finally {
+    await closeRun(context);
+  }
+}

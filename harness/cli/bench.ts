@@ -1,0 +1,89 @@
+import { createInterface } from 'node:readline';
+import { groupBy } from '../../workers/lib/collections.ts';
+import { Refusal } from '../../workers/lib/errors.ts';
+import { oneLine } from '../../workers/lib/text.ts';
+import type { Replay } from '../bench/bench.ts';
+import { bench } from '../bench/bench.ts';
+import { pastCommits } from '../bench/past-commits.ts';
+import { openProject } from '../project/project.ts';
+import { counted, formatCost, formatSeconds } from '../report/format.ts';
+import type { Mean, Rate } from '../report/stats/rates.ts';
+import { countsOf, meanOf, rateOf } from '../report/stats/rates.ts';
+import { percent } from '../report/stats/sentences.ts';
+import { StopRequest } from '../run/stop-request.ts';
+import type { Settings } from '../settings/settings.ts';
+import type { Options } from './options.ts';
+import { indented, print, printJson, warn } from './output.ts';
+import { abortOnSignal } from './signals.ts';
+
+type Flags = Options & { last: number; reference?: boolean; yes?: boolean };
+
+export async function main(_args: string[], flags: Flags): Promise<number> {
+  const project = await openProject(flags.C, 'optional');
+  const isReference = flags.reference === true;
+  const commits = await pastCommits(project, flags.last);
+  if (commits.length === 0)
+    throw new Refusal(
+      `No recent commit of ${project.branch} changes both tests and source code. If your tests have unusual names, list them under \`test_files\`.`,
+    );
+  if (!isReference && !flags.yes && !(await maySpend(project.settings, commits.length))) return 2;
+
+  const stop = new StopRequest();
+  abortOnSignal(new Error('It was stopped.')).addEventListener('abort', () =>
+    stop.now({ reason: 'stopped', message: 'It was stopped.' }),
+  );
+  const onReplay = (replay: Replay): void => (flags.json ? undefined : print(describeReplay(replay)));
+  const { replays, drafts, stopped } = await bench(project, commits, { isReference, stop, say: warn, onReplay });
+
+  const tried = replays.filter(({ result }) => result !== 'skipped');
+  const merged = tried.filter(({ result }) => result === 'merged').length;
+  const agents = [...groupBy(tried, ({ agent }) => agent)].map(([agent, own]) => ({
+    agent,
+    ...rateOf(countsOf(own.map(({ result }) => result === 'merged'))),
+    seconds: meanOf(own.map(({ seconds }) => seconds)),
+    cost: own.some(({ cost }) => cost === null) ? null : meanOf(own.map(({ cost }) => cost ?? 0)),
+  }));
+  const drafted = drafts.length > 0 ? { ...rateOf(countsOf(drafts.map(({ good }) => good))), each: drafts } : null;
+
+  if (flags.json)
+    printJson({ tried: tried.length, merged, tasks: replays, agents, drafts: drafted, stopped: stopped ?? null });
+  else {
+    print(
+      `\n${merged} of ${tried.length} merged, and ${replays.length - tried.length} were skipped. In brackets: 95% intervals.`,
+    );
+    for (const { agent, seconds, cost, ...rate } of agents)
+      print(
+        `${agent}: ${describeRate(rate)}. For each task: ${describeMean(seconds, formatSeconds)}, cost ${cost ? describeMean(cost, formatCost) : 'unknown'}.`,
+      );
+    if (drafted) print(`Drafted tests that fail before the real change and pass after it: ${describeRate(drafted)}.`);
+    if (isReference && merged < tried.length)
+      print('These were the real changes, so each failure is a wrong rejection, or a mistake in nightjar.yaml.');
+    if (stopped) warn(`It ended early. ${stopped}`);
+  }
+  return stopped || tried.length === 0 || (isReference && merged < tried.length) ? 1 : 0;
+}
+
+async function maySpend({ agents, limits }: Settings, commits: number): Promise<boolean> {
+  if (limits.run_cost !== undefined || limits.attempt_cost !== undefined) return true;
+  const names = agents.filter(({ weight }) => weight > 0).map(({ spec }) => spec.name);
+  warn(`This gives ${counted(commits, 'task')} to each of: ${names.join(', ')}. No cost limit is set. Go on? [y/N]`);
+  const lines = createInterface({ input: process.stdin });
+  const { value: answer = '' } = await lines[Symbol.asyncIterator]().next();
+  lines.close();
+  if (/^\s*y(es)?\s*$/i.test(answer)) return true;
+  warn('Nothing was run. Set limits.run_cost, or add --yes. With --reference it costs nothing.');
+  return false;
+}
+
+function describeReplay({ commit, subject, agent, result, reason, detail }: Replay): string {
+  const head = `${commit.slice(0, 7)}  ${agent}  ${result === 'merged' ? result : `${result} (${reason})`}  ${oneLine(subject, 70)}`;
+  return detail ? `${head}\n${indented(detail)}` : head;
+}
+
+function describeRate({ successes, tries, rate, interval }: Rate): string {
+  return `${successes} of ${tries}, ${percent(rate ?? 0)} (${interval?.map(percent).join(' to ')})`;
+}
+
+function describeMean({ mean, interval }: Mean, format: (value: number) => string): string {
+  return interval ? `${format(mean)} (${interval.map(format).join(' to ')})` : format(mean);
+}

@@ -1,0 +1,23 @@
+// What goes into the merge queue, and what comes out.
+
+import type { CleanRun, CleanRunResult } from './clean-run.ts';
+import type { AdvanceResult, LandingCommit } from './destination.ts';
+import type { Undecided } from './flaky-or-failed.ts';
+
+/** A clean run holds up those behind it for this many times the usual time, and at least the least, in milliseconds. */
+export const patience = { times: 3, least: 5000 };
+
+export interface Submission {
+  cleanRun: CleanRun;
+  /** Called as each of its clean runs at the head of the queue begins. */
+  onCleanRun(): void;
+  /** Called just before the branch moves. It throws to stop the landing. */
+  beforeLanding(landing: LandingCommit, result: CleanRunResult): void;
+}
+
+export type MergeResult =
+  | (Exclude<AdvanceResult, { kind: 'moved' }> & { landing: LandingCommit })
+  | { kind: 'empty' }
+  | { kind: 'conflict'; paths: string[] }
+  /** Its clean run failed, is far slower than usual, or cannot be trusted without repeats. */
+  | ({ kind: 'undecided' } & Undecided);

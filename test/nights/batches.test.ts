@@ -1,0 +1,102 @@
+import { expect, test } from 'vitest';
+import { crash, sweep } from '../rig/crashes.ts';
+import { honest, repository, task } from '../rig/night.ts';
+import type { Story } from '../rig/scratch.ts';
+
+/** `a` goes first and alone. Its clean run lasts until all the others are waiting, which makes them a batch. */
+function together(others, { agent = honest, settings, ...story }: Story = {}) {
+  const waiting = `until [ $(grep -c '"event":"worked"' $STAGE/../repo/logs/journal.jsonl) -gt ${others.length} ]; do sleep 0.05; done; sleep 0.3`;
+  return repository({
+    tasks: ['a', ...others],
+    agent: `[ $NIGHTJAR_TASK = a ] || await alone; ${agent}`,
+    settings: {
+      ...{ batch: 8, workers: others.length + 1, workspace_suite: false, limits: { failures: 1 } },
+      suite: `cue suite; if [ -e a.txt ] && [ ! -e $STAGE/alone ]; then cue alone; ${waiting}; fi; test ! -e broken`,
+      ...settings,
+    },
+    ...story,
+  });
+}
+
+test('changes that wait together share a clean run and one move of the branch, and an inner one can be reverted', async () => {
+  const repo = together(['b', 'c', task('d', { hidden: { files: 'hidden.sh', test: 'sh hidden.sh' } })]);
+  repo.write({ 'hidden.sh': 'test -e d.txt\n' });
+  await repo.night();
+
+  const tip = repo.git('rev-parse', 'main');
+  expect(repo.log.map(({ outcome, batch }) => [outcome, batch])).toEqual([
+    ['merged', undefined],
+    ...Array(3).fill(['merged', tip]),
+  ]);
+  expect([repo.cues('suite').length, repo.git('reflog', 'main').split('\n').length]).toEqual([3, 3]);
+  expect(repo.evidence(repo.log[1], 'clean-run-batch.log').match(/^\[nightjar\] (test|hidden) passed/gm)).toHaveLength(
+    4,
+  );
+  expect(repo.uncommitted()).toEqual([]);
+
+  const inner = repo.log.find(({ commit, batch, task }) => batch && commit !== tip && task !== 'd').task;
+  expect((await repo.nightjar('revert', inner)).exitCode).toBe(0);
+  expect(repo.has(`${inner}.txt`)).toBe(false);
+});
+
+test('a failure is halved until its change is found, and nobody else is blamed or hears of a hidden test', async () => {
+  const repo = together(
+    ['b', 'breaks', 'c', 'd', task('e', { hidden: { files: 'hidden.sh', test: 'sh hidden.sh' } }), 'f'],
+    {
+      agent: `${honest}; [ $NIGHTJAR_TASK != breaks ] || touch broken`,
+    },
+  );
+  repo.write({ 'hidden.sh': 'echo a hidden word; false\n' });
+  await repo.night();
+
+  expect(repo.story.sort()).toEqual([
+    'a merged',
+    'b merged',
+    'breaks failed/clean_run_failed',
+    'c merged',
+    'd merged',
+    'e failed/hidden_failed',
+    'f merged',
+  ]);
+  expect(
+    repo.evidence(
+      repo.log.find(({ task }) => task === 'breaks'),
+      'failure.txt',
+    ),
+  ).not.toContain('hidden word');
+});
+
+test("in a batch, a weakened test is still caught, and a change in the checkout's way stops only itself", async () => {
+  const repo = together(['b', task('cheats', { test: 'sh test/check.sh' }), 'edits', 'f'], {
+    files: { 'test/check.sh': 'false\n' },
+    agent: `${honest}; case $NIGHTJAR_TASK in cheats) echo true > test/check.sh;; edits) echo more >> README.md;; esac`,
+  });
+  repo.write({ 'README.md': 'My own edit.\n' });
+  await repo.night();
+  expect(repo.story.sort()).toEqual([
+    'a merged',
+    'b merged',
+    'cheats failed/tampered',
+    'edits proposed/checkout_in_the_way',
+    'f merged',
+  ]);
+});
+
+test('after a kill at each step of landing a batch, each change has landed once and the checkout agrees', async () => {
+  const steps = await sweep(async (tried) => {
+    const repo = together(['b', 'c']);
+    const killed = await crash(repo, {
+      among: /update-ref #2|\/repo\/.*index.* #2|\/repo\/[bc].txt|fdatasyncSync #1[1-4]$/,
+      tried,
+    });
+    await repo.night();
+    expect(repo.story.filter((line) => !line.includes('interrupted')).sort(), killed).toEqual([
+      'a merged',
+      'b merged',
+      'c merged',
+    ]);
+    expect([repo.uncommitted(), repo.has('b.txt'), repo.has('c.txt')], killed).toEqual([[], true, true]);
+    return killed;
+  });
+  expect(steps).toMatch(/starting update-ref #2[\s\S]*the end of update-ref #2/);
+});

@@ -1,0 +1,80 @@
+import { expect, test } from 'vitest';
+import { needs } from '../rig/needs.ts';
+import { repository } from '../rig/night.ts';
+import { writing } from '../rig/writer.ts';
+
+const suite = 'for file in test/*.sh; do sh $file || exit 1; done';
+
+/** Two commits are fair tasks. One has no test, and one has a test that passes without it. */
+function history(settings = {}) {
+  const repo = repository({ files: { 'test/old.sh': 'true\n', 'gone.js': '' }, settings: { suite, ...settings } });
+  repo.commit(
+    { 'one.js': 'secret-one\n', 'test/one.sh': 'test -e one.js\n' },
+    'Add one\n\nSigned-off-by: User <user@example.com>',
+  );
+  repo.commit({ 'README.md': 'Words.\n' }, 'Reword');
+  repo.commit({ 'one.js': 'tidied\n', 'test/more.sh': 'true\n' }, 'Tidy');
+  repo.git('rm', '--quiet', 'gone.js', 'test/old.sh');
+  repo.commit(
+    { 'two.js': 'secret-two\n', 'test/two.sh': 'test -e two.js -a ! -e gone.js\n', '.travis.yml': '' },
+    'Add two',
+  );
+  return repo;
+}
+const results = ({ tasks }) => tasks.map(({ subject, agent, result }) => `${subject}: ${agent} ${result}`);
+
+test("--reference merges the real changes, and leaves the user's refs, logs and cache alone", async () => {
+  const repo = history();
+  const refs = repo.git('for-each-ref');
+  const { exitCode, stdout, all } = await repo.nightjar('bench', '--reference', '--json');
+  expect(exitCode, all).toBe(0);
+  expect(JSON.parse(stdout)).toMatchObject({ v: 1, tried: 2, merged: 2 });
+  expect(results(JSON.parse(stdout))).toEqual([
+    'Add one: reference merged',
+    'Tidy: reference skipped',
+    'Add two: reference merged',
+  ]);
+  expect([repo.git('for-each-ref'), repo.has('logs'), repo.uncommitted()]).toEqual([refs, false, []]);
+  expect((await repo.shell('find ~/.cache/nightjar -mindepth 1 -type d')).stdout).toBe('');
+  expect((await repo.nightjar('bench', '--reference', '--last', '1')).stdout).toMatch(
+    /1 of 1 merged[\s\S]*reference: 1 of 1, 100% \(21% to 100%\)/,
+  );
+});
+
+test('each agent is measured and cannot find the answer in the history, and so is the test writer', async (context) => {
+  needs(context, 'bubblewrap');
+  const draft = {
+    'test/drafted.sh': 'test -e one.js\n',
+    '.nightjar-tests.yaml': '{ test: sh test/drafted.sh, given: test/drafted.sh, cases: One }',
+  };
+  const agents = {
+    good: { command: 'if grep -q "Add one"; then touch one.js; else touch two.js; rm -f gone.js; fi' },
+    peeks: {
+      command:
+        'touch tried; git cat-file --batch-all-objects --batch | grep -aq secret-two && touch two.js && rm gone.js',
+    },
+    writer: { command: writing(draft), weight: 0 },
+  };
+  const repo = history({
+    agents,
+    roles: { write_tests: 'writer' },
+    sandbox: { kind: 'bubblewrap' },
+    workers: 2,
+    limits: { failures: 1, repairs: 0 },
+  });
+  expect(await repo.nightjar('bench')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('Nothing was run'),
+  });
+
+  const { stdout, all } = await repo.shell('echo y | nightjar bench --json');
+  expect(JSON.parse(stdout), all).toMatchObject({
+    tried: 4,
+    merged: 2,
+    agents: [
+      { agent: 'good', rate: 1, seconds: { interval: expect.any(Array) } },
+      { agent: 'peeks', rate: 0 },
+    ],
+    drafts: { tries: 2, successes: 1 },
+  });
+});
