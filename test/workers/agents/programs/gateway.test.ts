@@ -53,7 +53,7 @@ test.for(Object.keys(agents))('%s', async (name, context) => {
   expect(repo.log[0].tokens).toEqual(counted);
   expect(refused).toBeGreaterThan(3);
   const repair = requests.findLast(({ texts }) => texts.join().includes('Not done yet'));
-  expect(JSON.stringify(repair.body)).toContain('Tried.');
+  expect(JSON.stringify(repair.body)).toContain('> first.txt');
   expect(JSON.stringify(requests.map(({ body }) => body))).toMatch(/mcp__every|every_echo/);
   expect(repo.read('first.txt')).toMatch(/^(nightjar-placeholder-\w+)*\n$/);
 });
