@@ -1,10 +1,31 @@
-// npm runs this in a checkout: after an install, before a pack, and to install from a git URL.
+// Builds dist/. npm runs this after an install in a checkout, before a pack, and twice for an install from a git URL.
+//
+// For a git URL, npm starts a second npm in its clone to install the build tools. That one inherits --global. So it
+// installs no tools, and it replaces the package's final folder with a link to the clone, which is then deleted.
+// This script makes up for both. package.json bundles one small dependency, because npm then unpacks this package before
+// the others, which the second npm would otherwise delete.
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 
-const compile = ['--noCheck', '--types', 'null'];
-if (existsSync('node_modules/typescript')) execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...compile], { stdio: 'inherit' });
-else {
-  const { typescript } = JSON.parse(readFileSync('package.json', 'utf8')).devDependencies;
-  execFileSync('npm', ['exec', '--yes', '--global=false', `--package=typescript@${typescript}`, '--', 'tsc', ...compile], { stdio: 'inherit' });
+const { name, dependencies, devDependencies, bundleDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const { _PACOTE_NO_PREPARE_: isSecondNpm, npm_config_global_prefix: prefix = '', npm_execpath: npm } = process.env;
+const node = (...args) => execFileSync(process.execPath, args, { stdio: 'inherit' });
+
+if (!existsSync('node_modules/typescript')) {
+  const tools = [`typescript@${devDependencies.typescript}`, ...bundleDependencies.map((each) => `${each}@${dependencies[each]}`)];
+  node(npm, 'install', '--global=false', '--prefix=.tools', '--ignore-scripts', '--no-audit', '--no-fund', ...tools);
+  rmSync('node_modules', { recursive: true, force: true });
+  renameSync('.tools/node_modules', 'node_modules');
+  rmSync('.tools', { recursive: true });
+}
+
+const installed = join(prefix, 'lib/node_modules', name);
+const isLinkToClone = /git-clone/.test(process.cwd()) && lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() && realpathSync(installed) === process.cwd();
+if (!isSecondNpm) {
+  if (isLinkToClone) {
+    rmSync(installed);
+    mkdirSync(installed);
+  }
+  node('node_modules/typescript/bin/tsc', '--noCheck', '--types', 'null');
 }
