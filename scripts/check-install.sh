@@ -6,8 +6,7 @@
 set -euo pipefail
 
 # How each line that is taken from the README begins.
-declare -A pack=([clone]='npm ci && npm pack' [git]='npm pack ')
-install='npm install --global '
+declare -A install=([clone]='npm ci && npm install --global ' [git]='npm install --global "git+')
 
 fail() {
   echo "$1" >&2
@@ -69,7 +68,7 @@ YAML
 
 check_contents() {
   local package=$work/prefix/lib/node_modules/nightjar
-  [[ -f $package/docker/Dockerfile ]] || fail 'The package lacks docker/Dockerfile.'
+  for file in docker/Dockerfile skills/nightjar/SKILL.md; do [[ -f $package/$file ]] || fail "The package lacks $file."; done
   if (cd "$package" && find . -name node_modules -prune -o -print) | grep -E 'benchmark|^\./(test|logs)|\.ts$'; then
     fail 'The package holds files that only its developers need.'
   fi
@@ -80,7 +79,7 @@ check_contents() {
       xargs node --input-type=module -e 'for (const file of process.argv.slice(1)) await import(file)'"
 }
 
-[[ $# == [12] && -n ${pack[$1]-} ]] || fail "Usage: $0 clone|git [USER]"
+[[ $# == [12] && -n ${install[$1]-} ]] || fail "Usage: $0 clone|git [USER]"
 source=$1
 user=${2:-$(id -un)}
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -103,8 +102,7 @@ write_project
 chown -R "$user:" "$work"
 
 cd "$work/download"
-installing "${pack[$source]}"
-installing "$install"
+installing "${install[$source]}"
 cd "$work"
 rm -rf download origin.git
 check_contents

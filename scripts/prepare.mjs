@@ -13,7 +13,10 @@ const { _PACOTE_NO_PREPARE_: isSecondNpm, npm_config_global_prefix: prefix = '',
 const node = (...args) => execFileSync(process.execPath, args, { stdio: 'inherit' });
 
 if (!existsSync('node_modules/typescript')) {
-  const tools = [`typescript@${devDependencies.typescript}`, ...bundleDependencies.map((each) => `${each}@${dependencies[each]}`)];
+  const tools = [
+    `typescript@${devDependencies.typescript}`,
+    ...bundleDependencies.map((each) => `${each}@${dependencies[each]}`),
+  ];
   node(npm, 'install', '--global=false', '--prefix=.tools', '--ignore-scripts', '--no-audit', '--no-fund', ...tools);
   rmSync('node_modules', { recursive: true, force: true });
   renameSync('.tools/node_modules', 'node_modules');
@@ -21,7 +24,10 @@ if (!existsSync('node_modules/typescript')) {
 }
 
 const installed = join(prefix, 'lib/node_modules', name);
-const isLinkToClone = /git-clone/.test(process.cwd()) && lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() && realpathSync(installed) === process.cwd();
+const isLinkToClone =
+  /git-clone/.test(process.cwd()) &&
+  lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() &&
+  realpathSync(installed) === process.cwd();
 if (!isSecondNpm) {
   if (isLinkToClone) {
     rmSync(installed);

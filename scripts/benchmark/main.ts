@@ -28,10 +28,11 @@ try {
   await removeTree(root);
 }
 
-async function cells({ measure, target }: Row): Promise<string[]> {
-  const { least = 0, most, megabytes, words } = target;
+async function cells({ measure, target, unit }: Row): Promise<string[]> {
+  const { least = 0, most = Number.POSITIVE_INFINITY, megabytes, words } = target;
   const bounds = `${least ? `${least} to` : 'at most'} ${most}${words ? ` (${words})` : ''}`;
-  const wanted = megabytes ? `${bounds}, under ${megabytes} MB` : bounds;
+  const wanted = [target.most && bounds, megabytes && `under ${megabytes} MB`].filter(Boolean).join(', ');
+  const time = (sample: Sample): string => (unit ? `${sample.seconds} ${unit}` : duration(sample));
   const measured = await measure(context).catch((error: unknown) => {
     console.error(messageOf(error));
     process.exitCode = 1;
@@ -46,6 +47,6 @@ async function cells({ measure, target }: Row): Promise<string[]> {
   return [`${time(figure)}${memory}`, time(reference), ratio.toFixed(2), wanted, met ? 'met' : '**missed**'];
 }
 
-function time({ seconds }: Sample): string {
+function duration({ seconds }: Sample): string {
   return seconds < 1 ? `${(seconds * 1000).toFixed(0)} ms` : `${seconds.toFixed(1)} s`;
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { appendFileSync, cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
@@ -59,4 +60,16 @@ async function configure(machine: Machine): Promise<void> {
   // Maintenance in the background would be timed with whatever runs next.
   const config = { 'user.name': 'benchmark', 'user.email': 'benchmark@example.com', 'maintenance.auto': 'false' };
   for (const setting of Object.entries(config)) await machine.git(['config', ...setting]);
+}
+
+/** Twenty commits that each replace a file of 50 MB of random bytes, and one that removes it. */
+export async function addLargeHistory(machine: Machine): Promise<void> {
+  const quick = ['-c', 'core.compression=0', '-c', 'core.bigFileThreshold=1m'];
+  for (let commit = 0; commit < 20; commit += 1) {
+    writeFileSync(join(machine.repo, 'large.bin'), randomBytes(50_000_000));
+    await machine.git([...quick, 'add', 'large.bin']);
+    await machine.git(['commit', '--quiet', '--message', 'A large file']);
+  }
+  await machine.git(['rm', '--quiet', 'large.bin']);
+  await machine.git(['commit', '--quiet', '--message', 'Remove it']);
 }

@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { streamedReply } from './gateway.ts';
 import { inventHistory } from './long-history.ts';
 import { cli, type Machine, type Sample } from './machine.ts';
 import { type Night, nightjarNight, shellNight } from './nights.ts';
 import { withWorkers } from './redis.ts';
-import { copyRepository, makeRepository, type Shape } from './repository.ts';
+import { addLargeHistory, copyRepository, makeRepository, type Shape } from './repository.ts';
 
 export interface Context {
   /** A new one each time. */
@@ -16,7 +19,9 @@ export interface Row {
   work: string;
   against: string;
   /** The bounds on the figure divided by the reference, and on the figure's memory. */
-  target: { least?: number; most: number; megabytes?: number; words?: string };
+  target: { least?: number; most?: number; megabytes?: number; words?: string };
+  /** What `seconds` counts, if not seconds. */
+  unit?: string;
   /** A sentence says why it was not run. */
   measure(context: Context): Promise<[figure: Sample, reference: Sample] | string>;
 }
@@ -26,6 +31,13 @@ const sleepy: Shape = { tasks: 24, thinking: 'sleep 4', settings: { workers: 8, 
 const leastPossible = 2 + 3 * (4 + 2) + 2;
 /** Two rows use this one night. */
 let sleepyInProcess: Promise<Night> | undefined;
+
+/** Three seconds of processor time, however busy the machine is. */
+const busySuite = `node -e 'while (process.cpuUsage().user + process.cpuUsage().system < 3e6);'`;
+
+function batched(suite: string, batch: number): Shape {
+  return { tasks: 24, thinking: 'sleep 1', settings: { workers: 8, suite, batch, workspace_suite: false } };
+}
 
 export const rows: Row[] = [
   {
@@ -55,10 +67,53 @@ export const rows: Row[] = [
     ],
   },
   {
+    name: 'batch-runs',
+    work: '24 tasks, 8 workers, agent 1 s, suite 3 s, `batch: 8`, `workspace_suite: false`',
+    against: 'one run of the suite for each merge',
+    target: { most: 0.34 },
+    measure: async (context) => {
+      const machine = context.machine();
+      const counter = join(machine.dir, 'suite-runs');
+      await makeRepository(machine, batched(`echo >> ${counter}; sleep 3`, 8));
+      await nightjarNight(machine);
+      return [{ seconds: readFileSync(counter).length }, { seconds: 24 }];
+    },
+    unit: 'runs',
+  },
+  {
+    name: 'batch-time',
+    work: 'the same, with a suite that keeps a core busy for 3 s',
+    against: 'the same night without `batch`',
+    target: { most: 1 / 2, words: '2 times faster' },
+    measure: async (context) => [
+      await nightOf(context, batched(busySuite, 8)),
+      await nightOf(context, batched(busySuite, 1)),
+    ],
+  },
+  {
+    name: 'gateway',
+    work: 'a streamed reply of 400 events, read in bubblewrap through the gateway',
+    against: 'the same, read directly',
+    target: { most: 1.05 },
+    measure: (context) => streamedReply(context.machine()),
+  },
+  {
+    name: 'history',
+    work: '3 tasks in a repository with a history of 1 GB',
+    against: 'one with a short history',
+    target: { megabytes: 400 },
+    measure: async (context) => {
+      const machine = context.machine();
+      await makeRepository(machine, { tasks: 3 });
+      await addLargeHistory(machine);
+      return [await nightjarNight(machine), await nightOf(context, { tasks: 3 })];
+    },
+  },
+  {
     name: 'cache',
     work: 'a prepared night with `cache`',
     against: 'the shell loop, with `setup` in both checkouts',
-    target: { most: 1 / 2.5, words: '2.5 times faster' },
+    target: { most: 1 / 3, words: '3 times faster' },
     measure: async (context) => {
       const { night } = context;
       if (!night) return 'it needs --night DIR';

@@ -58,12 +58,8 @@ test('a failure is halved until its change is found, and nobody else is blamed o
     'e failed/hidden_failed',
     'f merged',
   ]);
-  expect(
-    repo.evidence(
-      repo.log.find(({ task }) => task === 'breaks'),
-      'failure.txt',
-    ),
-  ).not.toContain('hidden word');
+  const { stdout } = await repo.shell('grep -rl "hidden word" logs --include=failure.txt --include="prompt*"');
+  expect(stdout).toMatch(/^\S+-e-1\/failure.txt$/);
 });
 
 test("in a batch, a weakened test is still caught, and a change in the checkout's way stops only itself", async () => {

@@ -30,9 +30,13 @@ export const acpPrograms: Record<string, AcpProgram> = {
     keyVariable: 'ANTHROPIC_API_KEY',
     api: 'messages',
     hosts: ['api.anthropic.com', 'api.openai.com'],
-    env: { OPENCODE_DISABLE_AUTOUPDATE: '1', OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_PROJECT_CONFIG: '1',
+    env: {
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_PROJECT_CONFIG: '1',
       // Or it prefers its makers' free model to the one that the key is for.
-      OPENCODE_CONFIG_CONTENT: '{"disabled_providers":["opencode"]}' },
+      OPENCODE_CONFIG_CONTENT: '{"disabled_providers":["opencode"]}',
+    },
   },
   qwen: {
     command: 'qwen --acp',
