@@ -76,7 +76,7 @@ export async function takeSteps(
 }
 
 /** The job for what follows `done` steps. A step is held to its own test and the guards alone. */
-export function forStep(job: AttemptJob, task: Task, done: number): AttemptJob {
+function forStep(job: AttemptJob, task: Task, done: number): AttemptJob {
   // Between steps anything may fail, and the agent should not have to find out what.
   const listFailures = job.carried !== undefined && job.carried.state !== 'finished';
   const variables = { ...job.variables, NIGHTJAR_STEP: String(done + 1) };

@@ -35,7 +35,7 @@ export interface Replay extends Totals {
   detail: string;
 }
 
-export interface DraftTrial extends Spend {
+interface DraftTrial extends Spend {
   commit: string;
   /** It failed before the real change, and passed after it. */
   good: boolean;

@@ -38,7 +38,7 @@ export function warnOfUnreadable({ attempts }: Logs): void {
   for (const line of attempts.unreadable) warn(`${attempts.path}:${line}: this line cannot be read, and was left out.`);
 }
 
-export function warnOfRecovered({ task, outcome, reason }: AttemptLine): void {
+function warnOfRecovered({ task, outcome, reason }: AttemptLine): void {
   warn(`Recovered an attempt from a killed run: ${task} ${outcome} (${reason}).`);
 }
 

@@ -4,17 +4,25 @@ import { readFileSync } from 'node:fs';
 import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween } from '../../workers/git/trees.ts';
 import { namesIn } from '../../workers/lib/files.ts';
-import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Commit, Dispatcher } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths, plainTask } from '../tasks/task-schema.ts';
+import type { Baseline } from './baseline.ts';
+import type { UsualTime } from './check-runner.ts';
 import { CheckRunner } from './check-runner.ts';
 import type { CleanRunResult } from './clean-run.ts';
 import { CleanRun } from './clean-run.ts';
-import type { LandingContext } from './context.ts';
+import type { Committer } from './committer.ts';
 import type { LandingCommit } from './destination.ts';
 
-export type BatchContext = Pick<LandingContext, 'project' | 'baseline' | 'committer' | 'dispatcher' | 'usualTime'>;
+export interface BatchContext {
+  project: Project;
+  baseline: Baseline;
+  committer: Committer;
+  dispatcher: Dispatcher;
+  usualTime: UsualTime;
+}
 
 export interface Batched<Change> {
   change: Change;

@@ -1,24 +1,15 @@
-import type { Dispatcher } from '../../workers/protocol/jobs.ts';
-import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
-import type { Baseline } from './baseline.ts';
-import type { UsualTime } from './check-runner.ts';
-import type { Committer } from './committer.ts';
+import type { BatchContext } from './batch.ts';
 import { MergeQueue } from './merge-queue.ts';
 import type { Way } from './proposal.ts';
 import { Proposal, type ProposalOptions } from './proposal.ts';
 import type { Target } from './target.ts';
 
 /** The parts of a run that landing a change takes. */
-export interface LandingContext {
-  project: Project;
+export interface LandingContext extends BatchContext {
   queue: Queue;
   target: Target;
-  baseline: Baseline;
-  usualTime: UsualTime;
   mergeQueue: MergeQueue;
-  committer: Committer;
-  dispatcher: Dispatcher;
 }
 
 /** Changes for the target share one queue. Proposals do not stand in each other's way, so each has its own. */
