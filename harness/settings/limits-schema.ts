@@ -13,11 +13,11 @@ export const taskLimitsSchema = mapping({
   ),
   attempt_tokens: count(1).describe(
     'New input tokens plus output tokens, in one attempt. What was cached or sent before is not new. Does not ' +
-      'limit a `command` agent.',
+      'limit a `command` agent that has no `api`.',
   ),
   attempt_cost: budget.describe(
     'USD that one attempt may spend. Needs a known price, so Codex needs a `model` or a `price`. Does not ' +
-      'limit a `command` agent.',
+      'limit a `command` agent that has no `api`.',
   ),
 }).partial();
 

@@ -13,8 +13,11 @@ export const covered: Covered[] = [
   { command: /^npm run build$/, by: 'package.json', shows: '"test": "tsc &&' },
   { command: /^(npm run|nightjar) demo$/, by: 'test/nights/demo.test.ts', shows: "'demo'" },
   // It takes these from the README as they stand.
-  { command: /^npm pack( "git\+\$URL")?$/, by: 'scripts/check-install.sh', shows: 'npm pack' },
-  { command: /^npm install --global .*\.tgz$/, by: 'scripts/check-install.sh', shows: 'npm install --global' },
+  {
+    command: /^npm install --global ("git\+\$URL"|--install-links \.)$/,
+    by: 'scripts/check-install.sh',
+    shows: 'npm install --global',
+  },
   {
     command: /^npm install --global @anthropic-ai\/claude-code @openai\/codex$/,
     by: 'scripts/agent-programs.sh',
@@ -23,6 +26,7 @@ export const covered: Covered[] = [
   { command: /scripts\/agent-programs\.sh |^eval "\$programs"$/, by: '.ci/run', shows: 'scripts/agent-programs.sh' },
   { command: /scripts\/services\.sh start |^eval "\$services"$/, by: '.ci/run', shows: 'scripts/services.sh start' },
   { command: /scripts\/services\.sh stop /, by: '.ci/run', shows: 'scripts/services.sh stop' },
+  { command: /^nightjar bench --reference$/, by: 'test/nights/bench.test.ts', shows: "'--reference'" },
   // These two take minutes, so their tests run the same code on less.
   {
     command: /^node dist\/scripts\/replay-benchmark\/main\.js$/,

@@ -25,11 +25,30 @@ const programs = ['node', 'bash', 'grep', 'jq', 'openssl', 'sed', 'mkdir', 'dirn
 /** The files that the manual has its reader write. Each names its path in its first line. */
 const writtenFiles = Object.fromEntries(blocks('js').map(({ first, text }) => [first.replace('// ', ''), text]));
 
-const slugify = "module.exports = (text) => text.normalize('NFD').replace(/\\p{M}/gu, '');\n";
+/** The manual's two changes to slugify(): what each does to the text, and a case for it. */
+const changes = {
+  accents: { code: ".normalize('NFD').replace(/\\p{M}/gu, '')", given: 'é', expected: 'e' },
+  punctuation: { code: ".replace(/[!?]/g, '')", given: 'a!', expected: 'a' },
+};
+
+const wrapping = (name: string): string =>
+  `module.exports = ((inner) => (text) => inner(text)${changes[name].code})(module.exports);`;
+
+function draftOf(name: string): string {
+  const { given, expected } = changes[name];
+  const file = `test/${name}.test.js`;
+  const check = `require('node:assert').equal(require('../slugify.js')('${given}'), '${expected}')`;
+  const manifest = `{ test: node --test ${file}, given: [${file}], cases: [${name}] }`;
+  return `mkdir -p test; echo "require('node:test')('${name}', () => ${check});" > ${file}; echo '${manifest}' > .nightjar-tests.yaml`;
+}
 
 const agent: Script = ({ turns, texts: [prompt = ''] }) => {
   if (turns > 0) return { text: 'Done.' };
-  if (prompt.includes('slugify()')) return call('write', { path: 'slugify.js', content: slugify });
+  if (prompt.includes('slugify()')) {
+    const name = prompt.includes('should drop punctuation') ? 'punctuation' : 'accents';
+    if (prompt.startsWith('# Write the tests')) return call('bash', { command: draftOf(name) });
+    return call('bash', { command: `cat >> slugify.js <<'END'\n${wrapping(name)}\nEND` });
+  }
   const [, id] = /Create (\S+)\.txt/.exec(prompt) ?? [];
   if (id === stuck) return call('give_up', { reason: 'The spec says too little.' });
   return id ? call('write', { path: `${id}.txt`, content: 'done\n' }) : { text: 'Here.' };
@@ -40,7 +59,7 @@ let morning: Scratch;
 
 function settings(more = {}) {
   const sonnet = { provider: 'anthropic', model: 'scripted', base_url: model.url, key_env: 'MADE_UP_KEY' };
-  return { agents: { sonnet }, limits: { failures: 1 }, ...more };
+  return { agents: { sonnet }, roles: { write_tests: 'sonnet' }, limits: { failures: 1 }, ...more };
 }
 
 beforeAll(async () => {
@@ -107,9 +126,12 @@ test.for(runnable)('the commands of $page work', async ({ commands }, context) =
       repo.tasks('far-away');
     } else await run(repo, command);
 
+    if (name === 'approve' && !commands.includes('nightjar draft'))
+      expect(repo.story.at(-1)).toBe(`${rest.trim()} merged`);
     if (name === 'run') expect(Object.values(await repo.states())).not.toContain('queued');
   }
-  expect(repo.story.slice(morning.log.length).filter((line) => !line.endsWith(' merged'))).toEqual([]);
+  const ended = repo.story.slice(morning.log.length);
+  expect(ended.filter((line) => !/ (merged|proposed\/unapproved)$/.test(line))).toEqual([]);
 });
 
 test('what cannot run here is run by the test or script that is named for it', () => {
