@@ -39,7 +39,7 @@ function readAsTasks(text: string): void {
 
 test.each(blocks('yaml'))('$page: the YAML that begins with $first is read', ({ text }) => {
   const [first, ...more] = parseAllDocuments(text).map((document) => document.toJS());
-  const isTaskKey = (key: string): boolean => key !== 'limits' && key in taskSchema.shape;
+  const isTaskKey = (key: string): boolean => !['limits', 'land'].includes(key) && key in taskSchema.shape;
   if (more.length > 0 || Array.isArray(first) || Array.isArray(first.tasks)) readAsTasks(text);
   else if (Object.keys(first).some(isTaskKey)) readAsTasks(completed(text, required.task));
   else readAsSettings(text);

@@ -47,7 +47,10 @@ const agent: Script = ({ turns, texts: [prompt = ''] }) => {
   if (prompt.includes('slugify()')) {
     const name = prompt.includes('should drop punctuation') ? 'punctuation' : 'accents';
     if (prompt.startsWith('# Write the tests')) return call('bash', { command: draftOf(name) });
-    return call('bash', { command: `cat >> slugify.js <<'END'\n${wrapping(name)}\nEND` });
+    // The two changes conflict, and both sides are wanted.
+    return call('bash', {
+      command: `sed -i '/^[<=>|]\\{7\\}/d' slugify.js; cat >> slugify.js <<'END'\n${wrapping(name)}\nEND`,
+    });
   }
   const [, id] = /Create (\S+)\.txt/.exec(prompt) ?? [];
   if (id === stuck) return call('give_up', { reason: 'The spec says too little.' });
@@ -130,8 +133,13 @@ test.for(runnable)('the commands of $page work', async ({ commands }, context) =
       expect(repo.story.at(-1)).toBe(`${rest.trim()} merged`);
     if (name === 'run') expect(Object.values(await repo.states())).not.toContain('queued');
   }
+  expect(
+    Object.entries(await repo.states()).filter(
+      ([id, state]) => id !== stuck && /set_aside|invalid/.test(state) && id !== 'short-slugs',
+    ),
+  ).toEqual([]);
   const ended = repo.story.slice(morning.log.length);
-  expect(ended.filter((line) => !/ (merged|proposed\/unapproved)$/.test(line))).toEqual([]);
+  expect(ended.filter((line) => !/ (merged|proposed\/unapproved|superseded\/conflict)$/.test(line))).toEqual([]);
 });
 
 test('what cannot run here is run by the test or script that is named for it', () => {
