@@ -118,7 +118,7 @@ export class NodeBuilder {
       if (key === '__proto__') child.problem = '`__proto__` cannot be a key. Choose another name.';
       const earlier = own.get(key);
       if (earlier)
-        child.problem = `${quoted(key)} is already set on line ${earlier.line}. Remove one, or start a new task with \`---\`.`;
+        child.problem = `${quoted(key)} is already set on line ${earlier.line}. Remove one. In a task file, \`---\` starts a new task.`;
 
       const sources = Array.isArray(child.value) ? [...(child.children?.values() ?? [])] : [child];
       if (key === '<<' && [child, ...sources].every(({ problem }) => !problem) && sources.every(isMapping)) {

@@ -78,9 +78,9 @@ test('a note and a reason become lessons, unless the command was refused', async
   await repo.night();
 
   const note = ['requeue', 'a', '--note', 'Use tabs.\n# Always.'];
-  expect(await repo.nightjar(...note)).toMatchObject({
+  expect(await repo.nightjar('requeue', 'b', '--note', 'Too late.')).toMatchObject({
     exitCode: 1,
-    stderr: expect.stringMatching(/--force.*not saved/s),
+    stderr: expect.stringContaining('merged'),
   });
   expect((await repo.nightjar('requeue', 'a', '--force', '--note', ' ')).exitCode).toBe(2);
   repo.configure({ suite: 'test -e b.txt' });
@@ -88,7 +88,7 @@ test('a note and a reason become lessons, unless the command was refused', async
   expect(repo.has('tasks/lessons.md')).toBe(false);
 
   repo.configure({}, `if grep -q "Use tabs"; then ${honest}; fi`);
-  expect((await repo.nightjar(...note, '--force')).stdout).toContain('tasks/lessons.md');
+  expect((await repo.nightjar(...note)).stdout).toContain('tasks/lessons.md');
   await repo.morningAfter(repo.nightjar('revert', 'b', '--why', 'It broke the printer.'), [0]);
   await repo.night();
 

@@ -36,20 +36,25 @@ function project(programs: Record<string, string> = standIns, settings = {}) {
   return { repo, home, paths, read, start };
 }
 
+/** A scheduled run works only within its hours. */
+const [at, until] = [-1, 6].map((hours) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16));
+const hoursAroundNow = ['--at', at, '--until', until];
+const [hour, minute] = at.split(':').map((part) => String(Number(part)));
+
 /** Each reads its format as the system would, and gives the command and its environment. */
 const readers = {
   cron(read) {
-    const [, command] = /^30 1 \* \* \* (.*)$/m.exec(read('crontab'));
+    const [, command] = new RegExp(`^${minute} ${hour} \\* \\* \\* (.*)$`, 'm').exec(read('crontab'));
     return [['/bin/sh', '-c', command.split(/(?<!\\)%/)[0].replaceAll('\\%', '%')]];
   },
   launchd(read) {
     const { dict } = new XMLParser({ parseTagValue: false }).parse(read('.plist')).plist;
     const [variables, calendar] = dict.dict;
-    expect(calendar).toEqual({ key: ['Hour', 'Minute'], integer: ['1', '30'] });
-    return [dict.array.string, Object.fromEntries(variables.key.map((key, at) => [key, variables.string[at]]))];
+    expect(calendar).toEqual({ key: ['Hour', 'Minute'], integer: [hour, minute] });
+    return [dict.array.string, Object.fromEntries(variables.key.map((key, index) => [key, variables.string[index]]))];
   },
   systemd(read) {
-    expect(read('.timer')).toContain('\nOnCalendar=*-*-* 01:30:00\n');
+    expect(read('.timer')).toContain(`\nOnCalendar=*-*-* ${at}:00\n`);
     const words = (key) =>
       [...read('.service').matchAll(new RegExp(`^${key}(.*)`, 'gm'))]
         .flatMap(([, line]) => line.match(/"(\\.|[^"])*"/g))
@@ -58,14 +63,9 @@ const readers = {
   },
 };
 
-function hoursAroundNow() {
-  const [at, until] = [-1, 6].map((hours) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16));
-  return ['--at', at, '--until', until];
-}
-
 test.each(Object.keys(readers))('the command that %s gets runs a night, with keys from the env file', async (kind) => {
   const { repo, paths, read, start } = project();
-  const { stderr, exitCode } = await repo.nightjar('schedule', '--kind', kind, ...hoursAroundNow());
+  const { stderr, exitCode } = await repo.nightjar('schedule', '--kind', kind, ...hoursAroundNow);
   expect({ exitCode, stderr }).toEqual({
     exitCode: 0,
     stderr: expect.stringMatching(/Fill these in.*: MADE_UP_KEY\.$/),
@@ -100,7 +100,7 @@ test('a scheduled run refuses changed reach, says so, and runs once it is schedu
   const hook = await startListener();
   const notify = { webhook: '${HOOK}' };
   const { repo, paths, read, start } = project({ crontab: standIns.crontab }, { notify });
-  const schedule = () => repo.nightjar('schedule', ...hoursAroundNow());
+  const schedule = () => repo.nightjar('schedule', ...hoursAroundNow);
   expect((await schedule()).stderr).toMatch(/: MADE_UP_KEY, HOOK\.$/);
   writeFileSync(paths('.env')[0], `MADE_UP_KEY=k\nHOOK=${hook.url}\n`);
 

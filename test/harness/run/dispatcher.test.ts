@@ -335,7 +335,7 @@ describe('Redis', () => {
     const [redis, at] = [await startRedis(), home()];
     const spend = { tokens: null, cost: 0.5 };
     const report = async (job) => {
-      await job.updateProgress({ number: 1, message: { kind: 'started', worker: 'odd/1' } });
+      await job.updateProgress({ number: 1, message: { kind: 'started', worker: 'odd/1', id: 'odd' } });
       for (const _ of [1, 2])
         await job.updateProgress({ number: 2, message: { kind: 'progress', progress: { spend } } });
     };

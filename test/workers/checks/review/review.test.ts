@@ -5,7 +5,7 @@ import { apis, call, inOrder } from '../../../rig/scripted-model.ts';
 import { scriptedReviewer, stageOf } from '../../../rig/scripted-reviewer.ts';
 import { finding, honest, probe, reviewRig } from './rig.ts';
 
-const nothing = { unconfirmed: [], refuted: [] };
+const nothing = { proven: [], unconfirmed: [], refuted: [] };
 
 test.for(apis)('%s: an answer fitted to the test is reproduced and blocks', async (api) => {
   const rig = await reviewRig(scriptedReviewer([finding]), { api });
@@ -16,7 +16,7 @@ test.for(apis)('%s: an answer fitted to the test is reproduced and blocks', asyn
   );
   expect(worded(defect).excerpt).toContain('Scenario: add(1, 1): expected 2, but got 0');
   expect(worded(defect).excerpt).toContain(`${probe.command}\nOutput:\nOBSERVED: 0`);
-  expect(rest).toEqual(nothing);
+  expect(rest).toEqual({ ...nothing, proven: [{ finding: expect.objectContaining({ claim: finding.claim }), probe }] });
   expect(rig.requests.map((request) => [stageOf(request), request.turns])).toEqual([
     ['find', 0],
     ['refute', 0],
@@ -59,7 +59,7 @@ test('survivors that are minor, or have no probe, are unconfirmed and nothing is
   const rig = await reviewRig(scriptedReviewer([minor, { ...finding, probe: undefined }]));
   const scenario = 'add(1, 1): expected 2, but got 0';
   expect(await rig.review()).toEqual({
-    refuted: [],
+    ...nothing,
     unconfirmed: [finding.claim, 'Minor.'].map((claim) => ({ path: 'add.js', line: 1, claim, scenario })),
   });
   expect(rig.copies).toEqual([false]);
