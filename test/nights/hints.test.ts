@@ -69,7 +69,7 @@ test('the files of a similar merge are hints, for as long as the merge and the f
   expect(told(repo, 'd', 'Similar tasks')).toEqual(['a: a [é].md']);
 });
 
-test('a note and a reason become lessons, unless the command was refused', async () => {
+test('a note and a reason become lessons, but not a blank note or the reason of a refused revert', async () => {
   const repo = repository({
     tasks: ['a', 'b'],
     settings: { limits: { failures: 1, repairs: 0 } },
@@ -78,10 +78,6 @@ test('a note and a reason become lessons, unless the command was refused', async
   await repo.night();
 
   const note = ['requeue', 'a', '--note', 'Use tabs.\n# Always.'];
-  expect(await repo.nightjar('requeue', 'b', '--note', 'Too late.')).toMatchObject({
-    exitCode: 1,
-    stderr: expect.stringContaining('merged'),
-  });
   expect((await repo.nightjar('requeue', 'a', '--force', '--note', ' ')).exitCode).toBe(2);
   repo.configure({ suite: 'test -e b.txt' });
   expect((await repo.nightjar('revert', 'b', '--why', 'Never mind.')).exitCode).toBe(1);

@@ -102,7 +102,7 @@ test('a refuted claim is remembered until its file changes', async () => {
   const rig = await reviewRig(scriptedReviewer([{ ...finding, refuted: true }]));
   const blob = await rig.request.stores.private.resolve(`${rig.request.to}:add.js`);
   const first = await rig.review();
-  expect(first).toEqual({ unconfirmed: [], refuted: [{ path: 'add.js', blob, claim: finding.claim }] });
+  expect(first).toEqual({ ...nothing, refuted: [{ path: 'add.js', blob, claim: finding.claim }] });
 
   expect(await rig.review({ refuted: first.refuted })).toEqual(nothing);
   expect(rig.requests).toHaveLength(3);
