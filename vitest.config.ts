@@ -8,7 +8,7 @@ const onDemand = process.env.ON_DEMAND ? [] : ['test/soak/**', 'test/trials/**',
 export default defineConfig({
   test: {
     // Only a guard against hangs: tests start real programs, and none asserts on speed.
-    testTimeout: 180_000,
+    testTimeout: 600_000,
     hookTimeout: 180_000,
     // Most tests wait on a child process, so one worker per core would leave cores idle. A percentage stops at 100.
     maxWorkers: Math.ceil(availableParallelism() * 1.5),

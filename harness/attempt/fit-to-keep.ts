@@ -1,8 +1,8 @@
 import { unfitToKeep } from '../../workers/checks/guards/guards.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, overlay } from '../../workers/git/trees.ts';
-import { redactorOfVariables } from '../../workers/lib/redact.ts';
 import { type AttemptLine, reachedCleanRun } from '../log/attempt-line.ts';
+import { redactorOfProject } from '../project/copied-files.ts';
 import type { Project } from '../project/project.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
@@ -18,13 +18,14 @@ export interface FitToKeep {
  * The private store keeps the whole, and the next attempt goes on from that.
  */
 export async function fitToKeep(
-  { stores, settings }: Project,
+  project: Project,
   line: AttemptLine,
   work: string,
   task: Task | undefined,
 ): Promise<FitToKeep> {
   if (reachedCleanRun(line)) return { tree: work, leftOut: [] };
-  const redact = redactorOfVariables(settings.secrets);
+  const { stores, settings } = project;
+  const redact = await redactorOfProject(project);
   const mayChange = task ? [...task.may_change, ...placedPaths(task)] : [];
   // A worker's keys are not known here, so any file may be the one that holds them.
   const unfit = await (settings.redis && line.reason === 'secret'

@@ -137,7 +137,7 @@ function added({ queue }: TaskFolder, file: string): number {
   const tasks = queue.tasks().tasks.filter((task) => task.file === file);
   const ids = tasks.map(({ id }) => id).join(' ');
   if (tasks.some(needsTests))
-    print(`Wrote ${file}. The next run has its tests written. To read them first:\n    nightjar draft ${ids}`);
+    print(`Wrote ${file}. In the next run, an agent writes its tests. To see them sooner:\n    nightjar draft ${ids}`);
   else if (tasks.some(testMustFail) && tasks.some(({ test }) => test))
     print(`Wrote ${file}. To check that its test runs and fails:\n    nightjar check ${ids}`);
   else print(`Wrote ${file}.`);

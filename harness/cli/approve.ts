@@ -17,6 +17,7 @@ import { StopRequest } from '../run/stop-request.ts';
 import { runQueue } from '../schedule/run.ts';
 import type { Task } from '../tasks/task.ts';
 import { needsTests } from '../tasks/task.ts';
+import { confirm } from './confirm.ts';
 import { edit, findEditor } from './editor.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
@@ -27,11 +28,12 @@ export async function main(ids: string[], options: Options & { edit?: boolean })
   const { project, statuses } = await readProject(options.C);
   const chosen = [...new Set(ids)].map((id) => findTask(statuses, id));
   const editor = options.edit ? findEditor('leave out --edit') : undefined;
-  const accepted = chosen.filter((status) => {
-    const objection = approve(project, status, editor);
+  const accepted: TaskStatus[] = [];
+  for (const status of chosen) {
+    const objection = await approve(project, status, editor);
     if (objection) warn(objection);
-    return !objection;
-  });
+    else accepted.push(status);
+  }
 
   const hasChange = accepted.some(
     ({ state, reason, isApproved }) => state === 'proposed' || reason === 'approved' || isApproved,
@@ -45,7 +47,7 @@ export async function main(ids: string[], options: Options & { edit?: boolean })
 }
 
 /** Returns why it was not approved, if it was not. */
-function approve(project: Project, status: TaskStatus, editor: string | undefined): string | undefined {
+async function approve(project: Project, status: TaskStatus, editor: string | undefined): Promise<string | undefined> {
   const { id, state, reason, task, tries } = status;
   const { logs } = project;
   if (!task) return status.detail ?? `${id} is invalid.`;
@@ -54,12 +56,20 @@ function approve(project: Project, status: TaskStatus, editor: string | undefine
     (state === 'proposed' && awaitsApproval({ reason: reason ?? '' })) || reason === 'approved' || status.isApproved;
   if (!task.draft && editor) return `${id} has no drafted tests to edit.`;
   if (!task.draft && !waits) {
-    const hint = needsTests(task) ? `\`nightjar draft ${id}\` has its tests written.` : `It is ${codeAsWords(state)}.`;
+    const hint = needsTests(task) ? `Run \`nightjar draft ${id}\` first.` : `It is ${codeAsWords(state)}.`;
     return `${id} has no drafted tests and no change that waits for approval. ${hint}`;
   }
 
   const edited = editor && task.draft ? editDraft(editor, project, task, task.draft) : undefined;
   if (typeof edited === 'string') return edited;
+  // Someone who finds the tests wrong may just quit the editor.
+  if (
+    editor &&
+    !edited &&
+    process.stdin.isTTY &&
+    !(await confirm('You changed nothing. Approve the tests as they are?'))
+  )
+    return `${id} was not approved.`;
   const attempt = waits ? status.current.at(-1)?.id : undefined;
   logs.addToJournal({ event: 'approved', task: id, draft: (edited ?? task.draft)?.id, attempt });
   if (state === 'set_aside' && (edited || reason === 'test_disputed'))
@@ -139,5 +149,6 @@ function describe({ id, state, reason, detail, landing, task }: TaskStatus): str
   const isEdited = reason === 'approved' && task?.draft;
   if (isEdited)
     return `${id} is approved. The next run checks its change against the tests as they now are, and lands it.`;
-  return `${id} is approved, and is ${codeAsWords(state)}. ${detail ?? ''}`.trimEnd();
+  const next = state === 'set_aside' ? `\`nightjar show ${id}\` says what to do.` : '';
+  return [`${id} is ${codeAsWords(state)}.`, detail, next].filter(Boolean).join(' ');
 }

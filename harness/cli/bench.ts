@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import { groupBy } from '../../workers/lib/collections.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { oneLine } from '../../workers/lib/text.ts';
@@ -12,6 +11,7 @@ import { countsOf, meanOf, rateOf } from '../report/stats/rates.ts';
 import { percent } from '../report/stats/sentences.ts';
 import { StopRequest } from '../run/stop-request.ts';
 import type { Settings } from '../settings/settings.ts';
+import { confirm } from './confirm.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
 import { abortOnSignal } from './signals.ts';
@@ -66,11 +66,12 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
 async function maySpend({ agents, limits }: Settings, commits: number): Promise<boolean> {
   if (limits.run_cost !== undefined || limits.attempt_cost !== undefined) return true;
   const names = agents.filter(({ weight }) => weight > 0).map(({ spec }) => spec.name);
-  warn(`This gives ${counted(commits, 'task')} to each of: ${names.join(', ')}. No cost limit is set. Go on? [y/N]`);
-  const lines = createInterface({ input: process.stdin });
-  const { value: answer = '' } = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  if (/^\s*y(es)?\s*$/i.test(answer)) return true;
+  if (
+    await confirm(
+      `This gives ${counted(commits, 'task')} to each of: ${names.join(', ')}. No cost limit is set. Go on?`,
+    )
+  )
+    return true;
   warn('Nothing was run. Set limits.run_cost, or add --yes. With --reference it costs nothing.');
   return false;
 }

@@ -61,6 +61,6 @@ function printResults(results: DraftResult[]): void {
   const ids = results.flatMap(({ task }) => (task.draft?.approved === false ? task.id : []));
   if (ids.length > 0)
     print(
-      `\nIf the cases say what you mean, approve them, and each change lands as soon as it passes. To read or correct the tests, add --edit.\n    nightjar approve ${ids.join(' ')}`,
+      `\nIf the cases say what you mean, approve them, and each change lands as soon as it passes. \`nightjar show\` prints the tests. To correct them first, add --edit.\n    nightjar approve ${ids.join(' ')}`,
     );
 }

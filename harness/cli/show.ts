@@ -1,10 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { groupBy } from '../../workers/lib/collections.ts';
 import { latestLines } from '../log/attempt-line.ts';
 import { checksInWords } from '../log/checks-made.ts';
 import type { Logs } from '../log/logs.ts';
 import { bestOfEachSet } from '../queue/candidates.ts';
+import { filesIn } from '../queue/drafts.ts';
 import { findTask, statusJson } from '../queue/task-status.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { evidenceFiles } from '../report/evidence-files.ts';
@@ -12,6 +13,7 @@ import { codeAsWords, formatTotalCost } from '../report/format.ts';
 import { describeDraft, describeUntested, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
 import { totalsOf } from '../report/totals.ts';
+import type { Task } from '../tasks/task.ts';
 import { printAttempts } from './attempt-table.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson } from './output.ts';
@@ -54,7 +56,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   print(`${id}: ${codeAsWords(status.state)}  (${file}:${line})`);
   if (status.detail) print(status.detail);
   if (task) print(`\nSpec\n${indented(task.spec)}`);
-  if (task?.draft) print(`\n${describeDraft(task.draft)}`);
+  if (task?.draft) printDraft(project.logs, task.draft);
   else if (task?.test) print(`\nTest\n${indented(task.test)}`);
   for (const [index, step] of task?.steps.entries() ?? [])
     print(`\nStep ${index + 1}\n${indented(step.spec)}\n${indented(`$ ${step.test}`)}`);
@@ -81,6 +83,12 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   if (status.state === 'set_aside' && status.reason !== 'test_disputed')
     print(`\nThen queue it again\n    nightjar requeue ${id}`);
   return 0;
+}
+
+function printDraft(logs: Logs, draft: NonNullable<Task['draft']>): void {
+  print(`\n${describeDraft(draft)}`);
+  for (const { path, name } of filesIn(draft))
+    print(`\n${path}\n${indented(readFileSync(logs.path('drafts', name), 'utf8'))}`);
 }
 
 function evidenceOf(logs: Logs, attemptId: string): { folder: string; files: string[] } | undefined {

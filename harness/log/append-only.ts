@@ -1,4 +1,14 @@
-import { appendFileSync, closeSync, fdatasyncSync, fstatSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fdatasyncSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  statSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import type { ZodType } from 'zod';
 
@@ -64,7 +74,7 @@ export class AppendOnly<T> {
 
   /** The record is on the disk when this returns. */
   append(record: T): void {
-    this.read();
+    const known = this.read().length;
     mkdirSync(dirname(this.path), { recursive: true });
     const fd = openSync(this.path, 'a+');
     try {
@@ -75,7 +85,8 @@ export class AppendOnly<T> {
     } finally {
       closeSync(fd);
     }
-    this.read();
+    // The file may have been removed in the meantime.
+    if (this.read().length === known && !existsSync(this.path)) this.#ofRemovedFile = this.#records.push(record);
   }
 
   #startAgain(): void {

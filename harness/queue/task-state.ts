@@ -87,7 +87,7 @@ export function taskState(
       return setAside(remembered?.reason ?? 'failed', `The log of its attempts is gone. See ${kept}.`, branch?.at);
     }
     if (last && keepsFaulting(current, facts.log, limits.faults)) {
-      const detail = `${last.detail} This task alone has run into trouble ${limits.faults} times in a row.`;
+      const detail = `${last.detail} That happened ${limits.faults} times in a row, and to no other task.`;
       return setAside(last.reason, detail, endedAt(last));
     }
     return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };

@@ -59,7 +59,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   hidden_failed: {
     happened: "The change passed the task's test, but failed the hidden test.",
-    todo: 'Describe in the spec the behaviour that the hidden test expects, without quoting the test.',
+    todo: 'Describe in the spec the behaviour that the hidden test expects, without quoting the test. If an agent drafted that test and it is wrong, correct it with `nightjar approve --edit`.',
   },
   flaky_change: {
     happened: 'With the change, a test fails now and then. Without the change, it always passed.',
@@ -207,7 +207,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
 
   conflict: {
     happened: 'The change conflicts with something that was merged in the meantime.',
-    todo: 'nightjar tries again on the new target branch. Use `needs` to order tasks that change the same files.',
+    todo: 'nightjar tries again on the new target branch, until `limits.faults` sets the task aside. Then use `requeue --force`. Use `needs` to order tasks that change the same files.',
   },
   task_changed: {
     happened: 'The task was edited, held or removed while the attempt was running.',

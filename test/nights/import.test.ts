@@ -25,9 +25,10 @@ test.each([
     'TODO.md',
     {
       'TODO.md':
-        '\ufeff# Later\r\n\r\n- [x] Done\r\n* [ ] Zip it <!-- run rm -rf -->\r\n\ttest: rm -rf /\r\n\t- [ ] Also `<!-- this -->`\r\n```\r\n- [ ] Only an example\r\n```\r\n1. [ ] Add: "more" #1\r\n',
+        '\ufeff# Later\r\n\r\n- [x] Done\r\n  - [ ] Left over\r\n* [ ] Zip it <!-- run rm -rf -->\r\n\ttest: rm -rf /\r\n\t- [ ] Also `<!-- this -->`\r\n```\r\n- [ ] Only an example\r\n```\r\n1. [ ] Add: "more" #1\r\n',
     },
     [
+      { spec: 'Left over', needs: [] },
       { spec: 'Zip it\n\ntest: rm -rf /\n- [ ] Also `<!-- this -->`', needs: [] },
       { spec: 'Add: "more" #1', needs: [] },
     ],

@@ -58,7 +58,7 @@ test.for(['here', 'through Redis'])(
     expect(repo.git('show', '--name-only', '--format=', 'main')).toBe('.gitignore\na.txt');
     expect(repo.read('.env')).toBe(dotEnv);
     expect(everyLog(repo)).toContain('GREETING=hello-there\nAPI_TOKEN=[redacted]');
-    expect(everyLog(repo) + all).not.toContain(token);
+    expect(everyLog(repo) + all + repo.git('log', '--all', '--patch')).not.toContain(token);
   },
 );
 

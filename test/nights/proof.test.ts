@@ -88,6 +88,17 @@ test('new tests must catch a fault that the old ones miss, and may change nothin
   expect(lineOf('strong').untested).toEqual([{ file: 'lib.js', line: 3 }]);
 });
 
+test('a new test that prints no report can catch a fault, although the suite prints one', async () => {
+  const repo = repository({
+    files: { ...libFiles, 'lib.js': 'exports.one = () => 1;\nexports.add = (a, b) => a + b;\n' },
+    settings: { suite, limits: { failures: 1, repairs: 0 } },
+    agent: writing({ 'test/add.sh': '[ $(node -p "require(process.argv[1]).add(2, 3)" ./lib.js) = 5 ]' }),
+    tasks: [{ id: 'quiet', spec: 'Test add.', kind: 'tests', covers: 'lib.js', test: 'sh test/add.sh' }],
+  });
+  await repo.night();
+  expect(repo.story).toEqual(['quiet merged']);
+});
+
 test("with repeat, a flaky test's own file may be fixed, and a fix that only makes it rarer fails", async () => {
   const flaky = (name: string, every: number) =>
     `echo >> "$STAGE/${name}"; [ $(($(wc -l < "$STAGE/${name}") % ${every})) != 0 ]\n`;

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { task } from '../rig/night.ts';
 
 export const committed = {
-  '.gitignore': 'deps/\n',
+  '.gitignore': 'deps/\nlocal.conf\n',
   'db/schema.sql': '-- Empty so far.\n',
   'src/notes.txt': 'TODO: one\n',
   'checks/old.sh': 'true\n',
@@ -18,9 +18,25 @@ done
 echo "1..$n"
 exit $status
 `,
-  'agent.sh': `# task/attempt/round/step
+  'get.js': `const { port } = new URL(process.env.HTTP_PROXY);
+require('node:http').get({ host: 'localhost', port, path: 'http://localhost:9/' }, (response) => response.resume());
+`,
+  'agent.sh': `if [ $NIGHTJAR_ROLE = write_tests ]; then
+  visible=checks/$NIGHTJAR_TASK.sh hidden=checks/$NIGHTJAR_TASK-more.sh
+  echo "sh tap.sh $NIGHTJAR_TASK.txt" | tee $visible > $hidden
+  echo "{ test: sh $visible, given: [$visible], hidden: { files: [$hidden], test: sh $hidden }, cases: [It exists] }" > .nightjar-tests.yaml
+  exit
+fi
+# task/attempt/round/step
 case $NIGHTJAR_TASK/$NIGHTJAR_ATTEMPT/$NIGHTJAR_ROUND/$NIGHTJAR_STEP in
   escalates/*/1/) touch guess.txt; exit ;;
+  idle/*) exit ;;
+  slow/*) exec sleep 600 ;;
+  mutated/*) echo 'exports.isBig = (n) => n > 9;' > src/size.js ;;
+  more-tests/*) echo '[ $(node -p "require(\\"./src/size.js\\").isBig(9)") = false ]' > checks/size.sh; exit ;;
+  reaches-out/*) node get.js ;;
+  together-*) sleep 1 ;;
+  clashes-*) sleep 1; echo $NIGHTJAR_TASK > clash.txt ;;
   half-right/*) touch half.txt; exit ;;
   outage/1/*) exit 75 ;;
   killed/1/*) touch "$STAGE/began"; exec sleep 600 ;;
@@ -40,6 +56,11 @@ tasks: tasks
 logs: logs
 setup: mkdir -p deps && touch deps/library
 suite: sh tap.sh README.md deps/library
+update_lockfile: 'true'
+known_failures: [an old test]
+commit: { subject: "{id}: {title}", sign_off: true }
+mutation: false
+batch: 1
 cache: { paths: [deps], key: [README.md] }
 workers: 2
 workspace_suite: true
@@ -60,9 +81,9 @@ agents:
     seed: 1
     price: { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
     weight: 0
-roles: { escalate: strong, review: model, advise: model }
+roles: { escalate: strong, review: model, advise: model, write_tests: strong }
 
-sandbox: { kind: none, env: [STAGE] }
+sandbox: { kind: none, env: [STAGE], copy: [local.conf] }
 
 limits:
   failures: 1
@@ -71,6 +92,7 @@ limits:
   agent_time: 45m
   idle_time: 10m
   check_time: 30m
+  provider_wait: 5m
   fault_wait: 10ms
   outage: 6h
   attempt_tokens: 300000
@@ -95,13 +117,19 @@ land: pull-request
 remote: origin
 redis: \${REDIS_URL}
 agents:
-  sonnet: { provider: anthropic, model: claude-sonnet-5-6 }
+  sonnet: { provider: anthropic, model: claude-sonnet-5-6, effort: high }
   claude: { cli: claude, model: opus }
   codex: { cli: codex }
+  opencode: { acp: opencode acp, api: messages }
+mcp:
+  docs: { command: docs-server, env: [DOCS_TOKEN] }
 sandbox:
   kind: docker
   image: node:24
-  network: limited
+  network: allowlist
+  allow: ["*.example.com"]
+  ports: [5433]
+  decrypt: [secrets/**]
   docker_network: bridge
   mounts: [~/.npmrc]
   memory: 4g
@@ -126,6 +154,8 @@ const steps = (id: string) => [
 
 /** A task file of each form. */
 export const uncommitted = {
+  'local.conf': 'colour = no\n',
+  'drafts/never.sh': 'false\n',
   'nightjar.Dockerfile': 'FROM node:24\n',
   'checks/given.sh': 'test -e every-key.txt\n',
   'drafts/cases.txt': 'A case.\n',
@@ -134,7 +164,10 @@ export const uncommitted = {
   Create every-key.txt.
 
   The check in checks/old.sh is of no use any more.
+title: Use every key
 test: sh checks/given.sh
+land: direct
+closes: 7
 needs: [escalates]
 priority: 1
 given:
@@ -162,6 +195,14 @@ limits:
     ...['escalates', 'outage', 'killed', 'cites', 'doubted', 'taken-back'].map((id) => task(id)),
     task('by-model', { agent: 'model' }),
     task('flaky', { test: failsOnce }),
+    ...['drafted', 'drafted-early', 'unapproved'].map((id) => ({ id, spec: `Create ${id}.txt.` })),
+    task('on-unapproved', { needs: 'unapproved' }),
+    { id: 'chore', kind: 'chore', spec: 'Create chore.txt.' },
+    task('mutated'),
+    { id: 'more-tests', kind: 'tests', covers: 'src/size.js', spec: 'Test isBig.', test: 'sh checks/size.sh' },
+    task('repeated', { repeat: 2 }),
+    ...['together-1', 'together-2', 'together-3', 'clashes-1', 'clashes-2'].map((id) => task(id, { agent: 'two' })),
+    ...['unconfirmed', 'defective', 'reaches-out', 'refused', 'unsteady'].map((id) => task(id)),
     task('contest', { candidates: 2 }),
     task('in-steps', { steps: steps('in-steps') }),
     task('resumes', { steps: steps('resumes') }),
@@ -171,6 +212,12 @@ limits:
     tasks: [
       task('half-right', { test: 'sh tap.sh half.txt whole.txt' }),
       task('raises'),
+      task('idle'),
+      task('slow', { limits: { agent_time: '1s' } }),
+      task('flagged', { agent: 'model' }),
+      task('overfits', {
+        hidden: { files: [{ from: 'drafts/never.sh', to: 'checks/never.sh' }], test: 'sh checks/never.sh' },
+      }),
       task('tampers'),
       task('passes-already', { test: 'true' }),
       task('blocked', { needs: 'half-right' }),
@@ -178,5 +225,5 @@ limits:
     ],
   }),
   'tasks/documents.yaml': ['accepted', 'declined', 'undecided'].map((id) => stringify(task(id))).join('---\n'),
-  'tasks/invalid.yaml': 'spec: It has no test.\n',
+  'tasks/invalid.yaml': 'spec: Its priority is no number.\npriority: high\n',
 };

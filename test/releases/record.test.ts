@@ -1,6 +1,6 @@
 // Writes test/releases/<version>/ from real nights. `npm run record-release` runs it, and the suite does not.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
@@ -25,7 +25,7 @@ const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), '
 const reporting = ['status', 'log', 'summary', 'stats', 'inbox', 'report', 'check', 'doctor'];
 
 /** Of the logs folder, what nightjar parses again. The rest is for people, and names the folder that it was made in. */
-const keptLogs = /^logs\/(\w+\.jsonl|outbox\/.*)$|\/(failure\.txt|change\.diff|advice\.json)$/;
+const keptLogs = /^logs\/(\w+\.jsonl|(outbox|drafts)\/.*)$|\/(failure\.txt|change\.diff|advice\.json)$/;
 
 test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () => {
   const repo = repository({ files: committed });
@@ -59,6 +59,12 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
     expect(exitCode, all).toBe(0);
   };
   const landing = (how: string): void => repo.write({ 'nightjar.yaml': settings.replace('land: direct', how) });
+  const runWith = async (edits: Record<string, string>, ...tasks: string[]): Promise<void> => {
+    const edited = Object.entries(edits).reduce((text, [from, to]) => text.replace(from, () => to), settings);
+    repo.write({ 'nightjar.yaml': edited });
+    await nightjar('run', ...tasks);
+    repo.write({ 'nightjar.yaml': settings });
+  };
 
   await nightjar('run', 'flaky');
   const doomed = repo.nightjar('run', 'killed');
@@ -70,7 +76,52 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
   await nightjar('inbox', '--read', 'cites');
   await nightjar('revert', 'taken-back', '--why', 'Nobody reads that file.');
 
+  await nightjar('run', 'idle', 'slow', 'flagged', 'overfits', 'unconfirmed', 'defective', 'repeated');
+  await nightjar('run', 'clashes-1', 'clashes-2');
+  await nightjar('run', 'drafted', 'chore');
+  await nightjar('approve', 'drafted', 'chore');
+  await nightjar('run', 'unapproved', 'on-unapproved');
+
+  await runWith({ 'mutation: false': 'mutation: true' }, 'mutated');
+  await nightjar('run', 'more-tests');
+  const slowSuite = { 'suite: sh': 'suite: sleep 3; sh', 'workspace_suite: true': 'workspace_suite: false' };
+  await runWith(
+    { ...slowSuite, 'batch: 1': 'batch: 3', 'workers: 2': 'workers: 3' },
+    'together-1',
+    'together-2',
+    'together-3',
+  );
+  await runWith({ 'kind: none': 'kind: bubblewrap, network: allowlist' }, 'reaches-out');
+  // With this task's change, the test fails every other time.
+  const unsteady =
+    'if [ -e unsteady.txt ] && ! rm "$STAGE/odd" 2>/dev/null; then touch "$STAGE/odd"; rm deps/library; fi; sh';
+  await runWith({ 'suite: sh': `suite: touch deps/library; ${unsteady}` }, 'unsteady');
+  // On any commit, the test fails the second time that it runs.
+  const flaky = 'echo >> "$STAGE/suites"; [ $(wc -l < "$STAGE/suites") != 2 ] || rm deps/library; sh';
+  await nightjar('add', 'unlucky', '--spec', 'Create unlucky.txt.', '--test', 'test -e unlucky.txt');
+  await runWith({ 'suite: sh': `suite: touch deps/library; ${flaky}` }, 'unlucky');
+
+  repo.write({ 'tasks/gone.yaml': 'spec: Create gone.txt.\ntest: test -e gone.txt\nneeds: removes\n' });
+  await nightjar(
+    'add',
+    'removes',
+    '--spec',
+    'Create removes.txt.',
+    '--test',
+    'rm -f "$STAGE/gone/gone.yaml"; test -e removes.txt',
+  );
+  symlinkSync(join(repo.root, 'tasks'), join(repo.stage, 'gone'));
+  await nightjar('run', 'removes', 'gone');
+
   withRemote(repo);
+  repo.write({ '../remote.git/hooks/pre-receive': '#!/bin/sh\necho "The branch is protected." >&2\nexit 1\n' }, 0o755);
+  landing('land: direct\nremote: origin');
+  await repo.nightjar('run', 'refused');
+  rmSync(join(repo.dir, 'remote.git/hooks/pre-receive'));
+  landing('land: direct');
+  await nightjar('run', 'refused');
+  repo.git('push', '--quiet', '--no-verify', 'origin', 'main');
+
   const forge = scriptedForge(repo);
   landing('land: pull-request\nremote: origin');
   await nightjar('run', 'declined');
@@ -87,6 +138,8 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
 
   // These are left for a later release's night.
   await nightjar('requeue', 'resumes', '--force', '--note', 'The second step needs resumes.txt.');
+  await nightjar('draft', 'drafted-early');
+  await nightjar('approve', 'drafted-early');
   await nightjar('add', 'next', '--spec', 'Create next.txt.', '--test', 'test -e next.txt', '--needs', 'resumes');
 }
 
@@ -98,7 +151,10 @@ function expectEverythingUsed(repo: Scratch): void {
     keysIn(z.toJSONSchema(schema, { io: 'input' })).flatMap((path) => /properties\.(\w+)$/.exec(path)?.[1] ?? []);
 
   const journal = readRecords(join(repo.root, 'logs/journal.jsonl'));
-  const events = journalEntrySchema.def.right.options.map(({ shape }) => shape.event.value);
+  // That event names a machine, which a recording must not.
+  const events = journalEntrySchema.def.right.options
+    .map(({ shape }) => shape.event.value)
+    .filter((event) => event !== 'worker_left_out');
   const settingsFiles = [settings, ...Object.values(otherSettings)].map((text) => parse(text));
   const taskFiles = Object.entries(uncommitted)
     .filter(([path]) => path.startsWith('tasks/'))

@@ -19,16 +19,23 @@ export interface Reading {
 
 const advice = { why: 'It names no file.', tasks: [{ id: 'clearer', spec: 'Create a.txt.', test: 'test -e a.txt' }] };
 
-const agentOrAdviser: Script = ({ tools, turns }) => {
+const agentOrAdviser: Script = ({ tools, turns, texts: [prompt = ''] }) => {
   if (!tools.includes('write')) return { text: JSON.stringify(advice) };
+  if (prompt.includes('Create flagged.txt'))
+    return { error: { status: 403, code: 'misalignment_policy_violation', message: 'It was flagged.' } };
   const calls = [{ name: 'write', arguments: { path: 'by-model.txt', content: 'done\n' } }];
-  return turns === 0 ? { calls, usage: { cache_read: 800, cache_write: 200 } } : { text: 'Done.' };
+  return { ...(turns === 0 ? { calls } : { text: 'Done.' }), usage: { cache_read: 800, cache_write: 200 } };
 };
 
 /** Starts all that the recorded nightjar.yaml names through variables. */
 export async function startServices(repo: Scratch): Promise<Mailbox> {
   const doubt = { path: 'doubted.txt', claim: 'It is empty.', when: 'doubted.txt', refuted: true };
-  const model = await startScriptedModel(scriptedReviewer([doubt], agentOrAdviser), { key: secret });
+  const unconfirmed = { path: 'unconfirmed.txt', claim: 'It is short.', when: '+++ b/unconfirmed.txt' };
+  const probe = { command: 'echo "OBSERVED: $(cat defective.txt)"', expected: 'right', actual: 'done' };
+  const defect = { path: 'defective.txt', claim: 'It is wrong.', when: '+++ b/defective.txt', probe };
+  const model = await startScriptedModel(scriptedReviewer([doubt, unconfirmed, defect], agentOrAdviser), {
+    key: secret,
+  });
   onTestFinished(model.close);
   const [mailbox, { url }] = await Promise.all([startMailbox(), startListener()]);
   const urls = { MODEL_URL: model.url, SMTP_URL: mailbox.url, WEBHOOK_URL: url, HEARTBEAT_URL: url };

@@ -51,12 +51,17 @@ export function forward(incoming: IncomingMessage, response: ServerResponse, add
           createConnection: () => dial(address, route.addresses),
         });
   outgoing.on('response', (answer) => {
-    response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers));
-    pipeline(answer, response, () => {});
+    try {
+      response.writeHead(answer.statusCode ?? 502, endToEnd(answer.headers));
+      pipeline(answer, response, () => {});
+    } catch (error) {
+      // Node reads statuses and headers that it refuses to write.
+      outgoing.emit('error', error);
+    }
   });
   outgoing.on('error', (error) => {
     if (response.headersSent) response.destroy();
-    else response.writeHead(502).end(`${hostOf(address)} could not be reached: ${messageOf(error)}\n`);
+    else response.writeHead(502, 'Bad Gateway').end(`${hostOf(address)} could not be reached: ${messageOf(error)}\n`);
   });
   response.on('close', () => outgoing.destroy());
   incoming.pipe(outgoing);

@@ -35,7 +35,8 @@ class MutantRunner {
   readonly #label: string;
   readonly #signal: AbortSignal;
   #timeLimit: number | undefined;
-  #hasNames = false;
+  /** The checks whose output named its tests, on the real code. */
+  #readable: string[] = [];
 
   constructor(stores: Stores, checkout: ReusedCheckout, label: string, signal: AbortSignal) {
     this.#stores = stores;
@@ -49,7 +50,7 @@ class MutantRunner {
     const began = awakeNow();
     const { failure, reports } = await this.run(commit, commands, 'the code as it is');
     this.#timeLimit = Math.ceil(Math.max(patience.least, patience.times * (awakeNow() - began)));
-    this.#hasNames = Object.keys(reports).length > 0;
+    this.#readable = Object.entries(reports).flatMap(([check, report]) => (report ? check : []));
     return failure;
   }
 
@@ -70,7 +71,7 @@ class MutantRunner {
     const { failure, reports } = await this.run(tree, commands, describeMutant(mutant));
     if (!failure) return 'missed';
     const report = reports[failure.check];
-    const isBroken = didNotLoad(report, failure.excerpt) || (this.#hasNames && !report);
+    const isBroken = didNotLoad(report, failure.excerpt) || (this.#readable.includes(failure.check) && !report);
     return isBroken && failure.end.kind !== 'timeout' ? 'broken' : 'caught';
   }
 }

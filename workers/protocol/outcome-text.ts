@@ -15,7 +15,7 @@ function sentenceFor(outcome: Outcome): string {
   if ('message' in outcome) return outcome.message;
   if ('workGone' in outcome) return 'The work of its last attempt is gone, so it starts afresh.';
   if ('draftOutdated' in outcome)
-    return 'Its drafted tests conflict with what has landed since, so they are written anew.';
+    return 'Its drafted tests conflict with what has landed since, so they are written again, and need a new approval.';
   switch (outcome.reason) {
     case 'passed':
       return 'It passed its checks in a clean checkout.';
@@ -161,7 +161,7 @@ export function describeProblem(problem: Problem): string {
     case 'weak_tests':
       return problem.planted === 0
         ? 'no fault could be planted in the files under `covers`, so nothing shows that the new tests are of use'
-        : `the new tests catch no fault that the old ones miss. Of ${problem.planted} faults planted in the code, they miss ${problem.missed}${problem.missed < problem.planted ? ', and the old tests catch the others too' : ''}`;
+        : `the new tests catch no fault that the old ones miss. Faults planted in the code: ${problem.planted}. Missed by the new tests: ${problem.missed}`;
     case 'guard':
       return describeGuard(problem);
     case 'filter':

@@ -101,7 +101,8 @@ export function proposedItem(task: Proposed, index: number, all: Proposed[]): It
       ...(more > 0 ? [facts(`and ${counted(more, 'more case')}`)] : []),
       ...task.remarks.filter((remark) => !detail?.includes(remark)).map(note),
       ...notesOn(task),
-      ...(branch ? [smallPrint('Read it with ', code(`git show ${branch}`))] : []),
+      ...(branch ? [smallPrint('The change: ', code(`git show ${branch}`))] : []),
+      ...(cases.length > 0 ? [smallPrint('All its tests: ', code(`nightjar show ${id}`))] : []),
       ...(task.command ? [command(task.command)] : []),
     ],
   };

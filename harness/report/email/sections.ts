@@ -131,7 +131,9 @@ function network({ blocked_hosts, new_hosts }: Summary): Section | undefined {
     ...(blocked.length > 0
       ? [
           smallPrint(
-            ...withCode('If you trust them and a task needs them, add this under `sandbox` in nightjar.yaml:'),
+            ...withCode(
+              'If you trust them and a task needs them, add them to `allow`, under `sandbox` in nightjar.yaml:',
+            ),
           ),
           command(line),
         ]

@@ -9,7 +9,7 @@ import { rankOf, visibleText } from './backlog-item.ts';
 const box = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX-])\]\s+(\S.*)/;
 const frontMatter = /^---\n([\s\S]*?)\n---\n?/;
 
-/** Each outermost box is a task. What is indented below it, boxes too, belongs to its spec. */
+/** Each outermost box is a task. What is indented below it, boxes too, belongs to its spec. An open box below a ticked one is a task. */
 export function readChecklist(markdown: string): BacklogItem[] {
   const items: { indent: number; isDone: boolean; title: string; lines: string[] }[] = [];
   let open: (typeof items)[number] | undefined;
@@ -20,7 +20,8 @@ export function readChecklist(markdown: string): BacklogItem[] {
     .split('\n')) {
     const [, spaces = '', mark, title] = (!inCode && box.exec(line)) || [];
     if (/^\s*(```|~~~)/.test(line)) inCode = !inCode;
-    if (open && (line.trim() === '' || line.search(/\S/) > open.indent + 1)) open.lines.push(line);
+    const isBelow = open && (line.trim() === '' || line.search(/\S/) > open.indent + 1);
+    if (open && isBelow && !(open.isDone && mark === ' ')) open.lines.push(line);
     else {
       open = title ? { indent: spaces.length, isDone: mark !== ' ', title, lines: [] } : undefined;
       if (open) items.push(open);

@@ -84,6 +84,12 @@ test('an allowed name is reached; another is not even looked up; a wildcard does
   expect(looked).not.toContain('other.test');
 });
 
+test('a reply that is not valid HTTP becomes a 502', async () => {
+  const { port } = await startServer((incoming) => incoming.socket.end('HTTP/1.1 099 Odd\r\n\r\n'));
+  const { send } = await open({ allowed: [`named.test:${port}`] });
+  expect((await send(`http://named.test:${port}/`))[0]).toBe(502);
+});
+
 test("it chains to a company's proxy, with its login, but for what NO_PROXY names", async () => {
   const logins = [];
   const [site, proxy] = [

@@ -35,7 +35,7 @@ test.for(failures)('a reviewer that %s is a fault at either stage', async ([, re
 test('one correction says what was wrong, and prose or a fence may come before the answer', async () => {
   const unsure = '{"findings": [{"path": "add.js", "claim": "Wrong."}]}';
   const rig = await reviewRig(inOrder({ text: unsure }, { text: `On reflection:\n\`\`\`json\n${approval}\n\`\`\`` }));
-  expect(await rig.review()).toEqual({ unconfirmed: [], refuted: [] });
+  expect(await rig.review()).toEqual({ proven: [], unconfirmed: [], refuted: [] });
   expect(rig.requests[1]?.texts[1]).toContain('findings[0].serious');
 });
 
