@@ -1,5 +1,6 @@
 // A project as a new user meets it: `init`, and no edit but the agent.
 import { rmSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -8,7 +9,12 @@ import { stacks } from './stacks.ts';
 
 /** `agent` takes the place of the one that `init` chose. */
 export async function initialised(files: Record<string, string>, agent: object, env = {}) {
-  const repo = repository({ files, env: { DOCKER_HOST: 'unix:///dev/null/no-engine', ...env } });
+  // The tests' own HOME has no toolchains.
+  const { RUSTUP_HOME = join(homedir(), '.rustup'), PYENV_ROOT = join(homedir(), '.pyenv') } = process.env;
+  const repo = repository({
+    files,
+    env: { DOCKER_HOST: 'unix:///dev/null/no-engine', RUSTUP_HOME, PYENV_ROOT, ...env },
+  });
   rmSync(join(repo.root, 'nightjar.yaml'));
   const { exitCode, all } = await repo.nightjar('init');
   expect(exitCode, all).toBe(0);

@@ -8,7 +8,7 @@ const tasks = ids(20);
 const timeout = 7_200_000;
 
 test.concurrent.for([5, 20, 50])(
-  'an unrelated test that fails %i%% of the time costs no task',
+  'an unrelated test that fails %i times in 100 costs no task',
   { timeout },
   async (percent, context) => {
     const total = { merged: 0, failures: 0, repairs: 0, suiteRuns: 0 };
