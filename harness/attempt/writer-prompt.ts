@@ -32,7 +32,7 @@ export function writerPrompt(
       "Follow the project's own tests, and put yours where the suite finds them. Prefer new files, since other tasks may edit the same ones.",
       'Change nothing but tests. Edit an existing test only where it expects the behaviour that the spec changes.',
     ]),
-    `The suite is run with this command. Yours run the same way, from the repository's root, on your files alone:\n\n${fenced(context.project.settings.suite)}`,
+    `Give commands that run only your own files, from the repository's root. The whole suite is run with:\n\n${fenced(context.project.settings.suite)}`,
     tests.length > 0 && `Some of the project's tests:\n\n${list(tests)}`,
     given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
     '# How to hand them over',

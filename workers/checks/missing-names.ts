@@ -2,6 +2,7 @@
 
 import { plainText } from '../lib/text.ts';
 import type { TestReport } from '../protocol/test-report.ts';
+import { testMatcher } from './test-files.ts';
 
 /** Each captures the name that a compiler or an interpreter could not find. */
 const complaints: Record<string, RegExp[]> = {
@@ -39,8 +40,19 @@ export function isNamedIn(text: string, name: string): boolean {
   return new RegExp(`(?<![\\w$])${name.replaceAll('$', '\\$')}(?![\\w$])`, 'i').test(text);
 }
 
+/** Whether a test called the project's code, and that threw. Some runners, such as tape, then end with no report. */
+export function crashedInSource(output: string): boolean {
+  const isTest = testMatcher([]);
+  const [innermost, ...callers] = [...plainText(output).matchAll(/^\s+at .*?([^\s()]+):\d+:\d+\)?$/gm)]
+    .map(([, path = '']) => path.replace(/^(file:)?\/+/, ''))
+    .filter((path) => !/^node:|node_modules\//.test(path));
+  const isLoading = /\bSyntaxError\b|Cannot find (module|package)/.test(output);
+  return !isLoading && innermost !== undefined && !isTest(innermost) && callers.some(isTest);
+}
+
 /** Whether a command that failed did so before a test could: a file did not load or compile. */
 export function didNotLoad(report: TestReport | undefined, output: string): boolean {
+  if (crashedInSource(output)) return false;
   if (report) return report.failed === 0 && (report.errors > 0 || report.passed === 0);
   return /\bSyntaxError\b|\bsyntax error\b/i.test(output) || missingNames(output).length > 0;
 }

@@ -30,8 +30,15 @@ const noisyPassages = [
   /^FAIL\n(?=FAIL\t)|(?<=^FAIL\t.*\n)FAIL\n/gm,
 ];
 
+/** tape's heading of a test, with the passes below it, where nothing else follows. */
+const passedTapeTest = /^# .*\n(?:ok \d+ (?!- ).*\n)+(?=# |\n)/gm;
+
 export function withoutNoise(lines: string[]): string[] {
-  const kept = lines.filter((line) => line !== '' && !noisyLines.some((pattern) => pattern.test(line)));
+  const kept = lines
+    .join('\n')
+    .replace(passedTapeTest, '')
+    .split('\n')
+    .filter((line) => line !== '' && !noisyLines.some((pattern) => pattern.test(line)));
   const text = noisyPassages.reduce((rest, passage) => rest.replace(passage, ''), `${kept.join('\n')}\n`);
   return text.split('\n').filter((line) => line !== '');
 }

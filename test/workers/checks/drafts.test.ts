@@ -12,6 +12,11 @@ function flawIn(output: string) {
 
 test.each([
   ["Error: Cannot find module '../src/text.js'", undefined],
+  [
+    'TypeError: no\n    at parse (/workspace/lib/parse.js:1:2)\n    at Test.<anonymous> (/workspace/test/a.js:8:2)',
+    undefined,
+  ],
+  ['TypeError: no\n    at Test.<anonymous> (/workspace/test/a.js:8:2)', 'no_named_test'],
   ["SyntaxError: The requested module './a.js' does not provide an export named 'slugify'", undefined],
   ["ImportError: cannot import name 'slugify' from 'app'", undefined],
   ['./a_test.go:6:5: undefined: Slugify', undefined],

@@ -4,7 +4,7 @@ import type { DraftFlaw } from '../../protocol/drafts.ts';
 import type { FlakyTests, TriedTest, VerifyResult } from '../../protocol/jobs.ts';
 import { excerptOf } from '../../protocol/outcomes.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
-import { isNamedIn } from '../missing-names.ts';
+import { crashedInSource, isNamedIn } from '../missing-names.ts';
 import { lostTests } from '../reports/lost-tests.ts';
 import { ownName } from '../reports/names.ts';
 
@@ -38,7 +38,7 @@ export function flawOf(
   const invented = unasked.filter((name) => !known.inProject.includes(name));
   if (invented.length > 0) return { flaw: 'unknown_names', names: invented, excerpt };
   const lacksWhatSpecNames = unasked.length < missingNames.length;
-  if (lacksWhatSpecNames) return undefined;
+  if (lacksWhatSpecNames || crashedInSource(failure.excerpt)) return undefined;
   if (didNotLoad || (report?.errors ?? 0) > 0) return { flaw: 'does_not_load', excerpt };
   return known.hasNames && !report?.failed ? { flaw: 'no_named_test', excerpt } : undefined;
 }
