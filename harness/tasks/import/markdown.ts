@@ -6,7 +6,7 @@ import { isSafeId } from '../task-schema.ts';
 import type { BacklogItem } from './backlog-item.ts';
 import { rankOf, visibleText } from './backlog-item.ts';
 
-const box = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX-])\]\s+(\S.*)/;
+const box = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX-])\]\s+(\S(?:.*\S)?)/;
 const frontMatter = /^---\n([\s\S]*?)\n---\n?/;
 
 /** Each outermost box is a task. What is indented below it, boxes too, belongs to its spec. An open box below a ticked one is a task. */
