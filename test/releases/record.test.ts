@@ -39,8 +39,10 @@ test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () 
   mkdirSync(folder);
   const untracked = repo.git('ls-files', '--others').split('\n');
   for (const path of untracked.filter((path) => !/^(logs|\.nightjar)\//.test(path) || keptLogs.test(path))) {
-    // The one edit: a mail says where the repository is.
-    const text = path.startsWith('logs/outbox/') ? repo.read(path).replaceAll(repo.dir, '~') : repo.read(path);
+    // The one edit: a mail and git's refusal say where the repository is.
+    const text = /^logs\/outbox\/|failure\.txt$/.test(path)
+      ? repo.read(path).replaceAll(repo.dir, '~')
+      : repo.read(path);
     write(join(folder, 'checkout'), { [path]: text });
   }
   write(join(folder, 'settings'), otherSettings);
