@@ -14,7 +14,7 @@ export const covered: Covered[] = [
   { command: /^(npm run|nightjar) demo$/, by: 'test/nights/demo.test.ts', shows: "'demo'" },
   // It takes these from the README as they stand.
   {
-    command: /^npm install --global ("git\+\$URL"|--install-links \.)$/,
+    command: /^npm install --global ("git\+\$URL"|--ignore-scripts .*npm pack.*)$/,
     by: 'scripts/check-install.sh',
     shows: 'npm install --global',
   },
