@@ -69,7 +69,7 @@ YAML
 check_contents() {
   local package=$work/prefix/lib/node_modules/nightjar
   for file in docker/Dockerfile skills/nightjar/SKILL.md; do [[ -f $package/$file ]] || fail "The package lacks $file."; done
-  if (cd "$package" && find . -name node_modules -prune -o -print) | grep -E 'benchmark|^\./(test|logs)|\.ts$'; then
+  if (cd "$package" && find . -name node_modules -prune -o -print) | grep -E '^\./dist/scripts|^\./(test|logs)|\.ts$'; then
     fail 'The package holds files that only its developers need.'
   fi
   # Most modules load on first use, so a night alone would not show that one imports what was left out.
@@ -85,6 +85,8 @@ user=${2:-$(id -un)}
 root=$(cd "$(dirname "$0")/.." && pwd)
 node_folder=$(dirname "$(command -v node)")
 npm_settings=(npm_config_engine_strict=true npm_config_registry="$(npm config get registry --loglevel=error)")
+# A native module is then compiled against this Node's own headers, with no download.
+npm_settings+=(npm_config_nodedir="$(dirname "$node_folder")")
 label="Node $(node --version), $source, $user"
 become=()
 if [[ $user == "$(id -un)" ]]; then

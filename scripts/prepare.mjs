@@ -3,7 +3,8 @@
 // For a git URL, npm starts a second npm in its clone to install the build tools. That one inherits --global. So it
 // installs no tools, and it replaces the package's final folder with a link to the clone, which is then deleted.
 // This script makes up for both. package.json bundles one small dependency, because npm then unpacks this package before
-// the others, which the second npm would otherwise delete.
+// the others, which the second npm would otherwise delete. The price: npm then stops if an optional native module of
+// dockerode does not compile.
 import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
