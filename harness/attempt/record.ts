@@ -39,6 +39,8 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   unconfirmed?: number;
   /** Tests that have both failed and passed with its work. */
   intermittent?: string[];
+  /** It comes with a job's spend, and is not logged. */
+  resent?: number;
   noWork?: boolean;
   /** The id of the draft that its tests are from. */
   draft?: string;
@@ -85,7 +87,15 @@ export class AttemptRecord {
     const end = outcomeFields(outcome);
     // The clean run can find tampering in work whose tests had passed. No retry should build on that.
     const credit = end.outcome === 'failed' && end.reason !== 'tampered' ? this.fields.credit : undefined;
-    const { unmetered, unconfirmed, intermittent, noWork, draft, ...found } = {
+    const {
+      unmetered,
+      unconfirmed,
+      intermittent,
+      noWork,
+      draft,
+      resent: _,
+      ...found
+    } = {
       ...this.fields,
       credit,
       score: credit && scoreOf(credit),
