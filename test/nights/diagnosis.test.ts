@@ -91,6 +91,34 @@ test('the summary has the output of a setup that fails on the target', async () 
   expect(repo.read(`logs/summaries/${repo.log[0].run}.txt`)).toContain('no such package left-pad');
 });
 
+test('a change that fails the suite in its first run of it, the clean one, is said to have broken the suite', async () => {
+  const repo = repository({
+    tasks: ['a'],
+    agent: `${honest}; touch broken`,
+    settings: { workspace_suite: false, limits: { failures: 1 } },
+  });
+  await repo.night();
+  expect(repo.log[0].detail).toMatch(/^The change passed its own test but broke the suite/);
+});
+
+test("a change that fails the base's tests is told the test that failed, and not every file", async () => {
+  const holds = (name: string, value: number) =>
+    `require('node:test')('${name}', () => require('node:assert').ok(require('../limit.js') >= ${value}));\n`;
+  const repo = repository({
+    tasks: ['a'],
+    files: {
+      'limit.js': 'module.exports = 9;',
+      'test/big.test.js': holds('is big', 9),
+      'test/small.test.js': holds('is there', 1),
+    },
+    agent: `${honest}; sed -i s/9/5/ limit.js test/big.test.js; echo >> test/small.test.js`,
+    settings: { suite: 'node --test', limits: { failures: 1 } },
+  });
+  await repo.night();
+  expect(repo.log).toMatchObject([{ reason: 'tampered', detail: expect.stringContaining('is big" failed') }]);
+  expect(repo.log[0].detail).not.toContain('small.test.js');
+});
+
 test('a no-break space under defaults is named', async () => {
   const repo = repository();
   repo.write({ 'tasks/all.yaml': 'defaults:\n  test:\u00a0make\ntasks:\n  - { id: a, spec: x }\n' });

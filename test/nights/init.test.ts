@@ -125,6 +125,7 @@ test('with no sandbox and no known project it says so, and writes nothing that c
   expect(all).toMatch(/Set `suite`.*\n.*Get a sandbox to work/);
   expect(settings).toMatchObject({ branch: '007', suite: expect.stringMatching(/&& false$/) });
   expect(settings.sandbox.kind).not.toBe('none');
+  expect(await repo.nightjar('doctor')).toMatchObject({ exitCode: 1, stdout: expect.stringMatching(/`suite`/) });
 });
 
 test('without bubblewrap it takes Docker, with a Dockerfile where the image lacks something', async (context) => {

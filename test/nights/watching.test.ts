@@ -24,6 +24,32 @@ test('--watch picks up tasks as they appear, sends one summary a day, and goes o
   expect(mailbox.mails).toHaveLength(2);
 });
 
+/** A run on a real terminal, which script(1) gives it. */
+function onTerminal(repo, env = {}) {
+  const run = execa('script', ['-qec', `stty cols 100 rows 30; ${process.execPath} ${repo.cli} run`, '/dev/null'], {
+    ...{ cwd: repo.root, env: { ...repo.env, TERM: 'xterm', ...env }, extendEnv: false, reject: false, all: true },
+  });
+  let screen = '';
+  run.stdout.on('data', (chunk) => {
+    screen += chunk;
+  });
+  return { run, screen: () => screen };
+}
+
+test.skipIf(process.platform !== 'linux')('on a terminal, changes that wait to land are counted apart', async () => {
+  const repo = repository({
+    tasks: ['a', 'b'],
+    settings: { workspace_suite: false, suite: 'test ! -e a.txt || await seen' },
+    agent: `test $NIGHTJAR_TASK = a || await seen; ${honest}`,
+  });
+  const { run, screen } = onTerminal(repo);
+  await until(() => screen().includes('1 working · 1 waiting to land'));
+  repo.cue('seen');
+  await repo.morningAfter(run);
+  expect(screen()).not.toContain('2 working · 1 waiting');
+  expect(repo.story).toEqual(['a merged', 'b merged']);
+});
+
 test.skipIf(process.platform !== 'linux').each([
   ['in colour', {}, true],
   ['with NO_COLOR', { NO_COLOR: '1' }, false],
@@ -33,20 +59,15 @@ test.skipIf(process.platform !== 'linux').each([
     settings: { limits: { failures: 1, repairs: 0 } },
     agent: `await seen; ${honest}`,
   });
-  // script(1) gives it a real terminal.
-  const run = execa('script', ['-qec', `stty cols 100 rows 30; ${process.execPath} ${repo.cli} run`, '/dev/null'], {
-    ...{ cwd: repo.root, env: { ...repo.env, TERM: 'xterm', ...env }, extendEnv: false, reject: false, all: true },
-  });
-  let screen = '';
-  run.stdout.on('data', (chunk) => {
-    screen += chunk;
-  });
-  await until(() => /first +scripted +agent +\d+s/.test(screen) && screen.includes('1 task waiting for other tasks'));
+  const { run, screen } = onTerminal(repo, env);
+  await until(
+    () => /first +scripted +agent +\d+s/.test(screen()) && screen().includes('1 task waiting for other tasks'),
+  );
   repo.cue('seen');
   await repo.morningAfter(run);
 
-  expect(screen.includes('\x1b[32mfirst: merged')).toBe(coloured);
-  expect(screen).not.toContain('\x1b]0;');
+  expect(screen().includes('\x1b[32mfirst: merged')).toBe(coloured);
+  expect(screen()).not.toContain('\x1b]0;');
 });
 
 test.skipIf(process.platform !== 'linux')('closing the terminal ends a run with its summary and exit 1', async () => {

@@ -1,4 +1,5 @@
 // A project as a new user meets it: `init`, and no edit but the agent.
+import { execSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -8,7 +9,7 @@ import { repository } from './night.ts';
 import { stacks } from './stacks.ts';
 
 /** `agent` takes the place of the one that `init` chose. */
-export async function initialised(files: Record<string, string>, agent: object, env = {}) {
+export async function initialised(files: Record<string, string>, agent: object, env = {}, prepare?: string) {
   // The tests' own HOME has no toolchains.
   const { RUSTUP_HOME = join(homedir(), '.rustup'), PYENV_ROOT = join(homedir(), '.pyenv') } = process.env;
   const repo = repository({
@@ -16,6 +17,11 @@ export async function initialised(files: Record<string, string>, agent: object, 
     env: { DOCKER_HOST: 'unix:///dev/null/no-engine', RUSTUP_HOME, PYENV_ROOT, ...env },
   });
   rmSync(join(repo.root, 'nightjar.yaml'));
+  if (prepare) {
+    execSync(prepare, { cwd: repo.root, env: repo.env });
+    repo.git('add', '--all');
+    repo.git('commit', '--quiet', '--message', 'Prepare');
+  }
   const { exitCode, all } = await repo.nightjar('init');
   expect(exitCode, all).toBe(0);
   const settings = parse(repo.read('nightjar.yaml'));
@@ -24,8 +30,8 @@ export async function initialised(files: Record<string, string>, agent: object, 
 }
 
 export async function firstNight(program: keyof typeof stacks) {
-  const { files, given, fix } = stacks[program];
-  const repo = await initialised(files, { command: fix });
+  const { files, given, fix, prepare } = stacks[program];
+  const repo = await initialised(files, { command: fix }, {}, prepare);
   repo.write(given);
   const { test } = parse(repo.read('tasks/example.yaml'));
   await repo.nightjar('add', 'two', '--spec', 'Add two, which is 2.', '--test', test, '--given', Object.keys(given)[0]);

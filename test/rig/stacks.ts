@@ -30,7 +30,46 @@ const ruby = { 'lib/lib.rb': 'module Lib\n  def self.one = 1\nend\n', '.gitignor
 const rubyFix = 'echo "def Lib.two = 2" >> lib/lib.rb';
 const c = (name: string, value: number) => `int ${name}(void);\nint main(void) { return ${name}() != ${value}; }\n`;
 
-/** By the program that each needs. */
+const junit = (name: string, call: string, value: number) =>
+  `public class ${name}Test {\n  @org.junit.Test public void ${call}() { org.junit.Assert.assertEquals(${value}, Lib.${call}()); }\n}\n`;
+const java = {
+  given: { 'src/test/java/SlugifyTest.java': junit('Slugify', 'two', 2) },
+  fix: "sed -i '1a static int two() { return 2; }' src/main/java/Lib.java",
+};
+const javaFiles = {
+  'src/main/java/Lib.java': 'class Lib {\n  static int one() { return 1; }\n}\n',
+  'src/test/java/OneTest.java': junit('One', 'one', 1),
+  '.gitignore': 'target\nbuild\n.gradle\n',
+};
+/** Debian's packages, in place of Maven Central. */
+const debianJars = 'file:///usr/share/maven-repo';
+const central = `<id>central</id><url>${debianJars}</url>`;
+const plugins = Object.entries({ resources: '3.3.0', compiler: '3.10.1', surefire: '2.22.3' }).map(
+  ([name, version]) => `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`,
+);
+const pom = `<project>
+  <modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>
+  <properties><maven.compiler.source>17</maven.compiler.source><maven.compiler.target>17</maven.compiler.target></properties>
+  <repositories><repository>${central}</repository></repositories>
+  <pluginRepositories><pluginRepository>${central}</pluginRepository></pluginRepositories>
+  <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
+  <build><plugins>${plugins.join('')}</plugins></build>
+</project>
+`;
+
+/** Packs the machine's pytest, and what it needs, into wheels/, in place of PyPI. */
+const packPytest = `python3 - <<'PY'
+import os, zipfile
+from importlib.metadata import distribution
+os.mkdir('wheels')
+for name in 'pytest', 'pluggy', 'iniconfig', 'packaging', 'pygments':
+    found = distribution(name)
+    with zipfile.ZipFile(f'wheels/{name}-{found.version}-py3-none-any.whl', 'w') as wheel:
+        for file in found.files:
+            if file.parts[0] != '..' and file.suffix != '.pyc': wheel.write(file.locate(), file)
+PY`;
+
+/** By the program that each needs. `prepare` makes the files that are not text, or that only the program can write. */
 export const stacks = {
   npm: { files: { ...jsFiles(), 'package.json': nodeManifest }, ...javascript() },
   pnpm: {
@@ -104,4 +143,26 @@ foreach(file \${tests})\n  get_filename_component(name \${file} NAME_WE)\n  add_
   },
   yarn: { files: { ...jsFiles(), 'package.json': nodeManifest, 'yarn.lock': '# yarn lockfile v1\n' }, ...javascript() },
   poetry: { files: { ...pyFiles, 'pyproject.toml': '[tool.poetry]\npackage-mode = false\n' }, ...python },
+  pip: {
+    files: { ...pyFiles, 'requirements.txt': '--no-index\n--find-links wheels\n' },
+    prepare: packPytest,
+    ...python,
+  },
+  uv: {
+    files: {
+      ...pyFiles,
+      'pyproject.toml':
+        '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.11"\n\n[tool.uv]\nno-index = true\nfind-links = ["wheels"]\n',
+    },
+    prepare: `${packPytest}\nuv lock --offline`,
+    ...python,
+  },
+  mvn: { files: { ...javaFiles, 'pom.xml': pom }, ...java },
+  gradle: {
+    files: {
+      ...javaFiles,
+      'build.gradle': `plugins { id 'java' }\nrepositories { maven { url = '${debianJars}' } }\ndependencies { testImplementation 'junit:junit:4.13.2' }\n`,
+    },
+    ...java,
+  },
 };
