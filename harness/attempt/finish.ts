@@ -11,7 +11,7 @@ import { landingMessage, unfinishedMessage } from '../queue/commit-messages.ts';
 import type { GitHistory } from '../queue/git-history.ts';
 import { resumeAfter } from '../queue/resume-point.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { type FitToKeep, fitToKeep } from './fit-to-keep.ts';
+import { type SanitizedWork, sanitizedWork } from './sanitized-work.ts';
 import { commitAfter, dropBranches, putOnBranch } from './task-branch.ts';
 
 const pathsNamed = 3;
@@ -36,16 +36,16 @@ export async function finishAttempt(project: Project, history: GitHistory, ended
     facts: facts && { ...facts, paths: facts.paths?.map(redact) },
   };
   try {
-    const fit = line.commit ? await fitToKeep(project, line, line.commit, ended.status?.task) : undefined;
+    const sanitized = line.commit ? await sanitizedWork(project, line, line.commit, ended.status?.task) : undefined;
     // A worker's keys are not known here, so its work is written out only once the guards have found none in it.
-    if (fit && (!settings.redis || passedGuards(line))) {
-      const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, fit.tree]);
+    if (sanitized && (!settings.redis || passedGuards(line))) {
+      const diff = await stores.private.text(['diff-tree', '--patch', '--find-renames', line.base, sanitized.tree]);
       logs.saveEvidence(line.id, 'change.diff', `${redact(diff)}\n`);
     }
     if (ended.excerpt) logs.saveEvidence(line.id, 'failure.txt', redact(ended.excerpt));
     if (line.outcome === 'merged') await dropBranches(project, history, line.task);
-    else if (line.commit && fit)
-      line = { ...line, ...(await keep(project, history, { ...ended, line }, line.commit, fit)) };
+    else if (line.commit && sanitized)
+      line = { ...line, ...(await keep(project, history, { ...ended, line }, line.commit, sanitized)) };
   } catch (error) {
     // The line must be written all the same. The work is still under its ref in the private store.
     line = { ...line, detail: `${line.detail} Its branch or files could not be updated: ${redact(messageOf(error))}` };
@@ -69,7 +69,7 @@ async function keep(
   history: GitHistory,
   ended: EndedAttempt,
   work: string,
-  { tree, leftOut }: FitToKeep,
+  { tree, leftOut }: SanitizedWork,
 ): Promise<{ commit: string; kept?: string; detail?: string }> {
   const { line } = ended;
   // The branch will say how the attempt ended, so the log must come to say the same.

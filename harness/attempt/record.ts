@@ -146,7 +146,7 @@ const passedBefore = "The task's test passed before the change too, so it does n
 
 /** `source` is the attempt whose work the job was given. */
 export function fieldsAfterJob(
-  sofar: LineFields,
+  soFar: LineFields,
   job: AttemptJob,
   result: AttemptResult,
   { assigned, source }: { assigned: Assignment['assigned']; source?: AttemptLine },
@@ -175,14 +175,14 @@ export function fieldsAfterJob(
     }),
     ...(escalatedTo &&
       job.agent && { ...author(escalatedTo, 'escalated'), escalated_from: { agent: job.agent.name, assigned } }),
-    rounds: sofar.rounds + rounds,
+    rounds: soFar.rounds + rounds,
     tests: counts(result.tests),
     intermittent: result.excusedTests,
-    report: result.report ?? sofar.report,
+    report: result.report ?? soFar.report,
     credit,
     untested: result.untested,
     ratchets: measured(result.ratchets),
-    commit: result.work ?? sofar.commit,
+    commit: result.work ?? soFar.commit,
     checks: result.outcome ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },
     remarks: remarks.length > 0 ? remarks : undefined,
     unconfirmed: new Set(findings).size || undefined,
@@ -190,7 +190,7 @@ export function fieldsAfterJob(
 }
 
 export function fieldsAfterCleanRun(
-  sofar: LineFields,
+  soFar: LineFields,
   settings: Settings,
   task: Task,
   { tests, withBaseTests, flaky, batch, ratchets = {} }: CleanRunResult,
@@ -201,14 +201,14 @@ export function fieldsAfterCleanRun(
     tests: counts(tests),
     batch,
     // A batch's numbers are those of all its changes.
-    ratchets: batch ? sofar.ratchets : measured(ratchets),
+    ratchets: batch ? soFar.ratchets : measured(ratchets),
     flaky: flaky || flakyTests.length > 0 || undefined,
     flaky_tests: named.length > 0 ? named : undefined,
     intermittent: undefined,
     checks: {
       test: task.test === undefined ? 'none' : 'passed',
       suite: 'passed',
-      ...sofar.checks,
+      ...soFar.checks,
       count: tests ? 'passed' : 'unreadable',
       base_tests: withBaseTests ? 'passed' : 'untouched',
       hidden: task.hidden?.test ? 'passed' : task.hidden ? 'in_suite' : 'none',

@@ -35,7 +35,7 @@ interface FinishedStep {
   work: Work;
 }
 
-/** The steps that are left, and then the usual job, in which the agent has only what still fails to mend. */
+/** The steps that are left, and then the usual job, in which the agent has only what still fails to fix. */
 export async function takeSteps(
   context: RunContext,
   status: ReadyStatus,
@@ -110,7 +110,7 @@ function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScop
     '# The plan',
     step
       ? `The task is done in ${steps.length} steps. Do step ${done + 1}, and leave the later ones.`
-      : 'All its steps are done. Finish the task: mend what still fails, and clear away what only the steps needed.',
+      : 'All its steps are done. Finish the task: fix what still fails, and clear away what only the steps needed.',
     ...steps.map((each, at) => `## Step ${at + 1} (${mark(at)})\n\n${each.spec}\n\n${fenced(each.test)}`),
   );
   const later = "The suite may be red until the last step. After that it must pass, with the task's test:";

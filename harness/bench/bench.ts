@@ -57,7 +57,7 @@ interface BenchOptions {
 }
 
 /** These say that the commit, or the project at that time, does not suit. */
-const unfair = ['test_already_passes', 'test_cannot_run', 'test_hangs', 'base_red', 'setup'];
+const reasonsToSkip = ['test_already_passes', 'test_cannot_run', 'test_hangs', 'base_red', 'setup'];
 
 export async function bench(original: Project, commits: PastCommit[], options: BenchOptions): Promise<BenchResult> {
   const { stop, say } = options;
@@ -101,10 +101,10 @@ export async function bench(original: Project, commits: PastCommit[], options: B
       );
       for (const replay of replays) options.onReplay(replay);
       result.replays.push(...replays);
-      const isUnfair = replays.some((replay) => replay.result === 'skipped');
-      if (stop.end || (!isUnfair && replays.length < agents.length)) return { ...result, stopped: end.detail };
+      const isSkipped = replays.some((replay) => replay.result === 'skipped');
+      if (stop.end || (!isSkipped && replays.length < agents.length)) return { ...result, stopped: end.detail };
 
-      if (!settings.roles.write_tests || isUnfair) continue;
+      if (!settings.roles.write_tests || isSkipped) continue;
       copy.addTask(`c${short}-draft`, { spec: past.message });
       const draft = await tryDraft(project, `c${short}-draft`, past, { signal: stop.signal, tell });
       if ('reason' in draft) return { ...result, stopped: describeOutcome(draft) };
@@ -124,7 +124,7 @@ function replayOf({ commit, message }: PastCommit, agent: string, lines: Attempt
   const last = lines.at(-1);
   if (!last) return [];
   const { outcome, reason, detail } = last;
-  const isSkipped = unfair.includes(reason);
+  const isSkipped = reasonsToSkip.includes(reason);
   if (!isSkipped && (outcome === 'fault' || outcome === 'superseded')) return [];
   const subject = message.split('\n', 1)[0] ?? '';
   const end =

@@ -168,7 +168,10 @@ function settingsFor(settings: Settings, reference: string | undefined): Setting
   } as const;
   return {
     ...common,
-    ...{ agents: [{ spec, weight: 1 }], roles: {}, mcp: undefined, redis: undefined },
+    agents: [{ spec, weight: 1 }],
+    roles: {},
+    mcp: undefined,
+    redis: undefined,
     limits: { ...common.limits, failures: 1, repairs: 0 },
     sandbox: { ...sandbox, mounts: [...sandbox.mounts, reference] },
   };

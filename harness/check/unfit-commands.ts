@@ -6,12 +6,12 @@ import type { Project } from '../project/project.ts';
 /** What `init` writes for a project that it does not know. It fails, so that nothing merges untested. */
 export const placeholderSuite = 'echo "Set suite in nightjar.yaml." && false';
 
-export interface Unfitness {
+export interface UnfitCommand {
   reason: 'no_suite' | 'watch_mode';
   detail: string;
 }
 
-export async function unfitSuite(project: Project): Promise<Unfitness | undefined> {
+export async function unfitSuite(project: Project): Promise<UnfitCommand | undefined> {
   const { suite } = project.settings;
   if (suite !== placeholderSuite) return watching(project, 'The suite', suite);
   const detail =
@@ -24,7 +24,7 @@ export async function watching(
   { git, targetRef }: Project,
   subject: string,
   command: string,
-): Promise<Unfitness | undefined> {
+): Promise<UnfitCommand | undefined> {
   const folders = commandsIn(command, {}).flatMap((each) => /^cd ["']?([^"']+)["']?$/.exec(each)?.[1] ?? []);
   const read = ['cat-file', 'blob', `${targetRef}:${posix.join(...folders, 'package.json')}`];
   const manifest = /\b(?:p?npm|yarn|bun)\b/.test(command) ? await git.text(read, { allow: [128] }) : '';

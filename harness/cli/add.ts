@@ -59,12 +59,23 @@ function keysFrom(flags: Flags, root: string): NewTask {
     throw new Refusal('Write each --limit as name=value, such as agent_time=10m.');
   const hidden = { files: flags.hidden?.map(fromRoot), test: flags.hiddenTest };
   return {
-    ...{ test, title, kind, covers: flags.covers?.map(fromRoot), repeat, land, closes },
+    test,
+    title,
+    kind,
+    covers: flags.covers?.map(fromRoot),
+    repeat,
+    land,
+    closes,
     given: flags.given?.map(fromRoot),
     hidden: hidden.files || hidden.test ? hidden : undefined,
     may_change: flags.mayChange?.map(fromRoot),
     needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => each.trim())),
-    ...{ priority, agent, candidates, hold, test_may_pass: flags.testMayPass, fixes_suite: flags.fixesSuite },
+    priority,
+    agent,
+    candidates,
+    hold,
+    test_may_pass: flags.testMayPass,
+    fixes_suite: flags.fixesSuite,
     limits: limit && Object.fromEntries(limit.map((each) => each.split('=').map((part) => part.trim()))),
     steps: step?.map((spec, at) => ({ spec, test: stepTest?.[at] })),
   };

@@ -34,7 +34,7 @@ export async function main(_args: string[], options: Options & { send?: boolean 
   }
   const problems = parts.filter(({ state }) => state === 'problem').map(({ part }) => part);
   if (options.json) printJson({ ok: problems.length === 0, parts });
-  else print(problems.length > 0 ? `\nTo mend: ${problems.join(', ')}.` : '\nNo problem found.');
+  else print(problems.length > 0 ? `\nTo fix: ${problems.join(', ')}.` : '\nNo problem found.');
   return problems.length > 0 ? 1 : 0;
 }
 

@@ -109,7 +109,7 @@ const firstNight: ScriptedAttempt[] = [
     logged: merged(2),
     evidence: { 'prompt-2.md': 'a minute that is begun counts in full' },
     explanation:
-      "A repair. The agent's first version fails the test. nightjar hands it the failing lines, and it mends them.",
+      "A repair. The agent's first version fails the test. nightjar hands it the failing lines, and it fixes them.",
   },
   {
     task: 'short-slugs',
@@ -143,7 +143,7 @@ const firstNight: ScriptedAttempt[] = [
     evidence: { 'step-2/prompt-1.md': 'the suite exited with 1', 'step-3/prompt-1.md': 'the suite exited with 1' },
     explanation:
       'A refactoring in three steps. The first breaks both callers, and the suite stays red until the third has ' +
-      'mended the last. Only then does it land, as one commit.',
+      'fixed the last. Only then does it land, as one commit.',
   },
   {
     task: 'spell-out-dates',

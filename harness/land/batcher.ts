@@ -11,7 +11,7 @@ import { asOneLanding, runBatch, stackChanges } from './batch.ts';
 import type { CleanRunResult } from './clean-run.ts';
 import type { Destination } from './destination.ts';
 import type { MergeResult, Submission } from './submission.ts';
-import { patience } from './submission.ts';
+import { slowRun } from './submission.ts';
 
 interface Member extends Submission {
   ended?: { result: MergeResult } | { error: unknown };
@@ -97,7 +97,7 @@ export class Batcher<Change extends Member> {
     const cancel = new AbortController();
     const running = runBatch(this.#context, stack, { tip, number: this.#count, signal: cancel.signal });
     const usual = this.#context.usualTime.longest ?? Number.POSITIVE_INFINITY;
-    if (!(await settlesWithin(2 * patience.times * usual + stack.length * patience.least, running))) cancel.abort();
+    if (!(await settlesWithin(2 * slowRun.times * usual + stack.length * slowRun.least, running))) cancel.abort();
     return running.catch(() => undefined);
   }
 }

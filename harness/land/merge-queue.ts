@@ -5,7 +5,7 @@ import { Batcher } from './batcher.ts';
 import type { CleanRun, CleanRunResult, Merge } from './clean-run.ts';
 import type { Destination } from './destination.ts';
 import type { MergeResult, Submission } from './submission.ts';
-import { patience } from './submission.ts';
+import { slowRun } from './submission.ts';
 
 interface QueuedChange extends Submission {
   /** The last is the current one. The others were cancelled and may still be winding down. */
@@ -95,8 +95,8 @@ export class MergeQueue {
 
   /** A change that is alone in the queue holds nobody up, however long it takes. */
   async #endsInTime({ checkRunner }: CleanRun, run: Promise<unknown>): Promise<boolean> {
-    const time = Math.max(patience.least, patience.times * (checkRunner.usualTime ?? Number.POSITIVE_INFINITY));
-    for (let wait = time; !(await settlesWithin(wait, run)); wait = patience.least)
+    const time = Math.max(slowRun.least, slowRun.times * (checkRunner.usualTime ?? Number.POSITIVE_INFINITY));
+    for (let wait = time; !(await settlesWithin(wait, run)); wait = slowRun.least)
       if (this.#changes.length > 1) return false;
     return true;
   }

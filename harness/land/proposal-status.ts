@@ -14,7 +14,7 @@ import { remoteCommit } from './remote-branch.ts';
 const commitsTried = 50;
 
 /** One pull request that cannot be read fails at once. A remote that is down would keep each of them waiting. */
-const patience = 30_000;
+const mostWasted = 30_000;
 
 type Answer = 'accepted' | 'declined' | undefined;
 
@@ -41,7 +41,7 @@ export async function checkProposals(
       say(`${id}: what became of its proposal is not known. ${messageOf(error)}`);
       wasted += awakeNow() - asked;
       // The next run asks again.
-      if (signal.aborted || wasted > patience) return;
+      if (signal.aborted || wasted > mostWasted) return;
     }
   }
 }

@@ -5,7 +5,7 @@ import type { AdvanceResult, LandingCommit } from './destination.ts';
 import type { Undecided } from './flaky-or-failed.ts';
 
 /** A clean run holds up those behind it for this many times the usual time, and at least the least, in milliseconds. */
-export const patience = { times: 3, least: 5000 };
+export const slowRun = { times: 3, least: 5000 };
 
 export interface Submission {
   cleanRun: CleanRun;

@@ -57,9 +57,7 @@ export function addLesson(project: Folder, ids: string[], occasion: 'requeued' |
     appendFileSync(file, (lead + item).replaceAll('\n', before.includes('\r\n') ? '\r\n' : '\n'));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new Refusal(
-      `${path} cannot be written (${code}). Mend that, and add the lesson yourself:\n${item.trimEnd()}`,
-    );
+    throw new Refusal(`${path} cannot be written (${code}). Fix that, and add the lesson yourself:\n${item.trimEnd()}`);
   }
   return path;
 }

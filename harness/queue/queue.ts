@@ -82,7 +82,7 @@ export class Queue {
     return draftsIn(this.#project.logs)(task);
   }
 
-  /** With `run`, a red base counts only if that run has seen it: the machine may have been mended since. */
+  /** With `run`, a red base counts only if that run has seen it: the machine may have been fixed since. */
   statuses(run?: string, list = this.tasks()): TaskStatus[] {
     const { logs, settings } = this.#project;
     const journal = logs.journal.read();

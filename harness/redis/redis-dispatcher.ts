@@ -15,6 +15,7 @@ import {
   attemptResultSchema,
   type Dispatcher,
   type JobControl,
+  resultWithoutWork,
   type VerifyJob,
   type VerifyResult,
   verifyResultSchema,
@@ -23,7 +24,7 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { closeTimeout, connect, expireQueues, ignore, prefix } from '../../workers/redis/connection.ts';
 import { type JobData, type Kind, parsed, returnValueSchema, version, workerId } from '../../workers/redis/messages.ts';
 import { listWorkers } from '../../workers/redis/presence.ts';
-import { SecondOpinion, type Sent } from './second-opinion.ts';
+import { CrossCheck, type Sent } from './cross-check.ts';
 import { type RedisOptions, SentJob } from './sent-job.ts';
 
 /** Every waiting job has the same to say, and says it at every check. */
@@ -44,7 +45,7 @@ export class RedisDispatcher implements Dispatcher {
   readonly #subscriber: Redis;
   readonly #queues: Record<Kind, { queue: Queue; events: QueueEvents }>;
   readonly #jobs = new Map<string, SentJob>();
-  readonly #secondOpinion: SecondOpinion;
+  readonly #crossCheck: CrossCheck;
   #lastError: unknown = 'no answer';
 
   constructor(home: Home, options: RedisOptions) {
@@ -56,15 +57,15 @@ export class RedisDispatcher implements Dispatcher {
     this.#subscriber = this.#redis.duplicate().on('error', ignore);
     this.#queues = { attempt: this.#open('attempt'), verify: this.#open('verify') };
     const workers = (): Promise<string[]> => this.#workersTakingJobs();
-    this.#secondOpinion = new SecondOpinion({ git: home.stores.private, workers, onLeftOut: options.onLeftOut });
+    this.#crossCheck = new CrossCheck({ git: home.stores.private, workers, onLeftOut: options.onLeftOut });
   }
 
   attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-    return this.#secondOpinion.attempt(job, (each, avoid) => this.#attemptOnce(each, control, avoid));
+    return this.#crossCheck.attempt(job, (each, avoid) => this.#attemptOnce(each, control, avoid));
   }
 
   verify(job: VerifyJob, control: JobControl): Promise<VerifyResult> {
-    return this.#secondOpinion.verify(job, (each, avoid) => this.#verifyOnce(each, control, avoid));
+    return this.#crossCheck.verify(job, (each, avoid) => this.#verifyOnce(each, control, avoid));
   }
 
   async #attemptOnce(
@@ -73,12 +74,12 @@ export class RedisDispatcher implements Dispatcher {
     avoid: string[],
   ): Promise<Sent<AttemptResult>> {
     // All that is known of a job whose result never comes.
-    const sofar: AttemptResult = { rounds: 0, spend: job.spent, escalated: false, remarks: [] };
+    const soFar = resultWithoutWork(job);
     const control: JobControl = {
       signal,
       onProgress: (progress) => {
-        if ('spend' in progress) sofar.spend = progress.spend;
-        if ('phase' in progress && progress.phase === 'agent') sofar.rounds += 1;
+        if ('spend' in progress) soFar.spend = progress.spend;
+        if ('phase' in progress && progress.phase === 'agent') soFar.rounds += 1;
         onProgress?.(progress);
       },
     };
@@ -89,7 +90,7 @@ export class RedisDispatcher implements Dispatcher {
     } catch (error) {
       const worker = sent?.worker;
       const work = this.#home.stores.workOf(job.id);
-      return { result: { ...sofar, work, worker: worker?.name, outcome: outcomeOf(error) }, worker };
+      return { result: { ...soFar, work, worker: worker?.name, outcome: outcomeOf(error) }, worker };
     }
   }
 

@@ -9,7 +9,7 @@ import type { Project } from '../project/project.ts';
 import { ignoredAmong } from '../project/repository.ts';
 import { pathsMentioned } from './advice/mentioned-paths.ts';
 
-interface Clues {
+interface BaseFailure {
   project: Project;
   output: string;
 }
@@ -31,7 +31,7 @@ const offline = /ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name res
 /** Every shell has these, and so has a sandbox. */
 const everyday = /^(HOME|PATH|PWD|USER|SHELL|TERM|LANG|TMPDIR|EDITOR|NIGHTJAR_\w+)$/;
 
-const causes: ((clues: Clues) => string | undefined | false | Promise<string | undefined | false>)[] = [
+const causes: ((failure: BaseFailure) => string | undefined | false | Promise<string | undefined | false>)[] = [
   ({ output }) => {
     const port = refused.test(output) && localPort.exec(output)?.slice(1).find(Boolean);
     return port && `it cannot reach a server on your localhost. Add \`ports: [${port}]\` under \`sandbox\``;

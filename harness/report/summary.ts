@@ -12,14 +12,14 @@ import { titleOf } from '../tasks/title.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
 import { type Advice, savedAdvice } from './advice/saved-advice.ts';
 import { bestFailure, bestFirst, describeBestAttempt } from './best-attempt.ts';
+import type { Shorten } from './incidents.ts';
+import { type Incidents, incidentsIn } from './incidents.ts';
 import { shortExcerpt } from './plain-text.ts';
 import { type Run, unreportedRuns } from './runs.ts';
 import { type Totals, totalsOf } from './totals.ts';
-import type { Shorten } from './troubles.ts';
-import { type Troubles, troublesIn } from './troubles.ts';
 
 /** What `nightjar summary --json` prints. Scripts depend on these keys. */
-export interface Summary extends Troubles {
+export interface Summary extends Incidents {
   v: 1;
   repository: string;
   at: string;
@@ -123,7 +123,7 @@ export function summarize(
     blocked: inState('blocked').map(taskSummary),
     merged: [...merged(lines, undone, statuses), ...mergedWithoutLine(runs, statuses)],
     taken_back: undone.map(({ task }) => task),
-    ...troublesIn(covered, logs, suite, shorten),
+    ...incidentsIn(covered, logs, suite, shorten),
     queued: inState('running', 'queued', 'waiting').map(taskSummary),
     held: inState('held').length,
     unreadable: [logs.attempts, logs.journal]

@@ -12,9 +12,9 @@ import { unusedFilters } from '../project/filters/checkout-form.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
-import { withCheckoutExtras } from './checkout-extras.ts';
 import { ConvertingDispatcher } from './converting-dispatcher.ts';
 import { openDispatcher } from './dispatcher.ts';
+import { withRefsAndCopiedFiles } from './refs-and-copied-files.ts';
 import { withSetupHosts } from './setup-hosts.ts';
 import type { StopRequest } from './stop-request.ts';
 import { refuseUnpriced } from './unpriced-models.ts';
@@ -81,7 +81,7 @@ export async function openRun(
     baseline,
     usualTime: {},
     committer: new Committer(project, say),
-    dispatcher: withSetupHosts({ project, run, start }, withCheckoutExtras(project, copied, dispatcher)),
+    dispatcher: withSetupHosts({ project, run, start }, withRefsAndCopiedFiles(project, copied, dispatcher)),
   };
   return { ...parts, run, queue, target, mergeQueue: new MergeQueue(target, workers, parts), tell, say };
 }

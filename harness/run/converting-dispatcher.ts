@@ -8,6 +8,7 @@ import type {
   VerifyJob,
   VerifyResult,
 } from '../../workers/protocol/jobs.ts';
+import { resultWithoutWork } from '../../workers/protocol/jobs.ts';
 import { checkoutForm } from '../project/filters/checkout-form.ts';
 import type { Project } from '../project/project.ts';
 import { receiveWork } from './received-work.ts';
@@ -25,7 +26,7 @@ export class ConvertingDispatcher implements Dispatcher {
   }
 
   async attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-    let result: AttemptResult = { rounds: 0, spend: job.spent, escalated: false, remarks: [] };
+    let result = resultWithoutWork(job);
     try {
       const { base, copyOf } = await this.#copiesOn(job.base);
       const converted = async <T extends Commit>(named: T): Promise<T> => ({

@@ -11,6 +11,7 @@ import type {
   VerifyJob,
   VerifyResult,
 } from '../../workers/protocol/jobs.ts';
+import { resultWithoutWork } from '../../workers/protocol/jobs.ts';
 import { goodFor, setupKey } from '../land/last-pass.ts';
 import type { Project } from '../project/project.ts';
 
@@ -66,7 +67,7 @@ export function withSetupHosts({ project, run, start }: Learning, dispatcher: Di
     attempt: (job, control) =>
       hostsFor(job, control).then(
         (setupHosts) => dispatcher.attempt({ ...job, setupHosts }, control),
-        (error: unknown) => ({ outcome: outcomeOf(error), rounds: 0, spend: job.spent, escalated: false, remarks: [] }),
+        (error: unknown) => resultWithoutWork(job, outcomeOf(error)),
       ),
     async verify(job, control) {
       // Such a job runs that very setup anyway.

@@ -32,7 +32,7 @@ export type Pauses = ReadonlyMap<PauseScope, Pause>;
 interface Handling {
   holds: 'agent' | 'machine' | 'nothing';
   needsPerson?: true;
-  /** Waiting will not mend it. */
+  /** Waiting will not fix it. */
   final?: true;
 }
 

@@ -133,7 +133,7 @@ export class Scheduler {
     if (awakeNow() - this.#refreshedAt > (project.settings.remote ? remoteInterval : 0)) await this.#refresh();
   }
 
-  /** A commit that has come in meanwhile may have mended the base, or brought tasks. */
+  /** A commit that has come in meanwhile may have fixed the base, or brought tasks. */
   async #targetMoved(): Promise<boolean> {
     const { target } = this.#context;
     const seen = target.lastSeen;

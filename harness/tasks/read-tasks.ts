@@ -79,7 +79,7 @@ export class TaskReader {
       const file = folderProblem ? { problem: folderProblem } : this.#taskFiles.get(path, extra);
       versions.push(path, 'digest' in file ? file.digest : file.problem);
       if ('digest' in file) return file.value;
-      const problem = `This ${folderProblem ? 'folder of tasks' : 'file'} ${file.problem}. Mend that, or move it away.`;
+      const problem = `This ${folderProblem ? 'folder of tasks' : 'file'} ${file.problem}. Fix that, or move it away.`;
       return parseTasks(path, [unreadable(problem)]);
     });
     return { parsed, versions };

@@ -18,7 +18,7 @@ export function describeMistakes(file: string, mistakes: readonly Mistake[]): st
   const lines = [...new Set(sorted.map(({ line, message }) => visible(`${file}:${line}: ${message}`)))];
   const next = sorted[mostMistakes];
   if (lines.length <= mostMistakes || !next) return lines.join('\n');
-  const rest = `${lines.length - mostMistakes} more mistakes follow. Mend those above first.`;
+  const rest = `${lines.length - mostMistakes} more mistakes follow. Fix those above first.`;
   return [...lines.slice(0, mostMistakes), visible(`${file}:${next.line}: ${rest}`)].join('\n');
 }
 

@@ -5,7 +5,7 @@ import type { TestReport } from '../protocol/test-report.ts';
 import { testMatcher } from './test-files.ts';
 
 /** Each captures the name that a compiler or an interpreter could not find. */
-const complaints: Record<string, RegExp[]> = {
+const notFound: Record<string, RegExp[]> = {
   javascript: [
     /Cannot find (?:module|package|name) '([^']+)'/g,
     /(?:does not provide an export named|Named export|has no exported member(?: named)?) '([^']+)'/g,
@@ -28,7 +28,7 @@ const complaints: Record<string, RegExp[]> = {
 /** Without their folders, packages and file extensions. */
 export function missingNames(output: string): string[] {
   const text = plainText(output);
-  const names = Object.values(complaints)
+  const names = Object.values(notFound)
     .flat()
     .flatMap((pattern) => [...text.matchAll(pattern)])
     .map(([, name = '']) => /[\w$-]+$/.exec(name.replace(/(\/index)?\.([cm]?[jt]sx?|json|rb)$/, ''))?.[0]);

@@ -1,6 +1,7 @@
 // Which hosts a sandbox may reach. A host is written `name:port`, with an IPv6 address in brackets.
 
 import { BlockList, isIP } from 'node:net';
+import { loopback } from '../lib/http.ts';
 
 export interface Address {
   /** In lower case, without a final dot. */
@@ -9,7 +10,6 @@ export interface Address {
 }
 
 const webPorts = [80, 443];
-const loopback = ['localhost', '127.0.0.1', '[::1]'];
 
 /** Undefined unless it is a name or an address, with a port. Odd spellings of an address, such as 0x7f.1, become plain. */
 export function addressOf(url: string): Address | undefined {

@@ -9,8 +9,14 @@ import type { Tokens } from '../protocol/spend.ts';
 const count = z.number().nonnegative().optional().catch(undefined);
 const details = z.object({ cached_tokens: count, cache_write_tokens: count }).nullish().catch(undefined);
 const usageSchema = z.object({
-  ...{ input_tokens: count, output_tokens: count, cache_read_input_tokens: count, cache_creation_input_tokens: count },
-  ...{ prompt_tokens: count, completion_tokens: count, input_tokens_details: details, prompt_tokens_details: details },
+  input_tokens: count,
+  output_tokens: count,
+  cache_read_input_tokens: count,
+  cache_creation_input_tokens: count,
+  prompt_tokens: count,
+  completion_tokens: count,
+  input_tokens_details: details,
+  prompt_tokens_details: details,
 });
 const partSchema = z.object({
   model: z.string().optional().catch(undefined),

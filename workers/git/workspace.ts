@@ -136,8 +136,8 @@ export class Workspace {
   async snapshot(): Promise<boolean> {
     const { attemptId, base, startTree } = this.#state;
     const tree = await this.#writeTree().catch((error: unknown) => {
-      const refuge = Workspace.unsavedDir(this.#stores, this.#dir);
-      throw new Fault('internal', `The work could not be committed and is kept in ${refuge}: ${messageOf(error)}`);
+      const keptIn = Workspace.unsavedDir(this.#stores, this.#dir);
+      throw new Fault('internal', `The work could not be committed and is kept in ${keptIn}: ${messageOf(error)}`);
     });
     this.work = tree === startTree ? undefined : await commitTree(this.#git, tree, base, `Work of ${attemptId}`);
     if (this.work) this.#stores.keepWork(attemptId, this.work);

@@ -30,14 +30,14 @@ export function withDiskCap(sandbox: Sandbox, folders: Folders): Sandbox {
   const { dir } = folders;
   const began = Date.now();
   const atStart = freeSpace(dir);
-  let alarm = atStart > diskFloor ? Math.min(2 * diskFloor, (atStart + diskFloor) / 2) : atStart / 2;
+  let threshold = atStart > diskFloor ? Math.min(2 * diskFloor, (atStart + diskFloor) / 2) : atStart / 2;
 
   async function isFilling(): Promise<boolean> {
     const free = freeSpace(dir);
-    if (free >= alarm) return false;
+    if (free >= threshold) return false;
     if (totalSize(await filesSince(dir, began)) > (atStart - free) / 2) return true;
     // Something else took the space. Listing the files is slow, so the next look waits until more has gone.
-    alarm = free * 0.9;
+    threshold = free * 0.9;
     return false;
   }
 

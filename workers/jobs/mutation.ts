@@ -24,7 +24,7 @@ const most = { mutants: 24, forNewTests: 60, fileSize: 500_000 };
 /** New tests that have proved themselves are tried on this many faults in all, for `untested`. */
 const enoughForNewTests = 10;
 /** A mutant may loop for ever. It gets this many times what the real code took, and at least the least. */
-const patience = { times: 5, least: 5000 };
+const mutantTime = { times: 5, least: 5000 };
 
 type Commands = Pick<VerifyJob, 'test' | 'hidden'> & { suite?: string };
 
@@ -49,7 +49,7 @@ class MutantRunner {
   async begin(commit: string, commands: Commands): Promise<CheckFailure | undefined> {
     const began = awakeNow();
     const { failure, reports } = await this.run(commit, commands, 'the code as it is');
-    this.#timeLimit = Math.ceil(Math.max(patience.least, patience.times * (awakeNow() - began)));
+    this.#timeLimit = Math.ceil(Math.max(mutantTime.least, mutantTime.times * (awakeNow() - began)));
     this.#readable = Object.entries(reports).flatMap(([check, report]) => (report ? check : []));
     return failure;
   }

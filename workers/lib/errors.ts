@@ -1,4 +1,4 @@
-/** Bad usage or settings, which only the user can mend. The message names the cause and the remedy. */
+/** Bad usage or settings, which only the user can fix. The message names the cause and the remedy. */
 export class Refusal extends Error {}
 
 export function messageOf(error: unknown): string {

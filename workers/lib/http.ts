@@ -1,6 +1,6 @@
 import type { Dispatcher, RequestInit } from 'undici';
 
-const loopback = ['localhost', '127.0.0.1', '[::1]'];
+export const loopback = ['localhost', '127.0.0.1', '[::1]'];
 
 /** By their settings. Each keeps its connections open. */
 const dispatchers = new Map<string, Dispatcher>();

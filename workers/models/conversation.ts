@@ -42,13 +42,13 @@ export interface Conversation {
   send(turn: Turn, signal: AbortSignal): Promise<Reply & { cost: number | null }>;
 }
 
-interface Patience {
+interface WaitLimits {
   /** How long the provider may send nothing, in milliseconds. */
   idleTime: number;
   retries: Retries;
 }
 
-export async function openConversation(start: ConversationSetup, patience: Patience): Promise<Conversation> {
+export async function openConversation(start: ConversationSetup, waitLimits: WaitLimits): Promise<Conversation> {
   const { spec } = start;
   const key = process.env[spec.key_env]?.trim() || undefined;
   if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
@@ -68,7 +68,7 @@ export async function openConversation(start: ConversationSetup, patience: Patie
     const results = turn.results.map((result) => ({ ...result, text: sendable(result.text) }));
     const text = turn.text && sendable(turn.text);
     const asked = [...history, ...adapter.encode({ results, text })];
-    const { reply, items } = await request((transport) => adapter.request(asked, transport), setup, patience, signal);
+    const { reply, items } = await request((transport) => adapter.request(asked, transport), setup, waitLimits, signal);
     if (!items) return { ...reply, cost: null };
 
     history = [...asked, ...items];
@@ -87,7 +87,7 @@ export async function openConversation(start: ConversationSetup, patience: Patie
 async function request(
   ask: (transport: Transport) => Promise<{ reply: Reply; items: unknown[] }>,
   setup: AdapterSetup,
-  { idleTime, retries }: Patience,
+  { idleTime, retries }: WaitLimits,
   signal: AbortSignal,
 ): Promise<{ reply: Reply; items?: unknown[] }> {
   const { spec, key } = setup;

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import { creditSchema } from './credit.ts';
 import { checkedDraftSchema, placeSchema } from './drafts.ts';
+import type { Outcome } from './outcomes.ts';
 import { outcomeSchema } from './outcomes.ts';
 import { checkFailureSchema, checkSchema } from './problems.ts';
 import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
@@ -201,6 +202,10 @@ export const attemptResultSchema = z.object({
   worker: z.string().optional(),
 });
 export type AttemptResult = z.infer<typeof attemptResultSchema>;
+
+export function resultWithoutWork(job: AttemptJob, outcome?: Outcome): AttemptResult {
+  return { outcome, rounds: 0, spend: job.spent, escalated: false, remarks: [] };
+}
 
 /** A task's test, and the base with that task's given files. */
 const testToTrySchema = z.object({

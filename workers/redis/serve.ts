@@ -61,7 +61,13 @@ export async function serve({ url, jobs, cache, maskedPaths, finish, now, say }:
   const closed = new AbortController();
   const redis = connect(url, closed.signal);
   const worker: WorkerProcess = {
-    ...{ name, redis, dir, maskedPaths: [cache, ...maskedPaths], signal: now, running: new Set(), say },
+    name,
+    redis,
+    dir,
+    maskedPaths: [cache, ...maskedPaths],
+    signal: now,
+    running: new Set(),
+    say,
     announce: () => {
       if (redis.status !== 'ready') return;
       const presence = { name, pid: process.pid, version, jobs, stopping: stopping.aborted };

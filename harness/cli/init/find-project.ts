@@ -93,7 +93,9 @@ function fromRoot(commands: Commands, folder: string): Commands {
     paths.map((path) => (path.startsWith('~/') ? path : `${folder}/${path}`));
   return {
     ...commands,
-    ...{ setup: setup && inFolder(setup), suite: inFolder(suite), test: inFolder(test) },
+    setup: setup && inFolder(setup),
+    suite: inFolder(suite),
+    test: inFolder(test),
     cache: cache && { paths: moved(cache.paths), key: moved(cache.key) },
   };
 }

@@ -21,7 +21,10 @@ export const kinds: ProjectKind[] = [
     build: corepack,
     commands: async (files) =>
       javascriptCommands(files, {
-        ...{ install: 'pnpm install --frozen-lockfile', test: 'pnpm test', run: 'pnpm run', exec: 'pnpm exec' },
+        install: 'pnpm install --frozen-lockfile',
+        test: 'pnpm test',
+        run: 'pnpm run',
+        exec: 'pnpm exec',
         // The file also holds the settings of a single package.
         everyPackage: /^packages:/m.test(await files.read('pnpm-workspace.yaml')) ? 'pnpm -r test' : undefined,
         lockFile: 'pnpm-lock.yaml',
@@ -38,7 +41,10 @@ export const kinds: ProjectKind[] = [
       const every = classic ? 'yarn workspaces run test' : 'yarn workspaces foreach --all run test';
       return javascriptCommands(files, {
         install: `yarn install ${classic ? '--frozen-lockfile' : '--immutable'}`,
-        ...{ test: 'yarn test', run: 'yarn run', exec: 'yarn run', lockFile: classic ? 'yarn.lock' : undefined },
+        test: 'yarn test',
+        run: 'yarn run',
+        exec: 'yarn run',
+        lockFile: classic ? 'yarn.lock' : undefined,
         everyPackage: (await hasWorkspaces(files)) ? every : undefined,
       });
     },
@@ -47,11 +53,16 @@ export const kinds: ProjectKind[] = [
     name: 'Bun',
     markerFiles: ['bun.lock', 'bun.lockb'],
     program: 'bun',
-    ...{ tool: 'bun', version: '1', image: (version) => `oven/bun:${version}` },
+    tool: 'bun',
+    version: '1',
+    image: (version) => `oven/bun:${version}`,
     build: [install('git')],
     commands: async (files) =>
       javascriptCommands(files, {
-        ...{ install: 'bun install --frozen-lockfile', test: 'bun run test', run: 'bun run', exec: 'bun run' },
+        install: 'bun install --frozen-lockfile',
+        test: 'bun run test',
+        run: 'bun run',
+        exec: 'bun run',
         runner: 'bun test',
         everyPackage: (await hasWorkspaces(files)) ? "bun run --filter '*' test" : undefined,
         lockFile: ['bun.lock', 'bun.lockb'].find(files.has),
@@ -78,7 +89,9 @@ export const kinds: ProjectKind[] = [
     name: 'Cargo',
     markerFiles: ['Cargo.toml'],
     program: 'cargo',
-    ...{ tool: 'rust', version: '1', image: (version) => `rust:${version}` },
+    tool: 'rust',
+    version: '1',
+    image: (version) => `rust:${version}`,
     build: ['# Crates must go under HOME to outlast `setup`.', 'ENV CARGO_HOME='],
     commands: (files) => ({
       setup: files.has('Cargo.lock') ? 'cargo fetch --locked' : 'cargo fetch',
@@ -90,10 +103,14 @@ export const kinds: ProjectKind[] = [
     name: 'Go',
     markerFiles: ['go.mod'],
     program: 'go',
-    ...{ tool: 'go', version: '1', image: (version) => `golang:${version}` },
+    tool: 'go',
+    version: '1',
+    image: (version) => `golang:${version}`,
     build: ['# Modules must go under HOME to outlast `setup`.', 'ENV GOPATH='],
     commands: (files) => ({
-      ...{ setup: 'go mod download', suite: 'go test ./...', test: 'go test ./slugify' },
+      setup: 'go mod download',
+      suite: 'go test ./...',
+      test: 'go test ./slugify',
       cache:
         files.has('go.sum') && !files.has('go.work')
           ? { paths: ['~/go/pkg/mod'], key: ['go.mod', 'go.sum'] }
@@ -109,7 +126,10 @@ export const kinds: ProjectKind[] = [
       const lockFile = ['npm-shrinkwrap.json', 'package-lock.json'].find(files.has);
       return javascriptCommands(files, {
         install: lockFile ? 'npm ci' : 'npm install --no-package-lock',
-        ...{ test: 'npm test', run: 'npm run', exec: 'npx', lockFile },
+        test: 'npm test',
+        run: 'npm run',
+        exec: 'npx',
+        lockFile,
         everyPackage: (await hasWorkspaces(files)) ? 'npm test --workspaces --if-present' : undefined,
       });
     },
@@ -125,7 +145,9 @@ export const kinds: ProjectKind[] = [
     name: 'Maven',
     markerFiles: ['pom.xml'],
     program: 'java',
-    ...{ tool: 'java', version: '21', image: (version) => `maven:3-eclipse-temurin-${Number.parseInt(version, 10)}` },
+    tool: 'java',
+    version: '21',
+    image: (version) => `maven:3-eclipse-temurin-${Number.parseInt(version, 10)}`,
     commands: (files) => {
       // Java takes the home folder from the list of users, and not from HOME.
       const maven = `${files.has('mvnw') ? './mvnw' : 'mvn'} -B -Dmaven.repo.local=$HOME/.m2/repository`;
@@ -142,7 +164,9 @@ export const kinds: ProjectKind[] = [
     name: 'Gradle',
     markerFiles: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
     program: 'java',
-    ...{ tool: 'java', version: '21', image: (version) => `gradle:jdk${Number.parseInt(version, 10)}` },
+    tool: 'java',
+    version: '21',
+    image: (version) => `gradle:jdk${Number.parseInt(version, 10)}`,
     commands: (files) => {
       const gradle = `${files.has('gradlew') ? './gradlew' : 'gradle'} --no-daemon -g ~/.gradle`;
       return {
@@ -157,7 +181,9 @@ export const kinds: ProjectKind[] = [
     name: 'Bundler',
     markerFiles: ['Gemfile'],
     program: 'bundle',
-    ...{ tool: 'ruby', version: '3.4', image: (version) => `ruby:${version}` },
+    tool: 'ruby',
+    version: '3.4',
+    image: (version) => `ruby:${version}`,
     build: ['# Gems must go under HOME to outlast `setup`.', 'ENV BUNDLE_APP_CONFIG=.bundle'],
     commands: rubyCommands,
   },
@@ -165,7 +191,9 @@ export const kinds: ProjectKind[] = [
     name: 'Composer',
     markerFiles: ['composer.json'],
     program: 'composer',
-    ...{ tool: 'php', version: '8.4', image: (version) => `php:${version}-cli` },
+    tool: 'php',
+    version: '8.4',
+    image: (version) => `php:${version}-cli`,
     build: [install('git unzip'), 'COPY --from=composer:2 /usr/bin/composer /usr/bin/composer'],
     commands: phpCommands,
   },
@@ -173,7 +201,9 @@ export const kinds: ProjectKind[] = [
     name: 'CMake',
     markerFiles: ['CMakeLists.txt'],
     program: 'cmake',
-    ...{ tool: 'gcc', version: '14', image: (version) => `gcc:${version}` },
+    tool: 'gcc',
+    version: '14',
+    image: (version) => `gcc:${version}`,
     build: [install('cmake')],
     commands: async (files) => {
       const suite = 'cmake --build ~/build && ctest --test-dir ~/build --output-on-failure --no-tests=error';

@@ -14,7 +14,7 @@ async function pythonPackage(files: ProjectFiles): Promise<{ declared: boolean; 
     .read('pyproject.toml')
     .then((text) => pyproject.parse(parse(text)))
     .catch((error: unknown) => {
-      throw new Refusal(`The committed pyproject.toml cannot be read. Mend it first.\n${messageOf(error)}`);
+      throw new Refusal(`The committed pyproject.toml cannot be read. Fix it first.\n${messageOf(error)}`);
     });
   const forTests = (lists = {}): string[] => Object.keys(lists).filter((name) => /^(dev|tests?|testing)$/.test(name));
   return {

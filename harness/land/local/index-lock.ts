@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readLines } from '../../../workers/lib/files.ts';
 
 /** An editor's `git status` holds the lock for moments. One held longer is a person writing a commit message. */
-const patience = { tries: 50, pause: 100 };
+const retrying = { tries: 50, pause: 100 };
 
 /** git's own lock on a checkout. While a killed landing holds it, no commit of the user's can undo the change. */
 export async function lockIndex(gitDir: string, from: string, to: string): Promise<boolean> {
@@ -14,14 +14,14 @@ export async function lockIndex(gitDir: string, from: string, to: string): Promi
   rmSync(draft, { force: true });
   writeFileSync(draft, `nightjar ${from} ${to}\n`);
   try {
-    for (let tries = 0; tries < patience.tries; tries += 1) {
+    for (let tries = 0; tries < retrying.tries; tries += 1) {
       try {
         // A link appears whole or not at all, so the lock is never there without saying whose it is.
         linkSync(draft, lock);
         return true;
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-        await sleep(patience.pause);
+        await sleep(retrying.pause);
       }
     }
     return false;

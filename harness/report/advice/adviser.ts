@@ -30,8 +30,8 @@ export class Adviser {
 
   /** Asks in a fresh conversation, and corrects once. Rejects with a Fault if the provider is to blame. */
   async ask<T>({ system, prompt, schema }: Question<T>, signal: AbortSignal): Promise<T> {
-    const patience = { idleTime: this.#limits.idle_time, retries: new Retries(this.#limits.provider_wait) };
-    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, patience);
+    const waitLimits = { idleTime: this.#limits.idle_time, retries: new Retries(this.#limits.provider_wait) };
+    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, waitLimits);
     const exchange = async (text: string): Promise<{ answer: T } | { problem: string }> => {
       const reply = await conversation.send({ results: [], text: this.redact(text) }, signal);
       this.spend = addSpend(this.spend, reply);

@@ -36,7 +36,7 @@ export const stepsSystem = `${setting}
 This task is too big for one go. Draft two to eight steps that together do all of it, and no more. An agent does them in order,
 each on top of the last, and sees the whole plan. The suite may be red between steps, and must pass after the last.
 Each spec says what to change, in a few sentences. Each test is a shell command that passes once that step is done,
-whatever the later ones have yet to mend. Use the project's tests and tools, and name no file that neither exists nor is made by then.
+whatever the later ones have yet to fix. Use the project's tests and tools, and name no file that neither exists nor is made by then.
 
 ${ending}
 {"steps":[{"spec":"…","test":"…"}]}`;

@@ -8,9 +8,9 @@ import type { Advice } from '../advice/saved-advice.ts';
 import { codeAsWords, counted, formatCost } from '../format.ts';
 import { formatSize, type LandedChange } from '../inbox/changes.ts';
 import type { Risk } from '../inbox/risk.ts';
+import type { FaultCount, FlakyTest } from '../incidents.ts';
 import { describeReport, describeUntested } from '../proof-text.ts';
 import type { Merged, Proposed, SetAside, TaskSummary } from '../summary.ts';
-import type { FaultCount, FlakyTest } from '../troubles.ts';
 import {
   type Block,
   code,

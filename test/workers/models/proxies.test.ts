@@ -37,8 +37,8 @@ async function proxyIn(variable: string): Promise<string[]> {
 }
 
 async function ask(spec: ModelAgentSpec): Promise<string> {
-  const patience = { idleTime: 60_000, retries: new Retries(0) };
-  const conversation = await openConversation({ spec, system: 'Be brief.', tools: [] }, patience);
+  const waitLimits = { idleTime: 60_000, retries: new Retries(0) };
+  const conversation = await openConversation({ spec, system: 'Be brief.', tools: [] }, waitLimits);
   return (await conversation.send({ results: [], text: 'Hello.' }, new AbortController().signal)).text;
 }
 

@@ -64,7 +64,7 @@ test('the default recipe builds once, and an ENTRYPOINT or USER is no obstacle',
 
 test.for([
   ['a COPY', { dockerfile: `FROM ${image}\nCOPY package.json /\n` }, /no context/],
-  ['a failing step', { dockerfile: `FROM ${image}\nRUN echo out of $((6 * 7)) && false\n` }, /out of 42\n.*Mend/s],
+  ['a failing step', { dockerfile: `FROM ${image}\nRUN echo out of $((6 * 7)) && false\n` }, /out of 42\n.*Fix/s],
   ['a network that does not exist', { docker_network: 'no-such-network' }, /no-such-network.*docker_network/],
 ] as const)('%s is refused with a remedy', async ([, spec, message]) => {
   const refused = prepareSandboxes(bench.host({ spec }));

@@ -20,7 +20,7 @@ import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
 import { closingOf, timedOut } from '../limits.ts';
 import { howToGiveUp, reasonToGiveUp } from '../programs/round-end.ts';
 import { valuesOf, variablesFor } from '../variables.ts';
-import type { Talk } from './connection.ts';
+import type { Exchange } from './connection.ts';
 import { withAcpProgram } from './connection.ts';
 import { acpProgramIn } from './programs.ts';
 
@@ -45,15 +45,15 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
     const [cancel, kill] = [new AbortController(), new AbortController()];
     const stop = AbortSignal.any([context.signal, cancel.signal]);
     const time = awakeTimer(round.timeLeft, () => cancel.abort(), clock.now);
-    let lastChance: AwakeTimer | undefined;
+    let killTimer: AwakeTimer | undefined;
     const onStop = (): void => {
-      lastChance = awakeTimer(timeToCancel, () => kill.abort());
+      killTimer = awakeTimer(timeToCancel, () => kill.abort());
     };
     stop.addEventListener('abort', onStop);
 
-    const talk: Talk<StopReason> = async (agent, greeting) => {
-      const earlier = round.followUp && sessionId && (await reopen(agent, greeting, sessionId));
-      const session = earlier || (await openSession(agent, greeting));
+    const exchange: Exchange<StopReason> = async (agent, initialized) => {
+      const earlier = round.followUp && sessionId && (await reopen(agent, initialized, sessionId));
+      const session = earlier || (await openSession(agent, initialized));
       sessionId = session;
       // A session that is loaded repeats all that was said.
       words = '';
@@ -72,10 +72,10 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
       log: join(context.evidence, 'transcript.log'),
       signal: kill.signal,
     };
-    const running = withAcpProgram(sandbox, command, onUpdate, talk);
+    const running = withAcpProgram(sandbox, command, onUpdate, exchange);
     await Promise.allSettled([running]);
     stop.removeEventListener('abort', onStop);
-    for (const timer of [time, lastChance]) timer?.cancel();
+    for (const timer of [time, killTimer]) timer?.cancel();
     context.signal.throwIfAborted();
     if (cancel.signal.aborted) return timedOut('agent_time', limits);
 
@@ -96,25 +96,31 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
 
   function place(): NewSessionRequest {
     const mcpServers = Object.entries(context.mcp ?? {}).map(([name, { command, env }]) => ({
-      ...{ name, command: '/bin/sh', args: ['-c', command] },
+      name,
+      command: '/bin/sh',
+      args: ['-c', command],
       env: Object.entries(valuesOf(env)).map(([name, value]) => ({ name, value })),
     }));
     return { cwd: sandbox.workspace, mcpServers };
   }
 
-  async function openSession(agent: ClientContext, greeting: InitializeResponse): Promise<string> {
+  async function openSession(agent: ClientContext, initialized: InitializeResponse): Promise<string> {
     const open = async (): Promise<string> => (await agent.request('session/new', place())).sessionId;
-    return loggedIn(agent, greeting, open);
+    return loggedIn(agent, initialized, open);
   }
 
   /** Undefined if the program cannot go on with a session. It then gets the whole prompt in a new one. */
-  async function reopen(agent: ClientContext, greeting: InitializeResponse, id: string): Promise<string | undefined> {
-    const { loadSession, sessionCapabilities } = greeting.agentCapabilities ?? {};
+  async function reopen(
+    agent: ClientContext,
+    initialized: InitializeResponse,
+    id: string,
+  ): Promise<string | undefined> {
+    const { loadSession, sessionCapabilities } = initialized.agentCapabilities ?? {};
     if (!loadSession && !sessionCapabilities?.resume) return undefined;
     const session = { ...place(), sessionId: id };
     const load = (): Promise<unknown> =>
       loadSession ? agent.request('session/load', session) : agent.request('session/resume', session);
-    return loggedIn(agent, greeting, load).then(
+    return loggedIn(agent, initialized, load).then(
       () => id,
       () => undefined,
     );

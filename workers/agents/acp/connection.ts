@@ -1,4 +1,4 @@
-// One run of an ACP program in the sandbox, and the client's side of the talk with it.
+// One run of an ACP program in the sandbox, and the client's side of the exchange with it.
 
 import { createInterface } from 'node:readline';
 import { PassThrough, Readable, Writable } from 'node:stream';
@@ -18,14 +18,14 @@ const grace = 3000;
 /** These only repeat, in pieces too small to redact, what the closing words hold. */
 const chunks = /^.*"sessionUpdate":"\w+_chunk".*\n?/gm;
 
-export type Talk<T> = (agent: ClientContext, greeting: InitializeResponse) => Promise<T>;
+export type Exchange<T> = (agent: ClientContext, initialized: InitializeResponse) => Promise<T>;
 
-/** With `exit`, the program ended, or reached a limit, before the talk did. */
+/** With `exit`, the program ended, or reached a limit, before the exchange did. */
 export async function withAcpProgram<T>(
   sandbox: Pick<Sandbox, 'run'>,
   command: Omit<Command, 'input' | 'onStdout'>,
   onUpdate: (update: SessionUpdate) => void,
-  talk: Talk<T>,
+  exchange: Exchange<T>,
 ): Promise<{ result: T } | { exit: Exit }> {
   const [input, output] = [new PassThrough(), new PassThrough()];
   const done = new AbortController();
@@ -35,7 +35,7 @@ export async function withAcpProgram<T>(
     .finally(() => output.end());
 
   // It is offered no files and no terminal of ours, since those would be outside the sandbox. Inside, it may do anything.
-  const talking = client({ name: 'nightjar' })
+  const exchanging = client({ name: 'nightjar' })
     .onRequest('session/request_permission', ({ params: { options } }) => {
       const option =
         options.find(({ kind }) => kind === 'allow_once') ?? options.find(({ kind }) => kind === 'allow_always');
@@ -48,20 +48,23 @@ export async function withAcpProgram<T>(
         Readable.toWeb(Readable.from(messagesIn(output))) as ReadableStream<Uint8Array>,
       ),
       async (agent) =>
-        talk(agent, await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} })),
+        exchange(
+          agent,
+          await agent.request('initialize', { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} }),
+        ),
     );
 
-  // The end of the output ends the talk too.
+  // The end of the output ends the exchange too.
   running.catch(() => {});
-  const [talked] = await Promise.allSettled([talking]);
+  const [exchanged] = await Promise.allSettled([exchanging]);
   const ended = output.writableEnded;
   input.end();
   if (!(await settlesWithin(grace, running))) done.abort();
   const [ran] = await Promise.allSettled([running]);
   if (ran.status === 'rejected' && ran.reason !== done.signal.reason) throw ran.reason;
-  if (talked.status === 'fulfilled') return { result: talked.value };
+  if (exchanged.status === 'fulfilled') return { result: exchanged.value };
   if (ended && ran.status === 'fulfilled') return { exit: ran.value };
-  throw talked.reason;
+  throw exchanged.reason;
 }
 
 /** Programs print banners and warnings on the same stream. */

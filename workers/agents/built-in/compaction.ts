@@ -63,8 +63,8 @@ export class CompactingConversation {
   async #begin(turn: Turn, signal: AbortSignal): Promise<Reply> {
     const { spec, system, tools } = this.#setup;
     this.#current = undefined;
-    const patience = { idleTime: this.#toolContext.context.limits.idle_time, retries: this.#retries };
-    const conversation = await openConversation(this.#setup, patience);
+    const waitLimits = { idleTime: this.#toolContext.context.limits.idle_time, retries: this.#retries };
+    const conversation = await openConversation(this.#setup, waitLimits);
     await this.#transcript.record({ type: 'conversation', model: spec.model, system, tools: tools.map((t) => t.name) });
     const fresh = { conversation, resent: new ResentTokens(), size: estimate([system, tools]) };
     const reply = await this.#exchange(fresh, turn, signal);

@@ -8,12 +8,12 @@ import { type Matcher, matcher } from '../globs.ts';
 import type { ChangedFile } from '../guards/difference.ts';
 import { fileRole } from '../test-files.ts';
 import { addedNames } from './added-helpers.ts';
+import { CallGraph, type Commands } from './call-graph.ts';
 import { ChangedTree } from './changed-tree.ts';
 import { restorerOf } from './manifests.ts';
 import { namedAmong } from './named.ts';
 import type { ManifestPlace } from './package-json.ts';
 import { mayDecideResult } from './scripts.ts';
-import { CallGraph, type Commands } from './trail.ts';
 
 export interface BaseTests {
   /** The change: a tree, or a commit, of the private store. */

@@ -111,7 +111,7 @@ export async function guard(stores: Stores, guarded: Guarded): Promise<Failure |
 }
 
 /** The changed files that must stay out of the user's repository, even on a branch: secrets and what is oversized. */
-export async function unfitToKeep(stores: Stores, guarded: Guarded): Promise<ChangedFile[]> {
+export async function secretOrOversized(stores: Stores, guarded: Guarded): Promise<ChangedFile[]> {
   const { git, from, redact, difference, files, grown } = await evidenceOf(stores, guarded);
   const output = new Set(await outputAmong(git, from, addedAmong(files)));
   const isOutput = ({ name }: ChangedFile): boolean => placesOf(name).some((place) => output.has(place));

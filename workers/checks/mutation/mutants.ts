@@ -54,12 +54,12 @@ export function plantedFaults(file: string, source: string, only?: ReadonlySet<n
     const masked = line
       .replace(textOrComment, (text) => (/^["'`]/.test(text) ? '_' : ' ').repeat(text.length))
       .trimEnd();
-    return faults.flatMap(([pattern, spoil]) => {
+    return faults.flatMap(([pattern, mutate]) => {
       const [match] = masked.matchAll(pattern);
       const end = match ? match.index + match[0].length : 0;
-      const spoilt = match && spoil(line.slice(match.index, end));
-      if (!match || !spoilt) return [];
-      const changed = `${line.slice(0, match.index)}${spoilt}${line.slice(end)}`;
+      const mutated = match && mutate(line.slice(match.index, end));
+      if (!match || !mutated) return [];
+      const changed = `${line.slice(0, match.index)}${mutated}${line.slice(end)}`;
       return { file, line: at + 1, shown: changed.trim(), text: () => lines.with(at, changed).join('\n') };
     });
   });

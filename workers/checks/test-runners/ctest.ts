@@ -12,7 +12,7 @@ export const ctest: TestRunner = (counter) => {
   }
 
   return {
-    // It shows the output only of programs that fail, so another runner's counts would fall as tests are mended.
+    // It shows the output only of programs that fail, so another runner's counts would fall as tests are fixed.
     quotes: () => counter.begun,
     rules: [
       [/^ +Start +\d+: \S/, () => (counter.begun = true)],

@@ -102,7 +102,7 @@ export const tap: TestRunner = (counter) => {
     if (text === '---' && held) stream.block ??= indent;
     else if (text === '...' && indent === stream.block) release();
     else if (text === "type: 'suite'" && indent === stream.block && held) held.suite = true;
-    // Its subtests have been named, and mending those mends it.
+    // Its subtests have been named, and fixing those fixes it.
     else if (text === "failureType: 'subtestsFailed'" && indent === stream.block && held) held.suite = true;
     // A suite that fails for a reason of its own, such as a hook.
     else if (text.startsWith('failureType') && indent === stream.block && held?.suite && held.status === 'failed')

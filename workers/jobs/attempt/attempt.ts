@@ -7,6 +7,7 @@ import { Workspace } from '../../git/workspace.ts';
 import { manifestFile } from '../../protocol/drafts.ts';
 import { Halt, outcomeOf } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, Hosts, JobControl } from '../../protocol/jobs.ts';
+import { resultWithoutWork } from '../../protocol/jobs.ts';
 import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
 import { hostsIfAny } from '../job-gateway.ts';
@@ -47,10 +48,6 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
   } catch (error) {
     return { ...result, ...hostsIfAny(hosts), outcome: outcomeOf(error) };
   }
-}
-
-function resultWithoutWork(job: AttemptJob, outcome?: Outcome): AttemptResult {
-  return { outcome, rounds: 0, spend: job.spent, escalated: false, remarks: [] };
 }
 
 const unscored = ['gave_up', 'setup_failed', 'oversized'];

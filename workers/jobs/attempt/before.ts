@@ -48,7 +48,7 @@ async function prepare(context: AttemptContext): Promise<Before> {
 
   if (carried) {
     await workspace.apply(carried.tree);
-    // The earlier work may have added dependencies. If it broke setup, that is the agent's to mend.
+    // The earlier work may have added dependencies. If it broke setup, that is the agent's to fix.
     if (setup) {
       await setup.runAgain(carried.commit);
       await workspace.ignoreSetupOutput();

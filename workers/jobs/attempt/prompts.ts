@@ -28,7 +28,7 @@ export async function firstPrompt(context: AttemptContext, failureBefore: CheckF
 /** What an agent is told when its work comes back to it. */
 export function repairPrompt(failure: Failure): string {
   const what = withExcerpt(describeOutcome(failure), excerptOf(failure));
-  return paragraphs('# Not done yet', what, 'Your changes are still in place. Mend this.');
+  return paragraphs('# Not done yet', what, 'Your changes are still in place. Fix this.');
 }
 
 async function currentFailures({ job, checkout, workspace, signal }: AttemptContext): Promise<CheckFailure[]> {

@@ -30,7 +30,7 @@ export async function score(
   return { credit: { ...own, broken: own.broken + brokenInSuite(suite, test, job.baseTests) } };
 }
 
-/** The work that the job builds on may have broken its tests, or mended some. */
+/** The work that the job builds on may have broken its tests, or fixed some. */
 async function testOn({ worker, job, signal }: AttemptContext, commit: string): Promise<TestReport | undefined> {
   const { test } = job.task;
   const verifyJob = { ...job, id: `${job.id}-score`, label: 'score', commit, test, suite: test ?? job.suite };

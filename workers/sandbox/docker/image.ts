@@ -86,7 +86,7 @@ async function build(engine: Engine, recipe: string, tag: string, host: SandboxH
   if (failure === undefined) return;
   const remedy = /^(COPY|ADD) failed/.test(failure)
     ? 'The build has no context, so COPY and ADD cannot reach your files. Use `setup`, or build it yourself and set sandbox.image.'
-    : 'Mend the Dockerfile (sandbox.dockerfile), or name an image in sandbox.image.';
+    : 'Fix the Dockerfile (sandbox.dockerfile), or name an image in sandbox.image.';
   const output = events.map(({ stream }) => stream ?? '').join('');
   const lastLines = output.trimEnd().split('\n').slice(-linesShown);
   throw new Refusal([`The sandbox's image could not be built: ${failure}`, ...lastLines, remedy].join('\n'));

@@ -1,5 +1,5 @@
 import { type BaseTests, withBaseTests } from '../../../../workers/checks/base-tests/base-tests.ts';
-import type { Commands } from '../../../../workers/checks/base-tests/trail.ts';
+import type { Commands } from '../../../../workers/checks/base-tests/call-graph.ts';
 import type { Stores } from '../../../../workers/git/stores.ts';
 import { changesBetween } from '../../../../workers/git/trees.ts';
 import { type Files, twoCommits } from '../../../rig/trees.ts';

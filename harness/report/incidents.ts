@@ -8,7 +8,7 @@ import { describeStreak, trippedStreaks } from '../queue/breaker.ts';
 
 export type Shorten = (output: string | undefined) => string | null;
 
-export interface Troubles {
+export interface Incidents {
   faults: FaultCount[];
   flaky_tests: FlakyTest[];
   blocked_hosts: { host: string; tasks: string[] }[];
@@ -37,7 +37,7 @@ export interface FlakyTest {
 }
 
 /** `runs` holds their ids. */
-export function troublesIn(runs: ReadonlySet<string>, logs: Logs, suite: string, shorten: Shorten): Troubles {
+export function incidentsIn(runs: ReadonlySet<string>, logs: Logs, suite: string, shorten: Shorten): Incidents {
   const inRuns = ({ run }: { run: string }): boolean => runs.has(run);
   const flakes = logs
     .journalEntries('tests_flaked')

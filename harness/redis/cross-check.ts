@@ -30,7 +30,7 @@ interface Options {
   onLeftOut(name: string, detail: string): void;
 }
 
-export class SecondOpinion {
+export class CrossCheck {
   readonly #options: Options;
   readonly #proven = new Set<string>();
   readonly #differences = new Map<string, number>();
@@ -83,7 +83,7 @@ export class SecondOpinion {
     return (this.#leftOut.size > 0 && (await this.#ifAnyRemain([...this.#leftOut]))) || [];
   }
 
-  /** The workers to avoid for a second opinion, if one is called for and can be had. */
+  /** The workers to avoid for a second try, if one is called for and can be had. */
   async #elsewhere(worker: WorkerId | undefined, isSure: boolean): Promise<string[] | undefined> {
     if (!worker || (this.#proven.has(worker.id) && !isSure)) return undefined;
     return this.#ifAnyRemain([...this.#leftOut, worker.id]);

@@ -1,11 +1,17 @@
 // What a checkout has beyond its commit: the target's names and tags, and the files of `sandbox.copy`.
+
 import { packTags, tagsOf } from '../../workers/git/refs.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Copied, Dispatcher, JobBasics, Refs } from '../../workers/protocol/jobs.ts';
+import { resultWithoutWork } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';
 
 /** Adds them to every job. */
-export function withCheckoutExtras(project: Project, copied: Copied | undefined, dispatcher: Dispatcher): Dispatcher {
+export function withRefsAndCopiedFiles(
+  project: Project,
+  copied: Copied | undefined,
+  dispatcher: Dispatcher,
+): Dispatcher {
   const refsOn = refsReader(project);
   const whole = async <Job extends JobBasics>(job: Job): Promise<Job> => ({
     ...job,
@@ -16,7 +22,7 @@ export function withCheckoutExtras(project: Project, copied: Copied | undefined,
     attempt: (job, control) =>
       whole(job).then(
         (sent) => dispatcher.attempt(sent, control),
-        (error: unknown) => ({ outcome: outcomeOf(error), rounds: 0, spend: job.spent, escalated: false, remarks: [] }),
+        (error: unknown) => resultWithoutWork(job, outcomeOf(error)),
       ),
     verify: async (job, control) => dispatcher.verify(await whole(job), control),
     close: async () => dispatcher.close?.(),
