@@ -42,7 +42,7 @@ export async function stackChanges<Change extends { cleanRun: CleanRun }>(
     const merge = await change.cleanRun.merge(below.commit);
     const landing = 'landing' in merge && merge.landing.tree !== below.tree ? merge.landing : undefined;
     const paths = landing
-      ? (await changesBetween(stores.private, below.tree, landing.tree)).map(({ path }) => readablePath(path))
+      ? (await changesBetween(stores.private, below.commit, landing.commit)).map(({ path }) => readablePath(path))
       : [];
     const own = placedPaths(change.cleanRun.checkRunner.task);
     // The checks take a given file as it is, so no other task's agent may have touched it.

@@ -223,12 +223,13 @@ export class CleanRun {
   }
 
   async #withBaseTests({
+    commit: changed,
     parent,
     tree,
   }: LandingCommit): Promise<{ commit: string; paths: string[]; lacksOwnTests: boolean } | undefined> {
     const { stores, settings } = this.#project;
     const { task } = this.checkRunner;
-    const changes = await changesBetween(stores.private, parent, tree);
+    const changes = await changesBetween(stores.private, parent, changed);
     const found = await withBaseTests(stores, {
       tree,
       changes,

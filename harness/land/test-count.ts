@@ -40,7 +40,7 @@ export async function testsLostSince(
   // Like with like: both sides get the task's own changes to tests, and neither gets a new test file.
   const mayChange = matcher(checkRunner.task.may_change);
   const placed = placedPaths(checkRunner.task);
-  const replaced = (await changesBetween(stores.private, landing.parent, landing.tree))
+  const replaced = (await changesBetween(stores.private, landing.parent, landing.commit))
     .filter(({ path }) => mayChange(readablePath(path)) || placed.includes(readablePath(path)))
     .filter((change) => !isNewTest(change))
     .map(({ path, after }) => ({ path, ...after }));

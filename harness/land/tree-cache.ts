@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { RecentMap } from '../../workers/lib/collections.ts';
 
 /** Only the last few trees are ever asked about again, and a result may hold all its tests' names. */
 const treesKept = 64;
@@ -11,7 +12,7 @@ interface Lookup<T> {
 
 /** What is known of each tree, or is being found out. Finding out goes on for as long as anyone waits for it. */
 export class TreeCache<T> {
-  readonly #lookups = new Map<string, Lookup<T>>();
+  readonly #lookups = new RecentMap<string, Lookup<T>>(treesKept);
 
   async get(tree: string, signal: AbortSignal, find: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const { result, underWay } = this.#lookups.get(tree) ?? this.#start(tree, signal, find);
@@ -32,7 +33,7 @@ export class TreeCache<T> {
   }
 
   set(tree: string, result: T): void {
-    this.#keep(tree, { result: Promise.resolve(result) });
+    this.#lookups.set(tree, { result: Promise.resolve(result) });
   }
 
   isUnderWay(tree: string): boolean {
@@ -55,13 +56,7 @@ export class TreeCache<T> {
       // A fault says nothing of the tree, so the next to ask tries again.
       () => this.#lookups.get(tree) === lookup && this.#lookups.delete(tree),
     );
-    this.#keep(tree, lookup);
-    return lookup;
-  }
-
-  #keep(tree: string, lookup: Lookup<T>): void {
     this.#lookups.set(tree, lookup);
-    const [oldest] = this.#lookups.keys();
-    if (oldest && this.#lookups.size > treesKept) this.#lookups.delete(oldest);
+    return lookup;
   }
 }

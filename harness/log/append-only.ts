@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ZodType } from 'zod';
+import { isRecord } from '../../workers/lib/json.ts';
 
 const newline = 0x0a;
 
@@ -122,10 +123,20 @@ export class AppendOnly<T> {
       const record: T = JSON.parse(text);
       // zod's copy would say the same in more memory.
       this.#schema.parse(record);
+      shareStrings(record, this.#records.at(-1));
       return record;
     } catch {
       return undefined;
     }
+  }
+}
+
+/** A record repeats much of the one before it, and each string from JSON.parse is a copy. */
+function shareStrings(record: unknown, previous: unknown): void {
+  if (!isRecord(record) || !isRecord(previous)) return;
+  for (const key in record) {
+    if (record[key] === previous[key]) record[key] = previous[key];
+    else shareStrings(record[key], previous[key]);
   }
 }
 

@@ -1,7 +1,9 @@
 // git reads attributes from a work tree, and the stores have none. Commands that need them get a folder that holds
 // only a commit's .gitattributes files.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { RecentMap } from '../lib/collections.ts';
 import type { Git } from './git.ts';
 import { onDisk, parents, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
@@ -10,8 +12,7 @@ import type { Stores } from './stores.ts';
 export type AttributeFiles = ReadonlyMap<string, string[]>;
 
 /** A commit is asked about several times on its way to the target, and its id fixes the answer. */
-const recent = new Map<string, AttributeFiles>();
-const mostRemembered = 100;
+const recent = new RecentMap<string, AttributeFiles>(100);
 
 export function isAttributeFile(path: string): boolean {
   return /(^|\/)\.gitattributes$/.test(path);
@@ -27,9 +28,14 @@ export async function attributeFiles(git: Git, id: string): Promise<AttributeFil
   const files = new Map<string, string[]>();
   for (const [, path = '', line = ''] of output.matchAll(/\w+:([^\0]+)\0([^\n]*)\n/g))
     files.set(path, (files.get(path) ?? []).concat(line));
-  if (recent.size >= mostRemembered) recent.clear();
   recent.set(id, files);
   return files;
+}
+
+/** Saves asking git about `commit`, which differs from `parent` only in these raw paths. */
+export function inheritAttributes(parent: string, commit: string, changed: string[]): void {
+  const known = recent.get(parent);
+  if (known && !changed.some(isAttributeFile)) recent.set(commit, known);
 }
 
 /** The lines that set or unset one of these attributes. */

@@ -19,10 +19,10 @@ const grace = 3000;
 const hookEvents = ['reference-transaction', 'post-index-change', 'pre-push'];
 const noHooks = ['core.hooksPath=/dev/null', ...hookEvents.map((event) => `hook.${event}.enabled=false`)];
 
-/** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
 /** By default git maps whole packs, so its memory would grow with the history. */
 const smallMappings = ['core.packedGitLimit=64m', 'core.packedGitWindowSize=8m'];
 
+/** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
 const alwaysSet = [...noHooks, ...smallMappings, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
 
 interface GitOptions {

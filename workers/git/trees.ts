@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { RecentMap } from '../lib/collections.ts';
 import { attributeFiles, linesAbout, withAttributes } from './attributes.ts';
 import type { Git } from './git.ts';
 import { readablePath, zeroTerminated } from './paths.ts';
@@ -26,8 +27,15 @@ export interface FileChange {
   after: Blob;
 }
 
+/** Several stages of a landing ask about the same two commits. */
+const recentChanges = new RecentMap<string, string[]>(16);
+
+/** `from` and `to` are the ids of commits or trees, and no other kind of name. */
 export async function changesBetween(git: Git, from: string, to: string): Promise<FileChange[]> {
-  return changesIn(await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]));
+  const key = `${from} ${to}`;
+  const fields = recentChanges.get(key) ?? (await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]));
+  recentChanges.set(key, fields);
+  return changesIn(fields);
 }
 
 /** Reads the fields of a diff in git's raw format, without renames. */

@@ -15,3 +15,20 @@ export function takeTurns<T>(lists: Iterable<T[]>): T[] {
   const ranked = [...lists].flatMap((list) => list.map((item, rank) => ({ item, rank })));
   return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
 }
+
+/** A map that keeps only the entries that were set last. */
+export class RecentMap<Key, Value> extends Map<Key, Value> {
+  readonly #most: number;
+
+  constructor(most: number) {
+    super();
+    this.#most = most;
+  }
+
+  override set(key: Key, value: Value): this {
+    super.set(key, value);
+    const [oldest = key] = this.keys();
+    if (this.size > this.#most) this.delete(oldest);
+    return this;
+  }
+}

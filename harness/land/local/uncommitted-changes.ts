@@ -34,7 +34,7 @@ const foreign: Found = { mode: '', ids: [] };
 export async function survey(checkout: Checkout, changes: FileChange[]): Promise<Surveyed[]> {
   const { git, trustModes } = checkout;
   const changed = new Set(changes.map(({ path }) => path));
-  const [index, disk] = await Promise.all([readIndex(git, changed), readDisk(checkout, changed)]);
+  const [index, disk] = await Promise.all([readIndex(git, changed), readDisk(checkout, changes)]);
   return changes.map((change) => ({
     ...change,
     index: side(index.get(change.path) ?? absent, change, true),
@@ -68,7 +68,8 @@ async function readIndex(git: Git, changed: Set<string>): Promise<Map<string, Fo
   return found;
 }
 
-async function readDisk({ git, root, filtered }: Checkout, changed: Set<string>): Promise<Map<string, Found>> {
+async function readDisk({ git, root, filtered }: Checkout, changes: FileChange[]): Promise<Map<string, Found>> {
+  const changed = new Map(changes.map((change) => [change.path, change]));
   const stat = (path: string): Stats | undefined => lstatSync(onDisk(root, path), { throwIfNoEntry: false });
   const holdsForeign = (folder: string): boolean =>
     readdirSync(onDisk(root, folder), 'latin1').some((name) => {
@@ -78,8 +79,8 @@ async function readDisk({ git, root, filtered }: Checkout, changed: Set<string>)
 
   const found = new Map<string, Found>();
   const files: { path: string; mode: string }[] = [];
-  const absentHere = new Set(spelledOtherwise(root, [...changed], [...changed]));
-  for (const path of changed) {
+  const absentHere = new Set(spelledOtherwise(root, [...changed.keys()], [...changed.keys()]));
+  for (const path of changed.keys()) {
     if (absentHere.has(path)) continue;
     const blocker = parents(path).find((parent) => !stat(parent)?.isDirectory());
     if (blocker) {
@@ -94,7 +95,9 @@ async function readDisk({ git, root, filtered }: Checkout, changed: Set<string>)
     } else if (stats && (!stats.isDirectory() || holdsForeign(path))) found.set(path, foreign);
   }
   const paths = files.map(({ path }) => path);
-  const forms = await Promise.all([hashFiles(git, paths), hashFiles(git, paths, ['--no-filters'])]);
+  const converted = await hashFiles(git, paths);
+  const allAsBefore = paths.every((path, at) => converted[at] === changed.get(path)?.before.id);
+  const forms = allAsBefore ? [converted] : [converted, await hashFiles(git, paths, ['--no-filters'])];
   for (const [at, { path, mode }] of files.entries()) {
     const ids = forms.map((form) => form[at] ?? '');
     const { filter } = filtered.entries.find((entry) => entry.path === path) ?? {};

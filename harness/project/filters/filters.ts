@@ -1,8 +1,9 @@
 // A file under a clean and smudge filter has two forms: as git stores it, and as a checkout has it. Only the scheduler
 // converts between them, since only it has the user's settings and keys.
+
 import { join } from 'node:path';
 import { matcher } from '../../../workers/checks/globs.ts';
-import { attributeFiles, filterNames, linesAbout } from '../../../workers/git/attributes.ts';
+import { attributeFiles, filterNames, inheritAttributes, linesAbout } from '../../../workers/git/attributes.ts';
 import { hashFiles, isFile } from '../../../workers/git/blobs.ts';
 import type { Git } from '../../../workers/git/git.ts';
 import { rawPath, readablePath } from '../../../workers/git/paths.ts';
@@ -128,8 +129,12 @@ class Filters {
    * than the attribute that now covers it.
    */
   async unfilteredIn(commit: string, parent: string): Promise<string[]> {
-    if (!(await this.areNamedIn(commit))) return [];
     const changes = await changesBetween(this.#project.stores.private, parent, commit);
+    inheritAttributes(
+      parent,
+      commit,
+      changes.map(({ path }) => path),
+    );
     const changed = changes.map(({ path, after }) => ({ path, ...after }));
     const entries = await this.filtered(commit, changed);
     // The public store will not do: it also has the files that are decrypted for sandboxes.
