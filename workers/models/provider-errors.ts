@@ -89,7 +89,11 @@ const errorFieldsSchema = z
     errorCode: text,
     message: text,
     apiMessage: text,
-    headers: z.instanceof(Headers).optional().catch(undefined),
+    // Not z.instanceof: naming `Headers` at start-up loads Node's whole HTTP client.
+    headers: z
+      .custom<Headers>((value) => value instanceof Headers)
+      .optional()
+      .catch(undefined),
     cause: z.unknown().optional(),
     error: bodySchema,
   })
