@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs this work tree with the README's own commands into a temporary prefix, then plays the demo and a real night.
+# Installs this work tree with the README's own commands into a temporary prefix, then uses what it installed.
 # It uses the Node on PATH and needs bubblewrap. Only root can name another USER, who must be able to run that Node.
 #
 #   scripts/check-install.sh clone|git [USER]
@@ -109,9 +109,12 @@ cd "$work"
 rm -rf download origin.git
 check_contents
 
-cd "$work/home"
-using 'nightjar demo'
-expect '^Sandbox  *bubblewrap$'
+# The package is the same from either source, and the demo is slow.
+if [[ $source == clone ]]; then
+  cd "$work/home"
+  using 'nightjar demo'
+  expect '^Sandbox  *bubblewrap$'
+fi
 
 cd "$work/project"
 using "# A project
