@@ -97,10 +97,12 @@ export async function hiddenFiles(context: RunContext, task: Task, tip: string):
     return [];
   }
   const given = queue.tasks().tasks.flatMap((other) => other.given.map(({ from }) => from));
-  for (const [at, { from }] of task.hidden.files.entries()) {
+  for (const [at, { from, base }] of task.hidden.files.entries()) {
     if (given.includes(from)) throw exposed(from, 'given');
     if (isMounted(project, from)) throw exposed(from, 'mounted');
     if (copied.includes(from)) throw exposed(from, 'copied');
+    // A drafted file is in the history once its task has been reverted, and the user cannot move it.
+    if (base) continue;
     const size = await stores.public.text(['cat-file', '-s', entries[at]?.id ?? ''], { allow: [128] });
     // An empty file, such as an __init__.py, gives nothing away.
     if (Number(size) > 0) throw exposed(from, 'committed');

@@ -123,7 +123,10 @@ export async function bench(original: Project, commits: PastCommit[], options: B
 function replayOf({ commit, message }: PastCommit, agent: string, lines: AttemptLine[]): Replay[] {
   const last = lines.at(-1);
   if (!last) return [];
-  const { outcome, reason, detail } = last;
+  const { outcome, reason } = last;
+  // The log's own sentence tells the author of a task what to edit.
+  const detail =
+    reason === 'test_already_passes' ? 'The suite passes with its tests and without its change.' : last.detail;
   const isSkipped = reasonsToSkip.includes(reason);
   if (!isSkipped && (outcome === 'fault' || outcome === 'superseded')) return [];
   const subject = message.split('\n', 1)[0] ?? '';

@@ -43,7 +43,8 @@ export async function main(ids: string[], options: Options & { edit?: boolean })
   const attempts = project.logs.attempts.read().slice(earlier);
   const shown = new Set([...accepted.map(({ id }) => id), ...attempts.map(({ task }) => task)]);
   for (const status of (await Queue.open(project)).statuses()) if (shown.has(status.id)) print(describe(status));
-  return accepted.length === chosen.length && attempts.every(succeeded) ? 0 : 1;
+  const allLanded = attempts.every((line) => succeeded(line) && line.reason !== 'checkout_in_the_way');
+  return accepted.length === chosen.length && allLanded ? 0 : 1;
 }
 
 /** Returns why it was not approved, if it was not. */

@@ -86,5 +86,7 @@ function describeRate({ successes, tries, rate, interval }: Rate): string {
 }
 
 function describeMean({ mean, interval }: Mean, format: (value: number) => string): string {
-  return interval ? `${format(mean)} (${interval.map(format).join(' to ')})` : format(mean);
+  if (!interval) return format(mean);
+  const [low, high] = interval;
+  return `${format(mean)} (${low > 0 ? format(low) : 'up'} to ${format(high)})`;
 }

@@ -135,7 +135,7 @@ function wasReverted({ commit }: Landing, written: Task | InvalidTask): string {
   const fact = `Its commit ${short} was reverted.`;
   if ('problem' in written)
     return `${fact} If a file went with it, \`git restore --source=${short} FILE\` brings that back.`;
-  return written.hidden?.files.length
+  return written.hidden?.files.some(({ base }) => !base)
     ? `${fact} Its hidden files are in the history now, so make them given files.`
     : fact;
 }

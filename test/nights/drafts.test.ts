@@ -47,7 +47,7 @@ test('the night drafts, works and proves; the morning offers the cases; approve 
   });
 });
 
-test('a draft is shown in the evening, is void once the spec is rewritten, and lands by itself once approved', async () => {
+test('a draft is shown in the evening, is void once the spec is rewritten, lands by itself once approved, and again after a revert', async () => {
   const repo = withWriter(`cue drafted; ${good}`);
   expect(await repo.nightjar('approve', 'twice')).toMatchObject({
     exitCode: 1,
@@ -67,6 +67,13 @@ test('a draft is shown in the evening, is void once the spec is rewritten, and l
   expect(repo.log).toMatchObject([{ outcome: 'merged', tests_by: 'approved' }]);
   expect(repo.cues('drafted')).toHaveLength(2);
   expect(repo.evidence(repo.log[0], 'prompt-1.md')).toContain('lib.twice is not a function');
+
+  // Its hidden test is now in the history, which the user can do nothing about.
+  await repo.nightjar('revert', 'twice');
+  expect((await repo.nightjar('show', 'twice')).stdout).not.toContain('given files');
+  await repo.nightjar('requeue', 'twice', '--force');
+  await repo.night();
+  expect(repo.story).toEqual(['twice merged', 'twice merged']);
 });
 
 test('each bad draft goes back with its flaw, until one is good', async () => {

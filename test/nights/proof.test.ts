@@ -27,8 +27,12 @@ test('a chore waits for approval unless it says how to land, and a task can choo
   expect(repo.log.find(({ task }) => task === 'trusted')).toMatchObject({ checks: { test: 'none' } });
 
   expect((await repo.nightjar('approve', 'kept')).exitCode).toBe(1);
+  repo.write({ 'tidy-up.txt': 'mine\n' });
+  await repo.morningAfter(repo.nightjar('approve', 'tidy-up'), [1]);
+  repo.git('clean', '--force', 'tidy-up.txt');
   await repo.morningAfter(repo.nightjar('approve', 'tidy-up'), [0]);
-  expect(repo.story.at(-1)).toBe('tidy-up merged');
+  expect(repo.story.slice(-2)).toEqual(['tidy-up proposed/checkout_in_the_way', 'tidy-up merged']);
+  expect(JSON.parse((await repo.nightjar('stats', '--json')).stdout).clean_run.judged).toBe(3);
 });
 
 test('an approved change that an agent must redo waits again', async () => {

@@ -27,15 +27,22 @@ export interface FileChange {
   after: Blob;
 }
 
-/** Several stages of a landing ask about the same two commits. */
-const recentChanges = new RecentMap<string, string[]>(16);
+/** Several stages of an attempt ask for the same diff. */
+const recentDiffs = new RecentMap<string, Buffer>(16);
+const largestKeptDiff = 1_000_000;
 
-/** `from` and `to` are the ids of commits or trees, and no other kind of name. */
+/** The output of `git diff-tree`. It is kept if both sides are object ids, since those fix it. */
+export async function diffTrees(git: Git, options: string[], from: string, to: string): Promise<Buffer> {
+  const args = ['diff-tree', '-r', '-z', '--no-renames', ...options, from, to];
+  const key = args.join(' ');
+  const output = recentDiffs.get(key) ?? (await git.run(args)).stdout;
+  const areIds = [from, to].every((name) => /^[0-9a-f]{40,64}$/.test(name));
+  if (areIds && output.length <= largestKeptDiff) recentDiffs.set(key, output);
+  return output;
+}
+
 export async function changesBetween(git: Git, from: string, to: string): Promise<FileChange[]> {
-  const key = `${from} ${to}`;
-  const fields = recentChanges.get(key) ?? (await git.fields(['diff-tree', '-r', '-z', '--no-renames', from, to]));
-  recentChanges.set(key, fields);
-  return changesIn(fields);
+  return changesIn((await diffTrees(git, [], from, to)).toString('latin1').split('\0'));
 }
 
 /** Reads the fields of a diff in git's raw format, without renames. */

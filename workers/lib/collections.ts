@@ -26,6 +26,7 @@ export class RecentMap<Key, Value> extends Map<Key, Value> {
   }
 
   override set(key: Key, value: Value): this {
+    this.delete(key);
     super.set(key, value);
     const [oldest = key] = this.keys();
     if (this.size > this.#most) this.delete(oldest);

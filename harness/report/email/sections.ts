@@ -94,8 +94,8 @@ function setAside({ set_aside, at }: Summary): Section | undefined {
 }
 
 function proposals({ proposed }: Summary): Section | undefined {
-  const how =
-    'The command lands the change. To correct its tests first, add `--edit`. To decline it, rewrite the spec or delete the branch.';
+  const edit = proposed.some(({ cases }) => cases.length > 0) ? ' To correct its tests first, add `--edit`.' : '';
+  const how = `The command lands the change.${edit} To decline it, rewrite the spec or delete the branch.`;
   const closing = proposed.some(({ command }) => command) ? [smallPrint(...withCode(how))] : [];
   return listing(proposed.map(proposedItem), shown.setAside, { heading: 'Proposals to review', tone: 'act', closing });
 }
@@ -120,11 +120,7 @@ function network({ blocked_hosts, new_hosts }: Summary): Section | undefined {
   const line = `allow: ${JSON.stringify(blocked.map(({ host }) => host.replace(/:443$/, '')))}`;
   const opening = [
     ...(new_hosts.length > 0
-      ? [
-          paragraph(
-            `Setup uses hosts that it did not use before, and they are now allowed: ${firstFew(new_hosts, shown.names)}.`,
-          ),
-        ]
+      ? [paragraph(`These hosts are newly allowed, because setup uses them: ${firstFew(new_hosts, shown.names)}.`)]
       : []),
     ...blocked.map(({ host, tasks }) => paragraph('Blocked ', code(host), ` for ${firstFew(tasks, shown.flaky)}.`)),
     ...(more > 0 ? [smallPrint(`${more} more are in the log.`)] : []),

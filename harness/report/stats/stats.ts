@@ -92,7 +92,10 @@ function byReason(lines: AttemptLine[]): ReasonCount[] {
 }
 
 function cleanRuns(lines: AttemptLine[]): CleanRuns {
-  const passed = lines.filter(succeeded);
+  // A proposal that lands later, with no agent, is the same change.
+  const passed = [...groupBy(lines.filter(succeeded), ({ task }) => task).values()].flatMap((own) =>
+    own.filter(({ rounds }, at) => rounds > 0 || own[at - 1]?.outcome !== 'proposed'),
+  );
   const caught = lines.filter(
     ({ outcome, reason, reached }) =>
       reason === 'clean_run_failed' ||

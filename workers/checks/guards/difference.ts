@@ -1,17 +1,13 @@
 import { hasContent, idsOf, sizesOf, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
-import { type Blob, changesIn, type FileChange } from '../../git/trees.ts';
-import { RecentMap } from '../../lib/collections.ts';
+import { type Blob, changesIn, diffTrees, type FileChange } from '../../git/trees.ts';
 
 /** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
 export const mostGrowth = 1_000_000;
 
 /** Larger files are not read into memory. */
 const largestRead = 32_000_000;
-
-/** The guards and the search for tricks read the same change. */
-const recentOutput = new RecentMap<string, Buffer>(8);
 
 export interface ChangedFile extends FileChange {
   /** The path for people and globs. */
@@ -41,15 +37,11 @@ export class Difference {
   #hunks?: Map<string, string>;
   #sizes?: Promise<Map<string, number>>;
 
-  /** `from` and `to` are the ids of commits or trees, and no other kind of name. */
   static async between(git: Git, from: string, to: string): Promise<Difference> {
     // Above the threshold git calls a file binary without reading it. Below it, the context is the whole file.
     const wary = git.with({ config: [`core.bigFileThreshold=${mostGrowth}`] });
-    const format = ['-z', '--raw', '--patch', '--full-index', `--unified=${mostGrowth}`, '--no-renames'];
-    const key = `${from} ${to}`;
-    const output = recentOutput.get(key) ?? (await wary.run(['diff-tree', '-r', ...format, from, to])).stdout;
-    if (output.length <= mostGrowth) recentOutput.set(key, output);
-    return new Difference(git, output);
+    const format = ['--raw', '--patch', '--full-index', `--unified=${mostGrowth}`];
+    return new Difference(git, await diffTrees(wary, format, from, to));
   }
 
   private constructor(git: Git, output: Buffer) {
