@@ -57,7 +57,9 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
       );
     if (drafted) print(`Drafted tests that fail before the real change and pass after it: ${describeRate(drafted)}.`);
     if (isReference && merged < tried.length)
-      print('These were the real changes, so each failure is a wrong rejection, or a mistake in nightjar.yaml.');
+      print(
+        'These were the real changes, so each failure is a commit that fails its own tests, a mistake in nightjar.yaml or a wrong rejection.',
+      );
     if (stopped) warn(`It ended early. ${stopped}`);
   }
   return stopped || tried.length === 0 || (isReference && merged < tried.length) ? 1 : 0;

@@ -142,20 +142,17 @@ export class Scratch {
 
   /** Starts the command line. The promise is also the process. */
   nightjar(...args: string[]) {
-    return execa(process.execPath, [this.cli, ...args], {
-      cwd: this.root,
-      env: this.env,
-      extendEnv: false,
-      reject: false,
-      all: true,
-      stdin: 'ignore',
-    });
+    return this.start(process.execPath, [this.cli, ...args]);
   }
 
   /** A command line as the user would paste it. */
   shell(command: string) {
     const script = `nightjar() { "${process.execPath}" "${this.cli}" "$@"; }\n${command}`;
-    return execa('sh', ['-c', script], {
+    return this.start('sh', ['-c', script]);
+  }
+
+  start(program: string, args: string[]) {
+    return execa(program, args, {
       cwd: this.root,
       env: this.env,
       extendEnv: false,
