@@ -30,7 +30,7 @@ try {
 
 async function cells({ measure, target, unit }: Row): Promise<string[]> {
   const { least = 0, most = Number.POSITIVE_INFINITY, megabytes, words } = target;
-  const bounds = `${least ? `${least} to` : 'at most'} ${most}${words ? ` (${words})` : ''}`;
+  const bounds = `${least ? `${least} to` : 'at most'} ${Number(most.toFixed(2))}${words ? ` (${words})` : ''}`;
   const wanted = [target.most && bounds, megabytes && `under ${megabytes} MB`].filter(Boolean).join(', ');
   const time = (sample: Sample): string => (unit ? `${sample.seconds} ${unit}` : duration(sample));
   const measured = await measure(context).catch((error: unknown) => {
