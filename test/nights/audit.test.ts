@@ -44,7 +44,7 @@ test.each([
   [
     'keeps no branch',
     'harness/attempt/finish.js',
-    'else if (line.commit && fit)',
+    'else if (line.commit && sanitized)',
     'else if (false)',
     /^5: .* no branch/m,
   ],

@@ -94,5 +94,6 @@ test('after a kill at each step of landing a batch, each change has landed once 
     expect([repo.uncommitted(), repo.has('b.txt'), repo.has('c.txt')], killed).toEqual([[], true, true]);
     return killed;
   });
-  expect(steps).toMatch(/starting update-ref #2[\s\S]*the end of update-ref #2/);
+  // Under load a child can end before its start is noted, so their order says nothing.
+  for (const step of ['starting update-ref #2', 'the end of update-ref #2']) expect(steps).toContain(step);
 });

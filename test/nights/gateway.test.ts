@@ -107,7 +107,7 @@ test.for(['bubblewrap', 'docker'])(
 
     expect(repo.log, all).toMatchObject([{ outcome: 'merged', blocked_hosts: [`127.0.0.1:${other.port}`] }]);
     expect(other.seen).toEqual([]);
-    expect(stdout.replace(/\s+/g, ' ')).toContain(`they are now allowed: ${host}`);
+    expect(stdout.replace(/\s+/g, ' ')).toContain(`newly allowed, because setup uses them: ${host}`);
   },
 );
 

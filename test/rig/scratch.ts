@@ -142,7 +142,8 @@ export class Scratch {
 
   /** Starts the command line. The promise is also the process. */
   nightjar(...args: string[]) {
-    return this.start(process.execPath, [this.cli, ...args]);
+    // A process this short spends more on optimising its code than that saves.
+    return this.start(process.execPath, ['--no-opt', this.cli, ...args]);
   }
 
   /** A command line as the user would paste it. */
