@@ -49,7 +49,7 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
     printJson({ tried: tried.length, merged, tasks: replays, agents, drafts: drafted, stopped: stopped ?? null });
   else {
     print(
-      `\n${merged} of ${tried.length} merged, and ${replays.length - tried.length} were skipped. In brackets: 95% intervals.`,
+      `\n${merged} of ${tried.length} merged, and ${replays.length - tried.length} skipped. In brackets: 95% intervals.`,
     );
     for (const { agent, seconds, cost, ...rate } of agents)
       print(
