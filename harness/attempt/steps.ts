@@ -35,7 +35,7 @@ interface FinishedStep {
   work: Work;
 }
 
-/** The steps that are left, and then the usual job, in which the agent has only what still fails to fix. */
+/** The steps that are left, and then the usual job, in which the agent fixes whatever still fails. */
 export async function takeSteps(
   context: RunContext,
   status: ReadyStatus,

@@ -41,7 +41,7 @@ const javaFiles = {
   'src/test/java/OneTest.java': junit('One', 'one', 1),
   '.gitignore': 'target\nbuild\n.gradle\n',
 };
-/** Debian's packages, in place of Maven Central. */
+/** In place of Maven Central: Debian's junit4, libsurefire-java and libmaven-{compiler,resources}-plugin-java. */
 const debianJars = 'file:///usr/share/maven-repo';
 const central = `<id>central</id><url>${debianJars}</url>`;
 const plugins = Object.entries({ resources: '3.3.0', compiler: '3.10.1', surefire: '2.22.3' }).map(
