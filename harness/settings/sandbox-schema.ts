@@ -70,10 +70,10 @@ const keysSchema = mapping({
         'BuildKit, so `COPY` and `RUN --mount` fail.',
     ),
   network: choice('limited', 'allowlist', 'all', 'none')
-    .prefault('limited')
+    .optional()
     .describe(
-      'Which commands have a network. `limited`: only `setup` and agents other than the built-in one. ' +
-        '`allowlist`: the same, but only through the gateway. `kind: none` cannot enforce either.',
+      'Which commands have a network. `allowlist`, the default: `setup` and agents other than the built-in one, ' +
+        'through the gateway alone. `limited`: the same commands, to any host. `kind: none` cannot enforce either.',
     ),
   allow: list(allowedHost)
     .optional()
@@ -134,6 +134,7 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
   return keysSchema.transform((keys, context) => {
     const refuse = (key: string, message: string): void => context.addIssue({ code: 'custom', path: [key], message });
     const kind = keys.kind !== 'auto' ? keys.kind : keys.image || keys.dockerfile ? 'docker' : 'bubblewrap';
+    const network = keys.network ?? (kind === 'none' ? 'limited' : 'allowlist');
     let dockerfile: string | undefined;
     if (kind !== 'docker') {
       for (const key of dockerKeys.filter((key) => keys[key] !== undefined)) {
@@ -148,14 +149,14 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
         refuse('dockerfile', `${whyUnreadable(error)}. Give a file's path from the repository's root.`);
       }
     }
-    if (keys.allow && keys.network !== 'allowlist')
+    if (keys.allow && network !== 'allowlist')
       refuse('allow', 'applies only to `network: allowlist`. Add that, or remove it.');
-    if (kind === 'none' && (keys.network === 'none' || keys.network === 'allowlist')) {
+    if (kind === 'none' && (network === 'none' || network === 'allowlist')) {
       refuse('network', 'cannot be cut off without a sandbox. Remove it, or choose another `kind`.');
     }
     if (
       Object.keys(keys.services ?? {}).length > 0 &&
-      /^(limited|all)$/.test(keys.network) &&
+      /^(limited|all)$/.test(network) &&
       isShared(keys.docker_network)
     ) {
       refuse(
@@ -165,6 +166,6 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
       );
     }
     const mounts = keys.mounts.map((path) => (path.startsWith('~/') ? path : resolve(root, path)));
-    return { ...keys, kind, dockerfile, mounts, docker_network: keys.docker_network ?? 'bridge' };
+    return { ...keys, kind, network, dockerfile, mounts, docker_network: keys.docker_network ?? 'bridge' };
   });
 }

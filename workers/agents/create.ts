@@ -5,10 +5,14 @@ import { usesLogin } from './programs/programs.ts';
 
 export async function createAgent(spec: AgentSpec, context: AgentContext): Promise<Agent> {
   if (spec.kind === 'model') return (await import('./built-in/agent.ts')).builtInAgent(spec, context);
-  const isKeptOut =
-    spec.kind === 'program' ? context.sandbox.spec.network === 'allowlist' && !usesLogin(spec) : spec.api;
-  if (!isKeptOut) return inSandbox(spec, context);
+  if (!getsPlaceholder(spec)) return inSandbox(spec, context);
   return (await import('./behind-gateway.ts')).behindGateway(spec, context, (inner) => inSandbox(spec, inner));
+}
+
+/** Whether the gateway holds its key. A subscription's token stays in the vendor's own program. */
+export function getsPlaceholder(spec: AgentSpec): boolean {
+  if (spec.kind === 'model') return false;
+  return spec.kind === 'program' ? !usesLogin(spec) : spec.api !== undefined;
 }
 
 async function inSandbox(spec: ProgramAgentSpec | CommandAgentSpec, context: AgentContext): Promise<Agent> {

@@ -1,4 +1,5 @@
 import { acpProgramIn } from '../agents/acp/programs.ts';
+import { getsPlaceholder } from '../agents/create.ts';
 import { programNamed, usesLogin } from '../agents/programs/programs.ts';
 import { addressOf, hostOf } from '../gateway/allow-list.ts';
 import type { Gateway } from '../gateway/gateway.ts';
@@ -9,8 +10,7 @@ import type { AgentSpec } from '../protocol/specs.ts';
 export async function gatewayFor(job: AttemptJob | VerifyJob, hosts: Hosts): Promise<Gateway | undefined> {
   const { sandbox, setupHosts = [] } = job;
   const agents = 'start' in job ? [job.agent, job.escalate].filter((spec) => spec !== undefined) : [];
-  const hasApi = agents.some((spec) => 'command' in spec && spec.api);
-  if (sandbox.network !== 'allowlist' && !hasApi) return undefined;
+  if (sandbox.network !== 'allowlist' && !agents.some(getsPlaceholder)) return undefined;
   const { Gateway } = await import('../gateway/gateway.ts');
   if (sandbox.network !== 'allowlist') return new Gateway({ hosts });
   const learns = setupHosts === 'learn';

@@ -28,7 +28,7 @@ test.each([
   [cache('deps', '~/.npmrc'), 'files of the repository'],
   ['cache: { paths: deps, key: lock }', 'Add a `setup`'],
   [`sandbox: { ${services} }`, '`sandbox.services` applies only to Docker'],
-  [`sandbox: { image: x, docker_network: host, ${services} }`, 'need a localhost for each sandbox'],
+  [`sandbox: { image: x, docker_network: host, network: limited, ${services} }`, 'need a localhost for each sandbox'],
   ['sandbox: { image: x, services: { db: { image: pg } } }', '`sandbox.services.db.ready` is missing'],
 ])('%s is refused', (written, message) => {
   expect(() => read(written)).toThrow(message);

@@ -35,7 +35,7 @@ test('a suite and one agent are enough', () => {
     protect: [],
     test_files: [],
     agents: [{ spec: { kind: 'command', name: 'mine', command: './agent.sh' }, weight: 1 }],
-    sandbox: { kind: 'bubblewrap', network: 'limited', docker_network: 'bridge', env: [], mounts: [] },
+    sandbox: { kind: 'bubblewrap', network: 'allowlist', docker_network: 'bridge', env: [], mounts: [] },
     limits: {
       failures: 2,
       faults: 3,

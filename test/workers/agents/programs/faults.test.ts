@@ -33,7 +33,7 @@ const noCredit: Record<Cli, ScriptedError> = {
 describe.each(clis)('%s', (cli) => {
   test.each([
     ['401', { status: 401 }, 'auth', 'check MADE_UP_KEY'],
-    ['429', { status: 429 }, 'provider', 'is unavailable'],
+    ['429', { status: 429 }, 'provider', 'is limiting'],
     ['529', { status: 529, message: 'unexpected status 401: usage limit' }, 'provider', 'is unavailable'],
     ['no credit', noCredit[cli], 'auth', 'no credit left'],
   ])('%s is a fault that keeps the work and the cost', async (_, error, reason, words) => {
