@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
-import { openProject } from '../project/project.ts';
+import { openUntrusted } from '../project/project.ts';
 import { idFor, type NewTask, taskText, template } from '../tasks/new-task.ts';
 import { needsTests, testMustFail } from '../tasks/task.ts';
 import { parseTasks } from '../tasks/task-file.ts';
@@ -32,7 +32,7 @@ type Flags = Options &
   Partial<Record<Text, string> & Record<List, string[]> & Record<'hold' | 'testMayPass' | 'fixesSuite', true>>;
 
 export async function main([word]: string[], flags: Flags): Promise<number> {
-  const project = await openProject(flags.C, 'optional');
+  const { project } = await openUntrusted(flags.C, 'optional');
   const taskFolder = await openTaskFolder(project);
   // Chinese and Japanese have no spaces.
   const isSentence =

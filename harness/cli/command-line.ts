@@ -43,6 +43,9 @@ function declareSettingUp(program: Command): void {
     'a whole night in a scratch repository, with no key and no server',
   );
   command(program, 'init', () => import('./init.ts')).description('write nightjar.yaml for this repository');
+  command(program, 'trust', () => import('./trust.ts')).description(
+    'show what the committed settings reach outside the sandbox, and accept it',
+  );
   command(program, 'doctor', () => import('./doctor.ts'))
     .description('try git, the sandbox, the agents and mail for real')
     .option('--send', 'also send a trial notice by mail and webhook')

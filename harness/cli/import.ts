@@ -3,7 +3,8 @@ import { Refusal } from '../../workers/lib/errors.ts';
 import { namesIn } from '../../workers/lib/files.ts';
 import { openForge } from '../land/forge/open.ts';
 import type { Project } from '../project/project.ts';
-import { openProject } from '../project/project.ts';
+import { openUntrusted } from '../project/project.ts';
+import { refuseUntrusted } from '../project/trust.ts';
 import { counted } from '../report/format.ts';
 import type { BacklogItem } from '../tasks/import/backlog-item.ts';
 import { fromIssue, readBacklog, tasksOf } from '../tasks/import/read-backlog.ts';
@@ -19,7 +20,8 @@ const mostTasks = 1000;
 const subfolder = 'imported';
 
 export async function main([file]: string[], flags: Flags): Promise<number> {
-  const project = await openProject(flags.C, 'optional');
+  const { project, untrusted } = await openUntrusted(flags.C, 'optional');
+  if (flags.issues) refuseUntrusted(untrusted);
   const items = await itemsFrom(project, file, flags);
   const open = tasksOf(items);
   if (open.length > mostTasks)

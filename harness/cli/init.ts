@@ -4,6 +4,7 @@ import { readablePath } from '../../workers/git/paths.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { shellWord } from '../../workers/lib/shell.ts';
 import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
+import { untrustedReach } from '../project/trust.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import { detectAgents, hasCredential } from './init/agents.ts';
@@ -56,6 +57,8 @@ export async function main(_args: string[], options: Options): Promise<number> {
     [example]: found.tasks.length === 0 ? exampleHead + exampleText(commands) : undefined,
     [settingsFile]: settingsHead + settingsText({ ...commands, branch, tasks, inCi, commit, agents, sandbox }),
   });
+  // The file is untracked now, and so is recorded as the user's own.
+  await untrustedReach(repository);
 
   printTable([
     ['Project', `${project?.name ?? 'not recognised'}${folder && ` in ${folder}/`}, on the branch ${branch}`],

@@ -4,7 +4,8 @@ import { gitDirs } from '../land/local/worktrees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import { openRuns } from '../log/unfinished.ts';
-import { openProject, type Project } from '../project/project.ts';
+import { openUntrusted, type Project } from '../project/project.ts';
+import { refuseUntrusted } from '../project/trust.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunEvent } from '../run/context.ts';
@@ -15,8 +16,10 @@ export async function readProject(
   folder: string,
   environment: 'required' | 'optional' = 'optional',
 ): Promise<{ project: Project; statuses: TaskStatus[] }> {
-  const project = await openProject(folder, environment);
-  if (mayHaveLeftovers(project)) {
+  const { project, untrusted } = await openUntrusted(folder, environment);
+  // Only a command that contacts something needs the variables.
+  if (environment === 'required') refuseUntrusted(untrusted);
+  if (untrusted.length === 0 && mayHaveLeftovers(project)) {
     const held = (await import('../project/lock.ts')).tryLockProject(project);
     if (held) {
       const { recover } = await import('../attempt/recover.ts');

@@ -1,8 +1,10 @@
-import { openProject } from '../project/project.ts';
+import { openProject, openUntrusted, type Project } from '../project/project.ts';
+import { refuseUntrusted } from '../project/trust.ts';
 import { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
 import { StopRequest } from '../run/stop-request.ts';
 import { runQueue } from '../schedule/run.ts';
+import { refuseChangedSettings } from '../settings/fingerprint.ts';
 import { lockProject } from './lock-project.ts';
 import { deadline, isWithinHours, type Options } from './options.ts';
 import { print } from './output.ts';
@@ -26,7 +28,10 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
     print(`This run was due at ${flags.from}, and its hours are over. It does not start.`);
     return 0;
   }
-  const opened = await openProject(flags.C, 'required');
+  const { opened, checkSettings } =
+    flags.scheduled === undefined
+      ? { opened: await openProject(flags.C, 'required') }
+      : await openScheduled(flags.C, flags.scheduled);
   // Here a typo costs no summary. With a remote it must wait for the first fetch.
   if (only.length > 0 && !opened.settings.remote) {
     const statuses = (await Queue.open(opened)).statuses();
@@ -35,7 +40,7 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
   const project = await lockProject(opened);
   if (!project) return 1;
 
-  const { watch = false, scheduled, workers = project.settings.workers } = flags;
+  const { watch = false, workers = project.settings.workers } = flags;
   // With --watch, each day is a run with its own summary and its own run_cost.
   for (;;) {
     const view = await openView();
@@ -46,7 +51,7 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
       only,
       workers,
       watch,
-      scheduled,
+      checkSettings,
       stop,
       tell: view.tell,
     }).finally(view.close);
@@ -54,6 +59,22 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
     if (end.kind === 'fault' || end.kind === 'base_red') return 1;
     if (!watch || listener.close() === 'for good') return 0;
   }
+}
+
+/** Nobody watches it start, so its refusal goes into a summary. That is sent only where trusted settings say. */
+async function openScheduled(folder: string, fingerprint: string): Promise<{ opened: Project; checkSettings(): void }> {
+  const { project, untrusted } = await openUntrusted(folder, 'required', fingerprint);
+  const { settings } = project;
+  const channels = Object.entries(settings.notify).filter(
+    ([key]) => !untrusted.some(({ name }) => name === `notify.${key}`),
+  );
+  return {
+    opened: { ...project, settings: { ...settings, notify: Object.fromEntries(channels) } },
+    checkSettings() {
+      refuseUntrusted(untrusted);
+      refuseChangedSettings(settings, fingerprint);
+    },
+  };
 }
 
 async function openView(): Promise<View> {

@@ -5,6 +5,7 @@ import { cacheRoot } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { Fault } from '../../workers/protocol/faults.ts';
 import { findRepository } from '../project/repository.ts';
+import { refuseUntrusted, untrustedReach } from '../project/trust.ts';
 import { isRedisUrl, variablesIn } from '../settings/addresses.ts';
 import { readSettings } from '../settings/read-settings.ts';
 import type { Options } from './options.ts';
@@ -39,6 +40,7 @@ async function fromRepository(folder: string): Promise<{ url?: string; maskedPat
   const repository = await findRepository(folder).catch(() => undefined);
   if (!repository || !existsSync(join(repository.root, 'nightjar.yaml'))) return { maskedPaths: [] };
   const { root, commonDir } = repository;
+  refuseUntrusted(await untrustedReach(repository));
   const { redis, logs } = readSettings(root, { environment: 'optional' });
   if (redis && !isRedisUrl(redis))
     throw new Refusal(`\`redis\` in nightjar.yaml needs ${variablesIn(redis).join(', ')} in the environment.`);

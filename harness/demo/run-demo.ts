@@ -55,6 +55,7 @@ export async function runDemo(cli: string, emit: DemoContext['emit']): Promise<v
   try {
     const sandbox = await chooseSandbox(demo.home);
     await createRepository(root, demo.home, settingsFile(model.url, sandbox));
+    await nightjar(demo, ['trust']);
     emit({ kind: 'opening', root, sandbox, tasks: tasksIn(root) });
     for (const night of nights) {
       if (night.rewrite) await rewriteTask(demo, night.rewrite);

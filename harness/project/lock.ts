@@ -1,10 +1,10 @@
-import { closeSync, openSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { Stores } from '../../workers/git/stores.ts';
 import { tryLock } from '../../workers/lib/files.ts';
 import { sandboxStateIn } from '../../workers/sandbox/owner.ts';
 import { markVariable } from '../../workers/sandbox/processes.ts';
 import type { Project } from './project.ts';
+import { lockFile, trustFile } from './trust.ts';
 
 /** A project that this process alone may write to. */
 export interface LockedProject extends Project {
@@ -13,7 +13,8 @@ export interface LockedProject extends Project {
 
 /** Undefined if another process has it. */
 export function tryLockProject(project: Project): LockedProject | undefined {
-  const fd = openSync(join(project.commonDir, 'nightjar.lock'), 'a');
+  appendFileSync(trustFile(project), '');
+  const fd = openSync(lockFile(project), 'a');
   if (!tryLock(fd)) {
     closeSync(fd);
     return undefined;

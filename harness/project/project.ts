@@ -3,9 +3,12 @@ import { basename, join, resolve } from 'node:path';
 import { cacheRoot, Stores } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { Logs } from '../log/logs.ts';
+import { changedSince } from '../settings/fingerprint.ts';
+import type { Reach } from '../settings/reach.ts';
 import { readSettings } from '../settings/read-settings.ts';
 import type { Settings } from '../settings/settings.ts';
 import { defaultBranch, findRepository, type Repository } from './repository.ts';
+import { refuseUntrusted, untrustedReach } from './trust.ts';
 
 /** A repository that has a nightjar.yaml. */
 export interface Project extends Repository {
@@ -20,16 +23,36 @@ export interface Project extends Repository {
   original?: Project;
 }
 
-export async function openProject(folder: string, environment: 'required' | 'optional'): Promise<Project> {
+type Environment = 'required' | 'optional';
+
+/** Refuses settings that the user has not trusted. */
+export async function openProject(folder: string, environment: Environment): Promise<Project> {
+  const { project, untrusted } = await openUntrusted(folder, environment);
+  refuseUntrusted(untrusted);
+  return project;
+}
+
+/** The caller must not obey the `untrusted` settings. `scheduled` is the fingerprint of the job that started it. */
+export async function openUntrusted(
+  folder: string,
+  environment: Environment,
+  scheduled?: string,
+): Promise<{ project: Project; untrusted: Reach[] }> {
   const repository = await findRepository(folder);
-  const settings = readSettings(repository.root, { environment });
+  const lenient = readSettings(repository.root, { environment: 'optional' });
+  const isScheduled = scheduled !== undefined && changedSince(lenient, scheduled).length === 0;
+  const untrusted = await untrustedReach(repository, isScheduled);
+  // Every command reads these folders.
+  if (untrusted.some(({ name }) => name === 'tasks' || name === 'logs')) refuseUntrusted(untrusted);
+  // The user is not told to set a variable that untrusted settings may name.
+  const settings = environment === 'optional' || untrusted.length > 0 ? lenient : readSettings(repository.root);
   const branch = settings.branch ?? (await defaultBranch(repository, settings.remote));
   if (!branch)
     throw new Refusal(
       'There is no branch called main or master. Set `branch:` in nightjar.yaml, or make a first commit.',
     );
 
-  return {
+  const project = {
     ...repository,
     settings,
     branch,
@@ -37,6 +60,7 @@ export async function openProject(folder: string, environment: 'required' | 'opt
     logs: new Logs(resolve(repository.root, settings.logs)),
     stores: new Stores(cacheFolder(repository)),
   };
+  return { project, untrusted };
 }
 
 /** Outside the repository, where a workspace would find its node_modules and .env. */

@@ -17,13 +17,12 @@ import type { RunContext } from '../run/context.ts';
 import { asNotes, closeRun, openRun } from '../run/context.ts';
 import { prune } from '../run/prune.ts';
 import { stayAwake } from '../run/stay-awake.ts';
-import { refuseChangedSettings } from '../settings/fingerprint.ts';
 import { unreadBacklogs } from '../tasks/unread-backlogs.ts';
 import { Scheduler, type SchedulerOptions } from './scheduler.ts';
 
 export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
-  /** What `nightjar schedule` noted of the settings. */
-  scheduled?: string;
+  /** Throws a Refusal that belongs in the summary. */
+  checkSettings?(): void;
   /** A person is waiting for it, so it sends nothing, asks for no advice and does not wait for a failing target. */
   isWatched?: boolean;
   tell: RunContext['tell'];
@@ -72,8 +71,8 @@ async function work(
   run: string,
   options: SchedulerOptions & RunOptions,
 ): Promise<RunEnd> {
-  const { tell, scheduled, stop } = options;
-  if (scheduled !== undefined) refuseChangedSettings(project.settings, scheduled);
+  const { tell, stop } = options;
+  options.checkSettings?.();
   const context = await openRun(project, queue, run, { ...options, signal: stop.signal });
   const scheduler = new Scheduler(context, options);
   let end: RunEnd;
