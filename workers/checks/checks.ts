@@ -7,15 +7,19 @@ import type { Check, CheckFailure, CommandEnd } from '../protocol/problems.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
-import { commandsOf, isKnownFailure } from './known-failures.ts';
+import { afterHeldFailures, heldFailuresIn, holdingFailures, listHeldFailures } from './held-failures.ts';
+import { isKnownFailure } from './known-failures.ts';
 import { readJUnitFiles } from './reports/junit-files.ts';
 import { ranNothing } from './reports/lost-tests.ts';
 import { ReportReader } from './reports/reader.ts';
-import { ReportTotal } from './reports/tally.ts';
+import { endedAsUsual } from './test-runners/commands.ts';
 import { withTestNames } from './test-runners/go.ts';
 
 /** `report` is absent if neither the output nor a file that the command wrote could be read as one. */
-type Ran = Exit & { report?: TestReport; timeLimit: number } & Pick<CheckFailure, 'repeated'>;
+type Ran = Exit & { report?: TestReport; fromFiles?: boolean; timeLimit: number } & Pick<
+    CheckFailure,
+    'repeated' | 'unexcused'
+  >;
 
 /** A check may take this many times as long as the project's checks usually do, and always the least time. */
 const slowdown = 10;
@@ -67,19 +71,43 @@ export class Checks {
     return ran;
   }
 
+  /** It passes if the suite exits with 0, and each runner that failed ran to its end and failed only on known tests. */
   async #runPastKnownFailures(check: Check, script: string, known: string[]): Promise<Ran> {
-    const total = new ReportTotal();
-    let last: Ran = { status: 0, output: '', timeLimit: 0 };
-    for (const command of await commandsOf(script, this.#setting.workspace)) {
-      last = await this.#runCommand(check, command);
-      if (last.report) total.add(last.report, '');
-      if (last.status === 0) continue;
-      const failed = failedTests(last);
-      if (!failed?.every((name) => isKnownFailure(name, known))) break;
+    const { sandbox, timeLimit, signal } = this.#setting;
+    const ran = await this.#runCommand(check, holdingFailures(script));
+    if (typeof ran.status !== 'number') return ran;
+    let list = '';
+    const onStdout = (chunk: Buffer): void => {
+      list += chunk.toString();
+    };
+    const listed = await sandbox.run({ script: listHeldFailures, timeLimit, signal, onStdout });
+    if (listed.status !== 0) return { ...ran, ...listed };
+
+    // Only the whole output has the package that a test is in.
+    const knownInWhole = ran.report?.names.failed.filter((name) => isKnownFailure(name, known)) ?? [];
+    const isKnown = (name: string): boolean =>
+      isKnownFailure(name, known) || knownInWhole.some((whole) => whole.endsWith(` > ${name}`));
+    let excused = 0;
+    const failures = heldFailuresIn(list);
+    for (const held of failures) {
+      const { status, replay } = held;
+      const reader = new ReportReader();
+      const { output } = await sandbox.run({
+        script: replay,
+        timeLimit,
+        signal,
+        onOutput: (text) => reader.write(text),
+      });
+      const report = reader.end() ?? (ran.fromFiles && failures.length === 1 ? ran.report : undefined);
+      const failed = failedTests({ ...ran, status, report });
+      const failure = { ...ran, status: status || 1, output };
+      if (!failed?.every(isKnown)) return failure;
+      if (!endedAsUsual(held, output)) return { ...failure, unexcused: true };
       this.note(`known_failures excuses: ${failed.join(', ')}`);
-      last = { ...last, status: 0 };
+      excused += report?.failed ?? 0;
     }
-    return { ...last, report: total.report };
+    if (ran.status === 0) return ran;
+    return { ...ran, output: afterHeldFailures(ran.output), unexcused: knownInWhole.length > excused || undefined };
   }
 
   async #runCommand(check: Check, script: string): Promise<Ran> {
@@ -93,9 +121,10 @@ export class Checks {
         ? { ...command, script, online: true }
         : { ...command, script: withTestNames(script), onOutput: (text) => reader.write(text) },
     );
-    const report =
-      check === 'setup' ? undefined : (reader.end() ?? (await readJUnitFiles(workspace, began, reader.outsideErrors)));
-    return { ...exit, report, timeLimit };
+    if (check === 'setup') return { ...exit, timeLimit };
+    const printed = reader.end();
+    const report = printed ?? (await readJUnitFiles(workspace, began, reader.outsideErrors));
+    return { ...exit, report, fromFiles: !printed, timeLimit };
   }
 
   #timeLimitOf(check: Check): number {
@@ -138,6 +167,7 @@ export class Checks {
       ofSuite,
       tests: tests?.length ? tests : undefined,
       repeated: ran.repeated,
+      unexcused: ran.unexcused,
     };
   }
 

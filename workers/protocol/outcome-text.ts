@@ -216,11 +216,16 @@ const checkNames: Record<Check, string> = {
   suite: 'the suite',
 };
 
-function describeCheck({ check, name = checkNames[check], end, tests, cachedSetup, repeated }: CheckFailure): string {
+const whyUnexcused =
+  '. known_failures excuses a test only where its runner is seen to go on to the end and fail on nothing else. Have `suite` call the runner by its usual name, with no setting that stops at a failure';
+
+function describeCheck(failure: CheckFailure): string {
+  const { check, name = checkNames[check], end, tests, cachedSetup, repeated, unexcused } = failure;
   // A hidden test's name is as hidden as its text.
   const failed = tests && check !== 'hidden' ? ` (${describeTests(tests)} failed)` : '';
   const when = repeated ? ` in run ${repeated.run} of ${repeated.of}` : '';
-  return `${name} ${describeEnd(end)}${when}${failed}${cachedSetup ? ", with setup's output taken from the cache" : ''}`;
+  const cached = cachedSetup ? ", with setup's output taken from the cache" : '';
+  return `${name} ${describeEnd(end)}${when}${failed}${cached}${unexcused ? whyUnexcused : ''}`;
 }
 
 function describeTests(names: string[]): string {

@@ -27,6 +27,8 @@ export const checkFailureSchema = z.object({
   ofSuite: z.boolean().optional(),
   /** The test was to pass `of` times in a row, and failed in this `run`. */
   repeated: z.object({ run: z.number(), of: z.number() }).optional(),
+  /** Known failures were not excused, since the run may have stopped at them or failed in another way too. */
+  unexcused: z.boolean().optional(),
   /** Setup did not run: its output came from the cache. */
   cachedSetup: z.boolean().optional(),
   excerpt: z.string(),

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commandsOf, isKnownFailure } from '../../../workers/checks/known-failures.ts';
+import { isKnownFailure } from '../../../workers/checks/known-failures.ts';
 
 test.each([
   ['export.test.js > old > reads it', 'reads it', true],
@@ -9,14 +9,4 @@ test.each([
   ['ab', 'ab*b', false],
 ])('%s against %s: %s', (name, pattern, fits) => {
   expect(isKnownFailure(name, [pattern])).toBe(fits);
-});
-
-test.each([
-  ['pytest && ruff check', ['pytest', 'ruff check']],
-  ['cd web && jest && tsc', ['cd web\njest', 'cd web\ntsc']],
-  ['echo "a && b" && jest', ['echo "a && b"', 'jest']],
-  ['make; jest', ['make\ntrue', 'jest']],
-  ['jest || retry && tsc', ['jest || retry && tsc']],
-])('the commands of %j', async (script, commands) => {
-  expect(await commandsOf(script, '/nonexistent')).toEqual(commands);
 });
