@@ -1,4 +1,4 @@
-// Several changes, a commit each, that share one clean run of the last commit.
+// Several changes, a commit each, that share one run of the suite on the last commit.
 
 import { readFileSync } from 'node:fs';
 import { readablePath } from '../../workers/git/paths.ts';
@@ -63,12 +63,18 @@ export function asOneLanding(stack: Batched<unknown>[], tip: Commit): LandingCom
   return { ...tip, message: '', ...inner.pop(), parent: tip.commit, inner };
 }
 
-/** The clean run of them all, as if they were one task's change. Nothing that it prints ever reaches an agent. */
+/** `member` is the first whose own tests failed, counted from 0. Without it, the failure is that of them all together. */
+export type BatchResult = CleanRunResult & { member?: number };
+
+/**
+ * Each change's own tests on its own commit, and beside them the rest of the clean run, as if all were one task's change.
+ * Each has a checkout to itself. Nothing that they print ever reaches an agent.
+ */
 export async function runBatch(
   context: BatchContext,
   stack: Batched<{ cleanRun: CleanRun }>[],
-  { tip, number, signal }: { tip: Commit; number: number; signal: AbortSignal },
-): Promise<CleanRunResult> {
+  { tip, number, signal: cancel }: { tip: Commit; number: number; signal: AbortSignal },
+): Promise<BatchResult> {
   const runners = stack.map(({ change }) => change.cleanRun.checkRunner);
   const tasks = runners.map(({ task }) => task);
   const task: Task = {
@@ -79,20 +85,22 @@ export async function runBatch(
     hidden: { files: tasks.flatMap(({ hidden }) => hidden?.files ?? []) },
   };
   const attemptId = `${runners[0]?.attemptId}/batch-${number}`;
-  const checkRunner = new CheckRunner(context, {
-    task,
-    attemptId,
-    signal: AbortSignal.any([signal, ...runners.map((each) => each.signal)]),
-  });
+  const signal = AbortSignal.any([cancel, ...runners.map((each) => each.signal)]);
   const landing = asOneLanding(stack, tip);
-  const batchTests = tasks.map(({ test, hidden }) => ({ test, hidden: hidden?.test }));
-  const cleanRun = new CleanRun(context, checkRunner, {
+  const cleanRun = new CleanRun(context, new CheckRunner(context, { task, attemptId, signal }), {
     work: { base: tip.commit, commit: landing.commit },
     hidden: [],
     message: '',
-    batchTests,
+    isBatch: true,
   });
-  const result = await cleanRun.compare(await cleanRun.run(landing, tip.commit), landing, tip);
+  const shared = cleanRun.run(landing, tip.commit).then((first) => cleanRun.compare(first, landing, tip));
+  const own = stack.map((each) => each.change.cleanRun.runOwnTests(each.landing, tip.commit, signal));
+  await Promise.allSettled([shared, ...own]);
+  for (const [member, run] of own.entries()) {
+    const failure = await run;
+    if (failure) return { failure, member, withBaseTests: false, old: landing };
+  }
+  const result = await shared;
   if (result.failure) return result;
 
   const { logs } = context.project;

@@ -23,8 +23,8 @@ function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'a
   };
 }
 
-type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
-  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation' | 'batchTests'>>;
+export type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
+  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation' | 'withoutSuite'>>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class CheckRunner {

@@ -6,7 +6,7 @@ import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, commitTree, mergeWork, overlay, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Commit, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Failure } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
@@ -15,7 +15,7 @@ import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
 import type { Baseline } from './baseline.ts';
-import type { CheckRunner } from './check-runner.ts';
+import type { CheckRunner, Request } from './check-runner.ts';
 import type { Committer } from './committer.ts';
 import type { LandingCommit } from './destination.ts';
 import { type OldTests, testsLostSince } from './test-count.ts';
@@ -54,8 +54,8 @@ interface Change {
   failedTests?: string[];
   /** Those that have both failed and passed with the work of earlier attempts. */
   suspects?: string[];
-  /** Present if the change is several tasks' together. */
-  batchTests?: VerifyJob['batchTests'];
+  /** The change is several tasks' together. Their own tests run apart, each on its own commit. */
+  isBatch?: boolean;
 }
 
 /** Puts one change through its clean run. */
@@ -73,14 +73,16 @@ export class CleanRun {
   readonly #committer: Committer;
   readonly #hidden: TreeEntry[];
   readonly #message: string;
-  readonly #batchTests: VerifyJob['batchTests'];
+  readonly #isBatch: boolean;
+  /** The tests that failed in a batch because of this change or by chance, and the tree on which they did. */
+  #failedInBatch: { tree?: string; tests: string[] } | undefined;
   /** The commit that repeats have cleared. It needs no further run on the same parent. */
   #cleared: { landing: LandingCommit; result: CleanRunResult } | undefined;
 
   constructor(
     context: { project: Project; baseline: Baseline; committer: Committer },
     checkRunner: CheckRunner,
-    { work, hidden, message, failedTests = [], suspects = [], batchTests }: Change,
+    { work, hidden, message, failedTests = [], suspects = [], isBatch = false }: Change,
   ) {
     this.#project = context.project;
     this.#baseline = context.baseline;
@@ -89,7 +91,7 @@ export class CleanRun {
     this.work = work;
     this.#hidden = hidden;
     this.#message = message;
-    this.#batchTests = batchTests;
+    this.#isBatch = isBatch;
     this.failedTests = new Set(failedTests);
     this.suspects = new Set([...failedTests, ...suspects]);
   }
@@ -108,6 +110,12 @@ export class CleanRun {
     for (const name of tests) for (const names of [this.failedTests, this.suspects]) names.add(name);
   }
 
+  /** One lucky run must not land it. Yet a pass shows those tests to be flaky only if it is on the same tree. */
+  noteFailedInBatch(tree: string | undefined, tests: string[]): void {
+    this.#failedInBatch = { tree, tests };
+    for (const name of tests) this.suspects.add(name);
+  }
+
   clear(landing: LandingCommit, result: CleanRunResult): undefined {
     this.suspects.clear();
     this.#cleared = { landing, result };
@@ -115,7 +123,9 @@ export class CleanRun {
 
   /** A change that is in doubt, or whose task changes the rules of a clean run, has one to itself. */
   get canShare(): boolean {
-    const { may_change, repeat, fixes_suite, limits } = this.checkRunner.task;
+    const { may_change, repeat, fixes_suite, limits, test, given, hidden } = this.checkRunner.task;
+    // Only the suite would run these files, and in a batch it does not run on each commit.
+    if ((hidden && !hidden.test) || (given.length > 0 && !test)) return false;
     const hasOwnRules = may_change.length > 0 || repeat !== undefined || fixes_suite || limits.check_time !== undefined;
     return !hasOwnRules && !this.hasSuspects && !this.#cleared;
   }
@@ -141,12 +151,23 @@ export class CleanRun {
   /** Tests the commit and measures its ratchets. `tip` is a commit of the target. */
   async run(landing: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
     if (this.#cleared?.landing === landing) return this.#cleared.result;
-    const result = await this.#test(landing, tip, signal);
+    if (this.#failedInBatch?.tree === landing.tree) this.noteFailed(this.#failedInBatch.tests.splice(0));
+    const result = await this.#test(landing, { base: tip, ...(!this.#isBatch && this.#ownTests) }, signal);
     const { ratchets } = this.#project.settings;
     if (result.failure || !ratchets) return result;
     const request = { commit: landing.commit, base: tip, ratchets };
     const { failure, readings = {} } = await this.checkRunner.verify('ratchets', request, signal);
     return { ...result, readings, failure: failure && failureOfCheck(failure) };
+  }
+
+  /** What a batch's run leaves out: the task's own tests, on the task's own commit. Returns how they failed, if they did. */
+  async runOwnTests(landing: LandingCommit, tip: string, signal: AbortSignal): Promise<Failure | undefined> {
+    return (await this.#test(landing, { base: tip, ...this.#ownTests, withoutSuite: true }, signal)).failure;
+  }
+
+  get #ownTests(): Pick<Request, 'test' | 'hidden'> {
+    const { test, hidden } = this.checkRunner.task;
+    return { test, hidden: hidden?.test };
   }
 
   /** Adds the questions that compare it with `parent`. Only now are that commit's own numbers known. */
@@ -171,12 +192,11 @@ export class CleanRun {
   }
 
   /** Runs the checks on the commit, and again with the base's tests if it touches them. */
-  async #test(landing: LandingCommit, tip: string, signal?: AbortSignal): Promise<CleanRunResult> {
+  async #test(landing: LandingCommit, request: Omit<Request, 'commit'>, signal?: AbortSignal): Promise<CleanRunResult> {
     const { task } = this.checkRunner;
-    const batchTests = this.#batchTests;
-    const request = batchTests ? { base: tip, batchTests } : { base: tip, test: task.test, hidden: task.hidden?.test };
+    const kind = request.withoutSuite ? 'own-tests' : 'clean-run';
     const [{ failure, reports }, restored] = await Promise.all([
-      this.#pastFlakyTests('clean-run', { ...request, commit: landing.commit }, signal),
+      this.#pastFlakyTests(kind, { ...request, commit: landing.commit }, signal),
       this.#withBaseTests(landing),
     ]);
     const tests = reports.suite;

@@ -4,14 +4,17 @@ import { honest, repository, task } from '../rig/night.ts';
 import type { Story } from '../rig/scratch.ts';
 
 /** `a` goes first and alone. Its clean run lasts until all the others are waiting, which makes them a batch. */
-function together(others, { agent = honest, settings, ...story }: Story = {}) {
+function together(
+  others,
+  { agent = honest, settings, verdict = 'test ! -e broken', ...story }: Story & { verdict?: string } = {},
+) {
   const waiting = `until [ $(grep -c '"event":"worked"' $STAGE/../repo/logs/journal.jsonl) -gt ${others.length} ]; do sleep 0.05; done; sleep 0.3`;
   return repository({
     tasks: ['a', ...others],
     agent: `[ $NIGHTJAR_TASK = a ] || await alone; ${agent}`,
     settings: {
       ...{ batch: 8, workers: others.length + 1, workspace_suite: false, limits: { failures: 1 } },
-      suite: `cue suite; if [ -e a.txt ] && [ ! -e $STAGE/alone ]; then cue alone; ${waiting}; fi; test ! -e broken`,
+      suite: `cue suite; if [ -e a.txt ] && [ ! -e $STAGE/alone ]; then cue alone; ${waiting}; fi; ${verdict}`,
       ...settings,
     },
     ...story,
@@ -29,9 +32,10 @@ test('changes that wait together share a clean run and one move of the branch, a
     ...Array(3).fill(['merged', tip]),
   ]);
   expect([repo.cues('suite').length, repo.git('reflog', 'main').split('\n').length]).toEqual([3, 3]);
-  expect(repo.evidence(repo.log[1], 'clean-run-batch.log').match(/^\[nightjar\] (test|hidden) passed/gm)).toHaveLength(
-    4,
-  );
+  for (const line of repo.log.slice(1)) {
+    const passed = repo.evidence(line, 'own-tests-1.log').match(/(?<=^\[nightjar\] )\S+(?= passed)/gm);
+    expect(passed).toEqual(['test', ...(line.task === 'd' ? ['hidden'] : []), line.commit]);
+  }
   expect(repo.uncommitted()).toEqual([]);
 
   const inner = repo.log.find(({ commit, batch, task }) => batch && commit !== tip && task !== 'd').task;
@@ -76,6 +80,43 @@ test("in a batch, a weakened test is still caught, and a change in the checkout'
     'edits proposed/checkout_in_the_way',
     'f merged',
   ]);
+});
+
+/** `c` joins the queue behind `b`. */
+const inOrder = `${honest}; [ $NIGHTJAR_TASK != c ] || { until grep '"event":"worked"' $STAGE/../repo/logs/journal.jsonl | grep -q '"task":"b"'; do sleep 0.05; done; sleep 1; }`;
+
+test("one task's test cannot leave a file for the suite or for another's test", async () => {
+  const files = 'made $HOME/made $TMPDIR/made';
+  const anyIsThere = `ls ${files} 2>/dev/null | grep made`;
+  const repo = together(
+    [
+      task('b', { test: `test -e b.txt && touch ${files}` }),
+      'c',
+      task('d', { hidden: { files: 'hidden.sh', test: 'sh hidden.sh' } }),
+    ],
+    {
+      files: { '.gitignore': 'made\n' },
+      agent: `${inOrder}; [ $NIGHTJAR_TASK != c ] || touch broken`,
+      verdict: `test ! -e broken || ${anyIsThere}`,
+    },
+  );
+  repo.write({ 'hidden.sh': `${anyIsThere}\n` });
+  await repo.night();
+  expect(repo.story.sort()).toEqual(['a merged', 'b merged', 'c failed/clean_run_failed', 'd failed/hidden_failed']);
+});
+
+test('a change that fails its hidden test does not land on the strength of one behind it', async () => {
+  const repo = together([task('b', { hidden: { files: 'hidden.sh', test: 'sh hidden.sh' } }), 'c'], { agent: inOrder });
+  repo.write({ 'hidden.sh': 'test -e c.txt\n' });
+  await repo.night();
+  expect(repo.story.sort()).toEqual(['a merged', 'b failed/hidden_failed', 'c merged']);
+});
+
+test("a later change that outdates an earlier one's own test makes nothing flaky", async () => {
+  const repo = together([task('b', { test: 'test -e b.txt && test ! -e c.txt' }), 'c'], { agent: inOrder });
+  await repo.night();
+  expect(repo.log.map(({ outcome, flaky }) => [outcome, flaky])).toEqual(Array(3).fill(['merged', undefined]));
+  expect(repo.read('logs/journal.jsonl')).not.toContain('tests_flaked');
 });
 
 test('after a kill at each step of landing a batch, each change has landed once and the checkout agrees', async () => {

@@ -43,7 +43,11 @@ export interface SandboxedCheckout {
   evidence: string;
   redact: Redact;
   /** Their output goes to `<label>.log` in the evidence folder. */
-  checks(label: string, signal: AbortSignal, instead?: { timeLimit?: number; repeat?: number }): Checks;
+  checks(
+    label: string,
+    signal: AbortSignal,
+    instead?: { timeLimit?: number; repeat?: number; usualTime?: number },
+  ): Checks;
 }
 
 /** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. */

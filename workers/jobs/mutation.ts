@@ -37,6 +37,8 @@ class MutantRunner {
   #timeLimit: number | undefined;
   /** The checks whose output named its tests, on the real code. */
   #readable: string[] = [];
+  /** Whether the tests pass beside what earlier runs left. Unknown until a mutant has failed them. */
+  #canKeepBuilds: boolean | undefined;
 
   constructor(stores: Stores, checkout: ReusedCheckout, label: string, signal: AbortSignal) {
     this.#stores = stores;
@@ -55,7 +57,7 @@ class MutantRunner {
   }
 
   async run(tree: string, commands: Commands, what: string): Promise<VerifyResult> {
-    await this.#checkout.switchTo(tree);
+    await this.#checkout.switchTo(tree, { keepBuilds: this.#canKeepBuilds !== false });
     const limit = this.#timeLimit && { timeLimit: this.#timeLimit };
     const checks = this.#checkout.checks(this.#label, this.#signal, { ...limit, repeat: undefined });
     checks.note(`trying ${what}`);
@@ -70,6 +72,10 @@ class MutantRunner {
     const tree = await overlay(this.#stores, commit, [{ path: rawPath(mutant.file), mode, id }]);
     const { failure, reports } = await this.run(tree, commands, describeMutant(mutant));
     if (!failure) return 'missed';
+    if (this.#canKeepBuilds === undefined) {
+      this.#canKeepBuilds = !(await this.run(commit, commands, 'the code as it is, once more')).failure;
+      if (!this.#canKeepBuilds) return this.try(commit, mutant, commands);
+    }
     const report = reports[failure.check];
     const isBroken = didNotLoad(report, failure.excerpt) || (this.#readable.includes(failure.check) && !report);
     return isBroken && failure.end.kind !== 'timeout' ? 'broken' : 'caught';

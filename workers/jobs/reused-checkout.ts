@@ -1,5 +1,5 @@
-// A fresh checkout that is set up once, and then holds one tree after another. Ignored files stay from one to the
-// next, so no clean run is ever made in it.
+// A fresh checkout that is set up once, and then holds one tree after another. What a command changes in setup's
+// output stays from one to the next, so no clean run is ever made in it.
 
 import { rawPath } from '../git/paths.ts';
 import { Workspace } from '../git/workspace.ts';
@@ -8,10 +8,11 @@ import type { CheckFailure } from '../protocol/problems.ts';
 import { Setup } from './cache/setup.ts';
 import type { SandboxedCheckout, WorkerContext } from './checkout.ts';
 import { withCheckout } from './checkout.ts';
+import { Leftovers } from './leftovers.ts';
 
 export interface ReusedCheckout extends SandboxedCheckout {
-  /** Puts a tree or a commit in place, and undoes what the last command wrote. */
-  switchTo(tree: string): Promise<void>;
+  /** Puts a tree or a commit in place, and undoes what commands wrote. `keepBuilds` spares ignored files, HOME and /tmp. */
+  switchTo(tree: string, options?: { keepBuilds: boolean }): Promise<void>;
   /** For the commit that is in place. */
   setUpAgain(commit: string): Promise<void>;
 }
@@ -32,13 +33,16 @@ export function withReusedCheckout<T>(
     const setup = new Setup(worker, job, checkout, label, signal);
     const setupFailure = await setup.run(commit);
     await workspace.ignoreSetupOutput();
-    const switchTo = async (tree: string): Promise<void> => {
+    let leftovers = await Leftovers.fromNowOn(checkout);
+    const switchTo: ReusedCheckout['switchTo'] = async (tree, options) => {
+      if (!options?.keepBuilds) await leftovers.remove();
       await workspace.undoCheckOutput();
       await workspace.apply(tree);
     };
     const setUpAgain = async (inPlace: string): Promise<void> => {
       await setup.runAgain(inPlace);
       await workspace.ignoreSetupOutput();
+      leftovers = await Leftovers.fromNowOn(checkout);
     };
     return use({ ...checkout, switchTo, setUpAgain }, setupFailure);
   });

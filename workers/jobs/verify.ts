@@ -1,15 +1,18 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Checks } from '../checks/checks.ts';
 import { readCommand } from '../checks/ratchets/command.ts';
 import { readDuplicates } from '../checks/ratchets/duplicates.ts';
+import { awakeNow } from '../lib/clock.ts';
+import { groupBy } from '../lib/collections.ts';
 import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
+import type { CheckFailure } from '../protocol/problems.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
-import { type WorkerContext, withCheckout } from './checkout.ts';
+import { type SandboxedCheckout, type WorkerContext, withCheckout } from './checkout.ts';
 import { redactorOfJob } from './copied-files.ts';
 import { asDiskFault } from './disk-cap.ts';
 import { hostsIfAny } from './job-gateway.ts';
+import { Leftovers } from './leftovers.ts';
 import { tryTests } from './try-tests.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
@@ -24,28 +27,65 @@ async function mutate(worker: WorkerContext, job: VerifyJob, signal: AbortSignal
   return (await import('./mutation.ts')).findUntested(worker, job, signal);
 }
 
-function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
-  return withCheckout(worker, job, { commit: job.commit }, async (checkout) => {
-    const checks = checkout.checks(job.label, signal);
-    checks.note(`checking ${job.copyOf ?? job.commit}`);
-    const setup = new Setup(worker, job, checkout, job.label, signal);
-    const failure = await setup.run(job.commit);
-    const result = failure ? { failure, reports: {} } : await runTests(checks, job);
-    if (result.failure && job.commit === job.base && (await setup.distrust())) {
-      result.failure.cachedSetup = true;
-    }
-    checks.note(`${job.copyOf ?? job.commit} ${result.failure ? 'failed' : 'passed'}`);
-    return result;
-  });
+async function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
+  const { testMayBeMissing, label } = job;
+  const commands = { test: job.test, hidden: job.hidden, suite: job.withoutSuite ? undefined : job.suite };
+  const given = Object.entries(commands).filter(([, script]) => script !== undefined);
+  const result: VerifyResult = { reports: {} };
+  let { usualTime } = job;
+  // A command that is given twice, as the test and as the suite, runs once.
+  const steps = [...groupBy(given, ([, script]) => script).values()].map(
+    (same) => async (checkout: SandboxedCheckout) => {
+      const began = awakeNow();
+      const checks = checkout.checks(label, signal, { usualTime });
+      const { failure, reports } = await checks.inOrder({ ...Object.fromEntries(same), testMayBeMissing });
+      Object.assign(result.reports, reports);
+      // The suite may hold the task's tests, so their time is added to its usual time.
+      if (usualTime !== undefined) usualTime += awakeNow() - began;
+      return failure;
+    },
+  );
+  const note = logOf(worker, job);
+  note(`checking ${job.copyOf ?? job.commit}`);
+  const failure = await eachAfterSetup(worker, job, signal, steps);
+  note(`${job.copyOf ?? job.commit} ${failure ? 'failed' : 'passed'}`);
+  return failure ? { ...result, failure } : result;
 }
 
-async function runTests(checks: Checks, job: VerifyJob): Promise<VerifyResult> {
-  const { suite, testMayBeMissing } = job;
-  for (const { test, hidden } of job.batchTests ?? []) {
-    const result = await checks.inOrder({ test: test === suite ? undefined : test, hidden, testMayBeMissing });
-    if (result.failure) return result;
+/**
+ * Takes the steps until one fails. Each finds the checkout, HOME and /tmp as `setup` leaves them in a fresh clone: what
+ * the step before it added is deleted, and if that step did more, the next gets a new checkout.
+ */
+async function eachAfterSetup(
+  worker: WorkerContext,
+  job: VerifyJob,
+  signal: AbortSignal,
+  steps: ((checkout: SandboxedCheckout) => Promise<CheckFailure | undefined>)[],
+): Promise<CheckFailure | undefined> {
+  const left = [...steps];
+  // A container and its services also hold state that cannot be seen from here.
+  const canRestore = job.sandbox.kind !== 'docker';
+  while (left.length > 0) {
+    const failure = await withCheckout(worker, job, { commit: job.commit }, async (checkout) => {
+      const setup = new Setup(worker, job, checkout, job.label, signal);
+      let failed = await setup.run(job.commit);
+      const leftovers = !failed && canRestore && left.length > 1 ? await Leftovers.fromNowOn(checkout) : undefined;
+      do failed ??= await left.shift()?.(checkout);
+      while (!failed && left.length > 0 && (await leftovers?.remove()));
+      if (failed && job.commit === job.base && (await setup.distrust())) failed.cachedSetup = true;
+      return failed;
+    });
+    if (failure) return failure;
+    if (left.length > 0) logOf(worker, job)('the next command gets a fresh checkout');
   }
-  return checks.inOrder({ ...job, setup: undefined });
+  return undefined;
+}
+
+function logOf(worker: WorkerContext, job: VerifyJob): (line: string) => void {
+  const evidence = worker.evidence(job.attemptId);
+  const redact = redactorOfJob(job);
+  mkdirSync(evidence, { recursive: true });
+  return (line) => appendFileSync(join(evidence, `${job.label}.log`), redact(`[nightjar] ${line}\n`));
 }
 
 /**
@@ -54,32 +94,30 @@ async function runTests(checks: Checks, job: VerifyJob): Promise<VerifyResult> {
  */
 export async function measure(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
   const { ratchets = [], limits, commit, label } = job;
-  const evidence = worker.evidence(job.attemptId);
-  const log = join(evidence, `${label}.log`);
+  const log = join(worker.evidence(job.attemptId), `${label}.log`);
   const redact = redactorOfJob(job);
   const within = { timeLimit: limits.check_time, signal };
   const readings: Readings = {};
-  const note = (line: string): void => appendFileSync(log, redact(`[nightjar] ${line}\n`));
-  const take = async (name: string, read: () => Promise<Reading>): Promise<void> => {
+  const note = logOf(worker, job);
+  const take = async (name: string, read: () => Promise<Reading>): Promise<undefined> => {
     note(`ratchet ${name} on ${commit}`);
     const reading = await read();
     readings[name] = 'value' in reading ? { ...reading, finding: redact(reading.finding) } : reading;
     note(`ratchet ${name} ${'value' in reading ? `is ${reading.value}` : reading.broke}`);
   };
-  mkdirSync(evidence, { recursive: true });
 
   const scan = { ...within, dir: join(worker.stores.workDir, `${job.id}-duplicates`) };
   const subject = { commit, isChange: commit !== job.base };
   for (const ratchet of ratchets.filter((each) => 'duplicates' in each))
     await take(ratchet.name, () => readDuplicates(worker.stores.private, ratchet, subject, scan));
 
-  const commands = ratchets.filter((each) => 'command' in each);
-  if (commands.length === 0) return { reports: {}, readings };
-  return withCheckout(worker, job, { commit }, async (checkout) => {
-    const failure = await new Setup(worker, job, checkout, label, signal).run(commit);
-    if (failure) return { reports: {}, failure };
-    for (const { name, command } of commands)
-      await take(name, () => readCommand(checkout.sandbox, { ...within, script: command, log }));
-    return { reports: {}, readings };
-  });
+  const steps = ratchets
+    .filter((each) => 'command' in each)
+    .map(
+      ({ name, command }) =>
+        ({ sandbox }: SandboxedCheckout) =>
+          take(name, () => readCommand(sandbox, { ...within, script: command, log })),
+    );
+  const failure = await eachAfterSetup(worker, job, signal, steps);
+  return failure ? { reports: {}, failure } : { reports: {}, readings };
 }

@@ -239,8 +239,8 @@ export const verifyJobSchema = jobSchema.extend({
   /** The checkout may lack the tests that `test` names, and then it is passed over. */
   testMayBeMissing: z.boolean().optional(),
   hidden: z.string().optional(),
-  /** In place of `test` and `hidden`, for a batch: those of each task in it. */
-  batchTests: z.array(z.object({ test: z.string().optional(), hidden: z.string().optional() })).optional(),
+  /** For a change in a batch, where the suite has a job of its own. */
+  withoutSuite: z.boolean().optional(),
   /** A job that has any measures them, and runs no test. */
   ratchets: z.array(ratchetSpecSchema).optional(),
   /** A job that has these tries them after the suite, in the same checkout. */
