@@ -203,12 +203,12 @@ export class Attempt {
       signal,
       run,
       job: (resume, scope) => {
-        const { tokens, cost } = record.fields;
+        const { tokens, cost, estimated } = record.fields;
         const request = {
           tip,
           attempt: this.identity.attempt,
           agent: agent.spec,
-          spent: { tokens, cost },
+          spent: { tokens, cost, estimated },
           resume,
           scope,
         };

@@ -2,6 +2,7 @@
 
 import { copyCommits } from '../../workers/git/packs.ts';
 import { commitTree, overlay } from '../../workers/git/trees.ts';
+import type { Budget } from '../../workers/models/budget.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { kindOf } from '../../workers/protocol/outcomes.ts';
@@ -15,9 +16,10 @@ import type { LockedProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
 import { Queue } from '../queue/queue.ts';
 import type { Totals } from '../report/totals.ts';
-import { sum, totalsOf } from '../report/totals.ts';
+import { totalsOf } from '../report/totals.ts';
 import type { RunContext, RunEvent } from '../run/context.ts';
 import { closeRun, openRun } from '../run/context.ts';
+import { runBudget } from '../run/cost-limits.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { runQueue } from '../schedule/run.ts';
 import { filesOf } from '../tasks/task-schema.ts';
@@ -64,16 +66,14 @@ export async function bench(original: Project, commits: PastCommit[], options: B
   const copy = await ScratchCopy.create(original, options.isReference);
   const { project } = copy;
   const { settings } = project;
-  const { run_cost: budget } = settings.limits;
+  const budget = runBudget(settings.limits);
   const tell = (event: RunEvent): void => {
     if (event.kind === 'note') say(event.text);
   };
   const result: BenchResult = { replays: [], drafts: [] };
   try {
     for (const [at, past] of commits.entries()) {
-      const left = budget && budget - sum([...result.replays, ...result.drafts].map(({ cost }) => cost ?? 0));
-      if (left !== undefined && left <= 0) return { ...result, stopped: 'It has spent limits.run_cost.' };
-      settings.limits.run_cost = left;
+      if (budget.reached) return { ...result, stopped: budget.reached };
       const short = past.commit.slice(0, 12);
       say(`Replaying ${short.slice(0, 7)} (${at + 1} of ${commits.length})`);
 
@@ -88,6 +88,7 @@ export async function bench(original: Project, commits: PastCommit[], options: B
         workers: settings.workers,
         watch: false,
         isWatched: true,
+        budget,
         stop,
         tell,
       });
@@ -106,7 +107,7 @@ export async function bench(original: Project, commits: PastCommit[], options: B
 
       if (!settings.roles.write_tests || isSkipped) continue;
       copy.addTask(`c${short}-draft`, { spec: past.message });
-      const draft = await tryDraft(project, `c${short}-draft`, past, { signal: stop.signal, tell });
+      const draft = await tryDraft(project, `c${short}-draft`, past, { signal: stop.signal, tell, budget });
       if ('reason' in draft) return { ...result, stopped: describeOutcome(draft) };
       result.drafts.push(draft);
     }
@@ -142,14 +143,14 @@ async function tryDraft(
   project: LockedProject,
   id: string,
   { commit, parent }: PastCommit,
-  control: { signal: AbortSignal; tell: RunContext['tell'] },
+  control: { signal: AbortSignal; tell: RunContext['tell']; budget: Budget },
 ): Promise<DraftTrial | Outcome> {
   const [drafted] = await draftTests(project, [id], { ...control, again: false });
   if (!drafted) throw new Error(`${id} was not drafted.`);
-  const { task, problem, tokens, cost } = drafted;
+  const { task, problem, ...spend } = drafted;
   if (problem)
     return kindOf(problem) === 'bad_task'
-      ? { commit, good: false, detail: describeOutcome(problem), tokens, cost }
+      ? { commit, good: false, detail: describeOutcome(problem), ...spend }
       : problem;
 
   const { stores, original = project } = project;
@@ -167,8 +168,7 @@ async function tryDraft(
       commit,
       good: !failure,
       detail: failure ? `With the real change, ${describeProblem(failure)}.` : '',
-      tokens,
-      cost,
+      ...spend,
     };
   } finally {
     await closeRun(context);

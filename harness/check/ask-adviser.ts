@@ -1,7 +1,7 @@
 import { mapLimit } from '../../workers/lib/concurrency.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
-import { Fault } from '../../workers/protocol/faults.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
 import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import type { Project } from '../project/project.ts';
@@ -10,6 +10,7 @@ import { hiddenTestsSchema, type Remark, remarksSchema, stepsSchema } from '../r
 import { type HiddenDraft, writeHiddenDraft } from '../report/advice/hidden-draft.ts';
 import { hiddenTestsSystem, remarksSystem, stepsSystem } from '../report/advice/prompts.ts';
 import { TaskPrompts } from '../report/advice/task-prompts.ts';
+import { runBudget } from '../run/cost-limits.ts';
 import type { Task } from '../tasks/task.ts';
 import type { CheckResult } from './check.ts';
 
@@ -41,9 +42,9 @@ export async function askAdviser(
   { statuses, tasks }: CheckResult,
   { draftHidden, signal, say }: { draftHidden: boolean; signal: AbortSignal; say(text: string): void },
 ): Promise<CheckAdvice> {
-  const adviser = new Adviser(spec, project.settings);
+  const adviser = new Adviser(spec, project.settings, runBudget(project.settings.limits).open());
   const prompts = await TaskPrompts.open(project, statuses, adviser.redact);
-  let outage: Fault | undefined;
+  let outage: Halt | undefined;
 
   async function about(task: Task): Promise<TaskAdvice> {
     const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, hidden: null, problem: null };
@@ -62,7 +63,7 @@ export async function askAdviser(
       return { ...advice, hidden: writeHiddenDraft(project, task, prompts.files, tests) };
     } catch (error) {
       signal.throwIfAborted();
-      if (error instanceof Fault) outage = error;
+      if (error instanceof Halt) outage = error;
       const problem = late.aborted
         ? `The answer took over ${formatDuration(timeLimit)}.`
         : adviser.redact(messageOf(error));
@@ -71,6 +72,8 @@ export async function askAdviser(
   }
 
   const concurrency = project.settings.agents.find((agent) => agent.spec.name === spec.name)?.concurrency;
-  const advice = await mapLimit(tasks, concurrency ?? defaultConcurrency, about);
+  const advice = await mapLimit(tasks, concurrency ?? defaultConcurrency, about).finally(() =>
+    project.logs.recordSpend('advice', spec.name, adviser.spend),
+  );
   return { agent: spec.name, tasks: advice, ...adviser.spend };
 }

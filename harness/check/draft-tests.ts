@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mapLimit } from '../../workers/lib/concurrency.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
+import type { Budget } from '../../workers/models/budget.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Progress } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
@@ -18,7 +19,6 @@ import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { closeRun, openRun } from '../run/context.ts';
-import { RunBudget } from '../schedule/run-budget.ts';
 import type { Task } from '../tasks/task.ts';
 import { needsTests } from '../tasks/task.ts';
 
@@ -28,19 +28,20 @@ export interface DraftResult extends Spend {
   problem?: Outcome;
 }
 
-/** For `draft`: has the tests written for the named tasks, or for all that wait for some. It logs no attempt. */
+/** For `draft`: has the tests written for the named tasks, or for all that wait for some. It logs only its cost. */
 export async function draftTests(
   project: LockedProject,
   only: string[],
-  { again, signal, tell }: { again: boolean; signal: AbortSignal; tell: RunContext['tell'] },
+  { again, ...control }: { again: boolean; signal: AbortSignal; tell: RunContext['tell']; budget?: Budget },
 ): Promise<DraftResult[]> {
-  const { workers, limits } = project.settings;
+  const { workers, roles } = project.settings;
+  const { signal, tell } = control;
   const queue = await openQueueAndRecover(project, tell);
-  const context = await openRun(project, queue, randomBytes(4).toString('hex'), { workers, signal, tell });
+  const context = await openRun(project, queue, randomBytes(4).toString('hex'), { workers, ...control });
   try {
     if (again) for (const task of chosenTasks(queue.statuses(), only)) voidDraft(project.logs, task);
     const statuses = queue.statuses(context.run);
-    const budget = new RunBudget(limits.run_cost);
+    const { budget } = context;
     let outage: Outcome | undefined;
 
     return await mapLimit(chosenTasks(statuses, only), workers, async (task): Promise<DraftResult> => {
@@ -49,9 +50,7 @@ export async function draftTests(
       const attemptId = `${timestamp(new Date())}-${task.id}-draft`;
       const onProgress = (progress: Progress): void => {
         if ('note' in progress) context.say(`${task.id}: ${progress.note}`);
-        if (!('spend' in progress)) return;
-        spend = progress.spend;
-        budget.charge(attemptId, spend.cost);
+        if ('spend' in progress) spend = progress.spend;
       };
       const write = async (): Promise<Task | Outcome> => {
         if (budget.reached) return { reason: 'stopped', message: budget.reached };
@@ -64,11 +63,12 @@ export async function draftTests(
         );
       };
       const drafted = task.draft ? task : (outage ?? (await write().catch(outcomeOf)));
+      if (roles.write_tests) project.logs.recordSpend('draft', roles.write_tests.name, spend);
       signal.throwIfAborted();
-      const { tokens, cost } = spend;
-      if (!('reason' in drafted)) return { task: drafted, tokens, cost };
+      const { tokens, cost, estimated } = spend;
+      if (!('reason' in drafted)) return { task: drafted, tokens, cost, estimated };
       if (kindOf(drafted) === 'fault' && drafted.reason !== 'agent_crashed') outage = drafted;
-      return { task, problem: drafted, tokens, cost };
+      return { task, problem: drafted, tokens, cost, estimated };
     });
   } finally {
     await closeRun(context);

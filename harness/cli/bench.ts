@@ -42,6 +42,7 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
     ...rateOf(countsOf(own.map(({ result }) => result === 'merged'))),
     seconds: meanOf(own.map(({ seconds }) => seconds)),
     cost: own.some(({ cost }) => cost === null) ? null : meanOf(own.map(({ cost }) => cost ?? 0)),
+    estimated: own.find(({ estimated }) => estimated)?.estimated,
   }));
   const drafted = drafts.length > 0 ? { ...rateOf(countsOf(drafts.map(({ good }) => good))), each: drafts } : null;
 
@@ -51,9 +52,9 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
     print(
       `\n${merged} of ${tried.length} merged, and ${replays.length - tried.length} skipped. In brackets: 95% intervals.`,
     );
-    for (const { agent, seconds, cost, ...rate } of agents)
+    for (const { agent, seconds, cost, estimated, ...rate } of agents)
       print(
-        `${agent}: ${describeRate(rate)}. For each task: ${describeMean(seconds, formatSeconds)}, cost ${cost ? describeMean(cost, formatCost) : 'unknown'}.`,
+        `${agent}: ${describeRate(rate)}. For each task: ${describeMean(seconds, formatSeconds)}, cost ${estimated ? 'about ' : ''}${cost ? describeMean(cost, formatCost) : 'unknown'}.`,
       );
     if (drafted) print(`Drafted tests that fail before the real change and pass after it: ${describeRate(drafted)}.`);
     if (isReference && merged < tried.length)
@@ -66,11 +67,11 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
 }
 
 async function maySpend({ agents, limits }: Settings, commits: number): Promise<boolean> {
-  if (limits.run_cost !== undefined || limits.attempt_cost !== undefined) return true;
+  if (typeof limits.run_cost === 'number' || limits.attempt_cost !== undefined) return true;
   const names = agents.filter(({ weight }) => weight > 0).map(({ spec }) => spec.name);
   if (
     await confirm(
-      `This gives ${counted(commits, 'task')} to each of: ${names.join(', ')}. No cost limit is set. Go on?`,
+      `This gives ${counted(commits, 'task')} to each of: ${names.join(', ')}. You have set no cost limit. Go on?`,
     )
   )
     return true;

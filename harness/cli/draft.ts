@@ -5,7 +5,7 @@ import { excerptOf } from '../../workers/protocol/outcomes.ts';
 import type { DraftResult } from '../check/draft-tests.ts';
 import { draftTests } from '../check/draft-tests.ts';
 import { openProject } from '../project/project.ts';
-import { formatCost } from '../report/format.ts';
+import { formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { describeDraft, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
@@ -40,19 +40,19 @@ export async function main(only: string[], options: Options & { again?: boolean 
   }
 }
 
-function asJson({ task, problem, tokens, cost }: DraftResult): object {
+function asJson({ task, problem, ...spend }: DraftResult): object {
   const why = problem && {
     reason: problem.reason,
     detail: describeOutcome(problem),
     failing_lines: excerptOf(problem) ?? null,
   };
-  return { id: task.id, draft: task.draft ? draftJson(task.draft) : null, problem: why ?? null, tokens, cost };
+  return { id: task.id, draft: task.draft ? draftJson(task.draft) : null, problem: why ?? null, ...spend };
 }
 
 function printResults(results: DraftResult[]): void {
   if (results.length === 0) print('No task that can start is waiting for its tests.');
-  for (const { task, problem, tokens, cost } of results) {
-    print(`\n${task.id}  (${task.file}:${task.line})${tokens ? `, cost ${formatCost(cost)}` : ''}`);
+  for (const { task, problem, ...spend } of results) {
+    print(`\n${task.id}  (${task.file}:${task.line})${spend.cost === null ? '' : `, cost ${formatSpend(spend)}`}`);
     if (task.draft) print(indented(describeDraft(task.draft)));
     if (!problem) continue;
     const lines = keyLines(excerptOf(problem))?.replace(/^/gm, '| ');

@@ -16,7 +16,7 @@ type Part = string | string[][];
 export async function main(_args: string[], options: Options & { since?: string; until?: string }): Promise<number> {
   const period = periodOf(options, Date.now());
   const { project, statuses } = await readProject(options.C);
-  const stats = statsOf(project.logs.attempts.read(), period);
+  const stats = statsOf(project.logs.attempts.read(), period, project.logs.journalEntries('spent'));
   const readShare = async (): Promise<ReadShare> =>
     readShareOf(project.git, project.targetRef, await landedChanges(project, statuses));
 
@@ -39,6 +39,7 @@ function printStats(stats: Stats, period: Period): void {
     .join('');
   if (total.attempts === 0) {
     print(`There are no attempts${when}.`);
+    if (total.cost !== null) print(`\nCost\n  ${words.costInWords(stats)}`);
     return;
   }
   const ends = words.outcomesOf(stats).map(words.formatCount).join(', ');

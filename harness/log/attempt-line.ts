@@ -55,7 +55,12 @@ export const attemptLineSchema = z.object({
     .describe("`passed` and `total` of the suite, or of the task's test if that failed its first run."),
   tokens: tokensSchema.nullable().describe('`input` (not cached), `output`, `cache_read` and `cache_write`.'),
   cost: z.number().nullable().describe('In USD.'),
+  estimated: z
+    .literal(true)
+    .optional()
+    .describe('Present if a part of the cost is an estimate: a reply broke off, had no counts, or has no known price.'),
   metered: spendSchema
+    .omit({ estimated: true })
     .optional()
     .describe(
       "Where a `command` agent shared the attempt with a model, such as the reviewer: that model's `tokens` " +
@@ -141,8 +146,8 @@ export function endedAt({ started, seconds }: Pick<AttemptLine, 'started' | 'sec
 }
 
 /** The least that the attempt spent. Limits and totals go by this. */
-export function knownSpend({ metered, tokens, cost }: AttemptLine): Spend {
-  return metered ?? { tokens, cost };
+export function knownSpend({ metered, tokens, cost, estimated }: AttemptLine): Spend {
+  return { ...(metered ?? { tokens, cost }), estimated };
 }
 
 /** A proposal passed every check. What a person then does with it is not the agent's doing. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkedDraftSchema } from '../../workers/protocol/drafts.ts';
 import { provenDefectSchema, refutedClaimSchema } from '../../workers/protocol/review.ts';
+import { spendSchema } from '../../workers/protocol/spend.ts';
 import { attemptLineSchema } from './attempt-line.ts';
 
 const runEndSchema = z.object({
@@ -78,12 +79,16 @@ const eventSchema = z.discriminatedUnion('event', [
   }),
   z.object({ event: z.literal('reverted'), task: z.string(), commit: z.string() }),
   z.object({ event: z.literal('refuted'), claims: z.array(refutedClaimSchema) }),
+  /** Outside any attempt, by `nightjar draft` or by the adviser. */
+  spendSchema.extend({ event: z.literal('spent'), on: z.enum(['draft', 'advice']), agent: z.string() }),
   z.object({ event: z.literal('notice_sent'), notice: z.string(), channel: z.enum(['email', 'webhook']) }),
 ]);
 export type JournalEvent = z.infer<typeof eventSchema>;
 
 export const journalEntrySchema = z.intersection(z.object({ v: z.literal(1), at: z.iso.datetime() }), eventSchema);
 export type JournalEntry = z.infer<typeof journalEntrySchema>;
+
+export type SpentEntry = Extract<JournalEntry, { event: 'spent' }>;
 
 /** Undefined for what belongs to no run, such as a requeue. */
 export function runOf(entry: JournalEntry): string | undefined {

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Spend } from '../../workers/protocol/spend.ts';
 import { AppendOnly } from './append-only.ts';
 import { type AttemptLine, attemptLineSchema } from './attempt-line.ts';
-import { type JournalEntry, type JournalEvent, journalEntrySchema } from './journal-entry.ts';
+import { type JournalEntry, type JournalEvent, journalEntrySchema, type SpentEntry } from './journal-entry.ts';
 
 /** All that nightjar keeps in the logs folder. The folder may hold the user's own files too. */
 export const ownFiles = [
@@ -44,6 +45,10 @@ export class Logs {
   /** Parsing puts the keys in the order of the schema. */
   record(line: AttemptLine): void {
     this.attempts.append(attemptLineSchema.parse(line));
+  }
+
+  recordSpend(on: SpentEntry['on'], agent: string, { tokens, cost, estimated }: Spend): void {
+    if (cost !== null) this.addToJournal({ event: 'spent', on, agent, tokens, cost, estimated });
   }
 
   saveEvidence(attemptId: string, name: string, text: string | Uint8Array): void {

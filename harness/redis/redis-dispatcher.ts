@@ -70,13 +70,14 @@ export class RedisDispatcher implements Dispatcher {
 
   async #attemptOnce(
     job: AttemptJob,
-    { signal, onProgress }: JobControl,
+    { signal, onProgress, account }: JobControl,
     avoid: string[],
   ): Promise<Sent<AttemptResult>> {
     // All that is known of a job whose result never comes.
     const soFar = resultWithoutWork(job);
     const control: JobControl = {
       signal,
+      account,
       onProgress: (progress) => {
         if ('spend' in progress) soFar.spend = progress.spend;
         if ('phase' in progress && progress.phase === 'agent') soFar.rounds += 1;

@@ -130,7 +130,12 @@ export class SentJob {
     this.#deadline.restart();
     if (message.kind === 'started') this.worker = { name: message.worker, id: message.id };
     else if (message.kind === 'progress') control.onProgress?.(message.progress);
-    else if (message.kind === 'fetch') {
+    else if (message.kind === 'reserve')
+      await reply({ grant: (await control.account?.reserve(message.most)) ?? { kind: 'granted' } });
+    else if (message.kind === 'settle') {
+      control.account?.settle(message.charge);
+      await reply({});
+    } else if (message.kind === 'fetch') {
       const { chunks, ...more } = packFor(stores, job, message);
       await reply({ ...more, size: await this.#transfer.upload(chunks, this.#ended.signal) });
     } else {

@@ -1,4 +1,4 @@
-import { addSpend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
+import { addSpend, type Spend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
 import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
 
 /** What some attempts took. `tokens` and `cost` add up what is known, and are null when nothing is. */
@@ -7,21 +7,24 @@ export interface Totals {
   seconds: number;
   tokens: Tokens | null;
   cost: number | null;
+  /** A part of `cost` is an estimate. */
+  estimated?: true;
   /** Attempts that may have called an agent and are missing from `tokens`, in whole or in part. */
   unknown_tokens: number;
   /** The same for `cost`. */
   unknown_cost: number;
 }
 
-export function totalsOf(lines: readonly AttemptLine[]): Totals {
-  const known = lines.map(knownSpend);
-  const costs = known.flatMap(({ cost }) => cost ?? []);
+/** `beside` is what was spent outside any attempt. */
+export function totalsOf(lines: readonly AttemptLine[], beside: readonly Spend[] = []): Totals {
+  const { tokens, cost, estimated } = [...lines.map(knownSpend), ...beside].reduce(addSpend, unknownSpend);
   const spenders = lines.filter(mayHaveSpent);
   return {
     attempts: lines.length,
     seconds: roundTo(sum(lines.map((line) => line.seconds))),
-    tokens: known.reduce(addSpend, unknownSpend).tokens,
-    cost: costs.length > 0 ? roundTo(sum(costs)) : null,
+    tokens,
+    cost: cost === null ? null : roundTo(cost),
+    ...(estimated && { estimated }),
     unknown_tokens: spenders.filter((line) => line.tokens === null).length,
     unknown_cost: spenders.filter((line) => line.cost === null).length,
   };

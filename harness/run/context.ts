@@ -1,3 +1,4 @@
+import type { Budget } from '../../workers/models/budget.ts';
 import type { Commit, Phase } from '../../workers/protocol/jobs.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { Baseline } from '../land/baseline.ts';
@@ -13,11 +14,11 @@ import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
 import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
 import { ConvertingDispatcher } from './converting-dispatcher.ts';
+import { checkCostLimits, runBudget, withBudget } from './cost-limits.ts';
 import { openDispatcher } from './dispatcher.ts';
 import { withRefsAndCopiedFiles } from './refs-and-copied-files.ts';
 import { withSetupHosts } from './setup-hosts.ts';
 import type { StopRequest } from './stop-request.ts';
-import { refuseUnpriced } from './unpriced-models.ts';
 
 /** What a run tells whoever is watching it. */
 export type RunEvent =
@@ -32,6 +33,7 @@ export type RunEvent =
 /** The parts of one run. */
 export interface RunContext extends LandingContext {
   run: string;
+  budget: Budget;
   tell(event: RunEvent): void;
   say(text: string): void;
 }
@@ -41,31 +43,36 @@ export function asNotes(tell: RunContext['tell']): RunContext['say'] {
   return (text) => tell({ kind: 'note', text });
 }
 
+interface Opening {
+  workers: number;
+  signal: AbortSignal;
+  tell: RunContext['tell'];
+  stop?: StopRequest;
+  isWatched?: boolean;
+  /** For a command that makes several runs under one limit. */
+  budget?: Budget;
+}
+
 /** Puts the parts of a run together, or refuses. The caller holds the repository. With `isWatched`, a person is
  * waiting, so a failing target is reported at once. */
 export async function openRun(
   project: Project,
   queue: Queue,
   run: string,
-  {
-    workers,
-    signal,
-    tell,
-    stop,
-    isWatched,
-  }: { workers: number; signal: AbortSignal; tell: RunContext['tell']; stop?: StopRequest; isWatched?: boolean },
+  { workers, signal, tell, stop, isWatched, budget = runBudget(project.settings.limits) }: Opening,
 ): Promise<RunContext> {
   const say = asNotes(tell);
   const target = new Target(project, queue, signal);
   await target.open();
   const { tasks } = queue.tasks();
   const copied = await copiedFiles(project);
-  await refuseUnpriced(project, tasks);
+  for (const warning of await checkCostLimits(project.settings, tasks)) say(warning);
   for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
   if ([project.settings, ...tasks].some(({ land }) => land === 'pull-request'))
     await openForge(project, signal).checkAccess();
   for (const note of await unusedFilters(project, target.lastSeen)) say(note);
-  const dispatcher = new ConvertingDispatcher(project, await openDispatcher(project, run, say, signal));
+  const metered = withBudget(budget, await openDispatcher(project, run, say, signal));
+  const dispatcher = new ConvertingDispatcher(project, metered);
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
   }
@@ -83,7 +90,7 @@ export async function openRun(
     committer: new Committer(project, say),
     dispatcher: withSetupHosts({ project, run, start }, withRefsAndCopiedFiles(project, copied, dispatcher)),
   };
-  return { ...parts, run, queue, target, mergeQueue: new MergeQueue(target, workers, parts), tell, say };
+  return { ...parts, run, budget, queue, target, mergeQueue: new MergeQueue(target, workers, parts), tell, say };
 }
 
 export async function closeRun({ dispatcher, baseline }: RunContext): Promise<void> {

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Refusal } from '../../workers/lib/errors.ts';
+import type { Budget } from '../../workers/models/budget.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { logLateLandings, openQueueAndRecover } from '../attempt/recover.ts';
@@ -25,6 +26,8 @@ export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
   checkSettings?(): void;
   /** A person is waiting for it, so it sends nothing, asks for no advice and does not wait for a failing target. */
   isWatched?: boolean;
+  /** For a command that makes several runs under one limit. */
+  budget?: Budget;
   tell: RunContext['tell'];
 }
 
@@ -87,7 +90,12 @@ async function work(
   }
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
-  if (!options.isWatched) await draftRewrites(project, queue.statuses(run), { signal: stop.signal, say: context.say });
+  if (!options.isWatched)
+    await draftRewrites(project, queue.statuses(run), {
+      budget: context.budget,
+      signal: stop.signal,
+      say: context.say,
+    });
   await prune(project, queue.statuses(run), Date.now());
   return end;
 }

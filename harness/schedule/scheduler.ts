@@ -14,7 +14,6 @@ import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerSta
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { asReady, isReady } from './ready.ts';
-import { RunBudget } from './run-budget.ts';
 import { endWhenIdle, waitingReasons } from './waiting.ts';
 
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
@@ -50,7 +49,6 @@ export class Scheduler {
   readonly #running = new Set<Running>();
   /** Of each task that is under way. */
   readonly #sets = new Map<string, CandidateSet>();
-  readonly #budget: RunBudget;
   readonly #faults: Faults;
   #serial = 0;
   #refreshedAt = 0;
@@ -62,7 +60,6 @@ export class Scheduler {
   constructor(context: RunContext, options: SchedulerOptions) {
     this.#context = context;
     this.#options = options;
-    this.#budget = new RunBudget(context.project.settings.limits.run_cost);
     this.#faults = new Faults(context, options.alert);
     options.stop.onChange(() => this.#wake());
   }
@@ -80,11 +77,14 @@ export class Scheduler {
 
   async #loop(): Promise<RunEnd> {
     const { stop, watch } = this.#options;
+    const { budget } = this.#context;
     await this.#refresh();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
-      if (stop.end && this.#running.size === 0) return stop.end;
-      const statuses = stop.end || this.#budget.exhausted ? [] : this.#statuses();
+      // Under --watch the day goes on after its money has run out, and its summary must still say so.
+      if (stop.end && this.#running.size === 0)
+        return { ...stop.end, detail: [budget.reached, stop.end.detail].filter(Boolean).join(' ') };
+      const statuses = stop.end ? [] : this.#statuses();
       const now = steadyNow();
       const decision = decide(this.#state(statuses, now));
 
@@ -94,7 +94,8 @@ export class Scheduler {
       else if (this.#running.size > 0) await this.#waitForRoom(statuses, [], now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (watch) await this.#waitForTasks(statuses, now);
-      else if (this.#budget.exhausted) return { kind: 'stopped', detail: this.#budget.exhausted };
+      else if (budget.reached && statuses.some((status) => isReady(status)))
+        return { kind: 'stopped', detail: budget.reached };
       else if (!(await this.#targetMoved())) return endWhenIdle(statuses, this.#context);
     }
   }
@@ -126,8 +127,8 @@ export class Scheduler {
   }
 
   async #waitForTasks(statuses: TaskStatus[], now: number): Promise<void> {
-    const { project, tell } = this.#context;
-    const reasons = [...waitingReasons(statuses, [], now), this.#budget.exhausted ?? 'Watching for tasks'];
+    const { project, budget, tell } = this.#context;
+    const reasons = [...waitingReasons(statuses, [], now), budget.reached ?? 'Watching for tasks'];
     tell({ kind: 'waiting', reasons });
     await this.#wait(longestWait);
     if (awakeNow() - this.#refreshedAt > (project.settings.remote ? remoteInterval : 0)) await this.#refresh();
@@ -164,7 +165,7 @@ export class Scheduler {
   }
 
   #ready(statuses: TaskStatus[]): ReadyTask[] {
-    if (this.#options.stop.end || this.#budget.exhausted) return [];
+    if (this.#options.stop.end || this.#context.budget.reached) return [];
     const begun = new Set([...this.#sets.keys(), ...[...this.#running].map(({ task }) => task)]);
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
@@ -212,7 +213,6 @@ export class Scheduler {
       .run()
       .then(({ line, outcome }) => {
         this.#context.tell({ kind: 'ended', line });
-        this.#budget.close(line);
         this.#faults.afterAttempt({ serial: running.serial, agent, outcome }, line, this.#serial);
       })
       .catch((error: unknown) => {
@@ -227,32 +227,22 @@ export class Scheduler {
 
   #progress(running: Running, progress: Progress): void {
     const { stage } = running;
-    const { id, task, attempt } = running.attempt.identity;
+    const { task, attempt } = running.attempt.identity;
     const candidate = this.#sets.get(task)?.field;
     if ('spend' in progress) {
       this.#context.tell({ kind: 'spend', task, attempt, spend: progress.spend });
-      running.stage = 'answered';
-      this.#budget.charge(id, progress.spend.cost);
-      this.#stopSpending(this.#running);
+      if (progress.spend.tokens) running.stage = 'answered';
     } else if ('note' in progress) {
       this.#context.say(`${task}: ${progress.note}`);
     } else {
       this.#context.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
-      // It was in its first run when the money ran out, and has come to a repair round or to its next step.
-      if (progress.phase === 'agent' || progress.phase === 'review') this.#stopSpending([running]);
+      // The meter would refuse its first request. An agent that it cannot see must not begin a round either.
+      const message = progress.phase === 'agent' && this.#context.budget.reached;
+      if (message) running.abort.abort(new Halt({ reason: 'stopped', message }));
     }
     if (running.stage !== stage || running.attempt.phase === 'mutation') this.#wake();
-  }
-
-  /** Once `run_cost` is reached. Work that only has to land costs nothing more, so it goes on. */
-  #stopSpending(those: Iterable<Running>): void {
-    const why = this.#budget.reached;
-    for (const { attempt, abort } of those) {
-      if (why && ['write_tests', 'before', 'agent', 'review'].includes(attempt.phase))
-        abort.abort(new Halt({ reason: 'stopped', message: why }));
-    }
   }
 
   #wait(milliseconds: number): Promise<void> {

@@ -1,4 +1,8 @@
-import { budget, count, duration, mapping } from '../yaml/fields.ts';
+import { z } from 'zod';
+import { budget, count, duration, mapping, number } from '../yaml/fields.ts';
+
+/** In USD. The settings keep `run_cost` unset, since a limit that was written is held more strictly. */
+export const defaultRunCost = 20;
 
 /** The limits that a task may set for itself. */
 export const taskLimitsSchema = mapping({
@@ -16,10 +20,11 @@ export const taskLimitsSchema = mapping({
       'limit a `command` agent that has no `api`.',
   ),
   attempt_cost: budget.describe(
-    'USD that one attempt may spend. Needs a known price, so Codex needs a `model` or a `price`. Does not ' +
-      'limit a `command` agent that has no `api`.',
+    'USD that one attempt may spend. A run is refused if an agent has a key but no known price, or no `api`.',
   ),
 }).partial();
+
+const notRunCost = 'must be more than 0, or `none`. Write it like 20 or 0.5, with no unit.';
 
 const { shape } = taskLimitsSchema;
 
@@ -42,10 +47,11 @@ export const limitsSchema = mapping({
   outage: duration
     .prefault('6h')
     .describe('A fault that lasts this long stops that agent, or all work, for the rest of the run.'),
-  run_cost: budget
+  run_cost: z
+    .union([number.refine((usd) => usd > 0, notRunCost), z.literal('none', notRunCost)], notRunCost)
     .optional()
     .describe(
-      'USD that one run may spend. Attempts then stop, but work that only has to land still lands. Agents ' +
-        'that report no cost are not counted.',
+      `USD that one run, \`draft\`, \`check\` or \`bench\` may spend, or \`none\`. Default: ${defaultRunCost}, not counting ` +
+        'subscriptions. If you set it, a run is refused as for `attempt_cost`.',
     ),
 });

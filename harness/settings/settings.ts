@@ -20,7 +20,8 @@ export interface Limits extends AttemptLimits {
   faults: number;
   fault_wait: number;
   outage: number;
-  run_cost?: number;
+  /** Unset, the default holds. */
+  run_cost?: number | 'none';
 }
 
 export interface Notify {

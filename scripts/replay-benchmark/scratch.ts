@@ -2,10 +2,10 @@ import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { AgentContext } from '../../workers/agents/agent.ts';
-import { SpendMeter } from '../../workers/agents/spend-meter.ts';
 import { PausableClock } from '../../workers/lib/clock.ts';
 import { redactor } from '../../workers/lib/redact.ts';
 import { removeTree } from '../../workers/lib/remove-tree.ts';
+import { Meter } from '../../workers/models/meter.ts';
 import type { AttemptLimits } from '../../workers/protocol/specs.ts';
 import { prepareSandboxes } from '../../workers/sandbox/open.ts';
 
@@ -46,7 +46,7 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
     sandbox,
     hostWorkspace: workspace,
     limits,
-    meter: new SpendMeter(limits, () => {}),
+    meter: new Meter(limits),
     clock: new PausableClock(),
     evidence: join(root, 'evidence'),
     redact,

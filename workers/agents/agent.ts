@@ -1,10 +1,10 @@
 import type { Gateway } from '../gateway/gateway.ts';
 import type { PausableClock } from '../lib/clock.ts';
 import type { Redact } from '../lib/redact.ts';
+import type { Meter } from '../models/meter.ts';
 import type { LimitReached } from '../protocol/outcomes.ts';
 import type { AttemptLimits, McpSpec } from '../protocol/specs.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
-import type { SpendMeter } from './spend-meter.ts';
 
 /** What an agent has for the length of one attempt. */
 export interface AgentContext {
@@ -14,6 +14,8 @@ export interface AgentContext {
   gateway?: Gateway;
   /** For an agent whose requests go through the gateway, which then counts its tokens: what it gets in place of its key. */
   placeholder?: string;
+  /** For such an agent: sends `life` while a reply streams, which counts against `idle_time` as output does. */
+  signsOfLife?: EventTarget;
   mcp?: McpSpec;
   /** Another sandbox, which sees the workspace but cannot change it. */
   openBeside?: (name: string) => Promise<Sandbox>;
@@ -22,7 +24,7 @@ export interface AgentContext {
   /** Runs `setup` again, with a network. Absent when the project has none. */
   runSetup?: () => Promise<Exit>;
   limits: AttemptLimits;
-  meter: SpendMeter;
+  meter: Meter;
   /** What `agent_time` is measured on. It stands still while the agent waits to ask its provider again. */
   clock: PausableClock;
   /** Tells whoever watches the run why nothing happens. */

@@ -1,13 +1,15 @@
 // Runs an agent with a placeholder for its key. What the gateway saw of the provider outweighs what the agent says.
 
 import { ModelAccess } from '../gateway/model-access.ts';
-import type { ProviderError } from '../models/provider-errors.ts';
+import { AttemptSpent } from '../models/meter.ts';
 import { shortMessage } from '../models/provider-errors.ts';
 import { Retries } from '../models/retries.ts';
 import { Fault } from '../protocol/faults.ts';
 import { providers } from '../protocol/providers.ts';
 import type { CommandAgentSpec, ProgramAgentSpec } from '../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
+import { isProviderSlow } from './limits.ts';
+import { NoReply } from './no-reply.ts';
 import { providerOfAgent } from './programs/programs.ts';
 
 export async function behindGateway(
@@ -15,7 +17,7 @@ export async function behindGateway(
   context: AgentContext,
   create: (context: AgentContext) => Promise<Agent>,
 ): Promise<Agent> {
-  const { gateway, meter, limits, redact } = context;
+  const { gateway, meter, clock, limits, redact } = context;
   const provider = providerOfAgent(agentSpec);
   if (!gateway || !provider) throw new Error(`Agent ${agentSpec.name} has no gateway.`);
   const { name, base_url, price, key_env = providers[provider].keyVariable } = agentSpec;
@@ -25,35 +27,36 @@ export async function behindGateway(
 
   // Either cause ends the attempt, so it is never needed again.
   const stopper = new AbortController();
+  const signsOfLife = new EventTarget();
   const access = new ModelAccess({
     spec: { kind: 'model', name, provider, api, model: '', base_url, price, key_env },
     key,
     retries: new Retries(limits.provider_wait, context),
-    onSpend: (spend) => meter.add(spend),
-    isWithinLimits: () => !meter.exhausted(),
-    stop: (fault) => stopper.abort(fault),
+    meter,
+    clock,
+    onLife: () => signsOfLife.dispatchEvent(new Event('life')),
+    isTooSlow: (silence) => isProviderSlow(silence, limits),
+    stop: (cause) => stopper.abort(cause),
   });
   const signal = AbortSignal.any([context.signal, stopper.signal]);
-  const agent = await create({ ...context, signal, placeholder: gateway.addKeyRoute(access.route) });
+  const agent = await create({ ...context, signal, signsOfLife, placeholder: gateway.addKeyRoute(access.route) });
 
   async function work(round: Round): Promise<RoundEnd> {
-    access.lastError = undefined;
     const working = agent.work(round);
-    await Promise.allSettled([working]);
+    const [ended] = await Promise.allSettled([working]);
     await access.settled();
     context.signal.throwIfAborted();
-    if (stopper.signal.reason instanceof Fault) throw stopper.signal.reason;
-    const reached = stopper.signal.aborted && meter.exhausted();
-    if (reached) return { kind: 'budget', reached };
-    return endAfter(access.lastError) ?? working;
-  }
+    const cause: unknown = stopper.signal.reason;
+    const { error, isAside = false } = access.unanswered.take() ?? {};
+    const words = ended.status === 'fulfilled' && ended.value.kind === 'finished' ? ended.value.words : '';
 
-  function endAfter(error: ProviderError | undefined): RoundEnd | undefined {
+    if (cause instanceof Fault) throw new NoReply(cause, words, isAside);
+    if (cause && !(cause instanceof AttemptSpent)) throw cause;
     if (error?.kind === 'blocked')
       return { kind: 'gave_up', reason: shortMessage(redact(error.message)), blocked: true };
     if (error?.kind === 'too_long') return { kind: 'budget', reached: { limit: 'context' } };
-    if (error) throw access.faultOf(error);
-    return undefined;
+    if (error) throw new NoReply(access.faultOf(error), words, isAside);
+    return cause instanceof AttemptSpent ? { kind: 'budget', reached: cause.reached } : working;
   }
   return { work };
 }

@@ -20,6 +20,7 @@ export function commandAgent(spec: CommandAgentSpec, context: AgentContext): Age
       timeLimit: round.timeLeft,
       clock: context.clock.now,
       idleLimit: context.limits.idle_time,
+      signsOfLife: context.signsOfLife,
       signal: context.signal,
       log: join(context.evidence, 'transcript.log'),
     });

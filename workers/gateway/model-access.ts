@@ -3,13 +3,14 @@
 
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
+import { awakeNow, type PausableClock } from '../lib/clock.ts';
 import { proxiedDispatcher } from '../lib/http.ts';
 import { isRecord, parseJson } from '../lib/json.ts';
 import { redactor } from '../lib/redact.ts';
+import { formatDuration } from '../lib/text.ts';
 import { faultOfProvider } from '../models/conversation.ts';
-import { costOf } from '../models/prices.ts';
+import type { Meter, Reservation } from '../models/meter.ts';
 import { ResentTokens } from '../models/prompt-size.ts';
 import type { ProviderError } from '../models/provider-errors.ts';
 import { classifyError } from '../models/provider-errors.ts';
@@ -17,12 +18,11 @@ import type { Retries } from '../models/retries.ts';
 import { inUsualShape } from '../models/transport.ts';
 import { Fault } from '../protocol/faults.ts';
 import type { ApiName } from '../protocol/providers.ts';
-import { providers } from '../protocol/providers.ts';
+import { providerOf, providers } from '../protocol/providers.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
-import type { Spend } from '../protocol/spend.ts';
 import { endToEnd } from './forward-proxy.ts';
 import type { KeyRoute } from './gateway.ts';
-import { ReplyReader } from './reply-reader.ts';
+import { Unanswered } from './unanswered.ts';
 
 /** The key is added to nothing else, such as a provider's file store or its billing. */
 const paths: Record<ApiName, RegExp> = {
@@ -39,16 +39,42 @@ interface AccessOptions {
   spec: ModelAgentSpec;
   key: string | undefined;
   retries: Retries;
-  onSpend(spend: Spend): void;
-  /** Whether the attempt may still spend. */
-  isWithinLimits(): boolean;
-  /** Ends the agent's round, with a fault or because a limit is reached. */
-  stop(fault?: Fault): void;
+  meter: Meter;
+  clock?: PausableClock;
+  /** The agent is not idle: a reply is streaming, or nightjar is holding a request back. */
+  onLife(): void;
+  /** Whether it is the provider's fault that the agent gave up after so long a silence, in milliseconds. */
+  isTooSlow(silence: number): boolean;
+  /** Ends the agent's round, with a fault or the meter's refusal. */
+  stop(cause: unknown): void;
+}
+
+/** One of the agent's requests, which may be sent several times. */
+interface Call {
+  incoming: IncomingMessage;
+  response: ServerResponse;
+  api: ApiName;
+  path: string;
+  body: Buffer;
+  /** The agent did not ask for the event with the counts. */
+  hidesUsage: boolean;
+  /** Aborted when the agent has gone. */
+  signal: AbortSignal;
+  /** When the provider was last asked or heard. */
+  heardAt: number;
+}
+
+interface Refused {
+  error: ProviderError;
+  status: number;
+  headers?: IncomingMessage['headers'];
+  text: string;
+  /** Why there was no answer at all. */
+  cause?: unknown;
 }
 
 export class ModelAccess {
-  /** What the provider last did, unless that was a whole reply. */
-  lastError: ProviderError | undefined;
+  readonly unanswered = new Unanswered();
   readonly #options: AccessOptions;
   readonly #resent = new ResentTokens();
   readonly #underWay = new Set<Promise<void>>();
@@ -73,17 +99,16 @@ export class ModelAccess {
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { spec, retries, isWithinLimits, stop } = this.#options;
+    const { spec } = this.#options;
     const { pathname, search } = new URL(incoming.url ?? '', 'http://gateway');
     // Clients differ on whether the base URL ends in /v1.
     const path = pathname.replace(/^(\/v1)+/, '');
-    const call = `${incoming.method} ${path}`;
-    if (!paths[spec.api].test(call) && !listsModels.test(call))
-      return answer(response, 404, `With api: ${spec.api}, nightjar's gateway does not pass on ${call}.`);
-    if (!isWithinLimits()) {
-      stop();
-      return answer(response, 400, 'The attempt has reached its limit.');
-    }
+    const wanted = `${incoming.method} ${path}`;
+    const api = providers[providerOf(spec.api)].apis.find((each) => paths[each].test(wanted));
+    if (!api && !listsModels.test(wanted))
+      return answer(response, 404, `With api: ${spec.api}, nightjar's gateway does not pass on ${wanted}.`);
+    const gone = new AbortController();
+    response.on('close', () => gone.abort());
     const parts: Buffer[] = [];
     let size = 0;
     for await (const part of incoming) {
@@ -91,31 +116,56 @@ export class ModelAccess {
       if (size <= largestRequest) parts.push(part);
     }
     if (size > largestRequest) return answer(response, 413, 'The request is too large.');
-    const asked = spec.api === 'chat' ? withUsageAsked(Buffer.concat(parts)) : undefined;
+    const asked = api === 'chat' ? withUsageAsked(Buffer.concat(parts)) : undefined;
     const body = asked ?? Buffer.concat(parts);
+    const call: Call = {
+      ...{ incoming, response, api: api ?? spec.api, path: path + search, body },
+      ...{ hidesUsage: asked !== undefined, signal: gone.signal, heardAt: awakeNow() },
+    };
+    if (api && !path.endsWith('_tokens')) return this.#askForReply(call);
 
-    const gone = new AbortController();
-    response.on('close', () => gone.abort());
-    const isForReply = incoming.method === 'POST' && !path.endsWith('_tokens');
-    for (;;) {
-      const sent = await this.#send(incoming, path + search, body, gone.signal);
-      gone.signal.throwIfAborted();
-      if ('reply' in sent) {
-        const { statusCode, headers, body: bytes } = sent.reply;
-        if (isForReply) return this.#stream(sent.reply, response, asked !== undefined);
-        return void pipeline(bytes, response.writeHead(statusCode, endToEnd(headers)), () => {});
+    // Lists of models and counts of tokens cost nothing.
+    const sent = await this.#send(incoming, call.path, body, call.signal);
+    if ('error' in sent) return void response.writeHead(sent.status, sent.headers).end(sent.text);
+    pipeline(sent.reply.body, response.writeHead(sent.reply.statusCode, endToEnd(sent.reply.headers)), () => {});
+  }
+
+  /** Each try is reserved and counted. */
+  async #askForReply(call: Call): Promise<void> {
+    const { spec, key, retries, meter, clock, onLife, stop } = this.#options;
+    const { incoming, response, api, path, body, signal } = call;
+    const request = { spec: { ...spec, api }, key, body: body.toString(), resent: this.#resent, signal, clock };
+    try {
+      for (;;) {
+        const reservation = await meter.reserve({ ...request, onWait: onLife });
+        call.heardAt = awakeNow();
+        const sent = await this.#send(incoming, path, body, signal);
+        if ('reply' in sent) return await this.#stream(call, sent.reply, reservation).finally(() => reservation.end());
+
+        const { error, status, headers, text, cause } = sent;
+        if (cause) await reservation.end(cause);
+        else reservation.cancel();
+        if (signal.aborted) return this.#noteAgentGone(call);
+        this.unanswered.noteError(error, body.length);
+        if (error.kind !== 'transient' && error.kind !== 'rate_limit')
+          return void response.writeHead(status, headers).end(text);
+        onLife();
+        await retries.pauseAfter(this.faultOf(error), signal, error.wait);
       }
-      const { error, status, headers, text } = sent;
-      if (isForReply) this.lastError = error;
-      if (!isForReply || (error.kind !== 'transient' && error.kind !== 'rate_limit'))
-        return void response.writeHead(status, headers).end(text);
-      try {
-        await retries.pauseAfter(this.faultOf(error), gone.signal, error.wait);
-      } catch (thrown) {
-        if (thrown instanceof Fault) stop(thrown);
-        throw thrown;
-      }
+    } catch (thrown) {
+      if (thrown !== signal.reason) stop(thrown);
+      if (response.headersSent) response.destroy();
+      else answer(response, 400, 'nightjar has ended this round.');
     }
+  }
+
+  #noteAgentGone({ heardAt, body }: Call): void {
+    const silence = awakeNow() - heardAt;
+    if (this.#options.isTooSlow(silence))
+      this.unanswered.noteError(
+        { kind: 'transient', message: `no answer for ${formatDuration(silence)}` },
+        body.length,
+      );
   }
 
   async #send(
@@ -123,10 +173,7 @@ export class ModelAccess {
     path: string,
     body: Buffer,
     signal: AbortSignal,
-  ): Promise<
-    | { reply: Dispatcher.ResponseData }
-    | { error: ProviderError; status: number; headers?: IncomingMessage['headers']; text: string }
-  > {
+  ): Promise<{ reply: Dispatcher.ResponseData } | Refused> {
     const { spec, key } = this.#options;
     const base = (spec.base_url ?? providers[spec.provider].url).replace(/\/+$/, '');
     const url = `${spec.api === 'messages' ? `${base.replace(/\/v1$/, '')}/v1` : base}${path}`;
@@ -158,49 +205,48 @@ export class ModelAccess {
         headers: own,
         text,
       };
-    } catch (error) {
-      return { error: classifyError(error, Date.now()), status: 502, text: 'The provider could not be reached.' };
+    } catch (cause) {
+      return {
+        error: classifyError(cause, Date.now()),
+        status: 502,
+        text: 'The provider could not be reached.',
+        cause,
+      };
     }
   }
 
-  /** Passes each piece on as it comes. With `hidesUsage`, the agent did not ask for the event with the counts. */
-  async #stream(reply: Dispatcher.ResponseData, response: ServerResponse, hidesUsage: boolean): Promise<void> {
-    const { spec, retries, onSpend } = this.#options;
-    const isStream = String(reply.headers['content-type']).includes('event-stream');
-    const reader = new ReplyReader(spec.api);
-    const decoder = new StringDecoder();
-    let [rest, broke]: [string, unknown] = ['', undefined];
+  /** Passes each piece on as it comes. Rejects with a Fault at an event that is too large. */
+  async #stream(call: Call, reply: Dispatcher.ResponseData, { reader }: Reservation): Promise<void> {
+    const { retries, onLife } = this.#options;
+    const { response, body, hidesUsage, signal } = call;
+    let broke = false;
     response.writeHead(reply.statusCode, endToEnd(reply.headers, ['content-length'])).flushHeaders();
     try {
       for await (const chunk of reply.body) {
-        if (!hidesUsage || !isStream) response.write(chunk);
-        rest += decoder.write(chunk);
-        const lines = isStream ? rest.split(/(?<=\n)/) : [rest];
-        rest = isStream && rest.endsWith('\n') ? '' : (lines.pop() ?? '');
-        for (const line of lines) reader.read(line);
-        if (hidesUsage && isStream)
-          response.write(
-            lines
-              .filter((line) => !/"choices": ?\[\].*"usage": ?\{|"usage": ?\{.*"choices": ?\[\]/.test(line))
-              .join(''),
-          );
+        call.heardAt = awakeNow();
+        onLife();
+        const events = reader.read(chunk);
+        response.write(hidesUsage ? events.filter((event) => !isOnlyUsage(event)).join('') : chunk);
       }
     } catch (error) {
-      broke = error;
+      if (error instanceof Fault) throw error;
+      broke = true;
     }
-    reader.read(rest);
+    const rest = reader.end();
 
-    const { tokens, model = '', error, isWhole } = reader;
-    if (error) this.lastError = errorOf(error);
-    else if (isWhole || (!isStream && !broke)) {
-      this.lastError = undefined;
+    if (reader.error) this.unanswered.noteError(errorOf(reader.error), body.length);
+    else if (reader.isWhole) {
+      this.unanswered.noteReply(body.length);
       retries.noteReply();
-    } else if (!response.destroyed) this.lastError = { kind: 'transient', message: 'its reply broke off' };
+    } else if (signal.aborted) this.#noteAgentGone(call);
+    else this.unanswered.noteError({ kind: 'transient', message: 'its reply broke off' }, body.length);
     if (broke) response.destroy();
-    else response.end(hidesUsage && isStream ? rest : undefined);
-    if (tokens)
-      onSpend({ tokens, resent: this.#resent.countIn(tokens), cost: await costOf({ ...spec, model }, tokens) });
+    else response.end(hidesUsage ? rest : undefined);
   }
+}
+
+function isOnlyUsage(event: string): boolean {
+  return /"choices": ?\[\]/.test(event) && /"usage": ?\{/.test(event);
 }
 
 function errorOf(error: unknown, status?: number, headers?: Headers): ProviderError {

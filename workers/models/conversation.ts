@@ -1,10 +1,13 @@
+import type { PausableClock } from '../lib/clock.ts';
 import { formatDuration, visibleEscape } from '../lib/text.ts';
-import { Fault } from '../protocol/faults.ts';
+import { Fault, Halt } from '../protocol/faults.ts';
 import type { ApiName } from '../protocol/providers.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
+import type { Spend } from '../protocol/spend.ts';
 import type { AdapterSetup, ApiAdapter, ConversationSetup, Reply, Transport, Turn } from './adapter.ts';
-import { costOf, windowOf } from './prices.ts';
-import { promptTokens, TruncationDetector } from './prompt-size.ts';
+import { AttemptSpent, type Meter } from './meter.ts';
+import { windowOf } from './prices.ts';
+import { promptTokens, ResentTokens, TruncationDetector } from './prompt-size.ts';
 import {
   classifyError,
   inBrackets,
@@ -16,7 +19,7 @@ import {
   unavailable,
 } from './provider-errors.ts';
 import type { Retries } from './retries.ts';
-import { StallTimeout, withStallTimeout } from './transport.ts';
+import { meteredRequest, StallTimeout } from './transport.ts';
 
 /** Room for a large file and the thinking before it. */
 const maxOutput = 32_000;
@@ -37,18 +40,21 @@ const adapters: Record<ApiName, (setup: AdapterSetup) => Promise<ApiAdapter<unkn
 export interface Conversation {
   /**
    * Appends the turn and its reply to the history, which never changes otherwise.
-   * Rejects with a Fault or the signal's reason, and has then appended nothing.
+   * Rejects with a Fault, the meter's refusal or the signal's reason, and has then appended nothing.
    */
   send(turn: Turn, signal: AbortSignal): Promise<Reply & { cost: number | null }>;
 }
 
-interface WaitLimits {
+interface RequestLimits {
+  meter: Meter;
+  /** Stands still while a request waits for room in the budget. */
+  clock?: PausableClock;
   /** How long the provider may send nothing, in milliseconds. */
   idleTime: number;
   retries: Retries;
 }
 
-export async function openConversation(start: ConversationSetup, waitLimits: WaitLimits): Promise<Conversation> {
+export async function openConversation(start: ConversationSetup, limits: RequestLimits): Promise<Conversation> {
   const { spec } = start;
   const key = process.env[spec.key_env]?.trim() || undefined;
   if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
@@ -62,17 +68,19 @@ export async function openConversation(start: ConversationSetup, waitLimits: Wai
   const adapter = await adapters[spec.api](setup);
   const detector = new TruncationDetector();
   detector.add(setup.system, ...setup.tools.map(({ description }) => description));
+  const resent = new ResentTokens();
   let history: unknown[] = [];
 
   async function send(turn: Turn, signal: AbortSignal): ReturnType<Conversation['send']> {
     const results = turn.results.map((result) => ({ ...result, text: sendable(result.text) }));
     const text = turn.text && sendable(turn.text);
     const asked = [...history, ...adapter.encode({ results, text })];
-    const { reply, items } = await request((transport) => adapter.request(asked, transport), setup, waitLimits, signal);
-    if (!items) return { ...reply, cost: null };
+    const ask = (transport: Transport): ReturnType<typeof adapter.request> => adapter.request(asked, transport);
+    const { reply, items, spend } = await request(ask, setup, { ...limits, resent }, signal);
+    const cost = spend?.cost ?? null;
+    if (!items) return { ...reply, cost };
 
     history = [...asked, ...items];
-    const cost = reply.tokens && (await costOf(spec, reply.tokens));
     detector.add(text, ...results.map((result) => result.text));
     if (spec.base_url && reply.tokens && detector.isTruncated(promptTokens(reply.tokens)))
       return { ...reply, ...afterTruncation(spec, detector, window), cost };
@@ -87,17 +95,24 @@ export async function openConversation(start: ConversationSetup, waitLimits: Wai
 async function request(
   ask: (transport: Transport) => Promise<{ reply: Reply; items: unknown[] }>,
   setup: AdapterSetup,
-  { idleTime, retries }: WaitLimits,
+  { idleTime, retries, meter, clock, resent }: RequestLimits & { resent: ResentTokens },
   signal: AbortSignal,
-): Promise<{ reply: Reply; items?: unknown[] }> {
+): Promise<{ reply: Reply; items?: unknown[]; spend?: Spend }> {
   const { spec, key } = setup;
+  let fault: Fault | undefined;
   for (;;) {
     try {
-      const answer = await withStallTimeout(idleTime, signal, ask);
+      const answer = await meteredRequest(
+        { idleTime, signal, reserve: (sent) => meter.reserve({ ...sent, spec, key, clock, resent }) },
+        ask,
+      );
       retries.noteReply();
       return answer;
     } catch (error) {
       signal.throwIfAborted();
+      // Replies that broke off have used up the attempt's budget, which is not the task's doing.
+      if (error instanceof AttemptSpent) throw fault ?? error;
+      if (error instanceof Halt) throw error;
       if (error instanceof StallTimeout)
         throw new Fault('provider', `The provider of agent ${spec.name} sent nothing for ${formatDuration(idleTime)}.`);
       const failure = classifyError(error, Date.now());
@@ -111,7 +126,7 @@ async function request(
         setup.maxOutput = Math.floor(limit * outputShare);
         continue;
       }
-      const fault = faultOfProvider(failure, spec, key);
+      fault = faultOfProvider(failure, spec, key);
       if (kind !== 'transient' && kind !== 'rate_limit') throw fault;
       await retries.pauseAfter(fault, signal, wait);
     }

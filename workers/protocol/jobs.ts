@@ -16,7 +16,7 @@ import {
   modelAgentSchema,
   sandboxSpecSchema,
 } from './specs.ts';
-import { meteredSpendSchema, type Spend } from './spend.ts';
+import { type Account, meteredSpendSchema, type Spend } from './spend.ts';
 import { testReportSchema } from './test-report.ts';
 
 export const phaseSchema = z.enum([
@@ -271,6 +271,8 @@ export type Progress = { phase: Phase } | { spend: Spend } | { note: string };
 export interface JobControl {
   signal: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  /** With the run's budget. */
+  account?: Account;
 }
 
 /**

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { Fault } from '../protocol/faults.ts';
 import { phaseSchema } from '../protocol/jobs.ts';
 import { outcomeSchema } from '../protocol/outcomes.ts';
-import { spendSchema } from '../protocol/spend.ts';
+import { chargeSchema, grantSchema, spendSchema } from '../protocol/spend.ts';
 
 export const { version }: { version: string } = createRequire(import.meta.url)('nightjar/package.json');
 
@@ -56,6 +56,9 @@ const messageSchema = z.discriminatedUnion('kind', [
       z.object({ note: z.string() }),
     ]),
   }),
+  /** The run's budget is the scheduler's. Both get their reply at once. */
+  z.object({ kind: z.literal('reserve'), most: z.number() }),
+  z.object({ kind: z.literal('settle'), charge: chargeSchema }),
   /** `history` is the job's base, for the public store. `commits` is what the job has on top of it. */
   z.object({ kind: z.literal('fetch'), pack: z.enum(['history', 'commits']), has: z.array(objectId) }),
   /** The bytes in transfer are a pack, and then the files. */
@@ -72,8 +75,9 @@ export type Message = z.infer<typeof messageSchema>;
 /** Numbered, because a command may be sent again after a reconnection. */
 export const progressSchema = z.object({ number: z.number(), message: messageSchema });
 
-/** Describes the pack that was fetched. The reply to a handover is empty. */
+/** Describes the pack that was fetched, or answers a reservation. Any other reply is empty. */
 export const replySchema = z.object({
+  grant: grantSchema.optional(),
   size: z.number().default(0),
   shallow: z.array(objectId).default([]),
   submodules: z.array(objectId).default([]),

@@ -75,7 +75,7 @@ export async function runJob(worker: WorkerProcess, queued: Job): Promise<Return
     };
     const sandboxes = await mirror.sandboxes(channel, host, signal);
     const context = { stores, sandboxes: async () => sandboxes, evidence: () => evidence };
-    const control = { signal, onProgress };
+    const control = { signal, onProgress, account: link.account };
     const result = await (kind === 'attempt' ? attempt(context, job, control) : verify(context, job, control));
     return { result: { ...result, worker: name } };
   };

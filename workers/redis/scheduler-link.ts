@@ -7,6 +7,7 @@ import { type AwakeTimer, awakeTimer } from '../lib/clock.ts';
 import { Mutex } from '../lib/concurrency.ts';
 import { formatDuration } from '../lib/text.ts';
 import { Fault, Halt } from '../protocol/faults.ts';
+import type { Account } from '../protocol/spend.ts';
 import { ignore, jobKey } from './connection.ts';
 import { controlSchema, type JobData, type Message, type Reply, replySchema } from './messages.ts';
 import { PackTransfer } from './pack-transfer.ts';
@@ -54,6 +55,15 @@ export class SchedulerLink {
   get signal(): AbortSignal {
     return this.#stop.signal;
   }
+
+  /** With the run's budget. A charge is sent until it is heard, or its reservation would hold up other requests. */
+  readonly account: Account = {
+    reserve: async (most) => {
+      const { grant } = await this.#send(() => this.#request({ kind: 'reserve', most }));
+      return grant ?? { kind: 'wait' };
+    },
+    settle: (charge) => void this.#send(() => this.#request({ kind: 'settle', charge })).catch(ignore),
+  };
 
   tell(message: Message): void {
     this.#send(() => this.#job.updateProgress({ number: ++this.#number, message })).catch(ignore);

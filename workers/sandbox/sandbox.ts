@@ -17,6 +17,8 @@ export interface Command {
   clock?: () => number;
   /** Milliseconds without any output. */
   idleLimit?: number;
+  /** Each `life` event of this counts as output. */
+  signsOfLife?: EventTarget;
   /** Ends the command. `run` then rejects with the signal's reason, once nothing is left running. */
   signal: AbortSignal;
   /** A file on the host to which the output is appended, redacted and capped. */

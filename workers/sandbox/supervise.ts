@@ -99,6 +99,7 @@ async function supervise(
   const time = awakeTimer(command.timeLimit, () => stop({ limit: 'timeout' }), command.clock);
   const idle = awakeTimer(command.idleLimit ?? Number.POSITIVE_INFINITY, () => stop({ limit: 'idle' }));
   onActivity = idle.restart;
+  command.signsOfLife?.addEventListener('life', idle.restart);
   const onAbort = (): void => {
     const aborted = signals.find((signal) => signal.aborted);
     if (aborted) stop({ error: aborted.reason });
@@ -119,6 +120,7 @@ async function supervise(
   } finally {
     time.cancel();
     idle.cancel();
+    command.signsOfLife?.removeEventListener('life', idle.restart);
     for (const signal of signals) signal.removeEventListener('abort', onAbort);
   }
 }

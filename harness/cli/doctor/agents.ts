@@ -4,10 +4,12 @@ import { programNamed, programs, providerOfAgent } from '../../../workers/agents
 import { oneLine } from '../../../workers/lib/text.ts';
 import type { ToolSchema } from '../../../workers/models/adapter.ts';
 import { leastUsefulWindow, openConversation } from '../../../workers/models/conversation.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { hasPrice, windowOf } from '../../../workers/models/prices.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
 import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
+import { runBudget } from '../../run/cost-limits.ts';
 import { ignoredBaseUrl } from '../../settings/ignored-base-url.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { DoctorContext } from './context.ts';
@@ -46,12 +48,17 @@ export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Dia
   }
 }
 
-async function checkModel({ options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
+async function checkModel({ project, options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
   if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
   if (!spec.base_url && !process.env[spec.key_env]?.trim()) throw new Skipped('It needs its key.');
   const window = Math.min(await windowOf(spec), trialWindow);
   const opening = { spec: { ...spec, context: window }, system: 'Be brief.', tools: [trialTool] };
-  const conversation = await openConversation(opening, { idleTime: answerTime, retries: new Retries(retryTime) });
+  const meter = new Meter({}, { account: runBudget(project.settings.limits).open() });
+  const conversation = await openConversation(opening, {
+    idleTime: answerTime,
+    retries: new Retries(retryTime),
+    meter,
+  });
   // A model with no listed price may be a local one, whose server cuts a long prompt without a word.
   const mayCut = spec.base_url && window >= leastUsefulWindow && !(await hasPrice({ ...spec, price: undefined }));
   const padding = mayCut ? `Ignore this line: ${'word '.repeat(paddingLength)}\n` : '';

@@ -5,8 +5,8 @@ import { refuseNameClash } from '../../land/target.ts';
 import { unusedFilters } from '../../project/filters/checkout-form.ts';
 import { isEnabled } from '../../project/repository.ts';
 import { Queue } from '../../queue/queue.ts';
+import { checkCostLimits } from '../../run/cost-limits.ts';
 import { diskFault } from '../../run/disk-space.ts';
-import { refuseUnpriced } from '../../run/unpriced-models.ts';
 import { readSettings } from '../../settings/read-settings.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
@@ -15,7 +15,7 @@ import { dryRunPush } from './remote.ts';
 /** As a run reads them, with every variable required. */
 export async function checkSettings({ project }: DoctorContext): Promise<Diagnosis> {
   readSettings(project.root);
-  await refuseUnpriced(project, []);
+  await checkCostLimits(project.settings, []);
   return ok('nightjar.yaml is valid, and the variables in its addresses are set.');
 }
 

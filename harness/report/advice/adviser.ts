@@ -2,9 +2,10 @@ import type { z } from 'zod';
 import { readAnswer } from '../../../workers/checks/review/answers.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
-import { addSpend, type Spend, unknownSpend } from '../../../workers/protocol/spend.ts';
+import type { Account, Spend } from '../../../workers/protocol/spend.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { correction } from './prompts.ts';
 
@@ -16,25 +17,31 @@ interface Question<T> {
 
 /** The model of `roles.advise`. It has no tools, so it knows only what a prompt holds. */
 export class Adviser {
-  /** Of all its questions, the unanswered ones too. */
-  spend: Spend = unknownSpend;
   readonly redact: (text: string) => string;
   readonly #spec: ModelAgentSpec;
   readonly #limits: Settings['limits'];
+  readonly #meter: Meter;
 
-  constructor(spec: ModelAgentSpec, { secrets, limits }: Settings) {
+  constructor(spec: ModelAgentSpec, { secrets, limits }: Settings, account: Account) {
+    this.#meter = new Meter({}, { account });
     this.#spec = spec;
     this.#limits = limits;
     this.redact = redactorOfVariables(secrets);
   }
 
-  /** Asks in a fresh conversation, and corrects once. Rejects with a Fault if the provider is to blame. */
+  /** Of all its questions, the unanswered ones too. */
+  get spend(): Spend {
+    const { resent: _, ...spend } = this.#meter.total;
+    return spend;
+  }
+
+  /** Asks in a fresh conversation, and corrects once. Rejects with a Halt if the provider or the budget is the cause. */
   async ask<T>({ system, prompt, schema }: Question<T>, signal: AbortSignal): Promise<T> {
-    const waitLimits = { idleTime: this.#limits.idle_time, retries: new Retries(this.#limits.provider_wait) };
-    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, waitLimits);
+    const { idle_time, provider_wait } = this.#limits;
+    const limits = { idleTime: idle_time, retries: new Retries(provider_wait), meter: this.#meter };
+    const conversation = await openConversation({ spec: this.#spec, system, tools: [] }, limits);
     const exchange = async (text: string): Promise<{ answer: T } | { problem: string }> => {
       const reply = await conversation.send({ results: [], text: this.redact(text) }, signal);
-      this.spend = addSpend(this.spend, reply);
       if (reply.stop === 'too_long') throw new Error(`The task is too long for agent ${this.#spec.name}.`);
       if (reply.stop === 'refused' || reply.stop === 'blocked')
         throw new Error(`Agent ${this.#spec.name} declined to answer.`);

@@ -2,17 +2,16 @@ import { existsSync, readFileSync } from 'node:fs';
 import { stringify } from 'yaml';
 import { messageOf } from '../../../workers/lib/errors.ts';
 import { formatDuration } from '../../../workers/lib/text.ts';
-import { Fault } from '../../../workers/protocol/faults.ts';
+import type { Budget } from '../../../workers/models/budget.ts';
+import { Halt } from '../../../workers/protocol/faults.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { latestLines } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
 import type { Project } from '../../project/project.ts';
 import { failureForPrompt } from '../../queue/resume-point.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import type { Task } from '../../tasks/task.ts';
-import { formatCost } from '../format.ts';
-import { totalsOf } from '../totals.ts';
+import { formatSpend } from '../format.ts';
 import { Adviser } from './adviser.ts';
 import { type Rewrite, rewriteSchema } from './answers.ts';
 import { rewriteSystem } from './prompts.ts';
@@ -27,6 +26,7 @@ const timeLimit = 5 * 60_000;
 const attemptsInPrompt = 3;
 
 interface Control {
+  budget: Budget;
   signal: AbortSignal;
   say(text: string): void;
 }
@@ -35,14 +35,14 @@ interface Control {
 export async function draftRewrites(
   project: Project,
   statuses: readonly TaskStatus[],
-  { signal, say }: Control,
+  { budget, signal, say }: Control,
 ): Promise<void> {
   const { advise } = project.settings.roles;
   if (!advise || signal.aborted) return;
   const late = new AbortController();
   const timer = setTimeout(() => late.abort(new Error(`Drafting took over ${formatDuration(timeLimit)}.`)), timeLimit);
   try {
-    await draftAll(project, advise, statuses, { signal: AbortSignal.any([signal, late.signal]), say });
+    await draftAll(project, advise, statuses, { budget, signal: AbortSignal.any([signal, late.signal]), say });
   } catch (error) {
     say(`Stopped drafting rewrites. ${messageOf(error)}`);
   } finally {
@@ -54,7 +54,7 @@ async function draftAll(
   project: Project,
   spec: ModelAgentSpec,
   statuses: readonly TaskStatus[],
-  { signal, say }: Control,
+  { budget, signal, say }: Control,
 ): Promise<void> {
   const { logs, settings } = project;
   const due = statuses
@@ -66,11 +66,10 @@ async function draftAll(
       // A question is paid for once. One that an outage kept from being answered is asked again.
       return task && last && !saved?.draft && !saved?.tokens ? { task, current, last } : [];
     });
-  let spent = costOfRun(logs);
   let prompts: TaskPrompts | undefined;
   for (const { task, current, last } of due.slice(0, maxTasks)) {
-    if (spent >= (settings.limits.run_cost ?? Infinity)) throw new Error('The run has reached limits.run_cost.');
-    const adviser = new Adviser(spec, settings);
+    if (budget.reached) throw new Error(budget.reached);
+    const adviser = new Adviser(spec, settings, budget.open());
     prompts ??= await TaskPrompts.open(project, statuses, adviser.redact);
     const prompt = await prompts.promptFor(task, attemptsOf(logs, task, current, last));
     say(`${task.id}: ${spec.name} is drafting a rewrite`);
@@ -78,20 +77,16 @@ async function draftAll(
       const rewrite = await adviser.ask({ system: rewriteSystem, prompt, schema: rewriteSchema }, signal);
       const drafted = { why: rewrite.why, draft: asYaml(rewrite, task), problem: null };
       saveAdvice(logs, last.id, { agent: spec.name, ...drafted, ...adviser.spend });
-      say(`${task.id}: a rewrite is drafted (cost: ${formatCost(adviser.spend.cost)})`);
+      say(`${task.id}: a rewrite is drafted (cost: ${formatSpend(adviser.spend)})`);
     } catch (error) {
       const problem = adviser.redact(messageOf(error));
       saveAdvice(logs, last.id, { agent: spec.name, why: null, draft: null, problem, ...adviser.spend });
-      if (error instanceof Fault || signal.aborted) throw new Error(problem);
+      if (error instanceof Halt || signal.aborted) throw new Error(problem);
       say(`${task.id}: no rewrite was drafted. ${problem}`);
+    } finally {
+      logs.recordSpend('advice', spec.name, adviser.spend);
     }
-    spent += adviser.spend.cost ?? 0;
   }
-}
-
-function costOfRun(logs: Logs): number {
-  const start = logs.journal.read().findLast((entry) => entry.event === 'run_started');
-  return totalsOf(latestLines(logs.attempts.read().filter(({ run }) => run === start?.run))).cost ?? 0;
 }
 
 function attemptsOf(

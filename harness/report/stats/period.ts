@@ -26,7 +26,10 @@ export function periodOf(typed: { since?: string; until?: string }, now: number)
   return { since, until };
 }
 
-export function startedIn({ since = -Infinity, until = Infinity }: Period, line: AttemptLine): boolean {
+export function startedIn(
+  { since = -Infinity, until = Infinity }: Period,
+  line: Pick<AttemptLine, 'started'>,
+): boolean {
   const started = Date.parse(line.started);
   return started >= since && started < until;
 }

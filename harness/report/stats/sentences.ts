@@ -1,4 +1,4 @@
-import { codeAsWords, counted, formatCost } from '../format.ts';
+import { codeAsWords, counted, formatSpend } from '../format.ts';
 import type { ReadShare } from '../inbox/read-share.ts';
 import type { Rate } from './rates.ts';
 import type { ReasonCount, Stats } from './stats.ts';
@@ -43,15 +43,18 @@ export function weightingInWords({ agents }: Stats): string {
     : '';
 }
 
-export function costInWords({ total, merges, cost_per_merge }: Stats): string {
+export function costInWords({ total, outside_attempts, merges, cost_per_merge }: Stats): string {
   if (total.cost === null) return 'Unknown: no attempt reported a cost.';
   const isPartial = total.unknown_cost > 0;
   const each =
     cost_per_merge === null
       ? 'nothing merged'
-      : `${isPartial ? 'at least ' : ''}${formatCost(cost_per_merge)} per merge over ${counted(merges, 'merge')}, failures included`;
+      : `${isPartial ? 'at least ' : ''}${formatSpend({ ...total, cost: cost_per_merge })} per merge over ${counted(merges, 'merge')}, failures included`;
   const gap = isPartial ? ` The cost of ${counted(total.unknown_cost, 'attempt')} is unknown.` : '';
-  return `${isPartial ? 'At least ' : ''}${formatCost(total.cost)} in all, and ${each}.${gap}`;
+  const parts = Object.entries({ '`nightjar draft`': outside_attempts.draft, advice: outside_attempts.advice })
+    .filter(([, { cost }]) => cost)
+    .map(([what, spend]) => ` Of that, ${what} took ${formatSpend(spend)}.`);
+  return `${isPartial ? 'At least ' : ''}${formatSpend(total)} in all, and ${each}.${parts.join('')}${gap}`;
 }
 
 export function readShareInWords({ lines, read, share, files_left_out }: ReadShare): string {

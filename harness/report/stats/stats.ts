@@ -1,8 +1,10 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import { phaseSchema } from '../../../workers/protocol/jobs.ts';
 import { type OutcomeKind, outcomeKindSchema } from '../../../workers/protocol/outcomes.ts';
+import type { Spend } from '../../../workers/protocol/spend.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { latestLines, succeeded } from '../../log/attempt-line.ts';
+import type { SpentEntry } from '../../log/journal-entry.ts';
 import { roundTo, sum, type Totals, totalsOf } from '../totals.ts';
 import { type Comparison, compareAgents } from './agents.ts';
 import { type Period, startedIn } from './period.ts';
@@ -20,7 +22,9 @@ export interface Stats {
   failures: ReasonCount[];
   clean_run: CleanRuns;
   phases: PhaseTime[];
+  /** With what was spent `outside_attempts`. */
   total: Totals;
+  outside_attempts: Record<SpentEntry['on'], Spend>;
   /** Tries that ended merged or proposed. */
   merges: number;
   /** Failures and faults included. A lower bound where `total.unknown_cost` is not 0. */
@@ -51,7 +55,7 @@ interface PhaseTime {
 }
 
 /** Takes the whole log even for a period, since a retry is known by what came before it. */
-export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats {
+export function statsOf(log: readonly AttemptLine[], period: Period = {}, spent: readonly SpentEntry[] = []): Stats {
   const all = latestLines(log);
   const lines = all.filter((line) => startedIn(period, line));
   const tries = triesOf(all).filter(({ result }) => startedIn(period, result));
@@ -62,7 +66,15 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
     const own = tries.filter(({ result }) => (result.tests_by ?? (result.facts ? undefined : 'user')) === author);
     return rateOf(countsOf(own.map(({ result }) => succeeded(result))));
   };
-  const total = totalsOf(lines);
+  const beside = spent.filter(({ at }) => startedIn(period, { started: at }));
+  const spentOn = (purpose: SpentEntry['on']): Spend => {
+    const { tokens, cost, estimated } = totalsOf(
+      [],
+      beside.filter(({ on }) => on === purpose),
+    );
+    return { tokens, cost, estimated };
+  };
+  const total = totalsOf(lines, beside);
   const merges = tries.filter(({ result }) => succeeded(result)).length;
   const outcomes = outcomeKindSchema.options.map((outcome) => [outcome, ending(outcome).length]);
   return {
@@ -74,6 +86,7 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}): Stats
     clean_run: cleanRuns(lines),
     phases: phaseTimes(lines),
     total,
+    outside_attempts: { draft: spentOn('draft'), advice: spentOn('advice') },
     merges,
     cost_per_merge: total.cost === null || merges === 0 ? null : roundTo(total.cost / merges),
     faults: byReason(ending('fault')).map((tally) => ({

@@ -7,6 +7,7 @@ import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { addressOf, allowedBy, isLinkLocal, isPrivate } from '../../../workers/gateway/allow-list.ts';
 import { Gateway } from '../../../workers/gateway/gateway.ts';
 import { ModelAccess } from '../../../workers/gateway/model-access.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import { madeUpKey } from '../../rig/scripted-model.ts';
 import { startServer } from '../../rig/servers.ts';
@@ -115,8 +116,12 @@ test("it chains to a company's proxy, with its login, but for what NO_PROXY name
 async function withKeyRoute(spec, options = {}) {
   const [{ gateway, send }, spent, stops] = [await open(), [], []];
   const access = new ModelAccess({
-    ...{ spec, key: madeUpKey, retries: new Retries(3000), isWithinLimits: () => true },
-    ...{ onSpend: (spend) => spent.push(spend), stop: (fault) => stops.push(fault), ...options },
+    ...{ spec, key: madeUpKey, retries: new Retries(3000), onLife: () => {} },
+    ...{
+      meter: new Meter({}, { onChange: (spend) => spent.push(spend) }),
+      stop: (fault) => stops.push(fault),
+      ...options,
+    },
   });
   const placeholder = gateway.addKeyRoute(access.route);
   const post = (path: string, body = {}, key = placeholder) =>
@@ -169,7 +174,7 @@ test.each([
   const [status, reply] = await post(path, { stream: true });
   await access.settled();
 
-  expect([status, access.lastError, requests[1].key]).toEqual([200, undefined, `Bearer ${madeUpKey}`]);
+  expect([status, access.unanswered.take(), requests[1].key]).toEqual([200, undefined, `Bearer ${madeUpKey}`]);
   expect(spent).toMatchObject([{ tokens: { input: 7, output: 5, cache_read: 3, cache_write: 0 }, cost: 20 }]);
   // A chat client that did not ask for the counts does not get them.
   expect([reply.includes('_tokens'), requests[1].body.stream_options?.include_usage]).toEqual(
@@ -186,7 +191,7 @@ test("the key goes with no other attempt's placeholder and to no other path, and
   for (const path of ['/v1/files', '/v1/chat/completions/../../files']) expect((await post(path))[0]).toBe(404);
   expect(seen).toEqual([]);
   expect(await post('/v1/chat/completions')).toEqual([401, expect.not.stringContaining(madeUpKey)]);
-  expect(access.lastError.kind).toBe('key');
+  expect(access.unanswered.take().error.kind).toBe('key');
 });
 
 test('a reply is passed on before it has ended', async () => {
@@ -198,12 +203,13 @@ test('a reply is passed on before it has ended', async () => {
   const access = new ModelAccess({
     spec: { api: 'messages', base_url: url },
     retries: new Retries(0),
-    isWithinLimits: () => true,
+    meter: new Meter({}),
+    onLife: () => {},
   });
   const front = await startServer(access.route);
   const [response] = await once(request(`${front.url}/v1/messages`, { method: 'POST' }).end('{}'), 'response');
   expect(String((await once(response, 'data'))[0])).toBe('data: first');
   finish();
   await access.settled();
-  expect(access.lastError).toMatchObject({ kind: 'transient' });
+  expect(access.unanswered.take().error).toMatchObject({ kind: 'transient' });
 });

@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import type { Reply } from '../../../workers/models/adapter.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 
 /** What the client makes of these deltas, sent with no role, no usage and no `[DONE]`, and what it sends back. */
@@ -23,7 +24,7 @@ async function exchange(...deltas: object[]): Promise<{ reply: Reply; sentBack: 
   const spec = { kind: 'model', name: 'local', model: 'local', ...wire } as const;
   const conversation = await openConversation(
     { spec, system: '', tools: [] },
-    { idleTime: 60_000, retries: new Retries(0) },
+    { meter: new Meter({}), idleTime: 60_000, retries: new Retries(0) },
   );
   const send = (): Promise<Reply> => conversation.send({ results: [], text: 'Hello.' }, new AbortController().signal);
   const reply = await send();
@@ -60,8 +61,8 @@ test.each<[string, object[], object]>([
   expect((await exchange(...deltas)).sentBack).toEqual({ role: 'assistant', content: '', ...fields });
 });
 
-test('unreported usage is unknown, not zero', async () => {
-  expect(await replyTo({ content: 'Hi.' })).toEqual({ text: 'Hi.', calls: [], stop: 'done', tokens: null, cost: null });
+test('unreported usage is unknown, not zero, and a server with no key is free', async () => {
+  expect(await replyTo({ content: 'Hi.' })).toEqual({ text: 'Hi.', calls: [], stop: 'done', tokens: null, cost: 0 });
 });
 
 test('calls with no ids get their own, and interleaved pieces find their call', async () => {

@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import type { Api, Script, ScriptedError, ScriptedReply } from '../../../harness/demo/scripted-model/script.ts';
 import { startScriptedModel } from '../../../harness/demo/scripted-model/server.ts';
 import { type Conversation, openConversation } from '../../../workers/models/conversation.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import type { Fault } from '../../../workers/protocol/faults.ts';
 import type { Outcome } from '../../../workers/protocol/outcomes.ts';
@@ -25,7 +26,10 @@ class TwoRetries extends Retries {
 
 function open(spec: ModelAgentSpec, idleTime = hour, system = 'Be brief.'): Promise<Conversation> {
   const retries = new TwoRetries(30_000);
-  return openConversation({ spec: { context: 200_000, ...spec }, system, tools }, { idleTime, retries });
+  return openConversation(
+    { spec: { context: 200_000, ...spec }, system, tools },
+    { idleTime, retries, meter: new Meter({}) },
+  );
 }
 
 async function faultFrom(api: Api, script: Script, idleTime = hour): Promise<Partial<Outcome> & { tries: number }> {
@@ -45,7 +49,7 @@ describe.each(apis)('over %s', (api) => {
     const conversation = await open(spec);
 
     const reply = await conversation.send(hello, never);
-    expect(reply).toMatchObject({ text: 'Looking.', stop: 'done', tokens: usage, cost: null });
+    expect(reply).toMatchObject({ text: 'Looking.', stop: 'done', tokens: usage, cost: expect.closeTo(0.0005735, 9) });
     expect(reply.calls).toEqual([{ id: 'call_1_0', name: 'look', arguments: '{"at":"é"}' }]);
     await conversation.send({ results: [{ id: 'call_1_0', text: 'Seen.', failed: false }] }, never);
     await conversation.send({ results: [], text: 'More.' }, never);

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { request } from '../../../harness/notify/http.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import type { ModelAgentSpec } from '../../../workers/protocol/specs.ts';
 import { startListener } from '../../harness/notify/listener.ts';
@@ -37,7 +38,7 @@ async function proxyIn(variable: string): Promise<string[]> {
 }
 
 async function ask(spec: ModelAgentSpec): Promise<string> {
-  const waitLimits = { idleTime: 60_000, retries: new Retries(0) };
+  const waitLimits = { meter: new Meter({}), idleTime: 60_000, retries: new Retries(0) };
   const conversation = await openConversation({ spec, system: 'Be brief.', tools: [] }, waitLimits);
   return (await conversation.send({ results: [], text: 'Hello.' }, new AbortController().signal)).text;
 }

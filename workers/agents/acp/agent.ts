@@ -69,6 +69,7 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
       online: true,
       timeLimit: Number.POSITIVE_INFINITY,
       idleLimit: limits.idle_time,
+      signsOfLife: context.signsOfLife,
       log: join(context.evidence, 'transcript.log'),
       signal: kill.signal,
     };

@@ -1,6 +1,6 @@
 import type { ConversationSetup, Reply, Turn } from '../../models/adapter.ts';
 import { type Conversation, openConversation } from '../../models/conversation.ts';
-import { promptTokens, ResentTokens } from '../../models/prompt-size.ts';
+import { promptTokens } from '../../models/prompt-size.ts';
 import { Retries } from '../../models/retries.ts';
 import { promptAfterCompaction, summaryRequest } from './prompts.ts';
 import type { ToolContext } from './tool-context.ts';
@@ -14,7 +14,6 @@ const charactersPerToken = 3;
 
 interface Open {
   conversation: Conversation;
-  resent: ResentTokens;
   /** In tokens, after the latest reply. */
   size: number;
 }
@@ -63,22 +62,22 @@ export class CompactingConversation {
   async #begin(turn: Turn, signal: AbortSignal): Promise<Reply> {
     const { spec, system, tools } = this.#setup;
     this.#current = undefined;
-    const waitLimits = { idleTime: this.#toolContext.context.limits.idle_time, retries: this.#retries };
-    const conversation = await openConversation(this.#setup, waitLimits);
+    const { limits, meter, clock } = this.#toolContext.context;
+    const requestLimits = { idleTime: limits.idle_time, retries: this.#retries, meter, clock };
+    const conversation = await openConversation(this.#setup, requestLimits);
     await this.#transcript.record({ type: 'conversation', model: spec.model, system, tools: tools.map((t) => t.name) });
-    const fresh = { conversation, resent: new ResentTokens(), size: estimate([system, tools]) };
+    const fresh = { conversation, size: estimate([system, tools]) };
     const reply = await this.#exchange(fresh, turn, signal);
     if (reply.stop !== 'too_long') this.#current = { ...fresh, firstSize: fresh.size };
     return reply;
   }
 
   async #exchange(to: Open, turn: Turn, signal: AbortSignal): Promise<Reply> {
-    const { meter, redact, remark } = this.#toolContext.context;
+    const { redact, remark } = this.#toolContext.context;
     const text = turn.text && redact(turn.text);
     if (text) await this.#transcript.record({ type: 'user', text });
     const reply = await to.conversation.send({ ...turn, text }, signal);
-    const { tokens, cost } = reply;
-    if (tokens) meter.add({ tokens, cost, resent: to.resent.countIn(tokens) });
+    const { tokens } = reply;
     if (reply.truncation) remark?.(reply.truncation);
     await this.#transcript.record({ type: 'assistant', ...reply });
     const counted = tokens && promptTokens(tokens) + tokens.output;

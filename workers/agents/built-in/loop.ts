@@ -1,6 +1,7 @@
 // The agent loop: ask the model, run its tool calls, and go on until something ends the round.
 import { join } from 'node:path';
 import type { Reply, ToolResult } from '../../models/adapter.ts';
+import { AttemptSpent } from '../../models/meter.ts';
 import { windowOf } from '../../models/prices.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
@@ -65,7 +66,7 @@ export class Loop {
     const deadline = new Deadline(round.timeLeft, this.#context);
     const repeats = new RepeatDetector();
     let end: LoopEnd | undefined;
-    while (!end) end = this.#checkBudgets(deadline) ?? (await this.#step(round, deadline, repeats));
+    while (!end) end = this.#checkBudgets(deadline) ?? (await this.#step(round, deadline, repeats).catch(endIfSpent));
     await this.#transcript.record({ type: 'end', round: round.number, ...end });
     return end;
   }
@@ -137,6 +138,12 @@ export class Loop {
       ? { kind: 'stuck', detail: `The agent was stopped for repeating ${what}.` }
       : undefined;
   }
+}
+
+/** One step may take two requests, when it starts a new conversation. */
+function endIfSpent(error: unknown): LoopEnd {
+  if (error instanceof AttemptSpent) return { kind: 'budget', reached: error.reached };
+  throw error;
 }
 
 /** The same call this many times earns a correction. One more ends the round. */

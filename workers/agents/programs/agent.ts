@@ -9,7 +9,7 @@ import type { Program } from './program.ts';
 import { programNamed } from './programs.ts';
 import { faultFrom, howToGiveUp, roundEnd } from './round-end.ts';
 import { runProgram } from './run-program.ts';
-import { fillInCost, trackUsage } from './usage-tracker.ts';
+import { trackUsage } from './usage-tracker.ts';
 
 const goOn = 'The connection to the model was lost for a while. Go on from where you were.';
 
@@ -41,7 +41,7 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
     const costLeft = limits.attempt_cost && limits.attempt_cost - (meter.total.cost ?? 0);
     const invocation = nextRun({ resume: session, costLeft, isSandboxed: sandbox.spec.kind !== 'none' });
     const env = { ...valuesOf(Object.values(mcp).flatMap(({ env }) => env)), ...invocation.env };
-    const onUsage = placeholder ? fillInCost(meter) : trackUsage(spec, meter, resent);
+    const onUsage = placeholder ? undefined : trackUsage(spec, meter, resent);
     return runProgram({ run: { ...invocation, env }, prompt, timeLeft, onUsage }, context);
   }
 

@@ -20,13 +20,14 @@ interface RunOptions {
   run: Invocation;
   prompt: string;
   timeLeft: number;
-  onUsage(usage: Usage[]): Promise<void>;
+  /** Absent where the gateway does the counting. */
+  onUsage?(usage: Usage[]): Promise<void>;
 }
 
 /** Runs a program in the sandbox, reads its events as they come, and stops it at a limit. */
 export async function runProgram(
   { run, prompt, timeLeft, onUsage }: RunOptions,
-  { sandbox, signal, limits, meter, clock, evidence }: AgentContext,
+  { sandbox, signal, limits, meter, clock, evidence, signsOfLife }: AgentContext,
 ): Promise<{ state: RunState; cause: StopCause }> {
   signal.throwIfAborted();
   const state: RunState = { usage: [], runningTools: new Set(), denied: [] };
@@ -42,6 +43,7 @@ export async function runProgram(
   };
   const time = awakeTimer(timeLeft, due('agent_time'), clock.now);
   const idle = awakeTimer(limits.idle_time, due('idle_time'));
+  signsOfLife?.addEventListener('life', idle.restart);
   let lingering: AwakeTimer | undefined;
 
   async function follow(lines: AsyncIterable<string>): Promise<void> {
@@ -53,9 +55,9 @@ export async function runProgram(
       run.readEvent(event, state);
       if (state.retrying && !state.result) clock.pause();
       else clock.resume();
-      await onUsage(state.usage);
+      await onUsage?.(state.usage);
       if (state.result) lingering ??= awakeTimer(grace, () => stop({ by: 'grace' }));
-      else if (meter.exhausted()) stop({ by: 'budget' });
+      else if (onUsage && meter.exhausted()) stop({ by: 'budget' });
     }
   }
 
@@ -76,6 +78,7 @@ export async function runProgram(
   // However it ends, its last events are read: they hold the cost.
   const [ran] = await Promise.allSettled([running.finally(() => stdout.end()), following]);
   for (const timer of [time, idle, lingering]) timer?.cancel();
+  signsOfLife?.removeEventListener('life', idle.restart);
   clock.resume();
   signal.removeEventListener('abort', onAbort);
   signal.throwIfAborted();

@@ -1,6 +1,6 @@
-import type { SpendMeter } from '../../agents/spend-meter.ts';
 import type { Stores } from '../../git/stores.ts';
 import type { Redact } from '../../lib/redact.ts';
+import type { Meter } from '../../models/meter.ts';
 import type { ProvenDefect, RefutedClaim } from '../../protocol/review.ts';
 import type { AttemptLimits, ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
@@ -23,7 +23,7 @@ export interface ReviewRequest {
   proven: ProvenDefect[];
   limits: AttemptLimits;
   /** The attempt's. It is told what the review spends, but the review has an allowance of its own. */
-  meter: SpendMeter;
+  meter: Meter;
   /** The folder on the host for transcripts and output. */
   evidence: string;
   redact: Redact;

@@ -3,13 +3,11 @@ import type { AgentContext } from '../../agents/agent.ts';
 import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
 import type { Tool } from '../../agents/built-in/tools/tool.ts';
 import { readOnlyTools } from '../../agents/built-in/tools/tool-sets.ts';
-import { SpendMeter } from '../../agents/spend-meter.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { describeLimit } from '../../protocol/outcome-text.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
-import type { Spend } from '../../protocol/spend.ts';
 import { readAnswer } from './answers.ts';
 import { correction } from './prompts.ts';
 import type { ReviewCheckout, ReviewRequest } from './request.ts';
@@ -24,21 +22,6 @@ interface Question<T> {
   transcript: string;
 }
 
-/** Starts from nothing, so that work which took most of the attempt's budget can still be reviewed. */
-class Allowance extends SpendMeter {
-  readonly #attempt: SpendMeter;
-
-  constructor({ limits, meter }: ReviewRequest) {
-    super(limits, () => {});
-    this.#attempt = meter;
-  }
-
-  override add(spend: Spend): void {
-    super.add(spend);
-    this.#attempt.add(spend);
-  }
-}
-
 /** The reviewing model. Its questions share one allowance and one `agent_time`, and nothing else. */
 export class Reviewer {
   readonly #spec: ModelAgentSpec;
@@ -48,7 +31,8 @@ export class Reviewer {
 
   constructor(request: ReviewRequest, { sandbox, hostWorkspace }: ReviewCheckout) {
     const { reviewer, limits, evidence, redact, say, signal } = request;
-    const meter = new Allowance(request);
+    // Work which took most of the attempt's budget can still be reviewed.
+    const meter = request.meter.allowance();
     this.#spec = reviewer;
     this.#context = {
       variables: {},

@@ -2,11 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
+import { NoReply } from '../../agents/no-reply.ts';
 import { readablePath } from '../../git/paths.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { clipMiddle, plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
-import type { Failure } from '../../protocol/outcomes.ts';
+import type { Failure, Outcome } from '../../protocol/outcomes.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
 import type { AttemptContext } from './context.ts';
@@ -14,6 +15,13 @@ import { setupForAgent, updateAfterRound } from './lockfile.ts';
 import { firstPrompt, repairPrompt } from './prompts.ts';
 
 const reportLength = 2000;
+
+interface RoundResult {
+  end: RoundEnd;
+  changed: boolean;
+  /** The provider left a request without a reply. This is how the attempt ends, unless the work passes. */
+  outage?: Outcome;
+}
 
 /** Runs the rounds of the job's agent, and of the agent that takes the last repair round. They share `agent_time`. */
 export class AgentRunner {
@@ -40,7 +48,7 @@ export class AgentRunner {
   }
 
   /** The work is saved also when a fault or an abort ends the round. */
-  async round(failure: Failure | undefined, isLast: boolean): Promise<{ end: RoundEnd; changed: boolean }> {
+  async round(failure: Failure | undefined, isLast: boolean): Promise<RoundResult> {
     const { job, checkout, workspace, enter } = this.#context;
     this.#firstPrompt ??= checkout.redact(plainText(await firstPrompt(this.#context, this.#failureBefore)));
     this.rounds += 1;
@@ -57,12 +65,19 @@ export class AgentRunner {
     await Promise.allSettled([working]);
     this.#timeLeft -= this.#clock.now() - began;
     const changed = await workspace.snapshot();
-    const end = await working;
+    let outage: Outcome | undefined;
+    const end = await working.catch((error: unknown): RoundEnd => {
+      // Where no test failed before, half of the work would pass too.
+      const isWorthChecking = error instanceof NoReply && changed && (error.isAside || this.#failureBefore);
+      if (!isWorthChecking) throw error;
+      outage = error.outcome;
+      return { kind: 'finished', words: error.words };
+    });
     this.report = clipMiddle(checkout.redact(wordsOf(end)).trim(), reportLength) || this.report;
     for (const path of await workspace.ignoredInRound()) this.ignored.add(checkout.redact(readablePath(path)));
     const remark = await updateAfterRound(this.#context, before);
     if (remark) this.remarks.push(remark);
-    return { end, changed };
+    return { end, changed, outage };
   }
 
   async #work(round: Round, stronger: AgentSpec | undefined): Promise<RoundEnd> {

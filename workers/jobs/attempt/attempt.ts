@@ -1,14 +1,15 @@
 // The worker's part of an attempt: before, then rounds of the agent and the first run, then the score.
 
 import type { RoundEnd } from '../../agents/agent.ts';
-import { SpendMeter } from '../../agents/spend-meter.ts';
 import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
+import { Meter } from '../../models/meter.ts';
 import { manifestFile } from '../../protocol/drafts.ts';
 import { Halt, outcomeOf } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, Hosts, JobControl } from '../../protocol/jobs.ts';
 import { resultWithoutWork } from '../../protocol/jobs.ts';
 import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
+import type { Spend } from '../../protocol/spend.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
 import { hostsIfAny } from '../job-gateway.ts';
 import { AgentRunner, wordsOf } from './agent-runner.ts';
@@ -21,7 +22,9 @@ import { score } from './score.ts';
 export async function attempt(machine: WorkerContext, job: AttemptJob, control: JobControl): Promise<AttemptResult> {
   const hosts: Hosts = { used: [], blocked: [] };
   const worker = { ...machine, hosts };
-  const meter = new SpendMeter(job.limits, (spend) => control.onProgress?.({ spend }), job.spent);
+  const onChange = (spend: Spend): void => control.onProgress?.({ spend });
+  const meter = new Meter(job.limits, { account: control.account, spent: job.spent, onChange });
+  const signal = AbortSignal.any([control.signal, meter.signal]);
   let result = resultWithoutWork(job);
   try {
     await withCheckout(
@@ -41,12 +44,12 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
         workspace.ignore(job.ignore);
         const enter: AttemptContext['enter'] = (phase) => control.onProgress?.({ phase });
         const say = (text: string): void => control.onProgress?.({ note: checkout.redact(text) });
-        result = await runStages({ worker, job, checkout, workspace, meter, signal: control.signal, enter, say });
+        result = await runStages({ worker, job, checkout, workspace, meter, signal, enter, say });
       },
     );
     return { ...result, ...hostsIfAny(hosts) };
   } catch (error) {
-    return { ...result, ...hostsIfAny(hosts), outcome: outcomeOf(error) };
+    return { ...result, ...hostsIfAny(hosts), spend: meter.total, outcome: outcomeOf(error) };
   }
 }
 
@@ -136,7 +139,7 @@ async function rounds(
         ? { reason: 'no_changes', problem: { kind: 'no_changes' } }
         : await check(finished ? end.words : '', finished && repairsLeft > 0);
       if (!failure) return { runs };
-      if (crash) return { runs, outcome: crash };
+      if (crash || round.outage) return { runs, outcome: crash ?? round.outage };
       // Half-written work would otherwise read as the agent's best.
       if (end.kind === 'crashed') failure = { ...failure, crash: end.message };
       if ('reached' in end) return { runs, outcome: { reason: end.kind, reached: end.reached, failure } };

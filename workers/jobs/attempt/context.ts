@@ -1,5 +1,5 @@
-import type { SpendMeter } from '../../agents/spend-meter.ts';
 import type { Workspace } from '../../git/workspace.ts';
+import type { Meter } from '../../models/meter.ts';
 import type { AttemptJob, AttemptResult, Phase, VerifyResult } from '../../protocol/jobs.ts';
 import type { Failure, Outcome } from '../../protocol/outcomes.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
@@ -11,7 +11,7 @@ export interface AttemptContext {
   job: AttemptJob;
   checkout: SandboxedCheckout;
   workspace: Workspace;
-  meter: SpendMeter;
+  meter: Meter;
   signal: AbortSignal;
   enter(phase: Phase): void;
   /** Tells whoever watches the run. */

@@ -66,7 +66,7 @@ function costing(input: number): Script {
 
 test("work that took the attempt's whole budget is still reviewed, and the review's spend is added", async () => {
   const rig = await reviewRig(costing(100), { limits: { attempt_tokens: 1000 } });
-  rig.request.meter.add({ tokens: { input: 1000, output: 0, cache_read: 0, cache_write: 0 }, cost: null });
+  rig.request.meter.addReported({ tokens: { input: 1000, output: 0, cache_read: 0, cache_write: 0 }, cost: null });
   expect((await rig.review()).refuted).toHaveLength(1);
   expect(rig.request.meter.total.tokens?.input).toBe(1200);
 });

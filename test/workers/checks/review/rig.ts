@@ -3,13 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Api, Script, ScriptedRequest } from '../../../../harness/demo/scripted-model/script.ts';
-import { SpendMeter } from '../../../../workers/agents/spend-meter.ts';
 import type { ReviewRequest } from '../../../../workers/checks/review/request.ts';
 import { review } from '../../../../workers/checks/review/review.ts';
 import { checkOut, workspaceIn } from '../../../../workers/git/checkout.ts';
 import { Stores } from '../../../../workers/git/stores.ts';
 import { redactor } from '../../../../workers/lib/redact.ts';
 import { removeTree } from '../../../../workers/lib/remove-tree.ts';
+import { Meter } from '../../../../workers/models/meter.ts';
 import { type ReviewResult, reviewResultSchema } from '../../../../workers/protocol/review.ts';
 import type { AttemptLimits } from '../../../../workers/protocol/specs.ts';
 import { prepareSandboxes } from '../../../../workers/sandbox/open.ts';
@@ -105,7 +105,7 @@ export async function reviewRig(script: Script, options: Options = {}): Promise<
     refuted: [],
     proven: [],
     limits,
-    meter: new SpendMeter(limits, () => {}),
+    meter: new Meter(limits),
     evidence: join(root, 'evidence'),
     redact,
     signal,
