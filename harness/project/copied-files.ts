@@ -3,9 +3,10 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
 import { readablePath } from '../../workers/git/paths.ts';
+import { redactorOfJob } from '../../workers/jobs/known-secrets.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { isWithin, whyUnreadable } from '../../workers/lib/files.ts';
-import { type Redact, redactorOfVariables } from '../../workers/lib/redact.ts';
+import type { Redact } from '../../workers/lib/redact.ts';
 import type { Copied } from '../../workers/protocol/jobs.ts';
 import type { Project } from './project.ts';
 
@@ -22,11 +23,11 @@ export async function copiedFiles(project: Project): Promise<Copied | undefined>
   return read.get(settings);
 }
 
-/** Hides the run's variables and the secrets in its copied files. */
+/** Hides what a job's redactor does. */
 export async function redactorOfProject(project: Project): Promise<Redact> {
   // Clearing up after a kill must not depend on the list. A run refuses it before any job has the files.
   const copied = await copiedFiles(project).catch(() => undefined);
-  return redactorOfVariables(project.settings.secrets, copied?.secrets);
+  return redactorOfJob({ ...project.settings, copied });
 }
 
 async function readCopied(project: Project, globs: string[]): Promise<Copied> {

@@ -15,9 +15,10 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
 import type { Sandbox, Sandboxes } from '../sandbox/sandbox.ts';
-import { placeCopiedFiles, redactorOfJob } from './copied-files.ts';
+import { placeCopiedFiles } from './copied-files.ts';
 import { withDiskCap } from './disk-cap.ts';
 import { gatewayFor } from './job-gateway.ts';
+import { redactorOfJob } from './known-secrets.ts';
 
 /** What a machine provides for jobs. */
 export interface WorkerContext {

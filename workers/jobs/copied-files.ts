@@ -1,12 +1,7 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parents } from '../git/paths.ts';
-import { type Redact, redactorOfVariables } from '../lib/redact.ts';
 import type { JobBasics } from '../protocol/jobs.ts';
-
-export function redactorOfJob({ secrets, copied }: JobBasics): Redact {
-  return redactorOfVariables(secrets, copied?.secrets);
-}
 
 /** Into a fresh checkout. What the commit has at a path stays, and its links, which may lead anywhere, are not followed. */
 export function placeCopiedFiles({ copied }: JobBasics, workspace: string): void {

@@ -9,9 +9,9 @@ import type { CheckFailure } from '../protocol/problems.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
 import { type SandboxedCheckout, type WorkerContext, withCheckout } from './checkout.ts';
-import { redactorOfJob } from './copied-files.ts';
 import { asDiskFault } from './disk-cap.ts';
 import { hostsIfAny } from './job-gateway.ts';
+import { redactorOfJob } from './known-secrets.ts';
 import { Leftovers } from './leftovers.ts';
 import { tryTests } from './try-tests.ts';
 

@@ -7,8 +7,9 @@ import { Fault } from '../protocol/faults.ts';
 import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { type Bind, inSandbox, type Mount, maskMounts, mountPlan, readOnly } from './mounts.ts';
+import { type Bind, inSandbox, type Mount, maskMounts, mountedPaths, mountPlan, readOnly } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
+import { closedToOthers } from './private-files.ts';
 import { killProcessTree, pidsOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
@@ -27,9 +28,6 @@ const systemFolders = [
   '/nix/store',
   '/sys/devices/system/cpu',
 ];
-
-/** Root owns these, so it could read them without any capability. */
-const rootSecrets = ['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-', '/etc/ssh', '/etc/ssl/private'];
 
 // With the supervisor as pid 1, bwrap exits only when the whole namespace is empty.
 const isolation = [
@@ -52,13 +50,16 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
   const passed = passedVariables(spec);
   // resolv.conf is often a link into /run.
   const extras = ['/etc/resolv.conf', ...certificatePaths().flatMap(([, paths]) => paths)];
-  const secrets = process.getuid?.() === 0 ? rootSecrets : [];
+  const secrets = closedToOthers('/etc');
 
   const open: Backends['open'] = (request) => {
     // Looked up each time, since a program that updates itself moves its link.
-    const toolchains = findToolchains(maskedPaths);
+    const toolchains = findToolchains(maskedPaths, mountedPaths(spec));
     const variables = { ...toolchains.env, ...passed, HOME: inSandbox.home };
-    const { links, mounts } = hostView([...toolchains.paths, ...extras], [...maskedPaths, homedir(), ...secrets]);
+    const { links, mounts } = hostView(
+      [...toolchains.paths, ...extras],
+      [...maskedPaths, homedir(), ...secrets, ...toolchains.hidden],
+    );
     const plan = mountPlan(spec, maskedPaths, request, mounts);
     const tree = [...links, ...plan.flatMap(mountFlags), ...toolchains.links.flatMap((link) => showLink(link, plan))];
     return {

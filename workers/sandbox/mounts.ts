@@ -34,6 +34,11 @@ export function checkMounts(spec: SandboxSpec): void {
   throw new Refusal(`sandbox.mounts names ${missing}, which does not exist. Create it, or take it off the list.`);
 }
 
+/** Where the user's mounts are on the host, with links followed. */
+export function mountedPaths(spec: SandboxSpec): string[] {
+  return realPaths(spec.mounts.map((path) => underHome(path, homedir())));
+}
+
 export function userMounts(spec: SandboxSpec, privateHome: string): Bind[] {
   return outermostFirst(spec.mounts.map((path) => readOnly(underHome(path, homedir()), underHome(path, privateHome))));
 }

@@ -1,8 +1,9 @@
 // What the programs on PATH need of the host, without the credentials that lie beside them.
-import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
+import { isCompiled } from './private-files.ts';
 
 /**
  * Folders of installed toolchains. One is shown when PATH leads into it or holds its `program`.
@@ -24,6 +25,7 @@ const toolchainStores: { folder?: string; variable?: string; program?: string; v
   // It updates itself while sandboxes are open, and removes old versions.
   { folder: '.local/share/claude/versions' },
   { folder: '.sdkman/candidates' },
+  ...['.cargo/bin', '.deno/bin', '.jenv', '.goenv', '.local/share/pnpm', '.claude/local'].map((folder) => ({ folder })),
   { folder: '/home/linuxbrew/.linuxbrew' },
   { variable: 'JAVA_HOME', program: 'java' },
   { variable: 'GOROOT', program: 'go' },
@@ -43,6 +45,9 @@ const installations = [
   { sign: 'codex-package.json', parts: ['codex-package.json', 'codex-path', 'codex-resources'] },
 ];
 
+/** A folder that an installer made, known by its path. */
+const installedPath = /\/(node_modules|versions|releases|[^/]*\d\.\d[^/]*)\//;
+
 /** The distribution's own: they are large, and their links stay inside the system's folders. */
 const packaged = ['/usr/bin', '/usr/sbin', '/bin', '/sbin'];
 
@@ -54,6 +59,8 @@ export interface Link {
 export interface Toolchains {
   /** Files and folders to show read-only. */
   paths: string[];
+  /** What lies in those and is the user's own, such as a script in ~/bin. */
+  hidden: string[];
   /** The symbolic links that lead from PATH to those. */
   links: Link[];
   /** Files, and folders of files, that decide which programs run. */
@@ -62,7 +69,8 @@ export interface Toolchains {
   env: { PATH: string } & Record<string, string>;
 }
 
-export function findToolchains(maskedPaths: string[]): Toolchains {
+/** `mounted` are the real paths that the user has chosen to show. */
+export function findToolchains(maskedPaths: string[], mounted: string[] = []): Toolchains {
   const home = realPaths([homedir()])[0] ?? homedir();
   const masked = realPaths(maskedPaths).filter((folder) => !isWithin(home, folder));
   const holdsMore = [home, ...['.local/share', '.config'].map((name) => join(home, name)), '/tmp', '/run', '/var'];
@@ -74,7 +82,9 @@ export function findToolchains(maskedPaths: string[]): Toolchains {
     return isWithinAny(resolve(entry), masked) || !mayShow(entry) ? [] : realPaths([entry]);
   });
   const folders = [...new Set(entries.filter(isAbsolute))];
-  const onPathLinks = folders.filter((folder) => !packaged.includes(folder)).flatMap(linksIn);
+  const onPathLinks = folders
+    .filter((folder) => !packaged.includes(folder))
+    .flatMap((folder) => entriesIn(folder, (entry) => entry.isSymbolicLink()));
   const linked = realPaths(onPathLinks);
   const reached = [...new Set([...folders, ...linked.map(dirname)])];
 
@@ -97,11 +107,23 @@ export function findToolchains(maskedPaths: string[]): Toolchains {
       .flatMap((installation) => ['bin', ...installation.parts])
       .map((part) => join(prefix, part)),
   );
+  // The user's own scripts go there too, whatever else was installed with that prefix.
+  const installed = [...stores, ...parts.filter((part) => part !== join(home, '.local/bin'))];
+  const whole = realPaths([...installed, ...mounted]);
+  const isToolchain = (path: string): boolean =>
+    !isWithin(path, home) || isWithinAny(path, whole) || installedPath.test(`${path.slice(home.length)}/`);
+  const isProgram = (path: string): boolean => isToolchain(path) || isCompiled(path);
+
+  const hidden = folders
+    .filter((folder) => !isToolchain(folder))
+    .flatMap((folder) => entriesIn(folder, (entry) => !entry.isSymbolicLink()))
+    .filter((path) => !isProgram(path));
   // A program from npm needs the packages around it.
-  const programs = linked.map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
-  const paths = [...new Set([...folders, ...stores, ...parts, ...programs])].filter(mayShow);
+  const programs = linked.filter(isProgram).map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
+  const paths = [...new Set([...folders, ...installed, ...programs])].filter(mayShow);
   const passed = new Map(onPathLinks.flatMap((path) => linksOnTheWay(path).slice(1)).map((link) => [link.path, link]));
-  return { paths, links: [...passed.values()].filter(({ path }) => !isWithinAny(path, masked)), deciding, env };
+  const links = [...passed.values()].filter(({ path }) => !isWithinAny(path, masked));
+  return { paths, hidden, links, deciding, env };
 }
 
 /** Each link that the system follows to resolve `path`, in order. Like the system, it gives up after 40. */
@@ -118,10 +140,11 @@ function isLink(path: string): boolean {
   return existsSync(path) && lstatSync(path).isSymbolicLink();
 }
 
-function linksIn(folder: string): string[] {
+function entriesIn(folder: string, isWanted: (entry: Dirent) => boolean): string[] {
   try {
-    const links = readdirSync(folder, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-    return links.map(({ name }) => join(folder, name));
+    return readdirSync(folder, { withFileTypes: true })
+      .filter(isWanted)
+      .map(({ name }) => join(folder, name));
   } catch {
     // PATH may name a file, or a folder that the user cannot list.
     return [];

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
@@ -93,6 +93,27 @@ describe('bubblewrap', () => {
       `cargo; pytest; node; npm; agent; cat ${paths.join(' ')} 2>/dev/null`,
     );
     expect(output).toBe('cargo\npytest\nnode\nnpm\nagent\n');
+  });
+
+  test("of the user's own folders on PATH, shows only compiled programs, unless the folder is mounted", async () => {
+    const script = '#!/bin/sh\n# password: a-made-up-word\necho ran\n';
+    const own = ['bin/deploy', 'bin/notes/hosts', '.local/bin/backup', 'dotfiles/bin/login'];
+    const paths = own.map((name) => bench.write(`home/${name}`, script));
+    symlinkSync(bench.path('home/dotfiles/bin/login'), bench.path('home/bin/login'));
+    symlinkSync(bench.path('home/dotfiles'), bench.path('home/bin/dotfiles'));
+    for (const name of ['bin/say', '.local/bin/python3']) copyFileSync('/bin/echo', bench.path(`home/${name}`));
+    vi.stubEnv('PATH', `${bench.path('home/bin')}:${bench.path('home/.local/bin')}:${process.env.PATH}`);
+
+    const look = `say one; python3 two; cat ${paths.join(' ')} 2>/dev/null; grep -Rs made-up ${bench.path('home')}`;
+    expect((await (await bench.open()).sh(look)).output).toBe('one\ntwo\n');
+    expect((await (await bench.open({ spec: { mounts: ['~/bin'] } })).sh('deploy')).output).toBe('ran\n');
+  });
+
+  test('shows nothing of /etc that is closed to other users', async () => {
+    const { output } = await (await bench.open()).sh(
+      'head -c 5 /etc/passwd; find /etc -type f ! -perm -o=r -readable -size +0 2>/dev/null',
+    );
+    expect(output).toBe('root:');
   });
 
   test('follows every link on the way to a program, also after an update has moved one', async () => {

@@ -10,6 +10,8 @@ test.each([
   ['smtp:\n  password: made-up-word\n', ['made-up-word']],
   ['//localhost:4873/:_authToken=made-up-token', ['made-up-token']],
   ['DATABASE_URL=postgres://me:made-up-word@localhost/app', ['made-up-word']],
+  ['<server><username>me</username><password>made-up-word</password></server>', ['made-up-word']],
+  ['machine example.com\n  login me\n  password made-up-word\n', ['made-up-word']],
   [`MAPS=${random}`, [random]],
   [`${random}\n`, [random]],
   ['NODE_ENV=development\nGREETING=hello-there\nPOSTGRES_PASSWORD=postgres\nKEY_FILE=config/test.pem', []],
