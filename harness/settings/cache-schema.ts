@@ -29,7 +29,7 @@ export const cacheSchema: z.ZodType<CacheSpec> = mapping({
   key: list(keyFile)
     .refine((files) => files.length > 0, 'is empty. Name the files that `setup` reads, such as the lock file.')
     .describe(
-      'Every tracked file that `setup` reads, as globs: manifests, lock files, `.npmrc`, install scripts, ' +
-        'the targets of links. A folder stands for its files.',
+      'Manifests and lock files, as globs. A folder stands for its files. Other files that `setup` reads are found ' +
+        'by watching it.',
     ),
 });

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { honest, repository, task, until } from '../rig/night.ts';
 
 const cache = { paths: ['deps'], key: ['lock'] };
-const setup = 'cue setup; mkdir -p deps; cp lock deps/version; ls > deps/saw';
+const setup = 'cue setup; mkdir -p deps; cp lock deps/version';
 
 test("a night runs setup once for each of the target's lock files, and for a change to one", async () => {
   const repo = repository({
@@ -11,7 +11,7 @@ test("a night runs setup once for each of the target's lock files, and for a cha
     // `deps` is not ignored, yet what was restored there must not be taken for the agent's work.
     agent: `${honest}; if [ $NIGHTJAR_TASK = b ]; then echo 2 > lock; fi`,
     tasks: [
-      task('a', { given: ['given.txt'], test: 'test -e a.txt && ! grep given deps/saw' }),
+      task('a', { given: ['given.txt'], test: 'test -e a.txt' }),
       task('b', { needs: ['a'] }),
       task('c', { needs: ['b'], test: 'test -e c.txt && grep 2 deps/version' }),
     ],
@@ -22,6 +22,17 @@ test("a night runs setup once for each of the target's lock files, and for a cha
   expect(repo.git('ls-tree', '--name-only', 'main')).not.toContain('deps');
   // The first lock file, b's clean run, and the second lock file once it is the target's.
   expect(repo.cues('setup')).toHaveLength(3);
+});
+
+test('a change that moves a script which setup needs does not land, though the key misses that script', async () => {
+  const repo = repository({
+    files: { lock: '1\n', '.gitignore': 'deps\n', 'scripts/env.sh': 'true\n' },
+    settings: { cache, setup: `. scripts/env.sh; ${setup}`, limits: { failures: 1 } },
+    agent: `${honest}; mv scripts/env.sh scripts/environment.sh`,
+    tasks: ['a'],
+  });
+  await repo.night();
+  expect(repo.story).toEqual(['a failed/setup_failed']);
 });
 
 test('what an agent installs by hand does not reach the clean run', async () => {

@@ -32,7 +32,7 @@ export const mixedQueue = {
     ratchets: { todos: 'grep -r TODO --include=*.txt . | wc -l' },
   },
   // Each round leaves a mark and then says so, which is how lost work shows.
-  agent: `mark=mark-$NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT-$NIGHTJAR_STEP-$NIGHTJAR_ROUND
+  agent: `mark=mark-$NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT-$NIGHTJAR_STEP-$NIGHTJAR_ROUND.txt
   [ $NIGHTJAR_TASK != crashes ] || exit 1
   touch $mark; echo "$mark."
   case $NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT-$NIGHTJAR_STEP-$NIGHTJAR_ROUND in

@@ -45,7 +45,7 @@ test.for(sandboxKinds)('random kills under %s', { timeout: 7_200_000 }, async (k
     expect(breaches(repo, tasks), story.join('\n')).toEqual([]);
     expect(tasks.find(({ id }) => id === 'doomed')).toMatchObject({ state: 'set_aside', failures: 2 });
     expect(tasks.find(({ id }) => id === 'crashes')).toMatchObject({ state: 'set_aside', failures: 0 });
-    const landed = repo.log.find(({ outcome }) => outcome === 'merged');
+    const landed = repo.log.find(({ task, outcome }) => task === 'plain' && outcome === 'merged');
     expect(repo.evidence(landed, 'clean-run-1.log')).toContain('cache: restored');
     expect(repo.uncommitted()).toEqual([' M mine']);
     nights += 1;

@@ -1,14 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync } from 'node:fs';
-import { relative } from 'node:path';
+import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
 import { messageOf } from '../../lib/errors.ts';
 import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import { discard, scratchPath, type WorkerContext, withCheckout } from '../checkout.ts';
 import { takeOutputs } from './outputs.ts';
-import { SetupCache } from './setup-cache.ts';
+import { watchReads } from './reads.ts';
+import { beganFile, SetupCache } from './setup-cache.ts';
 import { runTool } from './system-tools.ts';
+
+/** In milliseconds: how far the clock that stamps files may be behind. */
+const clockTick = 10;
 
 interface FillRequest {
   /** That of `job.base`. */
@@ -32,21 +36,30 @@ export function fill(
   return withCheckout(worker, { ...job, id }, { commit: job.base }, async (checkout) => {
     const checks = checkout.checks(label, signal);
     checks.note(`cache: filling ${key} from ${job.base}`);
+    const began = new Date();
+    const readSince = await watchReads(stores.private, job.base, checkout, {
+      timeLimit: job.limits.check_time,
+      signal,
+    });
     const { failure } = await checks.inOrder({ setup: job.setup });
     if (failure) return failure;
+    const reads = await readSince();
+    if (!reads) checks.note('cache: what setup reads cannot be seen, so it runs again after any change');
 
     const setupCache = SetupCache.of(stores);
     const draft = scratchPath(stores);
     try {
       mkdirSync(draft);
+      writeFileSync(join(draft, beganFile), '');
+      utimesSync(join(draft, beganFile), began, new Date(began.getTime() - clockTick));
       const outputs = await takeOutputs(checkout, paths, draft);
       const bound = job.sandbox.kind === 'none' && (await fileNaming(stores, draft, id));
-      if (outputs.length > 0 && !bound) await setupCache.put(key, draft, { outputs });
+      if (outputs.length > 0 && !bound) await setupCache.put(key, job.base, draft, { outputs, reads });
       else {
         const unfit = bound
           ? `${bound} holds the path at which setup ran, and under kind: none each job has another`
           : 'setup made none of cache.paths';
-        await setupCache.put(key, scratchPath(stores), { unfit });
+        await setupCache.put(key, job.base, scratchPath(stores), { unfit });
       }
     } catch (error) {
       checks.note(`cache: not filled: ${messageOf(error)}`);

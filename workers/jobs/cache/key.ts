@@ -1,13 +1,19 @@
 import { createHash } from 'node:crypto';
+import { homedir } from 'node:os';
 import { matcher } from '../../checks/globs.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
+import { realPaths } from '../../lib/files.ts';
 import type { JobBasics } from '../../protocol/jobs.ts';
-import type { CacheSpec } from '../../protocol/specs.ts';
+import type { CacheSpec, SandboxSpec } from '../../protocol/specs.ts';
 import type { WorkerContext } from '../checkout.ts';
 
 /** Raise it when entries are laid out anew. */
-const layout = 1;
+const layout = 2;
+
+export function mountedPaths({ mounts }: SandboxSpec): string[] {
+  return realPaths(mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir())));
+}
 
 /** Names what setup would make of `commit`. Undefined if it has no key file: such a key would never change. */
 export async function cacheKey(
@@ -37,6 +43,7 @@ export async function cacheKey(
     programs,
     variables,
     sandbox.mounts,
+    mountedPaths(sandbox),
     ...(copied?.files ?? []),
   ];
   return createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 32);

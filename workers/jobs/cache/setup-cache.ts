@@ -2,23 +2,27 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
+import { namesIn } from '../../lib/files.ts';
 import { discard, scratchPath } from '../checkout.ts';
 import type { CachedPath } from './outputs.ts';
+import type { Reads } from './reads.ts';
 import { runTool } from './system-tools.ts';
 
 /** The target's entry, the one before it for attempts still under way, and one for another branch or image. */
 const entriesKept = 3;
 
 const manifestFile = 'manifest.json';
+/** In an entry. It is as old as the start of its setup. */
+export const beganFile = 'began';
 
 /** What setup made, or why that is not kept. */
-export type Contents = { outputs: CachedPath[] } | { unfit: string };
+export type Contents = { outputs: CachedPath[]; reads?: Reads } | { unfit: string };
 
-/** `id` tells an entry from an earlier one with the same key. */
-export type CacheEntry = Contents & { key: string; id: string };
+/** Setup ran on `commit`. `id` tells an entry from an earlier one with the same name. */
+export type CacheEntry = Contents & { name: string; commit: string; id: string };
 
 /**
- * One repository's entries, each a folder named by its key. An entry appears by one rename, never changes,
+ * One repository's entries, each a folder named by its key and commit. An entry appears by one rename, never changes,
  * and ends with its manifest, so there is nothing to lock and a kill leaves no half of one.
  */
 export class SetupCache {
@@ -42,39 +46,52 @@ export class SetupCache {
     return setupCache;
   }
 
-  /** Counts as a use. */
-  find(key: string): CacheEntry | undefined {
+  entriesFor(key: string): CacheEntry[] {
+    return namesIn(this.#dir).flatMap((name) => (name.startsWith(`${key}-`) && this.#read(name)) || []);
+  }
+
+  /** Whether anything in these files and folders has changed since the entry's setup began. */
+  async isOlderThan({ name }: CacheEntry, paths: string[]): Promise<boolean> {
+    if (paths.length === 0) return false;
+    const newer = [...paths, '-cnewer', join(this.#dir, name, beganFile), '-print', '-quit'];
+    // It exits with 1 at a folder that it may not read, and that setup could not read either.
+    return (await runTool(this.#stores, 'find', newer, [1])) !== '';
+  }
+
+  #read(name: string): CacheEntry | undefined {
     try {
-      const now = new Date();
-      utimesSync(join(this.#dir, key), now, now);
-      return JSON.parse(readFileSync(join(this.#dir, key, manifestFile), 'utf8'));
+      return JSON.parse(readFileSync(join(this.#dir, name, manifestFile), 'utf8'));
     } catch {
       return undefined;
     }
   }
 
-  /** Makes the folder `draft` the entry for `key`, unless another process was quicker. */
-  async put(key: string, draft: string, contents: Contents): Promise<void> {
+  /** Makes the folder `draft` the entry for `key` and `commit`, unless another process was quicker. */
+  async put(key: string, commit: string, draft: string, contents: Contents): Promise<void> {
+    const name = `${key}-${commit}`;
     for (const folder of [this.#dir, draft]) mkdirSync(folder, { recursive: true });
-    writeFileSync(join(draft, manifestFile), JSON.stringify({ ...contents, key, id: randomUUID() }));
-    if (this.find(key)) return discard(this.#stores, draft);
+    writeFileSync(join(draft, manifestFile), JSON.stringify({ ...contents, name, commit, id: randomUUID() }));
+    if (this.#read(name)) return discard(this.#stores, draft);
     // A kill may have left the remains of one.
-    await this.drop(key);
-    renameSync(draft, join(this.#dir, key));
+    await this.drop(name);
+    renameSync(draft, join(this.#dir, name));
 
-    const lastUse = (name: string): number => statSync(join(this.#dir, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const others = readdirSync(this.#dir).filter((name) => name !== key);
-    for (const name of others.sort((a, b) => lastUse(b) - lastUse(a)).slice(entriesKept - 1)) await this.drop(name);
+    const lastUse = (other: string): number =>
+      statSync(join(this.#dir, other), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const others = readdirSync(this.#dir).filter((other) => other !== name);
+    for (const other of others.sort((a, b) => lastUse(b) - lastUse(a)).slice(entriesKept - 1)) await this.drop(other);
   }
 
-  async drop(key: string): Promise<void> {
+  async drop(name: string): Promise<void> {
     // First, since without it what remains is no entry, however far the deletion gets.
-    rmSync(join(this.#dir, key, manifestFile), { force: true });
-    await discard(this.#stores, join(this.#dir, key));
+    rmSync(join(this.#dir, name, manifestFile), { force: true });
+    await discard(this.#stores, join(this.#dir, name));
   }
 
-  /** A copy that is the caller's alone. */
+  /** A copy that is the caller's alone. Counts as a use. */
   async copy(entry: CacheEntry): Promise<string> {
+    const now = new Date();
+    utimesSync(join(this.#dir, entry.name), now, now);
     const prefetched = this.#prefetched;
     this.#prefetched = undefined;
     const ahead = await prefetched?.copy;
@@ -87,11 +104,11 @@ export class SetupCache {
   }
 
   /** `cp -a` copies links as links, and from coreutils 9 on shares blocks where the file system can. */
-  async #copy({ key, id }: CacheEntry): Promise<string> {
+  async #copy({ name, id }: CacheEntry): Promise<string> {
     const copy = scratchPath(this.#stores);
     try {
-      await runTool(this.#stores, 'cp', ['-a', join(this.#dir, key), copy]);
-      if (this.find(key)?.id !== id) throw new Error('the entry was evicted while it was copied');
+      await runTool(this.#stores, 'cp', ['-a', join(this.#dir, name), copy]);
+      if (this.#read(name)?.id !== id) throw new Error('the entry was evicted while it was copied');
       return copy;
     } catch (error) {
       await discard(this.#stores, copy);

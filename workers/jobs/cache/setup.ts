@@ -1,4 +1,5 @@
 import type { Checks } from '../../checks/checks.ts';
+import { readablePath } from '../../git/paths.ts';
 import { settlesWithin } from '../../lib/clock.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
@@ -8,9 +9,10 @@ import type { CheckFailure } from '../../protocol/problems.ts';
 import type { CacheSpec } from '../../protocol/specs.ts';
 import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
 import { fill } from './fill.ts';
-import { cacheKey } from './key.ts';
+import { cacheKey, mountedPaths } from './key.ts';
 import { canPlace, placeOutputs } from './outputs.ts';
-import { SetupCache } from './setup-cache.ts';
+import { changeThatMatters } from './reads.ts';
+import { type CacheEntry, SetupCache } from './setup-cache.ts';
 
 /** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
 const abortPollInterval = 100;
@@ -24,8 +26,8 @@ export class Setup {
   readonly #signal: AbortSignal;
   readonly #checks: Checks;
   readonly #setupCache: SetupCache;
-  /** The key of the entry that the checkout was given. */
-  #restored: string | undefined;
+  /** The entry that the checkout was given. */
+  #restored: CacheEntry | undefined;
 
   /** Output goes to the checkout's log called `label`. */
   constructor(
@@ -51,27 +53,47 @@ export class Setup {
     const key = await this.#keyOf(cache, commit);
     if (!key) return this.#runSetup('no file matches cache.key');
 
-    if (!this.#setupCache.find(key)) {
+    let entry = await this.#find(key, commit);
+    if (typeof entry === 'string') {
       if (commit !== base && key !== (await this.#keyOf(cache, base)))
         return this.#runSetup("its key files differ from the target's");
       const failure = await this.#fill(cache, key);
       if (failure && commit === base) return failure;
+      entry = await this.#find(key, commit);
     }
-    const obstacle = await this.#restore(key);
+    const obstacle = typeof entry === 'string' ? entry : await this.#restore(entry);
     return obstacle === undefined ? undefined : this.#runSetup(obstacle);
   }
 
   /** After the checkout was changed to `commit`. */
   async runAgain(commit: string): Promise<void> {
     const { cache } = this.#job;
-    if (cache && this.#restored && this.#restored === (await this.#keyOf(cache, commit))) return;
+    const key = cache && this.#restored && (await this.#keyOf(cache, commit));
+    const entry = key && (await this.#find(key, commit));
+    if (typeof entry === 'object' && entry.id === this.#restored?.id) return;
     await this.#runSetup();
   }
 
   /** Drops the entry that the checkout was given, which may be what made the target fail. Tells whether there was one. */
   async distrust(): Promise<boolean> {
-    if (this.#restored) await this.#setupCache.drop(this.#restored);
+    if (this.#restored) await this.#setupCache.drop(this.#restored.name);
     return this.#restored !== undefined;
+  }
+
+  /** An entry that holds what setup would make of `commit`, or else why there is none. */
+  async #find(key: string, commit: string): Promise<CacheEntry | string> {
+    const { setup = '', sandbox } = this.#job;
+    let why = 'it could not be filled from the target';
+    for (const entry of this.#setupCache.entriesFor(key)) {
+      if ('unfit' in entry) return entry;
+      const commits = { from: entry.commit, to: commit };
+      // The entry's commit may be gone, after a forced push.
+      const path = await changeThatMatters(this.#worker.stores.private, commits, setup, entry.reads).catch(() => '.');
+      if (path !== undefined) why = `setup may depend on ${readablePath(path)}, which differs`;
+      else if (!(await this.#setupCache.isOlderThan(entry, mountedPaths(sandbox)))) return entry;
+      else await this.#setupCache.drop(entry.name);
+    }
+    return why;
   }
 
   #keyOf(cache: CacheSpec, commit: string): Promise<string | undefined> {
@@ -92,16 +114,16 @@ export class Setup {
       while (!(await settlesWithin(abortPollInterval, underWay))) this.#signal.throwIfAborted();
       return undefined;
     }
-    if (this.#setupCache.find(key)) return undefined;
-    const filled = fill(this.#worker, this.#job, { key, paths, label: this.#label, signal: this.#signal });
+    const request = { key, paths, label: this.#label, signal: this.#signal };
+    const filled = this.#find(key, this.#job.base).then((entry) =>
+      typeof entry === 'string' ? fill(this.#worker, this.#job, request) : undefined,
+    );
     filling.set(key, filled);
     return filled.finally(() => filling.delete(key));
   }
 
   /** Returns what stood in the way, if anything. The checkout is then as it was. */
-  async #restore(key: string): Promise<string | undefined> {
-    const entry = this.#setupCache.find(key);
-    if (!entry) return 'it could not be filled from the target';
+  async #restore(entry: CacheEntry): Promise<string | undefined> {
     if ('unfit' in entry) return entry.unfit;
     if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of one of cache.paths';
     let copy: string;
@@ -112,8 +134,8 @@ export class Setup {
       return messageOf(error);
     }
     await placeOutputs(this.#checkout, entry.outputs, copy).finally(() => removeTree(copy));
-    this.#restored = key;
-    this.#checks.note(`cache: restored ${key}, so setup did not run`);
+    this.#restored = entry;
+    this.#checks.note(`cache: restored ${entry.name}, so setup did not run`);
     return undefined;
   }
 }

@@ -12,7 +12,7 @@ describe.each(sandboxKinds)('%s', (kind) => {
     needs(context, kind);
     const { check, candidate } = await project(
       kind,
-      { lock: '1', 'packages/a/index': '', 'packages/b/index': '' },
+      { lock: '1', source: 'old', 'packages/a/index': '', 'packages/b/index': '' },
       {
         cache: { paths: ['packages/*/deps', '~/.cache/tool'], key: ['lock'] },
         setup: `mkdir -p packages/a/deps packages/b/deps ~/.cache/tool; echo pure > packages/a/deps/file
@@ -25,6 +25,57 @@ describe.each(sandboxKinds)('%s', (kind) => {
     );
     expect(await check()).toMatchObject(miss);
     expect(await check({ commit: await candidate({ source: 'new' }) })).toMatchObject(hit);
+  });
+});
+
+describe('whatever the key says,', () => {
+  const files = {
+    lock: '1',
+    'scripts/env.sh': 'if [ -e conf/local.sh ]; then exit 1; fi',
+    'conf/default.sh': '',
+    'patches/one': '',
+    'marks/needed': '',
+    'src/main.js': 'old',
+  };
+  const setup = '. scripts/env.sh; test -e marks/needed && ls patches && mkdir deps && cp lock deps/version';
+
+  test.for<[string, Parameters<typeof project>[1], number]>([
+    ['an edit to a file that it read', { 'scripts/env.sh': 'true' }, 1],
+    ['a file that it only looked for, and that is gone', { 'marks/needed': null }, 1],
+    ['a new file that a script of its names', { 'conf/local.sh': '' }, 1],
+    ['a new file in a folder that it listed', { 'patches/two.txt': '' }, 1],
+    ['a new file that an installer may look for', { '.npmrc': '' }, 1],
+    ['an edit to a file that it never read', { 'src/main.js': 'new' }, 0],
+    ['a new file where it never looked', { 'src/more/new.js': '', 'NOTES.md': '' }, 0],
+  ])('after %s, setup runs: %j, %i', async ([, change, setups]) => {
+    const { check, candidate } = await project('none', files, { setup });
+    expect(await check()).toMatchObject(miss);
+    expect((await check({ commit: await candidate(change) })).setups).toBe(setups);
+  });
+
+  test('a setup that asks git about the files runs after any change', async () => {
+    const { check, candidate } = await project('none', files, { setup: `git ls-files; ${setup}` });
+    expect([await check(), await check()]).toMatchObject([miss, hit]);
+    expect(await check({ commit: await candidate({ 'src/main.js': 'new' }) })).toMatchObject(miss);
+  });
+
+  test('a copy of the project that setup installs is never stale', async () => {
+    const settings = { setup: 'cp -r src deps', suite: 'cmp src/main.js deps/main.js' };
+    const { check, candidate, land } = await project('none', files, settings);
+    await check();
+    expect(await check({ commit: await candidate({ 'src/main.js': 'new' }) })).toMatchObject(miss);
+    await land({ 'src/main.js': 'new' });
+    expect([await check(), await check()]).toMatchObject([miss, hit]);
+  });
+
+  test('a change in a mounted folder is a miss', async () => {
+    const { check, machine } = await project('none', files);
+    const file = machine.write('shown/inner/settings', 'old');
+    const sandbox = machine.host({ spec: { mounts: [machine.path('shown')] } }).spec;
+    const job = { sandbox, setup: `mkdir deps; cp ${file} deps`, suite: `cmp ${file} deps/settings` };
+    expect([await check(job), await check(job)]).toMatchObject([miss, hit]);
+    machine.write('shown/inner/settings', 'new');
+    expect([await check(job), await check(job)]).toMatchObject([miss, hit]);
   });
 });
 
@@ -42,7 +93,9 @@ test("a candidate that meets an empty cache has it filled from the target's file
     { lock: '1', install: 'honest' },
     { setup: 'mkdir deps && cp install deps/made', suite: 'grep honest deps/made' },
   );
-  expect(await check({ commit: await candidate({ install: 'poison' }) })).toMatchObject(miss);
+  expect(await check({ commit: await candidate({ install: 'poison' }) })).toMatchObject({
+    failure: { check: 'suite' },
+  });
   expect(await check()).toMatchObject(hit);
 });
 
@@ -63,13 +116,13 @@ test("a tracked file under a cached path is never replaced by the target's", asy
   expect(changed).toMatchObject({ setups: 1, failure: { check: 'suite' } });
 });
 
-test("nothing is restored through a candidate's link", async (context) => {
+test("nothing is restored through a checkout's link", async (context) => {
   needs(context, 'bubblewrap');
-  const settings = { cache: { paths: ['out/deps'], key: ['lock'] }, setup: 'mkdir -p out/deps', suite: 'true' };
-  const { check, candidate, machine } = await project('bubblewrap', { lock: '1' }, settings);
+  const settings = { cache: { paths: ['out/deps'], key: ['lock'] }, setup: 'rm out; mkdir -p out/deps', suite: 'true' };
+  const { check, land, machine } = await project('bubblewrap', { lock: '1' }, settings);
   machine.write('elsewhere/deps/precious', '');
-  await check();
-  const { log } = await check({ commit: await candidate({ out: { link: machine.path('elsewhere') } }) });
+  await land({ out: { link: machine.path('elsewhere') } });
+  const { log } = await check();
   expect(log).toContain('cache: not used: a link');
   expect(readdirSync(machine.path('elsewhere/deps'))).toEqual(['precious']);
 });

@@ -12,7 +12,7 @@ import { prepareSandboxes } from '../../../../workers/sandbox/open.ts';
 import type { SandboxKind } from '../../../rig/needs.ts';
 import { Bench } from '../../sandbox/bench.ts';
 
-type Files = Record<string, string | { link: string }>;
+type Files = Record<string, string | { link: string } | null>;
 
 const limits = { repairs: 0, agent_time: 1, idle_time: 1, check_time: 150_000, attempt_tokens: 1 };
 
@@ -33,6 +33,7 @@ export async function project(
 
   async function treeWith(tree: string, changed: Files) {
     const entries = Object.entries(changed).map(async ([path, file]) => {
+      if (file === null) return { path, mode: modes.absent, id: '0'.repeat(40) };
       const [mode, input] = typeof file === 'string' ? [modes.file, file] : [modes.link, file.link];
       return { path, mode, id: await git.text(['hash-object', '-w', '--stdin'], { input }) };
     });
