@@ -1,6 +1,6 @@
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { attemptFacts } from '../report/attempt-facts.ts';
-import { formatCost, formatSeconds } from '../report/format.ts';
+import { formatSeconds, formatSpend } from '../report/format.ts';
 import { localMinute, printTable } from './output.ts';
 
 export function printAttempts(attempts: readonly AttemptLine[]): void {
@@ -12,7 +12,7 @@ export function printAttempts(attempts: readonly AttemptLine[]): void {
       line.reason,
       line.agent ?? '-',
       formatSeconds(line.seconds),
-      line.cost === null ? '-' : formatCost(line.cost),
+      line.cost === null ? '-' : formatSpend(line),
       described(line),
     ]),
   );

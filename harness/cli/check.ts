@@ -6,7 +6,7 @@ import { askAdviser, type CheckAdvice, type TaskAdvice } from '../check/ask-advi
 import { type CheckResult, checkTasks } from '../check/check.ts';
 import type { Finding } from '../check/finding.ts';
 import { openProject } from '../project/project.ts';
-import { counted, formatCost } from '../report/format.ts';
+import { counted, formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
@@ -70,8 +70,8 @@ function printFindings({ findings, failures, statuses }: CheckResult): void {
   }
 }
 
-function printAdvice({ agent, tasks, tokens, cost }: CheckAdvice): void {
-  print(`\nAdvice from ${agent}${tokens ? ` (cost ${formatCost(cost)})` : ''}`);
+function printAdvice({ agent, tasks, ...spend }: CheckAdvice): void {
+  print(`\nAdvice from ${agent}${spend.cost === null ? '' : ` (cost ${formatSpend(spend)})`}`);
   // An outage is said once, however many tasks it left without advice.
   for (const [text, alike] of groupBy(tasks, inWords)) {
     print(`  ${alike.map(({ task }) => task).join(', ')}\n${indented(text)}`);

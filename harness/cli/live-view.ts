@@ -3,9 +3,9 @@ import colors from 'picocolors';
 import { clip, formatDuration, plainText } from '../../workers/lib/text.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { OutcomeKind } from '../../workers/protocol/outcomes.ts';
-import type { Spend } from '../../workers/protocol/spend.ts';
+import { addSpend, type Spend, unknownSpend } from '../../workers/protocol/spend.ts';
 import { knownSpend } from '../log/attempt-line.ts';
-import { formatCost, formatTokens } from '../report/format.ts';
+import { formatSpend, formatTokens } from '../report/format.ts';
 import type { RunEvent } from '../run/context.ts';
 import { clock, describeEvent, keyOf, type View } from './plain-view.ts';
 
@@ -48,7 +48,7 @@ export function liveView(): View {
   const screen = createLogUpdate(process.stdout, { showCursor: true });
   const rows = new Map<string, Row>();
   let waiting: string[] = [];
-  let spent: number | null = null;
+  let spent = unknownSpend;
   const began = Date.now();
 
   function draw(): void {
@@ -57,11 +57,11 @@ export function liveView(): View {
     const fit = (line: string): string =>
       clip(plainText(line).replaceAll('\n', ' '), (process.stdout.columns || 80) - 1);
     const table = cells.map((row) => fit(`  ${row.map((cell, column) => cell.padEnd(width(column))).join('   ')}`));
-    const cost = [spent, ...[...rows.values()].map(({ spend }) => spend?.cost ?? null)].reduce(addCost);
+    const total = [...rows.values()].map(({ spend = unknownSpend }) => spend).reduce(addSpend, spent);
     const landing = [...rows.values()].filter(({ phase }) => phase === 'clean_run' || phase === 'land').length;
     const working = [...rows.values()].filter(({ phase }) => phase !== 'mutation').length - landing;
     const counts = [`${working} working`, landing > 0 && `${landing} waiting to land`];
-    const heading = [`nightjar, ${elapsed(began)}`, ...counts, cost !== null && formatCost(cost)]
+    const heading = [`nightjar, ${elapsed(began)}`, ...counts, total.cost !== null && formatSpend(total)]
       .filter(Boolean)
       .join(' · ');
     screen(['', colors.bold(heading), ...table, ...waiting.map((line) => colors.dim(fit(`  ${line}`)))].join('\n'));
@@ -87,7 +87,7 @@ export function liveView(): View {
       }
       case 'ended':
         rows.delete(keyOf(event.line));
-        spent = addCost(spent, knownSpend(event.line).cost);
+        spent = addSpend(spent, knownSpend(event.line));
         persist(event, outcomeColors[event.line.outcome]);
         break;
       default: {
@@ -125,14 +125,10 @@ function cellsOf({ task, attempt, agent, phase, began, rounds, step = '', spend 
 }
 
 function spendInWords(spend: Spend | undefined): string {
-  if (!spend?.tokens) return '';
-  return spend.cost === null ? formatTokens(spend.tokens) : formatCost(spend.cost);
+  if (spend?.cost) return formatSpend(spend);
+  return spend?.tokens ? formatTokens(spend.tokens) : '';
 }
 
 function elapsed(since: number): string {
   return formatDuration(Math.max(1000, Date.now() - since));
-}
-
-function addCost(a: number | null, b: number | null): number | null {
-  return a === null ? b : a + (b ?? 0);
 }

@@ -1,6 +1,6 @@
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { formatCost, formatSeconds } from '../report/format.ts';
+import { formatSeconds, formatSpend } from '../report/format.ts';
 import type { RunEvent } from '../run/context.ts';
 import { print } from './output.ts';
 
@@ -74,7 +74,7 @@ export function describeEvent(event: RunEvent): string | undefined {
       const { outcome, reason, detail, commit, seconds, cost, flaky } = event.line;
       const task = nameOf(event.line);
       if (outcome !== 'merged') return `${task}: ${outcome} (${reason}). ${detail}`;
-      const figures = [formatSeconds(seconds), cost !== null && formatCost(cost), flaky && 'flaky'];
+      const figures = [formatSeconds(seconds), cost !== null && formatSpend(event.line), flaky && 'flaky'];
       return `${task}: merged as ${commit?.slice(0, 7)} (${figures.filter(Boolean).join(', ')})`;
     }
   }

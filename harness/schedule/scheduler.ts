@@ -10,6 +10,7 @@ import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { adaptiveWeights } from './adaptive-weights.ts';
+import { costlyFaults } from './costly-faults.ts';
 import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
@@ -170,6 +171,7 @@ export class Scheduler {
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
       .filter(({ id }) => !begun.has(id))
+      .filter((status) => !costlyFaults(status, this.#context.run, this.#context.project.settings.limits))
       .filter(
         (status) =>
           !this.#options.onlyApproved ||

@@ -4,6 +4,7 @@ import { counted } from '../report/format.ts';
 import { redBaseRemedy } from '../report/remedies.ts';
 import { sandboxCauses } from '../report/sandbox-causes.ts';
 import type { RunContext } from '../run/context.ts';
+import { costlyFaults } from './costly-faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { wasRefused } from './ready.ts';
 
@@ -30,6 +31,9 @@ export async function endWhenIdle(statuses: TaskStatus[], { project, run }: RunC
     const causes = await sandboxCauses(project, red && project.logs.failingLines(red.id));
     return { kind: 'base_red', detail: `${redBaseRemedy(project.branch, red?.facts?.tests)} ${causes}` };
   }
+  const [costly, ...more] = statuses.flatMap((status) => costlyFaults(status, run, project.settings.limits) ?? []);
+  const others = more.length > 0 ? ` So it is with ${counted(more.length, 'other task')}.` : '';
+  if (costly) return { kind: 'fault', detail: costly + others };
   const refused = statuses.filter((status) => status.state === 'queued' && wasRefused(status, run));
   if (refused.length === 0) return { kind: 'drained', detail: 'Nothing more could start.' };
   const detail = `The remote refused the work of ${counted(refused.length, 'task')}. It is kept, and the next run pushes it again.`;

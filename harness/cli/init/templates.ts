@@ -51,7 +51,7 @@ mutation: true
 
 ${yaml({ sandbox })}
 
-# limits: { run_cost: 20 } # USD a night. A new model may need a price under agents
+# limits: { run_cost: 40 } # USD a night. The default is 20
 # notify:
 #   email: { to: me@example.com, smtp: "\${SMTP_URL}" }
 `;

@@ -5,7 +5,7 @@ import { awaitsApproval } from '../../log/attempt-line.ts';
 import { type ChecksMade, skippedChecks } from '../../log/checks-made.ts';
 import type { Recurring } from '../advice/recurring.ts';
 import type { Advice } from '../advice/saved-advice.ts';
-import { codeAsWords, counted, formatCost } from '../format.ts';
+import { codeAsWords, counted, formatSpend } from '../format.ts';
 import { formatSize, type LandedChange } from '../inbox/changes.ts';
 import type { Risk } from '../inbox/risk.ts';
 import type { FaultCount, FlakyTest } from '../incidents.ts';
@@ -64,8 +64,8 @@ export function setAsideItem(task: SetAside, now: string, withRemedy: boolean): 
   };
 }
 
-function adviceBlocks({ agent, why, draft, problem, tokens, cost }: Advice): Block[] {
-  const price = `cost ${formatCost(cost)}`;
+function adviceBlocks({ agent, why, draft, problem, tokens, cost, estimated }: Advice): Block[] {
+  const price = `cost ${formatSpend({ cost, estimated })}`;
   if (!draft) return [facts(`${agent} drafted no rewrite: ${oneLine(problem ?? '', detailLimit)}`, tokens && price)];
   return [
     sentence(`${agent} suggests (${price}): ${oneLine(why ?? '', draftLimits.why)}`),

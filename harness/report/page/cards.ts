@@ -7,7 +7,7 @@ import { bestOfEachSet, inSameSet } from '../../queue/candidates.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { titleOf } from '../../tasks/title.ts';
 import { attemptFacts } from '../attempt-facts.ts';
-import { codeAsWords, counted, formatCost, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
+import { codeAsWords, counted, formatSeconds, formatSpend, formatTokens, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import { formatSize } from '../inbox/changes.ts';
 import { remedyFor } from '../remedies.ts';
@@ -102,5 +102,5 @@ function costOfSet(winner: AttemptLine, { lines }: PageData): string {
 }
 
 function cost(line: AttemptLine): string {
-  return line.cost === null ? 'cost unknown' : formatCost(line.cost);
+  return line.cost === null ? 'cost unknown' : formatSpend(line);
 }

@@ -1,0 +1,123 @@
+// What a night may cost, measured by what the scripted provider was asked.
+import { expect, onTestFinished, test } from 'vitest';
+import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { honest, repository, task } from '../rig/night.ts';
+import { startRedis, startWorker } from '../rig/redis.ts';
+import { call } from '../rig/scripted-model.ts';
+
+/** Each reply costs a dollar. */
+const usage = { input: 1000, output: 0 };
+const price = { input: 1000, output: 0 };
+const once = { failures: 1, repairs: 0 };
+
+async function modelOf(script) {
+  const model = await startScriptedModel(script);
+  onTestFinished(model.close);
+  const account = { base_url: model.url, key_env: 'MADE_UP_KEY', price };
+  return {
+    requests: model.requests,
+    builtIn: { mine: { provider: 'anthropic', model: 'unlisted', ...account } },
+    behindGateway: (command: string) => ({ mine: { command, api: 'chat', ...account } }),
+  };
+}
+
+const endless = ({ turns }) => ({ ...call('write', { path: `note-${turns}`, content: 'x' }), usage });
+
+/** `node ask.js WORD [TIMES] [COUNT]` sends COUNT requests at once, each with WORD so many times. */
+const files = {
+  'ask.js': `const [word, times = 1, count = 1] = process.argv.slice(2);
+const messages = [{ role: 'system', content: 'a' }, { role: 'user', content: word.repeat(times) }];
+const body = JSON.stringify({ model: 'm', stream: true, messages });
+for (let sent = 0; sent < count; sent++)
+  fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', headers: { authorization: 'Bearer ' + process.env.MADE_UP_KEY }, body }).then((reply) => reply.text()).catch(() => {});`,
+};
+const flat = (text: string) => text.replace(/\s+/g, ' ');
+
+test('with no limit written, a night stops at the default one, and its summary says how to raise it', async () => {
+  const { builtIn, requests } = await modelOf((request) => (request.turns < 14 ? endless(request) : { usage }));
+  const repo = repository({ tasks: ['a', 'b', 'c'], settings: { agents: builtIn, limits: once } });
+  const { exitCode, stdout } = await repo.night();
+
+  expect(requests).toHaveLength(20);
+  expect([exitCode, repo.story]).toEqual([0, ['a failed/test_failed', 'b superseded/stopped']]);
+  expect(flat(stdout)).toMatch(/default limit on cost \(\$20\)\. To raise it, write .?limits: \{ run_cost: 40 \}/);
+
+  repo.configure({ agents: builtIn, limits: { ...once, run_cost: 'none' } });
+  await repo.night();
+  expect(requests).toHaveLength(50);
+});
+
+test('a task whose conversation always ends in the same fault is paid for only a few times', async () => {
+  const { builtIn } = await modelOf((request) => (request.turns < 1 ? endless(request) : { error: { status: 400 } }));
+  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { outage: '30s' } } });
+  const { exitCode, stdout } = await repo.night();
+
+  expect([exitCode, repo.story]).toEqual([1, Array(3).fill('a fault/provider')]);
+  expect(flat(stdout)).toContain('a waits for the next run: 3 attempts ended in a fault, and cost $3.00.');
+  expect(await repo.states()).toEqual({ a: 'queued' });
+});
+
+test('replies that break off count against the limit, as estimates', async () => {
+  const { builtIn, requests } = await modelOf(() => ({ text: 'Hi', usage, broken: 'early_end' }));
+  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { run_cost: 2, outage: '5s' } } });
+  const { stdout } = await repo.night();
+
+  expect(requests).toHaveLength(2);
+  expect(repo.log[0]).toMatchObject({ estimated: true });
+  expect(flat(stdout)).toContain('Cost: about $2.00');
+});
+
+test('workers on other machines, each with many requests at once, share one limit', async () => {
+  const { behindGateway, requests } = await modelOf(() => ({ text: 'Hi', usage }));
+  const { url } = await startRedis();
+  const agents = behindGateway('node ask.js hello 1 30');
+  const settings = { agents, redis: url, workers: 2, limits: { ...once, run_cost: 7 } };
+  const repo = repository({ tasks: ['a', 'b'], files, settings });
+  await Promise.all([startWorker(repo, url), startWorker(repo, url)]);
+  await repo.night();
+
+  expect(requests).toHaveLength(7);
+  expect(repo.log.reduce((sum, { cost }) => sum + cost, 0)).toBe(7);
+});
+
+test('draft keeps to the limit, and stats shows what it spent', async () => {
+  const { builtIn, requests } = await modelOf((request) => (request.turns < 9 ? endless(request) : { usage }));
+  const settings = { agents: builtIn, roles: { write_tests: 'mine' }, limits: { ...once, run_cost: 3 } };
+  const repo = repository({ tasks: ['a', 'b'].map((id) => task(id, { test: undefined })), settings });
+  const { exitCode, stdout } = await repo.nightjar('draft');
+
+  expect(requests).toHaveLength(3);
+  expect([exitCode, stdout]).toEqual([1, expect.stringContaining('The run reached limits.run_cost ($3).')]);
+  expect((await repo.nightjar('stats')).stdout).toContain('`nightjar draft` took $3.00');
+  expect(JSON.parse((await repo.nightjar('stats', '--json')).stdout).total.cost).toBe(3);
+});
+
+test('a limit that was written is refused for an agent whose key is used past the gateway', async () => {
+  const repo = repository({ tasks: ['a'], settings: { limits: { run_cost: 1 } } });
+  const { stderr } = await repo.morningAfter(repo.nightjar('run'), [2]);
+
+  expect(stderr).toMatch(/cannot see what the agent scripted spends with MADE_UP_KEY\. Give it an `api`/);
+  expect(repo.log).toEqual([]);
+});
+
+test('behind the gateway, work that passes lands though a last request failed, and an outage is a fault', async () => {
+  const { behindGateway } = await modelOf(({ texts: [text] }) => {
+    if (text.startsWith('missing')) return { error: { status: 404 } };
+    return { text: 'Hi', usage, broken: text.startsWith('cut') ? 'cut' : undefined };
+  });
+  const agents = behindGateway(`case $NIGHTJAR_TASK in
+    missing|cut) node ask.js main 500; ${honest}; node ask.js $NIGHTJAR_TASK;;
+    wrong) node ask.js main 500; touch other.txt; node ask.js missing;;
+    outage) touch half.txt; node ask.js cut 500; node ask.js title;;
+  esac`);
+  const tasks = ['missing', 'cut', 'wrong', task('outage', { priority: -1 })];
+  const repo = repository({ tasks, files, settings: { agents, limits: { ...once, faults: 1 } } });
+  await repo.night();
+
+  expect(repo.story.toSorted()).toEqual([
+    'cut merged',
+    'missing merged',
+    'outage fault/provider',
+    'wrong failed/test_failed',
+  ]);
+});
