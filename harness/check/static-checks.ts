@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { matcher } from '../../workers/checks/globs.ts';
 import { isAlwaysProtected } from '../../workers/checks/guards/protected.ts';
+import { headersProblem } from '../../workers/models/headers.ts';
 import { isUnmetered } from '../../workers/protocol/specs.ts';
 import type { Project } from '../project/project.ts';
 import { ignoredAmong, type Repository } from '../project/repository.ts';
@@ -44,6 +45,8 @@ export function missingKeys({ agents, roles }: Settings, tasks: readonly Task[])
   ];
   return agents.flatMap(({ spec, weight }) => {
     const used = (draws && weight > 0) || pinned.has(spec.name) || inRoles.includes(spec.name);
+    const badHeader = used && headersProblem(spec);
+    if (badHeader) return finding('problem', { reason: 'no_key', detail: badHeader });
     // A server of the user's own may need no key.
     const ownServer = spec.base_url;
     if (!used || ownServer || !spec.key_env || process.env[spec.key_env]?.trim()) return [];

@@ -19,6 +19,8 @@ export interface Pause {
   since: number;
   /** Faults in a row. Attempts that were under way together count once. */
   inARow: number;
+  /** How many of the last of them were rejections of an attempt's first request. */
+  rejections?: number;
   /** When a probe may start, on the steady clock; never, if it is out for the rest of the run. */
   until: number | 'never';
   /** It is out for the rest of the run, however much of `outage` is left. */
@@ -70,10 +72,11 @@ export function scopeOf(outcome: Outcome, agent: string | undefined): PauseScope
   return holds === 'agent' && agent && !('holdsAll' in outcome && outcome.holdsAll) ? `agent ${agent}` : 'machine';
 }
 
-/** A crash or a lost worker may be chance. This many in a row are a mistake in the set-up. */
+/** A crash or a lost worker may be chance, and a rejection may be down to one task's prompt. This many in a row are a mistake in the set-up. */
 const faultsInARow = 3;
 
-export function needsPerson({ fault, inARow }: Pause): boolean {
+export function needsPerson({ fault, inARow, givenUp }: Pause): boolean {
+  if (givenUp) return true;
   if (fault.reason === 'agent_crashed' || fault.reason === 'worker_lost') return inARow >= faultsInARow;
   return handling[fault.reason].needsPerson === true;
 }
@@ -124,12 +127,14 @@ export function afterAttempt(
   const timeLeft = limits.outage - (clock.awake - since);
   const backoff = Math.min(limits.fault_wait * 2 ** Math.min(inARow - 1, doublings), timeLeft);
   const wait = Math.max(backoff, (retryAt ?? 0) - clock.wall);
-  const givenUp = final || (isRepeat && inARow >= probesOfSuspect);
+  const rejections = 'rejectedAtOnce' in outcome && outcome.rejectedAtOnce ? (old?.rejections ?? 0) + 1 : 0;
+  const givenUp = final || rejections >= faultsInARow || (isRepeat && inARow >= probesOfSuspect);
   const until = givenUp || timeLeft <= 0 || wait > timeLeft ? 'never' : clock.steady + wait;
   return next.set(scope, {
     fault: { reason, detail, excerpt: excerptOf(outcome) },
     since,
     inARow,
+    rejections,
     until,
     givenUp,
     after: latest,

@@ -1,5 +1,6 @@
-// URLs and email addresses: the only values in which `${NAME}` is read. No message here shows a value.
+// URLs and email addresses, in which `${NAME}` is read. No message here shows a value.
 import type { z } from 'zod';
+import { fillIn, hasBadReference, variablesIn } from '../../workers/lib/references.ts';
 import { text } from '../yaml/fields.ts';
 
 export interface Variables {
@@ -10,11 +11,7 @@ export interface Variables {
   used?: Set<string>;
 }
 
-const reference = /\$\{([A-Za-z_]\w*)\}/g;
-
-export function variablesIn(written: string): string[] {
-  return Array.from(written.matchAll(reference), ([, name = '']) => name);
-}
+export const badReference = 'names a variable in a form that is not read. Put only its name between the braces.';
 
 function isUrl(value: string, scheme: RegExp): boolean {
   return scheme.test(value) && !/\s/.test(value) && URL.canParse(value) && new URL(value).hostname !== '';
@@ -51,14 +48,10 @@ export function address(form: keyof typeof forms, { values, need, used }: Variab
       context.addIssue(message);
       return written;
     };
-    if (written.replace(reference, '').includes('${')) {
-      return refuse('names a variable in a form that is not read. Put only its name between the braces.');
-    }
+    if (hasBadReference(written)) return refuse(badReference);
     const names = variablesIn(written);
     for (const name of names) used?.add(name);
-    const lookUp = (name: string): string => (Object.hasOwn(values, name) ? (values[name]?.trim() ?? '') : '');
-    const unset = names.filter((name) => lookUp(name) === '');
-    const value = written.replace(reference, (_, name: string) => lookUp(name));
+    const { value, unset } = fillIn(written, values);
     if (unset.length === 0 && forms[form].fits(value)) return value;
     if (names.length === 0) return refuse(forms[form].problem);
     if (need === 'optional') return written;

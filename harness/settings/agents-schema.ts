@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { programNamed, programs } from '../../workers/agents/programs/programs.ts';
+import { hasBadReference, variablesIn } from '../../workers/lib/references.ts';
+import { isHeaderValue } from '../../workers/models/headers.ts';
 import {
   apiNames,
   efforts,
@@ -9,8 +11,8 @@ import {
   providers,
 } from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
-import { amount, choice, command, count, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
-import { address, type Variables } from './addresses.ts';
+import { amount, choice, command, count, mapping, notMapping, text, variableName, word } from '../yaml/fields.ts';
+import { address, badReference, type Variables } from './addresses.ts';
 import type { AgentSettings } from './settings.ts';
 
 const builtInKeys = ['provider', 'api', 'context', 'seed'] as const;
@@ -22,6 +24,23 @@ const price = mapping({
   cache_read: amount.optional().describe('Input read from the cache. Default: as `input`.'),
   cache_write: amount.optional().describe('Input written to the cache. Default: as `input`.'),
 });
+
+/** These frame the request, and are the HTTP client's to set. */
+const framingHeaders =
+  /^(host|connection|upgrade|expect|keep-alive|content-length|(transfer|accept|content)-encoding)$/i;
+
+function headers({ used }: Variables): z.ZodType<Record<string, string>> {
+  return z.record(z.string(), text, notMapping).superRefine((written, context) => {
+    for (const [name, value] of Object.entries(written)) {
+      const refuse = (message: string): void => context.addIssue({ code: 'custom', path: [name], message });
+      if (!/^[A-Za-z0-9][\w-]*$/.test(name)) refuse('is not the name of a header. Use letters, digits, `_` and `-`.');
+      else if (framingHeaders.test(name)) refuse('is set by nightjar itself. Remove it.');
+      else if (hasBadReference(value)) refuse(badReference);
+      else if (!isHeaderValue(value)) refuse('is not one line of ASCII text, as a header must be. Retype it.');
+      for (const variable of variablesIn(value)) used?.add(variable);
+    }
+  });
+}
 
 export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
   const agent = mapping({
@@ -45,6 +64,12 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       .describe(
         "A server other than the provider's own. It ends in `/v1` for openai and Codex, but not for " +
           'anthropic. With it, the API key may be unset.',
+      ),
+    headers: headers(variables)
+      .optional()
+      .describe(
+        'HTTP headers for each request to the model. Values may name variables as URLs do. Those are read ' +
+          'where the agent runs, and count as secrets.',
       ),
     price: price
       .optional()
@@ -102,24 +127,29 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     const kind = keys.acp === undefined ? 'command' : 'acp';
     const script = keys[kind];
     if (script !== undefined) {
-      const { api, base_url, price } = keys;
+      const { api, base_url, headers, price } = keys;
       for (const key of [...modelKeys, 'command' as const].filter((key) => key !== kind && keys[key] !== undefined))
         refuse(
           [key],
           `means nothing to an agent that is ${kind === 'acp' ? 'an `acp` program' : 'a `command`'}. Remove one of the two.`,
         );
-      for (const key of (['base_url', 'price'] as const).filter((key) => !api && keys[key] !== undefined))
+      for (const key of (['base_url', 'headers', 'price'] as const).filter((key) => !api && keys[key] !== undefined))
         refuse([key], `means nothing to an agent that is a \`${kind}\` without \`api\`. Add \`api\`, or remove it.`);
       const usualKey = api && providers[providerOf(api)].keyVariable;
-      return settled({ kind, name: '', command: script, key_env: key_env ?? usualKey, api, base_url, price });
+      return settled({ kind, name: '', command: script, key_env: key_env ?? usualKey, api, base_url, headers, price });
     }
     if (cli) {
       for (const key of builtInKeys.filter((key) => keys[key] !== undefined)) {
         refuse([key], 'means nothing to an agent that has a `cli`. Remove one of the two.');
       }
       checkEffort(programNamed(cli).provider);
-      const { base_url, price, effort } = rest;
-      const account = { base_url, price, key_env: key_env ?? providers[programNamed(cli).provider].keyVariable };
+      const { base_url, headers, price, effort } = rest;
+      const account = {
+        base_url,
+        headers,
+        price,
+        key_env: key_env ?? providers[programNamed(cli).provider].keyVariable,
+      };
       return settled({ kind: 'program', name: '', cli, model: model ?? null, effort, ...account });
     }
     // An unknown key, already reported, is the likely reason for a missing one.

@@ -2,11 +2,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { whyUnreadable } from '../../workers/lib/files.ts';
+import { variablesIn } from '../../workers/lib/references.ts';
+import { headerVariables } from '../../workers/models/headers.ts';
 import { describeMistakes, type Mistake } from '../yaml/mistakes.ts';
 import { mappingOf, nodesAlong, type YamlNode } from '../yaml/node.ts';
 import { largestFile, parseYaml } from '../yaml/parse.ts';
 import { validateNode } from '../yaml/validate.ts';
-import { type Variables, variablesIn } from './addresses.ts';
+import type { Variables } from './addresses.ts';
 import type { Settings } from './settings.ts';
 import { settingsSchema } from './settings-schema.ts';
 
@@ -57,6 +59,7 @@ function secretsOf(
 ): string[] {
   const names = [
     ...agents.flatMap(({ spec }) => spec.key_env ?? []),
+    ...agents.flatMap(({ spec }) => headerVariables(spec)),
     ...Object.values(mcp).flatMap(({ env }) => env),
     ...secretPaths.flatMap((path) => variablesIn(String(nodesAlong(node, path)[path.length]?.value ?? ''))),
     ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(values[name] ?? '')),

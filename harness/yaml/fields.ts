@@ -18,7 +18,7 @@ export const word = text
   .refine((value) => !/\p{Cc}/u.test(value), 'must be one line of text. Remove the line break or control character.')
   .refine(
     (value) => !value.includes('${'),
-    'names a variable, but those are read only in URLs and addresses. Write the value out.',
+    'names a variable, but those are read only in URLs, addresses and headers. Write the value out.',
   );
 
 export const command = z

@@ -20,7 +20,7 @@ export async function behindGateway(
   const { gateway, meter, clock, limits, redact } = context;
   const provider = providerOfAgent(agentSpec);
   if (!gateway || !provider) throw new Error(`Agent ${agentSpec.name} has no gateway.`);
-  const { name, base_url, price, key_env = providers[provider].keyVariable } = agentSpec;
+  const { name, base_url, headers, price, key_env = providers[provider].keyVariable } = agentSpec;
   const api = ('api' in agentSpec && agentSpec.api) || providers[provider].apis[0];
   const key = process.env[key_env]?.trim() || undefined;
   if (!key && !base_url) throw new Fault('auth', `Agent ${name} has no key: set ${key_env}.`);
@@ -29,7 +29,7 @@ export async function behindGateway(
   const stopper = new AbortController();
   const signsOfLife = new EventTarget();
   const access = new ModelAccess({
-    spec: { kind: 'model', name, provider, api, model: '', base_url, price, key_env },
+    spec: { kind: 'model', name, provider, api, model: '', base_url, headers, price, key_env },
     key,
     retries: new Retries(limits.provider_wait, context),
     meter,

@@ -7,15 +7,13 @@ import type { Dispatcher } from 'undici';
 import { awakeNow, type PausableClock } from '../lib/clock.ts';
 import { proxiedDispatcher } from '../lib/http.ts';
 import { isRecord, parseJson } from '../lib/json.ts';
-import { redactor } from '../lib/redact.ts';
 import { formatDuration } from '../lib/text.ts';
-import { faultOfProvider } from '../models/conversation.ts';
+import { headersOf } from '../models/headers.ts';
 import type { Meter, Reservation } from '../models/meter.ts';
 import { ResentTokens } from '../models/prompt-size.ts';
 import type { ProviderError } from '../models/provider-errors.ts';
-import { classifyError } from '../models/provider-errors.ts';
+import { classifyError, classifyReply, faultOfProvider, redactorOfAgent } from '../models/provider-errors.ts';
 import type { Retries } from '../models/retries.ts';
-import { inUsualShape } from '../models/transport.ts';
 import { Fault } from '../protocol/faults.ts';
 import type { ApiName } from '../protocol/providers.ts';
 import { providerOf, providers } from '../protocol/providers.ts';
@@ -76,11 +74,13 @@ interface Refused {
 export class ModelAccess {
   readonly unanswered = new Unanswered();
   readonly #options: AccessOptions;
+  readonly #headers: Record<string, string>;
   readonly #resent = new ResentTokens();
   readonly #underWay = new Set<Promise<void>>();
 
   constructor(options: AccessOptions) {
     this.#options = options;
+    this.#headers = headersOf(options.spec);
   }
 
   readonly route: KeyRoute = (incoming, response) => {
@@ -95,7 +95,7 @@ export class ModelAccess {
   }
 
   faultOf(error: ProviderError): Fault {
-    return faultOfProvider(error, this.#options.spec, this.#options.key);
+    return faultOfProvider(error, this.#options.spec, this.#options.retries);
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -183,6 +183,7 @@ export class ModelAccess {
       'accept-encoding': 'identity',
       ...(key && theirs['x-api-key'] && { 'x-api-key': key }),
       ...(key && theirs.authorization && { authorization: `Bearer ${key}` }),
+      ...this.#headers,
     };
     try {
       const { request } = await import('undici');
@@ -195,12 +196,11 @@ export class ModelAccess {
       });
       if (reply.statusCode < 300) return { reply };
       // Some providers quote the key that they refuse.
-      const text = redactor(key ? [key] : [])(await reply.body.text());
+      const text = redactorOfAgent(spec)(await reply.body.text());
       const own = endToEnd(reply.headers, ['content-length']);
       const said = new Headers(Object.entries(own).map(([name, value]): [string, string] => [name, String(value)]));
-      const json = parseJson(inUsualShape(text));
       return {
-        error: errorOf(isRecord(json) ? json.error : { message: text }, reply.statusCode, said),
+        error: classifyReply(text, reply.statusCode, said),
         status: reply.statusCode,
         headers: own,
         text,
@@ -234,7 +234,7 @@ export class ModelAccess {
     }
     const rest = reader.end();
 
-    if (reader.error) this.unanswered.noteError(errorOf(reader.error), body.length);
+    if (reader.error) this.unanswered.noteError(classifyReply({ error: reader.error }), body.length);
     else if (reader.isWhole) {
       this.unanswered.noteReply(body.length);
       retries.noteReply();
@@ -247,14 +247,6 @@ export class ModelAccess {
 
 function isOnlyUsage(event: string): boolean {
   return /"choices": ?\[\]/.test(event) && /"usage": ?\{/.test(event);
-}
-
-function errorOf(error: unknown, status?: number, headers?: Headers): ProviderError {
-  const fields = isRecord(error) ? error : { message: String(error) };
-  return classifyError(
-    { ...fields, message: [status, fields.message].filter(Boolean).join(' '), status, headers, error: fields },
-    Date.now(),
-  );
 }
 
 /** A streamed chat reply has no counts unless they are asked for. Undefined if the request needs no change. */

@@ -52,6 +52,7 @@ export interface ConversationSetup {
 
 export interface AdapterSetup extends ConversationSetup {
   key: string | undefined;
+  headers: Record<string, string>;
   maxOutput: number;
 }
 

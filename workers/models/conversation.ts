@@ -5,19 +5,11 @@ import type { ApiName } from '../protocol/providers.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
 import type { Spend } from '../protocol/spend.ts';
 import type { AdapterSetup, ApiAdapter, ConversationSetup, Reply, Transport, Turn } from './adapter.ts';
+import { headersOf } from './headers.ts';
 import { AttemptSpent, type Meter } from './meter.ts';
 import { windowOf } from './prices.ts';
 import { promptTokens, ResentTokens, TruncationDetector } from './prompt-size.ts';
-import {
-  classifyError,
-  inBrackets,
-  keyRefused,
-  noCredit,
-  type ProviderError,
-  rejected,
-  shortMessage,
-  unavailable,
-} from './provider-errors.ts';
+import { classifyError, faultOfProvider, quoteOf } from './provider-errors.ts';
 import type { Retries } from './retries.ts';
 import { meteredRequest, StallTimeout } from './transport.ts';
 
@@ -27,8 +19,6 @@ const maxOutput = 32_000;
 const outputShare = 1 / 5;
 /** In tokens. With less, the prompt and a file or two leave an agent no room to work. */
 export const leastUsefulWindow = 8192;
-/** A shorter `retry-after` is over before the scheduler's own pause is. In milliseconds. */
-const shortestReset = 2000;
 
 /** Each loads its SDK when first used. */
 const adapters: Record<ApiName, (setup: AdapterSetup) => Promise<ApiAdapter<unknown>>> = {
@@ -63,6 +53,7 @@ export async function openConversation(start: ConversationSetup, limits: Request
     ...start,
     system: sendable(start.system),
     key,
+    headers: headersOf(spec),
     maxOutput: Math.min(maxOutput, Math.floor(window * outputShare)),
   };
   const adapter = await adapters[spec.api](setup);
@@ -118,15 +109,14 @@ async function request(
       const failure = classifyError(error, Date.now());
       const { kind, limit, wait } = failure;
       const nothing = { text: '', calls: [], tokens: null };
-      if (kind === 'blocked')
-        return { reply: { ...nothing, text: shortMessage(redactedMessage(failure, key)), stop: 'blocked' } };
+      if (kind === 'blocked') return { reply: { ...nothing, text: quoteOf(failure, spec), stop: 'blocked' } };
       if (kind === 'too_long') {
         if (!limit || limit > setup.maxOutput) return { reply: { ...nothing, stop: 'too_long', window: limit } };
         // The room that was asked for the reply counts too, and here it alone is over the limit.
         setup.maxOutput = Math.floor(limit * outputShare);
         continue;
       }
-      fault = faultOfProvider(failure, spec, key);
+      fault = faultOfProvider(failure, spec, retries);
       if (kind !== 'transient' && kind !== 'rate_limit') throw fault;
       await retries.pauseAfter(fault, signal, wait);
     }
@@ -149,37 +139,4 @@ function afterTruncation(spec: ModelAgentSpec, { least, largest }: TruncationDet
  */
 function sendable(text: string): string {
   return Buffer.from(text).toString().replaceAll('\x1b', visibleEscape);
-}
-
-function redactedMessage({ message }: ProviderError, key: string | undefined): string {
-  return key ? message.replaceAll(key, '[redacted]') : message;
-}
-
-export function faultOfProvider(failure: ProviderError, spec: ModelAgentSpec, key: string | undefined): Fault {
-  const { kind, wait } = failure;
-  const message = redactedMessage(failure, key);
-  const quote = inBrackets(message);
-  const agent = `agent ${spec.name}`;
-  const retryAt = wait !== undefined && wait > shortestReset ? Date.now() + wait : undefined;
-  switch (kind) {
-    case 'money':
-      return noCredit(spec.name, message);
-    case 'key':
-      return keyRefused(spec.name, message, `${key ? 'check' : 'set'} ${spec.key_env}`);
-    case 'proxy':
-      return new Fault(
-        'auth',
-        `The proxy did not let ${agent} through ${quote}: check HTTPS_PROXY, HTTP_PROXY and NO_PROXY.`,
-      );
-    case 'model':
-      return new Fault('auth', `Model ${spec.model} was not found ${quote}: check model and base_url of ${agent}.`);
-    case 'rate_limit':
-      return new Fault(retryAt ? 'usage_limit' : 'provider', `The provider is limiting ${agent} ${quote}.`, {
-        retryAt,
-      });
-    case 'transient':
-      return unavailable(spec.name, message, retryAt);
-    default:
-      return rejected(spec.name, message);
-  }
 }

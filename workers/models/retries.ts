@@ -35,6 +35,10 @@ export class Retries {
     this.#options = options;
   }
 
+  get hasHadReply(): boolean {
+    return this.#hasHadReply;
+  }
+
   noteReply(): void {
     this.#hasHadReply = true;
     this.#errors = undefined;

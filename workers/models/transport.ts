@@ -1,10 +1,10 @@
 import { awakeTimer, longestTimeout } from '../lib/clock.ts';
 import { proxiedFetch } from '../lib/http.ts';
-import { isRecord, parseJson } from '../lib/json.ts';
 import { providers } from '../protocol/providers.ts';
 import type { Spend } from '../protocol/spend.ts';
 import type { AdapterSetup, Transport } from './adapter.ts';
 import type { Reservation } from './meter.ts';
+import { inUsualShape } from './provider-errors.ts';
 
 export class StallTimeout extends Error {}
 
@@ -71,21 +71,10 @@ export async function meteredRequest<T>(
   }
 }
 
-/**
- * The SDKs read only `{ error: { message } }`, and drop any other JSON. Google puts that in a list, vLLM and Mistral
- * leave out the outer object, and FastAPI says `detail`.
- */
-export function inUsualShape(body: string): string {
-  const [json] = [parseJson(body)].flat();
-  if (!isRecord(json)) return body;
-  if (isRecord(json.error)) return JSON.stringify(json);
-  const said = json.message ?? json.error ?? json.detail ?? json;
-  return JSON.stringify({ error: { ...json, message: typeof said === 'string' ? said : JSON.stringify(said) } });
-}
-
 interface SdkOptions {
   apiKey: string;
   baseURL: string;
+  defaultHeaders: Record<string, string>;
   fetch: typeof fetch;
   maxRetries: number;
   timeout: number;
@@ -108,6 +97,7 @@ export function sdkClient<Client>(
       // With no key at all, one SDK refuses to start and the other looks for a login on disk.
       apiKey: setup.key ?? 'none',
       baseURL: setup.spec.base_url ?? providers[setup.spec.provider].url,
+      defaultHeaders: setup.headers,
       fetch: transport.fetch,
       // The SDKs would retry an empty account, and sleep through an abort.
       maxRetries: 0,

@@ -107,6 +107,8 @@ const faultFields = {
   agent: z.string().optional(),
   /** The other side has refused this task's change, and would refuse it again. */
   refused: z.boolean().optional(),
+  /** The provider rejected a request before it had answered any, so it may well reject them all. */
+  rejectedAtOnce: z.boolean().optional(),
 };
 
 /** A fault's fact is the error's message, which often quotes a provider or a program. */

@@ -49,6 +49,9 @@ const priceSchema = z.object({
   cache_write: z.number().optional(),
 });
 
+/** As written: each worker fills in a `${NAME}` from its own environment. */
+const headersSchema = z.record(z.string(), z.string());
+
 export const modelAgentSchema = z.object({
   kind: z.literal('model'),
   name: z.string(),
@@ -56,6 +59,7 @@ export const modelAgentSchema = z.object({
   api: z.enum(apiNames),
   model: z.string(),
   base_url: z.string().optional(),
+  headers: headersSchema.optional(),
   key_env: z.string(),
   price: priceSchema.optional(),
   effort: z.enum(efforts).optional(),
@@ -74,6 +78,7 @@ const programAgentSchema = z.object({
   /** Null leaves the choice to the program. */
   model: z.string().nullable(),
   base_url: z.string().optional(),
+  headers: headersSchema.optional(),
   key_env: z.string(),
   price: priceSchema.optional(),
   effort: z.enum(efforts).optional(),
@@ -88,6 +93,7 @@ const commandAgentSchema = z.object({
   key_env: z.string().optional(),
   api: z.enum(apiNames).optional(),
   base_url: z.string().optional(),
+  headers: headersSchema.optional(),
   price: priceSchema.optional(),
 });
 export type CommandAgentSpec = z.infer<typeof commandAgentSchema>;

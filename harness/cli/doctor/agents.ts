@@ -5,6 +5,7 @@ import { oneLine } from '../../../workers/lib/text.ts';
 import type { ToolSchema } from '../../../workers/models/adapter.ts';
 import { leastUsefulWindow, openConversation } from '../../../workers/models/conversation.ts';
 import { Meter } from '../../../workers/models/meter.ts';
+import { headersProblem } from '../../../workers/models/headers.ts';
 import { hasPrice, windowOf } from '../../../workers/models/prices.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
@@ -51,6 +52,7 @@ export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Dia
 async function checkModel({ project, options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
   if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
   if (!spec.base_url && !process.env[spec.key_env]?.trim()) throw new Skipped('It needs its key.');
+  if (headersProblem(spec)) throw new Skipped('It needs the variables in headers.');
   const window = Math.min(await windowOf(spec), trialWindow);
   const opening = { spec: { ...spec, context: window }, system: 'Be brief.', tools: [trialTool] };
   const meter = new Meter({}, { account: runBudget(project.settings.limits).open() });
@@ -163,6 +165,8 @@ function valueIn(name: string): string {
 
 /** Which variable an agent will use, and so who pays. */
 export function checkCredential(spec: AgentSpec, { agents }: Settings): Diagnosis {
+  const badHeader = headersProblem(spec);
+  if (badHeader) return problem(badHeader);
   const provider = providerOfAgent(spec);
   if (!provider || !spec.key_env) {
     if (!spec.key_env) return ok('It is given no key.');

@@ -143,7 +143,7 @@ test.each([
   ['sandbox: { image: x, dockerfile: y }', 'both name the image'],
   ['sandbox: { dockerfile: y }', '`sandbox.dockerfile` does not exist'],
   ['sandbox: { kind: none, network: none }', 'cannot be cut off'],
-  ['sandbox: { image: "${IMAGE}" }', 'read only in URLs and addresses'],
+  ['sandbox: { image: "${IMAGE}" }', 'read only in URLs, addresses and headers'],
   ['sandbox: docker', 'must be a mapping'],
   ['limits: { agent_time: 30d }', 'from 1ms to 24d'],
   ['limits: { run_cost: $5 }', 'with no unit'],

@@ -13,12 +13,12 @@ import {
 import type { AwakeTimer } from '../../lib/clock.ts';
 import { awakeTimer } from '../../lib/clock.ts';
 import { shellExit } from '../../lib/shell.ts';
-import { inBrackets, keyRefused } from '../../models/provider-errors.ts';
+import { inBrackets } from '../../models/provider-errors.ts';
 import type { CommandAgentSpec } from '../../protocol/specs.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
 import { closingOf, timedOut } from '../limits.ts';
-import { howToGiveUp, reasonToGiveUp } from '../programs/round-end.ts';
+import { endOfError, howToGiveUp, reasonToGiveUp } from '../programs/round-end.ts';
 import { valuesOf, variablesFor } from '../variables.ts';
 import type { Exchange } from './connection.ts';
 import { withAcpProgram } from './connection.ts';
@@ -86,7 +86,8 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       const message = redact(`${error.message} ${JSON.stringify(error.data) ?? ''}`.trim());
-      if (error.code === authRequired) throw keyRefused(spec.name, message, `check ${spec.key_env ?? 'its key_env'}`);
+      if (error.code === authRequired)
+        return endOfError({ kind: 'key', message }, { spec, context, retries: { hasHadReply: false } });
       return {
         kind: 'crashed',
         message: `The agent answered with an error ${inBrackets(message)}.`,

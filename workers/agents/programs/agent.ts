@@ -1,5 +1,7 @@
 import { firstFew, oneLine } from '../../lib/text.ts';
+import { headersOf } from '../../models/headers.ts';
 import { ResentTokens } from '../../models/prompt-size.ts';
+import { mayPass } from '../../models/provider-errors.ts';
 import { Retries } from '../../models/retries.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
@@ -28,7 +30,8 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
   const { meter, limits, clock, sandbox, signal } = context;
   const program = programNamed(spec.cli);
   const { placeholder, mcp = {} } = context;
-  const credential = placeholder ?? credentialOf(spec);
+  // The gateway adds the headers too.
+  const account = { credential: placeholder ?? credentialOf(spec), headers: placeholder ? {} : headersOf(spec) };
   const server = placeholder ? { ...spec, base_url: sandbox.gatewayUrl } : spec;
   const retries = new Retries(limits.provider_wait, context);
   let open: Conversation | undefined;
@@ -48,7 +51,7 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
   async function work({ prompt, followUp, timeLeft }: Round): Promise<RoundEnd> {
     const resumed = open && followUp !== undefined ? { conversation: open, text: followUp } : undefined;
     const conversation = resumed?.conversation ?? {
-      nextRun: program.startConversation(server, credential, mcp),
+      nextRun: program.startConversation(server, account, mcp),
       resent: new ResentTokens(),
     };
     let text = resumed?.text ?? prompt + howToGiveUp;
@@ -59,7 +62,7 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
     for (;;) {
       const spent = meter.exhausted();
       if (spent) return { kind: 'budget', reached: spent };
-      const round = { spec, program, resumed: conversation.session !== undefined, context };
+      const round = { spec, program, resumed: conversation.session !== undefined, context, retries };
       const { state, cause } = await run(conversation, text, end - clock.now());
       const { session, result, usage, denied } = state;
       if (denied.length > 0) context.remark?.(describeDenials(program, denied.map(context.redact)));
@@ -68,7 +71,7 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
         conversation.session = session;
         text = goOn;
       }
-      if (result?.kind !== 'error' || result.error.kind !== 'unavailable') {
+      if (result?.kind !== 'error' || !mayPass(result.error)) {
         // A run that broke off may not have saved its conversation.
         if (session && result?.kind === 'answer') open = { ...conversation, session };
         return roundEnd(result, cause, round);

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import { shellQuote } from '../../lib/shell.ts';
+import { classifyError } from '../../models/provider-errors.ts';
 import { providers } from '../../protocol/providers.ts';
 import {
   type Invocation,
-  kindOfStatus,
   type Program,
-  type ReportedError,
   type RunResult,
   type RunState,
   retries,
@@ -15,6 +14,7 @@ import {
 
 const keyVariable = providers.anthropic.keyVariable;
 const otherKeyVariables = ['ANTHROPIC_AUTH_TOKEN'];
+const headersVariable = 'ANTHROPIC_CUSTOM_HEADERS';
 
 const subscription: Program['subscription'] = {
   title: 'Claude',
@@ -77,10 +77,11 @@ export const claude: Program = {
   otherKeyVariables,
   reportsCost: true,
   subscription,
-  startConversation(spec, credential, mcp) {
+  startConversation(spec, { credential, headers }, mcp) {
+    const headerLines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
     const servers = Object.entries(mcp).map(([name, { command }]) => [
       name,
-      { command: 'sh', args: ['-c', `unset ${credentialNames.join(' ')}; ${command}`] },
+      { command: 'sh', args: ['-c', `unset ${credentialNames.join(' ')} ${headersVariable}; ${command}`] },
     ]);
     const ours = subscription.isLogin(spec, credential) ? subscription.variable : keyVariable;
     return ({ resume, costLeft, isSandboxed }) => {
@@ -99,10 +100,11 @@ export const claude: Program = {
         ${spec.base_url ? `export ANTHROPIC_BASE_URL=${shellQuote(spec.base_url)}` : 'unset ANTHROPIC_BASE_URL'}
         export CLAUDE_CONFIG_DIR=${stateFolder}/claude CLAUDE_ENV_FILE=${stateFolder}/claude/before-each-command
         mkdir -p "$CLAUDE_CONFIG_DIR"
-        echo 'unset ${ours}' >"$CLAUDE_ENV_FILE"
+        echo 'unset ${ours} ${headersVariable}' >"$CLAUDE_ENV_FILE"
         if [ -f AGENTS.md ] && [ ! -f CLAUDE.md ]; then set -- --append-system-prompt-file AGENTS.md; fi
         claude ${[...flags, ...options].filter(Boolean).join(' ')} "$@"`;
-      return { script, env: { ...variables, [ours]: credential }, omit: partialMessages, readEvent: claudeReader() };
+      const env = { ...variables, [ours]: credential, [headersVariable]: headerLines.join('\n') };
+      return { script, env, omit: partialMessages, readEvent: claudeReader() };
     };
   },
 };
@@ -175,13 +177,6 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** By the `error` of the last reply. Any other goes by its status. */
-const errorKinds: Record<string, ReportedError['kind']> = {
-  authentication_failed: 'key',
-  billing_error: 'money',
-  model_not_found: 'model',
-};
-
 function claudeReader(): Invocation['readEvent'] {
   const replies = new Set<string>();
   let confirmed: Usage[] = [];
@@ -210,13 +205,11 @@ function claudeReader(): Invocation['readEvent'] {
     const message = event.result;
     if (event.stop_reason === 'refusal') return { kind: 'refused' };
     if (!event.is_error) return { kind: 'answer', words: message };
-    if (event.terminal_reason === 'prompt_too_long') return { kind: 'too_long' };
     if (event.terminal_reason === 'budget_exhausted') return { kind: 'over_budget' };
-    if (event.terminal_reason !== 'api_error') return { kind: 'cut_short' };
-    if (event.api_error === 'usage_limit_reached') {
-      return { kind: 'error', error: { kind: 'usage_limit', message, retryAt: resetsAt && resetsAt * 1000 } };
-    }
-    return { kind: 'error', error: { kind: errorKinds[error ?? ''] ?? kindOfStatus(event.api_error_status), message } };
+    const { terminal_reason: type, api_error: code, api_error_status: status } = event;
+    if (type !== 'api_error' && type !== 'prompt_too_long') return { kind: 'cut_short' };
+    const classed = classifyError({ status, name: error, type, code, message }, Date.now());
+    return { kind: 'error', error: { ...classed, resetsAt: resetsAt && resetsAt * 1000 } };
   }
 
   return (json, state) => {

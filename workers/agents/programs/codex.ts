@@ -1,24 +1,16 @@
 import { z } from 'zod';
-import { parseJson } from '../../lib/json.ts';
+import { isRecord, parseJson } from '../../lib/json.ts';
 import { shellQuote } from '../../lib/shell.ts';
 import { openaiTokens } from '../../models/adapter.ts';
-import { blockedCodes } from '../../models/provider-errors.ts';
+import { classifyError, classifyReply } from '../../models/provider-errors.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { providers } from '../../protocol/providers.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import { noTokens, type Tokens } from '../../protocol/spend.ts';
-import {
-  type Invocation,
-  kindOfStatus,
-  type Program,
-  type ReportedError,
-  type RunResult,
-  type RunState,
-  retries,
-  stateFolder,
-} from './program.ts';
+import { type Invocation, type Program, type RunResult, type RunState, retries, stateFolder } from './program.ts';
 
 const credentialName = 'NIGHTJAR_CODEX_KEY';
+const headerPrefix = 'NIGHTJAR_CODEX_HEADER_';
 const officialUrls = { key: providers.openai.url, login: 'https://chatgpt.com/backend-api/codex' };
 
 const settings = {
@@ -33,7 +25,7 @@ const settings = {
   'features.unbounded_connection_retries': false,
   // A snapshot is a file with the environment in it.
   'features.shell_snapshot': false,
-  'shell_environment_policy.exclude': [credentialName],
+  'shell_environment_policy.exclude': [credentialName, `${headerPrefix}*`],
   // Only a provider of our own can have its retries limited.
   'model_providers.nightjar.name': 'nightjar',
   'model_providers.nightjar.env_key': credentialName,
@@ -80,7 +72,9 @@ export const codex: Program = {
     followsUrlVariable: false,
     isLogin: (spec, credential) => chatGptLogin(spec, credential) !== undefined,
   },
-  startConversation(spec, credential, mcp) {
+  startConversation(spec, { credential, headers }, mcp) {
+    // In variables, so that no value is in the script or in a file.
+    const headerRows = Object.entries(headers).map(([name, value], n) => ({ name, value, variable: headerPrefix + n }));
     const servers = Object.entries(mcp).flatMap(([name, { command, env }]) =>
       Object.entries({ command: 'sh', args: ['-c', command], env_vars: [...env, ...proxyNames] }).map(
         ([key, value]) => [`mcp_servers.${name}.${key}`, value],
@@ -90,11 +84,18 @@ export const codex: Program = {
     const config = toml({
       ...settings,
       ...Object.fromEntries(servers),
+      ...Object.fromEntries(
+        headerRows.map(({ name, variable }) => [`model_providers.nightjar.env_http_headers.${name}`, variable]),
+      ),
       model: spec.model ?? undefined,
       model_reasoning_effort: spec.effort,
       'model_providers.nightjar.base_url': spec.base_url ?? officialUrls[login ? 'login' : 'key'],
       'model_providers.nightjar.http_headers.ChatGPT-Account-ID': login?.account,
     });
+    const env = {
+      [credentialName]: credential,
+      ...Object.fromEntries(headerRows.map(({ variable, value }) => [variable, value])),
+    };
     const newRun = codexReader(login !== undefined);
     return ({ resume }) => {
       const flags = '--json --skip-git-repo-check --dangerously-bypass-approvals-and-sandbox';
@@ -106,7 +107,7 @@ export const codex: Program = {
         ${relay}
         { codex exec ${resume ? `resume ${shellQuote(resume)}` : ''} ${flags} -; echo $? >"$CODEX_HOME/status"; } | relay
         exit "$(cat "$CODEX_HOME/status")"`;
-      return { script, env: { [credentialName]: credential }, readEvent: newRun() };
+      return { script, env, readEvent: newRun() };
     };
   },
 };
@@ -184,20 +185,6 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** By the class of a failed turn. Any other goes by its status. */
-const errorKinds: Record<string, ReportedError['kind']> = {
-  401: 'key',
-  402: 'money',
-  403: 'key',
-  404: 'model',
-  unauthorized: 'key',
-  bad_request: 'rejected',
-  model_not_found: 'model',
-  api_key_spend_limit_exceeded: 'money',
-  project_spend_limit_exceeded: 'money',
-  organization_spend_limit_exceeded: 'money',
-};
-
 /** Gives a reader for each run of one conversation. */
 function codexReader(subscription: boolean): () => Invocation['readEvent'] {
   const counted: Tokens = { ...noTokens };
@@ -268,10 +255,13 @@ function lastReset(windows: z.infer<typeof limitWindow>[]): number | undefined {
 }
 
 function resultOf({ message = '', kind = '', retryAt }: Failure, subscription: boolean): RunResult {
-  if (kind === 'context_window_exceeded') return { kind: 'too_long' };
-  if (blockedCodes.test(kind)) return { kind: 'blocked', message };
-  if (kind !== 'usage_limit_exceeded')
-    return { kind: 'error', error: { kind: errorKinds[kind] ?? kindOfStatus(Number(kind)), message } };
   // A key's spent credit has the same class as a plan's limit, but does not come back by itself.
-  return { kind: 'error', error: { kind: subscription || retryAt ? 'usage_limit' : 'money', message, retryAt } };
+  if (kind === 'usage_limit_exceeded')
+    return { kind: 'error', error: { kind: subscription || retryAt ? 'plan' : 'money', message, resetsAt: retryAt } };
+  // Of a 400 it keeps only the body.
+  if (isRecord(parseJson(message))) return { kind: 'error', error: classifyReply(message, 400) };
+  return {
+    kind: 'error',
+    error: classifyError({ status: Number(kind) || undefined, code: kind, message }, Date.now()),
+  };
 }

@@ -1,5 +1,6 @@
 // All that nightjar knows of an agent program. To add one, write a `Program` and list it in programs.ts.
 
+import type { ProviderError } from '../../models/provider-errors.ts';
 import type { ProviderName } from '../../protocol/providers.ts';
 import type { McpSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Tokens } from '../../protocol/spend.ts';
@@ -13,19 +14,10 @@ export interface Usage {
   isTotal?: true;
 }
 
-export interface ReportedError {
-  /** Only `unavailable` may pass within minutes. */
-  kind: 'key' | 'money' | 'model' | 'usage_limit' | 'rejected' | 'unavailable';
-  /** For a person. No decision depends on it. */
-  message: string;
-  retryAt?: number;
-}
-
 export type RunResult =
   | { kind: 'answer'; words: string }
-  | { kind: 'blocked'; message: string }
-  | { kind: 'refused' | 'too_long' | 'over_budget' | 'cut_short' }
-  | { kind: 'error'; error: ReportedError };
+  | { kind: 'refused' | 'over_budget' | 'cut_short' }
+  | { kind: 'error'; error: ProviderError };
 
 /** What the events of one run have reported so far. */
 export interface RunState {
@@ -82,7 +74,7 @@ export interface Program {
   /** Returns a function that makes the invocation for each round of one conversation. */
   startConversation(
     spec: ProgramAgentSpec,
-    credential: string,
+    account: { credential: string; headers: Record<string, string> },
     mcp: McpSpec,
   ): (round: { resume: string | undefined; costLeft: number | undefined; isSandboxed: boolean }) => Invocation;
 }
@@ -92,8 +84,3 @@ export const retries = 3;
 
 /** Apart from the usual folders, so that no mounted login or setting is picked up. */
 export const stateFolder = '"$HOME/.nightjar"';
-
-/** For an error that has no meaning beyond its HTTP status, if it has one. */
-export function kindOfStatus(status: number | null | undefined): 'rejected' | 'unavailable' {
-  return status && status < 500 && status >= 400 && ![408, 409, 429].includes(status) ? 'rejected' : 'unavailable';
-}

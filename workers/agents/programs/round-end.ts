@@ -3,12 +3,13 @@
 
 import { shellExit } from '../../lib/shell.ts';
 import { formatDuration } from '../../lib/text.ts';
-import { inBrackets, keyRefused, noCredit, rejected, shortMessage, unavailable } from '../../models/provider-errors.ts';
+import { faultOfProvider, type ProviderError, shortMessage } from '../../models/provider-errors.ts';
+import type { Retries } from '../../models/retries.ts';
 import { Fault } from '../../protocol/faults.ts';
-import type { ProgramAgentSpec } from '../../protocol/specs.ts';
+import type { AgentSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { AgentContext, RoundEnd } from '../agent.ts';
 import { closingOf, isProviderSlow, timedOut } from '../limits.ts';
-import type { Program, ReportedError, RunResult } from './program.ts';
+import type { Program, RunResult } from './program.ts';
 import type { StopCause } from './run-program.ts';
 
 interface RoundContext {
@@ -16,6 +17,7 @@ interface RoundContext {
   program: Program;
   resumed: boolean;
   context: AgentContext;
+  retries: Retries;
 }
 
 export function roundEnd(result: RunResult | undefined, cause: StopCause, round: RoundContext): RoundEnd {
@@ -28,17 +30,13 @@ export function roundEnd(result: RunResult | undefined, cause: StopCause, round:
     }
     case 'refused':
       return { kind: 'gave_up', reason: 'The model refused the task.' };
-    case 'blocked':
-      return { kind: 'gave_up', reason: shortMessage(redact(result.message)), blocked: true };
-    case 'too_long':
-      return { kind: 'budget', reached: { limit: 'context' } };
     case 'over_budget':
       return {
         kind: 'budget',
         reached: meter.exhausted() ?? { limit: 'attempt_cost', value: limits.attempt_cost },
       };
     case 'error':
-      throw faultFrom(result.error, round);
+      return endOfError(result.error, round);
     default:
       return unfinished(cause, round);
   }
@@ -64,7 +62,7 @@ function unfinished(cause: StopCause, round: RoundContext): RoundEnd {
       const { by, retrying, waitedForProvider: waited } = cause;
       const stalled = isProviderSlow(waited, limits);
       const message = retrying ?? (stalled ? `no answer for ${formatDuration(waited)}` : undefined);
-      if (message) throw faultFrom({ kind: 'unavailable', message }, round);
+      if (message) throw faultFrom({ kind: 'transient', message }, round);
       return timedOut(by, limits);
     }
   }
@@ -78,25 +76,17 @@ function cannotStart(missing: boolean, excerpt: string, { spec, program }: Round
   return new Fault('agent_missing', detail, { excerpt });
 }
 
-export function faultFrom(error: ReportedError, { spec, context }: RoundContext): Fault {
-  const { kind, retryAt } = error;
-  const message = context.redact(error.message);
-  const quote = inBrackets(message);
-  const agent = `agent ${spec.name}`;
-  switch (kind) {
-    case 'key':
-      return keyRefused(spec.name, message, `check ${spec.key_env}`);
-    case 'money':
-      return noCredit(spec.name, message);
-    case 'model':
-      return new Fault('auth', `The model of ${agent} was not found ${quote}: check model and base_url.`);
-    case 'usage_limit':
-      return new Fault('usage_limit', `The plan of ${agent} is used up for now ${quote}.`, { retryAt });
-    case 'rejected':
-      return rejected(spec.name, message);
-    case 'unavailable':
-      return unavailable(spec.name, message);
-  }
+type ErrorContext = Pick<RoundContext, 'context'> & { spec: AgentSpec; retries: Pick<Retries, 'hasHadReply'> };
+
+export function faultFrom(error: ProviderError, { spec, context, retries }: ErrorContext): Fault {
+  return faultOfProvider({ ...error, message: context.redact(error.message) }, spec, retries);
+}
+
+/** Throws a Fault, unless the error is the task's own. */
+export function endOfError(error: ProviderError, round: ErrorContext): RoundEnd {
+  if (error.kind === 'too_long') return { kind: 'budget', reached: { limit: 'context' } };
+  if (error.kind !== 'blocked') throw faultFrom(error, round);
+  return { kind: 'gave_up', reason: shortMessage(round.context.redact(error.message)), blocked: true };
 }
 
 /** A program has no give_up tool, so it gives up in its closing message. */
