@@ -37,12 +37,20 @@ export function keepsFaulting(own: readonly AttemptLine[], all: readonly Attempt
       .filter(({ task, agent }) => task !== last.task && faults.some((fault) => fault.agent === agent));
   const others = othersBetween(all.lastIndexOf(first));
   const aloneIsEnough = faults.every(({ reason }) => evidenceNeeded[reason] === 'alone');
-  const [other, ...more] = new Set(others.filter(mayComeFromTask).map(({ task }) => task));
-  if (other) {
-    // Faults of other tasks point to an outage. But two tasks that each cause them must not excuse each other.
+  const alike = new Set(others.filter(mayComeFromTask).map(({ task }) => task));
+  if (alike.size > 0) {
+    // Faults of other tasks point to an outage. But tasks that each cause them must not excuse each other.
     const inRun = othersBetween(0).filter(({ run }) => run === last.run);
-    const worked = inRun.slice(aloneIsEnough ? 0 : inRun.findIndex(({ task }) => task === other)).filter(agentWorked);
-    if (more.length > 0 || worked.length === 0 || worked.some(({ task }) => task === other)) return false;
+    const since = aloneIsEnough ? 0 : inRun.findIndex(({ task }) => alike.has(task));
+    const worked = inRun.slice(since).filter(agentWorked);
+    const latest = worked.at(-1);
+    if (!latest || worked.some(({ task }) => alike.has(task))) return false;
+    // Several are believed only if each had crashed before the agent last worked, and this one has done so anew.
+    const before = all.slice(0, all.lastIndexOf(latest));
+    const hadCrashed = (id: string): boolean =>
+      before.some(({ task, run, reason }) => task === id && run === last.run && reason === 'agent_crashed');
+    if (alike.size > 1 && !(aloneIsEnough && !others.includes(latest) && [last.task, ...alike].every(hadCrashed)))
+      return false;
   }
   // The task that got through must have begun after one of these faults, or it may have worked before the outage.
   return aloneIsEnough || others.some((line) => agentWorked(line) && Date.parse(line.started) >= endedAt(first));

@@ -1,7 +1,7 @@
 import { awakeNow, steadyNow } from '../../workers/lib/clock.ts';
 import { excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { describeStreak, trippedStreaks } from '../queue/breaker.ts';
+import { describeStreak, isSilent, trippedStreaks } from '../queue/breaker.ts';
 import type { RunContext } from '../run/context.ts';
 import { afterAttempt, type Ended, explain, needsPerson, type Pause, type Pauses, scopeOf } from './pauses.ts';
 
@@ -50,7 +50,8 @@ export class Faults {
     if (!streak) return {};
     const message = describeStreak(streak);
     const outcome: Outcome = { reason: 'agent_crashed', message, excerpt: report ?? logs.failingLines(id) };
-    return { outcome, detail: message, isRepeat: streak.some((line) => line.task === task && line.id !== id) };
+    const isRepeat = streak.some((line) => line.task === task && line.id !== id);
+    return { outcome, detail: message, isRepeat, isSilent: isSilent(streak) };
   }
 
   #alertOnce(about: string, fault: Pause['fault']): void {

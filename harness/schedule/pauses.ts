@@ -61,8 +61,11 @@ function faultReason(outcome: Outcome): Reason<'fault'> | undefined {
 
 /** The pause doubles this many times, so that a long outage is still probed every so often. */
 const doublings = 5;
-/** A suspected agent may cost money each time, so it is given up sooner once every task has been tried. */
-const probesOfSuspect = 10;
+/**
+ * A suspected agent may cost money each time, so it is given up sooner once every task has been tried. A silent one
+ * costs next to nothing.
+ */
+const probesOfSuspect = { talking: 10, silent: 20 };
 
 export function scopeOf(outcome: Outcome, agent: string | undefined): PauseScope | undefined {
   const reason = faultReason(outcome);
@@ -93,12 +96,14 @@ export interface Ended {
   writer?: string;
   /** The breaker has tripped, and this task has had its turn in that streak before. */
   isRepeat?: boolean;
+  /** In all that streak, the agent ended at once and said nothing. */
+  isSilent?: boolean;
 }
 
 /** The pauses once an attempt has ended. `latest` is the serial number of the newest attempt. */
 export function afterAttempt(
   pauses: Pauses,
-  { serial, agent, outcome, detail, worked, writer, isRepeat }: Ended,
+  { serial, agent, outcome, detail, worked, writer, isRepeat, isSilent }: Ended,
   { clock, latest }: { clock: Clock; latest: number },
   limits: Pick<Limits, 'fault_wait' | 'outage'>,
 ): Pauses {
@@ -128,7 +133,8 @@ export function afterAttempt(
   const backoff = Math.min(limits.fault_wait * 2 ** Math.min(inARow - 1, doublings), timeLeft);
   const wait = Math.max(backoff, (retryAt ?? 0) - clock.wall);
   const rejections = 'rejectedAtOnce' in outcome && outcome.rejectedAtOnce ? (old?.rejections ?? 0) + 1 : 0;
-  const givenUp = final || rejections >= faultsInARow || (isRepeat && inARow >= probesOfSuspect);
+  const givenUp =
+    final || rejections >= faultsInARow || (isRepeat && inARow >= probesOfSuspect[isSilent ? 'silent' : 'talking']);
   const until = givenUp || timeLeft <= 0 || wait > timeLeft ? 'never' : clock.steady + wait;
   return next.set(scope, {
     fault: { reason, detail, excerpt: excerptOf(outcome) },

@@ -24,6 +24,8 @@ function blamesA(story: string) {
   );
 }
 
+const three = 'a:agent_crashed b:agent_crashed c:agent_crashed';
+
 test.each([
   ['a:agent_crashed a:agent_crashed a:agent_crashed', true],
   ['a:agent_crashed a:interrupted a:agent_crashed a:agent_crashed', true],
@@ -32,6 +34,10 @@ test.each([
   ['c:ok a:agent_crashed b:agent_crashed a:agent_crashed b:agent_crashed a:agent_crashed', true],
   ['d:ok a:agent_crashed b:agent_crashed a:agent_crashed c:agent_crashed a:agent_crashed', false],
   ['a:agent_crashed b:agent_crashed a:agent_crashed b:ok a:agent_crashed', false],
+  [`${three} d:ok ${three} ${three} a:agent_crashed`, true],
+  [`${three} d:ok ${three} a:agent_crashed`, false],
+  [`${three} d:ok ${three} e:agent_crashed ${three} a:agent_crashed`, false],
+  [`${three} b:ok ${three} ${three} a:agent_crashed`, false],
   ['a:provider b:provider c:ok a:provider b:provider a:provider', true],
   ['c:ok a:provider b:provider a:provider b:provider a:provider', false],
   ['a:provider a:provider a:provider', false],
