@@ -4,8 +4,8 @@ import { programNamed, programs, providerOfAgent } from '../../../workers/agents
 import { oneLine } from '../../../workers/lib/text.ts';
 import type { ToolSchema } from '../../../workers/models/adapter.ts';
 import { leastUsefulWindow, openConversation } from '../../../workers/models/conversation.ts';
-import { Meter } from '../../../workers/models/meter.ts';
 import { headersProblem } from '../../../workers/models/headers.ts';
+import { Meter } from '../../../workers/models/meter.ts';
 import { hasPrice, windowOf } from '../../../workers/models/prices.ts';
 import { Retries } from '../../../workers/models/retries.ts';
 import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
