@@ -74,7 +74,7 @@ function unseenKeyOf(spec: AgentSpec, { sandbox }: Settings): string | undefined
 /** A server with no key is free. A program may name its model by an alias, or leave the choice open. */
 async function unpricedModelOf(spec: AgentSpec): Promise<string | undefined> {
   if ('command' in spec || !spec.model || spec.price) return undefined;
-  if (spec.base_url && !process.env[spec.key_env]?.trim()) return undefined;
+  if (spec.base_url && !spec.headers && !process.env[spec.key_env]?.trim()) return undefined;
   if (spec.kind === 'program' && programNamed(spec.cli).reportsCost) return undefined;
   return (await hasPrice(spec.kind === 'model' ? spec : modelBehind(spec))) ? undefined : spec.model;
 }

@@ -123,6 +123,13 @@ test.for(clis)('%s is stopped when every first request with its login is rejecte
   expect(repo.story).toEqual(Array(3).fill('a fault/provider'));
 });
 
+test('a server whose key is in a header is not taken to be free', async () => {
+  const agents = await agentFor('built-in', work, { key_env: 'UNSET_KEY', headers: { 'x-api-key': '${MADE_UP_KEY}' } });
+  const repo = repository({ tasks: ['a'], settings: { agents } });
+  await repo.night();
+  expect(repo.log[0].cost).toBeGreaterThan(0);
+});
+
 test('a spend cap that the gateway meets is not tried again', async () => {
   let requests = 0;
   const error = { type: 'rate_limit_error', message: 'Stop.', details: { error_code: 'enforced_spend_limit_reached' } };

@@ -196,7 +196,7 @@ export class ModelAccess {
       });
       if (reply.statusCode < 300) return { reply };
       // Some providers quote the key that they refuse.
-      const text = redactorOfAgent(spec)(await reply.body.text());
+      const text = redactorOfAgent(spec, key)(await reply.body.text());
       const own = endToEnd(reply.headers, ['content-length']);
       const said = new Headers(Object.entries(own).map(([name, value]): [string, string] => [name, String(value)]));
       return {

@@ -115,7 +115,8 @@ export class Meter {
   async reserve(request: Request): Promise<Reservation> {
     const { spec, key, resent } = request;
     const size = sizeOf(request.body);
-    const isFree = !key && !spec.price;
+    // A header may carry the key.
+    const isFree = !key && !spec.headers && !spec.price;
     const most = isFree ? 0 : await mostCostOf(spec, size);
     const reserved = await this.#inTurn.run(() => this.#admit(most, request));
     const reader = new ReplyReader(spec.api);

@@ -192,8 +192,8 @@ export function inBrackets(message: string): string {
 }
 
 /** Some providers quote the key or the header that they refuse. */
-export function redactorOfAgent(spec: AgentSpec): Redact {
-  return redactorOfVariables([...(spec.key_env ? [spec.key_env] : []), ...headerVariables(spec)]);
+export function redactorOfAgent(spec: AgentSpec, key = ''): Redact {
+  return redactorOfVariables([...(spec.key_env ? [spec.key_env] : []), ...headerVariables(spec)], [key]);
 }
 
 export function quoteOf({ message }: ProviderError, spec: AgentSpec): string {
