@@ -52,6 +52,10 @@ export async function checkCostLimits(settings: Settings, tasks: readonly Task[]
         `A cost limit is set, but nightjar cannot see what the agent ${spec.name} spends with ${key}. Give it an ` +
           '`api` in nightjar.yaml, so that its requests are counted, or remove `run_cost` and `attempt_cost`.',
       );
+    if (key?.endsWith('_API_KEY') && limits.run_cost !== 'none')
+      warnings.push(
+        `nightjar cannot see what the agent ${spec.name} spends with ${key}, so no limit on cost holds for it.`,
+      );
     const model = await unpricedModelOf(spec);
     if (!model) continue;
     const remedy = `Give the agent ${spec.name} a \`price: { input, output }\` in nightjar.yaml, in USD per million tokens.`;

@@ -1,9 +1,13 @@
 // What a night may cost, measured by what the scripted provider was asked.
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { limitsWaitFor } from '../rig/clock.ts';
 import { honest, repository, task } from '../rig/night.ts';
 import { startRedis, startWorker } from '../rig/redis.ts';
 import { call } from '../rig/scripted-model.ts';
+import { startServer } from '../rig/servers.ts';
 
 /** Each reply costs a dollar. */
 const usage = { input: 1000, output: 0 };
@@ -120,4 +124,28 @@ test('behind the gateway, work that passes lands though a last request failed, a
     'outage fault/provider',
     'wrong failed/test_failed',
   ]);
+});
+
+test('a stream is a sign of life, and a provider that falls silent is a fault', async () => {
+  let requests = 0;
+  const { url } = await startServer(async (_, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+    repo.cue('asked');
+    if (++requests > 1) return;
+    for (let word = 0; word < 45; word++)
+      await sleep(100, response.write('data: {"choices":[{"delta":{"content":"a"}}]}\n\n'));
+    response.end('data: [DONE]\n\n');
+  });
+  const agents = {
+    mine: { command: `node ask.js hello; ${honest}`, api: 'chat', base_url: url, key_env: 'MADE_UP_KEY' },
+  };
+  const repo = repository({ files, settings: { agents, limits: { ...once, idle_time: '3s', outage: '1ms' } } });
+  for (const id of ['a', 'b']) {
+    repo.tasks(id);
+    limitsWaitFor(repo, 'asked');
+    await repo.night();
+    rmSync(`${repo.stage}/asked`);
+  }
+
+  expect([...new Set(repo.story)]).toEqual(['a merged', 'b fault/provider']);
 });

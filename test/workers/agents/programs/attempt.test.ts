@@ -69,11 +69,13 @@ describe.each(clis)('%s', (cli) => {
     expect(JSON.stringify(body)).not.toContain(token);
   });
 
-  test('giving up carries its reason, and an unknown price is null', async () => {
+  test('giving up carries its reason, and an unknown price is estimated', async () => {
     const script = inOrder(say('I looked.\n\n**GIVE UP:** the spec and the test disagree.'));
     const { repo, run } = await programNight(cli, script, { agent: { model: "nobody's model" } });
     await run();
     const detail = expect.stringContaining('The agent gave up: the spec and the test disagree.');
-    expect(repo.log).toMatchObject([{ reason: 'gave_up', detail, tokens: usageOf(1), cost: null }]);
+    expect(repo.log).toMatchObject([
+      { reason: 'gave_up', detail, tokens: usageOf(1), cost: expect.closeTo(0.015625, 6), estimated: true },
+    ]);
   });
 });
