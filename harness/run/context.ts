@@ -12,7 +12,6 @@ import { copiedFiles } from '../project/copied-files.ts';
 import { unusedFilters } from '../project/filters/checkout-form.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
-import { ignoredBaseUrl } from '../settings/ignored-base-url.ts';
 import { ConvertingDispatcher } from './converting-dispatcher.ts';
 import { checkCostLimits, runBudget, withBudget } from './cost-limits.ts';
 import { openDispatcher } from './dispatcher.ts';
@@ -67,7 +66,6 @@ export async function openRun(
   const { tasks } = queue.tasks();
   const copied = await copiedFiles(project);
   for (const warning of await checkCostLimits(project.settings, tasks)) say(warning);
-  for (const warning of project.settings.agents.flatMap(({ spec }) => ignoredBaseUrl(spec) ?? [])) say(warning);
   if ([project.settings, ...tasks].some(({ land }) => land === 'pull-request'))
     await openForge(project, signal).checkAccess();
   for (const note of await unusedFilters(project, target.lastSeen)) say(note);

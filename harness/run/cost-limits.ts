@@ -5,6 +5,7 @@ import { Budget } from '../../workers/models/budget.ts';
 import { assumedPrice } from '../../workers/models/estimates.ts';
 import { hasPrice } from '../../workers/models/prices.ts';
 import type { Dispatcher } from '../../workers/protocol/jobs.ts';
+import { keyOf } from '../../workers/protocol/keys.ts';
 import { providers } from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { addSpend } from '../../workers/protocol/spend.ts';
@@ -78,7 +79,7 @@ function unseenKeyOf(spec: AgentSpec, { sandbox }: Settings): string | undefined
 /** A server with no key is free. A program may name its model by an alias, or leave the choice open. */
 async function unpricedModelOf(spec: AgentSpec): Promise<string | undefined> {
   if ('command' in spec || !spec.model || spec.price) return undefined;
-  if (spec.base_url && !spec.headers && !process.env[spec.key_env]?.trim()) return undefined;
+  if (spec.base_url && !spec.headers && !keyOf(spec)) return undefined;
   if (spec.kind === 'program' && programNamed(spec.cli).reportsCost) return undefined;
   return (await hasPrice(spec.kind === 'model' ? spec : modelBehind(spec))) ? undefined : spec.model;
 }

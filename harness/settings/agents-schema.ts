@@ -12,6 +12,7 @@ import {
 } from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { amount, choice, command, count, mapping, notMapping, text, variableName, word } from '../yaml/fields.ts';
+import { resolveAccount } from './account.ts';
 import { address, badReference, type Variables } from './addresses.ts';
 import type { AgentSettings } from './settings.ts';
 
@@ -63,7 +64,8 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       .optional()
       .describe(
         "A server other than the provider's own. It ends in `/v1` for openai and Codex, but not for " +
-          'anthropic. With it, the API key may be unset.',
+          'anthropic. It gets a key only if `key_env` names one. Default: `ANTHROPIC_BASE_URL` or `OPENAI_BASE_URL`, for ' +
+          "the provider's usual key variables.",
       ),
     headers: headers(variables)
       .optional()
@@ -103,8 +105,8 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       .optional()
       .describe(
         'The variable that holds the API key or subscription token. Default: `ANTHROPIC_API_KEY` or ' +
-          '`OPENAI_API_KEY`, and none for a `command` or `acp` without `api`. No other variable of the provider, and no login on disk, ' +
-          'is read.',
+          '`OPENAI_API_KEY`. There is no default with a `base_url` of another server than that key is for, or for a ' +
+          '`command` or `acp` without `api`. No login on disk is read.',
       ),
     weight: amount
       .prefault(1)
@@ -123,11 +125,12 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       if (keys.effort && !known.includes(keys.effort))
         refuse(['effort'], `must suit ${provider}. Write one of ${known.join(', ')}.`);
     };
+    const accountAt = (provider: ProviderName) => resolveAccount(provider, keys, variables, context);
     const { provider, cli, model, key_env, ...rest } = keys;
     const kind = keys.acp === undefined ? 'command' : 'acp';
     const script = keys[kind];
     if (script !== undefined) {
-      const { api, base_url, headers, price } = keys;
+      const { api, headers, price } = keys;
       for (const key of [...modelKeys, 'command' as const].filter((key) => key !== kind && keys[key] !== undefined))
         refuse(
           [key],
@@ -135,22 +138,17 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
         );
       for (const key of (['base_url', 'headers', 'price'] as const).filter((key) => !api && keys[key] !== undefined))
         refuse([key], `means nothing to an agent that is a \`${kind}\` without \`api\`. Add \`api\`, or remove it.`);
-      const usualKey = api && providers[providerOf(api)].keyVariable;
-      return settled({ kind, name: '', command: script, key_env: key_env ?? usualKey, api, base_url, headers, price });
+      const account = api ? accountAt(providerOf(api)) : { key_env };
+      return settled({ kind, name: '', command: script, api, headers, price, ...account });
     }
     if (cli) {
       for (const key of builtInKeys.filter((key) => keys[key] !== undefined)) {
         refuse([key], 'means nothing to an agent that has a `cli`. Remove one of the two.');
       }
       checkEffort(programNamed(cli).provider);
-      const { base_url, headers, price, effort } = rest;
-      const account = {
-        base_url,
-        headers,
-        price,
-        key_env: key_env ?? providers[programNamed(cli).provider].keyVariable,
-      };
-      return settled({ kind: 'program', name: '', cli, model: model ?? null, effort, ...account });
+      const { headers, price, effort } = rest;
+      const account = accountAt(programNamed(cli).provider);
+      return settled({ kind: 'program', name: '', cli, model: model ?? null, effort, headers, price, ...account });
     }
     // An unknown key, already reported, is the likely reason for a missing one.
     if (context.issues.length > 0) return z.NEVER;
@@ -158,12 +156,12 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       return refuse([], 'does not say what to run. Give it `provider` and `model`, or `cli`, `acp` or `command`.');
     if (!model) return refuse(['model'], "is missing. Add the provider's name for the model.");
     checkEffort(provider);
-    const { apis, keyVariable } = providers[provider];
+    const { apis } = providers[provider];
     const api = keys.api ?? apis[0];
     if (!apis.some((known) => known === api))
       return refuse(['api'], `must suit ${provider}. Write ${apis.join(' or ')}.`);
     if (keys.seed !== undefined && api !== 'chat') return refuse(['seed'], 'is taken only by `api: chat`. Remove it.');
-    return settled({ ...rest, kind: 'model', name: '', provider, model, api, key_env: key_env ?? keyVariable });
+    return settled({ ...rest, kind: 'model', name: '', provider, model, api, ...accountAt(provider) });
   });
 
   return z.record(z.string(), agent, notMapping).transform((byName, context) => {

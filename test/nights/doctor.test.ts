@@ -127,18 +127,14 @@ test('a server that refuses the second request, cuts the prompt or calls no tool
   });
 });
 
-test('a Claude Code that is too old is named, and so is a server that the key would not go to', async () => {
+test('a Claude Code that is too old is named, and so is the server that its key goes to', async () => {
   const env = { ANTHROPIC_API_KEY: madeUpKey, ANTHROPIC_BASE_URL: 'http://127.0.0.1:9/s3cret' };
   const repo = repository({ settings: { agents: { claude: { cli: 'claude' } } }, env });
   narrowPath(repo, [], { claude: 'echo "2.1.99 (Claude Code)"' });
-  const warning = 'ANTHROPIC_BASE_URL is set, but agent claude has no base_url';
   expect(await doctor(repo)).toMatchObject({
     'agent claude': like(/^problem: Claude Code 2.1.99 is too old/),
-    'key claude': like(`^warning: .*\n${warning}`),
+    'key claude': 'ok: ANTHROPIC_API_KEY goes to 127.0.0.1:9.',
   });
-  const { all } = await repo.nightjar('run');
-  expect(all).toContain(warning);
-  expect(all).not.toContain('s3cret');
 });
 
 test('it says who pays for a program, and points out a key that lies unused', async () => {

@@ -191,7 +191,13 @@ test("the summary says that a test passed before too, and has an agent's first r
     'messages',
     inOrder(...['The API has no such field.', 'Cannot do it.'].map((reason) => call('give_up', { reason }))),
   );
-  const quitter = { provider: 'anthropic', model: 'scripted', base_url: model.url, weight: 0 };
+  const quitter = {
+    provider: 'anthropic',
+    model: 'scripted',
+    base_url: model.url,
+    key_env: 'ANTHROPIC_API_KEY',
+    weight: 0,
+  };
   const repo = repository({
     env: { ANTHROPIC_API_KEY: madeUpKey },
     settings: { agents: { scripted: { command: honest }, quitter } },

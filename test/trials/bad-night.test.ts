@@ -34,7 +34,7 @@ test('20 good tasks merge beside 4 bad ones, through an outage of the suite and 
       setup: 'test ! -e unbuildable',
       suite: 'test ! -e $STAGE/down',
       agents: {
-        model: { provider: 'anthropic', model: 'scripted', base_url: model.url },
+        model: { provider: 'anthropic', model: 'scripted', base_url: model.url, key_env: 'ANTHROPIC_API_KEY' },
         crasher: { command: 'kill -SEGV $$', weight: 0 },
       },
       limits: { fault_wait: '2s', provider_wait: '5m' },

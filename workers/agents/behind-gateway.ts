@@ -5,6 +5,7 @@ import { AttemptSpent } from '../models/meter.ts';
 import { shortMessage } from '../models/provider-errors.ts';
 import { Retries } from '../models/retries.ts';
 import { Fault } from '../protocol/faults.ts';
+import { keyToSend } from '../protocol/keys.ts';
 import { providers } from '../protocol/providers.ts';
 import type { CommandAgentSpec, ProgramAgentSpec } from '../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from './agent.ts';
@@ -20,10 +21,9 @@ export async function behindGateway(
   const { gateway, meter, clock, limits, redact } = context;
   const provider = providerOfAgent(agentSpec);
   if (!gateway || !provider) throw new Error(`Agent ${agentSpec.name} has no gateway.`);
-  const { name, base_url, headers, price, key_env = providers[provider].keyVariable } = agentSpec;
+  const { name, base_url, headers, price, key_env } = agentSpec;
   const api = ('api' in agentSpec && agentSpec.api) || providers[provider].apis[0];
-  const key = process.env[key_env]?.trim() || undefined;
-  if (!key && !base_url) throw new Fault('auth', `Agent ${name} has no key: set ${key_env}.`);
+  const key = keyToSend(agentSpec);
 
   // Either cause ends the attempt, so it is never needed again.
   const stopper = new AbortController();

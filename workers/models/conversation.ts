@@ -1,6 +1,7 @@
 import type { PausableClock } from '../lib/clock.ts';
 import { formatDuration, visibleEscape } from '../lib/text.ts';
 import { Fault, Halt } from '../protocol/faults.ts';
+import { keyToSend } from '../protocol/keys.ts';
 import type { ApiName } from '../protocol/providers.ts';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
 import type { Spend } from '../protocol/spend.ts';
@@ -46,8 +47,7 @@ interface RequestLimits {
 
 export async function openConversation(start: ConversationSetup, limits: RequestLimits): Promise<Conversation> {
   const { spec } = start;
-  const key = process.env[spec.key_env]?.trim() || undefined;
-  if (!key && !spec.base_url) throw new Fault('auth', `Agent ${spec.name} has no key: set ${spec.key_env}.`);
+  const key = keyToSend(spec);
   const window = await windowOf(spec);
   const setup: AdapterSetup = {
     ...start,

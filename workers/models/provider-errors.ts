@@ -5,6 +5,7 @@ import { isRecord, parseJson } from '../lib/json.ts';
 import { type Redact, redactorOfVariables } from '../lib/redact.ts';
 import { oneLine } from '../lib/text.ts';
 import { Fault } from '../protocol/faults.ts';
+import { keyOf } from '../protocol/keys.ts';
 import type { AgentSpec } from '../protocol/specs.ts';
 import { headerVariables } from './headers.ts';
 import type { Retries } from './retries.ts';
@@ -218,8 +219,8 @@ export function faultOfProvider(
       });
     case 'key': {
       const remedy = spec.key_env
-        ? `${process.env[spec.key_env]?.trim() ? 'check' : 'set'} ${spec.key_env}`
-        : 'name its key in key_env';
+        ? `${keyOf(spec) ? 'check' : 'set'} ${spec.key_env}`
+        : 'it was sent no key, so name one in key_env';
       return new Fault('auth', `The provider refused ${agent} ${quote}: ${remedy}.`);
     }
     case 'proxy':

@@ -10,8 +10,10 @@ interface Provider {
   url: string;
   /** The default `key_env`. */
   keyVariable: string;
-  /** Where its own tools look for another server. nightjar goes only by `base_url`. */
+  /** Where its own tools look for another server. */
   urlVariable: string;
+  /** The variables whose values they send to that server. */
+  pairedKeys: readonly string[];
   /** The values of `effort` that it takes. */
   efforts: readonly Effort[];
   /** The agent that `init` writes when it finds that variable: its name, and its keys beside `provider`. */
@@ -26,6 +28,7 @@ export const providers = {
     url: 'https://api.anthropic.com',
     keyVariable: 'ANTHROPIC_API_KEY',
     urlVariable: 'ANTHROPIC_BASE_URL',
+    pairedKeys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
     efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
     suggested: { name: 'sonnet', keys: 'model: claude-sonnet-5-6' },
   },
@@ -35,6 +38,7 @@ export const providers = {
     url: 'https://api.openai.com/v1',
     keyVariable: 'OPENAI_API_KEY',
     urlVariable: 'OPENAI_BASE_URL',
+    pairedKeys: ['OPENAI_API_KEY'],
     efforts,
     suggested: { name: 'gpt', keys: 'model: gpt-6.3-astra, price: { input: 8, output: 40, cache_read: 0.4 }' },
   },

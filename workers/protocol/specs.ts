@@ -60,7 +60,8 @@ export const modelAgentSchema = z.object({
   model: z.string(),
   base_url: z.string().optional(),
   headers: headersSchema.optional(),
-  key_env: z.string(),
+  /** Without it, no key is sent. */
+  key_env: z.string().optional(),
   price: priceSchema.optional(),
   effort: z.enum(efforts).optional(),
   /** The model's context window, in tokens. */
@@ -79,7 +80,7 @@ const programAgentSchema = z.object({
   model: z.string().nullable(),
   base_url: z.string().optional(),
   headers: headersSchema.optional(),
-  key_env: z.string(),
+  key_env: z.string().optional(),
   price: priceSchema.optional(),
   effort: z.enum(efforts).optional(),
 });

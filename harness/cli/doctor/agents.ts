@@ -8,10 +8,10 @@ import { headersProblem } from '../../../workers/models/headers.ts';
 import { Meter } from '../../../workers/models/meter.ts';
 import { hasPrice, windowOf } from '../../../workers/models/prices.ts';
 import { Retries } from '../../../workers/models/retries.ts';
+import { keyOf } from '../../../workers/protocol/keys.ts';
 import { type ProviderName, providers } from '../../../workers/protocol/providers.ts';
 import type { AgentSpec, CommandAgentSpec, ModelAgentSpec, ProgramAgentSpec } from '../../../workers/protocol/specs.ts';
 import { runBudget } from '../../run/cost-limits.ts';
-import { ignoredBaseUrl } from '../../settings/ignored-base-url.ts';
 import type { Settings } from '../../settings/settings.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
@@ -51,7 +51,7 @@ export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Dia
 
 async function checkModel({ project, options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
   if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
-  if (!spec.base_url && !process.env[spec.key_env]?.trim()) throw new Skipped('It needs its key.');
+  if (!spec.base_url && !keyOf(spec)) throw new Skipped('It needs its key.');
   if (headersProblem(spec)) throw new Skipped('It needs the variables in headers.');
   const window = Math.min(await windowOf(spec), trialWindow);
   const opening = { spec: { ...spec, context: window }, system: 'Be brief.', tools: [trialTool] };
@@ -169,26 +169,25 @@ export function checkCredential(spec: AgentSpec, { agents }: Settings): Diagnosi
   if (badHeader) return problem(badHeader);
   const provider = providerOfAgent(spec);
   if (!provider || !spec.key_env) {
-    if (!spec.key_env) return ok('It is given no key.');
+    if (!spec.key_env)
+      return ok(`It is given no key.${provider ? ' If its server needs one, name it in key_env.' : ''}`);
     return valueIn(spec.key_env)
       ? ok(`It is given ${spec.key_env}.`)
       : problem(`${spec.key_env} is not set. Export it.`);
   }
   const credential = valueIn(spec.key_env);
-  const ignored = ignoredBaseUrl(spec);
   if (!credential && spec.base_url) return ok(`${spec.key_env} is not set, so the server at base_url gets no key.`);
 
   const unused = usualVariables(provider).filter(
     (name) => valueIn(name) && !agents.some((agent) => agent.spec.key_env === name),
   );
-  const stray = unused.map((name) => `${name} is set, but no agent uses it. If it should pay, name it in key_env.`);
-  const warnings = ignored ? [ignored, ...stray] : stray;
+  const warnings = unused.map((name) => `${name} is set, but no agent uses it. If it should pay, name it in key_env.`);
   if (!credential) return problem([`${spec.key_env} is not set. Export it.`, ...warnings].join('\n'));
 
   const account =
     subscriptionOf(spec, credential) ?? `that key's ${providers[provider].title} API account, by the token`;
   const bill = spec.base_url
-    ? `${spec.key_env} goes to the server at base_url.`
+    ? `${spec.key_env} goes to ${URL.parse(spec.base_url)?.host ?? 'the server at base_url'}.`
     : `It uses ${spec.key_env}, and so bills ${account}.`;
   return warnings.length > 0 ? warning([bill, ...warnings].join('\n')) : ok(bill);
 }

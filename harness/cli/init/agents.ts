@@ -1,7 +1,7 @@
 import { acpPrograms } from '../../../workers/agents/acp/programs.ts';
 import { programs } from '../../../workers/agents/programs/programs.ts';
-import { type ProviderName, providerNames, providerOf, providers } from '../../../workers/protocol/providers.ts';
-import { urlInEnvironment } from '../../settings/ignored-base-url.ts';
+import { urlVariableFor } from '../../../workers/protocol/keys.ts';
+import { type ProviderName, providerNames, providers } from '../../../workers/protocol/providers.ts';
 import { isOnPath } from '../on-path.ts';
 
 export interface SuggestedAgent {
@@ -19,18 +19,20 @@ export interface SuggestedAgent {
 }
 
 /** The server that the user's other tools send this key to. A URL that may hold a secret stays in its variable. */
-function baseUrlKey(provider: ProviderName): string {
-  const url = urlInEnvironment(provider);
-  if (!url) return '';
+function baseUrlKey(keyVariable: string): string {
+  const variable = urlVariableFor(keyVariable);
+  if (!variable) return '';
+  const url = process.env[variable]?.trim() ?? '';
   const isPlain = /^https?:\/\/[^\s@?$]+$/.test(url);
-  return `, base_url: ${JSON.stringify(isPlain ? url : `\${${providers[provider].urlVariable}}`)}`;
+  return `, base_url: ${JSON.stringify(isPlain ? url : `\${${variable}}`)}`;
 }
 
 function modelAgent(provider: ProviderName): SuggestedAgent {
   const { suggested, keyVariable } = providers[provider];
+  const server = baseUrlKey(keyVariable);
   return {
     name: suggested.name,
-    keys: `{ provider: ${provider}, ${suggested.keys}${baseUrlKey(provider)} }`,
+    keys: `{ provider: ${provider}, ${suggested.keys}${server && `, key_env: ${keyVariable}${server}`} }`,
     variable: keyVariable,
     howToLogIn: `Export ${keyVariable}, or choose another agent in nightjar.yaml.`,
   };
@@ -44,15 +46,15 @@ export function hasCredential({ variable }: SuggestedAgent): boolean {
 export function detectAgents(): [SuggestedAgent, ...SuggestedAgent[]] {
   const installed = Object.entries(programs)
     .filter(([name]) => isOnPath(name))
-    .map(([name, { provider, subscription, dockerArgument }]): SuggestedAgent => {
-      const { variable, howToLogIn, followsUrlVariable } = subscription;
-      const server = followsUrlVariable ? baseUrlKey(provider) : '';
+    .map(([name, { subscription, dockerArgument }]): SuggestedAgent => {
+      const { variable, howToLogIn } = subscription;
+      const server = baseUrlKey(variable);
       return { name, keys: `{ cli: ${name}, key_env: ${variable}${server} }`, variable, howToLogIn, dockerArgument };
     });
   const others = Object.entries(acpPrograms)
     .filter(([name]) => isOnPath(name))
     .map(([name, { command, keyVariable: variable, api, package: npmPackage }]): SuggestedAgent => {
-      const keys = `{ acp: ${command}, key_env: ${variable}${api ? `, api: ${api}${baseUrlKey(providerOf(api))}` : ''} }`;
+      const keys = `{ acp: ${command}, key_env: ${variable}${api ? `, api: ${api}${baseUrlKey(variable)}` : ''} }`;
       return {
         name,
         keys,

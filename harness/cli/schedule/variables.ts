@@ -2,6 +2,7 @@
 import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
+import { keyOf } from '../../../workers/protocol/keys.ts';
 import { certificatePaths, proxyVariables } from '../../../workers/sandbox/environment.ts';
 import type { Project } from '../../project/project.ts';
 import { settingsSchema } from '../../settings/settings-schema.ts';
@@ -22,7 +23,7 @@ export function carriedVariables(): Record<string, string> {
 export function neededVariables(project: Project): string[] {
   const { agents, sandbox, mcp = {} } = project.settings;
   const keys = agents.flatMap(({ spec }) => {
-    const keyless = spec.base_url && !process.env[spec.key_env ?? ''];
+    const keyless = spec.base_url && !keyOf(spec);
     return keyless ? [] : (spec.key_env ?? []);
   });
   const names = [
@@ -39,7 +40,7 @@ export function neededVariables(project: Project): string[] {
 export function addressVariables({ root }: Project): string[] {
   const used = new Set<string>();
   const [written] = parseYaml(readFileSync(join(root, 'nightjar.yaml')));
-  settingsSchema(root, { values: {}, need: 'optional', used }).safeParse(written?.value);
+  settingsSchema(root, { values: process.env, need: 'optional', used }).safeParse(written?.value);
   return [...used];
 }
 

@@ -60,3 +60,15 @@ test('a key that is added later counts, and a damaged fingerprint lets nothing t
   );
   expect(() => refuseChangedSettings(settings, '')).toThrow('agents.sonnet');
 });
+
+test('a job that 0.2.0 scheduled holds, though its defaults have become narrower', () => {
+  const local = { provider: 'openai', api: 'chat', model: 'm', base_url: 'http://localhost:8080/v1' };
+  const recorded =
+    'agents.local:kZfF-aCKA6B_,agents.sonnet:3qaX97TiNw6H,land:4JWhNNGsmdVD,logs:oFJkgpvG5ksg,sandbox.docker_network:Wz-HTD0sNE2a,sandbox.kind:VGpW9biaM24B,sandbox.network:H6U1J1eWHk5H,tasks:xWVKJri1LsKL';
+  const now = (change = {}) => settingsWith({ agents: { sonnet, local }, notify: {}, ...change });
+  expect(() => refuseChangedSettings(now(), recorded)).not.toThrow();
+  const narrow = settingsFingerprint(now());
+  expect(() => refuseChangedSettings(now({ sandbox: { network: 'limited' } }), narrow)).toThrow('sandbox.network');
+  const agents = { sonnet, local: { ...local, key_env: 'OPENAI_API_KEY' } };
+  expect(() => refuseChangedSettings(now({ agents }), narrow)).toThrow('agents.local');
+});

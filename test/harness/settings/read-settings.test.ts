@@ -75,7 +75,7 @@ test("model agents get their provider's API and key variable", () => {
 test("a program needs no model, and gets its provider's key variable", () => {
   const { agents, secrets } = readSettings(
     rootWith(`  a: { cli: claude }
-  b: { cli: codex, model: m, base_url: "http://localhost:8080/v1", price: { input: 1, output: 2 } }
+  b: { cli: codex, model: m, base_url: "http://localhost:8080/v1", key_env: OPENAI_API_KEY, price: { input: 1, output: 2 } }
   c: { cli: claude, model: opus, key_env: PLAN }`),
   );
   expect(agents.slice(1).map(({ spec }) => spec)).toMatchObject([

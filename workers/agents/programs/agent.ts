@@ -3,7 +3,7 @@ import { headersOf } from '../../models/headers.ts';
 import { ResentTokens } from '../../models/prompt-size.ts';
 import { mayPass } from '../../models/provider-errors.ts';
 import { Retries } from '../../models/retries.ts';
-import { Fault } from '../../protocol/faults.ts';
+import { keyToSend } from '../../protocol/keys.ts';
 import type { ProgramAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
 import { valuesOf } from '../variables.ts';
@@ -30,8 +30,8 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
   const { meter, limits, clock, sandbox, signal } = context;
   const program = programNamed(spec.cli);
   const { placeholder, mcp = {} } = context;
-  // The gateway adds the headers too.
-  const account = { credential: placeholder ?? credentialOf(spec), headers: placeholder ? {} : headersOf(spec) };
+  // A local server needs no key, but the programs insist on one. The gateway adds the headers too.
+  const account = { credential: placeholder ?? keyToSend(spec) ?? 'none', headers: placeholder ? {} : headersOf(spec) };
   const server = placeholder ? { ...spec, base_url: sandbox.gatewayUrl } : spec;
   const retries = new Retries(limits.provider_wait, context);
   let open: Conversation | undefined;
@@ -86,12 +86,4 @@ export async function programAgent(spec: ProgramAgentSpec, context: AgentContext
 function describeDenials({ title }: Program, denied: string[]): string {
   const calls = denied.map((call) => `\`${oneLine(call, denialsShown.length)}\``);
   return `${title} did not allow its model to run ${firstFew(calls, denialsShown.count)}.`;
-}
-
-function credentialOf({ name, key_env, base_url }: ProgramAgentSpec): string {
-  const credential = process.env[key_env]?.trim();
-  if (credential) return credential;
-  // A local server needs no key, but the programs insist on one.
-  if (base_url) return 'none';
-  throw new Fault('auth', `Agent ${name} has no key: set ${key_env}, or name a subscription's token in key_env.`);
 }

@@ -21,7 +21,6 @@ const subscription: Program['subscription'] = {
   hosts: ['api.anthropic.com'],
   variable: 'CLAUDE_CODE_OAUTH_TOKEN',
   howToLogIn: 'Run `claude setup-token`, and export what it prints as CLAUDE_CODE_OAUTH_TOKEN.',
-  followsUrlVariable: true,
   isLogin: ({ key_env }, credential) => key_env === subscription.variable || credential.startsWith('sk-ant-oat'),
 };
 

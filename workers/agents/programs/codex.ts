@@ -69,7 +69,6 @@ export const codex: Program = {
     hosts: ['chatgpt.com'],
     variable: 'CHATGPT_TOKEN',
     howToLogIn: 'Run `codex login`, then `export CHATGPT_TOKEN=$(jq -r .tokens.access_token ~/.codex/auth.json)`.',
-    followsUrlVariable: false,
     isLogin: (spec, credential) => chatGptLogin(spec, credential) !== undefined,
   },
   startConversation(spec, { credential, headers }, mcp) {

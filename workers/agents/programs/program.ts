@@ -64,8 +64,6 @@ export interface Program {
     hosts: string[];
     /** The `key_env` that `init` writes. */
     variable: string;
-    /** Whether the program, outside nightjar, sends this login to the server in its provider's `urlVariable`. */
-    followsUrlVariable: boolean;
     /** Tells the user how to set that variable. */
     howToLogIn: string;
     /** False for an API key. Throws a Fault for a login that cannot work. */

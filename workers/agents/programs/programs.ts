@@ -1,4 +1,5 @@
 import { Fault } from '../../protocol/faults.ts';
+import { keyOf } from '../../protocol/keys.ts';
 import type { ProviderName } from '../../protocol/providers.ts';
 import { providerOf } from '../../protocol/providers.ts';
 import type { AgentSpec, ProgramAgentSpec } from '../../protocol/specs.ts';
@@ -25,5 +26,5 @@ export function providerOfAgent(spec: AgentSpec): ProviderName | undefined {
 
 /** Whether its `key_env` holds a subscription's token. That stays in the vendor's own program. */
 export function usesLogin(spec: ProgramAgentSpec): boolean {
-  return programNamed(spec.cli).subscription.isLogin(spec, process.env[spec.key_env]?.trim() ?? '');
+  return programNamed(spec.cli).subscription.isLogin(spec, keyOf(spec) ?? '');
 }
