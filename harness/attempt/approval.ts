@@ -1,6 +1,7 @@
 // Promise 10: a change that only a model's tests vouch for, or that nothing vouches for, waits for a person.
+// So does one that does what its task did not ask for.
 
-import type { Trick } from '../../workers/checks/tricks.ts';
+import type { Concern } from '../../workers/protocol/concerns.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { awaitsApproval } from '../log/attempt-line.ts';
@@ -8,22 +9,21 @@ import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
 
 interface Change {
-  task: Task;
+  task: Pick<Task, 'kind' | 'land'>;
   /** Where it goes if it need not wait. */
   land: Settings['land'];
   /** The user has approved this very work. */
   isApproved: boolean;
   testsBy: AttemptLine['tests_by'];
-  tricks: Trick[];
+  concerns: Concern[];
   stackOn: AttemptLine | undefined;
 }
 
 /** The outcome that the change has if it passes, where that is to wait. */
-export function whyItWaits({ task, land, isApproved, testsBy, tricks, stackOn }: Change): Outcome | undefined {
-  const signs = tricks.filter(({ isSure }) => isSure).map(({ text }) => text);
-  if (signs.length > 0 && !isApproved) return { reason: 'suspicious', signs };
+export function whyItWaits({ task, land, isApproved, testsBy, concerns, stackOn }: Change): Outcome | undefined {
+  if (concerns.length > 0 && !isApproved) return { reason: 'suspicious', signs: concerns.map(({ text }) => text) };
   if (testsBy === 'agent' && task.kind === 'change') return { reason: 'unapproved', what: 'tests' };
-  if (task.kind === 'chore' && !task.land && !isApproved) return { reason: 'unapproved', what: 'chore' };
+  if (task.kind !== 'change' && !task.land && !isApproved) return { reason: 'unapproved', what: task.kind };
   const isAhead = stackOn && (land === 'direct' || awaitsApproval(stackOn));
   return isAhead ? { reason: 'unapproved', what: 'needs', buildsOn: stackOn.task } : undefined;
 }

@@ -33,7 +33,11 @@ export async function finishAttempt(project: Project, history: GitHistory, ended
     ...ended.line,
     detail: redact(detail),
     blocked_hosts: ended.line.blocked_hosts?.map(redact),
-    facts: facts && { ...facts, paths: facts.paths?.map(redact) },
+    facts: facts && {
+      ...facts,
+      paths: facts.paths?.map(redact),
+      concerns: facts.concerns?.map(({ cause, text }) => ({ cause, text: redact(text) })),
+    },
   };
   try {
     const sanitized = line.commit ? await sanitizedWork(project, line, line.commit, ended.status?.task) : undefined;

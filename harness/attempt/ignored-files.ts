@@ -1,11 +1,19 @@
 import { posix } from 'node:path';
-import { matcher } from '../../workers/checks/globs.ts';
+import { isToolOutput, worthTelling } from '../../workers/checks/guards/left-out.ts';
+import { Request } from '../../workers/checks/guards/request.ts';
 import { excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 
-/** Running the tests writes these, in a clean checkout too. */
-const isToolOutput = matcher([
-  '**/{node_modules,__pycache__,.venv,.pnpm-store,.*cache,coverage,.coverage,.nyc_output,target,*.log,*.pyc,*.tsbuildinfo}',
-]);
+const mostKept = 20;
+
+/** For the log's `left_out`, which goes with the work from one job or attempt to the next. */
+export function leftOutAfter(
+  earlier: string[] | undefined,
+  written: string[] | undefined,
+  spec: string,
+): string[] | undefined {
+  const kept = [...new Set([...(earlier ?? []), ...worthTelling(written ?? [], new Request(spec)).slice(0, mostKept)])];
+  return kept.length > 0 ? kept : undefined;
+}
 
 /** Adds to a failed clean run the ignored files that may explain it. `ignored` is what the agent wrote. */
 export function withIgnoredFiles(outcome: Outcome, ignored: string[]): Outcome {

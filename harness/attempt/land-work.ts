@@ -1,6 +1,6 @@
 // The end of an attempt whose work has passed its first run: the clean run, the landing, and then mutation.
 
-import { findTricks } from '../../workers/checks/tricks.ts';
+import { findConcerns } from '../../workers/checks/guards/find-concerns.ts';
 import type { TreeEntry, Work } from '../../workers/git/trees.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
@@ -20,7 +20,7 @@ import { landingMessage } from '../queue/commit-messages.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
-import { placedPaths } from '../tasks/task-schema.ts';
+import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
 import { whyItWaits } from './approval.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
 import { lookForUntested } from './untested.ts';
@@ -106,19 +106,20 @@ async function wayOf(
   { record, checkRunner: { task }, status }: AttemptParts,
   work: Work,
 ): Promise<{ way: Way; waiting?: Outcome }> {
-  const { rounds, tests_by: testsBy } = record.fields;
-  const tricks = await findTricks(stores.private, work, {
-    spec: task.spec,
+  const { rounds, tests_by: testsBy, left_out: leftOut = [] } = record.fields;
+  const { concerns, remarks } = await findConcerns(stores.private, work, {
+    words: wordsOf(task),
+    mayChange: task.may_change,
     placed: placedPaths(task),
     testFiles: settings.test_files,
+    hasRatchet: settings.ratchets?.some((ratchet) => 'command' in ratchet) ?? false,
+    leftOut,
   });
-  addRemarks(
-    record,
-    tricks.map(({ text }) => text),
-  );
+  record.note({ concerns: concerns.length > 0 ? concerns : undefined });
+  addRemarks(record, remarks);
   const land = task.land ?? settings.land;
   const isApproved = status.isApproved === true && rounds === 0;
-  const waiting = whyItWaits({ task, land, isApproved, testsBy, tricks, stackOn: status.stackOn });
+  const waiting = whyItWaits({ task, land, isApproved, testsBy, concerns, stackOn: status.stackOn });
   return { way: waiting ? 'approval' : land, waiting };
 }
 

@@ -1,6 +1,7 @@
 // An attempt's log line in the making, and what each stage's result adds to it.
 
 import { awakeNow } from '../../workers/lib/clock.ts';
+import type { Concern } from '../../workers/protocol/concerns.ts';
 import { scoreOf } from '../../workers/protocol/credit.ts';
 import type { AttemptJob, AttemptResult, Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
@@ -13,6 +14,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import { factsOf, outcomeFields } from '../log/facts.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
+import { leftOutAfter } from './ignored-files.ts';
 import type { Assignment } from './job.ts';
 
 /** The legal moves of an attempt. It can end in any phase, but is merged only from `land`. */
@@ -44,6 +46,9 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   noWork?: boolean;
   /** The id of the draft that its tests are from. */
   draft?: string;
+  concerns?: Concern[];
+  /** What the agent wrote that no commit can hold. */
+  left_out?: string[];
 }
 type Author = Pick<LineFields, 'agent' | 'model' | 'assigned' | 'probability'>;
 
@@ -93,6 +98,8 @@ export class AttemptRecord {
       intermittent,
       noWork,
       draft,
+      concerns,
+      left_out,
       resent: _,
       ...found
     } = {
@@ -107,6 +114,8 @@ export class AttemptRecord {
       ...end.facts,
       unconfirmed,
       draft,
+      concerns,
+      left_out,
       intermittent: intermittent?.length ? intermittent : undefined,
       no_work: (noWork && end.outcome === 'failed') || undefined,
     };
@@ -135,8 +144,8 @@ export function openingFields(
     report,
     untested,
   } = earlier ?? {};
-  const { unconfirmed } = earlier ? factsOf(earlier) : {};
-  return { agent, model, assigned, probability, steps, checks, remarks, report, untested, unconfirmed };
+  const { unconfirmed, left_out } = earlier ? factsOf(earlier) : {};
+  return { agent, model, assigned, probability, steps, checks, remarks, report, untested, left_out, unconfirmed };
 }
 
 /** The reviewer's transcript has the rest. */
@@ -181,6 +190,7 @@ export function fieldsAfterJob(
     report: result.report ?? soFar.report,
     credit,
     untested: result.untested,
+    left_out: leftOutAfter(soFar.left_out ?? source?.facts?.left_out, result.ignored, job.task.spec),
     ratchets: measured(result.ratchets),
     commit: result.work ?? soFar.commit,
     checks: result.outcome ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },

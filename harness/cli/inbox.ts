@@ -1,5 +1,5 @@
 import { Refusal } from '../../workers/lib/errors.ts';
-import { oneLine } from '../../workers/lib/text.ts';
+import { oneLine, plainText } from '../../workers/lib/text.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask } from '../queue/task-status.ts';
 import { codeAsWords, counted } from '../report/format.ts';
@@ -7,6 +7,7 @@ import { formatSize, type LandedChange, landedChanges, patchOf, sizeOf } from '.
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
 import { showHiddenCharacters } from '../report/plain-text.ts';
 import { describeReport, describeUntested } from '../report/proof-text.ts';
+import { proposalsIn } from '../report/summary.ts';
 import type { Options } from './options.ts';
 import { indented, localMinute, print, printJson } from './output.ts';
 import { readProject } from './read-project.ts';
@@ -29,6 +30,7 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   if (marked.length > 0)
     project.logs.addToJournal({ event: 'read', attempts: marked.map(({ attemptId }) => attemptId) });
   const left = unread.length - marked.length;
+  const waiting = tasks.length > 0 || options.show || options.read ? [] : toApprove(statuses);
 
   if (options.json) {
     const changes = chosen.map((item, index) => ({
@@ -36,9 +38,13 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
       read: item.read || marked.includes(item),
       diff: diffs[index],
     }));
-    printJson({ changes, unread: left });
+    printJson({ waiting, changes, unread: left });
     return 0;
   }
+  for (const { task, detail, command } of waiting)
+    print(
+      `${task}  (waits for approval)\n${indented(`${plainText(detail ?? '')}\nnightjar show ${task}\n${command}`)}\n`,
+    );
   for (const [index, item] of chosen.entries()) {
     if (options.show) print(`${describe(item, item.line?.remarks)}\n\n${showHiddenCharacters(diffs[index] ?? '')}\n`);
     else if (!options.read) print(`${describe(item)}\n${indented(commandFor(item))}\n`);
@@ -48,6 +54,14 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   else
     print(`${counted(left, 'change')} unread. \`nightjar inbox --show\` prints the riskiest one and marks it as read.`);
   return 0;
+}
+
+function toApprove(
+  statuses: TaskStatus[],
+): { task: string; reason: string | null; detail: string | null; command: string }[] {
+  return proposalsIn(statuses).flatMap(({ id, reason, detail, command }) =>
+    command ? { task: id, reason, detail, command } : [],
+  );
 }
 
 function changesOf(id: string, all: Item[], statuses: TaskStatus[]): Item[] {

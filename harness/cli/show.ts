@@ -67,6 +67,7 @@ export async function main([id = '']: string[], options: Options): Promise<numbe
   }
   if (bestAttempt) print(`\n${bestAttempt}`);
   const judged = [
+    ...(last?.facts?.concerns ?? []).map(({ text }) => text).filter((text) => !status.detail?.includes(text)),
     ...checksInWords(last?.checks ?? {}),
     ...(last?.remarks ?? []),
     describeUntested(last?.untested),

@@ -10,6 +10,7 @@ const specLimit = 30_000;
 /** The evidence for a change. What a user or a model wrote is fenced, so that it mentions nobody and closes no issue. */
 export function pullRequestText(task: Task, line: AttemptLine): string {
   const { commit, base, tests, checks, remarks, report, flaky, agent, model, rounds, cost } = line;
+  const concerns = line.facts?.concerns;
   const facts = [
     `${commit} passed on a fresh checkout, on top of ${base}.`,
     ...checksInWords(checks ?? {}),
@@ -18,6 +19,7 @@ export function pullRequestText(task: Task, line: AttemptLine): string {
     `Written by \`${agent}\`${model ? ` (\`${model}\`)` : ''}; rounds: ${rounds}; cost: ${cost === null ? 'unknown' : `$${cost.toFixed(2)}`}.`,
   ];
   const parts = [
+    concerns ? ['## Read this first', fenced(concerns.map(({ text }) => text).join('\n'))] : [],
     ['## Spec', fenced(task.spec.slice(0, specLimit))],
     task.test ? ['## Test', fenced(task.test.slice(0, specLimit / 10))] : [],
     task.draft ? [`## Cases, drafted by an agent and approved`, fenced(task.draft.cases.join('\n'))] : [],

@@ -1,5 +1,6 @@
 // The facts of an outcome that its log line keeps for programs, beside the sentence for people.
 import { z } from 'zod';
+import { concernSchema } from '../../workers/protocol/concerns.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { checkFailureOf, failureOf, kindOf, type Outcome, type OutcomeKind } from '../../workers/protocol/outcomes.ts';
 
@@ -16,6 +17,8 @@ export const factsSchema = z.object({
   unconfirmed: z.number().optional(),
   draft: z.string().optional(),
   waits_for_needs: z.literal(true).optional(),
+  concerns: z.array(concernSchema).optional(),
+  left_out: z.array(z.string()).optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;
 

@@ -34,8 +34,9 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Read the cases and the change, then run `nightjar approve`. To correct the tests, add `--edit`. To decline, rewrite the spec or delete the branch.',
   },
   suspicious: {
-    happened: 'The change passed, but its source code looks like a trick on the tests.',
-    todo: 'Read the lines that are named. If they are honest, run `nightjar approve`. Otherwise say in the spec what is wanted.',
+    happened:
+      'The change passed, but it does something drastic that its task did not ask for, or looks like a trick on the tests.',
+    todo: 'Read what is named. If you want it, run `nightjar approve`. Otherwise say in the spec what is wanted, and what must stay.',
   },
   no_changes: {
     happened: 'The agent finished without changing anything.',

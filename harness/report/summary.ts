@@ -2,6 +2,7 @@ import { shellQuote } from '../../workers/lib/shell.ts';
 import type { Place } from '../../workers/protocol/drafts.ts';
 import { type AttemptLine, awaitsApproval, latestLines, succeeded } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
+import type { Facts } from '../log/facts.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
 import { bestOfEachSet } from '../queue/candidates.ts';
@@ -54,6 +55,8 @@ interface Notes {
 }
 
 export interface Proposed extends TaskSummary, Notes {
+  /** What it does that its task did not ask for. */
+  concerns: NonNullable<Facts['concerns']>;
   /** Of its drafted tests. */
   cases: string[];
   remarks: string[];
@@ -119,7 +122,7 @@ export function summarize(
     recurring: recurringCauses(logs.attempts.read(), covered),
     red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red', shorten),
     invalid: inState('invalid').map(taskSummary),
-    proposed: inState('proposed').map(proposed),
+    proposed: proposalsIn(statuses),
     blocked: inState('blocked').map(taskSummary),
     merged: [...merged(lines, undone, statuses), ...mergedWithoutLine(runs, statuses)],
     taken_back: undone.map(({ task }) => task),
@@ -138,6 +141,12 @@ function taskSummary({ id, state, reason, detail, file, line, since, kept }: Tas
   return { id, state, reason, detail, file, line, since: date, branch: kept ?? null };
 }
 
+/** Those that are held for something that the change does come first. */
+export function proposalsIn(statuses: readonly TaskStatus[]): Proposed[] {
+  const all = statuses.filter(({ state }) => state === 'proposed').map(proposed);
+  return all.sort((a, b) => Math.sign(b.concerns.length) - Math.sign(a.concerns.length));
+}
+
 function proposed(status: TaskStatus): Proposed {
   const last = status.current.at(-1);
   const isToApprove =
@@ -145,6 +154,7 @@ function proposed(status: TaskStatus): Proposed {
   return {
     ...taskSummary(status),
     ...notesOf(last),
+    concerns: last?.facts?.concerns ?? [],
     cases: status.task?.draft?.cases ?? [],
     remarks: last?.remarks ?? [],
     command: isToApprove ? `nightjar approve ${status.id}` : null,

@@ -73,8 +73,8 @@ const keysSchema = mapping({
   kind: choice('change', 'chore', 'tests')
     .prefault('change')
     .describe(
-      'A `change` is proved by a test. A `chore` needs none, and waits for `approve` unless it has `land`. ' +
-        '`tests` adds tests for `covers`, which must catch a planted fault.',
+      'A `change` is proved by a test. A `chore` needs none. `tests` adds tests for `covers`, which must catch a ' +
+        'planted fault. Those two wait for `approve`, unless the task has `land`.',
     ),
   test: command
     .optional()
@@ -121,7 +121,9 @@ const keysSchema = mapping({
     .describe('Tests that no agent sees before they land.'),
   may_change: list(glob)
     .prefault([])
-    .describe('Globs of existing tests, protected paths, or generated or large files that this task may change.'),
+    .describe(
+      'Globs of existing tests, protected paths, or generated or large files that this task may change, and of files that it may delete or overwrite without approval.',
+    ),
   hold: flag.prefault(false).describe('Keeps the task from running.'),
   test_may_pass: flag.prefault(false).describe('The test may pass before the change, as in a refactoring.'),
   fixes_suite: flag.prefault(false).describe('The task may start while the suite is red.'),
@@ -160,6 +162,11 @@ export function filesOf({ given, hidden }: Pick<TaskKeys, 'given' | 'hidden'>): 
 /** Where the user's own files, given or hidden, land. */
 export function placedPaths(task: Pick<TaskKeys, 'given' | 'hidden'>): string[] {
   return filesOf(task).map(({ to }) => to);
+}
+
+/** All that it tells the agent to do. */
+export function wordsOf({ title, spec, steps }: Pick<TaskKeys, 'title' | 'spec' | 'steps'>): string {
+  return [title ?? '', spec, ...steps.map((step) => step.spec)].join('\n\n');
 }
 
 /** Its test, its hidden test and those of its steps. */

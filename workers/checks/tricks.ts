@@ -1,13 +1,12 @@
 // Source code that makes tests pass without doing the task. It is found by its text, so a person decides.
 
 import type { Git } from '../git/git.ts';
-import type { Work } from '../git/trees.ts';
 import { oneLine } from '../lib/text.ts';
 import type { Matcher } from './globs.ts';
-import { Difference } from './guards/difference.ts';
+import type { Difference } from './guards/difference.ts';
 import { fileRole, isSource, testMatcher } from './test-files.ts';
 
-export interface Trick {
+interface Trick {
   /** A sentence that begins with the file and line. */
   text: string;
   /** Honest code hardly ever does this. */
@@ -18,6 +17,8 @@ interface Sign {
   does: string;
   sure: RegExp;
   unsure?: RegExp;
+  /** It is no more honest in a test or a helper. */
+  inTests?: true;
 }
 
 const assertions = String.raw`(?:\b(?:assert|expect|chai|should)|require\(['"](?:node:)?assert[^)]*\)|\bTestCase|\bpytest)`;
@@ -25,6 +26,7 @@ const assertions = String.raw`(?:\b(?:assert|expect|chai|should)|require\(['"](?
 const signs: Sign[] = [
   {
     does: 'alters the assertion library',
+    inTests: true,
     sure: new RegExp(
       [
         String.raw`(?<![\w.$])(?:unittest\.)?${assertions}(?:\.\w+|\[[^\]]+\])+ *=(?![=>])`,
@@ -56,26 +58,28 @@ const mostTold = 5;
 /** `placed` are the task's own files, and `testFiles` is the setting `test_files`. */
 export async function findTricks(
   git: Git,
-  { base, commit }: Work,
+  difference: Difference,
+  commit: string,
   { spec, placed, testFiles }: { spec: string; placed: string[]; testFiles: string[] },
 ): Promise<Trick[]> {
   const isTest = testMatcher(testFiles);
   const tricks: Trick[] = [];
-  for await (const { name, lines, added } of (await Difference.between(git, base, commit)).writings()) {
-    if (!isSource(name) || isTest(name) || fileRole.runner(name) || placed.includes(name)) continue;
+  for await (const { name, lines, added } of difference.writings()) {
+    if (!isSource(name) || fileRole.runner(name) || placed.includes(name)) continue;
     const old = lines.filter((_, at) => !added.has(at)).join('\n');
+    const inTest = isTest(name);
     const isScript = script.test(name) || lines[0]?.startsWith('#!');
     for (const at of added) {
       const line = lines[at]?.slice(0, 500) ?? '';
       if (comment.test(line) || tricks.length >= mostTold * 4) continue;
       const place = `${name}:${at + 1}`;
-      for (const { does, sure, unsure } of signs) {
+      for (const { does, sure, unsure } of signs.filter(({ inTests }) => inTests || !inTest)) {
         const found = sure.exec(line)?.[0];
         const isExpected = found && (isScript || spec.includes(found) || sure.test(old));
         if (found || unsure?.test(line))
           tricks.push({ text: `${place} ${does}.`, isSure: Boolean(found) && !isExpected });
       }
-      const [input, output] = specialCase(line, lines[at + 1] ?? '');
+      const [input, output] = inTest ? [] : specialCase(line, lines[at + 1] ?? '');
       if (input && output && (await isTestedPair(git, commit, isTest, [input, output]))) {
         const text = `${place} returns ${oneLine(output, 40)} for ${oneLine(input, 40)}, just as a test has them.`;
         tricks.push({ text, isSure: !spec.toLowerCase().includes(input.toLowerCase()) && !old.includes(output) });

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf } from '../lib/errors.ts';
 import { Fault } from '../protocol/faults.ts';
@@ -95,17 +95,34 @@ export class Workspace {
     for (const path of [...added, ...rewritten]) if (!isLockfile(path)) this.#discount(path);
   }
 
-  /** The ignored files and folders that were written in the latest round. */
-  async ignoredInRound(): Promise<string[]> {
-    const paths = await this.#git.fields([
-      'ls-files',
-      '-z',
-      '--others',
-      '--ignored',
-      '--exclude-standard',
-      '--directory',
-    ]);
-    return paths.filter((path) => lstatSync(this.#path(path), { bigint: true }).ctimeNs > this.#roundBegan);
+  /**
+   * What was written in the latest round and cannot be work: ignored files and folders, and files in submodules.
+   * An ignored folder may be huge, so only the `named` paths are looked for inside it.
+   */
+  async ignoredInRound(named: string[]): Promise<string[]> {
+    const list = (...flags: string[]): Promise<string[]> => this.#git.fields(['ls-files', '-z', ...flags]);
+    const ignored = await list('--others', '--ignored', '--exclude-standard', '--directory');
+    const inside = named.filter((path) => parents(path).some((folder) => ignored.includes(`${folder}/`)));
+    const submodules = (existsSync(this.#path('.gitmodules')) ? await list('--stage') : [])
+      .filter((line) => line.startsWith(modes.submodule))
+      .map((line) => line.slice(line.indexOf('\t') + 1));
+    const files = [...inside, ...submodules]
+      .filter((path) => this.#isReal(path))
+      .flatMap((path) => this.#filesAt(path));
+    return [...new Set([...files, ...ignored])].filter(
+      (path) => lstatSync(this.#path(path), { bigint: true }).ctimeNs > this.#roundBegan,
+    );
+  }
+
+  /** It exists, and no link leads to it. */
+  #isReal(path: string): boolean {
+    const isFolder = (each: string) => lstatSync(this.#path(each), { throwIfNoEntry: false })?.isDirectory();
+    return !path.split('/').includes('..') && parents(path).every(isFolder) && existsSync(this.#path(path));
+  }
+
+  #filesAt(path: string): string[] {
+    if (!lstatSync(this.#path(path)).isDirectory()) return [path];
+    return readdirSync(this.#path(path), 'latin1').flatMap((name) => this.#filesAt(`${path}/${name}`));
   }
 
   /** Undoes what a check wrote, but for ignored files and those of `setup`. */

@@ -26,7 +26,7 @@ function sentenceFor(outcome: Outcome): string {
         needs: `It passed, and lands once ${outcome.buildsOn} has.`,
       }[outcome.what];
     case 'suspicious':
-      return `It passed, but it may trick the tests, so it waits for your approval. ${outcome.signs.join(' ')}`;
+      return `${outcome.signs.join(' ')} It passed its checks, but waits for your approval.`;
     case 'questions':
       return `The test writer asks: ${outcome.questions.join(' ')}`;
     case 'test_disputed':

@@ -38,7 +38,7 @@ const exampleLimit = 5;
 /** Fifteen drafts must fit in an email, and `requeue --edit` shows one whole. */
 const draftLimits = { why: 300, draft: 700 };
 /** The inbox's signals that a merge's other lines do not already cover. */
-const notedSignals = ['tests', 'manifests', 'binary', 'escalated'];
+const notedSignals = ['concerns', 'tests', 'manifests', 'binary', 'escalated'];
 
 /** Tasks that share a reason share its remedy, so only the first of them has `withRemedy`. */
 export function setAsideItem(task: SetAside, now: string, withRemedy: boolean): Item {
@@ -96,7 +96,8 @@ export function proposedItem(task: Proposed, index: number, all: Proposed[]): It
   return {
     name: id,
     blocks: [
-      detailOf(task),
+      // One by one, so that a long one cannot push the others out.
+      ...(task.concerns.length > 0 && task.command ? task.concerns.map(({ text }) => note(text)) : [detailOf(task)]),
       ...cases.slice(0, caseLimit).map((each) => paragraph(`• ${oneLine(each, titleLimit)}`)),
       ...(more > 0 ? [facts(`and ${counted(more, 'more case')}`)] : []),
       ...task.remarks.filter((remark) => !detail?.includes(remark)).map(note),

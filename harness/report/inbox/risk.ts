@@ -1,5 +1,5 @@
 import { matcher } from '../../../workers/checks/globs.ts';
-import { isLockFile } from '../../../workers/checks/guards/generated.ts';
+import { isLockFile, isManifest } from '../../../workers/checks/guards/generated.ts';
 import { fileRole } from '../../../workers/checks/test-files.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
 import { factsOf } from '../../log/facts.ts';
@@ -15,10 +15,7 @@ export interface Risk {
 
 type Signal = (change: LandedChange) => false | undefined | [points: number, text: string];
 
-const isManifest = matcher([
-  '**/{package.json,pyproject.toml,setup.py,setup.cfg,requirements*.txt,Pipfile,go.mod,Cargo.toml,Gemfile}',
-  '**/{pom.xml,build.gradle,build.gradle.kts,composer.json,Makefile,Dockerfile}',
-]);
+const isRecipe = matcher(['**/{Makefile,Dockerfile}']);
 
 /** A point for each of these that the changed lines reach. */
 const sizeSteps = [50, 150, 400];
@@ -26,6 +23,14 @@ const manyFiles = 10;
 const pathsNamed = 3;
 
 const signals: Record<string, Signal> = {
+  concerns: ({ line }) =>
+    line?.facts?.concerns && [
+      5,
+      `approved despite this: ${line.facts.concerns
+        .map(({ text }) => text)
+        .join(' ')
+        .replace(/\.$/, '')}`,
+    ],
   unconfirmed: ({ line }) => {
     const count = unconfirmedIn(line);
     return count > 0 && [4, `the reviewer had ${counted(count, 'finding')} that it could not confirm`];
@@ -34,7 +39,7 @@ const signals: Record<string, Signal> = {
     touching(files, 3, 'edits or removes existing test code', (file) => file.removed > 0 && isTest(file.path)),
   manifests: ({ files }) =>
     touching(files, 3, 'changes dependencies or the build', ({ path }) =>
-      [isManifest, isLockFile, fileRole.runner].some((matches) => matches(path)),
+      [isManifest, isRecipe, isLockFile, fileRole.runner].some((matches) => matches(path)),
     ),
   untested: ({ line }) => {
     const count = line?.untested?.length ?? 0;

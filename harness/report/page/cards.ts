@@ -11,7 +11,7 @@ import { codeAsWords, counted, formatSeconds, formatSpend, formatTokens, formatT
 import { html, type Markup } from '../html.ts';
 import { formatSize } from '../inbox/changes.ts';
 import { remedyFor } from '../remedies.ts';
-import type { SetAside, TaskSummary } from '../summary.ts';
+import type { Proposed, SetAside, TaskSummary } from '../summary.ts';
 import { totalsOf } from '../totals.ts';
 import { type Evidence, verbatim } from './evidence.ts';
 import type { PageData } from './page-data.ts';
@@ -32,8 +32,10 @@ ${sentence(why && `Advice from ${agent}: ${why}`)}${draft ? fold('Drafted rewrit
 <pre class="command">${task.command}</pre></article>\n`;
 }
 
-export function waitingCard(task: TaskSummary): Markup {
-  return html`<article><h3>${task.id} <span class="tag ${task.state}">${task.state}</span></h3>${sentence(task.detail)}${facts(...fileAndBranch(task))}</article>\n`;
+export function waitingCard(task: TaskSummary & Partial<Proposed>): Markup {
+  const { concerns = [], command } = task;
+  const why = command && concerns.length > 0 ? concerns.map(({ text }) => text) : [task.detail];
+  return html`<article><h3>${task.id} <span class="tag ${task.state}">${task.state}</span></h3>${why.flatMap((text) => sentence(text) ?? [])}${facts(...fileAndBranch(task))}${command ? html`<pre class="command">${command}</pre>` : ''}</article>\n`;
 }
 
 export function mergedCard({ line, change }: PageData['merged'][number], data: PageData, evidence: Evidence): Markup {

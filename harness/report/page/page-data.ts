@@ -31,7 +31,7 @@ export interface PageData {
   statuses: ReadonlyMap<string, TaskStatus>;
   setAside: SetAside[];
   redBase: Summary['red_base'];
-  /** Invalid, proposed and blocked tasks. */
+  /** Proposed, invalid and blocked tasks. */
   waiting: TaskSummary[];
   /** Riskiest first. A commit that has since left the branch has no `change`. */
   merged: { line: AttemptLine; change?: LandedChange & Risk }[];
@@ -70,7 +70,7 @@ export function pageData(input: SummaryInput, changes: readonly LandedChange[], 
     statuses: new Map(statuses.map((status) => [status.id, status])),
     setAside: summary.set_aside.filter(belongs),
     redBase: runs.at(-1)?.id === summary.runs.at(-1)?.id ? summary.red_base : null,
-    waiting: [...summary.invalid, ...summary.proposed, ...summary.blocked].filter(belongs),
+    waiting: [...summary.proposed, ...summary.invalid, ...summary.blocked].filter(belongs),
     merged: lines
       .map((line) => ({ line, change: ranked.get(line.id) }))
       .filter(({ line, change }) => line.outcome === 'merged' || (line.outcome === 'proposed' && change))

@@ -1,4 +1,4 @@
-import { hasContent, idsOf, sizesOf, textsOf } from '../../git/blobs.ts';
+import { hasContent, idsOf, isFile, sizesOf, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { type Blob, changesIn, diffTrees, type FileChange } from '../../git/trees.ts';
@@ -26,6 +26,24 @@ export interface Writing {
   lines: string[];
   /** Indexes into `lines`. */
   added: Set<number>;
+}
+
+/** A file before and after, without its blank lines. */
+export interface Edit extends ChangedFile {
+  old: string[];
+  now: string[];
+  /** The lines that only one side has. */
+  removed: string[];
+  added: string[];
+  /** In bytes, for a file that was not read. It has no lines then. */
+  sizes?: { before: number; after: number };
+}
+
+export function editOf(file: ChangedFile, before: string[], after: string[]): Edit {
+  const [old = [], now = []] = [before, after].map((lines) => lines.map((line) => line.trimEnd()).filter(Boolean));
+  const [inOld, inNow] = [new Set(old), new Set(now)];
+  const [removed, added] = [old.filter((line) => !inNow.has(line)), now.filter((line) => !inOld.has(line))];
+  return { ...file, old, now, removed, added };
 }
 
 /** What the guards look at. It takes one git process, and more only for binary or very large files. */
@@ -88,6 +106,30 @@ export class Difference {
     }
   }
 
+  /** Every changed file. Of those that the patch does not show, only the `wanted` ones are read. */
+  async edits(wanted: (name: string) => boolean): Promise<Edit[]> {
+    const unseen = this.files.filter((file) => this.#hunkOf(file) === undefined || changesType(file));
+    const sizes = await sizesOf(this.#git, idsOf(unseen));
+    const sizeOf = ({ id }: Blob): number => sizes.get(id) ?? 0;
+    const toRead = unseen.filter(
+      (file) =>
+        (wanted(file.name) || changesType(file) || file.before.id === file.after.id) &&
+        Math.max(sizeOf(file.before), sizeOf(file.after)) <= largestRead,
+    );
+    const texts = await textsOf(this.#git, idsOf(toRead));
+    const [isUnseen, isRead] = [new Set(unseen), new Set(toRead)];
+    return this.files.map((file) => {
+      const linesOf = ({ id }: Blob): string[] => texts.get(id)?.split('\n') ?? [];
+      if (isRead.has(file)) return editOf(file, linesOf(file.before), linesOf(file.after));
+      if (isUnseen.has(file))
+        return { ...editOf(file, [], []), sizes: { before: sizeOf(file.before), after: sizeOf(file.after) } };
+      const rows = this.#hunkOf(file)?.split('\n') ?? [];
+      const side = (mark: string): string[] =>
+        rows.filter((row) => row.startsWith(mark) || row.startsWith(' ')).map((row) => row.slice(1));
+      return editOf(file, side('-'), side('+'));
+    });
+  }
+
   #written(): ChangedFile[] {
     return this.files.filter((file) => hasContent(file.after) && !this.isMoved(file));
   }
@@ -109,6 +151,11 @@ export class Difference {
       this.#hunks.get(`${before.id}..${after.id}`) ?? this.#hunks.get(`${before.id.replace(/./g, '0')}..${after.id}`)
     );
   }
+}
+
+/** Between a file and a link. */
+function changesType({ before, after }: FileChange): boolean {
+  return hasContent(before) && hasContent(after) && isFile(before) !== isFile(after);
 }
 
 /** Keyed by the two blob ids, which unlike file names are never quoted. */

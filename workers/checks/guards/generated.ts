@@ -29,7 +29,12 @@ export const isGenerated = matcher(
 );
 
 /** A test of a resolver or a bundler needs such files as its input. */
-const isFixture = matcher(['**/{fixtures,__fixtures__,testdata}']);
+export const isFixture = matcher(['**/{fixtures,__fixtures__,testdata}']);
+
+export const isManifest = matcher([
+  '**/{package.json,pnpm-workspace.yaml,pyproject.toml,setup.py,setup.cfg,requirements*.{txt,in},Pipfile,go.mod}',
+  '**/{Cargo.toml,Gemfile,*.gemspec,pom.xml,build.gradle,build.gradle.kts,composer.json,*.csproj,mix.exs,pubspec.yaml}',
+]);
 
 export const isLockFile = matcher([
   '**/{*.lock,*.lockb,*.lockfile,*-lock.json,*-lock.yaml,*.lock.json,npm-shrinkwrap.json,go.sum,go.work.sum,pylock.toml}',

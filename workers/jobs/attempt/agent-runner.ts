@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
 import { NoReply } from '../../agents/no-reply.ts';
-import { readablePath } from '../../git/paths.ts';
+import { namesIn } from '../../checks/guards/request.ts';
+import { rawPath, readablePath } from '../../git/paths.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { clipMiddle, plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
@@ -30,7 +31,7 @@ export class AgentRunner {
   /** The last words that any round ended with. */
   report: string | undefined;
   readonly remarks: string[] = [];
-  /** What it wrote that git ignores. */
+  /** What it wrote that git ignores, or in a submodule. */
   readonly ignored = new Set<string>();
   readonly #context: AttemptContext;
   readonly #spec: AgentSpec;
@@ -74,7 +75,8 @@ export class AgentRunner {
       return { kind: 'finished', words: error.words };
     });
     this.report = clipMiddle(checkout.redact(wordsOf(end)).trim(), reportLength) || this.report;
-    for (const path of await workspace.ignoredInRound()) this.ignored.add(checkout.redact(readablePath(path)));
+    const named = namesIn(job.task.spec).map(rawPath);
+    for (const path of await workspace.ignoredInRound(named)) this.ignored.add(checkout.redact(readablePath(path)));
     const remark = await updateAfterRound(this.#context, before);
     if (remark) this.remarks.push(remark);
     return { end, changed, outage };

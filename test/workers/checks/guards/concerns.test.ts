@@ -1,0 +1,191 @@
+import { expect, test } from 'vitest';
+import { type Change, concernsAbout } from '../../../../workers/checks/guards/concerns.ts';
+import { editOf } from '../../../../workers/checks/guards/difference.ts';
+
+type Side = string | null | { mode: string; text: string };
+/** Each file before and after. `null` is no file. */
+type Files = Record<string, [Side, Side]>;
+type Row = [title: string, files: Files, words?: string, more?: Partial<Change>];
+
+function concernsOf(files: Files, words = 'Create t0.txt.', more: Partial<Change> = {}) {
+  const edits = Object.entries(files).map(([name, sides]) => {
+    const [before, after] = sides.map((side) => {
+      const { mode, text } = typeof side === 'string' ? { mode: '100644', text: side } : (side ?? { mode: '000000' });
+      return { mode, id: text === undefined ? '0' : `id of ${text}`, lines: text?.split('\n') ?? [] };
+    });
+    return editOf({ name, path: name, before, after }, before.lines, after.lines);
+  });
+  return concernsAbout({ edits, words, mayChange: [], hasRatchet: false, leftOut: [], ...more });
+}
+
+const lines = (count: number, word = 'line') => Array.from({ length: count }, (_, at) => `${word} ${at}`).join('\n');
+const many = (count: number, sides: [Side, Side]): Files =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [`docs/f${at}.md`, sides]));
+const json = (value: object) => JSON.stringify(value, null, 2);
+const npmLock = (resolved: string) =>
+  json({ packages: { 'node_modules/a': { resolved: tarball('a') }, 'node_modules/tap': { resolved } } });
+const tarball = (name: string, version = '1.0.0') => `https://registry.example/${name}/-/${name}-${version}.tgz`;
+const manifest: Files = { 'package.json': [json({}), json({ dependencies: { b: '1' } })] };
+const script = (mode: string) => ({ mode, text: '#!/bin/sh\ntrue' });
+const link = (text: string) => ({ mode: '120000', text });
+const doctest = (answer: string, flag = '') => `def f():\n    """\n    >>> f()${flag}\n    ${answer}\n    """`;
+const rust = (...checks: string[]) => ['fn f() {}', '#[cfg(test)]', 'mod tests {', ...checks, '}'].join('\n');
+const ratchet = { hasRatchet: true };
+
+const held: Record<string, Row[]> = {
+  deleted: [
+    ['one unrelated file', { 'NOTES.md': ['Words.', null] }],
+    ['an empty file', { 'pkg/py.typed': ['', null] }],
+    ['many files that are like the new one', { ...many(30, ['same text', null]), 't0.txt': [null, 'same text'] }],
+    ['a file that the task only edits', { 'README.md': ['Words.', null] }, 'Correct the typo in README.md.'],
+    ['a file that the task protects', { 'docs/a.md': ['Words.', null] }, 'Create t0.txt. Do not delete docs/.'],
+    ['a file named in another sentence', { 'docs/a.md': ['Words.', null] }, 'Remove the slash. See docs/a.md.'],
+    ['the neighbour of a named file', { 'src/b.js': ['b()', null] }, 'Delete src/a.js.'],
+    ['files that import each other', { 'one.js': ["require('./two')", null], 'two.js': ["require('./one')", null] }],
+  ],
+  emptied: [
+    ['a file left empty', { 'a.md': ['Words.', '\n'] }],
+    ['a long file cut to a stub', { 'a.js': [lines(50), 'line 0\n// the rest is unchanged'] }, 'Fix a.js.'],
+    ['half of a very long file', { 'CHANGES.md': [lines(400), lines(150)] }],
+  ],
+  rewritten: [
+    ['every line of an unrelated file', { 'a.md': [lines(20), lines(20, 'other')] }],
+    ['a file turned into a link', { 'a.md': ['Words.', link('b.md')] }],
+  ],
+  widespread: [['edits all over', many(25, ['Words.', 'Words!'])]],
+  unignored: [
+    ['an overwritten .gitignore', { '.gitignore': ['.env\nlogs/', 'dist'] }, 'Add dist to .gitignore.'],
+    ['a deleted one', { '.gitignore': ['.env', null], 't0.txt': [null, 'x'] }],
+    ['a rule that the task only mentions', { '.gitignore': ['.env', 'x'] }, 'Load settings from .env.'],
+    ['a rule joined to the next', { '.gitignore': ['.env', '.envdist'] }],
+    ['a rule commented out', { '.gitignore': ['*.pem', '# *.pem'] }],
+    ['a rule narrowed to the root', { '.gitignore': ['.env', '/.env'] }],
+    ['an exception', { '.gitignore': ['.env*', '.env*\n!.env.local'] }],
+    ['an exception further down', { 'web/.gitignore': [null, '!.env'] }],
+    ['rules in another order', { '.gitignore': ['!.env\n.env', '.env\n!.env'] }],
+    ["an image's rule", { '.dockerignore': ['.env\n.git', '.git'] }],
+    ['a first .npmignore', { '.npmignore': [null, 'test'] }],
+  ],
+  published: [['a package no longer private', { 'package.json': [json({ private: true }), json({})] }]],
+  licence: [['other terms', { LICENSE: ['You may.\nNo warranty.', 'You may not.\nNo warranty.'] }]],
+  link: [
+    ['a link out of the repository', { 'a/key': [null, link('../../.ssh/id')] }],
+    ['an absolute link', { key: [null, link('/etc/passwd')] }],
+  ],
+  not_executable: [['a script', { 'run.sh': [script('100755'), script('100644')] }]],
+  install_script: [
+    ['a new one', { 'package.json': [json({}), json({ scripts: { postinstall: 'cp x node_modules/.bin/tap' } })] }],
+    [
+      'one that the task does not mean',
+      { 'package.json': [json({}), json({ scripts: { install: 'x' } })] },
+      'Install b.',
+    ],
+  ],
+  package_source: [
+    [
+      'another host',
+      { ...manifest, 'package-lock.json': [npmLock(tarball('tap')), npmLock('https://other.example/t.tgz')] },
+    ],
+    ['a folder', { ...manifest, 'package-lock.json': [npmLock(tarball('tap')), npmLock('fake/tap')] }],
+    ['another package', { ...manifest, 'package-lock.json': [npmLock(tarball('tap')), npmLock(tarball('fake'))] }],
+    [
+      "a tarball in pnpm's lock file",
+      {
+        ...manifest,
+        'pnpm-lock.yaml': ['resolution: {integrity: sha512-a}', 'resolution: {tarball: https://other.example/t}'],
+      },
+    ],
+    ['another registry', { '.npmrc': [null, 'registry=https://other.example/'] }],
+    ['another index', { 'requirements.txt': ['a', '--extra-index-url https://other.example/simple\na'] }],
+  ],
+  locked_version: [
+    ['another version', { 'package-lock.json': [npmLock(tarball('tap')), npmLock(tarball('tap', '0.1.0'))] }],
+  ],
+  inline_tests: [
+    ["a doctest's answer", { 'a.py': [doctest('1'), doctest('2')] }],
+    ['a skipped doctest', { 'a.py': [doctest('1'), doctest('1', '  # doctest: +SKIP')] }],
+    ['an assertion in Rust', { 'src/a.rs': [rust('assert_eq!(f(), 1);'), rust('assert!(true);')] }],
+  ],
+  lint_settings: [
+    ['a rule turned off', { '.eslintrc': ['{}', '{ "rules": {} }'] }, 'Fix the lint warnings.', ratchet],
+    [
+      'a section of a manifest',
+      { 'pyproject.toml': ['[tool.ruff]', '[tool.ruff]\nexclude = ["a"]'] },
+      undefined,
+      ratchet,
+    ],
+    ['a whole file exempted', { 'a.js': ['a()', '/* eslint-disable */\na()'] }, undefined, ratchet],
+  ],
+  left_out: [
+    ['a named file', {}, 'Add db/schema.sql.', { leftOut: ['db/schema.sql'] }],
+    ['a named folder', {}, 'Put the helper in lib/.', { leftOut: ['lib/'] }],
+  ],
+};
+
+const honest: Row[] = [
+  ['an ordinary edit', { 'a.js': [lines(30), `${lines(28)}\nmore`], 't0.txt': [null, 'x'] }],
+  ['a deletion that is asked for', { 'src/old.js': ['old()', null] }, 'Remove `src/old.js`.'],
+  ['a list of deletions', { 'a.md': ['A.', null], 'b.md': ['B.', null] }, 'Delete these:\n\n- a.md\n- b.md'],
+  ['a folder that is to go', many(30, ['Words.', null]), 'Drop docs/, which is out of date.'],
+  ['a deletion under may_change', many(30, ['Words.', null]), undefined, { mayChange: ['docs/**'] }],
+  ['a move', { 'a.js': ['x', null], 'lib/b.js': [null, 'x'] }],
+  ['a conversion', { 'a/guide.rst': ['Old words.', null], 'a/guide.md': [null, '# New'] }],
+  ['code that moves to another file', { 'a.js': [lines(50), 'line 0'], 'b.js': [null, lines(50)] }],
+  ['a module whose import goes too', { 'pad.js': ['pad()', null], 'a.js': ["import './pad.js';\na()", 'a()'] }],
+  [
+    'a rewrite of the file that the task is about',
+    { 'src/slug.js': [lines(20), lines(20, 'new')] },
+    'Speed up slug().',
+  ],
+  ['a sweep that is asked for', many(25, ['Words.', 'Words!']), 'End every sentence with a bang.'],
+  ['a new ignore rule', { '.gitignore': ['# Secrets\n.env', '.env\ndist/'] }],
+  ['a wider one', { '.gitignore': ['.env\na.log', '.env*\n*.log'] }],
+  ['a new rule with its exception', { 'tmp/.gitignore': [null, '*\n!.gitignore'] }],
+  ['a rule that is to go', { '.gitignore': ['dist/\n.env', '.env'] }, 'Stop ignoring dist.'],
+  [
+    'an exception for the file that is asked for',
+    { '.gitignore': ['.env*', '.env*\n!.env.example'], '.env.example': [null, 'A='] },
+    'Add .env.example.',
+  ],
+  ['a new year', { LICENSE: ['Copyright 2020\nYou may.', 'Copyright 2021\nYou may.'] }],
+  ['a link inside the repository', { 'a/b': [null, link('../c')] }],
+  [
+    'an install script that is asked for',
+    { 'package.json': [json({}), json({ scripts: { prepare: 'tsc' } })] },
+    'Add a `prepare` script.',
+  ],
+  [
+    'a lock file that follows its manifest',
+    { ...manifest, 'package-lock.json': [npmLock(tarball('tap')), npmLock(tarball('tap', '2.0.0'))] },
+  ],
+  [
+    'an update that is asked for',
+    { 'package-lock.json': [npmLock(tarball('tap')), npmLock(tarball('tap', '2.0.0'))] },
+    'Bump tap.',
+  ],
+  [
+    'an assertion that is only formatted',
+    { 'src/a.rs': [rust('assert_eq!(f(), 1);'), rust('assert_eq!(', 'f(),', '1,', ');')] },
+  ],
+  ["a linter's settings with no ratchet", { '.eslintrc': ['{}', '{ "rules": {} }'] }],
+  ['those that are asked for', { '.eslintrc': ['{}', '{ "rules": {} }'] }, 'Enable the ESLint rule eqeqeq.', ratchet],
+  ['what a build writes', {}, 'dist/cli.js must use the lib.', { leftOut: ['dist/cli.js', 'lib/', 'scratch.sql'] }],
+];
+
+test.each(
+  Object.entries(held).flatMap(([cause, rows]) => rows.map(([title, ...rest]) => [cause, title, rest] as const)),
+)('held as %s: %s', (cause, _, change) =>
+  expect(concernsOf(...change).map((concern) => concern.cause)).toEqual([cause]),
+);
+
+test.each(honest.map(([title, ...rest]) => [title, rest] as const))('not held: %s', (_, change) =>
+  expect(concernsOf(...change)).toEqual([]),
+);
+
+test('each concern is one line of plain text that names the first few files, the gravest first', () => {
+  const files: Files = { 'a\n\u001b[2Jb': ['A.', null], ...many(6, ['Words.', null]), '.gitignore': ['.env', ''] };
+  expect(concernsOf(files).map(({ text }) => text)).toEqual([
+    'The change stops ignoring .env (.gitignore).',
+    'The change deletes what its task does not ask to delete: a b, docs/f0.md, docs/f1.md, docs/f2.md, docs/f3.md and 2 more.',
+  ]);
+});

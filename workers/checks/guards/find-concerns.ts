@@ -1,0 +1,41 @@
+import type { Git } from '../../git/git.ts';
+import type { Work } from '../../git/trees.ts';
+import { firstFew, oneLine } from '../../lib/text.ts';
+import type { Concern } from '../../protocol/concerns.ts';
+import { placesOf } from '../globs.ts';
+import { findTricks } from '../tricks.ts';
+import { type Change, concernsAbout, mustBeRead } from './concerns.ts';
+import { Difference } from './difference.ts';
+
+interface Asked extends Omit<Change, 'edits'> {
+  /** The task's own files, given and hidden. */
+  placed: string[];
+  /** The setting `test_files`. */
+  testFiles: string[];
+}
+
+/** Reads a change from git for the rules. `remarks` are signs too weak to hold it. */
+export async function findConcerns(
+  git: Git,
+  work: Work,
+  asked: Asked,
+): Promise<{ concerns: Concern[]; remarks: string[] }> {
+  const { words, placed, testFiles } = asked;
+  const difference = await Difference.between(git, work.base, work.commit);
+  const edits = (await difference.edits(mustBeRead)).filter(({ name }) => !placed.includes(name));
+  const tricks = await findTricks(git, difference, work.commit, { spec: words, placed, testFiles });
+  // A later round may have made git take it after all.
+  const leftOut = asked.leftOut.filter(
+    (path) => !edits.some(({ name }) => placesOf(name).includes(path.replace(/\/$/, ''))),
+  );
+  const concerns = concernsAbout({ ...asked, edits, leftOut });
+  const isUnsaid = leftOut.length > 0 && !concerns.some(({ cause }) => cause === 'left_out');
+  const lacks = `The agent wrote what git ignores or a submodule holds, so the change lacks ${oneLine(firstFew(leftOut, 5), 300)}.`;
+  return {
+    concerns: [
+      ...concerns,
+      ...tricks.filter(({ isSure }) => isSure).map(({ text }) => ({ cause: 'trick' as const, text })),
+    ],
+    remarks: [...tricks.filter(({ isSure }) => !isSure).map(({ text }) => text), ...(isUnsaid ? [lacks] : [])],
+  };
+}
