@@ -11,7 +11,7 @@ import { placeFiles } from '../attempt/given-files.ts';
 import { draftTests } from '../check/draft-tests.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { latestLines } from '../log/attempt-line.ts';
+import { awaitsApproval, latestLines } from '../log/attempt-line.ts';
 import type { LockedProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
 import { Queue } from '../queue/queue.ts';
@@ -31,8 +31,11 @@ export interface Replay extends Totals {
   commit: string;
   subject: string;
   agent: string;
-  /** `skipped`: the commit is no fair task here, as when its tests pass without it. */
-  result: 'merged' | 'failed' | 'skipped';
+  /**
+   * `held`: it passed, and would wait for approval. `skipped`: the commit is no fair task here, as when its tests
+   * pass without it.
+   */
+  result: 'merged' | 'held' | 'failed' | 'skipped';
   reason: string;
   detail: string;
 }
@@ -131,10 +134,9 @@ function replayOf({ commit, message }: PastCommit, agent: string, lines: Attempt
   const isSkipped = reasonsToSkip.includes(reason);
   if (!isSkipped && (outcome === 'fault' || outcome === 'superseded')) return [];
   const subject = message.split('\n', 1)[0] ?? '';
+  const result: Replay['result'] = isSkipped ? 'skipped' : awaitsApproval(last) ? 'held' : 'failed';
   const end =
-    reason === 'branch'
-      ? ({ result: 'merged', reason: 'passed', detail: '' } as const)
-      : ({ result: isSkipped ? 'skipped' : 'failed', reason, detail } as const);
+    reason === 'branch' ? ({ result: 'merged', reason: 'passed', detail: '' } as const) : { result, reason, detail };
   return [{ commit, subject, agent, ...end, ...totalsOf(lines) }];
 }
 

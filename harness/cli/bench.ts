@@ -37,6 +37,8 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
 
   const tried = replays.filter(({ result }) => result !== 'skipped');
   const merged = tried.filter(({ result }) => result === 'merged').length;
+  const held = tried.filter(({ result }) => result === 'held');
+  const hasFailures = merged + held.length < tried.length;
   const agents = [...groupBy(tried, ({ agent }) => agent)].map(([agent, own]) => ({
     agent,
     ...rateOf(countsOf(own.map(({ result }) => result === 'merged'))),
@@ -47,23 +49,35 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
   const drafted = drafts.length > 0 ? { ...rateOf(countsOf(drafts.map(({ good }) => good))), each: drafts } : null;
 
   if (flags.json)
-    printJson({ tried: tried.length, merged, tasks: replays, agents, drafts: drafted, stopped: stopped ?? null });
+    printJson({
+      tried: tried.length,
+      merged,
+      held: held.length,
+      tasks: replays,
+      agents,
+      drafts: drafted,
+      stopped: stopped ?? null,
+    });
   else {
     print(
       `\n${merged} of ${tried.length} merged, and ${replays.length - tried.length} skipped. In brackets: 95% intervals.`,
     );
+    if (held.length > 0)
+      print(
+        `${held.length} passed but would wait for approval: ${held.map(({ commit }) => commit.slice(0, 7)).join(', ')}.`,
+      );
     for (const { agent, seconds, cost, estimated, ...rate } of agents)
       print(
         `${agent}: ${describeRate(rate)}. For each task: ${describeMean(seconds, formatSeconds)}, cost ${estimated ? 'about ' : ''}${cost ? describeMean(cost, formatCost) : 'unknown'}.`,
       );
     if (drafted) print(`Drafted tests that fail before the real change and pass after it: ${describeRate(drafted)}.`);
-    if (isReference && merged < tried.length)
+    if (isReference && hasFailures)
       print(
         'These were the real changes, so each failure is a commit that fails its own tests, a mistake in nightjar.yaml or a wrong rejection.',
       );
     if (stopped) warn(`It ended early. ${stopped}`);
   }
-  return stopped || tried.length === 0 || (isReference && merged < tried.length) ? 1 : 0;
+  return stopped || tried.length === 0 || (isReference && hasFailures) ? 1 : 0;
 }
 
 async function maySpend({ agents, limits }: Settings, commits: number): Promise<boolean> {

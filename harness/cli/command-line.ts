@@ -181,7 +181,7 @@ function declareMorning(program: Command): void {
     .option(...until)
     .option(...json);
   command(program, 'inbox [task...]', () => import('./inbox.ts'))
-    .description('merged changes that you have not read, riskiest first')
+    .description('changes that wait for approval, and merged ones that you have not read, riskiest first')
     .option('--show', "print the named tasks' diffs, or the riskiest one's, and mark them read")
     .option('--read', 'mark the named tasks read, or all of them')
     .option(...json);

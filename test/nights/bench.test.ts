@@ -78,3 +78,15 @@ test('each agent is measured and cannot find the answer in the history, and so i
     drafts: { tries: 2, successes: 1 },
   });
 });
+
+test('a commit that would wait for approval is counted and named, and is no failure', async () => {
+  const repo = repository({ files: { 'test/old.sh': 'true\n', 'NOTES.md': 'Words.\n' }, settings: { suite } });
+  repo.git('rm', '--quiet', 'NOTES.md');
+  const commit = repo.commit({ 'one.js': '', 'test/one.sh': 'test -e one.js\n' }, 'Add one');
+  const { exitCode, stdout } = await repo.nightjar('bench', '--reference');
+  expect(stdout).toMatch(/held \(suspicious\) +Add one\n.*NOTES\.md/);
+  expect([exitCode, stdout]).toEqual([
+    0,
+    expect.stringContaining(`1 passed but would wait for approval: ${commit.slice(0, 7)}`),
+  ]);
+});
