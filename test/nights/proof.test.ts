@@ -76,6 +76,7 @@ test('new tests must catch a fault that the old ones miss, and may change nothin
       spec: 'Test add and isAdult.',
       kind: 'tests',
       covers: 'lib.js',
+      land: 'direct',
       priority: id === 'strong' ? -1 : 0,
     })),
   });
@@ -97,7 +98,9 @@ test('a new test that prints no report can catch a fault, although the suite pri
     files: { ...libFiles, 'lib.js': 'exports.one = () => 1;\nexports.add = (a, b) => a + b;\n' },
     settings: { suite, limits: { failures: 1, repairs: 0 } },
     agent: writing({ 'test/add.sh': '[ $(node -p "require(process.argv[1]).add(2, 3)" ./lib.js) = 5 ]' }),
-    tasks: [{ id: 'quiet', spec: 'Test add.', kind: 'tests', covers: 'lib.js', test: 'sh test/add.sh' }],
+    tasks: [
+      { id: 'quiet', spec: 'Test add.', kind: 'tests', covers: 'lib.js', land: 'direct', test: 'sh test/add.sh' },
+    ],
   });
   await repo.night();
   expect(repo.story).toEqual(['quiet merged']);
