@@ -69,6 +69,19 @@ export interface ApiAdapter<Item> {
   request(history: Item[], transport: Transport): Promise<{ reply: Reply; items: Item[] }>;
 }
 
+/**
+ * Claude caches a prompt up to each block with this. A marker at the top level of a request would follow the end of
+ * the history by itself, but Bedrock refuses that.
+ */
+export const cacheMarker = { cache_control: { type: 'ephemeral' } } as const;
+
+/** A copy with the marker on its last block. The history keeps none, since a request may have only four. */
+export function withCacheMarker<Message extends { content?: unknown }>(message: Message): Message {
+  const { content } = message;
+  const blocks = Array.isArray(content) ? content : content ? [{ type: 'text', text: content }] : [];
+  return blocks.length > 0 ? { ...message, content: blocks.with(-1, { ...blocks.at(-1), ...cacheMarker }) } : message;
+}
+
 interface InputDetails {
   cached_tokens?: number | null;
   cache_write_tokens?: number | null;

@@ -9,7 +9,7 @@ import type {
 import { z } from 'zod';
 import { parseJson } from '../lib/json.ts';
 import type { AdapterSetup, ApiAdapter, Reply, Turn } from './adapter.ts';
-import { openaiTokens } from './adapter.ts';
+import { openaiTokens, withCacheMarker } from './adapter.ts';
 import { mergeDelta } from './chat-deltas.ts';
 import { sdkClient } from './transport.ts';
 
@@ -39,7 +39,7 @@ export function chatAdapter(setup: AdapterSetup): ApiAdapter<ChatCompletionMessa
           reasoning_effort: setup.spec.effort,
           // Some servers refuse an empty list.
           tools: setup.tools.length ? setup.tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
-          messages: [{ role: 'system', content: setup.system }, ...history],
+          messages: marked(setup.spec.model, [{ role: 'system', content: setup.system }, ...history]),
         },
         { signal: transport.signal },
       );
@@ -48,6 +48,12 @@ export function chatAdapter(setup: AdapterSetup): ApiAdapter<ChatCompletionMessa
       return decode(chunks, history.length);
     },
   };
+}
+
+/** Through OpenRouter or LiteLLM, Claude caches only what is marked. Other servers may refuse the marker. */
+function marked(model: string, messages: ChatCompletionMessageParam[]): ChatCompletionMessageParam[] {
+  if (!/claude/i.test(model)) return messages;
+  return messages.map((each, at) => (at === 0 || at === messages.length - 1 ? withCacheMarker(each) : each));
 }
 
 function encode({ results, text }: Turn): ChatCompletionMessageParam[] {

@@ -1,6 +1,7 @@
 // Anthropic Messages.
 import Anthropic from '@anthropic-ai/sdk';
 import type { AdapterSetup, ApiAdapter, Reply, Turn } from './adapter.ts';
+import { cacheMarker, withCacheMarker } from './adapter.ts';
 import { sdkClient } from './transport.ts';
 
 const stops: Record<string, Reply['stop']> = {
@@ -10,8 +11,6 @@ const stops: Record<string, Reply['stop']> = {
   refusal: 'refused',
   model_context_window_exceeded: 'too_long',
 };
-
-const cached = { type: 'ephemeral' } as const;
 
 export function messagesAdapter(setup: AdapterSetup): ApiAdapter<Anthropic.MessageParam> {
   return {
@@ -24,10 +23,9 @@ export function messagesAdapter(setup: AdapterSetup): ApiAdapter<Anthropic.Messa
           max_tokens: setup.maxOutput,
           ...thinkingFor(setup.spec.effort),
           tools: setup.tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
-          // This marker serves every task of the night. The one at the top level follows the end of the history.
-          system: [{ type: 'text', text: setup.system, cache_control: cached }],
-          cache_control: cached,
-          messages,
+          // This marker serves every task of the night. The other follows the end of the history.
+          system: [{ type: 'text', text: setup.system, ...cacheMarker }],
+          messages: messages.map((each, at) => (at === messages.length - 1 ? withCacheMarker(each) : each)),
         },
         { signal: transport.signal },
       );

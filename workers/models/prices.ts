@@ -1,4 +1,4 @@
-import type { PriceCalculation } from '@pydantic/genai-prices';
+import type { PriceCalculation, Provider } from '@pydantic/genai-prices';
 import type { ModelAgentSpec } from '../protocol/specs.ts';
 import { noTokens, type Tokens } from '../protocol/spend.ts';
 
@@ -6,10 +6,36 @@ import { noTokens, type Tokens } from '../protocol/spend.ts';
 const defaultWindow = 128_000;
 
 /** Models that are newer than the table, and a listed one with the same prices and window. */
-const pricedLike = new Map([
-  ['claude-sonnet-5-6', 'claude-sonnet-5-5'],
-  ['claude-opus-5-6', 'claude-opus-5-5'],
-]);
+const pricedLike: [RegExp, string][] = [
+  // Clouds and routers put a prefix before the name, or a dot in it.
+  [/(?<=claude-(sonnet|opus)-5[.-])6\b/, '5'],
+  [/gpt-6\.2-sol\b/, 'gpt-6.1-sol'],
+];
+
+/** OpenAI bills all of a request at the `long` price once its prompt has over 272,000 tokens. */
+function byLength(base: number, long: number): { base: number; tiers: { start: number; price: number }[] } {
+  return { base, tiers: [{ start: 272_000, price: long }] };
+}
+
+/** Newer models with prices of their own, as published in December 2026. */
+const newer: Provider = {
+  id: 'newer',
+  name: 'Newer than the table',
+  api_pattern: '',
+  models: [
+    {
+      id: 'gpt-6.3-astra',
+      match: { regex: '^(openai/)?gpt-6\\.[23]-astra$' },
+      context_window: 1_050_000,
+      prices: {
+        input_mtok: byLength(8, 16),
+        cache_read_mtok: byLength(0.4, 0.8),
+        cache_write_mtok: byLength(10, 20),
+        output_mtok: byLength(40, 60),
+      },
+    },
+  ],
+};
 
 /** In USD, or null for a model with no known price. Cached tokens without a price of their own cost as input. */
 export async function costOf(spec: ModelAgentSpec, tokens: Tokens): Promise<number | null> {
@@ -38,6 +64,10 @@ async function lookUp(spec: ModelAgentSpec, tokens: Tokens): Promise<PriceCalcul
     output_tokens: tokens.output,
   };
   const provider = { providerId: host?.id ?? spec.provider };
-  const listed = pricedLike.get(spec.model);
-  return calcPrice(usage, spec.model, provider) ?? (listed ? calcPrice(usage, listed, provider) : null);
+  const listed = pricedLike.reduce((model, [pattern, like]) => model.replace(pattern, like), spec.model);
+  return (
+    calcPrice(usage, spec.model, provider) ??
+    calcPrice(usage, listed, provider) ??
+    calcPrice(usage, spec.model, { provider: newer })
+  );
 }

@@ -74,7 +74,7 @@ export async function meteredRequest<T>(
 interface SdkOptions {
   apiKey: string;
   baseURL: string;
-  defaultHeaders: Record<string, string>;
+  defaultHeaders: Record<string, string | null>;
   fetch: typeof fetch;
   maxRetries: number;
   timeout: number;
@@ -90,6 +90,8 @@ export function sdkClient<Client>(
   transport: Transport,
   make: (options: SdkOptions) => Client,
 ): Client {
+  // A server that takes its key in a header of its own may refuse a made-up one beside it.
+  const hasKeyInHeader = !setup.key && Object.keys(setup.headers).some((name) => name.endsWith('api-key'));
   const environment = process.env;
   process.env = {};
   try {
@@ -97,7 +99,7 @@ export function sdkClient<Client>(
       // With no key at all, one SDK refuses to start and the other looks for a login on disk.
       apiKey: setup.key ?? 'none',
       baseURL: setup.spec.base_url ?? providers[setup.spec.provider].url,
-      defaultHeaders: setup.headers,
+      defaultHeaders: { ...(hasKeyInHeader && { authorization: null }), ...setup.headers },
       fetch: transport.fetch,
       // The SDKs would retry an empty account, and sleep through an abort.
       maxRetries: 0,

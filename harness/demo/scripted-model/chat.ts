@@ -7,10 +7,15 @@ const call = z.object({
   function: z.object({ name: z.string(), arguments: z.string().transform((json): unknown => JSON.parse(json)) }),
 });
 
+const content = z.union([
+  z.string(),
+  z.tuple([z.object({ type: z.literal('text'), text: z.string().min(1) })]).transform(([{ text }]) => text),
+]);
+
 const message = z.discriminatedUnion('role', [
-  z.object({ role: z.literal('user'), content: z.string() }),
-  z.object({ role: z.literal('assistant'), content: z.string(), tool_calls: z.array(call).min(1).optional() }),
-  z.object({ role: z.literal('tool'), tool_call_id: z.string(), content: z.string() }),
+  z.object({ role: z.literal('user'), content }),
+  z.object({ role: z.literal('assistant'), content, tool_calls: z.array(call).min(1).optional() }),
+  z.object({ role: z.literal('tool'), tool_call_id: z.string(), content }),
 ]);
 
 const request = z.object({
@@ -20,7 +25,7 @@ const request = z.object({
     .array(z.object({ type: z.literal('function'), function: z.object({ name: z.string() }) }))
     .min(1)
     .optional(),
-  messages: z.tuple([z.object({ role: z.literal('system'), content: z.string() })], message),
+  messages: z.tuple([z.object({ role: z.literal('system'), content })], message),
 });
 
 export const chat: Format = {

@@ -17,6 +17,8 @@ const request = z.object({
   max_tokens: z.int().positive(),
   temperature: z.never().optional(),
   seed: z.never().optional(),
+  // Bedrock refuses it.
+  cache_control: z.never().optional(),
   system: z.array(textBlock),
   tools: z.array(z.object({ name: z.string(), input_schema: z.object({ type: z.literal('object') }) })),
   messages: z.array(z.object({ role: z.enum(['user', 'assistant']), content: z.array(block).min(1) })).min(1),
@@ -37,6 +39,7 @@ export const messages: Format = {
     const { model, system, tools, messages } = request.parse(body);
     if (messages.some(({ content }) => content.at(-1)?.type === 'thinking'))
       throw new Error('A message must not end in thinking.');
+    if (JSON.stringify(body).split('"cache_control":').length > 5) throw new Error('At most 4 blocks may be marked.');
     if (/(?<!\\)(\\\\)*\\ud[89a-f]/.test(JSON.stringify(body))) throw new Error('A string holds half a character.');
     return {
       model,

@@ -54,7 +54,11 @@ describe.each(apis)('over %s', (api) => {
     await conversation.send({ results: [{ id: 'call_1_0', text: 'Seen.', failed: false }] }, never);
     await conversation.send({ results: [], text: 'More.' }, never);
 
-    const [, before = [], after = []] = requests.map(({ body }) => (body.messages ?? body.input) as unknown[]);
+    const [, before = [], after = []] = requests.map(({ body }) =>
+      JSON.parse(JSON.stringify(body.messages ?? body.input), (key, value) =>
+        key === 'cache_control' ? undefined : value,
+      ),
+    );
     expect(after.slice(0, before.length)).toEqual(before);
     expect(JSON.stringify(before)).toContain('Let me think.');
     expect(requests[2]).toMatchObject({
@@ -91,6 +95,16 @@ describe.each(apis)('over %s', (api) => {
     const { spec, requests } = await scriptedModel(api, inOrder());
     await (await open({ ...spec, seed: 7 })).send(hello, never);
     expect(requests[0]?.body.seed).toBe(api === 'chat' ? 7 : undefined);
+  });
+
+  test('a key in a header of its own is sent alone', async () => {
+    const { spec } = await scriptedModel(api, inOrder());
+    const keyless = await startScriptedModel(inOrder());
+    const headers = { 'X-Api-Key': 'made-up' };
+    await (await open({ ...spec, base_url: keyless.url, key_env: 'UNSET_KEY', headers })).send(hello, never);
+    await keyless.close();
+    expect(keyless.requests[0]?.headers).toHaveProperty('x-api-key', 'made-up');
+    expect(keyless.requests[0]?.headers).not.toHaveProperty('authorization');
   });
 
   test('effort is sent in the words of the API, and only when it is set', async () => {
@@ -262,11 +276,21 @@ test('with no key and no base_url there is no conversation', async () => {
   );
 });
 
-test('Messages requests carry cache markers', async () => {
-  const { spec, requests } = await scriptedModel('messages', inOrder());
-  await (await open(spec)).send(hello, never);
-  const cache_control = { type: 'ephemeral' };
-  expect(requests[0]?.body).toMatchObject({ cache_control, system: [{ cache_control }] });
+test.each<[Api, string, string[]]>([
+  ['messages', 'claude-sonnet-5-6', ['Be brief.', 'Seen.']],
+  ['chat', 'anthropic/claude-sonnet-5.6', ['Be brief.', 'Seen.']],
+  ['chat', 'qwen', []],
+])('over %s, a request to %s marks these blocks for the cache, and nothing else: %j', async (api, model, marked) => {
+  const { spec, requests } = await scriptedModel(api, inOrder(call('look')));
+  const conversation = await open({ ...spec, model });
+  await conversation.send(hello, never);
+  await conversation.send({ results: [{ id: 'call_1_0', text: 'Seen.', failed: false }] }, never);
+  const found: string[] = [];
+  JSON.stringify(requests[1]?.body, (_, value) => {
+    if (value?.cache_control) found.push(value.text ?? value.content);
+    return value;
+  });
+  expect(found).toEqual(marked);
 });
 
 test('the scripted model, like a real one, refuses a call left unanswered', async () => {

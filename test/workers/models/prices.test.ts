@@ -27,6 +27,25 @@ test.each([
   expect(await windowOf({ ...known, model })).toBe(1_000_000);
 });
 
+test.each([
+  ['gpt-6.3-astra', 1, (1000 * 8 + 100 * 40 + 10_000 * 0.4 + 2000 * 10) / 1e6],
+  ['gpt-6.3-astra', 30, (30 * (1000 * 16 + 100 * 60 + 10_000 * 0.8 + 2000 * 20)) / 1e6],
+  ['gpt-6.2-sol', 1, (1000 * 2 + 100 * 10 + 10_000 * 0.1 + 2000 * 2.5) / 1e6],
+])('%s has its published prices and window, for %i times the tokens', async (model, times, cost) => {
+  const spec = { ...known, provider: 'openai', api: 'responses', model };
+  const many = Object.fromEntries(Object.entries(tokens).map(([kind, count]) => [kind, count * times]));
+  expect(await costOf(spec, many)).toBeCloseTo(cost, 9);
+  expect(await windowOf(spec)).toBe(1_050_000);
+});
+
+test.each([
+  ['https://openrouter.ai/api/v1', 'anthropic/claude-sonnet-5.6'],
+  ['https://bedrock-runtime.us-east-1.amazonaws.com/anthropic', 'global.anthropic.claude-sonnet-5-6'],
+  ['https://mine.services.ai.azure.com/anthropic', 'claude-sonnet-5-6'],
+])('at %s, %s has a price', async (base_url, model) => {
+  expect(await hasPrice({ ...known, base_url, model })).toBe(true);
+});
+
 test('an unknown model is never free', async () => {
   expect(await costOf(unknown, tokens)).toBeNull();
   expect(await hasPrice(unknown)).toBe(false);
