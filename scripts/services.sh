@@ -7,6 +7,7 @@ set -eu
 
 IMAGE=nightjar-test:latest
 REDIS_IMAGE=nightjar-test-redis:latest
+RELAY_IMAGE=nightjar-test-relay
 PROGRAMS='sh bash grep sed awk find xargs diff cmp tar gzip setsid git node
   [ base64 basename cat chmod cp cut date dd dirname du echo env expr false head id ln ls mkdir mkfifo mktemp mv nohup
   od printenv printf pwd readlink realpath rm rmdir seq sha256sum sleep sort stat tail tee test timeout touch tr true
@@ -99,6 +100,13 @@ make_redis_image() {
     --change 'CMD exec redis-server --port $PORT --bind 127.0.0.1 --save ""'
 }
 
+# An image with curl, and with one of the programs that can run the relay. In Bun's images, `node` is Bun.
+make_relay_image() {
+  begin_image sh sleep cat grep curl redis-cli "$1"
+  if [ "$1" = bun ]; then ln -s bun "$root/usr/bin/node"; fi
+  import_image "$RELAY_IMAGE:$1"
+}
+
 # Starts the engine in $dir. The arguments are the command that runs dockerd.
 start_engine() {
   mkdir -p "$dir"
@@ -119,11 +127,25 @@ start() {
   echo "export NIGHTJAR_TEST_DOCKER_HOST='unix://$dir/docker.sock'"
   echo "export NIGHTJAR_TEST_IMAGE='$IMAGE'"
 
-  # Services need a bridge. This engine has one, in a network namespace of its own that leads nowhere.
+  # Services need a bridge. This engine has one, in a network namespace of its own that leads nowhere. As in Docker
+  # Desktop, it sees the folder `shared` through FUSE, so a socket in there does not connect.
+  command -v bindfs >/dev/null || fail 'bindfs is not installed.'
   dir=$dir/bridged
-  start_engine unshare --net dockerd
+  mkdir -p "$dir/shared"
+  # shellcheck disable=SC2016
+  start_engine unshare --net --mount sh -c '
+    bindfs -f -o attr_timeout=0,entry_timeout=0 "$0/shared" "$0/shared" &
+    echo $! >"$0/bindfs.pid"
+    until mountpoint -q "$0/shared"; do kill -0 $! || exit; sleep 0.1; done
+    exec dockerd "$@"' "$dir"
+  for program in node perl bun; do
+    command -v $program >/dev/null || continue
+    engine image inspect "$RELAY_IMAGE:$program" >/dev/null 2>&1 || make_relay_image $program
+  done
   engine image inspect "$REDIS_IMAGE" >/dev/null 2>&1 || make_redis_image
   echo "export NIGHTJAR_TEST_BRIDGED_HOST='unix://$dir/docker.sock'"
+  echo "export NIGHTJAR_TEST_SHARED='$dir/shared'"
+  echo "export NIGHTJAR_TEST_RELAY_IMAGE='$RELAY_IMAGE'"
   echo "export NIGHTJAR_TEST_REDIS_IMAGE='$REDIS_IMAGE'"
 }
 
@@ -133,6 +155,9 @@ stop() {
     kill "$pid"
     within_a_minute engine_gone || fail "The engine (pid $pid) did not stop."
   done
+  if pid=$(cat "$dir/bridged/bindfs.pid" 2>/dev/null) && grep -qaF "$dir/bridged/shared" "/proc/$pid/cmdline" 2>/dev/null; then
+    kill "$pid"
+  fi
   # An engine whose containers used the host's network leaves this mounted, and the folder could not be deleted.
   if mountpoint -q "$dir/exec/netns/default"; then umount "$dir/exec/netns/default"; fi
 }

@@ -11,12 +11,10 @@ import { startRegistry } from '../rig/registry.ts';
 import { call, inOrder, overloaded } from '../rig/scripted-model.ts';
 import { startServer } from '../rig/servers.ts';
 
-/** `node get.js PORT [proxy|socket]` prints the status, or the error. */
+/** `node get.js PORT [proxy]` prints the status, or the error. */
 const get = `const [port, via] = process.argv.slice(2);
 const url = 'http://127.0.0.1:' + port + '/' + via;
-const socketPath = via === 'socket' && require('fs').readFileSync('/proc/self/mountinfo', 'utf8').match(/ (\\S+\\/ports) \\S*ro/)[1] + '/31280';
-if (socketPath) process.chdir(require('path').dirname(socketPath));
-const to = via === 'proxy' ? { host: '127.0.0.1', port: new URL(process.env.HTTP_PROXY).port, path: url } : socketPath ? { socketPath: './31280', path: url } : url;
+const to = via === 'proxy' ? { host: '127.0.0.1', port: 31280, path: url } : url;
 require('http').get(to, (response) => console.log(response.resume().statusCode)).on('error', () => console.log('no'));`;
 
 const ask = `const [url, key] = [process.env.OPENAI_BASE_URL + '/chat/completions', process.env.MADE_UP_KEY];
@@ -55,7 +53,7 @@ describe.each(['bubblewrap', 'docker', 'bubblewrap, on a worker'])('%s', (where)
       settings: {
         redis,
         agents: behindGateway(agent, model),
-        suite: `test "$(node get.js ${allowed.port} direct; node get.js ${allowed.port} socket)" = "no\nno"`,
+        suite: `test "$(node get.js ${allowed.port} direct; node get.js ${allowed.port} proxy)" = "no\nno"`,
         sandbox: { ...sandboxSettings(kind), network: 'allowlist', allow: `localhost:${allowed.port}` },
       },
     });
@@ -142,14 +140,16 @@ test.for(['bubblewrap', 'docker'])('%s: a killed run leaves nothing that listens
     agent: `node get.js ${server.port} proxy; sleep 600`,
     settings: { sandbox },
   });
-  const sockets = async () => (await repo.shell('find "$HOME" -type s')).stdout;
+  // The relay's environment has its ports.
+  const relays = async () =>
+    (await repo.shell(`grep -lsz '^PORTS=${server.port} ' /proc/[0-9]*/environ`)).stdout.split('\n').filter(Boolean);
   const run = repo.nightjar('run');
   await expect.poll(() => server.seen, { timeout: 120_000 }).toHaveLength(1);
-  expect(await sockets()).toContain('31280');
+  expect(await relays()).toHaveLength(1);
   run.kill('SIGKILL');
   await run;
   await repo.morningAfter(repo.nightjar('status'));
-  expect(await sockets()).toBe('');
+  expect(await relays()).toEqual([]);
 });
 
 const acpFiles = { 'agent.mjs': readFileSync(new URL('../rig/acp-agent.mjs', import.meta.url), 'utf8') };

@@ -1,6 +1,7 @@
 // What `supervised` needs from each kind of sandbox.
 
 import { Fault } from '../protocol/faults.ts';
+import type { Relay } from './relay/relay.ts';
 import type { Command, Sandboxes, SandboxRequest } from './sandbox.ts';
 
 export type Stream = 'stdout' | 'stderr';
@@ -13,6 +14,8 @@ export interface Launch {
   network: boolean;
   /** Whether it may use the gateway. */
   online: boolean;
+  /** To run beside it, on the same loopback. It must listen before the command starts. */
+  relay?: Relay;
   onOutput: (stream: Stream, chunk: Buffer) => void;
   /** For a backend that must wait before it can start. */
   throwIfAborted: () => void;

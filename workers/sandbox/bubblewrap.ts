@@ -11,8 +11,9 @@ import { type Bind, inSandbox, type Mount, maskMounts, mountedPaths, mountPlan, 
 import { sandboxStateIn } from './owner.ts';
 import { closedToOthers } from './private-files.ts';
 import { killProcessTree, pidsOf, signalAll } from './processes.ts';
+import { type Relay, RelayFault } from './relay/relay.ts';
 import type { SandboxHost } from './sandbox.ts';
-import { spawner } from './spawn.ts';
+import { relayDescriptor, spawner } from './spawn.ts';
 import { Handshake, supervisor } from './supervisor.ts';
 import { findToolchains, type Link } from './toolchains.ts';
 
@@ -43,6 +44,9 @@ const isolation = [
   '--dev',
   '/dev',
 ];
+
+/** The exit code, before the handshake, of a command whose relay did not start. */
+const relayFailed = 125;
 
 export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Promise<Backends> {
   const bwrap = findBwrap(findToolchains(maskedPaths).env.PATH);
@@ -75,11 +79,12 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
         ];
         const { processTree, exited } = await spawn({
           file: bwrap,
-          args: [...flags, '/bin/sh', '-c', `${supervisor}; exit $?`, launch.script],
+          args: [...flags, '/bin/sh', '-c', `${startRelay(launch.relay)}${supervisor}; exit $?`, launch.script],
           cwd: '/',
           dir: request.dir,
           env: { ...variables, ...launch.env },
           input: launch.input,
+          relay: launch.relay,
           onOutput: handshake.onOutput,
         });
         let stopping = false;
@@ -89,6 +94,7 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
               await killProcessTree(processTree);
               throw new Fault('sandbox', `bubblewrap was ended from outside, by signal ${status - 128}.`);
             }
+            if (status === relayFailed && handshake.failure !== undefined) throw new RelayFault(handshake.failure);
             if (!stopping) handshake.confirm('bubblewrap');
             return status;
           }),
@@ -104,6 +110,14 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
     };
   };
   return { open, fingerprint: async () => fingerprintOf(findToolchains(maskedPaths)) };
+}
+
+/** Waits until it listens. It ends with the command, as all that a command starts does. */
+function startRelay(relay: Relay | undefined): string {
+  if (!relay) return '';
+  const start = `{\n${relay.script}\n} 2>&1 <&${relayDescriptor} >&${relayDescriptor}`;
+  const wait = 'while read -r line; do [ "$line" = ready ] && exit; echo "$line" >&2; done; exit 1';
+  return `{ ${start} & } | (${wait}) || exit ${relayFailed}; exec ${relayDescriptor}>&-; `;
 }
 
 function findBwrap(path: string): string {

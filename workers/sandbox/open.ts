@@ -9,8 +9,9 @@ import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
 import { checkMounts } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
-import { relayFailed, withPorts } from './ports.ts';
+import { withPorts } from './ports.ts';
 import { killProcessTree } from './processes.ts';
+import { RelayFault } from './relay/relay.ts';
 import type { Sandboxes, SandboxHost } from './sandbox.ts';
 import { supervised } from './supervise.ts';
 import { howToAllowUserNamespaces } from './user-namespaces.ts';
@@ -71,11 +72,22 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
       const lines = [error.message, error.outcome.excerpt, 'Check sandbox.services.'];
       throw new Refusal(lines.filter(Boolean).join('\n'));
     }
+    if (error instanceof RelayFault) throw new Refusal(`${error.message} ${relayRemedy(spec)}`);
     if (error instanceof Refusal) throw error;
     const cause = messageOf(error).replace(/\.$/, '');
     throw new Refusal(`The sandbox (kind: ${spec.kind}) does not work. ${cause}. ${kinds[spec.kind].remedy()}`);
   });
   return sandboxes;
+}
+
+function relayRemedy({ kind, network }: SandboxSpec): string {
+  const where =
+    kind === 'docker'
+      ? 'in the image. To add one, name a sandbox.dockerfile that has a line such as `RUN apk add perl`'
+      : 'on your PATH';
+  const without =
+    network === 'allowlist' ? 'write `network: limited` to let agents reach any host' : 'remove sandbox.ports';
+  return `It needs its ports free, and perl, Node, Bun or Python 3 ${where}. Or ${without}.`;
 }
 
 async function runTrialCommand(sandboxes: Sandboxes, { spec, stateDir, signal }: SandboxHost): Promise<void> {
@@ -91,10 +103,6 @@ async function runTrialCommand(sandboxes: Sandboxes, { spec, stateDir, signal }:
       // Offline too, since a command that has the host's network needs no relay for its ports.
       for (const online of spec.ports?.length ? [true, false] : [true]) {
         const { status, output } = await sandbox.run({ script: ': > proof', online, timeLimit: trialTime, signal });
-        if (status === relayFailed)
-          throw new Refusal(
-            `${output.trim()}. Correct that, or ${gateway ? 'write `network: limited`' : 'remove sandbox.ports'}.`,
-          );
         if (status !== 0) throw new Error(`A trial command ended with ${status}: ${output.trim()}`);
       }
     } finally {

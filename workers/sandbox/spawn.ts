@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
+import { Duplex, Readable } from 'node:stream';
 import { messageOf } from '../lib/errors.ts';
 import { Fault } from '../protocol/faults.ts';
 import type { Launch } from './backend.ts';
@@ -12,7 +12,10 @@ import type { SandboxState } from './owner.ts';
 import { Pipes } from './pipes.ts';
 import { markVariable, type ProcessTree } from './processes.ts';
 
-interface HostProgram extends Pick<Launch, 'input' | 'env' | 'onOutput'> {
+/** Where a program finds its relay's input and output. */
+export const relayDescriptor = 3;
+
+interface HostProgram extends Pick<Launch, 'input' | 'env' | 'onOutput' | 'relay'> {
   file: string;
   args: string[];
   cwd: string;
@@ -30,7 +33,7 @@ export type Spawn = (program: HostProgram, afterExit?: (processTree: ProcessTree
 
 export function spawner(state: SandboxState): Spawn {
   const pipes = new Pipes(state.pipes);
-  return async ({ file, args, cwd, dir, env, input, onOutput }, afterExit) => {
+  return async ({ file, args, cwd, dir, env, input, onOutput, relay }, afterExit) => {
     const stdout = await pipes.open((chunk) => onOutput('stdout', chunk));
     const stderr = await pipes.open((chunk) => onOutput('stderr', chunk));
     const drain = (): void => {
@@ -45,10 +48,12 @@ export function spawner(state: SandboxState): Spawn {
       const child = spawn(file, args, {
         cwd,
         env: { ...env, [markVariable]: mark },
-        stdio: [stdin ?? (isStream ? 'pipe' : 'ignore'), stdout.writer, stderr.writer],
+        stdio: [stdin ?? (isStream ? 'pipe' : 'ignore'), stdout.writer, stderr.writer, relay ? 'pipe' : 'ignore'],
         detached: true,
       });
       if (isStream && child.stdin) input.pipe(child.stdin.on('error', () => {}));
+      const channel = child.stdio[relayDescriptor];
+      if (relay && channel instanceof Duplex) relay.input.pipe(channel.on('error', () => {}).on('data', relay.receive));
       const processTree = { mark, session: child.pid };
       const exited = once(child, 'exit').then(
         async (ended) => {

@@ -32,6 +32,11 @@ export class Handshake {
     if (this.#started || stream === 'stdout') this.#onOutput(stream, chunk.subarray(mark + 1));
   };
 
+  /** What was printed, if the handshake has not come. */
+  get failure(): string | undefined {
+    return this.#started ? undefined : this.#before;
+  }
+
   confirm(kind: string): void {
     if (this.#started) return;
     throw new Fault('sandbox', `${kind} could not start a command: ${this.#before.trim() || 'it gave no reason'}`);

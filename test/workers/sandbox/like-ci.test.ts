@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, symlinkSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -19,8 +17,8 @@ async function startServer(): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-const ask = (port: number, node = 'node'): string =>
-  `${node} -e "net.connect(${port}, '127.0.0.1').end('x'.repeat(1e6)).on('error', (e) => console.log(e.code)).pipe(process.stdout)"`;
+const ask = (port: number): string =>
+  `node -e "net.connect(${port}, '127.0.0.1').end('x'.repeat(1e6)).on('error', (e) => console.log(e.code)).pipe(process.stdout)"`;
 
 test.for(sandboxKinds)('under %s, a test can commit in a repository of its own', async (kind, context) => {
   needs(context, kind);
@@ -51,34 +49,6 @@ test.for(['bubblewrap', 'docker'] as const)(
     expect((await sh(ask(first), { online: true })).output).toBe('1000000');
   },
 );
-
-describe('bubblewrap', () => {
-  beforeEach((context) => {
-    needs(context, 'bubblewrap');
-    bench = new Bench('bubblewrap');
-  });
-
-  test('`ports` works with perl in place of node, and is refused with neither', async () => {
-    const port = await startServer();
-    const [node, ...tools] = execFileSync('sh', ['-c', 'for p in node bwrap mkfifo rm perl; do command -v $p; done'], {
-      encoding: 'utf8',
-    })
-      .trim()
-      .split('\n');
-    const link = (path = '', name = path.split('/').at(-1)): void => symlinkSync(path, bench.path(`bin/${name}`));
-    mkdirSync(bench.path('bin'));
-    link(node, 'client');
-    for (const tool of tools.slice(0, -1)) link(tool);
-    vi.stubEnv('PATH', bench.path('bin'));
-    await expect(bench.open({ spec: { ports: [port] } })).rejects.toThrow(
-      'sandbox.ports does not work: it needs node or perl',
-    );
-
-    link(tools.at(-1));
-    const { sh } = await bench.open({ spec: { ports: [port] } });
-    expect((await sh(`${ask(port, 'client')}; ${ask(port, 'client')}`)).output).toBe('10000001000000');
-  });
-});
 
 describe('Docker', () => {
   beforeEach((context) => {

@@ -3,19 +3,21 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import type Docker from 'dockerode';
+import { settlesWithin } from '../../lib/clock.ts';
 import { messageOf, Refusal } from '../../lib/errors.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Backend, Backends, Launch, Running } from '../backend.ts';
 import { passedVariables, withKnownLocales } from '../environment.ts';
 import { type Bind, inSandbox, mountPlan } from '../mounts.ts';
 import { type SandboxState, sandboxStateIn } from '../owner.ts';
+import { type Relay, RelayFault } from '../relay/relay.ts';
 import type { SandboxHost } from '../sandbox.ts';
 import { sendHandshake, supervisor } from '../supervisor.ts';
 import { copyCertificates } from './certificates.ts';
 import { Container, type ExecResult } from './container.ts';
 import { Engine } from './engine.ts';
 import { ensureImage, ensureServiceImages, imageId } from './image.ts';
-import { containerOptions } from './options.ts';
+import { containerOptions, idleUser } from './options.ts';
 import { Services } from './services.ts';
 
 /** Input comes as a file: on the engine's socket, a command that does not read it could cost us its output. */
@@ -35,6 +37,9 @@ const rustupUnderHome = `if [ -d "$RUSTUP_HOME" ] && { [ -e rust-toolchain.toml 
   } 2>/dev/null
   RUSTUP_HOME=~/.rustup
 fi`;
+
+/** A relay takes this long to start or end only on a machine that is in trouble. */
+const relayTime = 60_000;
 
 interface DockerContext {
   engine: Engine;
@@ -125,15 +130,19 @@ class DockerBackend implements Backend {
   readonly #setting: DockerContext;
   /** By their network. Each starts with its first command. */
   readonly #containers = new Map<string, Container>();
+  /** Settles once the last command's relay has given up its ports. */
+  #lastRelay: Promise<unknown> | undefined;
 
   constructor(setting: DockerContext) {
     this.#setting = setting;
   }
 
-  async start({ script, input, env, network: online, onOutput, throwIfAborted }: Launch): Promise<Running> {
+  async start({ script, input, env, network: online, relay, onOutput, throwIfAborted }: Launch): Promise<Running> {
     const { user, inputFolder, dockerNetwork, services } = this.#setting;
     const network = (await services?.network(online, throwIfAborted)) ?? (online ? dockerNetwork : 'none');
     const container = await this.#container(network);
+    if (this.#lastRelay) await settlesWithin(relayTime, this.#lastRelay);
+    if (relay) await this.#startRelay(container, relay);
     // Docker Desktop's file sharing can serve the old contents of a file that was overwritten.
     const inputName = randomUUID();
     const isStream = input instanceof Readable;
@@ -178,6 +187,31 @@ class DockerBackend implements Backend {
     // One that cannot be removed now stays on record for the next cleanup.
     const own = [...this.#containers.keys()].map((network) => this.#discard(network));
     await Promise.allSettled([...own, this.#setting.services?.close()]);
+  }
+
+  /** Under another user than the commands, which can then neither end it nor look into it. */
+  async #startRelay(container: Container, relay: Relay): Promise<void> {
+    let printed = '';
+    let onReady = (): void => {};
+    const ready = new Promise<true>((resolve) => {
+      onReady = () => resolve(true);
+    });
+    const { ended } = await container.exec({
+      shell: [`${sendHandshake}; ${relay.script}`],
+      user: idleUser,
+      input: relay.input,
+      onOutput: (stream, chunk) => {
+        if (stream === 'stdout') return relay.receive(chunk);
+        printed = (printed + chunk).slice(-1000);
+        if (/^ready$/m.test(printed)) onReady();
+      },
+    });
+    this.#lastRelay = ended.catch(() => {});
+    const outcome = Promise.race([ready, ended]);
+    const first = (await settlesWithin(relayTime, outcome)) && (await outcome);
+    if (first === true) return;
+    if (first) first.handshake.confirm('Docker');
+    throw new RelayFault(printed);
   }
 
   async #container(network: string): Promise<Container> {

@@ -7,7 +7,8 @@ import type { Mount } from '../mounts.ts';
 const mostProcesses = 4096;
 
 /** The idle process belongs to nobody else, so a command that kills all it can leaves the container standing. */
-const idleProcess = { User: '65533:65533', Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
+export const idleUser = '65533:65533';
+const idleProcess = { User: idleUser, Entrypoint: ['sleep'], Cmd: [String(2 ** 31 - 1)] };
 
 /** `network` is in Docker's terms: a network's name, `none` or `container:<name>`. */
 export function containerOptions(
