@@ -7,6 +7,7 @@ import { providers } from '../../workers/protocol/providers.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import { ownFiles } from '../log/logs.ts';
 import { guardedSettings } from './fingerprint.ts';
+import { defaultRunCost } from './limits-schema.ts';
 import type { Settings } from './settings.ts';
 
 export interface Reach {
@@ -89,7 +90,7 @@ function effectOfAgent(spec: AgentSpec, { sandbox }: Settings): string | false {
   const key = spec.key_env ? `the value of ${spec.key_env}` : 'no key';
   if (spec.base_url) return `sends requests to ${spec.base_url}, with ${key}`;
   if (spec.key_env && spec.key_env !== (provider && providers[provider].keyVariable)) return `is given ${key}`;
-  if ('headers' in spec && spec.headers) return 'sends these headers to its provider';
+  if (spec.headers) return 'sends these headers to its provider';
   return sandbox.kind === 'none' && spec.kind !== 'model' && onThisMachine;
 }
 
@@ -124,8 +125,13 @@ function followed(path: string, left = 40): string {
 }
 
 /** What could let a run spend more than the default limit. */
-function spending({ agents }: Settings): Reach[] {
-  return agents.flatMap(({ spec: { name, price, key_env } }) =>
-    price && key_env ? { name: `agents.${name}.price`, value: price, effect: 'is what the cost limits go by' } : [],
+function spending({ agents, limits: { run_cost = defaultRunCost } }: Settings): Reach[] {
+  const prices = agents.flatMap(({ spec: { name, price, key_env, headers } }) =>
+    price && (key_env || headers)
+      ? { name: `agents.${name}.price`, value: price, effect: 'is what the cost limits go by' }
+      : [],
   );
+  const isRaised = run_cost === 'none' || run_cost > defaultRunCost;
+  const effect = `lets a run spend more than $${defaultRunCost}`;
+  return isRaised ? [...prices, { name: 'limits.run_cost', value: run_cost, effect }] : prices;
 }

@@ -31,6 +31,7 @@ export async function behindGateway(
   const access = new ModelAccess({
     spec: { kind: 'model', name, provider, api, model: '', base_url, headers, price, key_env },
     key,
+    redact,
     retries: new Retries(limits.provider_wait, context),
     meter,
     clock,

@@ -7,6 +7,7 @@ import type { Dispatcher } from 'undici';
 import { awakeNow, type PausableClock } from '../lib/clock.ts';
 import { proxiedDispatcher } from '../lib/http.ts';
 import { isRecord, parseJson } from '../lib/json.ts';
+import type { Redact } from '../lib/redact.ts';
 import { formatDuration } from '../lib/text.ts';
 import { headersOf } from '../models/headers.ts';
 import type { Meter, Reservation } from '../models/meter.ts';
@@ -36,6 +37,8 @@ interface AccessOptions {
   /** Its `model` is not used: each reply names its own. */
   spec: ModelAgentSpec;
   key: string | undefined;
+  /** For what the agent sends: its tools have read the sandbox's files and variables. */
+  redact?: Redact;
   retries: Retries;
   meter: Meter;
   clock?: PausableClock;
@@ -99,7 +102,7 @@ export class ModelAccess {
   }
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { spec } = this.#options;
+    const { spec, redact } = this.#options;
     const { pathname, search } = new URL(incoming.url ?? '', 'http://gateway');
     // Clients differ on whether the base URL ends in /v1.
     const path = pathname.replace(/^(\/v1)+/, '');
@@ -116,8 +119,10 @@ export class ModelAccess {
       if (size <= largestRequest) parts.push(part);
     }
     if (size > largestRequest) return answer(response, 413, 'The request is too large.');
-    const asked = api === 'chat' ? withUsageAsked(Buffer.concat(parts)) : undefined;
-    const body = asked ?? Buffer.concat(parts);
+    if (incoming.headers['content-encoding']) return answer(response, 415, 'Send the request uncompressed.');
+    const written = redact ? redacted(Buffer.concat(parts), redact) : Buffer.concat(parts);
+    const asked = api === 'chat' ? withUsageAsked(written) : undefined;
+    const body = asked ?? written;
     const call: Call = {
       ...{ incoming, response, api: api ?? spec.api, path: path + search, body },
       ...{ hidesUsage: asked !== undefined, signal: gone.signal, heardAt: awakeNow() },
@@ -247,6 +252,23 @@ export class ModelAccess {
 
 function isOnlyUsage(event: string): boolean {
   return /"choices": ?\[\]/.test(event) && /"usage": ?\{/.test(event);
+}
+
+/** String by string, so that it stays JSON. A request with no secret goes on byte for byte. */
+function redacted(body: Buffer, redact: Redact): Buffer {
+  const text = body.toString();
+  const json = parseJson(text);
+  let isChanged = false;
+  const hide = (value: string): string => {
+    const hidden = redact(value);
+    isChanged ||= hidden !== value;
+    return hidden;
+  };
+  const clean =
+    json === undefined
+      ? hide(text)
+      : JSON.stringify(json, (_, value) => (typeof value === 'string' ? hide(value) : value));
+  return isChanged ? Buffer.from(clean) : body;
 }
 
 /** A streamed chat reply has no counts unless they are asked for. Undefined if the request needs no change. */
