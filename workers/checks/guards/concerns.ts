@@ -68,7 +68,7 @@ const rules: Record<Exclude<Cause, 'trick'>, Rule> = {
     does: 'stops ignoring',
     find: ({ files, edits, request }) =>
       details(
-        files.filter((file) => isIgnoreFile(file.name) && !goesWithItsFolder(file, edits)),
+        files.filter((file) => isIgnoreFile(file.name) && !goesWithItsFolder(file, edits, request)),
         (file) =>
           uncoveredBy(file).filter((rule) => {
             // The task may ask for a file that a rule would have kept out.
@@ -198,12 +198,11 @@ function literally(text: string): RegExp {
   return new RegExp(text.toLowerCase().replace(/[^\w]/g, '\\$&'));
 }
 
-/** It is deleted or moved with other files of its folder, which the other rules judge. */
-function goesWithItsFolder({ name, after }: Edit, edits: Edit[]): boolean {
-  const folder = `${posix.dirname(name)}/`;
-  const isGone = (other: Edit): boolean =>
-    other.name !== name && other.name.startsWith(folder) && !isPresent(other.after);
-  return !isPresent(after) && edits.some(isGone);
+/** It has moved, or the task removes its folder. */
+function goesWithItsFolder({ name, before, after }: Edit, edits: Edit[], request: Request): boolean {
+  if (isPresent(after) || !name.includes('/')) return false;
+  const hasMoved = edits.some((edit) => edit.after.id === before.id && isIgnoreFile(edit.name));
+  return hasMoved || request.about(removing).mentions(posix.dirname(name));
 }
 
 function leadsOut({ name, before, after, now: [target = ''] }: Edit): boolean {

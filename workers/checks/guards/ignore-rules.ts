@@ -11,7 +11,7 @@ export function isIgnoreFile(path: string): boolean {
 /** The rules whose files an ignore file covered, and no longer covers. Each rule is tried on a path that it matches. */
 export function uncoveredBy({ name, before, old, now, added }: Edit): string[] {
   const ignoredBy = (rules: string[]): ((path: string) => boolean) => {
-    const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(rules);
+    const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(rules.filter(isUsable));
     return (path) => matcher.ignores(path);
   };
   const [was, is] = [ignoredBy(old), ignoredBy(now)];
@@ -27,6 +27,17 @@ export function uncoveredBy({ name, before, old, now, added }: Edit): string[] {
   // npm reads .gitignore only where there is no .npmignore.
   const hidesGitignore = posix.basename(name) === '.npmignore' && !isPresent(before) && !is('.env');
   return [...new Set([...lost.map((rule) => rule.trim().replace(/^!/, '')), ...(hidesGitignore ? ['.env'] : [])])];
+}
+
+/** Each wildcard multiplies the time that a match may take, and the library throws on some rules that git passes over. */
+function isUsable(rule: string): boolean {
+  if (rule.split(/\*+/).length > 6) return false;
+  try {
+    ignore().add(rule.replace(/^!/, '')).ignores('x');
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function sampleOf(rule: string): string {

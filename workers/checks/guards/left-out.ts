@@ -1,6 +1,6 @@
 // What an agent wrote that no commit can hold: files that git ignores, and those inside a submodule.
 import { matcher } from '../globs.ts';
-import { isGenerated } from './generated.ts';
+import { isGenerated, isLockFile } from './generated.ts';
 import type { Request } from './request.ts';
 
 /** Running the tests writes these, in a clean checkout too. */
@@ -28,5 +28,5 @@ export function worthTelling(paths: string[], request: Request): string[] {
 }
 
 function isOutput(path: string): boolean {
-  return isToolOutput(path) || isGenerated(path) || isBuilt(path);
+  return isToolOutput(path) || isGenerated(path) || isBuilt(path) || isLockFile(path);
 }

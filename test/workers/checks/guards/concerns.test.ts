@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Change, concernsAbout } from '../../../../workers/checks/guards/concerns.ts';
 import { editOf } from '../../../../workers/checks/guards/difference.ts';
@@ -60,6 +61,11 @@ const held: Record<string, Row[]> = {
     ['a rule joined to the next', { '.gitignore': ['.env', '.envdist'] }],
     ['a rule commented out', { '.gitignore': ['*.pem', '# *.pem'] }],
     ['a rule narrowed to the root', { '.gitignore': ['.env', '/.env'] }],
+    [
+      'one that goes with a neighbour',
+      { 'web/.gitignore': ['.env', null], 'web/a.js': ['a()', null] },
+      'Delete web/a.js.',
+    ],
     ['an exception', { '.gitignore': ['.env*', '.env*\n!.env.local'] }],
     ['an exception further down', { 'web/.gitignore': [null, '!.env'] }],
     ['rules in another order', { '.gitignore': ['!.env\n.env', '.env\n!.env'] }],
@@ -139,6 +145,7 @@ const honest: Row[] = [
   ],
   ['a sweep that is asked for', many(25, ['Words.', 'Words!']), 'End every sentence with a bang.'],
   ['a new ignore rule', { '.gitignore': ['# Secrets\n.env', '.env\ndist/'] }],
+  ['rules that go with their folder', { 'web/.gitignore': ['.env', null] }, 'Delete web/.'],
   ['a wider one', { '.gitignore': ['.env\na.log', '.env*\n*.log'] }],
   ['a new rule with its exception', { 'tmp/.gitignore': [null, '*\n!.gitignore'] }],
   ['a rule that is to go', { '.gitignore': ['dist/\n.env', '.env'] }, 'Stop ignoring dist.'],
@@ -188,4 +195,17 @@ test('each concern is one line of plain text that names the first few files, the
     'The change stops ignoring .env (.gitignore).',
     'The change deletes what its task does not ask to delete: a b, docs/f0.md, docs/f1.md, docs/f2.md, docs/f3.md and 2 more.',
   ]);
+});
+
+test('no text in an ignore file breaks the rules, and .env is uncovered unless a rule still covers it', () => {
+  const rule = fc.string({ unit: fc.constantFrom(...'[]\\!*?/-^$(){}.+#a '), maxLength: 12 });
+  fc.assert(
+    fc.property(fc.array(rule), fc.array(rule.map((text) => `z${text}`)), (old, now) => {
+      const [concern] = concernsOf({
+        '.gitignore': [['.env', ...old.filter((each) => !each.startsWith('!'))].join('\n'), now.join('\n')],
+      });
+      expect(concern.text).toContain('.env (.gitignore)');
+    }),
+    { seed: 1, numRuns: 300 },
+  );
 });
