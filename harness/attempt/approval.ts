@@ -4,19 +4,19 @@
 import type { Concern } from '../../workers/protocol/concerns.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { awaitsApproval } from '../log/attempt-line.ts';
+import { isForMerging, type Proposal } from '../queue/proposal.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
 
 interface Change {
-  task: Pick<Task, 'kind' | 'land'>;
+  task: Pick<Task, 'kind' | 'land' | 'replies'>;
   /** Where it goes if it need not wait. */
   land: Settings['land'];
   /** The user has approved this very work. */
   isApproved: boolean;
   testsBy: AttemptLine['tests_by'];
   concerns: Concern[];
-  stackOn: AttemptLine | undefined;
+  stackOn: Proposal | undefined;
 }
 
 /** The outcome that the change has if it passes, where that is to wait. */
@@ -24,7 +24,10 @@ export function whyItWaits({ task, land, isApproved, testsBy, concerns, stackOn 
   if (concerns.length > 0 && !isApproved) return { reason: 'suspicious', signs: concerns.map(({ text }) => text) };
   if (testsBy === 'agent' && task.kind === 'change') return { reason: 'unapproved', what: 'tests' };
   if (task.kind !== 'change' && !task.land && !isApproved) return { reason: 'unapproved', what: task.kind };
-  const isAhead = stackOn && (land === 'direct' || awaitsApproval(stackOn));
+  // No test says whether a reply to a finished change was met.
+  if (land === 'direct' && !isApproved && task.replies?.some(({ head }) => head))
+    return { reason: 'unapproved', what: 'reply' };
+  const isAhead = stackOn && (land === 'direct' || !isForMerging(stackOn));
   return isAhead ? { reason: 'unapproved', what: 'needs', buildsOn: stackOn.task } : undefined;
 }
 

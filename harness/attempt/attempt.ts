@@ -1,31 +1,32 @@
-import { linesChanged, type Work } from '../../workers/git/trees.ts';
+import { linesChanged, mergeWork, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { checkFailureOf, excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { CheckRunner } from '../land/check-runner.ts';
-import { stackedTip } from '../land/proposal.ts';
+import { stackedTip } from '../land/proposal-branch.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { CandidateSet } from '../queue/candidates.ts';
-import { voidDraft } from '../queue/drafts.ts';
 import { attemptId } from '../queue/names.ts';
-import { type ResumePoint, readResumePoint } from '../queue/resume-point.ts';
+import { type ResumePoint, resumePointOf } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
-import { needsTests } from '../tasks/task.ts';
+import { needsWriter } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
 import { didNoWork } from './did-no-work.ts';
+import { withoutPlacedFiles } from './earlier-work.ts';
 import { finishAttempt } from './finish.ts';
+import { followProposal } from './follow-proposals.ts';
 import { hiddenFiles } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
-import { type Assignment, attemptJob } from './job.ts';
+import { type Assignment, attemptJob, startingPoint } from './job.ts';
 import { landWork } from './land-work.ts';
 import { AttemptRecord, fieldsAfterJob, type Identity, openingFields } from './record.ts';
 import { type JobRunner, takeSteps } from './steps.ts';
 import { fetchWork } from './task-branch.ts';
-import { draftFits, writeTests } from './write-tests.ts';
+import { withDraftChecked, writeTests } from './write-tests.ts';
 
 /** For work whose first run was in an earlier attempt. Should it fail now, a retry is to build on it. */
 const passedEarlier = { failing: 1, fixed: 1, broken: 0 };
@@ -38,7 +39,7 @@ export class Attempt {
   readonly #ignored: string[] = [];
   readonly #set: CandidateSet;
   readonly #assignment: Assignment | undefined;
-  #resume: ResumePoint;
+  readonly #resume: ResumePoint;
   readonly #record: AttemptRecord;
   readonly #checkRunner: CheckRunner;
   readonly #onProgress: (progress: Progress) => void;
@@ -51,7 +52,7 @@ export class Attempt {
     { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
   ) {
     const { run, project, target } = context;
-    const { task, current } = set.status;
+    const { task } = set.status;
     const started = new Date();
     const attempt = set.join(assignment?.agent.spec.name);
     const id = attemptId(task.id, attempt, started);
@@ -67,11 +68,16 @@ export class Attempt {
     this.#context = context;
     this.#set = set;
     this.#assignment = assignment;
-    this.#resume = readResumePoint(current, task);
+    this.#resume = resumePointOf(set.status);
     this.#onProgress = onProgress;
     this.#checkRunner = new CheckRunner(context, { task, attemptId: id, signal });
     const opening = openingFields(assignment, this.#resume.work?.source);
-    this.#record = new AttemptRecord(this.identity, { ...opening, base: target.lastSeen, candidate: set.field });
+    this.#record = new AttemptRecord(this.identity, {
+      ...opening,
+      base: target.lastSeen,
+      candidate: set.field,
+      replies: task.replies?.length || undefined,
+    });
     this.#noteTests();
   }
 
@@ -97,7 +103,7 @@ export class Attempt {
 
   async #stages(): Promise<Outcome> {
     const { project, queue, target, baseline } = this.#context;
-    const needless = diskFault(project) ?? queue.changeTo(this.#task);
+    const needless = diskFault(project) ?? queue.changeTo(this.#task) ?? (await this.#changeToProposal());
     if (needless) return needless;
 
     const tip = await stackedTip(project, target, this.#set.status.stackOn);
@@ -125,16 +131,24 @@ export class Attempt {
     return withIgnoredFiles(await landWork(this.#context, parts, work, hidden), this.#ignored);
   }
 
-  /** For a task that has no tests, or whose drafted ones no longer fit the target. */
+  /** A person may have committed to its branch since the run last looked. */
+  async #changeToProposal(): Promise<Outcome | undefined> {
+    const { project, queue } = this.#context;
+    const { proposal, rebuild } = this.#set.status;
+    if (!proposal) return undefined;
+    await queue.history.readBranches(proposal.task);
+    const isInUse = rebuild && queue.history.branches.get(proposal.branch ?? '')?.isCheckedOut;
+    const isChanged = isInUse || (await followProposal(project, queue, proposal));
+    return isChanged ? { reason: 'task_changed', how: 'branch' } : undefined;
+  }
+
+  /** For a task that has no tests, or whose drafted ones predate a reply or no longer fit the target. */
   async #writeTests(tip: Commit): Promise<Outcome | undefined> {
-    const { project, queue, baseline } = this.#context;
+    const { project, baseline } = this.#context;
     const checkRunner = this.#checkRunner;
-    if (!(await draftFits(this.#context, this.#task, tip))) {
-      voidDraft(project.logs, this.#task);
-      if (!this.#assignment) return { reason: 'conflict', draftOutdated: true };
-      checkRunner.task = queue.latest(this.#task) ?? this.#task;
-    }
-    if (!needsTests(this.#task)) return undefined;
+    checkRunner.task = await withDraftChecked(this.#context, this.#task, tip);
+    if (!needsWriter(this.#task)) return undefined;
+    if (!this.#assignment) return { reason: 'task_changed', how: 'tests' };
     const redBase = await baseline.fault(tip, checkRunner);
     if (redBase) return redBase;
 
@@ -143,13 +157,14 @@ export class Attempt {
     const onProgress = (progress: Progress): void => this.#progress(progress);
     const drafted = await writeTests(this.#context, this.#task, {
       tip,
+      work: await this.#earlierWork(),
+      answers: this.#set.status.answers,
       checkRunner,
       attempt: this.identity.attempt,
       onProgress,
     });
     if ('reason' in drafted) return drafted;
     checkRunner.task = drafted;
-    this.#resume = readResumePoint(this.#set.status.current, drafted);
     this.#noteTests();
     this.#enter('before');
     return undefined;
@@ -163,13 +178,37 @@ export class Attempt {
 
   /** The worker's part: before, the agent, the first run, the guards and the review. */
   async #work(tip: Commit): Promise<Work | Outcome> {
-    const { work, lastFailure } = this.#resume;
-    const resume = { lastFailure, work: work && (await fetchWork(this.#context.project, work)) ? work : undefined };
-    if (!this.#assignment) return resume.work ?? { reason: 'conflict', workGone: true };
+    if (!this.#assignment) return this.#workToLand(tip);
+    const resume = { lastFailure: this.#resume.lastFailure, work: await this.#earlierWork() };
     const runner = this.#jobRunner(this.#assignment, tip);
     if (this.#task.steps.length > 0)
       return takeSteps(this.#context, { ...this.#set.status, task: this.#task }, resume, runner);
     return runner.run(await runner.job(resume), resume);
+  }
+
+  /** As an agent may see it. */
+  async #earlierWork(): Promise<ResumePoint['work']> {
+    const { project } = this.#context;
+    const { work } = this.#resume;
+    if (!work || !(await fetchWork(project, work))) return undefined;
+    return { ...work, ...(await withoutPlacedFiles(project, this.#task, work, this.#set.status.answers)) };
+  }
+
+  /** Work that has passed stays as it is, unless its drafted tests have to be laid over it again. */
+  async #workToLand(tip: Commit): Promise<Work | Outcome> {
+    const { project } = this.#context;
+    const { work } = this.#resume;
+    const { draft } = this.#task;
+    if (!work || !(await fetchWork(project, work))) return { reason: 'conflict', workGone: true };
+    const isAsItWas = draft?.id === work.source?.facts?.draft;
+    if (!draft || (isAsItWas && (await mergeWork(project.stores, work, tip.commit)).conflicts.length === 0))
+      return work;
+    const { carried } = await startingPoint(this.#context, this.#task, tip, await this.#earlierWork());
+    if (carried?.conflicts.length === 0) return { base: tip.commit, commit: carried.commit };
+    // The clean run finds the same conflict, and the work is kept.
+    return isAsItWas
+      ? work
+      : { reason: 'conflict', problem: { kind: 'merge_conflict', paths: carried?.conflicts ?? [] } };
   }
 
   #jobRunner({ agent, assigned }: Assignment, tip: Commit): JobRunner {

@@ -9,6 +9,7 @@ import type { Project } from '../project/project.ts';
 import { failuresIn, inSameSet } from '../queue/candidates.ts';
 import { landingMessage, unfinishedMessage } from '../queue/commit-messages.ts';
 import type { GitHistory } from '../queue/git-history.ts';
+import { leftNothing } from '../queue/proposal.ts';
 import { resumeAfter } from '../queue/resume-point.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { type SanitizedWork, sanitizedWork } from './sanitized-work.ts';
@@ -21,7 +22,7 @@ export interface EndedAttempt {
   line: AttemptLine;
   excerpt?: string;
   /** The task as it stood before this attempt. */
-  status?: Pick<TaskStatus, 'task' | 'failures' | 'attempts' | 'current'>;
+  status?: Pick<TaskStatus, 'task' | 'failures' | 'attempts' | 'current' | 'proposal'>;
 }
 
 /** Ends an attempt: work that did not land goes on the task's branch, and then the log gets its line. */
@@ -31,6 +32,8 @@ export async function finishAttempt(project: Project, history: GitHistory, ended
   const { detail, facts } = ended.line;
   let line: AttemptLine = {
     ...ended.line,
+    // Its work is the proposal's, which stays on the branch as it is.
+    ...(ended.status?.proposal && reachedCleanRun(ended.line) && leftNothing(ended.line) && { commit: null }),
     detail: redact(detail),
     blocked_hosts: ended.line.blocked_hosts?.map(redact),
     facts: facts && {

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
 import { isAttributeFile } from '../../workers/git/attributes.ts';
+import { mergeAdditions } from '../../workers/git/merge-additions.ts';
 import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../../workers/git/trees.ts';
 import { groupBy } from '../../workers/lib/collections.ts';
@@ -38,8 +39,15 @@ export async function placeFiles(context: RunContext, files: FileMapping[], tip:
     );
     const edits = { base, commit: await commitTree(stores.private, edited, base, "The user's files") };
     const { tree, conflicts } = await mergeWork(stores, edits, tip);
-    if (conflicts.length > 0) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
     for (const entry of await entriesOf(stores.private, tree)) if (paths.has(entry.path)) merged.set(entry.path, entry);
+    for (const path of conflicts) {
+      const entry = merged.get(rawPath(path));
+      const versions = { first: `${tip}:${path}`, base: `${base}:${path}`, second: `${edited}:${path}` };
+      // Drafts add cases at the end of a file, as others do.
+      const id = entry && written[0]?.base && (await mergeAdditions(stores, versions));
+      if (!entry || !id) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
+      merged.set(entry.path, { ...entry, id });
+    }
   }
   return entries.map((entry) => merged.get(entry.path) ?? entry);
 }

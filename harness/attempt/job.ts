@@ -26,6 +26,8 @@ export interface Assignment {
 }
 
 interface JobRequest {
+  /** In place of the attempt's. */
+  task?: Task;
   tip: Commit;
   attempt: number;
   /** Without one, the job ends after what comes before the agent. */
@@ -43,12 +45,14 @@ export async function attemptJob(
   const { project, baseline } = context;
   const { tip, attempt, agent, spent = unknownSpend, resume, scope } = request;
   const { escalate } = project.settings.roles;
-  const { task, attemptId } = checkRunner;
+  const { attemptId } = checkRunner;
+  const { task = checkRunner.task } = request;
   const { id, spec, test, may_change } = task;
   const given = task.given.map(({ to }) => to);
   const replaced = await Promise.all(given.map((path) => project.stores.public.resolve(`${tip.commit}:${path}`)));
   const ownsTests = may_change.length > 0 || replaced.some(Boolean);
   const { start, carried } = await startingPoint(context, task, tip, resume.work);
+  const isForEarlierSpec = (resume.work?.source?.revision ?? task.revision) !== task.revision;
   return {
     ...checkRunner.jobBasics,
     id: attemptId,
@@ -63,7 +67,9 @@ export async function attemptJob(
     agent,
     mcp: project.settings.mcp,
     escalate: task.agent || escalate?.name === agent?.name ? undefined : escalate,
-    prompt: agent ? await taskPrompt(context, task, { tip, carried, lastFailure: resume.lastFailure, scope }) : '',
+    prompt: agent
+      ? await taskPrompt(context, task, { tip, carried, lastFailure: resume.lastFailure, scope, isForEarlierSpec })
+      : '',
     variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt), NIGHTJAR_ROLE: 'implement' },
     spent,
     checks: await checksFor(context, checkRunner, tip),

@@ -1,7 +1,7 @@
 // The end of an attempt whose work has passed its first run: the clean run, the landing, and then mutation.
 
 import { findConcerns } from '../../workers/checks/guards/find-concerns.ts';
-import type { TreeEntry, Work } from '../../workers/git/trees.ts';
+import { commitTree, mergeWork, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
@@ -13,13 +13,14 @@ import { mergeQueueFor } from '../land/context.ts';
 import type { LandingCommit } from '../land/destination.ts';
 import { whoseFailure } from '../land/flaky-or-failed.ts';
 import { landChange } from '../land/land-change.ts';
-import type { Way } from '../land/proposal.ts';
+import type { Way } from '../land/proposal-branch.ts';
 import { pullRequestText } from '../land/pull-request-text.ts';
 import type { Project } from '../project/project.ts';
 import { landingMessage } from '../queue/commit-messages.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
+import type { Task } from '../tasks/task.ts';
 import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
 import { whyItWaits } from './approval.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
@@ -41,7 +42,7 @@ export async function landWork(
   work: Work,
   hidden: TreeEntry[],
 ): Promise<Outcome> {
-  const { project, baseline } = context;
+  const { project, queue, baseline } = context;
   const { record, checkRunner, status, enter } = parts;
   const { task, attemptId, signal } = checkRunner;
   const { way, waiting } = await wayOf(project, parts, work);
@@ -58,9 +59,12 @@ export async function landWork(
   const mergeQueue = mergeQueueFor(context, way, {
     name: taskBranch(task.id),
     stackOn: status.stackOn,
+    lookAgain: status.proposal && (() => queue.history.readBranches(task.id)),
     describe: ({ commit, parent }) => pullRequestText(task, record.line(passed, { base: parent, commit })),
     signal,
   });
+  const branchNow = (): string => JSON.stringify(queue.history.branches.get(status.proposal?.branch ?? ''));
+  const branchBefore = branchNow();
   const result = await landChange(mergeQueue, baseline, {
     cleanRun,
     onCleanRun: () => {
@@ -69,9 +73,12 @@ export async function landWork(
     },
     beforeLanding: (landing, checked) => {
       beforeLanding(context, parts, { landing, checked, flaky: [...cleanRun.failedTests] });
+      if (way !== 'direct' && branchNow() !== branchBefore) throw new Halt({ reason: 'task_changed', how: 'branch' });
       if (way !== 'direct') return;
       const line = record.line(passed, { base: landing.parent, commit: landing.commit });
       project.logs.addToJournal({ event: 'landing', line });
+      // An answer that is given from here on finds that line, and says that it came too late.
+      haltIfChanged(context, task);
     },
   });
 
@@ -80,8 +87,9 @@ export async function landWork(
     case 'proposed': {
       const { landing } = result;
       const url = result.kind === 'proposed' ? result.url : undefined;
-      // A change that waits for approval is kept as the agent left it, without the hidden files.
-      if (!waiting) record.note({ base: landing.parent, commit: landing.commit, url });
+      // A change that waits for approval is kept without the hidden files.
+      const commit = waiting ? await workOn(project, work, landing.parent) : landing.commit;
+      record.note({ base: landing.parent, commit, url });
       await mutate(project, parts, landing);
       if (result.kind === 'landed') return passed;
       return waiting ?? { reason: url ? 'pull_request' : 'branch', url, buildsOn: status.stackOn?.task };
@@ -97,8 +105,21 @@ export async function landWork(
     case 'failed':
       record.note({ ratchets: result.ratchets ?? record.fields.ratchets });
       if (result.failure.reason === 'flaky_change') record.note({ intermittent: [...cleanRun.suspects] });
+      // A proposal has passed all its checks once, so this is no agent's failure.
+      if (status.proposal && record.fields.rounds === 0 && result.failure.reason !== 'flaky_change')
+        return { ...result.failure, reason: 'conflict', cleanRun: cleanRun.circumstances };
       return whoseFailure(result, cleanRun, baseline);
   }
+}
+
+async function workOn({ stores }: Project, work: Work, parent: string): Promise<string> {
+  if (parent === work.base) return work.commit;
+  return commitTree(stores.private, (await mergeWork(stores, work, parent)).tree, parent, 'The change');
+}
+
+function haltIfChanged({ queue }: RunContext, task: Task): void {
+  const changed = queue.changeTo(task);
+  if (changed) throw new Halt(changed);
 }
 
 async function wayOf(
@@ -115,26 +136,26 @@ async function wayOf(
     hasRatchet: settings.ratchets?.some((ratchet) => 'command' in ratchet) ?? false,
     leftOut,
   });
-  record.note({ concerns: concerns.length > 0 ? concerns : undefined });
+  record.note({ concerns: concerns.length > 0 ? concerns : undefined, placed: placedPaths(task) });
   addRemarks(record, remarks);
-  const land = task.land ?? settings.land;
-  const isApproved = status.isApproved === true && rounds === 0;
+  const isApproved = status.approval !== undefined && rounds === 0;
+  const land = isApproved && status.approval === 'merge' ? 'direct' : (task.land ?? settings.land);
   const waiting = whyItWaits({ task, land, isApproved, testsBy, concerns, stackOn: status.stackOn });
   return { way: waiting ? 'approval' : land, waiting };
 }
 
 function beforeLanding(
-  { project, queue, baseline }: RunContext,
+  context: RunContext,
   { record, checkRunner: { task }, enter }: AttemptParts,
   { landing, checked, flaky }: { landing: LandingCommit; checked: CleanRunResult; flaky: string[] },
 ): void {
+  const { project, baseline } = context;
   // The suite has not run on a batch's inner commits.
   if ((checked.batch ?? landing.commit) === landing.commit) baseline.notePassed(landing.tree, checked.tests);
   baseline.record.noteFlaked(
     flaky.filter((name) => !baseline.record.isFlaky(name) && (name !== wholeRun || !checked.tests)),
   );
-  const changed = queue.changeTo(task);
-  if (changed) throw new Halt(changed);
+  haltIfChanged(context, task);
   enter('land');
   record.note(fieldsAfterCleanRun(record.fields, project.settings, task, checked, flaky));
 }

@@ -1,6 +1,7 @@
 // The task as an agent first reads it. The worker adds what only the checkout can tell.
-import { fenced, list, listSection, paragraphs, withExcerpt } from '../../workers/lib/markdown.ts';
+import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdown.ts';
 import { type Credit, scoreOf } from '../../workers/protocol/credit.ts';
+import { type Feedback, feedbackPrompt } from '../../workers/protocol/feedback.ts';
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
 import type { RatchetSpec } from '../../workers/protocol/ratchets.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -21,15 +22,18 @@ interface Situation {
   tip: Commit;
   carried: AttemptJob['carried'];
   lastFailure?: AttemptLine;
+  isForEarlierSpec?: boolean;
   scope?: PromptScope;
 }
 
 export async function taskPrompt(context: RunContext, task: Task, situation: Situation): Promise<string> {
-  const { tip, carried, lastFailure, scope } = situation;
+  const { tip, carried, lastFailure, scope, isForEarlierSpec } = situation;
   const { settings, logs } = context.project;
   const { suite, ratchets } = settings;
   const given = task.given.map(({ to }) => to);
   const previous = lastFailure && failureForPrompt(logs, task, lastFailure);
+  const failed: Feedback[] = previous ? [{ from: 'attempt', text: previous.detail, excerpt: previous.excerpt }] : [];
+  if (previous?.credit) failed.push({ from: 'attempt', text: creditSentence(previous.credit) });
   const similar = await similarMerges(context, task, tip);
   return paragraphs(
     `# Task: ${task.id}`,
@@ -68,12 +72,17 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     ),
     carried &&
       '# Work so far\n\nThe uncommitted changes in this folder are earlier work on this task. Go on from them.',
+    isForEarlierSpec &&
+      'That work passed under an earlier wording of the spec. Keep only what the spec above asks for.',
     carried &&
       carried.conflicts.length > 0 &&
       `The project has changed since. Resolve the conflicts in these files:\n\n${list(carried.conflicts)}`,
-    previous && `# An earlier attempt failed\n\n${withExcerpt(previous.detail, previous.excerpt)}`,
-    previous?.credit && creditSentence(previous.credit),
+    feedbackPrompt([...failed, ...repliesTo(task)]).trimEnd(),
   );
+}
+
+export function repliesTo({ replies = [] }: Task): Feedback[] {
+  return replies.map(({ text, question }) => ({ from: 'maintainer', text, question }));
 }
 
 function counts(ratchet: RatchetSpec): string {

@@ -46,6 +46,10 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   noWork?: boolean;
   /** The id of the draft that its tests are from. */
   draft?: string;
+  /** How many replies the task had. */
+  replies?: number;
+  /** The given and hidden files in a proposal. */
+  placed?: string[];
   concerns?: Concern[];
   /** What the agent wrote that no commit can hold. */
   left_out?: string[];
@@ -98,6 +102,8 @@ export class AttemptRecord {
       intermittent,
       noWork,
       draft,
+      replies,
+      placed,
       concerns,
       left_out,
       resent: _,
@@ -114,6 +120,8 @@ export class AttemptRecord {
       ...end.facts,
       unconfirmed,
       draft,
+      replies,
+      placed: end.outcome === 'proposed' && placed?.length ? placed : undefined,
       concerns,
       left_out,
       intermittent: intermittent?.length ? intermittent : undefined,

@@ -4,11 +4,12 @@ import { copyCommits } from '../../workers/git/packs.ts';
 import { nightjarIdentity, type Stores } from '../../workers/git/stores.ts';
 import type { Work } from '../../workers/git/trees.ts';
 import { worktreesOn } from '../land/local/worktrees.ts';
+import { isKnownHead } from '../land/remote-branch.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
 import { isBeaten } from '../queue/candidates.ts';
-import type { GitHistory } from '../queue/git-history.ts';
-import { taskBranch } from '../queue/names.ts';
+import type { GitHistory, KeptBranch } from '../queue/git-history.ts';
+import { keptRef, taskBranch } from '../queue/names.ts';
 
 /** Whether earlier work can still be had. If the cache was cleared, it comes back from the task's branch. */
 export async function fetchWork({ git, stores }: Project, { commit }: Pick<Work, 'commit'>): Promise<boolean> {
@@ -45,24 +46,43 @@ export async function putOnBranch(
   const beaten = isBeaten(line, logs.attempts.read());
   // No id holds an @, so this name is no other task's.
   const name = !beaten && (await isOurs(project, history, usual)) ? usual : `${usual}@${line.attempt}`;
-  const old = history.branches.get(name)?.commit ?? '';
+  const { commit: old = '', unfinished } = history.branches.get(name) ?? {};
+  // A change that has passed may be better than whatever replaces it.
+  const isRebuild = line.outcome === 'proposed' && line.rounds === 0;
+  if (old && old !== commit && !unfinished && !isRebuild) await keepUnderRef(project, line.task, old);
   await git.run(['update-ref', '--create-reflog', '-m', `nightjar: ${line.id}`, `refs/heads/${name}`, commit, old]);
   await history.readBranches(line.task);
   return name;
 }
 
+/** Whatever then becomes of its branch, git keeps the commit. It is passed over if the repository lacks it. */
+export async function keepUnderRef({ git }: Project, task: string, commit: string): Promise<void> {
+  await git.run(['update-ref', keptRef(task, commit), commit], { allow: [128] });
+}
+
+/** For a closed task: its work stays, and its branches go. */
+export async function putAway(project: Project, history: GitHistory, task: string): Promise<void> {
+  for (const [, { commit }] of branchesOf(history, task)) await keepUnderRef(project, task, commit);
+  await dropBranches(project, history, task);
+}
+
+function branchesOf({ branches }: GitHistory, task: string): [string, KeptBranch][] {
+  return [...branches].filter(([name]) => name.replace(/@\d+$/, '') === taskBranch(task));
+}
+
 export async function dropBranches(project: Project, history: GitHistory, task: string): Promise<void> {
-  for (const [name, { commit }] of history.branches) {
-    if (name.replace(/@\d+$/, '') !== taskBranch(task) || !(await isOurs(project, history, name))) continue;
+  for (const [name, { commit }] of branchesOf(history, task)) {
+    if (!(await isOurs(project, history, name))) continue;
     await project.git.run(['update-ref', '-d', `refs/heads/${name}`, commit], { allow: [1, 128] });
     history.branches.delete(name);
   }
 }
 
-/** A branch that the user has checked out, or has committed to, is theirs. */
+/** A branch that the user has checked out is theirs, and so is one with commits of theirs that were not adopted. */
 async function isOurs(project: Project, history: GitHistory, name: string): Promise<boolean> {
   const branch = history.branches.get(name);
   if (!branch) return true;
   const proposed = project.logs.journalEntries('judged').some(({ line }) => line.commit === branch.commit);
-  return (proposed || branch.committer === nightjarIdentity.email) && (await worktreesOn(project, name)).length === 0;
+  const isKnown = proposed || branch.committer === nightjarIdentity.email || isKnownHead(project, branch.commit);
+  return isKnown && (await worktreesOn(project, name)).length === 0;
 }

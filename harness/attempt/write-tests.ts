@@ -1,10 +1,11 @@
 // Has the test writer draft a task's tests, and freezes a draft that has passed its checks.
 
 import { posix } from 'node:path';
+import { stringify } from 'yaml';
 import { isNamedIn } from '../../workers/checks/missing-names.ts';
 import { fileRole, isSource, testMatcher } from '../../workers/checks/test-files.ts';
-import { readablePath } from '../../workers/git/paths.ts';
-import { entriesOf, modes } from '../../workers/git/trees.ts';
+import { rawPath, readablePath } from '../../workers/git/paths.ts';
+import { commitTree, entriesOf, modes, overlay, type Work } from '../../workers/git/trees.ts';
 import { manifestFile } from '../../workers/protocol/drafts.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Progress } from '../../workers/protocol/jobs.ts';
@@ -13,15 +14,19 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { excerptOf, failureOf, kindOf } from '../../workers/protocol/outcomes.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
+import type { Draft } from '../log/journal-entry.ts';
+import { redactorOfProject } from '../project/copied-files.ts';
 import { checkoutForm } from '../project/filters/checkout-form.ts';
+import type { Answers } from '../queue/answers.ts';
 import type { DraftedFile } from '../queue/drafts.ts';
-import { saveDraft, withDraft } from '../queue/drafts.ts';
+import { filesIn, markOutdated, saveDraft, voidDraft } from '../queue/drafts.ts';
 import { ownPaths } from '../queue/own-paths.ts';
+import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { receiveSavedWork } from '../run/received-work.ts';
-import type { Task } from '../tasks/task.ts';
+import type { FileMapping, Task } from '../tasks/task.ts';
 import { placeFiles } from './given-files.ts';
-import { attemptJob } from './job.ts';
+import { attemptJob, startingPoint } from './job.ts';
 import { fetchWork } from './task-branch.ts';
 import { writerPrompt } from './writer-prompt.ts';
 
@@ -31,6 +36,11 @@ interface DraftRequest {
   tip: Commit;
   checkRunner: CheckRunner;
   attempt: number;
+  /** The change so far, which a reply may be about. */
+  work?: ResumePoint['work'];
+  answers: Pick<Answers, 'ownVersions'>;
+  /** The tests that were revised for the reply pass with `work`. */
+  passesAlready?: boolean;
   onProgress?: (progress: Progress) => void;
 }
 
@@ -40,23 +50,55 @@ const underWay = new Map<string, Promise<Task | Outcome>>();
 /** Returns the task with its new tests, or why it has none. */
 export function writeTests(context: RunContext, task: Task, request: DraftRequest): Promise<Task | Outcome> {
   const id = `${task.id}-${task.revision}-write-tests`;
-  const drafting = underWay.get(id) ?? draft(context, task, id, request).finally(() => underWay.delete(id));
+  const drafting = underWay.get(id) ?? draftAndTry(context, task, id, request).finally(() => underWay.delete(id));
   underWay.set(id, drafting);
   return drafting;
 }
 
-/** Whether the task's drafted files can still be merged with the target's. */
-export async function draftFits(context: RunContext, task: Task, tip: Commit): Promise<boolean> {
-  if (!task.draft || task.draft.base === tip.commit) return true;
-  if (!(await fetchWork(context.project, { commit: task.draft.base }))) return false;
-  const drafted = [...task.given, ...(task.hidden?.files ?? [])].filter(({ base }) => base);
-  return placeFiles(context, drafted, tip.commit).then(
-    () => true,
-    (error: unknown) => {
-      if (outcomeOf(error).reason === 'given_conflicts') return false;
-      throw error;
-    },
+/** The task, with its draft marked as outdated if its files can no longer be merged with the target's. */
+export async function withDraftChecked(context: RunContext, task: Task, tip: Commit): Promise<Task> {
+  const { project, queue } = context;
+  const { draft } = task;
+  if (!draft || draft.base === tip.commit) return task;
+  if (!(await fetchWork(project, { commit: draft.base }))) {
+    voidDraft(project.logs, task);
+    return queue.withLatestDraft(task);
+  }
+  try {
+    if (!draft.outdated) await placeFiles(context, draftedFiles(task), tip.commit);
+    return task;
+  } catch (error) {
+    if (outcomeOf(error).reason !== 'given_conflicts') throw error;
+    markOutdated(project.logs, task, draft);
+    return queue.withLatestDraft(task);
+  }
+}
+
+function draftedFiles({ given, hidden }: Task): FileMapping[] {
+  return [...given, ...(hidden?.files ?? [])].filter(({ base }) => base);
+}
+
+/** After a reply, tests that were changed should fail on the work so far. If they do not, the writer is told once. */
+async function draftAndTry(
+  context: RunContext,
+  task: Task,
+  id: string,
+  request: DraftRequest,
+): Promise<Task | Outcome> {
+  const { tip, work, checkRunner } = request;
+  const drafted = await draft(context, task, id, request);
+  const isRevised = task.draft && !task.draft.outdated && !('reason' in drafted) && drafted.draft?.id !== task.draft.id;
+  if (!isRevised || !work) return drafted;
+  const { carried } = await startingPoint(
+    context,
+    { ...drafted, given: [...drafted.given, ...(drafted.hidden?.files ?? [])] },
+    tip,
+    work,
   );
+  if (!carried || carried.conflicts.length > 0) return drafted;
+  const tests = { test: drafted.test, hidden: drafted.hidden?.test, withoutSuite: true };
+  const { failure } = await checkRunner.verify('reply', { commit: carried.commit, base: tip.commit, ...tests });
+  return failure ? drafted : draft(context, drafted, id, { ...request, passesAlready: true });
 }
 
 /** The job's `id` is the same in every attempt, so that one which is cut off leaves its work to the next. */
@@ -94,21 +136,39 @@ async function draft(context: RunContext, task: Task, id: string, request: Draft
     const { stdout: bytes } = await stores.private.run(['cat-file', 'blob', blob]);
     files.push({ path: readablePath(path), bytes, isProgram: mode === modes.program });
   }
-  saveDraft(logs, task, { ...result.draft, base: tip.commit, agent: writer.name }, files);
+  saveDraft(
+    logs,
+    task,
+    { ...result.draft, base: tip.commit, agent: writer.name, replies: task.replies?.length || undefined },
+    files,
+  );
   stores.dropWork(id);
-  return withDraft(project, task, queue.draftOf(task));
+  return queue.withLatestDraft(task);
 }
 
 async function writerJob(
   context: RunContext,
-  task: Task,
-  { id, writer, tip, checkRunner, attempt }: DraftRequest & { id: string; writer: AgentSpec },
+  drafted: Task,
+  request: DraftRequest & { id: string; writer: AgentSpec },
 ): Promise<AttemptJob> {
+  const { id, writer, tip, checkRunner, attempt, work, passesAlready, answers } = request;
+  const task = {
+    ...drafted,
+    test: undefined,
+    draft: undefined,
+    given: drafted.given.filter(({ base }) => !base),
+    may_change: [],
+  };
   const { project, queue, baseline } = context;
   const { stores, settings } = project;
   const saved = stores.workOf(id);
-  const earlier = saved ? { ...(await receiveSavedWork(project, id, saved)), state: 'cut_off' as const } : undefined;
-  const job = await attemptJob(context, checkRunner, { tip, attempt, resume: { work: earlier } });
+  const soFar = saved ? await receiveSavedWork(project, id, saved) : await draftAsWork(context, drafted, answers);
+  const earlier = soFar && { ...soFar, state: saved ? ('cut_off' as const) : ('unfinished' as const) };
+  const job = await attemptJob(context, checkRunner, { task, tip, attempt, resume: { work: earlier } });
+  const change =
+    work && task.replies?.length
+      ? await stores.private.text(['diff-tree', '-p', '-M', work.base, work.commit])
+      : undefined;
   const paths = (await entriesOf(stores.private, tip.commit)).map(({ path }) => readablePath(path));
   const near = (path: string): number =>
     Number(isNamedIn(task.spec, posix.basename(path).replace(/^test_|(_test)?\..*/g, '')));
@@ -117,14 +177,17 @@ async function writerJob(
   return {
     ...job,
     id,
-    attemptId: `${checkRunner.attemptId}/write-tests`,
+    attemptId: `${checkRunner.attemptId}/write-tests${passesAlready ? '-2' : ''}`,
     task: { ...job.task, may_change: [manifestFile] },
     updateLockfile: undefined,
     agent: writer,
     escalate: undefined,
     prompt: writerPrompt(context, task, {
       tests: tests.sort((a, b) => rank(b) - rank(a)).slice(0, testsShown),
-      goesOn: earlier !== undefined,
+      soFar: drafted.draft ? 'draft' : earlier && 'unfinished',
+      conflicts: job.carried?.conflicts ?? [],
+      change: change && (await redactorOfProject(project))(change),
+      passesAlready,
     }),
     variables: { ...job.variables, NIGHTJAR_ROLE: 'write_tests' },
     checks: [
@@ -139,6 +202,37 @@ async function writerJob(
     baseTests: await baseline.testsOn(tip, checkRunner),
     scoreSuite: false,
   };
+}
+
+/** The task's draft as its writer left it, with what a person has since made of its files. */
+async function draftAsWork(
+  context: RunContext,
+  task: Task,
+  { ownVersions }: DraftRequest['answers'],
+): Promise<Work | undefined> {
+  const { project } = context;
+  const { stores } = project;
+  const { draft } = task;
+  if (!draft) return undefined;
+  const paths = (files: Draft['given']): string[] => files.map(({ path }) => path);
+  const { test, given, hidden, cases, base } = draft;
+  const manifest = stringify({
+    test,
+    given: paths(given),
+    hidden: hidden && { ...hidden, files: paths(hidden.files) },
+    cases,
+  });
+  const id = await stores.private.text(['hash-object', '-w', '--stdin'], { input: manifest });
+  const entries = [
+    { path: manifestFile, mode: modes.file, id },
+    ...(await placeFiles(context, draftedFiles(task), base)),
+  ];
+  for (const path of paths(filesIn(draft))) {
+    const commit = ownVersions.get(path);
+    if (commit && (await fetchWork(project, { commit })))
+      entries.push(...(await entriesOf(stores.private, commit)).filter((entry) => entry.path === rawPath(path)));
+  }
+  return { base, commit: await commitTree(stores.private, await overlay(stores, base, entries), base, 'The draft') };
 }
 
 /** Whatever the writer fails at, the task has no good test. No failure counts against the agent that was to do it. */

@@ -1,10 +1,13 @@
 // The task as the test writer reads it.
 
 import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdown.ts';
+import { clipWithCount } from '../../workers/lib/text.ts';
 import { manifestFile } from '../../workers/protocol/drafts.ts';
+import { feedbackPrompt } from '../../workers/protocol/feedback.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { lessonsFor } from './hints.ts';
+import { repliesTo } from './prompt.ts';
 
 const example = `test: COMMAND THAT RUNS THE VISIBLE TESTS
 given: [path/of/visible-test]
@@ -12,11 +15,24 @@ hidden: { files: [path/of/hidden-test], test: COMMAND THAT RUNS THE HIDDEN TESTS
 cases:
   - "One sentence for each case, with its input and its result"`;
 
-/** `tests` are some of the project's test files. */
+/** In characters. */
+const longestChange = 30_000;
+
+interface Situation {
+  /** Some of the project's test files. */
+  tests: string[];
+  /** What the workspace holds already. */
+  soFar?: 'draft' | 'unfinished';
+  conflicts: string[];
+  /** The diff that the replies are about. */
+  change?: string;
+  passesAlready?: boolean;
+}
+
 export function writerPrompt(
   context: RunContext,
   task: Task,
-  { tests, goesOn }: { tests: string[]; goesOn: boolean },
+  { tests, soFar, conflicts, change, passesAlready }: Situation,
 ): string {
   const given = task.given.map(({ to }) => to);
   return paragraphs(
@@ -47,6 +63,20 @@ export function writerPrompt(
       'One that names another task holds here only where it applies.',
       lessonsFor(context, task),
     ),
-    goesOn && '# Work so far\n\nThe uncommitted changes in this folder are an unfinished draft. Go on from them.',
+    soFar && '# Work so far',
+    soFar === 'unfinished' && 'The uncommitted changes in this folder are an unfinished draft. Go on from them.',
+    soFar === 'draft' &&
+      'The uncommitted changes in this folder are the tests as they stand. The maintainer may have edited them, so keep every case that still holds.',
+    conflicts.length > 0 &&
+      `The project has changed since. Resolve the conflicts in these files:\n\n${list(conflicts)}`,
+    change &&
+      `The task was then done with this change, which is not in this folder:\n\n${fenced(clipWithCount(change, longestChange))}`,
+    feedbackPrompt(repliesTo(task)).trimEnd(),
+    soFar === 'draft' &&
+      Boolean(task.replies?.length) &&
+      'If a reply changes what the code must do, add or change a case so that it fails until the reply is met, and bring ' +
+        `${manifestFile} up to date. If it is only about how the code is written, change nothing.`,
+    passesAlready &&
+      'Your changed tests all pass with that change, so they do not show what a reply finds lacking. Unless it asked only for more tests, add a case that fails.',
   );
 }

@@ -11,7 +11,7 @@ import { unknownSpend } from '../../workers/protocol/spend.ts';
 import { openQueueAndRecover } from '../attempt/recover.ts';
 import { writeTests } from '../attempt/write-tests.ts';
 import { CheckRunner } from '../land/check-runner.ts';
-import { stackedTip } from '../land/proposal.ts';
+import { stackedTip } from '../land/proposal-branch.ts';
 import type { LockedProject } from '../project/lock.ts';
 import { voidDraft } from '../queue/drafts.ts';
 import { timestamp } from '../queue/names.ts';
@@ -20,7 +20,7 @@ import { findTask, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { closeRun, openRun } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
-import { needsTests } from '../tasks/task.ts';
+import { needsTests, needsWriter } from '../tasks/task.ts';
 
 export interface DraftResult extends Spend {
   task: Task;
@@ -45,7 +45,7 @@ export async function draftTests(
     let outage: Outcome | undefined;
 
     return await mapLimit(chosenTasks(statuses, only), workers, async (task): Promise<DraftResult> => {
-      const { stackOn, tries } = findTask(statuses, task.id);
+      const { stackOn, tries, answers } = findTask(statuses, task.id);
       let spend = unknownSpend;
       const attemptId = `${timestamp(new Date())}-${task.id}-draft`;
       const onProgress = (progress: Progress): void => {
@@ -59,10 +59,10 @@ export async function draftTests(
         context.say(`Writing the tests of ${task.id}`);
         return (
           (await context.baseline.fault(tip, checkRunner)) ??
-          writeTests(context, task, { tip, checkRunner, attempt: tries + 1, onProgress })
+          writeTests(context, task, { tip, checkRunner, attempt: tries + 1, answers, onProgress })
         );
       };
-      const drafted = task.draft ? task : (outage ?? (await write().catch(outcomeOf)));
+      const drafted = needsWriter(task) ? (outage ?? (await write().catch(outcomeOf))) : task;
       if (roles.write_tests) project.logs.recordSpend('draft', roles.write_tests.name, spend);
       signal.throwIfAborted();
       const { tokens, cost, estimated } = spend;
@@ -85,7 +85,8 @@ function chosenTasks(statuses: TaskStatus[], only: string[]): Task[] {
   return [...new Set(only)].map((id) => {
     const { task, state, detail } = findTask(statuses, id);
     if (!task) throw new Refusal(detail ?? `${id} is invalid.`);
-    if (state === 'merged') throw new Refusal(`${id} has merged.`);
+    if (state === 'merged' || state === 'closed')
+      throw new Refusal(`${id} ${state === 'merged' ? 'has merged' : 'is closed'}.`);
     if (!isDraftable(task)) throw new Refusal(`${id} needs no draft: only a change with no \`test\` gets one.`);
     return task;
   });

@@ -2,11 +2,12 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { awaitsApproval, succeeded } from '../log/attempt-line.ts';
+import { succeeded } from '../log/attempt-line.ts';
 import type { Draft } from '../log/journal-entry.ts';
 import { tryLockProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
 import { openProject } from '../project/project.ts';
+import { approve, whyNotApprove } from '../queue/answering.ts';
 import { filesIn, saveDraft } from '../queue/drafts.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
@@ -16,7 +17,6 @@ import type { RunEvent } from '../run/context.ts';
 import { StopRequest } from '../run/stop-request.ts';
 import { runQueue } from '../schedule/run.ts';
 import type { Task } from '../tasks/task.ts';
-import { needsTests } from '../tasks/task.ts';
 import { confirm } from './confirm.ts';
 import { edit, findEditor } from './editor.ts';
 import type { Options } from './options.ts';
@@ -26,56 +26,40 @@ import { abortOnSignal } from './signals.ts';
 
 export async function main(ids: string[], options: Options & { edit?: boolean }): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids)].map((id) => findTask(statuses, id));
+  const chosen = [...new Set(ids.map((id) => findTask(statuses, id)))];
   const editor = options.edit ? findEditor('leave out --edit') : undefined;
-  const accepted: TaskStatus[] = [];
+  const accepted: string[] = [];
   for (const status of chosen) {
-    const objection = await approve(project, status, editor);
+    const objection = editor ? await editAndApprove(project, status, editor) : await approve(project, status);
     if (objection) warn(objection);
-    else accepted.push(status);
+    else accepted.push(status.id);
   }
+  return (await landAndReport(project, accepted)) && accepted.length === chosen.length ? 0 : 1;
+}
 
-  const hasChange = accepted.some(
-    ({ state, reason, isApproved }) => state === 'proposed' || reason === 'approved' || isApproved,
-  );
+/** Lands what was approved, and says what became of each of these tasks. Returns whether all went well. */
+export async function landAndReport(project: Project, ids: string[]): Promise<boolean> {
+  const statusesNow = async (): Promise<TaskStatus[]> => (await Queue.open(project)).statuses();
   const earlier = project.logs.attempts.read().length;
-  if (hasChange) await landApproved(options.C);
+  if ((await statusesNow()).some(({ id, approval }) => approval && ids.includes(id))) await landApproved(project.root);
   const attempts = project.logs.attempts.read().slice(earlier);
-  const shown = new Set([...accepted.map(({ id }) => id), ...attempts.map(({ task }) => task)]);
-  for (const status of (await Queue.open(project)).statuses()) if (shown.has(status.id)) print(describe(status));
-  const allLanded = attempts.every((line) => succeeded(line) && line.reason !== 'checkout_in_the_way');
-  return accepted.length === chosen.length && allLanded ? 0 : 1;
+  const shown = new Set([...ids, ...attempts.map(({ task }) => task)]);
+  for (const status of await statusesNow()) if (shown.has(status.id)) print(describe(status));
+  return attempts.every((line) => succeeded(line) && line.reason !== 'checkout_in_the_way');
 }
 
 /** Returns why it was not approved, if it was not. */
-async function approve(project: Project, status: TaskStatus, editor: string | undefined): Promise<string | undefined> {
-  const { id, state, reason, task, tries } = status;
-  const { logs } = project;
-  if (!task) return status.detail ?? `${id} is invalid.`;
-  if (state === 'merged') return `${id} has merged.`;
-  const waits =
-    (state === 'proposed' && awaitsApproval({ reason: reason ?? '' })) || reason === 'approved' || status.isApproved;
-  if (!task.draft && editor) return `${id} has no drafted tests to edit.`;
-  if (!task.draft && !waits) {
-    const hint = needsTests(task) ? `Run \`nightjar draft ${id}\` first.` : `It is ${codeAsWords(state)}.`;
-    return `${id} has no drafted tests and no change that waits for approval. ${hint}`;
-  }
-
-  const edited = editor && task.draft ? editDraft(editor, project, task, task.draft) : undefined;
+async function editAndApprove(project: Project, status: TaskStatus, editor: string): Promise<string | undefined> {
+  const { id, task } = status;
+  const objection = whyNotApprove(status);
+  if (!task?.draft || objection)
+    return task && !task.draft && status.state !== 'merged' ? `${id} has no drafted tests to edit.` : objection;
+  const edited = editDraft(editor, project, task, task.draft);
   if (typeof edited === 'string') return edited;
   // Someone who finds the tests wrong may just quit the editor.
-  if (
-    editor &&
-    !edited &&
-    process.stdin.isTTY &&
-    !(await confirm('You changed nothing. Approve the tests as they are?'))
-  )
+  if (!edited && process.stdin.isTTY && !(await confirm('You changed nothing. Approve the tests as they are?')))
     return `${id} was not approved.`;
-  const attempt = waits ? status.current.at(-1)?.id : undefined;
-  logs.addToJournal({ event: 'approved', task: id, draft: (edited ?? task.draft)?.id, attempt });
-  if (state === 'set_aside' && (edited || reason === 'test_disputed'))
-    logs.addToJournal({ event: 'requeued', task: id, after: tries });
-  return undefined;
+  return approve(project, status, edited?.id);
 }
 
 /** Returns the new draft if a file was changed, or a sentence if the edit failed. */
@@ -104,6 +88,7 @@ function editDraft(editor: string, { logs }: Project, task: Task, draft: Draft):
   const paths = (some: Draft['given']): string[] => some.map(({ path }) => path);
   const keys = {
     ...draft,
+    approved: undefined,
     given: paths(draft.given),
     hidden: draft.hidden && { ...draft.hidden, files: paths(draft.hidden.files) },
   };
@@ -143,13 +128,11 @@ async function landApproved(folder: string): Promise<void> {
   }
 }
 
-function describe({ id, state, reason, detail, landing, task }: TaskStatus): string {
+function describe({ id, state, reason, detail, landing }: TaskStatus): string {
   if (state === 'merged') return `${id} has merged as ${landing?.commit.slice(0, 7)}.`;
   if (state === 'queued' && !reason)
     return `The tests of ${id} are approved. Its change lands as soon as it passes them in a run.`;
-  const isEdited = reason === 'approved' && task?.draft;
-  if (isEdited)
-    return `${id} is approved. The next run checks its change against the tests as they now are, and lands it.`;
+  if (state === 'running') return `${id} is approved. The run that is at work on it lands it.`;
   const next = state === 'set_aside' ? `\`nightjar show ${id}\` says what to do.` : '';
   return [`${id} is ${codeAsWords(state)}.`, detail, next].filter(Boolean).join(' ');
 }

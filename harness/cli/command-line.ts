@@ -119,11 +119,17 @@ function declareTasks(program: Command): void {
   command(program, 'approve <task...>', () => import('./approve.ts'))
     .description("accept a task's drafted tests, or land its change that waits for you")
     .option('--edit', 'first open the drafted tests in your editor');
+  command(program, 'reply <task> <text...>', () => import('./reply.ts')).description(
+    'send a proposal, a question or a set-aside task back; with -, the text is read from standard input',
+  );
+  command(program, 'close <task...>', () => import('./close.ts'))
+    .description('end a task that you do not want, or did by hand')
+    .option('--why <text>', 'your reason, for the record');
   command(program, 'requeue <task...>', () => import('./requeue.ts'))
-    .description('queue a rewritten task')
+    .description('queue a rewritten task, or open a closed one')
     .option('--edit', 'first open it in your editor, beside its failure')
     .option('--force', 'queue it even though it has not changed')
-    .option('--note <text>', 'what agents should know next time: it is added to lessons.md', lesson);
+    .option('--note <text>', 'first reply with this text, as `reply` does', lesson);
 }
 
 function declareNight(program: Command): void {

@@ -11,7 +11,8 @@ import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunEvent } from '../run/context.ts';
 import { warn } from './output.ts';
 
-/** The project as it stands, for a command that is not a run. What a killed run left is cleared first. */
+/** The project as it stands, for a command that is not a run. What a killed run left is cleared first, and
+ * what the user has done to proposals is taken in. */
 export async function readProject(
   folder: string,
   environment: 'required' | 'optional' = 'optional',
@@ -27,7 +28,12 @@ export async function readProject(
       for (const line of lines) warnOfRecovered(line);
     }
   }
-  return { project, statuses: (await Queue.open(project)).statuses() };
+  const queue = await Queue.open(project);
+  const statuses = queue.statuses();
+  if (untrusted.length > 0 || !statuses.some(({ proposal }) => proposal)) return { project, statuses };
+  const known = project.logs.journal.read().length;
+  await (await import('../attempt/follow-proposals.ts')).followProposals(project, queue, { say: warn });
+  return { project, statuses: project.logs.journal.read().length > known ? queue.statuses() : statuses };
 }
 
 /** `check` and `revert` are no runs, and leave only their workspaces or a lock when they are killed. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { plainText } from '../../workers/lib/text.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
-import { addLesson } from '../queue/lessons.ts';
+import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
 import { findTask, type TaskStatus } from '../queue/task-status.ts';
 import { savedAdvice } from '../report/advice/saved-advice.ts';
@@ -73,11 +73,17 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
   });
   // Before the requeue, at which a run that is watching may start the task.
   const ids = accepted.map(({ id }) => id);
-  const noted = chosen.map(({ id }) => id);
-  if (note && noted.length > 0)
-    print(`Your note is saved in ${addLesson(project, noted, 'requeued', note)}, for agents to read.`);
-  for (const { id, tries } of accepted)
-    if (tries > 0) project.logs.addToJournal({ event: 'requeued', task: id, after: tries });
+  for (const status of accepted) {
+    const { id, state, tries, proposal } = status;
+    const requeued = (): void => project.logs.addToJournal({ event: 'requeued', task: id, after: tries });
+    if (state === 'closed') requeued();
+    const objection = note && (await reply(project, status, note));
+    if (objection) warn(objection);
+    // A note on a change that has passed is no reason to throw it away.
+    if (state !== 'closed' && tries > 0 && !(note && proposal && !force)) requeued();
+  }
+  if (note && accepted.length > 0)
+    print('Your note is a reply, which reaches no other task. `nightjar reply` says the same in one step.');
 
   const after = (await Queue.open(project)).statuses();
   for (const id of ids) {
@@ -97,6 +103,8 @@ function whyNotRequeue(
       return detail ?? `${id} is invalid.`;
     case 'merged':
       return `${id} has merged. Write a new task for a further change, or revert its commit first.`;
+    case 'closed':
+      return undefined;
     case 'running':
       return `${id} is running. If you edit ${file}, that attempt is not merged and the new version is queued.`;
     case 'held':
@@ -105,7 +113,7 @@ function whyNotRequeue(
       const rewritten = attempts.length > 0 && attempts.at(-1)?.revision !== task?.revision;
       const tried = state === 'set_aside' || current.length > 0 || failures > 0;
       if (force || rewritten || !tried) return undefined;
-      return `${id} has not changed since it was last tried. Rewrite it in ${file}:${line}, give the agent a hint with --note, or try it as it is with --force.`;
+      return `${id} has not changed since it was last tried. Rewrite it in ${file}:${line}, give the agent a hint with \`nightjar reply\`, or try it as it is with --force.`;
     }
   }
 }

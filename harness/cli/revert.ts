@@ -29,8 +29,7 @@ export async function main([id = '']: string[], options: Options & { why?: strin
   );
   if (passed) {
     print(message);
-    if (options.why)
-      print(`Your reason is saved in ${addLesson(project, [id], 'reverted', options.why)}, for agents to read.`);
+    if (options.why) print(`Your reason is saved in ${addLesson(project, id, options.why)}, for agents to read.`);
     return 0;
   }
   warn([`${id} was not reverted. ${message}`, excerpt && indented(excerpt)].filter(Boolean).join('\n\n'));

@@ -12,6 +12,7 @@ import { readProject } from './read-project.ts';
 /** What needs the user comes last, where the eye is when the list is long. */
 const order: State[] = [
   'merged',
+  'closed',
   'held',
   'waiting',
   'queued',

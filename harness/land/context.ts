@@ -1,8 +1,8 @@
 import type { Queue } from '../queue/queue.ts';
 import type { BatchContext } from './batch.ts';
 import { MergeQueue } from './merge-queue.ts';
-import type { Way } from './proposal.ts';
-import { Proposal, type ProposalOptions } from './proposal.ts';
+import type { Way } from './proposal-branch.ts';
+import { ProposalBranch, type ProposalOptions } from './proposal-branch.ts';
 import type { Target } from './target.ts';
 
 /** The parts of a run that landing a change takes. */
@@ -18,5 +18,5 @@ export function mergeQueueFor(
   way: Way,
   terms: ProposalOptions,
 ): MergeQueue {
-  return way === 'direct' ? mergeQueue : new MergeQueue(new Proposal(project, target, way, terms), 1);
+  return way === 'direct' ? mergeQueue : new MergeQueue(new ProposalBranch(project, target, way, terms), 1);
 }

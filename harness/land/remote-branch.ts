@@ -9,7 +9,7 @@ export const fetchFlags = ['--no-tags', '--no-recurse-submodules', '--no-write-f
 const pushFlags = ['--no-verify', '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
 
 export async function fetchRemote(
-  { git, branch, targetRef }: Project,
+  { git, branch, targetRef }: Pick<Project, 'git' | 'branch' | 'targetRef'>,
   remote: string,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -17,6 +17,11 @@ export async function fetchRemote(
   const args = ['--verbose', ...fetchFlags, '--', remote, `+refs/heads/${branch}:${targetRef}`];
   const { failure } = await git.tryCall((client) => client.fetch(args), signal);
   if (failure !== undefined) throw remoteFault(`${branch} could not be fetched from ${remote}.`, failure);
+}
+
+/** Brings in the commits of another branch, under the name that `git fetch` would give it. */
+export function fetchCommit({ git }: Project, remote: string, branch: string, signal: AbortSignal): Promise<void> {
+  return fetchRemote({ git, branch, targetRef: `refs/remotes/${remote}/${branch}` }, remote, signal);
 }
 
 export async function advanceRemote(
@@ -67,6 +72,14 @@ export function withoutLogins(text: string): string {
   return text.replace(/\/\/[^/@\s]+@/g, '//');
 }
 
+/** Whether nightjar has pushed this commit, or has adopted it. */
+export function isKnownHead({ logs }: Project, commit: string): boolean {
+  return (
+    logs.journalEntries('offered').some((offer) => offer.commit === commit) ||
+    logs.journalEntries('adopted').some(({ head }) => head === commit)
+  );
+}
+
 /** Where a branch is on the remote at this moment, if it is there. */
 export async function remoteCommit(
   { git }: Project,
@@ -82,7 +95,7 @@ export async function remoteCommit(
   return value.split('\t')[0] || undefined;
 }
 
-/** It may replace an earlier proposal of nightjar's own, and never a commit that someone else pushed there. */
+/** It may replace an earlier proposal, or commits that were adopted into this one, and never any other. */
 export async function pushProposal(
   project: Project,
   remote: string,
@@ -91,7 +104,7 @@ export async function pushProposal(
 ): Promise<void> {
   const { git, logs } = project;
   const there = await remoteCommit(project, remote, name, signal);
-  const ours = logs.journalEntries('offered').some((offer) => offer.commit === there);
+  const ours = there !== undefined && isKnownHead(project, there);
   logs.addToJournal({ event: 'offered', branch: name, commit });
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
   const failure = await push(git, [lease, '--', remote, `${commit}:refs/heads/${name}`], signal);

@@ -16,6 +16,8 @@ export const factsSchema = z.object({
   blocked: z.literal(true).optional(),
   unconfirmed: z.number().optional(),
   draft: z.string().optional(),
+  replies: z.number().optional(),
+  placed: z.array(z.string()).optional(),
   waits_for_needs: z.literal(true).optional(),
   concerns: z.array(concernSchema).optional(),
   left_out: z.array(z.string()).optional(),

@@ -20,10 +20,24 @@ const draftSchema = checkedDraftSchema.extend({
   /** The commit that it was written on. */
   base: z.string(),
   agent: z.string(),
+  /** How many of the task's replies its writer had read. */
+  replies: z.number().optional(),
+  /** It conflicts with what has landed since, and the writer is to carry it over. */
+  outdated: z.literal(true).optional(),
   given: draftedFiles,
   hidden: z.object({ files: draftedFiles, test: z.string() }).optional(),
 });
 export type Draft = z.infer<typeof draftSchema>;
+
+const replySchema = z.object({
+  text: z.string(),
+  /** What an agent had asked. */
+  question: z.string().optional(),
+  /** The change that it is about, if one had passed. */
+  head: z.string().optional(),
+  base: z.string().optional(),
+});
+export type Reply = z.infer<typeof replySchema> & { at: string };
 
 const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('run_started'), run: z.string(), pid: z.number() }),
@@ -61,6 +75,24 @@ const eventSchema = z.discriminatedUnion('event', [
     draft: z.string().optional(),
     attempt: z.string().optional(),
   }),
+  replySchema.extend({ event: z.literal('replied'), task: z.string() }),
+  /** `after` is the number of its latest attempt, and `commit` its latest work. */
+  z.object({
+    event: z.literal('closed'),
+    task: z.string(),
+    after: z.number(),
+    why: z.string().optional(),
+    commit: z.string().optional(),
+  }),
+  /** A person has committed to this attempt's proposal, and changed `paths`. */
+  z.object({
+    event: z.literal('adopted'),
+    task: z.string(),
+    attempt: z.string(),
+    head: z.string(),
+    base: z.string(),
+    paths: z.array(z.string()),
+  }),
   z.object({
     event: z.literal('defects_proven'),
     task: z.string(),
@@ -71,6 +103,7 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('read'), attempts: z.array(z.string()) }),
   /** A proposal is about to be pushed. */
   z.object({ event: z.literal('offered'), branch: z.string(), commit: z.string() }),
+  /** A person has merged or declined this attempt's proposal, with git or on the forge. */
   z.object({
     event: z.literal('answered'),
     task: z.string(),

@@ -5,7 +5,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { shortHash } from '../../workers/lib/hash.ts';
-import { shellQuote } from '../../workers/lib/shell.ts';
+import { allOf } from '../../workers/lib/shell.ts';
 import type { CheckedDraft } from '../../workers/protocol/drafts.ts';
 import type { Draft } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
@@ -22,17 +22,11 @@ export interface DraftedFile {
 }
 
 /** The draft of each task's revision. */
-export function draftsIn({ journal }: Logs): (task: Task) => Approved | undefined {
-  const drafts = new Map<string, Draft | undefined>();
-  const approved = new Set<string>();
-  for (const entry of journal.read()) {
-    if (entry.event === 'drafted') drafts.set(`${entry.task} ${entry.revision}`, entry.draft);
-    else if (entry.event === 'approved') approved.add(`${entry.task} ${entry.draft}`);
-  }
-  return ({ id, revision }) => {
-    const draft = drafts.get(`${id} ${revision}`);
-    return draft && { ...draft, approved: approved.has(`${id} ${draft.id}`) };
-  };
+export function draftsIn(logs: Logs): (task: Task) => Draft | undefined {
+  const drafts = new Map(
+    logs.journalEntries('drafted').map(({ task, revision, draft }) => [`${task} ${revision}`, draft]),
+  );
+  return ({ id, revision }) => drafts.get(`${id} ${revision}`);
 }
 
 /** The task with the draft's tests as its own. One whose files are gone is as good as none. */
@@ -41,9 +35,8 @@ export function withDraft({ root, logs }: Project, task: Task, draft: Approved |
     return task;
   const placed = (files: Draft['given'] = []): FileMapping[] =>
     files.map(({ path, name }) => ({ from: relative(root, logs.path('drafts', name)), to: path, base: draft.base }));
-  const tests = [task.hidden?.test, draft.hidden?.test].filter((test) => test !== undefined);
   const files = [...(task.hidden?.files ?? []), ...placed(draft.hidden?.files)];
-  const test = tests.length > 1 ? tests.map((each) => `sh -c ${shellQuote(each)}`).join(' && ') : tests[0];
+  const test = allOf([task.hidden?.test, draft.hidden?.test]);
   const hidden = task.hidden || draft.hidden ? { files, test } : undefined;
   return { ...task, draft, test: draft.test, given: [...task.given, ...placed(draft.given)], hidden };
 }
@@ -56,7 +49,7 @@ export function filesIn({ given, hidden }: Draft): Draft['given'] {
 export function saveDraft(
   logs: Logs,
   { id: task, revision }: Task,
-  { given, hidden, ...rest }: CheckedDraft & Pick<Draft, 'base' | 'agent'>,
+  { given, hidden, ...rest }: CheckedDraft & Pick<Draft, 'base' | 'agent' | 'replies'>,
   files: DraftedFile[],
 ): Draft {
   mkdirSync(logs.path('drafts'), { recursive: true });
@@ -74,4 +67,9 @@ export function saveDraft(
 
 export function voidDraft(logs: Logs, { id: task, revision }: Task): void {
   logs.addToJournal({ event: 'drafted', task, revision });
+}
+
+/** It stays the task's draft, so that the writer goes on from it and no edit of a person's is lost. */
+export function markOutdated(logs: Logs, { id: task, revision }: Task, { approved: _, ...draft }: Approved): void {
+  logs.addToJournal({ event: 'drafted', task, revision, draft: { ...draft, outdated: true } });
 }

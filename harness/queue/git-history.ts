@@ -26,6 +26,7 @@ export interface KeptBranch {
   commit: string;
   at: number;
   committer: string;
+  isCheckedOut: boolean;
   unfinished?: Unfinished;
 }
 
@@ -96,13 +97,19 @@ export class GitHistory implements GitFacts {
   /** Reads the branches again: all of them, or those of one task. */
   async readBranches(task?: string): Promise<void> {
     const format =
-      '--format=%(refname:lstrip=2) %(objectname) %(committerdate:unix) %(committeremail:trim)%0a%(contents)%00';
+      '--format=%(refname:lstrip=2) %(objectname) %(committerdate:unix) %(if)%(worktreepath)%(then)1%(else)0%(end) %(committeremail:trim)%0a%(contents)%00';
     const prefix = taskBranch(task ?? '');
     const records = await this.#git.text(['for-each-ref', format, `refs/heads/${prefix}*`]);
     for (const name of this.branches.keys()) if (name.startsWith(prefix)) this.branches.delete(name);
     for (const record of records.split('\0').filter(Boolean)) {
-      const [name = '', commit = '', seconds, committer = ''] = record.trimStart().split(/\s/, 4);
-      this.branches.set(name, { commit, at: Number(seconds) * 1000, committer, unfinished: readUnfinished(record) });
+      const [name = '', commit = '', seconds, inUse, committer = ''] = record.trimStart().split(/\s/, 5);
+      this.branches.set(name, {
+        commit,
+        at: Number(seconds) * 1000,
+        committer,
+        isCheckedOut: inUse === '1',
+        unfinished: readUnfinished(record),
+      });
     }
   }
 }

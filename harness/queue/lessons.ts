@@ -45,11 +45,11 @@ export function isAbout(lesson: string, id: string): boolean {
 }
 
 /** Returns the file's path. */
-export function addLesson(project: Folder, ids: string[], occasion: 'requeued' | 'reverted', words: string): string {
+export function addLesson(project: Folder, id: string, words: string): string {
   const path = lessonsPath(project);
   const file = join(project.root, path);
   // Indented, no line of it can pass for a heading, a comment or another lesson.
-  const item = `- ${ids.join(', ')} (${occasion}): ${words.replace(/\r?\n/g, '\n  ').replace(/ +$/gm, '')}\n`;
+  const item = `- ${id} (reverted): ${words.replace(/\r?\n/g, '\n  ').replace(/ +$/gm, '')}\n`;
   try {
     mkdirSync(dirname(file), { recursive: true });
     const before = existsSync(file) ? readFileSync(file, 'utf8') : '';

@@ -6,6 +6,11 @@ export function taskBranch(task: string): string {
   return `nightjar/${task}`;
 }
 
+/** Holds work that has left the task's branch without landing. */
+export function keptRef(task: string, commit: string): string {
+  return `refs/nightjar/kept/${task}/${commit.slice(0, 7)}`;
+}
+
 /** Sorts by time, and ends in the attempt's number, so that the count goes on when the log is lost. */
 export function attemptId(task: string, attempt: number, started: Date): string {
   return `${timestamp(started)}-${task}-${attempt}`;

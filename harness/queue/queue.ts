@@ -2,11 +2,13 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { rawPath } from '../../workers/git/paths.ts';
 import { modes, type TreeEntry } from '../../workers/git/trees.ts';
+import { Halt } from '../../workers/protocol/faults.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Draft } from '../log/journal-entry.ts';
 import type { Project } from '../project/project.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import type { FileMapping, Task, TaskList } from '../tasks/task.ts';
-import { needsTests } from '../tasks/task.ts';
+import { type Answers, answersIn, noAnswers, withAnswers } from './answers.ts';
 import { draftsIn, withDraft } from './drafts.ts';
 import { GitHistory, isNotReverted } from './git-history.ts';
 import { readLessons } from './lessons.ts';
@@ -50,6 +52,11 @@ export class Queue {
     this.#tip = tip;
   }
 
+  /** The target's commit, as last seen. */
+  get tip(): string | undefined {
+    return this.#tip;
+  }
+
   /** The task files as they are at this moment. */
   tasks(): TaskList {
     const list = this.#reader.read(this.#remote.contents, this.history.landings);
@@ -66,9 +73,17 @@ export class Queue {
   changeTo(task: Task): Outcome | undefined {
     const now = this.latest(task);
     const landed = this.history.landings.get(task.id)?.some(isNotReverted);
+    const { replies, closed } = answersIn(this.#project.logs.journal.read()).get(task.id) ?? noAnswers;
     const isSame = now?.revision === task.revision && (!task.draft || this.draftOf(task)?.id === task.draft.id);
-    if (isSame && !now.hold && !landed) return undefined;
-    return { reason: 'task_changed', how: landed ? 'merged' : now?.hold ? 'held' : 'edited' };
+    const changes = {
+      merged: landed,
+      closed,
+      held: now?.hold,
+      edited: !isSame,
+      replied: replies.length > (task.replies?.length ?? 0),
+    };
+    const how = (Object.keys(changes) as (keyof typeof changes)[]).find((each) => changes[each]);
+    return how && { reason: 'task_changed', how };
   }
 
   /** The task as its own files are at this moment. The others are not read for it, or each landing would read them all. */
@@ -78,8 +93,27 @@ export class Queue {
     return recent && this.#reader.isUnchanged(recent, this.#remote.contents) ? recent : find(this.tasks());
   }
 
+  /** The latest draft of this revision. */
   draftOf(task: Task): Task['draft'] {
-    return draftsIn(this.#project.logs)(task);
+    const { logs } = this.#project;
+    return approvedOrNot(draftsIn(logs)(task), answersIn(logs.journal.read()).get(task.id));
+  }
+
+  /** The task with the tests that are now drafted for it. It hears no reply that it had not heard. */
+  withLatestDraft(task: Task): Task {
+    const written = this.latest(task);
+    if (written?.revision !== task.revision) throw new Halt({ reason: 'task_changed', how: 'edited' });
+    return { ...this.#completer(answersIn(this.#project.logs.journal.read()))(written), replies: task.replies };
+  }
+
+  /** Adds to a task, as its file has it, its drafted tests and what a person has said and done. */
+  #completer(byTask: ReadonlyMap<string, Answers>): (written: Task) => Task {
+    const draftOf = draftsIn(this.#project.logs);
+    return (written) => {
+      const answers = byTask.get(written.id);
+      if (!answers) return written;
+      return withAnswers(withDraft(this.#project, written, approvedOrNot(draftOf(written), answers)), answers);
+    };
   }
 
   /** With `run`, a red base counts only if that run has seen it: the machine may have been fixed since. */
@@ -89,9 +123,10 @@ export class Queue {
     const checked = journal.findLast((entry) => entry.event === 'base_checked' && entry.commit === this.#tip);
     const baseIsRed = checked?.event === 'base_checked' && !checked.green && checked.run === (run ?? checked.run);
     const facts = { log: logs.attempts.read(), git: this.history, limits: settings.limits };
-    const draftOf = list.tasks.some(needsTests) && draftsIn(logs);
-    const tasks = draftOf ? list.tasks.map((task) => withDraft(this.#project, task, draftOf(task))) : list.tasks;
-    return deriveStatuses({ ...facts, list: { ...list, tasks }, journal, baseIsRed, land: settings.land });
+    const answers = answersIn(journal);
+    const tasks = list.tasks.map(this.#completer(answers));
+    const target = { tip: this.#tip ?? '', baseIsRed, land: settings.land };
+    return deriveStatuses({ ...facts, ...target, list: { ...list, tasks }, journal, answers });
   }
 
   /** The user's lessons as they are at this moment, oldest first. */
@@ -118,4 +153,8 @@ export class Queue {
       })),
     );
   }
+}
+
+function approvedOrNot(draft: Draft | undefined, answers: Answers | undefined): Task['draft'] {
+  return draft && { ...draft, approved: answers?.approved.has(draft.id) ?? false };
 }

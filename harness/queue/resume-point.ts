@@ -2,12 +2,15 @@
 
 import type { Work } from '../../workers/git/trees.ts';
 import type { Credit } from '../../workers/protocol/credit.ts';
-import { type AttemptLine, reachedCleanRun } from '../log/attempt-line.ts';
+import { type AttemptLine, reachedCleanRun, succeeded } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Task } from '../tasks/task.ts';
-import { needsTests } from '../tasks/task.ts';
+import { needsWriter } from '../tasks/task.ts';
+import { hasHeard } from './proposal.ts';
+import type { TaskStatus } from './task-status.ts';
 
 type Written = NonNullable<AttemptLine['resume']>;
+type WorkState = NonNullable<Written['state']>;
 
 export interface ResumePoint {
   work?: Work & {
@@ -15,7 +18,7 @@ export interface ResumePoint {
      * `unfinished`: known to need an agent. `cut_off`: nobody knows. `finished`: the agent was done, and the checks
      * were not. `passed`: it has passed its first run, and only has to land.
      */
-    state: NonNullable<Written['state']>;
+    state: WorkState;
     /** The attempt that left it. */
     source?: AttemptLine;
   };
@@ -23,18 +26,52 @@ export interface ResumePoint {
   lastFailure?: AttemptLine;
 }
 
-/** `current` holds the task's attempts that count, oldest first. */
-export function readResumePoint(current: readonly AttemptLine[], task?: Task): ResumePoint {
+type Standing = Pick<TaskStatus, 'attempts' | 'current' | 'answers' | 'proposal'> & { task: Task };
+
+/** From its proposal, else from what its attempts have left, else from the work that a person last saw. */
+export function resumePointOf(status: Standing): ResumePoint {
+  const { task, current, proposal } = status;
+  const point = proposal
+    ? { work: workOf(status, proposal.line, proposal.waitsFor === 'rework' ? 'unfinished' : 'passed') }
+    : written(status, current);
+  const { work, lastFailure } = point;
+  if (work)
+    return work.state === 'passed' && needsWriter(task) ? { lastFailure, work: { ...work, state: 'finished' } } : point;
+  const earlier = beforeAnswer(status);
+  return { work: earlier.work, lastFailure: lastFailure ?? earlier.lastFailure };
+}
+
+function written(status: Standing, lines: readonly AttemptLine[]): ResumePoint {
   // A line of 0.1.0 has none.
-  const { work, state = 'cut_off', failure } = current.at(-1)?.resume ?? resumeAfter(current);
-  const [source, lastFailure] = [work, failure].map((number) => current.findLast(({ attempt }) => attempt === number));
-  const hasOtherTests = state === 'passed' && task && (needsTests(task) || source?.facts?.draft !== task.draft?.id);
-  return {
-    work: source?.commit
-      ? { base: source.base, commit: source.commit, state: hasOtherTests ? 'finished' : state, source }
-      : undefined,
-    lastFailure,
-  };
+  const { work, state = 'cut_off', failure } = lines.at(-1)?.resume ?? resumeAfter(lines);
+  const [source, lastFailure] = [work, failure].map((number) => lines.findLast(({ attempt }) => attempt === number));
+  return { work: source && workOf(status, source, state), lastFailure };
+}
+
+/** The work that was replied to. Or, after an edit of the spec, the change that had passed, unless it was turned down. */
+function beforeAnswer(status: Standing): ResumePoint {
+  const { task, attempts, answers } = status;
+  const unheard = attempts.filter(
+    (line) => !hasHeard(line, answers) && line.attempt > answers.requeuedAfter && line.revision === task.revision,
+  );
+  const { work, lastFailure } = written(status, unheard);
+  const replied = work?.source ?? unheard.findLast(({ kept }) => kept);
+  if (replied) return { work: workOf(status, replied, 'unfinished'), lastFailure };
+  const passed = attempts.findLast(succeeded);
+  const isUsable =
+    passed?.outcome === 'proposed' &&
+    passed.revision !== task.revision &&
+    passed.attempt > answers.closedAfter &&
+    !answers.ended.has(passed.id) &&
+    // Steps that still read as they did are found on the task's branch.
+    task.steps.length === 0;
+  return { work: isUsable ? workOf(status, passed, 'unfinished') : undefined, lastFailure };
+}
+
+/** With a person's commits, if there are any. */
+function workOf({ answers }: Standing, source: AttemptLine, state: WorkState): ResumePoint['work'] {
+  const { head = source.commit, base = source.base } = answers.adoptions.get(source.id) ?? {};
+  return head ? { base, commit: head, state, source } : undefined;
 }
 
 /** Work that was cut off or overtaken goes on. After a failure, the best work so far does, if it made any progress. */

@@ -1,26 +1,34 @@
 import { groupBy } from '../../workers/lib/collections.ts';
-import { awaitsApproval } from '../log/attempt-line.ts';
+import { reachedCleanRun } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { TaskList } from '../tasks/task.ts';
+import { type Answers, noAnswers } from './answers.ts';
 import { trippedStreaks } from './breaker.ts';
 import { bestLast } from './candidates.ts';
-import { proposalToStackOn, staleProposals } from './stacking.ts';
-import { type QueueFacts, type TaskHistory, taskState } from './task-state.ts';
+import { isAnswered, isForMerging, reconcile } from './proposal.ts';
+import { lowestBehind, proposalToStackOn } from './stacking.ts';
+import { type QueueFacts, taskState } from './task-state.ts';
 import type { State, TaskStatus } from './task-status.ts';
 
 export interface Facts extends QueueFacts {
   list: TaskList;
   journal: readonly JournalEntry[];
-  /** Whether the suite is known to fail on the target as it now is. */
+  answers: ReadonlyMap<string, Answers>;
+  /** The target's commit. */
+  tip: string;
+  /** Whether the suite is known to fail on it. */
   baseIsRed: boolean;
   land: Settings['land'];
 }
 
+type ById = ReadonlyMap<string, TaskStatus>;
+
 /** States that last until a person acts, in the words that explain them to a task that needs one. */
 const dead: Partial<Record<State, string>> = {
   set_aside: 'set aside',
+  closed: 'closed',
   held: 'held',
   invalid: 'invalid',
   blocked: 'blocked',
@@ -28,83 +36,112 @@ const dead: Partial<Record<State, string>> = {
 
 /** Every task's state: a pure function of the task files, the logs and git. */
 export function deriveStatuses(facts: Facts): TaskStatus[] {
-  const attempts = groupBy(facts.log, ({ task }) => task);
-  const running = new Set(openAttempts(facts.journal, facts.log).map(({ line }) => line.task));
-  const requeues = new Map<string, number>();
-  const answers = new Map<string | undefined, TaskHistory['answer']>();
-  const approved = new Set<string | undefined>();
-  for (const entry of facts.journal) {
-    if (entry.event === 'approved') approved.add(entry.attempt);
-    if (entry.event === 'requeued') requeues.set(entry.task, entry.after);
-    if (entry.event === 'answered') answers.set(entry.attempt, entry);
-  }
-
-  const notBlamed = new Set(trippedStreaks(facts.log).flat());
-  const statuses = [...facts.list.tasks, ...facts.list.invalid].map((entry) => {
-    const { id } = entry;
-    const own = bestLast(attempts.get(id) ?? []);
-    const taskHistory = {
-      written: entry,
-      attempts: own,
-      requeuedAfter: requeues.get(id) ?? 0,
-      running: running.has(id),
-      approved,
-      answer: answers.get(own.at(-1)?.id),
-    };
-    return taskState(taskHistory, facts, notBlamed);
-  });
-  for (const [status, below] of staleProposals(statuses)) {
-    const detail = `It builds on a proposal for ${below} that was declined or replaced. Do not merge it.`;
-    change(status, 'set_aside', 'stale', detail);
-  }
-  block(statuses);
-
+  const statuses = ownStates(facts);
   const byId = new Map(statuses.map((status) => [status.id, status]));
-  for (const status of statuses) {
-    const isReleased = needsNoApproval(status);
-    if (status.state !== 'queued' && !isReleased) continue;
-    // A need with no status is a merged task whose file was deleted.
-    const pending = status.task?.needs.filter((id) => (byId.get(id)?.state ?? 'merged') !== 'merged') ?? [];
-    if (pending.length > 0) status.stackOn = proposalToStackOn(status.task?.needs ?? [], byId, facts.git);
-    if (isReleased) {
-      // A change for the target waits until its needs are there. One for a person can follow theirs.
-      const canFollow =
-        status.stackOn && !awaitsApproval(status.stackOn) && (status.task?.land ?? facts.land) !== 'direct';
-      if (pending.length > 0 && !canFollow) {
-        status.detail = `It passed, and lands once ${pending.join(', ')} has.`;
-        continue;
-      }
-      change(status, 'queued', 'approved', 'Its change lands in the next run, through a clean run.');
-    }
-    const named = pending.map((id) =>
-      byId.get(id)?.state === 'proposed' ? `${id} (proposed, and yours to merge)` : id,
-    );
-    if (pending.length > 0 && !status.stackOn) change(status, 'waiting', 'needs', `It needs ${named.join(', ')}.`);
-    else if (facts.baseIsRed && !status.task?.fixes_suite) {
-      change(status, 'waiting', 'base_red', 'The target branch fails its checks.');
-    }
-  }
+  spreadFromDead(statuses);
+  const open = statuses.filter(({ state }) => state === 'queued' || state === 'proposed');
+  // Those that land next are no longer there to build on.
+  for (const status of open) if (pendingNeeds(status, byId).length === 0) releaseIfAnswered(status);
+  for (const status of open) placeOnNeeds(status, byId, facts);
+  for (const status of open) holdBack(status, byId, facts);
   return statuses;
 }
 
-/** A proposal that was approved, or that only waited for the one below it. */
-function needsNoApproval({ state, reason, current, isApproved }: TaskStatus): boolean {
-  return (
-    state === 'proposed' &&
-    awaitsApproval({ reason: reason ?? '' }) &&
-    Boolean(isApproved || current.at(-1)?.facts?.waits_for_needs)
+function ownStates(facts: Facts): TaskStatus[] {
+  const attempts = groupBy(facts.log, ({ task }) => task);
+  const underWay = groupBy(
+    openAttempts(facts.journal, facts.log).map(({ line }) => line),
+    ({ task }) => task,
   );
+  const offers = new Map(
+    facts.log.flatMap(({ outcome, commit, task }) => (outcome === 'proposed' ? [[commit, task]] : [])),
+  );
+  const others = { notBlamed: new Set(trippedStreaks(facts.log).flat()), offeredBy: offers.get.bind(offers) };
+  return [...facts.list.tasks, ...facts.list.invalid].map((written) => {
+    const { id } = written;
+    const running = underWay.get(id);
+    const history = {
+      written,
+      attempts: bestLast(attempts.get(id) ?? []),
+      answers: facts.answers.get(id) ?? noAnswers,
+      running: running !== undefined,
+    };
+    return Object.assign(taskState(history, facts, others), { inCleanRun: running?.find(reachedCleanRun) });
+  });
 }
 
-/** Spreads from each task that cannot move to all that need it. A loop, since a chain may be thousands long. */
-function block(statuses: TaskStatus[]): void {
+/** A need with no status is a merged task whose file was deleted. */
+function pendingNeeds({ task }: TaskStatus, byId: ById): string[] {
+  return task?.needs.filter((id) => (byId.get(id)?.state ?? 'merged') !== 'merged') ?? [];
+}
+
+function hasAnswer({ state, proposal, approval, task }: TaskStatus): boolean {
+  return state === 'proposed' && proposal !== undefined && isAnswered(proposal, approval, task?.draft);
+}
+
+function releaseIfAnswered(status: TaskStatus): void {
+  if (hasAnswer(status)) change(status, 'queued', 'approved', 'Its change lands in the next run, through a clean run.');
+}
+
+/** Finds what the task is to stand on, and whether its proposal does. */
+function placeOnNeeds(status: TaskStatus, byId: ById, facts: Facts): void {
+  const { task, proposal } = status;
+  const pending = pendingNeeds(status, byId);
+  const stackOn = pending.length > 0 ? proposalToStackOn(task?.needs ?? [], byId) : undefined;
+  status.stackOn = stackOn;
+  if (status.state !== 'proposed' || !proposal) return;
+
+  // A change for the target waits until its needs are there. One for a person can follow theirs.
+  const canFollow =
+    stackOn && isForMerging(stackOn) && !isForMerging(proposal) && (task?.land ?? facts.land) !== 'direct';
+  if (canFollow) releaseIfAnswered(status);
+  if (status.state !== 'proposed') return;
+  if (hasAnswer(status)) status.detail = `It passed, and lands once ${pending.join(', ')} has.`;
+  else if (pending.length > 0 && !stackOn && isForMerging(proposal))
+    status.detail = `It builds on ${pending.join(', ')}, which has changed. Do not merge it before it has been rebuilt.`;
+
+  const onto = stackOn ? { commit: stackOn.head, parent: stackOn.task } : { commit: facts.tip };
+  const step = reconcile(proposal, {
+    onto: stackOn || pending.length === 0 ? onto : undefined,
+    isCheckedOut: facts.git.branches.get(proposal.branch ?? '')?.isCheckedOut,
+    draft: task?.draft?.id,
+  });
+  if ((step === 'rebuild' || step === 'retarget') && !facts.baseIsRed) status.rebuild = step;
+}
+
+function holdBack(status: TaskStatus, byId: ById, { baseIsRed, tip }: Facts): void {
+  const behind = lowestBehind(status, byId, tip);
+  if (behind?.rebuild) status.afterRebuildOf = behind.id;
+  else if (behind) status.rebuild = undefined;
+  if (status.state !== 'queued') return;
+  const pending = pendingNeeds(status, byId);
+  const named = pending.map((id) =>
+    byId.get(id)?.state === 'proposed' ? `${id} (proposed, and waiting for you)` : id,
+  );
+  if (pending.length > 0 && !status.stackOn) change(status, 'waiting', 'needs', `It needs ${named.join(', ')}.`);
+  else if (baseIsRed && !status.task?.fixes_suite)
+    change(status, 'waiting', 'base_red', 'The target branch fails its checks.');
+  else if (behind && !behind.rebuild)
+    change(
+      status,
+      'waiting',
+      'needs',
+      `It needs ${behind.id}, which cannot be rebuilt while you have its branch checked out.`,
+    );
+}
+
+/** From each task that cannot move to all that need it. A loop, since a chain may be thousands long. */
+function spreadFromDead(statuses: TaskStatus[]): void {
   const links = statuses.flatMap((status) => status.task?.needs.map((need) => ({ status, need })) ?? []);
   const neededBy = groupBy(links, ({ need }) => need);
   const stuck = statuses.filter(({ state }) => dead[state]);
   for (const need of stuck) {
+    const which = `${need.id}, which is ${dead[need.state]}`;
     for (const { status } of neededBy.get(need.id) ?? []) {
-      if (status.state !== 'queued') continue;
-      change(status, 'blocked', 'needs', `It needs ${need.id}, which is ${dead[need.state]}.`);
+      if (status.state === 'queued') change(status, 'blocked', 'needs', `It needs ${which}.`);
+      else if (status.state === 'proposed')
+        change(status, 'set_aside', 'stale', `It builds on ${which}. Do not merge it.`);
+      else continue;
       stuck.push(status);
     }
   }

@@ -1,9 +1,11 @@
 import { type AttemptLine, endedAt } from '../log/attempt-line.ts';
 import type { Limits } from '../settings/settings.ts';
-import type { InvalidTask, Task } from '../tasks/task.ts';
+import { type InvalidTask, needsWriter, type Task } from '../tasks/task.ts';
+import type { Answers } from './answers.ts';
 import { bestOfEachSet, failuresIn, isExcused } from './candidates.ts';
 import { type GitFacts, isNotReverted, type Landing } from './git-history.ts';
-import { taskBranch } from './names.ts';
+import { keptRef, taskBranch } from './names.ts';
+import { approvalOf, hasHeard, type Proposal, proposalOf } from './proposal.ts';
 import { keepsFaulting } from './repeated-faults.ts';
 import type { TaskStatus } from './task-status.ts';
 
@@ -11,13 +13,8 @@ import type { TaskStatus } from './task-status.ts';
 export interface TaskHistory {
   written: Task | InvalidTask;
   attempts: readonly AttemptLine[];
-  /** Attempts up to this number were forgiven by a requeue. */
-  requeuedAfter: number;
+  answers: Answers;
   running: boolean;
-  /** The ids of the attempts whose changes were approved. */
-  approved: ReadonlySet<string | undefined>;
-  /** What a person did with its latest proposal, as far as a run has found out. */
-  answer?: { answer: 'accepted' | 'declined'; at: string };
 }
 
 export interface QueueFacts {
@@ -28,15 +25,22 @@ export interface QueueFacts {
 
 type StateFields = Pick<TaskStatus, 'state' | 'reason' | 'detail' | 'since'>;
 
-/** A task's state as far as its own record decides it, before what it needs is looked at. `notBlamed` is the breaker's. */
-export function taskState(
-  taskHistory: TaskHistory,
-  facts: QueueFacts,
-  notBlamed: ReadonlySet<AttemptLine>,
-): TaskStatus {
-  const { written, attempts, requeuedAfter } = taskHistory;
+/** What the rest of the log has to say. `notBlamed` is the breaker's. */
+interface Others {
+  notBlamed: ReadonlySet<AttemptLine>;
+  offeredBy(commit: string): string | undefined;
+}
+
+/** A task's state as far as its own record decides it, before what it needs is looked at. */
+export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlamed, offeredBy }: Others): TaskStatus {
+  const { written, attempts, answers } = taskHistory;
+  const { requeuedAfter, closed } = answers;
   const task = 'problem' in written ? undefined : written;
-  const ofRevision = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const sinceRequeue = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const proposal = proposalOf(bestOfEachSet(sinceRequeue), answers, offeredBy);
+  // A reply gives the task a new start, as a requeue does.
+  const countsAfter = Math.max(requeuedAfter, attempts.findLast((line) => !hasHeard(line, answers))?.attempt ?? 0);
+  const ofRevision = sinceRequeue.filter((line) => hasHeard(line, answers));
   const current = bestOfEachSet(ofRevision);
   const kept = attempts.findLast((line) => line.kept)?.kept ?? taskBranch(written.id);
   const branch = facts.git.branches.get(kept);
@@ -46,7 +50,7 @@ export function taskState(
   const excused = attempts.some(
     (line) => line.attempt === note?.attempt && (notBlamed.has(line) || isExcused(line, attempts)),
   );
-  const holds = note && note.revision === task?.revision && note.attempt > requeuedAfter && !excused;
+  const holds = note && note.revision === task?.revision && note.attempt > countsAfter && !excused;
   const remembered = holds && !taskHistory.running ? note : undefined;
   const failures = Math.max(failuresIn(ofRevision.filter((line) => !notBlamed.has(line))), remembered?.failures ?? 0);
   const landings = facts.git.landings.get(written.id) ?? [];
@@ -56,9 +60,10 @@ export function taskState(
 
   function stateFields(): StateFields {
     if (live) return { state: 'merged', reason: 'passed', detail: null, since: live.at };
-    const { answer } = taskHistory;
-    if (answer?.answer === 'accepted' && landings.length === 0)
-      return { state: 'merged', reason: 'passed', detail: null, since: Date.parse(answer.at) };
+    const accepted = [...answers.ended.values()].findLast(({ answer }) => answer === 'accepted');
+    if (accepted && landings.length === 0 && !attempts.some(({ started }) => started > accepted.at))
+      return { state: 'merged', reason: 'passed', detail: null, since: Date.parse(accepted.at) };
+    if (closed) return asClosed('closed', closed.why ? `You closed it: ${closed.why}` : 'You closed it.', closed);
     if (taskHistory.running) return { state: 'running', reason: null, detail: null };
     // A revert can change a given file, and so the revision. Only a requeue may land such a task again.
     const reverted = landings.findLast(({ attempt }) => attempt > requeuedAfter);
@@ -79,7 +84,8 @@ export function taskState(
     }
 
     const last = current.at(-1);
-    if (last?.outcome === 'proposed') return ofProposal(last);
+    if (proposal) return ofProposal(proposal);
+    if (!last && countsAfter > requeuedAfter) return replied;
     if (last?.outcome === 'bad_task' || last?.facts?.blocked) return setAside(last.reason, last.detail, endedAt(last));
     if (failures >= limits.failures) {
       const failed = current.findLast(({ outcome }) => outcome === 'failed');
@@ -93,41 +99,49 @@ export function taskState(
     return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };
   }
 
-  function ofProposal(offer: AttemptLine): StateFields {
-    const { answer } = taskHistory;
-    const since = endedAt(offer);
-    if (answer?.answer === 'declined')
-      return setAside('declined', `Its proposal was declined: ${offer.url ?? kept}`, Date.parse(answer.at));
-    if (offer.kept && !branch) return setAside('declined', `Its branch ${kept} was deleted.`, since);
-    if (offer.kept && branch?.commit !== offer.commit) {
-      const detail = `You have changed ${kept}, so merging it is up to you.`;
-      return { state: 'proposed', reason: 'branch', detail, since };
+  function ofProposal({ line, head, url, waitsFor, isAdopted }: Proposal): StateFields {
+    const ended = answers.ended.get(line.id);
+    if (ended?.answer === 'declined') {
+      const how = url ? `Its pull request was closed: ${url}.` : `Its branch ${kept} was deleted.`;
+      return asClosed('declined', how, { at: ended.at, commit: head });
     }
-    return { state: 'proposed', reason: offer.reason, detail: offer.detail, since };
+    if (waitsFor === 'rework') return replied;
+    if (task && needsWriter(task))
+      return { state: 'queued', reason: null, detail: 'Its tests are written again, and its change is kept.' };
+    const detail = isAdopted ? `You have committed to ${kept}. That has not been checked yet.` : line.detail;
+    const reason = isAdopted && waitsFor === 'approval' ? 'unapproved' : line.reason;
+    return { state: 'proposed', reason, detail, since: endedAt(line) };
+  }
+
+  function asClosed(reason: string, how: string, { at, commit }: { at: string; commit?: string }): StateFields {
+    const detail = commit
+      ? `${how.replace(/(?<![.!?])$/, '.')} Its work is kept at ${keptRef(written.id, commit)}.`
+      : how;
+    return { state: 'closed', reason, detail, since: Date.parse(at) };
   }
 
   const { id, file, line } = written;
-  const sinceLastRound = current.slice(
-    Math.max(
-      0,
-      current.findLastIndex(({ rounds }) => rounds > 0),
-    ),
-  );
+  const fields = stateFields();
+  const isOpen = fields.state !== 'merged' && fields.state !== 'closed';
   return {
     id,
     file,
     line,
-    ...stateFields(),
+    ...fields,
     failures,
     tries,
     kept: branch && kept,
     landing: live,
-    isApproved: sinceLastRound.some(({ id }) => taskHistory.approved.has(id)) || undefined,
+    answers,
+    proposal: isOpen ? proposal : undefined,
+    approval: isOpen ? approvalOf(current, answers) : undefined,
     task,
     attempts,
     current,
   };
 }
+
+const replied: StateFields = { state: 'queued', reason: 'replied', detail: 'The next run goes on from your reply.' };
 
 /** With what that has done to the task's own files. */
 function wasReverted({ commit }: Landing, written: Task | InvalidTask): string {

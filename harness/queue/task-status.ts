@@ -2,10 +2,12 @@ import { closest } from 'fastest-levenshtein';
 import { Refusal } from '../../workers/lib/errors.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Task, TaskLocation } from '../tasks/task.ts';
+import type { Answers } from './answers.ts';
 import type { Landing } from './git-history.ts';
+import type { Proposal } from './proposal.ts';
 
 export type State =
-  'queued' | 'waiting' | 'running' | 'merged' | 'proposed' | 'set_aside' | 'blocked' | 'held' | 'invalid';
+  'queued' | 'waiting' | 'running' | 'merged' | 'proposed' | 'closed' | 'set_aside' | 'blocked' | 'held' | 'invalid';
 
 export interface TaskStatus extends TaskLocation {
   id: string;
@@ -18,26 +20,35 @@ export interface TaskStatus extends TaskLocation {
   failures: number;
   /** The number of its latest attempt. */
   tries: number;
-  /** When it was set aside, proposed or merged, in epoch milliseconds. */
+  /** When it was set aside, proposed, closed or merged, in epoch milliseconds. */
   since?: number;
   /** The branch with its latest work that did not land. */
   kept?: string;
   /** Its commit on the target, unless that was reverted. */
   landing?: Landing;
-  /** You have approved its latest work, and no agent has worked on it since. */
-  isApproved?: boolean;
+  answers: Answers;
+  /** Its change that has passed. It is there while the change is rebuilt, lands or waits to be reworked, too. */
+  proposal?: Proposal;
+  /** What you have approved of its latest work, if no agent has worked on it since. */
+  approval?: 'change' | 'merge';
+  /** Its attempt whose work is done and is having its clean run. */
+  inCleanRun?: AttemptLine;
   /** The proposal that it would be built on. */
-  stackOn?: AttemptLine;
+  stackOn?: Proposal;
+  /** Its proposal does not stand on what it should, and a run may put that right. */
+  rebuild?: 'rebuild' | 'retarget';
+  /** The task whose proposal, somewhere below it, is to be rebuilt first. */
+  afterRebuildOf?: string;
   /** Absent when its file is invalid. */
   task?: Task;
   /** All its attempts, oldest first. The best of a set of candidates stands last in it. */
   attempts: readonly AttemptLine[];
-  /** The attempts that count: those of this revision since it was last requeued, and of candidates the best. */
+  /** The attempts that count: those of this revision since it was last requeued or replied to, and of candidates the best. */
   current: readonly AttemptLine[];
 }
 
 export function unmergedTasks(statuses: readonly TaskStatus[]): Task[] {
-  return statuses.flatMap(({ state, task }) => (task && state !== 'merged' ? task : []));
+  return statuses.flatMap(({ state, task }) => (task && state !== 'merged' && state !== 'closed' ? task : []));
 }
 
 /** What `status --json` and `show --json` both say of a task. */
@@ -55,3 +66,7 @@ export function findTask<T extends { id: string }>(tasks: readonly T[], id: stri
 }
 
 export type ReadyStatus = TaskStatus & { task: Task };
+
+export function hasTask(status: TaskStatus): status is ReadyStatus {
+  return status.task !== undefined;
+}

@@ -7,7 +7,8 @@ export interface Remedy {
 }
 
 /** Reasons for a task's state that no attempt ends with. */
-type StateReason = 'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale' | 'approved';
+type StateReason =
+  'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale' | 'approved' | 'replied' | 'closed';
 
 /** One row for each reason code. `show`, the email and the troubleshooting page all read it. */
 export const remedies: Record<Reason | StateReason, Remedy> = {
@@ -18,7 +19,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
 
   branch: {
     happened: 'The change passed and waits on a branch of its own.',
-    todo: 'Merge the branch to accept the change, or delete the branch to decline it.',
+    todo: 'Land it with `nightjar approve`, or merge the branch. Or answer with `nightjar reply` or `nightjar close`.',
   },
   pull_request: {
     happened: 'The change passed and waits in a pull request.',
@@ -30,8 +31,9 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
 
   unapproved: {
-    happened: 'The change passed, but an agent wrote its tests, or it is a chore, or it builds on a proposal.',
-    todo: 'Read the cases and the change, then run `nightjar approve`. To correct the tests, add `--edit`. To decline, rewrite the spec or delete the branch.',
+    happened:
+      'The change passed, but an agent wrote its tests, or it is a chore, or you have replied or committed to it, or it builds on a proposal.',
+    todo: 'Read the cases and the change, then answer with `nightjar approve`, `nightjar reply` or `nightjar close`. To correct the tests, use `nightjar approve --edit`.',
   },
   suspicious: {
     happened:
@@ -109,7 +111,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
 
   test_already_passes: {
     happened: "The task's test passes before any change, so it cannot show that the task is done.",
-    todo: 'Write a test that fails until the task is done. For a refactoring, set `test_may_pass: true`.',
+    todo: 'Write a test that fails until the task is done. For a refactoring, set `test_may_pass: true`. If you did it by hand, use `nightjar close`.',
   },
   test_cannot_run: {
     happened: "The task's test command could not start, or it filled the disk.",
@@ -121,7 +123,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   questions: {
     happened: 'The test writer found that the spec can be read in two ways.',
-    todo: 'Put the answers into the spec.',
+    todo: 'Answer with `nightjar reply`, or put the answers into the spec.',
   },
   no_good_test: {
     happened: 'The test writer made no tests that fail for want of the change and for nothing else.',
@@ -211,7 +213,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'nightjar tries again on the new target branch, until `limits.faults` sets the task aside. Then use `requeue --force`. Use `needs` to order tasks that change the same files.',
   },
   task_changed: {
-    happened: 'The task was edited, held or removed while the attempt was running.',
+    happened: 'The task was edited, held, removed, replied to or closed while the attempt was running.',
     todo: 'Nothing. An edited task is tried again as it now reads.',
   },
   other_candidate: {
@@ -249,11 +251,19 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   declined: {
     happened: "The task's pull request was closed, or its branch was deleted, without a merge.",
-    todo: 'Say in the spec what was wrong with the proposal, or delete the task.',
+    todo: 'Nothing: the task is closed. `nightjar requeue` opens it again.',
+  },
+  closed: {
+    happened: 'You closed the task. Any work is kept under `refs/nightjar/kept/`.',
+    todo: 'Nothing. `nightjar requeue` opens it again.',
+  },
+  replied: {
+    happened: 'You replied to the task, and no agent has acted on that yet.',
+    todo: 'Start a run. It goes on from the work so far.',
   },
   stale: {
-    happened: "The task's proposal builds on another proposal that was declined or replaced.",
-    todo: 'Do not merge the proposal. Requeue the task to have it built again.',
+    happened: "The task's proposal builds on a task that was closed, set aside or held.",
+    todo: 'Do not merge the proposal. Take the other task out of `needs`, and the next run rebuilds it alone. Or deal with that task, or close this one too.',
   },
 };
 

@@ -1,12 +1,13 @@
 import { shellQuote } from '../../workers/lib/shell.ts';
 import type { Place } from '../../workers/protocol/drafts.ts';
-import { type AttemptLine, awaitsApproval, latestLines, succeeded } from '../log/attempt-line.ts';
+import { type AttemptLine, latestLines, succeeded } from '../log/attempt-line.ts';
 import type { ChecksMade } from '../log/checks-made.ts';
 import type { Facts } from '../log/facts.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
 import { bestOfEachSet } from '../queue/candidates.ts';
 import { timestamp } from '../queue/names.ts';
+import { isAnswered } from '../queue/proposal.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import type { Task } from '../tasks/task.ts';
 import { titleOf } from '../tasks/title.ts';
@@ -148,9 +149,9 @@ export function proposalsIn(statuses: readonly TaskStatus[]): Proposed[] {
 }
 
 function proposed(status: TaskStatus): Proposed {
-  const last = status.current.at(-1);
-  const isToApprove =
-    awaitsApproval({ reason: status.reason ?? '' }) && !status.isApproved && !last?.facts?.waits_for_needs;
+  const { proposal, approval, task } = status;
+  const last = proposal?.line;
+  const isToApprove = proposal?.waitsFor === 'approval' && !isAnswered(proposal, approval, task?.draft);
   return {
     ...taskSummary(status),
     ...notesOf(last),

@@ -2,11 +2,11 @@ import { awakeNow, steadyNow } from '../../workers/lib/clock.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Progress } from '../../workers/protocol/jobs.ts';
 import { Attempt } from '../attempt/attempt.ts';
+import { followProposals } from '../attempt/follow-proposals.ts';
 import type { Assignment } from '../attempt/job.ts';
-import { checkProposals } from '../land/proposal-status.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { CandidateSet } from '../queue/candidates.ts';
-import type { TaskStatus } from '../queue/task-status.ts';
+import { hasTask, type TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { adaptiveWeights } from './adaptive-weights.ts';
@@ -14,7 +14,7 @@ import { costlyFaults } from './costly-faults.ts';
 import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
-import { asReady, isReady } from './ready.ts';
+import { afterRepeats, asReady, isReady, toRebuild } from './ready.ts';
 import { endWhenIdle, waitingReasons } from './waiting.ts';
 
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
@@ -39,6 +39,7 @@ interface Running extends RunningAttempt {
   task: string;
   attempt: Attempt;
   abort: AbortController;
+  isRebuild: boolean;
 }
 
 /** Carries out what `decide` says, until nothing more can start. */
@@ -53,6 +54,8 @@ export class Scheduler {
   readonly #faults: Faults;
   #serial = 0;
   #refreshedAt = 0;
+  /** When the last of the tasks that are pausing between repeats may start, in epoch milliseconds. */
+  #pausedUntil = 0;
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
   /** Why an attempt could not even write its line. */
   #broken: { error: unknown } | undefined;
@@ -87,6 +90,7 @@ export class Scheduler {
         return { ...stop.end, detail: [budget.reached, stop.end.detail].filter(Boolean).join(' ') };
       const statuses = stop.end ? [] : this.#statuses();
       const now = steadyNow();
+      const asked = Date.now();
       const decision = decide(this.#state(statuses, now));
 
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
@@ -94,6 +98,7 @@ export class Scheduler {
       else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
       else if (this.#running.size > 0) await this.#waitForRoom(statuses, [], now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
+      else if (this.#pausedUntil > asked) await this.#wait(Math.min(longestWait, this.#pausedUntil - asked));
       else if (watch) await this.#waitForTasks(statuses, now);
       else if (budget.reached && statuses.some((status) => isReady(status)))
         return { kind: 'stopped', detail: budget.reached };
@@ -149,7 +154,7 @@ export class Scheduler {
     this.#refreshedAt = awakeNow();
     const tip = await target.tip().catch(() => undefined);
     await queue.history.readBranches();
-    if (tip) await checkProposals(project, queue, tip, { say, signal: this.#options.stop.signal });
+    if (tip) await followProposals(project, queue, { say, online: this.#options.stop.signal });
   }
 
   /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
@@ -158,30 +163,47 @@ export class Scheduler {
     const { only, workers } = this.#options;
     if (hasRoom({ busy: this.#busy(), workers }) || awakeNow() - this.#seen.at >= longestWait) {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
-      const statuses = queue.statuses(run, list).filter(({ id }) => only.length === 0 || only.includes(id));
+      const all = queue.statuses(run, list);
+      const named = only.length === 0 ? all : all.filter(({ id }) => only.includes(id));
+      // A named task may have to be built on a proposal that is behind.
+      const below = new Set(named.map(({ afterRebuildOf }) => afterRebuildOf));
+      const statuses = only.length === 0 ? all : all.filter((status) => named.includes(status) || below.has(status.id));
       this.#seen = { at: awakeNow(), statuses };
+      for (const { task, abort } of this.#running)
+        if (all.some(({ id, state }) => id === task && state === 'closed'))
+          abort.abort(new Halt({ reason: 'task_changed', how: 'closed' }));
       for (const { id, state } of statuses) if (state === 'queued' || state === 'waiting') this.seenTasks.add(id);
     }
     return this.#seen.statuses;
   }
 
   #ready(statuses: TaskStatus[]): ReadyTask[] {
-    if (this.#options.stop.end || this.#context.budget.reached) return [];
+    const { run, project, budget } = this.#context;
+    const { limits, roles } = project.settings;
+    const { stop, onlyApproved, only } = this.#options;
+    if (stop.end) return [];
     const begun = new Set([...this.#sets.keys(), ...[...this.#running].map(({ task }) => task)]);
-    const fresh = statuses
-      .filter((status) => isReady(status, this.#context.run))
-      .filter(({ id }) => !begun.has(id))
-      .filter((status) => !costlyFaults(status, this.#context.run, this.#context.project.settings.limits))
-      .filter(
-        (status) =>
-          !this.#options.onlyApproved ||
-          ((status.isApproved || status.reason === 'approved') && !asReady(status).needsAgent),
-      )
-      .map((status) => ({
-        ...asReady(status, this.#context.project.settings.roles.write_tests?.name),
+    const isChosen = ({ id }: TaskStatus): boolean => only.length === 0 || only.includes(id);
+    const mayStart = (status: TaskStatus): boolean => {
+      const from = afterRepeats(status, run, limits.fault_wait) ?? 0;
+      if (from !== 'never' && from > Date.now()) this.#pausedUntil = Math.max(this.#pausedUntil, from);
+      return !begun.has(status.id) && from !== 'never' && from <= Date.now() && !costlyFaults(status, run, limits);
+    };
+    const wanted = statuses
+      .filter((status) => isReady(status, run))
+      .filter((status) => isChosen(status) && mayStart(status))
+      .filter((status) => !((onlyApproved || budget.reached) && asReady(status).needsAgent))
+      .filter((status) => !onlyApproved || status.approval || status.reason === 'approved');
+    // The others are rebuilt last, once the target has stopped moving.
+    const isQuiet = !onlyApproved && [...this.#running].every(({ isRebuild }) => isRebuild);
+    const rebuilds = toRebuild(statuses, wanted, { run, all: (status) => isQuiet && isChosen(status) });
+    const fresh = [...wanted.filter(({ afterRebuildOf }) => !afterRebuildOf), ...rebuilds.filter(mayStart)].map(
+      (status) => ({
+        ...asReady(status, roles.write_tests?.name),
         faulted: this.#faults.lastOf.get(status.id) ?? 0,
-      }));
-    const open = [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);
+      }),
+    );
+    const open = budget.reached ? [] : [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);
     return [...open.map(({ status, agents }) => ({ ...asReady(status), started: agents })), ...fresh];
   }
 
@@ -197,7 +219,7 @@ export class Scheduler {
 
   #start(statuses: TaskStatus[], task: string, assignment: Assignment | undefined): void {
     const status = this.#sets.get(task)?.status ?? statuses.find(({ id }) => id === task);
-    if (!status || !isReady(status)) throw new Error(`${task} is not a task that can start.`);
+    if (!status || !hasTask(status)) throw new Error(`${task} is not a task that can start.`);
     const set = this.#sets.get(task) ?? new CandidateSet(status, asReady(status).size ?? 1);
     this.#sets.set(task, set);
     const abort = new AbortController();
@@ -206,7 +228,15 @@ export class Scheduler {
     const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
-    const running: Running = { serial: this.#serial, task, agent, stage: 'starting', attempt, abort };
+    const running: Running = {
+      serial: this.#serial,
+      task,
+      agent,
+      stage: 'starting',
+      attempt,
+      abort,
+      isRebuild: Boolean(status.rebuild),
+    };
     this.#running.add(running);
     this.#seen.statuses = statuses.filter(({ id }) => id !== task);
     this.#context.tell({ kind: 'started', task, attempt: attempt.identity.attempt, agent });

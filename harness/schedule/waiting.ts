@@ -6,7 +6,7 @@ import { sandboxCauses } from '../report/sandbox-causes.ts';
 import type { RunContext } from '../run/context.ts';
 import { costlyFaults } from './costly-faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
-import { wasRefused } from './ready.ts';
+import { afterRepeats, wasRefused } from './ready.ts';
 
 /** Why the tasks that are not running are not, a sentence for each cause. */
 export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): string[] {
@@ -34,6 +34,9 @@ export async function endWhenIdle(statuses: TaskStatus[], { project, run }: RunC
   const [costly, ...more] = statuses.flatMap((status) => costlyFaults(status, run, project.settings.limits) ?? []);
   const others = more.length > 0 ? ` So it is with ${counted(more.length, 'other task')}.` : '';
   if (costly) return { kind: 'fault', detail: costly + others };
+  const stuck = statuses.find((status) => status.state === 'queued' && afterRepeats(status, run, 0) === 'never');
+  if (stuck)
+    return { kind: 'fault', detail: `${stuck.id} kept ending in one way, and waits for the next run. ${stuck.detail}` };
   const refused = statuses.filter((status) => status.state === 'queued' && wasRefused(status, run));
   if (refused.length === 0) return { kind: 'drained', detail: 'Nothing more could start.' };
   const detail = `The remote refused the work of ${counted(refused.length, 'task')}. It is kept, and the next run pushes it again.`;

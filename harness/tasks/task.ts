@@ -1,5 +1,5 @@
 import type { AttemptLimits } from '../../workers/protocol/specs.ts';
-import type { Draft } from '../log/journal-entry.ts';
+import type { Draft, Reply } from '../log/journal-entry.ts';
 import type { Settings } from '../settings/settings.ts';
 
 /** A file of the user's checkout and where it goes. Both paths are relative to the repository's root. */
@@ -29,6 +29,8 @@ export interface Task extends TaskLocation {
   closes?: number;
   /** Present if `test` and some of the files are the test writer's. */
   draft?: Draft & { approved: boolean };
+  /** What a person has replied to it, oldest first. */
+  replies?: readonly Reply[];
   needs: string[];
   priority: number;
   given: FileMapping[];
@@ -45,6 +47,12 @@ export interface Task extends TaskLocation {
 
 export function needsTests({ kind, test }: Task): boolean {
   return kind === 'change' && test === undefined;
+}
+
+/** It has no tests, or drafted ones that predate a reply or no longer fit the target. */
+export function needsWriter(task: Task): boolean {
+  const { draft, replies = [] } = task;
+  return draft ? draft.outdated === true || (draft.replies ?? 0) < replies.length : needsTests(task);
 }
 
 export function testMustFail({ kind, test_may_pass }: Task): boolean {

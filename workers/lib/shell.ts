@@ -10,3 +10,9 @@ export const shellExit = { notRunnable: 126, notFound: 127 } as const;
 export function shellWord(word: string): string {
   return /^[\w@./][\w@./-]*$/.test(word) ? word : shellQuote(word);
 }
+
+/** One command that runs each in turn, until one fails. */
+export function allOf(commands: (string | undefined)[]): string | undefined {
+  const given = commands.filter((command) => command !== undefined);
+  return given.length > 1 ? given.map((each) => `sh -c ${shellQuote(each)}`).join(' && ') : given[0];
+}

@@ -14,8 +14,6 @@ export function describeOutcome(outcome: Outcome): string {
 function sentenceFor(outcome: Outcome): string {
   if ('message' in outcome) return outcome.message;
   if ('workGone' in outcome) return 'The work of its last attempt is gone, so it starts afresh.';
-  if ('draftOutdated' in outcome)
-    return 'Its drafted tests conflict with what has landed since, so they are written again, and need a new approval.';
   switch (outcome.reason) {
     case 'passed':
       return 'It passed its checks in a clean checkout.';
@@ -23,6 +21,7 @@ function sentenceFor(outcome: Outcome): string {
       return {
         tests: 'It passed, but an agent wrote its tests, so it waits for your approval.',
         chore: 'It passed the suite, but nothing shows that the chore is done, so it waits for your approval.',
+        reply: 'It passed after your reply, and waits for your approval.',
         needs: `It passed, and lands once ${outcome.buildsOn} has.`,
       }[outcome.what];
     case 'suspicious':
@@ -71,7 +70,16 @@ function sentenceFor(outcome: Outcome): string {
       return `${where}, ${describeProblem(outcome.problem)}.${later}`;
     }
     case 'task_changed': {
-      const what = { merged: 'merged by someone else', held: 'put on hold', edited: 'edited or removed' };
+      if (outcome.how === 'tests')
+        return 'Its drafted tests conflict with what has landed since. The writer carries them over, and they need a new approval.';
+      if (outcome.how === 'branch') return 'Its branch was changed or checked out while this attempt ran.';
+      const what = {
+        merged: 'merged by someone else',
+        closed: 'closed',
+        held: 'put on hold',
+        edited: 'edited or removed',
+        replied: 'replied to',
+      };
       return `The task was ${what[outcome.how]} while this attempt ran.`;
     }
     case 'other_candidate':
@@ -121,7 +129,7 @@ function describeFailure(failure: Failure): string {
 /** Says where the problem came up, unless that is plain from the problem. */
 function leadFor({ reason, problem, cleanRun }: Failure): string {
   if (cleanRun && reason === 'conflict')
-    return 'the change passes where it was written, but together with what has landed since, ';
+    return 'the change has passed before, but together with what has changed since, ';
   if (cleanRun?.firstSuiteRun && problem.kind === 'check' && problem.check === 'suite' && !cleanRun.hiddenFiles)
     return 'the change passed its own test but broke the suite: ';
   if (cleanRun) {

@@ -124,7 +124,7 @@ export const outcomeSchema = z.union([
   outcome(['checkout_in_the_way'], { obstacle: z.string() }),
 
   /** `needs`: nothing of its own needs approval. It only waits for the proposal that it builds on. */
-  outcome(['unapproved'], { what: z.enum(['tests', 'chore', 'needs']), buildsOn: z.string().optional() }),
+  outcome(['unapproved'], { what: z.enum(['tests', 'chore', 'reply', 'needs']), buildsOn: z.string().optional() }),
   outcome(['suspicious'], { signs: z.array(z.string()) }),
   outcome(['questions'], { questions: z.array(z.string()) }),
   outcome(['test_disputed'], { words: z.string() }),
@@ -160,9 +160,8 @@ export const outcomeSchema = z.union([
 
   /** The work of an earlier attempt, which was only to be landed, can no longer be found. */
   outcome(['conflict'], { workGone: z.literal(true) }),
-  /** Its drafted tests conflict with what has landed since, and are to be written anew. */
-  outcome(['conflict'], { draftOutdated: z.literal(true) }),
-  outcome(['task_changed'], { how: z.enum(['merged', 'held', 'edited']) }),
+  /** `tests`: its drafted tests conflict with what has landed since. `branch`: a person has changed its proposal. */
+  outcome(['task_changed'], { how: z.enum(['merged', 'closed', 'held', 'edited', 'replied', 'tests', 'branch']) }),
   outcome(['other_candidate'], { attempt: z.number(), agent: z.string().nullable() }),
   outcome(['stopped'], { message: z.string() }),
 ]);

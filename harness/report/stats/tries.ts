@@ -1,6 +1,6 @@
 import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { awaitsApproval, succeeded } from '../../log/attempt-line.ts';
+import { succeeded } from '../../log/attempt-line.ts';
 import { bestOfEachSet } from '../../queue/candidates.ts';
 
 /** `retry`: of the same revision as the try before. `rewrite`: of another. */
@@ -27,10 +27,10 @@ function triesOfTask(lines: AttemptLine[]): Try[] {
     from = index + 1;
     const before = tries.at(-1);
     const unchanged = before?.result.revision === result.revision;
-    // Work that only waited, for the checkout or for approval, comes back for another clean run, not for another try.
+    // Work that only waited, or was rebuilt, comes back for another clean run, not for another try.
     if (
       unchanged &&
-      (before.result.reason === 'checkout_in_the_way' || (awaitsApproval(before.result) && result.rounds === 0))
+      (before.result.reason === 'checkout_in_the_way' || (before.result.outcome === 'proposed' && result.rounds === 0))
     ) {
       Object.assign(before, {
         lines: [...before.lines, ...own],

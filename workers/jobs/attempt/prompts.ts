@@ -1,6 +1,7 @@
 // What the worker adds to the job's prompt.
 import { describeSymbol, existingSymbols } from '../../agents/search/existing-symbols.ts';
 import { listSection, paragraphs, withExcerpt } from '../../lib/markdown.ts';
+import { feedbackPrompt } from '../../protocol/feedback.ts';
 import { describeOutcome, describeProblem } from '../../protocol/outcome-text.ts';
 import { excerptOf, type Failure } from '../../protocol/outcomes.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
@@ -27,8 +28,7 @@ export async function firstPrompt(context: AttemptContext, failureBefore: CheckF
 
 /** What an agent is told when its work comes back to it. */
 export function repairPrompt(failure: Failure): string {
-  const what = withExcerpt(describeOutcome(failure), excerptOf(failure));
-  return paragraphs('# Not done yet', what, 'Your changes are still in place. Fix this.');
+  return feedbackPrompt([{ from: 'round', text: describeOutcome(failure), excerpt: excerptOf(failure) }]);
 }
 
 async function currentFailures({ job, checkout, workspace, signal }: AttemptContext): Promise<CheckFailure[]> {

@@ -1,8 +1,8 @@
 import { copyCommits } from '../../workers/git/packs.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
 import { taskBranch } from '../queue/names.ts';
+import type { Proposal } from '../queue/proposal.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { AdvanceResult, Destination, LandingCommit } from './destination.ts';
 import { openForge } from './forge/open.ts';
@@ -14,9 +14,11 @@ export interface ProposalOptions {
   /** The branch to put it on. */
   name: string;
   /** The proposal that it builds on, instead of the target. */
-  stackOn?: AttemptLine;
+  stackOn?: Proposal;
   /** For the pull request. */
   describe(candidate: LandingCommit): string;
+  /** Looks at the branch again, just before it is replaced. */
+  lookAgain?(): Promise<void>;
   signal: AbortSignal;
 }
 
@@ -27,10 +29,10 @@ export type Way = Settings['land'] | 'approval';
 export async function stackedTip(
   { git, stores }: Project,
   target: Target,
-  stackOn: AttemptLine | undefined,
+  stackOn: Proposal | undefined,
 ): Promise<Commit> {
   const tip = await target.tip();
-  const below = stackOn?.commit;
+  const below = stackOn?.head;
   if (!below) return tip;
   // It has no hidden files, or nothing would be stacked on it.
   await copyCommits(git, stores.public, below, tip.commit);
@@ -38,7 +40,7 @@ export async function stackedTip(
 }
 
 /** The commit that passed waits for a person, and the target stays as it is. */
-export class Proposal implements Destination {
+export class ProposalBranch implements Destination {
   lastSeen: string;
   readonly #project: Project;
   readonly #target: Target;
@@ -60,7 +62,7 @@ export class Proposal implements Destination {
   }
 
   async catchUp(): Promise<void> {
-    await this.#target.tip();
+    await Promise.all([this.#target.tip(), this.#terms.lookAgain?.()]);
   }
 
   async advance(candidate: LandingCommit): Promise<AdvanceResult> {

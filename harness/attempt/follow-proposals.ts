@@ -1,0 +1,77 @@
+// Writes in the journal what people have done to proposals with git or on the forge.
+import { awakeNow } from '../../workers/lib/clock.ts';
+import { messageOf } from '../../workers/lib/errors.ts';
+import { commitsOfPerson, observe } from '../land/observe-proposal.ts';
+import { openAttempts } from '../log/unfinished.ts';
+import type { Project } from '../project/project.ts';
+import { type Proposal, reconcile } from '../queue/proposal.ts';
+import type { Queue } from '../queue/queue.ts';
+import { keepUnderRef, putAway } from './task-branch.ts';
+
+/** One pull request that cannot be read fails at once. A remote that is down would keep each of them waiting. */
+const mostWasted = 30_000;
+
+interface Options {
+  /** Lets the remote and the forge be asked, until it aborts. */
+  online?: AbortSignal;
+  say(line: string): void;
+}
+
+/** Follows every proposal that no attempt is at work on, and clears away the branches of closed tasks. */
+export async function followProposals(project: Project, queue: Queue, { online, say }: Options): Promise<void> {
+  let wasted = 0;
+  for (const { id, state, proposal, kept } of queue.statuses()) {
+    const asked = awakeNow();
+    try {
+      if (state === 'running' || (state === 'closed' && isUnderWay(project, id))) continue;
+      const news = proposal && (await followProposal(project, queue, proposal, online));
+      if (news) say(`${id}: ${news}`);
+      if (state === 'closed' && kept) await putAway(project, queue.history, id);
+    } catch (error) {
+      say(`${id}: what became of its proposal is not known. ${messageOf(error)}`);
+      wasted += awakeNow() - asked;
+      // The next run asks again.
+      if (online?.aborted || wasted > mostWasted) return;
+    }
+  }
+}
+
+/** Returns what it found, if anything. */
+export async function followProposal(
+  project: Project,
+  { tip }: Queue,
+  proposal: Proposal,
+  online?: AbortSignal,
+): Promise<string | undefined> {
+  const { logs } = project;
+  const { task, line } = proposal;
+  if (!tip) return undefined;
+  const progress = (): string =>
+    JSON.stringify([logs.attempts.read().findLast((each) => each.task === task)?.id, isUnderWay(project, task)]);
+  const before = progress();
+  const observed = await observe(project, proposal, tip, online);
+  // A run in another process has moved the branch itself.
+  if (progress() !== before) return undefined;
+  const about = { task, attempt: line.id };
+  switch (reconcile(proposal, observed)) {
+    case 'merged':
+      logs.addToJournal({ event: 'answered', ...about, answer: 'accepted' });
+      return 'its proposal was accepted';
+    case 'closed':
+      await keepUnderRef(project, task, proposal.head);
+      logs.addToJournal({ event: 'answered', ...about, answer: 'declined' });
+      return 'its proposal was declined';
+    case 'adopt': {
+      const head = observed.head ?? proposal.head;
+      await keepUnderRef(project, task, head);
+      logs.addToJournal({ event: 'adopted', ...about, head, ...(await commitsOfPerson(project, proposal, head, tip)) });
+      return 'your commits are now part of its proposal';
+    }
+    default:
+      return undefined;
+  }
+}
+
+function isUnderWay({ logs }: Project, task: string): boolean {
+  return openAttempts(logs.journal.read(), logs.attempts.read()).some(({ line }) => line.task === task);
+}

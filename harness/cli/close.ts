@@ -1,0 +1,38 @@
+import { followProposals } from '../attempt/follow-proposals.ts';
+import type { Project } from '../project/project.ts';
+import { close } from '../queue/answering.ts';
+import { keptRef } from '../queue/names.ts';
+import { Queue } from '../queue/queue.ts';
+import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import type { Options } from './options.ts';
+import { print, warn } from './output.ts';
+import { readProject } from './read-project.ts';
+
+export async function main(ids: string[], options: Options & { why?: string }): Promise<number> {
+  const { project, statuses } = await readProject(options.C);
+  const chosen = [...new Set(ids.map((id) => findTask(statuses, id)))];
+  return (await closeTasks(project, chosen, options.why)) ? 0 : 1;
+}
+
+/** Says what became of them and of the tasks that need them. Returns whether all were closed. */
+export async function closeTasks(project: Project, chosen: TaskStatus[], why?: string): Promise<boolean> {
+  const closed: TaskStatus[] = [];
+  for (const status of chosen) {
+    const objection = await close(project, status, why);
+    if (objection) warn(objection);
+    else closed.push(status);
+  }
+  const queue = await Queue.open(project);
+  await followProposals(project, queue, { say: warn });
+  const after = queue.statuses();
+  for (const { id, proposal } of closed) {
+    const commit = findTask(after, id).answers.closed?.commit;
+    print(`${id} is closed.${commit ? ` Its work is kept at ${keptRef(id, commit)}.` : ''}`);
+    if (proposal?.url) print(`Its pull request is still open: ${proposal.url}`);
+    for (const other of after.filter(
+      ({ state, task }) => state !== 'merged' && state !== 'closed' && task?.needs.includes(id),
+    ))
+      print(`${other.id} needs ${id}. Close it too, or take ${id} out of its \`needs\` in ${other.file}.`);
+  }
+  return closed.length === chosen.length;
+}

@@ -1,0 +1,29 @@
+import { text } from 'node:stream/consumers';
+import { reply } from '../queue/answering.ts';
+import { Queue } from '../queue/queue.ts';
+import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import { codeAsWords } from '../report/format.ts';
+import type { Options } from './options.ts';
+import { print, warn } from './output.ts';
+import { readProject } from './read-project.ts';
+
+export async function main([id = '', ...words]: string[], options: Options): Promise<number> {
+  const { project, statuses } = await readProject(options.C);
+  const status = findTask(statuses, id);
+  const said = words.join(' ');
+  const objection = await reply(project, status, said === '-' ? await text(process.stdin) : said);
+  if (objection) {
+    warn(objection);
+    return 1;
+  }
+  print(afterReply(findTask((await Queue.open(project)).statuses(), status.id)));
+  return 0;
+}
+
+export function afterReply({ id, state, detail, answers }: TaskStatus): string {
+  if (state === 'running')
+    return `${id} is running. That attempt does not land, and the next goes on from it with your reply.`;
+  if (state !== 'queued') return `${id} has your reply, and is ${codeAsWords(state)}. ${detail ?? ''}`.trimEnd();
+  const goesOn = answers.replies.at(-1)?.head ? 'goes on from the work so far' : 'takes it up';
+  return `${id} has your reply. The next run ${goesOn}.`;
+}

@@ -1,0 +1,108 @@
+// What has become of a proposal in git and on the forge. Nothing here changes a branch or needs the repository's lock.
+import { existsSync, mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readablePath } from '../../workers/git/paths.ts';
+import { Stores } from '../../workers/git/stores.ts';
+import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
+import { removeTree } from '../../workers/lib/remove-tree.ts';
+import type { Project } from '../project/project.ts';
+import { taskBranch } from '../queue/names.ts';
+import { isForMerging, type Observed, type Proposal } from '../queue/proposal.ts';
+import { openForge } from './forge/open.ts';
+import { fetchCommit, isKnownHead, remoteCommit } from './remote-branch.ts';
+
+/** Far more than touch one file between two nights. */
+const commitsTried = 50;
+
+/** `tip` is the target's commit. With `online`, the remote and the forge are asked too. */
+export async function observe(
+  project: Project,
+  proposal: Proposal,
+  tip: string,
+  online?: AbortSignal,
+): Promise<Observed> {
+  const { git, settings, branch } = project;
+  const local = proposal.branch ? ((await git.resolve(`refs/heads/${proposal.branch}`)) ?? null) : undefined;
+  if (await isOnTarget(project, { ...proposal, head: local ?? proposal.head }, tip)) return { isOnTarget: true };
+  const remote = isForMerging(proposal) ? settings.remote : undefined;
+  if (!remote) return { head: local };
+
+  // Of one that was pushed, the local branch is only a copy, which may be missing or behind.
+  const here = newHead(project, local);
+  if (!online) return { head: here };
+  const status = proposal.url ? await openForge(project, online).status(proposal.url) : undefined;
+  if (status && status.state !== 'open')
+    return { pullRequest: status.state === 'merged' && status.base !== branch ? 'merged_elsewhere' : status.state };
+  const name = taskBranch(proposal.task);
+  const pushed = await remoteCommit(project, remote, name, online);
+  if (!pushed) return { pullRequest: status?.state, head: status ? here : null };
+  const there = newHead(project, pushed);
+  if (there) await fetchCommit(project, remote, name, online);
+  return { pullRequest: status?.state, head: there ?? here };
+}
+
+function newHead(project: Project, commit: string | null | undefined): string | undefined {
+  return commit && !isKnownHead(project, commit) ? commit : undefined;
+}
+
+/** A squash under another message leaves no trailer, but at that commit merging the change again would add nothing. */
+async function isOnTarget(
+  project: Project,
+  { base, head }: Pick<Proposal, 'base' | 'head'>,
+  tip: string,
+): Promise<boolean> {
+  if (tip === base || !(await project.git.succeeds(['cat-file', '-e', `${head}^{commit}`]))) return false;
+  // Any commit that brought the change touched its first path.
+  const [first] = await changesBetween(project.git, base, head);
+  if (!first) return false;
+  const log = ['log', '--first-parent', '--no-show-signature', `--max-count=${commitsTried}`, '--format=%H %T'];
+  const since = await project.git.text([...log, `${base}..${tip}`, '--', `:(literal)${readablePath(first.path)}`]);
+  if (since === '') return false;
+  return withScratchObjects(project, tip, async (stores) => {
+    for (const record of since.split('\n')) {
+      const [onto = '', own] = record.split(' ');
+      const { tree, conflicts } = await mergeWork(stores, { base, commit: head }, onto);
+      if (conflicts.length === 0 && tree === own) return true;
+    }
+    return false;
+  });
+}
+
+/** What a person's `head` stands on, and the files in which it differs from the proposal as it was offered. */
+export async function commitsOfPerson(
+  project: Project,
+  { line }: Proposal,
+  head: string,
+  tip: string,
+): Promise<{ base: string; paths: string[] }> {
+  const { git } = project;
+  // They may have rebased it, or merged the target into it. Of its old base and the target, this is the nearest that it has.
+  const base = (await git.text(['merge-base', head, line.base, tip], { allow: [1] })) || line.base;
+  return withScratchObjects(project, tip, async (stores) => {
+    const offered = await mergeWork(stores, { base: line.base, commit: line.commit ?? head }, base);
+    const changes = await changesBetween(stores.private, offered.tree, head);
+    return { base, paths: changes.map(({ path }) => readablePath(path)) };
+  });
+}
+
+/** Stores that read the user's objects and leave nothing behind. They have no settings, so no merge driver runs. */
+async function withScratchObjects<T>(
+  project: Project,
+  sample: string,
+  use: (stores: Stores) => Promise<T>,
+): Promise<T> {
+  const dir = mkdtempSync(join(tmpdir(), 'nightjar-'));
+  const sources = [project.commonDir, project.stores.privateDir]
+    .map((each) => join(each, 'objects'))
+    .filter(existsSync);
+  const stores = new Stores(dir, {
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: sources.map((each) => JSON.stringify(each)).join(':'),
+  });
+  try {
+    stores.create(sample);
+    return await use(stores);
+  } finally {
+    await removeTree(dir);
+  }
+}
