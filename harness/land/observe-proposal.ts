@@ -1,12 +1,8 @@
 // What has become of a proposal in git and on the forge. Nothing here changes a branch or needs the repository's lock.
-import { existsSync, mkdtempSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { readablePath } from '../../workers/git/paths.ts';
-import { Stores } from '../../workers/git/stores.ts';
 import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
-import { removeTree } from '../../workers/lib/remove-tree.ts';
 import type { Project } from '../project/project.ts';
+import { withScratchObjects } from '../project/scratch-objects.ts';
 import { taskBranch } from '../queue/names.ts';
 import { isForMerging, type Observed, type Proposal } from '../queue/proposal.ts';
 import { openForge } from './forge/open.ts';
@@ -84,25 +80,4 @@ export async function commitsOfPerson(
     const changes = await changesBetween(stores.private, offered.tree, head);
     return { base, paths: changes.map(({ path }) => readablePath(path)) };
   });
-}
-
-/** Stores that read the user's objects and leave nothing behind. They have no settings, so no merge driver runs. */
-async function withScratchObjects<T>(
-  project: Project,
-  sample: string,
-  use: (stores: Stores) => Promise<T>,
-): Promise<T> {
-  const dir = mkdtempSync(join(tmpdir(), 'nightjar-'));
-  const sources = [project.commonDir, project.stores.privateDir]
-    .map((each) => join(each, 'objects'))
-    .filter(existsSync);
-  const stores = new Stores(dir, {
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: sources.map((each) => JSON.stringify(each)).join(':'),
-  });
-  try {
-    stores.create(sample);
-    return await use(stores);
-  } finally {
-    await removeTree(dir);
-  }
 }

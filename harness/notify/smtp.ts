@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { oneLine } from '../../workers/lib/text.ts';
-import { detailLimit } from '../report/email/email.ts';
+import { detailLimit } from '../report/blocks.ts';
 import type { RenderedEmail } from '../report/email/render.ts';
 import type { Notify } from '../settings/settings.ts';
 import { type SendResult, sendDeadline } from './http.ts';

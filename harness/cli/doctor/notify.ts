@@ -1,7 +1,7 @@
 import { request, type SendResult, sendDeadline } from '../../notify/http.ts';
 import { sendEmail } from '../../notify/smtp.ts';
 import { sendWebhook } from '../../notify/webhook.ts';
-import { paragraph } from '../../report/email/email.ts';
+import { paragraph } from '../../report/blocks.ts';
 import { type RenderedEmail, renderEmail } from '../../report/email/render.ts';
 import { subjectOf } from '../../report/email/subject.ts';
 import type { Notify } from '../../settings/settings.ts';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../../workers/lib/text.ts';
+import { code, output, paragraph, sentence, smallPrint, whatToDo } from '../blocks.ts';
 import { shortExcerpt } from '../plain-text.ts';
-import { code, output, paragraph, sentence, smallPrint, whatToDo } from './email.ts';
 import { type RenderedEmail, renderEmail } from './render.ts';
 import { subjectLimit, subjectOf } from './subject.ts';
 

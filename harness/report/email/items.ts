@@ -5,26 +5,26 @@ import { awaitsApproval } from '../../log/attempt-line.ts';
 import { type ChecksMade, skippedChecks } from '../../log/checks-made.ts';
 import type { Recurring } from '../advice/recurring.ts';
 import type { Advice } from '../advice/saved-advice.ts';
-import { codeAsWords, counted, formatSpend } from '../format.ts';
-import { formatSize, type LandedChange } from '../inbox/changes.ts';
-import type { Risk } from '../inbox/risk.ts';
-import type { FaultCount, FlakyTest } from '../incidents.ts';
-import { describeReport, describeUntested } from '../proof-text.ts';
-import type { Merged, Proposed, SetAside, TaskSummary } from '../summary.ts';
 import {
   type Block,
   code,
   command,
   detailLimit,
   facts,
-  type Item,
   note,
   output,
   paragraph,
   sentence,
   smallPrint,
   whatToDo,
-} from './email.ts';
+} from '../blocks.ts';
+import { codeAsWords, counted, formatSpend } from '../format.ts';
+import { formatSize, type LandedChange } from '../inbox/changes.ts';
+import type { Risk } from '../inbox/risk.ts';
+import type { FaultCount, FlakyTest } from '../incidents.ts';
+import { describeReport, describeUntested } from '../proof-text.ts';
+import type { Merged, Proposed, SetAside, TaskSummary } from '../summary.ts';
+import type { Item } from './email.ts';
 
 /** A spec may be one long paragraph. */
 const titleLimit = 140;

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { plainText } from '../../../workers/lib/text.ts';
+import type { Block, Span } from '../blocks.ts';
 import { html, type Markup } from '../html.ts';
-import type { Block, Email, Item, Section, Span, Tone } from './email.ts';
+import type { Email, Item, Section, Tone } from './email.ts';
 
 export const renderedEmailSchema = z.object({ subject: z.string(), text: z.string(), html: z.string() });
 export type RenderedEmail = z.infer<typeof renderedEmailSchema>;

@@ -1,22 +1,12 @@
 import { firstFew } from '../../../workers/lib/text.ts';
 import { type ChecksMade, checksInWords } from '../../log/checks-made.ts';
+import { code, command, output, paragraph, sentence, smallPrint, whatToDo, withCode } from '../blocks.ts';
 import { counted, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
 import type { LandedChange } from '../inbox/changes.ts';
 import { riskiestFirst } from '../inbox/risk.ts';
 import type { Merged, Summary } from '../summary.ts';
 import { sum } from '../totals.ts';
-import {
-  code,
-  command,
-  type Item,
-  output,
-  paragraph,
-  type Section,
-  sentence,
-  smallPrint,
-  whatToDo,
-  withCode,
-} from './email.ts';
+import type { Item, Section } from './email.ts';
 import {
   faultItem,
   flakyItem,

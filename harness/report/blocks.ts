@@ -1,0 +1,55 @@
+// The pieces of which the email, the page and the terminal's text are made. Each lays them out in its own way.
+import { oneLine } from '../../workers/lib/text.ts';
+import { remedyFor } from './remedies.ts';
+
+/** A detail is meant to be a sentence, but may quote a program. */
+export const detailLimit = 500;
+
+export type Span = string | { code: string };
+
+export type Block =
+  { kind: 'paragraph' | 'small' | 'note'; spans: Span[] } | { kind: 'output' | 'command'; text: string };
+
+export function code(text: string): Span {
+  return { code: text };
+}
+
+export function paragraph(...spans: Span[]): Block {
+  return { kind: 'paragraph', spans };
+}
+
+export function smallPrint(...spans: Span[]): Block {
+  return { kind: 'small', spans };
+}
+
+/** A row of small print, of those facts that are known. */
+export function facts(...items: (Span | null | undefined | false)[]): Block {
+  return smallPrint(...items.flatMap((item) => (item ? [' · ', item] : [])).slice(1));
+}
+
+export function output(text: string | null): Block[] {
+  return text ? [{ kind: 'output', text }] : [];
+}
+
+export function command(text: string): Block {
+  return { kind: 'command', text };
+}
+
+export function sentence(text: string): Block {
+  return paragraph(oneLine(text, detailLimit));
+}
+
+/** Something unusual, which should catch the eye. */
+export function note(text: string): Block {
+  return { kind: 'note', spans: [oneLine(text, detailLimit)] };
+}
+
+/** For nightjar's own text, in which backticks mark code. */
+export function withCode(text: string): Span[] {
+  return text.split('`').map((part, index) => (index % 2 === 1 ? code(part) : part));
+}
+
+export function whatToDo(reason: string | null): Block[] {
+  const remedy = remedyFor(reason);
+  return remedy ? [paragraph('What to do: ', ...withCode(remedy.todo))] : [];
+}
