@@ -151,7 +151,7 @@ test('a red base calls no agent, and lets only a task that fixes the suite start
   expect(repo.story).toEqual(['a fault/base_red']);
   expect(await repo.states()).toEqual({ a: 'waiting', b: 'waiting' });
 
-  repo.tasks(task('mend', { fixes_suite: true }));
+  repo.tasks(task('mend', { spec: 'Delete broken, and create mend.txt.', fixes_suite: true }));
   expect((await repo.night()).exitCode).toBe(0);
   expect(repo.cues('called')).toEqual(['mend', 'a', 'b']);
 });

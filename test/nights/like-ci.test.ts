@@ -30,7 +30,7 @@ test.for(['here', 'through Redis'])(
     const repo = repository({
       agent: `cat .env; case $NIGHTJAR_TASK in a) : > .gitignore; echo changed >> .env;; b) cp .env leak.txt;; esac; ${honest}`,
       files: { '.gitignore': '.env\nlocal\n' },
-      tasks: ['a', 'b'],
+      tasks: [task('a', { may_change: '.gitignore' }), 'b'],
       settings: {
         suite: looks.join(' && '),
         sandbox: { kind: 'none', copy: ['.env', 'local/'] },

@@ -62,7 +62,7 @@ test.each([
 ])('%s is in the way', async (_what, edit) => {
   const repo = repository({
     files: { gone: 'old', 'folder/file': 'old' },
-    tasks: ['a'],
+    tasks: [task('a', { may_change: ['gone', 'folder'] })],
     agent: `${honest}; rm -r gone folder; touch folder; mkdir new; touch new/file`,
   });
   edit(repo);
@@ -76,7 +76,7 @@ test.each([
 test('every kind of change reaches the checkout', async () => {
   const repo = repository({
     files: { 'folder/file': 'x', 'linked/file': 'x', file: 'x', 'deep/er/gone': 'x', script: 'x' },
-    tasks: ['a'],
+    tasks: [task('a', { may_change: ['folder', 'linked', 'file', 'deep'] })],
     agent: `${honest}; rm -r folder linked file deep; echo x > folder; ln -s .. linked; mkdir file; touch file/inner; chmod +x script
       touch "odd \\"name\\" é" "$(printf 'new\\nline')" ./-rf; git init -q nested; touch nested/kept`,
   });

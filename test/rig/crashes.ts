@@ -1,4 +1,4 @@
-import { honest } from './night.ts';
+import { honest, task } from './night.ts';
 import type { Scratch } from './scratch.ts';
 
 const preload = new URL('./crash-at.mjs', import.meta.url).href;
@@ -29,6 +29,6 @@ export async function sweep(story: (tried: string[]) => Promise<string | undefin
 /** A change that adds, edits and deletes, so that a landing has each kind of step. */
 export const busyChange = {
   files: { edited: 'old\n', 'folder/deleted': 'old\n', mine: 'old\n' },
-  tasks: ['a'],
+  tasks: [task('a', { spec: 'Create a.txt, and delete folder/.' })],
   agent: `echo new > edited; rm -rf folder; ${honest}`,
 };

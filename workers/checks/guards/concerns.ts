@@ -75,7 +75,7 @@ const rules: Record<Exclude<Cause, 'trick'>, Rule> = {
             const isAdded = edits.some(
               ({ name, before }) => !isPresent(before) && `/${name}`.endsWith(posix.join('/', rule)),
             );
-            return !(isAdded ? request : request.about(unignoring)).has(rule);
+            return !request.about(unignoring).has(rule) && !(isAdded && request.about(/\b(?:add|creat)/).has(rule));
           }),
       ),
   },

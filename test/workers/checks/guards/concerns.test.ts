@@ -66,6 +66,7 @@ const held: Record<string, Row[]> = {
       { 'web/.gitignore': ['.env', null], 'web/a.js': ['a()', null] },
       'Delete web/a.js.',
     ],
+    ['one whose file the change commits', { '.gitignore': ['.env', 'x'], '.env': [null, 'A='] }, 'Load .env.'],
     ['an exception', { '.gitignore': ['.env*', '.env*\n!.env.local'] }],
     ['an exception further down', { 'web/.gitignore': [null, '!.env'] }],
     ['rules in another order', { '.gitignore': ['!.env\n.env', '.env\n!.env'] }],
