@@ -3,7 +3,14 @@ import { lostTests, mayHaveLost } from '../../workers/checks/reports/lost-tests.
 import { fileRole } from '../../workers/checks/test-files.ts';
 import { isPresent } from '../../workers/git/blobs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
-import { changesBetween, commitTree, type FileChange, overlay, type TreeEntry } from '../../workers/git/trees.ts';
+import {
+  changesBetween,
+  commitTree,
+  type FileChange,
+  modes,
+  overlay,
+  type TreeEntry,
+} from '../../workers/git/trees.ts';
 import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { LostTests } from '../../workers/protocol/problems.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
@@ -47,11 +54,36 @@ export async function testsLostSince(
   const removed = (await changesBetween(stores.private, parent.tree, old.commit))
     .filter(isNewTest)
     .map(({ path, before }) => ({ path, ...before }));
-  const owed = await suiteWith('owed-tests', parent.commit, replaced);
+  let owed = await suiteWith('owed-tests', parent.commit, replaced);
+
+  // The task's files may not load without the change, and may keep every other test from running. Then both sides go
+  // without its test files, and the parent keeps its own helpers.
+  const isPlaced = ({ path }: TreeEntry): boolean => placed.includes(readablePath(path));
+  if (owed && !isWhole(owed.reports.suite) && replaced.some(isPlaced)) {
+    const cases = replaced
+      .filter(
+        (entry) =>
+          isPlaced(entry) &&
+          (fileRole.testCase(readablePath(entry.path)) || checkRunner.task.test?.includes(readablePath(entry.path))),
+      )
+      .map(({ path, id }) => ({ path, mode: modes.absent, id: '0'.repeat(id.length) }));
+    const others = await suiteWith('owed-tests', parent.commit, [
+      ...replaced.filter((entry) => !isPlaced(entry)),
+      ...cases,
+    ]);
+    if (!others?.failure) {
+      owed = others;
+      removed.push(...cases);
+    }
+  }
   const left = await suiteWith('old-tests', old.commit, removed);
   // The remaining tests may need one of those files, and then say nothing without it.
   const after = left && !left.failure ? left.reports.suite : old.tests;
   return lostTests(owed ? owed.reports.suite : before, after);
+}
+
+function isWhole(report: TestReport | undefined): boolean {
+  return report?.finished === true && report.errors === 0;
 }
 
 function isNewTest({ path, before }: FileChange): boolean {
