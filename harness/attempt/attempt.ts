@@ -18,7 +18,7 @@ import { needsTests } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
 import { didNoWork } from './did-no-work.ts';
 import { finishAttempt } from './finish.ts';
-import { hiddenFiles } from './given-files.ts';
+import { hiddenFiles, refuseUnrunHidden } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
 import { type Assignment, attemptJob } from './job.ts';
 import { landWork } from './land-work.ts';
@@ -108,6 +108,8 @@ export class Attempt {
     const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
     const redBase = await baseline.fault(tip, this.#checkRunner);
     if (redBase) return redBase;
+    if (this.#assignment && !this.#resume.work)
+      await refuseUnrunHidden(this.#context, this.#checkRunner, hidden, tip.commit);
 
     const work = await this.#work(tip);
     if ('reason' in work) return work;

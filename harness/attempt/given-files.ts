@@ -9,6 +9,8 @@ import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../..
 import { groupBy } from '../../workers/lib/collections.ts';
 import { isWithin, realPaths } from '../../workers/lib/files.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
+import type { CheckRunner } from '../land/check-runner.ts';
+import { refuseUnrunEarly } from '../land/unrun-hidden.ts';
 import { copiedFiles } from '../project/copied-files.ts';
 import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
@@ -108,6 +110,17 @@ export async function hiddenFiles(context: RunContext, task: Task, tip: string):
     if (Number(size) > 0) throw exposed(from, 'committed');
   }
   return entries;
+}
+
+/** Ends the attempt if it is plain already that nothing would run the task's hidden files. */
+export function refuseUnrunHidden(
+  context: RunContext,
+  checkRunner: CheckRunner,
+  hidden: TreeEntry[],
+  base: string,
+): Promise<void> {
+  const given = (): Promise<TreeEntry[]> => placeFiles(context, checkRunner.task.given, base);
+  return refuseUnrunEarly(context.project, checkRunner, { base, hidden, given });
 }
 
 /** A mount of a folder above the repository does not count, since sandboxes cover the repository there. */

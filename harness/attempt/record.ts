@@ -221,7 +221,7 @@ export function fieldsAfterCleanRun(
       ...soFar.checks,
       count: tests ? 'passed' : 'unreadable',
       base_tests: withBaseTests ? 'passed' : 'untouched',
-      hidden: task.hidden?.test ? 'passed' : task.hidden ? 'in_suite' : 'none',
+      hidden: task.hidden ? 'passed' : 'none',
       ...(settings.ratchets && {
         ratchets: settings.ratchets.every(({ name }) => ratchets[name]) ? 'passed' : 'broken_base',
       }),

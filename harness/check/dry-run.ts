@@ -9,7 +9,7 @@ import type { Commit, TestToTry, TriedTest } from '../../workers/protocol/jobs.t
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { checkFailureOf, excerptOf } from '../../workers/protocol/outcomes.ts';
-import { hiddenFiles } from '../attempt/given-files.ts';
+import { hiddenFiles, refuseUnrunHidden } from '../attempt/given-files.ts';
 import { startingPoint } from '../attempt/job.ts';
 import { inStep } from '../attempt/steps.ts';
 import { CheckRunner } from '../land/check-runner.ts';
@@ -107,7 +107,9 @@ export class DryRun {
         const endless = await watching(project, 'Its test', test);
         if (endless) return { tests: [], findings: [finding('problem', endless, task)] };
       }
-      await hiddenFiles(context, task, this.#tip.commit);
+      const hidden = await hiddenFiles(context, task, this.#tip.commit);
+      const attempt = { task, attemptId: `${folderPrefix}${context.run}-${task.id}`, signal: this.#signal };
+      await refuseUnrunHidden(context, new CheckRunner(context, attempt), hidden, this.#tip.commit);
       const { start } = await startingPoint(context, task, this.#tip, undefined);
       const timeLimit = task.limits.check_time ?? project.settings.limits.check_time;
       const changesSetup = task.given.some(({ to }) => !fileRole.testCase(to) && !fileRole.support(to));

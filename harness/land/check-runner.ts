@@ -24,7 +24,9 @@ function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'a
 }
 
 export type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
-  Partial<Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation' | 'withoutSuite'>>;
+  Partial<
+    Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation' | 'withoutSuite' | 'ownNames'>
+  >;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
 export class CheckRunner {

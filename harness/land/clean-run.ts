@@ -19,6 +19,7 @@ import type { CheckRunner, Request } from './check-runner.ts';
 import type { Committer } from './committer.ts';
 import type { LandingCommit } from './destination.ts';
 import { type OldTests, testsLostSince } from './test-count.ts';
+import { inDoubt, refuseUnrun } from './unrun-hidden.ts';
 
 export type Merge = { landing: LandingCommit } | { conflicts: string[] };
 
@@ -72,6 +73,8 @@ export class CleanRun {
   readonly #baseline: Baseline;
   readonly #committer: Committer;
   readonly #hidden: TreeEntry[];
+  /** The hidden files that have yet to be seen to run. */
+  #unseen: TreeEntry[];
   readonly #message: string;
   readonly #isBatch: boolean;
   /** The tests that failed in a batch because of this change or by chance, and the tree on which they did. */
@@ -90,6 +93,7 @@ export class CleanRun {
     this.checkRunner = checkRunner;
     this.work = work;
     this.#hidden = hidden;
+    this.#unseen = isBatch ? [] : inDoubt(checkRunner.task, hidden);
     this.#message = message;
     this.#isBatch = isBatch;
     this.failedTests = new Set(failedTests);
@@ -125,7 +129,7 @@ export class CleanRun {
   get canShare(): boolean {
     const { may_change, repeat, fixes_suite, limits, test, given, hidden } = this.checkRunner.task;
     // Only the suite would run these files, and in a batch it does not run on each commit.
-    if ((hidden && !hidden.test) || (given.length > 0 && !test)) return false;
+    if ((hidden && !hidden.test) || this.#unseen.length > 0 || (given.length > 0 && !test)) return false;
     const hasOwnRules = may_change.length > 0 || repeat !== undefined || fixes_suite || limits.check_time !== undefined;
     return !hasOwnRules && !this.hasSuspects && !this.#cleared;
   }
@@ -202,6 +206,9 @@ export class CleanRun {
     const tests = reports.suite;
     const result = { tests, old: { commit: landing.commit, tests }, withBaseTests: restored !== undefined };
     if (failure) return { ...result, failure: failureOfCheck(failure) };
+    const passed = { request: { ...request, commit: landing.commit }, reports };
+    await refuseUnrun(this.#project, this.#unseen, passed, (...run) => this.#pastFlakyTests(...run, signal));
+    this.#unseen = [];
     if (!restored) return result;
 
     const test = restored.lacksOwnTests ? undefined : request.test;

@@ -135,6 +135,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     happened: 'A hidden test is already in git, where the agent could read it.',
     todo: 'Use a test that was never committed, or list this one under `given`.',
   },
+  hidden_not_run: {
+    happened: 'No check was seen to run one of the hidden files.',
+    todo: 'Give `hidden.test` a command that runs the file, or put the file where the suite finds it. If it is no test and no test needs it, list it under `given`.',
+  },
   given_secret: {
     happened: 'A given or hidden file holds secrets, and would land at a path that git ignores.',
     todo: 'Take the file out of the task. If tests need to read it, list it under `sandbox.copy`.',

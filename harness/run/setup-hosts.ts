@@ -75,6 +75,7 @@ export function withSetupHosts({ project, run, start }: Learning, dispatcher: Di
         job.commit === start.commit &&
         !job.cache &&
         !job.ratchets &&
+        !job.ownNames &&
         !job.testsToTry?.some(({ changesSetup }) => changesSetup);
       const learnt = !known && canLearn && (await mutex.run(async () => !known && learn(job, control)));
       return learnt || dispatcher.verify({ ...job, setupHosts: await hostsFor(job, control) }, control);

@@ -122,7 +122,7 @@ export function afterAttempt(
 
   const old = scope && pauses.get(scope);
   if (!scope || !reason || old?.until === 'never') return next;
-  const { final } = handling[reason];
+  const final = handling[reason].final || ('final' in outcome && outcome.final);
   const retryAt = 'retryAt' in outcome ? outcome.retryAt : undefined;
   // Old news: it was under way when the pause began.
   if (old && serial <= old.after && !final && !retryAt) return next;

@@ -112,8 +112,8 @@ const keysSchema = mapping({
     test: command
       .optional()
       .describe(
-        'The command that runs the hidden tests. Without it the suite must find them: nightjar does not check ' +
-          'that it does, and a failure is `clean_run_failed`.',
+        'The command that runs the hidden tests. Without it the suite must find them, and a failure is ' +
+          '`clean_run_failed`.',
       ),
   })
     .refine(({ files, test }) => files.length > 0 || test !== undefined, 'is empty. Give it `files`, `test` or both.')

@@ -81,7 +81,7 @@ test('of two changes that raise a ratchet only together, the second is a conflic
 });
 
 test("the user's own files may raise a ratchet, but are no cover for the agent", async () => {
-  const hidden = { files: ['src/hidden'], test: 'true' };
+  const hidden = { files: ['src/hidden'], test: 'grep TODO src/hidden' };
   const repo = repository({
     files: { 'src/a': '' },
     tasks: [task('a', { given: ['src/given'], hidden }), task('b', { given: ['src/more'], needs: ['a'] })],

@@ -29,6 +29,8 @@ export function describeDraftFlaw({ flaw, names, hidden }: Extract<Problem, { ki
       return `${test} needs ${those}, which neither the project nor the spec has. Whoever does the task knows only the spec`;
     case 'no_named_test':
       return `${test} fails, but its output shows no failed test case. Use the project's own test runner`;
+    case 'not_run':
+      return `the hidden test's command goes the same way without ${those}. It must run every hidden file`;
     case 'unsteady':
       return 'the test was run twice, and did not fail in the same way';
     case 'harms_suite':

@@ -29,6 +29,7 @@ export const draftFlawSchema = z.enum([
   'does_not_load',
   'unknown_names',
   'no_named_test',
+  'not_run',
   'unsteady',
   'harms_suite',
 ]);

@@ -230,6 +230,14 @@ const triedTestSchema = z.object({
 });
 export type TriedTest = z.infer<typeof triedTestSchema>;
 
+/** What the project would be called if it were installed: Python's modules, Node's packages, and programs. */
+const ownNamesSchema = z.object({
+  python: z.array(z.string()),
+  node: z.array(z.string()),
+  program: z.array(z.string()),
+});
+export type OwnNames = z.infer<typeof ownNamesSchema>;
+
 export const verifyJobSchema = jobSchema.extend({
   commit: z.string(),
   /** The commit in question, where `commit` is its copy with filtered files as a checkout has them. */
@@ -247,6 +255,8 @@ export const verifyJobSchema = jobSchema.extend({
   testsToTry: z.array(testToTrySchema).optional(),
   /** A job that has this looks for what no test notices in the change from `base` to `commit`. */
   mutation: z.object({ timeLimit: z.number(), testFiles: z.array(z.string()), placed: z.array(z.string()) }).optional(),
+  /** A job that has these looks for an installed copy of the project that the suite uses. */
+  ownNames: ownNamesSchema.optional(),
   /** Names this run's output files. */
   label: z.string(),
 });
@@ -259,6 +269,7 @@ export const verifyResultSchema = z.object({
   reports: z.partialRecord(checkSchema, testReportSchema),
   readings: readingsSchema.optional(),
   mutation: z.object({ untested: z.array(placeSchema), remarks: z.array(z.string()) }).optional(),
+  usedCopy: z.object({ name: z.string(), path: z.string() }).optional(),
   /** One for each of `testsToTry`, unless setup failed. */
   tried: z.array(triedTestSchema).optional(),
   /** The name of the worker that did the job, if it went through Redis. */

@@ -56,6 +56,8 @@ function sentenceFor(outcome: Outcome): string {
       return `Before any change, ${describeCheck(outcome.check)}. No agent was called.`;
     case 'hidden_exposed':
       return describeExposure(outcome);
+    case 'hidden_not_run':
+      return `The checks go the same way without the hidden ${firstFew(outcome.paths, pathsNamed)}, so nothing shows that it runs. Give \`hidden.test\` a command that runs it, or make it a given file.`;
     case 'given_conflicts':
       return `Your ${outcome.paths.join(', ')} conflicts with what ${outcome.branch} has that your checkout lacks. Bring the file up to date.`;
     case 'given_lfs':

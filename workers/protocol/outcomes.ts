@@ -33,6 +33,7 @@ const reasons = {
     'no_good_test',
     'test_disputed',
     'hidden_exposed',
+    'hidden_not_run',
     'given_secret',
     'given_conflicts',
     'given_lfs',
@@ -107,6 +108,8 @@ const faultFields = {
   agent: z.string().optional(),
   /** The other side has refused this task's change, and would refuse it again. */
   refused: z.boolean().optional(),
+  /** Waiting will not mend it. */
+  final: z.boolean().optional(),
   /** The provider rejected a request before it had answered any, so it may well reject them all. */
   rejectedAtOnce: z.boolean().optional(),
 };
@@ -146,6 +149,7 @@ export const outcomeSchema = z.union([
     branch: z.string(),
   }),
   outcome(['given_conflicts', 'given_lfs'], { paths: z.array(z.string()), branch: z.string() }),
+  outcome(['hidden_not_run'], { paths: z.array(z.string()) }),
   outcome(['given_secret'], { path: z.string() }),
   outcome(['branch_taken'], { branch: z.string(), remote: z.string() }),
 

@@ -1,10 +1,12 @@
 // Checks the test writer's work: what it lists, that its test fails for the right reason, and that it harms no other.
 
+import { isDeepStrictEqual } from 'node:util';
 import type { Flaw } from '../../checks/drafts/flaws.ts';
 import { failsAlike, flawOf, harmTo } from '../../checks/drafts/flaws.ts';
 import type { Manifest } from '../../checks/drafts/manifest.ts';
 import { readManifest } from '../../checks/drafts/manifest.ts';
 import { isKnownFlaky } from '../../checks/flaky.ts';
+import { runsByName } from '../../checks/hidden-tests.ts';
 import { missingNames } from '../../checks/missing-names.ts';
 import { fileRole } from '../../checks/test-files.ts';
 import { isFile } from '../../git/blobs.ts';
@@ -101,6 +103,20 @@ async function runDraft(
       const harm =
         test !== job.suite && harmTo(await checks.inOrder({ suite: job.suite }), [first, unseen], job.baseTests, flaky);
       if (harm) return harm;
+
+      // Where no test can be counted yet, the clean run decides.
+      const isCounted = unseen.report && !unseen.didNotLoad && unseen.report.errors === 0;
+      for (const path of hidden && isCounted ? hidden.files : []) {
+        if (
+          !fileRole.testCase(path) ||
+          (await stores.private.resolve(`${job.start.commit}:${path}`)) ||
+          runsByName(hidden?.test, path)
+        )
+          continue;
+        await checkout.switchTo(await commitWith([...files.keys()].filter((other) => other !== path)));
+        const without = await run(hidden?.test ?? '', false);
+        if (isDeepStrictEqual(without.report, unseen.report)) return { flaw: 'not_run', names: [path] };
+      }
 
       // Without the draft's own cases, nothing may fail for its changes to shared helpers.
       const shared: string[] = [];

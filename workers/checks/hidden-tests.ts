@@ -1,0 +1,54 @@
+// Whether the checks run a task's hidden files. If they do, they go differently without them.
+import { extname } from 'node:path';
+import { readablePath } from '../git/paths.ts';
+import type { Stores } from '../git/stores.ts';
+import { modes, type TreeEntry } from '../git/trees.ts';
+import type { VerifyResult } from '../protocol/jobs.ts';
+
+/** A script of theirs may ignore its arguments. */
+const scriptRunners = /^(?:npm|pnpm|yarn|bun run|make|just)\b/;
+const pathLike = /^[^-].*[./]/;
+
+/** Whether a command of `script` has this file for its only one, and its failure is the script's. */
+export function runsByName(script: string | undefined, path: string): boolean {
+  if (script === undefined || /[|;\n#]/.test(script.trim())) return false;
+  return script.split('&&').some((command) => {
+    const [program = '', ...words] = command.trim().split(/\s+/);
+    const paths = words.filter((word) => word === path || pathLike.test(word)).map((word) => word.replace(/^\.\//, ''));
+    return program === `./${path}` || (!scriptRunners.test(command.trim()) && paths.join(' ') === path);
+  });
+}
+
+/** By extension: a file that fails if it is run, and that a linter lets pass. */
+const failing: [RegExp, string][] = [
+  [/^\.[cm]?[jt]sx?$/, 'throw new Error();\n'],
+  [/^\.py$/, 'raise RuntimeError\n'],
+  [/^\.rb$/, 'raise\n'],
+  [/^\.(?:ba)?sh$|^$/, '#!/bin/sh\nexit 1\n'],
+];
+
+export interface Trial {
+  stores: Stores;
+  /** Of the checks with all the files. They passed. */
+  reports: VerifyResult['reports'];
+  /** The same checks, with this entry in the file's place. */
+  runWith(entry: TreeEntry): Promise<VerifyResult>;
+}
+
+/** Whether the checks are seen to run `file`, or to need it. */
+export async function isRun(file: TreeEntry, { stores, reports, runWith }: Trial): Promise<boolean> {
+  const total = (all: VerifyResult['reports'], status: 'passed' | 'skipped'): number =>
+    Object.values(all).reduce((sum, report) => sum + report[status], 0);
+  const without = await runWith({ ...file, mode: modes.absent, id: '0'.repeat(file.id.length) });
+  if (without.failure || total(without.reports, 'passed') < total(reports, 'passed')) return true;
+  if (total(without.reports, 'skipped') < total(reports, 'skipped')) return false;
+
+  // Its tests may be among those that nightjar cannot count.
+  const [, input] = failing.find(([extension]) => extension.test(extname(readablePath(file.path)))) ?? [];
+  if (input === undefined) return false;
+  const id = await stores.private.text(['hash-object', '-w', '--stdin'], { input });
+  const { failure, reports: after } = await runWith({ ...file, id });
+  if (!failure || failure.check === 'setup') return false;
+  // A suite that stops before its runner has met a linter or a compiler.
+  return reports[failure.check] === undefined || after[failure.check] !== undefined;
+}
