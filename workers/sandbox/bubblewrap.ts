@@ -7,6 +7,7 @@ import { Fault } from '../protocol/faults.ts';
 import type { Backends } from './backend.ts';
 import { certificatePaths, passedVariables } from './environment.ts';
 import { fingerprintOf } from './fingerprint.ts';
+import { defaultMemory, kernelLimits, watchLimits } from './limits.ts';
 import { type Bind, inSandbox, type Mount, maskMounts, mountedPaths, mountPlan, readOnly } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
 import { closedToOthers } from './private-files.ts';
@@ -66,6 +67,8 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
     );
     const plan = mountPlan(spec, maskedPaths, request, mounts);
     const tree = [...links, ...plan.flatMap(mountFlags), ...toolchains.links.flatMap((link) => showLink(link, plan))];
+    const covered = plan.filter(({ access, source }) => access === 'masked' && statSync(source).isDirectory());
+    const inMemory = ['/', '/dev', ...covered.map(({ target }) => target)];
     return {
       workspace: inSandbox.workspace,
       start: async (launch) => {
@@ -79,7 +82,13 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
         ];
         const { processTree, exited } = await spawn({
           file: bwrap,
-          args: [...flags, '/bin/sh', '-c', `${startRelay(launch.relay)}${supervisor}; exit $?`, launch.script],
+          args: [
+            ...flags,
+            '/bin/sh',
+            '-c',
+            `${startRelay(launch.relay)}${kernelLimits}${supervisor}; exit $?`,
+            launch.script,
+          ],
           cwd: '/',
           dir: request.dir,
           env: { ...variables, ...launch.env },
@@ -87,9 +96,16 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
           relay: launch.relay,
           onOutput: handshake.onOutput,
         });
+        const endWatch = watchLimits({
+          processTree,
+          memory: spec.memory ?? defaultMemory(),
+          inMemory,
+          hasStarted: () => handshake.failure === undefined,
+          say: (line) => launch.onOutput('stderr', Buffer.from(`[nightjar] ${line}\n`)),
+        });
         let stopping = false;
         return {
-          exited: exited.then(async ({ status, signalled }) => {
+          exited: exited.finally(endWatch).then(async ({ status, signalled }) => {
             if (signalled) {
               await killProcessTree(processTree);
               throw new Fault('sandbox', `bubblewrap was ended from outside, by signal ${status - 128}.`);

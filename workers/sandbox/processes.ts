@@ -27,7 +27,7 @@ export interface ProcessTree {
   lowestPid?: number;
 }
 
-function readProc(path: string): string {
+export function readProc(path: string): string {
   try {
     return readFileSync(`/proc/${path}`, 'utf8');
   } catch {

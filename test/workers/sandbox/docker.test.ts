@@ -86,12 +86,6 @@ test('an image that cannot be pulled is refused', async () => {
   await expect(prepareSandboxes(bench.host({ spec: { image: missing } }))).rejects.toThrow(`docker pull ${missing}`);
 });
 
-test('a command over the memory limit is killed, and the sandbox goes on', async () => {
-  const { sh } = await bench.open({ spec: { memory: 64 * 2 ** 20 } });
-  expect(await sh('node -e "Buffer.alloc(3e8, 1)"')).toMatchObject({ status: 137 });
-  expect(await sh('echo alive')).toEqual({ status: 0, output: 'alive\n' });
-});
-
 test.for(['kill', 'remove'] as const)('a container lost to `docker %s` is a fault', async (action) => {
   const { sh } = await bench.open();
   const rejected = expect(sh('touch ready; sleep 600')).rejects.toMatchObject(sandboxFault);

@@ -8,6 +8,7 @@ import { messageOf, Refusal } from '../../lib/errors.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Backend, Backends, Launch, Running } from '../backend.ts';
 import { passedVariables, withKnownLocales } from '../environment.ts';
+import { defaultMemory } from '../limits.ts';
 import { type Bind, inSandbox, mountPlan } from '../mounts.ts';
 import { type SandboxState, sandboxStateIn } from '../owner.ts';
 import { type Relay, RelayFault } from '../relay/relay.ts';
@@ -54,8 +55,9 @@ interface DockerContext {
 }
 
 export async function prepare(host: SandboxHost): Promise<Backends> {
-  const { spec, maskedPaths, signal } = host;
-  const { engine, user } = await connect(signal);
+  const { maskedPaths, signal } = host;
+  const { engine, user, memory } = await connect(signal);
+  const spec = { ...host.spec, memory: host.spec.memory ?? memory };
   const image = await ensureServiceImages(engine, host)
     .then(() => ensureImage(engine, host))
     .catch((error: unknown) => {
@@ -104,10 +106,10 @@ async function localesIn(container: Container): Promise<string> {
   return listed;
 }
 
-async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: string }> {
+async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: string; memory?: number }> {
   try {
     const engine = new Engine();
-    const info: { SecurityOptions?: string[] } = await engine.call(
+    const info: { SecurityOptions?: string[]; MemoryLimit?: boolean; MemTotal?: number } = await engine.call(
       'be reached',
       // dockerode takes a signal here, though its types do not say so.
       (docker, abortSignal) => Reflect.apply(docker.info, docker, [{ abortSignal }]),
@@ -115,7 +117,9 @@ async function connect(signal: AbortSignal): Promise<{ engine: Engine; user: str
     );
     // Under a rootless engine, the container's root is the invoking user.
     const rootless = info.SecurityOptions?.includes('name=rootless');
-    return { engine, user: rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}` };
+    // The engine may be on another machine, or in a virtual one.
+    const memory = info.MemoryLimit && info.MemTotal ? defaultMemory(info.MemTotal) : undefined;
+    return { engine, memory, user: rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}` };
   } catch (error) {
     signal.throwIfAborted();
     throw new Refusal(

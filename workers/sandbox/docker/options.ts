@@ -1,10 +1,8 @@
 import { statSync } from 'node:fs';
 import type Docker from 'dockerode';
 import type { SandboxSpec, ServiceSpec } from '../../protocol/specs.ts';
+import { mostProcesses } from '../limits.ts';
 import type { Mount } from '../mounts.ts';
-
-/** Room for a parallel build's threads, but not for a fork bomb. */
-const mostProcesses = 4096;
 
 /** The idle process belongs to nobody else, so a command that kills all it can leaves the container standing. */
 export const idleUser = '65533:65533';
