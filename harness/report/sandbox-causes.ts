@@ -32,10 +32,22 @@ const offline = /ENOTFOUND|EAI_AGAIN|ENETUNREACH|Network is unreachable|name res
 const everyday = /^(HOME|PATH|PWD|USER|SHELL|TERM|LANG|TMPDIR|EDITOR|NIGHTJAR_\w+)$/;
 
 const causes: ((failure: BaseFailure) => string | undefined | false | Promise<string | undefined | false>)[] = [
-  ({ output }) => {
+  ({ output, project }) => {
     const port = refused.test(output) && localPort.exec(output)?.slice(1).find(Boolean);
-    return port && `it cannot reach a server on your localhost. Add \`ports: [${port}]\` under \`sandbox\``;
+    const forSetup =
+      project.settings.sandbox.network === 'allowlist'
+        ? `, or \`allow: ["localhost:${port}"]\` if tests do not need it`
+        : '';
+    return port && `it cannot reach a server on your localhost. Add \`ports: [${port}]\` under \`sandbox\`${forSetup}`;
   },
+  ({ output }) => {
+    const line = /The gateway blocked .*(`allow: \[.*\]`)/.exec(output)?.[1];
+    return line && `it reaches a private address only if you name it. Add ${line} under \`sandbox\``;
+  },
+  ({ output, project }) =>
+    /\bKilled\b|SIGKILL|signal: killed|sandbox\.memory/.test(output) &&
+    project.settings.sandbox.kind !== 'none' &&
+    "its memory is limited, by default to half of the machine's. Raise `memory` under `sandbox`",
   ({ output, project }) =>
     offline.test(output) &&
     project.settings.sandbox.network !== 'all' &&

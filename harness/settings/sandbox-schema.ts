@@ -17,7 +17,7 @@ import {
   word,
 } from '../yaml/fields.ts';
 
-const dockerKeys = ['image', 'dockerfile', 'docker_network', 'memory', 'services'] as const;
+const dockerKeys = ['image', 'dockerfile', 'docker_network', 'services'] as const;
 
 const service = mapping({
   image: word.describe("The service's Docker image, run with its own entry point and user. It needs `/bin/sh`."),
@@ -78,14 +78,14 @@ const keysSchema = mapping({
   allow: list(allowedHost)
     .optional()
     .describe(
-      "With `network: allowlist`: more hosts, beside the agent's provider and those that `setup` uses. Write " +
+      "With `network: allowlist`: more hosts, beside the agent's provider and the public ones that `setup` uses. Write " +
         '`host`, `host:port` or `*.domain`. Without a port, 80 and 443 are meant.',
     ),
   docker_network: word
     .optional()
     .describe(
-      'The Docker network to join. Default: `bridge`. With `services`, `host` is refused unless `network` ' +
-        'is `none`, since all sandboxes would share one localhost.',
+      'The Docker network to join. Default: `bridge`. With `services`, `host` is refused if `network` ' +
+        'is `limited` or `all`, since all sandboxes would share one localhost.',
     ),
   env: list(variableName).prefault([]).describe('Variables of your environment to pass in, by name.'),
   mounts: list(word)
@@ -110,15 +110,12 @@ const keysSchema = mapping({
   ports: list(count(1).refine((port) => port >= 1024 && port <= 65_535, 'must be a port from 1024 to 65535.'))
     .transform((ports) => [...new Set(ports)])
     .optional()
-    .describe(
-      "Ports of this machine's localhost that every command can reach, whatever `network` says. Linux only. " +
-        'The sandbox needs `node` or `perl`.',
-    ),
+    .describe("Ports of this machine's localhost that every command can reach, whatever `network` says."),
   memory: size
     .optional()
     .describe(
-      'Docker only. The most memory for each container, such as `512m` or `4g`. A command that needs more ' +
-        'exits with 137.',
+      "The most memory for each sandbox and each service, such as `512m` or `4g`. Default: half of the machine's, " +
+        "or of the Docker engine's. A process that needs more exits with 137.",
     ),
   services: z
     .record(z.string(), service, notMapping)
@@ -149,6 +146,8 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
         refuse('dockerfile', `${whyUnreadable(error)}. Give a file's path from the repository's root.`);
       }
     }
+    if (kind === 'none' && keys.memory !== undefined)
+      refuse('memory', 'cannot be limited without a sandbox. Remove it, or choose another `kind`.');
     if (keys.allow && network !== 'allowlist')
       refuse('allow', 'applies only to `network: allowlist`. Add that, or remove it.');
     if (kind === 'none' && (network === 'none' || network === 'allowlist')) {
@@ -162,7 +161,7 @@ export function sandboxSchema(root: string): z.ZodType<SandboxSpec> {
       refuse(
         'services',
         `need a localhost for each sandbox, but on \`docker_network: ${keys.docker_network}\` all commands that ` +
-          'have a network share one. Use a bridge network, or write `network: none`.',
+          'have a network share one. Use a bridge network, or remove `network`.',
       );
     }
     const mounts = keys.mounts.map((path) => (path.startsWith('~/') ? path : resolve(root, path)));

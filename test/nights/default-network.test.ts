@@ -28,6 +28,21 @@ test.for(['bubblewrap', 'docker'] as const)(
   },
 );
 
+test("a clone's setup does not reach the user's localhost until the user allows it", async (context) => {
+  needs(context, 'bubblewrap');
+  const registry = await startServer();
+  const viaGateway = `{ host: '127.0.0.1', port: new URL(process.env.HTTP_PROXY).port, path: '${registry.url}/dep' }`;
+  const setup = `node -e "http.get(${viaGateway}, ({ statusCode }) => process.exit(statusCode === 200 ? 0 : 1))"`;
+  const repo = repository({ tasks: ['a'], settings: { setup, sandbox: { kind: 'bubblewrap' } } });
+  const allow = `127.0.0.1:${registry.port}`;
+  expect((await repo.nightjar('check')).all.replace(/\s+/g, ' ')).toContain(`Add \`allow: ["${allow}"]\` under`);
+  expect(registry.seen).toEqual([]);
+
+  repo.configure({ setup, sandbox: { kind: 'bubblewrap', allow } });
+  await repo.night();
+  expect(repo.story).toEqual(['a merged']);
+});
+
 test.for([{}, { network: 'limited' }, { network: 'all' }])(
   'Claude Code holds a placeholder under %j',
   async (keys, context) => {

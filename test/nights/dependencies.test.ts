@@ -35,7 +35,7 @@ test.for([
       '.npmrc': `registry=${registry}\naudit=false\nfund=false\nupdate-notifier=false\n`,
     },
     tasks: [task('upgrade', { spec: 'Upgrade pad to 2.', test: `test $(${version}) = 2.0.0` })],
-    settings: { setup, agents: { model }, sandbox: { kind: 'bubblewrap' } },
+    settings: { setup, agents: { model }, sandbox: { kind: 'bubblewrap', allow: new URL(registry).host } },
     env: { SCRIPTED_KEY: madeUpKey },
   });
   await execa(manager, ['install'], { cwd: repo.root, env: repo.env, extendEnv: false });

@@ -79,7 +79,12 @@ test.for(['bubblewrap', 'docker'])(
   async (kind, context) => {
     needs(context, kind);
     const [registry, other] = [await startRegistry('dep', ['1.0.0']), await startServer()];
-    const { host } = new URL(registry);
+    // An address for documents, which is never dialled: the user's proxy stands in for the internet.
+    const host = '198.51.100.7:8080';
+    const proxy = await startServer(async ({ url }, response) => {
+      const answer = await fetch(registry + new URL(url).pathname);
+      response.writeHead(answer.status).end(Buffer.from(await answer.arrayBuffer()));
+    });
     const npm = process.execPath.replace(/bin\/node$/, 'lib/node_modules/npm');
     const repo = repository({
       tasks: ['a'],
@@ -99,7 +104,9 @@ test.for(['bubblewrap', 'docker'])(
       },
     });
     await repo.shell('npm install --package-lock-only');
-    repo.commit({ 'package-lock.json': repo.read('package-lock.json') });
+    const moved = (file: string) => [file, repo.read(file).replaceAll(registry, `http://${host}`)];
+    repo.commit(Object.fromEntries(['package-lock.json', '.npmrc'].map(moved)));
+    repo.env.HTTP_PROXY = proxy.url;
     expect((await repo.nightjar('check')).stdout).toContain(`so agents may reach them too: ${host}`);
     const { stdout, all } = await repo.night();
 

@@ -1,6 +1,7 @@
 // Which hosts a sandbox may reach. A host is written `name:port`, with an IPv6 address in brackets.
 
 import { BlockList, isIP } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { loopback } from '../lib/http.ts';
 
 export interface Address {
@@ -54,8 +55,11 @@ function ranges(...subnets: string[]): (address: string) => boolean {
   return (address) => list.check(address, family(address));
 }
 
-/** Where cloud machines keep their credentials. */
-export const isLinkLocal = ranges('169.254.0.0/16', 'fe80::/10', 'fd00:ec2::/32', '100.100.100.200/32');
+/** A server that listens on every interface is reached by this machine's public addresses too. */
+export function isOwn(address: string): boolean {
+  const own = Object.values(networkInterfaces()).flatMap((each) => each ?? []);
+  return ranges(...own.map(({ address, family }) => `${address}/${family === 'IPv6' ? 128 : 32}`))(address);
+}
 
 export const isPrivate = ranges(
   ...[

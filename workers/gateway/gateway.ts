@@ -11,7 +11,7 @@ import type { Hosts } from '../protocol/jobs.ts';
 import { gatewayPort } from '../sandbox/ports.ts';
 import type { SandboxGateway } from '../sandbox/sandbox.ts';
 import type { Address } from './allow-list.ts';
-import { addressOf, allowedBy, hostOf, isLinkLocal, isPrivate, loopbackPorts } from './allow-list.ts';
+import { addressOf, allowedBy, hostOf, isOwn, isPrivate, loopbackPorts } from './allow-list.ts';
 import type { Route } from './forward-proxy.ts';
 import { forward, tunnel } from './forward-proxy.ts';
 
@@ -21,7 +21,9 @@ const mostRecorded = 50;
 interface GatewayOptions {
   /** Without a list, it is no proxy. */
   allowed?: string[];
-  /** Lets every host through, to find those that setup uses. */
+  /** Those that setup uses. Nobody chose them, so they may not lead to a private address. */
+  learnt?: string[];
+  /** Lets every public host through, to find those. */
   learns?: boolean;
   /** Is added to. */
   hosts: Hosts;
@@ -37,13 +39,14 @@ export class Gateway implements SandboxGateway {
   readonly #server: Server;
   /** By their placeholders. */
   readonly #keyRoutes = new Map<string, KeyRoute>();
+  readonly #blockedLately = new Set<string>();
 
   constructor(options: GatewayOptions) {
     this.#options = options;
     const ports = loopbackPorts(options.allowed ?? []);
     // Only root could listen on a lower port in the sandbox.
     this.ports = ports.filter((port) => port >= 1024);
-    this.proxiesLoopback = options.learns === true || this.ports.length < ports.length;
+    this.proxiesLoopback = this.ports.length < ports.length;
     this.#server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (incoming, response) => {
       this.#request(incoming, response).catch((error: unknown) => {
         if (response.headersSent) response.destroy();
@@ -59,6 +62,12 @@ export class Gateway implements SandboxGateway {
 
   accept(socket: Duplex): void {
     this.#server.emit('connection', socket);
+  }
+
+  takeBlocked(): string[] {
+    const hosts = [...this.#blockedLately];
+    this.#blockedLately.clear();
+    return hosts;
   }
 
   /** Returns the placeholder that stands for the key. It is good for as long as this gateway lasts. */
@@ -103,12 +112,16 @@ export class Gateway implements SandboxGateway {
 
   /** Undefined if it is blocked. A name that is not allowed is not even looked up, since a lookup carries data too. */
   async #routeTo(address: Address, isTunnel: boolean): Promise<Route | undefined> {
-    const { allowed, learns, hosts, resolve = addressesOf } = this.#options;
+    const { allowed, learnt, learns, hosts, resolve = addressesOf } = this.#options;
     const note = (list: string[]): undefined => {
       if (!list.includes(hostOf(address)) && list.length < mostRecorded) list.push(hostOf(address));
     };
+    const block = (): undefined => {
+      if (this.#blockedLately.size < mostRecorded) this.#blockedLately.add(hostOf(address));
+      return note(hosts.blocked);
+    };
     const by = allowed && allowedBy(allowed, address);
-    if (!by && !learns) return note(hosts.blocked);
+    if (!by && !learns && !learnt?.includes(hostOf(address))) return block();
 
     const proxy = proxyFor(address.name, address.port, isTunnel);
     const bare = address.name.replace(/^\[|\]$/g, '');
@@ -116,7 +129,7 @@ export class Gateway implements SandboxGateway {
     const addresses = isIP(bare)
       ? [bare]
       : await resolve(bare).catch((error: unknown) => (proxy ? [] : Promise.reject(error)));
-    if (by !== 'name' && addresses.some(learns ? isLinkLocal : isPrivate)) return note(hosts.blocked);
+    if (by !== 'name' && addresses.some((each) => isPrivate(each) || isOwn(each))) return block();
     note(hosts.used);
     return proxy ? { proxy } : { addresses };
   }

@@ -8,14 +8,13 @@ import type { AgentSpec } from '../protocol/specs.ts';
 
 /** Undefined if nothing in the job needs one. What passes, and what is blocked, is added to `hosts`. */
 export async function gatewayFor(job: AttemptJob | VerifyJob, hosts: Hosts): Promise<Gateway | undefined> {
-  const { sandbox, setupHosts = [] } = job;
+  const { sandbox, setupHosts } = job;
   const agents = 'start' in job ? [job.agent, job.escalate].filter((spec) => spec !== undefined) : [];
   if (sandbox.network !== 'allowlist' && !agents.some(getsPlaceholder)) return undefined;
   const { Gateway } = await import('../gateway/gateway.ts');
   if (sandbox.network !== 'allowlist') return new Gateway({ hosts });
-  const learns = setupHosts === 'learn';
-  const allowed = [...(sandbox.allow ?? []), ...(learns ? [] : setupHosts), ...agents.flatMap(hostsOfAgent)];
-  return new Gateway({ allowed, learns, hosts });
+  const allowed = [...(sandbox.allow ?? []), ...agents.flatMap(hostsOfAgent)];
+  return new Gateway({ allowed, hosts, ...(setupHosts === 'learn' ? { learns: true } : { learnt: setupHosts }) });
 }
 
 /** The provider's hosts, for an agent that holds its own login. */

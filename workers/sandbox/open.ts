@@ -51,7 +51,7 @@ export function homeIn(dir: string): string {
 export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   const { spec } = host;
   checkMounts(spec);
-  if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
+  if (spec.memory !== undefined && spec.kind === 'none') host.say('sandbox.memory has no effect with kind: none.');
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
   const kind = await kinds[spec.kind].load();
   const backends = await kind.prepare({ ...host, maskedPaths: [...host.maskedPaths, host.stateDir] });
@@ -97,7 +97,10 @@ async function runTrialCommand(sandboxes: Sandboxes, { spec, stateDir, signal }:
   try {
     const workspace = join(dir, 'workspace');
     mkdirSync(workspace);
-    const gateway = spec.network === 'allowlist' ? { accept: () => {}, ports: [], proxiesLoopback: false } : undefined;
+    const gateway =
+      spec.network === 'allowlist'
+        ? { accept: () => {}, takeBlocked: () => [], ports: [], proxiesLoopback: false }
+        : undefined;
     const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text, gateway });
     try {
       // Offline too, since a command that has the host's network needs no relay for its ports.

@@ -47,7 +47,12 @@ export function withPorts(spec: SandboxSpec, backends: Backends): (request: Back
         onHost?.setOnline(launch.online);
         try {
           const running = await backend.start({ ...launch, relay, env: { ...env, ...launch.env } });
-          return { ...running, exited: running.exited.finally(end) };
+          const exited = running.exited.finally(end).then((status) => {
+            const blocked = (launch.online && gateway?.takeBlocked()) || [];
+            if (status !== 0 && blocked.length > 0) launch.onOutput('stderr', Buffer.from(blockedNotice(blocked)));
+            return status;
+          });
+          return { ...running, exited };
         } catch (error) {
           end();
           throw error;
@@ -70,6 +75,12 @@ function proxyEnvironment({ network }: SandboxSpec, { proxiesLoopback }: Sandbox
   );
   // Node's own `fetch` goes by them only when told to.
   return { ...Object.fromEntries(bothCases), ...(network === 'allowlist' && { NODE_USE_ENV_PROXY: '1' }) };
+}
+
+/** A tool says only that its proxy answered 403. */
+function blockedNotice(hosts: string[]): string {
+  const list = hosts.map((host) => `"${host}"`).join(', ');
+  return `\n[nightjar] The gateway blocked a connection. If it is needed, the user can add \`allow: [${list}]\` under \`sandbox\`.\n`;
 }
 
 function toHost(port: number): (client: Duplex) => void {

@@ -57,6 +57,8 @@ export interface Sandbox {
 export interface SandboxGateway {
   /** Takes a connection from an online command. */
   accept(socket: Duplex): void;
+  /** The hosts that it has refused since it was last asked. */
+  takeBlocked(): string[];
   /** More ports of the host's loopback, for online commands alone. */
   readonly ports: number[];
   /** Whether requests for localhost must go to the proxy too, and so never reach a server inside the sandbox. */

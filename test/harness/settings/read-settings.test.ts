@@ -139,7 +139,7 @@ test.each([
   ['  my agent: { command: x }', 'is not a usable name'],
   ['  __proto__: { command: x }', '`__proto__`'],
   ['sandbox: { kind: bubblewrap, image: x }', '`sandbox.image` applies only to Docker'],
-  ['sandbox: { memory: 4g }', 'the sandbox is bubblewrap'],
+  ['sandbox: { docker_network: host }', 'the sandbox is bubblewrap'],
   ['sandbox: { image: x, dockerfile: y }', 'both name the image'],
   ['sandbox: { dockerfile: y }', '`sandbox.dockerfile` does not exist'],
   ['sandbox: { kind: none, network: none }', 'cannot be cut off'],

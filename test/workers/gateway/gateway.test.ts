@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { connect, createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { addressOf, allowedBy, isLinkLocal, isPrivate } from '../../../workers/gateway/allow-list.ts';
+import { addressOf, allowedBy, isOwn, isPrivate } from '../../../workers/gateway/allow-list.ts';
 import { Gateway } from '../../../workers/gateway/gateway.ts';
 import { ModelAccess } from '../../../workers/gateway/model-access.ts';
 import { Meter } from '../../../workers/models/meter.ts';
@@ -64,7 +64,7 @@ test('private addresses are known in each spelling', () => {
   expect(
     ['10.1.2.3', '::1', '::', '::ffff:127.0.0.1', '::ffff:a00:1', 'fd12::1', '192.0.2.1', '2001:db8::1'].map(isPrivate),
   ).toEqual([true, true, true, true, true, true, false, false]);
-  expect(['169.254.1.1', '10.0.0.1'].map(isLinkLocal)).toEqual([true, false]);
+  expect(['127.0.0.1', '::ffff:127.0.0.1', '198.51.100.7'].map(isOwn)).toEqual([true, true, false]);
 });
 
 test('an allowed name is reached; another is not even looked up; a wildcard does not lead to a private address', async () => {
@@ -83,6 +83,17 @@ test('an allowed name is reached; another is not even looked up; a wildcard does
   expect(seen).toEqual(['/a?b', '/tunnelled']);
   expect(hosts).toEqual({ used: [`named.test:${port}`], blocked: [`other.test:${port}`, `a.wild.test:${port}`] });
   expect(looked).not.toContain('other.test');
+});
+
+test('a host that only setup asks for does not lead to a private address, while it is learnt or later', async () => {
+  const { port, seen } = await startServer();
+  const names = ['named.test', '127.0.0.1'].map((name) => `${name}:${port}`);
+  for (const options of [{ learns: true }, { learnt: names }]) {
+    const { send, tunnel, hosts } = await open({ allowed: [], ...options });
+    for (const name of names) expect([(await send(`http://${name}/`))[0], (await tunnel(name))[0]]).toEqual([403, 403]);
+    expect(hosts).toEqual({ used: [], blocked: names });
+  }
+  expect(seen).toEqual([]);
 });
 
 test('a reply that is not valid HTTP becomes a 502', async () => {
