@@ -16,7 +16,38 @@ const caVariables = [
   'AWS_CA_BUNDLE',
   'NIX_SSL_CERT_FILE',
   'GRPC_DEFAULT_SSL_ROOTS_FILE_PATH',
+  'GIT_SSL_CAPATH',
+  'NPM_CONFIG_CAFILE',
+  'npm_config_cafile',
+  'YARN_HTTPS_CA_FILE_PATH',
+  'BUNDLE_SSL_CA_CERT',
+  'COMPOSER_CAFILE',
+  'DENO_CERT',
 ];
+
+/** Each makes a tool trust the system's certificates, and not only those that it came with. */
+const caSwitches = ['UV_NATIVE_TLS', 'UV_SYSTEM_CERTS', 'NODE_USE_SYSTEM_CA', 'DENO_TLS_CA_STORE'];
+
+/** Java has no variable for its certificates. This one takes their path as far as the command's shell. */
+export const trustStoreVariable = 'NIGHTJAR_JAVA_TRUST_STORE';
+
+/** The one that the user's Java options name, with its type and password. Those options may hold secrets, and stay out. */
+export function javaTrustStore(): { path: string; properties: Record<string, string> } | undefined {
+  const names = ['JAVA_TOOL_OPTIONS', 'JDK_JAVA_OPTIONS', 'JAVA_OPTS', 'GRADLE_OPTS', 'MAVEN_OPTS'];
+  const options = names.map((name) => process.env[name] ?? '').join(' ');
+  const found = options.matchAll(/-D(javax\.net\.ssl\.(?:trustStore(?:Type|Password)?|keyStore))=["']?([^\s"']+)/g);
+  const {
+    'javax.net.ssl.trustStore': path,
+    'javax.net.ssl.keyStore': keys,
+    ...properties
+  }: Record<string, string> = Object.fromEntries([...found].map(([, name, value]) => [name, value]));
+  return path?.startsWith('/') && path !== keys ? { path, properties } : undefined;
+}
+
+function certificateVariables(): Record<string, string> {
+  const store = javaTrustStore();
+  return { ...hostVariables((name) => caVariables.includes(name)), ...(store && { [trustStoreVariable]: store.path }) };
+}
 
 function hostVariables(wanted: (name: string) => boolean): Record<string, string> {
   return Object.fromEntries(
@@ -47,7 +78,7 @@ export function proxyVariables(): Record<string, string> {
 
 /** Each CA variable that is set, with the absolute paths that it names. */
 export function certificatePaths(): [variable: string, paths: string[]][] {
-  return Object.entries(hostVariables((name) => caVariables.includes(name))).map(([name, value]) => [
+  return Object.entries(certificateVariables()).map(([name, value]) => [
     name,
     value.split(':').filter((path) => path.startsWith('/')),
   ]);
@@ -55,11 +86,12 @@ export function certificatePaths(): [variable: string, paths: string[]][] {
 
 /** What every kind passes on. PATH, HOME and the temporary folder are each kind's own business. */
 export function passedVariables(spec: SandboxSpec): Record<string, string> {
-  const names = [...caVariables, ...spec.env];
+  const names = [...caSwitches, ...spec.env];
   // Under an allow-list only the gateway talks to the host's proxy.
   const isProxy = (name: string): boolean => spec.network !== 'allowlist' && proxyVariable.test(name);
   return {
     CI: 'true',
+    ...certificateVariables(),
     ...hostVariables((name) => names.includes(name) || localeVariable.test(name) || isProxy(name)),
   };
 }

@@ -7,6 +7,7 @@ import { namesIn } from '../lib/files.ts';
 import { removeTree } from '../lib/remove-tree.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
+import { withToolSettings } from './command-proxy.ts';
 import { checkMounts } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
 import { withPorts } from './ports.ts';
@@ -62,7 +63,8 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
       if (!request.beside && !spec.mounts.includes('~/.gitconfig'))
         writeFileSync(join(own.home, '.gitconfig'), gitSettings);
-      return supervised(await openBackend({ ...request, ...own }), spec, request.redact);
+      const whole = { ...request, ...own };
+      return supervised(withToolSettings(await openBackend(whole), spec, whole), spec, request.redact);
     },
     fingerprint: backends.fingerprint,
   };

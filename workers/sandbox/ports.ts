@@ -12,8 +12,6 @@ import type { SandboxGateway } from './sandbox.ts';
 /** On the sandbox's own loopback. It lies below the ports that Linux hands out, and no usual server has it. */
 export const gatewayPort = 31_280;
 
-const localhost = 'localhost,127.0.0.1,::1';
-
 /** Gives every command the ports of `spec`, and online commands the request's gateway. */
 export function withPorts(spec: SandboxSpec, backends: Backends): (request: BackendRequest) => Promise<Backend> {
   const { kind, network } = spec;
@@ -39,14 +37,13 @@ export function withPorts(spec: SandboxSpec, backends: Backends): (request: Back
           routes.set(gatewayPort, (client) => gateway.accept(client));
         }
         const relay = routes.size > 0 ? new Relay(routes) : undefined;
-        const env = gateway && launch.online ? proxyEnvironment(spec, gateway) : {};
         const end = (): void => {
           relay?.close();
           onHost?.setOnline(false);
         };
         onHost?.setOnline(launch.online);
         try {
-          const running = await backend.start({ ...launch, relay, env: { ...env, ...launch.env } });
+          const running = await backend.start({ ...launch, relay });
           const exited = running.exited.finally(end).then((status) => {
             const blocked = (launch.online && gateway?.takeBlocked()) || [];
             if (status !== 0 && blocked.length > 0) launch.onOutput('stderr', Buffer.from(blockedNotice(blocked)));
@@ -61,20 +58,6 @@ export function withPorts(spec: SandboxSpec, backends: Backends): (request: Back
       close: () => backend.close().finally(() => onHost?.close()),
     };
   };
-}
-
-/** In place of the host's own proxy, whose address may hold a password. */
-function proxyEnvironment({ network }: SandboxSpec, { proxiesLoopback }: SandboxGateway): Record<string, string> {
-  const url = `http://127.0.0.1:${gatewayPort}`;
-  const variables =
-    network === 'allowlist'
-      ? { HTTP_PROXY: url, HTTPS_PROXY: url, ALL_PROXY: url, NO_PROXY: proxiesLoopback ? '' : localhost }
-      : { NO_PROXY: [process.env.no_proxy || process.env.NO_PROXY, localhost].filter(Boolean).join() };
-  const bothCases = Object.entries(variables).flatMap(([name, value]) =>
-    [name, name.toLowerCase()].map((each) => [each, value]),
-  );
-  // Node's own `fetch` goes by them only when told to.
-  return { ...Object.fromEntries(bothCases), ...(network === 'allowlist' && { NODE_USE_ENV_PROXY: '1' }) };
 }
 
 /** A tool says only that its proxy answered 403. */
