@@ -13,6 +13,7 @@ import { asDiskFault } from './disk-cap.ts';
 import { hostsIfAny } from './job-gateway.ts';
 import { redactorOfJob } from './known-secrets.ts';
 import { Leftovers } from './leftovers.ts';
+import { askRegistries } from './registries.ts';
 import { tryTests } from './try-tests.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
@@ -73,6 +74,8 @@ async function eachAfterSetup(
       do failed ??= await left.shift()?.(checkout);
       while (!failed && left.length > 0 && (await leftovers?.remove()));
       if (failed && job.commit === job.base && (await setup.distrust())) failed.cachedSetup = true;
+      const isLast = failed ? failed.check !== 'setup' : left.length === 0;
+      if (job.setupHosts === 'learn' && job.setup && isLast) await askRegistries(checkout, job.setup, signal);
       return failed;
     });
     if (failure) return failure;
