@@ -38,7 +38,7 @@ export async function main(_args: string[], options: Options): Promise<number> {
   const [agent] = agents;
   const { kind, obstacle } = await chooseSandbox(root);
   const recipe = kind === 'docker' ? dockerfileFor({ image, build: project?.build }, agent) : undefined;
-  const sandbox = { kind, ...(kind === 'docker' && (recipe ? { dockerfile } : { image })), network: 'allowlist' };
+  const sandbox = { kind, ...(kind === 'docker' && (recipe ? { dockerfile } : { image })) };
 
   const found = new TaskReader(root, { tasks: 'tasks', agents: [] }).read();
   // The folder may hold the project's source, or Ansible's YAML.

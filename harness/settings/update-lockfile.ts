@@ -8,14 +8,14 @@ const unfrozen: [RegExp, string][] = [
   [/(\b(?:uv sync|cargo fetch)\b[^&|;\n]*) --(?:locked|frozen)(?![=\w-])/g, '$1'],
   [/\bpoetry (install|sync)\b/g, 'poetry lock && poetry $1'],
   [/\bgo mod download\b/g, 'go mod tidy'],
+  [/(?<=(?:^|[&|;(\n]) *(?:\.\/gradlew|gradle)) /g, ' --write-locks dependencies '],
 ];
 
-/** The setting, or else `setup` without what freezes the lock file. Undefined if nothing does. */
+/** The setting, or else `setup` without what freezes the lock file. */
 export function lockfileCommand({
   update_lockfile,
   setup,
 }: Pick<Settings, 'update_lockfile' | 'setup'>): string | undefined {
   if (update_lockfile !== undefined || setup === undefined) return update_lockfile;
-  const command = unfrozen.reduce((text, [frozen, updating]) => text.replace(frozen, updating), setup);
-  return command === setup ? undefined : command;
+  return unfrozen.reduce((text, [frozen, updating]) => text.replace(frozen, updating), setup);
 }

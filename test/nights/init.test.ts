@@ -96,7 +96,7 @@ test('from nothing to a merged task in an npm project', async (context) => {
   const local = repo
     .read('nightjar.yaml')
     .replace('provider: anthropic', `$&, base_url: "${model.url}", key_env: ANTHROPIC_API_KEY`)
-    .replace('network: allowlist', 'network: none');
+    .replace('kind: bubblewrap', '$&\n  network: none');
   repo.write({ 'nightjar.yaml': local, 'two.test.js': twoTest });
   repo.tasks({ id: 'two', spec: 'Export two from two.js.', test: 'npm test -- two.test.js', given: 'two.test.js' });
   await repo.night();

@@ -18,9 +18,9 @@ export async function initialised(files: Record<string, string>, agent: object, 
   });
   rmSync(join(repo.root, 'nightjar.yaml'));
   if (prepare) {
-    execSync(prepare, { cwd: repo.root, env: repo.env });
+    execSync(prepare, { cwd: repo.root, env: repo.env, stdio: 'pipe' });
     repo.git('add', '--all');
-    repo.git('commit', '--quiet', '--message', 'Prepare');
+    repo.git('commit', '--quiet', '--allow-empty', '--message', 'Prepare');
   }
   const { exitCode, all } = await repo.nightjar('init');
   expect(exitCode, all).toBe(0);
@@ -30,8 +30,8 @@ export async function initialised(files: Record<string, string>, agent: object, 
 }
 
 export async function firstNight(program: keyof typeof stacks) {
-  const { files, given, fix, prepare } = stacks[program];
-  const repo = await initialised(files, { command: fix }, {}, prepare);
+  const { files, given, fix } = stacks[program];
+  const repo = await initialised(files, { command: fix });
   repo.write(given);
   const { test } = parse(repo.read('tasks/example.yaml'));
   await repo.nightjar('add', 'two', '--spec', 'Add two, which is 2.', '--test', test, '--given', Object.keys(given)[0]);

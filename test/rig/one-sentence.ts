@@ -41,8 +41,8 @@ export async function fromOneSentence(language: keyof typeof languages, writer: 
   }[writer];
   const repo = await initialised(files, agent, { PATH: `${programs}:${process.env.PATH}` });
   const written = parse(repo.read('nightjar.yaml'));
-  // This is also what keeps Claude Code from any server but the scripted one.
-  expect(written.sandbox.network).toBe('allowlist');
+  // Its default allow-list is also what keeps Claude Code from any server but the scripted one.
+  expect(written.sandbox).toEqual({ kind: 'bubblewrap' });
   repo.write({ 'nightjar.yaml': stringify({ ...written, ...settings }) });
 
   await repo.nightjar('add', 'Add two, which is 2.');

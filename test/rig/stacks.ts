@@ -30,56 +30,9 @@ const ruby = { 'lib/lib.rb': 'module Lib\n  def self.one = 1\nend\n', '.gitignor
 const rubyFix = 'echo "def Lib.two = 2" >> lib/lib.rb';
 const c = (name: string, value: number) => `int ${name}(void);\nint main(void) { return ${name}() != ${value}; }\n`;
 
-const junit = (name: string, call: string, value: number) =>
-  `public class ${name}Test {\n  @org.junit.Test public void ${call}() { org.junit.Assert.assertEquals(${value}, Lib.${call}()); }\n}\n`;
-const java = {
-  given: { 'src/test/java/SlugifyTest.java': junit('Slugify', 'two', 2) },
-  fix: "sed -i '1a static int two() { return 2; }' src/main/java/Lib.java",
-};
-const javaFiles = {
-  'src/main/java/Lib.java': 'class Lib {\n  static int one() { return 1; }\n}\n',
-  'src/test/java/OneTest.java': junit('One', 'one', 1),
-  '.gitignore': 'target\nbuild\n.gradle\n',
-};
-/** In place of Maven Central: Debian's junit4, libsurefire-java and libmaven-{compiler,resources}-plugin-java. */
-const debianJars = 'file:///usr/share/maven-repo';
-const central = `<id>central</id><url>${debianJars}</url>`;
-const plugins = Object.entries({ resources: '3.3.0', compiler: '3.10.1', surefire: '2.22.3' }).map(
-  ([name, version]) => `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`,
-);
-const pom = `<project>
-  <modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>
-  <properties><maven.compiler.source>17</maven.compiler.source><maven.compiler.target>17</maven.compiler.target></properties>
-  <repositories><repository>${central}</repository></repositories>
-  <pluginRepositories><pluginRepository>${central}</pluginRepository></pluginRepositories>
-  <dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies>
-  <build><plugins>${plugins.join('')}</plugins></build>
-</project>
-`;
-
-/** Packs the machine's pytest, and what it needs, into wheels/, in place of PyPI. */
-const packPytest = `python3 - <<'PY'
-import os, zipfile
-from importlib.metadata import distribution
-os.mkdir('wheels')
-for name in 'pytest', 'pluggy', 'iniconfig', 'packaging', 'pygments':
-    found = distribution(name)
-    with zipfile.ZipFile(f'wheels/{name}-{found.version}-py3-none-any.whl', 'w') as wheel:
-        for file in found.files:
-            if file.parts[0] != '..' and file.suffix != '.pyc': wheel.write(file.locate(), file)
-PY`;
-
-/** By the program that each needs. `prepare` makes the files that are not text, or that only the program can write. */
+/** By the program that each needs. None of these needs a registry. */
 export const stacks = {
   npm: { files: { ...jsFiles(), 'package.json': nodeManifest }, ...javascript() },
-  pnpm: {
-    files: {
-      ...jsFiles(),
-      'package.json': nodeManifest,
-      'pnpm-lock.yaml': "lockfileVersion: '9.0'\n\nimporters:\n\n  .: {}\n",
-    },
-    ...javascript(),
-  },
   bun: {
     files: {
       ...jsFiles('bun:test'),
@@ -101,15 +54,6 @@ export const stacks = {
     },
     given: { 'server/slugify/two_test.go': go('Two', 2) },
     fix: 'echo "func Two() int { return 2 }" >> server/slugify/lib.go',
-  },
-  cargo: {
-    files: {
-      'Cargo.toml': '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
-      'src/lib.rs': 'pub fn one() -> u8 { 1 }\n',
-      '.gitignore': 'target\nCargo.lock\n',
-    },
-    given: { 'tests/slugify.rs': '#[test]\nfn two() { assert_eq!(a::two(), 2); }\n' },
-    fix: 'echo "pub fn two() -> u8 { 2 }" >> src/lib.rs',
   },
   rspec: {
     files: { ...ruby, Gemfile: "gem 'rspec'\n", 'spec/one_spec.rb': rspec('one', 1) },
@@ -141,28 +85,153 @@ foreach(file \${tests})\n  get_filename_component(name \${file} NAME_WE)\n  add_
     given: { 'tests/slugify.c': c('two', 2) },
     fix: 'echo "int two(void) { return 2; }" >> lib.c',
   },
-  yarn: { files: { ...jsFiles(), 'package.json': nodeManifest, 'yarn.lock': '# yarn lockfile v1\n' }, ...javascript() },
   poetry: { files: { ...pyFiles, 'pyproject.toml': '[tool.poetry]\npackage-mode = false\n' }, ...python },
-  pip: {
-    files: { ...pyFiles, 'requirements.txt': '--no-index\n--find-links wheels\n' },
-    prepare: packPytest,
-    ...python,
+};
+
+/** A project that installs from its tool's usual registry. The two packages are small, and need no others. */
+interface Installing {
+  program: string;
+  /** Its PATH, where that is not the usual one. */
+  path?: string;
+  packages: [string, string];
+  /** The files that name these packages. An agent adds one by writing them anew. */
+  manifest(packages: string[]): Record<string, string>;
+  /** A test that cannot pass without the package. */
+  uses(name: string, index: number): Record<string, string>;
+  files: Record<string, string>;
+  given: Record<string, string>;
+  fix: string;
+  /** Writes the lock file. */
+  lock?: string;
+  lockFile?: string;
+}
+
+/** The folder of `yarn` in @yarnpkg/cli-dist. */
+export const withYarn4 = [process.env.NIGHTJAR_TEST_YARN_4, process.env.PATH].filter(Boolean).join(':');
+
+const npmPackage = (program: string, lockFile: string, lock: string, more = {}, from = 'node:test'): Installing => ({
+  program,
+  packages: ['ms@2.1.3', 'is-number@7.0.0'],
+  manifest: (packages) => ({
+    'package.json': JSON.stringify({
+      name: 'a',
+      scripts: { test: program === 'bun' ? 'bun test' : 'node --test' },
+      dependencies: Object.fromEntries(packages.map((each) => each.split('@'))),
+      ...more,
+    }),
+  }),
+  uses: (name, index) => ({
+    [`test/uses${index}.test.js`]: `require('${from}').test('${name}', () => { require('${name.split('@')[0]}'); });\n`,
+  }),
+  files: { ...jsFiles(from), '.gitignore': 'node_modules\n.yarn\n.pnp.*\n' },
+  ...javascript(from),
+  lock,
+  lockFile,
+});
+
+const pythonPackage = (program: string, manifest: Installing['manifest'], lockFile?: string): Installing => ({
+  program,
+  packages: ['six', 'idna'],
+  manifest,
+  uses: (name, index) => ({ [`tests/test_uses${index}.py`]: `import ${name}\n${py('one', 1)}` }),
+  files: pyFiles,
+  ...python,
+  ...(lockFile && { lock: `${program} lock`, lockFile }),
+});
+const pyproject = (more: string) => (packages: string[]) => ({
+  'pyproject.toml': `[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ${JSON.stringify(packages)}\n${more}`,
+});
+
+const junit = (name: string, body: string) =>
+  `import static org.junit.jupiter.api.Assertions.*;\nclass ${name}Test {\n  @org.junit.jupiter.api.Test void it() { ${body}; }\n}\n`;
+/** Java has no test without a dependency, so a project with none has no test either. */
+const javaPackage = (program: string, manifest: Installing['manifest']): Installing => ({
+  program,
+  packages: ['org.junit.jupiter:junit-jupiter:5.11.4', 'org.apache.commons:commons-lang3:3.17.0'],
+  manifest,
+  uses: (_name, index) => ({
+    [`src/test/java/Uses${index}Test.java`]: junit(
+      `Uses${index}`,
+      `assertEquals(1, ${['Lib.one()', 'org.apache.commons.lang3.StringUtils.length("a")'][index]})`,
+    ),
+  }),
+  files: {
+    'src/main/java/Lib.java': 'class Lib {\n  static int one() { return 1; }\n}\n',
+    '.gitignore': 'target\nbuild\n.gradle\n',
   },
-  uv: {
-    files: {
-      ...pyFiles,
-      'pyproject.toml':
-        '[project]\nname = "a"\nversion = "1"\nrequires-python = ">=3.11"\n\n[tool.uv]\nno-index = true\nfind-links = ["wheels"]\n',
-    },
-    prepare: `${packPytest}\nuv lock --offline`,
-    ...python,
+  given: { 'src/test/java/SlugifyTest.java': junit('Slugify', 'assertEquals(2, Lib.two())') },
+  fix: "sed -i '1a static int two() { return 2; }' src/main/java/Lib.java",
+});
+
+export function pom(packages: string[]) {
+  const dependencies = packages.map((each) => {
+    const [group, artifact, version] = each.split(':');
+    return `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`;
+  });
+  const plugins = Object.entries({ compiler: '3.13.0', surefire: '3.5.2' }).map(
+    ([name, version]) => `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`,
+  );
+  return {
+    'pom.xml': `<project>
+  <modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>
+  <properties><maven.compiler.release>17</maven.compiler.release></properties>
+  <dependencies>${dependencies.join('')}</dependencies>
+  <build><plugins>${plugins.join('')}</plugins></build>
+</project>
+`,
+  };
+}
+
+export const installing: Record<string, Installing> = {
+  npm: npmPackage('npm', 'package-lock.json', 'npm install --package-lock-only'),
+  pnpm: npmPackage('pnpm', 'pnpm-lock.yaml', 'pnpm install --lockfile-only'),
+  'Yarn 1': npmPackage('yarn', 'yarn.lock', 'yarn install'),
+  'Yarn 4': { ...npmPackage('yarn', 'yarn.lock', 'touch yarn.lock && yarn install'), path: withYarn4 },
+  // Bun keeps no lock file for a project with no dependency, and is then known by this field.
+  Bun: npmPackage('bun', 'bun.lock', 'bun install', { packageManager: 'bun@1.3.0' }, 'bun:test'),
+  pip: pythonPackage('python3', (packages) => ({ 'requirements.txt': `${packages.join('\n')}\n` })),
+  uv: pythonPackage('uv', pyproject(''), 'uv.lock'),
+  Poetry: pythonPackage('poetry', pyproject('[tool.poetry]\npackage-mode = false\n'), 'poetry.lock'),
+  Cargo: {
+    program: 'cargo',
+    packages: ['semver', 'hex'],
+    manifest: (packages) => ({
+      'Cargo.toml': `[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\n${packages.map((name) => `${name} = "*"\n`).join('')}`,
+    }),
+    uses: (name, index) => ({
+      [`tests/uses${index}.rs`]: `extern crate ${name};\n#[test]\nfn it() { assert_eq!(a::one(), 1); }\n`,
+    }),
+    files: { 'src/lib.rs': 'pub fn one() -> u8 { 1 }\n', '.gitignore': 'target\n' },
+    given: { 'tests/slugify.rs': '#[test]\nfn two() { assert_eq!(a::two(), 2); }\n' },
+    fix: 'echo "pub fn two() -> u8 { 2 }" >> src/lib.rs',
+    lock: 'cargo generate-lockfile',
+    lockFile: 'Cargo.lock',
   },
-  mvn: { files: { ...javaFiles, 'pom.xml': pom }, ...java },
-  gradle: {
-    files: {
-      ...javaFiles,
-      'build.gradle': `plugins { id 'java' }\nrepositories { maven { url = '${debianJars}' } }\ndependencies { testImplementation 'junit:junit:4.13.2' }\n`,
-    },
-    ...java,
+  Go: {
+    program: 'go',
+    packages: ['golang.org/x/sync v0.10.0', 'golang.org/x/time v0.9.0'],
+    manifest: (packages) => ({
+      'server/go.mod': `module a\n\ngo 1.19\n${packages.map((each) => `\nrequire ${each}\n`).join('')}`,
+    }),
+    uses: (name, index) => ({
+      [`server/slugify/uses${index}_test.go`]: `package slugify\n\nimport _ "${name.split(' ')[0]}/${['errgroup', 'rate'][index]}"\n`,
+    }),
+    ...stacks.go,
+    lock: 'cd server && go mod tidy',
+    lockFile: 'server/go.sum',
+  },
+  Maven: javaPackage('mvn', pom),
+  Gradle: {
+    ...javaPackage('gradle', (packages) => ({
+      'build.gradle': `plugins { id 'java' }
+repositories { mavenCentral() }
+dependencyLocking { lockAllConfigurations() }
+test { useJUnitPlatform() }
+dependencies {
+${packages.map((each) => `  implementation '${each}'\n`).join('')}${packages.length > 0 ? "  testRuntimeOnly 'org.junit.platform:junit-platform-launcher'\n" : ''}}
+`,
+    })),
+    lock: 'gradle --no-daemon -q -g ~/.gradle dependencies --write-locks',
+    lockFile: 'gradle.lockfile',
   },
 };

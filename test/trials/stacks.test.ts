@@ -1,11 +1,82 @@
-import { test } from 'vitest';
-import { firstNight } from '../rig/first-night.ts';
-import { lacks } from '../rig/needs.ts';
+// Real installs through the gateway, from each tool's usual registry. They need a network.
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { certificatePaths, proxyVariables } from '../../workers/sandbox/environment.ts';
+import { firstNight, initialised } from '../rig/first-night.ts';
+import { lacks, needs } from '../rig/needs.ts';
+import { installing } from '../rig/stacks.ts';
+import { writing } from '../rig/writer.ts';
 
-test.for(['npm', 'pnpm', 'yarn', 'go', 'cargo', 'bundle', 'poetry', 'pip', 'uv', 'mvn', 'gradle'])(
-  'a project for %s goes from init to a merge',
-  async (program, context) => {
+test('a project for Bundler goes from init to a merge', async (context) => {
+  if (lacks('bundle')) context.skip('bundle is not installed');
+  await firstNight('bundle');
+});
+
+const machine = {
+  ...proxyVariables(),
+  ...Object.fromEntries(certificatePaths().map(([name, paths]) => [name, paths.join(':')])),
+};
+
+describe.each(Object.keys(installing))('%s', (name) => {
+  const {
+    program,
+    path = process.env.PATH,
+    packages,
+    manifest,
+    uses,
+    files,
+    given,
+    fix,
+    lock,
+    lockFile,
+  } = installing[name];
+
+  /** With the first `count` packages. In the task `adds`, the agent only edits the manifest to name the next. */
+  async function project(count: number, context) {
+    needs(context, 'bubblewrap');
     if (lacks(program)) context.skip(`${program} is not installed`);
-    await firstNight(program);
-  },
-);
+    const add = writing(manifest(packages.slice(0, count + 1)));
+    const repo = await initialised(
+      { ...files, ...manifest(packages.slice(0, count)), ...(count > 0 && uses(packages[0], 0)) },
+      { command: `if [ $NIGHTJAR_TASK = adds ]; then ${add}; else ${fix}; fi` },
+      { ...machine, PATH: path },
+      lock,
+    );
+    return repo;
+  }
+
+  async function merges(repo, id: string, tests: Record<string, string>, command: string) {
+    repo.write(tests);
+    await repo.nightjar(
+      'add',
+      id,
+      '--spec',
+      'Make the test pass.',
+      '--test',
+      command,
+      '--given',
+      Object.keys(tests)[0],
+    );
+    const { all } = await repo.night();
+    expect(repo.log.at(-1), all).toMatchObject({ task: id, outcome: 'merged', rounds: 1 });
+    expect(repo.log.at(-1).tests?.passed, all).toBeGreaterThan(0);
+    expect([repo.log.at(-1).blocked_hosts, repo.log.at(-1).remarks]).toEqual([undefined, undefined]);
+  }
+
+  async function addsDependency(repo, index: number) {
+    const tests = uses(packages[index], index);
+    await merges(repo, 'adds', tests, parse(repo.read('nightjar.yaml')).suite);
+    const landed = repo.git('show', '--name-only', '--format=', 'main').split('\n');
+    expect(landed.sort()).toEqual([...Object.keys({ ...manifest([]), ...tests }), lockFile ?? []].flat().sort());
+  }
+
+  test('a project with a dependency goes from init to a merge, and an agent adds another', async (context) => {
+    const repo = await project(1, context);
+    await merges(repo, 'two', given, parse(repo.read('tasks/example.yaml')).test);
+    await addsDependency(repo, 1);
+  });
+
+  test("an agent adds a project's first dependency", async (context) => {
+    await addsDependency(await project(0, context), 0);
+  });
+});

@@ -8,6 +8,10 @@ const python: Toolchain = { tool: 'python', version: '3.13', image: (version) =>
 
 const corepack = ['RUN corepack enable'];
 const install = (packages: string): string => `RUN apt-get update && apt-get install -y ${packages}`;
+/** Gradle has no task that only downloads, and compiling does not fetch what tests need to run. */
+const gradleFetch =
+  'allprojects { p -> p.tasks.register("fetchAll") { def all = p.files(p.configurations.findAll { it.canBeResolved }' +
+  '.collect { it.incoming.artifactView { lenient = true }.files }); doLast { all.files } } }';
 const hasWorkspaces = async (files: ProjectFiles): Promise<boolean> =>
   /"workspaces"\s*:/.test(await files.read('package.json'));
 
@@ -52,6 +56,8 @@ export const kinds: ProjectKind[] = [
   {
     name: 'Bun',
     markerFiles: ['bun.lock', 'bun.lockb'],
+    // It keeps no lock file until there is a dependency.
+    markerText: { file: 'package.json', pattern: /"packageManager"\s*:\s*"bun@/ },
     program: 'bun',
     tool: 'bun',
     version: '1',
@@ -149,8 +155,7 @@ export const kinds: ProjectKind[] = [
     version: '21',
     image: (version) => `maven:3-eclipse-temurin-${Number.parseInt(version, 10)}`,
     commands: (files) => {
-      // Java takes the home folder from the list of users, and not from HOME.
-      const maven = `${files.has('mvnw') ? './mvnw' : 'mvn'} -B -Dmaven.repo.local=$HOME/.m2/repository`;
+      const maven = `${files.has('mvnw') ? './mvnw' : 'mvn'} -B`;
       const only = (tests: string): string => `test -Dtest=${tests} -Dsurefire.failIfNoSpecifiedTests=false`;
       return {
         // Surefire fetches its runner only once there is a test class to run.
@@ -168,10 +173,9 @@ export const kinds: ProjectKind[] = [
     version: '21',
     image: (version) => `gradle:jdk${Number.parseInt(version, 10)}`,
     commands: (files) => {
-      const gradle = `${files.has('gradlew') ? './gradlew' : 'gradle'} --no-daemon -g ~/.gradle`;
+      const gradle = `${files.has('gradlew') ? './gradlew' : 'gradle'} --no-daemon`;
       return {
-        // The first fails for want of such a test, once it has fetched what tests need to run.
-        setup: `(${gradle} test --continue --tests none || ${gradle} testClasses)`,
+        setup: `echo '${gradleFetch}' > ~/fetch.gradle && ${gradle} -I ~/fetch.gradle --continue fetchAll testClasses`,
         suite: `${gradle} --offline cleanTest test`,
         test: `${gradle} --offline cleanTest test --tests '*SlugifyTest'`,
       };

@@ -10,8 +10,12 @@ test.each([
   ['uv sync --locked --extra test && uv pip install pytest', 'uv sync --extra test && uv pip install pytest'],
   ['cargo fetch --locked', 'cargo fetch'],
   ['go mod download', 'go mod tidy'],
-  ['npm install --no-package-lock', undefined],
-  ['cargo fetch && cargo install --locked nextest', undefined],
+  [
+    'cd app && ./gradlew -I ~/a.gradle --continue x',
+    'cd app && ./gradlew --write-locks dependencies -I ~/a.gradle --continue x',
+  ],
+  ['npm install --no-package-lock', 'npm install --no-package-lock'],
+  ['cargo fetch && cargo install --locked nextest', 'cargo fetch && cargo install --locked nextest'],
   [undefined, undefined],
 ])('with the setup %j, the lock file is updated by %j, unless the user says how', (setup, command) => {
   expect(lockfileCommand({ setup })).toBe(command);

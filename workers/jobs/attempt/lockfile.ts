@@ -7,8 +7,9 @@ import type { Exit } from '../../sandbox/sandbox.ts';
 import type { AttemptContext } from './context.ts';
 
 const isManifest = matcher([
-  '**/{package.json,pnpm-workspace.yaml,pyproject.toml,Pipfile,requirements*.in,Cargo.toml,go.mod}',
-  '**/{Gemfile,*.gemspec,composer.json,build.gradle,build.gradle.kts,*.csproj,mix.exs,pubspec.yaml}',
+  '**/{package.json,pnpm-workspace.yaml,Cargo.toml,go.mod,pom.xml,*.gradle,*.gradle.kts,*.versions.toml}',
+  '**/{pyproject.toml,setup.py,setup.cfg,Pipfile,requirements*.{in,txt},requirements/*.{in,txt}}',
+  '**/{Gemfile,*.gemspec,composer.json,*.csproj,mix.exs,pubspec.yaml}',
 ]);
 const isLockfile = matcher(['**/{*.lock,*.lockb,*.lockfile,*[.-]lock.{json,yaml},npm-shrinkwrap.json,go.sum}']);
 
@@ -17,7 +18,8 @@ export function setupForAgent(context: AttemptContext): (() => Promise<Exit>) | 
   const { job, checkout, signal } = context;
   if (job.setup === undefined && job.updateLockfile === undefined) return undefined;
   return async () => {
-    const updated = job.updateLockfile === undefined ? undefined : await runUpdate(context, job.updateLockfile);
+    const update = job.updateLockfile === job.setup ? undefined : job.updateLockfile;
+    const updated = update === undefined ? undefined : await runUpdate(context, update);
     if (updated && (updated.status !== 0 || job.setup === undefined)) return updated;
     return checkout.checks('agent-setup', signal).run('setup', job.setup ?? '');
   };
@@ -34,7 +36,8 @@ export async function updateAfterRound(context: AttemptContext, before: string):
   if (!changes.some(({ path }) => isManifest(readablePath(path)))) return undefined;
 
   const { status } = await runUpdate(context, job.updateLockfile);
-  await workspace.ignoreInstallOutput((path) => isLockfile(readablePath(path)));
+  // A `setup` that freezes nothing may well write a lock file that the project does not keep.
+  await workspace.ignoreInstallOutput((path) => job.updateLockfile !== job.setup && isLockfile(readablePath(path)));
   await workspace.snapshot();
   return status === 0 ? undefined : 'update_lockfile failed after a change to a manifest. See update-lockfile.log.';
 }
