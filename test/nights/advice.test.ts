@@ -4,6 +4,7 @@ import { openProject } from '../../harness/project/project.ts';
 import { Queue } from '../../harness/queue/queue.ts';
 import { draftRewrites } from '../../harness/report/advice/draft-rewrites.ts';
 import { hiddenTestsSystem } from '../../harness/report/advice/prompts.ts';
+import { runBudget } from '../../harness/run/cost-limits.ts';
 import { editor } from '../rig/editor.ts';
 import { honest, repository, task } from '../rig/night.ts';
 import { inOrder, madeUpKey, scriptedModel } from '../rig/scripted-model.ts';
@@ -27,14 +28,15 @@ async function drafting(repo, stop = new AbortController()) {
   const project = await openProject(repo.root, 'optional');
   const said: string[] = [];
   const statuses = (await Queue.open(project)).statuses();
-  await draftRewrites(project, statuses, { signal: stop.signal, say: (text) => said.push(text) });
+  const budget = runBudget(project.settings.limits);
+  await draftRewrites(project, statuses, { budget, signal: stop.signal, say: (text) => said.push(text) });
   return said;
 }
 
 test('check shows remarks as plain text with their cost, and sends nothing hidden or secret', async () => {
   const remark = { kind: 'ambiguous', text: '\u001b[2JWhich\nfile?' };
   const { repo, sent, enable } = await advised(
-    inOrder({ text: 'Hm.', usage: { input: 0, output: 0 } }, says({ remarks: [remark] })),
+    inOrder({ text: 'Hm.', usage: { input: 10, output: 0 } }, says({ remarks: [remark] })),
     {
       files: { 'src/a.js': 'the source', 'old-edge.sh': 'the old edge' },
       tasks: [
@@ -56,7 +58,7 @@ test('check shows remarks as plain text with their cost, and sends nothing hidde
   const { exitCode, stdout } = await repo.nightjar('check');
   expect([exitCode, stdout]).toEqual([
     0,
-    expect.stringContaining('sage (cost $0.25)\n  a\n    the spec is ambiguous: Which file?'),
+    expect.stringContaining('sage (cost $0.26)\n  a\n    the spec is ambiguous: Which file?'),
   ]);
   expect(sent()).toMatch(/the given \[redacted\].*the source/);
   expect(sent()).not.toMatch(new RegExp(`unseen|${madeUpKey}`));
