@@ -54,11 +54,12 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     model: word
       .optional()
       .describe("The provider's name for the model. With `cli` it is optional, and may be an alias."),
-    api: choice(...apiNames)
+    api: choice(...apiNames, 'none')
       .optional()
       .describe(
         'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible servers. ' +
-          'For `command` and `acp`, it sends their requests through the gateway, which keeps the key and counts tokens.',
+          'For `command` and `acp`, it sends their requests through the gateway, which keeps the key and counts tokens. ' +
+          "They take it from a `key_env` that is a provider's usual one, unless it is `none`.",
       ),
     base_url: address('http', variables)
       .optional()
@@ -77,7 +78,7 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       .optional()
       .describe(
         'USD per million tokens. Default: the offline table of genai-prices, which lags behind new models. ' +
-          "With neither, the cost is unknown. Claude Code's own figure comes before the table.",
+          'With neither, the cost is an estimate at $10 and $50. A server with no key and no `price` is free.',
       ),
     context: count(1)
       .optional()
@@ -130,7 +131,10 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     const kind = keys.acp === undefined ? 'command' : 'acp';
     const script = keys[kind];
     if (script !== undefined) {
-      const { api, headers, price } = keys;
+      const { headers, price } = keys;
+      // Such a key has a bill, so its requests are to be counted.
+      const implied = Object.values(providers).find(({ keyVariable }) => keyVariable === key_env)?.apis[0];
+      const api = keys.api === 'none' ? undefined : (keys.api ?? implied);
       for (const key of [...modelKeys, 'command' as const].filter((key) => key !== kind && keys[key] !== undefined))
         refuse(
           [key],
@@ -158,7 +162,7 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     checkEffort(provider);
     const { apis } = providers[provider];
     const api = keys.api ?? apis[0];
-    if (!apis.some((known) => known === api))
+    if (api === 'none' || !apis.some((known) => known === api))
       return refuse(['api'], `must suit ${provider}. Write ${apis.join(' or ')}.`);
     if (keys.seed !== undefined && api !== 'chat') return refuse(['seed'], 'is taken only by `api: chat`. Remove it.');
     return settled({ ...rest, kind: 'model', name: '', provider, model, api, ...accountAt(provider) });

@@ -133,7 +133,7 @@ test('drafting gives way to a stop, an outage and run_cost, and is made up for l
   };
   const replies = [stall, () => ({ error: { status: 401 } })];
   const { repo, model, enable } = await advised(() => replies.shift()?.() ?? rewrite, {
-    agent: 'true',
+    agent: 'touch other.txt',
     tasks: ['a', 'b'],
     settings: { limits: { failures: 1, repairs: 0, run_cost: 0.2 } },
   });

@@ -21,7 +21,7 @@ async function modelOf(script) {
   return {
     requests: model.requests,
     builtIn: { mine: { provider: 'anthropic', model: 'unlisted', ...account } },
-    behindGateway: (command: string) => ({ mine: { command, api: 'chat', ...account } }),
+    behindGateway: (command: string, more = {}) => ({ mine: { command, api: 'chat', ...account, ...more } }),
   };
 }
 
@@ -31,7 +31,7 @@ const endless = ({ turns }) => ({ ...call('write', { path: `note-${turns}`, cont
 const files = {
   'ask.js': `const [word, times = 1, count = 1] = process.argv.slice(2);
 const messages = [{ role: 'system', content: 'a' }, { role: 'user', content: word.repeat(times) }];
-const body = JSON.stringify({ model: 'm', stream: true, messages });
+const body = JSON.stringify({ model: process.env.MODEL ?? 'm', stream: true, messages });
 for (let sent = 0; sent < count; sent++)
   fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', headers: { authorization: 'Bearer ' + process.env.MADE_UP_KEY }, body }).then((reply) => reply.text()).catch(() => {});`,
 };
@@ -69,6 +69,28 @@ test('replies that break off count against the limit, as estimates', async () =>
   expect(requests).toHaveLength(2);
   expect(repo.log[0]).toMatchObject({ estimated: true });
   expect(flat(stdout)).toContain('Cost: about $2.00');
+});
+
+test('one call to a model with no known price leaves the limits on', async () => {
+  const { behindGateway, requests } = await modelOf(({ model }) => ({
+    text: 'Hi',
+    usage: { input: model === 'm' ? 1000 : 200_000, output: 0 },
+  }));
+  const agents = behindGateway('node ask.js hello; MODEL=gpt-5.2 node ask.js hello 1 9', { price: undefined });
+  const limits = { ...once, attempt_cost: 0.3, attempt_tokens: 9_000_000 };
+  const repo = repository({ tasks: ['a'], files, settings: { agents, limits } });
+  await repo.night();
+
+  expect(requests).toHaveLength(2);
+  expect(repo.log).toMatchObject([{ reason: 'budget', cost: expect.closeTo(0.01 + 0.35), estimated: true }]);
+});
+
+test('one huge streamed event is a fault that names the limit', async () => {
+  const { builtIn } = await modelOf(() => ({ text: 'x'.repeat(20_000_000), usage }));
+  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { ...once, outage: '1ms' } } });
+  await repo.night();
+
+  expect(repo.log[0]).toMatchObject({ reason: 'provider', detail: expect.stringContaining('more than 8 MB') });
 });
 
 test('workers on other machines, each with many requests at once, share one limit', async () => {
