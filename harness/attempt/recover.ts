@@ -9,6 +9,7 @@ import { fetchRemote } from '../land/remote-branch.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { succeeded } from '../log/attempt-line.ts';
 import { ownFiles } from '../log/logs.ts';
+import { keepLogsPrivate } from '../log/private-logs.ts';
 import { type OpenAttempt, openAttempts, openRuns } from '../log/unfinished.ts';
 import type { LockedProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
@@ -37,8 +38,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   // If the remote is out of reach, `logLateLandings` finds out later whether the push went through.
   if (landing && settings.remote) await fetchRemote(project, settings.remote).catch(() => undefined);
   const tip = await git.resolve(project.targetRef);
-  const landed = open.find((attempt) => attempt.landing?.commit === tip)?.landing;
-  await finishLanding(project, landed?.commit ? { from: startOfMove(landed, open), to: landed.commit } : undefined);
+  await finishLanding(project);
   if (tip) await queue.follow(tip);
 
   const statuses = open.length > 0 ? queue.statuses() : [];
@@ -56,12 +56,6 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   written.push(...(await logLateLandings(project, queue)));
   for (const { run } of killed) logs.addToJournal({ event: 'run_recovered', run });
   return written;
-}
-
-/** Where the branch stood before it moved to this line's commit. In a batch, that is below the first of its commits. */
-function startOfMove({ base, batch }: AttemptLine, open: OpenAttempt[]): string {
-  const below = batch && open.find(({ landing }) => landing?.batch === batch && landing.commit === base)?.landing;
-  return below ? startOfMove(below, open) : base;
 }
 
 /** A job may have put work under a ref that the journal has not heard of. */
@@ -117,6 +111,7 @@ async function clearRefLocks(project: Project): Promise<void> {
 /** Opens the queue of a repository that has just been taken hold of, and clears what a killed run left there. */
 export async function openQueueAndRecover(project: LockedProject, tell: RunContext['tell']): Promise<Queue> {
   const queue = await Queue.open(project);
+  keepLogsPrivate(project.logs);
   keepLogsOutOfGit(project);
   for (const line of await recover(project, queue)) tell({ kind: 'ended', line });
   return queue;
@@ -128,7 +123,7 @@ function keepLogsOutOfGit({ root, commonDir, logs }: Project): void {
   if (folder.startsWith('..')) return;
   const file = join(commonDir, 'info/exclude');
   const listed = readLines(file);
-  const patterns = ownFiles.map((name) => `/${join(folder, name).replace(/[\\*?[]/g, '\\$&')}`);
+  const patterns = [...ownFiles, '.npmignore'].map((name) => `/${join(folder, name).replace(/[\\*?[]/g, '\\$&')}`);
   const missing = patterns.filter((pattern) => !listed.includes(pattern));
   mkdirSync(join(commonDir, 'info'), { recursive: true });
   if (missing.length > 0) appendFileSync(file, `\n# nightjar's logs\n${missing.join('\n')}\n`);

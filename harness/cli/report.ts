@@ -19,7 +19,7 @@ export async function main(_args: string[], options: Options & { run?: string; o
   const file = options.out === undefined ? logs.path('report.html') : resolve(options.C, options.out);
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, page);
+    writeFileSync(file, page, { mode: options.out === undefined ? 0o600 : undefined });
   } catch (error) {
     throw new Refusal(`The report cannot be written to ${file} (${messageOf(error)}). Name another file with --out.`);
   }

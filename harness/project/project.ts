@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { cacheRoot, Stores } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { Logs } from '../log/logs.ts';
+import { keepLogsPrivate } from '../log/private-logs.ts';
 import { changedSince } from '../settings/fingerprint.ts';
 import type { Reach } from '../settings/reach.ts';
 import { readSettings } from '../settings/read-settings.ts';
@@ -60,7 +62,16 @@ export async function openUntrusted(
     logs: new Logs(resolve(repository.root, settings.logs)),
     stores: new Stores(cacheFolder(repository)),
   };
+  if (existsSync(project.logs.journal.path)) closeLogs(project.logs);
   return { project, untrusted };
+}
+
+function closeLogs(logs: Logs): void {
+  try {
+    keepLogsPrivate(logs);
+  } catch {
+    // Whoever may only read them can still look.
+  }
 }
 
 /** Outside the repository, where a workspace would find its node_modules and .env. */

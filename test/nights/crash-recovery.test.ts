@@ -6,7 +6,7 @@ import { honest, repository, task, withRemote } from '../rig/night.ts';
 
 const refMoved = /the end of update-ref/;
 
-async function killWhileTheAgentWorks(repo) {
+async function killOnceItBegan(repo) {
   const run = repo.nightjar('run');
   await repo.await('began');
   run.kill('SIGKILL');
@@ -35,7 +35,7 @@ test('killed at each step of finishing a landing, recovery can be done again', {
 test("killed at each step of saving an agent's work, recovery can be done again", { timeout: 900_000 }, async () => {
   const steps = await sweep(async (tried) => {
     const repo = repository(halfway);
-    await killWhileTheAgentWorks(repo);
+    await killOnceItBegan(repo);
     const killed = await crash(repo, tried, 'status');
 
     expect(await repo.states(), killed).toEqual({ a: 'queued' });
@@ -77,6 +77,63 @@ test("a half-done landing keeps the user's commit from undoing it, and spares wh
 
   expect(repo.story).toEqual(['a merged']);
   expect([repo.read('edited'), repo.uncommitted()]).toEqual(['mine\n', [' M edited']]);
+});
+
+test('an undo that the user stages after a kill during mutation is left alone', async () => {
+  const repo = repository({
+    files: { 'add.js': 'export const add = (a, b) => a - b;\n' },
+    tasks: ['a'],
+    agent: `sed -i 's/ - / + /' add.js; ${honest}`,
+    settings: {
+      mutation: true,
+      suite: 'if git -C $STAGE/../repo cat-file -e main:a.txt; then cue began; sleep 600; fi',
+    },
+  });
+  await killOnceItBegan(repo);
+  repo.git('revert', '--no-commit', 'HEAD');
+  repo.git('revert', '--quit');
+
+  expect(await repo.states()).toEqual({ a: 'merged' });
+  expect(repo.uncommitted()).toEqual(['D  a.txt', 'M  add.js']);
+});
+
+test('so is one that they stage after they have finished a half-done landing themselves', async () => {
+  const repo = repository(busyChange);
+  await crash(repo, refMoved);
+  rmSync(`${repo.root}/.git/index.lock`);
+  repo.git('reset', '--hard');
+  repo.git('restore', '--source=HEAD^', '--staged', '--worktree', 'a.txt', 'edited', 'folder');
+
+  expect(await repo.states()).toEqual({ a: 'merged' });
+  expect(repo.uncommitted()).toEqual(['D  a.txt', 'M  edited', 'A  folder/deleted']);
+});
+
+test('a half-done landing is finished beside other work that the user has staged since', async () => {
+  const repo = repository(busyChange);
+  await crash(repo, refMoved);
+  rmSync(`${repo.root}/.git/index.lock`);
+  repo.write({ other: 'mine\n' });
+  repo.git('add', 'other');
+
+  expect(await repo.states()).toEqual({ a: 'merged' });
+  expect([audit(repo), repo.uncommitted()]).toEqual([[], ['A  other']]);
+});
+
+test('files that are saved just as the branch moves are kept', async () => {
+  const repo = repository(busyChange);
+  const git = (await repo.shell('command -v git')).stdout;
+  const save = `for file in a.txt edited folder/deleted; do echo mine > ${repo.root}/$file; done`;
+  repo.write(
+    {
+      '../bin/git': `#!/bin/sh\ncase "$*" in *"update-ref -m nightjar refs/heads/main"*) ${save};; esac\nexec ${git} "$@"\n`,
+    },
+    0o755,
+  );
+  repo.env.PATH = `${repo.dir}/bin:${repo.env.PATH}`;
+  await repo.night();
+
+  expect(repo.story).toEqual(['a merged']);
+  expect(['a.txt', 'edited', 'folder/deleted'].map((path) => repo.read(path))).toEqual(Array(3).fill('mine\n'));
 });
 
 test('locks that a killed git left are cleared', async () => {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { namesIn, readLines } from '../lib/files.ts';
+import { makePrivate, namesIn, readLines } from '../lib/files.ts';
 import { Git } from './git.ts';
 import { copyCommits, unpack } from './packs.ts';
 
@@ -47,14 +47,14 @@ export class Stores {
 
   /** Makes the stores if need be. `sample` is any commit id of the repository, which tells its hash function. */
   create(sample: string): void {
-    mkdirSync(this.workDir, { recursive: true });
+    this.#makeFolders();
     initRepository(this.publicDir, { sample, branch: 'target' });
     initRepository(this.privateDir, { sample, branch: 'target', borrows: this.publicObjects });
   }
 
   /** Runs `use` with an empty folder, which goes afterwards. */
   async withFolder<T>(use: (dir: string) => Promise<T>): Promise<T> {
-    mkdirSync(this.workDir, { recursive: true });
+    this.#makeFolders();
     const dir = mkdtempSync(join(this.workDir, 'folder-'));
     try {
       return await use(dir);
@@ -121,6 +121,12 @@ export class Stores {
     for (const kind of ['work', 'originals']) rmSync(this.#workRef(attemptId, kind), { force: true });
   }
 
+  /** They hold a copy of the repository, and the checkout may be closed to other users. */
+  #makeFolders(): void {
+    mkdirSync(this.workDir, { recursive: true, mode: 0o700 });
+    makePrivate(this.dir);
+  }
+
   #workRef(attemptId: string, kind = 'work'): string {
     return join(this.privateDir, 'refs', kind, attemptId);
   }
@@ -134,9 +140,16 @@ export class Stores {
   }
 }
 
-/** Where stores and workspaces live, for a scheduler and for a worker alike. */
+/** Where stores and workspaces live, for a scheduler and for a worker alike. It is closed to other users. */
 export function cacheRoot(): string {
-  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+  const root = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+  try {
+    mkdirSync(root, { recursive: true, mode: 0o700 });
+    makePrivate(root);
+  } catch {
+    // A command that only reads needs no cache, and any other meets the same error.
+  }
+  return root;
 }
 
 interface NewRepository {

@@ -1,5 +1,5 @@
 // git leaves out the files and folders that would be empty, and so do the stores.
-import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 export function readLines(path: string): string[] {
@@ -8,6 +8,18 @@ export function readLines(path: string): string[] {
 
 export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Takes all rights from the group and from others, if it exists and is this user's. */
+export function makePrivate(path: string): void {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats || (stats.mode & 0o077) === 0 || stats.uid !== process.getuid?.()) return;
+  try {
+    chmodSync(path, stats.mode & 0o7700);
+  } catch (error) {
+    // The file system is read-only, or has no modes.
+    if (!['EROFS', 'EPERM', 'ENOTSUP'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+  }
 }
 
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */

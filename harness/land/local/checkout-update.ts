@@ -21,6 +21,8 @@ export class CheckoutUpdate {
   readonly #stage: string;
   readonly #trustModes: boolean;
   #paths: Surveyed[] = [];
+  /** For each path, from before it was surveyed. */
+  #changedAt = new Map<string, number | undefined>();
 
   constructor(project: Project, worktree: Worktree) {
     const { root, gitDir } = worktree;
@@ -34,11 +36,20 @@ export class CheckoutUpdate {
     this.#trustModes = isEnabled(project.config.get('core.filemode'), true);
   }
 
-  /** Changes nothing of the user's. Returns the paths at which they have work of their own. */
-  async prepare(from: string, to: string): Promise<string[]> {
+  /** Whether an update was prepared and has not been applied to its end. */
+  get isUnfinished(): boolean {
+    return existsSync(this.#index);
+  }
+
+  /**
+   * Changes nothing of the user's. Returns the paths at which they have work of their own. `began` is for an update that
+   * was cut off: what the user has touched since then is theirs, even if it now equals `from`.
+   */
+  async prepare(from: string, to: string, began?: number): Promise<string[]> {
     const { root, gitDir } = this.#worktree;
-    this.discard();
+    for (const path of [this.#stage, `${this.#index}.lock`]) rmSync(path, { recursive: true, force: true });
     if (existsSync(join(gitDir, 'index'))) copyIndex(join(gitDir, 'index'), this.#index);
+    else rmSync(this.#index, { force: true });
     const filters = filtersOf(this.#project);
     const changes = await changesBetween(this.#git, from, to);
     const on = (side: 'before' | 'after'): TreeEntry[] => changes.map((each) => ({ path: each.path, ...each[side] }));
@@ -47,7 +58,9 @@ export class CheckoutUpdate {
       ...(await filters.inCheckout(to, on('after'))),
     ];
     const filtered = { git: filters.git, entries: bothSides };
+    this.#changedAt = new Map(changes.map(({ path }) => [path, changeTime(onDisk(root, path))]));
     this.#paths = await survey({ git: this.#git, root, trustModes: this.#trustModes, filtered }, changes);
+    if (began !== undefined) this.#spareTouched(began);
 
     const entries = this.#paths
       .filter(({ index }) => index === 'before')
@@ -68,7 +81,12 @@ export class CheckoutUpdate {
   apply(): void {
     const { root, gitDir } = this.#worktree;
     const { deleted, written } = this.#due();
-    for (const path of deleted) rmSync(onDisk(root, path));
+    // The user may have saved the file since the survey. Their editor takes no lock, so this is asked at the last moment.
+    const isAsSurveyed = (path: string): boolean => {
+      const time = changeTime(onDisk(root, path));
+      return time === undefined || time === this.#changedAt.get(path);
+    };
+    for (const path of deleted) if (isAsSurveyed(path)) rmSync(onDisk(root, path), { force: true });
     for (const folder of new Set(deleted.flatMap(parents).sort().reverse())) {
       if (readdirSync(onDisk(root, folder)).length === 0) rmdirSync(onDisk(root, folder));
     }
@@ -77,7 +95,7 @@ export class CheckoutUpdate {
       mkdirSync(onDisk(root, parents(path).at(-1) ?? ''), { recursive: true });
       // `prepare` found no file in it.
       if (lstatSync(destination, { throwIfNoEntry: false })?.isDirectory()) rmSync(destination, { recursive: true });
-      renameSync(onDisk(this.#stage, path), destination);
+      if (isAsSurveyed(path)) renameSync(onDisk(this.#stage, path), destination);
     }
     renameSync(this.#index, join(gitDir, 'index'));
   }
@@ -87,11 +105,34 @@ export class CheckoutUpdate {
       rmSync(path, { recursive: true, force: true });
   }
 
+  #spareTouched(began: number): void {
+    const isNewer = (name: string): boolean => (changeTime(join(this.#worktree.gitDir, name)) ?? 0) > began;
+    // Either takes the lock, so the user has deleted ours.
+    const [hasStaged, hasReset] = [isNewer('index'), isNewer('ORIG_HEAD')];
+    for (const each of this.#paths) {
+      const time = this.#changedAt.get(each.path);
+      // A missing file has no time. After a reset it was there.
+      if (time === undefined ? !hasReset : time <= began) continue;
+      if (each.index === 'before' && (hasReset || (hasStaged && each.disk === 'before'))) each.index = 'theirs';
+      if (each.disk === 'before') each.disk = 'theirs';
+    }
+  }
+
   #due(): { deleted: string[]; written: string[] } {
     const due = this.#paths.filter(({ index, disk }) => disk === 'before' && index !== 'theirs');
     return {
       deleted: due.filter(({ after }) => after.mode === modes.absent).map(({ path }) => path),
       written: due.filter(({ after }) => after.mode !== modes.absent).map(({ path }) => path),
     };
+  }
+}
+
+/** Undefined if there is no file. No program can set this time back. */
+function changeTime(path: string | Buffer): number | undefined {
+  try {
+    const stats = lstatSync(path);
+    return stats.isDirectory() ? undefined : stats.ctimeMs;
+  } catch {
+    return undefined;
   }
 }

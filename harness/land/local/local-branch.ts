@@ -44,18 +44,17 @@ export async function advanceLocal(project: Project, from: string, to: string): 
   return advance;
 }
 
-/** After a crash: brings the checkout up to a landing that took place. A path that the user has edited since is left alone. */
-export async function finishLanding(project: Project, unlogged?: { from: string; to: string }): Promise<void> {
-  const locked = gitDirs(project).filter(heldLanding);
-  // The user may have deleted the lock, so the journal is asked too.
-  const landing = locked.map(heldLanding)[0] ?? unlogged;
+/** After a crash: brings the checkout up to a landing that took place. What the user has touched since is left alone. */
+export async function finishLanding(project: Project): Promise<void> {
+  const landing = gitDirs(project).map(heldLanding).find(Boolean);
   if (!landing) return;
   const [worktree] = await worktreesOn(project, project.branch);
   if (worktree) {
     const update = new CheckoutUpdate(project, worktree);
-    const tookPlace = (await project.git.resolve(`refs/heads/${project.branch}`)) === landing.to;
-    if (tookPlace && (await lockIndex(worktree.gitDir, landing.from, landing.to))) {
-      await update.prepare(landing.from, landing.to);
+    if (update.isUnfinished && (await project.git.resolve(`refs/heads/${project.branch}`)) === landing.to) {
+      // While the user's git has the lock, this is left for the next command.
+      if (!(await lockIndex(worktree.gitDir, landing.from, landing.to))) return;
+      await update.prepare(landing.from, landing.to, landing.began);
       update.apply();
     }
     update.discard();
