@@ -1,4 +1,6 @@
-import { BadProxy, proxiedFetch } from '../../workers/lib/http.ts';
+import { lookup } from 'node:dns/promises';
+import { isPrivate } from '../../workers/gateway/allow-list.ts';
+import { BadProxy, proxiedFetch, proxyFor } from '../../workers/lib/http.ts';
 
 /**
  * The status of an HTTP request, or why there was none. These URLs are secrets, and both error messages and
@@ -7,6 +9,8 @@ import { BadProxy, proxiedFetch } from '../../workers/lib/http.ts';
 export async function request(url: string, init: RequestInit = {}): Promise<{ status: number } | { failure: string }> {
   const signal = AbortSignal.timeout(sendDeadline);
   try {
+    if (await isInClear(new URL(url)))
+      return { failure: 'was not called (its URL is a secret, so write it with https://)' };
     const response = await proxiedFetch(url, { ...init, signal });
     await response.body?.cancel();
     return { status: response.status };
@@ -17,6 +21,16 @@ export async function request(url: string, init: RequestInit = {}): Promise<{ st
     const code = typeof cause === 'object' && cause && 'code' in cause ? cause.code : 'check its URL';
     return { failure: `could not be reached (${code})` };
   }
+}
+
+/** Whether the request would leave this machine and its private network without TLS. */
+async function isInClear({ protocol, hostname }: URL): Promise<boolean> {
+  if (protocol !== 'http:') return false;
+  const found = await lookup(hostname.replace(/^\[|\]$/g, ''), { all: true }).catch((error: unknown) => {
+    if (!proxyFor(hostname, 80, false)) throw new Error('It has no address.', { cause: error });
+  });
+  // Only the proxy knows this name. One without a dot is the network's own.
+  return found ? !found.every(({ address }) => isPrivate(address)) : hostname.includes('.');
 }
 
 /** A slow server must not hold up a run, or the end of one. What misses the deadline goes later. */

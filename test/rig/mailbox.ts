@@ -18,6 +18,8 @@ export interface Mailbox {
   url: string;
   /** A mail is here before its sender learns that it was accepted. */
   mails: Mail[];
+  /** How each password came. */
+  logins: ('tls' | 'clear')[];
   /** Set it to turn connections away. */
   down: boolean;
 }
@@ -27,23 +29,34 @@ interface Rules {
   login?: { user: string; password: string };
   refuseRecipient?: string;
   refuseSubject?: string;
+  /** Another address of the loopback than the usual one. */
+  host?: string;
+  /** Offer STARTTLS with this key and certificate. */
+  tls?: { key: Buffer; cert: Buffer };
 }
 
 /** A real SMTP server on loopback, closed when the test ends. */
-export async function startMailbox({ login, refuseRecipient, refuseSubject }: Rules = {}): Promise<Mailbox> {
-  const mailbox: Mailbox = { url: '', mails: [], down: false };
+export async function startMailbox({
+  login,
+  refuseRecipient,
+  refuseSubject,
+  host = '127.0.0.1',
+  tls,
+}: Rules = {}): Promise<Mailbox> {
+  const mailbox: Mailbox = { url: '', mails: [], logins: [], down: false };
   const server = new SMTPServer({
     // Its built-in certificate has expired.
-    disabledCommands: ['STARTTLS'],
+    ...(tls ?? { disabledCommands: ['STARTTLS'] }),
     disableReverseLookup: true,
     allowInsecureAuth: true,
     authOptional: !login,
     closeTimeout: 100,
     onConnect: (_session, done) => done(mailbox.down ? refusal(421, 'Closed for the night') : undefined),
-    onAuth: ({ username, password }, _session, done) =>
-      username === login?.user && password === login?.password
-        ? done(null, { user: username })
-        : done(refusal(535, `Wrong password ${password}`)),
+    onAuth: ({ username, password }, { secure }, done) => {
+      mailbox.logins.push(secure ? 'tls' : 'clear');
+      if (username === login?.user && password === login?.password) done(null, { user: username });
+      else done(refusal(535, `Wrong password ${password}`));
+    },
     onRcptTo: ({ address }, _session, done) =>
       done(address === refuseRecipient ? refusal(550, 'No such user') : undefined),
     onData: (stream, { envelope }, done) => {
@@ -58,11 +71,11 @@ export async function startMailbox({ login, refuseRecipient, refuseSubject }: Ru
   });
   // A sender that is killed resets its connection, which is no fault of the server.
   server.on('error', () => {});
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  await new Promise<void>((resolve) => server.listen(0, host, resolve));
   onTestFinished(() => new Promise<void>((resolve) => server.close(resolve)));
 
   const credentials = login ? `${encodeURIComponent(login.user)}:${encodeURIComponent(login.password)}@` : '';
-  mailbox.url = `smtp://${credentials}127.0.0.1:${(server.server.address() as AddressInfo).port}`;
+  mailbox.url = `smtp://${credentials}${host}:${(server.server.address() as AddressInfo).port}`;
   return mailbox;
 }
 

@@ -1,5 +1,5 @@
 import { request, type SendResult, sendDeadline } from '../../notify/http.ts';
-import { sendEmail } from '../../notify/smtp.ts';
+import { lacksTls, noTls, openTransport, sendEmail } from '../../notify/smtp.ts';
 import { sendWebhook } from '../../notify/webhook.ts';
 import { paragraph } from '../../report/email/email.ts';
 import { type RenderedEmail, renderEmail } from '../../report/email/render.ts';
@@ -11,13 +11,13 @@ import { type Diagnosis, ok, problem, Skipped } from './diagnosis.ts';
 export async function checkMail(context: DoctorContext, email: NonNullable<Notify['email']>): Promise<Diagnosis> {
   needVariables(email.smtp, email.from, ...email.to);
   if (context.options.send) return sent(await sendEmail(email, testNotice(context)), 'notify.email');
-  const { createTransport } = await import('nodemailer');
   const timeouts = { connectionTimeout: sendDeadline, greetingTimeout: sendDeadline, socketTimeout: sendDeadline };
-  const transport = createTransport({ url: email.smtp, ...timeouts });
+  const transport = await openTransport(email.smtp, timeouts);
   try {
     await transport.verify();
     return ok('The mail server takes the connection and any login. `--send` sends a trial mail.');
   } catch (error) {
+    if (lacksTls(error)) return problem(noTls);
     const { code, response, responseCode, message } = error as NodeJS.ErrnoException & {
       response?: string;
       responseCode?: number;
