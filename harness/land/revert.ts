@@ -7,6 +7,7 @@ import { describeOutcome, describeProblem } from '../../workers/protocol/outcome
 import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import { isNotReverted } from '../queue/git-history.ts';
+import { inertWords } from '../queue/inert-text.ts';
 import { taskBranch, timestamp } from '../queue/names.ts';
 import type { FileMapping } from '../tasks/task.ts';
 import { filesOf, plainTask } from '../tasks/task-schema.ts';
@@ -46,8 +47,8 @@ export async function revertTask(
   const written = queue.tasks().tasks.find((task) => task.id === id);
   const subject = await git.text(['log', '-1', '--no-show-signature', '--format=%s', landed]);
   // On one line, so that no part of it is read as a trailer.
-  const reason = why ? `Why: ${why.replace(/\s+/g, ' ')}\n\n` : '';
-  const message = `Revert "${subject}"\n\n${reason}This reverts commit ${landed}.\n`;
+  const reason = why ? `Why: ${inertWords(why.replace(/\s+/g, ' '))}\n\n` : '';
+  const message = `Revert "${inertWords(subject)}"\n\n${reason}This reverts commit ${landed}.\n`;
   const work = { base: landed, commit: await commitTree(stores.private, `${landed}^`, landed, message) };
   // The tests that came with the change go with it.
   const task = plainTask(id, { spec: message, test: 'true', may_change: ['**'] });

@@ -4,6 +4,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import { defaultSubject } from '../settings/commit-schema.ts';
 import type { Task } from '../tasks/task.ts';
 import { plainSpec, titleOf, wholePhrases } from '../tasks/title.ts';
+import { inertSubject, inertText, inertWords } from './inert-text.ts';
 import { attemptNumber } from './names.ts';
 
 /** The width that git's own tools assume. */
@@ -12,7 +13,6 @@ const subjectWidth = 72;
 const longestPhrase = 120;
 const maxBodyCharacters = 4000;
 
-const closingWord = /\b((?:clos|fix|resolv)\w*:?\s+)(?=\S*(?:#|\/issues\/)\d)/gi;
 const typePrefix = /^[a-z]+(\([^)]*\))?!?: /;
 
 type Described = Pick<Task, 'id' | 'title' | 'spec' | 'closes'>;
@@ -21,11 +21,10 @@ type Described = Pick<Task, 'id' | 'title' | 'spec' | 'closes'>;
 export function landingMessage(task: Described, attemptId: string, form?: string): string {
   const spec = plainSpec(task.spec);
   const subject = subjectOf(task, form);
-  const body = subject.includes(spec.replace(/\.$/, '')) ? [] : [clipAtWord(spec, maxBodyCharacters)];
+  const isInSubject = subject.includes(inertWords(spec).replace(/\.$/, ''));
+  const body = isInSubject ? [] : [inertText(clipAtWord(spec, maxBodyCharacters))];
   const closes = task.closes ? [`Closes #${task.closes}`] : [];
-  // An issue's text is not the maintainer's, and may close no other issue.
-  const prose = [subject, ...body].map((text) => (task.closes ? text.replace(closingWord, '$1issue ') : text));
-  return `${[...prose.map(defused), ...closes, trailers(task.id, attemptId)].join('\n\n')}\n`;
+  return `${[subject, ...body, ...closes, trailers(task.id, attemptId)].join('\n\n')}\n`;
 }
 
 /** What `readLandings` looks for. */
@@ -36,7 +35,7 @@ export function trailers(task: string, attemptId: string): string {
 /** A title that the user wrote is never shortened. */
 export function subjectOf(task: Described, form: string = defaultSubject): string {
   const filled = (title: string): string =>
-    form.replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? task.id : title));
+    inertSubject(form.replace(/\{(id|title)\}/g, (_, name) => (name === 'id' ? task.id : inertWords(title))));
   if (task.title !== undefined) {
     const own = titleOf(task);
     // In Conventional Commits, a title's own type takes the place of the form's.
@@ -57,7 +56,7 @@ export function withSignOff(message: string, person: string): string {
 /** For work that did not land. `failures` counts this attempt too. */
 export function unfinishedMessage(line: AttemptLine, failures: number): string {
   const facts = [line.id, line.revision, line.outcome, line.reason, failures].join(' ');
-  return `${line.task}: unfinished (${line.reason})\n\n${defused(plainText(line.detail))}\n\nNightjar-Unfinished: ${facts}\n`;
+  return `${line.task}: unfinished (${line.reason})\n\n${inertText(plainText(line.detail))}\n\nNightjar-Unfinished: ${facts}\n`;
 }
 
 export interface Unfinished {
@@ -82,9 +81,4 @@ export function readLandings(message: string): { task: string; attemptId: string
 
 export function readReverts(message: string): string[] {
   return [...message.matchAll(/^This reverts commit ([0-9a-f]{7,64})/gm)].map(([, commit = '']) => commit);
-}
-
-/** Quotes lines that would otherwise be read back as facts. */
-function defused(text: string): string {
-  return text.replace(/^(?= *Nightjar-|This reverts commit)/gm, '> ');
 }

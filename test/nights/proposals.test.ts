@@ -64,7 +64,7 @@ test('pull requests carry the evidence, stack on each other, and later runs noti
   ]);
   const [, line] = repo.log;
   expect(repo.git('-C', remote, 'rev-parse', 'nightjar/a')).toBe(line.commit);
-  expect(forge.pulls()[0].body).toContain('````\nCreate a.txt.\n```\n@everyone fixes #1\n````');
+  expect(forge.pulls()[0].body).toContain('````\nCreate a.txt.\n```\n@\u200beveryone fixes `#1`\n````');
   expect(forge.pulls()[0].body).toMatch(new RegExp(`${line.commit} passed.*Checks passed: the task's test`, 's'));
 
   forge.set('nightjar/a', 'MERGED');
