@@ -1,4 +1,5 @@
 import { testsIn } from '../../workers/checks/flaky.ts';
+import { ownNames } from '../../workers/checks/installed-copies.ts';
 import { firstBroken } from '../../workers/checks/ratchets/hold.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Commit, FlakyTests } from '../../workers/protocol/jobs.ts';
@@ -26,6 +27,8 @@ export class Baseline {
   readonly #suite: BaseSuite;
   readonly #results = new TreeCache<BaseResult>();
   readonly #readings = new TreeCache<Readings>();
+  /** Looked for once a run, whatever the tree: it is the machine that has it. */
+  readonly #usedCopy = new TreeCache<Outcome | undefined>();
   #named = false;
   /** The latest tree that passed in this run. */
   #passed: { tree: string; tests?: TestReport } | undefined;
@@ -77,8 +80,11 @@ export class Baseline {
   /** A red base, if that keeps this task from being judged on it. */
   async fault(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
     const { failure } = await this.#result(base, checkRunner);
-    if (!failure) return this.ratchetFault(base, checkRunner);
-    return checkRunner.task.fixes_suite ? undefined : this.#red(base, failure);
+    if (failure && !checkRunner.task.fixes_suite) return this.#red(base, failure);
+    const shadowed = await this.#usedCopy.get('', checkRunner.signal, (signal) =>
+      usedCopy(this.#project, base, checkRunner, signal),
+    );
+    return shadowed ?? this.ratchetFault(base, checkRunner);
   }
 
   /** A base on which a ratchet gives no number is red too: no change could be held to it. */
@@ -140,6 +146,28 @@ export class Baseline {
     this.#project.logs.addToJournal({ event: 'base_checked', run: this.#run, commit, green: false });
     return { reason: 'base_red', problem, commit };
   }
+}
+
+async function usedCopy(
+  { stores, settings }: Project,
+  { commit }: Commit,
+  checkRunner: CheckRunner,
+  signal: AbortSignal,
+): Promise<Outcome | undefined> {
+  const names = await ownNames(stores.private, commit, settings.sandbox);
+  if (!names) return undefined;
+  const { failure, usedCopy } = await checkRunner.verify(
+    'base-copies',
+    { commit, base: commit, ownNames: names },
+    signal,
+  );
+  if (failure) throw new Halt({ reason: 'setup', problem: failure, commit });
+  if (!usedCopy) return undefined;
+  const message =
+    `The suite uses ${usedCopy.name} from ${usedCopy.path} and not from the checkout, so it would pass whatever a change does. ` +
+    'Remove that copy, or have `setup` install the checkout where the suite finds it first. For Python: ' +
+    '`setup: python3 -m venv ~/venv && ~/venv/bin/pip install -e . pytest`, and `suite: ~/venv/bin/pytest`.';
+  return { reason: 'setup', message, final: true };
 }
 
 async function measure(

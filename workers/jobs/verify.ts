@@ -19,6 +19,8 @@ import { tryTests } from './try-tests.ts';
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export async function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
   const hosts = worker.hosts ?? { used: [], blocked: [] };
+  const { ownNames } = job;
+  if (ownNames) return (await import('./used-copy.ts')).findUsedCopy(worker, { ...job, ownNames }, signal);
   const perform = job.ratchets ? measure : job.testsToTry ? tryTests : job.mutation ? mutate : test;
   const result = perform({ ...worker, hosts }, job, signal);
   return { ...(await (job.commit === job.base ? result.catch(asDiskFault) : result)), ...hostsIfAny(hosts) };
