@@ -1,11 +1,11 @@
 #!/bin/sh
-# Installs the agent programs and the MCP server that the tests run. They take 1.3 GB and are no dependencies of nightjar.
+# Installs the agent programs and the MCP server that the tests run. They take 1.4 GB and are no dependencies of nightjar.
 #
 #   programs=$(scripts/agent-programs.sh /tmp/programs) && eval "$programs"
 set -eu
 
 PACKAGES='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5 @qwen-code/qwen-code@0.15.10
-  @modelcontextprotocol/server-everything@2026.8.31'
+  @google/gemini-cli@0.72.0 @modelcontextprotocol/server-everything@2026.8.31'
 
 if [ $# -ne 1 ]; then
   echo "Usage: $0 DIR" >&2

@@ -148,7 +148,7 @@ test('it says who pays for a program, and points out a key that lies unused', as
     'key claude': like(
       /^warning: It uses CLAUDE_CODE_OAUTH_TOKEN.*Claude subscription.\nANTHROPIC_API_KEY is set, but/,
     ),
-    'agent claude': 'ok: claude starts in the sandbox: 3.2.1 --version',
+    'agent claude': like(/^problem: Agent claude cannot start Claude Code: claude exited before its first event/),
     'key codex': like(/^problem: OPENAI_API_KEY is not set/),
     'agent codex': like(/^problem: codex does not start/),
   });

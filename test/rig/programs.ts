@@ -1,4 +1,4 @@
-// A night with the real Claude Code or Codex: a scripted model, made-up keys, and no network but loopback.
+// A night with a real agent program: a scripted model, made-up keys, and no network but loopback.
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
@@ -9,6 +9,7 @@ import { onTestFinished, type TestContext } from 'vitest';
 import { programFormats } from '../../harness/demo/scripted-model/programs.ts';
 import type { Script, ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
 import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startGeminiModel } from './gemini-model.ts';
 import { needs } from './needs.ts';
 import { Scratch, type Story, until } from './scratch.ts';
 
@@ -21,10 +22,10 @@ let told = false;
 /** Skips the test without the programs, or fails it when NIGHTJAR_TEST_STRICT=1. */
 export function needsPrograms(context: Pick<TestContext, 'skip'>): void {
   needs(context, 'bubblewrap');
-  if (programs && clis.every((cli) => existsSync(join(programs, cli)))) return;
+  if (programs && [...clis, 'gemini', 'opencode', 'qwen'].every((cli) => existsSync(join(programs, cli)))) return;
   const obstacle = 'they are not installed: see scripts/agent-programs.sh';
-  if (process.env.NIGHTJAR_TEST_STRICT === '1') throw new Error(`This test needs Claude Code and Codex: ${obstacle}.`);
-  if (!told) process.stderr.write(`Skipping tests that need Claude Code and Codex: ${obstacle}.\n`);
+  if (process.env.NIGHTJAR_TEST_STRICT === '1') throw new Error(`This test needs the agent programs: ${obstacle}.`);
+  if (!told) process.stderr.write(`Skipping tests that need the agent programs: ${obstacle}.\n`);
   told = true;
   context.skip(obstacle);
 }
@@ -63,8 +64,10 @@ interface ProgramStory extends Omit<Story, 'agent'> {
 }
 
 /** The task is `a`, unless the story names others. One failure sets it aside, and a fault pauses for an hour. */
-export async function programNight(cli: Cli, script: Script, { agent, limits, ...story }: ProgramStory = {}) {
-  const model = await startScriptedModel(script, { formats: programFormats });
+export async function programNight(cli: string, script: Script, { agent, limits, ...story }: ProgramStory = {}) {
+  const model = await (cli === 'gemini'
+    ? startGeminiModel(script)
+    : startScriptedModel(script, { formats: programFormats }));
   const { port } = new URL(model.url);
   const repo = new Scratch({
     tasks: ['a'],
@@ -82,11 +85,11 @@ export async function programNight(cli: Cli, script: Script, { agent, limits, ..
   await once(bridge.listen(relay.MODEL_SOCKET), 'listening');
 
   const runs: ReturnType<typeof start>[] = [];
-  function start() {
+  function start(command = 'run') {
     const node = [process.execPath, '--import', new URL('loopback-only.mjs', import.meta.url).href];
     const offline = ['--unshare-net', '--die-with-parent', '--dev-bind', '/', '/'];
     const options = { cwd: repo.root, env: { ...repo.env, ...relay }, extendEnv: false, reject: false } as const;
-    return execa('bwrap', [...offline, ...node, repo.cli, 'run'], { ...options, all: true, stdin: 'ignore' });
+    return execa('bwrap', [...offline, ...node, repo.cli, command], { ...options, all: true, stdin: 'ignore' });
   }
   onTestFinished(async () => {
     for (const run of runs) run.kill();
@@ -97,7 +100,12 @@ export async function programNight(cli: Cli, script: Script, { agent, limits, ..
 
   return {
     repo,
+    url: model.url,
     requests: model.requests,
+    /** Any other command, in the same network. */
+    nightjar(command: string) {
+      return runs[runs.push(start(command)) - 1];
+    },
     /** Puts a shell script before the real program on PATH. */
     wrap(script: string) {
       repo.write({ [`../bin/${cli}`]: `#!/bin/sh\n${script}\n` }, 0o755);

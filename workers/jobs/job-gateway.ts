@@ -7,9 +7,16 @@ import type { AttemptJob, Hosts, VerifyJob } from '../protocol/jobs.ts';
 import type { AgentSpec } from '../protocol/specs.ts';
 
 /** Undefined if nothing in the job needs one. What passes, and what is blocked, is added to `hosts`. */
-export async function gatewayFor(job: AttemptJob | VerifyJob, hosts: Hosts): Promise<Gateway | undefined> {
-  const { sandbox, setupHosts } = job;
+export function gatewayFor(job: AttemptJob | VerifyJob, hosts: Hosts): Promise<Gateway | undefined> {
   const agents = 'start' in job ? [job.agent, job.escalate].filter((spec) => spec !== undefined) : [];
+  return gatewayOfAgents(job, agents, hosts);
+}
+
+export async function gatewayOfAgents(
+  { sandbox, setupHosts }: Pick<AttemptJob, 'sandbox' | 'setupHosts'>,
+  agents: AgentSpec[],
+  hosts: Hosts,
+): Promise<Gateway | undefined> {
   if (sandbox.network !== 'allowlist' && !agents.some(getsPlaceholder)) return undefined;
   const { Gateway } = await import('../gateway/gateway.ts');
   if (sandbox.network !== 'allowlist') return new Gateway({ hosts });

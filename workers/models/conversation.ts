@@ -14,8 +14,8 @@ import { classifyError, faultOfProvider, quoteOf } from './provider-errors.ts';
 import type { Retries } from './retries.ts';
 import { meteredRequest, StallTimeout } from './transport.ts';
 
-/** Room for a large file and the thinking before it. */
-const maxOutput = 32_000;
+/** Room for a large file and the thinking before it. For the two highest efforts, Anthropic advises 64,000. */
+const maxOutput = { usual: 32_000, highestEfforts: 64_000 };
 /** A reply may take this share of the window. */
 const outputShare = 1 / 5;
 /** In tokens. With less, the prompt and a file or two leave an agent no room to work. */
@@ -49,12 +49,13 @@ export async function openConversation(start: ConversationSetup, limits: Request
   const { spec } = start;
   const key = keyToSend(spec);
   const window = await windowOf(spec);
+  const room = spec.effort === 'xhigh' || spec.effort === 'max' ? maxOutput.highestEfforts : maxOutput.usual;
   const setup: AdapterSetup = {
     ...start,
     system: sendable(start.system),
     key,
     headers: headersOf(spec),
-    maxOutput: Math.min(maxOutput, Math.floor(window * outputShare)),
+    maxOutput: Math.min(room, Math.floor(window * outputShare)),
   };
   const adapter = await adapters[spec.api](setup);
   const detector = new TruncationDetector();

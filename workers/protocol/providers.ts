@@ -40,7 +40,7 @@ export const providers = {
     urlVariable: 'OPENAI_BASE_URL',
     pairedKeys: ['OPENAI_API_KEY'],
     efforts,
-    suggested: { name: 'gpt', keys: 'model: gpt-6.3-astra, price: { input: 8, output: 40, cache_read: 0.4 }' },
+    suggested: { name: 'gpt', keys: 'model: gpt-6.3-astra' },
   },
 } as const satisfies Record<string, Provider>;
 

@@ -1,4 +1,4 @@
-import { acpProgramIn } from '../../../workers/agents/acp/programs.ts';
+import { acpProgramIn, launchOf } from '../../../workers/agents/acp/programs.ts';
 import { toolCallsInText } from '../../../workers/agents/built-in/text-tool-calls.ts';
 import { programNamed, programs, providerOfAgent } from '../../../workers/agents/programs/programs.ts';
 import { oneLine } from '../../../workers/lib/text.ts';
@@ -16,19 +16,14 @@ import type { Settings } from '../../settings/settings.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
 import { howToProvide, shortCommandTime } from './sandbox.ts';
+import { answerTime, longestQuote, retryTime, trialVariables, whyNoAnswer } from './trial-prompt.ts';
 
-/** A local server may first have to load its model. */
-const answerTime = 120_000;
-/** The user is waiting, so an outage is reported after a few seconds. */
-const retryTime = 20_000;
 /** A reply may fill a fifth of the window. This leaves room to think before a tool call, and costs little. */
 const trialWindow = 20_000;
 /** In words. It overflows the 4,096 tokens that Ollama allows by default. */
 const paddingLength = 6000;
 /** A command that is still going after this long has started. */
 const startTime = 5000;
-/** Enough for a shell's or a program's complaint. */
-const longestQuote = 300;
 
 const trialTool: ToolSchema = {
   name: 'read',
@@ -49,10 +44,24 @@ export function checkAgent(context: DoctorContext, spec: AgentSpec): Promise<Dia
   }
 }
 
+/** What must be set before the agent can be sent a prompt. */
+function lackingFor(spec: AgentSpec): string | undefined {
+  if (spec.base_url?.includes('${')) return 'the variables in base_url';
+  if (!spec.base_url && spec.key_env && !keyOf(spec)) return 'its key';
+  return headersProblem(spec) && 'the variables in headers';
+}
+
+/** `started` says that the program starts. */
+async function checkAnswer(context: DoctorContext, spec: AgentSpec, started: string): Promise<Diagnosis> {
+  const lacking = lackingFor(spec);
+  if (lacking) throw new Skipped(`${started} A prompt needs ${lacking}.`);
+  const why = await whyNoAnswer(context, spec);
+  return why ? problem(`${started} But it does not answer a prompt. ${why}`) : ok(`${started} It answered a prompt.`);
+}
+
 async function checkModel({ project, options }: DoctorContext, spec: ModelAgentSpec): Promise<Diagnosis> {
-  if (spec.base_url?.includes('${')) throw new Skipped('It needs the variables in base_url.');
-  if (!spec.base_url && !keyOf(spec)) throw new Skipped('It needs its key.');
-  if (headersProblem(spec)) throw new Skipped('It needs the variables in headers.');
+  const lacking = lackingFor(spec);
+  if (lacking) throw new Skipped(`It needs ${lacking}.`);
   const window = Math.min(await windowOf(spec), trialWindow);
   const opening = { spec: { ...spec, context: window }, system: 'Be brief.', tools: [trialTool] };
   const meter = new Meter({}, { account: runBudget(project.settings.limits).open() });
@@ -80,7 +89,8 @@ async function checkModel({ project, options }: DoctorContext, spec: ModelAgentS
   return ok(`${spec.model} answered, and called a tool.`);
 }
 
-async function checkProgram(context: DoctorContext, { cli }: ProgramAgentSpec): Promise<Diagnosis> {
+async function checkProgram(context: DoctorContext, spec: ProgramAgentSpec): Promise<Diagnosis> {
+  const { cli } = spec;
   const { status, output } = await context.run({ script: `${cli} --version`, timeLimit: shortCommandTime });
   const said = oneLine(output.trim().split('\n').at(-1) ?? '', longestQuote);
   if (status !== 0)
@@ -93,15 +103,14 @@ async function checkProgram(context: DoctorContext, { cli }: ProgramAgentSpec): 
         `Update ${name}; with Docker, in the image.`,
     );
   }
-  return ok(`${cli} starts in the sandbox: ${said}`);
+  return checkAnswer(context, spec, `${cli} starts in the sandbox: ${said}.`);
 }
 
-async function checkAcp(context: DoctorContext, { command }: CommandAgentSpec): Promise<Diagnosis> {
+async function checkAcp(context: DoctorContext, spec: CommandAgentSpec): Promise<Diagnosis> {
   const { withAcpProgram } = await import('../../../workers/agents/acp/connection.ts');
-  const known = acpProgramIn(command);
+  const known = acpProgramIn(spec.command);
   const trial = {
-    script: command,
-    env: known?.env,
+    ...launchOf(spec, []),
     online: true,
     timeLimit: shortCommandTime,
     signal: context.options.signal,
@@ -119,9 +128,12 @@ async function checkAcp(context: DoctorContext, { command }: CommandAgentSpec): 
       : 'Check the flag that makes it speak ACP.';
     return problem(`It does not answer over ACP in the sandbox (${said}). ${remedy} ${howToProvide(context)}`);
   }
+  if ('breach' in end) return problem(`It breaks the protocol: it ${end.breach}.`);
   const { agentInfo, agentCapabilities: can } = end.result;
   const answers = `${agentInfo ? `${agentInfo.name} ${agentInfo.version}` : 'It'} answers over ACP in the sandbox.`;
-  return ok(
+  return checkAnswer(
+    context,
+    spec,
     can?.loadSession || can?.sessionCapabilities?.resume
       ? answers
       : `${answers} It cannot load a session, so each repair round starts a new one.`,
@@ -135,7 +147,7 @@ async function checkCommand(context: DoctorContext, { command }: CommandAgentSpe
     const { status, output } = await context.run({
       script: command,
       input: 'This is a trial. Change nothing, and stop.\n',
-      env: { NIGHTJAR_TASK: 'doctor', NIGHTJAR_ATTEMPT: '1', NIGHTJAR_ROUND: '1', NIGHTJAR_ROLE: 'implement' },
+      env: { ...trialVariables, NIGHTJAR_ROUND: '1' },
       timeLimit: startTime,
     });
     return status === 126 || status === 127 ? oneLine(output, longestQuote) || `exit ${status}` : undefined;

@@ -73,7 +73,7 @@ export class DoctorContext {
 
   /** In the one sandbox that all checks share. Its workspace is empty if the branch cannot be checked out. */
   async run(command: Omit<Command, 'signal'> & Partial<Command>): Promise<Exit> {
-    this.#sandbox ??= this.#openSandbox();
+    this.#sandbox ??= this.#openShared();
     return (await this.#sandbox).run({ signal: this.options.signal, ...command });
   }
 
@@ -92,27 +92,34 @@ export class DoctorContext {
     return commit;
   }
 
-  async #openSandbox(): Promise<Sandbox> {
+  async #openShared(): Promise<Sandbox> {
+    // Only the target's own setup, and agents without a key, run here.
+    const gateway =
+      this.project.settings.sandbox.network === 'allowlist'
+        ? new Gateway({ learns: true, hosts: { used: [], blocked: [] } })
+        : undefined;
+    return (await this.openSandbox('trial', gateway)).sandbox;
+  }
+
+  /** With a checkout of its own. The caller closes it. */
+  async openSandbox(name: string, gateway: Gateway | undefined): Promise<{ sandbox: Sandbox; hostWorkspace: string }> {
     const sandboxes = await this.sandboxes().catch(() => {
       throw new Skipped('It needs a sandbox that works.');
     });
-    const { stores, branch, settings } = this.project;
-    const dir = join(stores.workDir, 'trial');
+    const { stores, branch } = this.project;
+    const dir = join(stores.workDir, name);
+    const workspace = workspaceIn(dir);
     const commit = await this.published().catch(() => undefined);
     if (commit) await checkOut(stores, dir, { commit, base: commit, branch });
-    else mkdirSync(workspaceIn(dir), { recursive: true });
+    else mkdirSync(workspace, { recursive: true });
     const readOnly = commit ? [stores.publicObjects] : [];
-    // Only the target's own setup, and agents without a key, run here.
-    const gateway =
-      settings.sandbox.network === 'allowlist'
-        ? new Gateway({ learns: true, hosts: { used: [], blocked: [] } })
-        : undefined;
-    return sandboxes.open({
+    const sandbox = await sandboxes.open({
       dir: join(dir, 'sandbox'),
-      workspace: workspaceIn(dir),
+      workspace,
       readOnly,
       redact: this.redact,
       gateway,
     });
+    return { sandbox, hostWorkspace: workspace };
   }
 }

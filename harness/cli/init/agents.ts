@@ -53,16 +53,17 @@ export function detectAgents(): [SuggestedAgent, ...SuggestedAgent[]] {
     });
   const others = Object.entries(acpPrograms)
     .filter(([name]) => isOnPath(name))
-    .map(([name, { command, keyVariable: variable, api, package: npmPackage }]): SuggestedAgent => {
-      const keys = `{ acp: ${command}, key_env: ${variable}${api ? `, api: ${api}${baseUrlKey(variable)}` : ''} }`;
-      return {
-        name,
-        keys,
-        variable,
-        npmPackage,
-        howToLogIn: `Export ${variable}, or choose another agent in nightjar.yaml.`,
-      };
-    });
+    .flatMap(
+      ([name, { command, keyVariable: variable, api, package: npmPackage, modelVariable }]): SuggestedAgent[] => {
+        const server = api ? baseUrlKey(variable) : '';
+        const model = modelVariable && /^[\w./:@-]*\w$/.exec(process.env[modelVariable]?.trim() ?? '')?.[0];
+        // Its own model would be asked of a server that lacks it.
+        if (modelVariable && !model && !server) return [];
+        const keys = `{ acp: ${command}${model ? ` --model=${model}` : ''}, key_env: ${variable}${api ? `, api: ${api}${server}` : ''} }`;
+        const howToLogIn = `Export ${variable}, or choose another agent in nightjar.yaml.`;
+        return [{ name, keys, variable, npmPackage, howToLogIn }];
+      },
+    );
   const found = [...installed, ...others, ...providerNames.map(modelAgent).filter(hasCredential)];
   const chosen = found.find(hasCredential) ?? found[0] ?? modelAgent(providerNames[0]);
   return [chosen, ...found.filter((agent) => agent !== chosen)];

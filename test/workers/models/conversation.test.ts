@@ -185,6 +185,13 @@ function tooLarge(limit: number): ScriptedError {
   return { status: 429, code: 'rate_limit_exceeded', message };
 }
 
+test('a reply gets more room at the highest efforts', async () => {
+  const { spec, requests } = await scriptedModel('messages', inOrder());
+  for (const effort of ['high', 'xhigh', 'max'] as const)
+    await (await open({ ...spec, context: 1_000_000, effort })).send(hello, never);
+  expect(requests.map(({ body }) => body.max_tokens)).toEqual([32_000, 64_000, 64_000]);
+});
+
 test('a request that is too large only by the room for its reply is sent again with less', async () => {
   const { spec, requests } = await scriptedModel('responses', inOrder({ error: tooLarge(30_000) }));
   expect(await (await open(spec)).send(hello, never)).toMatchObject({ text: 'Done.' });

@@ -13,7 +13,7 @@ import {
 import type { AwakeTimer } from '../../lib/clock.ts';
 import { awakeTimer } from '../../lib/clock.ts';
 import { shellExit } from '../../lib/shell.ts';
-import { inBrackets } from '../../models/provider-errors.ts';
+import { classifyReply, inBrackets } from '../../models/provider-errors.ts';
 import type { CommandAgentSpec } from '../../protocol/specs.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
@@ -21,8 +21,8 @@ import { closingOf, timedOut } from '../limits.ts';
 import { endOfError, howToGiveUp, reasonToGiveUp } from '../programs/round-end.ts';
 import { valuesOf, variablesFor } from '../variables.ts';
 import type { Exchange } from './connection.ts';
-import { withAcpProgram } from './connection.ts';
-import { acpProgramIn } from './programs.ts';
+import { fieldOf, withAcpProgram } from './connection.ts';
+import { launchOf } from './programs.ts';
 
 const authRequired = -32_000;
 /** In milliseconds: for a turn that was cancelled to end by itself. */
@@ -30,12 +30,15 @@ const timeToCancel = 2000;
 
 export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
   const { sandbox, limits, clock, redact } = context;
+  const launch = launchOf(spec, Object.keys(context.mcp ?? {}));
   let sessionId: string | undefined;
+  let hasHadReply = false;
 
   async function work(round: Round): Promise<RoundEnd> {
     context.signal.throwIfAborted();
     let words = '';
     const onUpdate = (update: SessionUpdate): void => {
+      hasHadReply ||= /^(tool_call|agent_)/.test(update.sessionUpdate);
       if (update.sessionUpdate === 'tool_call') words = '';
       else if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
         words = closingOf(words + update.content.text);
@@ -60,12 +63,12 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
       stop.throwIfAborted();
       stop.addEventListener('abort', () => agent.notify('session/cancel', { sessionId: session }).catch(() => {}));
       const text = (earlier && round.followUp) || round.prompt + howToGiveUp;
-      return (await agent.request('session/prompt', { sessionId: session, prompt: [{ type: 'text', text }] }))
-        .stopReason;
+      const answer = await agent.request('session/prompt', { sessionId: session, prompt: [{ type: 'text', text }] });
+      return fieldOf(answer, 'stopReason');
     };
     const command = {
-      script: spec.command,
-      env: { ...acpProgramIn(spec.command)?.env, ...variablesFor(spec, context, round) },
+      script: launch.script,
+      env: { ...launch.env, ...variablesFor(spec, context, round) },
       online: true,
       timeLimit: Number.POSITIVE_INFINITY,
       idleLimit: limits.idle_time,
@@ -82,12 +85,16 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
 
     try {
       const end = await running;
+      if ('breach' in end)
+        return { kind: 'crashed', message: `The agent broke the protocol: it ${end.breach}.`, excerpt: '' };
       return 'exit' in end ? endOfExit(end.exit) : endOfTurn(end.result, redact(words).trim());
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
       const message = redact(`${error.message} ${JSON.stringify(error.data) ?? ''}`.trim());
-      if (error.code === authRequired)
-        return endOfError({ kind: 'key', message }, { spec, context, retries: { hasHadReply: false } });
+      const asked = { spec, context, retries: { hasHadReply } };
+      if (error.code === authRequired) return endOfError({ kind: 'key', message }, asked);
+      // Gemini CLI and Qwen Code give the provider's HTTP status as the code.
+      if (error.code >= 400 && error.code < 600) return endOfError(classifyReply(message, error.code), asked);
       return {
         kind: 'crashed',
         message: `The agent answered with an error ${inBrackets(message)}.`,
@@ -107,7 +114,7 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
   }
 
   async function openSession(agent: ClientContext, initialized: InitializeResponse): Promise<string> {
-    const open = async (): Promise<string> => (await agent.request('session/new', place())).sessionId;
+    const open = async (): Promise<string> => fieldOf(await agent.request('session/new', place()), 'sessionId');
     return loggedIn(agent, initialized, open);
   }
 
@@ -142,11 +149,11 @@ export function acpAgent(spec: CommandAgentSpec, context: AgentContext): Agent {
 /** Some programs must be told to use the key that is in their environment. Nobody is there to log in otherwise. */
 async function loggedIn<T>(
   agent: ClientContext,
-  { authMethods = [] }: InitializeResponse,
+  { authMethods }: InitializeResponse,
   request: () => Promise<T>,
 ): Promise<T> {
   return request().catch(async (error: unknown) => {
-    const method = authMethods.find(({ id }) => /api.?key|^openai$/i.test(id));
+    const method = (Array.isArray(authMethods) ? authMethods : []).find(({ id }) => /api.?key|^openai$/i.test(id));
     if (!(error instanceof RequestError) || error.code !== authRequired || !method) throw error;
     await agent.request('authenticate', { methodId: method.id });
     return request();

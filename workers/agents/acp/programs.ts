@@ -1,7 +1,9 @@
 // The ACP programs that `init` and `doctor` know. Any other works too, with its hosts under `sandbox.allow`.
 
 import { posix } from 'node:path';
+import { shellQuote } from '../../lib/shell.ts';
 import type { ApiName } from '../../protocol/providers.ts';
+import type { CommandAgentSpec } from '../../protocol/specs.ts';
 
 export interface AcpProgram {
   /** Its first word is the executable. */
@@ -13,9 +15,21 @@ export interface AcpProgram {
   api?: ApiName;
   /** What the allow-list lets through for it when it has no `api`. */
   hosts: string[];
-  /** Turn off updates and the repository's own settings. */
+  /** If it has no model that the provider's own server knows: the variable with the one that `--model` should name. */
+  modelVariable?: string;
+  /** Turn off updates, telemetry and the repository's own settings. */
   env?: Record<string, string>;
+  /** Without these, it starts no MCP server. */
+  envForMcp?: Record<string, string>;
+  /** The same as `env`, for what only a file sets: its path under HOME, and its JSON. */
+  settings?: { path: string; values(spec: CommandAgentSpec): object };
 }
+
+/** Qwen Code began as a fork of Gemini CLI, and has the same keys. */
+const noCallsHome = {
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  privacy: { usageStatisticsEnabled: false },
+};
 
 export const acpPrograms: Record<string, AcpProgram> = {
   gemini: {
@@ -23,6 +37,8 @@ export const acpPrograms: Record<string, AcpProgram> = {
     package: '@google/gemini-cli',
     keyVariable: 'GEMINI_API_KEY',
     hosts: ['generativelanguage.googleapis.com'],
+    envForMcp: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
+    settings: { path: '.gemini/settings.json', values: () => noCallsHome },
   },
   opencode: {
     command: 'opencode acp',
@@ -44,6 +60,15 @@ export const acpPrograms: Record<string, AcpProgram> = {
     keyVariable: 'OPENAI_API_KEY',
     api: 'chat',
     hosts: ['dashscope.aliyuncs.com', 'dashscope-intl.aliyuncs.com'],
+    modelVariable: 'OPENAI_MODEL',
+    settings: {
+      path: '.qwen/settings.json',
+      // Asked over ACP to log in with a key, it agrees, and then fails at the first prompt.
+      values: ({ api }) => ({
+        ...noCallsHome,
+        ...(api === 'chat' && { security: { auth: { selectedType: 'openai' } } }),
+      }),
+    },
   },
 };
 
@@ -52,4 +77,18 @@ export function acpProgramIn(command: string): AcpProgram | undefined {
   return Object.entries(acpPrograms).find(([name, program]) =>
     words.some((word) => word === program.package || posix.basename(word) === name),
   )?.[1];
+}
+
+/** The agent's command, with what its program needs to run unattended. A folder that the user has mounted stays as it is. */
+export function launchOf(
+  spec: CommandAgentSpec,
+  mcpServers: string[],
+): { script: string; env: Record<string, string> } {
+  const { env, envForMcp, settings } = acpProgramIn(spec.command) ?? {};
+  const variables = { ...env, ...(mcpServers.length > 0 && envForMcp) };
+  if (!settings) return { script: spec.command, env: variables };
+  const folder = `"$HOME"/${posix.dirname(settings.path)}`;
+  const json = shellQuote(JSON.stringify(settings.values(spec)));
+  const write = `[ -e ${folder} ] || { mkdir ${folder} && printf %s ${json} >"$HOME"/${settings.path}; }`;
+  return { script: `${write}\n${spec.command}`, env: variables };
 }

@@ -22,6 +22,8 @@ const settings = {
   // Their tokens would be counted in other conversations.
   'agents.enabled': false,
   'features.hooks': false,
+  // It fetches a catalogue of them from GitHub and chatgpt.com at every start.
+  'features.plugins': false,
   'features.unbounded_connection_retries': false,
   // A snapshot is a file with the environment in it.
   'features.shell_snapshot': false,
