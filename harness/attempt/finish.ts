@@ -1,7 +1,7 @@
 import { commitTree } from '../../workers/git/trees.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { firstFew } from '../../workers/lib/text.ts';
-import { signedOff } from '../land/committer.ts';
+import { Committer, signedOff } from '../land/committer.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { reachedCleanRun } from '../log/attempt-line.ts';
 import { redactorOfProject } from '../project/copied-files.ts';
@@ -97,7 +97,15 @@ async function commitToKeep(project: Project, { line, status }: EndedAttempt, wo
   // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
   if (line.outcome === 'proposed' && status?.task) {
     const message = landingMessage(status.task, line.id, settings.commit?.subject);
-    return commitTree(stores.private, work, line.base, signedOff(project, message));
+    const committer = new Committer(project);
+    if (!committer.signs) return commitTree(stores.private, work, line.base, signedOff(project, message));
+    // Without a signature it is kept as unfinished work, which nobody takes for a commit to merge.
+    const commit = await committer.commit(`${work}^{tree}`, line.base, message).catch(() => undefined);
+    if (commit) {
+      // It is in the user's name, so only the journal can tell that the branch is still nightjar's.
+      project.logs.addToJournal({ event: 'judged', line: { ...line, commit } });
+      return commit;
+    }
   }
   const { failures = 0, attempts = [] } = status ?? {};
   const message = unfinishedMessage(line, failures + failuresIn([...attempts, line]) - failuresIn(attempts));

@@ -1,5 +1,7 @@
 import type { Git } from '../../workers/git/git.ts';
 import { nightjarIdentity } from '../../workers/git/stores.ts';
+import { formatDuration } from '../../workers/lib/text.ts';
+import { Fault, outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Project } from '../project/project.ts';
 import { isEnabled } from '../project/repository.ts';
 import { withSignOff } from '../queue/commit-messages.ts';
@@ -7,14 +9,13 @@ import { withSignOff } from '../queue/commit-messages.ts';
 /** A key that signs unattended does so at once. One that takes longer is waiting for a passphrase or a touch. */
 const signingTime = 10_000;
 
-/** Makes the commits that land: in the user's name where git knows it, and signed where that works unattended. */
+/** Makes the commits that land: in the user's name where git knows it, and signed if `commit.gpgsign` is on. */
 export class Committer {
   readonly #git: Git;
-  readonly #say: (line: string) => void;
   readonly #project: Project;
-  #signs: boolean;
+  readonly signs: boolean;
 
-  constructor(project: Project, say: (line: string) => void) {
+  constructor(project: Project) {
     const { git, stores, config } = project;
     const identity = identityOf(project);
     // With no display, no window can open to ask for a passphrase.
@@ -26,23 +27,27 @@ export class Committer {
     };
     const objects = { GIT_OBJECT_DIRECTORY: `${stores.privateDir}/objects` };
     this.#git = git.with({ env: { ...identity, ...unattended, ...objects }, config: ['i18n.commitEncoding=UTF-8'] });
-    this.#signs = isEnabled(config.get('commit.gpgsign'), false);
-    this.#say = say;
+    // A scratch copy's commits go nowhere.
+    this.signs = !project.original && isEnabled(config.get('commit.gpgsign'), false);
     this.#project = project;
   }
 
+  /** If signing fails, so does this: the work then waits for the next run. */
   async commit(tree: string, parent: string, message: string): Promise<string> {
     const input = signedOff(this.#project, message);
     const args = ['commit-tree', '-p', parent, tree];
-    if (this.#signs) {
-      try {
-        return await this.#git.text([...args, '-S'], { input, timeLimit: signingTime });
-      } catch {
-        this.#signs = false;
-        this.#say('commit.gpgsign is on, but signing does not work unattended, so this run lands unsigned commits.');
-      }
-    }
-    return this.#git.text(args, { input });
+    if (!this.signs) return this.#git.text(args, { input });
+    const sign = (): Promise<string> => this.#git.text([...args, '-S'], { input, timeLimit: signingTime });
+    // Twice, as a busy gpg-agent fails now and then.
+    return sign()
+      .catch(sign)
+      .catch((error: unknown) => {
+        const outcome = outcomeOf(error);
+        if (outcome.reason !== 'internal') throw error;
+        const excerpt = outcome.excerpt?.trim() || `It did not finish within ${formatDuration(signingTime)}.`;
+        const message = 'commit.gpgsign is on, but git could not sign a commit without a prompt.';
+        throw new Fault('signing', message, { excerpt, refused: true });
+      });
   }
 }
 

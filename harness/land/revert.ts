@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { readablePath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf } from '../../workers/git/trees.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
+import { Fault } from '../../workers/protocol/faults.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
+import { excerptOf } from '../../workers/protocol/outcomes.ts';
 import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import { isNotReverted } from '../queue/git-history.ts';
@@ -61,7 +63,11 @@ export async function revertTask(
   // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
   const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
   const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });
-  const result = await landChange(mergeQueue, baseline, { cleanRun, onCleanRun: () => {}, beforeLanding: () => {} });
+  const submission = { cleanRun, onCleanRun: () => {}, beforeLanding: () => {} };
+  const result = await landChange(mergeQueue, baseline, submission).catch((error: unknown) => {
+    if (!(error instanceof Fault)) throw error;
+    return { kind: 'fault', fault: error.outcome } as const;
+  });
 
   switch (result.kind) {
     case 'landed': {
@@ -82,7 +88,7 @@ export async function revertTask(
       return { passed: false, message: text };
     }
     case 'fault':
-      return { passed: false, message: describeOutcome(result.fault) };
+      return { passed: false, message: describeOutcome(result.fault), excerpt: excerptOf(result.fault) };
     case 'failed': {
       const { problem } = result.failure;
       return { passed: false, message: `Without ${id}, ${describeProblem(problem)}.`, excerpt: problem.excerpt };

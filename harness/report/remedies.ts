@@ -205,6 +205,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     happened: 'A fetch, a push or a request to the forge failed.',
     todo: 'Check the network and your access to the remote with `nightjar doctor`. If the branch is protected, set `land: pull-request`. If the server has a rule on messages, set `commit`. Work that passed is kept, and the next run pushes it.',
   },
+  signing: {
+    happened: '`commit.gpgsign` is on, and git could not sign the commit within ten seconds and without a prompt.',
+    todo: 'Unlock the key in its agent, or use one that needs no passphrase or touch. A scheduled run needs `SSH_AUTH_SOCK` for an SSH agent. `nightjar doctor` tries it. The work is kept, and the next run lands it with no agent.',
+  },
   internal: {
     happened: 'nightjar met an error that it did not expect.',
     todo: 'If it happens again, report it as a bug, with the output of `nightjar show`.',

@@ -85,7 +85,7 @@ export async function openRun(
     project,
     baseline,
     usualTime: {},
-    committer: new Committer(project, say),
+    committer: new Committer(project),
     dispatcher: withSetupHosts({ project, run, start }, withRefsAndCopiedFiles(project, copied, dispatcher)),
   };
   return { ...parts, run, budget, queue, target, mergeQueue: new MergeQueue(target, workers, parts), tell, say };

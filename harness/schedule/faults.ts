@@ -31,8 +31,11 @@ export class Faults {
     const ended = { ...attempt, detail: line.detail, worked: line.rounds > 0, writer, ...this.#asBreakerSees(line) };
     const before = this.pauses;
     this.pauses = afterAttempt(before, ended, { clock, latest }, project.settings.limits);
-    if (line.facts?.refused)
-      this.#alertOnce('remote', { reason: 'remote', detail: line.detail, excerpt: excerptOf(attempt.outcome) });
+    if (line.facts?.refused) {
+      const [about, reason] =
+        line.reason === 'signing' ? (['signing key', 'signing'] as const) : (['remote', 'remote'] as const);
+      this.#alertOnce(about, { reason, detail: line.detail, excerpt: excerptOf(attempt.outcome) });
+    }
 
     const scope = scopeOf(ended.outcome, ended.agent);
     const pause = scope && this.pauses.get(scope);

@@ -48,6 +48,7 @@ const handling: Record<Reason<'fault'>, Handling> = {
   setup: { holds: 'machine', needsPerson: true },
   disk: { holds: 'machine', needsPerson: true },
   remote: { holds: 'machine', needsPerson: true },
+  signing: { holds: 'nothing', needsPerson: true },
   internal: { holds: 'machine', needsPerson: true },
   worker_lost: { holds: 'machine' },
   // A red base makes tasks wait by their state, and an interruption ends the run.

@@ -36,6 +36,9 @@ export async function endWhenIdle(statuses: TaskStatus[], { project, run }: RunC
   if (costly) return { kind: 'fault', detail: costly + others };
   const refused = statuses.filter((status) => status.state === 'queued' && wasRefused(status, run));
   if (refused.length === 0) return { kind: 'drained', detail: 'Nothing more could start.' };
-  const detail = `The remote refused the work of ${counted(refused.length, 'task')}. It is kept, and the next run pushes it again.`;
+  const work = `the work of ${counted(refused.length, 'task')}`;
+  const detail = refused.some(({ current }) => current.at(-1)?.reason === 'signing')
+    ? `git could not sign ${work}. It is kept, and the next run lands it. \`nightjar doctor\` tries the signing key.`
+    : `The remote refused ${work}. It is kept, and the next run pushes it again.`;
   return { kind: 'fault', detail };
 }

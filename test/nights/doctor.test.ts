@@ -67,7 +67,7 @@ test('each broken part has its row and its fix, and no secret shows', async () =
     ok: false,
     settings: like(/^problem: .*needs UNSET_HOOK/),
     tasks: like(/^problem: tasks\/bad.yaml:1: `test` is missing/),
-    signing: like(/^warning: .*unsigned/),
+    signing: like(/^problem: .*could not sign/),
     disk: like(/^ok/),
     programs: like(/^problem: The sandbox lacks no-such-installer, no-such-runner\./),
     'agent scripted': like(/^problem: Its command does not start.*no-such-agent/),

@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { readlinkSync, rmSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { needs } from '../rig/needs.ts';
@@ -183,22 +183,6 @@ test('nothing that an agent plants in .git runs outside the sandbox', async () =
 
   expect(repo.story).toEqual(['a merged']);
   expect(repo.has('../stage/ran')).toBe(false);
-});
-
-const cannotSign = spawnSync('ssh-keygen', ['-?']).error !== undefined && process.env.NIGHTJAR_TEST_STRICT !== '1';
-
-test.skipIf(cannotSign).each([
-  ['signed where that works unattended', '', true],
-  ['unsigned, with no prompt, where the key has a passphrase', 'a passphrase', false],
-])('landed commits are %s', async (_how, passphrase, signed) => {
-  const repo = repository({ tasks: ['a'] });
-  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', passphrase, '-f', `${repo.dir}/key`]);
-  for (const setting of ['commit.gpgsign=true', 'gpg.format=ssh', `user.signingkey=${repo.dir}/key`])
-    repo.git('config', ...setting.split('='));
-  await repo.night();
-
-  expect(repo.git('cat-file', 'commit', 'main').includes('BEGIN SSH SIGNATURE')).toBe(signed);
-  expect(repo.git('log', '-1', '--format=%an %s')).toBe('nightjar a: Create a.txt');
 });
 
 test('a submodule is there in both checkouts, or the run says how to get it', async () => {

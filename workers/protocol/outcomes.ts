@@ -52,6 +52,7 @@ const reasons = {
     'worker_lost',
     'interrupted',
     'remote',
+    'signing',
     'internal',
   ],
   superseded: ['conflict', 'task_changed', 'other_candidate', 'stopped'],
@@ -106,7 +107,7 @@ const faultFields = {
   holdsAll: z.boolean().optional(),
   /** Whose fault it is, if not that of the attempt's own agent. */
   agent: z.string().optional(),
-  /** The other side has refused this task's change, and would refuse it again. */
+  /** The remote or the signing key has refused this task's change, and would refuse it again. */
   refused: z.boolean().optional(),
   /** Waiting will not mend it. */
   final: z.boolean().optional(),

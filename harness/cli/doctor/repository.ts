@@ -1,9 +1,9 @@
 import { statfsSync } from 'node:fs';
+import { Fault } from '../../../workers/protocol/faults.ts';
 import { Committer } from '../../land/committer.ts';
 import { openForge } from '../../land/forge/open.ts';
 import { refuseNameClash } from '../../land/target.ts';
 import { unusedFilters } from '../../project/filters/checkout-form.ts';
-import { isEnabled } from '../../project/repository.ts';
 import { Queue } from '../../queue/queue.ts';
 import { checkCostLimits } from '../../run/cost-limits.ts';
 import { diskFault } from '../../run/disk-space.ts';
@@ -49,15 +49,18 @@ export async function checkBranch(context: DoctorContext): Promise<Diagnosis> {
 }
 
 export async function checkSigning(context: DoctorContext): Promise<Diagnosis> {
-  if (!isEnabled(context.project.config.get('commit.gpgsign'), false)) return ok('commit.gpgsign is off.');
+  const committer = new Committer(context.project);
+  if (!committer.signs) return ok('commit.gpgsign is off.');
   const commit = await context.needCheckout();
-  const messages: string[] = [];
-  await new Committer(context.project, (line) => messages.push(line)).commit(`${commit}^{tree}`, commit, 'A trial');
-  if (messages.length === 0) return ok('A trial commit was signed with no prompt.');
-  return warning(
-    'commit.gpgsign is on, but signing does not work unattended, so commits would land unsigned. ' +
-      'Use a key that needs no passphrase or touch, or keep it unlocked in its agent.',
-  );
+  try {
+    await committer.commit(`${commit}^{tree}`, commit, 'A trial');
+    return ok('A trial commit was signed with no prompt.');
+  } catch (error) {
+    if (!(error instanceof Fault) || error.outcome.reason !== 'signing') throw error;
+    const remedy =
+      'Nothing lands until it can. Use a key that needs no passphrase or touch, or keep it unlocked in its agent.';
+    return problem(`${error.message} ${remedy}\n${error.outcome.excerpt}`);
+  }
 }
 
 export function checkDisk({ project }: DoctorContext): Diagnosis {
