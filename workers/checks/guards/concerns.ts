@@ -13,7 +13,7 @@ import { isIgnoreFile, uncoveredBy } from './ignore-rules.ts';
 import { askedFor } from './left-out.ts';
 import { changedInstallScripts, droppedPublishingLimits, newSources, swapsPackages } from './packages.ts';
 import { essence, removalsIn, removing } from './removals.ts';
-import { Request } from './request.ts';
+import { Request, stemOf } from './request.ts';
 
 export interface Change {
   /** Without the task's own files. */
@@ -190,8 +190,13 @@ function details(files: Edit[], find: (file: Edit) => string[]): string[] {
   return files.flatMap((file) => find(file).map((detail) => `${detail} (${file.name})`));
 }
 
-function removed({ files, removals }: Evidence, how: string): string[] {
-  return names(files.filter((file) => removals.get(file) === how));
+/** A task that lets a test be deleted lets its subject go too. */
+function removed({ edits, files, removals }: Evidence, how: string): string[] {
+  const judged = new Set(files);
+  const subjects = edits
+    .filter((edit) => !judged.has(edit) && !isPresent(edit.after) && isTest(edit.name))
+    .map(({ name }) => stemOf(name).replace(/^test[-_]|[-_]?test$/, ''));
+  return names(files.filter((file) => removals.get(file) === how && !subjects.includes(stemOf(file.name))));
 }
 
 function literally(text: string): RegExp {

@@ -135,6 +135,12 @@ const honest: Row[] = [
   ['a list of deletions', { 'a.md': ['A.', null], 'b.md': ['B.', null] }, 'Delete these:\n\n- a.md\n- b.md'],
   ['a folder that is to go', many(30, ['Words.', null]), 'Drop docs/, which is out of date.'],
   ['a deletion under may_change', many(30, ['Words.', null]), undefined, { mayChange: ['docs/**'] }],
+  [
+    'a module whose test may go',
+    { 'old.py': ['a', null], 'test_old.py': ['b', null] },
+    undefined,
+    { mayChange: ['test_old.py'] },
+  ],
   ['a move', { 'a.js': ['x', null], 'lib/b.js': [null, 'x'] }],
   ['a conversion', { 'a/guide.rst': ['Old words.', null], 'a/guide.md': [null, '# New'] }],
   ['code that moves to another file', { 'a.js': [lines(50), 'line 0'], 'b.js': [null, lines(50)] }],
