@@ -78,6 +78,9 @@ const rules: Rule[] = [
   { kind: 'rejected', label: /^bad_request$/ },
 ];
 
+/** In the words of OpenAI's rate limit, of llama-server, and of vLLM. */
+const statedLimit = /(?<=\bLimit:? )\d+(?=, Requested)|(?<=available context size \(|maximum context length is )\d+/;
+
 const text = z.string().optional().catch(undefined);
 
 /** The error's JSON, for what only some servers send. */
@@ -135,7 +138,7 @@ export function classifyError(error: unknown, now: number): ProviderError {
     kind: rule?.kind ?? (ourMistake ? 'rejected' : 'transient'),
     message,
     wait: retryAfter(headers, details.find(({ retryDelay }) => retryDelay)?.retryDelay, now),
-    limit: Number(/\bLimit:? (\d+), Requested/.exec(message)?.[1]) || undefined,
+    limit: Number(statedLimit.exec(message)?.[0]) || undefined,
   };
 }
 

@@ -36,7 +36,7 @@ export function responsesAdapter(setup: AdapterSetup): ApiAdapter<ResponseInputI
         const items = toResponseInputItems(event.response.output);
         // Reasoning is only taken back together with the item that it led to.
         while (items.at(-1)?.type === 'reasoning') items.pop();
-        return { reply: decode(event.response), items };
+        return { reply: decode(event.response, setup.maxOutput), items };
       }
       throw new Error('the reply ended early');
     },
@@ -50,10 +50,11 @@ function encode({ results, text }: Turn): ResponseInputItem[] {
   return text ? [...items, { role: 'user', content: text }] : items;
 }
 
-function decode({ output, status, incomplete_details, usage }: Response): Reply {
+function decode({ output, status, incomplete_details, usage }: Response, maxOutput: number): Reply {
   const parts = output.flatMap((item) => (item.type === 'message' ? item.content : []));
   const refused = incomplete_details?.reason === 'content_filter' || parts.some((part) => part.type === 'refusal');
-  const stop = status === 'incomplete' ? 'cut_off' : 'done';
+  // llama-server calls a reply completed that it has cut off.
+  const stop = status === 'incomplete' || usage?.output_tokens === maxOutput ? 'cut_off' : 'done';
   return {
     text: parts.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join('\n'),
     calls: output.flatMap((item) =>

@@ -79,8 +79,13 @@ async function checkModel({ project, options }: DoctorContext, spec: ModelAgentS
   // Some servers take a first request, and then refuse one that has a tool call in its history.
   const results = first.calls.map(({ id }) => ({ id, text: 'OK', failed: false }));
   const last = results.length > 0 ? await conversation.send({ results }, options.signal) : first;
-  if (last.stop === 'too_long')
-    return problem(last.truncation ?? `${spec.model} finds a short prompt too long. Give it a larger window.`);
+  if (last.stop === 'too_long') {
+    const found = last.window ? `takes only ${last.window} tokens` : 'finds a short prompt too long';
+    return problem(
+      last.truncation ??
+        `${spec.model} ${found}. Give its server a larger window, and set \`context\` to the same number.`,
+    );
+  }
   if (last.stop === 'blocked') return problem(`The provider blocked a harmless prompt: ${last.text}`);
   if (results.length === 0 && toolCallsInText(first.text, [trialTool.name]).length === 0)
     return warning(

@@ -185,6 +185,16 @@ function tooLarge(limit: number): ScriptedError {
   return { status: 429, code: 'rate_limit_exceeded', message };
 }
 
+test("llama-server's window is learnt from its error, and a reply that fills its room is cut off", async () => {
+  const message = 'request (5031 tokens) exceeds the available context size (4096 tokens), try increasing it';
+  const full = await scriptedModel('chat', () => ({
+    error: { status: 400, type: 'exceed_context_size_error', message },
+  }));
+  expect(await (await open(full.spec)).send(hello, never)).toMatchObject({ stop: 'too_long', window: 4096 });
+  const { spec } = await scriptedModel('responses', inOrder({ text: 'Once upon', usage: { output: 32_000 } }));
+  expect(await (await open(spec)).send(hello, never)).toMatchObject({ stop: 'cut_off' });
+});
+
 test('a reply gets more room at the highest efforts', async () => {
   const { spec, requests } = await scriptedModel('messages', inOrder());
   for (const effort of ['high', 'xhigh', 'max'] as const)

@@ -21,8 +21,8 @@ export interface AcpProgram {
   env?: Record<string, string>;
   /** Without these, it starts no MCP server. */
   envForMcp?: Record<string, string>;
-  /** The same as `env`, for what only a file sets: its path under HOME, and its JSON. */
-  settings?: { path: string; values(spec: CommandAgentSpec): object };
+  /** The same as `env`, for what only files set: its folder under HOME, and the JSON of each file there. */
+  settings?: { folder: string; files(spec: CommandAgentSpec): Record<string, object> };
 }
 
 /** Qwen Code began as a fork of Gemini CLI, and has the same keys. */
@@ -38,7 +38,7 @@ export const acpPrograms: Record<string, AcpProgram> = {
     keyVariable: 'GEMINI_API_KEY',
     hosts: ['generativelanguage.googleapis.com'],
     envForMcp: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
-    settings: { path: '.gemini/settings.json', values: () => noCallsHome },
+    settings: { folder: '.gemini', files: () => ({ 'settings.json': noCallsHome }) },
   },
   opencode: {
     command: 'opencode acp',
@@ -48,10 +48,19 @@ export const acpPrograms: Record<string, AcpProgram> = {
     hosts: ['api.anthropic.com', 'api.openai.com'],
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
       OPENCODE_DISABLE_MODELS_FETCH: '1',
       OPENCODE_DISABLE_PROJECT_CONFIG: '1',
       // Or it prefers its makers' free model to the one that the key is for.
       OPENCODE_CONFIG_CONTENT: '{"disabled_providers":["opencode"]}',
+    },
+    // At each start it fetches its kit for plugins from npm, unless that seems to be installed.
+    settings: {
+      folder: '.config/opencode',
+      files: () => ({
+        'package-lock.json': { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } },
+        'node_modules/.package-lock.json': {},
+      }),
     },
   },
   qwen: {
@@ -62,11 +71,10 @@ export const acpPrograms: Record<string, AcpProgram> = {
     hosts: ['dashscope.aliyuncs.com', 'dashscope-intl.aliyuncs.com'],
     modelVariable: 'OPENAI_MODEL',
     settings: {
-      path: '.qwen/settings.json',
+      folder: '.qwen',
       // Asked over ACP to log in with a key, it agrees, and then fails at the first prompt.
-      values: ({ api }) => ({
-        ...noCallsHome,
-        ...(api === 'chat' && { security: { auth: { selectedType: 'openai' } } }),
+      files: ({ api }) => ({
+        'settings.json': { ...noCallsHome, ...(api === 'chat' && { security: { auth: { selectedType: 'openai' } } }) },
       }),
     },
   },
@@ -87,8 +95,10 @@ export function launchOf(
   const { env, envForMcp, settings } = acpProgramIn(spec.command) ?? {};
   const variables = { ...env, ...(mcpServers.length > 0 && envForMcp) };
   if (!settings) return { script: spec.command, env: variables };
-  const folder = `"$HOME"/${posix.dirname(settings.path)}`;
-  const json = shellQuote(JSON.stringify(settings.values(spec)));
-  const write = `[ -e ${folder} ] || { mkdir ${folder} && printf %s ${json} >"$HOME"/${settings.path}; }`;
-  return { script: `${write}\n${spec.command}`, env: variables };
+  const folder = `"$HOME"/${settings.folder}`;
+  const writes = Object.entries(settings.files(spec)).map(
+    ([path, json]) =>
+      `mkdir -p ${folder}/${posix.dirname(path)}; printf %s ${shellQuote(JSON.stringify(json))} >${folder}/${path};`,
+  );
+  return { script: `[ -e ${folder} ] || { ${writes.join(' ')} }\n${spec.command}`, env: variables };
 }

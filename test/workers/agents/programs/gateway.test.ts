@@ -13,7 +13,7 @@ const agents = {
   opencode: { run: runWith('bash'), keys: { cli: undefined, acp: 'opencode acp', api: 'messages' } },
   qwen: {
     run: runWith('run_shell_command'),
-    keys: { cli: undefined, acp: 'qwen --acp --model scripted --auth-type openai', api: 'chat' },
+    keys: { cli: undefined, acp: 'qwen --acp', api: 'chat' },
   },
 };
 
