@@ -1,9 +1,9 @@
 // Real installs through the gateway, from each tool's usual registry. They need a network.
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { certificatePaths, proxyVariables } from '../../workers/sandbox/environment.ts';
 import { firstNight, initialised } from '../rig/first-night.ts';
-import { lacks, needs } from '../rig/needs.ts';
+import { dockerEnv, lacks, needs, sandboxSettings } from '../rig/needs.ts';
 import { installing } from '../rig/stacks.ts';
 import { writing } from '../rig/writer.ts';
 
@@ -17,7 +17,10 @@ const machine = {
   ...Object.fromEntries(certificatePaths().map(([name, paths]) => [name, paths.join(':')])),
 };
 
-describe.each(Object.keys(installing))('%s', (name) => {
+// The test image has no other package manager.
+const trials = [...Object.keys(installing).map((name) => [name, 'bubblewrap']), ['npm', 'docker']];
+
+describe.each(trials)('%s under %s', (name, kind) => {
   const {
     program,
     path = process.env.PATH,
@@ -33,15 +36,19 @@ describe.each(Object.keys(installing))('%s', (name) => {
 
   /** With the first `count` packages. In the task `adds`, the agent only edits the manifest to name the next. */
   async function project(count: number, context) {
-    needs(context, 'bubblewrap');
+    needs(context, kind);
     if (lacks(program)) context.skip(`${program} is not installed`);
     const add = writing(manifest(packages.slice(0, count + 1)));
     const repo = await initialised(
       { ...files, ...manifest(packages.slice(0, count)), ...(count > 0 && uses(packages[0], 0)) },
       { command: `if [ $NIGHTJAR_TASK = adds ]; then ${add}; else ${fix}; fi` },
-      { ...machine, PATH: path },
+      { ...machine, ...dockerEnv, PATH: path },
       lock,
     );
+    if (kind === 'docker')
+      repo.write({
+        'nightjar.yaml': stringify({ ...parse(repo.read('nightjar.yaml')), sandbox: sandboxSettings(kind) }),
+      });
     return repo;
   }
 
