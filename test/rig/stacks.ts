@@ -144,6 +144,7 @@ const pyproject = (more: string) => (packages: string[]) => ({
 
 const junit = (name: string, body: string) =>
   `import static org.junit.jupiter.api.Assertions.*;\nclass ${name}Test {\n  @org.junit.jupiter.api.Test void it() { ${body}; }\n}\n`;
+const quickJava = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 /** Java has no test without a dependency, so a project with none has no test either. */
 const javaPackage = (program: string, manifest: Installing['manifest']): Installing => ({
   program,
@@ -158,6 +159,9 @@ const javaPackage = (program: string, manifest: Installing['manifest']): Install
   files: {
     'src/main/java/Lib.java': 'class Lib {\n  static int one() { return 1; }\n}\n',
     '.gitignore': 'target\nbuild\n.gradle\n',
+    // Runs this short spend more on optimising their code than that saves.
+    '.mvn/jvm.config': quickJava,
+    'gradle.properties': `org.gradle.jvmargs=${quickJava}\n`,
   },
   given: { 'src/test/java/SlugifyTest.java': junit('Slugify', 'assertEquals(2, Lib.two())') },
   fix: "sed -i '1a static int two() { return 2; }' src/main/java/Lib.java",

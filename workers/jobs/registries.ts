@@ -3,10 +3,8 @@
 // and goes wherever the project's settings send it. No code of that package is run.
 
 import { shellQuote } from '../lib/shell.ts';
+import type { VerifyJob } from '../protocol/jobs.ts';
 import type { SandboxedCheckout } from './checkout.ts';
-
-/** In milliseconds. A registry that takes longer is not learnt. */
-const timeLimit = 120_000;
 
 const gradleScript = `allprojects { afterEvaluate {
   if (repositories.empty) repositories.mavenCentral()
@@ -28,7 +26,7 @@ const requests: Record<string, (tool: string) => string> = {
   // With a go.sum, only a new module makes it ask the checksum database.
   go: (tool) => `cd "$(mktemp -d)" && ${tool} mod download rsc.io/quote@v1.0.0`,
   gradle: (tool) =>
-    `script=$(mktemp -d)/a.gradle; echo ${shellQuote(gradleScript)} >"$script"; ${tool} --no-daemon -q -I "$script" help`,
+    `[ -d ~/.gradle/caches/modules-2/files-2.1 ] || { echo ${shellQuote(gradleScript)} >~/ask.gradle && ${tool} --no-daemon -q -I ~/ask.gradle help; }`,
 };
 
 /** Each runs in the folder to which `setup` has gone by then. */
@@ -48,8 +46,19 @@ export function registryRequests(setup: string): string[] {
 }
 
 /** It may alter the checkout, so it comes last. Whether it succeeds does not matter: the gateway has seen where it went. */
-export async function askRegistries(checkout: SandboxedCheckout, setup: string, signal: AbortSignal): Promise<void> {
+export async function askRegistries(
+  checkout: SandboxedCheckout,
+  { setup = '', limits }: VerifyJob,
+  signal: AbortSignal,
+): Promise<void> {
   const log = `${checkout.evidence}/registries.log`;
   for (const script of registryRequests(setup))
-    await checkout.sandbox.run({ script, env: { CI: 'false' }, online: true, timeLimit, log, signal });
+    await checkout.sandbox.run({
+      script,
+      env: { CI: 'false' },
+      online: true,
+      timeLimit: limits.check_time,
+      log,
+      signal,
+    });
 }

@@ -77,7 +77,7 @@ async function eachAfterSetup(
       while (!failed && left.length > 0 && (await leftovers?.remove()));
       if (failed && job.commit === job.base && (await setup.distrust())) failed.cachedSetup = true;
       const isLast = failed ? failed.check !== 'setup' : left.length === 0;
-      if (job.setupHosts === 'learn' && job.setup && isLast) await askRegistries(checkout, job.setup, signal);
+      if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);
       return failed;
     });
     if (failure) return failure;

@@ -22,7 +22,8 @@ describe.each(['bubblewrap', 'docker'] as const)('under %s', (kind) => {
     const show =
       'echo $GRADLE_OPTS; echo $MAVEN_OPTS; echo $NODE_USE_ENV_PROXY $no_proxy; env | grep -c NIGHTJAR_.*OPT';
     const [gradle, maven, ...rest] = (await sh(show, { online: true })).output.split('\n');
-    expect(gradle).toBe(
+    // Under Docker the machine's trust store may follow.
+    expect(gradle.replace(/ -Djavax\S+$/, '')).toBe(
       '"-Dhttps.proxyHost=proxy.test" "-Dhttps.proxyPort=3128" "-Dhttp.nonProxyHosts=inside.test|*.inside.test"',
     );
     expect(maven).toMatch(/^-Dhttps.proxyHost=proxy.test .* -Dhttps.proxyPort=1$/);
