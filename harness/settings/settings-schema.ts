@@ -80,7 +80,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
       .optional()
       .describe(
         'A command that brings the lock file in line with a changed manifest, such as `npm install`. It has a ' +
-          'network, and never runs in a clean run. Default: `setup` without what freezes the lock file, for the ' +
+          'network, and never runs in a clean run. Default: `setup`, less what freezes the lock file in the ' +
           'package managers that nightjar knows.',
       ),
     cache: cacheSchema.optional().describe('Keeps the output of `setup`, which then runs only when its inputs change.'),
