@@ -19,7 +19,7 @@ import { didNoWork } from './did-no-work.ts';
 import { withoutPlacedFiles } from './earlier-work.ts';
 import { finishAttempt } from './finish.ts';
 import { followProposal } from './follow-proposals.ts';
-import { hiddenFiles } from './given-files.ts';
+import { hiddenFiles, refuseUnrunHidden } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
 import { type Assignment, attemptJob, startingPoint } from './job.ts';
 import { landWork } from './land-work.ts';
@@ -114,6 +114,8 @@ export class Attempt {
     const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
     const redBase = await baseline.fault(tip, this.#checkRunner);
     if (redBase) return redBase;
+    if (this.#assignment && !this.#resume.work)
+      await refuseUnrunHidden(this.#context, this.#checkRunner, hidden, tip.commit);
 
     const work = await this.#work(tip);
     if ('reason' in work) return work;

@@ -137,6 +137,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     happened: 'A hidden test is already in git, where the agent could read it.',
     todo: 'Use a test that was never committed, or list this one under `given`.',
   },
+  hidden_not_run: {
+    happened: 'No check was seen to run one of the hidden files.',
+    todo: 'Give `hidden.test` a command that runs the file, or put the file where the suite finds it. If it is no test and no test needs it, list it under `given`.',
+  },
   given_secret: {
     happened: 'A given or hidden file holds secrets, and would land at a path that git ignores.',
     todo: 'Take the file out of the task. If tests need to read it, list it under `sandbox.copy`.',
@@ -202,6 +206,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   remote: {
     happened: 'A fetch, a push or a request to the forge failed.',
     todo: 'Check the network and your access to the remote with `nightjar doctor`. If the branch is protected, set `land: pull-request`. If the server has a rule on messages, set `commit`. Work that passed is kept, and the next run pushes it.',
+  },
+  signing: {
+    happened: '`commit.gpgsign` is on, and git could not sign the commit within ten seconds and without a prompt.',
+    todo: 'Unlock the key in its agent, or use one that needs no passphrase or touch. A scheduled run needs `SSH_AUTH_SOCK` for an SSH agent. `nightjar doctor` tries it. The work is kept, and the next run lands it with no agent.',
   },
   internal: {
     happened: 'nightjar met an error that it did not expect.',

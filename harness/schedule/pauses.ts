@@ -48,6 +48,7 @@ const handling: Record<Reason<'fault'>, Handling> = {
   setup: { holds: 'machine', needsPerson: true },
   disk: { holds: 'machine', needsPerson: true },
   remote: { holds: 'machine', needsPerson: true },
+  signing: { holds: 'nothing', needsPerson: true },
   internal: { holds: 'machine', needsPerson: true },
   worker_lost: { holds: 'machine' },
   // A red base makes tasks wait by their state, and an interruption ends the run.
@@ -122,7 +123,7 @@ export function afterAttempt(
 
   const old = scope && pauses.get(scope);
   if (!scope || !reason || old?.until === 'never') return next;
-  const { final } = handling[reason];
+  const final = handling[reason].final || ('final' in outcome && outcome.final);
   const retryAt = 'retryAt' in outcome ? outcome.retryAt : undefined;
   // Old news: it was under way when the pause began.
   if (old && serial <= old.after && !final && !retryAt) return next;

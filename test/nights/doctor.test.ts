@@ -67,7 +67,7 @@ test('each broken part has its row and its fix, and no secret shows', async () =
     ok: false,
     settings: like(/^problem: .*needs UNSET_HOOK/),
     tasks: like(/^problem: tasks\/bad.yaml:1: `test` is missing/),
-    signing: like(/^warning: .*unsigned/),
+    signing: like(/^problem: .*could not sign/),
     disk: like(/^ok/),
     programs: like(/^problem: The sandbox lacks no-such-installer, no-such-runner\./),
     'agent scripted': like(/^problem: Its command does not start.*no-such-agent/),
@@ -148,7 +148,7 @@ test('it says who pays for a program, and points out a key that lies unused', as
     'key claude': like(
       /^warning: It uses CLAUDE_CODE_OAUTH_TOKEN.*Claude subscription.\nANTHROPIC_API_KEY is set, but/,
     ),
-    'agent claude': 'ok: claude starts in the sandbox: 3.2.1 --version',
+    'agent claude': like(/^problem: Agent claude cannot start Claude Code: claude exited before its first event/),
     'key codex': like(/^problem: OPENAI_API_KEY is not set/),
     'agent codex': like(/^problem: codex does not start/),
   });

@@ -13,11 +13,14 @@ import { asDiskFault } from './disk-cap.ts';
 import { hostsIfAny } from './job-gateway.ts';
 import { redactorOfJob } from './known-secrets.ts';
 import { Leftovers } from './leftovers.ts';
+import { askRegistries } from './registries.ts';
 import { tryTests } from './try-tests.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export async function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
   const hosts = worker.hosts ?? { used: [], blocked: [] };
+  const { ownNames } = job;
+  if (ownNames) return (await import('./used-copy.ts')).findUsedCopy(worker, { ...job, ownNames }, signal);
   const perform = job.ratchets ? measure : job.testsToTry ? tryTests : job.mutation ? mutate : test;
   const result = perform({ ...worker, hosts }, job, signal);
   return { ...(await (job.commit === job.base ? result.catch(asDiskFault) : result)), ...hostsIfAny(hosts) };
@@ -73,6 +76,8 @@ async function eachAfterSetup(
       do failed ??= await left.shift()?.(checkout);
       while (!failed && left.length > 0 && (await leftovers?.remove()));
       if (failed && job.commit === job.base && (await setup.distrust())) failed.cachedSetup = true;
+      const isLast = failed ? failed.check !== 'setup' : left.length === 0;
+      if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);
       return failed;
     });
     if (failure) return failure;

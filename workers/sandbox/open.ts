@@ -7,6 +7,7 @@ import { namesIn } from '../lib/files.ts';
 import { removeTree } from '../lib/remove-tree.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { type Backends, ServiceFault } from './backend.ts';
+import { withToolSettings } from './command-proxy.ts';
 import { checkMounts } from './mounts.ts';
 import { sandboxStateIn } from './owner.ts';
 import { withPorts } from './ports.ts';
@@ -51,7 +52,7 @@ export function homeIn(dir: string): string {
 export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
   const { spec } = host;
   checkMounts(spec);
-  if (spec.memory !== undefined && spec.kind !== 'docker') host.say('sandbox.memory has no effect without Docker.');
+  if (spec.memory !== undefined && spec.kind === 'none') host.say('sandbox.memory has no effect with kind: none.');
   if (spec.network === 'none' && spec.kind === 'none') host.say('sandbox.network has no effect with kind: none.');
   const kind = await kinds[spec.kind].load();
   const backends = await kind.prepare({ ...host, maskedPaths: [...host.maskedPaths, host.stateDir] });
@@ -62,7 +63,8 @@ export async function prepareSandboxes(host: SandboxHost): Promise<Sandboxes> {
       for (const folder of Object.values(own)) mkdirSync(folder, { recursive: true, mode: 0o700 });
       if (!request.beside && !spec.mounts.includes('~/.gitconfig'))
         writeFileSync(join(own.home, '.gitconfig'), gitSettings);
-      return supervised(await openBackend({ ...request, ...own }), spec, request.redact);
+      const whole = { ...request, ...own };
+      return supervised(withToolSettings(await openBackend(whole), spec, whole), spec, request.redact);
     },
     fingerprint: backends.fingerprint,
   };
@@ -97,7 +99,10 @@ async function runTrialCommand(sandboxes: Sandboxes, { spec, stateDir, signal }:
   try {
     const workspace = join(dir, 'workspace');
     mkdirSync(workspace);
-    const gateway = spec.network === 'allowlist' ? { accept: () => {}, ports: [], proxiesLoopback: false } : undefined;
+    const gateway =
+      spec.network === 'allowlist'
+        ? { accept: () => {}, takeBlocked: () => [], ports: [], proxiesLoopback: false }
+        : undefined;
     const sandbox = await sandboxes.open({ dir, workspace, readOnly: [], redact: (text) => text, gateway });
     try {
       // Offline too, since a command that has the host's network needs no relay for its ports.
