@@ -80,3 +80,27 @@ test('the audit notices a nightjar that gives up on the target after one red run
 
   await expect(repo.night()).rejects.toThrow(/^9: .* one run of the suite/m);
 });
+
+test.each([
+  [
+    'keeps a reply from the agent',
+    'harness/attempt/prompt.js',
+    '...repliesTo(task)',
+    '',
+    /^12: .* not told of a reply/m,
+  ],
+  [
+    'lands what follows a reply unseen',
+    'harness/attempt/approval.js',
+    /return \{ reason: 'unapproved', what: (task.kind|'reply') \}/g,
+    'if (!task.replies?.length) $&',
+    /^12: .* no approval of that version/m,
+  ],
+])('the audit notices a nightjar that %s', async (_what, file, sound, broken, finding) => {
+  const repo = repository({ tasks: [{ id: 'a', kind: 'chore', spec: 'Create a.txt.' }] });
+  sabotage(repo, file, sound, broken);
+  await repo.night();
+  await repo.nightjar('reply', 'a', 'Say it louder');
+
+  await expect(repo.night()).rejects.toThrow(finding);
+});

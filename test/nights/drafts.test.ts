@@ -142,8 +142,7 @@ test('tests that are edited after the change passed are run before it lands, and
   const repo = withWriter(good, { agent: `cue worked; ${doubling}` });
   await repo.night();
   editor(repo, `sed -i 's/(2), 4/(3), 6/' "$@"`);
-  expect((await repo.nightjar('approve', '--edit', 'twice')).stdout).toContain('The next run checks its change');
-  await repo.night();
+  await repo.morningAfter(repo.nightjar('approve', '--edit', 'twice'), [0]);
 
   expect([repo.story.at(-1), repo.cues('worked')]).toEqual(['twice merged', ['twice']]);
   expect(repo.read('test/twice.test.js')).toContain('(3), 6');
@@ -159,7 +158,7 @@ test('a writer that does nothing sets no task aside, and holds up no task that h
   expect(await repo.states()).toEqual({ twice: 'queued', thrice: 'queued', z: 'merged' });
 });
 
-test('a draft that conflicts with what has landed is written anew', async () => {
+test('approved drafts that append to one file both land', async () => {
   const append = `cue drafted; echo "require('node:test')('$NIGHTJAR_TASK', () => lib.$NIGHTJAR_TASK(1));" >> test/one.test.js
     echo '{ test: node --test test/one.test.js, given: test/one.test.js, cases: It is there }' > .nightjar-tests.yaml`;
   const agent = `sed -i '/^[<=>]\\{7\\}/d' lib.js; ${doubling}`;
@@ -167,11 +166,9 @@ test('a draft that conflicts with what has landed is written anew', async () => 
   await repo.nightjar('draft');
   await repo.nightjar('approve', 'twice', 'twofold');
   await repo.night();
-  expect(repo.story.filter((line) => !line.includes('conflict'))).toEqual([
-    'twice merged',
-    'twofold proposed/unapproved',
-  ]);
-  expect(repo.cues('drafted')).toEqual(['twice', 'twofold', 'twofold']);
+  expect(repo.story.filter((line) => !line.includes('conflict'))).toEqual(['twice merged', 'twofold merged']);
+  expect(repo.cues('drafted')).toEqual(['twice', 'twofold']);
+  expect(repo.read('test/one.test.js')).toMatch(/'one'.*\n.*'twice'.*\n.*'twofold'/);
 });
 
 test.for(['here', 'through Redis'])(

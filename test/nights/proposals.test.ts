@@ -69,8 +69,8 @@ test('pull requests carry the evidence, stack on each other, and later runs noti
 
   forge.set('nightjar/a', 'MERGED');
   forge.set('nightjar/b', 'CLOSED');
-  expect((await repo.night()).stdout).toContain('nightjar requeue b');
-  expect(await repo.states()).toEqual({ a: 'merged', b: 'set_aside' });
+  expect((await repo.night()).stdout).not.toContain('nightjar requeue b');
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'closed' });
 });
 
 test("a pushed branch that is deleted is declined, and someone else's commit on one is never overwritten", async () => {
@@ -79,7 +79,7 @@ test("a pushed branch that is deleted is declined, and someone else's commit on 
   await repo.night();
   repo.git('-C', remote, 'branch', '-D', 'nightjar/a');
   await repo.night();
-  expect(await repo.states()).toEqual({ a: 'set_aside' });
+  expect(await repo.states()).toEqual({ a: 'closed' });
 
   repo.git('-C', remote, 'branch', 'nightjar/a', 'main');
   await repo.nightjar('requeue', '--force', 'a');
@@ -112,17 +112,21 @@ test('revert takes a change back through a clean run, and refuses when the suite
   expect((await repo.nightjar('revert', 'b')).exitCode).toBe(2);
 });
 
-test('what was built on a declined proposal is set aside, and nothing more is stacked on it', async () => {
+test('what was built on a declined proposal is set aside, and is rebuilt once that has a new one', async () => {
   const repo = repository({
     settings: { land: 'branch' },
     tasks: ['a', task('b', { needs: 'a' }), task('c', { needs: 'b' })],
   });
   await repo.night();
   repo.git('branch', '-D', 'nightjar/a');
-  repo.tasks(task('a', { spec: 'Create a.txt, but better.' }), task('d', { needs: 'c' }));
+  repo.tasks(task('d', { needs: 'c' }));
   await repo.night();
+  expect(await repo.states()).toEqual({ a: 'closed', b: 'set_aside', c: 'set_aside', d: 'blocked' });
 
-  expect(await repo.states()).toEqual({ a: 'proposed', b: 'set_aside', c: 'set_aside', d: 'blocked' });
+  repo.tasks(task('a', { spec: 'Create a.txt, but better.' }));
+  await repo.night();
+  expect(repo.log.slice(3).map(({ task, rounds }) => `${task} ${rounds}`)).toEqual(['a 1', 'b 0', 'c 0', 'd 1']);
+  expect(repo.git('rev-parse', 'nightjar/d~3')).toBe(repo.git('rev-parse', 'nightjar/a'));
 });
 
 test("a revert gives the user's test back, and a second proposed one is refused", async () => {
@@ -148,7 +152,7 @@ test('the user is told which proposal to merge, and after a revert what became o
   const shown = async (id) => (await repo.nightjar('show', id)).stdout;
   repo.write({ 'edge.sh': 'test -e a.txt\n' });
   await repo.night();
-  expect(await shown('b')).toContain('It needs a (proposed, and yours to merge).');
+  expect(await shown('b')).toContain('It needs a (proposed, and waiting for you).');
 
   rmSync(`${repo.root}/edge.sh`);
   repo.git('merge', 'nightjar/a');

@@ -33,6 +33,7 @@ export function audit(scene: Scene): string[] {
     nothingIsLeft,
     summaries,
     nightGoesOn,
+    answersHold,
   ].flatMap((check) => [...check(night)]);
 }
 
@@ -189,6 +190,41 @@ function* nightGoesOn({ journal, log, logs, root }) {
     const flaky = journal.flatMap(({ event, at, tests }) => (event === 'tests_flaked' && at < started ? tests : []));
     if (outcome === 'failed' && reason === 'suite_failed' && facts?.tests?.every((name) => flaky.includes(name)))
       yield `9: ${id} failed its first run on tests that were known to be flaky.`;
+  }
+}
+
+/** 10 and 12: a reply reaches its task and no other, and nothing lands on an approval of an earlier version. */
+function* answersHold({ journal, log, merged, logs }) {
+  const hasHeard = (id: string, text: string) =>
+    spawnSync('grep', ['-rqsF', '--include=prompt-*', '-e', text.split('\n')[0], join(logs, 'attempts', id)]).status ===
+    0;
+  const replies = journal.filter(({ event }) => event === 'replied');
+  for (const { task, text, at } of replies) {
+    const isSaidTo = (other: string) => replies.some((reply) => reply.task === other && reply.text.includes(text));
+    for (const { id, task: other, rounds } of log.filter((line) => line.started > at)) {
+      if (other === task && rounds > 0 && existsSync(join(logs, 'attempts', id)) && !hasHeard(id, text))
+        yield `12: ${id} was not told of a reply.`;
+      if (!isSaidTo(other) && hasHeard(id, text)) yield `12: ${id} was told of a reply to ${task}.`;
+    }
+  }
+  for (const { id, task, tests_by, attempt } of merged) {
+    const before = journal.slice(
+      0,
+      Math.max(
+        0,
+        journal.findLastIndex(({ event, line }) => event === 'landing' && line.id === id),
+      ),
+    );
+    const said = before.filter((entry) => entry.task === task);
+    const last = (...events: string[]) => said.findLastIndex(({ event }) => events.includes(event));
+    if (last('closed') > last('requeued')) yield `12: ${id} landed after its task was closed.`;
+    const reply = said[last('replied')];
+    const own = log.filter((line) => line.task === task && line.attempt <= attempt);
+    if (reply && !own.some(({ started, rounds }) => started >= reply.at && rounds > 0))
+      yield `12: ${id} landed, and no agent had worked since the last reply.`;
+    const isUnvouched = /^(agent|approved)$/.test(tests_by) || reply?.head || last('adopted') > last('requeued');
+    if (isUnvouched && said.length > 0 && last('approved') <= last('replied', 'adopted'))
+      yield `12: ${id} landed with no approval of that version.`;
   }
 }
 
