@@ -130,7 +130,7 @@ async function landApproved(folder: string): Promise<void> {
 
 function describe({ id, state, reason, detail, landing }: TaskStatus): string {
   if (state === 'merged') return `${id} has merged as ${landing?.commit.slice(0, 7)}.`;
-  if (state === 'queued' && !reason)
+  if (state === 'queued' && !reason && !detail)
     return `The tests of ${id} are approved. Its change lands as soon as it passes them in a run.`;
   if (state === 'running') return `${id} is approved. The run that is at work on it lands it.`;
   const next = state === 'set_aside' ? `\`nightjar show ${id}\` says what to do.` : '';

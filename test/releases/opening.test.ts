@@ -22,6 +22,8 @@ describe.each(versions)('the repository of %s', (version) => {
       .split('\n')
       .map((line) => JSON.parse(line));
   const then: Reading = JSON.parse(text('reading.json'));
+  // Up to 0.2.0 a declined proposal was set aside, as if it still needed the user.
+  for (const task of Object.values(then.tasks)) if (task.reason === 'declined') task.state = 'closed';
 
   async function restored() {
     const repo = repository();
@@ -68,7 +70,18 @@ describe.each(versions)('the repository of %s', (version) => {
     const { exitCode, all } = await repo.nightjar('run');
     expect(exitCode, all).toBe(0);
 
-    const [before, added] = [linesOf('attempts'), repo.log.slice(linesOf('attempts').length)];
+    const before = linesOf('attempts');
+    const isProposal = ({ task }) => then.tasks[task].state === 'proposed';
+    const [rebuilt, added] = [true, false].map((is) =>
+      repo.log.slice(before.length).filter((line) => isProposal(line) === is),
+    );
+    expect(rebuilt.length).toBeGreaterThan(0);
+    for (const line of rebuilt)
+      expect(line).toMatchObject({
+        outcome: 'proposed',
+        rounds: 0,
+        agent: before.findLast(({ task }) => task === line.task).agent,
+      });
     const left = Object.keys(then.tasks).filter((id) => /^(queued|waiting)$/.test(then.tasks[id].state));
     const tries = (id: string): number => before.filter(({ task }) => task === id).length;
     expect(left).not.toEqual([]);
