@@ -60,7 +60,8 @@ export async function landWork(
     name: taskBranch(task.id),
     stackOn: status.stackOn,
     lookAgain: status.proposal && (() => queue.history.readBranches(task.id)),
-    describe: ({ commit, parent }) => pullRequestText(task, record.line(passed, { base: parent, commit })),
+    describe: ({ commit, parent }) =>
+      pullRequestText(task, record.line(passed, { base: parent, commit }), status.attempts),
     signal,
   });
   const branchNow = (): string => JSON.stringify(queue.history.branches.get(status.proposal?.branch ?? ''));

@@ -159,6 +159,9 @@ function names(text: string, earlier: string[] = []): string[] {
 }
 
 function declareMorning(program: Command): void {
+  command(program, 'review [task...]', () => import('./review.ts'))
+    .description('step through what needs you: spec, evidence and diff, then approve, reply, close or skip')
+    .option(...json);
   command(program, 'status', () => import('./status.ts'))
     .description("every task's state")
     .option(...json);

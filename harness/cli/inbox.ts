@@ -1,5 +1,6 @@
 import { Refusal } from '../../workers/lib/errors.ts';
 import { oneLine, plainText } from '../../workers/lib/text.ts';
+import type { Logs } from '../log/logs.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask } from '../queue/task-status.ts';
 import { codeAsWords, counted } from '../report/format.ts';
@@ -7,7 +8,8 @@ import { formatSize, type LandedChange, landedChanges, patchOf, sizeOf } from '.
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
 import { showHiddenCharacters } from '../report/plain-text.ts';
 import { describeReport, describeUntested } from '../report/proof-text.ts';
-import { proposalsIn } from '../report/summary.ts';
+import { inReviewOrder } from '../report/result/order.ts';
+import { resultOf } from '../report/result/result.ts';
 import type { Options } from './options.ts';
 import { indented, localMinute, print, printJson } from './output.ts';
 import { readProject } from './read-project.ts';
@@ -30,7 +32,7 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   if (marked.length > 0)
     project.logs.addToJournal({ event: 'read', attempts: marked.map(({ attemptId }) => attemptId) });
   const left = unread.length - marked.length;
-  const waiting = tasks.length > 0 || options.show || options.read ? [] : toApprove(statuses);
+  const waiting = tasks.length > 0 || options.show || options.read ? [] : toApprove(statuses, project.logs);
 
   if (options.json) {
     const changes = chosen.map((item, index) => ({
@@ -43,7 +45,7 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   }
   for (const { task, detail, command } of waiting)
     print(
-      `${task}  (waits for approval)\n${indented(`${plainText(detail ?? '')}\nnightjar show ${task}\n${command}`)}\n`,
+      `${task}  (waits for approval)\n${indented(`${plainText(detail ?? '')}\nnightjar review ${task}\n${command}`)}\n`,
     );
   for (const [index, item] of chosen.entries()) {
     if (options.show) print(`${describe(item, item.line?.remarks)}\n\n${showHiddenCharacters(diffs[index] ?? '')}\n`);
@@ -58,8 +60,10 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
 
 function toApprove(
   statuses: TaskStatus[],
+  logs: Logs,
 ): { task: string; reason: string | null; detail: string | null; command: string }[] {
-  return proposalsIn(statuses).flatMap(({ id, reason, detail, command }) =>
+  const proposals = statuses.filter(({ state }) => state === 'proposed').map((status) => resultOf(status, logs));
+  return inReviewOrder(proposals).flatMap(({ id, reason, detail, command }) =>
     command ? { task: id, reason, detail, command } : [],
   );
 }

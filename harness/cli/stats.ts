@@ -37,13 +37,17 @@ function printStats(stats: Stats, period: Period): void {
   const when = Object.entries(period)
     .map(([end, time]) => (time === undefined ? '' : ` ${end} ${localMinute(time)}`))
     .join('');
+  const rebuilds = stats.rebuilds > 0 ? ` Proposals were rebuilt ${counted(stats.rebuilds, 'time')}.` : '';
   if (total.attempts === 0) {
-    print(`There are no attempts${when}.`);
+    print(`There are no attempts${when}.${rebuilds}`);
     if (total.cost !== null) print(`\nCost\n  ${words.costInWords(stats)}`);
     return;
   }
-  const ends = words.outcomesOf(stats).map(words.formatCount).join(', ');
-  print(`${counted(total.attempts, 'attempt')} on ${counted(tasks, 'task')}${when}: ${ends}.`);
+  const ends = words
+    .outcomesOf({ ...stats, rebuilds: 0 })
+    .map(words.formatCount)
+    .join(', ');
+  print(`${counted(total.attempts, 'attempt')} on ${counted(tasks, 'task')}${when}: ${ends}.${rebuilds}`);
   for (const [heading, parts] of Object.entries(sectionsOf(stats))) {
     const filled = parts.filter((part) => part.length > 0);
     if (filled.length > 0) print(`\n${heading}`);

@@ -4,6 +4,7 @@ import type { Ping, Presence } from '../../workers/redis/presence.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import { statusJson } from '../queue/task-status.ts';
 import { codeAsWords } from '../report/format.ts';
+import { inStateSince } from '../report/rebuilds.ts';
 import { isRedisUrl } from '../settings/addresses.ts';
 import type { Options } from './options.ts';
 import { print, printJson, printTable, warn } from './output.ts';
@@ -71,7 +72,8 @@ function workerRow({ name, version, jobs, stopping, running }: Presence): string
   return [name, version, `${load('attempt')} attempts`, `${load('verify')} clean runs`, doing];
 }
 
-function describe({ since, detail }: TaskStatus): string {
+function describe(status: TaskStatus): string {
+  const since = inStateSince(status);
   const age = since === undefined ? undefined : `${formatDuration(Math.max(1000, Date.now() - since))} ago`;
-  return [age, detail].filter(Boolean).join(': ');
+  return [age, status.detail].filter(Boolean).join(': ');
 }

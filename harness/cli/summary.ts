@@ -12,14 +12,15 @@ export async function main(_args: string[], options: Options & { send?: boolean 
   if (options.send && !settings.notify.email && !settings.notify.webhook) {
     throw new Refusal('There is nowhere to send the summary. Set notify.email or notify.webhook in nightjar.yaml.');
   }
-  const summary = summarize({ root, suite: settings.suite, logs, statuses, now: Date.now() });
+  const now = Date.now();
+  if (options.json) printJson(summarize({ root, suite: settings.suite, logs, statuses, now }));
+  if (options.json && !options.send) return 0;
   const email = await morningEmail(project, statuses);
-  if (options.json) printJson(summary);
-  else print(email.text.trimEnd());
+  if (!options.json) print(email.text.trimEnd());
   if (!options.send) return 0;
 
   const outbox = new Outbox(logs, settings.notify);
-  outbox.post(`summary ${summary.at}`, email);
+  outbox.post(`summary ${new Date(now).toISOString()}`, email);
   const deliveries = await outbox.flush();
   for (const line of new Set(deliveries.map(describeDelivery))) warn(line);
   return deliveries.every(({ sent }) => sent) ? 0 : 1;

@@ -1,39 +1,53 @@
 import { fenced } from '../../workers/lib/markdown.ts';
-import type { AttemptLine } from '../log/attempt-line.ts';
-import { checksInWords } from '../log/checks-made.ts';
+import { clip } from '../../workers/lib/text.ts';
+import { type AttemptLine, latestLines } from '../log/attempt-line.ts';
 import { trailers } from '../queue/commit-messages.ts';
 import { inertCommand, inertText } from '../queue/inert-text.ts';
+import { type Block, spansAsText } from '../report/blocks.ts';
+import { formatTotalCost } from '../report/format.ts';
+import * as part from '../report/result/parts.ts';
+import { accountOf } from '../report/result/result.ts';
+import { sum, totalsOf } from '../report/totals.ts';
 import type { Task } from '../tasks/task.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */
-const specLimit = 30_000;
+const limits = { spec: 30_000, other: 4000 };
 
-/** For what a user or a model wrote. A fence is not enough: a squash may make the description a commit's message. */
-function quoted(text: string): string {
-  return fenced(inertText(text));
-}
-
-/** The evidence for a change. */
-export function pullRequestText(task: Task, line: AttemptLine): string {
-  const { commit, base, tests, checks, remarks, report, flaky, agent, model, rounds, cost } = line;
-  const concerns = line.facts?.concerns;
-  const facts = [
-    `${commit} passed on a fresh checkout, on top of ${base}.`,
-    ...checksInWords(checks ?? {}),
-    tests && `Tests in the suite: ${tests.passed} passed, ${tests.total - tests.passed} skipped.`,
-    flaky && 'The clean run passed only when it was repeated.',
-    `Written by \`${agent}\`${model ? ` (\`${model}\`)` : ''}; rounds: ${rounds}; cost: ${cost === null ? 'unknown' : `$${cost.toFixed(2)}`}.`,
+/** The evidence for a change. `earlier` are the task's other attempts: a rebuild has no rounds or cost of its own. */
+export function pullRequestText(task: Task, line: AttemptLine, earlier: readonly AttemptLine[] = []): string {
+  const account = accountOf(task, line);
+  const { agent, concerns, spec, test, draft, report } = account;
+  const work = latestLines([...earlier, line]).filter(({ revision }) => revision === line.revision);
+  const effort = `rounds: ${sum(work.map(({ rounds }) => rounds))}; cost: ${formatTotalCost(totalsOf(work))}`;
+  const evidence = [
+    `${line.commit} passed on a fresh checkout, on top of ${line.base}.`,
+    ...asLines(part.checks(account, true)),
+    `Written by \`${agent}\`${line.model ? ` (\`${line.model}\`)` : ''}; ${effort}.`,
   ];
   const parts = [
-    concerns ? ['## Read this first', quoted(concerns.map(({ text }) => text).join('\n'))] : [],
-    ['## Spec', quoted(task.spec.slice(0, specLimit))],
-    task.test ? ['## Test', fenced(inertCommand(task.test.slice(0, specLimit / 10)))] : [],
-    task.draft ? [`## Cases, drafted by an agent and approved`, quoted(task.draft.cases.join('\n'))] : [],
-    report ? ["## The agent's closing words", quoted(report)] : [],
-    ['## Evidence', facts.flatMap((fact) => (fact ? `- ${fact}` : [])).join('\n')],
-    remarks ? ['## Worth a look', quoted(remarks.join('\n'))] : [],
+    section(
+      'Read this first',
+      concerns.map(({ text }) => text),
+    ),
+    section('Spec', [spec ?? ''], limits.spec),
+    section('Replies', asLines(part.replies(account, part.unlimited))),
+    test ? ['## Test', fenced(inertCommand(clip(test, limits.other)))] : [],
+    section(`Cases, drafted by an agent${draft?.approved ? ' and approved' : ''}`, account.cases),
+    section("The agent's closing words", [report ?? '']),
+    ['## Evidence', evidence.map((fact) => `- ${fact}`).join('\n')],
+    section('Worth a look', asLines(part.warnings(account, part.unlimited))),
     task.closes ? [`Closes #${task.closes}`] : [],
     [trailers(task.id, line.id)],
   ];
   return `${parts.flat().join('\n\n')}\n`;
+}
+
+/** For what a user or a model wrote. A fence is not enough: a squash may make the description a commit's message. */
+function section(title: string, lines: string[], limit = limits.other): string[] {
+  const text = lines.join('\n');
+  return text ? [`## ${title}`, fenced(inertText(clip(text, limit)))] : [];
+}
+
+function asLines(blocks: Block[]): string[] {
+  return blocks.map((block) => ('spans' in block ? spansAsText(block.spans) : block.text));
 }

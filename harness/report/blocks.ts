@@ -7,8 +7,10 @@ export const detailLimit = 500;
 
 export type Span = string | { code: string };
 
+/** A `quote` is prose that a person or an agent wrote, with its line breaks. */
 export type Block =
-  { kind: 'paragraph' | 'small' | 'note'; spans: Span[] } | { kind: 'output' | 'command'; text: string };
+  | { kind: 'paragraph' | 'small' | 'note'; spans: Span[] }
+  | { kind: 'quote' | 'output' | 'diff' | 'command'; text: string };
 
 export function code(text: string): Span {
   return { code: text };
@@ -31,6 +33,14 @@ export function output(text: string | null): Block[] {
   return text ? [{ kind: 'output', text }] : [];
 }
 
+export function quote(text: string | null): Block[] {
+  return text ? [{ kind: 'quote', text }] : [];
+}
+
+export function diff(text: string | undefined): Block[] {
+  return text ? [{ kind: 'diff', text }] : [];
+}
+
 export function command(text: string): Block {
   return { kind: 'command', text };
 }
@@ -40,13 +50,17 @@ export function sentence(text: string): Block {
 }
 
 /** Something unusual, which should catch the eye. */
-export function note(text: string): Block {
-  return { kind: 'note', spans: [oneLine(text, detailLimit)] };
+export function note(text: string, limit = detailLimit): Block {
+  return { kind: 'note', spans: [oneLine(text, limit)] };
 }
 
 /** For nightjar's own text, in which backticks mark code. */
 export function withCode(text: string): Span[] {
   return text.split('`').map((part, index) => (index % 2 === 1 ? code(part) : part));
+}
+
+export function spansAsText(spans: Span[]): string {
+  return spans.map((span) => (typeof span === 'string' ? span : span.code)).join('');
 }
 
 export function whatToDo(reason: string | null): Block[] {

@@ -1,4 +1,5 @@
 import { clipMiddle, firstFew } from '../../workers/lib/text.ts';
+import type { CheckedDraft } from '../../workers/protocol/drafts.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Draft } from '../log/journal-entry.ts';
 import type { Task } from '../tasks/task.ts';
@@ -42,6 +43,12 @@ export function describeReport(report: string | null | undefined, limit: number)
   return words.split(' ').length > 2 ? `The agent says: ${clipMiddle(words, limit)}` : undefined;
 }
 
+export interface DraftJson extends Omit<CheckedDraft, 'hidden'> {
+  agent: string;
+  approved: boolean;
+  hidden: NonNullable<CheckedDraft['hidden']> | null;
+}
+
 export function draftJson({
   agent,
   approved,
@@ -50,7 +57,7 @@ export function draftJson({
   given,
   hidden,
   failing_lines,
-}: NonNullable<Task['draft']>): object {
+}: NonNullable<Task['draft']>): DraftJson {
   const paths = (files: Draft['given']): string[] => files.map(({ path }) => path);
   return {
     agent,

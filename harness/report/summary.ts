@@ -1,22 +1,17 @@
-import { shellQuote } from '../../workers/lib/shell.ts';
-import type { Place } from '../../workers/protocol/drafts.ts';
+import { groupBy } from '../../workers/lib/collections.ts';
 import { type AttemptLine, latestLines, succeeded } from '../log/attempt-line.ts';
-import type { ChecksMade } from '../log/checks-made.ts';
-import type { Facts } from '../log/facts.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { Logs } from '../log/logs.ts';
-import { bestOfEachSet } from '../queue/candidates.ts';
 import { timestamp } from '../queue/names.ts';
-import { isAnswered } from '../queue/proposal.ts';
 import type { State, TaskStatus } from '../queue/task-status.ts';
 import type { Task } from '../tasks/task.ts';
 import { titleOf } from '../tasks/title.ts';
 import { type Recurring, recurringCauses } from './advice/recurring.ts';
-import { type Advice, savedAdvice } from './advice/saved-advice.ts';
-import { bestFailure, bestFirst, describeBestAttempt } from './best-attempt.ts';
-import type { Shorten } from './incidents.ts';
-import { type Incidents, incidentsIn } from './incidents.ts';
+import { type Incidents, incidentsIn, type Shorten } from './incidents.ts';
 import { shortExcerpt } from './plain-text.ts';
+import { rebuildsIn } from './rebuilds.ts';
+import { closestFirst, inReviewOrder } from './result/order.ts';
+import { type Proof, proofOf, resultOf, type TaskResult, type TaskSummary, taskSummary } from './result/result.ts';
 import { type Run, unreportedRuns } from './runs.ts';
 import { type Totals, totalsOf } from './totals.ts';
 
@@ -28,11 +23,13 @@ export interface Summary extends Incidents {
   /** Oldest first. All but the last were killed. */
   runs: Run[];
   /** Closest to merging first. */
-  set_aside: SetAside[];
+  set_aside: TaskResult[];
   recurring: Recurring[];
   red_base: { commit: string; detail: string; failing_lines: string | null } | null;
   invalid: TaskSummary[];
-  proposed: Proposed[];
+  proposed: TaskResult[];
+  /** Tasks whose proposals these runs only checked again, on a newer base. */
+  rebuilt: string[];
   blocked: TaskSummary[];
   merged: Merged[];
   /** Tasks that merged in these runs, and whose commit has since been reverted or has left the branch. */
@@ -44,52 +41,13 @@ export interface Summary extends Incidents {
   total: Totals;
 }
 
-export interface TaskSummary extends Pick<TaskStatus, 'id' | 'state' | 'reason' | 'detail' | 'file' | 'line'> {
-  since: string | null;
-  branch: string | null;
-}
-
-/** What the agent said of its change, and what no test notices in it. */
-interface Notes {
-  report: string | null;
-  untested: Place[];
-}
-
-export interface Proposed extends TaskSummary, Notes {
-  /** What it does that its task did not ask for. */
-  concerns: NonNullable<Facts['concerns']>;
-  /** Of its drafted tests. */
-  cases: string[];
-  remarks: string[];
-  /** Lands it, if that is nightjar's to do. */
-  command: string | null;
-}
-
-export interface SetAside extends TaskSummary {
-  /** Why the agent first gave up, if `detail` says something else. */
-  first_reason: string | null;
-  failures: number;
-  failing_lines: string | null;
-  how_close: string | null;
-  /** Of the attempt that came closest. */
-  score: number | null;
-  steps: { done: number; total: number } | null;
-  advice: Advice | null;
-  command: string;
-}
-
 /** Its totals are those of all the task's attempts in these runs. */
-export interface Merged extends Totals, Notes {
+export interface Merged extends Totals, Proof {
   id: string;
   title: string | null;
   commit: string | null;
-  agent: string | null;
   /** How many were tried at once, if it is the best of several. */
   candidates: number | null;
-  flaky: boolean;
-  tests: AttemptLine['tests'];
-  checks: ChecksMade;
-  remarks: string[];
 }
 
 export interface SummaryInput {
@@ -112,20 +70,21 @@ export function summarize(
   const lines = latestLines(logs.attempts.read().filter((line) => covered.has(line.run)));
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
   const undone = undoneMerges(lines, statuses, logs);
+  const rebuilds = rebuildsIn(latestLines(logs.attempts.read()));
+  const result = (status: TaskStatus): TaskResult => resultOf(status, logs, shorten);
   return {
     v: 1,
     repository: root,
     at: new Date(now).toISOString(),
     runs,
-    set_aside: inState('set_aside')
-      .sort((a, b) => bestFirst(bestFailure(a.current), bestFailure(b.current)) || (b.since ?? 0) - (a.since ?? 0))
-      .map((status) => setAside(status, logs, shorten)),
+    set_aside: inState('set_aside').sort(closestFirst).map(result),
     recurring: recurringCauses(logs.attempts.read(), covered),
     red_base: redBase(logs, covered, runs.at(-1)?.end?.kind === 'base_red', shorten),
     invalid: inState('invalid').map(taskSummary),
-    proposed: proposalsIn(statuses),
+    proposed: inReviewOrder(inState('proposed').map(result)),
+    rebuilt: [...new Set(lines.filter((line) => rebuilds.has(line)).map(({ task }) => task))],
     blocked: inState('blocked').map(taskSummary),
-    merged: [...merged(lines, undone, statuses), ...mergedWithoutLine(runs, statuses)],
+    merged: [...merged(lines, undone, statuses, rebuilds), ...mergedWithoutLine(runs, statuses)],
     taken_back: undone.map(({ task }) => task),
     ...incidentsIn(covered, logs, suite, shorten),
     queued: inState('running', 'queued', 'waiting').map(taskSummary),
@@ -133,56 +92,7 @@ export function summarize(
     unreadable: [logs.attempts, logs.journal]
       .filter((log) => log.unreadable.length > 0)
       .map((log) => ({ file: log.path, lines: [...log.unreadable] })),
-    total: totalsOf(lines),
-  };
-}
-
-function taskSummary({ id, state, reason, detail, file, line, since, kept }: TaskStatus): TaskSummary {
-  const date = since === undefined ? null : new Date(since).toISOString();
-  return { id, state, reason, detail, file, line, since: date, branch: kept ?? null };
-}
-
-/** Those that are held for something that the change does come first. */
-export function proposalsIn(statuses: readonly TaskStatus[]): Proposed[] {
-  const all = statuses.filter(({ state }) => state === 'proposed').map(proposed);
-  return all.sort((a, b) => Math.sign(b.concerns.length) - Math.sign(a.concerns.length));
-}
-
-function proposed(status: TaskStatus): Proposed {
-  const { proposal, approval, task } = status;
-  const last = proposal?.line;
-  const isToApprove = proposal?.waitsFor === 'approval' && !isAnswered(proposal, approval, task?.draft);
-  return {
-    ...taskSummary(status),
-    ...notesOf(last),
-    concerns: last?.facts?.concerns ?? [],
-    cases: status.task?.draft?.cases ?? [],
-    remarks: last?.remarks ?? [],
-    command: isToApprove ? `nightjar approve ${status.id}` : null,
-  };
-}
-
-function notesOf(line: Partial<AttemptLine> | undefined): Notes {
-  return { report: line?.report ?? null, untested: line?.untested ?? [] };
-}
-
-function setAside(status: TaskStatus, logs: Logs, shorten: Shorten): SetAside {
-  const last = bestOfEachSet(status.attempts).at(-1);
-  const { score = null, steps } = bestFailure(status.current) ?? {};
-  const word = /^[\w./-]+$/.test(status.id) ? status.id : shellQuote(status.id);
-  const advice = savedAdvice(logs, status) ?? null;
-  const firstReason = status.current.find(({ reason }) => reason === 'gave_up')?.detail;
-  const verb = status.reason === 'test_disputed' ? 'approve --edit ' : `requeue ${advice?.draft ? '--edit ' : ''}`;
-  return {
-    ...taskSummary(status),
-    first_reason: firstReason && firstReason !== status.detail ? firstReason : null,
-    failures: status.failures,
-    failing_lines: shorten(last && logs.failingLines(last.id)),
-    how_close: describeBestAttempt(status.current),
-    score,
-    steps: steps ? { done: steps.done, total: steps.total } : null,
-    advice,
-    command: `nightjar ${verb}${status.id.startsWith('-') ? '-- ' : ''}${word}`,
+    total: totalsOf(lines, [], rebuilds),
   };
 }
 
@@ -200,22 +110,23 @@ function redBase(logs: Logs, covered: Set<string>, endedRed: boolean, shorten: S
   return { commit: red.base, detail: red.detail, failing_lines: shorten(logs.failingLines(red.id)) };
 }
 
-function merged(lines: AttemptLine[], undone: AttemptLine[], statuses: readonly TaskStatus[]): Merged[] {
+function merged(
+  lines: AttemptLine[],
+  undone: AttemptLine[],
+  statuses: readonly TaskStatus[],
+  rebuilds: Set<AttemptLine>,
+): Merged[] {
   const tasks = new Map(statuses.map((status) => [status.id, status.task]));
+  const byTask = groupBy(lines, ({ task }) => task);
   return lines
     .filter((line) => line.outcome === 'merged' && !undone.includes(line))
-    .map(({ task, commit, agent, candidate, flaky = false, tests, checks = {}, remarks = [], ...line }) => ({
-      id: task,
-      title: titleIfKnown(tasks.get(task)),
-      commit,
-      agent,
-      candidates: candidate?.of ?? null,
-      flaky,
-      tests,
-      checks,
-      remarks,
-      ...notesOf(line),
-      ...totalsOf(lines.filter((line) => line.task === task)),
+    .map((line) => ({
+      id: line.task,
+      title: titleIfKnown(tasks.get(line.task)),
+      commit: line.commit,
+      candidates: line.candidate?.of ?? null,
+      ...proofOf(line),
+      ...totalsOf(byTask.get(line.task) ?? [], [], rebuilds),
     }));
 }
 
@@ -229,16 +140,14 @@ function mergedWithoutLine(runs: Run[], statuses: readonly TaskStatus[]): Merged
   return statuses.flatMap(({ id, task, landing, attempts }) => {
     if (!landing || !isInRuns(landing.attemptId)) return [];
     if (attempts.some((line) => line.id === landing.attemptId && succeeded(line))) return [];
-    const unknown = { agent: null, candidates: null, flaky: false, tests: null, checks: {} };
     const remarks = ['The log has no line for this merge, so only what git says of it is known.'];
     const totals = { ...totalsOf([]), attempts: 1, unknown_tokens: 1, unknown_cost: 1 };
     return {
       id,
       title: titleIfKnown(task),
       commit: landing.commit,
-      ...unknown,
-      remarks,
-      ...notesOf(undefined),
+      candidates: null,
+      ...proofOf({ remarks }),
       ...totals,
     };
   });

@@ -1,5 +1,5 @@
 import { addSpend, type Spend, type Tokens, unknownSpend } from '../../workers/protocol/spend.ts';
-import { type AttemptLine, knownSpend } from '../log/attempt-line.ts';
+import { type AttemptLine, knownSpend, succeeded } from '../log/attempt-line.ts';
 
 /** What some attempts took. `tokens` and `cost` add up what is known, and are null when nothing is. */
 export interface Totals {
@@ -15,12 +15,16 @@ export interface Totals {
   unknown_cost: number;
 }
 
-/** `beside` is what was spent outside any attempt. */
-export function totalsOf(lines: readonly AttemptLine[], beside: readonly Spend[] = []): Totals {
+/** `beside` is what was spent outside any attempt. `rebuilds` take time, but are not counted as attempts. */
+export function totalsOf(
+  lines: readonly AttemptLine[],
+  beside: readonly Spend[] = [],
+  rebuilds?: ReadonlySet<AttemptLine>,
+): Totals {
   const { tokens, cost, estimated } = [...lines.map(knownSpend), ...beside].reduce(addSpend, unknownSpend);
   const spenders = lines.filter(mayHaveSpent);
   return {
-    attempts: lines.length,
+    attempts: lines.filter((line) => !rebuilds?.has(line)).length,
     seconds: roundTo(sum(lines.map((line) => line.seconds))),
     tokens,
     cost: cost === null ? null : roundTo(cost),
@@ -33,6 +37,8 @@ export function totalsOf(lines: readonly AttemptLine[], beside: readonly Spend[]
 function mayHaveSpent(line: AttemptLine): boolean {
   if (knownSpend(line).tokens) return true;
   if (line.agent === null || line.outcome === 'bad_task') return false;
+  // Work that was only checked again still names its agent.
+  if (succeeded(line) && line.rounds === 0 && !('review' in line.phases || 'write_tests' in line.phases)) return false;
   // These lines say how far the attempt was known to have got, which may not be how far it got.
   if (line.reason === 'interrupted' || line.reason === 'worker_lost') return true;
   return line.reached !== 'before';

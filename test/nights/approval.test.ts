@@ -32,7 +32,9 @@ test('deleting unrelated files or uncovering ignored ones waits, every view says
   expect((await repo.nightjar('inbox')).stdout).toMatch(new RegExp(`^deletes .*\\n +${deleted}`));
   expect((await repo.nightjar('show', 'deletes')).stdout).toMatch(new RegExp(`^deletes: .*\\n${deleted}`));
   await repo.nightjar('report');
-  expect(repo.read('logs/report.html')).toMatch(new RegExp(`<main>\\n.*\\n<article><h3>deletes .*?</h3><p>${deleted}`));
+  expect(repo.read('logs/report.html')).toMatch(
+    new RegExp(`<main>\\n.*\\n<article><h3>deletes .*?</h3><p class="warning">${deleted}`),
+  );
 
   await repo.morningAfter(repo.nightjar('approve', 'deletes'), [0]);
   expect([repo.story.at(-1), repo.has('notes')]).toEqual(['deletes merged', false]);

@@ -1,15 +1,15 @@
 // What the morning email says of one task, one kind of fault or one recurring problem.
 
-import { clip, firstFew, formatDuration, oneLine } from '../../../workers/lib/text.ts';
+import { firstFew, oneLine } from '../../../workers/lib/text.ts';
 import { awaitsApproval } from '../../log/attempt-line.ts';
 import { type ChecksMade, skippedChecks } from '../../log/checks-made.ts';
 import type { Recurring } from '../advice/recurring.ts';
-import type { Advice } from '../advice/saved-advice.ts';
 import {
   type Block,
   code,
   command,
   detailLimit,
+  diff,
   facts,
   note,
   output,
@@ -18,59 +18,49 @@ import {
   smallPrint,
   whatToDo,
 } from '../blocks.ts';
-import { codeAsWords, counted, formatSpend } from '../format.ts';
+import { bareDiffLines } from '../diff-lines.ts';
+import { codeAsWords, counted } from '../format.ts';
 import { formatSize, type LandedChange } from '../inbox/changes.ts';
 import type { Risk } from '../inbox/risk.ts';
 import type { FaultCount, FlakyTest } from '../incidents.ts';
-import { describeReport, describeUntested } from '../proof-text.ts';
-import type { Merged, Proposed, SetAside, TaskSummary } from '../summary.ts';
+import { describeReport } from '../proof-text.ts';
+import * as part from '../result/parts.ts';
+import type { Proof, TaskResult, TaskSummary } from '../result/result.ts';
+import type { Merged } from '../summary.ts';
 import type { Item } from './email.ts';
 
 /** A spec may be one long paragraph. */
 const titleLimit = 140;
-/** `show` has all the cases, and all of the agent's words. */
-const caseLimit = 10;
+/** Fifteen results must fit in an email. `review` shows each one whole. */
+const room: part.Room = { sentence: detailLimit, text: 600, item: titleLimit, cases: 10, replies: 1 };
+/** About two screens of a phone. A longer diff is left out, since half of one would mislead. */
+export const shortDiff = { lines: 50, characters: 3000 };
 const reportLimit = 300;
 /** An invalid file gets a line for each mistake; the first few are enough to start on. */
 const mistakeLimit = 3;
 /** Enough tasks to look up a recurring cause in. */
 const exampleLimit = 5;
-/** Fifteen drafts must fit in an email, and `requeue --edit` shows one whole. */
-const draftLimits = { why: 300, draft: 700 };
 /** The inbox's signals that a merge's other lines do not already cover. */
 const notedSignals = ['concerns', 'tests', 'manifests', 'binary', 'escalated'];
 
 /** Tasks that share a reason share its remedy, so only the first of them has `withRemedy`. */
-export function setAsideItem(task: SetAside, now: string, withRemedy: boolean): Item {
+export function setAsideItem(task: TaskResult, now: number, withRemedy: boolean): Item {
   // With no progress to report, the sentence on the best attempt would only repeat the detail.
   const progress = task.score || task.steps ? task.how_close : null;
   return {
     name: task.id,
     blocks: [
-      detailOf(task),
-      ...(task.first_reason ? [sentence(`In an earlier attempt: ${task.first_reason}`)] : []),
+      ...part.why(task, room),
+      ...part.replies(task, room),
       ...output(task.failing_lines),
       ...(progress ? [paragraph(progress)] : []),
       ...(withRemedy ? whatToDo(task.reason) : []),
-      ...(task.advice ? adviceBlocks(task.advice) : []),
-      facts(
-        task.reason && code(task.reason),
-        task.failures > 0 && counted(task.failures, 'failed attempt'),
-        task.since && `set aside ${age(task.since, now)}`,
-      ),
-      fileAndBranch(task),
-      command(task.command),
+      ...part.advice(task, room),
+      part.failureCount(task, now),
+      part.place(task),
+      ...part.nextStep(task),
     ],
   };
-}
-
-function adviceBlocks({ agent, why, draft, problem, tokens, cost, estimated }: Advice): Block[] {
-  const price = `cost ${formatSpend({ cost, estimated })}`;
-  if (!draft) return [facts(`${agent} drafted no rewrite: ${oneLine(problem ?? '', detailLimit)}`, tokens && price)];
-  return [
-    sentence(`${agent} suggests (${price}): ${oneLine(why ?? '', draftLimits.why)}`),
-    ...output(clip(draft, draftLimits.draft)),
-  ];
 }
 
 /** Each mistake already begins with its file and line. */
@@ -81,37 +71,47 @@ export function invalidItem(task: TaskSummary): Item {
   return { name: task.id, blocks: [...mistakes.slice(0, mistakeLimit).map(sentence), ...rest] };
 }
 
-export function waitingItem(task: TaskSummary, index: number, all: TaskSummary[]): Item {
-  const isFirst = all.findIndex(({ reason }) => reason === task.reason) === index;
-  return { name: task.id, blocks: [detailOf(task), ...(isFirst ? whatToDo(task.reason) : []), fileAndBranch(task)] };
+export function blockedItem(task: TaskSummary, withRemedy: boolean): Item {
+  return {
+    name: task.id,
+    blocks: [...part.why(task, room), ...(withRemedy ? whatToDo(task.reason) : []), part.place(task)],
+  };
 }
 
-export function proposedItem(task: Proposed, index: number, all: Proposed[]): Item {
-  const { id, cases, branch, reason, detail } = task;
-  if (!awaitsApproval({ reason: reason ?? '' })) {
-    const { blocks } = waitingItem(task, index, all);
-    return { name: id, blocks: blocks.toSpliced(1, 0, ...notesOn(task)) };
-  }
-  const more = cases.length - caseLimit;
+export function proposedItem(task: TaskResult, now: number, withRemedy: boolean): Item {
+  // The section itself says how to approve, so the remedy is for the other ways to wait.
+  const isElsewhere = !awaitsApproval({ reason: task.reason ?? '' });
   return {
-    name: id,
+    name: task.id,
     blocks: [
-      // One by one, so that a long one cannot push the others out.
-      ...(task.concerns.length > 0 && task.command ? task.concerns.map(({ text }) => note(text)) : [detailOf(task)]),
-      ...cases.slice(0, caseLimit).map((each) => paragraph(`• ${oneLine(each, titleLimit)}`)),
-      ...(more > 0 ? [facts(`and ${counted(more, 'more case')}`)] : []),
-      ...task.remarks.filter((remark) => !detail?.includes(remark)).map(note),
-      ...notesOn(task),
-      ...(branch ? [smallPrint('The change: ', code(`git show ${branch}`))] : []),
-      ...(cases.length > 0 ? [smallPrint('All its tests: ', code(`nightjar show ${id}`))] : []),
-      ...(task.command ? [command(task.command)] : []),
+      ...part.why(task, room),
+      ...part.spec(task, room),
+      ...part.replies(task, room),
+      ...part.cases(task, room),
+      ...part.warnings(task, room),
+      ...agentSays(task),
+      part.size(task, now),
+      ...diffIfShort(task),
+      ...(isElsewhere ? [...(withRemedy ? whatToDo(task.reason) : []), part.place(task)] : []),
+      ...part.nextStep(task),
     ],
   };
 }
 
-function notesOn({ untested, report }: Merged | Proposed): Block[] {
-  const [unnoticed, said] = [describeUntested(untested), describeReport(report, reportLimit)];
-  return [...(unnoticed ? [note(unnoticed)] : []), ...(said ? [smallPrint(said)] : [])];
+function diffIfShort(task: TaskResult): Block[] {
+  const isShort = (text?: string): boolean =>
+    text !== undefined && text.length <= shortDiff.characters && bareDiffLines(text).length <= shortDiff.lines;
+  if (isShort(task.diff))
+    return [...(task.diff_since_reply === '' ? part.changedSinceReply(task) : []), ...diff(task.diff)];
+  const since = isShort(task.diff_since_reply)
+    ? [smallPrint('Since your reply:'), ...part.changedSinceReply(task)]
+    : [];
+  return [...since, smallPrint('The whole change: ', code(`nightjar review ${task.id}`))];
+}
+
+function agentSays({ report }: Proof): Block[] {
+  const said = describeReport(report, reportLimit);
+  return said ? [smallPrint(said)] : [];
 }
 
 /** What changed, its size, and what is unusual. `common` holds for every merge, and is said once elsewhere. */
@@ -123,10 +123,8 @@ export function mergedItem(
   const ownChecks = Object.fromEntries(Object.entries(task.checks).filter(([name]) => !(name in common.checks)));
   const signals = change?.reasons.filter(({ signal }) => notedSignals.includes(signal)) ?? [];
   const unusual = [
-    ...(task.flaky ? ['Flaky: a check failed by chance, and passed when it was repeated.'] : []),
     ...signals.map(({ text }) => `${text.replace(/^./, (first) => first.toUpperCase())}.`),
     ...skippedChecks(ownChecks),
-    ...task.remarks,
   ];
   return {
     name: task.id,
@@ -140,8 +138,9 @@ export function mergedItem(
         task.attempts > 1 && counted(task.attempts, 'attempt'),
         ownChecks.hidden === 'passed' && 'passed hidden tests',
       ),
-      ...unusual.map(note),
-      ...notesOn(task),
+      ...unusual.map((text) => note(text)),
+      ...part.warnings(task, room),
+      ...agentSays(task),
     ],
   };
 }
@@ -174,17 +173,4 @@ export function recurringItem({ cause, tasks, of, setting, remedy }: Recurring):
     name: cause,
     blocks: [paragraph(`In ${tasks.length} of ${of} recent tasks: ${names}.`), paragraph(code(setting), `: ${remedy}`)],
   };
-}
-
-function detailOf({ detail, reason, state }: TaskSummary): Block {
-  return sentence(detail ?? codeAsWords(reason ?? state));
-}
-
-function fileAndBranch({ file, line, branch }: TaskSummary): Block {
-  return smallPrint(code(`${file}:${line}`), ...(branch ? [' · branch ', code(branch)] : []));
-}
-
-function age(since: string, now: string): string {
-  const elapsed = Date.parse(now) - Date.parse(since);
-  return elapsed < 60_000 ? 'just now' : `${formatDuration(elapsed - (elapsed % 60_000))} ago`;
 }

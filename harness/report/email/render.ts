@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { plainText } from '../../../workers/lib/text.ts';
-import type { Block, Span } from '../blocks.ts';
+import { type Block, type Span, spansAsText } from '../blocks.ts';
+import { bareDiffLines, type DiffLine } from '../diff-lines.ts';
 import { html, type Markup } from '../html.ts';
 import type { Email, Item, Section, Tone } from './email.ts';
 
@@ -16,6 +17,13 @@ export function renderEmail(email: Email): RenderedEmail {
 const mono = 'ui-monospace,Menlo,Consolas,monospace';
 const rule = '1px solid rgba(128,128,128,.25)';
 const colors: Record<Tone, string> = { act: '#a8480b', good: '#22703f', plain: '#61666e' };
+
+const diffStyles: Partial<Record<DiffLine['kind'], string>> = {
+  file: 'font-weight:600',
+  hunk: 'opacity:.6',
+  plus: 'background:rgba(46,160,67,.2)',
+  minus: 'background:rgba(248,81,73,.2)',
+};
 
 function emailHtml(email: Email): string {
   return html`<!doctype html>
@@ -64,11 +72,20 @@ function block(item: Block): Markup {
       return html`<p class="plain" style="margin:3px 0;font-size:13px;color:${colors.plain}">${item.spans.map(span)}</p>\n`;
     case 'note':
       return html`<p class="act" style="margin:3px 0;font-size:13px;color:${colors.act}">${item.spans.map(span)}</p>\n`;
+    case 'quote':
+      return html`<p style="margin:8px 0;padding-left:10px;border-left:3px solid rgba(128,128,128,.35);white-space:pre-wrap">${item.text}</p>\n`;
+    case 'diff':
+      return html`<div style="margin:8px 0;padding:6px 8px;border-radius:6px;border:${rule};font:12px/1.5 ${mono};white-space:pre-wrap;tab-size:2">${bareDiffLines(item.text).map(diffLine)}</div>\n`;
     case 'output':
       return html`<pre style="margin:8px 0;padding:10px 12px;border-radius:6px;background:rgba(128,128,128,.11);font:12px/1.5 ${mono};white-space:pre-wrap">${item.text}</pre>\n`;
     case 'command':
       return html`<pre style="margin:8px 0;padding:8px 12px;border-radius:6px;border:${rule};font:600 13px/1.5 ${mono};white-space:pre-wrap;user-select:all">${item.text}</pre>\n`;
   }
+}
+
+function diffLine({ kind, text }: DiffLine): Markup {
+  const style = diffStyles[kind];
+  return style ? html`<div style="${style}">${text}</div>` : html`<div>${text}</div>`;
 }
 
 function span(item: Span): Markup | string {
@@ -95,7 +112,13 @@ function lines(block: Block): string[] {
     case 'paragraph':
     case 'small':
     case 'note':
-      return [block.spans.map((span) => (typeof span === 'string' ? span : span.code)).join('')];
+      return [spansAsText(block.spans)];
+    case 'quote':
+      return plainText(block.text)
+        .split('\n')
+        .map((line) => `> ${line}`.trimEnd());
+    case 'diff':
+      return bareDiffLines(block.text).map(({ text }) => `| ${text}`.trimEnd());
     case 'output':
       return block.text.split('\n').map((line) => `| ${line}`);
     case 'command':

@@ -4,10 +4,12 @@ import { code, command, output, paragraph, sentence, smallPrint, whatToDo, withC
 import { counted, formatSeconds, formatTokens, formatTotalCost } from '../format.ts';
 import type { LandedChange } from '../inbox/changes.ts';
 import { riskiestFirst } from '../inbox/risk.ts';
+import type { TaskSummary } from '../result/result.ts';
 import type { Merged, Summary } from '../summary.ts';
 import { sum } from '../totals.ts';
 import type { Item, Section } from './email.ts';
 import {
+  blockedItem,
   faultItem,
   flakyItem,
   invalidItem,
@@ -15,23 +17,26 @@ import {
   proposedItem,
   recurringItem,
   setAsideItem,
-  waitingItem,
 } from './items.ts';
 
-/** How many are shown in full, and how many more by name. Gmail hides what comes after about 100 kB. */
-const shown = { setAside: 15, merged: 30, other: 8, flaky: 3, names: 40, mergedNames: 10 };
+/** How many are shown in full, and how many more by name. */
+const shown = { merged: 30, other: 8, flaky: 3, names: 40, mergedNames: 10 };
 
 /** What needs the user comes first. A section with nothing to say is left out. */
-export function sectionsOf(summary: Summary, changes: readonly LandedChange[]): Section[] {
+export function sectionsOf(summary: Summary, changes: readonly LandedChange[], resultsInFull: number): Section[] {
   const { runs, invalid, blocked, recurring } = summary;
   const stoppedByFault = runs.at(-1)?.end?.kind === 'fault';
   return [
     failingTarget(summary),
     stoppedByFault && faults(summary, 'act'),
-    setAside(summary),
+    setAside(summary, resultsInFull),
     listing(invalid.map(invalidItem), shown.other, { heading: 'Invalid task files', tone: 'act' }),
-    proposals(summary),
-    listing(blocked.map(waitingItem), shown.other, { heading: 'Blocked', tone: 'act' }),
+    proposals(summary, resultsInFull),
+    listing(
+      blocked.map((task) => blockedItem(task, isFirstWithItsReason(task, blocked))),
+      shown.other,
+      { heading: 'Blocked', tone: 'act' },
+    ),
     vanished(summary),
     workersLeftOut(summary),
     network(summary),
@@ -60,6 +65,11 @@ function listing(items: Item[], limit: number, section: Section): Section | unde
   };
 }
 
+/** Tasks that share a reason share its remedy, which is given once. */
+function isFirstWithItsReason(task: TaskSummary, all: TaskSummary[]): boolean {
+  return all.find(({ reason }) => reason === task.reason) === task;
+}
+
 function failingTarget({ red_base }: Summary): Section | undefined {
   if (!red_base) return undefined;
   return {
@@ -74,20 +84,19 @@ function failingTarget({ red_base }: Summary): Section | undefined {
   };
 }
 
-function setAside({ set_aside, at }: Summary): Section | undefined {
-  const items = set_aside.map((task, index) =>
-    setAsideItem(task, at, set_aside.findIndex(({ reason }) => reason === task.reason) === index),
-  );
+function setAside({ set_aside, at }: Summary, inFull: number): Section | undefined {
+  const items = set_aside.map((task) => setAsideItem(task, Date.parse(at), isFirstWithItsReason(task, set_aside)));
   const how =
-    'Edit the task, then run its command. To retry it unchanged, add `--force`. To leave it out of these emails, set `hold: true`.';
-  return listing(items, shown.setAside, { heading: 'Set aside', tone: 'act', closing: [smallPrint(...withCode(how))] });
+    'Edit the task before `requeue`, or add `--force` to retry it unchanged. `nightjar reply` sends it back with your words, and `nightjar close` ends it.';
+  return listing(items, inFull, { heading: 'Set aside', tone: 'act', closing: [smallPrint(...withCode(how))] });
 }
 
-function proposals({ proposed }: Summary): Section | undefined {
-  const edit = proposed.some(({ cases }) => cases.length > 0) ? ' To correct its tests first, add `--edit`.' : '';
-  const how = `The command lands the change.${edit} To decline it, rewrite the spec or delete the branch.`;
+function proposals({ proposed, at }: Summary, inFull: number): Section | undefined {
+  const items = proposed.map((task) => proposedItem(task, Date.parse(at), isFirstWithItsReason(task, proposed)));
+  const edit = proposed.some(({ cases }) => cases.length > 0) ? ', and with `--edit` you correct its tests first' : '';
+  const how = `\`approve\` lands a change${edit}. \`nightjar reply\` asks for something different, and \`nightjar close\` declines it.`;
   const closing = proposed.some(({ command }) => command) ? [smallPrint(...withCode(how))] : [];
-  return listing(proposed.map(proposedItem), shown.setAside, { heading: 'Proposals to review', tone: 'act', closing });
+  return listing(items, inFull, { heading: 'Proposals to review', tone: 'act', closing });
 }
 
 function vanished({ vanished }: Summary): Section | undefined {
@@ -200,7 +209,7 @@ function unreadable(summary: Summary): Section | undefined {
   return { heading: 'Unreadable log lines', tone: 'plain', opening };
 }
 
-function timeAndCost({ runs, total }: Summary): Section | undefined {
+function timeAndCost({ runs, total, rebuilt }: Summary): Section | undefined {
   if (runs.length === 0) return undefined;
   const elapsed = formatSeconds(sum(runs.map((run) => run.seconds)));
   const missing = (known: unknown, count: number): string =>
@@ -212,6 +221,7 @@ function timeAndCost({ runs, total }: Summary): Section | undefined {
         `Cost: ${formatTotalCost(total)}${missing(total.cost, total.unknown_cost)}.`,
       ]
     : ['No agent was called.'];
-  const lines = [`${counted(total.attempts, 'attempt')} in ${elapsed}.`, ...spending];
+  const rebuilds = rebuilt.length > 0 ? [`Rebuilt and checked again: ${firstFew(rebuilt, shown.names)}.`] : [];
+  const lines = [`${counted(total.attempts, 'attempt')} in ${elapsed}.`, ...rebuilds, ...spending];
   return { heading: 'Time and cost', tone: 'plain', opening: lines.map((line) => paragraph(line)) };
 }

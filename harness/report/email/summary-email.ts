@@ -2,12 +2,16 @@ import { oneLine } from '../../../workers/lib/text.ts';
 import type { RunEnd } from '../../log/journal-entry.ts';
 import type { Project } from '../../project/project.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
-import { type Block, code, paragraph, smallPrint, withCode } from '../blocks.ts';
+import { type Block, code, command, paragraph, smallPrint, withCode } from '../blocks.ts';
 import { counted, formatTotalCost } from '../format.ts';
-import { type LandedChange, landedChanges } from '../inbox/changes.ts';
+import { type LandedChange, landedChanges, sizeOf } from '../inbox/changes.ts';
 import { keyLines } from '../key-lines.ts';
+import { withDiffs, withSizes } from '../result/diffs.ts';
+import type { TaskResult } from '../result/result.ts';
 import type { Run } from '../runs.ts';
 import { type Summary, summarize } from '../summary.ts';
+import type { Section } from './email.ts';
+import { shortDiff } from './items.ts';
 import { type RenderedEmail, renderEmail } from './render.ts';
 import { sectionsOf } from './sections.ts';
 import { headlineOf, type RunStatus, runStatus, subjectOf } from './subject.ts';
@@ -23,6 +27,11 @@ const statusSentences: Partial<Record<RunStatus, string>> = {
 /** Room for a failing target's remedy and its likely causes. */
 const statusLimit = 1200;
 
+/** Gmail hides what comes after this. */
+const mostBytes = 100_000;
+/** Of the proposals, and of the set-aside tasks. */
+const mostInFull = 15;
+
 /** The morning email. `end` is how the latest run is ending, when the journal does not say so yet. */
 export async function morningEmail(
   project: Project,
@@ -34,12 +43,31 @@ export async function morningEmail(
     keyLines,
   );
   const tasks = new Set(summary.merged.map(({ id }) => id));
-  // The email must go out even when git is what broke. It then lacks the sizes of the merges.
-  const changes = tasks.size > 0 ? await landedChanges(project, statuses, tasks).catch(() => []) : [];
-  return summaryEmail(summary, changes);
+  // The email must go out even when git is what broke. It then lacks the sizes and the diffs.
+  const [changes, proposed] = await Promise.all([
+    tasks.size > 0 ? landedChanges(project, statuses, tasks).catch(() => []) : [],
+    withSizes(project, statuses, summary.proposed)
+      .then((sized) => withDiffs(project, statuses, sized, mayHaveShortDiff))
+      .catch(() => summary.proposed),
+  ]);
+  return summaryEmail({ ...summary, proposed }, changes);
 }
 
+function mayHaveShortDiff({ files, replies }: TaskResult, index: number): boolean {
+  if (!files || index >= mostInFull) return false;
+  const { added, removed } = sizeOf({ files });
+  return added + removed <= shortDiff.lines || replies.length > 0;
+}
+
+/** If it would be cut, fewer results are shown in full. */
 export function summaryEmail(summary: Summary, changes: readonly LandedChange[] = []): RenderedEmail {
+  for (let inFull = mostInFull; ; inFull = Math.floor(inFull * 0.7)) {
+    const email = emailWith(summary, sectionsOf(summary, changes, inFull));
+    if (inFull === 1 || Buffer.byteLength(email.html) < mostBytes) return email;
+  }
+}
+
+function emailWith(summary: Summary, sections: Section[]): RenderedEmail {
   const run = summary.runs.at(-1);
   const headline = headlineOf(summary);
   const status = statusSentences[runStatus(run)] ?? run?.end?.detail;
@@ -50,10 +78,11 @@ export function summaryEmail(summary: Summary, changes: readonly LandedChange[] 
     headline: headline.replace(/^./, (first) => first.toUpperCase()),
     opening: [
       paragraph(...withCode(oneLine([whatNeedsYou(summary), status].filter(Boolean).join(' '), statusLimit))),
+      ...(summary.proposed.length + summary.set_aside.length > 0 ? [command('nightjar review')] : []),
       ...killedBefore(summary.runs.slice(0, -1)),
       smallPrint('nightjar in ', code(summary.repository), run ? ` · started ${localTime(run.started)}` : '', cost),
     ],
-    sections: sectionsOf(summary, changes),
+    sections,
   });
 }
 

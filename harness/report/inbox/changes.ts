@@ -46,7 +46,7 @@ export async function landedChanges(
     .flatMap(([task, own]) => own.map((landing) => ({ task, ...landing })))
     .filter(isNotReverted)
     .sort((a, b) => a.at - b.at);
-  const commits = await describe(git, [...new Set(live.map(({ commit }) => commit))]);
+  const commits = await describeCommits(git, [...new Set(live.map(({ commit }) => commit))]);
   const read = new Set(logs.journalEntries('read').flatMap(({ attempts }) => attempts));
   const attempts = groupBy(latestLines(logs.attempts.read()), ({ task }) => task);
   const usersOwn = new Map(statuses.map(({ id, task }) => [id, task ? placedPaths(task) : []]));
@@ -59,24 +59,35 @@ export async function landedChanges(
       subject: subject.replace(`${landing.task}: `, ''),
       files: files.filter(({ path }) => !usersOwn.get(landing.task)?.includes(path)),
       line: own.find(({ id }) => id === landing.attemptId),
-      failures: bestOfEachSet(own).filter(({ outcome, attempt }) => outcome === 'failed' && attempt < landing.attempt)
-        .length,
+      failures: failuresAmong(own).filter(({ attempt }) => attempt < landing.attempt).length,
       read: read.has(landing.attemptId),
     };
   });
 }
 
-export function sizeOf({ files }: LandedChange): { added: number; removed: number } {
+/** A set of candidates counts once. */
+export function failuresAmong(attempts: readonly AttemptLine[]): AttemptLine[] {
+  return bestOfEachSet(attempts).filter(({ outcome }) => outcome === 'failed');
+}
+
+export function sizeOf({ files }: Pick<LandedChange, 'files'>): { added: number; removed: number } {
   return { added: sum(files.map(({ added }) => added)), removed: sum(files.map(({ removed }) => removed)) };
 }
 
-export function formatSize(change: LandedChange): string {
+export function formatSize(change: Pick<LandedChange, 'files'>): string {
   const { added, removed } = sizeOf(change);
   return `+${added} -${removed} in ${counted(change.files.length, 'file')}`;
 }
 
 /** Plumbing, so that no diff driver of the repository's runs. */
-const diffTree = ['diff-tree', '-r', '--root', '--find-renames', '--diff-merges=first-parent', '--encoding=UTF-8'];
+export const diffTree = [
+  'diff-tree',
+  '-r',
+  '--root',
+  '--find-renames',
+  '--diff-merges=first-parent',
+  '--encoding=UTF-8',
+];
 
 export function patchOf(git: Git, { commit }: Landing): Promise<string> {
   return git.text([...diffTree, '--patch', '--no-commit-id', commit]);
@@ -84,7 +95,9 @@ export function patchOf(git: Git, { commit }: Landing): Promise<string> {
 
 type Description = Pick<LandedChange, 'subject' | 'files'>;
 
-async function describe(git: Git, commits: string[]): Promise<Map<string, Description>> {
+/** By commit. One that is followed by a space and another commit is compared with that, not with its parent. */
+export async function describeCommits(git: Git, commits: string[]): Promise<Map<string, Description>> {
+  if (commits.length === 0) return new Map();
   const input = commits.map((commit) => `${commit}\n`).join('');
   const args = [...diffTree, '--stdin', '--always', '--numstat', '-z', '--format=%H %s'];
   const fields = (await git.fields(args, { input })).map(readablePath);

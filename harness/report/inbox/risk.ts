@@ -13,7 +13,8 @@ export interface Risk {
   reasons: { signal: string; points: number; text: string }[];
 }
 
-type Signal = (change: LandedChange) => false | undefined | [points: number, text: string];
+type Change = Pick<LandedChange, 'files' | 'line' | 'failures'>;
+type Signal = (change: Change) => false | undefined | [points: number, text: string];
 
 const isRecipe = matcher(['**/{Makefile,Dockerfile}']);
 
@@ -77,7 +78,7 @@ export function riskiestFirst(changes: readonly LandedChange[]): (LandedChange &
   return changes.map((change) => ({ ...change, ...riskOf(change) })).sort((a, b) => b.risk - a.risk || a.at - b.at);
 }
 
-function riskOf(change: LandedChange): Risk {
+export function riskOf(change: Change): Risk {
   const reasons = Object.entries(signals).flatMap(([signal, test]) => {
     const found = test(change);
     return found ? [{ signal, points: found[0], text: found[1] }] : [];

@@ -1,18 +1,13 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { clip } from '../../../workers/lib/text.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
+import { bareDiffLines } from '../diff-lines.ts';
 import { evidenceFiles } from '../evidence-files.ts';
 import { html, type Markup } from '../html.ts';
-import { showHiddenCharacters } from '../plain-text.ts';
 
 /** In bytes. What comes first on the page is served first, and the whole stays quick to open on a phone. */
 const limits = { page: 2_000_000, diff: 24_000, failure: 6000, output: 2000 };
-
-const lineKinds: [RegExp, string][] = [
-  [/^@@/, 'hunk'],
-  [/^\+/, 'plus'],
-  [/^-/, 'minus'],
-];
 
 /** Puts the files of attempts on one page, each cut to size, until the page is full. */
 export class Evidence {
@@ -25,6 +20,16 @@ export class Evidence {
 
   diff(line: AttemptLine): Markup | undefined {
     return this.#fold(line, 'change.diff', 'Diff', { head: limits.diff }, coloured);
+  }
+
+  /** A diff that git has just made. */
+  freshDiff(title: string, diff: string | undefined): Markup | undefined {
+    if (!diff) return undefined;
+    const rest = html`<code>nightjar review</code>`;
+    return this.#fit(title, rest, 'start', coloured, () => ({
+      text: clip(diff, limits.diff),
+      isCut: diff.length > limits.diff,
+    }));
   }
 
   /** The failing lines, and the end of each check's output. The other files are only named. */
@@ -48,10 +53,20 @@ export class Evidence {
     const path = this.#logs.path('attempts', line.id, name);
     if (!existsSync(path)) return undefined;
     const where = html`<code>attempts/${line.id}/${name}</code> in the logs folder`;
+    return this.#fit(title, where, 'head' in part ? 'start' : 'end', render, () => readPart(path, part));
+  }
+
+  #fit(
+    title: string,
+    where: Markup,
+    end: 'start' | 'end',
+    render: (text: string) => Markup,
+    read: () => { text: string; isCut: boolean },
+  ): Markup | undefined {
     if (this.#room <= 0) return html`<p class="quiet">${title}: left out to keep this page small. See ${where}.</p>`;
-    const { text, isCut } = readPart(path, part);
+    const { text, isCut } = read();
     if (!text.trim()) return undefined;
-    const cut = html`<p class="quiet">This is only the ${'head' in part ? 'start' : 'end'}. See ${where}.</p>`;
+    const cut = html`<p class="quiet">This is only the ${end}. See ${where}.</p>`;
     const folded = html`<details class="fold"><summary>${title}</summary>${render(text)}${isCut ? cut : ''}</details>`;
     this.#room -= Buffer.byteLength(folded.toString());
     return folded;
@@ -76,16 +91,6 @@ export function verbatim(text: string): Markup {
   return html`<pre>${text}</pre>`;
 }
 
-function coloured(diff: string): Markup {
-  const files = showHiddenCharacters(diff).split(/^(?=diff --git )/m);
-  return html`<div class="diff">${files.map((file) => {
-    const [first = '', ...rest] = file.trimEnd().split(/\r?\n/);
-    const hunks = rest.findIndex((line) => line.startsWith('@@'));
-    const isNoise = (line: string, index: number): boolean =>
-      (hunks < 0 || index < hunks) && /^(index|---|\+\+\+) /.test(line);
-    const lines = rest
-      .filter((line, index) => !isNoise(line, index))
-      .map((line) => html`<div class="${lineKinds.find(([start]) => start.test(line))?.[1]}">${line}</div>`);
-    return html`<div class="file">${first.replace(/^diff --git a\/(.*) b\/\1$/, '$1')}</div>${lines}`;
-  })}</div>`;
+export function coloured(diff: string): Markup {
+  return html`<div class="diff">${bareDiffLines(diff).map(({ kind, text }) => html`<div class="${kind}">${text}</div>`)}</div>`;
 }

@@ -8,16 +8,11 @@ import type { TaskStatus } from '../../queue/task-status.ts';
 import type { LandedChange } from '../inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../inbox/risk.ts';
 import { keyLines } from '../key-lines.ts';
+import { rebuildsIn } from '../rebuilds.ts';
+import type { TaskResult, TaskSummary } from '../result/result.ts';
 import { type Run, unreportedRuns } from '../runs.ts';
 import { type Stats, statsOf } from '../stats/stats.ts';
-import {
-  type SetAside,
-  type Summary,
-  type SummaryInput,
-  summarize,
-  type TaskSummary,
-  undoneMerges,
-} from '../summary.ts';
+import { type Summary, type SummaryInput, summarize, undoneMerges } from '../summary.ts';
 
 /** All that the page shows, but for the evidence. */
 export interface PageData {
@@ -28,11 +23,15 @@ export interface PageData {
   to: number;
   /** In the order that they started. */
   lines: AttemptLine[];
+  rebuilds: ReadonlySet<AttemptLine>;
   statuses: ReadonlyMap<string, TaskStatus>;
-  setAside: SetAside[];
+  setAside: TaskResult[];
   redBase: Summary['red_base'];
-  /** Proposed, invalid and blocked tasks. */
-  waiting: TaskSummary[];
+  proposals: TaskResult[];
+  /** For the headline: the proposals that wait now, or those that an earlier run made. */
+  proposed: number;
+  /** Invalid and blocked tasks. */
+  stuck: TaskSummary[];
   /** Riskiest first. A commit that has since left the branch has no `change`. */
   merged: { line: AttemptLine; change?: LandedChange & Risk }[];
   /** How many of the merges no longer stand. */
@@ -60,6 +59,8 @@ export function pageData(input: SummaryInput, changes: readonly LandedChange[], 
   const tasks = new Set(lines.map(({ task }) => task));
   const belongs = (task: TaskSummary): boolean => runId === undefined || tasks.has(task.id);
   const ranked = new Map(riskiestFirst(changes).map((change) => [change.attemptId, change]));
+  const rebuilds = rebuildsIn(log);
+  const runStats = statsOf(lines, {}, [], rebuilds);
   return {
     repository: basename(root),
     now,
@@ -67,16 +68,19 @@ export function pageData(input: SummaryInput, changes: readonly LandedChange[], 
     from,
     to,
     lines,
+    rebuilds,
     statuses: new Map(statuses.map((status) => [status.id, status])),
     setAside: summary.set_aside.filter(belongs),
     redBase: runs.at(-1)?.id === summary.runs.at(-1)?.id ? summary.red_base : null,
-    waiting: [...summary.proposed, ...summary.invalid, ...summary.blocked].filter(belongs),
+    proposals: summary.proposed.filter(belongs),
+    proposed: runId === undefined ? summary.proposed.length : runStats.outcomes.proposed,
+    stuck: [...summary.invalid, ...summary.blocked].filter(belongs),
     merged: lines
       .map((line) => ({ line, change: ranked.get(line.id) }))
       .filter(({ line, change }) => line.outcome === 'merged' || (line.outcome === 'proposed' && change))
       .sort((a, b) => (b.change?.risk ?? -1) - (a.change?.risk ?? -1)),
     undone: undoneMerges(lines, statuses, logs).length,
-    runStats: statsOf(lines),
+    runStats,
     allStats: statsOf(log, { until: to + 1 }),
   };
 }

@@ -3,7 +3,7 @@ import type { Logs } from '../../log/logs.ts';
 import { formatSeconds, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import type { Run } from '../runs.ts';
-import { attemptRow, fold, mergedCard, sentence, setAsideCard, waitingCard } from './cards.ts';
+import { attemptRow, fold, mergedCard, proposalCard, sentence, setAsideCard, stuckCard } from './cards.ts';
 import { charts } from './charts.ts';
 import { Evidence, verbatim } from './evidence.ts';
 import type { PageData } from './page-data.ts';
@@ -31,8 +31,7 @@ interface Section {
 }
 
 export function renderPage(data: PageData, logs: Logs): string {
-  const { repository, runs, from, to, now, runStats, merged, undone, setAside } = data;
-  const { proposed } = runStats.outcomes;
+  const { repository, runs, from, to, now, runStats, merged, undone, setAside, proposed } = data;
   const counts = [
     `${runStats.outcomes.merged - undone} merged`,
     undone > 0 && `${undone} reverted`,
@@ -42,7 +41,7 @@ export function renderPage(data: PageData, logs: Logs): string {
   const headline = counts.filter(Boolean).join(', ');
   const when = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
   const last = runs.at(-1);
-  const sections = sectionsOf(data, new Evidence(logs)).filter(({ count }) => count !== 0);
+  const sections = sectionsOf(data, new Evidence(logs)).filter(({ body }) => [body].flat().length > 0);
   const figures = {
     Attempts: runStats.total.attempts,
     'Unread merges': merged.filter(({ change }) => change && !change.read).length,
@@ -76,20 +75,31 @@ ${sections.map(section)}</main>
 }
 
 function sectionsOf(data: PageData, evidence: Evidence): Section[] {
-  const { setAside, redBase, waiting, merged, lines } = data;
+  const { setAside, redBase, proposals, stuck, merged, lines, rebuilds } = data;
   const cards = setAside.map((task) => setAsideCard(task, data, evidence));
+  const waiting = [...proposals.map((task) => proposalCard(task, data, evidence)), ...stuck.map(stuckCard)];
   const changes = merged.map((each) => mergedCard(each, data, evidence));
-  const attempts = lines.map((line, number) => attemptRow(line, number, evidence));
+  const attempts = lines.map((line, number) => attemptRow(line, number, rebuilds.has(line), evidence));
   const red =
     redBase && html`${sentence(redBase.detail)}${redBase.failing_lines ? verbatim(redBase.failing_lines) : ''}`;
   return [
-    listing('Set aside', cards, shown.setAside, 'Closest to passing first. Edit the task, then run its command.'),
+    listing(
+      'Set aside',
+      cards,
+      shown.setAside,
+      'Closest to passing first. Edit the task and run its command, or reply or close.',
+    ),
     ...(red ? [{ title: 'The target branch is failing', body: red }] : []),
-    listing('Waiting for you', waiting.map(waitingCard), shown.waiting),
+    listing(
+      'Waiting for you',
+      waiting,
+      shown.waiting,
+      proposals.length > 0 ? 'Riskiest first. Answer them with nightjar review.' : undefined,
+    ),
     ...(lines.length > 0 ? [{ title: 'Timeline', body: timeline(data) }] : []),
     listing('Merged', changes, shown.merged, 'Riskiest first.'),
     ...(lines.length > 0 ? [{ title: 'Statistics', body: charts(data) }] : []),
-    listing('Attempts', attempts, shown.attempts),
+    { ...listing('Attempts', attempts, shown.attempts), count: data.runStats.total.attempts || undefined },
   ];
 }
 

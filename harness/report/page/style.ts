@@ -43,7 +43,7 @@ nav { display: flex; flex-wrap: wrap; gap: .3rem 1.4rem; font-size: .9rem }
 .proposed, .ink { --tone: var(--ink) }
 .failed, .bad_task, .invalid { --tone: var(--bad) }
 .fault { --tone: var(--odd) }
-.superseded { --tone: var(--idle) }
+.superseded, .rebuilt { --tone: var(--idle) }
 rect.bad_task, .dot.bad_task { opacity: .5 }
 .dot { display: inline-block; width: .55rem; height: .55rem; margin-right: .5rem; border-radius: 50%; background: var(--tone) }
 .tag { display: inline-block; margin-left: .4rem; color: var(--tone, var(--quiet)); font-size: .8rem; font-weight: 400 }
@@ -52,7 +52,8 @@ article { padding: 1rem 0; border-top: 1px solid var(--rule) }
 .card { margin: 1rem 0; padding: 1.2rem 1.4rem .8rem; border: 1px solid var(--rule); border-radius: 10px; background: var(--card) }
 .reasons { margin: .4rem 0; padding-left: 1.1rem; font-size: .9rem }
 .reasons ::marker { color: var(--bad) }
-blockquote { margin: .5rem 0; padding-left: .9rem; border-left: 2px solid var(--rule); font-size: .9rem }
+blockquote { margin: .5rem 0; padding-left: .9rem; border-left: 2px solid var(--rule); font-size: .9rem; white-space: pre-wrap }
+.warning { color: var(--bad) }
 code { font: .92em var(--mono) }
 pre, .diff { margin: .6rem 0; border-radius: 6px; background: var(--well); font: 12px/1.6 var(--mono); white-space: pre-wrap; tab-size: 4 }
 pre { padding: .7rem .9rem }

@@ -13,14 +13,15 @@ const maxTicks = 4;
 const tickSeconds = [1, 2, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, 86_400];
 const day = 86_400_000;
 
-export function timeline({ lines, from, to, runStats }: PageData): Markup {
+export function timeline({ lines, rebuilds, from, to, runStats }: PageData): Markup {
   const span = Math.max(to - from, 1);
   const place = (time: number): string => cssPercent((time - from) / span);
   const ticks = ticksOf(from, span);
   const grid = ticks.map(({ time }) => html`<line x1="${place(time)}" x2="${place(time)}" y2="100%"/>`);
   const numbers = new Map(lines.map((line, index) => [line, index]));
+  const kind = (line: AttemptLine): string => (rebuilds.has(line) ? 'rebuilt' : line.outcome);
   const bar = (line: AttemptLine): Markup =>
-    html`<a href="#a${numbers.get(line)}"><title>${line.task} #${line.attempt}: ${codeAsWords(line.outcome)}, ${codeAsWords(line.reason)}, ${formatSeconds(line.seconds)}</title><rect class="${line.outcome}" x="${place(Date.parse(line.started))}" y="20%" width="${cssPercent(Math.max((line.seconds * 1000) / span, 0.003))}" height="60%" rx="2"/></a>`;
+    html`<a href="#a${numbers.get(line)}"><title>${line.task} #${line.attempt}: ${codeAsWords(kind(line))}, ${codeAsWords(line.reason)}, ${formatSeconds(line.seconds)}</title><rect class="${kind(line)}" x="${place(Date.parse(line.started))}" y="20%" width="${cssPercent(Math.max((line.seconds * 1000) / span, 0.003))}" height="60%" rx="2"/></a>`;
 
   const byTask = [...groupBy(lines, ({ task }) => task)];
   const rows = byTask.length <= maxRows ? byTask : lanesOf(lines).map((lane) => ['', lane] as const);

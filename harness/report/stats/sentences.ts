@@ -24,8 +24,10 @@ export function formatCount({ reason, count }: ReasonCount): string {
   return nouns.includes(reason) ? counted(count, codeAsWords(reason)) : `${count} ${codeAsWords(reason)}`;
 }
 
-export function outcomesOf({ outcomes }: Stats): ReasonCount[] {
-  return Object.entries(outcomes).flatMap(([reason, count]) => (count > 0 ? [{ reason, count }] : []));
+export function outcomesOf({ outcomes, rebuilds }: Stats): ReasonCount[] {
+  return Object.entries({ ...outcomes, rebuilt: rebuilds }).flatMap(([reason, count]) =>
+    count > 0 ? [{ reason, count }] : [],
+  );
 }
 
 export function cleanRunInWords({ clean_run: { judged, caught, reasons, flaky } }: Stats): string {

@@ -5,6 +5,7 @@ import type { Spend } from '../../../workers/protocol/spend.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { latestLines, succeeded } from '../../log/attempt-line.ts';
 import type { SpentEntry } from '../../log/journal-entry.ts';
+import { rebuildsIn } from '../rebuilds.ts';
 import { roundTo, sum, type Totals, totalsOf } from '../totals.ts';
 import { type Comparison, compareAgents } from './agents.ts';
 import { type Period, startedIn } from './period.ts';
@@ -16,6 +17,8 @@ import { type TryKind, triesOf } from './tries.ts';
 export interface Stats {
   tasks: number;
   outcomes: Record<OutcomeKind, number>;
+  /** How often a proposal was checked again on a newer base. That takes time, but counts as no attempt. */
+  rebuilds: number;
   tries: Record<TryKind, Rate>;
   /** The same tries, by who wrote their tests. A line of 0.1.0 counts as the user's. */
   tests_by: Record<'user' | 'agent' | 'approved', Rate>;
@@ -55,8 +58,14 @@ interface PhaseTime {
 }
 
 /** Takes the whole log even for a period, since a retry is known by what came before it. */
-export function statsOf(log: readonly AttemptLine[], period: Period = {}, spent: readonly SpentEntry[] = []): Stats {
-  const all = latestLines(log);
+export function statsOf(
+  log: readonly AttemptLine[],
+  period: Period = {},
+  spent: readonly SpentEntry[] = [],
+  rebuilds = rebuildsIn(latestLines(log)),
+): Stats {
+  const inPeriod = latestLines(log).filter((line) => startedIn(period, line));
+  const all = latestLines(log).filter((line) => !rebuilds.has(line));
   const lines = all.filter((line) => startedIn(period, line));
   const tries = triesOf(all).filter(({ result }) => startedIn(period, result));
   const ending = (outcome: OutcomeKind): AttemptLine[] => lines.filter((line) => line.outcome === outcome);
@@ -74,17 +83,18 @@ export function statsOf(log: readonly AttemptLine[], period: Period = {}, spent:
     );
     return { tokens, cost, estimated };
   };
-  const total = totalsOf(lines, beside);
+  const total = totalsOf(inPeriod, beside, rebuilds);
   const merges = tries.filter(({ result }) => succeeded(result)).length;
   const outcomes = outcomeKindSchema.options.map((outcome) => [outcome, ending(outcome).length]);
   return {
     tasks: new Set(lines.map(({ task }) => task)).size,
     outcomes: Object.fromEntries(outcomes),
+    rebuilds: inPeriod.length - lines.length,
     tries: { first: rate('first'), retry: rate('retry'), rewrite: rate('rewrite') },
     tests_by: { user: rateWith('user'), agent: rateWith('agent'), approved: rateWith('approved') },
     failures: byReason(ending('failed')),
     clean_run: cleanRuns(lines),
-    phases: phaseTimes(lines),
+    phases: phaseTimes(inPeriod),
     total,
     outside_attempts: { draft: spentOn('draft'), advice: spentOn('advice') },
     merges,

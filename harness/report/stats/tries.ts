@@ -2,8 +2,9 @@ import { groupBy } from '../../../workers/lib/collections.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import { succeeded } from '../../log/attempt-line.ts';
 import { bestOfEachSet } from '../../queue/candidates.ts';
+import { rebuildsIn } from '../rebuilds.ts';
 
-/** `retry`: of the same revision as the try before. `rewrite`: of another. */
+/** `retry`: of the same revision as the try before. `rewrite`: of another, or after a reply. */
 export type TryKind = 'first' | 'retry' | 'rewrite';
 
 /** An attempt that passed or failed, with the earlier attempts that a fault or a conflict cut short. */
@@ -15,7 +16,9 @@ export interface Try {
 }
 
 export function triesOf(lines: readonly AttemptLine[]): Try[] {
-  return [...groupBy(lines, ({ task }) => task).values()].flatMap((own) => triesOfTask(bestOfEachSet(own)));
+  const rebuilds = rebuildsIn(lines);
+  const work = lines.filter((line) => !rebuilds.has(line));
+  return [...groupBy(work, ({ task }) => task).values()].flatMap((own) => triesOfTask(bestOfEachSet(own)));
 }
 
 function triesOfTask(lines: AttemptLine[]): Try[] {
@@ -26,8 +29,8 @@ function triesOfTask(lines: AttemptLine[]): Try[] {
     const own = lines.slice(from, index + 1).filter(({ revision }) => revision === result.revision);
     from = index + 1;
     const before = tries.at(-1);
-    const unchanged = before?.result.revision === result.revision;
-    // Work that only waited, or was rebuilt, comes back for another clean run, not for another try.
+    const unchanged = before?.result.revision === result.revision && repliesOf(before.result) === repliesOf(result);
+    // Work that only waited comes back for another clean run, not for another try.
     if (
       unchanged &&
       (before.result.reason === 'checkout_in_the_way' || (before.result.outcome === 'proposed' && result.rounds === 0))
@@ -39,4 +42,8 @@ function triesOfTask(lines: AttemptLine[]): Try[] {
     } else tries.push({ kind: !before ? 'first' : unchanged ? 'retry' : 'rewrite', lines: own, result });
   }
   return tries;
+}
+
+function repliesOf({ facts }: AttemptLine): number {
+  return facts?.replies ?? 0;
 }

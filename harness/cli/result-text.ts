@@ -1,0 +1,94 @@
+// A task's result for the terminal. What people, agents and tests wrote is made plain before any colour is added.
+import picocolors from 'picocolors';
+import { plainText } from '../../workers/lib/text.ts';
+import { type Block, command, diff, output, paragraph, quote, spansAsText } from '../report/blocks.ts';
+import { type DiffLine, diffLines } from '../report/diff-lines.ts';
+import { codeAsWords } from '../report/format.ts';
+import { keyLines } from '../report/key-lines.ts';
+import { remedyFor } from '../report/remedies.ts';
+import * as part from '../report/result/parts.ts';
+import type { TaskResult } from '../report/result/result.ts';
+import type { Task } from '../tasks/task.ts';
+import { indented } from './output.ts';
+
+export const colors = picocolors.createColors(
+  process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+);
+
+export type Section = [title: string, blocks: Block[]];
+
+const room = part.unlimited;
+const styles: Partial<Record<Block['kind'] | DiffLine['kind'], (text: string) => string>> = {
+  note: colors.yellow,
+  small: colors.dim,
+  file: colors.bold,
+  header: colors.bold,
+  hunk: colors.cyan,
+  plus: colors.green,
+  minus: colors.red,
+};
+
+/** `more` stands after the diffs, and before what to do. */
+export function resultText(result: TaskResult, steps: Task['steps'] = [], more: Section[] = []): string {
+  const { id, state, file, line, test, draft, how_close, report, failing_lines, change } = result;
+  const sections: Section[] = [
+    ['Spec', part.spec(result, room)],
+    ...steps.map(
+      (step, index): Section => [
+        `Step ${index + 1}`,
+        [...quote(step.spec), ...(step.test ? [command(`$ ${step.test}`)] : [])],
+      ],
+    ),
+    ['Replies', part.replies(result, room)],
+    draft
+      ? [`Cases, drafted by ${draft.agent}${draft.approved ? ' and approved' : ''}`, part.cases(result, room)]
+      : ['Test', output(test)],
+    [`Without the change, \`${draft?.test}\` fails`, draft && !change ? output(keyLines(draft.failing_lines)) : []],
+    [
+      'Evidence',
+      [
+        ...part.warnings(result, room),
+        ...part.checks(result, change !== null),
+        ...(how_close ? [paragraph(how_close)] : []),
+      ],
+    ],
+    ["The agent's closing words", quote(report)],
+    ['Output of the failure', output(failing_lines)],
+    ['Since your reply', part.changedSinceReply(result)],
+    [result.diff_since_reply === undefined ? 'The change' : 'The whole change', diff(result.diff)],
+    [
+      `The drafted tests${draft?.hidden ? `, with ${draft.hidden.files.join(', ')} hidden from the agent` : ''}`,
+      diff(result.draft_diff),
+    ],
+    ...more,
+    ['Advice', part.advice(result, room)],
+  ];
+  const top = [...part.why(result, room), ...(change ? [part.size(result, Date.now())] : [])];
+  const heading = `${colors.bold(plainText(`${id}: ${result.asks === 'draft' ? 'tests drafted' : codeAsWords(state)}`))}  (${plainText(file)}:${line})`;
+  return [[heading, ...top.map(blockText)].join('\n'), ...sections.flatMap(sectionText)].join('\n\n');
+}
+
+export function remedySection({ reason }: TaskResult): Section {
+  const remedy = remedyFor(reason);
+  return [`What to do (${reason})`, remedy ? [paragraph(remedy.happened), paragraph(remedy.todo)] : []];
+}
+
+export function sectionText([title, blocks]: Section): string[] {
+  // A diff keeps its margin, so that a pager which knows diffs finds it.
+  const body = blocks.map((block) => (block.kind === 'diff' ? blockText(block) : indented(blockText(block))));
+  return blocks.length > 0 ? [[colors.bold(plainText(title).replaceAll('\n', ' ')), ...body].join('\n')] : [];
+}
+
+function blockText(block: Block): string {
+  if (block.kind === 'diff')
+    return diffLines(block.text)
+      .map(({ kind, text }) => styles[kind]?.(text) ?? text)
+      .join('\n');
+  const text = plainText('spans' in block ? spansAsText(block.spans) : block.text);
+  return styles[block.kind]?.(text) ?? text;
+}
+
+/** For text of this file's making, which `print` would strip of its colour. */
+export function printStyled(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
