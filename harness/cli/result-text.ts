@@ -1,10 +1,12 @@
 // A task's result for the terminal. What people, agents and tests wrote is made plain before any colour is added.
 import picocolors from 'picocolors';
 import { plainText } from '../../workers/lib/text.ts';
-import { type Block, command, diff, output, paragraph, quote, spansAsText } from '../report/blocks.ts';
+import { type Block, command, diff, output, paragraph, quote, smallPrint, spansAsText } from '../report/blocks.ts';
 import { type DiffLine, diffLines } from '../report/diff-lines.ts';
 import { codeAsWords } from '../report/format.ts';
+import type { ChangedFile } from '../report/inbox/changes.ts';
 import { keyLines } from '../report/key-lines.ts';
+import { showHiddenCharacters } from '../report/plain-text.ts';
 import { remedyFor } from '../report/remedies.ts';
 import * as part from '../report/result/parts.ts';
 import type { TaskResult } from '../report/result/result.ts';
@@ -30,7 +32,8 @@ const styles: Partial<Record<Block['kind'] | DiffLine['kind'], (text: string) =>
 
 /** `more` stands after the diffs, and before what to do. */
 export function resultText(result: TaskResult, steps: Task['steps'] = [], more: Section[] = []): string {
-  const { id, state, file, line, test, draft, how_close, report, failing_lines, change } = result;
+  const { id, state, file, line, test, draft, how_close, report, failing_lines, change, files = [] } = result;
+  const checks = part.checks(result, change !== null).join(' ');
   const sections: Section[] = [
     ['Spec', part.spec(result, room)],
     ...steps.map(
@@ -40,20 +43,20 @@ export function resultText(result: TaskResult, steps: Task['steps'] = [], more: 
       ],
     ),
     ['Replies', part.replies(result, room)],
-    draft
-      ? [`Cases, drafted by ${draft.agent}${draft.approved ? ' and approved' : ''}`, part.cases(result, room)]
-      : ['Test', output(test)],
-    [`Without the change, \`${draft?.test}\` fails`, draft && !change ? output(keyLines(draft.failing_lines)) : []],
+    [`Cases, drafted by ${draft?.agent}${draft?.approved ? ' and approved' : ''}`, part.cases(result, room)],
+    ['Test', output([test, draft?.hidden?.test].filter(Boolean).join('\n'))],
+    ['How it fails without the change', draft && !change ? output(keyLines(draft.failing_lines)) : []],
     [
       'Evidence',
       [
         ...part.warnings(result, room),
-        ...part.checks(result, change !== null),
+        ...(checks ? [smallPrint(checks)] : []),
         ...(how_close ? [paragraph(how_close)] : []),
       ],
     ],
     ["The agent's closing words", quote(report)],
     ['Output of the failure', output(failing_lines)],
+    ['Files', files.length > 1 ? output(files.map(fileLine).join('\n')) : []],
     ['Since your reply', part.changedSinceReply(result)],
     [result.diff_since_reply === undefined ? 'The change' : 'The whole change', diff(result.diff)],
     [
@@ -66,6 +69,10 @@ export function resultText(result: TaskResult, steps: Task['steps'] = [], more: 
   const top = [...part.why(result, room), ...(change ? [part.size(result, Date.now())] : [])];
   const heading = `${colors.bold(plainText(`${id}: ${result.asks === 'draft' ? 'tests drafted' : codeAsWords(state)}`))}  (${plainText(file)}:${line})`;
   return [[heading, ...top.map(blockText)].join('\n'), ...sections.flatMap(sectionText)].join('\n\n');
+}
+
+function fileLine({ path, added, removed, binary }: ChangedFile): string {
+  return `${(binary ? 'binary' : `+${added} -${removed}`).padEnd(12)}${showHiddenCharacters(path).replaceAll('\n', '\\n')}`;
 }
 
 export function remedySection({ reason }: TaskResult): Section {

@@ -35,6 +35,7 @@ type Key = keyof typeof keys;
 export async function stepThrough(project: Project, ids: string[], view: View): Promise<number> {
   const pager = await findPager(project.git);
   const answered = new Map<string, Answer>();
+  const withDiffSeen = new Set<string>();
   const approved = (): string[] => ids.filter((id) => answered.get(id) === 'approve');
   try {
     for (let at = 0; at < ids.length; ) {
@@ -45,6 +46,7 @@ export async function stepThrough(project: Project, ids: string[], view: View): 
         continue;
       }
       const { result, text } = await view(status);
+      if (result.diff !== undefined) withDiffSeen.add(status.id);
       const place = `${at + 1} of ${ids.length}`;
       page(`\n${colors.dim(`── ${place} `.padEnd(Math.min(process.stdout.columns || 80, 80), '─'))}\n${text}\n`, pager);
       const key = await answerOne(project, status, result, {
@@ -63,7 +65,7 @@ export async function stepThrough(project: Project, ids: string[], view: View): 
       warn(`Your answers are recorded. The next run lands what you approved: ${approved().join(', ')}.`);
     return 130;
   }
-  return approved().length === 0 || (await land(project, approved())) ? 0 : 1;
+  return approved().length === 0 || (await land(project, approved(), withDiffSeen)) ? 0 : 1;
 }
 
 /** Asks until an answer was taken, or the user moves on. */
@@ -127,11 +129,15 @@ async function replyInEditor(project: Project, seen: TaskStatus, { id, detail, s
   return isSent;
 }
 
-/** The user has just read these changes, so the inbox does not ask for that again. */
-async function land(project: Project, ids: string[]): Promise<boolean> {
+/** The inbox does not ask again for a diff that the user has just read. */
+async function land(project: Project, ids: string[], withDiffSeen: Set<string>): Promise<boolean> {
   print();
   const wentWell = await landAndReport(project, ids);
-  const attempts = (await statusesOf(project, ids)).flatMap(({ landing }) => landing?.attemptId ?? []);
+  const read = await statusesOf(
+    project,
+    ids.filter((id) => withDiffSeen.has(id)),
+  );
+  const attempts = read.flatMap(({ landing }) => landing?.attemptId ?? []);
   if (attempts.length > 0) project.logs.addToJournal({ event: 'read', attempts });
   return wentWell;
 }

@@ -21,7 +21,7 @@ export function pullRequestText(task: Task, line: AttemptLine, earlier: readonly
   const effort = `rounds: ${sum(work.map(({ rounds }) => rounds))}; cost: ${formatTotalCost(totalsOf(work))}`;
   const evidence = [
     `${line.commit} passed on a fresh checkout, on top of ${line.base}.`,
-    ...asLines(part.checks(account, true)),
+    ...part.checks(account, true),
     `Written by \`${agent}\`${line.model ? ` (\`${line.model}\`)` : ''}; ${effort}.`,
   ];
   const parts = [

@@ -6,7 +6,7 @@ import { checksInWords } from '../../log/checks-made.ts';
 import { inSameSet } from '../../queue/candidates.ts';
 import { titleOf } from '../../tasks/title.ts';
 import { attemptFacts } from '../attempt-facts.ts';
-import { type Block, output, paragraph, quote, whatToDo } from '../blocks.ts';
+import { type Block, output, paragraph, quote, smallPrint, whatToDo } from '../blocks.ts';
 import { codeAsWords, counted, formatSeconds, formatSpend, formatTokens, formatTotalCost } from '../format.ts';
 import { html, type Markup } from '../html.ts';
 import { formatSize } from '../inbox/changes.ts';
@@ -38,7 +38,10 @@ ${blocks(part.nextStep(task))}</article>\n`;
 }
 
 export function proposalCard(task: TaskResult, { now }: PageData, evidence: Evidence): Markup {
-  const checks = [...part.checks(task, true), ...output(task.test && clip(`$ ${task.test}`, room.text))];
+  const checks = [
+    ...part.checks(task, true).map((text) => smallPrint(text)),
+    ...output(task.test && clip(`$ ${task.test}`, room.text)),
+  ];
   return html`<article>${heading(task)}${blocks(
     part.why(task, room),
     part.spec(task, room),

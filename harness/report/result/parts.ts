@@ -40,7 +40,7 @@ export function replies({ replies }: Pick<TaskResult, 'replies'>, room: Room): B
   return replies
     .slice(-room.replies)
     .flatMap(({ question, text }) => [
-      ...(question ? [smallPrint(oneLine(question, room.sentence))] : []),
+      ...(question ? [smallPrint(`Earlier: ${oneLine(question, room.sentence)}`)] : []),
       ...quote(`You replied: ${clip(text, room.text)}`),
     ]);
 }
@@ -65,10 +65,10 @@ export function warnings(
   ].flatMap((text) => (text ? note(text, room.sentence) : []));
 }
 
-export function checks({ checks, tests }: Proof, hasPassed: boolean): Block[] {
+export function checks({ checks, tests }: Proof, hasPassed: boolean): string[] {
   const counts =
     hasPassed && tests && `Tests in the suite: ${tests.passed} passed, ${tests.total - tests.passed} skipped.`;
-  return [...checksInWords(checks), ...(counts ? [counts] : [])].map((text) => smallPrint(text));
+  return [...checksInWords(checks), ...(counts ? [counts] : [])];
 }
 
 export function size({ files, agent, builds_on, since, state }: TaskResult, now: number): Block {
