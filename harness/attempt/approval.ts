@@ -3,8 +3,9 @@
 
 import type { Concern } from '../../workers/protocol/concerns.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
-import type { AttemptLine } from '../log/attempt-line.ts';
+import { type AttemptLine, succeeded } from '../log/attempt-line.ts';
 import { isForMerging, type Proposal } from '../queue/proposal.ts';
+import type { TaskStatus } from '../queue/task-status.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
 
@@ -14,21 +15,40 @@ interface Change {
   land: Settings['land'];
   /** The user has approved this very work. */
   isApproved: boolean;
+  /** It is only being rebuilt, and was waiting for approval. */
+  wasWaiting?: boolean;
   testsBy: AttemptLine['tests_by'];
   concerns: Concern[];
   stackOn: Proposal | undefined;
 }
 
 /** The outcome that the change has if it passes, where that is to wait. */
-export function whyItWaits({ task, land, isApproved, testsBy, concerns, stackOn }: Change): Outcome | undefined {
+export function whyItWaits({
+  task,
+  land,
+  isApproved,
+  wasWaiting,
+  testsBy,
+  concerns,
+  stackOn,
+}: Change): Outcome | undefined {
   if (concerns.length > 0 && !isApproved) return { reason: 'suspicious', signs: concerns.map(({ text }) => text) };
   if (testsBy === 'agent' && task.kind === 'change') return { reason: 'unapproved', what: 'tests' };
   if (task.kind !== 'change' && !task.land && !isApproved) return { reason: 'unapproved', what: task.kind };
   // No test says whether a reply to a finished change was met.
   if (land === 'direct' && !isApproved && task.replies?.some(({ head }) => head))
     return { reason: 'unapproved', what: 'reply' };
+  if (wasWaiting && !isApproved) return { reason: 'unapproved', what: 'earlier' };
   const isAhead = stackOn && (land === 'direct' || !isForMerging(stackOn));
   return isAhead ? { reason: 'unapproved', what: 'needs', buildsOn: stackOn.task } : undefined;
+}
+
+/** A change that was offered for a person to merge stays theirs to merge, though `land` has become `direct` since. */
+export function landOf(land: Settings['land'], { attempts, answers, task }: TaskStatus): Settings['land'] {
+  const offer = attempts.findLast(succeeded);
+  const isOpen = offer && offer.revision === task?.revision && offer.attempt > answers.requeuedAfter;
+  if (land !== 'direct' || !isOpen) return land;
+  return offer.url ? 'pull-request' : offer.reason === 'branch' ? 'branch' : land;
 }
 
 export function authorOfTests({ test, kind }: Task, draft: Task['draft']): AttemptLine['tests_by'] {

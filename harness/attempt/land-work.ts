@@ -22,7 +22,7 @@ import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
-import { whyItWaits } from './approval.ts';
+import { landOf, whyItWaits } from './approval.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
 import { lookForUntested } from './untested.ts';
 
@@ -140,8 +140,9 @@ async function wayOf(
   record.note({ concerns: concerns.length > 0 ? concerns : undefined, placed: placedPaths(task) });
   addRemarks(record, remarks);
   const isApproved = status.approval !== undefined && rounds === 0;
-  const land = isApproved && status.approval === 'merge' ? 'direct' : (task.land ?? settings.land);
-  const waiting = whyItWaits({ task, land, isApproved, testsBy, concerns, stackOn: status.stackOn });
+  const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);
+  const wasWaiting = status.rebuild !== undefined && status.proposal?.waitsFor === 'approval';
+  const waiting = whyItWaits({ task, land, isApproved, wasWaiting, testsBy, concerns, stackOn: status.stackOn });
   return { way: waiting ? 'approval' : land, waiting };
 }
 

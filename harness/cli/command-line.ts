@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, type CommanderError, Option } from 'commander';
-import { count, deadline, lesson, timeOfDay } from './options.ts';
+import { count, deadline, someText, timeOfDay } from './options.ts';
 
 const manifest: { version: string; description: string } = createRequire(import.meta.url)('nightjar/package.json');
 
@@ -129,7 +129,7 @@ function declareTasks(program: Command): void {
     .description('queue a rewritten task, or open a closed one')
     .option('--edit', 'first open it in your editor, beside its failure')
     .option('--force', 'queue it even though it has not changed')
-    .option('--note <text>', 'first reply with this text, as `reply` does', lesson);
+    .option('--note <text>', 'first reply with this text, as `reply` does', someText);
 }
 
 function declareNight(program: Command): void {
@@ -196,5 +196,5 @@ function declareMorning(program: Command): void {
     .option(...json);
   command(program, 'revert <task>', () => import('./revert.ts'))
     .description('take a merged change back, through a clean run')
-    .option('--why <text>', 'what was wrong with it: it is added to lessons.md', lesson);
+    .option('--why <text>', 'what was wrong with it: it is added to lessons.md', someText);
 }

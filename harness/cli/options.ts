@@ -33,7 +33,7 @@ export function timeOfDay(text: string): string {
 }
 
 /** The value of `--note` or `--why`. An empty one is most likely a shell variable that was never set. */
-export function lesson(text: string): string {
+export function someText(text: string): string {
   if (!text.trim()) throw new InvalidArgumentError('Give some text, or leave the option out.');
   return text.trim();
 }

@@ -96,6 +96,8 @@ export function reconcile(proposal: Proposal, observed: Observed): Step {
   if (pullRequest === 'closed' || head === null) return 'closed';
   if (head !== proposal.head) return 'adopt';
   if (proposal.waitsFor === 'rework') return 'rework';
+  // Each run tries to land that one, on the target as it then is.
+  if (proposal.waitsFor === 'checkout') return 'nothing';
   // A rebuild would replace the commits under a person who is at work on them.
   if (!onto || proposal.isAdopted || isCheckedOut) return 'nothing';
   if (onto.commit !== proposal.base) return onto.parent === proposal.parent ? 'rebuild' : 'retarget';

@@ -280,3 +280,15 @@ test('work that had passed outlasts an edit of the spec and a failure, and the n
   expect(promptOf(repo, 'a')).toContain('an earlier wording of the spec');
   expect(keptFiles(repo, 'a')).toEqual(['first']);
 });
+
+test('a rebuild lands nothing, even where the settings would now let it', async () => {
+  const repo = repository({ tasks: [chore('a'), task('b', { land: 'branch' })] });
+  await repo.night();
+  repo.tasks(chore('a', { land: 'direct' }), 'b');
+  const main = repo.commit({ 'other.txt': '' });
+  await repo.night();
+  expect([repo.story.slice(2).sort(), repo.git('rev-parse', 'main')]).toEqual([
+    ['a proposed/unapproved', 'b proposed/branch'],
+    main,
+  ]);
+});

@@ -79,7 +79,7 @@ test('in the tasks folder only task files are protected, and both check and the 
   expect(repo.log.find(({ task }) => task === 'ci').detail).toContain('may_change');
 
   expect(await repo.nightjar('requeue', 'ci', '--note', 'Leave CI alone.')).toMatchObject({ exitCode: 0 });
-  expect(repo.read('tasks/lessons.md')).toContain('Leave CI alone.');
+  expect(repo.read('logs/journal.jsonl')).toContain('Leave CI alone.');
 });
 
 test('the summary has the output of a setup that fails on the target', async () => {

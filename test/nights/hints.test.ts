@@ -69,7 +69,7 @@ test('the files of a similar merge are hints, for as long as the merge and the f
   expect(told(repo, 'd', 'Similar tasks')).toEqual(['a: a [é].md']);
 });
 
-test('a note and a reason become lessons, but not a blank note or the reason of a refused revert', async () => {
+test("a revert's reason becomes a lesson, unless the revert is refused, and a note is a reply", async () => {
   const repo = repository({
     tasks: ['a', 'b'],
     settings: { limits: { failures: 1, repairs: 0 } },
@@ -84,11 +84,11 @@ test('a note and a reason become lessons, but not a blank note or the reason of 
   expect(repo.has('tasks/lessons.md')).toBe(false);
 
   repo.configure({}, `if grep -q "Use tabs"; then ${honest}; fi`);
-  expect((await repo.nightjar(...note)).stdout).toContain('tasks/lessons.md');
-  await repo.morningAfter(repo.nightjar('revert', 'b', '--why', 'It broke the printer.'), [0]);
+  expect((await repo.nightjar(...note)).stdout).toContain('`nightjar reply`');
+  await repo.morningAfter(repo.nightjar('revert', 'b', '--why', 'It broke the printer.\n# Always.'), [0]);
   await repo.night();
 
-  const lessons = ['a (requeued): Use tabs.\n  # Always.', 'b (reverted): It broke the printer.'];
+  const lessons = ['b (reverted): It broke the printer.\n  # Always.'];
   expect(repo.read('tasks/lessons.md')).toContain(`\n- ${lessons.join('\n- ')}\n`);
   expect(told(repo, 'a', 'Lessons')).toEqual(lessons);
   expect(repo.story.toSorted()).toEqual(['a failed/no_changes', 'a merged', 'b merged']);

@@ -58,10 +58,11 @@ test('branch, tasks and logs are where the settings say, for commands that come 
   expect((await json('report')).file).toBe(join(repo.root, 'var/night/report.html'));
 
   await fromHome('requeue', 'meddles', '--force', '--note', 'Leave the plans alone.');
-  await fromHome('revert', 'a');
+  await fromHome('revert', 'a', '--why', 'Too early.');
   expect(await fromHome('schedule', '--print', '--kind', 'cron')).toContain(repo.root);
   expect(await repo.states()).toEqual({ a: 'set_aside', meddles: 'queued' });
-  expect(repo.read('plans/nightly/lessons.md')).toContain('Leave the plans alone.');
+  expect(repo.read('plans/nightly/lessons.md')).toContain('Too early.');
+  expect(repo.read('var/night/journal.jsonl')).toContain('Leave the plans alone.');
   expect([repo.has('logs'), repo.uncommitted()]).toEqual([false, ['?? plans/']]);
   expect([readdirSync(repo.home), readdirSync(repo.env.XDG_CACHE_HOME)]).toEqual([[], ['nightjar']]);
 });

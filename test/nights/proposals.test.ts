@@ -30,7 +30,8 @@ test('with land: branch a chain is stacked in one night, and main stays as it is
   repo.git('branch', '-D', 'nightjar/other');
   await repo.night();
   expect(await repo.states()).toEqual({ a: 'merged', b: 'merged', other: 'merged', both: 'proposed' });
-  expect(repo.read('logs/journal.jsonl').match(/"answer":"accepted"/g)).toHaveLength(3);
+  // git itself knows of the two that kept their trailers.
+  expect(repo.read('logs/journal.jsonl').match(/"task":"\w+"(?=.*"answer":"accepted")/g)).toEqual(['"task":"other"']);
 });
 
 test('nothing is stacked on a proposal with hidden tests', async () => {

@@ -22,6 +22,7 @@ function sentenceFor(outcome: Outcome): string {
         tests: 'It passed, but an agent wrote its tests, so it waits for your approval.',
         chore: 'It passed the suite, but nothing shows that the chore is done, so it waits for your approval.',
         reply: 'It passed after your reply, and waits for your approval.',
+        earlier: 'It passed again, and still waits for your approval.',
         needs: `It passed, and lands once ${outcome.buildsOn} has.`,
       }[outcome.what];
     case 'suspicious':

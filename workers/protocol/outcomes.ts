@@ -128,7 +128,10 @@ export const outcomeSchema = z.union([
   outcome(['checkout_in_the_way'], { obstacle: z.string() }),
 
   /** `needs`: nothing of its own needs approval. It only waits for the proposal that it builds on. */
-  outcome(['unapproved'], { what: z.enum(['tests', 'chore', 'reply', 'needs']), buildsOn: z.string().optional() }),
+  outcome(['unapproved'], {
+    what: z.enum(['tests', 'chore', 'reply', 'earlier', 'needs']),
+    buildsOn: z.string().optional(),
+  }),
   outcome(['suspicious'], { signs: z.array(z.string()) }),
   outcome(['questions'], { questions: z.array(z.string()) }),
   outcome(['test_disputed'], { words: z.string() }),

@@ -20,6 +20,7 @@ test.each([
   [{ parent: 'a' }, { onto: { commit: 'new', parent: 'a' } }, 'rebuild'],
   [{ parent: 'a' }, moved, 'retarget'],
   [{}, { onto: { commit: 'new', parent: 'a' } }, 'retarget'],
+  [{ waitsFor: 'checkout' }, moved, 'nothing'],
   [{ isAdopted: true }, moved, 'nothing'],
   [{}, { isCheckedOut: true, ...moved }, 'nothing'],
 ])('a proposal with %j, seen as %j: %s', (own, observed, step) => {
