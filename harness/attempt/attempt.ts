@@ -7,6 +7,7 @@ import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import { stackedTip } from '../land/proposal-branch.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { saveState } from '../project/saved-state.ts';
 import type { CandidateSet } from '../queue/candidates.ts';
 import { attemptId } from '../queue/names.ts';
 import { type ResumePoint, resumePointOf } from '../queue/resume-point.ts';
@@ -98,7 +99,10 @@ export class Attempt {
     const blocked = [...this.#checkRunner.blockedHosts];
     if (blocked.length > 0) this.#record.note({ blocked_hosts: blocked });
     const ended = { line: this.#record.line(outcome), excerpt: excerptOf(outcome), status: this.#set.status };
-    return { line: await this.#set.leave(() => finishAttempt(project, queue.history, ended)), outcome };
+    const line = await this.#set.leave(() => finishAttempt(project, queue.history, ended));
+    // The user may answer it before the run ends. If this fails, the run's end saves again and says why.
+    if (line.outcome === 'proposed') await saveState(project).catch(() => {});
+    return { line, outcome };
   }
 
   async #stages(): Promise<Outcome> {

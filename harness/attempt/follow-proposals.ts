@@ -4,6 +4,7 @@ import { messageOf } from '../../workers/lib/errors.ts';
 import { commitsOfPerson, observe } from '../land/observe-proposal.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
+import { saveState } from '../project/saved-state.ts';
 import { type Proposal, reconcile } from '../queue/proposal.ts';
 import type { Queue } from '../queue/queue.ts';
 import { keepUnderRef, putAway } from './task-branch.ts';
@@ -26,6 +27,7 @@ export async function followProposals(project: Project, queue: Queue, { online, 
       if (state === 'running' || (state === 'closed' && isUnderWay(project, id))) continue;
       const news = proposal && (await followProposal(project, queue, proposal, online));
       if (news) say(`${id}: ${news}`);
+      if (news) await saveState(project);
       if (state === 'closed' && kept) await putAway(project, queue.history, id);
     } catch (error) {
       say(`${id}: what became of its proposal is not known. ${messageOf(error)}`);

@@ -13,6 +13,7 @@ import { keepLogsPrivate } from '../log/private-logs.ts';
 import { type OpenAttempt, openAttempts, openRuns } from '../log/unfinished.ts';
 import type { LockedProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
+import { stateRef } from '../project/saved-state.ts';
 import { unlessBeaten } from '../queue/candidates.ts';
 import { jobIdsOf } from '../queue/names.ts';
 import { Queue } from '../queue/queue.ts';
@@ -97,6 +98,7 @@ async function clearRefLocks(project: Project): Promise<void> {
   const branchFiles = statSync(ours, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(ours) : [];
   const locks = [
     join(commonDir, `${targetRef}.lock`),
+    join(commonDir, `${stateRef}.lock`),
     join(commonDir, 'packed-refs.lock'),
     ...gitDirs(project).flatMap((gitDir) => [join(gitDir, 'HEAD.lock'), join(gitDir, 'reftable/tables.list.lock')]),
     ...branchFiles.map((name) => join(ours, name)),

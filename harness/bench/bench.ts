@@ -2,26 +2,22 @@
 
 import { copyCommits } from '../../workers/git/packs.ts';
 import { commitTree, overlay } from '../../workers/git/trees.ts';
-import type { Budget } from '../../workers/models/budget.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { kindOf } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
+import { draftTests } from '../attempt/draft-tests.ts';
 import { placeFiles } from '../attempt/given-files.ts';
-import { draftTests } from '../check/draft-tests.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { awaitsApproval, latestLines } from '../log/attempt-line.ts';
-import type { LockedProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
-import { Queue } from '../queue/queue.ts';
 import type { Totals } from '../report/totals.ts';
 import { totalsOf } from '../report/totals.ts';
 import type { RunContext, RunEvent } from '../run/context.ts';
-import { closeRun, openRun } from '../run/context.ts';
 import { runBudget } from '../run/cost-limits.ts';
 import type { StopRequest } from '../run/stop-request.ts';
-import { runQueue } from '../schedule/run.ts';
+import { runQueue, withRun } from '../schedule/run.ts';
 import { filesOf } from '../tasks/task-schema.ts';
 import type { PastCommit } from './past-commits.ts';
 import { ScratchCopy } from './scratch-copy.ts';
@@ -86,15 +82,8 @@ export async function bench(original: Project, commits: PastCommit[], options: B
         .filter(({ weight }) => weight > 0)
         .map(({ spec }, number) => ({ agent: spec.name, id: `c${short}-${number}` }));
       for (const { agent, id } of agents) copy.addTask(id, { ...keys, agent });
-      const { end } = await runQueue(project, {
-        only: [],
-        workers: settings.workers,
-        watch: false,
-        isWatched: true,
-        budget,
-        stop,
-        tell,
-      });
+      const run = { purpose: 'bench', budget, stop, tell } as const;
+      const end = await runQueue(project, run);
       const lines = latestLines(project.logs.attempts.read());
       const replays = agents.flatMap(({ agent, id }) =>
         replayOf(
@@ -110,7 +99,9 @@ export async function bench(original: Project, commits: PastCommit[], options: B
 
       if (!settings.roles.write_tests || isSkipped) continue;
       copy.addTask(`c${short}-draft`, { spec: past.message });
-      const draft = await tryDraft(project, `c${short}-draft`, past, { signal: stop.signal, tell, budget });
+      const draft = await withRun(project, run, async (context) => ({
+        result: await tryDraft(context, `c${short}-draft`, past, stop.signal),
+      }));
       if ('reason' in draft) return { ...result, stopped: describeOutcome(draft) };
       result.drafts.push(draft);
     }
@@ -142,12 +133,12 @@ function replayOf({ commit, message }: PastCommit, agent: string, lines: Attempt
 
 /** Has tests written from the commit's message alone, and runs them on the real change. Returns a fault as it is. */
 async function tryDraft(
-  project: LockedProject,
+  context: RunContext,
   id: string,
   { commit, parent }: PastCommit,
-  control: { signal: AbortSignal; tell: RunContext['tell']; budget: Budget },
+  signal: AbortSignal,
 ): Promise<DraftTrial | Outcome> {
-  const [drafted] = await draftTests(project, [id], { ...control, again: false });
+  const [drafted] = await draftTests(context, [id], { signal, again: false });
   if (!drafted) throw new Error(`${id} was not drafted.`);
   const { task, problem, ...spend } = drafted;
   if (problem)
@@ -155,24 +146,19 @@ async function tryDraft(
       ? { commit, good: false, detail: describeOutcome(problem), ...spend }
       : problem;
 
-  const { stores, original = project } = project;
-  const context = await openRun(project, await Queue.open(project), id, { ...control, workers: 1 });
-  try {
-    await copyCommits(original.git, stores.private, commit, parent);
-    const tree = await overlay(stores, commit, await placeFiles(context, filesOf(task), parent));
-    const request = { base: parent, test: task.test, hidden: task.hidden?.test, suite: 'true' };
-    const checkRunner = new CheckRunner(context, { task, attemptId: id, signal: control.signal });
-    const { failure } = await checkRunner.verify('real-change', {
-      ...request,
-      commit: await commitTree(stores.private, tree, parent, 'The real change'),
-    });
-    return {
-      commit,
-      good: !failure,
-      detail: failure ? `With the real change, ${describeProblem(failure)}.` : '',
-      ...spend,
-    };
-  } finally {
-    await closeRun(context);
-  }
+  const { stores, original = context.project } = context.project;
+  await copyCommits(original.git, stores.private, commit, parent);
+  const tree = await overlay(stores, commit, await placeFiles(context, filesOf(task), parent));
+  const request = { base: parent, test: task.test, hidden: task.hidden?.test, suite: 'true' };
+  const checkRunner = new CheckRunner(context, { task, attemptId: id, signal });
+  const { failure } = await checkRunner.verify('real-change', {
+    ...request,
+    commit: await commitTree(stores.private, tree, parent, 'The real change'),
+  });
+  return {
+    commit,
+    good: !failure,
+    detail: failure ? `With the real change, ${describeProblem(failure)}.` : '',
+    ...spend,
+  };
 }

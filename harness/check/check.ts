@@ -1,10 +1,6 @@
-import { randomBytes } from 'node:crypto';
-import { openQueueAndRecover } from '../attempt/recover.ts';
-import type { LockedProject } from '../project/lock.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask, type State, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
-import { closeRun, openRun } from '../run/context.ts';
 import { setupHostsOf } from '../run/setup-hosts.ts';
 import type { Task } from '../tasks/task.ts';
 import type { TestFailure } from './dry-run.ts';
@@ -40,53 +36,43 @@ export interface CheckResult {
 }
 
 /** Finds what would waste the night, in the named tasks or in all. It calls no agent and logs no attempt. */
-export async function checkTasks(
-  project: LockedProject,
-  only: string[],
-  { signal, tell }: { signal: AbortSignal; tell: RunContext['tell'] },
-): Promise<CheckResult> {
+export async function checkTasks(context: RunContext, only: string[], signal: AbortSignal): Promise<CheckResult> {
+  const { project, queue, run } = context;
   const { settings } = project;
-  const run = randomBytes(4).toString('hex');
-  const queue = await openQueueAndRecover(project, tell);
-  const context = await openRun(project, queue, run, { workers: settings.workers, signal, tell });
-  try {
-    const tip = await context.target.tip();
-    const statuses = queue.statuses(run);
-    const named = only.length > 0;
-    const chosen = named ? [...new Set(only)].map((id) => findTask(statuses, id)) : statuses;
-    const tasks = unmergedTasks(named ? chosen : chosen.filter(({ state }) => pending.includes(state)));
-    const open = unmergedTasks(statuses);
+  const tip = await context.target.tip();
+  const statuses = queue.statuses(run);
+  const named = only.length > 0;
+  const chosen = named ? [...new Set(only)].map((id) => findTask(statuses, id)) : statuses;
+  const tasks = unmergedTasks(named ? chosen : chosen.filter(({ state }) => pending.includes(state)));
+  const open = unmergedTasks(statuses);
 
-    const dryRun = await new DryRun(context, tip, open, signal).of(tasks);
-    const bare = bareScripts(project.root, tasks);
-    // A bare script that fails looks like a file that does not load.
-    const isExplained = ({ reason, task }: Finding): boolean =>
-      reason === 'test_does_not_load' && bare.some((each) => each.task === task);
-    const findings = [
-      ...missingKeys(settings, tasks),
-      ...stateFindings(chosen, named),
-      ...dryRun.findings.filter((each) => !isExplained(each)),
-      ...outsideEnvironment(settings, tasks),
-      ...(await ignoredDestinations(project, tasks)),
-      ...bare,
-      ...(await pathFindings(project, tasks, open)),
-      ...protectedPaths(project, tasks),
-      ...strayBacklogs(project),
-    ];
-    const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));
-    const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
-    const halted = dryRun.tried.length < tasks.length;
-    const order = halted ? [] : startOrder(statuses, settings, { baseIsRed, unfit });
-    return {
-      statuses,
-      tasks,
-      tried: dryRun.tried.map(({ id }) => id),
-      findings,
-      failures: dryRun.failures,
-      hosts: setupHostsOf(project),
-      order,
-    };
-  } finally {
-    await closeRun(context);
-  }
+  const dryRun = await new DryRun(context, tip, open, signal).of(tasks);
+  const bare = bareScripts(project.root, tasks);
+  // A bare script that fails looks like a file that does not load.
+  const isExplained = ({ reason, task }: Finding): boolean =>
+    reason === 'test_does_not_load' && bare.some((each) => each.task === task);
+  const findings = [
+    ...missingKeys(settings, tasks),
+    ...stateFindings(chosen, named),
+    ...dryRun.findings.filter((each) => !isExplained(each)),
+    ...outsideEnvironment(settings, tasks),
+    ...(await ignoredDestinations(project, tasks)),
+    ...bare,
+    ...(await pathFindings(project, tasks, open)),
+    ...protectedPaths(project, tasks),
+    ...strayBacklogs(project),
+  ];
+  const unfit = new Set(findings.filter(({ level }) => level === 'problem').map(({ task }) => task));
+  const baseIsRed = findings.some(({ reason }) => reason === 'base_red');
+  const halted = dryRun.tried.length < tasks.length;
+  const order = halted ? [] : startOrder(statuses, settings, { baseIsRed, unfit });
+  return {
+    statuses,
+    tasks,
+    tried: dryRun.tried.map(({ id }) => id),
+    findings,
+    failures: dryRun.failures,
+    hosts: setupHostsOf(project),
+    order,
+  };
 }

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { succeeded } from '../log/attempt-line.ts';
 import type { Draft } from '../log/journal-entry.ts';
-import { tryLockProject } from '../project/lock.ts';
 import type { Project } from '../project/project.ts';
 import { openProject } from '../project/project.ts';
 import { approve, whyNotApprove } from '../queue/answering.ts';
@@ -13,16 +12,13 @@ import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { findTask } from '../queue/task-status.ts';
 import { codeAsWords } from '../report/format.ts';
-import type { RunEvent } from '../run/context.ts';
-import { StopRequest } from '../run/stop-request.ts';
-import { runQueue } from '../schedule/run.ts';
 import type { Task } from '../tasks/task.ts';
+import { askRun } from './ask-run.ts';
 import { confirm } from './confirm.ts';
 import { edit, findEditor } from './editor.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
 import { readProject } from './read-project.ts';
-import { abortOnSignal } from './signals.ts';
 
 export async function main(ids: string[], options: Options & { edit?: boolean }): Promise<number> {
   const { project, statuses } = await readProject(options.C);
@@ -41,7 +37,8 @@ export async function main(ids: string[], options: Options & { edit?: boolean })
 export async function landAndReport(project: Project, ids: string[]): Promise<boolean> {
   const statusesNow = async (): Promise<TaskStatus[]> => (await Queue.open(project)).statuses();
   const earlier = project.logs.attempts.read().length;
-  if ((await statusesNow()).some(({ id, approval }) => approval && ids.includes(id))) await landApproved(project.root);
+  if ((await statusesNow()).some(({ id, state, approval }) => (approval || state === 'running') && ids.includes(id)))
+    await landApproved(project.root);
   const attempts = project.logs.attempts.read().slice(earlier);
   const shown = new Set([...ids, ...attempts.map(({ task }) => task)]);
   for (const status of await statusesNow()) if (shown.has(status.id)) print(describe(status));
@@ -98,30 +95,10 @@ function editDraft(editor: string, { logs }: Project, task: Task, draft: Draft):
   return saved;
 }
 
-/** A run that calls no agent and sends nothing. If one is going already, that run lands them. */
+/** Through the run that is going, or one that calls no agent and sends nothing. */
 async function landApproved(folder: string): Promise<void> {
   try {
-    const held = tryLockProject(await openProject(folder, 'required'));
-    if (!held) return;
-    const stop = new StopRequest();
-    const signal = abortOnSignal(new Error('It was stopped.'));
-    signal.addEventListener('abort', () => stop.now({ reason: 'stopped', message: 'The approval was stopped.' }));
-    const tell = (event: RunEvent): void => {
-      if (event.kind === 'note') warn(event.text);
-      if (event.kind === 'started') warn(`Making the clean run of ${event.task}`);
-      // The user is waiting, so nothing is retried after a pause.
-      if (event.kind === 'ended' && event.line.outcome === 'fault') stop.finish(event.line.detail);
-    };
-    const options = {
-      only: [],
-      workers: held.settings.workers,
-      watch: false,
-      onlyApproved: true,
-      isWatched: true,
-      stop,
-      tell,
-    };
-    await runQueue(held, options).finally(held.release);
+    await askRun(await openProject(folder, 'required'), { do: 'approve' });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     warn(error.message);

@@ -9,12 +9,11 @@ import { counted, formatCost, formatSeconds } from '../report/format.ts';
 import type { Mean, Rate } from '../report/stats/rates.ts';
 import { countsOf, meanOf, rateOf } from '../report/stats/rates.ts';
 import { percent } from '../report/stats/sentences.ts';
-import { StopRequest } from '../run/stop-request.ts';
 import type { Settings } from '../settings/settings.ts';
 import { confirm } from './confirm.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
-import { abortOnSignal } from './signals.ts';
+import { stopOnSignal } from './signals.ts';
 
 type Flags = Options & { last: number; reference?: boolean; yes?: boolean };
 
@@ -28,10 +27,7 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
     );
   if (!isReference && !flags.yes && !(await maySpend(project.settings, commits.length))) return 2;
 
-  const stop = new StopRequest();
-  abortOnSignal(new Error('It was stopped.')).addEventListener('abort', () =>
-    stop.now({ reason: 'stopped', message: 'It was stopped.' }),
-  );
+  const stop = stopOnSignal('It was stopped.');
   const onReplay = (replay: Replay): void => (flags.json ? undefined : print(describeReplay(replay)));
   const { replays, drafts, stopped } = await bench(project, commits, { isReference, stop, say: warn, onReplay });
 

@@ -1,18 +1,18 @@
 import { stringify } from 'yaml';
 import { groupBy } from '../../workers/lib/collections.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { Halt } from '../../workers/protocol/faults.ts';
 import { askAdviser, type CheckAdvice, type TaskAdvice } from '../check/ask-adviser.ts';
 import { type CheckResult, checkTasks } from '../check/check.ts';
 import type { Finding } from '../check/finding.ts';
 import { openProject } from '../project/project.ts';
 import { counted, formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
+import { withRun } from '../schedule/run.ts';
 import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
 import { warnOfEvent } from './read-project.ts';
-import { abortOnSignal } from './signals.ts';
+import { stopOnSignal } from './signals.ts';
 
 const remarkNames = {
   ambiguous: 'the spec is ambiguous',
@@ -30,10 +30,13 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
   const held = await lockProject(project);
   if (!held) return 1;
 
-  const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'The check was stopped.' }));
+  const stop = stopOnSignal('The check was stopped.');
+  const { signal } = stop;
   try {
     // Advice needs no lock, and should not keep a run from starting.
-    const checked = await checkTasks(held, only, { signal, tell: warnOfEvent }).finally(held.release);
+    const checked = await withRun(held, { purpose: 'check', stop, tell: warnOfEvent }, async (context) => ({
+      result: await checkTasks(context, only, signal),
+    })).finally(held.release);
     const { tasks, tried, findings, failures, hosts = null, order } = checked;
     if (!options.json) printFindings(checked);
     const advice =

@@ -1,19 +1,15 @@
 import { Refusal } from '../../workers/lib/errors.ts';
-import { Halt } from '../../workers/protocol/faults.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { excerptOf } from '../../workers/protocol/outcomes.ts';
-import type { DraftResult } from '../check/draft-tests.ts';
-import { draftTests } from '../check/draft-tests.ts';
+import type { DraftResult } from '../attempt/draft-tests.ts';
 import { openProject } from '../project/project.ts';
 import { formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { describeDraft, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
-import { lockProject } from './lock-project.ts';
+import { askRun } from './ask-run.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
-import { warnOfEvent } from './read-project.ts';
-import { abortOnSignal } from './signals.ts';
 
 export async function main(only: string[], options: Options & { again?: boolean }): Promise<number> {
   const project = await openProject(options.C, 'required');
@@ -23,21 +19,16 @@ export async function main(only: string[], options: Options & { again?: boolean 
     );
   const again = options.again === true;
   if (again && only.length === 0) throw new Refusal('With --again, name the tasks whose drafts are to be discarded.');
-  const held = await lockProject(project);
-  if (!held) return 1;
 
-  const signal = abortOnSignal(new Halt({ reason: 'stopped', message: 'Drafting was stopped.' }));
-  try {
-    const results = await draftTests(held, only, { again, signal, tell: warnOfEvent }).finally(held.release);
-    const ok = results.every(({ problem }) => !problem);
-    if (options.json) printJson({ ok, tasks: results.map(asJson) });
-    else printResults(results);
-    return ok ? 0 : 1;
-  } catch (error) {
-    if (!signal.aborted) throw error;
+  const done = await askRun<DraftResult[]>(project, { do: 'draft', tasks: only, again });
+  if (!done) {
     warn('Drafting was stopped. Finished drafts are kept, and the next `draft` or `run` goes on with the others.');
     return 1;
   }
+  const ok = done.result.every(({ problem }) => !problem);
+  if (options.json) printJson({ ok, tasks: done.result.map(asJson) });
+  else printResults(done.result);
+  return ok ? 0 : 1;
 }
 
 function asJson({ task, problem, ...spend }: DraftResult): object {

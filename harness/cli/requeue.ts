@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { plainText } from '../../workers/lib/text.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
+import { saveState } from '../project/saved-state.ts';
 import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
 import { findTask, type TaskStatus } from '../queue/task-status.ts';
@@ -82,6 +83,7 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
     // A note on a change that has passed is no reason to throw it away.
     if (state !== 'closed' && tries > 0 && !(note && proposal && !force)) requeued();
   }
+  if (accepted.length > 0) await saveState(project);
   if (note && accepted.length > 0)
     print('Your note is a reply, which reaches no other task. `nightjar reply` says the same in one step.');
 

@@ -3,7 +3,7 @@ import { refuseUntrusted } from '../project/trust.ts';
 import { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
 import { StopRequest } from '../run/stop-request.ts';
-import { runQueue } from '../schedule/run.ts';
+import { runNight } from '../schedule/run.ts';
 import { refuseChangedSettings } from '../settings/fingerprint.ts';
 import { lockProject } from './lock-project.ts';
 import { deadline, isWithinHours, type Options } from './options.ts';
@@ -47,7 +47,7 @@ export async function main(only: string[], flags: RunFlags): Promise<number> {
     const stop = new StopRequest();
     const dayEnds = watch ? deadline(flags.summaryAt) : undefined;
     const listener = listen(stop, view, flags.until, dayEnds);
-    const { end, summary } = await runQueue(project, {
+    const { end, summary } = await runNight(project, {
       only,
       workers,
       watch,

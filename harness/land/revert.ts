@@ -18,7 +18,7 @@ import { CleanRun } from './clean-run.ts';
 import { type LandingContext, mergeQueueFor } from './context.ts';
 import { landChange } from './land-change.ts';
 
-interface RevertResult {
+export interface RevertResult {
   /** It has landed, or is proposed. */
   passed: boolean;
   message: string;
@@ -59,7 +59,11 @@ export async function revertTask(
     attemptId: `${timestamp(new Date())}-${id}-revert`,
     signal,
   });
-  const mergeQueue = mergeQueueFor(context, project.settings.land, { name, describe: () => message, signal });
+  const mergeQueue = mergeQueueFor(context, written?.land ?? project.settings.land, {
+    name,
+    describe: () => message,
+    signal,
+  });
   // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
   const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
   const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });

@@ -1,14 +1,4 @@
-import {
-  appendFileSync,
-  closeSync,
-  existsSync,
-  fdatasyncSync,
-  fstatSync,
-  mkdirSync,
-  openSync,
-  readSync,
-  statSync,
-} from 'node:fs';
+import { appendFileSync, closeSync, fdatasyncSync, fstatSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { ZodType } from 'zod';
 import { isRecord } from '../../workers/lib/json.ts';
@@ -25,14 +15,12 @@ export class AppendOnly<T> {
   /** The numbers of the lines that could not be read. */
   readonly unreadable: number[] = [];
   readonly #schema: ZodType<T, T>;
-  readonly #records: T[] = [];
+  #records: T[] = [];
   #offset = 0;
   #lines = 0;
   /** The last bytes that were read. If the file no longer has them there, someone has edited it. */
   #tail: Buffer = Buffer.alloc(0);
   #stamp = '';
-  /** How many records came from a file that has since been removed. */
-  #ofRemovedFile = 0;
 
   constructor(path: string, schema: ZodType<T, T>) {
     this.path = path;
@@ -41,16 +29,26 @@ export class AppendOnly<T> {
 
   /** Every record, oldest first. Only what was added since the last call is parsed. */
   read(): readonly T[] {
+    const before = this.#records;
+    this.#catchUp();
+    const now = this.#records;
+    const last = now.length - 1;
+    if (now.length >= before.length || JSON.stringify(now[last]) !== JSON.stringify(before[last])) return now;
+    // The file was removed, or put back from an older copy. What it had still happened.
+    this.#write(before.slice(now.length));
+    this.#catchUp();
+    return this.#records;
+  }
+
+  #catchUp(): void {
     const stats = statSync(this.path, { throwIfNoEntry: false });
     if (!stats) {
-      // What was read from a file that is removed under a run still happened.
-      this.#ofRemovedFile = this.#records.length;
       this.#startAgain();
-      return this.#records;
+      return;
     }
     const { size, ino, mtimeMs } = stats;
     const stamp = `${ino} ${size} ${mtimeMs}`;
-    if (stamp === this.#stamp) return this.#records;
+    if (stamp === this.#stamp) return;
 
     const fd = openSync(this.path, 'r');
     try {
@@ -70,28 +68,31 @@ export class AppendOnly<T> {
     } finally {
       closeSync(fd);
     }
-    return this.#records;
   }
 
   /** The record is on the disk when this returns. */
   append(record: T): void {
-    const known = this.read().length;
+    this.read();
+    this.#write([record]);
+    // So that it is known here, should the file be removed next.
+    this.read();
+  }
+
+  #write(records: readonly T[]): void {
     mkdirSync(dirname(this.path), { recursive: true });
     const fd = openSync(this.path, 'a+');
     try {
       const { size } = fstatSync(fd);
       const torn = size > 0 && readAt(fd, size - 1, 1)[0] !== newline;
-      appendFileSync(fd, `${torn ? '\n' : ''}${JSON.stringify(record)}\n`);
+      appendFileSync(fd, `${torn ? '\n' : ''}${records.map((record) => `${JSON.stringify(record)}\n`).join('')}`);
       fdatasyncSync(fd);
     } finally {
       closeSync(fd);
     }
-    // The file may have been removed in the meantime.
-    if (this.read().length === known && !existsSync(this.path)) this.#ofRemovedFile = this.#records.push(record);
   }
 
   #startAgain(): void {
-    this.#records.length = this.#ofRemovedFile;
+    this.#records = [];
     this.unreadable.length = 0;
     this.#offset = 0;
     this.#lines = 0;

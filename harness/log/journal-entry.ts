@@ -11,6 +11,10 @@ const runEndSchema = z.object({
 });
 export type RunEnd = z.infer<typeof runEndSchema>;
 
+/** The command that started a run. Only `run` makes a night, which has a summary. Up to 0.2.0 none was recorded. */
+const purposeSchema = z.enum(['run', 'approve', 'draft', 'revert', 'check', 'bench']);
+export type Purpose = z.infer<typeof purposeSchema>;
+
 /** `name` is that of the file under logs/drafts. */
 const draftedFiles = z.array(z.object({ path: z.string(), name: z.string() }));
 
@@ -40,7 +44,7 @@ const replySchema = z.object({
 export type Reply = z.infer<typeof replySchema> & { at: string };
 
 const eventSchema = z.discriminatedUnion('event', [
-  z.object({ event: z.literal('run_started'), run: z.string(), pid: z.number() }),
+  z.object({ event: z.literal('run_started'), run: z.string(), pid: z.number(), purpose: purposeSchema.optional() }),
   z.object({ event: z.literal('run_ended'), run: z.string(), end: runEndSchema }),
   /** What a killed run left behind has been cleared. */
   z.object({ event: z.literal('run_recovered'), run: z.string() }),

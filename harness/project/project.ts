@@ -10,6 +10,7 @@ import type { Reach } from '../settings/reach.ts';
 import { readSettings } from '../settings/read-settings.ts';
 import type { Settings } from '../settings/settings.ts';
 import { defaultBranch, findRepository, type Repository } from './repository.ts';
+import { restoreState } from './saved-state.ts';
 import { refuseUntrusted, untrustedReach } from './trust.ts';
 
 /** A repository that has a nightjar.yaml. */
@@ -63,6 +64,7 @@ export async function openUntrusted(
     stores: new Stores(cacheFolder(repository)),
   };
   if (existsSync(project.logs.journal.path)) closeLogs(project.logs);
+  await restoreState(project);
   return { project, untrusted };
 }
 

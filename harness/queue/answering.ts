@@ -2,6 +2,7 @@
 // Each takes the task as the person saw it, and returns why the answer was not taken, if it was not.
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
+import { saveState } from '../project/saved-state.ts';
 import { needsWriter } from '../tasks/task.ts';
 import { Queue } from './queue.ts';
 import { findTask, type TaskStatus } from './task-status.ts';
@@ -36,6 +37,7 @@ export async function approve(project: Project, seen: TaskStatus, edited?: strin
   project.logs.addToJournal({ event: 'approved', task: id, draft, attempt });
   if (seen.state === 'set_aside' && !proposal && (edited || seen.reason === 'test_disputed'))
     project.logs.addToJournal({ event: 'requeued', task: id, after: seen.tries });
+  await saveState(project);
   return undefined;
 }
 
@@ -55,6 +57,7 @@ export async function reply(project: Project, seen: TaskStatus, words: string): 
   logs.addToJournal({ event: 'replied', task: id, text, question, head: to?.head, base: to?.base });
   if (reason === 'reverted' || reason === 'vanished')
     logs.addToJournal({ event: 'requeued', task: id, after: seen.tries });
+  await saveState(project);
   return cameTooLate(project, id);
 }
 
@@ -68,6 +71,7 @@ export async function close(project: Project, seen: TaskStatus, why?: string): P
   const commit =
     (proposal?.isAdopted && proposal.head) || (kept && (await project.git.resolve(`refs/heads/${kept}`))) || undefined;
   logs.addToJournal({ event: 'closed', task: id, after, why: why?.trim() || undefined, commit });
+  await saveState(project);
   return cameTooLate(project, id);
 }
 

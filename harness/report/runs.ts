@@ -16,27 +16,36 @@ interface RunRecord {
   seen: string;
   end?: RunEnd;
   recovered?: boolean;
+  isNight?: boolean;
 }
 
-/** The latest run, after those killed since the last one that ended. `end` ends the latest one now. */
+/** The latest night, after those killed since the last one that ended. `end` ends the latest one now. */
 export function unreportedRuns(journal: readonly JournalEntry[], now: number, end?: RunEnd): Run[] {
-  const records = runRecords(journal);
+  const all = runRecords(journal);
+  const records = all.filter(({ isNight = true }) => isNight);
   const latest = records.at(-1);
   if (latest && end) Object.assign(latest, { end, seen: new Date(now).toISOString() });
 
   const first = records.slice(0, -1).findLastIndex((record) => record.end) + 1;
   return records.slice(first).map((record) => {
-    const state = record.end ? 'ended' : record === latest && !record.recovered ? 'running' : 'killed';
+    const state = record.end ? 'ended' : record === all.at(-1) && !record.recovered ? 'running' : 'killed';
     const until = state === 'running' ? now : Date.parse(record.seen);
     const seconds = Math.max(0, until - Date.parse(record.started)) / 1000;
     return { id: record.id, state, started: record.started, seconds, end: record.end ?? null };
   });
 }
 
+/** The ids of these nights, and of the runs since the first of them, such as that of `approve`. */
+export function coveredRuns(journal: readonly JournalEntry[], nights: Run[]): Set<string> {
+  const ids = runRecords(journal).map(({ id }) => id);
+  return new Set(nights[0] ? ids.slice(ids.indexOf(nights[0].id)) : []);
+}
+
 function runRecords(journal: readonly JournalEntry[]): RunRecord[] {
   const records: RunRecord[] = [];
   for (const entry of journal) {
-    if (entry.event === 'run_started') records.push({ id: entry.run, started: entry.at, seen: entry.at });
+    if (entry.event === 'run_started')
+      records.push({ id: entry.run, started: entry.at, seen: entry.at, isNight: (entry.purpose ?? 'run') === 'run' });
     // The journal was removed under this run.
     else if (records.length === 0) records.push(...recordWithoutStart(runOf(entry)));
     const record = records.at(-1);

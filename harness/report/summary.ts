@@ -12,7 +12,7 @@ import { shortExcerpt } from './plain-text.ts';
 import { rebuildsIn } from './rebuilds.ts';
 import { closestFirst, inReviewOrder } from './result/order.ts';
 import { type Proof, proofOf, resultOf, type TaskResult, type TaskSummary, taskSummary } from './result/result.ts';
-import { type Run, unreportedRuns } from './runs.ts';
+import { coveredRuns, type Run, unreportedRuns } from './runs.ts';
 import { type Totals, totalsOf } from './totals.ts';
 
 /** What `nightjar summary --json` prints. Scripts depend on these keys. */
@@ -66,7 +66,7 @@ export function summarize(
   shorten: Shorten = shortExcerpt,
 ): Summary {
   const runs = unreportedRuns(logs.journal.read(), now, end);
-  const covered = new Set(runs.map((run) => run.id));
+  const covered = coveredRuns(logs.journal.read(), runs);
   const lines = latestLines(logs.attempts.read().filter((line) => covered.has(line.run)));
   const inState = (...states: State[]): TaskStatus[] => statuses.filter((status) => states.includes(status.state));
   const undone = undoneMerges(lines, statuses, logs);

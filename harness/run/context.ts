@@ -44,22 +44,22 @@ export function asNotes(tell: RunContext['tell']): RunContext['say'] {
 
 interface Opening {
   workers: number;
-  signal: AbortSignal;
+  stop: StopRequest;
   tell: RunContext['tell'];
-  stop?: StopRequest;
-  isWatched?: boolean;
+  /** In any other run a person is waiting, so a failing target is reported at once. */
+  isNight: boolean;
   /** For a command that makes several runs under one limit. */
   budget?: Budget;
 }
 
-/** Puts the parts of a run together, or refuses. The caller holds the repository. With `isWatched`, a person is
- * waiting, so a failing target is reported at once. */
+/** Puts the parts of a run together, or refuses. The caller holds the repository. */
 export async function openRun(
   project: Project,
   queue: Queue,
   run: string,
-  { workers, signal, tell, stop, isWatched, budget = runBudget(project.settings.limits) }: Opening,
+  { workers, stop, tell, isNight, budget = runBudget(project.settings.limits) }: Opening,
 ): Promise<RunContext> {
+  const { signal } = stop;
   const say = asNotes(tell);
   const target = new Target(project, queue, signal);
   await target.open();
@@ -76,9 +76,9 @@ export async function openRun(
   }
   const isWorthIt = async ({ commit }: Commit): Promise<boolean> => {
     const hasFixer = queue.statuses(run).some(({ state, task }) => task?.fixes_suite && /queued|running/.test(state));
-    return !stop?.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
+    return !stop.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
   };
-  const baseline = new Baseline(project, run, stop && !isWatched ? { isWorthIt, say } : undefined);
+  const baseline = new Baseline(project, run, isNight ? { isWorthIt, say } : undefined);
   const start = { commit: target.lastSeen, tree: target.lastTree };
   baseline.recall(start.tree);
   const parts = {

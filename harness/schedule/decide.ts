@@ -13,6 +13,8 @@ export interface ReadyTask {
   writer?: string;
   /** False when its work has passed a first run and only has to land. */
   needsAgent: boolean;
+  /** A person is waiting for it, so it goes first. One such at a time needs no free worker. */
+  isAskedFor?: boolean;
   /** Its last attempt met a conflict. */
   overtaken: boolean;
   /** The serial number of its last attempt in this run that ended in a fault, or 0. */
@@ -57,15 +59,18 @@ export type Decision =
 export function decide(state: SchedulerState): Decision {
   const { ready, busy, pauses } = state;
   if (isOpen('machine', state)) {
+    const isAlone = busy.every(({ agent }) => agent !== undefined);
     // The first of a task's attempts has waited for room on behalf of all.
-    const eligible = hasRoom(state) ? ready : ready.filter(({ started }) => started);
+    const eligible = hasRoom(state)
+      ? ready
+      : ready.filter(({ started, isAskedFor }) => started || (isAskedFor && isAlone));
     for (const task of eligible.toSorted(byTurn)) {
       if (task.writer && !isOpen(`agent ${task.writer}`, state)) continue;
       const assignment = task.needsAgent ? assign(task, state) : undefined;
       if (task.needsAgent && !assignment) continue;
       // It would begin on a base that is about to change, and might be overtaken again.
       if (task.overtaken && busy.some(({ stage }) => stage === 'landing')) break;
-      if (!task.started && !hasRoom(state, task.size)) break;
+      if (!task.started && !task.isAskedFor && !hasRoom(state, task.size)) break;
       return { do: 'start', task: task.id, assignment };
     }
   }
@@ -97,6 +102,7 @@ function byTurn(a: ReadyTask, b: ReadyTask): number {
   return (
     Number(!a.started) - Number(!b.started) ||
     a.faulted - b.faulted ||
+    Number(!a.isAskedFor) - Number(!b.isAskedFor) ||
     b.priority - a.priority ||
     a.failures - b.failures
   );

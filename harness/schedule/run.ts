@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { Refusal } from '../../workers/lib/errors.ts';
+import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import type { Budget } from '../../workers/models/budget.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { logLateLandings, openQueueAndRecover } from '../attempt/recover.ts';
 import { finishLanding } from '../land/local/local-branch.ts';
-import type { RunEnd } from '../log/journal-entry.ts';
+import type { Purpose, RunEnd } from '../log/journal-entry.ts';
 import { Notifier } from '../notify/notifier.ts';
 import type { LockedProject } from '../project/lock.ts';
+import { keepLogsInPlace, saveState } from '../project/saved-state.ts';
 import { timestamp } from '../queue/names.ts';
 import type { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
@@ -18,85 +19,122 @@ import type { RunContext } from '../run/context.ts';
 import { asNotes, closeRun, openRun } from '../run/context.ts';
 import { prune } from '../run/prune.ts';
 import { stayAwake } from '../run/stay-awake.ts';
+import type { StopRequest } from '../run/stop-request.ts';
 import { unreadBacklogs } from '../tasks/unread-backlogs.ts';
+import type { Alert } from './faults.ts';
 import { Scheduler, type SchedulerOptions } from './scheduler.ts';
 
-export interface RunOptions extends Omit<SchedulerOptions, 'alert'> {
-  /** Throws a Refusal that belongs in the summary. */
-  checkSettings?(): void;
-  /** A person is waiting for it, so it sends nothing, asks for no advice and does not wait for a failing target. */
-  isWatched?: boolean;
+interface RunOptions {
+  purpose: Purpose;
+  stop: StopRequest;
+  tell: RunContext['tell'];
+  /** Default: the setting. */
+  workers?: number;
   /** For a command that makes several runs under one limit. */
   budget?: Budget;
-  tell: RunContext['tell'];
 }
 
-/** One run, from recovery to the summary. Even one that is refused sends its summary, and throws after that. */
-export async function runQueue(
+type QueueOptions = RunOptions & Partial<Pick<SchedulerOptions, 'only' | 'watch'>>;
+
+/** What only a night does. `ending` is told how it ends, before the journal is. */
+interface Night {
+  begin(run: string): void;
+  ending(queue: Queue, run: string, end: RunEnd): Promise<void>;
+}
+
+/**
+ * The one way to start a run: recovery, its record in the journal, its parts, and the copy of the logs in git.
+ * `work` returns its result, and how the run ends if not well.
+ */
+export async function withRun<Result>(
   project: LockedProject,
   options: RunOptions,
-): Promise<{ end: RunEnd; summary: RenderedEmail }> {
-  const { logs } = project;
+  work: (context: RunContext) => Promise<{ result: Result; end?: RunEnd }>,
+  night?: Night,
+): Promise<Result> {
+  const { logs, settings } = project;
+  const { purpose, stop, tell, budget, workers = settings.workers } = options;
   const run = `${timestamp(new Date())}-${randomBytes(2).toString('hex')}`;
-  const notify = options.isWatched ? {} : project.settings.notify;
-  const notifier = new Notifier(
-    { ...project, settings: { ...project.settings, notify } },
-    run,
-    options.isWatched ? () => {} : asNotes(options.tell),
-  );
-  const queue = await openQueueAndRecover(project, options.tell);
-  logs.addToJournal({ event: 'run_started', run, pid: process.pid });
-  notifier.begin();
-
+  await keepLogsInPlace(project);
+  const queue = await openQueueAndRecover(project, tell);
+  logs.addToJournal({ event: 'run_started', run, pid: process.pid, purpose });
   const letSleep = stayAwake();
-  let refusal: Refusal | undefined;
-  const withAlert = { ...options, alert: notifier.alert.bind(notifier) };
-  const end = await work(project, queue, run, withAlert).catch((error: unknown): RunEnd => {
-    if (error instanceof Refusal) refusal = error;
-    return options.stop.end ?? { kind: 'fault', detail: refusal?.message ?? describeOutcome(outcomeOf(error)) };
-  });
-
-  const summary = await morningEmail(project, queue.statuses(run), end);
-  notifier.postSummary(summary);
+  let end: RunEnd = { kind: 'drained', detail: 'It did what was asked.' };
   try {
-    logs.addToJournal({ event: 'run_ended', run, end });
+    night?.begin(run);
+    const context = await openRun(project, queue, run, { workers, stop, tell, budget, isNight: purpose === 'run' });
+    const done = await work(context).finally(() => closeRun(context));
+    end = done.end ?? end;
+    return done.result;
+  } catch (error) {
+    const detail = error instanceof Refusal ? error.message : describeOutcome(outcomeOf(error));
+    end = stop.end ?? { kind: 'fault', detail };
+    throw error;
   } finally {
-    await notifier.end(end.kind === 'drained' || end.kind === 'stopped');
+    await night?.ending(queue, run, end);
+    logs.addToJournal({ event: 'run_ended', run, end });
+    await saveState(project).catch((error: unknown) =>
+      tell({ kind: 'note', text: `The logs could not be copied into git: ${messageOf(error)}` }),
+    );
     letSleep();
   }
-  if (refusal) throw refusal;
-  return { end, summary };
 }
 
-async function work(
+/** A run for a person who is waiting. It sends nothing, asks for no advice and does not wait for a failing target. */
+export function runQueue(project: LockedProject, options: QueueOptions): Promise<RunEnd> {
+  return withRun(project, options, async (context) => {
+    const end = await schedule(context, options, () => {});
+    return { result: end, end };
+  });
+}
+
+/** Even a night that is refused sends its summary, and throws after that. `checkSettings` may refuse it. */
+export async function runNight(
   project: LockedProject,
-  queue: Queue,
-  run: string,
-  options: SchedulerOptions & RunOptions,
-): Promise<RunEnd> {
-  const { tell, stop } = options;
-  options.checkSettings?.();
-  const context = await openRun(project, queue, run, { ...options, signal: stop.signal });
-  const scheduler = new Scheduler(context, options);
-  let end: RunEnd;
-  try {
-    for (const id of options.only) findTask(queue.statuses(), id);
-    for (const { problem } of queue.tasks().invalid) context.say(problem);
-    for (const note of unreadBacklogs(project.root, project.settings.tasks)) context.say(note);
-    end = await scheduler.run();
-  } finally {
-    await closeRun(context);
-    noteVanishedTasks(context, scheduler.seenTasks);
-  }
+  options: Omit<QueueOptions, 'purpose'> & { checkSettings?(): void },
+): Promise<{ end: RunEnd; summary: RenderedEmail }> {
+  const { stop, tell } = options;
+  const say = asNotes(tell);
+  let notifier: Notifier | undefined;
+  let morning: { end: RunEnd; summary: RenderedEmail } | undefined;
+  const night: Night = {
+    begin(run) {
+      notifier = new Notifier(project, run, say);
+      notifier.begin();
+      options.checkSettings?.();
+    },
+    async ending(queue, run, end) {
+      morning = { end, summary: await morningEmail(project, queue.statuses(run), end) };
+      notifier?.postSummary(morning.summary);
+    },
+  };
+  const work = async (context: RunContext): Promise<{ result: undefined; end: RunEnd }> => {
+    const { queue, run, budget } = context;
+    for (const { problem } of queue.tasks().invalid) say(problem);
+    for (const note of unreadBacklogs(project.root, project.settings.tasks)) say(note);
+    const end = await schedule(context, { ...options, purpose: 'run' }, (...alert) => notifier?.alert(...alert));
+    await draftRewrites(project, queue.statuses(run), { budget, signal: stop.signal, say });
+    await prune(project, queue.statuses(run), Date.now());
+    return { result: undefined, end };
+  };
+  let failure: unknown;
+  await withRun(project, { ...options, purpose: 'run' }, work, night).catch((error: unknown) => {
+    failure = error;
+  });
+  await notifier?.end(morning?.end.kind === 'drained' || morning?.end.kind === 'stopped');
+  if (!morning || failure instanceof Refusal) throw failure;
+  return morning;
+}
+
+async function schedule(context: RunContext, options: QueueOptions, alert: Alert): Promise<RunEnd> {
+  const { project, queue, tell } = context;
+  const { purpose, stop, watch = false, workers = project.settings.workers } = options;
+  const only = (options.only ?? []).map((id) => findTask(queue.statuses(), id).id);
+  const takesTasks = purpose === 'run' || purpose === 'bench';
+  const scheduler = new Scheduler(context, { only, takesTasks, workers, watch, stop, alert });
+  const end = await scheduler.run().finally(() => noteVanishedTasks(context, scheduler.seenTasks));
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });
-  if (!options.isWatched)
-    await draftRewrites(project, queue.statuses(run), {
-      budget: context.budget,
-      signal: stop.signal,
-      say: context.say,
-    });
-  await prune(project, queue.statuses(run), Date.now());
   return end;
 }
 

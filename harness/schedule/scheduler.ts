@@ -5,6 +5,7 @@ import { Attempt } from '../attempt/attempt.ts';
 import { followProposals } from '../attempt/follow-proposals.ts';
 import type { Assignment } from '../attempt/job.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
+import { keepLogsInPlace } from '../project/saved-state.ts';
 import { CandidateSet } from '../queue/candidates.ts';
 import { hasTask, type TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
@@ -15,6 +16,7 @@ import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerSta
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { afterRepeats, asReady, isReady, toRebuild } from './ready.ts';
+import { RequestServer } from './request-server.ts';
 import { endWhenIdle, waitingReasons } from './waiting.ts';
 
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
@@ -29,8 +31,8 @@ export interface SchedulerOptions {
   workers: number;
   /** Wait for more tasks instead of ending. */
   watch: boolean;
-  /** Only lands changes that have been approved, and calls no agent. */
-  onlyApproved?: boolean;
+  /** Otherwise it only does what it is asked: drafts, reverts, and landing what is approved. */
+  takesTasks: boolean;
   stop: StopRequest;
   alert: Alert;
 }
@@ -52,6 +54,7 @@ export class Scheduler {
   /** Of each task that is under way. */
   readonly #sets = new Map<string, CandidateSet>();
   readonly #faults: Faults;
+  readonly #requests: RequestServer;
   #serial = 0;
   #refreshedAt = 0;
   /** When the last of the tasks that are pausing between repeats may start, in epoch milliseconds. */
@@ -65,6 +68,7 @@ export class Scheduler {
     this.#context = context;
     this.#options = options;
     this.#faults = new Faults(context, options.alert);
+    this.#requests = new RequestServer(context, options.stop.signal, () => this.#wake());
     options.stop.onChange(() => this.#wake());
   }
 
@@ -74,9 +78,13 @@ export class Scheduler {
       return await this.#loop();
     } finally {
       // Only after an error is anything still running.
-      if (this.#running.size > 0) stop.now({ reason: 'internal', message: 'nightjar could not go on.' });
-      while (this.#running.size > 0) await this.#wait(longestWait);
+      if (this.#isBusy) stop.now({ reason: 'internal', message: 'nightjar could not go on.' });
+      while (this.#isBusy) await this.#wait(longestWait);
     }
+  }
+
+  get #isBusy(): boolean {
+    return this.#running.size > 0 || this.#requests.isBusy;
   }
 
   async #loop(): Promise<RunEnd> {
@@ -85,8 +93,10 @@ export class Scheduler {
     await this.#refresh();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
+      await keepLogsInPlace(this.#context.project);
+      if (!stop.end) this.#requests.poll();
       // Under --watch the day goes on after its money has run out, and its summary must still say so.
-      if (stop.end && this.#running.size === 0)
+      if (stop.end && !this.#isBusy)
         return { ...stop.end, detail: [budget.reached, stop.end.detail].filter(Boolean).join(' ') };
       const statuses = stop.end ? [] : this.#statuses();
       const now = steadyNow();
@@ -96,7 +106,7 @@ export class Scheduler {
       if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
       else if (this.#closeSets()) continue;
       else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
-      else if (this.#running.size > 0) await this.#waitForRoom(statuses, [], now);
+      else if (this.#isBusy) await this.#waitForRoom(statuses, [], now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (this.#pausedUntil > asked) await this.#wait(Math.min(longestWait, this.#pausedUntil - asked));
       else if (watch) await this.#waitForTasks(statuses, now);
@@ -160,14 +170,15 @@ export class Scheduler {
   /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
   #statuses(): TaskStatus[] {
     const { queue, run } = this.#context;
-    const { only, workers } = this.#options;
-    if (hasRoom({ busy: this.#busy(), workers }) || awakeNow() - this.#seen.at >= longestWait) {
+    const { workers } = this.#options;
+    const isOld = awakeNow() - this.#seen.at >= longestWait || this.#seen.at <= this.#requests.approvedAt;
+    if (isOld || hasRoom({ busy: this.#busy(), workers })) {
       const list = this.#running.size > 0 ? queue.recentTasks() : queue.tasks();
       const all = queue.statuses(run, list);
-      const named = only.length === 0 ? all : all.filter(({ id }) => only.includes(id));
+      const named = new Set(all.filter((status) => this.#isChosen(status) || this.#isAskedFor(status)));
       // A named task may have to be built on a proposal that is behind.
-      const below = new Set(named.map(({ afterRebuildOf }) => afterRebuildOf));
-      const statuses = only.length === 0 ? all : all.filter((status) => named.includes(status) || below.has(status.id));
+      const below = new Set([...named].map(({ afterRebuildOf }) => afterRebuildOf));
+      const statuses = all.filter((status) => named.has(status) || below.has(status.id));
       this.#seen = { at: awakeNow(), statuses };
       for (const { task, abort } of this.#running)
         if (all.some(({ id, state }) => id === task && state === 'closed'))
@@ -177,13 +188,22 @@ export class Scheduler {
     return this.#seen.statuses;
   }
 
+  #isChosen({ id }: TaskStatus): boolean {
+    const { takesTasks, only } = this.#options;
+    return takesTasks && (only.length === 0 || only.includes(id));
+  }
+
+  /** A person has just approved something, and this needs only its clean run. */
+  #isAskedFor(status: TaskStatus): boolean {
+    const isApproved = status.approval !== undefined || status.reason === 'approved';
+    return this.#requests.approvedAt >= 0 && isApproved && isReady(status) && !asReady(status).needsAgent;
+  }
+
   #ready(statuses: TaskStatus[]): ReadyTask[] {
     const { run, project, budget } = this.#context;
     const { limits, roles } = project.settings;
-    const { stop, onlyApproved, only } = this.#options;
-    if (stop.end) return [];
+    if (this.#options.stop.end) return [];
     const begun = new Set([...this.#sets.keys(), ...[...this.#running].map(({ task }) => task)]);
-    const isChosen = ({ id }: TaskStatus): boolean => only.length === 0 || only.includes(id);
     const mayStart = (status: TaskStatus): boolean => {
       const from = afterRepeats(status, run, limits.fault_wait) ?? 0;
       if (from !== 'never' && from > Date.now()) this.#pausedUntil = Math.max(this.#pausedUntil, from);
@@ -191,16 +211,17 @@ export class Scheduler {
     };
     const wanted = statuses
       .filter((status) => isReady(status, run))
-      .filter((status) => isChosen(status) && mayStart(status))
-      .filter((status) => !((onlyApproved || budget.reached) && asReady(status).needsAgent))
-      .filter((status) => !onlyApproved || status.approval || status.reason === 'approved');
+      .filter((status) => (this.#isChosen(status) || this.#isAskedFor(status)) && mayStart(status))
+      // Work that only has to land costs nothing more.
+      .filter((status) => !budget.reached || !asReady(status).needsAgent);
     // The others are rebuilt last, once the target has stopped moving.
-    const isQuiet = !onlyApproved && [...this.#running].every(({ isRebuild }) => isRebuild);
-    const rebuilds = toRebuild(statuses, wanted, { run, all: (status) => isQuiet && isChosen(status) });
+    const isQuiet = [...this.#running].every(({ isRebuild }) => isRebuild);
+    const rebuilds = toRebuild(statuses, wanted, { run, all: (status) => isQuiet && this.#isChosen(status) });
     const fresh = [...wanted.filter(({ afterRebuildOf }) => !afterRebuildOf), ...rebuilds.filter(mayStart)].map(
       (status) => ({
         ...asReady(status, roles.write_tests?.name),
         faulted: this.#faults.lastOf.get(status.id) ?? 0,
+        isAskedFor: this.#isAskedFor(status),
       }),
     );
     const open = budget.reached ? [] : [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);

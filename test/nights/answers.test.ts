@@ -292,3 +292,28 @@ test('a rebuild lands nothing, even where the settings would now let it', async 
     main,
   ]);
 });
+
+test('after `git clean -fdx` nothing is lost, during a run too', async () => {
+  const repo = drafted(shellDraft('test -e a.txt\n'), {
+    settings: { suite: '[ ! -e b.txt ] || { cue judging; await cleaned; }' },
+  });
+  repo.tasks(chore('c'));
+  await repo.night();
+  await repo.nightjar('reply', 'c', 'Say it louder');
+  const log = repo.read('logs/attempts.jsonl');
+  const clean = () => repo.git('clean', '-fdxq', '-e', 'tasks', '-e', 'nightjar.yaml');
+  clean();
+  expect([repo.has('logs'), await repo.states()]).toEqual([false, { a: 'proposed', c: 'queued' }]);
+  expect(repo.read('logs/attempts.jsonl')).toBe(log);
+
+  repo.tasks(task('b', { priority: 1 }));
+  const run = repo.nightjar('run');
+  await repo.await('judging');
+  clean();
+  repo.cue('cleaned');
+  await run;
+  expect(promptOf(repo, 'c')).toContain('Say it louder');
+  await repo.nightjar('approve', 'a');
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'merged', c: 'proposed' });
+  expect([repo.has('test/hidden.sh'), repo.cues('wrote'), repo.log[0].attempt]).toEqual([true, ['a'], 1]);
+});

@@ -50,7 +50,7 @@ test.each([
   ],
   ['runs hooks', 'workers/git/git.js', "'core.hooksPath=/dev/null', ", '', /^6: hooks ran/m],
   ['leaves its workspaces', 'workers/jobs/checkout.js', 'await discard(stores, dir);', '', /^7: the workspace/m],
-  ['writes no summary', 'harness/schedule/run.js', 'notifier.postSummary(summary);', '', /^8: .* no summary/m],
+  ['writes no summary', 'harness/schedule/run.js', 'notifier?.postSummary(morning.summary);', '', /^8: .* no summary/m],
 ])('the audit notices a nightjar that %s', async (_what, file, sound, broken, finding) => {
   const repo = repository({
     tasks: [task('a', { test: 'true', test_may_pass: true, priority: 1 }), task('b', { test: 'false', needs: 'a' })],

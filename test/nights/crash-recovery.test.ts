@@ -165,10 +165,11 @@ test('a torn last line costs only that line', async () => {
   expect((await repo.nightjar('log')).stderr).toMatch(/attempts.jsonl:2: this line cannot be read/);
 });
 
-test('without the logs folder, git still tells what has merged and what is set aside', async () => {
+test('without the logs folder or its copy, git still tells what has merged and what is set aside', async () => {
   const repo = repository({ tasks: ['a', task('b', { test: 'false' })], settings: { limits: { repairs: 0 } } });
   await repo.night();
   rmSync(`${repo.root}/logs`, { recursive: true });
+  repo.git('update-ref', '-d', 'refs/nightjar/state');
   const { stdout } = await repo.night();
 
   expect(repo.log).toEqual([]);

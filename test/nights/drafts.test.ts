@@ -196,7 +196,8 @@ test.for(['here', 'through Redis'])(
       'again proposed/unapproved',
     ]);
     expect(repo.log.map(({ report }) => report)).toEqual(['searched', 'searched', 'searched']);
-    expect(repo.git('cat-file', '--batch-all-objects', '--batch')).not.toContain(hiddenWord);
+    // Only the copy of the logs has it, which is on no branch.
+    expect(repo.git('log', '--patch', '--exclude=refs/nightjar/state', '--all', '--reflog')).not.toContain(hiddenWord);
   },
 );
 

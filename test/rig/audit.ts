@@ -162,9 +162,9 @@ function* summaries({ journal, logs }) {
   const closed = new Map(
     journal.filter(({ event }) => /^run_(ended|recovered)$/.test(event)).map(({ run, event }) => [run, event]),
   );
-  for (const { run } of journal.filter(({ event }) => event === 'run_started')) {
+  for (const { run, purpose = 'run' } of journal.filter(({ event }) => event === 'run_started')) {
     if (!closed.has(run)) yield `8: the run ${run} neither ended nor was cleared up after.`;
-    if (closed.get(run) === 'run_ended' && !existsSync(join(logs, 'summaries', `${run}.html`)))
+    if (purpose === 'run' && closed.get(run) === 'run_ended' && !existsSync(join(logs, 'summaries', `${run}.html`)))
       yield `8: the run ${run} has no summary.`;
   }
 }

@@ -86,7 +86,12 @@ export async function playMornings(seed: number, length: number) {
       if ((await repo.nightjar(isClosed ? 'requeue' : 'close', id)).exitCode !== 0) return;
       Object.assign(model[id], { isClosed: !isClosed, commits: [], approved: undefined });
     },
-    clean: () => repo.states(),
+    async clean() {
+      // What a killed run had not yet copied into git is no answer of the user's.
+      await repo.night();
+      repo.git('clean', '-fdxq');
+      await repo.states();
+    },
   };
 
   function check() {

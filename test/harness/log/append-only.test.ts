@@ -27,10 +27,12 @@ test.each([
   expect(log.read()).toEqual([3, 4, 5, 6]);
 });
 
-test('what was written to a file that is then removed still counts', () => {
+test('a file that is removed, or put back from an older copy, is written again', () => {
   const log = logOf(1, 2);
   rmSync(log.path);
   log.append(3);
 
-  expect([log.read(), readFileSync(log.path, 'utf8')]).toEqual([[1, 2, 3], '3\n']);
+  expect([log.read(), readFileSync(log.path, 'utf8')]).toEqual([[1, 2, 3], '1\n2\n3\n']);
+  writeFileSync(log.path, '1\n');
+  expect([log.read(), readFileSync(log.path, 'utf8')]).toEqual([[1, 2, 3], '1\n2\n3\n']);
 });

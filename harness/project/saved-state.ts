@@ -1,0 +1,111 @@
+// A copy of the two logs and the drafts, under a git ref, from which a logs folder that was removed is made again.
+// It is one commit with no parent. A log is kept in pieces, so that saving it stores only its end.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { nightjarIdentity } from '../../workers/git/stores.ts';
+import { entriesOf, modes, type TreeEntry } from '../../workers/git/trees.ts';
+import { namesIn } from '../../workers/lib/files.ts';
+import { keepLogsPrivate } from '../log/private-logs.ts';
+import type { Project } from './project.ts';
+
+export const stateRef = 'refs/nightjar/state';
+
+const logNames = ['attempts.jsonl', 'journal.jsonl'] as const;
+const draftPrefix = 'draft.';
+const pieceSize = 1024 * 1024;
+/** Two commands may save at the same moment, and the one that loses saves again. */
+const mostTries = 5;
+
+type Kept = Pick<Project, 'git' | 'logs'>;
+
+async function savedState({ git }: Kept): Promise<{ commit?: string; entries: TreeEntry[] }> {
+  const commit = await git.resolve(stateRef);
+  return { commit, entries: commit ? await entriesOf(git, commit) : [] };
+}
+
+export async function saveState(project: Kept): Promise<void> {
+  const { git } = project;
+  const env = {
+    ...{ GIT_AUTHOR_NAME: nightjarIdentity.name, GIT_AUTHOR_EMAIL: nightjarIdentity.email },
+    ...{ GIT_COMMITTER_NAME: nightjarIdentity.name, GIT_COMMITTER_EMAIL: nightjarIdentity.email },
+  };
+  for (let tries = 1; ; tries += 1) {
+    await keepLogsInPlace(project);
+    const { commit: old = '', entries } = await savedState(project);
+    const listing = (await entriesNow(project, entries)).map(({ mode, id, path }) => `${mode} blob ${id}\t${path}\n`);
+    const tree = await git.text(['mktree'], { input: listing.join('') });
+    const commit = await git.with({ env }).text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
+    const { code } = await git.run(['update-ref', stateRef, commit, old], { allow: tries < mostTries ? [1, 128] : [] });
+    if (code === 0) return;
+  }
+}
+
+async function entriesNow({ git, logs }: Kept, saved: TreeEntry[]): Promise<TreeEntry[]> {
+  const known = new Map(saved.map((entry) => [entry.path, entry]));
+  const stored = async (path: string, bytes: Buffer, mode = modes.file): Promise<TreeEntry> => {
+    const before = known.get(path);
+    if (before && before.id === blobId(bytes, before.id)) return before;
+    return { path, mode, id: await git.text(['hash-object', '-w', '--stdin'], { input: bytes }) };
+  };
+  const entries: TreeEntry[] = [];
+  for (const name of logNames.filter((each) => existsSync(logs.path(each)))) {
+    const file = await open(logs.path(name));
+    let number = 0;
+    for await (const piece of file.createReadStream({ highWaterMark: pieceSize }))
+      entries.push(await stored(`${name}.${String(number++).padStart(6, '0')}`, piece));
+  }
+  // A draft's file is named by its contents.
+  for (const name of namesIn(logs.path('drafts'))) {
+    const file = logs.path('drafts', name);
+    const mode = statSync(file).mode & 0o100 ? modes.program : modes.file;
+    entries.push(known.get(draftPrefix + name) ?? (await stored(draftPrefix + name, readFileSync(file), mode)));
+  }
+  return entries;
+}
+
+function blobId(bytes: Buffer, sample: string): string {
+  const hash = createHash(sample.length === 40 ? 'sha1' : 'sha256');
+  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex');
+}
+
+/** For a command that writes the logs. From now on, the absence of the drafts folder shows that they were removed. */
+export async function keepLogsInPlace(project: Kept): Promise<void> {
+  if (existsSync(project.logs.path('drafts'))) return;
+  await restoreState(project);
+  mkdirSync(project.logs.path('drafts'), { recursive: true });
+  keepLogsPrivate(project.logs);
+}
+
+/** Brings back what is missing. While nothing is, it starts no process. */
+export async function restoreState(project: Kept): Promise<void> {
+  const { git, logs } = project;
+  if (existsSync(logs.path('journal.jsonl')) && existsSync(logs.path('drafts'))) return;
+  const { commit, entries } = await savedState(project);
+  if (!commit) return;
+  const contents = async ({ id }: TreeEntry): Promise<Buffer> => (await git.run(['cat-file', 'blob', id])).stdout;
+  const drafts: (TreeEntry & { bytes: Buffer })[] = [];
+  for (const entry of entries.filter(({ path }) => path.startsWith(draftPrefix)))
+    drafts.push({ ...entry, bytes: await contents(entry) });
+  const texts: { name: (typeof logNames)[number]; bytes: Buffer }[] = [];
+  for (const name of logNames) {
+    const pieces: Buffer[] = [];
+    for (const entry of entries.filter(({ path }) => path.startsWith(name))) pieces.push(await contents(entry));
+    if (pieces.length > 0) texts.push({ name, bytes: Buffer.concat(pieces) });
+  }
+
+  mkdirSync(logs.path('drafts'), { recursive: true });
+  for (const { path, mode, bytes } of drafts)
+    writeNew(logs.path('drafts', path.slice(draftPrefix.length)), bytes, mode === modes.program ? 0o755 : 0o644);
+  // The journal comes last, so that a restore that is cut off is done again.
+  for (const { name, bytes } of texts) writeNew(logs.path(name), bytes, 0o600);
+  keepLogsPrivate(logs);
+}
+
+/** Whole or not at all, and never over a file that a run has written again. */
+function writeNew(path: string, bytes: Buffer, mode: number): void {
+  const part = `${path}.${process.pid}.part`;
+  writeFileSync(part, bytes, { mode });
+  if (existsSync(path)) rmSync(part);
+  else renameSync(part, path);
+}
