@@ -43,6 +43,7 @@ interface Watched {
 export function watchLimits({ processTree, memory, inMemory, hasStarted, say }: Watched): () => void {
   const inside = (): number[] => pidsOf(processTree).filter((pid) => pid !== processTree.session);
   let first: number | undefined;
+  let nextCount = 0;
 
   function look(): void {
     first ??= firstInside(processTree);
@@ -60,11 +61,16 @@ export function watchLimits({ processTree, memory, inMemory, hasStarted, say }: 
     // Shared memory may be those same files.
     const isOver = (uses: Use[]): boolean =>
       sum(uses.map(({ own }) => own)) + Math.max(files, sum(uses.map(({ shared }) => shared))) > memory;
-    if (!isOver(statuses.map(residentUse))) return;
+    const began = performance.now();
+    if (began < nextCount || !isOver(statuses.map(residentUse))) return;
 
     const uses = inside().map((pid) => ({ pid, ...proportionalUse(pid) }));
     const [largest] = uses.toSorted((a, b) => b.own + b.shared - a.own - a.shared);
-    if (!largest || !isOver(uses)) return;
+    if (!largest || !isOver(uses)) {
+      // Counting pages is slow, and must leave nightjar most of its time.
+      nextCount = began + 5 * (performance.now() - began);
+      return;
+    }
     say(`A process was ended: the sandbox needed more than sandbox.memory, ${Math.round(memory / 2 ** 20)}m.`);
     signalAll([largest.pid], 'SIGKILL');
   }
