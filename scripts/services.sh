@@ -103,7 +103,11 @@ make_redis_image() {
 # An image with curl, and with one of the programs that can run the relay. In Bun's images, `node` is Bun.
 make_relay_image() {
   begin_image sh sleep cat grep curl redis-cli "$1"
-  if [ "$1" = bun ]; then ln -s bun "$root/usr/bin/node"; fi
+  if [ "$1" = bun ]; then
+    ln -s bun "$root/usr/bin/node"
+    # A build from conda-forge looks for its libraries beside its own folder.
+    libraries_of "$(locate bun)" | xargs cp -L -t "$root/usr/lib"
+  fi
   import_image "$RELAY_IMAGE:$1"
 }
 

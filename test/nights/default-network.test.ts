@@ -33,12 +33,13 @@ test("a clone's setup does not reach the user's localhost until the user allows 
   const registry = await startServer();
   const viaGateway = `{ host: '127.0.0.1', port: new URL(process.env.HTTP_PROXY).port, path: '${registry.url}/dep' }`;
   const setup = `node -e "http.get(${viaGateway}, ({ statusCode }) => process.exit(statusCode === 200 ? 0 : 1))"`;
-  const repo = repository({ tasks: ['a'], settings: { setup, sandbox: { kind: 'bubblewrap' } } });
+  const sandbox = { kind: 'bubblewrap', network: 'allowlist' };
+  const repo = repository({ tasks: ['a'], settings: { setup, sandbox } });
   const allow = `127.0.0.1:${registry.port}`;
   expect((await repo.nightjar('check')).all.replace(/\s+/g, ' ')).toContain(`Add \`allow: ["${allow}"]\` under`);
   expect(registry.seen).toEqual([]);
 
-  repo.configure({ setup, sandbox: { kind: 'bubblewrap', allow } });
+  repo.configure({ setup, sandbox: { ...sandbox, allow } });
   await repo.night();
   expect(repo.story).toEqual(['a merged']);
 });
