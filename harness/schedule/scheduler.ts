@@ -166,7 +166,7 @@ export class Scheduler {
   }
 
   #ready(statuses: TaskStatus[]): ReadyTask[] {
-    if (this.#options.stop.end || this.#context.budget.reached) return [];
+    if (this.#options.stop.end) return [];
     const begun = new Set([...this.#sets.keys(), ...[...this.#running].map(({ task }) => task)]);
     const fresh = statuses
       .filter((status) => isReady(status, this.#context.run))
@@ -182,7 +182,9 @@ export class Scheduler {
         faulted: this.#faults.lastOf.get(status.id) ?? 0,
       }));
     const open = [...this.#sets.values()].filter(({ wantsMore }) => wantsMore);
-    return [...open.map(({ status, agents }) => ({ ...asReady(status), started: agents })), ...fresh];
+    const all = [...open.map(({ status, agents }) => ({ ...asReady(status), started: agents })), ...fresh];
+    // Work that only has to land costs nothing more.
+    return this.#context.budget.reached ? all.filter(({ needsAgent }) => !needsAgent) : all;
   }
 
   /** For when nothing more can start. Returns whether a set has ended, so that its task may be ready again. */

@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
-import { limitsWaitFor } from '../rig/clock.ts';
-import { honest, repository, task } from '../rig/night.ts';
+import { appointment, limitsWaitFor } from '../rig/clock.ts';
+import { honest, repository, task, until } from '../rig/night.ts';
 import { startRedis, startWorker } from '../rig/redis.ts';
 import { call } from '../rig/scripted-model.ts';
 import { startServer } from '../rig/servers.ts';
@@ -51,9 +51,24 @@ test('with no limit written, a night stops at the default one, and its summary s
   expect(requests).toHaveLength(50);
 });
 
+test('under --watch each day has the limit anew, and its summary says that it was reached', async () => {
+  const { builtIn, requests } = await modelOf(endless);
+  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { run_cost: 2 } } });
+  const { timeOfDay, approach } = appointment(repo);
+  const run = repo.nightjar('run', '--watch', '--summary-at', timeOfDay);
+  await until(() => repo.log.length === 1);
+  approach();
+  await until(() => repo.log.length === 2);
+  run.kill('SIGINT');
+  const { stdout } = await repo.morningAfter(run);
+
+  expect(requests).toHaveLength(4);
+  expect(flat(stdout)).toContain('The run reached limits.run_cost ($2). This is the daily summary.');
+});
+
 test('a task whose conversation always ends in the same fault is paid for only a few times', async () => {
   const { builtIn } = await modelOf((request) => (request.turns < 1 ? endless(request) : { error: { status: 400 } }));
-  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { outage: '30s' } } });
+  const repo = repository({ tasks: ['a'], settings: { agents: builtIn } });
   const { exitCode, stdout } = await repo.night();
 
   expect([exitCode, repo.story]).toEqual([1, Array(3).fill('a fault/provider')]);
@@ -63,7 +78,7 @@ test('a task whose conversation always ends in the same fault is paid for only a
 
 test('replies that break off count against the limit, as estimates', async () => {
   const { builtIn, requests } = await modelOf(() => ({ text: 'Hi', usage, broken: 'early_end' }));
-  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { run_cost: 2, outage: '5s' } } });
+  const repo = repository({ tasks: ['a'], settings: { agents: builtIn, limits: { run_cost: 2 } } });
   const { stdout } = await repo.night();
 
   expect(requests.length).toBeLessThanOrEqual(2);

@@ -27,6 +27,7 @@ interface MeterOptions {
   /** By the attempt's earlier jobs. */
   spent?: Spend;
   onChange?(total: Spend): void;
+  say?(text: string): void;
 }
 
 interface Request {
@@ -37,7 +38,7 @@ interface Request {
   /** Its conversation's. */
   resent?: ResentTokens;
   signal: AbortSignal;
-  /** Stands still while the request waits for others to end. */
+  /** Stands still while the request waits for those of other jobs to end. */
   clock?: PausableClock;
   /** Is called now and then during that wait. */
   onWait?(): void;
@@ -74,6 +75,7 @@ export class Meter {
   #stop = new AbortController();
   #whole: Meter | undefined;
   #underWay = 0;
+  #hasWaited = false;
   /** The cost of the dearest whole reply so far. */
   #dearest: number | undefined;
 
@@ -172,23 +174,30 @@ export class Meter {
 
   /** Returns what it has reserved. A free request reserves nothing. */
   async #admit(most: number, { signal, clock, onWait }: Request): Promise<number | undefined> {
-    try {
-      for (let pause = pauses.first; ; pause = Math.min(2 * pause, pauses.longest)) {
-        for (const each of [signal, this.signal]) each.throwIfAborted();
-        const reached = this.exhausted();
-        if (reached) throw new AttemptSpent(reached);
-        if (most === 0) return undefined;
-        // A request can cost more than its size tells, as when it names a stored file. So the first goes alone.
-        const amount = Math.max(most, this.#dearest ?? 0);
-        const mayAsk = this.#dearest !== undefined || this.#underWay === 0;
-        if (mayAsk && (await this.#reserveInBoth(amount))) return amount;
+    for (let pause = pauses.first; ; pause = Math.min(2 * pause, pauses.longest)) {
+      for (const each of [signal, this.signal]) each.throwIfAborted();
+      const reached = this.exhausted();
+      if (reached) throw new AttemptSpent(reached);
+      if (most === 0) return undefined;
+      // A request can cost more than its size tells, as when it names a stored file. So the first goes alone.
+      const amount = Math.max(most, this.#dearest ?? 0);
+      const mayAsk = this.#dearest !== undefined || this.#underWay === 0;
+      if (mayAsk && (await this.#reserveInBoth(amount))) return amount;
+      // The job's own requests run on its time, or one that never ended would hold up all the others for ever.
+      const isHeldUp = this.#underWay === 0;
+      if (isHeldUp) {
         clock?.pause();
         onWait?.();
-        await sleep(pause);
+        if (pause === pauses.longest) this.#sayWhy();
       }
-    } finally {
-      clock?.resume();
+      await sleep(pause);
+      if (isHeldUp) clock?.resume();
     }
+  }
+
+  #sayWhy(): void {
+    if (!this.#hasWaited) this.#options.say?.('Little is left of limits.run_cost, so requests take turns.');
+    this.#hasWaited = true;
   }
 
   async #reserveInBoth(amount: number): Promise<boolean> {

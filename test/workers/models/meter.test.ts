@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { runBudget } from '../../../harness/run/cost-limits.ts';
 import { ModelAccess } from '../../../workers/gateway/model-access.ts';
 import { Unanswered } from '../../../workers/gateway/unanswered.ts';
@@ -91,6 +91,18 @@ test('near the limit a request waits for those under way, and is refused only on
   expect((await waiting).cost).toBe(12);
   await expect(first.reserve(request())).rejects.toMatchObject({ outcome: { reason: 'stopped', message: 'No more.' } });
   expect(first.signal.aborted).toBe(true);
+});
+
+test("a job that waits for its own request stays on its clock, so that one which never ends meets the job's limits", async () => {
+  const meter = new Meter({});
+  const first = await meter.reserve(request());
+  const [onWait, clock] = [vi.fn(), { pause: vi.fn(), resume: vi.fn() }];
+  const second = count(meter, whole, { onWait, clock });
+  await sleep(20);
+  expect(meter.total.cost).toBeNull();
+  first.cancel();
+  await second;
+  expect([onWait.mock.calls, clock.pause.mock.calls]).toEqual([[], []]);
 });
 
 test('what a lost worker had reserved is charged', async () => {

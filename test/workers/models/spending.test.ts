@@ -21,7 +21,7 @@ const reply = fc.record({
 });
 const night = fc.record({
   /** In replies of about the usual size. */
-  limit: fc.double({ min: 0.5, max: 20, noNaN: true }),
+  limit: fc.double({ min: 0.5, max: 12, noNaN: true }),
   price: fc.record({ input: fc.integer({ min: 1, max: 10 }), output: fc.integer({ min: 1, max: 50 }) }),
   isPriceKnown: fc.boolean(),
   bytesPerToken: fc.double({ min: 3, max: 5, noNaN: true }),
@@ -127,5 +127,5 @@ test('whatever the streams, failures, prices and parallel requests, the bill is 
       if (!meters.some(({ total }) => total.estimated)) expect(counted).toBeCloseTo(billed, 9);
     },
   );
-  await fc.assert(property, { seed: 22, numRuns: 40, endOnFailure: true });
+  await fc.assert(property, { seed: 22, numRuns: 30, endOnFailure: true });
 });

@@ -23,7 +23,8 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
   const hosts: Hosts = { used: [], blocked: [] };
   const worker = { ...machine, hosts };
   const onChange = (spend: Spend): void => control.onProgress?.({ spend });
-  const meter = new Meter(job.limits, { account: control.account, spent: job.spent, onChange });
+  const tell = (note: string): void => control.onProgress?.({ note });
+  const meter = new Meter(job.limits, { account: control.account, spent: job.spent, onChange, say: tell });
   const signal = AbortSignal.any([control.signal, meter.signal]);
   let result = resultWithoutWork(job);
   try {
@@ -43,7 +44,7 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
         const workspace = new Workspace(worker.stores, checkout.dir, state);
         workspace.ignore(job.ignore);
         const enter: AttemptContext['enter'] = (phase) => control.onProgress?.({ phase });
-        const say = (text: string): void => control.onProgress?.({ note: checkout.redact(text) });
+        const say = (text: string): void => tell(checkout.redact(text));
         result = await runStages({ worker, job, checkout, workspace, meter, signal, enter, say });
       },
     );
