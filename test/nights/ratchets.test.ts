@@ -114,7 +114,7 @@ test('a revert may raise what its task lowered', async () => {
     files: { 'src/a': 'TODO\n' },
     tasks: ['a'],
     settings: { ratchets: { todos: 'grep -c TODO src/a' } },
-    agent: `${honest}; echo > src/a`,
+    agent: `${honest}; echo done > src/a`,
   });
   await repo.night();
   expect(repo.log[0].ratchets).toEqual({ todos: { base: 1, change: 0 } });
