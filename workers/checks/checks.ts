@@ -7,7 +7,13 @@ import type { Check, CheckFailure, CommandEnd } from '../protocol/problems.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
-import { afterHeldFailures, heldFailuresIn, holdingFailures, listHeldFailures } from './held-failures.ts';
+import {
+  afterHeldFailures,
+  heldFailuresIn,
+  holdingFailures,
+  listHeldFailures,
+  printUnfinished,
+} from './held-failures.ts';
 import { isKnownFailure } from './known-failures.ts';
 import { readJUnitFiles } from './reports/junit-files.ts';
 import { ranNothing } from './reports/lost-tests.ts';
@@ -73,9 +79,12 @@ export class Checks {
 
   /** It passes if the suite exits with 0, and each runner that failed ran to its end and failed only on known tests. */
   async #runPastKnownFailures(check: Check, script: string, known: string[]): Promise<Ran> {
-    const { sandbox, timeLimit, signal } = this.#setting;
+    const { sandbox, log, timeLimit, signal } = this.#setting;
     const ran = await this.#runCommand(check, holdingFailures(script));
-    if (typeof ran.status !== 'number') return ran;
+    if (typeof ran.status !== 'number') {
+      const { output } = await sandbox.run({ script: printUnfinished, log, timeLimit, signal });
+      return { ...ran, output: ran.output + output };
+    }
     let list = '';
     const onStdout = (chunk: Buffer): void => {
       list += chunk.toString();

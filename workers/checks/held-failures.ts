@@ -12,7 +12,7 @@ const scriptShells = ['npm_config_script_shell', 'pnpm_config_script_shell', 'YA
 /** Takes a program and its arguments. A script of the project's that prints TAP itself counts as a runner. */
 const wrapper = String.raw`#!/bin/sh
 here=$(dirname "$0")
-PATH=$(printf %s "$PATH" | tr : '\n' | grep -vxF "$here/bin" | paste -sd: -)
+PATH=$(IFS=:; set -f; kept= between=; for each in $PATH; do [ "$each" = "$here/bin" ] || kept=$kept$between$each between=:; done; echo "$kept")
 [ -z "$NIGHTJAR_IN_RUNNER" ] || exec "$@"
 line=$(printf %s "$*" | tr '\n' ' ')
 scripts() {
@@ -29,7 +29,7 @@ output=$(mktemp "$here/XXXXXX") || exec "$@"
 NIGHTJAR_IN_RUNNER=1 "$@" > "$output" 2>&1
 status=$?
 cat "$output"
-[ $status != 0 ] || exit 0
+[ $status != 0 ] || exec rm "$output"
 settings=$({ grep -hsvE '^ *(#|//)' ${runnerSettingsFiles}; grep -s '"bail": *t' package.json; } | grep -iE 'bail|fast|stop' | tr '\n' ' ')
 printf '%s\t%s\t%s\t%s\n' "$(basename "$output")" $status "$(printf %s "$line" | tr '\t' ' ')" "$settings" > "$output.held" || exit $status
 echo ${shellQuote(heldNote)}
@@ -69,6 +69,9 @@ export interface HeldFailure {
 
 /** A script whose output `heldFailuresIn` reads. It fails if the records are gone. */
 export const listHeldFailures = `cd ${folder} && test -e run && find . -name '*.held' -exec cat {} +`;
+
+/** A script that prints the output of the runners that never ended. */
+export const printUnfinished = `for file in ${folder}/??????; do [ -e "$file.held" ] || cat "$file" 2> /dev/null; done`;
 
 export function heldFailuresIn(list: string): HeldFailure[] {
   return list

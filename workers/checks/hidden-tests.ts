@@ -5,6 +5,8 @@ import type { Stores } from '../git/stores.ts';
 import { modes, type TreeEntry } from '../git/trees.ts';
 import type { VerifyResult } from '../protocol/jobs.ts';
 
+import type { Status } from './reports/tally.ts';
+
 /** A script of theirs may ignore its arguments. */
 const scriptRunners = /^(?:npm|pnpm|yarn|bun run|make|just)\b/;
 const pathLike = /^[^-].*[./]/;
@@ -37,11 +39,14 @@ export interface Trial {
 
 /** Whether the checks are seen to run `file`, or to need it. */
 export async function isRun(file: TreeEntry, { stores, reports, runWith }: Trial): Promise<boolean> {
-  const total = (all: VerifyResult['reports'], status: 'passed' | 'skipped'): number =>
+  const total = (all: VerifyResult['reports'], status: Status): number =>
     Object.values(all).reduce((sum, report) => sum + report[status], 0);
   const without = await runWith({ ...file, mode: modes.absent, id: '0'.repeat(file.id.length) });
-  if (without.failure || total(without.reports, 'passed') < total(reports, 'passed')) return true;
-  if (total(without.reports, 'skipped') < total(reports, 'skipped')) return false;
+  if (without.failure) return true;
+  const adds = (status: Status): boolean => total(without.reports, status) < total(reports, status);
+  // One of its tests failed, and only `known_failures` let that pass.
+  if (adds('failed')) return false;
+  if (adds('passed') || adds('skipped')) return adds('passed');
 
   // Its tests may be among those that nightjar cannot count.
   const [, input] = failing.find(([extension]) => extension.test(extname(readablePath(file.path)))) ?? [];
