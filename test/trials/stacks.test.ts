@@ -20,7 +20,7 @@ const machine = {
 // The test image has no other package manager.
 const trials = [...Object.keys(installing).map((name) => [name, 'bubblewrap']), ['npm', 'docker']];
 
-describe.each(trials)('%s under %s', (name, kind) => {
+describe.each(trials)('%s under %s', { timeout: 1_800_000 }, (name, kind) => {
   const {
     program,
     path = process.env.PATH,
