@@ -167,7 +167,7 @@ const javaPackage = (program: string, manifest: Installing['manifest']): Install
   fix: "sed -i '1a static int two() { return 2; }' src/main/java/Lib.java",
 });
 
-export function pom(packages: string[]) {
+function pom(packages: string[]) {
   const dependencies = packages.map((each) => {
     const [group, artifact, version] = each.split(':');
     return `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`;
