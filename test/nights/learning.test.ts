@@ -15,7 +15,11 @@ test('an adaptive draw turns to the agent that merges, and logs the chance of ea
     tasks: ['a', 'b', 'c', 'd'],
     settings: {
       draw: 'adaptive',
-      agents: { able: { command: honest }, idle: { command: 'true' }, spare: { command: honest, weight: 0 } },
+      agents: {
+        able: { command: honest },
+        unable: { command: 'touch wrong.txt' },
+        spare: { command: honest, weight: 0 },
+      },
       limits: once,
     },
   });
