@@ -2,6 +2,7 @@
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { commitsOfPerson, observe } from '../land/observe-proposal.ts';
+import { undisturbed } from '../land/undisturbed.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
@@ -21,11 +22,15 @@ interface Options {
 /** Follows every proposal that no attempt is at work on, and clears away the branches of closed tasks. */
 export async function followProposals(project: Project, queue: Queue, { online, say }: Options): Promise<void> {
   let wasted = 0;
-  for (const { id, state, proposal, kept } of queue.statuses()) {
+  const statuses = queue.statuses();
+  const proposals = statuses.flatMap(({ proposal }) => proposal ?? []);
+  // If git cannot tell for all at once, each is looked at, and says what is wrong.
+  const passedOver = online ? undefined : await undisturbed(project, queue, proposals).catch(() => undefined);
+  for (const { id, state, proposal, kept } of statuses) {
     const asked = awakeNow();
     try {
       if (state === 'running' || (state === 'closed' && isUnderWay(project, id))) continue;
-      const news = proposal && (await followProposal(project, queue, proposal, online));
+      const news = proposal && !passedOver?.has(proposal) && (await followProposal(project, queue, proposal, online));
       if (news) say(`${id}: ${news}`);
       if (news) await saveState(project);
       if (state === 'closed' && kept) await putAway(project, queue.history, id);
