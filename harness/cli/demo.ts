@@ -47,10 +47,13 @@ function describe(event: DemoEvent): string {
     }
     case 'morning':
       return `${heading('The morning email')}\n${event.email.trimEnd().replace(/^/gm, '│ ').replace(/ +$/gm, '')}`;
-    case 'rewrite': {
-      const { task, from, to, explanation } = event.rewrite;
-      const change = `${event.file}\n${indented(`- ${from}\n+ ${to}`)}`;
-      return `${heading('Your turn')}\n${wrap(explanation)}\n\n${change}\n\n$ nightjar requeue ${task}\n${event.answer}`;
+    case 'rebuilt':
+      return `\n${event.task}: rebuilt\n${indented(wrap('Other changes have landed, so it was put on top of them and checked again, with no agent.'))}`;
+    case 'step': {
+      const { edit, command, explanation } = event.step;
+      const change = edit ? `${event.file}\n${indented(`- ${edit.from}\n+ ${edit.to}`)}\n\n` : '';
+      const typed = command.map((word) => (word.includes(' ') ? `"${word}"` : word)).join(' ');
+      return `${event.isFirst ? heading('Your turn') : ''}\n${wrap(explanation)}\n\n${change}$ nightjar ${typed}\n${event.answer}`;
     }
     case 'closing':
       return [

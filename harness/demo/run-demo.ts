@@ -10,15 +10,16 @@ import type { SandboxSpec } from '../../workers/protocol/specs.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { Logs, ownFiles } from '../log/logs.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { rebuildsIn } from '../report/rebuilds.ts';
 import { chooseSandbox, createRepository, madeUpKey, scrubbedEnvironment } from './environment.ts';
 import { projectName, settingsFile } from './sample-project.ts';
 import {
   checkAttempt,
-  type Rewrite,
   type ScriptedAttempt,
   type ScriptedNight,
   scriptFor,
   UnexpectedResult,
+  type UserStep,
 } from './scripted-attempt.ts';
 import { startScriptedModel } from './scripted-model/server.ts';
 import { nights } from './scripted-nights.ts';
@@ -28,11 +29,12 @@ export type DemoEvent =
   | { kind: 'night'; title: string; command: string }
   | { kind: 'attempt'; line: AttemptLine; explanation: string }
   | { kind: 'morning'; email: string }
-  | { kind: 'rewrite'; rewrite: Rewrite; file: string; answer: string }
+  | { kind: 'rebuilt'; task: string }
+  | { kind: 'step'; step: UserStep; isFirst: boolean; file: string; answer: string }
   | { kind: 'closing'; root: string; logs: Logs };
 
-/** A night takes seconds. This only ends one that hangs. */
-const commandTime = 120_000;
+/** A night takes seconds, or minutes on a busy machine. This only ends one that hangs. */
+const commandTime = 15 * 60_000;
 
 const allAttempts = nights.flatMap(({ attempts }) => attempts);
 const taskFile = (id: string): string => `tasks/${id}.yaml`;
@@ -58,7 +60,7 @@ export async function runDemo(cli: string, emit: DemoContext['emit']): Promise<v
     await nightjar(demo, ['trust']);
     emit({ kind: 'opening', root, sandbox, tasks: tasksIn(root) });
     for (const night of nights) {
-      if (night.rewrite) await rewriteTask(demo, night.rewrite);
+      for (const [at, step] of night.before?.entries() ?? []) await takeStep(demo, step, at === 0);
       await runNight(demo, night);
       await showMorning(demo, night);
     }
@@ -77,23 +79,37 @@ function tasksIn(root: string): { file: string; title: string }[] {
   });
 }
 
-async function rewriteTask(demo: DemoContext, rewrite: Rewrite): Promise<void> {
-  const file = taskFile(rewrite.task);
-  const text = readFileSync(join(demo.root, file), 'utf8');
-  if (!text.includes(rewrite.from)) throw new UnexpectedResult(`${file} should say: ${rewrite.from}`);
-  writeFileSync(join(demo.root, file), text.split(rewrite.from).join(rewrite.to));
-  demo.emit({ kind: 'rewrite', rewrite, file, answer: await nightjar(demo, ['requeue', rewrite.task]) });
+async function takeStep(demo: DemoContext, step: UserStep, isFirst: boolean): Promise<void> {
+  const { task, edit, command } = step;
+  const file = taskFile(task);
+  if (edit) {
+    const text = readFileSync(join(demo.root, file), 'utf8');
+    if (!text.includes(edit.from)) throw new UnexpectedResult(`${file} should say: ${edit.from}`);
+    writeFileSync(join(demo.root, file), text.split(edit.from).join(edit.to));
+  }
+  demo.emit({ kind: 'step', step, isFirst, file, answer: await nightjar(demo, command) });
 }
 
-/** Agents work while other changes land, so the log's order varies. The attempts are shown in the script's. */
+/**
+ * Agents work while other changes land, so the log's order varies, and so does the number of a proposal's rebuilds.
+ * The attempts are shown in the script's order.
+ */
 async function runNight(demo: DemoContext, { title, command = ['run'], attempts }: ScriptedNight): Promise<void> {
   const { logs, emit } = demo;
-  const earlier = logs.attempts.read().length;
   const logged = new Map<ScriptedAttempt, AttemptLine>();
   const unshown = [...attempts];
+  const rebuilt = new Set<string>();
+  let seen = logs.attempts.read().length;
 
   function catchUp(): void {
-    for (const line of logs.attempts.read().slice(earlier + logged.size)) {
+    const log = logs.attempts.read();
+    const rebuilds = rebuildsIn(log);
+    for (const line of log.slice(seen)) {
+      seen += 1;
+      if (rebuilds.has(line)) {
+        rebuilt.add(line.task);
+        continue;
+      }
       const attempt = attempts.find((each) => each.task === line.task && !logged.has(each));
       logged.set(checkAttempt(attempt, line, logs), line);
     }
@@ -108,6 +124,7 @@ async function runNight(demo: DemoContext, { title, command = ['run'], attempts 
   emit({ kind: 'night', title, command: command.join(' ') });
   const output = await nightjar(demo, command, catchUp);
   if (unshown[0]) throw new UnexpectedResult(`The run ended before an attempt at ${unshown[0].task}:\n${output}`);
+  for (const task of rebuilt) emit({ kind: 'rebuilt', task });
 }
 
 async function showMorning(demo: DemoContext, { command, unmerged }: ScriptedNight): Promise<void> {

@@ -19,16 +19,17 @@ export interface ScriptedAttempt {
   explanation: string;
 }
 
-/** What the user does to a set-aside task before a night. */
-export interface Rewrite {
+/** What the user does about a task before a night. */
+export interface UserStep {
   task: string;
-  from: string;
-  to: string;
+  /** Made in the task's file, before the command. */
+  edit?: { from: string; to: string };
+  command: string[];
   explanation: string;
 }
 
 export interface ScriptedNight {
-  rewrite?: Rewrite;
+  before?: UserStep[];
   title: string;
   /** Default: `run`. */
   command?: string[];

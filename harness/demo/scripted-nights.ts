@@ -63,10 +63,12 @@ import { excerpt } from '../src/excerpt.js';
 test('${name}', () => assert.equal(excerpt('Ten good soups', ${words}), '${result}'));
 `;
 
-const excerptManifest = `test: node --test test/excerpt.test.js
+const excerptCases = ['Two words of "Ten good soups" are "Ten good…"', 'A text that fits gets no "…"'];
+
+const excerptManifest = (cases: string[]): string => `test: node --test test/excerpt.test.js
 given: [test/excerpt.test.js]
 hidden: { files: [test/excerpt-whole.test.js], test: node --test test/excerpt-whole.test.js }
-cases: ['Two words of "Ten good soups" are "Ten good…"', 'A text that fits gets no "…"']
+cases: ${JSON.stringify(cases)}
 `;
 
 const excerpt = `/** The start of a post, for the feed. */
@@ -76,13 +78,17 @@ export function excerpt(text, words) {
 }
 `;
 
+const noComma = 'Leave out a comma before the dots.';
+const commaCase = 'One word of "Soup, bread, wine" is "Soup…"';
+const commaTest = "test('no comma before the dots', () => assert.equal(excerpt('Soup, bread, wine', 1), 'Soup…'));";
+
 const firstNight: ScriptedAttempt[] = [
   {
     task: 'excerpt',
     drafting: [
       write('test/excerpt.test.js', excerptTest('a long text is cut', 2, 'Ten good…')),
       write('test/excerpt-whole.test.js', excerptTest('a text that fits stays whole', 3, 'Ten good soups')),
-      write(manifestFile, excerptManifest),
+      write(manifestFile, excerptManifest(excerptCases)),
       done,
     ],
     replies: [write('src/excerpt.js', excerpt), done],
@@ -163,6 +169,22 @@ const firstNight: ScriptedAttempt[] = [
 
 const secondNight: ScriptedAttempt[] = [
   {
+    task: 'excerpt',
+    drafting: [
+      read('test/excerpt.test.js'),
+      edit('test/excerpt.test.js', "test('a long", `${commaTest}\ntest('a long`),
+      read(manifestFile),
+      write(manifestFile, excerptManifest([...excerptCases, commaCase])),
+      done,
+    ],
+    replies: [read('src/excerpt.js'), edit('src/excerpt.js', " + '…'", ".replace(/,$/, '') + '…'"), done],
+    logged: { outcome: 'proposed', reason: 'unapproved', rounds: 1 },
+    evidence: { 'reply-1.log': 'Soup,…', 'prompt-1.md': noComma, 'clean-run-1.log': 'no comma before the dots' },
+    explanation:
+      "The writer turns your reply into a case, which fails on last night's work. The agent goes on from that " +
+      'work, and changes one line.',
+  },
+  {
     task: 'spell-out-dates',
     replies: [write('src/byline.js', bylineIn('en-GB')), bash('node --test test/spell-out-dates.test.js'), done],
     logged: merged(1),
@@ -173,7 +195,25 @@ const secondNight: ScriptedAttempt[] = [
 export const nights: ScriptedNight[] = [
   { title: 'The first night', attempts: firstNight, unmerged: { 'spell-out-dates': 'set_aside', excerpt: 'proposed' } },
   {
-    title: 'You approve the cases',
+    before: [
+      {
+        task: 'excerpt',
+        command: ['reply', 'excerpt', noComma],
+        explanation: 'The excerpt is nearly right. You say what it lacks.',
+      },
+      {
+        task: 'spell-out-dates',
+        edit: { from: 'Write it month first, as "March 9, 2026".', to: 'Write it day first, as "9 March 2026".' },
+        command: ['requeue', 'spell-out-dates'],
+        explanation: 'For the dates, the test was right. You correct the spec, and queue the task again.',
+      },
+    ],
+    title: 'The second night',
+    attempts: secondNight,
+    unmerged: { excerpt: 'proposed' },
+  },
+  {
+    title: 'You approve the change',
     command: ['approve', 'excerpt'],
     attempts: [
       {
@@ -183,17 +223,6 @@ export const nights: ScriptedNight[] = [
         explanation: 'It lands with its tests, through a clean run and with no agent.',
       },
     ],
-    unmerged: { 'spell-out-dates': 'set_aside' },
-  },
-  {
-    rewrite: {
-      task: 'spell-out-dates',
-      from: 'Write it month first, as "March 9, 2026".',
-      to: 'Write it day first, as "9 March 2026".',
-      explanation: 'The test was right and the spec was wrong. You correct the spec, and queue the task again.',
-    },
-    title: 'The second night',
-    attempts: secondNight,
     unmerged: {},
   },
 ];

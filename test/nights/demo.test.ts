@@ -37,7 +37,7 @@ function checkout() {
   };
 }
 
-test('the demo plays two nights, and replaces only the logs of the demo before', async () => {
+test('the demo plays two nights with a reply between them, and replaces only the logs of the demo before', async () => {
   const { dir, read, write, demo } = checkout();
   write('logs/demo/attempts.jsonl', 'An earlier demo\n');
   write('logs/attempts.jsonl', 'A real night\n');
@@ -49,9 +49,12 @@ test('the demo plays two nights, and replaces only the logs of the demo before',
     .trimEnd()
     .split('\n')
     .map((line) => JSON.parse(line));
-  expect(log.map(({ task, attempt, reason, rounds }) => `${task} #${attempt} ${reason} ${rounds}`).sort()).toEqual([
-    'excerpt #1 unapproved 1',
-    'excerpt #2 passed 0',
+  // It is rebuilt whenever others have landed since, and that depends on who was quicker.
+  const excerpt = log.filter(({ task }) => task === 'excerpt').map(({ reason, rounds }) => `${reason} ${rounds}`);
+  expect(excerpt.join()).toMatch(/^(unapproved 1,(unapproved 0,)*){2}passed 0$/);
+  expect(stdout.includes('excerpt: rebuilt')).toBe(excerpt.includes('unapproved 0'));
+  const others = log.filter(({ task }) => task !== 'excerpt');
+  expect(others.map(({ task, attempt, reason, rounds }) => `${task} #${attempt} ${reason} ${rounds}`).sort()).toEqual([
     'posts-as-objects #1 passed 3',
     'reading-time #1 passed 2',
     'short-slugs #1 clean_run_failed 1',
@@ -68,10 +71,15 @@ test('the demo plays two nights, and replaces only the logs of the demo before',
     log.filter(({ outcome }) => outcome === 'merged').map(({ commit }) => commit),
   );
 
+  expect(stdout).toMatch(/\$ nightjar reply excerpt .*\$ nightjar run.*\$ nightjar approve excerpt/s);
+  const onMain = async (path: string) => (await execa('git', ['-C', repository, 'show', `main:${path}`])).stdout;
+  expect(await onMain('test/excerpt.test.js')).toContain('no comma before the dots');
+  expect(await onMain('src/excerpt.js')).toContain('replace(/,$/');
+
   const sandbox = /kind: (\w+)/.exec(readFileSync(join(repository, 'nightjar.yaml'), 'utf8'))?.[1];
   expect(stdout).toMatch(new RegExp(`^Sandbox +${sandbox}`, 'm'));
   expect(stdout).toContain('The model is scripted');
-  expect(stdout.match(/(?<=^│ )\d+ merged.*/gm)).toEqual(['4 merged, 1 set aside, 1 proposed', '1 merged']);
+  expect(stdout.match(/(?<=^│ )\d+ merged.*/gm)).toEqual(['4 merged, 1 set aside, 1 proposed', '1 merged, 1 proposed']);
   expect(stdout).toContain(' logs/demo/attempts.jsonl');
   const [, email] = /^```text\n(.*?)^```/ms.exec(readFileSync(join(packageRoot, 'docs/getting-started.md'), 'utf8'));
   for (const line of email.split('\n')) expect(stdout).toContain(line.replace(/\s*…$/, ''));
