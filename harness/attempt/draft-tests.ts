@@ -11,7 +11,7 @@ import { stackedTip } from '../land/proposal-branch.ts';
 import { voidDraft } from '../queue/drafts.ts';
 import { timestamp } from '../queue/names.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { findTask, unmergedTasks } from '../queue/task-status.ts';
+import { findTask, taskWithId, unmergedTasks } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { needsTests, needsWriter } from '../tasks/task.ts';
@@ -37,7 +37,7 @@ export async function draftTests(
   let outage: Outcome | undefined;
 
   return await mapLimit(chosenTasks(statuses, only), workers, async (task): Promise<DraftResult> => {
-    const { stackOn, tries, answers } = findTask(statuses, task.id);
+    const { stackOn, tries, answers } = taskWithId(statuses, task.id);
     let spend = unknownSpend;
     const attemptId = `${timestamp(new Date())}-${task.id}-draft`;
     const onProgress = (progress: Progress): void => {
@@ -71,8 +71,7 @@ function chosenTasks(statuses: TaskStatus[], only: string[]): Task[] {
     return unmergedTasks(statuses.filter(({ state }) => state === 'queued')).filter(
       (task) => isDraftable(task) && !task.draft?.approved,
     );
-  return [...new Set(only)].map((id) => {
-    const { task, state, detail } = findTask(statuses, id);
+  return [...new Set(only.map((typed) => findTask(statuses, typed)))].map(({ id, task, state, detail }) => {
     if (!task) throw new Refusal(detail ?? `${id} is invalid.`);
     if (state === 'merged' || state === 'closed')
       throw new Refusal(`${id} ${state === 'merged' ? 'has merged' : 'is closed'}.`);

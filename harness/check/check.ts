@@ -42,7 +42,7 @@ export async function checkTasks(context: RunContext, only: string[], signal: Ab
   const tip = await context.target.tip();
   const statuses = queue.statuses(run);
   const named = only.length > 0;
-  const chosen = named ? [...new Set(only)].map((id) => findTask(statuses, id)) : statuses;
+  const chosen = named ? [...new Set(only.map((id) => findTask(statuses, id)))] : statuses;
   const tasks = unmergedTasks(named ? chosen : chosen.filter(({ state }) => pending.includes(state)));
   const open = unmergedTasks(statuses);
 

@@ -3,7 +3,9 @@ import { existsSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { openUntrusted } from '../project/project.ts';
-import { idFor, type NewTask, taskText, template } from '../tasks/new-task.ts';
+import { completeId } from '../queue/task-status.ts';
+import { idFor } from '../tasks/new-id.ts';
+import { type NewTask, taskText, template } from '../tasks/new-task.ts';
 import { needsTests, testMustFail } from '../tasks/task.ts';
 import { parseTasks } from '../tasks/task-file.ts';
 import { idRule, isSafeId } from '../tasks/task-schema.ts';
@@ -13,7 +15,7 @@ import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
 import type { TaskFolder } from './task-folder.ts';
-import { createTaskFile, modeline, openTaskFolder, ownerOfId } from './task-folder.ts';
+import { createTaskFile, knownIds, modeline, openTaskFolder, ownerOfId } from './task-folder.ts';
 
 type Text =
   | 'spec'
@@ -42,7 +44,7 @@ export async function main([word]: string[], flags: Flags): Promise<number> {
   if (id !== undefined) refuseTaken(taskFolder, id);
 
   const spec = isSentence ? word : flags.spec;
-  const task = { ...keysFrom(flags, project.root), spec };
+  const task = { ...keysFrom(flags, taskFolder), spec };
   const isWhole =
     isSentence || flags.test !== undefined || flags.kind !== undefined || project.settings.roles.write_tests;
   return spec !== undefined && isWhole
@@ -50,7 +52,8 @@ export async function main([word]: string[], flags: Flags): Promise<number> {
     : fromEditor(taskFolder, id, task);
 }
 
-function keysFrom(flags: Flags, root: string): NewTask {
+function keysFrom(flags: Flags, taskFolder: TaskFolder): NewTask {
+  const { root } = taskFolder.project;
   // As typed in a shell, from wherever the user stands.
   const fromRoot = (path: string): string => relative(root, resolve(realpathSync(flags.C), path)) || '.';
   const { test, title, kind, repeat, land, closes, priority, agent, candidates, hold, step, stepTest, limit } = flags;
@@ -69,7 +72,7 @@ function keysFrom(flags: Flags, root: string): NewTask {
     given: flags.given?.map(fromRoot),
     hidden: hidden.files || hidden.test ? hidden : undefined,
     may_change: flags.mayChange?.map(fromRoot),
-    needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => each.trim())),
+    needs: flags.needs?.flatMap((ids) => ids.split(',').map((each) => completeId(knownIds(taskFolder), each.trim()))),
     priority,
     agent,
     candidates,

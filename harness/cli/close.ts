@@ -3,7 +3,7 @@ import type { Project } from '../project/project.ts';
 import { close } from '../queue/answering.ts';
 import { keptRef } from '../queue/names.ts';
 import { Queue } from '../queue/queue.ts';
-import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
 import { readProject } from './read-project.ts';
@@ -26,7 +26,7 @@ export async function closeTasks(project: Project, chosen: TaskStatus[], why?: s
   await followProposals(project, queue, { say: warn });
   const after = queue.statuses();
   for (const { id, proposal } of closed) {
-    const commit = findTask(after, id).answers.closed?.commit;
+    const commit = taskWithId(after, id).answers.closed?.commit;
     print(`${id} is closed.${commit ? ` Its work is kept at ${keptRef(id, commit)}.` : ''}`);
     if (proposal?.url) print(`Its pull request is still open: ${proposal.url}`);
     for (const other of after.filter(

@@ -11,7 +11,7 @@ import { fromIssue, readBacklog, tasksOf } from '../tasks/import/read-backlog.ts
 import { taskText } from '../tasks/new-task.ts';
 import type { Options } from './options.ts';
 import { print, printJson, warn } from './output.ts';
-import { createTaskFile, modeline, openTaskFolder, ownerOfId } from './task-folder.ts';
+import { createTaskFile, knownIds, modeline, openTaskFolder, ownerOfId } from './task-folder.ts';
 
 type Flags = Options & { issues?: boolean; label?: string[] };
 
@@ -23,11 +23,11 @@ export async function main([file]: string[], flags: Flags): Promise<number> {
   const { project, untrusted } = await openUntrusted(flags.C, 'optional');
   if (flags.issues) refuseUntrusted(untrusted);
   const items = await itemsFrom(project, file, flags);
-  const open = tasksOf(items);
+  const top = await openTaskFolder(project);
+  const open = tasksOf(items, knownIds(top));
   if (open.length > mostTasks)
     throw new Refusal(`There are ${open.length} open items. Import ${mostTasks} at most at a time.`);
 
-  const top = await openTaskFolder(project);
   const fresh = open.filter(({ id }) => !ownerOfId(top, id));
   // Tasks start in the order of their files, so these are numbered on from the last import's.
   const taskFolder = { ...top, folder: join(top.folder, subfolder) };

@@ -2,7 +2,7 @@ import { Refusal } from '../../workers/lib/errors.ts';
 import { oneLine, plainText } from '../../workers/lib/text.ts';
 import type { Logs } from '../log/logs.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { findTask } from '../queue/task-status.ts';
+import { findId, taskWithId } from '../queue/task-status.ts';
 import { codeAsWords, counted } from '../report/format.ts';
 import { formatSize, type LandedChange, landedChanges, patchOf, sizeOf } from '../report/inbox/changes.ts';
 import { type Risk, riskiestFirst } from '../report/inbox/risk.ts';
@@ -23,7 +23,10 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   const { project, statuses } = await readProject(options.C);
   const all = riskiestFirst(await landedChanges(project, statuses));
   const unread = all.filter(({ read }) => !read);
-  const named = [...new Set(tasks)].flatMap((id) => changesOf(id, all, statuses));
+  const landed = all.map(({ task }) => task);
+  const named = [...new Set(tasks.map((typed) => findId(statuses, landed, typed)))].flatMap((id) =>
+    changesOf(id, all, statuses),
+  );
   const chosen = tasks.length > 0 ? named : options.show ? unread.slice(0, 1) : unread;
 
   const diffs: string[] = [];
@@ -71,8 +74,7 @@ function toApprove(
 function changesOf(id: string, all: Item[], statuses: TaskStatus[]): Item[] {
   const own = all.filter(({ task }) => task === id);
   if (own.length > 0) return own;
-  findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
-  const state = codeAsWords(findTask(statuses, id).state);
+  const state = codeAsWords(taskWithId(statuses, id).state);
   throw new Refusal(`${id} has no merged change to read: it is ${state}. See \`nightjar show ${id}\`.`);
 }
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../../workers/lib/errors.ts';
 import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { findTask } from '../queue/task-status.ts';
+import { findId } from '../queue/task-status.ts';
 import { periodOf, startedIn } from '../report/stats/period.ts';
 import { printAttempts } from './attempt-table.ts';
 import type { Options } from './options.ts';
@@ -15,13 +15,14 @@ interface Filters {
   until?: string;
 }
 
-export async function main(tasks: string[], options: Options & Filters): Promise<number> {
+export async function main(named: string[], options: Options & Filters): Promise<number> {
   const { outcome: outcomes = [], agent: agents = [] } = options;
   const period = periodOf(options, Date.now());
   refuseUnknown('outcome', outcomes, outcomeKindSchema.options);
   const { project, statuses } = await readProject(options.C);
   const all = project.logs.attempts.read();
-  for (const id of tasks) findTask([...statuses, ...all.map(({ task }) => ({ id: task }))], id);
+  const logged = new Set(all.map(({ task }) => task));
+  const tasks = named.map((typed) => findId(statuses, logged, typed));
   refuseUnknown('agent', agents, [...project.settings.agents.map(({ spec }) => spec.name), ...all.flatMap(agentsOf)]);
 
   const attempts = all.filter(

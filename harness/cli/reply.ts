@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
-import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import { codeAsWords } from '../report/format.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
@@ -16,7 +16,7 @@ export async function main([id = '', ...words]: string[], options: Options): Pro
     warn(objection);
     return 1;
   }
-  print(afterReply(findTask((await Queue.open(project)).statuses(), status.id)));
+  print(afterReply(taskWithId((await Queue.open(project)).statuses(), status.id)));
   return 0;
 }
 

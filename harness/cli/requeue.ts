@@ -7,7 +7,7 @@ import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
 import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
-import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import { savedAdvice } from '../report/advice/saved-advice.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { codeAsWords } from '../report/format.ts';
@@ -24,7 +24,7 @@ interface Flags {
 
 export async function main(ids: string[], options: Options & Flags): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids)].map((id) => findTask(statuses, id));
+  const chosen = [...new Set(ids.map((id) => findTask(statuses, id)))];
   if (!options.edit) return requeue(project, chosen, options);
 
   const editor = findEditor('rewrite the task and leave out --edit');
@@ -89,7 +89,7 @@ async function requeue(project: Project, chosen: TaskStatus[], { force = false, 
 
   const after = (await Queue.open(project)).statuses();
   for (const id of ids) {
-    const status = findTask(after, id);
+    const status = taskWithId(after, id);
     print([`${id} is ${codeAsWords(status.state)}.`, status.detail].filter(Boolean).join(' '));
   }
   if (chosen.some(({ state }) => state === 'invalid')) return 2;

@@ -2,7 +2,7 @@ import type { RevertResult } from '../land/revert.ts';
 import { openProject } from '../project/project.ts';
 import { addLesson } from '../queue/lessons.ts';
 import { Queue } from '../queue/queue.ts';
-import { findTask } from '../queue/task-status.ts';
+import { findId } from '../queue/task-status.ts';
 import { askRun } from './ask-run.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
@@ -14,12 +14,7 @@ export async function main([typed = '']: string[], options: Options & { why?: st
   const known = [...new Set([...queue.history.landings.keys(), ...queue.statuses().map(({ id }) => id)])];
   // With a remote, the task may be known only after the run has fetched.
   const isAhead = project.settings.remote && !known.some((id) => id.startsWith(typed));
-  const { id } = isAhead
-    ? { id: typed }
-    : findTask(
-        known.map((each) => ({ id: each })),
-        typed,
-      );
+  const id = isAhead ? typed : findId([], known, typed);
 
   print(`Reverting ${id}, if the suite passes without it on a fresh checkout of ${project.branch}…`);
   const done = await askRun<RevertResult>(project, { do: 'revert', task: id, why: options.why });

@@ -18,6 +18,12 @@ export async function openTaskFolder(project: Project): Promise<TaskFolder> {
   return { project, queue: await Queue.open(project), folder: relative(root, resolve(root, settings.tasks)) };
 }
 
+/** Those of merged tasks whose files are gone too. */
+export function knownIds({ queue }: TaskFolder): string[] {
+  const { tasks, invalid } = queue.tasks();
+  return [...[...tasks, ...invalid].map(({ id }) => id), ...queue.history.landings.keys()];
+}
+
 /** What has this id, if anything does. A task whose file is gone keeps its history, and would count as merged. */
 export function ownerOfId({ project, queue, folder }: TaskFolder, id: string): string | undefined {
   const same = (other: string): boolean => other.toLowerCase() === id.toLowerCase();

@@ -5,7 +5,7 @@ import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
 import { needsWriter } from '../tasks/task.ts';
 import { Queue } from './queue.ts';
-import { findTask, type TaskStatus } from './task-status.ts';
+import { type TaskStatus, taskWithId } from './task-status.ts';
 
 /** In characters. Every request to the model carries it. */
 const longestReply = 20_000;
@@ -86,7 +86,7 @@ function versionOf({ answers, task }: TaskStatus, draft: string | undefined): st
 }
 
 async function statusNow(project: Project, id: string): Promise<TaskStatus> {
-  return findTask((await Queue.open(project)).statuses(), id);
+  return taskWithId((await Queue.open(project)).statuses(), id);
 }
 
 /** A run writes that it is landing and then looks for answers, so one of the two sees the other. */

@@ -1,5 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { Refusal } from '../../workers/lib/errors.ts';
+import { firstFew } from '../../workers/lib/text.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Task, TaskLocation } from '../tasks/task.ts';
 import type { Answers } from './answers.ts';
@@ -56,13 +57,33 @@ export function statusJson({ id, state, reason, failures, detail }: TaskStatus):
   return { id, state, reason, failures, detail };
 }
 
-/** For an id that the user typed. */
-export function findTask<T extends { id: string }>(tasks: readonly T[], id: string): T {
+/** For what the user typed: an id, or a prefix that fits one id. */
+export function findTask<T extends { id: string }>(tasks: readonly T[], typed: string): T {
+  const ids = tasks.map(({ id }) => id);
+  return taskWithId(tasks, completeId(ids, typed));
+}
+
+/** What was typed, if it begins no id. */
+export function completeId(ids: readonly string[], typed: string): string {
+  if (typed === '' || ids.includes(typed)) return typed;
+  const fitting = [...new Set(ids.filter((id) => id.startsWith(typed)))].sort();
+  if (fitting.length > 1)
+    throw new Refusal(`${typed} fits ${fitting.length} tasks: ${firstFew(fitting, 10)}. Type more of the id.`);
+  return fitting[0] ?? typed;
+}
+
+/** For a whole id. If its task has gone, no other whose id begins the same stands in for it. */
+export function taskWithId<T extends { id: string }>(tasks: readonly T[], id: string): T {
   const found = tasks.find((task) => task.id === id);
   if (found) return found;
   const ids = tasks.map((task) => task.id);
   const hint = ids.length > 0 ? `The nearest is ${closest(id, ids)}.` : 'There are no tasks yet.';
   throw new Refusal(`There is no task ${id}. ${hint}`);
+}
+
+/** What was typed, as an id, for a command that also takes a task whose file is gone. `others` are the ids of those. */
+export function findId(tasks: readonly { id: string }[], others: Iterable<string>, typed: string): string {
+  return findTask([...tasks, ...Array.from(others, (id) => ({ id }))], typed).id;
 }
 
 export type ReadyStatus = TaskStatus & { task: Task };

@@ -1,4 +1,4 @@
-// The name and the text of a task file that `add` writes.
+// The text of a task file that `add` writes.
 import { stringify } from 'yaml';
 import { parseYaml } from '../yaml/parse.ts';
 import { parseTasks } from './task-file.ts';
@@ -10,10 +10,6 @@ export interface NewTask {
   [key: string]: unknown;
 }
 
-/** Enough to know a task by, and short enough to type. */
-const idLimits = { words: 5, characters: 40 };
-const fillers = /^(a|an|the|to|of|in|on|for|and|is|it|that|should|with)$/;
-
 /** Offered in the template, for each key that no flag has set. */
 const hints: Record<string, string> = {
   given: '[test/new.test.js]    # uncommitted files that land with the change',
@@ -21,16 +17,6 @@ const hints: Record<string, string> = {
   needs: '[another-task]    # tasks that must merge first',
   priority: '0    # higher goes first',
 };
-
-/** From the spec's first words, with a number if that id is taken. */
-export function idFor(spec: string, isTaken: (id: string) => boolean): string {
-  const plain = spec.normalize('NFKD').replace(/\p{M}|['’]/gu, '');
-  const words = (plain.toLowerCase().match(/[a-z\d]+/g) ?? []).filter((word) => !fillers.test(word));
-  const stem = words.slice(0, idLimits.words).join('-').slice(0, idLimits.characters).replace(/-$/, '') || 'task';
-  let id = stem;
-  for (let number = 2; isTaken(id); number += 1) id = `${stem}-${number}`;
-  return id;
-}
 
 /** YAML from which the task reader gets these very values. */
 export function taskText({ spec, test, ...rest }: NewTask): string {

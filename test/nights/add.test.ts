@@ -15,18 +15,16 @@ test('a task from flags is named after its spec, and merges', async () => {
   const repo = repository({ agent: 'touch menu' });
   repo.write({ 'test/menu.sh': 'true\n' });
   const added = await repo.nightjar('-C', 'test', 'add', ...flags, '--given', 'menu.sh', '--priority', '-2');
-  expect([added.exitCode, added.stdout]).toEqual([0, expect.stringContaining('tasks/create-cafes-menu.yaml')]);
-  expect(repo.read('tasks/create-cafes-menu.yaml')).toMatch(
-    /^# yaml-language-server.*- test\/menu.sh\npriority: -2\n$/s,
-  );
+  expect([added.exitCode, added.stdout]).toEqual([0, expect.stringContaining('tasks/cafes-menu.yaml')]);
+  expect(repo.read('tasks/cafes-menu.yaml')).toMatch(/^# yaml-language-server.*- test\/menu.sh\npriority: -2\n$/s);
   await repo.night();
-  expect(repo.story).toEqual(['create-cafes-menu merged']);
+  expect(repo.story).toEqual(['cafes-menu merged']);
 
   // Under its old id, the new task would count as merged.
   repo.git('clean', '-fq', 'tasks');
-  expect((await repo.nightjar('add', 'create-cafes-menu', ...flags)).stderr).toContain('has landed');
+  expect((await repo.nightjar('add', 'cafes-menu', ...flags)).stderr).toContain('has landed');
   await repo.nightjar('add', ...flags);
-  expect(await repo.states()).toEqual({ 'create-cafes-menu-2': 'queued' });
+  expect(await repo.states()).toEqual({ 'cafes-menu-2': 'queued' });
 });
 
 test('hidden files can be given a command of their own', async () => {

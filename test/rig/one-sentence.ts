@@ -47,8 +47,8 @@ export async function fromOneSentence(language: keyof typeof languages, writer: 
 
   await repo.nightjar('add', 'Add two, which is 2.');
   const { all } = await repo.night();
-  await repo.morningAfter(repo.nightjar('approve', 'add-two-which-2'), [0]);
-  expect(repo.story, all).toEqual(['add-two-which-2 proposed/unapproved', 'add-two-which-2 merged']);
+  await repo.morningAfter(repo.nightjar('approve', 'two-2'), [0]);
+  expect(repo.story, all).toEqual(['two-2 proposed/unapproved', 'two-2 merged']);
   expect(repo.log[1]).toMatchObject({ untested: [], tests_by: 'approved' });
   expect(repo.log[0].blocked_hosts).toBeUndefined();
   expect(repo.git('show', `main:${file}`)).toBe(given[file].trimEnd());

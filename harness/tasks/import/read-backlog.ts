@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { groupBy } from '../../../workers/lib/collections.ts';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { whyUnreadable } from '../../../workers/lib/files.ts';
 import { shortHash } from '../../../workers/lib/hash.ts';
 import { largestFile } from '../../yaml/parse.ts';
-import { idFor } from '../new-task.ts';
+import { idForItem } from '../new-id.ts';
 import type { BacklogItem } from './backlog-item.ts';
 import { visibleText } from './backlog-item.ts';
 import { readJsonBacklog } from './json.ts';
@@ -59,8 +60,9 @@ export interface ImportedTask {
   closes?: number;
 }
 
-/** The open items, in order. An id comes from the item alone, so a second import finds the same ones. */
-export function tasksOf(items: BacklogItem[]): ImportedTask[] {
+/** The open items, in order. Each id ends in a hash of the item, by which a second import finds it among `knownIds`. */
+export function tasksOf(items: BacklogItem[], knownIds: string[]): ImportedTask[] {
+  const byHash = groupBy(knownIds, (id) => id.slice(id.lastIndexOf('-') + 1));
   const open = items
     .filter(({ isDone }) => !isDone)
     .sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0))
@@ -69,7 +71,7 @@ export function tasksOf(items: BacklogItem[]): ImportedTask[] {
       const spec = [title, ...item.text.map((text) => text && visibleText(text))].filter(Boolean).join('\n\n');
       // Two boxes of a checklist may differ only in what stands below them.
       const hash = shortHash(item.key ? `${item.key} ${title}` : spec).slice(0, 6);
-      return { ...item, spec, id: item.id ?? `${idFor(title, () => false)}-${hash}` };
+      return { ...item, spec, id: item.id ?? idForItem(title, hash, byHash.get(hash)) };
     })
     .filter(({ spec }) => spec !== '');
   const ids = new Map(open.map(({ key, id }) => [key, id]));
