@@ -11,7 +11,7 @@ import { unknownSpend } from '../../workers/protocol/spend.ts';
 import { type TestReport, wholeRun } from '../../workers/protocol/test-report.ts';
 import type { CleanRunResult } from '../land/clean-run.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
-import { factsOf, outcomeFields } from '../log/facts.ts';
+import { outcomeFields } from '../log/facts.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
 import { leftOutAfter } from './ignored-files.ts';
@@ -152,7 +152,7 @@ export function openingFields(
     report,
     untested,
   } = earlier ?? {};
-  const { unconfirmed, left_out } = earlier ? factsOf(earlier) : {};
+  const { unconfirmed, left_out } = earlier?.facts ?? {};
   return { agent, model, assigned, probability, steps, checks, remarks, report, untested, left_out, unconfirmed };
 }
 

@@ -6,9 +6,8 @@ import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import type { Project } from '../project/project.ts';
 import { Adviser } from '../report/advice/adviser.ts';
-import { hiddenTestsSchema, type Remark, remarksSchema, stepsSchema } from '../report/advice/answers.ts';
-import { type HiddenDraft, writeHiddenDraft } from '../report/advice/hidden-draft.ts';
-import { hiddenTestsSystem, remarksSystem, stepsSystem } from '../report/advice/prompts.ts';
+import { type Remark, remarksSchema, stepsSchema } from '../report/advice/answers.ts';
+import { remarksSystem, stepsSystem } from '../report/advice/prompts.ts';
 import { TaskPrompts } from '../report/advice/task-prompts.ts';
 import { runBudget } from '../run/cost-limits.ts';
 import type { Task } from '../tasks/task.ts';
@@ -25,7 +24,6 @@ export interface TaskAdvice {
   remarks: Remark[] | null;
   /** Drafted for a task that is too big. */
   steps: Task['steps'] | null;
-  hidden: HiddenDraft | null;
   /** Why something that was asked for is missing. */
   problem: string | null;
 }
@@ -40,14 +38,14 @@ export async function askAdviser(
   project: Project,
   spec: ModelAgentSpec,
   { statuses, tasks }: CheckResult,
-  { draftHidden, signal, say }: { draftHidden: boolean; signal: AbortSignal; say(text: string): void },
+  { signal, say }: { signal: AbortSignal; say(text: string): void },
 ): Promise<CheckAdvice> {
   const adviser = new Adviser(spec, project.settings, runBudget(project.settings.limits).open());
   const prompts = await TaskPrompts.open(project, statuses, adviser.redact);
   let outage: Halt | undefined;
 
   async function about(task: Task): Promise<TaskAdvice> {
-    const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, hidden: null, problem: null };
+    const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, problem: null };
     const late = AbortSignal.timeout(timeLimit);
     const inTime = AbortSignal.any([signal, late]);
     try {
@@ -57,10 +55,7 @@ export async function askAdviser(
       advice.remarks = (await adviser.ask({ system: remarksSystem, prompt, schema: remarksSchema }, inTime)).remarks;
       if (task.steps.length === 0 && advice.remarks.some(({ kind }) => kind === 'too_big'))
         advice.steps = (await adviser.ask({ system: stepsSystem, prompt, schema: stepsSchema }, inTime)).steps;
-      if (!draftHidden) return advice;
-      if (task.hidden) return { ...advice, problem: 'The task has hidden tests already, so none were drafted.' };
-      const tests = await adviser.ask({ system: hiddenTestsSystem, prompt, schema: hiddenTestsSchema }, inTime);
-      return { ...advice, hidden: writeHiddenDraft(project, task, prompts.files, tests) };
+      return advice;
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof Halt) outage = error;

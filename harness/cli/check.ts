@@ -1,6 +1,5 @@
 import { stringify } from 'yaml';
 import { groupBy } from '../../workers/lib/collections.ts';
-import { Refusal } from '../../workers/lib/errors.ts';
 import { askAdviser, type CheckAdvice, type TaskAdvice } from '../check/ask-adviser.ts';
 import { type CheckResult, checkTasks } from '../check/check.ts';
 import type { Finding } from '../check/finding.ts';
@@ -20,13 +19,9 @@ const remarkNames = {
   too_big: 'the task is too big',
 };
 
-export async function main(only: string[], options: Options & { draftHidden?: boolean }): Promise<number> {
+export async function main(only: string[], options: Options): Promise<number> {
   const project = await openProject(options.C, 'required');
   const { advise } = project.settings.roles;
-  const draftHidden = options.draftHidden === true;
-  if (draftHidden && !advise) {
-    throw new Refusal('--draft-hidden needs a model. Name one in nightjar.yaml, as in `roles: { advise: sonnet }`.');
-  }
   const held = await lockProject(project);
   if (!held) return 1;
 
@@ -40,9 +35,7 @@ export async function main(only: string[], options: Options & { draftHidden?: bo
     const { tasks, tried, findings, failures, hosts = null, order } = checked;
     if (!options.json) printFindings(checked);
     const advice =
-      advise && tasks.length > 0
-        ? await askAdviser(project, advise, checked, { draftHidden, signal, say: warn })
-        : null;
+      advise && tasks.length > 0 ? await askAdviser(project, advise, checked, { signal, say: warn }) : null;
     const ok = findings.every(({ level }) => level !== 'problem');
     if (options.json) printJson({ ok, tried, findings, failures, hosts, advice, order });
     else {
@@ -81,15 +74,13 @@ function printAdvice({ agent, tasks, ...spend }: CheckAdvice): void {
   }
 }
 
-function inWords({ remarks, steps, hidden, problem }: TaskAdvice): string {
+function inWords({ remarks, steps, problem }: TaskAdvice): string {
   const lines = [
     ...(remarks ?? []).map(({ kind, text }) => `${remarkNames[kind]}: ${text}`),
     remarks?.length === 0 && 'No remarks.',
     problem && (remarks ? problem : `No advice. ${problem}`),
     steps &&
       `Suggested steps. Their tests have not been run. Read them, then add this to the task:\n${indented(stringify({ steps }, { lineWidth: 0 }).trimEnd())}`,
-    hidden &&
-      `Drafted hidden tests. They have not been run. Read them, leave them uncommitted, then add this to the task:\n${indented(hidden.yaml)}`,
   ];
   return lines.filter(Boolean).join('\n');
 }

@@ -110,7 +110,6 @@ function declareTasks(program: Command): void {
     .option(...json);
   command(program, 'check [task...]', () => import('./check.ts'))
     .description('find what would waste the night')
-    .option('--draft-hidden', 'have roles.advise suggest hidden tests, unchecked; `draft` checks its own')
     .option(...json);
   command(program, 'draft [task...]', () => import('./draft.ts'))
     .description('have the tests written now, and see each case and how it fails')

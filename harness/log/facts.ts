@@ -48,22 +48,3 @@ export function outcomeFields(outcome: Outcome): {
   };
   return { outcome: kindOf(outcome), reason: outcome.reason, detail: describeOutcome(outcome), facts };
 }
-
-/** A line of 0.1.0 has its facts only in its sentences. This is the one place that reads them from there. */
-export function factsOf({
-  facts,
-  detail = '',
-  remarks = [],
-}: {
-  facts?: Facts;
-  detail?: string;
-  remarks?: string[];
-}): Facts {
-  return (
-    facts ?? {
-      limit: /\blimits\.(\w+)/.exec(detail)?.[1],
-      hidden_files: detail.includes('with its hidden files') || undefined,
-      unconfirmed: remarks.filter((remark) => remark.startsWith('Unconfirmed')).length || undefined,
-    }
-  );
-}

@@ -3,7 +3,6 @@ import type { Script } from '../../harness/demo/scripted-model/script.ts';
 import { openProject } from '../../harness/project/project.ts';
 import { Queue } from '../../harness/queue/queue.ts';
 import { draftRewrites } from '../../harness/report/advice/draft-rewrites.ts';
-import { hiddenTestsSystem } from '../../harness/report/advice/prompts.ts';
 import { runBudget } from '../../harness/run/cost-limits.ts';
 import { editor } from '../rig/editor.ts';
 import { honest, repository, task } from '../rig/night.ts';
@@ -66,39 +65,9 @@ test('check shows remarks as plain text with their cost, and sends nothing hidde
 
 test('an adviser that fails is said once, and changes no exit code', async () => {
   const { repo, enable } = await advised(() => ({ error: { status: 401 } }), { tasks: ['a', 'b'] });
-  expect((await repo.nightjar('check', '--draft-hidden')).exitCode).toBe(2);
   enable();
   const { exitCode, stdout } = await repo.nightjar('check');
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/a, b\n {4}No advice. The provider refused.*1\. a/s)]);
-});
-
-test('drafted hidden tests overwrite nothing, run only in the night, and stay in bounds', async () => {
-  const paths = {
-    ...{ a: 'test/hidden.sh', up: '../out.sh', root: '/out.sh', dot: '.git/hooks/x' },
-    ...{ taken: 'README.md', queue: 'tasks/new.yaml', fenced: 'db/x.sh' },
-  };
-  const { repo, enable } = await advised(
-    ({ system, texts }) => {
-      const path = paths[/spec of task (\w+)/.exec(texts[0])[1]];
-      const files = [{ path, content: repo.script('cue ran; test -e a.txt') }];
-      return says(system === hiddenTestsSystem ? { files, test: `sh ${path}` } : { remarks: [] });
-    },
-    { tasks: Object.keys(paths), settings: { protect: ['db/**'], workers: 2 } },
-  );
-  repo.write({ 'drafts/a/test/hidden.sh.draft': 'mine' });
-  enable();
-  const [drafted, ...dropped] = JSON.parse((await repo.nightjar('check', '--draft-hidden', '--json')).stdout).advice
-    .tasks;
-  expect(dropped.map(({ problem }) => problem)).toEqual(Array(6).fill(expect.stringContaining('were discarded')));
-  expect(repo.git('ls-files', '-o', '--exclude-standard', ':!tasks', ':!nightjar.yaml').split('\n')).toEqual([
-    'drafts/a-2/test/hidden.sh.draft',
-    'drafts/a/test/hidden.sh.draft',
-  ]);
-  expect([repo.read('drafts/a/test/hidden.sh.draft'), repo.cues('ran')]).toEqual(['mine', []]);
-
-  repo.write({ 'tasks/a.yaml': repo.read('tasks/a.yaml') + drafted.hidden.yaml });
-  await repo.night('a');
-  expect([repo.story, repo.cues('ran').length]).toEqual([['a merged'], 1]);
 });
 
 test('a set-aside task gets one draft, made without the hidden run, which the summary and the editor show', async () => {

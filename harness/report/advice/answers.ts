@@ -4,9 +4,9 @@ import { oneLine, plainText } from '../../../workers/lib/text.ts';
 import { isSafeId } from '../../tasks/task-schema.ts';
 
 /** In characters. */
-const longest = { sentence: 500, spec: 8000, command: 1000, file: 100_000 };
+const longest = { sentence: 500, spec: 8000, command: 1000 };
 /** More than these would go unread. */
-const most = { remarks: 5, parts: 5, files: 3, steps: 8 };
+const most = { remarks: 5, parts: 5, steps: 8 };
 
 const sentence = z
   .string()
@@ -27,16 +27,6 @@ export const remarksSchema = z.object({
     .transform((remarks) => remarks.slice(0, most.remarks)),
 });
 export type Remark = z.infer<typeof remarksSchema>['remarks'][number];
-
-export const hiddenTestsSchema = z.object({
-  files: z
-    .array(z.object({ path: z.string(), content: plain(longest.file) }))
-    .min(1)
-    .max(most.files),
-  test: plain(longest.command),
-});
-
-export type HiddenTests = z.infer<typeof hiddenTestsSchema>;
 
 export const stepsSchema = z.object({
   steps: z

@@ -1,5 +1,4 @@
 import type { AttemptLine } from '../../log/attempt-line.ts';
-import { factsOf } from '../../log/facts.ts';
 
 /** Something that costs attempts, and that a setting bears on. */
 export interface Cause {
@@ -31,7 +30,7 @@ export const causes: Cause[] = [
     cause: 'Work passes in the workspace and fails in a clean checkout',
     setting: 'setup',
     remedy: 'have it install or build whatever the tests need that git does not hold.',
-    fits: (line) => line.reason === 'clean_run_failed' && !factsOf(line).hidden_files,
+    fits: ({ reason, facts }) => reason === 'clean_run_failed' && !facts?.hidden_files,
   },
   {
     cause: 'Agents change protected files or existing tests',
@@ -50,5 +49,5 @@ export const causes: Cause[] = [
 /** One reason covers several limits. */
 function limit(key: string, reasons: string[], cause: string, remedy: string): Cause {
   const setting = `limits.${key}`;
-  return { cause, setting, remedy, fits: (line) => reasons.includes(line.reason) && factsOf(line).limit === key };
+  return { cause, setting, remedy, fits: (line) => reasons.includes(line.reason) && line.facts?.limit === key };
 }

@@ -20,17 +20,6 @@ would settle. Many tasks are sound, and for those the right answer is an empty l
 ${ending}
 {"remarks":[{"kind":"ambiguous","text":"…"}]}`;
 
-export const hiddenTestsSystem = `${setting}
-
-Write hidden tests: the agent never sees them, and they catch a change that fits the visible test but not the spec.
-Test only what the spec states, through names that the spec or the files give, so that every correct change passes.
-Use inputs that the visible test does not, and the runner and habits of the project's tests. One file is usually enough.
-Each path is that of a new file, from the repository's root, beside the project's tests. "test" is the shell command
-that runs just these files.
-
-${ending}
-{"files":[{"path":"…","content":"…"}],"test":"…"}`;
-
 export const stepsSystem = `${setting}
 
 This task is too big for one go. Draft two to eight steps that together do all of it, and no more. An agent does them in order,

@@ -16,14 +16,14 @@ const longest = { section: 10_000, files: 8 };
 /** Tells the adviser of a task. It learns nothing of any task's hidden tests: no file, no path and no command. */
 export class TaskPrompts {
   /** The target's files. */
-  readonly files: string[];
+  readonly #files: string[];
   readonly #project: Project;
   readonly #redact: (text: string) => string;
   readonly #withheld: { paths: Set<string>; texts: Set<string> };
 
   private constructor(project: Project, files: string[], open: Task[], redact: (text: string) => string) {
     const hidden = open.flatMap((task) => task.hidden?.files ?? []);
-    this.files = files;
+    this.#files = files;
     this.#project = project;
     this.#redact = redact;
     this.#withheld = {
@@ -46,7 +46,7 @@ export class TaskPrompts {
 
   /** The task, its given files, the target's files that it names, and then `more`: headings with their texts. */
   async promptFor(task: Task, more: [string, string | undefined][] = []): Promise<string> {
-    const listed = this.files.filter((path) => !this.#withheld.paths.has(path));
+    const listed = this.#files.filter((path) => !this.#withheld.paths.has(path));
     const sections: [string, string | undefined][] = [
       [`The spec of task ${task.id}`, task.spec],
       [task.test_may_pass ? 'Its test, which may pass before the change' : 'Its test', task.test],

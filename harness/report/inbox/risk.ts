@@ -2,7 +2,6 @@ import { matcher } from '../../../workers/checks/globs.ts';
 import { isLockFile, isManifest } from '../../../workers/checks/guards/generated.ts';
 import { fileRole } from '../../../workers/checks/test-files.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
-import { factsOf } from '../../log/facts.ts';
 import { counted } from '../format.ts';
 import type { ChangedFile, LandedChange } from './changes.ts';
 
@@ -90,7 +89,7 @@ export function riskOf(change: Change): Risk {
 }
 
 function unconfirmedIn(line: LandedChange['line']): number {
-  return (line && factsOf(line).unconfirmed) ?? 0;
+  return line?.facts?.unconfirmed ?? 0;
 }
 
 function isTest(path: string): boolean {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { recurringCauses } from '../../../harness/report/advice/recurring.ts';
 import { hour, Night } from './night.ts';
 
-const slow = { outcome: 'failed', reason: 'timeout', detail: 'The agent ran past limits.agent_time (45m).' } as const;
+const slow = { outcome: 'failed', reason: 'timeout', facts: { limit: 'agent_time' } } as const;
 
 /** For each night, whether its summary names the cause. A night is its slow tasks, its merges and the days before it. */
 function told(...nights: [slow: number, merged: number, days?: number][]): boolean[] {

@@ -18,7 +18,7 @@ function reasonsOf(change: Partial<LandedChange>, line = {}): Record<string, num
 }
 
 test.each([
-  ['unconfirmed', 4, {}, { remarks: ['Unconfirmed, a.js:1: It leaks.'] }],
+  ['unconfirmed', 4, {}, { facts: { unconfirmed: 1 } }],
   ['tests', 3, { files: [file('test/a.test.js', 1, 1)] }, {}],
   ['manifests', 3, { files: [file('package-lock.json', 5000)] }, {}],
   ['flaky', 3, {}, { flaky: true }],
