@@ -67,7 +67,10 @@ describe.each(trials)('%s under %s', { timeout: 1_800_000 }, (name, kind) => {
     const { all } = await repo.night();
     expect(repo.log.at(-1), all).toMatchObject({ task: id, outcome: 'merged', rounds: 1 });
     expect(repo.log.at(-1).tests?.passed, all).toBeGreaterThan(0);
-    expect([repo.log.at(-1).blocked_hosts, repo.log.at(-1).remarks]).toEqual([undefined, undefined]);
+    const { blocked_hosts, remarks = [] } = repo.log.at(-1);
+    expect(blocked_hosts).toBeUndefined();
+    // How many faults mutation has time for depends on the machine.
+    expect(remarks.filter((remark) => !remark.startsWith('Mutation tried only'))).toEqual([]);
   }
 
   async function addsDependency(repo, index: number) {
