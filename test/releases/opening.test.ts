@@ -65,6 +65,16 @@ describe.each(versions)('the repository of %s', (version) => {
     expect((await jsonOf(repo, 'log')).attempts).toEqual(linesOf('attempts'));
   });
 
+  test('lands each of its proposals when it is approved, with no agent', async () => {
+    const { repo } = await restored();
+    const proposed = Object.keys(then.tasks).filter((id) => then.tasks[id].state === 'proposed');
+    expect((await repo.nightjar('approve', ...proposed)).exitCode).toBe(0);
+    const added = repo.log.slice(linesOf('attempts').length);
+    expect(added.map(({ task, outcome, rounds }) => `${task} ${outcome} ${rounds}`).sort()).toEqual(
+      proposed.map((id) => `${id} merged 0`).sort(),
+    );
+  });
+
   test('takes a further night, which does what was left and nothing else', async () => {
     const { repo, mailbox } = await restored();
     const { exitCode, all } = await repo.nightjar('run');
