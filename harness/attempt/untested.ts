@@ -29,8 +29,8 @@ export async function lookForUntested(
       const timeLimit = Math.round(deadline - awakeNow());
       if (timeLimit <= 0) return { remarks: ['There was no time for mutation.'] };
       const mutation = { timeLimit, testFiles: settings.test_files, placed: placedPaths(task) };
-      const request = { commit, base: parent, test: task.test, hidden: task.hidden?.test, mutation };
-      return (await checkRunner.verify('mutation', request)).mutation ?? { remarks: [] };
+      const request = { commit, base: parent, test: task.test, hidden: task.hidden?.test, ...mutation };
+      return (await checkRunner.send('mutation', { does: 'mutate', ...request })).mutation ?? { remarks: [] };
     });
   } catch (error) {
     return { remarks: [`Mutation did not finish. ${describeOutcome(outcomeOf(error))}`] };

@@ -21,7 +21,7 @@ import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
 import { testMustFail } from '../tasks/task.ts';
-import { plainTask, testsOf } from '../tasks/task-schema.ts';
+import { testsOf } from '../tasks/task-schema.ts';
 import type { Finding } from './finding.ts';
 import { finding } from './finding.ts';
 import { unfitSuite, watching } from './unfit-commands.ts';
@@ -136,19 +136,15 @@ export class DryRun {
     if (planned.length > 0) say(`Trying ${counted(planned.length, 'test')}`);
     const count = Math.max(Math.min(planned.length, setup && !cache ? 1 : workers), Number(!isKnown));
     const groups = Array.from({ length: count }, (_, at) => at);
-    const attempt = {
-      task: plainTask('check', { spec: '-' }),
-      attemptId: `${folderPrefix}${run}`,
-      signal: this.#signal,
-    };
+    const attempt = { task: {}, attemptId: `${folderPrefix}${run}`, signal: this.#signal };
     const checkRunner = new CheckRunner(this.#context, attempt);
     const results = await mapLimit(groups, workers, async (at) => {
       const testsToTry = planned.filter((_, index) => index % count === at).map(({ task, step, ...test }) => test);
       const hasSuite = at === 0 && !isKnown;
       const request = { commit: tip.commit, base: tip.commit, suite: hasSuite ? suite : 'true', testsToTry };
-      let result = await checkRunner.verify('tests', request);
+      let result = await checkRunner.send('tests', { does: 'try_tests', ...request });
       // Setup that fails once has met a bad network.
-      if (!result.tried) result = await checkRunner.verify('tests', request);
+      if (!result.tried) result = await checkRunner.send('tests', { does: 'try_tests', ...request });
       if (result.failure && !result.tried)
         throw new Halt({ reason: 'setup', problem: result.failure, commit: tip.commit });
       if (hasSuite && !result.failure) baseline.notePassed(tip.tree, result.reports.suite);

@@ -8,7 +8,7 @@ import type { Commit, VerifyResult } from '../../workers/protocol/jobs.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Project } from '../project/project.ts';
-import type { CheckRunner } from './check-runner.ts';
+import type { CheckRunner, Terms } from './check-runner.ts';
 import type { TestRecord } from './test-record.ts';
 
 /** Runs in a row before a pause. A tree that has passed before is less likely to be broken. */
@@ -51,7 +51,7 @@ export class BaseSuite {
   }
 
   /** `staleCache`: the suite failed on setup's cached output, and passed once that was made anew. */
-  async test(base: Commit, checkRunner: CheckRunner, signal: AbortSignal): Promise<BaseResult> {
+  async test(base: Commit, checkRunner: CheckRunner<Terms>, signal: AbortSignal): Promise<BaseResult> {
     const failures: CheckFailure[] = [];
     for (let paused = 0; ; paused += 1) {
       const tried = await this.#try(base, checkRunner, signal);
@@ -68,7 +68,7 @@ export class BaseSuite {
 
   async #try(
     { commit, tree }: Commit,
-    checkRunner: CheckRunner,
+    checkRunner: CheckRunner<Terms>,
     signal: AbortSignal,
   ): Promise<{ result: VerifyResult; failures: CheckFailure[] }> {
     const failures: CheckFailure[] = [];

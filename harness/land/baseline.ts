@@ -9,7 +9,7 @@ import type { RatchetSpec, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../project/project.ts';
 import { type BaseResult, BaseSuite, type Waiting } from './base-suite.ts';
-import type { CheckRunner } from './check-runner.ts';
+import type { CheckRunner, Terms } from './check-runner.ts';
 import { forgetPass, recentPass, rememberPass } from './last-pass.ts';
 import { TestRecord } from './test-record.ts';
 import { TreeCache } from './tree-cache.ts';
@@ -66,19 +66,19 @@ export class Baseline {
     this.#readings.set(tree, readings);
   }
 
-  async testsOn(base: Commit, checkRunner: CheckRunner): Promise<TestReport | undefined> {
+  async testsOn(base: Commit, checkRunner: CheckRunner<Terms>): Promise<TestReport | undefined> {
     return (await this.#result(base, checkRunner)).reports.suite;
   }
 
   /** Undefined if there are no ratchets. */
-  async readingsOn(base: Commit, checkRunner: CheckRunner): Promise<Readings | undefined> {
+  async readingsOn(base: Commit, checkRunner: CheckRunner<Terms>): Promise<Readings | undefined> {
     const { ratchets } = this.#project.settings;
     if (!ratchets) return undefined;
     return this.#readings.get(base.tree, checkRunner.signal, (signal) => measure(base, ratchets, checkRunner, signal));
   }
 
   /** A red base, if that keeps this task from being judged on it. */
-  async fault(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
+  async fault(base: Commit, checkRunner: CheckRunner<Terms>): Promise<Outcome | undefined> {
     const { failure } = await this.#result(base, checkRunner);
     if (failure && !checkRunner.task.fixes_suite) return this.#red(base, failure);
     const shadowed = await this.#usedCopy.get('', checkRunner.signal, (signal) =>
@@ -88,14 +88,14 @@ export class Baseline {
   }
 
   /** A base on which a ratchet gives no number is red too: no change could be held to it. */
-  async ratchetFault(base: Commit, checkRunner: CheckRunner): Promise<Outcome | undefined> {
+  async ratchetFault(base: Commit, checkRunner: CheckRunner<Terms>): Promise<Outcome | undefined> {
     if (checkRunner.task.fixes_suite) return undefined;
     const broken = firstBroken(this.#project.settings.ratchets ?? [], (await this.readingsOn(base, checkRunner)) ?? {});
     return broken && this.#red(base, broken);
   }
 
   /** Runs the suite once more, to see whether a test is steady. Returns what kept it from showing that, if anything. */
-  async repeat(base: Commit, checkRunner: CheckRunner, since: number): Promise<Outcome | undefined> {
+  async repeat(base: Commit, checkRunner: CheckRunner<Terms>, since: number): Promise<Outcome | undefined> {
     this.#results.forget(base.tree);
     return (await this.fault(base, checkRunner)) ?? this.#outageSince(base, since);
   }
@@ -106,7 +106,7 @@ export class Baseline {
    */
   async faultSince(
     base: Commit,
-    checkRunner: CheckRunner,
+    checkRunner: CheckRunner<Terms>,
     { since, failure }: { since: number; failure?: CheckFailure },
   ): Promise<Outcome | undefined> {
     // A cache would hide a registry that is down.
@@ -129,7 +129,7 @@ export class Baseline {
     return { reason: 'base_red', problem: outage.failure, commit, recovered: true };
   }
 
-  async #result(base: Commit, checkRunner: CheckRunner): Promise<BaseResult> {
+  async #result(base: Commit, checkRunner: CheckRunner<Terms>): Promise<BaseResult> {
     const test = async (signal: AbortSignal): Promise<BaseResult> => {
       this.#passed = undefined;
       forgetPass(this.#project);
@@ -151,14 +151,14 @@ export class Baseline {
 async function usedCopy(
   { stores, settings }: Project,
   { commit }: Commit,
-  checkRunner: CheckRunner,
+  checkRunner: CheckRunner<Terms>,
   signal: AbortSignal,
 ): Promise<Outcome | undefined> {
   const names = await ownNames(stores.private, commit, settings.sandbox);
   if (!names) return undefined;
-  const { failure, usedCopy } = await checkRunner.verify(
+  const { failure, usedCopy } = await checkRunner.send(
     'base-copies',
-    { commit, base: commit, ownNames: names },
+    { does: 'find_copy', commit, base: commit, ownNames: names },
     signal,
   );
   if (failure) throw new Halt({ reason: 'setup', problem: failure, commit });
@@ -173,13 +173,13 @@ async function usedCopy(
 async function measure(
   { commit }: Commit,
   ratchets: RatchetSpec[],
-  checkRunner: CheckRunner,
+  checkRunner: CheckRunner<Terms>,
   signal: AbortSignal,
 ): Promise<Readings> {
-  const job = { commit, base: commit, ratchets };
-  let result = await checkRunner.verify('base-ratchets', job, signal);
+  const job = { does: 'measure', commit, base: commit, ratchets } as const;
+  let result = await checkRunner.send('base-ratchets', job, signal);
   // Once more, so that one flaky run does not stop the night.
-  if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.verify('base-ratchets', job, signal);
+  if (firstBroken(ratchets, result.readings ?? {})) result = await checkRunner.send('base-ratchets', job, signal);
   if (result.failure) throw new Halt({ reason: 'setup', problem: result.failure, commit });
   return result.readings ?? {};
 }

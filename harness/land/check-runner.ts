@@ -1,5 +1,5 @@
 import { awakeNow } from '../../workers/lib/clock.ts';
-import type { Dispatcher, Hosts, JobBasics, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { Dispatcher, Hosts, JobBasics, JobThat, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';
 import type { Task } from '../tasks/task.ts';
 
@@ -8,8 +8,11 @@ export interface UsualTime {
   longest?: number;
 }
 
+/** All that the checks of the target need to know of a task. Empty where there is none. */
+export type Terms = Partial<Pick<Task, 'repeat' | 'limits' | 'fixes_suite'>>;
+
 /** What both kinds of job take from the settings and the task. */
-function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'attemptId' | 'base'> {
+function jobBasics({ settings }: Project, task: Terms): Omit<JobBasics, 'id' | 'attemptId' | 'base'> {
   const { sandbox, setup, cache, suite, secrets } = settings;
   return {
     sandbox,
@@ -23,15 +26,19 @@ function jobBasics({ settings }: Project, task: Task): Omit<JobBasics, 'id' | 'a
   };
 }
 
-export type Request = Pick<VerifyJob, 'commit' | 'base' | 'test' | 'testMayBeMissing' | 'hidden'> &
-  Partial<
-    Pick<VerifyJob, 'cache' | 'suite' | 'ratchets' | 'repeat' | 'testsToTry' | 'mutation' | 'withoutSuite' | 'ownNames'>
-  >;
+/** What is particular to a job. It may also replace three of the settings. */
+type Particulars<Job = VerifyJob> = Job extends VerifyJob
+  ? Omit<Job, keyof JobBasics | 'label' | 'copyOf'> &
+      Pick<Job, 'base'> &
+      Partial<Pick<Job, 'cache' | 'suite' | 'repeat'>>
+  : never;
+
+export type Request = Omit<Particulars<JobThat<'test'>>, 'does'>;
 
 /** Sends one attempt's commits to be checked in clean sandboxes. */
-export class CheckRunner {
+export class CheckRunner<Subject extends Terms = Task> {
   /** It gains its tests, where those are drafted during the attempt. */
-  task: Task;
+  task: Subject;
   readonly attemptId: string;
   readonly signal: AbortSignal;
   /** In any job of the attempt. */
@@ -43,7 +50,7 @@ export class CheckRunner {
 
   constructor(
     { project, dispatcher, usualTime }: { project: Project; dispatcher: Dispatcher; usualTime: UsualTime },
-    attempt: { task: Task; attemptId: string; signal: AbortSignal },
+    attempt: { task: Subject; attemptId: string; signal: AbortSignal },
   ) {
     this.#project = project;
     this.#dispatcher = dispatcher;
@@ -59,7 +66,7 @@ export class CheckRunner {
 
   get jobBasics(): ReturnType<typeof jobBasics> {
     // A task that sets its own limit knows that its checks are slow.
-    const usualTime = this.task.limits.check_time === undefined ? this.usualTime : undefined;
+    const usualTime = this.task.limits?.check_time === undefined ? this.usualTime : undefined;
     return { ...jobBasics(this.#project, this.task), usualTime };
   }
 
@@ -67,8 +74,13 @@ export class CheckRunner {
     for (const host of hosts?.blocked ?? []) this.blockedHosts.add(host);
   }
 
-  /** Setup, any tests that the request names, and the suite; or else its ratchets. `kind` names the output's file. */
-  async verify(kind: string, request: Request, signal: AbortSignal = this.signal): Promise<VerifyResult> {
+  /** Setup, any tests that the request names, and the suite. */
+  verify(kind: string, request: Request, signal?: AbortSignal): Promise<VerifyResult> {
+    return this.send(kind, { ...request, does: 'test' }, signal);
+  }
+
+  /** `kind` names the output's file. */
+  async send(kind: string, request: Particulars, signal: AbortSignal = this.signal): Promise<VerifyResult> {
     const number = (this.#runs.get(kind) ?? 0) + 1;
     this.#runs.set(kind, number);
     const { attemptId } = this;

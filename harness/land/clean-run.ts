@@ -159,8 +159,8 @@ export class CleanRun {
     const result = await this.#test(landing, { base: tip, ...(!this.#isBatch && this.#ownTests) }, signal);
     const { ratchets } = this.#project.settings;
     if (result.failure || !ratchets) return result;
-    const request = { commit: landing.commit, base: tip, ratchets };
-    const { failure, readings = {} } = await this.checkRunner.verify('ratchets', request, signal);
+    const request = { does: 'measure', commit: landing.commit, base: tip, ratchets } as const;
+    const { failure, readings = {} } = await this.checkRunner.send('ratchets', request, signal);
     return { ...result, readings, failure: failure && failureOfCheck(failure) };
   }
 
@@ -290,7 +290,7 @@ async function compareRatchets(
     change,
     placed: placedPaths(checkRunner.task),
     measure: async (commit, ratchets) =>
-      (await checkRunner.verify('ratchets', { commit, base: parent.commit, ratchets })).readings ?? {},
+      (await checkRunner.send('ratchets', { does: 'measure', commit, base: parent.commit, ratchets })).readings ?? {},
   });
   if (!held.problem) baseline.noteMeasured(change.tree, change.readings);
   return held;

@@ -43,7 +43,8 @@ export class CrossCheck {
   async verify(job: VerifyJob, send: Send<VerifyJob, VerifyResult>): Promise<VerifyResult> {
     const { result, worker } = await send(job, await this.#avoided());
     const { failure } = result;
-    if (worker && !failure && !job.ratchets && job.suite !== 'true') this.#proven.add(worker.id);
+    const ranSuite = (job.does === 'test' || job.does === 'try_tests') && job.suite !== 'true';
+    if (worker && !failure && ranSuite) this.#proven.add(worker.id);
     const avoid = failure && (await this.#elsewhere(worker, lacksProgram(failure)));
     if (!worker || !failure || !avoid) return result;
 

@@ -29,7 +29,7 @@ function ownCommits(job: Job): string[] {
   const named =
     'start' in job
       ? [job.start.commit, job.carried?.commit, job.buildsOn?.commit]
-      : [job.commit, ...(job.testsToTry ?? []).map(({ commit }) => commit)];
+      : [job.commit, ...(job.does === 'try_tests' ? job.testsToTry : []).map(({ commit }) => commit)];
   return named.filter((commit) => commit !== undefined).filter((commit) => commit !== job.base);
 }
 

@@ -58,15 +58,15 @@ export class ConvertingDispatcher implements Dispatcher {
   async verify(job: VerifyJob, control: JobControl): Promise<VerifyResult> {
     const { base, copyOf } = await this.#copiesOn(job.base);
     const copy = await copyOf(job.commit);
-    const converted = job.testsToTry?.map(async (each) => ({
-      ...each,
-      commit: (await copyOf(each.commit))?.commit ?? each.commit,
-    }));
-    const testsToTry = converted && (await Promise.all(converted));
-    return this.#workers.verify(
-      { ...job, base, testsToTry, ...(copy && { commit: copy.commit, copyOf: job.commit }) },
-      control,
-    );
+    const converted = { ...job, base, ...(copy && { commit: copy.commit, copyOf: job.commit }) };
+    if (converted.does === 'try_tests')
+      converted.testsToTry = await Promise.all(
+        converted.testsToTry.map(async (each) => ({
+          ...each,
+          commit: (await copyOf(each.commit))?.commit ?? each.commit,
+        })),
+      );
+    return this.#workers.verify(converted, control);
   }
 
   async close(): Promise<void> {

@@ -54,7 +54,7 @@ export function withSetupHosts({ project, run, start }: Learning, dispatcher: Di
       const { commit } = start;
       const basics = { id: `${job.id}-hosts`, attemptId, sandbox, secrets, setup, limits: project.settings.limits };
       const { failure } = await learn(
-        { ...basics, base: commit, commit, suite: 'true', label: 'setup-hosts' },
+        { ...basics, does: 'test', base: commit, commit, suite: 'true', label: 'setup-hosts' },
         { signal },
       );
       // A later commit may have fixed setup, and cannot be trusted to choose hosts.
@@ -74,9 +74,7 @@ export function withSetupHosts({ project, run, start }: Learning, dispatcher: Di
       const canLearn =
         job.commit === start.commit &&
         !job.cache &&
-        !job.ratchets &&
-        !job.ownNames &&
-        !job.testsToTry?.some(({ changesSetup }) => changesSetup);
+        (job.does === 'test' || (job.does === 'try_tests' && !job.testsToTry.some(({ changesSetup }) => changesSetup)));
       const learnt = !known && canLearn && (await mutex.run(async () => !known && learn(job, control)));
       return learnt || dispatcher.verify({ ...job, setupHosts: await hostsFor(job, control) }, control);
     },

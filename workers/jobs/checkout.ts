@@ -10,7 +10,7 @@ import { Workspace } from '../git/workspace.ts';
 import { namesIn } from '../lib/files.ts';
 import type { Redact } from '../lib/redact.ts';
 import { removeTree } from '../lib/remove-tree.ts';
-import type { AttemptJob, Hosts, VerifyJob } from '../protocol/jobs.ts';
+import type { AttemptJob, CommitJob, Hosts } from '../protocol/jobs.ts';
 import type { SandboxSpec } from '../protocol/specs.ts';
 import { cleanUpSandboxes, homeIn } from '../sandbox/open.ts';
 import { sandboxStateIn } from '../sandbox/owner.ts';
@@ -54,7 +54,7 @@ export interface SandboxedCheckout {
 /** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. */
 export async function withCheckout<T>(
   worker: WorkerContext,
-  job: AttemptJob | VerifyJob,
+  job: AttemptJob | CommitJob,
   { commit, branch = 'nightjar' }: { commit: string; branch?: string },
   use: (checkout: SandboxedCheckout) => Promise<T>,
 ): Promise<T> {

@@ -3,11 +3,11 @@ import { getsPlaceholder } from '../agents/create.ts';
 import { programNamed, usesLogin } from '../agents/programs/programs.ts';
 import { addressOf, hostOf } from '../gateway/allow-list.ts';
 import type { Gateway } from '../gateway/gateway.ts';
-import type { AttemptJob, Hosts, VerifyJob } from '../protocol/jobs.ts';
+import type { AttemptJob, CommitJob, Hosts } from '../protocol/jobs.ts';
 import type { AgentSpec } from '../protocol/specs.ts';
 
 /** Undefined if nothing in the job needs one. What passes, and what is blocked, is added to `hosts`. */
-export function gatewayFor(job: AttemptJob | VerifyJob, hosts: Hosts): Promise<Gateway | undefined> {
+export function gatewayFor(job: AttemptJob | CommitJob, hosts: Hosts): Promise<Gateway | undefined> {
   const agents = 'start' in job ? [job.agent, job.escalate].filter((spec) => spec !== undefined) : [];
   return gatewayOfAgents(job, agents, hosts);
 }

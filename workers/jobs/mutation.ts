@@ -13,7 +13,7 @@ import { changesBetween, entriesOf, modes, overlay } from '../git/trees.ts';
 import { awakeNow } from '../lib/clock.ts';
 import { takeTurns } from '../lib/collections.ts';
 import type { Place } from '../protocol/drafts.ts';
-import type { AttemptJob, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
+import type { AttemptJob, JobThat, VerifyResult } from '../protocol/jobs.ts';
 import type { Failure } from '../protocol/outcomes.ts';
 import type { CheckFailure } from '../protocol/problems.ts';
 import type { WorkerContext } from './checkout.ts';
@@ -26,7 +26,7 @@ const enoughForNewTests = 10;
 /** A mutant may loop for ever. It gets this many times what the real code took, and at least the least. */
 const mutantTime = { times: 5, least: 5000 };
 
-type Commands = Pick<VerifyJob, 'test' | 'hidden'> & { suite?: string };
+type Commands = Pick<JobThat<'mutate'>, 'test' | 'hidden'> & { suite?: string };
 
 /** Runs the commands on one tree after another. */
 class MutantRunner {
@@ -83,9 +83,13 @@ class MutantRunner {
 }
 
 /** What no test notices in a change that has passed. When the time is up, what was found until then is the result. */
-export async function findUntested(worker: WorkerContext, job: VerifyJob, stop: AbortSignal): Promise<VerifyResult> {
+export async function findUntested(
+  worker: WorkerContext,
+  job: JobThat<'mutate'>,
+  stop: AbortSignal,
+): Promise<VerifyResult> {
   const { stores } = worker;
-  const { timeLimit = 0, testFiles = [], placed = [] } = job.mutation ?? {};
+  const { timeLimit, testFiles, placed } = job;
   const isTest = testMatcher(testFiles);
   const changes = (await changesBetween(stores.private, job.base, job.commit)).map(withName);
   const own = changes.filter(({ name }) => !placed.includes(name));

@@ -3,7 +3,7 @@
 
 import { rawPath } from '../git/paths.ts';
 import { Workspace } from '../git/workspace.ts';
-import type { VerifyJob } from '../protocol/jobs.ts';
+import type { CommitJob } from '../protocol/jobs.ts';
 import type { CheckFailure } from '../protocol/problems.ts';
 import { Setup } from './cache/setup.ts';
 import type { SandboxedCheckout, WorkerContext } from './checkout.ts';
@@ -20,7 +20,7 @@ export interface ReusedCheckout extends SandboxedCheckout {
 /** `use` is called even if setup failed on `job.commit`, and is then told how. */
 export function withReusedCheckout<T>(
   worker: WorkerContext,
-  job: VerifyJob,
+  job: CommitJob,
   signal: AbortSignal,
   use: (checkout: ReusedCheckout, setupFailure: CheckFailure | undefined) => Promise<T>,
 ): Promise<T> {

@@ -1,15 +1,15 @@
-import type { TriedTest, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
+import type { JobThat, TriedTest, VerifyResult } from '../protocol/jobs.ts';
 import type { WorkerContext } from './checkout.ts';
 import { withReusedCheckout } from './reused-checkout.ts';
 import { tryTest, unfitIfDiskFilled } from './try-test.ts';
 
 /** For `check`: sets the target up once, runs its suite, and then tries each test with its task's given files. */
-export function tryTests(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
+export function tryTests(worker: WorkerContext, job: JobThat<'try_tests'>, signal: AbortSignal): Promise<VerifyResult> {
   return withReusedCheckout(worker, job, signal, async (checkout, failure) => {
     if (failure) return { failure, reports: {} };
     const result = await checkout.checks(job.label, signal).inOrder({ suite: job.suite });
     const tried: TriedTest[] = [];
-    for (const { commit, test, mustFail, timeLimit, repeat, changesSetup } of job.testsToTry ?? []) {
+    for (const { commit, test, mustFail, timeLimit, repeat, changesSetup } of job.testsToTry) {
       const checks = checkout.checks(job.label, signal, { timeLimit, repeat });
       const run = (): Promise<TriedTest> => tryTest(checks, test, mustFail).catch(unfitIfDiskFilled);
       await checkout.switchTo(commit);

@@ -1,14 +1,14 @@
 import { holdingFailures } from '../checks/held-failures.ts';
 import { copiesIn, findCopies, watchCopies } from '../checks/installed-copies.ts';
 import { Fault } from '../protocol/faults.ts';
-import type { OwnNames, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
+import type { JobThat, VerifyResult } from '../protocol/jobs.ts';
 import { Setup } from './cache/setup.ts';
 import { type WorkerContext, withCheckout } from './checkout.ts';
 
 /** Looks for an installed copy of the project. Only if there is one does it run the suite, to see whether that uses it. */
 export async function findUsedCopy(
   worker: WorkerContext,
-  job: VerifyJob & { ownNames: OwnNames },
+  job: JobThat<'find_copy'>,
   signal: AbortSignal,
 ): Promise<VerifyResult> {
   const { commit, suite } = job;

@@ -4,7 +4,7 @@ import { readCommand } from '../checks/ratchets/command.ts';
 import { readDuplicates } from '../checks/ratchets/duplicates.ts';
 import { awakeNow } from '../lib/clock.ts';
 import { groupBy } from '../lib/collections.ts';
-import type { JobControl, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
+import type { JobControl, JobThat, VerifyJob, VerifyResult } from '../protocol/jobs.ts';
 import type { CheckFailure } from '../protocol/problems.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
@@ -19,18 +19,26 @@ import { tryTests } from './try-tests.ts';
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export async function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
   const hosts = worker.hosts ?? { used: [], blocked: [] };
-  const { ownNames } = job;
-  if (ownNames) return (await import('./used-copy.ts')).findUsedCopy(worker, { ...job, ownNames }, signal);
-  const perform = job.ratchets ? measure : job.testsToTry ? tryTests : job.mutation ? mutate : test;
   const result = perform({ ...worker, hosts }, job, signal);
   return { ...(await (job.commit === job.base ? result.catch(asDiskFault) : result)), ...hostsIfAny(hosts) };
 }
 
-async function mutate(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
-  return (await import('./mutation.ts')).findUntested(worker, job, signal);
+async function perform(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
+  switch (job.does) {
+    case 'test':
+      return test(worker, job, signal);
+    case 'measure':
+      return measure(worker, job, signal);
+    case 'try_tests':
+      return tryTests(worker, job, signal);
+    case 'mutate':
+      return (await import('./mutation.ts')).findUntested(worker, job, signal);
+    case 'find_copy':
+      return (await import('./used-copy.ts')).findUsedCopy(worker, job, signal);
+  }
 }
 
-async function test(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
+async function test(worker: WorkerContext, job: JobThat<'test'>, signal: AbortSignal): Promise<VerifyResult> {
   const { testMayBeMissing, label } = job;
   const commands = { test: job.test, hidden: job.hidden, suite: job.withoutSuite ? undefined : job.suite };
   const given = Object.entries(commands).filter(([, script]) => script !== undefined);
@@ -97,8 +105,12 @@ function logOf(worker: WorkerContext, job: VerifyJob): (line: string) => void {
  * Reads the job's ratchets on one commit. Commands get a fresh checkout of their own, after `setup`: beside the tests,
  * each could spoil the other. Only setup can be the result's `failure`.
  */
-export async function measure(worker: WorkerContext, job: VerifyJob, signal: AbortSignal): Promise<VerifyResult> {
-  const { ratchets = [], limits, commit, label } = job;
+export async function measure(
+  worker: WorkerContext,
+  job: JobThat<'measure'>,
+  signal: AbortSignal,
+): Promise<VerifyResult> {
+  const { ratchets, limits, commit, label } = job;
   const log = join(worker.evidence(job.attemptId), `${label}.log`);
   const redact = redactorOfJob(job);
   const within = { timeLimit: limits.check_time, signal };

@@ -238,29 +238,44 @@ const ownNamesSchema = z.object({
 });
 export type OwnNames = z.infer<typeof ownNamesSchema>;
 
-export const verifyJobSchema = jobSchema.extend({
+const commitJobSchema = jobSchema.extend({
   commit: z.string(),
   /** The commit in question, where `commit` is its copy with filtered files as a checkout has them. */
   copyOf: z.string().optional(),
-  /** Absent when only the suite is in question. */
-  test: z.string().optional(),
-  /** The checkout may lack the tests that `test` names, and then it is passed over. */
-  testMayBeMissing: z.boolean().optional(),
-  hidden: z.string().optional(),
-  /** For a change in a batch, where the suite has a job of its own. */
-  withoutSuite: z.boolean().optional(),
-  /** A job that has any measures them, and runs no test. */
-  ratchets: z.array(ratchetSpecSchema).optional(),
-  /** A job that has these tries them after the suite, in the same checkout. */
-  testsToTry: z.array(testToTrySchema).optional(),
-  /** A job that has this looks for what no test notices in the change from `base` to `commit`. */
-  mutation: z.object({ timeLimit: z.number(), testFiles: z.array(z.string()), placed: z.array(z.string()) }).optional(),
-  /** A job that has these looks for an installed copy of the project that the suite uses. */
-  ownNames: ownNamesSchema.optional(),
   /** Names this run's output files. */
   label: z.string(),
 });
+export type CommitJob = z.infer<typeof commitJobSchema>;
+
+/** Absent when only the suite is in question. */
+const ownTests = { test: z.string().optional(), hidden: z.string().optional() };
+
+/** The jobs that look at one commit, with no agent. */
+export const verifyJobSchema = z.discriminatedUnion('does', [
+  commitJobSchema.extend({
+    does: z.literal('test'),
+    ...ownTests,
+    /** The checkout may lack the tests that `test` names, and then it is passed over. */
+    testMayBeMissing: z.boolean().optional(),
+    /** For a change in a batch, where the suite has a job of its own. */
+    withoutSuite: z.boolean().optional(),
+  }),
+  commitJobSchema.extend({ does: z.literal('measure'), ratchets: z.array(ratchetSpecSchema) }),
+  /** Tries each after the suite, in the same checkout. */
+  commitJobSchema.extend({ does: z.literal('try_tests'), testsToTry: z.array(testToTrySchema) }),
+  /** Looks for what no test notices in the change from `base` to `commit`. */
+  commitJobSchema.extend({
+    does: z.literal('mutate'),
+    ...ownTests,
+    timeLimit: z.number(),
+    testFiles: z.array(z.string()),
+    placed: z.array(z.string()),
+  }),
+  /** Looks for an installed copy of the project that the suite uses. */
+  commitJobSchema.extend({ does: z.literal('find_copy'), ownNames: ownNamesSchema }),
+]);
 export type VerifyJob = z.infer<typeof verifyJobSchema>;
+export type JobThat<Does extends VerifyJob['does']> = Extract<VerifyJob, { does: Does }>;
 
 export const verifyResultSchema = z.object({
   hosts: hostsSchema.optional(),

@@ -38,15 +38,16 @@ test('a cause is named three times, and then only if it comes back after a break
 });
 
 test.each([
-  ['timeout', 'The agent was silent for limits.idle_time (10m).', 0, 'limits.idle_time'],
-  ['budget', 'The agent used 9 tokens, and limits.attempt_tokens is 5.', 0.5, 'limits.attempt_tokens'],
-  ['clean_run_failed', 'In a clean checkout the suite ran past limits.check_time (30m).', 1, 'limits.check_time'],
-  ['clean_run_failed', 'In a clean checkout the suite failed.', 1, 'setup'],
-  ['test_failed', 'The test failed.', 0.5, 'limits.repairs'],
-  ['test_failed', 'The test failed.', 0, undefined],
-  ['gave_up', 'The agent gave up: raise limits.agent_time.', 0, undefined],
-])('%s: "%s" with score %d points to %s', (reason, detail, score, expected) => {
+  ['timeout', { limit: 'idle_time' }, 0, 'limits.idle_time'],
+  ['budget', { limit: 'attempt_tokens' }, 0.5, 'limits.attempt_tokens'],
+  ['clean_run_failed', { limit: 'check_time' }, 1, 'limits.check_time'],
+  ['clean_run_failed', {}, 1, 'setup'],
+  ['clean_run_failed', { hidden_files: true }, 1, undefined],
+  ['test_failed', {}, 0.5, 'limits.repairs'],
+  ['test_failed', {}, 0, undefined],
+  ['gave_up', {}, 0, undefined],
+])('%s: %j with score %d points to %s', (reason, facts, score, expected) => {
   const night = new Night().start('one');
-  const log = ['a', 'b', 'c'].map((task) => night.line(task, { outcome: 'failed', reason, detail, score }));
+  const log = ['a', 'b', 'c'].map((task) => night.line(task, { outcome: 'failed', reason, facts, score }));
   expect(recurringCauses(log, new Set(['one'])).map(({ setting }) => setting)).toEqual(expected ? [expected] : []);
 });

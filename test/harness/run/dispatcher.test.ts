@@ -85,7 +85,7 @@ function home(kind = 'none') {
     },
     async verifyJob(suite, more = {}) {
       const job = await basics();
-      return { ...job, commit: job.base, suite: repo.script(suite), label: 'clean-run-1', ...more };
+      return { ...job, does: 'test', commit: job.base, suite: repo.script(suite), label: 'clean-run-1', ...more };
     },
   };
 }

@@ -161,7 +161,7 @@ async function checkRatchets(subject: Subject, { ratchets, onBase }: Options<'ra
   const { worker, job, signal, round, work } = subject;
   const label = `first-run-${round}-ratchets`;
   const on = (commit: string, some: RatchetSpec[]): Promise<VerifyResult> =>
-    measure(worker, { ...job, id: `${job.id}-ratchets`, ratchets: some, commit, label }, signal);
+    measure(worker, { ...job, does: 'measure', id: `${job.id}-ratchets`, ratchets: some, commit, label }, signal);
 
   const { failure, readings = {} } = await on(work, ratchets);
   if (failure) return { failure: { reason: 'setup_failed', problem: failure } };

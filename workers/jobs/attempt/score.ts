@@ -34,5 +34,5 @@ export async function score(
 async function testOn({ worker, job, signal }: AttemptContext, commit: string): Promise<TestReport | undefined> {
   const { test } = job.task;
   const verifyJob = { ...job, id: `${job.id}-score`, label: 'score', commit, test, suite: test ?? job.suite };
-  return (await verify(worker, verifyJob, { signal })).reports.test;
+  return (await verify(worker, { ...verifyJob, does: 'test' }, { signal })).reports.test;
 }

@@ -3,7 +3,7 @@ import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
 import { messageOf } from '../../lib/errors.ts';
-import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
+import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import { discard, scratchPath, type WorkerContext, withCheckout } from '../checkout.ts';
 import { takeOutputs } from './outputs.ts';
@@ -28,7 +28,7 @@ interface FillRequest {
  */
 export function fill(
   worker: WorkerContext,
-  job: AttemptJob | VerifyJob,
+  job: AttemptJob | CommitJob,
   { key, paths, label, signal }: FillRequest,
 ): Promise<CheckFailure | undefined> {
   const { stores } = worker;

@@ -4,7 +4,7 @@ import { settlesWithin } from '../../lib/clock.ts';
 import { messageOf } from '../../lib/errors.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
 import { Halt } from '../../protocol/faults.ts';
-import type { AttemptJob, VerifyJob } from '../../protocol/jobs.ts';
+import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import type { CacheSpec } from '../../protocol/specs.ts';
 import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
@@ -20,7 +20,7 @@ const abortPollInterval = 100;
 /** Sets up one checkout: from the cache where that is sound, and else by running `setup`. */
 export class Setup {
   readonly #worker: WorkerContext;
-  readonly #job: AttemptJob | VerifyJob;
+  readonly #job: AttemptJob | CommitJob;
   readonly #checkout: SandboxedCheckout;
   readonly #label: string;
   readonly #signal: AbortSignal;
@@ -32,7 +32,7 @@ export class Setup {
   /** Output goes to the checkout's log called `label`. */
   constructor(
     worker: WorkerContext,
-    job: AttemptJob | VerifyJob,
+    job: AttemptJob | CommitJob,
     checkout: SandboxedCheckout,
     label: string,
     signal: AbortSignal,

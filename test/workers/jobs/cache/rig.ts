@@ -60,7 +60,7 @@ export async function project(
       const id = randomUUID();
       const job = {
         ...{ id, attemptId: id, label: 'run', base, commit: base, sandbox: host.spec, limits, secrets: [] },
-        ...{ setup: 'mkdir deps && cp lock deps/version', suite: 'cmp lock deps/version' },
+        ...{ does: 'test', setup: 'mkdir deps && cp lock deps/version', suite: 'cmp lock deps/version' },
         ...{ cache: { paths: ['deps'], key: ['lock'] }, ...settings, ...more },
       };
       const { failure } = await verify(bench, job, { signal });
