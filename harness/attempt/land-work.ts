@@ -137,7 +137,11 @@ async function wayOf(
     hasRatchet: settings.ratchets?.some((ratchet) => 'command' in ratchet) ?? false,
     leftOut,
   });
-  record.note({ concerns: concerns.length > 0 ? concerns : undefined, placed: placedPaths(task) });
+  record.note({
+    concerns: concerns.length > 0 ? concerns : undefined,
+    placed: placedPaths(task),
+    parent: status.stackOn?.task,
+  });
   addRemarks(record, remarks);
   const isApproved = status.approval !== undefined && rounds === 0;
   const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);

@@ -50,6 +50,8 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   replies?: number;
   /** The given and hidden files in a proposal. */
   placed?: string[];
+  /** The task whose proposal it builds on. */
+  parent?: string;
   concerns?: Concern[];
   /** What the agent wrote that no commit can hold. */
   left_out?: string[];
@@ -104,6 +106,7 @@ export class AttemptRecord {
       draft,
       replies,
       placed,
+      parent = null,
       concerns,
       left_out,
       resent: _,
@@ -122,6 +125,7 @@ export class AttemptRecord {
       draft,
       replies,
       placed: end.outcome === 'proposed' && placed?.length ? placed : undefined,
+      parent: end.outcome === 'proposed' ? parent : undefined,
       concerns,
       left_out,
       intermittent: intermittent?.length ? intermittent : undefined,

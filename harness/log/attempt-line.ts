@@ -29,7 +29,7 @@ export const attemptLineSchema = z.object({
         'the `tests` that failed in it, the `paths` in question, `hidden_files` if the failed clean run had any, tests ' +
         'that were `intermittent` with the work, `no_work` if the agent did none, ' +
         '`refused` if the remote did so for good, `blocked` if the provider blocked the task, the id of the `draft` of its tests, ' +
-        'how many `replies` the task had, the given and hidden files that were `placed` in a proposal, ' +
+        'how many `replies` the task had, the given and hidden files that were `placed` in a proposal and the `parent` task that it builds on, ' +
         '`waits_for_needs` if a proposal needs no approval of its own, the `concerns` that need one (each a `cause` and ' +
         'a `text`), what the agent wrote that was `left_out` of the commit, and how many remarks are ' +
         '`unconfirmed` findings. Lines of 0.1.0 lack it.',

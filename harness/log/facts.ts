@@ -17,6 +17,7 @@ export const factsSchema = z.object({
   unconfirmed: z.number().optional(),
   draft: z.string().optional(),
   replies: z.number().optional(),
+  parent: z.string().nullable().optional(),
   placed: z.array(z.string()).optional(),
   waits_for_needs: z.literal(true).optional(),
   concerns: z.array(concernSchema).optional(),

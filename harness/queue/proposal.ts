@@ -19,7 +19,7 @@ export interface Proposal {
   waitsFor: 'approval' | 'merge' | 'parent' | 'checkout' | 'rework';
   /** `head` is a person's commit, which has not been checked. */
   isAdopted: boolean;
-  /** The task whose proposal `base` is. */
+  /** The task whose proposal it was built on. */
   parent?: string;
 }
 
@@ -51,7 +51,8 @@ export function proposalOf(
     url: line.url,
     waitsFor: hasHeard(line, answers) ? own : 'rework',
     isAdopted,
-    parent: offeredBy(base),
+    // Up to 0.2.0 a line did not name it.
+    parent: line.facts?.parent === undefined ? offeredBy(line.base) : (line.facts.parent ?? undefined),
   };
 }
 
@@ -100,7 +101,10 @@ export function reconcile(proposal: Proposal, observed: Observed): Step {
   if (proposal.waitsFor === 'checkout') return 'nothing';
   // A rebuild would replace the commits under a person who is at work on them.
   if (!onto || proposal.isAdopted || isCheckedOut) return 'nothing';
-  if (onto.commit !== proposal.base) return onto.parent === proposal.parent ? 'rebuild' : 'retarget';
+  const isBehind = onto.commit !== proposal.base;
+  // A pull request names its parent's branch, even once the target has come to the same commit.
+  if (onto.parent !== proposal.parent && (isBehind || proposal.url)) return 'retarget';
+  if (isBehind) return 'rebuild';
   return draft !== undefined && draft !== proposal.line.facts?.draft ? 'rebuild' : 'nothing';
 }
 

@@ -182,3 +182,18 @@ test('a task that is put on hold on the remote during its clean run is not propo
   expect(repo.story).toEqual(['a superseded/task_changed']);
   expect(repo.git('-C', remote, 'branch', '--list', 'nightjar/*')).toBe('');
 });
+
+test('a pull request is moved onto the target once the one below it has merged', async () => {
+  const repo = repository({
+    settings: { land: 'pull-request', remote: 'origin' },
+    tasks: ['a', task('b', { needs: 'a' })],
+  });
+  withRemote(repo);
+  const forge = scriptedForge(repo);
+  await repo.night();
+  repo.git('push', '--quiet', 'origin', 'nightjar/a:main');
+  await repo.nightjar('run');
+  await repo.nightjar('run');
+  expect(forge.pulls().at(-1)).toMatchObject({ head: 'nightjar/b', baseRefName: 'main' });
+  expect(repo.log.slice(2)).toMatchObject([{ task: 'b', rounds: 0, facts: { parent: null } }]);
+});

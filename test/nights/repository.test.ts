@@ -40,7 +40,7 @@ test('work that overlaps is never overwritten: the task waits, and lands at a la
   expect(repo.cues('called')).toEqual(['a', 'b']);
 });
 
-test('a proposed task is merged when the user merges its branch, and set aside when they delete it', async () => {
+test('a proposed task is merged when the user merges its branch, and closed when they delete it', async () => {
   const repo = repository({ tasks: ['a', 'b'] });
   repo.write({ 'a.txt': 'mine\n', 'b.txt': 'mine\n' });
   await repo.night();
@@ -48,7 +48,7 @@ test('a proposed task is merged when the user merges its branch, and set aside w
   repo.git('merge', 'nightjar/a');
   repo.git('branch', '-D', 'nightjar/b');
 
-  expect(await repo.states()).toEqual({ a: 'merged', b: 'set_aside' });
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'closed' });
 });
 
 test.each([

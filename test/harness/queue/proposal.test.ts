@@ -21,6 +21,8 @@ test.each([
   [{ parent: 'a' }, moved, 'retarget'],
   [{}, { onto: { commit: 'new', parent: 'a' } }, 'retarget'],
   [{ waitsFor: 'checkout' }, moved, 'nothing'],
+  [{ parent: 'a' }, { onto: { commit: 'old' } }, 'nothing'],
+  [{ parent: 'a', url: 'pull/2' }, { onto: { commit: 'old' } }, 'retarget'],
   [{ isAdopted: true }, moved, 'nothing'],
   [{}, { isCheckedOut: true, ...moved }, 'nothing'],
 ])('a proposal with %j, seen as %j: %s', (own, observed, step) => {
