@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { isAbout, readLessons } from '../../harness/queue/lessons.ts';
-import { variablesIn } from '../../harness/settings/addresses.ts';
 import { readSettings } from '../../harness/settings/read-settings.ts';
 import { taskSchema } from '../../harness/tasks/task-schema.ts';
+import { variablesIn } from '../../workers/lib/references.ts';
 import { folderWith, leastSettings, readerOf, write } from '../harness/tasks/reading.ts';
 import { blocks, pages, root } from './pages.ts';
 
