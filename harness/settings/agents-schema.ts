@@ -4,9 +4,9 @@ import { hasBadReference, variablesIn } from '../../workers/lib/references.ts';
 import { isHeaderValue } from '../../workers/models/headers.ts';
 import {
   apiNames,
+  builtInProviders,
   efforts,
   type ProviderName,
-  providerNames,
   providerOf,
   providers,
 } from '../../workers/protocol/providers.ts';
@@ -45,7 +45,7 @@ function headers({ used }: Variables): z.ZodType<Record<string, string>> {
 
 export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
   const agent = mapping({
-    provider: choice(...providerNames)
+    provider: choice(...builtInProviders)
       .optional()
       .describe('The API that the built-in agent calls. Needs `model`.'),
     cli: choice(...Object.keys(programs))
@@ -59,14 +59,15 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       .describe(
         'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible servers. ' +
           'For `command` and `acp`, it sends their requests through the gateway, which keeps the key and counts tokens. ' +
+          'Only they can have `gemini`. ' +
           "They take it from a `key_env` that is a provider's usual one, unless it is `none`.",
       ),
     base_url: address('http', variables)
       .optional()
       .describe(
         "A server other than the provider's own. It ends in `/v1` for openai and Codex, but not for " +
-          'anthropic. It gets a key only if `key_env` names one. Default: `ANTHROPIC_BASE_URL` or `OPENAI_BASE_URL`, for ' +
-          "the provider's usual key variables.",
+          'anthropic or `gemini`. It gets a key only if `key_env` names one. Default: `ANTHROPIC_BASE_URL`, `OPENAI_BASE_URL` ' +
+          "or `GOOGLE_GEMINI_BASE_URL`, for the provider's usual key variables.",
       ),
     headers: headers(variables)
       .optional()
@@ -105,8 +106,8 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     key_env: variableName
       .optional()
       .describe(
-        'The variable that holds the API key or subscription token. Default: `ANTHROPIC_API_KEY` or ' +
-          '`OPENAI_API_KEY`. There is no default with a `base_url` of another server than that key is for, or for a ' +
+        'The variable that holds the API key or subscription token. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or ' +
+          '`GEMINI_API_KEY`. There is no default with a `base_url` of another server than that key is for, or for a ' +
           '`command` or `acp` without `api`. No login on disk is read.',
       ),
     weight: amount

@@ -19,7 +19,14 @@ export async function startGeminiModel(script: Script) {
     const body = await json(incoming);
     const answer = (status: number, value: object) =>
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
-    const whole = (parts: object[]) => ({ candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }] });
+    const whole = (parts: object[], { input, output, cache_read = 0 } = { input: 1, output: 1 }) => ({
+      candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }],
+      usageMetadata: {
+        promptTokenCount: input + cache_read,
+        cachedContentTokenCount: cache_read,
+        candidatesTokenCount: output,
+      },
+    });
     if (incoming.url.includes(':countTokens')) return answer(200, { totalTokens: 1 });
     if (!incoming.url.includes(':streamGenerateContent'))
       return answer(200, whole([{ text: JSON.stringify(asideAnswer) }]));
@@ -33,14 +40,16 @@ export async function startGeminiModel(script: Script) {
       body,
     };
     requests.push(request);
-    const { error, text, calls = [] } = await script(request);
+    const { error, text, calls = [], usage } = await script(request);
     if (error)
       return answer(error.status, { error: { code: error.status, message: error.message, status: error.code } });
     const reply = [
       ...(text ? [{ text }] : []),
       ...calls.map(({ name, arguments: args }) => ({ functionCall: { name, args } })),
     ];
-    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`data: ${JSON.stringify(whole(reply))}\n\n`);
+    response
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .end(`data: ${JSON.stringify(whole(reply, usage))}\n\n`);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   return {

@@ -21,12 +21,7 @@ export const installed = {
   opencode: { env: (url: string) => ({ ANTHROPIC_API_KEY: secret, ANTHROPIC_BASE_URL: url }), run: runWith('bash') },
   qwen: { env: (url: string) => ({ OPENAI_API_KEY: secret, OPENAI_BASE_URL: url }), run: runWith('run_shell_command') },
   gemini: {
-    // Given another server, it would otherwise not count as logged in with a key.
-    env: (url: string) => ({
-      GEMINI_API_KEY: secret,
-      GOOGLE_GEMINI_BASE_URL: url,
-      GEMINI_CLI_AUTH_OVERRIDE: 'gemini-api-key',
-    }),
+    env: (url: string) => ({ GEMINI_API_KEY: secret, GOOGLE_GEMINI_BASE_URL: url }),
     run: runWith('run_shell_command'),
   },
 };
@@ -44,13 +39,8 @@ export async function nightAfterInit(name: string, script: Script, { settings = 
   if (exitCode !== 0) throw new Error(all);
 
   const written = parse(repo.read('nightjar.yaml'));
-  // These two have no server that `init` could copy, so they are led to the scripted one here.
+  // Codex has no server that `init` could copy, so it is led to the scripted one here.
   if (name === 'codex') written.agents.codex.base_url = url;
-  if (name === 'gemini')
-    Object.assign(written.sandbox, {
-      env: ['GOOGLE_GEMINI_BASE_URL', 'GEMINI_CLI_AUTH_OVERRIDE'],
-      allow: new URL(url).host,
-    });
   repo.write({ 'nightjar.yaml': stringify({ ...written, suite: 'true', limits: { outage: '1ms' }, ...settings }) });
   return { ...night, written };
 }

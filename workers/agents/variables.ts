@@ -11,11 +11,11 @@ export function variablesFor(
   const key = placeholder ?? (key_env && process.env[key_env]);
   const own = { ...variables, NIGHTJAR_ROUND: String(round.number), ...(key_env && key && { [key_env]: key }) };
   if (!api || !placeholder) return own;
-  const { keyVariable, urlVariable } = providers[providerOf(api)];
+  const { keyVariable, urlVariable, url } = providers[providerOf(api)];
   return {
     ...own,
     [keyVariable]: placeholder,
-    [urlVariable]: `${sandbox.gatewayUrl}${api === 'messages' ? '' : '/v1'}`,
+    [urlVariable]: `${sandbox.gatewayUrl}${url.endsWith('/v1') ? '/v1' : ''}`,
   };
 }
 

@@ -81,7 +81,8 @@ export class Gateway implements SandboxGateway {
     const { url = '', headers } = incoming;
     const address = addressOf(url);
     if (!address || (address.name === '127.0.0.1' && address.port === gatewayPort)) {
-      const keys = [headers['x-api-key'], headers.authorization?.replace(/^Bearer /i, '')];
+      const googles = headers['x-goog-api-key'] ?? /[?&]key=([^&]*)/.exec(url)?.[1];
+      const keys = [headers['x-api-key'], headers.authorization?.replace(/^Bearer /i, ''), googles];
       const route = keys.map((key) => this.#keyRoutes.get(String(key))).find(Boolean);
       if (route) return route(incoming, response);
       response.writeHead(401, { 'content-type': 'application/json' });

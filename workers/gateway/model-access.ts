@@ -28,8 +28,10 @@ const paths: Record<ApiName, RegExp> = {
   messages: /^POST \/messages(\/count_tokens)?$/,
   responses: /^POST \/responses(\/compact|\/input_tokens)?$/,
   chat: /^POST \/chat\/completions$/,
+  gemini: /^POST \/v1(?:beta|alpha)?\/models\/(?<model>[\w.-]+):(?:generateContent|streamGenerateContent|countTokens)$/,
 };
-const listsModels = /^GET \/models(\/[\w.:-]+)?$/;
+const listsModels = /^GET (\/v1(beta|alpha)?)?\/models(\/[\w.:-]+)?$/;
+const countsTokens = /(_tokens|:countTokens)$/;
 /** More than any provider takes. */
 const largestRequest = 64_000_000;
 
@@ -55,6 +57,8 @@ interface Call {
   incoming: IncomingMessage;
   response: ServerResponse;
   api: ApiName;
+  /** Empty unless the path names it. */
+  model: string;
   path: string;
   body: Buffer;
   /** The agent did not ask for the event with the counts. */
@@ -103,9 +107,11 @@ export class ModelAccess {
 
   async #serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { spec, redact } = this.#options;
-    const { pathname, search } = new URL(incoming.url ?? '', 'http://gateway');
-    // Clients differ on whether the base URL ends in /v1.
-    const path = pathname.replace(/^(\/v1)+/, '');
+    const url = new URL(incoming.url ?? '', 'http://gateway');
+    // Google's clients may put the placeholder here.
+    if (spec.api === 'gemini') url.searchParams.delete('key');
+    // The others' clients differ on whether the base URL ends in /v1.
+    const path = spec.api === 'gemini' ? url.pathname : url.pathname.replace(/^(\/v1)+/, '');
     const wanted = `${incoming.method} ${path}`;
     const api = providers[providerOf(spec.api)].apis.find((each) => paths[each].test(wanted));
     if (!api && !listsModels.test(wanted))
@@ -123,11 +129,12 @@ export class ModelAccess {
     const written = redact ? redacted(Buffer.concat(parts), redact) : Buffer.concat(parts);
     const asked = api === 'chat' ? withUsageAsked(written) : undefined;
     const body = asked ?? written;
+    const model = (api && paths[api].exec(wanted)?.groups?.model) ?? '';
     const call: Call = {
-      ...{ incoming, response, api: api ?? spec.api, path: path + search, body },
+      ...{ incoming, response, api: api ?? spec.api, model, path: path + url.search, body },
       ...{ hidesUsage: asked !== undefined, signal: gone.signal, heardAt: awakeNow() },
     };
-    if (api && !path.endsWith('_tokens')) return this.#askForReply(call);
+    if (api && !countsTokens.test(path)) return this.#askForReply(call);
 
     // Lists of models and counts of tokens cost nothing.
     const sent = await this.#send(incoming, call.path, body, call.signal);
@@ -138,8 +145,8 @@ export class ModelAccess {
   /** Each try is reserved and counted. */
   async #askForReply(call: Call): Promise<void> {
     const { spec, key, retries, meter, clock, onLife, stop } = this.#options;
-    const { incoming, response, api, path, body, signal } = call;
-    const request = { spec: { ...spec, api }, key, body: body.toString(), resent: this.#resent, signal, clock };
+    const { incoming, response, api, model, path, body, signal } = call;
+    const request = { spec: { ...spec, api, model }, key, body: body.toString(), resent: this.#resent, signal, clock };
     try {
       for (;;) {
         const reservation = await meter.reserve({ ...request, onWait: onLife });
@@ -183,11 +190,10 @@ export class ModelAccess {
     const base = (spec.base_url ?? providers[spec.provider].url).replace(/\/+$/, '');
     const url = `${spec.api === 'messages' ? `${base.replace(/\/v1$/, '')}/v1` : base}${path}`;
     const headers = {
-      ...endToEnd(theirs, ['host', 'content-length', 'expect', 'authorization', 'x-api-key']),
+      ...endToEnd(theirs, ['host', 'content-length', 'expect', 'authorization', 'x-api-key', 'x-goog-api-key']),
       // A compressed reply could not be read here.
       'accept-encoding': 'identity',
-      ...(key && theirs['x-api-key'] && { 'x-api-key': key }),
-      ...(key && theirs.authorization && { authorization: `Bearer ${key}` }),
+      ...(key && keyHeaders(spec.api, theirs, key)),
       ...this.#headers,
     };
     try {
@@ -248,6 +254,15 @@ export class ModelAccess {
     if (broke) response.destroy();
     else response.end(hidesUsage ? rest : undefined);
   }
+}
+
+/** In the form that the agent chose, where the API has several. */
+function keyHeaders(api: ApiName, theirs: IncomingMessage['headers'], key: string): Record<string, string> {
+  if (api === 'gemini') return { 'x-goog-api-key': key };
+  return {
+    ...(theirs['x-api-key'] && { 'x-api-key': key }),
+    ...(theirs.authorization && { authorization: `Bearer ${key}` }),
+  };
 }
 
 function isOnlyUsage(event: string): boolean {

@@ -22,7 +22,7 @@ const outputShare = 1 / 5;
 export const leastUsefulWindow = 8192;
 
 /** Each loads its SDK when first used. */
-const adapters: Record<ApiName, (setup: AdapterSetup) => Promise<ApiAdapter<unknown>>> = {
+const adapters: Partial<Record<ApiName, (setup: AdapterSetup) => Promise<ApiAdapter<unknown>>>> = {
   messages: async (setup) => (await import('./messages.ts')).messagesAdapter(setup),
   responses: async (setup) => (await import('./responses.ts')).responsesAdapter(setup),
   chat: async (setup) => (await import('./chat.ts')).chatAdapter(setup),
@@ -57,7 +57,9 @@ export async function openConversation(start: ConversationSetup, limits: Request
     headers: headersOf(spec),
     maxOutput: Math.min(room, Math.floor(window * outputShare)),
   };
-  const adapter = await adapters[spec.api](setup);
+  const openAdapter = adapters[spec.api];
+  if (!openAdapter) throw new Error(`Only the gateway serves api: ${spec.api}.`);
+  const adapter = await openAdapter(setup);
   const detector = new TruncationDetector();
   detector.add(setup.system, ...setup.tools.map(({ description }) => description));
   const resent = new ResentTokens();

@@ -14,7 +14,7 @@ const bytesPerToken = { usual: 3, least: 2 };
 /** For what a provider adds to a prompt, such as its own instructions on tools. */
 const addedTokens = 2000;
 /** For a request that sets no limit on its reply. */
-const usualMaxOutput = 32_000;
+const usualMaxOutput = { gemini: 65_536, others: 32_000 };
 /** An image or encrypted reasoning is billed by what it holds. Only this much of its encoded form counts. */
 const encodedBytes = 8000;
 /** Reasoning is billed but need not be streamed. This much is assumed for each ten seconds that a reply had begun. */
@@ -26,19 +26,21 @@ export interface RequestSize {
   maxOutput: number;
 }
 
-/** The three APIs are read alike. */
+/** All APIs are read alike. */
 export function sizeOf(body: string): RequestSize {
   const json = parseJson(body);
   const fields = isRecord(json) ? json : {};
   const positive = (value: unknown): number | undefined => (typeof value === 'number' && value > 0 ? value : undefined);
-  const stated = [fields.max_tokens, fields.max_output_tokens, fields.max_completion_tokens].find(positive);
+  const config = isRecord(fields.generationConfig) ? fields.generationConfig : {};
+  const stated = [fields.max_tokens, fields.max_output_tokens, fields.max_completion_tokens, config.maxOutputTokens];
+  const longest = positive(stated.find(positive)) ?? usualMaxOutput[fields.contents ? 'gemini' : 'others'];
   let bytes = Buffer.byteLength(body);
-  for (const [data] of body.matchAll(/"(?:data|encrypted_content)": ?"[^"]*|;base64,[^"]*/g))
+  for (const [data] of body.matchAll(/"(?:data|encrypted_content|thoughtSignature)": ?"[^"]*|;base64,[^"]*/g))
     bytes -= Math.max(0, data.length - encodedBytes);
   return {
     model: typeof fields.model === 'string' ? fields.model : undefined,
     bytes,
-    maxOutput: (positive(stated) ?? usualMaxOutput) * (positive(fields.n) ?? 1),
+    maxOutput: longest * (positive(fields.n ?? config.candidateCount) ?? 1),
   };
 }
 

@@ -1,4 +1,4 @@
-// Reads the tokens, the model and any error out of a reply as it passes. All three APIs are read alike.
+// Reads the tokens, the model and any error out of a reply as it passes. All APIs are read alike.
 
 import { StringDecoder } from 'node:string_decoder';
 import { z } from 'zod';
@@ -25,15 +25,35 @@ const partSchema = z.object({
   usage: usageSchema.nullish().catch(undefined),
   error: z.unknown().optional(),
 });
+/** Gemini's, under the names that the others use. It counts thoughts and its own tools' results apart. */
+const geminiSchema = z
+  .object({
+    modelVersion: z.string().optional().catch(undefined),
+    promptFeedback: z.object({ blockReason: z.string() }).optional().catch(undefined),
+    usageMetadata: z.record(z.string(), count).catch({}),
+  })
+  .transform(({ modelVersion, promptFeedback, usageMetadata: counts }) => ({
+    model: modelVersion,
+    error: promptFeedback && {
+      code: 'content_filter',
+      message: `The prompt was blocked: ${promptFeedback.blockReason}`,
+    },
+    usage: {
+      input_tokens: (counts.promptTokenCount ?? 0) + (counts.toolUsePromptTokenCount ?? 0),
+      output_tokens: (counts.candidatesTokenCount ?? 0) + (counts.thoughtsTokenCount ?? 0),
+      input_tokens_details: counts.cachedContentTokenCount && { cached_tokens: counts.cachedContentTokenCount },
+    },
+  }));
 /** Messages and Responses put the reply's own fields under one of these, in some events. */
 const eventSchema = partSchema.extend({
   message: partSchema.optional().catch(undefined),
   response: partSchema.optional().catch(undefined),
 });
 
-const closing = /"(?:message_stop|response\.(?:completed|incomplete))"|^ ?\[DONE\]|"finish_reason": ?"/;
+const closing =
+  /"(?:message_stop|response\.(?:completed|incomplete))"|^ ?\[DONE\]|"(?:finish_reason|finishReason|blockReason)": ?"/;
 /** The fields that hold what the model writes. */
-const written = /^(text|delta|content|refusal|thinking|reasoning(_content|_text)?|partial_json|arguments)$/;
+const written = /^(text|delta|content|refusal|thinking|reasoning(_content|_text)?|partial_json|arguments|args)$/;
 /** These events of Responses repeat the request, or what has been streamed. */
 const repeats = /\.done$|^response\.\w+$/;
 
@@ -101,6 +121,9 @@ export class ReplyReader {
     if (event.trimStart().startsWith('{')) {
       const json = this.#readData(event);
       this.isWhole ||= json !== undefined;
+    } else if (event.trimStart().startsWith('[')) {
+      // Gemini streams one list, unless it is asked for events.
+      for (const each of [parseJson(event) ?? []].flat()) this.#readData(JSON.stringify(each));
     } else for (const line of event.split('\n')) if (line.startsWith('data:')) this.#readData(line.slice(5));
   }
 
@@ -110,9 +133,10 @@ export class ReplyReader {
     if (!isRecord(json)) return undefined;
     if (!repeats.test(String(json.type))) this.textBytes += bytesWritten(json);
     // Most events hold only text.
-    if (!/"usage":\s*\{|"error"/.test(data)) return json;
+    if (!/"usage(Metadata)?":\s*\{|"error"|"blockReason"/.test(data)) return json;
     const event = eventSchema.safeParse(json).data;
-    for (const part of [event, event?.message, event?.response]) {
+    const gemini = this.#api === 'gemini' ? geminiSchema.safeParse(json).data : undefined;
+    for (const part of [event, event?.message, event?.response, gemini]) {
       this.model = part?.model ?? this.model;
       this.error = part?.error ?? this.error;
       const known = Object.entries(part?.usage ?? {}).filter(([, value]) => value);
@@ -143,5 +167,8 @@ export class ReplyReader {
 function bytesWritten(value: unknown, field = '', depth = 0): number {
   if (typeof value === 'string') return written.test(field) ? Buffer.byteLength(value) : 0;
   if (typeof value !== 'object' || value === null || depth > 8) return 0;
-  return Object.entries(value).reduce((sum, [name, part]) => sum + bytesWritten(part, name, depth + 1), 0);
+  return Object.entries(value).reduce(
+    (sum, [name, part]) => sum + bytesWritten(part, field === 'args' ? field : name, depth + 1),
+    0,
+  );
 }

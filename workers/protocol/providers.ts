@@ -1,4 +1,4 @@
-// All that differs by model provider. Each API has an adapter in workers/models.
+// All that differs by model provider. Each API of the built-in agent has an adapter in workers/models.
 
 export const efforts = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 type Effort = (typeof efforts)[number];
@@ -16,8 +16,11 @@ interface Provider {
   pairedKeys: readonly string[];
   /** The values of `effort` that it takes. */
   efforts: readonly Effort[];
-  /** The agent that `init` writes when it finds that variable: its name, and its keys beside `provider`. */
-  suggested: { name: string; keys: string };
+  /**
+   * The agent that `init` writes when it finds that variable: its name, and its keys beside `provider`.
+   * Absent where only the gateway serves the API.
+   */
+  suggested?: { name: string; keys: string };
 }
 
 /** `init` suggests the first one when it finds no key at all. */
@@ -42,6 +45,15 @@ export const providers = {
     efforts,
     suggested: { name: 'gpt', keys: 'model: gpt-6.3-astra' },
   },
+  google: {
+    title: 'Gemini',
+    apis: ['gemini'],
+    url: 'https://generativelanguage.googleapis.com',
+    keyVariable: 'GEMINI_API_KEY',
+    urlVariable: 'GOOGLE_GEMINI_BASE_URL',
+    pairedKeys: ['GEMINI_API_KEY'],
+    efforts: [],
+  },
 } as const satisfies Record<string, Provider>;
 
 export type ProviderName = keyof typeof providers;
@@ -49,6 +61,11 @@ export type ApiName = (typeof providers)[ProviderName]['apis'][number];
 
 export const providerNames = Object.keys(providers) as [ProviderName, ...ProviderName[]];
 export const apiNames: ApiName[] = [...new Set(Object.values(providers).flatMap(({ apis }) => apis))];
+
+/** Those that the built-in agent can call. */
+export const builtInProviders = ['anthropic', 'openai'] as const satisfies ProviderName[];
+export type BuiltInProvider = (typeof builtInProviders)[number];
+export type BuiltInApi = (typeof providers)[BuiltInProvider]['apis'][number];
 
 export function providerOf(api: ApiName): ProviderName {
   return providerNames.find((name) => providers[name].apis.some((each) => each === api)) ?? providerNames[0];

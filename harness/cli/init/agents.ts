@@ -1,7 +1,7 @@
 import { acpPrograms } from '../../../workers/agents/acp/programs.ts';
 import { programs } from '../../../workers/agents/programs/programs.ts';
 import { urlVariableFor } from '../../../workers/protocol/keys.ts';
-import { type ProviderName, providerNames, providers } from '../../../workers/protocol/providers.ts';
+import { type BuiltInProvider, builtInProviders, providers } from '../../../workers/protocol/providers.ts';
 import { isOnPath } from '../on-path.ts';
 
 export interface SuggestedAgent {
@@ -27,7 +27,7 @@ function baseUrlKey(keyVariable: string): string {
   return `, base_url: ${JSON.stringify(isPlain ? url : `\${${variable}}`)}`;
 }
 
-function modelAgent(provider: ProviderName): SuggestedAgent {
+function modelAgent(provider: BuiltInProvider): SuggestedAgent {
   const { suggested, keyVariable } = providers[provider];
   const server = baseUrlKey(keyVariable);
   return {
@@ -64,7 +64,7 @@ export function detectAgents(): [SuggestedAgent, ...SuggestedAgent[]] {
         return [{ name, keys, variable, npmPackage, howToLogIn }];
       },
     );
-  const found = [...installed, ...others, ...providerNames.map(modelAgent).filter(hasCredential)];
-  const chosen = found.find(hasCredential) ?? found[0] ?? modelAgent(providerNames[0]);
+  const found = [...installed, ...others, ...builtInProviders.map(modelAgent).filter(hasCredential)];
+  const chosen = found.find(hasCredential) ?? found[0] ?? modelAgent(builtInProviders[0]);
   return [chosen, ...found.filter((agent) => agent !== chosen)];
 }

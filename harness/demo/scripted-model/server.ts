@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../workers/lib/errors.ts';
-import type { ApiName } from '../../../workers/protocol/providers.ts';
+import type { BuiltInApi } from '../../../workers/protocol/providers.ts';
 import { chat } from './chat.ts';
 import { messages } from './messages.ts';
 import { responses } from './responses.ts';
@@ -29,8 +29,8 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-const strictFormats: Record<ApiName, Format> = { messages, responses, chat };
-const routes: Record<string, ApiName> = {
+const strictFormats: Record<BuiltInApi, Format> = { messages, responses, chat };
+const routes: Record<string, BuiltInApi> = {
   '/messages': 'messages',
   '/responses': 'responses',
   '/chat/completions': 'chat',
@@ -40,7 +40,7 @@ interface Options {
   /** A request that carries any other gets a 401. */
   key?: string;
   /** In place of the strict ones. */
-  formats?: Partial<Record<ApiName, Format>>;
+  formats?: Partial<Record<BuiltInApi, Format>>;
 }
 
 export async function startScriptedModel(script: Script, { key, formats }: Options = {}): Promise<ScriptedModel> {
@@ -76,7 +76,7 @@ export async function startScriptedModel(script: Script, { key, formats }: Optio
   };
 }
 
-async function read(api: ApiName, format: Format, incoming: IncomingMessage): Promise<ScriptedRequest> {
+async function read(api: BuiltInApi, format: Format, incoming: IncomingMessage): Promise<ScriptedRequest> {
   const body = (await json(incoming)) as Record<string, unknown>;
   const { parts, ...opening } = format.read(body);
   checkCalls(parts);

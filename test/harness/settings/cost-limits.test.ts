@@ -15,6 +15,7 @@ test.each([
   ['acp: x, key_env: OPENAI_API_KEY', 'responses'],
   ['command: x, key_env: OPENAI_API_KEY, api: chat', 'chat'],
   ['command: x, key_env: OPENAI_API_KEY, api: none', undefined],
+  ['acp: gemini --acp, key_env: GEMINI_API_KEY', 'gemini'],
   ['command: x, key_env: OTHER_KEY', undefined],
 ])('{ %s } has the api %s', (agent, api) => {
   expect(settingsOf(agent).agents[0].spec.api).toBe(api);
@@ -30,8 +31,9 @@ test.each([
   ['command: x, key_env: SOME_KEY', 'limits: { attempt_cost: 1 }', 'is refused'],
   ['command: x', `${written}\nsandbox: { env: [ANTHROPIC_API_KEY] }`, 'is refused'],
   ['command: x, key_env: ANTHROPIC_API_KEY', written, 'runs'],
-  ['acp: gemini --acp, key_env: GEMINI_API_KEY', '', 'is warned of'],
-  ['acp: gemini --acp, key_env: GEMINI_API_KEY', 'limits: { run_cost: none }', 'runs'],
+  ['acp: gemini --acp, key_env: GEMINI_API_KEY', written, 'runs'],
+  ['command: x, key_env: MY_API_KEY', '', 'is warned of'],
+  ['command: x, key_env: MY_API_KEY', 'limits: { run_cost: none }', 'runs'],
   [unlisted, written, 'runs'],
   [`${unlisted}, key_env: SOME_KEY`, '', 'is warned of'],
   [`${unlisted}, key_env: SOME_KEY`, written, 'is refused'],

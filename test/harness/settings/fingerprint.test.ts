@@ -72,3 +72,11 @@ test('a job that 0.2.0 scheduled holds, though its defaults have become narrower
   const agents = { sonnet, local: { ...local, key_env: 'OPENAI_API_KEY' } };
   expect(() => refuseChangedSettings(now({ agents }), narrow)).toThrow('agents.local');
 });
+
+test('a job that 0.2.0 scheduled for Gemini CLI holds, though its key now implies an api', () => {
+  const recorded =
+    'agents.gemini:lzU-OWbyjg0i,land:4JWhNNGsmdVD,logs:oFJkgpvG5ksg,sandbox.docker_network:Wz-HTD0sNE2a,sandbox.kind:VGpW9biaM24B,sandbox.network:H6U1J1eWHk5H,tasks:xWVKJri1LsKL';
+  const now = settingsWith({ agents: { gemini: { acp: 'gemini --acp', key_env: 'GEMINI_API_KEY' } }, notify: {} });
+  expect(now.agents[0].spec.api).toBe('gemini');
+  expect(() => refuseChangedSettings(now, recorded)).not.toThrow();
+});

@@ -36,9 +36,16 @@ export const acpPrograms: Record<string, AcpProgram> = {
     command: 'gemini --acp',
     package: '@google/gemini-cli',
     keyVariable: 'GEMINI_API_KEY',
+    api: 'gemini',
     hosts: ['generativelanguage.googleapis.com'],
     envForMcp: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
-    settings: { folder: '.gemini', files: () => ({ 'settings.json': noCallsHome }) },
+    settings: {
+      folder: '.gemini',
+      // Given another server, it would otherwise not count as logged in with a key.
+      files: ({ api }) => ({
+        'settings.json': { ...noCallsHome, ...(api && { security: { auth: { selectedType: 'gemini-api-key' } } }) },
+      }),
+    },
   },
   opencode: {
     command: 'opencode acp',

@@ -1,6 +1,7 @@
 import { beforeEach, expect, test } from 'vitest';
 import type { Script } from '../../../../harness/demo/scripted-model/script.ts';
 import { readSettings } from '../../../../harness/settings/read-settings.ts';
+import { secret } from '../../../rig/audit.ts';
 import { installed, nightAfterInit } from '../../../rig/init-program.ts';
 import { needsPrograms, programs, say } from '../../../rig/programs.ts';
 
@@ -40,6 +41,24 @@ test('Gemini CLI starts the MCP servers', async () => {
   await run();
   expect(repo.story).toEqual(['a merged']);
   expect(JSON.stringify(requests[0].body.tools)).toContain('every_echo');
+});
+
+test('Gemini CLI holds a placeholder, and its requests are counted and end at the limit', async () => {
+  const script: Script = ({ turns }) => ({
+    ...installed.gemini.run('echo "key=$GEMINI_API_KEY" | rev'),
+    usage: { input: turns === 0 ? 10 : 200_000, output: 1 },
+  });
+  const settings = { limits: { run_cost: 0.01 } };
+  const { repo, requests, run } = await nightAfterInit('gemini', script, { settings });
+  const { all } = await run();
+
+  expect(repo.log, all).toMatchObject([{ reason: 'stopped', detail: expect.stringContaining('limits.run_cost') }]);
+  expect(repo.log[0].estimated).toBeUndefined();
+  expect(requests.map(({ headers }) => headers['x-goog-api-key'])).toEqual([secret, secret]);
+  // Written backwards, a key would pass the redaction.
+  const seen = [...requests[1].results.join()].reverse().join('');
+  expect(seen).toMatch(/key=[\w-]{9}/);
+  expect(seen).not.toContain(secret);
 });
 
 test('a key that Google refuses stops Gemini CLI, and is no crash', async () => {
