@@ -68,7 +68,12 @@ export async function finishAttempt(project: Project, history: GitHistory, ended
 }
 
 function passedGuards(line: AttemptLine): boolean {
-  return line.reached === 'review' || reachedCleanRun(line) || ['test_failed', 'suite_failed'].includes(line.reason);
+  return (
+    line.reached === 'review' ||
+    reachedCleanRun(line) ||
+    line.reason === 'test_failed' ||
+    line.reason === 'suite_failed'
+  );
 }
 
 async function keep(

@@ -3,7 +3,7 @@
 import { copyCommits } from '../../workers/git/packs.ts';
 import { commitTree, overlay } from '../../workers/git/trees.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
-import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { LoggedReason, Outcome } from '../../workers/protocol/outcomes.ts';
 import { kindOf } from '../../workers/protocol/outcomes.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { draftTests } from '../attempt/draft-tests.ts';
@@ -58,7 +58,7 @@ interface BenchOptions {
 }
 
 /** These say that the commit, or the project at that time, does not suit. */
-const reasonsToSkip = ['test_already_passes', 'test_cannot_run', 'test_hangs', 'base_red', 'setup'];
+const reasonsToSkip: LoggedReason[] = ['test_already_passes', 'test_cannot_run', 'test_hangs', 'base_red', 'setup'];
 
 export async function bench(original: Project, commits: PastCommit[], options: BenchOptions): Promise<BenchResult> {
   const { stop, say } = options;

@@ -7,7 +7,7 @@ import { namesIn } from '../../workers/lib/files.ts';
 import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Commit, TestToTry, TriedTest } from '../../workers/protocol/jobs.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
-import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Outcome, Reason } from '../../workers/protocol/outcomes.ts';
 import { checkFailureOf, excerptOf } from '../../workers/protocol/outcomes.ts';
 import { hiddenFiles, refuseUnrunHidden } from '../attempt/given-files.ts';
 import { startingPoint } from '../attempt/job.ts';
@@ -29,7 +29,7 @@ import { unfitSuite, watching } from './unfit-commands.ts';
 /** No attempt's id begins so. */
 const folderPrefix = 'check-';
 /** Results that may change once the tasks that it needs have merged. */
-const provisional = ['test_already_passes', 'test_cannot_run'];
+const provisional: Reason[] = ['test_already_passes', 'test_cannot_run'];
 
 /** As `nightjar check --json` prints it. */
 export interface TestFailure {

@@ -1,6 +1,7 @@
 // The demo, attempt by attempt. To show more, add a file to tasks/ and a row for each of its attempts.
 
 import { manifestFile } from '../../workers/protocol/drafts.ts';
+import type { Reason } from '../../workers/protocol/outcomes.ts';
 import type { ScriptedAttempt, ScriptedNight } from './scripted-attempt.ts';
 import type { ScriptedReply } from './scripted-model/script.ts';
 
@@ -13,7 +14,11 @@ const giveUp = (reason: string): ScriptedReply => call('give_up', { reason });
 const done: ScriptedReply = { text: 'Done.' };
 
 const merged = (rounds: number): ScriptedAttempt['logged'] => ({ outcome: 'merged', reason: 'passed', rounds });
-const failed = (reason: string, rounds: number): ScriptedAttempt['logged'] => ({ outcome: 'failed', reason, rounds });
+const failed = (reason: Reason<'failed'>, rounds: number): ScriptedAttempt['logged'] => ({
+  outcome: 'failed',
+  reason,
+  rounds,
+});
 
 const readingTime = `const wordsPerMinute = 200;
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { creditSchema } from '../../workers/protocol/credit.ts';
 import { placeSchema } from '../../workers/protocol/drafts.ts';
 import { phaseSchema } from '../../workers/protocol/jobs.ts';
-import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
+import { loggedReasonSchema, outcomeKindSchema, type Reason } from '../../workers/protocol/outcomes.ts';
 import { movesSchema } from '../../workers/protocol/ratchets.ts';
 import { type Spend, spendSchema, tokensSchema } from '../../workers/protocol/spend.ts';
 import { checksMadeSchema } from './checks-made.ts';
@@ -19,8 +19,7 @@ export const attemptLineSchema = z.object({
   revision: z.string().describe('A hash of the task as it was when the attempt began.'),
   attempt: z.number().describe("The attempt's number for this task, from 1. Faults count too."),
   outcome: outcomeKindSchema.describe('How the attempt ended. The set is closed.'),
-  // Any string, so that a reason from a later release can still be read.
-  reason: z.string().describe('Why it ended so. Later releases may add reasons.'),
+  reason: loggedReasonSchema.describe('Why it ended so. Later releases may add reasons.'),
   detail: z.string().describe('A sentence for a person. Its wording may change.'),
   facts: factsSchema
     .optional()
@@ -167,9 +166,11 @@ export function reachedCleanRun({ reached }: AttemptLine): boolean {
   return reached === 'clean_run' || reached === 'land' || reached === 'mutation';
 }
 
+const toApprove: Reason<'proposed'>[] = ['unapproved', 'suspicious'];
+
 /** A proposal that nightjar lands itself once it is approved. Its branch has no hidden files. */
-export function awaitsApproval({ reason }: Pick<AttemptLine, 'reason'>): boolean {
-  return reason === 'unapproved' || reason === 'suspicious';
+export function awaitsApproval({ reason }: { reason: string | null }): boolean {
+  return toApprove.some((each) => each === reason);
 }
 
 /** Whether the agent was called, and what it did was judged. */

@@ -2,7 +2,14 @@
 import { z } from 'zod';
 import { concernSchema } from '../../workers/protocol/concerns.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
-import { checkFailureOf, failureOf, kindOf, type Outcome, type OutcomeKind } from '../../workers/protocol/outcomes.ts';
+import {
+  checkFailureOf,
+  failureOf,
+  kindOf,
+  type Outcome,
+  type OutcomeKind,
+  type Reason,
+} from '../../workers/protocol/outcomes.ts';
 
 export const factsSchema = z.object({
   limit: z.string().optional(),
@@ -29,7 +36,7 @@ const namesKept = 20;
 
 export function outcomeFields(outcome: Outcome): {
   outcome: OutcomeKind;
-  reason: string;
+  reason: Reason;
   detail: string;
   facts: Facts;
 } {

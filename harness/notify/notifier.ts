@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../workers/lib/redact.ts';
+import type { Reason } from '../../workers/protocol/outcomes.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
 import { alertEmail } from '../report/email/alert-email.ts';
@@ -29,7 +30,7 @@ export class Notifier {
   }
 
   /** `scope` is what the fault holds up, as in "agent sonnet". */
-  alert(scope: string, { reason, detail, excerpt }: { reason: string; detail: string; excerpt?: string }): void {
+  alert(scope: string, { reason, detail, excerpt }: { reason: Reason; detail: string; excerpt?: string }): void {
     const { root, settings } = this.#project;
     const redact = redactorOfVariables(settings.secrets);
     const title = `the ${scope} needs you (${reason})`;

@@ -1,5 +1,7 @@
 // What nightjar writes into commit messages, and reads back. It is how git alone can tell a task's state.
+
 import { clipAtWord, plainText } from '../../workers/lib/text.ts';
+import { type LoggedReason, loggedReasonSchema } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { defaultSubject } from '../settings/commit-schema.ts';
 import type { Task } from '../tasks/task.ts';
@@ -63,14 +65,22 @@ export interface Unfinished {
   attempt: number;
   revision: string;
   outcome: string;
-  reason: string;
+  reason: LoggedReason;
   failures: number;
 }
 
 export function readUnfinished(message: string): Unfinished | undefined {
   const [id, revision = '', outcome = '', reason = '', failures] =
     /^Nightjar-Unfinished: (.*)$/m.exec(message)?.[1]?.split(' ') ?? [];
-  return id ? { attempt: attemptNumber(id), revision, outcome, reason, failures: Number(failures) || 0 } : undefined;
+  return id
+    ? {
+        attempt: attemptNumber(id),
+        revision,
+        outcome,
+        reason: loggedReasonSchema.parse(reason),
+        failures: Number(failures) || 0,
+      }
+    : undefined;
 }
 
 /** Several, or indented, where the user has squashed commits into one. */

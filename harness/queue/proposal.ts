@@ -1,4 +1,5 @@
 // A proposal is a change that has passed and has not landed. This file has all the rules of one, with no git and no clock.
+import type { LoggedReason } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Answers } from './answers.ts';
 
@@ -23,7 +24,7 @@ export interface Proposal {
   parent?: string;
 }
 
-const waitsFor: Record<string, Proposal['waitsFor']> = {
+const waitsFor: Partial<Record<LoggedReason, Proposal['waitsFor']>> = {
   branch: 'merge',
   pull_request: 'merge',
   checkout_in_the_way: 'checkout',

@@ -1,10 +1,11 @@
+import type { LoggedReason } from '../../workers/protocol/outcomes.ts';
 import { type AttemptLine, agentWorked, endedAt } from '../log/attempt-line.ts';
 
 /**
  * The faults that one task can cause, and what it takes to believe that it did. Any other reason says nothing
  * about the task, and neither adds to its count nor clears it.
  */
-const evidenceNeeded: Record<string, 'none' | 'alone' | 'others_work'> = {
+const evidenceNeeded: Partial<Record<LoggedReason, 'none' | 'alone' | 'others_work'>> = {
   conflict: 'none',
   agent_crashed: 'alone',
   // These are what an outage looks like, so a task is believed to cause them only while others get through.

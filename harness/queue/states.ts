@@ -10,7 +10,7 @@ import { bestLast } from './candidates.ts';
 import { isAnswered, isForMerging, reconcile } from './proposal.ts';
 import { lowestBehind, proposalToStackOn } from './stacking.ts';
 import { type QueueFacts, taskState } from './task-state.ts';
-import type { State, TaskStatus } from './task-status.ts';
+import type { State, StatusReason, TaskStatus } from './task-status.ts';
 
 export interface Facts extends QueueFacts {
   list: TaskList;
@@ -147,6 +147,6 @@ function spreadFromDead(statuses: TaskStatus[]): void {
   }
 }
 
-function change(status: TaskStatus, state: State, reason: string, detail: string): void {
+function change(status: TaskStatus, state: State, reason: StatusReason, detail: string): void {
   Object.assign(status, { state, reason, detail });
 }

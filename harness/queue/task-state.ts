@@ -7,7 +7,7 @@ import { type GitFacts, isNotReverted, type Landing } from './git-history.ts';
 import { keptRef, taskBranch } from './names.ts';
 import { approvalOf, hasHeard, type Proposal, proposalOf } from './proposal.ts';
 import { keepsFaulting } from './repeated-faults.ts';
-import type { TaskStatus } from './task-status.ts';
+import type { StatusReason, TaskStatus } from './task-status.ts';
 
 /** All that is known of one task. */
 export interface TaskHistory {
@@ -113,7 +113,7 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
     return { state: 'proposed', reason, detail, since: endedAt(line) };
   }
 
-  function asClosed(reason: string, how: string, { at, commit }: { at: string; commit?: string }): StateFields {
+  function asClosed(reason: StatusReason, how: string, { at, commit }: { at: string; commit?: string }): StateFields {
     const detail = commit
       ? `${how.replace(/(?<![.!?])$/, '.')} Its work is kept at ${keptRef(written.id, commit)}.`
       : how;
@@ -154,6 +154,6 @@ function wasReverted({ commit }: Landing, written: Task | InvalidTask): string {
     : fact;
 }
 
-function setAside(reason: string, detail: string, since: number | undefined): StateFields {
+function setAside(reason: StatusReason, detail: string, since: number | undefined): StateFields {
   return { state: 'set_aside', reason, detail, since };
 }

@@ -1,6 +1,7 @@
 import { closest } from 'fastest-levenshtein';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { firstFew } from '../../workers/lib/text.ts';
+import type { LoggedReason } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Task, TaskLocation } from '../tasks/task.ts';
 import type { Answers } from './answers.ts';
@@ -10,11 +11,18 @@ import type { Proposal } from './proposal.ts';
 export type State =
   'queued' | 'waiting' | 'running' | 'merged' | 'proposed' | 'closed' | 'set_aside' | 'blocked' | 'held' | 'invalid';
 
+/** Reasons for a task's state that no attempt ends with. */
+export type StateReason =
+  'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale' | 'approved' | 'replied' | 'closed';
+
+/** `failed`: it was set aside, and nothing says why any more. */
+export type StatusReason = LoggedReason | StateReason | 'failed';
+
 export interface TaskStatus extends TaskLocation {
   id: string;
   state: State;
   /** Why it is in that state, as a word for programs: an attempt's reason, `needs`, `reverted`, `vanished`… */
-  reason: string | null;
+  reason: StatusReason | null;
   /** The same as a sentence. */
   detail: string | null;
   /** Failed attempts that count against this revision. */

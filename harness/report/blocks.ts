@@ -1,5 +1,7 @@
 // The pieces of which the email, the page and the terminal's text are made. Each lays them out in its own way.
+
 import { oneLine } from '../../workers/lib/text.ts';
+import type { StatusReason } from '../queue/task-status.ts';
 import { remedyFor } from './remedies.ts';
 
 /** A detail is meant to be a sentence, but may quote a program. */
@@ -63,7 +65,7 @@ export function spansAsText(spans: Span[]): string {
   return spans.map((span) => (typeof span === 'string' ? span : span.code)).join('');
 }
 
-export function whatToDo(reason: string | null): Block[] {
+export function whatToDo(reason: StatusReason | null): Block[] {
   const remedy = remedyFor(reason);
   return remedy ? [paragraph('What to do: ', ...withCode(remedy.todo))] : [];
 }

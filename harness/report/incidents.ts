@@ -1,6 +1,8 @@
 // What went wrong in some runs without being any task's fault.
+
 import { groupBy } from '../../workers/lib/collections.ts';
 import { shellQuote } from '../../workers/lib/shell.ts';
+import type { LoggedReason } from '../../workers/protocol/outcomes.ts';
 import { wholeRun } from '../../workers/protocol/test-report.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
@@ -20,7 +22,7 @@ export interface Incidents {
 }
 
 export interface FaultCount {
-  reason: string;
+  reason: LoggedReason;
   agent: string | null;
   count: number;
   /** Of the latest one. */
@@ -82,7 +84,7 @@ function faults(
 ): FaultCount[] {
   const suspected = trippedStreaks(log).flatMap((streak) => {
     const detail = describeStreak(streak);
-    return streak.filter(inRuns).map(({ id, agent }) => ({ id, reason: 'agent_crashed', agent, detail }));
+    return streak.filter(inRuns).map(({ id, agent }) => ({ id, reason: 'agent_crashed' as const, agent, detail }));
   });
   const groups = new Map<string, Omit<FaultCount, 'failing_lines'> & { id: string }>();
   for (const { id, reason, agent, detail } of [

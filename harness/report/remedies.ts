@@ -1,14 +1,11 @@
 import type { Reason } from '../../workers/protocol/outcomes.ts';
+import type { StateReason, StatusReason } from '../queue/task-status.ts';
 
 /** Plain text, with commands and keys between backticks. */
 export interface Remedy {
   happened: string;
   todo: string;
 }
-
-/** Reasons for a task's state that no attempt ends with. */
-type StateReason =
-  'needs' | 'hold' | 'invalid' | 'reverted' | 'vanished' | 'declined' | 'stale' | 'approved' | 'replied' | 'closed';
 
 /** One row for each reason code. `show`, the email and the troubleshooting page all read it. */
 export const remedies: Record<Reason | StateReason, Remedy> = {
@@ -276,7 +273,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
 };
 
 /** Undefined for a reason that a later release wrote. */
-export function remedyFor(reason: string | null): Remedy | undefined {
+export function remedyFor(reason: StatusReason | null): Remedy | undefined {
   return Object.entries(remedies).find(([code]) => code === reason)?.[1];
 }
 

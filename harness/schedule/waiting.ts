@@ -1,5 +1,5 @@
 import type { RunEnd } from '../log/journal-entry.ts';
-import type { TaskStatus } from '../queue/task-status.ts';
+import type { State, StatusReason, TaskStatus } from '../queue/task-status.ts';
 import { counted } from '../report/format.ts';
 import { redBaseRemedy } from '../report/remedies.ts';
 import { sandboxCauses } from '../report/sandbox-causes.ts';
@@ -10,7 +10,7 @@ import { afterRepeats, wasRefused } from './ready.ts';
 
 /** Why the tasks that are not running are not, a sentence for each cause. */
 export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): string[] {
-  const those = (state: string, reason?: string): number =>
+  const those = (state: State, reason?: StatusReason): number =>
     statuses.filter((status) => status.state === state && (!reason || status.reason === reason)).length;
   const counts: [number, string][] = [
     [those('queued'), pauses.length > 0 ? 'ready to start' : 'waiting for a free worker'],

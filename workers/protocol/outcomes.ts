@@ -62,6 +62,13 @@ const reasons = {
 export type OutcomeKind = keyof typeof reasons;
 export type Reason<Kind extends OutcomeKind = OutcomeKind> = (typeof reasons)[Kind][number];
 
+/**
+ * A reason as it is read back. One that a later release wrote keeps its own text. Its type is a stand-in for all such
+ * texts, since `string` would let a misspelt reason compile.
+ */
+export type LoggedReason = Reason | '(of a later release)';
+export const loggedReasonSchema = z.string() as z.ZodType<string, string> as z.ZodType<LoggedReason, LoggedReason>;
+
 const kinds = Object.keys(reasons) as OutcomeKind[];
 export const outcomeKindSchema = z.enum(kinds);
 

@@ -1,3 +1,4 @@
+import type { LoggedReason } from '../../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 
 /** Something that costs attempts, and that a setting bears on. */
@@ -47,7 +48,7 @@ export const causes: Cause[] = [
 ];
 
 /** One reason covers several limits. */
-function limit(key: string, reasons: string[], cause: string, remedy: string): Cause {
+function limit(key: string, reasons: LoggedReason[], cause: string, remedy: string): Cause {
   const setting = `limits.${key}`;
   return { cause, setting, remedy, fits: (line) => reasons.includes(line.reason) && line.facts?.limit === key };
 }

@@ -1,4 +1,5 @@
 import { oneLine } from '../../../workers/lib/text.ts';
+import type { Reason } from '../../../workers/protocol/outcomes.ts';
 import { code, output, paragraph, sentence, smallPrint, whatToDo } from '../blocks.ts';
 import { shortExcerpt } from '../plain-text.ts';
 import { type RenderedEmail, renderEmail } from './render.ts';
@@ -8,7 +9,7 @@ interface Alert {
   root: string;
   title: string;
   detail: string;
-  reason?: string;
+  reason?: Reason;
   excerpt?: string;
 }
 

@@ -80,7 +80,7 @@ export function blockedItem(task: TaskSummary, withRemedy: boolean): Item {
 
 export function proposedItem(task: TaskResult, now: number, withRemedy: boolean): Item {
   // The section itself says how to approve, so the remedy is for the other ways to wait.
-  const isElsewhere = !awaitsApproval({ reason: task.reason ?? '' });
+  const isElsewhere = !awaitsApproval(task);
   return {
     name: task.id,
     blocks: [

@@ -8,7 +8,7 @@ import { manifestFile } from '../../protocol/drafts.ts';
 import { Halt, outcomeOf } from '../../protocol/faults.ts';
 import type { AttemptJob, AttemptResult, Hosts, JobControl } from '../../protocol/jobs.ts';
 import { resultWithoutWork } from '../../protocol/jobs.ts';
-import { excerptOf, type Failure, kindOf, type Outcome } from '../../protocol/outcomes.ts';
+import { excerptOf, type Failure, kindOf, type Outcome, type Reason } from '../../protocol/outcomes.ts';
 import type { Spend } from '../../protocol/spend.ts';
 import { type WorkerContext, withCheckout } from '../checkout.ts';
 import { hostsIfAny } from '../job-gateway.ts';
@@ -54,7 +54,7 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
   }
 }
 
-const unscored = ['gave_up', 'setup_failed', 'oversized'];
+const unscored: Reason[] = ['gave_up', 'setup_failed', 'oversized'];
 
 async function runStages(context: AttemptContext): Promise<AttemptResult> {
   const { job, workspace, meter } = context;

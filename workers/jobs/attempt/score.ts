@@ -1,11 +1,12 @@
 import { brokenInSuite, type CheckRun, ownCredit } from '../../checks/reports/credit.ts';
 import type { Credit } from '../../protocol/credit.ts';
+import type { Reason } from '../../protocol/outcomes.ts';
 import type { TestReport } from '../../protocol/test-report.ts';
 import { verify } from '../verify.ts';
 import type { AttemptContext, FirstRun } from './context.ts';
 
 /** Any other failure means that the tests were not run, or cannot be believed. */
-const scored = [undefined, 'test_failed', 'suite_failed', 'ratchet', 'review'];
+const scored: (Reason | undefined)[] = [undefined, 'test_failed', 'suite_failed', 'ratchet', 'review'];
 
 /** How far the work got, by its last first run. */
 export async function score(
