@@ -57,7 +57,7 @@ export async function openRun(
   project: Project,
   queue: Queue,
   run: string,
-  { workers, stop, tell, isNight, budget = runBudget(project.settings.limits) }: Opening,
+  { workers, stop, tell, isNight, budget = runBudget(project.settings.limits, project.settings) }: Opening,
 ): Promise<RunContext> {
   const { signal } = stop;
   const say = asNotes(tell);

@@ -1,25 +1,33 @@
 import { programNamed } from '../../workers/agents/programs/programs.ts';
 import { modelBehind } from '../../workers/agents/programs/usage-tracker.ts';
+import { assumedCostPerMinute, unseenPaidKey } from '../../workers/agents/unseen-spending.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { Budget } from '../../workers/models/budget.ts';
 import { assumedPrice } from '../../workers/models/estimates.ts';
 import { hasPrice } from '../../workers/models/prices.ts';
 import type { Dispatcher } from '../../workers/protocol/jobs.ts';
 import { keyOf } from '../../workers/protocol/keys.ts';
-import { providers } from '../../workers/protocol/providers.ts';
-import type { AgentSpec } from '../../workers/protocol/specs.ts';
+import { type AgentSpec, isUnmetered } from '../../workers/protocol/specs.ts';
 import { addSpend } from '../../workers/protocol/spend.ts';
 import { defaultRunCost } from '../settings/limits-schema.ts';
 import type { Limits, Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
 
-/** What one command may spend. The default is there to prevent a bill, so it leaves subscriptions out. */
-export function runBudget({ run_cost }: Pick<Limits, 'run_cost'>): Budget {
+/**
+ * What one command may spend. The default is there to prevent a bill, so it leaves subscriptions out.
+ * `settings` are for a command that sets their agents to work.
+ */
+export function runBudget({ run_cost }: Pick<Limits, 'run_cost'>, settings?: Settings): Budget {
   if (run_cost === 'none') return new Budget({ limit: Infinity });
   if (run_cost) return new Budget({ limit: run_cost, whenSpent: `The run reached limits.run_cost ($${run_cost}).` });
-  const whenSpent =
-    `The run reached the default limit on cost ($${defaultRunCost}). To raise it, write ` +
-    `\`limits: { run_cost: ${2 * defaultRunCost} }\` in nightjar.yaml, or \`none\` for no limit.`;
+  const raise = `write \`limits: { run_cost: ${2 * defaultRunCost} }\` in nightjar.yaml, or \`none\` for no limit.`;
+  const unseen = settings?.agents.flatMap(({ spec }) => estimateNote(spec, settings) ?? []) ?? [];
+  // A limit that is written is refused for as long as there is such an agent.
+  const remedy =
+    unseen.length > 0
+      ? `${unseen.join(' ')} Then you can raise \`run_cost\`. For no limit, write \`limits: { run_cost: none }\`.`
+      : `To raise it, ${raise}`;
+  const whenSpent = `The run reached the default limit on cost ($${defaultRunCost}). ${remedy}`;
   return new Budget({ limit: defaultRunCost, whenSpent, onlyBilled: true });
 }
 
@@ -47,16 +55,14 @@ export async function checkCostLimits(settings: Settings, tasks: readonly Task[]
     typeof limits.run_cost === 'number' || [settings, ...tasks].some((each) => each.limits.attempt_cost !== undefined);
   const warnings: string[] = [];
   for (const { spec } of agents) {
-    const key = unseenKeyOf(spec, settings);
+    const key = unseenPaidKey(spec, settings.sandbox) ?? (isUnmetered(spec) && spec.key_env);
     if (key && isWritten)
       throw new Refusal(
         `A cost limit is set, but nightjar cannot see what the agent ${spec.name} spends with ${key}. Give it an ` +
           '`api` in nightjar.yaml, so that its requests are counted, or remove `run_cost` and `attempt_cost`.',
       );
-    if (key?.endsWith('_API_KEY') && limits.run_cost !== 'none')
-      warnings.push(
-        `nightjar cannot see what the agent ${spec.name} spends with ${key}, so no limit on cost holds for it.`,
-      );
+    const note = estimateNote(spec, settings);
+    if (note && limits.run_cost !== 'none') warnings.push(note);
     const model = await unpricedModelOf(spec);
     if (!model) continue;
     const remedy = `Give the agent ${spec.name} a \`price: { input, output }\` in nightjar.yaml, in USD per million tokens.`;
@@ -69,11 +75,13 @@ export async function checkCostLimits(settings: Settings, tasks: readonly Task[]
   return warnings;
 }
 
-/** The variable with a key that the agent uses past the gateway. */
-function unseenKeyOf(spec: AgentSpec, { sandbox }: Settings): string | undefined {
-  if (!('command' in spec) || spec.api) return undefined;
-  const usual: string[] = Object.values(providers).map(({ keyVariable }) => keyVariable);
-  return spec.key_env ?? sandbox.env.find((name) => usual.includes(name));
+function estimateNote(spec: AgentSpec, { sandbox }: Settings): string | undefined {
+  const key = unseenPaidKey(spec, sandbox);
+  return (
+    key &&
+    `nightjar cannot see what the agent ${spec.name} spends with ${key}, so its cost is estimated at ` +
+      `$${assumedCostPerMinute} a minute. For real figures, give it an \`api\` in nightjar.yaml.`
+  );
 }
 
 /** A server with no key is free. A program may name its model by an alias, or leave the choice open. */

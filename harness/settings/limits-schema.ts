@@ -52,6 +52,6 @@ export const limitsSchema = mapping({
     .optional()
     .describe(
       `USD that one run, \`draft\`, \`check\` or \`bench\` may spend, or \`none\`. Default: ${defaultRunCost}, not counting ` +
-        'subscriptions. If you set it, a run is refused as for `attempt_cost`.',
+        'subscriptions. It counts an agent with a paid key and no `api` by the minute. If you set it, a run is refused as for `attempt_cost`.',
     ),
 });

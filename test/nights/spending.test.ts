@@ -141,6 +141,37 @@ test('a limit that was written is refused for an agent whose key is used past th
   expect(repo.log).toEqual([]);
 });
 
+test('an agent that uses a paid key past the gateway is stopped at the default limit, by an estimate', async () => {
+  // The first task leaves a tenth of a cent.
+  const { builtIn } = await modelOf(() => ({ usage: { input: 19_999, output: 0 } }));
+  const agents = { ...builtIn, unseen: { command: 'sleep 600', key_env: 'MY_API_KEY' } };
+  const tasks = [task('a', { agent: 'mine', priority: 1 }), ...['b', 'c'].map((id) => task(id, { agent: 'unseen' }))];
+  const repo = repository({ tasks, settings: { agents, limits: once }, env: { MY_API_KEY: 'made-up-and-billed' } });
+  const { exitCode, stdout } = await repo.night();
+
+  expect([exitCode, repo.story.slice(1)]).toEqual([0, ['b superseded/stopped']]);
+  expect(repo.log[1]).toMatchObject({ tokens: null, estimated: true });
+  expect(repo.log[1].cost).toBeGreaterThan(0.001);
+  expect(flat(stdout)).toMatch(
+    /default limit on cost \(\$20\)\. .*\$0\.25 a minute\. For real figures.*run_cost: none/,
+  );
+});
+
+test('a paid key past the gateway is charged for a short round too, and no other agent is', async () => {
+  const agents = {
+    paid: { command: honest, key_env: 'MY_API_KEY' },
+    unset: { command: honest, key_env: 'UNSET_API_KEY' },
+    other: { command: honest, key_env: 'MADE_UP_KEY' },
+    keyless: { command: honest },
+  };
+  const tasks = Object.keys(agents).map((agent) => task(agent, { agent }));
+  const repo = repository({ tasks, settings: { agents }, env: { MY_API_KEY: 'made-up-and-billed' } });
+  await repo.night();
+
+  expect(repo.log.map(({ outcome }) => outcome)).toEqual(Array(4).fill('merged'));
+  expect(repo.log.filter(({ cost }) => cost !== null)).toMatchObject([{ task: 'paid', estimated: true }]);
+});
+
 test('behind the gateway, work that passes lands though a last request failed, and an outage is a fault', async () => {
   const { behindGateway } = await modelOf(({ texts: [text] }) => {
     if (text.startsWith('missing')) return { error: { status: 404 } };

@@ -164,6 +164,12 @@ export class Meter {
     this.#add(change);
   }
 
+  /** For an agent with a bill, whose requests nightjar does not see. In USD. */
+  addEstimate(cost: number): void {
+    for (const account of [this.#own, this.#options.account]) account?.settle({ cost });
+    this.#add({ tokens: null, cost, estimated: true });
+  }
+
   /** Aborts `signal` if the run's budget is spent. */
   async checkRun(): Promise<void> {
     const { account } = this.#options;

@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { checkCostLimits } from '../../../harness/run/cost-limits.ts';
 import { readSettings } from '../../../harness/settings/read-settings.ts';
+import { unseenPaidKey } from '../../../workers/agents/unseen-spending.ts';
 import { folderWith } from '../tasks/reading.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -19,6 +20,22 @@ test.each([
   ['command: x, key_env: OTHER_KEY', undefined],
 ])('{ %s } has the api %s', (agent, api) => {
   expect(settingsOf(agent).agents[0].spec.api).toBe(api);
+});
+
+test.each([
+  ['command: x', '', undefined],
+  ['command: x', 'STRIPE_API_KEY', undefined],
+  ['command: x, key_env: PLAN', '', undefined],
+  ['command: x, key_env: OPENAI_API_KEY', '', undefined],
+  ['command: x, key_env: OPENAI_API_KEY, api: none', '', 'OPENAI_API_KEY'],
+  ['acp: x, key_env: MY_API_KEY', '', 'MY_API_KEY'],
+  ['command: x, key_env: BILLED', '', 'BILLED'],
+  ['command: x, key_env: PLAN', 'OPENROUTER_API_KEY', 'OPENROUTER_API_KEY'],
+])('{ %s } with [%s] under sandbox.env is charged by the minute for %s', (agent, env, key) => {
+  vi.stubEnv('PLAN', 'sk-ant-oat01-made-up');
+  vi.stubEnv('BILLED', 'sk-made-up');
+  const { agents, sandbox } = settingsOf(agent, `sandbox: { env: [${env}] }`);
+  expect(unseenPaidKey(agents[0].spec, sandbox)).toBe(key);
 });
 
 const written = 'limits: { run_cost: 5 }';

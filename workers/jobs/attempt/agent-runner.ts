@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
 import { NoReply } from '../../agents/no-reply.ts';
+import { chargedByTime, unseenPaidKey } from '../../agents/unseen-spending.ts';
 import { namesIn } from '../../checks/guards/request.ts';
 import { rawPath, readablePath } from '../../git/paths.ts';
 import { PausableClock } from '../../lib/clock.ts';
@@ -106,14 +107,15 @@ export class AgentRunner {
     return this.#agent.work({ ...round, timeLeft });
   }
 
-  #create(spec: AgentSpec): Promise<Agent> {
+  async #create(spec: AgentSpec): Promise<Agent> {
     const { job, checkout, meter, signal, say } = this.#context;
     const { variables, limits, mcp } = job;
     const { sandbox, gateway, openBeside, hostWorkspace, evidence, redact } = checkout;
     const runSetup = setupForAgent(this.#context);
     const remark = (text: string): void => void this.remarks.push(redact(text));
     const place = { variables, mcp, sandbox, gateway, openBeside, hostWorkspace, runSetup, evidence, redact };
-    return createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });
+    const agent = await createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });
+    return chargedByTime(agent, unseenPaidKey(spec, job.sandbox), meter);
   }
 }
 
