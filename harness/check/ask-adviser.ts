@@ -24,6 +24,8 @@ export interface TaskAdvice {
   remarks: Remark[] | null;
   /** Drafted for a task that is too big. */
   steps: Task['steps'] | null;
+  /** Nothing fills it any more, but no key of the JSON is taken away. */
+  hidden: null;
   /** Why something that was asked for is missing. */
   problem: string | null;
 }
@@ -45,7 +47,7 @@ export async function askAdviser(
   let outage: Halt | undefined;
 
   async function about(task: Task): Promise<TaskAdvice> {
-    const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, problem: null };
+    const advice: TaskAdvice = { task: task.id, remarks: null, steps: null, hidden: null, problem: null };
     const late = AbortSignal.timeout(timeLimit);
     const inTime = AbortSignal.any([signal, late]);
     try {
