@@ -1,12 +1,12 @@
 // Prints the table in docs/benchmarks.md: what each agent sends for the same task of one edit.
 
-import { programFormats } from '../harness/demo/scripted-model/programs.ts';
 import type { ScriptedReply } from '../harness/demo/scripted-model/script.ts';
-import { startScriptedModel } from '../harness/demo/scripted-model/server.ts';
 import { createAgent } from '../workers/agents/create.ts';
 import type { ModelAgentSpec, ProgramAgentSpec } from '../workers/protocol/specs.ts';
 import { scratchContext } from './replay-benchmark/scratch.ts';
 import { billOf } from './replay-benchmark/tokens.ts';
+import { programFormats } from './scripted-model/programs.ts';
+import { startScriptedModel } from './scripted-model/server.ts';
 
 const file = 'sum.js';
 const [wrong, right] = ['a - b', 'a + b'];

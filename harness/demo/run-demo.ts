@@ -21,7 +21,7 @@ import {
   UnexpectedResult,
   type UserStep,
 } from './scripted-attempt.ts';
-import { startScriptedModel } from './scripted-model/server.ts';
+import { serveScript } from './scripted-model/server.ts';
 import { nights } from './scripted-nights.ts';
 
 export type DemoEvent =
@@ -53,7 +53,7 @@ export async function runDemo(cli: string, emit: DemoContext['emit']): Promise<v
   const root = join(scratch, projectName);
   const demo: DemoContext = { cli, root, home: join(scratch, 'home'), logs: new Logs(join(root, 'logs')), emit };
   mkdirSync(demo.home);
-  const model = await startScriptedModel(scriptFor(allAttempts), { key: madeUpKey });
+  const model = await serveScript(scriptFor(allAttempts), { key: madeUpKey });
   try {
     const sandbox = await chooseSandbox(demo.home);
     await createRepository(root, demo.home, settingsFile(model.url, sandbox));

@@ -1,7 +1,8 @@
 // Prints the table in docs/benchmarks.md, and exits 1 if a target is missed or a saving does not pay.
-import { allSavings, type Savings } from '../../workers/agents/built-in/tool-context.ts';
+
 import { measure } from './measure.ts';
 import { replay } from './project.ts';
+import { allSavings, type Savings } from './savings.ts';
 import type { Bill } from './tokens.ts';
 
 const targets = { opening: 1500, cachedShare: 0.9, cost: 0.8 };

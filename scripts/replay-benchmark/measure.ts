@@ -1,8 +1,9 @@
 import type { ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
 import { builtInAgent } from '../../workers/agents/built-in/agent.ts';
-import type { Savings } from '../../workers/agents/built-in/tool-context.ts';
+import { workingTools } from '../../workers/agents/built-in/tools/tool-sets.ts';
+import { startScriptedModel } from '../scripted-model/server.ts';
 import { files, prompt } from './project.ts';
+import { type Savings, withSavings } from './savings.ts';
 import { scratchContext } from './scratch.ts';
 import { type Bill, billOf } from './tokens.ts';
 
@@ -21,7 +22,8 @@ export async function measure(replies: ScriptedReply[], savings: Savings): Promi
     const wire = { provider: 'anthropic', api: 'messages', base_url: model.url, key_env: 'NIGHTJAR_NO_KEY' } as const;
     const spec = { kind: 'model', name: 'replay', model: 'replay', context: window, ...wire } as const;
     // With a `setup`, so that every tool's schema is counted.
-    const agent = builtInAgent(spec, { ...context, runSetup: () => run('true') }, savings);
+    const withSetup = { ...context, runSetup: () => run('true') };
+    const agent = builtInAgent(spec, withSetup, withSavings(workingTools(withSetup), savings));
     const end = await agent.work({ number: 1, prompt, timeLeft: limits.agent_time });
     if (model.requests.length !== replies.length) throw new Error(`The replay ended early: ${JSON.stringify(end)}`);
     return { ...billOf(model.requests.map(({ body }) => body)), results: model.requests.at(-1)?.results ?? [] };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, type TestContext, test } from 'vitest';
 import type { Script } from '../../harness/demo/scripted-model/script.ts';
-import { type ScriptedModel, startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { type ScriptedModel, startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
 import { needsProgram } from '../rig/browser.ts';
 import { editor } from '../rig/editor.ts';

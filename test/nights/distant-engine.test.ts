@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
 import { honest, repository } from '../rig/night.ts';
 import { startServer } from '../rig/servers.ts';

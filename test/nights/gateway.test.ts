@@ -1,7 +1,7 @@
 // `network: allowlist`, and agents behind the gateway. Every server is the test's own, on loopback.
 import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
 import { dockerEnv, needs, sandboxSettings } from '../rig/needs.ts';
 import { honest, repository, task } from '../rig/night.ts';

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the settings' own variables
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Script } from '../../harness/demo/scripted-model/script.ts';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { startMailbox } from '../rig/mailbox.ts';
 import { honest, repository } from '../rig/night.ts';
 import { clis, needsPrograms, planToken, programNight, say, shell } from '../rig/programs.ts';

@@ -1,6 +1,6 @@
 // What a prompt is told beyond its task: existing code, the files of similar merges, and the user's lessons.
 import { expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
 import { honest, repository, task, withRemote } from '../rig/night.ts';
 

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
 import { startMailbox } from '../rig/mailbox.ts';
 import { dockerEnv, needs, sandboxKinds, sandboxSettings } from '../rig/needs.ts';

@@ -1,7 +1,7 @@
 // Between the first run and the clean run: guards, citations, review and escalation, and what is then said of them.
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Script } from '../../harness/demo/scripted-model/script.ts';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
 import { honest, repository, task } from '../rig/night.ts';
 import type { Story } from '../rig/scratch.ts';

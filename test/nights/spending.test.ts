@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { appointment, limitsWaitFor } from '../rig/clock.ts';
 import { honest, repository, task, until } from '../rig/night.ts';
 import { startRedis, startWorker } from '../rig/redis.ts';

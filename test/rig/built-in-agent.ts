@@ -5,7 +5,7 @@ import type { Api, Script, ScriptedRequest } from '../../harness/demo/scripted-m
 import { type ScratchOptions, scratchContext } from '../../scripts/replay-benchmark/scratch.ts';
 import type { AgentContext, Round, RoundEnd } from '../../workers/agents/agent.ts';
 import { builtInAgent } from '../../workers/agents/built-in/agent.ts';
-import { allSavings, createToolContext } from '../../workers/agents/built-in/tool-context.ts';
+import { createToolContext } from '../../workers/agents/built-in/tool-context.ts';
 import { ToolRunner } from '../../workers/agents/built-in/tool-runner.ts';
 import { workingTools } from '../../workers/agents/built-in/tools/tool-sets.ts';
 import { Transcript } from '../../workers/agents/built-in/transcript.ts';
@@ -59,7 +59,7 @@ interface ToolRig extends Scratch {
 export async function toolRig(files: ScratchOptions['files'], options: ScratchOptions = {}): Promise<ToolRig> {
   const { context, file } = await scratch({ files, ...options });
   const transcript = new Transcript(join(context.evidence, 'transcript.jsonl'), context.redact);
-  const runner = new ToolRunner(workingTools(context), createToolContext(context, 200_000, allSavings), transcript);
+  const runner = new ToolRunner(workingTools(context), createToolContext(context, 200_000), transcript);
   return {
     context,
     file,

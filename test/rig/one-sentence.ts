@@ -1,8 +1,8 @@
 // The README's way, with no test written by hand: init, add "…", run, approve.
 import { expect, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { programFormats } from '../../harness/demo/scripted-model/programs.ts';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { programFormats } from '../../scripts/scripted-model/programs.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { initialised } from './first-night.ts';
 import { programs } from './programs.ts';
 import { stacks } from './stacks.ts';

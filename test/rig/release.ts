@@ -1,9 +1,9 @@
 // What recording a release's repository and opening it again have in common.
 import { onTestFinished } from 'vitest';
 import type { Script } from '../../harness/demo/scripted-model/script.ts';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
 import { readSettings } from '../../harness/settings/read-settings.ts';
 import { TaskReader } from '../../harness/tasks/read-tasks.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { startListener } from '../harness/notify/listener.ts';
 import { secret } from './audit.ts';
 import { type Mailbox, startMailbox } from './mailbox.ts';

@@ -1,6 +1,6 @@
 import { onTestFinished, vi } from 'vitest';
 import type { Api, Script, ScriptedError, ScriptedReply } from '../../harness/demo/scripted-model/script.ts';
-import { type ScriptedModel, startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { type ScriptedModel, startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import type { ModelAgentSpec } from '../../workers/protocol/specs.ts';
 
 export const apis: Api[] = ['messages', 'responses', 'chat'];

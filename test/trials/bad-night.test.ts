@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { startScriptedModel } from '../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { repository, task, until } from '../rig/night.ts';
 import { call, overloaded, rateLimited, withBursts } from '../rig/scripted-model.ts';
 import { smallDisk } from '../rig/small-disk.ts';

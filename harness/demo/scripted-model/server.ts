@@ -1,4 +1,4 @@
-// A model that follows a script, on loopback, for the demo, the tests and the benchmark.
+// A model that follows a script, on loopback.
 
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
@@ -7,9 +7,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../workers/lib/errors.ts';
 import type { BuiltInApi } from '../../../workers/protocol/providers.ts';
-import { chat } from './chat.ts';
 import { messages } from './messages.ts';
-import { responses } from './responses.ts';
 import type {
   Answer,
   Format,
@@ -29,27 +27,27 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-const strictFormats: Record<BuiltInApi, Format> = { messages, responses, chat };
 const routes: Record<string, BuiltInApi> = {
   '/messages': 'messages',
   '/responses': 'responses',
   '/chat/completions': 'chat',
 };
 
-interface Options {
+export interface Options {
   /** A request that carries any other gets a 401. */
   key?: string;
-  /** In place of the strict ones. */
+  /** The APIs that it speaks beside Messages, or in place of the strict form of that. */
   formats?: Partial<Record<BuiltInApi, Format>>;
 }
 
-export async function startScriptedModel(script: Script, { key, formats }: Options = {}): Promise<ScriptedModel> {
+export async function serveScript(script: Script, { key, formats }: Options = {}): Promise<ScriptedModel> {
   const requests: ScriptedRequest[] = [];
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const api = routes[(incoming.url ?? '').replace(/^(\/v1)+|\?.*/g, '')];
-    if (!api) return fail(response, chat, { status: 404, message: `There is nothing at ${incoming.url}.` });
-    const format = formats?.[api] ?? strictFormats[api];
+    const format = api && { messages, ...formats }[api];
+    if (!api || !format)
+      return fail(response, messages, { status: 404, message: `There is nothing at ${incoming.url}.` });
     if (key && incoming.headers.authorization !== `Bearer ${key}`) {
       return fail(response, format, { status: 401, message: 'The key is not valid.' });
     }

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import type { Api, Script, ScriptedError, ScriptedReply } from '../../../harness/demo/scripted-model/script.ts';
-import { startScriptedModel } from '../../../harness/demo/scripted-model/server.ts';
+import { startScriptedModel } from '../../../scripts/scripted-model/server.ts';
 import { type Conversation, openConversation } from '../../../workers/models/conversation.ts';
 import { Meter } from '../../../workers/models/meter.ts';
 import { Retries } from '../../../workers/models/retries.ts';

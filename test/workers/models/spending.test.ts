@@ -4,7 +4,10 @@ import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startScriptedModel } from '../../../harness/demo/scripted-model/server.ts';
+import { messages } from '../../../harness/demo/scripted-model/messages.ts';
+import { chat } from '../../../scripts/scripted-model/chat.ts';
+import { responses } from '../../../scripts/scripted-model/responses.ts';
+import { startScriptedModel } from '../../../scripts/scripted-model/server.ts';
 import { ModelAccess } from '../../../workers/gateway/model-access.ts';
 import { Budget } from '../../../workers/models/budget.ts';
 import { openConversation } from '../../../workers/models/conversation.ts';
@@ -77,18 +80,15 @@ const unlessStopped = (signal: AbortSignal) => (error: unknown) => {
 };
 
 /** It takes any request, as a provider would that is less strict than the scripted one. */
-async function lenientFormats() {
-  const entries = apis.map(async (api) => {
-    const format = (await import(`../../../harness/demo/scripted-model/${api}.ts`))[api];
-    return [api, { ...format, read: ({ model }) => ({ model, system: '', tools: [], parts: [] }) }];
-  });
-  return Object.fromEntries(await Promise.all(entries));
+function lenientFormats() {
+  const read = ({ model }) => ({ model, system: '', tools: [], parts: [] });
+  return { messages: { ...messages, read }, responses: { ...responses, read }, chat: { ...chat, read } };
 }
 
 test('whatever the streams, failures, prices and parallel requests, the bill is at most the limit and one reply', async () => {
   vi.stubEnv('SCRIPTED_KEY', madeUpKey);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const formats = await lenientFormats();
+  const formats = lenientFormats();
 
   const property = fc.asyncProperty(
     night,

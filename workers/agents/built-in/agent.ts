@@ -4,12 +4,10 @@ import { Loop } from './loop.ts';
 import type { McpServers } from './mcp-servers.ts';
 import { systemPrompt, writerSystemPrompt } from './prompts.ts';
 import { repositoryInstructions } from './repository-instructions.ts';
-import type { Savings } from './tool-context.ts';
 import { mcpTool } from './tools/mcp.ts';
 import { workingTools } from './tools/tool-sets.ts';
 
-/** Only the replay benchmark passes `savings`. */
-export function builtInAgent(spec: ModelAgentSpec, context: AgentContext, savings?: Savings): Agent {
+export function builtInAgent(spec: ModelAgentSpec, context: AgentContext, tools = workingTools(context)): Agent {
   const isWriter = context.variables.NIGHTJAR_ROLE === 'write_tests';
   let loop: Loop | undefined;
   let servers: McpServers | undefined;
@@ -18,9 +16,8 @@ export function builtInAgent(spec: ModelAgentSpec, context: AgentContext, saving
     await servers?.start();
     loop ??= await Loop.open(spec, context, {
       system: [isWriter ? writerSystemPrompt : systemPrompt, ...(await repositoryInstructions(context))].join('\n\n'),
-      tools: [...workingTools(context), ...(servers?.running.length ? [mcpTool(servers)] : [])],
+      tools: [...tools, ...(servers?.running.length ? [mcpTool(servers)] : [])],
       transcript: 'transcript.jsonl',
-      savings,
     });
     const end = await loop.run(round);
     // An agent that repeats itself may have done the work all the same. The checks will tell.

@@ -11,7 +11,7 @@ import { CompactingConversation } from './compaction.ts';
 import { Deadline } from './deadline.ts';
 import { budgetWarning, correction, cutOff, textCallResult } from './prompts.ts';
 import { toolCallsInText } from './text-tool-calls.ts';
-import { allSavings, createToolContext, type Savings } from './tool-context.ts';
+import { createToolContext } from './tool-context.ts';
 import { ToolRunner } from './tool-runner.ts';
 import { schemaOf, type Tool } from './tools/tool.ts';
 import { Transcript } from './transcript.ts';
@@ -25,7 +25,6 @@ export interface Role {
   tools: Tool[];
   /** A file name in the evidence folder. */
   transcript: string;
-  savings?: Savings;
 }
 
 /** Only `finished` carries the model's own closing message. */
@@ -46,8 +45,8 @@ export class Loop {
   }
 
   private constructor(spec: ModelAgentSpec, context: AgentContext, role: Role, window: number) {
-    const { system, tools, savings = allSavings } = role;
-    const toolContext = createToolContext(context, window, savings);
+    const { system, tools } = role;
+    const toolContext = createToolContext(context, window);
     this.#context = context;
     this.#tools = tools.map(({ name }) => name);
     this.#transcript = new Transcript(join(context.evidence, role.transcript), context.redact);

@@ -27,10 +27,10 @@ export class ToolRunner {
   }
 
   async run(call: ToolCall, timeLeft: number): Promise<ToolRun> {
-    const { context, savings, outputs, pageSize } = this.#toolContext;
+    const { context, outputs, pageSize } = this.#toolContext;
     const { input, output } = await this.#execute(call, timeLeft);
     const whole = context.redact(output.text);
-    const text = output.paged || !savings.cuts ? whole : outputs.cut(whole, pageSize * outputShare);
+    const text = output.paged ? whole : outputs.cut(whole, pageSize * outputShare);
     const failed = output.failed ?? false;
     await this.#transcript.record({ type: 'tool', tool: call.name, arguments: call.arguments, result: whole, failed });
     const fingerprint = JSON.stringify([call.name, input ?? call.arguments, whole]);

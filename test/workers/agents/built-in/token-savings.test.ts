@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { measure } from '../../../../scripts/replay-benchmark/measure.ts';
 import { files, replay } from '../../../../scripts/replay-benchmark/project.ts';
+import { allSavings } from '../../../../scripts/replay-benchmark/savings.ts';
 import { billOf } from '../../../../scripts/replay-benchmark/tokens.ts';
-import { allSavings } from '../../../../workers/agents/built-in/tool-context.ts';
 
 test('the system prompt and all tool schemas come to at most 1,500 tokens of o200k_base, as JSON', async () => {
   const { opening } = await measure([{ text: 'Done.' }], allSavings);

@@ -55,8 +55,8 @@ function show(
   if (lines.length > 0 && first > last) return failure(`That range is empty: ${path} has ${lines.length} lines.`);
 
   const { known, changes } = toolContext.seen.revisit(path, text, Math.min(toolContext.pageSize, text.length) / 2);
-  const news = changes && toolContext.savings.rereads ? [`Changed since you saw it:\n${changes}`] : [];
-  const unseen = indexRange(first, last).filter((index) => again || !toolContext.savings.rereads || !known.has(index));
+  const news = changes ? [`Changed since you saw it:\n${changes}`] : [];
+  const unseen = indexRange(first, last).filter((index) => again || !known.has(index));
   const shown = linesThatFit(lines, unseen, toolContext.pageSize - changes.length);
   for (const index of shown) known.add(index);
 

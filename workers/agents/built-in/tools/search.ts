@@ -3,6 +3,7 @@ import type { Redact } from '../../../lib/redact.ts';
 import { clipWithCount } from '../../../lib/text.ts';
 import { type Hit, rank, type Source, wordsOf } from '../../search/rank.ts';
 import { linesOf } from '../numbered-lines.ts';
+import type { ToolContext } from '../tool-context.ts';
 import type { WorkspaceFiles } from '../workspace-files.ts';
 import { failure, pathArgument, tool } from './tool.ts';
 
@@ -23,16 +24,11 @@ export const search = tool({
     path: pathArgument.optional().describe('Only in this folder or file'),
   }),
   async run({ query }, { toolContext, location }) {
-    const terms = [...new Set(wordsOf(query.toLowerCase()))];
+    const terms = termsOf(query);
     if (terms.length === 0) return failure('The query has no word or name in it.');
     if (location.kind === 'missing') return failure(`There is no ${location.path}.`);
-    // With no locale, grep knows the case of ASCII letters only.
-    const spellings = [...terms, ...wordsOf(query)].join('\n');
-    const { stdout } = await toolContext.files.run(script, { TERMS: spellings, WITHIN: location.path });
-    const paths = stdout.toString().split('\0').filter(Boolean).sort();
-    const sources = await load(toolContext.files, paths.slice(0, limits.files), terms, toolContext.context.redact);
+    const { paths, sources } = await filesMatching(toolContext, query, location.path);
     if (sources.length === 0) return { text: `Nothing matches ${terms.join(' or ')}.` };
-    if (!toolContext.savings.ranking) return { text: sources.flatMap(everyMatch).join('\n') };
 
     const hits = (await rank(sources, terms, query)).slice(0, limits.hits);
     const total = sources.reduce((sum, { matches }) => sum + matches.length, 0);
@@ -42,6 +38,24 @@ export const search = tool({
     return { text: [...hits.flatMap(describe), ...rest].join('\n') };
   },
 });
+
+function termsOf(query: string): string[] {
+  return [...new Set(wordsOf(query.toLowerCase()))];
+}
+
+/** `sources` are those of `paths` that were read. */
+export async function filesMatching(
+  { files, context }: ToolContext,
+  query: string,
+  within: string,
+): Promise<{ paths: string[]; sources: Source[] }> {
+  const terms = termsOf(query);
+  // With no locale, grep knows the case of ASCII letters only.
+  const spellings = [...terms, ...wordsOf(query)].join('\n');
+  const { stdout } = await files.run(script, { TERMS: spellings, WITHIN: within });
+  const paths = stdout.toString().split('\0').filter(Boolean).sort();
+  return { paths, sources: await load(files, paths.slice(0, limits.files), terms, context.redact) };
+}
 
 async function load(files: WorkspaceFiles, paths: string[], terms: string[], redact: Redact): Promise<Source[]> {
   const sources: Source[] = [];
@@ -55,10 +69,6 @@ async function load(files: WorkspaceFiles, paths: string[], terms: string[], red
     if (matches.length) sources.push({ path, text, lines, matches });
   }
   return sources;
-}
-
-function everyMatch({ path, lines, matches }: Source): string[] {
-  return matches.map((index) => `${path}:${index + 1}:${clipWithCount(lines[index] ?? '', limits.lineLength)}`);
 }
 
 function describe({ source, within, matches }: Hit): string[] {

@@ -2,11 +2,11 @@
 // so only what a script looks at is read.
 
 import { z } from 'zod';
-import type { ApiName } from '../../../workers/protocol/providers.ts';
+import { messages } from '../../harness/demo/scripted-model/messages.ts';
+import type { Format, Part } from '../../harness/demo/scripted-model/script.ts';
+import type { ApiName } from '../../workers/protocol/providers.ts';
 import { chat } from './chat.ts';
-import { messages } from './messages.ts';
 import { responses } from './responses.ts';
-import type { Format, Part } from './script.ts';
 
 const text = z.union([
   z.string(),

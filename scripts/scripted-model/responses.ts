@@ -1,6 +1,12 @@
 // The server's side of OpenAI Responses.
 import { z } from 'zod';
-import { type Answer, type Format, halves, type Part, type StreamEvent } from './script.ts';
+import {
+  type Answer,
+  type Format,
+  halves,
+  type Part,
+  type StreamEvent,
+} from '../../harness/demo/scripted-model/script.ts';
 
 const sent = { id: z.string(), status: z.string() };
 

@@ -1,6 +1,6 @@
 // The server's side of Chat Completions.
 import { z } from 'zod';
-import { type Format, halves, type Part, type StreamEvent } from './script.ts';
+import { type Format, halves, type Part, type StreamEvent } from '../../harness/demo/scripted-model/script.ts';
 
 const call = z.object({
   id: z.string(),
