@@ -1,4 +1,4 @@
-import { providerOf, providers } from '../protocol/providers.ts';
+import { type Provider, providerOf, providers } from '../protocol/providers.ts';
 import type { CommandAgentSpec } from '../protocol/specs.ts';
 import type { AgentContext, Round } from './agent.ts';
 
@@ -11,9 +11,10 @@ export function variablesFor(
   const key = placeholder ?? (key_env && process.env[key_env]);
   const own = { ...variables, NIGHTJAR_ROUND: String(round.number), ...(key_env && key && { [key_env]: key }) };
   if (!api || !placeholder) return own;
-  const { keyVariable, urlVariable, url } = providers[providerOf(api)];
+  const { keyVariable, urlVariable, url, envForUrl }: Provider = providers[providerOf(api)];
   return {
     ...own,
+    ...envForUrl,
     [keyVariable]: placeholder,
     [urlVariable]: `${sandbox.gatewayUrl}${url.endsWith('/v1') ? '/v1' : ''}`,
   };

@@ -3,7 +3,7 @@
 export const efforts = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 type Effort = (typeof efforts)[number];
 
-interface Provider {
+export interface Provider {
   title: string;
   /** The first is the default. */
   apis: readonly [string, ...string[]];
@@ -14,6 +14,8 @@ interface Provider {
   urlVariable: string;
   /** The variables whose values they send to that server. */
   pairedKeys: readonly string[];
+  /** What else they need in order to use another server. */
+  envForUrl?: Record<string, string>;
   /** The values of `effort` that it takes. */
   efforts: readonly Effort[];
   /**
@@ -51,6 +53,8 @@ export const providers = {
     url: 'https://generativelanguage.googleapis.com',
     keyVariable: 'GEMINI_API_KEY',
     urlVariable: 'GOOGLE_GEMINI_BASE_URL',
+    // Or Gemini CLI does not count as logged in with a key.
+    envForUrl: { GEMINI_CLI_AUTH_OVERRIDE: 'gemini-api-key' },
     pairedKeys: ['GEMINI_API_KEY'],
     efforts: [],
   },

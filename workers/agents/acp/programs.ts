@@ -39,13 +39,7 @@ export const acpPrograms: Record<string, AcpProgram> = {
     api: 'gemini',
     hosts: ['generativelanguage.googleapis.com'],
     envForMcp: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
-    settings: {
-      folder: '.gemini',
-      // Given another server, it would otherwise not count as logged in with a key.
-      files: ({ api }) => ({
-        'settings.json': { ...noCallsHome, ...(api && { security: { auth: { selectedType: 'gemini-api-key' } } }) },
-      }),
-    },
+    settings: { folder: '.gemini', files: () => ({ 'settings.json': noCallsHome }) },
   },
   opencode: {
     command: 'opencode acp',

@@ -61,6 +61,14 @@ test('Gemini CLI holds a placeholder, and its requests are counted and end at th
   expect(seen).not.toContain(secret);
 });
 
+test('Gemini CLI works behind the gateway as a plain command too', async () => {
+  const settings = { agents: { gemini: { command: 'gemini --yolo --skip-trust', key_env: 'GEMINI_API_KEY' } } };
+  const { repo, run } = await nightAfterInit('gemini', doesTheTask('gemini'), { settings });
+  const { all } = await run();
+  expect(repo.story, all).toEqual(['a merged']);
+  expect(repo.log[0].cost).toBeGreaterThan(0);
+});
+
 test('a key that Google refuses stops Gemini CLI, and is no crash', async () => {
   const error = { status: 400, code: 'INVALID_ARGUMENT', message: 'API key not valid. Please pass a valid API key.' };
   const { repo, run } = await nightAfterInit('gemini', () => ({ error }));
