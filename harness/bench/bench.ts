@@ -65,7 +65,7 @@ export async function bench(original: Project, commits: PastCommit[], options: B
   const copy = await ScratchCopy.create(original, options.isReference);
   const { project } = copy;
   const { settings } = project;
-  const budget = runBudget(settings.limits);
+  const budget = runBudget(settings.limits, settings);
   const tell = (event: RunEvent): void => {
     if (event.kind === 'note') say(event.text);
   };

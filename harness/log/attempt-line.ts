@@ -59,7 +59,9 @@ export const attemptLineSchema = z.object({
   estimated: z
     .literal(true)
     .optional()
-    .describe('Present if a part of the cost is an estimate: a reply broke off, had no counts, or has no known price.'),
+    .describe(
+      'Present if a part of the cost is an estimate: a reply broke off, had no counts, or has no known price, or the agent was charged by the minute.',
+    ),
   metered: spendSchema
     .omit({ estimated: true })
     .optional()
