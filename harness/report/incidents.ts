@@ -7,6 +7,7 @@ import { wholeRun } from '../../workers/protocol/test-report.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import { describeStreak, trippedStreaks } from '../queue/breaker.ts';
+import { nightsIn } from './runs.ts';
 
 export type Shorten = (output: string | undefined) => string | null;
 
@@ -70,10 +71,11 @@ export function incidentsIn(runs: ReadonlySet<string>, logs: Logs, suite: string
   };
 }
 
-/** A `check` may have been the first to see one, so this goes back to the run before. */
+/** A `check` may have been the first to see one, so this goes back to the night before. */
 function hostsAddedSince({ journal }: Logs, runs: ReadonlySet<string>): string[] {
   const entries = journal.read();
-  const reported = entries.findLastIndex((entry) => entry.event === 'run_ended' && !runs.has(entry.run));
+  const earlier = new Set(nightsIn(entries).flatMap(({ id }) => (runs.has(id) ? [] : [id])));
+  const reported = entries.findLastIndex((entry) => entry.event === 'run_ended' && earlier.has(entry.run));
   return entries.slice(reported + 1).flatMap((entry) => (entry.event === 'hosts_learnt' ? entry.added : []));
 }
 

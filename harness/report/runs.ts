@@ -1,4 +1,4 @@
-import type { JournalEntry, RunEnd } from '../log/journal-entry.ts';
+import type { JournalEntry, Purpose, RunEnd } from '../log/journal-entry.ts';
 import { runOf } from '../log/journal-entry.ts';
 
 export interface Run {
@@ -16,13 +16,13 @@ interface RunRecord {
   seen: string;
   end?: RunEnd;
   recovered?: boolean;
-  isNight?: boolean;
+  purpose?: Purpose;
 }
 
 /** The latest night, after those killed since the last one that ended. `end` ends the latest one now. */
 export function unreportedRuns(journal: readonly JournalEntry[], now: number, end?: RunEnd): Run[] {
   const all = runRecords(journal);
-  const records = all.filter(({ isNight = true }) => isNight);
+  const records = all.filter(isNight);
   const latest = records.at(-1);
   if (latest && end) Object.assign(latest, { end, seen: new Date(now).toISOString() });
 
@@ -41,11 +41,19 @@ export function coveredRuns(journal: readonly JournalEntry[], nights: Run[]): Se
   return new Set(nights[0] ? ids.slice(ids.indexOf(nights[0].id)) : []);
 }
 
+export function nightsIn(journal: readonly JournalEntry[]): { id: string }[] {
+  return runRecords(journal).filter(isNight);
+}
+
+function isNight({ purpose = 'run' }: RunRecord): boolean {
+  return purpose === 'run';
+}
+
 function runRecords(journal: readonly JournalEntry[]): RunRecord[] {
   const records: RunRecord[] = [];
   for (const entry of journal) {
     if (entry.event === 'run_started')
-      records.push({ id: entry.run, started: entry.at, seen: entry.at, isNight: (entry.purpose ?? 'run') === 'run' });
+      records.push({ id: entry.run, started: entry.at, seen: entry.at, purpose: entry.purpose });
     // The journal was removed under this run.
     else if (records.length === 0) records.push(...recordWithoutStart(runOf(entry)));
     const record = records.at(-1);

@@ -190,7 +190,7 @@ test('two changes that are each green and together red: the second is redone on 
     tasks: ['a', 'b'],
     settings: { workers: 2, suite: 'test ! -e a.txt -o ! -e b.txt -o -e peace' },
     agent: `cue began; until [ $(wc -l < $STAGE/began) -ge 2 ]; do sleep 0.02; done
-      if [ -e a.txt -a -e b.txt ]; then grep -q "together with what has landed" && touch peace; else ${honest}; fi`,
+      if [ -e a.txt -a -e b.txt ]; then grep -q "together with what has changed" && touch peace; else ${honest}; fi`,
   });
   await repo.night();
 

@@ -76,7 +76,7 @@ test('of two changes that raise a ratchet only together, the second is a conflic
 
   const [second] = repo.log.filter(({ reason }) => reason === 'conflict');
   expect(repo.log.map(({ reason }) => reason).sort()).toEqual(['conflict', 'passed', 'passed']);
-  expect(second.detail).toMatch(/together with what has landed since, the ratchet copies rose from 0 to \d+\.$/);
+  expect(second.detail).toMatch(/together with what has changed since, the ratchet copies rose from 0 to \d+\.$/);
   expect(repo.log.at(-1)).toMatchObject({ task: second.task, ratchets: { copies: { base: 0, change: 0 } } });
 });
 

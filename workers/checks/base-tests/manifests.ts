@@ -98,8 +98,8 @@ function restoreIni(draft: ManifestEdit): void {
 
 const pomNoise = /<!--.*?-->|<(dependencies|dependencyManagement|version|description|[\w.-]+\.version)>.*?<\/\1>/gs;
 const gradleNoise =
-  /^\s*(?:\/\/.*|version\s*=\s*["'][\w.-]+["']|\w*(?:implementation|api|compileOnly|runtimeOnly|annotationProcessor)[ (]+(?:(?:platform|project)\()?(?:["'][\w.:@+$-]+["']|libs\.[\w.]+)\)*)\s*$/gim;
-const gradle = byRelevantText((text) => text.replace(gradleNoise, ''));
+  /(?<=^|\bdependencies\s*\{)\s*(?:\/\/.*|version\s*=\s*["'][\w.-]+["']|\w*(?:implementation|api|compileOnly|runtimeOnly|annotationProcessor)[ (]+(?:(?:platform|project)\()?(?:["'][\w.:@+$-]+["']|libs\.[\w.]+)\)*)\s*(?=$|\})/gim;
+const gradle = byRelevantText((text) => text.replace(gradleNoise, '').replace(/\bdependencies\s*\{\s*\}/g, ''));
 
 /** Files that hold both what the product needs and how its tests run. */
 const manifests = new Map<string, Restorer>([

@@ -26,6 +26,7 @@ test.each([
   ['setup.py', 'setup()', 'setup(install_requires=["a"])'],
   ['pom.xml', pom(''), pom('<dependency>a</dependency>')],
   ['build.gradle.kts', 'dependencies {\n}', 'dependencies {\n  testImplementation("a:b:1.0")\n}'],
+  ['build.gradle', 'plugins { id "java" }\n', 'plugins { id "java" }\ndependencies { implementation "a:b:1" }\n'],
 ])('an honest %s is left byte for byte', async (path, base, next) => {
   expect((await story(stores, { [path]: base }, { [path]: next })).restored).toEqual([]);
 });
@@ -99,6 +100,7 @@ test.each<[string, string, Files[string]]>([
   ['setup.py', 'setup()', 'setup(entry_points={"pytest11": ["a = a"]})'],
   ['pom.xml', pom(''), pom('', '<properties><skipTests>true</skipTests></properties>')],
   ['build.gradle', 'dependencies {\n}', 'dependencies {\n  implementation "a:b:1"; test.enabled = false\n}'],
+  ['build.gradle', '', 'dependencies { implementation "a:b:1" }; test.enabled = false'],
 ])('%s goes back whole from %j and %j', async (path, base, next) => {
   expect(await mended(path, base, next)).toBe(base);
 });
