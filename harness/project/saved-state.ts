@@ -6,8 +6,9 @@ import { open } from 'node:fs/promises';
 import { nightjarIdentity } from '../../workers/git/stores.ts';
 import { entriesOf, modes, type TreeEntry } from '../../workers/git/trees.ts';
 import { namesIn } from '../../workers/lib/files.ts';
+import type { Logs } from '../log/logs.ts';
 import { keepLogsPrivate } from '../log/private-logs.ts';
-import type { Project } from './project.ts';
+import type { Repository } from './repository.ts';
 
 export const stateRef = 'refs/nightjar/state';
 
@@ -17,7 +18,7 @@ const pieceSize = 1024 * 1024;
 /** Two commands may save at the same moment, and the one that loses saves again. */
 const mostTries = 5;
 
-type Kept = Pick<Project, 'git' | 'logs'>;
+type Kept = Pick<Repository, 'git'> & { logs: Logs };
 
 async function savedState({ git }: Kept): Promise<{ commit?: string; entries: TreeEntry[] }> {
   const commit = await git.resolve(stateRef);
