@@ -1,8 +1,9 @@
 // The user's own files that go into a task's change: given ones, and hidden ones.
 
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
+import { isSource } from '../../workers/checks/test-files.ts';
 import { isAttributeFile } from '../../workers/git/attributes.ts';
 import { mergeAdditions } from '../../workers/git/merge-additions.ts';
 import { rawPath } from '../../workers/git/paths.ts';
@@ -79,13 +80,18 @@ async function storedEntries({ project, queue }: RunContext, files: FileMapping[
   return entries.map((entry) => stored.find(({ path }) => path === entry.path) ?? entry);
 }
 
-/** A given file lands. One that git ignores and that holds secrets was surely meant only to be read. */
+/** A given file lands. One that git ignores and that holds secrets was surely meant only to be read, under any name. */
 async function refuseIgnoredSecrets(project: Project, files: FileMapping[], entries: TreeEntry[]): Promise<void> {
-  const destinations = files.map(({ to }) => to);
-  for (const path of await ignoredAmong(project, destinations)) {
-    const id = entries.find((entry) => entry.path === rawPath(path))?.id;
-    const text = id ? await project.stores.private.text(['cat-file', 'blob', id]) : '';
-    if ((await secretsIn(path, text)).length > 0) throw new Halt({ reason: 'given_secret', path });
+  const { root, settings, stores } = project;
+  // Tests and their fixtures are often kept in an ignored folder until they land, and code is full of `key = …`.
+  const isKeptForTask = (from: string): boolean =>
+    isSource(from) || isWithin(join(root, from), resolve(root, settings.tasks));
+  const paths = files.map(({ from, to, base }) => (base || isKeptForTask(from) ? [to] : [from, to]));
+  const ignored = await ignoredAmong(project, [...new Set(paths.flat())]);
+  for (const [at, { id }] of entries.entries()) {
+    const path = paths[at]?.find((each) => ignored.includes(each));
+    if (path && (await secretsIn(path, await stores.private.text(['cat-file', 'blob', id]))).length > 0)
+      throw new Halt({ reason: 'given_secret', path });
   }
 }
 

@@ -139,7 +139,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Give `hidden.test` a command that runs the file, or put the file where the suite finds it. If it is no test and no test needs it, list it under `given`.',
   },
   given_secret: {
-    happened: 'A given or hidden file holds secrets, and would land at a path that git ignores.',
+    happened: 'A given or hidden file holds secrets, and git ignores it or the path where it would land.',
     todo: 'Take the file out of the task. If tests need to read it, list it under `sandbox.copy`.',
   },
   given_conflicts: {
