@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, type Stats, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makePrivate, namesIn, readLines } from '../../workers/lib/files.ts';
 import { type Logs, ownFiles } from './logs.ts';
@@ -25,13 +25,16 @@ export function keepLogsPrivate({ dir }: Logs): void {
 /** npm does not read `info/exclude`. Beside a .gitignore of the user's it reads an .npmignore, and then only that. */
 function writeIgnoreFile(dir: string): string | undefined {
   mkdirSync(dir, { recursive: true });
-  const isOurs = (name: string): boolean => !existsSync(join(dir, name)) || readLines(join(dir, name))[0] === heading;
+  const statsOf = (name: string): Stats | undefined => lstatSync(join(dir, name), { throwIfNoEntry: false });
+  // A committed link may lead outside the checkout.
+  const linesOf = (name: string): string[] => (statsOf(name)?.isFile() ? readLines(join(dir, name)) : []);
+  const isOurs = (name: string): boolean => !statsOf(name) || linesOf(name)[0] === heading;
   const name = ['.gitignore', '.npmignore'].find(isOurs);
   // The rules at the top of a repository are the user's alone.
   if (!name || existsSync(join(dir, '.git'))) return undefined;
-  const theirs = name === '.npmignore' ? readLines(join(dir, '.gitignore')) : [];
+  const theirs = name === '.npmignore' ? linesOf('.gitignore') : [];
   const lines = [heading, ...theirs, ...[name, ...ownFiles].map((each) => `/${each}`)];
-  const written = readLines(join(dir, name));
+  const written = linesOf(name);
   if (!lines.every((line) => written.includes(line))) writeFileSync(join(dir, name), `${lines.join('\n')}\n`);
   return name;
 }

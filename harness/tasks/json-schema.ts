@@ -1,5 +1,5 @@
 // JSON Schemas for editors. They lie in the checkout, where a relative path finds them in every clone.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { z } from 'zod';
 import { settingsSchema } from '../settings/settings-schema.ts';
@@ -20,10 +20,18 @@ const schemas = {
  */
 export function schemaComment(root: string, file: string, kind: keyof typeof schemas): string {
   const path = join(root, folder, `${kind}.schema.json`);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(join(root, folder, '.gitignore'), '*\n');
-  writeFileSync(path, `${JSON.stringify(schemas[kind](root), null, 2)}\n`);
+  const ignoreFile = join(root, folder, '.gitignore');
+  // A committed link may lead to any of the user's files.
+  if (![dirname(path), ignoreFile, path].some(isLink)) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(ignoreFile, '*\n');
+    writeFileSync(path, `${JSON.stringify(schemas[kind](root), null, 2)}\n`);
+  }
   return `# yaml-language-server: $schema=${relative(dirname(resolve(root, file)), path)}`;
+}
+
+function isLink(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 }
 
 function convert(schema: z.ZodType): JsonSchema {
