@@ -10,7 +10,6 @@ import { approve, whyNotApprove } from '../queue/answering.ts';
 import { filesIn, saveDraft } from '../queue/drafts.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
-import { findTask } from '../queue/task-status.ts';
 import { codeAsWords } from '../report/format.ts';
 import type { Task } from '../tasks/task.ts';
 import { askRun } from './ask-run.ts';
@@ -18,11 +17,11 @@ import { confirm } from './confirm.ts';
 import { edit, findEditor } from './editor.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
-import { readProject } from './read-project.ts';
+import { readProject, taskNamed } from './read-project.ts';
 
 export async function main(ids: string[], options: Options & { edit?: boolean }): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids.map((id) => findTask(statuses, id)))];
+  const chosen = [...new Set(ids.map((id) => taskNamed(project, statuses, id)))];
   const editor = options.edit ? findEditor('leave out --edit') : undefined;
   const accepted: string[] = [];
   for (const status of chosen) {

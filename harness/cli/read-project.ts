@@ -7,7 +7,7 @@ import { openRuns } from '../log/unfinished.ts';
 import { openUntrusted, type Project } from '../project/project.ts';
 import { refuseUntrusted } from '../project/trust.ts';
 import { Queue } from '../queue/queue.ts';
-import type { TaskStatus } from '../queue/task-status.ts';
+import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import type { RunEvent } from '../run/context.ts';
 import { warn } from './output.ts';
 
@@ -36,7 +36,13 @@ export async function readProject(
   return { project, statuses: project.logs.journal.read().length > known ? queue.statuses() : statuses };
 }
 
-/** `check` and `revert` are no runs, and leave only their workspaces or a lock when they are killed. */
+/** For an answer. The whole id of a task that is gone is not taken for a prefix of another's. */
+export function taskNamed({ logs }: Project, statuses: TaskStatus[], typed: string): TaskStatus {
+  return logs.attempts.read().some(({ task }) => task === typed)
+    ? taskWithId(statuses, typed)
+    : findTask(statuses, typed);
+}
+
 function mayHaveLeftovers(project: Project): boolean {
   const { workDir } = project.stores;
   const hasWorkspaces = existsSync(workDir) && readdirSync(workDir).length > 0;

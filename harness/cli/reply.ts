@@ -1,15 +1,15 @@
 import { text } from 'node:stream/consumers';
 import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
-import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
+import { type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import { codeAsWords } from '../report/format.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
-import { readProject } from './read-project.ts';
+import { readProject, taskNamed } from './read-project.ts';
 
 export async function main([id = '', ...words]: string[], options: Options): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const status = findTask(statuses, id);
+  const status = taskNamed(project, statuses, id);
   const said = words.join(' ');
   const objection = await reply(project, status, said === '-' ? await text(process.stdin) : said);
   if (objection) {

@@ -7,14 +7,14 @@ import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
 import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
-import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
+import { type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import { savedAdvice } from '../report/advice/saved-advice.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { codeAsWords } from '../report/format.ts';
 import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
-import { readProject } from './read-project.ts';
+import { readProject, taskNamed } from './read-project.ts';
 
 interface Flags {
   edit?: boolean;
@@ -24,7 +24,7 @@ interface Flags {
 
 export async function main(ids: string[], options: Options & Flags): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids.map((id) => findTask(statuses, id)))];
+  const chosen = [...new Set(ids.map((id) => taskNamed(project, statuses, id)))];
   if (!options.edit) return requeue(project, chosen, options);
 
   const editor = findEditor('rewrite the task and leave out --edit');

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { firstFew } from '../../workers/lib/text.ts';
 import type { Project } from '../project/project.ts';
-import { findTask, type TaskStatus } from '../queue/task-status.ts';
+import { type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import { diff, output } from '../report/blocks.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { withDiffs, withSizes } from '../report/result/diffs.ts';
@@ -9,7 +9,7 @@ import { closestFirst } from '../report/result/order.ts';
 import { lastAttempt, resultOf, type TaskResult, whatItAsks } from '../report/result/result.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
-import { readProject } from './read-project.ts';
+import { readProject, taskNamed } from './read-project.ts';
 import { printStyled, remedySection, resultText, sectionText } from './result-text.ts';
 import { stepThrough } from './review-steps.ts';
 
@@ -17,7 +17,8 @@ const stuckNamed = 10;
 
 export async function main(ids: string[], options: Options): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = ids.length > 0 ? [...new Set(ids.map((id) => findTask(statuses, id)))] : statuses.filter(whatItAsks);
+  const chosen =
+    ids.length > 0 ? [...new Set(ids.map((id) => taskNamed(project, statuses, id)))] : statuses.filter(whatItAsks);
   const isSetAside = ({ state }: TaskStatus): boolean => state === 'set_aside';
   const setAside = chosen.filter(isSetAside).sort(closestFirst);
   const results = await sized(project, [...chosen.filter((status) => !isSetAside(status)), ...setAside]);
@@ -53,7 +54,7 @@ export async function main(ids: string[], options: Options): Promise<number> {
       (answer) => `nightjar ${answer} ${result.id}${answer === 'reply' ? ' TEXT' : ''}`,
     );
     const answers = sectionText(['Answers', output(commands.join('\n'))]);
-    printStyled(`${[textOf(project, findTask(chosen, result.id), result), ...answers].join('\n\n')}\n`);
+    printStyled(`${[textOf(project, taskWithId(chosen, result.id), result), ...answers].join('\n\n')}\n`);
   }
   return 0;
 }

@@ -23,13 +23,18 @@ export interface Bill {
 /** What a cached token costs, as a share of an uncached one. */
 const cachedPrice = 0.1;
 
+/** It says how far to cache, and is no part of the prompt. */
+const withoutMarker = (key: string, value: unknown): unknown => (key === 'cache_control' ? undefined : value);
+
 /**
  * Counts what a run of Messages or Responses requests sent, as the JSON on the wire. A request is its tools, its
  * system prompt, then each item of history. The pieces with which the request before it also began are cached.
  */
 export function billOf(bodies: Record<string, unknown>[]): Bill {
   const requests = bodies.map(({ tools, system, instructions, messages, input }) =>
-    [tools, system ?? instructions, ...[messages ?? input].flat()].map((piece) => JSON.stringify(piece ?? '')),
+    [tools, system ?? instructions, ...[messages ?? input].flat()].map((piece) =>
+      JSON.stringify(piece ?? '', withoutMarker),
+    ),
   );
   const tokensIn = (pieces: string[]): number => pieces.reduce((sum, piece) => sum + countTokens(piece), 0);
   const shared = requests.flatMap((pieces, index) => {

@@ -15,6 +15,9 @@ test('commands take a prefix, also of a merged task whose file is gone', async (
   repo.git('clean', '-fq', 'tasks/apples.yaml');
   expect((await json('log', 'app')).attempts).toMatchObject([{ task: 'apples' }]);
   expect((await json('inbox', 'app', 'apples')).changes).toMatchObject([{ task: 'apples' }]);
+  await repo.nightjar('add', 'apples-2', '--spec', 'More apples.', '--test', 'false');
+  expect(await repo.nightjar('close', 'apples')).toMatchObject({ exitCode: 2, stdout: '' });
+  repo.git('clean', '-fq', 'tasks/apples-2.yaml');
   await repo.nightjar('add', 'jam', '--spec', 'Make jam.', '--test', 'false', '--needs', 'app,apr');
   expect(repo.read('tasks/jam.yaml')).toContain('needs:\n  - apples\n  - apricots\n');
   expect((await repo.nightjar('revert', 'app')).exitCode).toBe(0);

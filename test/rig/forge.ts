@@ -36,9 +36,9 @@ if (positionals[0] === 'issue') show(require('./issues.json').filter(({ labels }
 else if (verb === 'list') show(pulls.filter(({ head, state }) => head === values.head && state === 'OPEN'));
 else if (verb === 'view') show(at(target));
 else if (verb === 'api' && values.method === 'PATCH') {
-  const { base, ...text } = JSON.parse(input());
+  const { base, state, ...text } = JSON.parse(input());
   const url = target.replace(/^repos(.*)\/pulls\//, 'https://' + values.hostname + '$1/pull/');
-  Object.assign(at(url), text, { baseRefName: base });
+  Object.assign(at(url), text, base && { baseRefName: base }, state && { state: state.toUpperCase() });
 } else if (verb === 'create') {
   const { repo, head, base, title } = values;
   const url = 'https://forge.example/me/project/pull/' + (pulls.length + 1);

@@ -29,6 +29,7 @@ export interface Forge {
   /** Returns the pull request's URL. One that is already open for this branch, as after a crash, is updated. */
   propose(draft: PullRequestDraft): Promise<string>;
   status(url: string): Promise<PullRequestStatus>;
+  close(url: string): Promise<void>;
   /** Those that have all these labels. Throws a Refusal if they cannot be read. */
   openIssues(labels: string[], most: number): Promise<Issue[]>;
 }

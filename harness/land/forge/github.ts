@@ -82,6 +82,10 @@ export class GitHub implements Forge {
     return { state: states[state], base: baseRefName };
   }
 
+  close(url: string): Promise<void> {
+    return this.#edit(url, { state: 'closed' });
+  }
+
   async openIssues(labels: string[], most: number): Promise<Issue[]> {
     try {
       const filter = ['--state=open', ...labels.map((label) => `--label=${label}`), `--limit=${most}`];
@@ -103,10 +107,10 @@ export class GitHub implements Forge {
   }
 
   /** The `gh pr edit` that Debian 12 and Ubuntu 24.04 ship asks for a field that GitHub has withdrawn, and fails. */
-  async #edit(url: string, text: Omit<PullRequestDraft, 'head'>): Promise<void> {
+  async #edit(url: string, changes: Omit<PullRequestDraft, 'head'> | { state: 'closed' }): Promise<void> {
     const { hostname, pathname } = new URL(url);
     const path = `repos${pathname.replace(/\/pull(?=\/\d+$)/, '/pulls')}`;
-    await this.#gh(['api', path, `--hostname=${hostname}`, '--method=PATCH', '--input=-'], JSON.stringify(text));
+    await this.#gh(['api', path, `--hostname=${hostname}`, '--method=PATCH', '--input=-'], JSON.stringify(changes));
   }
 
   /** Left to itself, gh would prefer a fork's upstream to the remote that was pushed to. */
