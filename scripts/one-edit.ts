@@ -2,6 +2,7 @@
 
 import type { ScriptedReply } from '../harness/demo/scripted-model/script.ts';
 import { createAgent } from '../workers/agents/create.ts';
+import { Gateway } from '../workers/gateway/gateway.ts';
 import type { ModelAgentSpec, ProgramAgentSpec } from '../workers/protocol/specs.ts';
 import { scratchContext } from './replay-benchmark/scratch.ts';
 import { billOf } from './replay-benchmark/tokens.ts';
@@ -49,7 +50,8 @@ for (const [label, { spec, calls }] of Object.entries(agents)) {
   const script = ({ turns }: { turns: number }): ScriptedReply =>
     turns < calls.length ? { calls: calls.slice(turns, turns + 1) } : { text: 'Done.' };
   const model = await startScriptedModel(script, { formats: programFormats });
-  const context = await scratchContext({ files: { [file]: source(wrong) }, kind: 'bubblewrap' });
+  const gateway = new Gateway({ hosts: { used: [], blocked: [] } });
+  const context = await scratchContext({ files: { [file]: source(wrong) }, kind: 'bubblewrap', gateway });
   try {
     const { sandbox, signal, limits } = context;
     await sandbox.run({ script: 'git init -q', timeLimit: limits.check_time, signal });

@@ -15,13 +15,15 @@ export interface ScratchOptions {
   limits?: Partial<AttemptLimits>;
   secrets?: string[];
   signal?: AbortSignal;
+  /** For an agent program, whose key it holds. */
+  gateway?: AgentContext['gateway'];
 }
 
 const hour = 3_600_000;
 
 /** What an attempt would hand an agent, over a temporary folder of files. */
 export async function scratchContext(options: ScratchOptions): Promise<AgentContext & { close(): Promise<void> }> {
-  const { files = {}, kind = 'none', secrets = [], signal = new AbortController().signal } = options;
+  const { files = {}, kind = 'none', secrets = [], gateway, signal = new AbortController().signal } = options;
   const root = await realpath(await mkdtemp(join(tmpdir(), 'nightjar-agent-')));
   const workspace = join(root, 'workspace');
   await mkdir(workspace);
@@ -38,12 +40,13 @@ export async function scratchContext(options: ScratchOptions): Promise<AgentCont
     signal,
   });
   const redact = redactor(secrets);
-  const sandbox = await sandboxes.open({ dir: join(root, 'sandbox'), workspace, readOnly: [], redact });
+  const sandbox = await sandboxes.open({ dir: join(root, 'sandbox'), workspace, readOnly: [], redact, gateway });
   const times = { agent_time: hour, idle_time: hour, check_time: hour, provider_wait: 1000 };
   const limits = { repairs: 2, attempt_tokens: Infinity, ...times, ...options.limits };
   return {
     variables: {},
     sandbox,
+    gateway,
     hostWorkspace: workspace,
     limits,
     meter: new Meter(limits),

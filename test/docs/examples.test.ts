@@ -57,7 +57,7 @@ test.each(blocks('dockerfile'))("$page: $first and what follows it name the Dock
 test.each(blocks('markdown'))('$page: each lesson goes to the task that it names', ({ text }) => {
   const root = folderWith({ 'nightjar.yaml': leastSettings, 'tasks/lessons.md': text });
   const { lessons } = readLessons({ root, settings: readSettings(root) }, new Map());
-  const named = [...text.matchAll(/^- (\S+)/gm)].map(([, id]) => id);
+  const named = [...text.matchAll(/^- ([\w-]+)/gm)].map(([, id]) => id);
   expect(lessons.map((lesson) => named.find((id) => isAbout(lesson, id)))).toEqual(named);
 });
 

@@ -74,6 +74,21 @@ test('pull requests carry the evidence, stack on each other, and later runs noti
   expect(await repo.states()).toEqual({ a: 'merged', b: 'closed' });
 });
 
+test('closing a task closes its pull request, or says that it could not', async () => {
+  const repo = repository({ settings: { land: 'pull-request', remote: 'origin' }, tasks: ['a', 'b'] });
+  withRemote(repo);
+  const forge = scriptedForge(repo);
+  await repo.night();
+  await repo.nightjar('close', 'a');
+  forge.failAlways(1, 'HTTP 502');
+  const { stderr, exitCode } = await repo.nightjar('close', 'b');
+
+  expect([exitCode, stderr]).toEqual([0, expect.stringContaining('Close its pull request yourself')]);
+  const states = Object.fromEntries(forge.pulls().map(({ head, state }) => [head, state]));
+  expect(states).toEqual({ 'nightjar/a': 'CLOSED', 'nightjar/b': 'OPEN' });
+  expect(await repo.states()).toEqual({ a: 'closed', b: 'closed' });
+});
+
 test("a pushed branch that is deleted is declined, and someone else's commit on one is never overwritten", async () => {
   const repo = repository({ settings: { land: 'branch', remote: 'origin' }, tasks: ['a'] });
   const { remote } = withRemote(repo);

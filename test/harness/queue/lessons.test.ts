@@ -17,11 +17,11 @@ test('a file edited by hand is read, and added to in its own style', () => {
   const written = `\uFEFF# Ours\n<!-- not\n\nthis -->\nProse that\nwraps.\n\n${code}\n## More\n* One\n\n  and on.\n2. Two`;
   writeFileSync(file, written.replaceAll('\n', '\r\n'));
   const words = 'No.\n\n<!-- x -->\n```\n- y';
-  addLesson(project, ['a', 'b'], 'requeued', words);
-  addLesson(project, ['c'], 'reverted', 'Last.');
+  addLesson(project, 'a', words);
+  addLesson(project, 'c', 'Last.');
 
   expect(readLessons(project, new Map())).toEqual({
-    lessons: ['Prose that\nwraps.', code, 'One\n\nand on.', 'Two', `a, b (requeued): ${words}`, 'c (reverted): Last.'],
+    lessons: ['Prose that\nwraps.', code, 'One\n\nand on.', 'Two', `a (reverted): ${words}`, 'c (reverted): Last.'],
   });
   expect(readFileSync(file, 'utf8')).not.toMatch(/[^\r]\n/);
 });
@@ -35,5 +35,5 @@ test('a file that cannot be read or written is named, and the words are not lost
   const { project, file } = folder();
   mkdirSync(file);
   expect(readLessons(project, new Map()).problem).toContain('tasks/lessons.md is a folder');
-  expect(() => addLesson(project, ['a'], 'reverted', 'Too slow.')).toThrow(/lessons.md cannot be written.*Too slow/s);
+  expect(() => addLesson(project, 'a', 'Too slow.')).toThrow(/lessons.md cannot be written.*Too slow/s);
 });

@@ -59,10 +59,12 @@ function simulate({ workers, outage, draws, ...world }) {
       list: { tasks, invalid: [] },
       log,
       journal: [],
+      answers: new Map(),
+      tip: 'tip',
       git: { landings, branches: new Map() },
       limits,
       baseIsRed: false,
-      stacks: false,
+      land: 'direct',
     });
     const ready = statuses
       .filter(({ id, state }) => state === 'queued' && !busy.some((each) => each.task === id))
