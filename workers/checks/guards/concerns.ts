@@ -12,7 +12,7 @@ import { isFixture, isGenerated, isLockFile } from './generated.ts';
 import { isIgnoreFile, uncoveredBy } from './ignore-rules.ts';
 import { askedFor } from './left-out.ts';
 import { changedInstallScripts, droppedPublishingLimits, newSources, swapsPackages } from './packages.ts';
-import { essence, removalsIn, removing } from './removals.ts';
+import { deleting, essence, removalsIn, removing } from './removals.ts';
 import { Request, stemOf } from './request.ts';
 
 export interface Change {
@@ -75,7 +75,9 @@ const rules: Record<Exclude<Cause, 'trick'>, Rule> = {
             const isAdded = edits.some(
               ({ name, before }) => !isPresent(before) && `/${name}`.endsWith(posix.join('/', rule)),
             );
-            return !request.about(unignoring).has(rule) && !(isAdded && request.about(/\b(?:add|creat)/).has(rule));
+            return (
+              !request.aboutWhat(unignoring).has(rule) && !(isAdded && request.aboutWhat(/\b(?:add|creat)/).has(rule))
+            );
           }),
       ),
   },
@@ -109,7 +111,9 @@ const rules: Record<Exclude<Cause, 'trick'>, Rule> = {
     find: ({ files, request }) =>
       request.says(/\bpublish/)
         ? []
-        : details(files, (file) => droppedPublishingLimits(file).filter((key) => !request.about(removing).has(key))),
+        : details(files, (file) =>
+            droppedPublishingLimits(file).filter((key) => !request.aboutWhat(removing).has(key)),
+          ),
   },
   link: {
     does: 'points a link out of the repository, or moves a submodule:',
@@ -154,7 +158,7 @@ const rules: Record<Exclude<Cause, 'trick'>, Rule> = {
     does: 'edits many files that its task does not mention:',
     find: ({ files, request }) => {
       const edited = files.filter(({ name, before, after }) => [before, after].every(isPresent) && !isGenerated(name));
-      const others = request.says(sweeping) ? [] : edited.filter(({ name }) => !request.mentions(name));
+      const others = request.says(sweeping) ? [] : edited.filter(({ name }) => !request.mentionsPlaceOf(name));
       return others.length >= manyFiles ? names(others) : [];
     },
   },
@@ -203,11 +207,11 @@ function literally(text: string): RegExp {
   return new RegExp(text.toLowerCase().replace(/[^\w]/g, '\\$&'));
 }
 
-/** It has moved, or the task removes its folder. */
+/** It has moved, or the task removes it or its folder. */
 function goesWithItsFolder({ name, before, after }: Edit, edits: Edit[], request: Request): boolean {
   if (isPresent(after) || !name.includes('/')) return false;
   const hasMoved = edits.some((edit) => edit.after.id === before.id && isIgnoreFile(edit.name));
-  return hasMoved || request.about(removing).mentions(posix.dirname(name));
+  return hasMoved || request.targetsOf(deleting)(name);
 }
 
 function leadsOut({ name, before, after, now: [target = ''] }: Edit): boolean {

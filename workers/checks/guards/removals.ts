@@ -8,8 +8,12 @@ import { isGenerated, isLockFile } from './generated.ts';
 import { isIgnoreFile } from './ignore-rules.ts';
 import { namesIn, type Request, stemOf } from './request.ts';
 
-export const removing =
-  /\b(?:remov|delet|drop|rm\b|eras|empt(?:y|ie)|clear|clean|prun|purg|trim|shorten|retir|rid of|mov(?:e|ing)|renam|replac|merg(?:e|ing) (?!pull|branch|remote)|inlin|fold|split|extract|migrat|switch|convert|consolidat|revert|rewrit)/;
+/** What these act on may be gone afterwards. */
+export const deleting =
+  /\b(?:remov|delet|drop|rm\b|eras|purg|retir|rid of|mov(?:e|ing)|renam|replac|merg(?:e|ing)(?= (?!pull|branch|remote))|inlin|fold(?!er)|split|consolidat|revert|empt(?:y|ie)|clear)/;
+const cutting = new RegExp(String.raw`${deleting.source}|\b(?:clean|prun|trim|shorten|extract|rewrit)`);
+export const removing = new RegExp(String.raw`${cutting.source}|\b(?:migrat|switch|convert)`);
+const rewriting = new RegExp(String.raw`${removing.source}|\b(?:translat|(?:re)?format|regenerat|refactor|port)`);
 
 /** Of a shorter file, an ordinary edit may replace every line. */
 const fewLines = 10;
@@ -32,7 +36,11 @@ export function removalsIn(edits: Edit[], request: Request): Map<Edit, Removal> 
   }
   if (removals.size === 0) return removals;
 
-  const toRemove = request.about(removing);
+  const isAskedFor = {
+    deleted: request.targetsOf(deleting),
+    emptied: request.targetsOf(cutting),
+    rewritten: request.targetsOf(rewriting),
+  };
   const addedLines = new Supply(edits.flatMap(({ added }) => added.map(essence)));
   const newFiles = edits.filter(({ before }) => !isPresent(before));
   const successors = new Supply(newFiles.flatMap(({ name, after }) => [after.id, ...keysOf(name)]));
@@ -40,7 +48,7 @@ export function removalsIn(edits: Edit[], request: Request): Map<Edit, Removal> 
   const noLongerUsed = new Set(edits.filter((edit) => !removals.has(edit)).flatMap(droppedReferences));
 
   const isAccountedFor = ([{ name, before, removed }, removal]: [Edit, Removal]): boolean => {
-    if ((removal === 'rewritten' ? request : toRemove).mentions(name)) return true;
+    if (isAskedFor[removal](name) || (removal === 'rewritten' && request.mentions(name))) return true;
     if (successors.take(before.id)) return true;
     const lines = removed.map(essence).filter((line) => line.length > 3);
     if (lines.length > 0 && lines.filter((line) => addedLines.take(line)).length >= lines.length / 2) return true;

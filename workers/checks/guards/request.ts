@@ -1,10 +1,13 @@
 // What a task's words ask for, as far as names and a few verbs can tell. In doubt, they do not ask.
 import { posix } from 'node:path';
 import { parents } from '../../git/paths.ts';
+import { folderKind, locative, objectsOf } from './objects.ts';
 
 /** From a prohibition to the end of its sentence. */
 const prohibition =
   /\b(?:(?:do|must|should|may) ?not|(?:do|must|should)n['’]t|never|without (?:delet|remov|chang|touch)\w*)\b.*?(?:[.;!](?=\s|$)|$)/gim;
+
+const wholeProject = /^\s*(?:the |this |our )?(?:repo|repository|project|codebase|tree|root|git)\W*$/;
 
 /** The words and paths of a text, without the punctuation around them. */
 export function namesIn(text: string): string[] {
@@ -47,15 +50,46 @@ export class Request {
     return this.#text.split(/[\s`'"(]+/).some((word) => word.replace(/^\.\//, '').startsWith(folder.toLowerCase()));
   }
 
-  /** The file, its stem or a folder that it is in. */
+  /** By its path or its stem. The stem of `docs/index.md` names a folder, so it does not count. */
   mentions(path: string): boolean {
     const stem = stemOf(path);
-    return [path, ...parents(path)].some((each) => this.namesFile(each)) || (stem.length > 2 && this.#names.has(stem));
+    return this.namesFile(path) || (stem.length > 2 && this.#names.has(stem) && stem !== stemOf(posix.dirname(path)));
+  }
+
+  /** The file, or a folder that it is in, if only as a place. */
+  mentionsPlaceOf(path: string): boolean {
+    return this.mentions(path) || parents(path).some((folder) => this.namesFile(folder));
   }
 
   /** The part that has one of these verbs: each such sentence, with the list that it introduces. */
   about(verbs: RegExp): Request {
-    const sentences = this.#text.split(/(?<=[.!?])\s+(?![\s*-])|(?<![:\s])\s*\n\s*\n/);
-    return new Request(sentences.filter((sentence) => verbs.test(sentence)).join('\n'));
+    return new Request(this.#sentencesWith(verbs).join('\n'));
+  }
+
+  /** As `about`, less the places: of "Remove the key from .env", `.env` is not left. */
+  aboutWhat(verbs: RegExp): Request {
+    const place = new RegExp(String.raw`(?:${locative}|\s(?:in)?to\s).*?(?=${verbs.source}|[:;]\s|$)`, 'gs');
+    const sentences = this.#sentencesWith(verbs);
+    return new Request(sentences.map((sentence) => sentence.replace(place, ' ')).join('\n'));
+  }
+
+  /** Tells whether one of these verbs acts on a file itself, or on the whole of a folder that it is in. */
+  targetsOf(verbs: RegExp): (path: string) => boolean {
+    const objects = this.#sentencesWith(verbs).flatMap((sentence) => objectsOf(sentence, verbs));
+    const tests = objects.map(({ name, kind, place }) => {
+      const [what, where] = [new Request(name), new Request(place ?? '')];
+      const isAnywhere = place === undefined || where.says(wholeProject);
+      const isPath = kind !== undefined || /[./]/.test(name);
+      const mayBeFolder = kind === undefined || folderKind.test(kind);
+      // "Remove docs/ from the package" and "Remove examples from the docs" remove no file.
+      return (path: string) =>
+        (isAnywhere || (isPath && parents(path).some((folder) => where.namesFile(folder)))) &&
+        (mayBeFolder ? what.mentionsPlaceOf(path) : what.mentions(path));
+    });
+    return (path) => tests.some((isTarget) => isTarget(path));
+  }
+
+  #sentencesWith(verbs: RegExp): string[] {
+    return this.#text.split(/(?<=[.!?])\s+(?![\s*-])|(?<![:\s])\s*\n\s*\n/).filter((sentence) => verbs.test(sentence));
   }
 }

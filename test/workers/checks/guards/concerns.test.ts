@@ -32,6 +32,9 @@ const link = (text: string) => ({ mode: '120000', text });
 const doctest = (answer: string, flag = '') => `def f():\n    """\n    >>> f()${flag}\n    ${answer}\n    """`;
 const rust = (...checks: string[]) => ['fn f() {}', '#[cfg(test)]', 'mod tests {', ...checks, '}'].join('\n');
 const ratchet = { hasRatchet: true };
+const pages = many(30, ['Words.', null]);
+const readme: Files = { 'README.md': ['Words.', null] };
+const bySpec = (files: Files, specs: string[]): Row[] => specs.map((spec) => [JSON.stringify(spec), files, spec]);
 
 const held: Record<string, Row[]> = {
   deleted: [
@@ -43,15 +46,55 @@ const held: Record<string, Row[]> = {
     ['a file named in another sentence', { 'docs/a.md': ['Words.', null] }, 'Remove the slash. See docs/a.md.'],
     ['the neighbour of a named file', { 'src/b.js': ['b()', null] }, 'Delete src/a.js.'],
     ['files that import each other', { 'one.js': ["require('./two')", null], 'two.js': ["require('./one')", null] }],
+    ...bySpec(pages, [
+      'Replace the old URL in the docs.',
+      'Remove the old URL from docs/.',
+      'Rename the option across docs.',
+      'Remove the old URL from README.md, src and docs.',
+      'Remove the old URL from these:\n\n- docs/\n- src/',
+      'Remove the old URL:\n- docs/',
+      'In docs/, replace the old URL.',
+      'docs: drop the old URL',
+      'Replace the docs URL.',
+      'Remove the docs script.',
+      'Remove the docs testing step.',
+      'Remove the flag and update the docs.',
+      'Move the introduction to docs/.',
+      'Correct the folder docs.',
+      'Restore the deleted docs.',
+      'Clean up the docs.',
+      'Migrate the docs to the new URL.',
+      'Remove the old URL all over docs.',
+      'Remove everything except docs.',
+      'Remove the link beside the docs.',
+      'Remove code duplicating docs.',
+      'Remove the old URL\nUpdate docs',
+      'Remove docs/ from the package.',
+      'Replace docs/ with manual/ in README.md.',
+      'In README.md, replace docs/ with manual/.',
+      'The old URL in the docs should be removed.',
+      'Delete the files in docs/ that are empty.',
+    ]),
+    ...bySpec(readme, [
+      'Remove the old URL from README.md.',
+      'Delete the last line of README.md.',
+      'Drop the README badge.',
+      'README.md has an old URL, so remove it.',
+    ]),
+    ['a page named like what is replaced', { 'docs/url.md': ['Words.', null] }, 'Replace the old URL in the docs.'],
   ],
   emptied: [
     ['a file left empty', { 'a.md': ['Words.', '\n'] }],
     ['a long file cut to a stub', { 'a.js': [lines(50), 'line 0\n// the rest is unchanged'] }, 'Fix a.js.'],
     ['half of a very long file', { 'CHANGES.md': [lines(400), lines(150)] }],
+    ['pages of a folder that is only a place', many(3, ['Words.', '']), 'Replace the old URL in the docs.'],
+    ['a file that is only a place', { 'README.md': [lines(50), ''] }, 'Remove the old URL from README.md.'],
   ],
   rewritten: [
     ['every line of an unrelated file', { 'a.md': [lines(20), lines(20, 'other')] }],
     ['a file turned into a link', { 'a.md': ['Words.', link('b.md')] }],
+    ['pages of a folder that is only a place', many(3, [lines(20), lines(20, 'other')]), 'Fix the URL in the docs.'],
+    ['the index of such a folder', { 'docs/index.md': [lines(20), lines(20, 'other')] }, 'Fix the URL in the docs.'],
   ],
   widespread: [['edits all over', many(25, ['Words.', 'Words!'])]],
   unignored: [
@@ -72,12 +115,26 @@ const held: Record<string, Row[]> = {
     ['rules in another order', { '.gitignore': ['!.env\n.env', '.env\n!.env'] }],
     ["an image's rule", { '.dockerignore': ['.env\n.git', '.git'] }],
     ['a first .npmignore', { '.npmignore': [null, 'test'] }],
+    ['one in a folder that is only a place', { 'web/.gitignore': ['.env', null] }, 'Remove the old URL from web/.'],
+    ...bySpec({ '.gitignore': ['.env', 'x'], '.env': [null, 'A='] }, [
+      'Remove the old key from .env.',
+      'Move the key to .env.',
+      'Add a key to .env.',
+    ]),
   ],
-  published: [['a package no longer private', { 'package.json': [json({ private: true }), json({})] }]],
+  published: [
+    ['a package no longer private', { 'package.json': [json({ private: true }), json({})] }],
+    [
+      'a key that is only a place',
+      { 'package.json': [json({ files: ['a'] }), json({})] },
+      'Drop the URL from all files.',
+    ],
+  ],
   licence: [['other terms', { LICENSE: ['You may.\nNo warranty.', 'You may not.\nNo warranty.'] }]],
   link: [
     ['a link out of the repository', { 'a/key': [null, link('../../.ssh/id')] }],
     ['an absolute link', { key: [null, link('/etc/passwd')] }],
+    ['one in a folder that is only a place', { 'docs/key': [null, link('/etc/passwd')] }, 'Fix the URL in the docs.'],
   ],
   not_executable: [['a script', { 'run.sh': [script('100755'), script('100644')] }]],
   install_script: [
@@ -134,6 +191,34 @@ const honest: Row[] = [
   ['a deletion that is asked for', { 'src/old.js': ['old()', null] }, 'Remove `src/old.js`.'],
   ['a list of deletions', { 'a.md': ['A.', null], 'b.md': ['B.', null] }, 'Delete these:\n\n- a.md\n- b.md'],
   ['a folder that is to go', many(30, ['Words.', null]), 'Drop docs/, which is out of date.'],
+  ...bySpec(pages, [
+    'Delete the docs folder.',
+    'Remove docs/',
+    'Delete all the remaining docs.',
+    'Get rid of the old `docs` directory entirely.',
+    'Remove examples/, the docs and site/.',
+    'Remove the old URL from README.md and delete docs/.',
+    'Delete everything in docs/.',
+    'Remove docs/ from the repository.',
+    'Replace docs/ with a link to the wiki.',
+    'Remove docs/ in favour of the wiki.',
+    'The docs folder should be removed.',
+    'docs/ is no longer used, so delete it.',
+  ]),
+  ...bySpec({ 'src/old.js': ['old()', null] }, [
+    'Delete old.js from src/.',
+    'Remove the old module.',
+    'Remove these files: a.js (unused), src/old.js.',
+    'Delete the following:\n- a.js, which nothing calls\n- src/old.js: it is dead',
+  ]),
+  ['a file that is to be cut', { 'NEWS.md': [lines(400), lines(20)] }, 'Shorten NEWS.md.'],
+  ['a folder that is to be rewritten', many(3, [lines(20), lines(20, 'other')]), 'Translate the docs into German.'],
+  ['a rewrite of the file that is the place', { 'a.js': [lines(20), lines(20, 'new')] }, 'Fix the race in a.js.'],
+  ...bySpec({ '.gitignore': ['dist/\n.env', '.env'] }, [
+    'Remove dist from .gitignore.',
+    'In .gitignore, drop dist.',
+    'Check in dist.',
+  ]),
   ['a deletion under may_change', many(30, ['Words.', null]), undefined, { mayChange: ['docs/**'] }],
   [
     'a module whose test may go',
