@@ -1,9 +1,7 @@
 // The user's own files that go into a task's change: given ones, and hidden ones.
 
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
-import { isSource } from '../../workers/checks/test-files.ts';
+import { join } from 'node:path';
 import { isAttributeFile } from '../../workers/git/attributes.ts';
 import { mergeAdditions } from '../../workers/git/merge-additions.ts';
 import { rawPath } from '../../workers/git/paths.ts';
@@ -16,9 +14,9 @@ import { refuseUnrunEarly } from '../land/unrun-hidden.ts';
 import { copiedFiles } from '../project/copied-files.ts';
 import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
-import { ignoredAmong } from '../project/repository.ts';
 import type { RunContext } from '../run/context.ts';
 import type { FileMapping, Task } from '../tasks/task.ts';
+import { refuseIgnored } from './private-files.ts';
 
 /**
  * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,
@@ -28,7 +26,7 @@ export async function placeFiles(context: RunContext, files: FileMapping[], tip:
   const { project, queue } = context;
   const { git, stores, branch } = project;
   const entries = await storedEntries(context, files, tip);
-  await refuseIgnoredSecrets(project, files, entries);
+  await refuseIgnored(context, files, entries);
   const isInPlace = ({ from, to }: FileMapping): boolean => from === to && !queue.isFromRemote(from);
   const shared = files.some(isInPlace) ? await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }) : '';
   const merged = new Map<string, TreeEntry>();
@@ -78,21 +76,6 @@ async function storedEntries({ project, queue }: RunContext, files: FileMapping[
     throw new Halt({ reason: 'given_lfs', paths: problem.paths, branch });
   if (problem) throw new Halt({ reason: 'filtered_path', problem });
   return entries.map((entry) => stored.find(({ path }) => path === entry.path) ?? entry);
-}
-
-/** A given file lands. One that git ignores and that holds secrets was surely meant only to be read, under any name. */
-async function refuseIgnoredSecrets(project: Project, files: FileMapping[], entries: TreeEntry[]): Promise<void> {
-  const { root, settings, stores } = project;
-  // Tests and their fixtures are often kept in an ignored folder until they land, and code is full of `key = …`.
-  const isKeptForTask = (from: string): boolean =>
-    isSource(from) || isWithin(join(root, from), resolve(root, settings.tasks));
-  const paths = files.map(({ from, to, base }) => (base || isKeptForTask(from) ? [to] : [from, to]));
-  const ignored = await ignoredAmong(project, [...new Set(paths.flat())]);
-  for (const [at, { id }] of entries.entries()) {
-    const path = paths[at]?.find((each) => ignored.includes(each));
-    if (path && (await secretsIn(path, await stores.private.text(['cat-file', 'blob', id]))).length > 0)
-      throw new Halt({ reason: 'given_secret', path });
-  }
 }
 
 /** The task's hidden files, placed as given ones are. Ends the attempt if an agent could read its hidden tests. */

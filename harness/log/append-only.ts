@@ -72,9 +72,11 @@ export class AppendOnly<T> {
 
   /** The record is on the disk when this returns. */
   append(record: T): void {
-    this.read();
+    const known = this.read().length;
     this.#write([record]);
-    // So that it is known here, should the file be removed next.
+    // Reading it back makes it known here, should the file be removed next. The file may have gone already.
+    if (this.read().length > known || this.unreadable.length > 0) return;
+    this.#write([record]);
     this.read();
   }
 

@@ -121,3 +121,8 @@ export async function ignoredAmong({ git }: Repository, paths: string[]): Promis
   const options = { input: zeroTerminated(paths.map((path) => rawPath(`./${path}`))), allow: [1, 128] };
   return (await git.fields(['check-ignore', '-z', '--stdin'], options)).map((path) => readablePath(path).slice(2));
 }
+
+/** git lists no file that is tracked under another case, lies in a submodule or is behind a link. */
+export async function isUntracked({ git }: Repository, path: string): Promise<boolean> {
+  return (await git.text(['ls-files', '--others', '--', `:(literal)${path}`], { allow: [128] })) !== '';
+}

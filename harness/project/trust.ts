@@ -10,7 +10,7 @@ import { digestOf } from '../settings/fingerprint.ts';
 import { type Reach, reachOf } from '../settings/reach.ts';
 import { readSettings } from '../settings/read-settings.ts';
 import type { Settings } from '../settings/settings.ts';
-import type { Repository } from './repository.ts';
+import { isUntracked, type Repository } from './repository.ts';
 
 /** A digest on each line. It is made with the lock file at the latest, so a repository that lacks it predates `trust`. */
 export function trustFile({ commonDir }: Repository): string {
@@ -70,11 +70,6 @@ export function describeReach(reach: Reach[]): string {
 
 function written({ root }: Repository): Settings {
   return readSettings(root, { environment: 'optional', values: {} });
-}
-
-/** git lists no file that is tracked under another case, lies in a submodule or is behind a link. */
-async function isUntracked({ git }: Repository, path: string): Promise<boolean> {
-  return (await git.text(['ls-files', '--others', '--', `:(literal)${path}`], { allow: [128] })) !== '';
 }
 
 /** A journal that came with the clone proves nothing. */

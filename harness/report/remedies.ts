@@ -139,8 +139,9 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'Give `hidden.test` a command that runs the file, or put the file where the suite finds it. If it is no test and no test needs it, list it under `given`.',
   },
   given_secret: {
-    happened: 'A given or hidden file holds secrets, and git ignores it or the path where it would land.',
-    todo: 'Take the file out of the task. If tests need to read it, list it under `sandbox.copy`.',
+    happened:
+      'Git ignores a given or hidden file, and it holds secrets or a committed task names it. Anyone who commits can have written that task.',
+    todo: 'Take the file out of the task. If tests need to read it, list it under `sandbox.copy`. If it is meant to land, move it into the tasks folder.',
   },
   given_conflicts: {
     happened: 'A given file conflicts with changes to the same file on the target branch.',

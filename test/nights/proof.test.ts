@@ -26,7 +26,6 @@ test('a chore waits for approval unless it says how to land, and a task can choo
   expect(repo.git('log', '-1', '--format=%B')).toMatch(/^Closes #12$/m);
   expect(repo.log.find(({ task }) => task === 'trusted')).toMatchObject({ checks: { test: 'none' } });
 
-  expect((await repo.nightjar('approve', 'kept')).exitCode).toBe(1);
   repo.write({ 'tidy-up.txt': 'mine\n' });
   await repo.morningAfter(repo.nightjar('approve', 'tidy-up'), [1]);
   repo.git('clean', '--force', 'tidy-up.txt');

@@ -34,11 +34,14 @@ interface AgentRig extends Scratch {
 /** The built-in agent in a real sandbox, talking to a scripted model. */
 export async function agentRig(
   script: Script,
-  options: ScratchOptions & { api?: Api; spec?: Partial<ModelAgentSpec> } = {},
+  options: ScratchOptions & { api?: Api; spec?: Partial<ModelAgentSpec>; setup?: string } = {},
 ): Promise<AgentRig> {
   const model = await scriptedModel(options.api ?? 'messages', script);
   const { context, file } = await scratch(options);
   const spec = { ...model.spec, context: 200_000, ...options.spec };
+  const { sandbox, signal } = context;
+  const { setup } = options;
+  if (setup) context.runSetup = () => sandbox.run({ script: setup, online: true, timeLimit: 60_000, signal });
   const agent = builtInAgent(spec, context);
   return {
     context,

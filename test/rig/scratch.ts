@@ -179,11 +179,19 @@ export class Scratch {
     return readRecords(join(this.root, 'logs/attempts.jsonl'));
   }
 
-  /** The log in short, as in `a failed/test_failed`. */
+  /**
+   * The log in short, as in `a failed/test_failed`. Whether a proposal is rebuilt in the run that made it depends on which
+   * task finishes first, so such a line is left out.
+   */
   get story() {
-    return this.log.map(
-      ({ task, outcome, reason }) => `${task} ${outcome === 'merged' ? outcome : `${outcome}/${reason}`}`,
-    );
+    const { log } = this;
+    const isRebuild = ({ task, run, outcome, reason, rounds }, at: number) => {
+      const last = log.slice(0, at).findLast((line) => line.task === task && line.outcome === 'proposed');
+      return outcome === 'proposed' && rounds === 0 && last?.run === run && last.reason === reason;
+    };
+    return log
+      .filter((line, at) => !isRebuild(line, at))
+      .map(({ task, outcome, reason }) => `${task} ${outcome === 'merged' ? outcome : `${outcome}/${reason}`}`);
   }
 
   evidence(line: { id: string }, name: string) {

@@ -63,6 +63,8 @@ function sentenceFor(outcome: Outcome): string {
     case 'given_lfs':
       return `Your ${outcome.paths.join(', ')} belongs in Git LFS, which is not set up here. Run \`git lfs install\`.`;
     case 'given_secret':
+      if (outcome.namedBy)
+        return `${outcome.namedBy} is committed, and would publish your ${outcome.path}, which git ignores. If you want that, move the file into the tasks folder.`;
       return `Your ${outcome.path} holds secrets and git ignores it, but a task's files land. List it under sandbox.copy instead.`;
     case 'branch_taken':
       return `${outcome.branch} on ${outcome.remote} has someone else's commits. Delete or rename it.`;

@@ -161,7 +161,7 @@ export const outcomeSchema = z.union([
   }),
   outcome(['given_conflicts', 'given_lfs'], { paths: z.array(z.string()), branch: z.string() }),
   outcome(['hidden_not_run'], { paths: z.array(z.string()) }),
-  outcome(['given_secret'], { path: z.string() }),
+  outcome(['given_secret'], { path: z.string(), namedBy: z.string().optional() }),
   outcome(['branch_taken'], { branch: z.string(), remote: z.string() }),
 
   faultSchema,

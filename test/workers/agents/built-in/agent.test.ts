@@ -123,9 +123,7 @@ test('setup is on offer only where the project has one', async () => {
   await without.work();
   expect(without.requests[0]?.tools).not.toContain('setup');
 
-  const rig = await agentRig(inOrder(call('setup')));
-  const { sandbox, signal } = rig.context;
-  rig.context.runSetup = () => sandbox.run({ script: 'echo installed', online: true, timeLimit: 60_000, signal });
+  const rig = await agentRig(inOrder(call('setup')), { setup: 'echo installed' });
   await rig.work();
   expect(rig.requests[1]?.results).toEqual(['installed\n[exit 0]']);
 });
