@@ -1,15 +1,20 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { firstFew } from '../../workers/lib/text.ts';
 import { heldLanding } from '../land/local/index-lock.ts';
 import { gitDirs } from '../land/local/worktrees.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Logs } from '../log/logs.ts';
 import { openRuns } from '../log/unfinished.ts';
 import { openUntrusted, type Project } from '../project/project.ts';
+import { howToRestoreInputs } from '../project/saved-inputs.ts';
 import { refuseUntrusted } from '../project/trust.ts';
+import { withoutTheirFiles } from '../queue/inputs.ts';
 import { Queue } from '../queue/queue.ts';
 import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import type { RunEvent } from '../run/context.ts';
 import { warn } from './output.ts';
+
+const tasksNamed = 5;
 
 /** The project as it stands, for a command that is not a run. What a killed run left is cleared first, and
  * what the user has done to proposals is taken in. */
@@ -30,6 +35,7 @@ export async function readProject(
   }
   const queue = await Queue.open(project);
   const statuses = queue.statuses();
+  await warnOfLostFiles(project, queue);
   if (untrusted.length > 0 || !statuses.some(({ proposal }) => proposal)) return { project, statuses };
   const known = project.logs.journal.read().length;
   await (await import('../attempt/follow-proposals.ts')).followProposals(project, queue, { say: warn });
@@ -41,6 +47,12 @@ export function taskNamed({ logs }: Project, statuses: TaskStatus[], typed: stri
   return logs.attempts.read().some(({ task }) => task === typed)
     ? taskWithId(statuses, typed)
     : findTask(statuses, typed);
+}
+
+async function warnOfLostFiles(project: Project, queue: Queue): Promise<void> {
+  const ids = withoutTheirFiles(project, queue);
+  const copy = ids.length > 0 && (await howToRestoreInputs(project));
+  if (copy) warn(`Changes wait on branches, but their tasks' files are gone: ${firstFew(ids, tasksNamed)}. ${copy}`);
 }
 
 function mayHaveLeftovers(project: Project): boolean {

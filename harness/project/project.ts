@@ -10,6 +10,7 @@ import type { Reach } from '../settings/reach.ts';
 import { readSettings } from '../settings/read-settings.ts';
 import type { Settings } from '../settings/settings.ts';
 import { defaultBranch, findRepository, type Repository } from './repository.ts';
+import { howToRestoreInputs } from './saved-inputs.ts';
 import { restoreState } from './saved-state.ts';
 import { refuseUntrusted, untrustedReach } from './trust.ts';
 
@@ -42,6 +43,8 @@ export async function openUntrusted(
   scheduled?: string,
 ): Promise<{ project: Project; untrusted: Reach[] }> {
   const repository = await findRepository(folder);
+  const copy = !existsSync(join(repository.root, 'nightjar.yaml')) && (await howToRestoreInputs(repository));
+  if (copy) throw new Refusal(`nightjar.yaml is gone. ${copy}`);
   const lenient = readSettings(repository.root, { environment: 'optional' });
   const isScheduled = scheduled !== undefined && changedSince(lenient, scheduled).length === 0;
   const untrusted = await untrustedReach(repository, isScheduled);

@@ -11,6 +11,9 @@ import { keepLogsPrivate } from '../log/private-logs.ts';
 import type { Repository } from './repository.ts';
 
 export const stateRef = 'refs/nightjar/state';
+const inputsFolder = 'inputs';
+/** The tree in which the user's own files are kept. */
+export const savedInputs = `${stateRef}:${inputsFolder}`;
 
 const logNames = ['attempts.jsonl', 'journal.jsonl'] as const;
 const draftPrefix = 'draft.';
@@ -25,7 +28,8 @@ async function savedState({ git }: Kept): Promise<{ commit?: string; entries: Tr
   return { commit, entries: commit ? await entriesOf(git, commit) : [] };
 }
 
-export async function saveState(project: Kept): Promise<void> {
+/** Without `inputs`, that tree stays as it is. */
+export async function saveState(project: Kept, inputs?: string): Promise<void> {
   const { git } = project;
   const env = {
     ...{ GIT_AUTHOR_NAME: nightjarIdentity.name, GIT_AUTHOR_EMAIL: nightjarIdentity.email },
@@ -35,6 +39,9 @@ export async function saveState(project: Kept): Promise<void> {
     await keepLogsInPlace(project);
     const { commit: old = '', entries } = await savedState(project);
     const listing = (await entriesNow(project, entries)).map(({ mode, id, path }) => `${mode} blob ${id}\t${path}\n`);
+    const hasInputs = entries.some(({ path }) => path.startsWith(`${inputsFolder}/`));
+    const folder = inputs ?? (hasInputs && (await git.resolve(`${old}:${inputsFolder}`)));
+    if (folder) listing.push(`040000 tree ${folder}\t${inputsFolder}\n`);
     const tree = await git.text(['mktree'], { input: listing.join('') });
     const commit = await git.with({ env }).text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
     const { code } = await git.run(['update-ref', stateRef, commit, old], { allow: tries < mostTries ? [1, 128] : [] });

@@ -9,6 +9,7 @@ import type { Purpose, RunEnd } from '../log/journal-entry.ts';
 import { Notifier } from '../notify/notifier.ts';
 import type { LockedProject } from '../project/lock.ts';
 import { keepLogsInPlace, saveState } from '../project/saved-state.ts';
+import { storeInputs } from '../queue/inputs.ts';
 import { timestamp } from '../queue/names.ts';
 import type { Queue } from '../queue/queue.ts';
 import { findTask } from '../queue/task-status.ts';
@@ -58,11 +59,15 @@ export async function withRun<Result>(
   await keepLogsInPlace(project);
   const queue = await openQueueAndRecover(project, tell);
   logs.addToJournal({ event: 'run_started', run, pid: process.pid, purpose });
+  const notCopied = (what: string) => (error: unknown) =>
+    void tell({ kind: 'note', text: `${what} could not be copied into git: ${messageOf(error)}` });
+  let inputs: string | undefined;
   const letSleep = stayAwake();
   let end: RunEnd = { kind: 'drained', detail: 'It did what was asked.' };
   try {
     night?.begin(run);
     const context = await openRun(project, queue, run, { workers, stop, tell, budget, isNight: purpose === 'run' });
+    inputs = await storeInputs(project, queue).catch(notCopied("The tasks' files"));
     const done = await work(context).finally(() => closeRun(context));
     end = done.end ?? end;
     return done.result;
@@ -73,9 +78,7 @@ export async function withRun<Result>(
   } finally {
     await night?.ending(queue, run, end);
     logs.addToJournal({ event: 'run_ended', run, end });
-    await saveState(project).catch((error: unknown) =>
-      tell({ kind: 'note', text: `The logs could not be copied into git: ${messageOf(error)}` }),
-    );
+    await saveState(project, inputs).catch(notCopied('The logs'));
     letSleep();
   }
 }
