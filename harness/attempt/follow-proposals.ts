@@ -70,7 +70,8 @@ export async function followProposal(
       return 'its proposal was declined';
     case 'adopt': {
       const head = observed.head ?? proposal.head;
-      await keepUnderRef(project, task, head);
+      // An amend or a reset takes the earlier commit off the branch.
+      for (const commit of [proposal.head, head]) await keepUnderRef(project, task, commit);
       logs.addToJournal({ event: 'adopted', ...about, head, ...(await commitsOfPerson(project, proposal, head, tip)) });
       return 'your commits are now part of its proposal';
     }

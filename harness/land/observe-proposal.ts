@@ -20,7 +20,7 @@ export async function observe(
 ): Promise<Observed> {
   const { git, settings, branch } = project;
   const local = proposal.branch ? ((await git.resolve(`refs/heads/${proposal.branch}`)) ?? null) : undefined;
-  if (await isOnTarget(project, { ...proposal, head: local ?? proposal.head }, tip)) return { isOnTarget: true };
+  if (await isOnTarget(project, proposal, local ?? proposal.head, tip)) return { isOnTarget: true };
   const remote = isForMerging(proposal) ? settings.remote : undefined;
   if (!remote) return { head: local };
 
@@ -43,14 +43,15 @@ function newHead(project: Project, commit: string | null | undefined): string | 
 }
 
 /** A squash under another message leaves no trailer, but at that commit merging the change again would add nothing. */
-async function isOnTarget(
-  project: Project,
-  { base, head }: Pick<Proposal, 'base' | 'head'>,
-  tip: string,
-): Promise<boolean> {
+async function isOnTarget(project: Project, proposal: Proposal, head: string, tip: string): Promise<boolean> {
+  const { base } = proposal;
   if (tip === base || !(await project.git.succeeds(['cat-file', '-e', `${head}^{commit}`]))) return false;
-  // Any commit that brought the change touched its first path.
-  const [first] = await changesBetween(project.git, base, head);
+  // A branch that was moved may hold the target's own commits, and nothing of the proposal.
+  const changes = await changesBetween(project.git, base, head);
+  const offered = head === proposal.head ? changes : await changesBetween(project.git, base, proposal.head);
+  const paths = new Set(offered.map(({ path }) => path));
+  // Any commit that brought the change touched this path.
+  const first = changes.find(({ path }) => paths.size === 0 || paths.has(path));
   if (!first) return false;
   const log = ['log', '--first-parent', '--no-show-signature', `--max-count=${commitsTried}`, '--format=%H %T'];
   const since = await project.git.text([...log, `${base}..${tip}`, '--', `:(literal)${readablePath(first.path)}`]);

@@ -37,7 +37,13 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
   const { requeuedAfter, closed } = answers;
   const task = 'problem' in written ? undefined : written;
   const sinceRequeue = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
-  const proposal = proposalOf(bestOfEachSet(sinceRequeue), answers, offeredBy);
+  const offer = proposalOf(bestOfEachSet(sinceRequeue), answers, offeredBy);
+  // The task was edited and put back, and its branch has the work on that edit. The change is then offered anew.
+  const isReplaced =
+    offer &&
+    !answers.ended.has(offer.line.id) &&
+    attempts.some(({ attempt, revision, kept }) => kept && attempt > offer.line.attempt && revision !== task?.revision);
+  const proposal = isReplaced ? undefined : offer;
   // A reply gives the task a new start, as a requeue does.
   const countsAfter = Math.max(requeuedAfter, attempts.findLast((line) => !hasHeard(line, answers))?.attempt ?? 0);
   const ofRevision = sinceRequeue.filter((line) => hasHeard(line, answers));
