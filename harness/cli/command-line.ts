@@ -118,9 +118,10 @@ function declareTasks(program: Command): void {
   command(program, 'approve <task...>', () => import('./approve.ts'))
     .description("accept a task's drafted tests, or land its change that waits for you")
     .option('--edit', 'first open the drafted tests in your editor');
-  command(program, 'reply <task> <text...>', () => import('./reply.ts')).description(
-    'send a proposal, a question or a set-aside task back; with -, the text is read from standard input',
-  );
+  command(program, 'reply <task> <text...>', () => import('./reply.ts'))
+    .description('send a proposal, a question or a set-aside task back; with -, the text is read from standard input')
+    // A reply may begin with a list's dash, or be about a flag.
+    .allowUnknownOption();
   command(program, 'close <task...>', () => import('./close.ts'))
     .description('end a task that you do not want, or did by hand')
     .option('--why <text>', 'your reason, for the record');

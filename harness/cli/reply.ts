@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { Refusal } from '../../workers/lib/errors.ts';
 import { reply } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
 import { type TaskStatus, taskWithId } from '../queue/task-status.ts';
@@ -11,6 +12,7 @@ export async function main([id = '', ...words]: string[], options: Options): Pro
   const { project, statuses } = await readProject(options.C);
   const status = taskNamed(project, statuses, id);
   const said = words.join(' ');
+  if (/^--?\w[\w-]*$/.test(said)) throw new Refusal(`\`reply\` has no option ${said}. Say in words what is to change.`);
   const objection = await reply(project, status, said === '-' ? await text(process.stdin) : said);
   if (objection) {
     warn(objection);

@@ -74,7 +74,8 @@ function textOf({ logs }: Project, status: TaskStatus, result: TaskResult): stri
   const saved = last && result.diff === undefined ? logs.path('attempts', last.id, 'change.diff') : undefined;
   const work = saved && existsSync(saved) ? readFileSync(saved, 'utf8').trimEnd() : undefined;
   // The keys say how to approve.
-  const isPlain = result.asks === 'proposal' && result.command !== null;
+  const isPlain =
+    result.asks === 'proposal' && result.answers.includes('approve') && status.proposal?.waitsFor !== 'checkout';
   return resultText(result, status.task?.steps, [
     ["The agent's latest work", diff(work)],
     ...(isPlain ? [] : [remedySection(result)]),

@@ -1,5 +1,6 @@
 // A person's three answers: approve, reply and close. The terminal is one channel for them, and a forge is another.
 // Each takes the task as the person saw it, and returns why the answer was not taken, if it was not.
+import { plainText } from '../../workers/lib/text.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
@@ -43,7 +44,7 @@ export async function approve(project: Project, seen: TaskStatus, edited?: strin
 
 export async function reply(project: Project, seen: TaskStatus, words: string): Promise<string | undefined> {
   const { id, proposal, inCleanRun, reason, detail } = seen;
-  const text = words.trim();
+  const text = plainText(words).trim();
   if (text === '') return `The reply to ${id} is empty. Say what is to change.`;
   if (text.length > longestReply)
     return `The reply is longer than ${longestReply} characters. Put the rest into the spec.`;
