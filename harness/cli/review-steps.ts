@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { plainText } from '../../workers/lib/text.ts';
 import type { Project } from '../project/project.ts';
-import { approve, reply } from '../queue/answering.ts';
+import { approve, isApproved, reply, withdraw } from '../queue/answering.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import type { Answer, TaskResult } from '../report/result/result.ts';
@@ -21,6 +21,7 @@ type View = (status: TaskStatus) => Promise<{ result: TaskResult; text: string }
 
 const keys = {
   a: { label: 'approve', gives: 'approve' },
+  u: { label: 'unapprove', gives: undefined },
   r: { label: 'reply', gives: 'reply' },
   e: { label: 'editor', gives: 'reply' },
   c: { label: 'close', gives: 'close' },
@@ -56,8 +57,9 @@ export async function stepThrough(project: Project, ids: string[], view: View): 
       });
       const { gives } = keys[key];
       if (gives) answered.set(status.id, gives);
+      if (key === 'u') answered.delete(status.id);
       if (key === 'q') break;
-      if (key !== 'v') at += key === 'b' ? -1 : 1;
+      if (key !== 'v' && key !== 'u') at += key === 'b' ? -1 : 1;
     }
   } catch (error) {
     if (!(error instanceof Interrupted)) throw error;
@@ -77,6 +79,7 @@ async function answerOne(
 ): Promise<Key> {
   const offered = (Object.keys(keys) as Key[]).filter((key) => {
     const { gives } = keys[key];
+    if (key === 'u') return isApproved(seen);
     return gives ? result.answers.includes(gives) : key !== 'b' || !isFirst;
   });
   const labels = offered.map((key) => `[${colors.bold(key)}]${keys[key].label.slice(1)}`);
@@ -97,10 +100,10 @@ async function act(project: Project, seen: TaskStatus, result: TaskResult, key: 
     const text = await readText('Your reply (an empty line takes it back): ');
     return text.trim() !== '' && sendReply(project, seen, text);
   }
-  if (key !== 'a') return true;
-  const objection = await approve(project, seen);
+  if (key !== 'a' && key !== 'u') return true;
+  const objection = await (key === 'a' ? approve : withdraw)(project, seen);
   if (objection) warn(objection);
-  else print(`${seen.id} is approved.`);
+  else print(`${seen.id} is ${key === 'a' ? '' : 'no longer '}approved.`);
   return !objection;
 }
 

@@ -79,6 +79,8 @@ const eventSchema = z.discriminatedUnion('event', [
     draft: z.string().optional(),
     attempt: z.string().optional(),
   }),
+  /** A person has taken back their approvals of the task. */
+  z.object({ event: z.literal('withdrawn'), task: z.string() }),
   replySchema.extend({ event: z.literal('replied'), task: z.string() }),
   /** `after` is the number of its latest attempt, and `commit` its latest work. */
   z.object({

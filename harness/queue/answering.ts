@@ -42,6 +42,19 @@ export async function approve(project: Project, seen: TaskStatus, edited?: strin
   return undefined;
 }
 
+export function isApproved({ state, approval, task }: TaskStatus): boolean {
+  return state !== 'merged' && (approval !== undefined || task?.draft?.approved === true);
+}
+
+/** Takes back an approval, and asks no agent for anything. An attempt that has begun with it is not stopped. */
+export async function withdraw(project: Project, { id }: TaskStatus): Promise<string | undefined> {
+  project.logs.addToJournal({ event: 'withdrawn', task: id });
+  await saveState(project);
+  const { state } = await statusNow(project, id);
+  if (state === 'merged') return `${id} has merged. To take it back, use \`nightjar revert ${id}\`.`;
+  return state === 'running' ? `${id} is running, and may still land. A reply or a close stops it.` : undefined;
+}
+
 export async function reply(project: Project, seen: TaskStatus, words: string): Promise<string | undefined> {
   const { id, proposal, inCleanRun, reason, detail } = seen;
   const text = plainText(words).trim();
@@ -64,13 +77,16 @@ export async function reply(project: Project, seen: TaskStatus, words: string): 
 
 export async function close(project: Project, seen: TaskStatus, why?: string): Promise<string | undefined> {
   const { id } = seen;
-  const { state, tries, proposal, kept } = await statusNow(project, id);
+  const { state, tries, proposal, kept, answers } = await statusNow(project, id);
   if (state === 'merged') return `${id} has merged. To take it back, use \`nightjar revert ${id}\`.`;
+  if (state === 'closed' && !why?.trim()) return undefined;
   const { logs } = project;
   const underWay = openAttempts(logs.journal.read(), logs.attempts.read()).filter(({ line }) => line.task === id);
   const after = Math.max(tries, ...underWay.map(({ line }) => line.attempt));
   const commit =
-    (proposal?.isAdopted && proposal.head) || (kept && (await project.git.resolve(`refs/heads/${kept}`))) || undefined;
+    (proposal?.isAdopted && proposal.head) ||
+    (kept && (await project.git.resolve(`refs/heads/${kept}`))) ||
+    answers.closed?.commit;
   logs.addToJournal({ event: 'closed', task: id, after, why: why?.trim() || undefined, commit });
   await saveState(project);
   return cameTooLate(project, id);

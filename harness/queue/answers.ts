@@ -14,7 +14,7 @@ interface Adoption {
 export interface Answers {
   /** Oldest first. None is ever dropped, so their number says which of them an attempt or a draft has heard. */
   replies: readonly Reply[];
-  /** The ids of the drafts and attempts that were approved, since the last reply or commit of a person. */
+  /** The ids of the drafts and attempts that were approved, since a person last replied, committed or withdrew. */
   approved: ReadonlySet<string>;
   /** Attempts up to this number no longer count against the task. */
   requeuedAfter: number;
@@ -73,6 +73,8 @@ function after(answers: Answers, entry: JournalEntry): Answers {
         ...answers,
         approved: new Set([...approved, ...[entry.draft, entry.attempt].flatMap((id) => id ?? [])]),
       };
+    case 'withdrawn':
+      return { ...answers, approved: noAnswers.approved };
     case 'closed':
       return { ...answers, closed: entry, closedAfter: entry.after, approved: noAnswers.approved };
     case 'requeued':

@@ -156,3 +156,26 @@ onLinux("a long result goes through git's pager, a key typed ahead is no answer,
   await repo.night();
   expect(await repo.states()).toEqual({ a: 'merged', b: 'proposed', c: 'proposed' });
 });
+
+onLinux('an approval that was a slip can be taken back, and the change then waits as before', async () => {
+  const repo = repository({ tasks: [chore('a'), chore('b')] });
+  await repo.night();
+  const { run, type } = review(repo);
+
+  expect(await type('a')).not.toContain('napprove');
+  await type('b');
+  await type('u');
+  expect(await type('s')).toMatch(/a is no longer approved.*1 of 2.*]pprove/s);
+  await type('a');
+
+  await repo.morningAfter(run, [0]);
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'merged' });
+});
+
+test('closing a task twice keeps the reason, and still says where the work is', async () => {
+  const repo = repository({ tasks: [chore('a')] });
+  await repo.night();
+  await repo.nightjar('close', 'a', '--why', 'Not now');
+  expect(await printed(repo, 'close', 'a')).toContain('refs/nightjar/kept/a/');
+  expect(await printed(repo, 'status')).toContain('Not now');
+});

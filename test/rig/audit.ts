@@ -223,7 +223,7 @@ function* answersHold({ journal, log, merged, logs }) {
     if (reply && !own.some(({ started, rounds }) => started >= reply.at && rounds > 0))
       yield `12: ${id} landed, and no agent had worked since the last reply.`;
     const isUnvouched = /^(agent|approved)$/.test(tests_by) || reply?.head || last('adopted') > last('requeued');
-    if (isUnvouched && said.length > 0 && last('approved') <= last('replied', 'adopted'))
+    if (isUnvouched && said.length > 0 && last('approved') <= last('replied', 'adopted', 'withdrawn'))
       yield `12: ${id} landed with no approval of that version.`;
   }
 }
