@@ -92,8 +92,8 @@ function placeOnNeeds(status: TaskStatus, byId: ById, facts: Facts): void {
   if (status.state !== 'proposed' || !proposal) return;
 
   // A change for the target waits until its needs are there. One for a person can follow theirs.
-  const canFollow =
-    stackOn && isForMerging(stackOn) && !isForMerging(proposal) && (task?.land ?? facts.land) !== 'direct';
+  const isForTarget = status.approval === 'merge' || (task?.land ?? facts.land) === 'direct';
+  const canFollow = stackOn && isForMerging(stackOn) && !isForMerging(proposal) && !isForTarget;
   if (canFollow) releaseIfAnswered(status);
   if (status.state !== 'proposed') return;
   if (hasAnswer(status)) status.detail = `It passed, and lands once ${pending.join(', ')} has.`;

@@ -1,6 +1,6 @@
 // A proposal's branch may move without a person's having committed to it, or merged it.
 import { expect, test } from 'vitest';
-import { repository } from '../rig/night.ts';
+import { repository, task } from '../rig/night.ts';
 
 const chore = (spec: string) => ({ id: 'a', kind: 'chore', spec });
 
@@ -30,4 +30,17 @@ test('a branch that is reset to the target has not been merged', async () => {
 
   expect(await repo.states()).toEqual({ a: 'proposed' });
   expect(repo.git('for-each-ref', '--format=%(objectname)', 'refs/nightjar/kept/a/')).toContain(offered);
+});
+
+test('an approved branch above one that still waits is rebuilt once, and lands after it', async () => {
+  const repo = repository({ tasks: ['a', task('b', { needs: 'a' })], settings: { land: 'branch' } });
+  await repo.night();
+  await repo.nightjar('approve', 'b');
+  repo.commit({ 'other.txt': 'unrelated\n' });
+  await repo.night();
+  expect(repo.log.slice(2).map((line) => line.task)).toEqual(['a', 'b']);
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'proposed' });
+
+  await repo.nightjar('approve', 'a');
+  expect(await repo.states()).toEqual({ a: 'merged', b: 'merged' });
 });
