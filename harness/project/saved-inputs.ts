@@ -16,14 +16,13 @@ export async function treeOfInputs(
   paths: string[],
   keepOld: boolean,
 ): Promise<string> {
-  const { root, stores } = project;
+  const { stores } = project;
   const index = join(stores.workDir, `index-${randomUUID()}`);
   const git = project.git.with({ env: { GIT_INDEX_FILE: index } });
-  const present = [...new Set(paths)].filter((path) => !path.startsWith('../') && existsSync(join(root, path)));
   try {
     if (keepOld && (await git.resolve(savedInputs))) await git.run(['read-tree', savedInputs]);
     await git.run(['update-index', '--add', '--replace', '-z', '--stdin'], {
-      input: zeroTerminated(present.map(rawPath)),
+      input: zeroTerminated(paths.map(rawPath)),
     });
     return await git.text(['write-tree']);
   } finally {

@@ -1,5 +1,6 @@
 // Settings, tasks and given tests need not be committed, so `git clean` takes them with the logs.
 import { expect, test } from 'vitest';
+import { secret } from '../rig/audit.ts';
 import { repository, task } from '../rig/night.ts';
 import type { Scratch } from '../rig/scratch.ts';
 
@@ -34,4 +35,16 @@ test('a night that finds the files gone keeps their copy, and files that are the
   expect(await restoreAsTold(repo)).toEqual(['a.sh', 'tasks']);
   await repo.nightjar('approve', 'a');
   expect(await repo.states()).toEqual({ a: 'merged' });
+});
+
+test('the copy has no file that is ignored, filtered or holds a known secret', async () => {
+  const given = ['plain.txt', 'dev.db', 'locked.txt', 'key.txt', 'tasks/files/rows.csv'];
+  const repo = repository({
+    files: { '.gitignore': 'dev.db\n/tasks/files/\n', '.gitattributes': 'locked.txt filter=crypt\n' },
+    tasks: [task('a', { given: given.map((from, at) => ({ from, to: `${at}.txt` })), hold: true })],
+  });
+  repo.write({ ...Object.fromEntries(given.map((path) => [path, 'rows\n'])), 'key.txt': `${secret}\n` });
+  await repo.night();
+  const kept = repo.git('ls-tree', '-r', '--name-only', 'refs/nightjar/state:inputs').split('\n');
+  expect(given.filter((path) => kept.includes(path))).toEqual(['plain.txt', 'tasks/files/rows.csv']);
 });
