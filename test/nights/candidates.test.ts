@@ -38,7 +38,7 @@ test('candidates run at once on different agents, and the smallest change that p
 
 test('ratchets count before size', async () => {
   const repo = contest(
-    { tidy: `${lines(9)}; : > notes`, short: lines(1) },
+    { tidy: `${lines(9)}; echo Done > notes`, short: lines(1) },
     { ratchets: { todos: 'grep TODO notes | wc -l' } },
   );
   repo.commit({ notes: 'TODO\n' });
