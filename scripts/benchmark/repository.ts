@@ -42,7 +42,10 @@ export async function makeRepository(machine: Machine, shape: Shape): Promise<vo
   write('nightjar.yaml', stringify({ ...defaults, ...settings }));
   for (let number = 0; number < tasks; number += 1) {
     const [id, path] = [taskId(number), `src/0/${number % smallProject}.txt`];
-    write(`tasks/${id}.yaml`, stringify({ spec: `Write ${id} into ${path}.`, test: `grep -qx ${id} ${path}` }));
+    write(
+      `tasks/${id}.yaml`,
+      stringify({ spec: `Rewrite ${path}. Its one line is ${id}.`, test: `grep -qx ${id} ${path}` }),
+    );
   }
 }
 
