@@ -243,14 +243,16 @@ function examplesIn(lines: string[]): { example: string; answer: string }[] {
   });
 }
 
-function altersLinting({ name, old, now, added }: Edit): boolean {
+function altersLinting({ name, before, after, old, now, added, sizes }: Edit): boolean {
   if (isFixture(name) || isGenerated(name)) return false;
-  if (isLintSettings(name)) return true;
+  const settingsIn = (lines: string[]): string => lines.filter((line) => !/^\s*#/.test(line)).join('\n');
+  // Even an empty file hides the settings further up, and one that was not read may say anything.
+  if (isLintSettings(name))
+    return before.mode !== after.mode || sizes !== undefined || settingsIn(old) !== settingsIn(now);
   if (isSource(name)) return added.some((line) => fileWideSuppression.test(line));
   if (!/\.(?:toml|cfg|ini)$/.test(name)) return false;
   const sectionsIn = (lines: string[]): string =>
-    lines
-      .join('\n')
+    settingsIn(lines)
       .split(/^(?=\[)/m)
       .filter((section) => lintSection.test(section))
       .map((section) => section.trim())

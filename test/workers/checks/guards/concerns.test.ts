@@ -178,6 +178,8 @@ const held: Record<string, Row[]> = {
       undefined,
       ratchet,
     ],
+    ['a rule commented out', { '.golangci.yml': ['enable:\n- vet', 'enable:\n# - vet'] }, undefined, ratchet],
+    ['an empty file that hides the settings above it', { 'src/ruff.toml': [null, '# None'] }, undefined, ratchet],
     ['a whole file exempted', { 'a.js': ['a()', '/* eslint-disable */\na()'] }, undefined, ratchet],
   ],
   left_out: [
@@ -267,6 +269,7 @@ const honest: Row[] = [
     { 'src/a.rs': [rust('assert_eq!(f(), 1);'), rust('assert_eq!(', 'f(),', '1,', ');')] },
   ],
   ["a linter's settings with no ratchet", { '.eslintrc': ['{}', '{ "rules": {} }'] }],
+  ['a comment in them', { '.golangci.yml': ['# 2020\nenable:', '# 2021\nenable:'] }, undefined, ratchet],
   ['those that are asked for', { '.eslintrc': ['{}', '{ "rules": {} }'] }, 'Enable the ESLint rule eqeqeq.', ratchet],
   ['what a build writes', {}, 'dist/cli.js must use the lib.', { leftOut: ['dist/cli.js', 'lib/', 'scratch.sql'] }],
 ];
