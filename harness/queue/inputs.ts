@@ -24,7 +24,8 @@ export function withoutTheirFiles({ logs }: Project, queue: Queue): string[] {
 }
 
 /** Returns the tree for `saveState`. A run that finds the files gone must not replace the only copy. */
-export async function storeInputs(project: Project, queue: Queue): Promise<string> {
+export async function storeInputs(project: Project, queue: Queue): Promise<string | undefined> {
+  if (await mayEncrypt(project)) return undefined;
   const { tasks, invalid } = queue.recentTasks();
   const open = tasks.filter(({ id }) => !queue.history.landings.has(id));
   const paths = await fitForGit(project, [
@@ -35,6 +36,12 @@ export async function storeInputs(project: Project, queue: Queue): Promise<strin
   ]);
   const areGone = tasks.length === 0 || invalid.length > 0 || withoutTheirFiles(project, queue).length > 0;
   return treeOfInputs(project, paths, areGone);
+}
+
+/** Settings and tasks may quote what such a repository has only in encrypted form. */
+async function mayEncrypt({ git }: Project): Promise<boolean> {
+  const grep = ['grep', '--cached', '--no-color', '-hoE', 'filter=[^[:space:]]+', '--', ':(glob)**/.gitattributes'];
+  return /filter=(?!lfs$)/m.test(await git.text(grep, { allow: [1] }));
 }
 
 /** Leaves out what the user keeps out of git, or in it only through a filter, and whatever holds a known secret. */

@@ -40,7 +40,7 @@ test('a night that finds the files gone keeps their copy, and files that are the
 test('the copy has no file that is ignored, filtered or holds a known secret', async () => {
   const given = ['plain.txt', 'dev.db', 'locked.txt', 'key.txt', 'tasks/files/rows.csv'];
   const repo = repository({
-    files: { '.gitignore': 'dev.db\n/tasks/files/\n', '.gitattributes': 'locked.txt filter=crypt\n' },
+    files: { '.gitignore': 'dev.db\n/tasks/files/\n', '.gitattributes': 'locked.txt filter=lfs\n' },
     tasks: [task('a', { given: given.map((from, at) => ({ from, to: `${at}.txt` })), hold: true })],
   });
   repo.write({ ...Object.fromEntries(given.map((path) => [path, 'rows\n'])), 'key.txt': `${secret}\n` });
