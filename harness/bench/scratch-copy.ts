@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { literalGlob } from '../../workers/checks/globs.ts';
 import type { ChangedFile } from '../../workers/checks/guards/difference.ts';
 import { hasContent, isFile } from '../../workers/git/blobs.ts';
-import { Stores } from '../../workers/git/stores.ts';
+import { makeCacheRoot, Stores } from '../../workers/git/stores.ts';
 import { modes } from '../../workers/git/trees.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { tryLock } from '../../workers/lib/files.ts';
@@ -80,7 +80,7 @@ export class ScratchCopy {
   }
 
   static #lock({ stores }: Project): number {
-    mkdirSync(dirname(stores.dir), { recursive: true });
+    makeCacheRoot();
     const descriptor = openSync(`${stores.dir}.bench.lock`, 'a');
     if (tryLock(descriptor)) return descriptor;
     throw new Refusal('Another `nightjar bench` is running for this repository. Wait for it to finish, or stop it.');

@@ -39,6 +39,7 @@ export async function landAndReport(project: Project, ids: string[]): Promise<bo
   if ((await statusesNow()).some(({ id, state, approval }) => (approval || state === 'running') && ids.includes(id)))
     await landApproved(project.root);
   const attempts = project.logs.attempts.read().slice(earlier);
+  for (const { task, outcome, detail } of attempts) if (outcome === 'fault') warn(`${task}: ${detail}`);
   const shown = new Set([...ids, ...attempts.map(({ task }) => task)]);
   for (const status of await statusesNow()) if (shown.has(status.id)) print(describe(status));
   return attempts.every((line) => succeeded(line) && line.reason !== 'checkout_in_the_way');

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
-import { cacheRoot } from '../../workers/git/stores.ts';
+import { makeCacheRoot } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { variablesIn } from '../../workers/lib/references.ts';
 import { Fault } from '../../workers/protocol/faults.ts';
@@ -26,7 +26,7 @@ export async function main(_args: string[], options: Options & { redis?: string;
         'with / # ? in the password percent-encoded.',
     );
   }
-  const cache = cacheRoot();
+  const cache = makeCacheRoot();
   const signals = stopOnSignals();
   const { serve } = await import('../../workers/redis/serve.ts');
   await serve({ url, jobs: options.jobs, cache, maskedPaths, say, ...signals });

@@ -1,5 +1,5 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
-import { Stores } from '../../workers/git/stores.ts';
+import { makeCacheRoot, Stores } from '../../workers/git/stores.ts';
 import { tryLock } from '../../workers/lib/files.ts';
 import { sandboxStateIn } from '../../workers/sandbox/owner.ts';
 import { markVariable } from '../../workers/sandbox/processes.ts';
@@ -20,6 +20,7 @@ export function tryLockProject(project: Project): LockedProject | undefined {
     return undefined;
   }
   // git carries the sandboxes' mark, so that one that outlives a kill is ended before recovery looks at its work.
+  makeCacheRoot();
   const env = { [markVariable]: sandboxStateIn(project.stores.dir).id };
   return {
     ...project,

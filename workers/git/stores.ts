@@ -140,14 +140,19 @@ export class Stores {
   }
 }
 
-/** Where stores and workspaces live, for a scheduler and for a worker alike. It is closed to other users. */
+/** Where stores and workspaces live, for a scheduler and for a worker alike. */
 export function cacheRoot(): string {
-  const root = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+  return resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'nightjar');
+}
+
+/** Before anything is put there. It is closed to other users. */
+export function makeCacheRoot(): string {
+  const root = cacheRoot();
   try {
     mkdirSync(root, { recursive: true, mode: 0o700 });
     makePrivate(root);
   } catch {
-    // A command that only reads needs no cache, and any other meets the same error.
+    // Whatever then needs the folder meets the same error, and reports it.
   }
   return root;
 }

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { Gateway } from '../../../workers/gateway/gateway.ts';
 import { checkOut, workspaceIn } from '../../../workers/git/checkout.ts';
-import { Stores } from '../../../workers/git/stores.ts';
+import { makeCacheRoot, Stores } from '../../../workers/git/stores.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import { removeTree } from '../../../workers/lib/remove-tree.ts';
 import { cleanUpSandboxes, prepareSandboxes } from '../../../workers/sandbox/open.ts';
@@ -34,7 +34,7 @@ export class DoctorContext {
   constructor(project: Project, options: DoctorOptions) {
     this.#runStores = project.stores;
     // Beside the run's folder: the same disk, and Docker can mount it just as well.
-    mkdirSync(dirname(project.stores.dir), { recursive: true });
+    makeCacheRoot();
     this.project = { ...project, stores: new Stores(mkdtempSync(`${project.stores.dir}.doctor-`)) };
     this.options = options;
     this.redact = redactorOfVariables(project.settings.secrets);

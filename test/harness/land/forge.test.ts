@@ -65,7 +65,7 @@ test('a pull request that cannot be read hides nothing of the later ones', async
   forge.set('nightjar/b', 'CLOSED');
 
   expect((await repo.night()).all).toContain('a: what became of its proposal is not known');
-  expect(await repo.states()).toEqual({ a: 'proposed', b: 'set_aside' });
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'closed' });
 });
 
 test("doctor gives gh's own words for a repository that it cannot list", async () => {
