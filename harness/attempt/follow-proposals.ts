@@ -46,12 +46,13 @@ export async function followProposals(project: Project, queue: Queue, { online, 
 /** Returns what it found, if anything. */
 export async function followProposal(
   project: Project,
-  { tip }: Queue,
+  queue: Queue,
   proposal: Proposal,
   online?: AbortSignal,
 ): Promise<string | undefined> {
   const { logs } = project;
   const { task, line } = proposal;
+  const { tip } = queue;
   if (!tip) return undefined;
   const progress = (): string =>
     JSON.stringify([logs.attempts.read().findLast((each) => each.task === task)?.id, isUnderWay(project, task)]);
@@ -72,7 +73,9 @@ export async function followProposal(
       const head = observed.head ?? proposal.head;
       // An amend or a reset takes the earlier commit off the branch.
       for (const commit of [proposal.head, head]) await keepUnderRef(project, task, commit);
-      logs.addToJournal({ event: 'adopted', ...about, head, ...(await commitsOfPerson(project, proposal, head, tip)) });
+      const commits = await commitsOfPerson(project, proposal, head, tip);
+      const copies = queue.recentTasks().tasks.find(({ id }) => id === task)?.copies;
+      logs.addToJournal({ event: 'adopted', ...about, head, ...commits, copies });
       return 'your commits are now part of its proposal';
     }
     default:

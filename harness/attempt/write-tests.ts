@@ -228,7 +228,7 @@ async function draftAsWork(
     ...(await placeFiles(context, draftedFiles(task), base)),
   ];
   for (const path of paths(filesIn(draft))) {
-    const commit = ownVersions.get(path);
+    const commit = ownVersions.get(path)?.head;
     if (commit && (await fetchWork(project, { commit })))
       entries.push(...(await entriesOf(stores.private, commit)).filter((entry) => entry.path === rawPath(path)));
   }

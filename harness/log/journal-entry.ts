@@ -98,6 +98,7 @@ const eventSchema = z.discriminatedUnion('event', [
     head: z.string(),
     base: z.string(),
     paths: z.array(z.string()),
+    copies: z.record(z.string(), z.string()).optional(),
   }),
   z.object({
     event: z.literal('defects_proven'),

@@ -25,8 +25,8 @@ export interface Answers {
   ended: ReadonlyMap<string, { answer: 'accepted' | 'declined'; at: string }>;
   /** By the id of the attempt whose proposal it is. */
   adoptions: ReadonlyMap<string, Adoption>;
-  /** The files of which a person has committed the latest version, each with that commit. */
-  ownVersions: ReadonlyMap<string, string>;
+  /** The files of which a person has committed the latest version, each with that commit and the task's copy of it then. */
+  ownVersions: ReadonlyMap<string, { head: string; copy?: string }>;
 }
 
 export const noAnswers: Answers = {
@@ -47,9 +47,10 @@ export function answersIn(journal: readonly JournalEntry[]): Map<string, Answers
   return byTask;
 }
 
-/** What a person has committed is theirs to change: no guard refuses it, and no given file is laid over it. */
+/** What a person has committed is theirs to change: no guard refuses it, and no given file is laid over it, unless they edit that later. */
 export function withAnswers(task: Task, { replies, ownVersions }: Answers): Task {
-  const notOwn = (files: FileMapping[]): FileMapping[] => files.filter(({ to }) => !ownVersions.has(to));
+  const isOwn = (path: string): boolean => ownVersions.has(path) && ownVersions.get(path)?.copy === task.copies?.[path];
+  const notOwn = (files: FileMapping[]): FileMapping[] => files.filter(({ to }) => !isOwn(to));
   const hidden = task.hidden && { ...task.hidden, files: notOwn(task.hidden.files) };
   // Once all its files are in the work, the hidden test is a test like any other.
   const isShown = hidden?.files.length === 0 && task.hidden?.files.length !== 0;
@@ -86,7 +87,10 @@ function after(answers: Answers, entry: JournalEntry): Answers {
         ...answers,
         approved: noAnswers.approved,
         adoptions: new Map(adoptions).set(entry.attempt, entry),
-        ownVersions: new Map([...ownVersions, ...entry.paths.map((path) => [path, entry.head] as const)]),
+        ownVersions: new Map([
+          ...ownVersions,
+          ...entry.paths.map((path) => [path, { head: entry.head, copy: entry.copies?.[path] }] as const),
+        ]),
       };
     case 'drafted': {
       // The writer, or the person in an editor, has gone on from those versions.

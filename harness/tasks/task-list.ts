@@ -57,7 +57,8 @@ export function buildTaskList(
       mistakes.push({ line: lineAt(node, ['needs']), message });
     }
     if (keys && own.length + mistakes.length === 0) {
-      list.tasks.push({ ...keys, id, file, line, needs: needsOf(keys), revision: revisionFor(keys, digests) });
+      const copies = Object.fromEntries(filesOf(keys).map(({ to }, at) => [to, digests[at] ?? '']));
+      list.tasks.push({ ...keys, id, file, line, needs: needsOf(keys), revision: revisionFor(keys, digests), copies });
     } else {
       list.invalid.push({ id, file, line, problem: describeMistakes(file, [...own, ...mistakes]) });
     }

@@ -35,6 +35,8 @@ export interface Task extends TaskLocation {
   priority: number;
   given: FileMapping[];
   hidden?: { files: FileMapping[]; test?: string };
+  /** A digest of the user's copy of each given and hidden file, by where it goes. */
+  copies?: Record<string, string>;
   may_change: string[];
   hold: boolean;
   test_may_pass: boolean;

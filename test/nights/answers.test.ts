@@ -168,6 +168,23 @@ test("a person's commits are adopted: they land through a clean run, or are squa
   expect([repo.has('test/hidden.sh'), repo.has('broken'), repo.cues('worked').length]).toEqual([true, false, 3]);
 });
 
+test("of a person's commit to a given file and their edit of its source, the later one lands", async () => {
+  const giving = (id: string) =>
+    task(id, { land: 'branch', test: `sh ${id}.sh`, given: [{ from: `tasks/${id}.sh`, to: `${id}.sh` }] });
+  const repo = repository({ tasks: [giving('a'), giving('b')] });
+  repo.write({ 'tasks/a.sh': 'test -e a.txt\n', 'tasks/b.sh': 'test -e b.txt\n' });
+  await repo.night();
+  for (const id of ['a', 'b']) commitOn(repo, `nightjar/${id}`, { [`${id}.sh`]: `test -s ${id}.txt # committed\n` });
+  await repo.states();
+  repo.write({ 'tasks/a.sh': 'test -s a.txt # edited\n' });
+  repo.tasks(giving('a'), { ...giving('b'), spec: 'Create b.txt, please.' });
+  await repo.night();
+
+  const versions = ['a', 'b'].map((id) => repo.git('show', `nightjar/${id}:${id}.sh`));
+  expect(versions).toEqual(['test -s a.txt # edited', 'test -s b.txt # committed']);
+  expect(repo.story.slice(2).sort()).toEqual(['a proposed/branch', 'b proposed/branch']);
+});
+
 test('an approval does not cover a commit that came after it', async () => {
   const repo = repository({ tasks: [chore('a'), chore('b', { needs: 'a' })] });
   await repo.night();
