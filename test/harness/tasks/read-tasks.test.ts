@@ -18,6 +18,7 @@ describe('forms', () => {
         revision: expect.stringMatching(/^[0-9a-f]{12}$/),
         spec: 'Do it',
         kind: 'change',
+        copies: {},
         covers: [],
         test: 'make check',
         needs: [],
