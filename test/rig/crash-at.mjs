@@ -27,8 +27,8 @@ for (const name of ['fdatasyncSync', 'renameSync', 'linkSync', 'rmSync', 'rmdirS
     const paths = fs.existsSync(String(args[0])) ? args.flatMap((arg) => lasting.exec(arg) ?? []) : [];
     const result = real(...args);
     if (name === 'fdatasyncSync') step(name);
-    // Without digits, since the ids in a path hold the time.
-    else if (paths.length > 0) step([name, ...paths].join(' ').replace(/\d+/g, ''));
+    // Without UUIDs and digits, since the ids in a path hold the time.
+    else if (paths.length > 0) step([name, ...paths].join(' ').replace(/\w{8}(?:-\w{4}){3}-\w{12}|\d/g, ''));
     return result;
   };
 }
