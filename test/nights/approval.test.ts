@@ -124,7 +124,8 @@ test('a named file that cannot land, being ignored or in a submodule, holds the 
   repo.git('commit', '--quiet', '-m', 'Add a submodule');
   await repo.night();
   expect(repo.story).toEqual(['ignored proposed/suspicious', 'inner proposed/suspicious', 'unnamed merged']);
-  expect(repo.log).toMatchObject([
+  // The proposals have been rebuilt on the merge, and still say what they lack.
+  expect(['ignored', 'inner', 'unnamed'].map((id) => repo.log.findLast(({ task }) => task === id))).toMatchObject([
     { detail: expect.stringMatching(/^The change lacks .*: lib\/text\/slug\.js\./) },
     { detail: expect.stringMatching(/^The change lacks .*: vendor\/pad\.c\./) },
     { remarks: [expect.stringContaining('lacks x.sql')] },
