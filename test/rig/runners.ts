@@ -198,8 +198,10 @@ function environment(home: string): Record<string, string | undefined> {
   const python = { PYENV_ROOT, PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1' };
   // Go would otherwise compile its standard library for each project.
   const go = { GOCACHE: join(modules, '.cache', 'go-build'), GOPROXY: 'off', GOTOOLCHAIN: 'local', CGO_ENABLED: '0' };
+  // It would also leave a process behind that writes to HOME while that is being removed.
+  const quiet = { GO_TELEMETRY_CHILD: '2' };
   const rust = { RUSTUP_HOME, RUSTUP_AUTO_INSTALL: '0', RUST_TEST_THREADS: '1' };
-  return { PATH, HOME: home, TMPDIR: home, CI: 'true', LANG: 'C.UTF-8', ...python, ...go, ...rust };
+  return { PATH, HOME: home, TMPDIR: home, CI: 'true', LANG: 'C.UTF-8', ...python, ...go, ...quiet, ...rust };
 }
 
 export interface Run {
