@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { cacheRoot, Stores } from '../../workers/git/stores.ts';
+import { cacheRoot, makeCacheRoot, Stores } from '../../workers/git/stores.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { Logs } from '../log/logs.ts';
 import { keepLogsPrivate } from '../log/private-logs.ts';
@@ -67,6 +67,8 @@ export async function openUntrusted(
     stores: new Stores(cacheFolder(repository)),
   };
   if (existsSync(project.logs.journal.path)) closeLogs(project.logs);
+  // An earlier release left it open to other users.
+  if (existsSync(cacheRoot())) makeCacheRoot();
   await restoreState(project);
   return { project, untrusted };
 }
