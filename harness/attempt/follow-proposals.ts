@@ -2,7 +2,7 @@
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { commitsOfPerson, observe } from '../land/observe-proposal.ts';
-import { undisturbed } from '../land/undisturbed.ts';
+import { undisturbed } from '../land/undisturbed-proposals.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';

@@ -16,7 +16,7 @@ import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import type { RunContext } from '../run/context.ts';
 import type { FileMapping, Task } from '../tasks/task.ts';
-import { refuseIgnored } from './private-files.ts';
+import { refuseIgnored } from './given-secrets.ts';
 
 /**
  * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,

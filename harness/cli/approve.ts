@@ -17,11 +17,11 @@ import { confirm } from './confirm.ts';
 import { edit, findEditor } from './editor.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
-import { readProject, taskNamed } from './read-project.ts';
+import { readProject, tasksNamed } from './read-project.ts';
 
 export async function main(ids: string[], options: Options & { edit?: boolean }): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids.map((id) => taskNamed(project, statuses, id)))];
+  const chosen = tasksNamed(project, statuses, ids);
   const editor = options.edit ? findEditor('leave out --edit') : undefined;
   const accepted: string[] = [];
   for (const status of chosen) {

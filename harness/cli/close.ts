@@ -9,11 +9,11 @@ import { Queue } from '../queue/queue.ts';
 import { type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
-import { readProject, taskNamed } from './read-project.ts';
+import { readProject, tasksNamed } from './read-project.ts';
 
 export async function main(ids: string[], options: Options & { why?: string }): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids.map((id) => taskNamed(project, statuses, id)))];
+  const chosen = tasksNamed(project, statuses, ids);
   return (await closeTasks(project, chosen, options.why)) ? 0 : 1;
 }
 

@@ -14,7 +14,7 @@ import { findTask, type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import type { RunEvent } from '../run/context.ts';
 import { warn } from './output.ts';
 
-const tasksNamed = 5;
+const mostListed = 5;
 
 /** The project as it stands, for a command that is not a run. What a killed run left is cleared first, and
  * what the user has done to proposals is taken in. */
@@ -49,10 +49,14 @@ export function taskNamed({ logs }: Project, statuses: TaskStatus[], typed: stri
     : findTask(statuses, typed);
 }
 
+export function tasksNamed(project: Project, statuses: TaskStatus[], typed: string[]): TaskStatus[] {
+  return [...new Set(typed.map((each) => taskNamed(project, statuses, each)))];
+}
+
 async function warnOfLostFiles(project: Project, queue: Queue): Promise<void> {
   const ids = withoutTheirFiles(project, queue);
   const copy = ids.length > 0 && (await howToRestoreInputs(project));
-  if (copy) warn(`Changes wait on branches, but their tasks' files are gone: ${firstFew(ids, tasksNamed)}. ${copy}`);
+  if (copy) warn(`Changes wait on branches, but their tasks' files are gone: ${firstFew(ids, mostListed)}. ${copy}`);
 }
 
 function mayHaveLeftovers(project: Project): boolean {

@@ -14,7 +14,7 @@ import { codeAsWords } from '../report/format.ts';
 import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
-import { readProject, taskNamed } from './read-project.ts';
+import { readProject, tasksNamed } from './read-project.ts';
 
 interface Flags {
   edit?: boolean;
@@ -24,7 +24,7 @@ interface Flags {
 
 export async function main(ids: string[], options: Options & Flags): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen = [...new Set(ids.map((id) => taskNamed(project, statuses, id)))];
+  const chosen = tasksNamed(project, statuses, ids);
   if (!options.edit) return requeue(project, chosen, options);
 
   const editor = findEditor('rewrite the task and leave out --edit');

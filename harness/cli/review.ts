@@ -9,7 +9,7 @@ import { closestFirst } from '../report/result/order.ts';
 import { lastAttempt, resultOf, type TaskResult, whatItAsks } from '../report/result/result.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
-import { readProject, taskNamed } from './read-project.ts';
+import { readProject, tasksNamed } from './read-project.ts';
 import { printStyled, remedySection, resultText, sectionText } from './result-text.ts';
 import { stepThrough } from './review-steps.ts';
 
@@ -17,8 +17,7 @@ const stuckNamed = 10;
 
 export async function main(ids: string[], options: Options): Promise<number> {
   const { project, statuses } = await readProject(options.C);
-  const chosen =
-    ids.length > 0 ? [...new Set(ids.map((id) => taskNamed(project, statuses, id)))] : statuses.filter(whatItAsks);
+  const chosen = ids.length > 0 ? tasksNamed(project, statuses, ids) : statuses.filter(whatItAsks);
   const isSetAside = ({ state }: TaskStatus): boolean => state === 'set_aside';
   const setAside = chosen.filter(isSetAside).sort(closestFirst);
   const results = await sized(project, [...chosen.filter((status) => !isSetAside(status)), ...setAside]);

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { nightjarIdentity } from '../../workers/git/stores.ts';
+import { identityVariables } from '../../workers/git/stores.ts';
 import { entriesOf, modes, type TreeEntry } from '../../workers/git/trees.ts';
 import { namesIn } from '../../workers/lib/files.ts';
 import type { Logs } from '../log/logs.ts';
@@ -31,10 +31,6 @@ async function savedState({ git }: Kept): Promise<{ commit?: string; entries: Tr
 /** Without `inputs`, that tree stays as it is. */
 export async function saveState(project: Kept, inputs?: string): Promise<void> {
   const { git } = project;
-  const env = {
-    ...{ GIT_AUTHOR_NAME: nightjarIdentity.name, GIT_AUTHOR_EMAIL: nightjarIdentity.email },
-    ...{ GIT_COMMITTER_NAME: nightjarIdentity.name, GIT_COMMITTER_EMAIL: nightjarIdentity.email },
-  };
   for (let tries = 1; ; tries += 1) {
     await keepLogsInPlace(project);
     const { commit: old = '', entries } = await savedState(project);
@@ -43,7 +39,9 @@ export async function saveState(project: Kept, inputs?: string): Promise<void> {
     const folder = inputs ?? (hasInputs && (await git.resolve(`${old}:${inputsFolder}`)));
     if (folder) listing.push(`040000 tree ${folder}\t${inputsFolder}\n`);
     const tree = await git.text(['mktree'], { input: listing.join('') });
-    const commit = await git.with({ env }).text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
+    const commit = await git
+      .with({ env: identityVariables })
+      .text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
     const { code } = await git.run(['update-ref', stateRef, commit, old], { allow: tries < mostTries ? [1, 128] : [] });
     if (code === 0) return;
   }

@@ -6,6 +6,12 @@ import { Git } from './git.ts';
 import { copyCommits, unpack } from './packs.ts';
 
 export const nightjarIdentity = { name: 'nightjar', email: 'nightjar@localhost' };
+export const identityVariables = {
+  GIT_AUTHOR_NAME: nightjarIdentity.name,
+  GIT_AUTHOR_EMAIL: nightjarIdentity.email,
+  GIT_COMMITTER_NAME: nightjarIdentity.name,
+  GIT_COMMITTER_EMAIL: nightjarIdentity.email,
+};
 
 /**
  * Two bare repositories. The public one holds only the target's history, and sandboxes may read it.
@@ -31,10 +37,7 @@ export class Stores {
       PATH: process.env.PATH,
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_CONFIG_NOSYSTEM: '1',
-      GIT_AUTHOR_NAME: nightjarIdentity.name,
-      GIT_AUTHOR_EMAIL: nightjarIdentity.email,
-      GIT_COMMITTER_NAME: nightjarIdentity.name,
-      GIT_COMMITTER_EMAIL: nightjarIdentity.email,
+      ...identityVariables,
     });
     this.public = git.with({ env: { GIT_DIR: this.publicDir } });
     this.private = git.with({ env: { GIT_DIR: this.privateDir } });

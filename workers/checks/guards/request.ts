@@ -1,7 +1,7 @@
 // What a task's words ask for, as far as names and a few verbs can tell. In doubt, they do not ask.
 import { posix } from 'node:path';
 import { parents } from '../../git/paths.ts';
-import { folderKind, locative, objectsOf } from './objects.ts';
+import { folderKind, locative, objectsOf } from './verb-objects.ts';
 
 /** From a prohibition to the end of its sentence. */
 const prohibition =
