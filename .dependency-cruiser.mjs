@@ -14,6 +14,7 @@ export const layers = [
   'harness/notify',
   'harness/report',
   'harness/queue',
+  'harness/ci',
   'harness/project',
   'harness/tasks',
   'harness/settings',
