@@ -22,7 +22,7 @@ const harmless = {
     'secrets',
     'commit',
   ],
-  inASandbox: ['setup', 'update_lockfile', 'suite', 'cache', 'ratchets'],
+  inASandbox: ['setup', 'update_lockfile', 'suite', 'lint', 'format', 'cache', 'ratchets'],
   ofAnAgent: ['weight', 'concurrency', 'model', 'price', 'context', 'seed', 'effort'],
 };
 

@@ -39,6 +39,8 @@ const rules: Record<string, Rule> = {
   mcp: inside,
   setup: onThisMachine,
   suite: onThisMachine,
+  lint: onThisMachine,
+  format: onThisMachine,
   update_lockfile: onThisMachine,
   ratchets: onThisMachine,
   cache: 'copies these paths, with no sandbox',

@@ -85,6 +85,18 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
       ),
     cache: cacheSchema.optional().describe('Keeps the output of `setup`, which then runs only when its inputs change.'),
     suite: command.describe("The project's tests, which every change must pass."),
+    lint: list(command)
+      .optional()
+      .describe(
+        "What the project's CI runs beside the tests, such as a linter, a type check or a build: one command, or a " +
+          'list. Every change must pass each.',
+      ),
+    format: command
+      .optional()
+      .describe(
+        "A command that rewrites files, such as `npm run format`. It runs on an agent's work and on drafts, and " +
+          'only the files that the agent changed keep its edits.',
+      ),
     known_failures: list(word)
       .optional()
       .describe(

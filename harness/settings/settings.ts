@@ -40,6 +40,8 @@ export interface Settings {
   update_lockfile?: string;
   cache?: CacheSpec;
   suite: string;
+  lint?: string[];
+  format?: string;
   known_failures?: string[];
   workers: number;
   land: 'direct' | 'branch' | 'pull-request';

@@ -53,6 +53,14 @@ test('with no sandbox the suite and the ratchets count too', () => {
   expect(() => refuseChangedSettings(settingsWith({ sandbox, ratchets }), scheduled)).toThrow('scheduled: ratchets.');
 });
 
+test.each(['lint', 'format'])('%s counts only where there is no sandbox', (key) => {
+  expect(settingsFingerprint(settingsWith({ [key]: 'make tidy' }))).toBe(settingsFingerprint(settingsWith()));
+  const sandbox = { kind: 'none' };
+  const scheduled = settingsFingerprint(settingsWith({ sandbox }));
+  const changed = settingsWith({ sandbox, [key]: 'make tidy' });
+  expect(() => refuseChangedSettings(changed, scheduled)).toThrow(`scheduled: ${key}.`);
+});
+
 test('a key that is added later counts, and a damaged fingerprint lets nothing through', () => {
   const settings = settingsWith();
   expect(() => refuseChangedSettings({ ...settings, upload: 'x' }, settingsFingerprint(settings))).toThrow(
