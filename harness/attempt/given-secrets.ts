@@ -1,9 +1,9 @@
 // A task's files reach the agent and land. One that git ignores may never have been meant to leave this machine.
 import { join, relative, resolve } from 'node:path';
 import { secretsIn } from '../../workers/checks/guards/secret-values.ts';
-import { isSource } from '../../workers/checks/test-files.ts';
 import type { TreeEntry } from '../../workers/git/trees.ts';
 import { isWithin, realPaths } from '../../workers/lib/files.ts';
+import { isSource } from '../../workers/lib/source-files.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Project } from '../project/project.ts';
 import { ignoredAmong, isUntracked } from '../project/repository.ts';

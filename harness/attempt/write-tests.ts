@@ -3,9 +3,10 @@
 import { posix } from 'node:path';
 import { stringify } from 'yaml';
 import { isNamedIn } from '../../workers/checks/missing-names.ts';
-import { fileRole, isSource, testMatcher } from '../../workers/checks/test-files.ts';
+import { fileRole, testMatcher } from '../../workers/checks/test-files.ts';
 import { rawPath, readablePath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf, modes, overlay, type Work } from '../../workers/git/trees.ts';
+import { isSource } from '../../workers/lib/source-files.ts';
 import { manifestFile } from '../../workers/protocol/drafts.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Progress } from '../../workers/protocol/jobs.ts';

@@ -4,9 +4,10 @@ import { literalGlob, matcher } from '../../workers/checks/globs.ts';
 import type { ChangedFile } from '../../workers/checks/guards/difference.ts';
 import { withName } from '../../workers/checks/guards/difference.ts';
 import { isAlwaysProtected } from '../../workers/checks/guards/protected.ts';
-import { fileRole, isSource, testMatcher } from '../../workers/checks/test-files.ts';
+import { fileRole, testMatcher } from '../../workers/checks/test-files.ts';
 import { isFile } from '../../workers/git/blobs.ts';
 import { changesBetween } from '../../workers/git/trees.ts';
+import { isSource } from '../../workers/lib/source-files.ts';
 import type { Project } from '../project/project.ts';
 import type { Settings } from '../settings/settings.ts';
 

@@ -1,9 +1,9 @@
 // Refuses a task whose hidden files would land without having run.
 import { isRun, runsByName } from '../../workers/checks/hidden-tests.ts';
-import { isSource } from '../../workers/checks/test-files.ts';
 import { sizesOf } from '../../workers/git/blobs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { commitTree, overlay, type TreeEntry } from '../../workers/git/trees.ts';
+import { isSource } from '../../workers/lib/source-files.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { VerifyResult } from '../../workers/protocol/jobs.ts';
 import type { Project } from '../project/project.ts';

@@ -119,7 +119,3 @@ export function testMatcher(extra: readonly string[] = []): Matcher {
   return (path) =>
     (testCase(path) || support(path) || isExtra(path)) && !runner(path) && !shadow(path) && !product(path);
 }
-
-export function isSource(path: string): boolean {
-  return /(?<!\.d|\.min)\.([cm]?[jt]sx?|php|py|rb|lua|go|rs|java|kt|scala|swift|cs|cc?|cpp|cxx|h|hpp|sh)$/.test(path);
-}

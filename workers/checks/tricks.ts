@@ -1,10 +1,11 @@
 // Source code that makes tests pass without doing the task. It is found by its text, so a person decides.
 
 import type { Git } from '../git/git.ts';
+import { isSource } from '../lib/source-files.ts';
 import { oneLine } from '../lib/text.ts';
 import type { Matcher } from './globs.ts';
 import type { Difference } from './guards/difference.ts';
-import { fileRole, isSource, testMatcher } from './test-files.ts';
+import { fileRole, testMatcher } from './test-files.ts';
 
 interface Trick {
   /** A sentence that begins with the file and line. */

@@ -2,10 +2,11 @@
 
 import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
+import { parsedExtensions } from '../../lib/source-files.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { keywordsOf } from './keywords.ts';
 import { bestFirst, testOrGeneratedPath } from './rank.ts';
-import { definitionsIn, extensions } from './symbols.ts';
+import { definitionsIn } from './symbols.ts';
 
 export interface ExistingSymbol extends NameInFile {
   line: number;
@@ -102,7 +103,7 @@ async function grepDefinitions(
   signal: AbortSignal,
 ): Promise<NameInFile[]> {
   const flags = ['-zIE', `--max-count=${grepLimits.linesPerFile}`, '-e', patternFor(keywords)];
-  const files = extensions.map((extension) => `*${extension}`);
+  const files = parsedExtensions.map((extension) => `*${extension}`);
   const found = await git
     .text(['grep', ...flags, commit, '--', ...files], { allow: [1], timeLimit: grepLimits.searchTime, signal })
     .catch((error: unknown) => {

@@ -1,7 +1,7 @@
 // The functions, classes and types that a file defines, by tree-sitter.
 import { createRequire } from 'node:module';
-import { extname } from 'node:path';
 import type { Node, Parser } from '@vscode/tree-sitter-wasm';
+import { languageOf } from '../../lib/source-files.ts';
 
 export interface Definition {
   /** With the names of the definitions around it, as in `Parser.parse`. */
@@ -10,23 +10,6 @@ export interface Definition {
   first: number;
   last: number;
 }
-
-const grammars: Record<string, string[]> = {
-  bash: ['.sh', '.bash'],
-  'c-sharp': ['.cs'],
-  cpp: ['.c', '.cc', '.cpp', '.cxx', '.h', '.hpp'],
-  go: ['.go'],
-  java: ['.java'],
-  javascript: ['.js', '.jsx', '.mjs', '.cjs'],
-  php: ['.php'],
-  python: ['.py'],
-  ruby: ['.rb'],
-  rust: ['.rs'],
-  tsx: ['.tsx'],
-  typescript: ['.ts', '.mts', '.cts'],
-};
-
-export const extensions = Object.values(grammars).flat();
 
 /** Node types that define something, in any of the grammars. */
 const defining = new Set([
@@ -50,7 +33,7 @@ const maxLength = 500_000;
 
 /** In order of their start, so an inner one follows the one around it. None for an unknown language. */
 export async function definitionsIn(path: string, text: string): Promise<Definition[]> {
-  const grammar = Object.keys(grammars).find((name) => grammars[name]?.includes(extname(path)));
+  const grammar = languageOf(path)?.grammar;
   const tree = grammar && text.length <= maxLength ? (await parserFor(grammar)).parse(text) : null;
   if (!tree) return [];
   const lines = text.split('\n');

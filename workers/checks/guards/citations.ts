@@ -3,20 +3,21 @@ import { textsOf } from '../../git/blobs.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { Stores } from '../../git/stores.ts';
 import { entriesOf, modes, type TreeEntry } from '../../git/trees.ts';
+import { languageOf } from '../../lib/source-files.ts';
 import { isGenerated } from './generated.ts';
 
 /** A path, with `[id]` and `(group)` folders too, then a line or a range of lines. */
 const citation =
   /(?<![\p{L}\p{N}_.@~+$/\\:-])((?:[\p{L}\p{N}_.@~+$/-]|\[[\w.]+\](?=[/.])|\([\w-]+\)(?=\/))+):(\d+)(?:[-–](\d+))?(?!\w|\.\d)/gu;
 
-/** Only these make `name:number` a citation, which keeps out hosts, times and image tags. */
-const fileName =
-  /(?:\.(?:[cm]?[jt]sx?|vue|svelte|pyi?|go|mod|rs|java|kts?|gradle|scala|rb|php|cs|swift|c|h|cc|cpp|hpp|exs?|lua|dart|sh|bash|sql|html|s?css|jsonc?|ya?ml|toml|ini|cfg|xml|proto|tf|mdx?|rst|txt)|(?:^|\/)(?:Makefile|Dockerfile))$/;
+/** Only source files and these make `name:number` a citation, which keeps out hosts, times and image tags. */
+const otherFile =
+  /(?:\.(?:pyi|mod|gradle|sql|html|s?css|jsonc?|ya?ml|toml|ini|cfg|xml|proto|tf|mdx?|rst|txt)|(?:^|\/)(?:Makefile|Dockerfile))$/;
 
 /** Citations if the tree has such a file, and otherwise something else. */
 const lookalikes = {
   productAndVersion: /^(?:node|next|nuxt|vue|express|three)\.js:/i,
-  hostAndPort: /^[^/]+\.(?:rs|sh|py|md|cc|tf):(?:80|443|\d{4,5})$/,
+  hostAndPort: /^[^/]+\.(?:rs|sh|py|md|cc|tf|pl|pm|ml|mm):(?:80|443|\d{4,5})$/,
   registryOrModule: /^[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|in)\//,
 };
 
@@ -62,7 +63,9 @@ function citationsIn(words: string, workspacePath: string): Citation[] {
   return [...prose.matchAll(citation)].flatMap(([text, written = '', first, last]) => {
     const path = posix.normalize(written.startsWith(inside) ? written.slice(inside.length) : written);
     const elsewhere = /^(?:\/|~|\$|\.\.)|(?:^|\/)(?:node_modules|site-packages)\//.test(path);
-    return elsewhere || !fileName.test(path) ? [] : [{ text, path, lines: [Number(first), Number(last ?? first)] }];
+    return elsewhere || !(languageOf(path) || otherFile.test(path))
+      ? []
+      : [{ text, path, lines: [Number(first), Number(last ?? first)] }];
   });
 }
 

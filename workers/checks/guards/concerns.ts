@@ -3,10 +3,11 @@
 import { posix } from 'node:path';
 import { isPresent } from '../../git/blobs.ts';
 import { modes } from '../../git/trees.ts';
+import { isSource } from '../../lib/source-files.ts';
 import { firstFew, oneLine } from '../../lib/text.ts';
 import type { Cause, Concern } from '../../protocol/concerns.ts';
 import { matcher } from '../globs.ts';
-import { isSource, testMatcher } from '../test-files.ts';
+import { testMatcher } from '../test-files.ts';
 import type { Edit } from './difference.ts';
 import { isFixture, isGenerated, isLockFile } from './generated.ts';
 import { isIgnoreFile, uncoveredBy } from './ignore-rules.ts';

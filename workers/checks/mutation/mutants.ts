@@ -2,6 +2,7 @@
 
 import { structuredPatch } from 'diff';
 import { groupBy, takeTurns } from '../../lib/collections.ts';
+import { languageOf } from '../../lib/source-files.ts';
 import type { Place } from '../../protocol/drafts.ts';
 import { isNamedIn } from '../missing-names.ts';
 
@@ -12,12 +13,6 @@ export interface Mutant extends Place {
   shown: string;
 }
 
-const nothingIn: [extensions: RegExp, nothing: string][] = [
-  [/\.([cm]?[jt]sx?|php)$/, 'null'],
-  [/\.py$/, 'None'],
-  [/\.(rb|lua)$/, 'nil'],
-];
-
 const opposites: Record<string, string> = {
   ...{ '===': '!==', '!==': '===', '==': '!=', '!=': '==', '<=': '>', '>=': '<', '<': '>=', '>': '<=' },
   ...{ '&&': '||', '||': '&&', and: 'or', or: 'and', '+': '-', '-': '+', '*': '/', '/': '*' },
@@ -27,7 +22,7 @@ const opposites: Record<string, string> = {
 const operator = /(?<= )(?:[=!]==?|[<>]=?|&&|\|\||and|or|[-+*/])(?= )|\b(?:[tT]rue|[fF]alse)\b/g;
 const wholeNumber = /(?<![\w.$])\d+(?![\w.])/g;
 const condition =
-  /(?<=\b(?:if|elif) \()(?:[^()]|\((?:[^()]|\([^()]*\))*\))+(?=\))|(?<=^\s*(?:if|elif) )[^(;][^;]*(?=:$| \{$)/g;
+  /(?<=\b(?:if|elif) \()(?:[^()]|\((?:[^()]|\([^()]*\))*\))+(?=\))|(?<=^\s*(?:if|elif) )[^(;][^;]*(?=:$| (?:\{|do|then)$)/g;
 const returned = /(?<=\breturn |=> )[^{;\s](?:[^;{}()[\]]|\([^()]*\)|\[[^[\]]*\])*(?<![-+*/&|?:,])(?=;|\s*\}|,?$)/g;
 const textOrComment = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`[^`]*`|(?:\/\/|(?<!\S)#|\/\*).*/g;
 /** Comments, imports, and lines with no word in them. */
@@ -38,20 +33,20 @@ const longestLine = 300;
 /** For each line of `source`, or only those numbered in `only`, one mutant for each kind of fault that fits. */
 export function plantedFaults(file: string, source: string, only?: ReadonlySet<number>): Mutant[] {
   const lines = source.split('\n');
-  const nothing = nothingIn.find(([extensions]) => extensions.test(file))?.[1];
+  const { nothing, not = '!' } = languageOf(file) ?? {};
   const faults: [RegExp, (text: string) => string | undefined][] = [
     [operator, (text) => opposites[text]],
     [returned, (text) => (text.trim() === nothing ? undefined : nothing)],
-    [condition, (text) => `${file.endsWith('.py') ? 'not ' : '!'}(${text})`],
+    [condition, (text) => `${not}(${text})`],
     [wholeNumber, (text) => String(Number(text) + 1)],
   ];
   // Docstrings and block comments, with their line breaks kept.
-  const code = source
-    .replace(/"""[\s\S]*?"""|^\s*\/\*[\s\S]*?\*\//gm, (block) => block.replace(/[^\n]/g, ' '))
+  const code = withoutMarkup(file, source)
+    .replace(/"""[\s\S]*?"""|^\s*\/\*[\s\S]*?\*\//gm, blanked)
     .split('\n');
   return lines.flatMap((line, at) => {
     if ((only && !only.has(at + 1)) || line.length > longestLine || inert.test(code[at] ?? '')) return [];
-    const masked = line
+    const masked = (code[at] ?? '')
       .replace(textOrComment, (text) => (/^["'`]/.test(text) ? '_' : ' ').repeat(text.length))
       .trimEnd();
     return faults.flatMap(([pattern, mutate]) => {
@@ -63,6 +58,19 @@ export function plantedFaults(file: string, source: string, only?: ReadonlySet<n
       return { file, line: at + 1, shown: changed.trim(), text: () => lines.with(at, changed).join('\n') };
     });
   });
+}
+
+function blanked(text: string): string {
+  return text.replace(/[^\n]/g, ' ');
+}
+
+/** Every character stays in its place. */
+function withoutMarkup(file: string, source: string): string {
+  const parts = languageOf(file)?.code;
+  if (!parts) return source;
+  let code = '';
+  for (const { 0: text, index } of source.matchAll(parts)) code += blanked(source.slice(code.length, index)) + text;
+  return code + blanked(source.slice(code.length));
 }
 
 /** Each hunk of a file's change undone, and then faults in its new lines. */

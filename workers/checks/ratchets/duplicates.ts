@@ -2,16 +2,13 @@ import { textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
+import { isSource } from '../../lib/source-files.ts';
 import type { DuplicatesSpec, Reading } from '../../protocol/ratchets.ts';
 import { matcher } from '../globs.ts';
 import { isGenerated } from '../guards/generated.ts';
 import { fileRole } from '../test-files.ts';
 import { type Clone, findClones, type Scan } from './jscpd.ts';
 import { newCopies } from './new-copies.ts';
-
-/** jscpd also reads prose and data, where there is nothing to call instead. */
-const sourceFile =
-  /\.(?:[cm]?[jt]s|[jt]sx|vue|svelte|py|go|rs|java|kts?|scala|groovy|[ch](?:pp)?|cc|cxx|cs|m|swift|dart|rb|php|lua|(?:ba)?sh|pl|r|jl|exs?|erl|hs|clj|ml|zig)$/;
 
 /** How many tokens of `commit` repeat others. For a change, the finding names what it copied from where. */
 export async function readDuplicates(
@@ -44,7 +41,7 @@ async function sourcesOf(
   const entries = (await entriesOf(git, commit))
     .filter(({ mode }) => mode === modes.file || mode === modes.program)
     .map(({ id, path }) => ({ id, path: readablePath(path) }))
-    .filter(({ path }) => sourceFile.test(path) && isNamed(path) && !leftOut.some((matches) => matches(path)));
+    .filter(({ path }) => isSource(path) && isNamed(path) && !leftOut.some((matches) => matches(path)));
   const texts = await textsOf(
     git,
     entries.map(({ id }) => id),
