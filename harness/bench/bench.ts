@@ -34,6 +34,8 @@ export interface Replay extends Totals {
   result: 'merged' | 'held' | 'failed' | 'skipped';
   reason: string;
   detail: string;
+  /** The folder with the last attempt's prompts, diff and output, if something went wrong. */
+  logs: string | null;
 }
 
 interface DraftTrial extends Spend {
@@ -87,6 +89,7 @@ export async function bench(original: Project, commits: PastCommit[], options: B
       const lines = latestLines(project.logs.attempts.read());
       const replays = agents.flatMap(({ agent, id }) =>
         replayOf(
+          copy,
           past,
           agent,
           lines.filter(({ task }) => task === id),
@@ -95,7 +98,14 @@ export async function bench(original: Project, commits: PastCommit[], options: B
       for (const replay of replays) options.onReplay(replay);
       result.replays.push(...replays);
       const isSkipped = replays.some((replay) => replay.result === 'skipped');
-      if (stop.end || (!isSkipped && replays.length < agents.length)) return { ...result, stopped: end.detail };
+      if (stop.end) return { ...result, stopped: end.detail };
+      if (!isSkipped && replays.length < agents.length) {
+        const fault = lines.findLast(
+          ({ task, outcome }) => outcome === 'fault' && agents.some(({ id }) => id === task),
+        );
+        const logs = fault && copy.keepLogs(fault.id);
+        return { ...result, stopped: logs ? `${end.detail} Logs: ${logs}` : end.detail };
+      }
 
       if (!settings.roles.write_tests || isSkipped) continue;
       copy.addTask(`c${short}-draft`, { spec: past.message });
@@ -115,7 +125,7 @@ export async function bench(original: Project, commits: PastCommit[], options: B
 }
 
 /** None if it ended in a fault, which says nothing of the agent. */
-function replayOf({ commit, message }: PastCommit, agent: string, lines: AttemptLine[]): Replay[] {
+function replayOf(copy: ScratchCopy, { commit, message }: PastCommit, agent: string, lines: AttemptLine[]): Replay[] {
   const last = lines.at(-1);
   if (!last) return [];
   const { outcome, reason } = last;
@@ -128,7 +138,8 @@ function replayOf({ commit, message }: PastCommit, agent: string, lines: Attempt
   const result: Replay['result'] = isSkipped ? 'skipped' : awaitsApproval(last) ? 'held' : 'failed';
   const end =
     reason === 'branch' ? ({ result: 'merged', reason: 'passed', detail: '' } as const) : { result, reason, detail };
-  return [{ commit, subject, agent, ...end, ...totalsOf(lines) }];
+  const wentWrong = end.result === 'failed' || (isSkipped && reason !== 'test_already_passes');
+  return [{ commit, subject, agent, ...end, logs: wentWrong ? copy.keepLogs(last.id) : null, ...totalsOf(lines) }];
 }
 
 /** Has tests written from the commit's message alone, and runs them on the real change. Returns a fault as it is. */

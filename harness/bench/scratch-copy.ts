@@ -1,6 +1,15 @@
 // The repository in which `bench` works. It is given the history only as far as the commit before the one in hand.
 
-import { appendFileSync, closeSync, mkdirSync, openSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { literalGlob } from '../../workers/checks/globs.ts';
 import type { ChangedFile } from '../../workers/checks/guards/difference.ts';
@@ -44,7 +53,7 @@ export class ScratchCopy {
     const lock = ScratchCopy.#lock(original);
     // What a killed bench left.
     await cleanUpSandboxes(join(dir, 'stores'));
-    await removeTree(dir);
+    await removeTree(dir, keptLogs(dir));
     mkdirSync(join(dir, 'reference'), { recursive: true });
     const format = await original.git.text(['rev-parse', '--show-object-format']);
     await original.git.run([
@@ -131,6 +140,14 @@ export class ScratchCopy {
     write(join(folder, 'apply.sh'), [...replaced, `cp -RP ${shellQuote(join(folder, 'files'))}/. .`].join('\n'));
   }
 
+  /** Copies an attempt's prompts, diff and output to where they outlast the copy, until the next bench. */
+  keepLogs(attemptId: string): string | null {
+    const [from, to] = [this.project.logs.path('attempts', attemptId), join(keptLogs(this.#dir), attemptId)];
+    if (!existsSync(from)) return null;
+    cpSync(from, to, { recursive: true });
+    return to;
+  }
+
   async remove(): Promise<void> {
     await cleanUpSandboxes(this.project.stores.dir);
     await removeTree(this.#dir);
@@ -146,6 +163,10 @@ export class ScratchCopy {
     if (after.mode === modes.link) symlinkSync(stdout, to);
     else write(to, stdout, after.mode === modes.program ? 0o755 : 0o644);
   }
+}
+
+function keptLogs(dir: string): string {
+  return `${dir}-logs`;
 }
 
 /** Changes stay on their branches, so that no agent finds another's answer in the history. */

@@ -89,9 +89,9 @@ async function maySpend({ agents, limits }: Settings, commits: number): Promise<
   return false;
 }
 
-function describeReplay({ commit, subject, agent, result, reason, detail }: Replay): string {
+function describeReplay({ commit, subject, agent, result, reason, detail, logs }: Replay): string {
   const head = `${commit.slice(0, 7)}  ${agent}  ${result === 'merged' ? result : `${result} (${reason})`}  ${oneLine(subject, 70)}`;
-  return detail ? `${head}\n${indented(detail)}` : head;
+  return [head, ...[detail, logs && `Logs: ${logs}`].flatMap((text) => (text ? indented(text) : []))].join('\n');
 }
 
 function describeRate({ successes, tries, rate, interval }: Rate): string {

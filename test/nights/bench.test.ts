@@ -1,3 +1,5 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { needs } from '../rig/needs.ts';
 import { repository } from '../rig/night.ts';
@@ -89,4 +91,17 @@ test('a commit that would wait for approval is counted and named, and is no fail
     0,
     expect.stringContaining(`1 passed but would wait for approval: ${commit.slice(0, 7)}`),
   ]);
+});
+
+test('a commit to a component is replayed, and the logs of its rejection are named and kept until the next bench', async () => {
+  const repo = repository({ files: { 'test/old.sh': 'true\n' }, settings: { suite } });
+  repo.commit({ 'App.vue': '', 'test/app.sh': 'echo the button is missing; false\n' }, 'Add the app');
+  const { exitCode, stdout, all } = await repo.nightjar('bench', '--reference');
+  const [, logs] = /failed \(test_failed\) +Add the app\n.*\n +Logs: (.+)/.exec(stdout) ?? [];
+  expect([exitCode, logs], all).toEqual([1, expect.any(String)]);
+  expect(readFileSync(join(logs, 'failure.txt'), 'utf8')).toContain('the button is missing');
+
+  repo.commit({ 'slug.ex': '', 'test/app.sh': 'test -e slug.ex\n' }, 'Add slug');
+  const next = JSON.parse((await repo.nightjar('bench', '--reference', '--last', '1', '--json')).stdout);
+  expect([next.tasks[0].subject, existsSync(logs)]).toEqual(['Add slug', false]);
 });
