@@ -1,5 +1,6 @@
 // All that a worker is told. Nothing of the hidden tests is in it.
 
+import { takenSince } from '../../workers/checks/numbered-files.ts';
 import { commitTree, mergeWork, overlay, unresolvedFiles } from '../../workers/git/trees.ts';
 import type { AttemptJob, Commit, WorkCheck } from '../../workers/protocol/jobs.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
@@ -127,7 +128,8 @@ export async function startingPoint(
   const merged = await mergeWork(stores, work, tip.commit);
   // Markers may also be left over from an attempt that was cut off while it resolved them.
   const marked = await unresolvedFiles(stores.private, tip.commit, merged.tree);
-  const conflicts = [...new Set([...merged.conflicts, ...marked])].filter(
+  const taken = await takenSince(stores.private, work, tip.commit);
+  const conflicts = [...new Set([...merged.conflicts, ...marked, ...taken])].filter(
     (path) => !task.given.some(({ to }) => to === path),
   );
   // Work that was done needs an agent again where it conflicts.

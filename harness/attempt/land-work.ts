@@ -23,6 +23,7 @@ import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
 import { landOf, whyItWaits } from './approval.ts';
+import { numberConcerns } from './other-changes.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
 import { lookForUntested } from './untested.ts';
 
@@ -45,7 +46,7 @@ export async function landWork(
   const { project, queue, baseline } = context;
   const { record, checkRunner, status, enter } = parts;
   const { task, attemptId, signal } = checkRunner;
-  const { way, waiting } = await wayOf(project, parts, work);
+  const { way, waiting } = await wayOf(context, parts, work);
 
   const message = landingMessage(task, attemptId, project.settings.commit?.subject);
   const suspects = status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
@@ -124,10 +125,11 @@ function haltIfChanged({ queue }: RunContext, task: Task): void {
 }
 
 async function wayOf(
-  { stores, settings }: Project,
+  context: RunContext,
   { record, checkRunner: { task }, status }: AttemptParts,
   work: Work,
 ): Promise<{ way: Way; waiting?: Outcome }> {
+  const { stores, settings } = context.project;
   const { rounds, tests_by: testsBy, left_out: leftOut = [] } = record.fields;
   const { concerns, remarks } = await findConcerns(stores.private, work, {
     words: wordsOf(task),
@@ -137,14 +139,16 @@ async function wayOf(
     hasRatchet: settings.ratchets?.some((ratchet) => 'command' in ratchet) ?? false,
     leftOut,
   });
+  const isApproved = status.approval !== undefined && rounds === 0;
+  const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);
+  const change = { id: task.id, landsAtOnce: land === 'direct', isRebuild: rounds === 0 };
+  concerns.push(...(await numberConcerns(context, work, change)));
   record.note({
     concerns: concerns.length > 0 ? concerns : undefined,
     placed: placedPaths(task),
     parent: status.stackOn?.task,
   });
   addRemarks(record, remarks);
-  const isApproved = status.approval !== undefined && rounds === 0;
-  const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);
   const wasWaiting = status.rebuild !== undefined && status.proposal?.waitsFor === 'approval';
   const waiting = whyItWaits({ task, land, isApproved, wasWaiting, testsBy, concerns, stackOn: status.stackOn });
   return { way: waiting ? 'approval' : land, waiting };

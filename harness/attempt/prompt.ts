@@ -8,7 +8,8 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import { failureForPrompt } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
-import { lessonsFor, similarMerges } from './hints.ts';
+import { lessonsFor } from './lessons-for.ts';
+import { otherChangesSection, takenNumbersSection } from './other-changes.ts';
 
 /** For a job that is to do only a part of the task. */
 export interface PromptScope {
@@ -34,7 +35,6 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
   const previous = lastFailure && failureForPrompt(logs, task, lastFailure);
   const failed: Feedback[] = previous ? [{ from: 'attempt', text: previous.detail, excerpt: previous.excerpt }] : [];
   if (previous?.credit) failed.push({ from: 'attempt', text: creditSentence(previous.credit) });
-  const similar = await similarMerges(context, task, tip);
   return paragraphs(
     `# Task: ${task.id}`,
     task.spec.trim(),
@@ -65,11 +65,7 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
       'Written after earlier work. One that names another task holds here only where it applies.',
       lessonsFor(context, task),
     ),
-    listSection(
-      'Similar tasks',
-      'These merged tasks had similar specs. The files that they changed may be a place to start.',
-      similar.map((merge) => `${merge.task}: ${merge.files.join(', ')}`),
-    ),
+    await otherChangesSection(context, task),
     carried &&
       '# Work so far\n\nThe uncommitted changes in this folder are earlier work on this task. Go on from them.',
     isForEarlierSpec &&
@@ -77,6 +73,7 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     carried &&
       carried.conflicts.length > 0 &&
       `The project has changed since. Resolve the conflicts in these files:\n\n${list(carried.conflicts)}`,
+    carried && (await takenNumbersSection(context, { base: tip.commit, commit: carried.commit })),
     feedbackPrompt([...failed, ...repliesTo(task)]).trimEnd(),
   );
 }

@@ -183,7 +183,7 @@ async function writerJob(
     updateLockfile: undefined,
     agent: writer,
     escalate: undefined,
-    prompt: writerPrompt(context, task, {
+    prompt: await writerPrompt(context, task, {
       tests: tests.sort((a, b) => rank(b) - rank(a)).slice(0, testsShown),
       soFar: drafted.draft ? 'draft' : earlier && 'unfinished',
       conflicts: job.carried?.conflicts ?? [],

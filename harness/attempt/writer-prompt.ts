@@ -6,7 +6,8 @@ import { manifestFile } from '../../workers/protocol/drafts.ts';
 import { feedbackPrompt } from '../../workers/protocol/feedback.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
-import { lessonsFor } from './hints.ts';
+import { lessonsFor } from './lessons-for.ts';
+import { otherChangesSection } from './other-changes.ts';
 import { repliesTo } from './prompt.ts';
 
 const example = `test: COMMAND THAT RUNS THE VISIBLE TESTS
@@ -29,11 +30,11 @@ interface Situation {
   passesAlready?: boolean;
 }
 
-export function writerPrompt(
+export async function writerPrompt(
   context: RunContext,
   task: Task,
   { tests, soFar, conflicts, change, passesAlready }: Situation,
-): string {
+): Promise<string> {
   const given = task.given.map(({ to }) => to);
   return paragraphs(
     `# Write the tests for the task: ${task.id}`,
@@ -63,6 +64,7 @@ export function writerPrompt(
       'One that names another task holds here only where it applies.',
       lessonsFor(context, task),
     ),
+    await otherChangesSection(context, task),
     soFar && '# Work so far',
     soFar === 'unfinished' && 'The uncommitted changes in this folder are an unfinished draft. Go on from them.',
     soFar === 'draft' &&

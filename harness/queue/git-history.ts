@@ -1,8 +1,6 @@
-import { keywordsOf } from '../../workers/agents/search/keywords.ts';
 import type { Git } from '../../workers/git/git.ts';
 import { readLandings, readReverts, readUnfinished, type Unfinished } from './commit-messages.ts';
 import { taskBranch } from './names.ts';
-import { SimilarTexts } from './similar-texts.ts';
 
 export interface Landing {
   commit: string;
@@ -15,11 +13,6 @@ export interface Landing {
 /** It has not been reverted, or its revert has. */
 export function isNotReverted({ revertedAt }: Landing): boolean {
   return revertedAt === undefined;
-}
-
-interface Merge {
-  task: string;
-  landing: Landing;
 }
 
 export interface KeptBranch {
@@ -38,18 +31,12 @@ export interface GitFacts {
   branches: ReadonlyMap<string, KeptBranch>;
 }
 
-/** Those of a landing's message, without its trailers. */
-function specWords(message: string): string[] {
-  return keywordsOf(message.replace(/^ *(?:Nightjar-|Signed-off-by:).*/gm, ''));
-}
-
 export class GitHistory implements GitFacts {
   readonly landings = new Map<string, Landing[]>();
   readonly branches = new Map<string, KeptBranch>();
   readonly #git: Git;
   /** For each commit, the landings that it brought about or undid, so that a revert of a revert is understood. */
   readonly #effects = new Map<string, Landing[]>();
-  #messages = new SimilarTexts<Merge>(specWords);
   #tip: string | undefined;
 
   constructor(git: Git) {
@@ -64,7 +51,6 @@ export class GitHistory implements GitFacts {
     const records = await this.#git.text(['log', '--reverse', '--topo-order', ...filter, ...format, tip, '--']);
     this.landings.clear();
     this.#effects.clear();
-    this.#messages = new SimilarTexts(specWords);
     for (const record of records.split('\0').filter(Boolean)) {
       const [commit = '', seconds] = record.split(/\s/, 2);
       this.add(commit, record.slice(record.indexOf('\n') + 1), Number(seconds) * 1000);
@@ -78,20 +64,13 @@ export class GitHistory implements GitFacts {
       (reverted) => [...this.#effects].find(([id]) => id.startsWith(reverted))?.[1] ?? [],
     );
     for (const landing of undone) landing.revertedAt = isNotReverted(landing) ? at : undefined;
-    const made = readLandings(message).map(({ task, ...attempt }, _, all) => {
+    const made = readLandings(message).map(({ task, ...attempt }) => {
       const landing: Landing = { commit, at, ...attempt };
       this.landings.set(task, [...(this.landings.get(task) ?? []), landing]);
-      // Of a commit that holds several tasks, nobody can say which changed what.
-      if (all.length === 1) this.#messages.add(message, { task, landing });
       return landing;
     });
     this.#effects.set(commit, [...undone, ...made]);
     this.#tip = commit;
-  }
-
-  /** The merges that still stand and whose messages resemble this one, the closest first. */
-  mergesLike(message: string): Merge[] {
-    return this.#messages.like(message).filter(({ landing }) => isNotReverted(landing));
   }
 
   /** Reads the branches again: all of them, or those of one task. */

@@ -8,7 +8,7 @@ import type { ExtraFiles } from '../tasks/file-cache.ts';
 
 const preface = `# Lessons
 
-<!-- Each item or paragraph goes into the agents' prompts. One that starts with a task's id goes to that task first. -->
+<!-- Each item or paragraph goes into the agents' prompts. One that starts with a task's id goes only to that task and to those like it. -->
 
 `;
 
@@ -40,8 +40,10 @@ export function readLessons(
   }
 }
 
-export function isAbout(lesson: string, id: string): boolean {
-  return address.exec(lesson)?.[1]?.split(/, */).includes(id) ?? false;
+/** The words that it starts with, which may be ids of tasks, and the rest. */
+export function addressOf(lesson: string): { ids: string[]; text: string } {
+  const [whole = '', ids] = address.exec(lesson) ?? [];
+  return { ids: ids?.split(/, */) ?? [], text: lesson.slice(whole.length) };
 }
 
 /** Returns the file's path. */

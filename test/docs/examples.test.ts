@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { isAbout, readLessons } from '../../harness/queue/lessons.ts';
+import { addressOf, readLessons } from '../../harness/queue/lessons.ts';
 import { readSettings } from '../../harness/settings/read-settings.ts';
 import { taskSchema } from '../../harness/tasks/task-schema.ts';
 import { variablesIn } from '../../workers/lib/references.ts';
@@ -58,7 +58,7 @@ test.each(blocks('markdown'))('$page: each lesson goes to the task that it names
   const root = folderWith({ 'nightjar.yaml': leastSettings, 'tasks/lessons.md': text });
   const { lessons } = readLessons({ root, settings: readSettings(root) }, new Map());
   const named = [...text.matchAll(/^- ([\w-]+)/gm)].map(([, id]) => id);
-  expect(lessons.map((lesson) => named.find((id) => isAbout(lesson, id)))).toEqual(named);
+  expect(lessons.map((lesson) => named.find((id) => addressOf(lesson).ids.includes(id)))).toEqual(named);
 });
 
 test('no block is in a language that no test takes', () => {

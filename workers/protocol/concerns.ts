@@ -17,6 +17,7 @@ export type Cause =
   | 'inline_tests'
   | 'lint_settings'
   | 'left_out'
+  | 'taken_number'
   | 'trick';
 
 /** In the log the cause is any string, so that one from a later release can still be read. */

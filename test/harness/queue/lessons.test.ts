@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { addLesson, isAbout, readLessons } from '../../../harness/queue/lessons.ts';
+import { lessonsBearingOn } from '../../../harness/attempt/lessons-for.ts';
+import { addLesson, addressOf, readLessons } from '../../../harness/queue/lessons.ts';
 
 function folder() {
   const root = mkdtempSync(join(tmpdir(), 'nj-lessons-'));
@@ -28,7 +29,27 @@ test('a file edited by hand is read, and added to in its own style', () => {
 
 test('a lesson is about the tasks that it starts with', () => {
   const lessons = ['a: x', 'b, a (requeued): x', 'ab: x', 'b: a: x', 'a word: x'];
-  expect(lessons.filter((lesson) => isAbout(lesson, 'a'))).toEqual(lessons.slice(0, 2));
+  expect(lessons.filter((lesson) => addressOf(lesson).ids.includes('a'))).toEqual(lessons.slice(0, 2));
+});
+
+test.each([
+  ['of its own', 'vat: Ask the ledger.', true],
+  ['for every task', 'Never log secrets.', true],
+  ['that starts with a word which is no task', 'Style: use tabs.', true],
+  ['of a task that it needs', 'schema: Keep columns nullable.', true],
+  ['of a task with a like spec', 'totals (reverted): It broke the printer.', true],
+  ['of another task, about the same code', 'greeting: roundAmount() takes cents, on invoices too.', true],
+  ['of another task, about something else', 'greeting (reverted): It broke the printer.', false],
+  ['of several other tasks', 'greeting, logo: Keep the banner blue.', false],
+])('a lesson %s: %s', (_, lesson, isGiven) => {
+  const specs = new Map([
+    ['schema', 'Add a table of rates.'],
+    ['totals', 'Round the totals of invoices.'],
+    ['greeting', 'Greet the visitor by name.'],
+    ['logo', 'Show the logo.'],
+  ]);
+  const task = { id: 'vat', spec: 'Round the tax amount on invoices.', needs: ['schema'] };
+  expect(lessonsBearingOn(task, [lesson], (id) => specs.get(id))).toEqual(isGiven ? [lesson] : []);
 });
 
 test('a file that cannot be read or written is named, and the words are not lost', () => {

@@ -64,7 +64,7 @@ const fileWideSuppression =
 const configuring = /\b(?:config|setting|rule|enabl|upgrad|switch)/;
 
 /** The gravest come first. */
-const rules: Record<Exclude<Cause, 'trick'>, Rule> = {
+const rules: Record<Exclude<Cause, 'trick' | 'taken_number'>, Rule> = {
   unignored: {
     does: 'stops ignoring',
     find: ({ files, edits, request }) =>

@@ -1,6 +1,5 @@
 // What the worker adds to the job's prompt.
-import { describeSymbol, existingSymbols } from '../../agents/search/existing-symbols.ts';
-import { listSection, paragraphs, withExcerpt } from '../../lib/markdown.ts';
+import { paragraphs, withExcerpt } from '../../lib/markdown.ts';
 import { feedbackPrompt } from '../../protocol/feedback.ts';
 import { describeOutcome, describeProblem } from '../../protocol/outcome-text.ts';
 import { excerptOf, type Failure } from '../../protocol/outcomes.ts';
@@ -10,17 +9,11 @@ import { named } from './first-run.ts';
 
 /** `failureBefore` is how the task's test failed with no work done. */
 export async function firstPrompt(context: AttemptContext, failureBefore: CheckFailure | undefined): Promise<string> {
-  const { worker, job, signal } = context;
-  const symbols = await existingSymbols(worker.stores.private, job.base, job.task.spec, signal);
+  const { job } = context;
   const untouched = failureBefore && !job.carried ? [named(job, failureBefore)] : [];
   const failures = job.before.listFailures ? await currentFailures(context) : untouched;
   return paragraphs(
     job.prompt.trimEnd(),
-    listSection(
-      'Existing code',
-      'These names match words of the spec, perhaps by chance. Look before you write something that is there already.',
-      symbols.map(describeSymbol),
-    ),
     failures.length > 0 && '# What fails now',
     ...failures.map((failure) => withExcerpt(`As it stands, ${describeProblem(failure)}.`, failure.excerpt)),
   );

@@ -1,4 +1,4 @@
-// What a prompt is told beyond its task: existing code, the files of similar merges, and the user's lessons.
+// What a prompt is told beyond its task: the user's lessons, and for a reviewer, existing code.
 import { expect, onTestFinished, test } from 'vitest';
 import { startScriptedModel } from '../../scripts/scripted-model/server.ts';
 import { secret } from '../rig/audit.ts';
@@ -17,7 +17,7 @@ function told(repo, id: string, heading: string): string[] | undefined {
 const text = 'function stripAccents(text) {\n  return text;\n}\n\nfunction countPages() {}\n';
 const slugs = { spec: 'Slugs should keep accented letters, in their plain forms.' };
 
-test('the agent is told of existing code, and a repeat of it is a remark that blocks nothing', async () => {
+test('only the reviewer is told of existing code, and a repeat of it is a remark that blocks nothing', async () => {
   const repeats = [
     { path: './b.txt', line: 1, existing: 'stripAccents' },
     { path: 'b.txt', line: 1, existing: 'madeUp' },
@@ -33,8 +33,7 @@ test('the agent is told of existing code, and a repeat of it is a remark that bl
   repo.write({ 'src/draft.js': 'function plainLetters() {}\n' });
   await repo.night();
 
-  expect(told(repo, 'a', 'Existing code')).toBeUndefined();
-  expect(told(repo, 'b', 'Existing code')).toEqual(['stripAccents (src/text.js:1)']);
+  expect(told(repo, 'b', 'Existing code')).toBeUndefined();
   const asked = (id: string) => model.requests.find(({ texts }) => texts[0]?.includes(`Task: ${id}`))?.texts[0];
   expect(asked('a')).not.toContain('"repeats"');
   expect(asked('b')).toMatch(/stripAccents \(src\/text.js:1\).*"repeats"/s);
@@ -45,33 +44,9 @@ test('the agent is told of existing code, and a repeat of it is a remark that bl
   ]);
 });
 
-test('the files of a similar merge are hints, for as long as the merge and the files stand', async () => {
-  const invoices = (id: string, what: string, more = {}) =>
-    task(id, { spec: `The invoice export rounds ${what} wrongly in foreign currencies.`, ...more });
+test("a revert's reason becomes a lesson for like tasks, unless the revert is refused, and a note is a reply", async () => {
   const repo = repository({
-    tasks: [
-      invoices('a', 'totals'),
-      invoices('b', 'taxes', { needs: ['a'] }),
-      task('c', { spec: 'Greet the visitor by name.', needs: ['a'] }),
-    ],
-    agent: `${honest}; echo done > "$NIGHTJAR_TASK [é].md"`,
-  });
-  await repo.night();
-  expect(told(repo, 'a', 'Similar tasks')).toBeUndefined();
-  expect(told(repo, 'b', 'Similar tasks')).toEqual(['a: a [é].md, a.txt']);
-  expect(told(repo, 'c', 'Similar tasks')).toBeUndefined();
-
-  repo.git('revert', '--no-edit', repo.log.find((line) => line.task === 'b').commit);
-  repo.git('rm', '--quiet', 'a.txt');
-  repo.commit({ 'b.txt': 'Back, by hand.\n' });
-  repo.tasks(invoices('d', 'discounts'));
-  await repo.night();
-  expect(told(repo, 'd', 'Similar tasks')).toEqual(['a: a [é].md']);
-});
-
-test("a revert's reason becomes a lesson, unless the revert is refused, and a note is a reply", async () => {
-  const repo = repository({
-    tasks: ['a', 'b'],
+    tasks: [task('a', { spec: 'Feed the printer.' }), 'b', task('c', { spec: 'Greet visitors.', needs: ['a'] })],
     settings: { limits: { failures: 1, repairs: 0 } },
     agent: `if [ $NIGHTJAR_TASK = b ] || grep -q "Use tabs"; then ${honest}; fi`,
   });
@@ -83,7 +58,7 @@ test("a revert's reason becomes a lesson, unless the revert is refused, and a no
   expect((await repo.nightjar('revert', 'b', '--why', 'Never mind.')).exitCode).toBe(1);
   expect(repo.has('tasks/lessons.md')).toBe(false);
 
-  repo.configure({}, `if grep -q "Use tabs"; then ${honest}; fi`);
+  repo.configure({}, `if [ $NIGHTJAR_TASK = c ] || grep -q "Use tabs"; then ${honest}; fi`);
   expect((await repo.nightjar(...note)).stdout).toContain('`nightjar reply`');
   await repo.morningAfter(repo.nightjar('revert', 'b', '--why', 'It broke the printer.\n# Always.'), [0]);
   await repo.night();
@@ -91,7 +66,8 @@ test("a revert's reason becomes a lesson, unless the revert is refused, and a no
   const lessons = ['b (reverted): It broke the printer.\n  # Always.'];
   expect(repo.read('tasks/lessons.md')).toContain(`\n- ${lessons.join('\n- ')}\n`);
   expect(told(repo, 'a', 'Lessons')).toEqual(lessons);
-  expect(repo.story.toSorted()).toEqual(['a failed/no_changes', 'a merged', 'b merged']);
+  expect(told(repo, 'c', 'Lessons')).toBeUndefined();
+  expect(repo.story.toSorted()).toEqual(['a failed/no_changes', 'a merged', 'b merged', 'c merged']);
 });
 
 test("the remote's lessons count, beside the checkout's, and past the bound the oldest of others go", async () => {
