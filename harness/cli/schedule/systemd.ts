@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { reachedAt } from '../options.ts';
 import { configPath, type Job, must, patiently, type Timer } from './timer.ts';
 
 export const systemd: Timer = {
@@ -24,11 +25,23 @@ function timerUnit({ name, at }: Job): string {
 Description=Start ${name} every night
 
 [Timer]
-OnCalendar=*-*-* ${at}:00
+${[`*-*-* ${at}:00`, ...inPlaceOfSkipped(at)].map((time) => `OnCalendar=${time}`).join('\n')}
 
 [Install]
 WantedBy=timers.target
 `;
+}
+
+const daysAhead = 3660;
+
+/** systemd passes over a day on which daylight saving skips the time, so each such day gets a start of its own. */
+function inPlaceOfSkipped(at: string): string[] {
+  const now = new Date();
+  const starts = Array.from({ length: daysAhead }, (_, days) => reachedAt(at, now, days));
+  const [hour, minute] = at.split(':').map(Number);
+  return starts
+    .filter((start) => start.getHours() !== hour || start.getMinutes() !== minute)
+    .map((start) => start.toLocaleString('sv-SE'));
 }
 
 /** The colon keeps `$` as it is. With `KillMode=mixed`, nightjar ends its agents itself and keeps their work. */
