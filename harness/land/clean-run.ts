@@ -18,6 +18,7 @@ import type { Baseline } from './baseline.ts';
 import type { CheckRunner, Request } from './check-runner.ts';
 import type { Committer } from './committer.ts';
 import type { LandingCommit } from './destination.ts';
+import { mayRunInSetup } from './runs-in-setup.ts';
 import { type OldTests, testsLostSince } from './test-count.ts';
 import { inDoubt, refuseUnrun } from './unrun-hidden.ts';
 
@@ -199,10 +200,15 @@ export class CleanRun {
   async #test(landing: LandingCommit, request: Omit<Request, 'commit'>, signal?: AbortSignal): Promise<CleanRunResult> {
     const { task } = this.checkRunner;
     const kind = request.withoutSuite ? 'own-tests' : 'clean-run';
-    const [{ failure, reports }, restored] = await Promise.all([
-      this.#pastFlakyTests(kind, { ...request, commit: landing.commit }, signal),
-      this.#withBaseTests(landing),
-    ]);
+    const restoring = this.#withBaseTests(landing);
+    const run = async (): Promise<VerifyResult> => {
+      const job = { ...request, commit: landing.commit };
+      // A change that has passed the hidden tests gains nothing from seeing them.
+      const withheld = await this.#keptFromSetup(landing, restoring);
+      const first = withheld && (await this.#pastFlakyTests(kind, { ...job, withheld }, signal));
+      return first?.failure ? first : this.#pastFlakyTests(kind, job, signal);
+    };
+    const [{ failure, reports }, restored] = await Promise.all([run(), restoring]);
     const tests = reports.suite;
     const result = { tests, old: { commit: landing.commit, tests }, withBaseTests: restored !== undefined };
     if (failure) return { ...result, failure: failureOfCheck(failure) };
@@ -231,6 +237,18 @@ export class CleanRun {
       excerpt: old.failure.excerpt,
     } as const;
     return { ...result, failure: { reason: 'tampered', problem } };
+  }
+
+  /** The hidden files, if the change has code that may run while `setup` is online. */
+  async #keptFromSetup(
+    { parent, commit }: LandingCommit,
+    restoring: Promise<{ paths: string[] } | undefined>,
+  ): Promise<string[] | undefined> {
+    const { stores, settings } = this.#project;
+    if (!this.hasHiddenFiles || !settings.setup) return undefined;
+    const changes = await changesBetween(stores.private, parent, commit);
+    const runs = mayRunInSetup(changes, (await restoring)?.paths ?? [], settings.test_files);
+    return runs ? this.#hidden.map(({ path }) => path) : undefined;
   }
 
   /** A test that is known to be flaky gets as many runs as its record calls for, each on a fresh checkout. */

@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Checks } from '../checks/checks.ts';
 import { readCommand } from '../checks/ratchets/command.ts';
 import { readDuplicates } from '../checks/ratchets/duplicates.ts';
 import { awakeNow } from '../lib/clock.ts';
@@ -15,6 +16,7 @@ import { redactorOfJob } from './known-secrets.ts';
 import { Leftovers } from './leftovers.ts';
 import { askRegistries } from './registries.ts';
 import { tryTests } from './try-tests.ts';
+import { type Withheld, withhold } from './withheld.ts';
 
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export async function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
@@ -44,12 +46,20 @@ async function test(worker: WorkerContext, job: JobThat<'test'>, signal: AbortSi
   const given = Object.entries(commands).filter(([, script]) => script !== undefined);
   const result: VerifyResult = { reports: {} };
   let { usualTime } = job;
+  const withheld = await withhold(worker.stores, job);
   // A command that is given twice, as the test and as the suite, runs once.
   const steps = [...groupBy(given, ([, script]) => script).values()].map(
     (same) => async (checkout: SandboxedCheckout) => {
       const began = awakeNow();
       const checks = checkout.checks(label, signal, { usualTime });
-      const { failure, reports } = await checks.inOrder({ ...Object.fromEntries(same), testMayBeMissing });
+      const run = (): ReturnType<Checks['inOrder']> =>
+        checks.inOrder({ ...Object.fromEntries(same), testMayBeMissing });
+      let { failure, reports } = await run();
+      if (failure && withheld) {
+        await withheld.build(checkout, signal);
+        const again = await run();
+        if (!again.failure) ({ failure, reports } = again);
+      }
       Object.assign(result.reports, reports);
       // The suite may hold the task's tests, so their time is added to its usual time.
       if (usualTime !== undefined) usualTime += awakeNow() - began;
@@ -58,7 +68,7 @@ async function test(worker: WorkerContext, job: JobThat<'test'>, signal: AbortSi
   );
   const note = logOf(worker, job);
   note(`checking ${job.copyOf ?? job.commit}`);
-  const failure = await eachAfterSetup(worker, job, signal, steps);
+  const failure = await eachAfterSetup(worker, job, signal, steps, withheld);
   note(`${job.copyOf ?? job.commit} ${failure ? 'failed' : 'passed'}`);
   return failure ? { ...result, failure } : result;
 }
@@ -72,14 +82,17 @@ async function eachAfterSetup(
   job: VerifyJob,
   signal: AbortSignal,
   steps: ((checkout: SandboxedCheckout) => Promise<CheckFailure | undefined>)[],
+  withheld?: Withheld,
 ): Promise<CheckFailure | undefined> {
   const left = [...steps];
   // A container and its services also hold state that cannot be seen from here.
+  const commit = withheld?.commit ?? job.commit;
   const canRestore = job.sandbox.kind !== 'docker';
   while (left.length > 0) {
-    const failure = await withCheckout(worker, job, { commit: job.commit }, async (checkout) => {
+    const failure = await withCheckout(worker, job, { commit }, async (checkout) => {
       const setup = new Setup(worker, job, checkout, job.label, signal);
-      let failed = await setup.run(job.commit);
+      let failed = await setup.run(commit);
+      if (!failed) await withheld?.place(checkout);
       const leftovers = !failed && canRestore && left.length > 1 ? await Leftovers.fromNowOn(checkout) : undefined;
       do failed ??= await left.shift()?.(checkout);
       while (!failed && left.length > 0 && (await leftovers?.remove()));

@@ -259,6 +259,8 @@ export const verifyJobSchema = z.discriminatedUnion('does', [
     testMayBeMissing: z.boolean().optional(),
     /** For a change in a batch, where the suite has a job of its own. */
     withoutSuite: z.boolean().optional(),
+    /** Raw paths that are as in `base` until `setup` has ended. */
+    withheld: z.array(z.string()).optional(),
   }),
   commitJobSchema.extend({ does: z.literal('measure'), ratchets: z.array(ratchetSpecSchema) }),
   /** Tries each after the suite, in the same checkout. */
