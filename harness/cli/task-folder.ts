@@ -42,6 +42,6 @@ export function modeline({ project, folder }: TaskFolder): string {
 export function createTaskFile({ project, folder }: TaskFolder, name: string, text: string | Buffer): string {
   const file = join(folder, `${name}.yaml`);
   mkdirSync(join(project.root, folder), { recursive: true });
-  writeFileSync(join(project.root, file), text, { flag: 'wx' });
+  writeFileSync(join(project.root, file), text, { flag: 'wx', flush: true });
   return file;
 }

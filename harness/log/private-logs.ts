@@ -35,6 +35,7 @@ function writeIgnoreFile(dir: string): string | undefined {
   const theirs = name === '.npmignore' ? linesOf('.gitignore') : [];
   const lines = [heading, ...theirs, ...[name, ...ownFiles].map((each) => `/${each}`)];
   const written = linesOf(name);
-  if (!lines.every((line) => written.includes(line))) writeFileSync(join(dir, name), `${lines.join('\n')}\n`);
+  if (!lines.every((line) => written.includes(line)))
+    writeFileSync(join(dir, name), `${lines.join('\n')}\n`, { flush: true });
   return name;
 }

@@ -34,11 +34,17 @@ export async function saveState(project: Kept, inputs?: string): Promise<void> {
   for (let tries = 1; ; tries += 1) {
     await keepLogsInPlace(project);
     const { commit: old = '', entries } = await savedState(project);
-    const listing = (await entriesNow(project, entries)).map(({ mode, id, path }) => `${mode} blob ${id}\t${path}\n`);
+    const listing = await entriesNow(project, entries);
     const hasInputs = entries.some(({ path }) => path.startsWith(`${inputsFolder}/`));
     const folder = inputs ?? (hasInputs && (await git.resolve(`${old}:${inputsFolder}`)));
-    if (folder) listing.push(`040000 tree ${folder}\t${inputsFolder}\n`);
-    const tree = await git.text(['mktree'], { input: listing.join('') });
+    if (folder) listing.push({ mode: '40000', id: folder, path: inputsFolder });
+    // `mktree` reads no settings, and so would not wait for the disk.
+    const input = Buffer.concat(
+      listing
+        .sort((a, b) => (a.path < b.path ? -1 : 1))
+        .flatMap(({ mode, id, path }) => [Buffer.from(`${mode} ${path}\0`), Buffer.from(id, 'hex')]),
+    );
+    const tree = await git.text(['hash-object', '-w', '-t', 'tree', '--stdin'], { input });
     const commit = await git
       .with({ env: identityVariables })
       .text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
@@ -111,7 +117,7 @@ export async function restoreState(project: Kept): Promise<void> {
 /** Whole or not at all, and never over a file that a run has written again. */
 function writeNew(path: string, bytes: Buffer, mode: number): void {
   const part = `${path}.${process.pid}.part`;
-  writeFileSync(part, bytes, { mode });
+  writeFileSync(part, bytes, { mode, flush: true });
   if (existsSync(path)) rmSync(part);
   else renameSync(part, path);
 }

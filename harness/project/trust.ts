@@ -49,7 +49,9 @@ export async function untrustedReach(repository: Repository, isScheduled = false
 }
 
 function record(repository: Repository, reach: Reach[]): void {
-  writeFileSync(trustFile(repository), reach.map(({ name, value }) => `${digestOf([name, value])}\n`).join(''));
+  writeFileSync(trustFile(repository), reach.map(({ name, value }) => `${digestOf([name, value])}\n`).join(''), {
+    flush: true,
+  });
 }
 
 export function refuseUntrusted(untrusted: Reach[]): void {

@@ -55,7 +55,7 @@ export function saveDraft(
   mkdirSync(logs.path('drafts'), { recursive: true });
   const stored = files.map(({ path, bytes, isProgram }) => {
     const name = createHash('sha256').update(String(isProgram)).update(bytes).digest('hex');
-    writeFileSync(logs.path('drafts', name), bytes, { mode: isProgram ? 0o755 : 0o644 });
+    writeFileSync(logs.path('drafts', name), bytes, { mode: isProgram ? 0o755 : 0o644, flush: true });
     return { path, name };
   });
   const among = (paths: string[]): Draft['given'] => stored.filter(({ path }) => paths.includes(path));

@@ -22,8 +22,18 @@ const noHooks = ['core.hooksPath=/dev/null', ...hookEvents.map((event) => `hook.
 /** By default git maps whole packs, so its memory would grow with the history. */
 const smallMappings = ['core.packedGitLimit=64m', 'core.packedGitWindowSize=8m'];
 
+/** By default git does not wait for the disk, and a power cut leaves a branch that names an empty object. */
+const durable = ['core.fsync=objects,reference'];
+
 /** Even `update-ref` runs a hook, and `status` a file monitor. Background maintenance would outlive a run. */
-const alwaysSet = [...noHooks, ...smallMappings, 'core.fsmonitor=false', 'core.splitIndex=false', 'gc.auto=0'];
+const alwaysSet = [
+  ...noHooks,
+  ...smallMappings,
+  ...durable,
+  'core.fsmonitor=false',
+  'core.splitIndex=false',
+  'gc.auto=0',
+];
 
 interface GitOptions {
   /** If a stream throws, so does the call. */

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { makePrivate, namesIn, readLines } from '../lib/files.ts';
@@ -51,8 +51,8 @@ export class Stores {
   /** Makes the stores if need be. `sample` is any commit id of the repository, which tells its hash function. */
   create(sample: string): void {
     this.#makeFolders();
-    initRepository(this.publicDir, { sample, branch: 'target' });
-    initRepository(this.privateDir, { sample, branch: 'target', borrows: this.publicObjects });
+    initRepository(this.publicDir, { sample, branch: 'target', flush: true });
+    initRepository(this.privateDir, { sample, branch: 'target', borrows: this.publicObjects, flush: true });
   }
 
   /** Runs `use` with an empty folder, which goes afterwards. */
@@ -64,6 +64,15 @@ export class Stores {
     } finally {
       rmSync(dir, { recursive: true, force: true });
     }
+  }
+
+  /** Before git 2.41 a merge does not wait for the disk. After a power cut, git would take its empty files for objects. */
+  dropEmptyObjects(): void {
+    const objects = join(this.privateDir, 'objects');
+    for (const folder of namesIn(objects).filter((name) => name.length === 2))
+      for (const file of namesIn(join(objects, folder)).map((name) => join(objects, folder, name)))
+        if (!file.includes('tmp_obj') && statSync(file, { throwIfNoEntry: false })?.size === 0)
+          rmSync(file, { force: true });
   }
 
   /** Records where a shallow clone's history ends, so that no walk goes past it. */
@@ -138,7 +147,7 @@ export class Stores {
   #replace(path: string, text: string): void {
     const draft = join(this.dir, 'ref.draft');
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(draft, text);
+    writeFileSync(draft, text, { flush: true });
     renameSync(draft, path);
   }
 }
@@ -165,14 +174,19 @@ interface NewRepository {
   branch: string;
   borrows?: string;
   config?: string;
+  /** It has to outlast a power cut. */
+  flush?: boolean;
 }
 
 /** `git init` without the process, the templates or the hooks. */
-export function initRepository(gitDir: string, { sample, branch, borrows, config = '' }: NewRepository): void {
+export function initRepository(
+  gitDir: string,
+  { sample, branch, borrows, config = '', flush = false }: NewRepository,
+): void {
   if (readLines(join(gitDir, 'HEAD')).length > 0) return;
   for (const folder of ['objects/info', 'objects/pack', 'refs']) mkdirSync(join(gitDir, folder), { recursive: true });
   const format = sample.length === 64 ? '1\n[extensions]\nobjectformat = sha256' : '0';
-  writeFileSync(join(gitDir, 'config'), `[core]\nrepositoryformatversion = ${format}\n${config}`);
-  if (borrows) writeFileSync(join(gitDir, 'objects/info/alternates'), `${borrows}\n`);
-  writeFileSync(join(gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
+  writeFileSync(join(gitDir, 'config'), `[core]\nrepositoryformatversion = ${format}\n${config}`, { flush });
+  if (borrows) writeFileSync(join(gitDir, 'objects/info/alternates'), `${borrows}\n`, { flush });
+  writeFileSync(join(gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`, { flush });
 }

@@ -104,6 +104,7 @@ export async function withCheckout<T>(
 /** After a kill: ends what is still running, puts the work that was under way under refs, and removes the rest. */
 export async function clearLeftovers(stores: Stores): Promise<void> {
   await cleanUpSandboxes(stores.dir);
+  stores.dropEmptyObjects();
   for (const name of namesIn(stores.workDir)) {
     const dir = join(stores.workDir, name);
     // If this fails the work is still unsaved, and is moved aside.

@@ -1,5 +1,15 @@
 // git leaves out the files and folders that would be empty, and so do the stores.
-import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { createRequire } from 'node:module';
 
 export function readLines(path: string): string[] {
@@ -36,11 +46,29 @@ export function realPaths(paths: string[]): string[] {
   return [...new Set(paths.filter(existsSync).map((path) => realpathSync.native(path)))];
 }
 
+/** This release of the package ships no types. */
+function native(): { tryLock(fd: number): boolean; swapSync(a: string, b: string): void } {
+  return createRequire(import.meta.url)('fs-native-extensions');
+}
+
 /** The system keeps the lock until the file is closed or the process ends, however it ends, so it is never stale. */
 export function tryLock(fd: number): boolean {
-  // This release of the package ships no types.
-  const native: { tryLock(fd: number): boolean } = createRequire(import.meta.url)('fs-native-extensions');
-  return native.tryLock(fd);
+  return native().tryLock(fd);
+}
+
+/** In one step. */
+export function swapFiles(a: string, b: string): void {
+  native().swapSync(a, b);
+}
+
+/** Waits until the file is on the disk. */
+export function syncFile(path: string | Buffer): void {
+  const fd = openSync(path, 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
 }
 
 const causes: Record<string, string> = {

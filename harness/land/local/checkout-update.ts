@@ -1,14 +1,27 @@
 // Moves a branch that the user has checked out. git's own ways will not do: `merge --ff-only` refuses a file that
 // already equals what lands and overwrites ignored ones, and after a bare `update-ref` the next commit undoes the change.
-import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { isFile } from '../../../workers/git/blobs.ts';
 import { copyIndex } from '../../../workers/git/checkout.ts';
 import type { Git } from '../../../workers/git/git.ts';
 import { onDisk, parents, readablePath, zeroTerminated } from '../../../workers/git/paths.ts';
 import { changesBetween, modes, setInIndex, type TreeEntry } from '../../../workers/git/trees.ts';
+import { syncFile } from '../../../workers/lib/files.ts';
 import { filtersOf } from '../../project/filters/filters.ts';
 import type { Project } from '../../project/project.ts';
 import { isEnabled } from '../../project/repository.ts';
+import { removeFile, replaceFile } from './replace-file.ts';
 import { type Surveyed, survey } from './uncommitted-changes.ts';
 import type { Worktree } from './worktrees.ts';
 
@@ -19,6 +32,8 @@ export class CheckoutUpdate {
   readonly #git: Git;
   readonly #index: string;
   readonly #stage: string;
+  /** Holds a file that is being deleted. */
+  readonly #aside: string;
   readonly #trustModes: boolean;
   #paths: Surveyed[] = [];
   /** For each path, from before it was surveyed. */
@@ -32,6 +47,7 @@ export class CheckoutUpdate {
     // A rename cannot cross file systems, and a linked worktree may be on another.
     this.#stage =
       statSync(root).dev === statSync(gitDir).dev ? join(gitDir, 'nightjar-stage') : join(root, '.nightjar-stage');
+    this.#aside = `${this.#stage}-aside`;
     this.#git = project.git.with({ cwd: root, env: { GIT_INDEX_FILE: this.#index } });
     this.#trustModes = isEnabled(project.config.get('core.filemode'), true);
   }
@@ -72,6 +88,9 @@ export class CheckoutUpdate {
       await this.#git.run(['checkout-index', '-z', '--stdin', `--prefix=${this.#stage}/`], { input });
     const staged = on('after').filter(({ path }) => written.has(path));
     await filters.writeFiles(to, staged, this.#stage);
+    // After a power cut, a file that was renamed before it reached the disk is empty.
+    const files = [this.#index, ...staged.filter(isFile).map(({ path }) => onDisk(this.#stage, path))];
+    for (const file of files) if (existsSync(file)) syncFile(file);
     return this.#paths
       .filter(({ index, disk }) => index === 'theirs' || disk === 'theirs')
       .map(({ path }) => readablePath(path));
@@ -81,12 +100,12 @@ export class CheckoutUpdate {
   apply(): void {
     const { root, gitDir } = this.#worktree;
     const { deleted, written } = this.#due();
-    // The user may have saved the file since the survey. Their editor takes no lock, so this is asked at the last moment.
-    const isAsSurveyed = (path: string): boolean => {
-      const time = changeTime(onDisk(root, path));
-      return time === undefined || time === this.#changedAt.get(path);
-    };
-    for (const path of deleted) if (isAsSurveyed(path)) rmSync(onDisk(root, path), { force: true });
+    // The user may have saved the file since the survey.
+    const isAsSurveyed = (path: string, { ctimeMs }: Stats): boolean => ctimeMs === this.#changedAt.get(path);
+    for (const path of deleted) {
+      const seen = fileAt(onDisk(root, path));
+      if (seen && isAsSurveyed(path, seen)) removeFile(onDisk(root, path), Buffer.from(this.#aside), seen);
+    }
     for (const folder of new Set(deleted.flatMap(parents).sort().reverse())) {
       if (readdirSync(onDisk(root, folder)).length === 0) rmdirSync(onDisk(root, folder));
     }
@@ -95,13 +114,14 @@ export class CheckoutUpdate {
       mkdirSync(onDisk(root, parents(path).at(-1) ?? ''), { recursive: true });
       // `prepare` found no file in it.
       if (lstatSync(destination, { throwIfNoEntry: false })?.isDirectory()) rmSync(destination, { recursive: true });
-      if (isAsSurveyed(path)) renameSync(onDisk(this.#stage, path), destination);
+      const seen = fileAt(destination);
+      if (!seen || isAsSurveyed(path, seen)) replaceFile(destination, onDisk(this.#stage, path), seen);
     }
     renameSync(this.#index, join(gitDir, 'index'));
   }
 
   discard(): void {
-    for (const path of [this.#stage, this.#index, `${this.#index}.lock`])
+    for (const path of [this.#stage, this.#aside, this.#index, `${this.#index}.lock`])
       rmSync(path, { recursive: true, force: true });
   }
 
@@ -129,9 +149,13 @@ export class CheckoutUpdate {
 
 /** Undefined if there is no file. No program can set this time back. */
 function changeTime(path: string | Buffer): number | undefined {
+  return fileAt(path)?.ctimeMs;
+}
+
+function fileAt(path: string | Buffer): Stats | undefined {
   try {
     const stats = lstatSync(path);
-    return stats.isDirectory() ? undefined : stats.ctimeMs;
+    return stats.isDirectory() ? undefined : stats;
   } catch {
     return undefined;
   }

@@ -23,7 +23,7 @@ export async function lockIndex(gitDir: string, from: string, to: string): Promi
   const isNew = landingIn(note)?.to !== to;
   if (isNew) {
     rmSync(note, { force: true });
-    writeFileSync(note, `nightjar ${from} ${to}\n`);
+    writeFileSync(note, `nightjar ${from} ${to}\n`, { flush: true });
   }
   for (let tries = 0; tries < retrying.tries; tries += 1) {
     try {
