@@ -42,7 +42,10 @@ function declareSettingUp(program: Command): void {
   command(program, 'demo', () => import('./demo.ts')).description(
     'a whole night in a scratch repository, with no key and no server',
   );
-  command(program, 'init', () => import('./init.ts')).description('write nightjar.yaml for this repository');
+  command(program, 'init', () => import('./init.ts'))
+    .description("write nightjar.yaml from this repository's files and CI, and try its commands")
+    .option('--no-trial', 'write the best guess, and run nothing')
+    .option('--trial-minutes <n>', 'how long the trial may take', count, 20);
   command(program, 'trust', () => import('./trust.ts')).description(
     'show what the committed settings reach outside the sandbox, and accept it',
   );

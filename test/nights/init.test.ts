@@ -15,8 +15,8 @@ function newProject(files = {}, env = {}) {
 }
 
 /** Whatever it writes, a run must be able to read. */
-async function init(repo) {
-  const { exitCode, all } = await repo.nightjar('init');
+async function init(repo, flags = ['--no-trial']) {
+  const { exitCode, all } = await repo.nightjar('init', ...flags);
   expect(exitCode, all).toBe(0);
   const settings = readSettings(repo.root);
   const { tasks, invalid } = new TaskReader(repo.root, settings).read();
@@ -25,6 +25,7 @@ async function init(repo) {
 }
 
 const scripted = { 'package.json': '{ "scripts": { "test": "vitest run" } }' };
+const oneTest = "require('node:test')('one', () => {});\n";
 const twoTest = "require('node:test')('two', () => require('node:assert').equal(require('./two.js').two, 2));\n";
 const pyproject = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["pytest"]\ndocs = []\n';
 
@@ -88,9 +89,9 @@ test('from nothing to a merged task in an npm project', async (context) => {
   needs(context, 'bubblewrap');
   const edit = call('bash', { command: 'echo "exports.two = 2" > two.js' });
   const model = await scriptedModel('messages', inOrder(edit));
-  const files = { 'package.json': '{ "scripts": { "test": "node --test" } }', 'one.test.js': '' };
+  const files = { 'package.json': '{ "scripts": { "test": "node --test" } }', 'one.test.js': oneTest };
   const repo = newProject(files, { ANTHROPIC_API_KEY: madeUpKey });
-  const { all } = await init(repo);
+  const { all } = await init(repo, []);
   expect(all).not.toContain('First:');
 
   const local = repo
@@ -121,7 +122,7 @@ test('with no sandbox and no known project it says so, and writes nothing that c
   const repo = newProject();
   narrowPath(repo, [], { bwrap: 'echo "no user namespaces" >&2; exit 1' });
   repo.git('branch', '-m', '007');
-  const { all, settings } = await init(repo);
+  const { all, settings } = await init(repo, []);
   expect(all).toMatch(/Set `suite`.*\n.*Get a sandbox to work/);
   expect(settings).toMatchObject({ branch: '007', suite: expect.stringMatching(/&& false$/) });
   expect(settings.sandbox.kind).not.toBe('none');

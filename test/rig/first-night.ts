@@ -22,7 +22,7 @@ export async function initialised(files: Record<string, string>, agent: object, 
     repo.git('add', '--all');
     repo.git('commit', '--quiet', '--allow-empty', '--message', 'Prepare');
   }
-  const { exitCode, all } = await repo.nightjar('init');
+  const { exitCode, all } = await repo.nightjar('init', '--no-trial');
   expect(exitCode, all).toBe(0);
   const settings = parse(repo.read('nightjar.yaml'));
   repo.write({ 'nightjar.yaml': stringify({ ...settings, agents: { [Object.keys(settings.agents)[0]]: agent } }) });

@@ -35,7 +35,7 @@ export async function nightAfterInit(name: string, script: Script, { settings = 
   const PATH = `${bin}:${dirname(process.execPath)}:/usr/bin:/bin`;
   Object.assign(repo.env, { PATH, DOCKER_HOST: 'unix:///dev/null/no-engine' }, installed[name].env(url), env);
   rmSync(join(repo.root, 'nightjar.yaml'));
-  const { exitCode, all } = await night.nightjar('init');
+  const { exitCode, all } = await night.nightjar('init', '--no-trial');
   if (exitCode !== 0) throw new Error(all);
 
   const written = parse(repo.read('nightjar.yaml'));

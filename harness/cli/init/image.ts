@@ -1,4 +1,5 @@
-import type { ProjectFiles, Toolchain } from './project-kind.ts';
+import type { ProjectFiles } from '../../project/project-files.ts';
+import type { Toolchain } from './project-kind.ts';
 
 const devContainers = ['.devcontainer/devcontainer.json', '.devcontainer.json'];
 

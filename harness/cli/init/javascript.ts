@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import { shellWord } from '../../../workers/lib/shell.ts';
 import { commandsIn, type Scripts, scriptsIn, watcherIn, watchFlag } from '../../project/package-scripts.ts';
-import type { Commands, ProjectFiles } from './project-kind.ts';
+import type { ProjectFiles } from '../../project/project-files.ts';
+import type { Commands } from './project-kind.ts';
 
 export interface PackageManager {
   install: string;
@@ -26,6 +27,12 @@ const runnerCall =
 const takesValue =
   /^(?:-[rcRtu]|--(?:require|import|(?:experimental-)?loader|preload|config|(?:test-)?reporter|timeout|ui|project|env(?:ironment)?|file|extension|root|dir|maxWorkers))$/;
 const builds = /\b(?:build|compile|tsc(?!.*--noEmit))\b/;
+const installsAll = /^(?:npm (?:ci|install|i)|(?:pnpm|bun) (?:install|i)|yarn(?: install)?)(?: -(?!g\b|-global)\S+)*$/;
+/** Parts of a test script that cannot run in a sandbox. */
+const cannotRun: [RegExp, string][] = [
+  [installsAll, 'installs, which is for `setup`'],
+  [/\b(?:cypress (?:run|open)|playwright test|karma start|wdio|testcafe|start-server-and-test)\b/, 'needs a browser'],
+];
 
 export async function javascriptCommands(files: ProjectFiles, manager: PackageManager): Promise<Commands> {
   const manifest = await files.read('package.json');
@@ -33,27 +40,55 @@ export async function javascriptCommands(files: ProjectFiles, manager: PackageMa
   const own = testsOf(scripts, manager);
   const fallback = manager.everyPackage ?? manager.runner ?? 'node --test';
   const inPackage = manager.everyPackage && !own?.hasRunner ? await testInPackage(files, manager) : undefined;
+  const named = ['test:unit', 'unit', 'test:ci', 'test:run', 'test:node', 'tests', 'vitest', 'jest', 'mocha']
+    .filter((name) => scripts[name] && !watcherIn(scripts[name], scripts))
+    .map((name) => `${manager.run} ${name}`);
+  const [suite = fallback, ...otherSuites] = [...(own ? [own.suite] : []), ...named, ...(own?.otherSuites ?? [])];
   return {
     setup: manager.install,
-    suite: own?.suite ?? fallback,
+    // A script that installs git hooks or fetches a browser may fail here.
+    otherSetups: [
+      `${manager.install} ${manager.install.includes('--immutable') ? '--mode=skip-build' : '--ignore-scripts'}`,
+    ],
+    suite,
+    otherSuites,
+    build: scripts.build && !watcherIn(scripts.build, scripts) ? `${manager.run} build` : undefined,
+    adaptCheck: (command) => ({
+      command: own && /^\w+ (?:run )?test$/.test(command) && own.notes?.length ? own.suite : command,
+      installs: [],
+    }),
+    adaptInstall: (command) => (installsAll.test(command) ? [] : undefined),
     test: inPackage ?? own?.test ?? `${manager.runner ?? 'node --test'} ${exampleFile}`,
     notes: own?.notes,
-    guessed: !own && !inPackage && !files.paths.some((path) => /(^tests?\/.*|[.-]test)\.[cm]?[jt]s$/.test(path)),
+    guessed:
+      !own &&
+      named.length === 0 &&
+      !inPackage &&
+      !files.paths.some((path) => /(^tests?\/.*|[.-]test)\.[cm]?[jt]s$/.test(path)),
     cache: cacheFor(files, manifest, manager),
   };
 }
 
-type Tests = Pick<Commands, 'suite' | 'test' | 'notes'> & { hasRunner: boolean };
+type Tests = Pick<Commands, 'suite' | 'otherSuites' | 'test' | 'notes'> & { hasRunner: boolean };
 
 function testsOf(scripts: Scripts, manager: PackageManager): Tests | undefined {
   // `npm init` writes a script that only fails.
   if (!scripts.test || scripts.test.includes('no test specified')) return undefined;
   const watcher = watcherIn(scripts.test, scripts);
-  const commands = commandsIn(scripts.test, scripts).map((command) => command.replace(watchFlag, ''));
+  const all = commandsIn([scripts.pretest, scripts.test].filter(Boolean).join(' && '), scripts);
+  const obstacles = all.flatMap((command) =>
+    cannotRun.flatMap(([pattern, why]) => (pattern.test(command) ? { command, why } : [])),
+  );
+  const commands = all
+    .filter((command) => !obstacles.some((obstacle) => obstacle.command === command))
+    .map((command) => command.replace(watchFlag, ''));
   const once = ['test:ci', 'test:run', 'test:once'].find((name) => scripts[name] && !watcherIn(scripts[name], scripts));
   const spelledOut = commands.map((command) => direct(command, manager)).join(' && ');
-  const suite = !watcher ? manager.test : once ? `${manager.run} ${once}` : spelledOut;
-  const notes = watcher ? [`The test script never ends, because of \`${watcher}\`. So \`suite\` is: ${suite}`] : [];
+  const notes = [
+    ...(watcher ? [`The test script is not used as it is: it never ends, because of \`${watcher}\`.`] : []),
+    ...obstacles.map(({ command, why }) => `The test script is not used as it is: \`${command}\` ${why}.`),
+  ];
+  const suite = watcher && once ? `${manager.run} ${once}` : notes.length > 0 && spelledOut ? spelledOut : manager.test;
 
   const at = commands.findIndex((command) => runnerCall.test(command));
   const [, variables = '', runner, rest = ''] = runnerCall.exec(commands[at] ?? '') ?? [];
@@ -66,10 +101,14 @@ function testsOf(scripts: Scripts, manager: PackageManager): Tests | undefined {
   );
   const single = [`${variables}${runner}`, ...flags].join(' ');
   // A file that is passed to the script goes to its last command, beside the files that the script names.
-  if (!watcher && commands.length === 1 && single === commands[0])
+  if (notes.length === 0 && commands.length === 1 && single === commands[0])
     return { suite, notes, hasRunner: true, test: viaScript };
-  const needed = [...commands.slice(0, at).filter((command) => builds.test(command)), `${single} ${exampleFile}`];
-  return { suite, notes, hasRunner: true, test: needed.map((command) => direct(command, manager)).join(' && ') };
+  const alone = (last: string): string =>
+    [...commands.slice(0, at).filter((command) => builds.test(command)), last]
+      .map((command) => direct(command, manager))
+      .join(' && ');
+  const otherSuites = commands.length > 1 ? [alone(commands[at] ?? '')] : [];
+  return { suite, otherSuites, notes, hasRunner: true, test: alone(`${single} ${exampleFile}`) };
 }
 
 /** A script's command as it must be written outside the script, where node_modules/.bin is not on PATH. */

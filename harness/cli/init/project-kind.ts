@@ -1,18 +1,22 @@
 import type { CacheSpec } from '../../../workers/protocol/specs.ts';
+import type { ProjectFiles } from '../../project/project-files.ts';
 
-/** The files of the branch, seen from one folder. What is not committed does not reach a sandbox. */
-export interface ProjectFiles {
-  /** Of the files in this folder and below it. */
-  paths: string[];
-  has(path: string): boolean;
-  /** Empty for a file that is not there. */
-  read(path: string): Promise<string>;
-  inFolder(folder: string): ProjectFiles;
+/** A command, and what `setup` must have run for it. */
+export interface Prepared {
+  command: string;
+  installs: string[];
 }
 
+/** What is known of a project without its CI. All commands run from its folder. */
 export interface Commands {
-  setup?: string;
+  setup: string;
+  /** For when `setup` fails. */
+  otherSetups?: string[];
   suite: string;
+  /** For when `suite` cannot run. */
+  otherSuites?: string[];
+  /** What its tests may need first. */
+  build?: string;
   /** How a task would run one test. */
   test: string;
   /** Only where `key` is sure to cover all that `setup` reads. */
@@ -21,6 +25,12 @@ export interface Commands {
   guessed?: boolean;
   /** What the user should know of these commands. */
   notes?: string[];
+  /** A check of CI's, so that it finds what `setup` installed. */
+  adaptCheck?(command: string): Prepared;
+  /** An install of CI's, so that it adds to what `setup` installed. Empty if it adds nothing, absent if it is not known. */
+  adaptInstall?(command: string): string[] | undefined;
+  /** Installs that may bring a tool or a package that is missing, the likeliest first. */
+  provide?(name: string | undefined): Promise<string[]>;
 }
 
 export interface Toolchain {
@@ -31,8 +41,19 @@ export interface Toolchain {
   image(version: string): string;
 }
 
+export interface Language {
+  sources: RegExp;
+  /** Tells the commands that belong to a project in it. */
+  programs: RegExp;
+  /** A project inside another of its language is part of that one, unless it has one of these files. */
+  standsAlone: string[];
+  /** Its test runner builds what the tests need. */
+  buildsItself?: boolean;
+}
+
 export interface ProjectKind extends Toolchain {
   name: string;
+  language: Language;
   /** Any of these files tells it. */
   markerFiles: string[];
   /** So does this text. */
@@ -42,18 +63,4 @@ export interface ProjectKind extends Toolchain {
   /** What the image lacks, as lines of a Dockerfile. */
   build?: string[];
   commands(files: ProjectFiles): Commands | Promise<Commands>;
-}
-
-export function projectFiles(paths: string[], read: (path: string) => Promise<string>): ProjectFiles {
-  const known = new Set(paths);
-  return {
-    paths,
-    has: (path) => known.has(path),
-    read: async (path) => (known.has(path) ? read(path) : ''),
-    inFolder: (folder) =>
-      projectFiles(
-        paths.flatMap((path) => (path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : [])),
-        (path) => read(`${folder}/${path}`),
-      ),
-  };
 }

@@ -1,10 +1,23 @@
 // The kinds of project that `init` knows. Only `setup` has a network, and only the workspace and HOME outlast it.
+import type { ProjectFiles } from '../../project/project-files.ts';
 import { javascriptCommands } from './javascript.ts';
-import type { Commands, ProjectFiles, ProjectKind, Toolchain } from './project-kind.ts';
+import { languages } from './languages.ts';
+import { mavenNoTests } from './offline.ts';
+import type { Commands, ProjectKind } from './project-kind.ts';
 import { pipCommands, poetryCommands, uvCommands } from './python.ts';
 
-export const node: Toolchain = { tool: 'node', version: '24', image: (version) => `node:${version}` };
-const python: Toolchain = { tool: 'python', version: '3.13', image: (version) => `python:${version}` };
+export const node = {
+  language: languages.javascript,
+  tool: 'node',
+  version: '24',
+  image: (version: string): string => `node:${version}`,
+};
+const python = {
+  language: languages.python,
+  tool: 'python',
+  version: '3.13',
+  image: (version: string): string => `python:${version}`,
+};
 
 const corepack = ['RUN corepack enable'];
 const install = (packages: string): string => `RUN apt-get update && apt-get install -y ${packages}`;
@@ -15,7 +28,7 @@ const gradleFetch =
 const hasWorkspaces = async (files: ProjectFiles): Promise<boolean> =>
   /"workspaces"\s*:/.test(await files.read('package.json'));
 
-/** Of the kinds that share a tool, the first that fits is taken, so lock files come before what they lock. */
+/** Of the kinds that share a language, the first that fits is taken, so lock files come before what they lock. */
 export const kinds: ProjectKind[] = [
   {
     ...node,
@@ -55,6 +68,7 @@ export const kinds: ProjectKind[] = [
   },
   {
     name: 'Bun',
+    language: languages.javascript,
     markerFiles: ['bun.lock', 'bun.lockb'],
     // It keeps no lock file until there is a dependency.
     markerText: { file: 'package.json', pattern: /"packageManager"\s*:\s*"bun@/ },
@@ -93,6 +107,7 @@ export const kinds: ProjectKind[] = [
   },
   {
     name: 'Cargo',
+    language: languages.rust,
     markerFiles: ['Cargo.toml'],
     program: 'cargo',
     tool: 'rust',
@@ -101,12 +116,15 @@ export const kinds: ProjectKind[] = [
     build: ['# Crates must go under HOME to outlast `setup`.', 'ENV CARGO_HOME='],
     commands: (files) => ({
       setup: files.has('Cargo.lock') ? 'cargo fetch --locked' : 'cargo fetch',
+      otherSetups: ['cargo fetch'],
       suite: 'cargo test --offline --workspace',
+      otherSuites: ['cargo test --offline'],
       test: 'cargo test --offline --test slugify',
     }),
   },
   {
     name: 'Go',
+    language: languages.go,
     markerFiles: ['go.mod'],
     program: 'go',
     tool: 'go',
@@ -117,6 +135,7 @@ export const kinds: ProjectKind[] = [
       setup: 'go mod download',
       suite: 'go test ./...',
       test: 'go test ./slugify',
+      guessed: !files.paths.some((path) => path.endsWith('_test.go')),
       cache:
         files.has('go.sum') && !files.has('go.work')
           ? { paths: ['~/go/pkg/mod'], key: ['go.mod', 'go.sum'] }
@@ -149,6 +168,7 @@ export const kinds: ProjectKind[] = [
   },
   {
     name: 'Maven',
+    language: languages.java,
     markerFiles: ['pom.xml'],
     program: 'java',
     tool: 'java',
@@ -156,17 +176,16 @@ export const kinds: ProjectKind[] = [
     image: (version) => `maven:3-eclipse-temurin-${Number.parseInt(version, 10)}`,
     commands: (files) => {
       const maven = `${files.has('mvnw') ? './mvnw' : 'mvn'} -B`;
-      const only = (tests: string): string => `test -Dtest=${tests} -Dsurefire.failIfNoSpecifiedTests=false`;
       return {
-        // Surefire fetches its runner only once there is a test class to run.
-        setup: `${maven} ${only("'*Test*#none'")}`,
+        setup: `${maven} test ${mavenNoTests}`,
         suite: `${maven} --offline test`,
-        test: `${maven} --offline ${only('SlugifyTest')}`,
+        test: `${maven} --offline test -Dtest=SlugifyTest -Dsurefire.failIfNoSpecifiedTests=false`,
       };
     },
   },
   {
     name: 'Gradle',
+    language: languages.java,
     markerFiles: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
     program: 'java',
     tool: 'java',
@@ -183,6 +202,7 @@ export const kinds: ProjectKind[] = [
   },
   {
     name: 'Bundler',
+    language: languages.ruby,
     markerFiles: ['Gemfile'],
     program: 'bundle',
     tool: 'ruby',
@@ -193,6 +213,7 @@ export const kinds: ProjectKind[] = [
   },
   {
     name: 'Composer',
+    language: languages.php,
     markerFiles: ['composer.json'],
     program: 'composer',
     tool: 'php',
@@ -203,6 +224,7 @@ export const kinds: ProjectKind[] = [
   },
   {
     name: 'CMake',
+    language: languages.c,
     markerFiles: ['CMakeLists.txt'],
     program: 'cmake',
     tool: 'gcc',

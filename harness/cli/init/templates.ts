@@ -1,16 +1,19 @@
 import { stringify } from 'yaml';
+import type { CacheSpec } from '../../../workers/protocol/specs.ts';
+import { placeholderSuite } from '../../check/unfit-commands.ts';
 import type { CommitSettings } from '../../settings/commit-schema.ts';
 import type { SuggestedAgent } from './agents.ts';
-import type { Commands } from './project-kind.ts';
+import type { Chosen } from './choose.ts';
+import { inTurn } from './plan.ts';
+import { inFull } from './remarks.ts';
 
-interface Choices extends Commands {
+interface Choices {
   branch: string;
   /** Only where the usual folder is taken. */
   tasks?: string;
   agents: [SuggestedAgent, ...SuggestedAgent[]];
   sandbox: Record<string, string>;
-  /** The test commands of the project's CI. */
-  inCi: string[];
+  cache?: CacheSpec;
   commit?: Partial<CommitSettings>;
 }
 
@@ -22,7 +25,12 @@ function commented(heading: string, text: string): string {
   return text && `${heading}\n${text}`.replace(/^/gm, '# ').concat('\n');
 }
 
-export function settingsText({ branch, tasks, setup, suite, cache, inCi, commit, agents, sandbox }: Choices): string {
+function setting(comment: string, key: string, value: string | string[]): string {
+  return value.length > 0 ? `# ${comment}\n${yaml({ [key]: value })}\n` : '';
+}
+
+export function settingsText(commands: Chosen, { branch, tasks, cache, commit, agents, sandbox }: Choices): string {
+  const { setup, suite, lint, format, knownFailures, leftOut, untried } = commands;
   const offer = cache
     ? stringify({ cache }, { lineWidth: 0, collectionStyle: 'flow' }).replace(/^\{ | \}\n$/g, '')
     : '';
@@ -33,12 +41,23 @@ export function settingsText({ branch, tasks, setup, suite, cache, inCi, commit,
 ${yaml({ branch, tasks })}
 ${commit ? `# As in the branch's history. A task's own \`title\` may bring another type, as in "feat(url): …".\n${yaml({ commit })}\n` : ''}
 # Prepares a fresh checkout, with a network and a private HOME.
-${setup ? yaml({ setup }) : '# setup: ./install-dependencies.sh'}
+${setup.length > 0 ? yaml({ setup: inTurn(setup) }) : '# setup: ./install-dependencies.sh'}
 ${commented('With this, setup runs only when a file under `key` changes:', offer)}
 # Every change must pass this, with no network.
-${yaml({ suite })}
-${commented('Your CI runs these tests:', inCi.map((command) => `  ${command}`).join('\n'))}
-# Each task draws one of these.
+${yaml({ suite: inTurn(suite) || placeholderSuite })}
+
+${[
+  setting('These fail on the branch, in the sandbox. They hold nobody up.', 'known_failures', knownFailures),
+  setting('What is checked beside the tests. Every change must pass each.', 'lint', lint),
+  setting("Rewrites an agent's files before they are checked.", 'format', inTurn(format)),
+  commented(
+    'Left out. `nightjar check` names the steps of CI that are neither run above nor listed here.',
+    inFull(leftOut).join('\n'),
+  ),
+  commented('`nightjar init` did not try these. `nightjar check` does.', inFull(untried).join('\n')),
+]
+  .map((part) => part && `${part}\n`)
+  .join('')}# Each task draws one of these.
 agents:
 ${[`  ${entry(chosen)}`, ...others.map((agent) => `  # ${entry(agent)}`)].join('\n')}
 
@@ -57,7 +76,7 @@ ${yaml({ sandbox })}
 `;
 }
 
-export function exampleText({ test }: Commands): string {
+export function exampleText(test: string): string {
   return `
 # An example, which \`hold\` keeps from running. The file's name is the task's id.
 hold: true

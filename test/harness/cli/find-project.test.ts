@@ -1,9 +1,19 @@
 import { expect, test } from 'vitest';
-import { findProject } from '../../../harness/cli/init/find-project.ts';
-import { projectFiles } from '../../../harness/cli/init/project-kind.ts';
+import { exampleTest, guessNotes } from '../../../harness/cli/init/advice.ts';
+import { choose } from '../../../harness/cli/init/choose.ts';
+import { imageFor } from '../../../harness/cli/init/image.ts';
+import { inTurn, planFor } from '../../../harness/cli/init/plan.ts';
+import { untried } from '../../../harness/cli/init/trial.ts';
+import { projectFiles } from '../../../harness/project/project-files.ts';
 
-const found = (files: Record<string, string>) =>
-  findProject(projectFiles(Object.keys(files), async (path) => files[path]));
+/** What `init` makes of these files with no trial. */
+async function found(texts: Record<string, string>) {
+  const files = projectFiles(Object.keys(texts), async (path) => texts[path]);
+  const chosen = await choose(await planFor(files), untried('skipped'));
+  const { kind } = chosen.projects[0].project;
+  const commands = { setup: inTurn(chosen.setup), suite: inTurn(chosen.suite), test: exampleTest(chosen) };
+  return { kind, commands, notes: guessNotes(chosen), image: await imageFor(kind, [files]) };
+}
 const manifest = (test: string, more = {}) => JSON.stringify({ scripts: { test }, ...more });
 
 test.each([
@@ -13,6 +23,7 @@ test.each([
     {
       'pyproject.toml':
         '[tool.poetry]\n[tool.poetry.group.dev]\noptional = true\n[tool.poetry.group.dev.dependencies]\npytest = "*"',
+      'tests/test_a.py': '',
     },
     '--with dev',
     'poetry run python -m pytest',
@@ -22,7 +33,12 @@ test.each([
   ['Bundler', { Gemfile: '', 'spec/a_spec.rb': '' }, 'bundle install', 'bundle exec rspec'],
   ['Composer', { 'composer.json': '"phpunit/phpunit"', 'phpunit.xml': '' }, 'composer install', 'vendor/bin/phpunit'],
   ['CMake', { 'CMakeLists.txt': 'enable_testing()' }, 'cmake -S .', 'ctest'],
-  ['Go', { 'README.md': '', 'server/go.mod': '' }, 'cd server && go mod download', 'cd server && go test ./...'],
+  [
+    'Go',
+    { 'README.md': '', 'server/go.mod': '', 'server/a_test.go': '' },
+    'cd server && go mod download',
+    'cd server && go test ./...',
+  ],
 ])('it knows a project of %s', async (name, files, setup, suite) => {
   const { kind, commands, notes } = await found(files);
   expect([kind.name, notes]).toEqual([name, []]);
@@ -53,12 +69,28 @@ test.each([
   expect((await found(files)).commands).toMatchObject({ suite, test });
 });
 
+test.each([
+  [
+    { 'package.json': manifest('jest'), 'server/go.mod': '', 'server/a_test.go': '' },
+    'npm test && (cd server && go test ./...)',
+  ],
+  [
+    { 'a/go.mod': '', 'a/a_test.go': '', 'b/Cargo.toml': '' },
+    '(cd a && go test ./...) && (cd b && cargo test --offline --workspace)',
+  ],
+  [{ 'go.mod': '', 'a_test.go': '', 'v2/go.mod': '', 'v2/a_test.go': '' }, 'go test ./... && (cd v2 && go test ./...)'],
+  [
+    { 'Cargo.toml': '', 'crates/a/Cargo.toml': '', 'examples/b/package.json': manifest('jest') },
+    'cargo test --offline --workspace',
+  ],
+  [{ 'Cargo.toml': '', 'requirements.txt': 'mkdocs', 'tools/go.mod': '' }, 'cargo test --offline --workspace'],
+])('with %j the suite has each project that has tests of its own', async (files, suite) => {
+  expect((await found(files)).commands.suite).toBe(suite);
+});
+
 test('it says what it cannot know', async () => {
   expect((await found({ 'package.json': manifest('jest --watch') })).notes).toEqual([
     expect.stringContaining('never ends'),
-  ]);
-  expect((await found({ 'a/go.mod': '', 'b/Cargo.toml': '' })).notes).toEqual([
-    expect.stringMatching(/Set `suite`.*several projects/),
   ]);
   expect((await found({ Gemfile: '' })).notes).toEqual([expect.stringContaining('No tests were found')]);
 });

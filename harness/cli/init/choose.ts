@@ -1,0 +1,230 @@
+// Goes through a plan, and decides from each verdict what to write, to try next or to leave out. It starts no process.
+import { leftOutText } from '../../ci/steps.ts';
+import { onlineForm } from './offline.ts';
+import { type Candidate, type Check, inTurn, type Plan, type ProjectPlan } from './plan.ts';
+import type { Key, Verdict } from './verdict.ts';
+
+/** What `setup` commands make stays for all later ones. What others write is undone. */
+export type Try = (key: Key, command: string, knownFailures?: string[]) => Promise<Verdict>;
+
+export interface Remark {
+  /** A command, or a step as CI has it. */
+  text: string;
+  why: string;
+  /** The key line of its output. */
+  line?: string;
+}
+
+export interface Chosen {
+  setup: string[];
+  suite: string[];
+  lint: string[];
+  format: string[];
+  knownFailures: string[];
+  /** What the main project's tests need first. */
+  builds: string[];
+  /** Those that have a command here. */
+  projects: ProjectPlan[];
+  leftOut: Remark[];
+  untried: Remark[];
+  /** They are written all the same: nothing better was found, or it is the target that is at fault. */
+  failing: (Remark & { key: Key; excerpt: string })[];
+}
+
+interface Tried extends Candidate {
+  verdict: Verdict;
+}
+
+/** More would be a suite that does not work here, and not a few tests that do not. */
+const excusable = { most: 25, share: 0.1 };
+const mostTries = 5;
+
+const whole = ({ builds, command }: Candidate): string => inTurn([...builds, command]);
+const stands = ({ kind }: Verdict): boolean => kind === 'passed' || kind === 'untried';
+
+export function choose(plan: Plan, tryOut: Try): Promise<Chosen> {
+  return new Chooser(tryOut).through(plan);
+}
+
+class Chooser {
+  readonly #try: Try;
+  readonly #chosen: Chosen = {
+    setup: [],
+    suite: [],
+    lint: [],
+    format: [],
+    knownFailures: [],
+    builds: [],
+    projects: [],
+    leftOut: [],
+    untried: [],
+    failing: [],
+  };
+  /** In the order in which they ran. */
+  readonly #installs = new Map<string, { plan: ProjectPlan; verdict: Verdict; isNeeded?: boolean }>();
+  /** Installs for one command alone, which no other can come to rely on. */
+  readonly #particular = new Set<string>();
+
+  constructor(tryOut: Try) {
+    this.#try = tryOut;
+  }
+
+  async through({ projects, leftOut }: Plan): Promise<Chosen> {
+    const chosen = this.#chosen;
+    const [main] = projects;
+    const ready: ProjectPlan[] = [];
+    // What is most needed comes first, in case time runs out.
+    for (const plan of projects) if (await this.#setUp(plan, plan === main)) ready.push(plan);
+    for (const plan of ready) await this.#suite(plan, plan === main);
+    for (const plan of ready) for (const check of plan.lints) await this.#lint(plan, check);
+
+    for (const [command, { verdict, isNeeded }] of this.#installs)
+      if (isNeeded) this.#write('setup', [command], verdict);
+    chosen.projects = projects.filter((plan) => chosen.projects.includes(plan));
+    chosen.leftOut.push(...leftOut.map(({ text, why }) => ({ text, why: leftOutText[why] })));
+    return chosen;
+  }
+
+  /** Returns whether the project's checks are to be written. */
+  async #setUp(plan: ProjectPlan, isMain: boolean): Promise<boolean> {
+    const [first] = plan.setups;
+    if (first === undefined) return true;
+    for (const setup of plan.setups) if (stands(await this.#install(plan, setup))) return true;
+    const verdict = await this.#install(plan, first);
+    if (isMain) this.#installs.set(first, { plan, verdict, isNeeded: true });
+    else {
+      const { kind, folder } = plan.project ?? {};
+      this.#leaveOut(`the ${kind?.name} project in ${folder || '.'}/`, verdict, `\`${first}\` fails: `);
+    }
+    return isMain;
+  }
+
+  async #install(plan: ProjectPlan, command: string): Promise<Verdict> {
+    const known = this.#installs.get(command) ?? { plan, verdict: await this.#run(plan, 'setup', command) };
+    this.#installs.set(command, known);
+    return known.verdict;
+  }
+
+  async #run(plan: ProjectPlan, key: Key, command: string, known?: string[]): Promise<Verdict> {
+    const isBroken = [...this.#installs.values()].some(
+      (each) => each.plan === plan && each.isNeeded && !stands(each.verdict),
+    );
+    return isBroken ? { kind: 'untried', why: '`setup` fails' } : this.#try(key, command, known);
+  }
+
+  async #suite(plan: ProjectPlan, isMain: boolean): Promise<void> {
+    const failed: (Tried & { text: string })[] = [];
+    let taken: Tried | undefined;
+    const take = (tried: Tried): void => {
+      if (isMain && !taken) this.#chosen.builds = tried.builds;
+      taken ??= tried;
+      this.#take(plan, 'suite', tried);
+    };
+    for (const check of [...plan.tests, ...(plan.usualTests ? [plan.usualTests] : [])]) {
+      if (taken && !check.step) break;
+      const candidates = check.candidates.filter(({ command }) => !failed.some((each) => each.command === command));
+      const tried = await this.#excuse(plan, await this.#best(plan, 'suite', candidates));
+      const text = check.step?.text ?? tried?.command ?? '';
+      if (!tried) {
+        const why = 'it tests an installed copy, which would hide a change';
+        if (check.candidates.length === 0) this.#chosen.leftOut.push({ text, why });
+      } else if (tried.verdict.kind === 'untried' && taken?.verdict.kind === 'passed')
+        // A suite that is known to pass is not risked for it.
+        this.#leaveOut(text, tried.verdict, 'it is untried: ');
+      else if (stands(tried.verdict)) take(tried);
+      else failed.push({ ...tried, text });
+    }
+    // Without its tests, changes to the main project would land unchecked.
+    const kept = isMain && !taken ? (failed.find(({ verdict }) => verdict.kind === 'red') ?? failed[0]) : undefined;
+    if (kept) take(kept);
+    for (const each of failed) if (each !== kept) this.#leaveOut(each.text, each.verdict);
+  }
+
+  /** A few tests that fail on the target become `known_failures`, if the suite is then seen to pass. */
+  async #excuse(plan: ProjectPlan, tried: Tried | undefined): Promise<Tried | undefined> {
+    if (tried?.verdict.kind !== 'red' || !tried.verdict.tests) return tried;
+    const { tests, passed = 0 } = tried.verdict;
+    if (tests.length > Math.min(excusable.most, passed * excusable.share)) return tried;
+    const known = [...new Set([...this.#chosen.knownFailures, ...tests])];
+    const verdict = await this.#run(plan, 'suite', whole(tried), known);
+    if (!stands(verdict)) return tried;
+    this.#chosen.knownFailures = known;
+    return { ...tried, verdict };
+  }
+
+  async #lint(plan: ProjectPlan, { step, candidates, format }: Check): Promise<void> {
+    const { suite, lint } = this.#chosen;
+    const fresh = candidates.filter(({ command }) => !suite.includes(command) && !lint.includes(command));
+    const tried = await this.#best(plan, 'lint', fresh);
+    if (tried?.verdict.kind === 'unfit') return this.#leaveOut(step?.text ?? tried.command, tried.verdict);
+    if (tried) this.#take(plan, 'lint', tried);
+    if (!format || this.#chosen.format.includes(format.command)) return;
+    const rewrite = await this.#best(plan, 'format', [format]);
+    if (rewrite && stands(rewrite.verdict)) this.#take(plan, 'format', rewrite);
+    else if (rewrite) this.#leaveOut(rewrite.command, rewrite.verdict);
+  }
+
+  /** The first that stands, of the candidates and of the remedies that their failures suggest. Else the one that got furthest. */
+  async #best(plan: ProjectPlan, key: Key, candidates: Candidate[]): Promise<Tried | undefined> {
+    const all: Tried[] = [];
+    for (const first of candidates) {
+      let next: Candidate | undefined = first;
+      for (let count = 0; next && count < mostTries; count += 1) {
+        for (const install of next.installs) await this.#install(plan, install);
+        const tried: Tried = { ...next, verdict: await this.#run(plan, key, whole(next)) };
+        if (stands(tried.verdict)) return tried;
+        all.push(tried);
+        next = await this.#remedy(plan, key, tried, all);
+      }
+      if (all.some(({ verdict }) => verdict.kind === 'red' && verdict.tests)) break;
+    }
+    const passed = ({ verdict }: Tried): number => (verdict.kind === 'red' ? (verdict.passed ?? 0) : -1);
+    const red = all.filter(({ verdict }) => verdict.kind === 'red').sort((a, b) => passed(b) - passed(a));
+    return red[0] ?? all.findLast((each) => whole(each) === whole(all[0] ?? each));
+  }
+
+  async #remedy(plan: ProjectPlan, key: Key, tried: Tried, earlier: Tried[]): Promise<Candidate | undefined> {
+    const { verdict, command, installs, builds } = tried;
+    const lacks = verdict.kind === 'unfit' ? verdict.lacks : undefined;
+    const name = verdict.kind === 'unfit' ? verdict.name : undefined;
+    const download = lacks === 'network' && (key === 'lint' || command.includes(' --offline')) && onlineForm(command);
+    const offers = download ? [download] : lacks && lacks !== 'network' ? await plan.provide(name) : [];
+    for (const install of offers.filter((each) => !this.#installs.has(each)).slice(0, mostTries)) {
+      if (download || (name && install.includes(name))) this.#particular.add(install);
+      if (stands(await this.#install(plan, install))) return { command, builds, installs: [...installs, install] };
+    }
+    if (key === 'format' || lacks === 'network') return undefined;
+    const ranTests = verdict.kind === 'red' && verdict.passed !== undefined;
+    const other = {
+      command,
+      installs,
+      builds: builds.length > 0 && !ranTests ? [] : builds.length > 0 ? builds : plan.builds,
+    };
+    return earlier.some((each) => whole(each) === whole(other)) ? undefined : other;
+  }
+
+  #take(plan: ProjectPlan, key: Exclude<Key, 'setup'>, tried: Tried): void {
+    this.#chosen.projects.push(plan);
+    // It may rely on whatever has been installed for its project so far.
+    for (const [command, install] of this.#installs) {
+      const mayRely = install.plan === plan && !this.#particular.has(command) && !command.endsWith('|| true)');
+      if (stands(install.verdict) && (mayRely || tried.installs.includes(command))) install.isNeeded = true;
+    }
+    this.#write(key, key === 'suite' ? [...tried.builds, tried.command] : [whole(tried)], tried.verdict);
+  }
+
+  #write(key: Key, commands: string[], verdict: Verdict): void {
+    const { untried, failing, [key]: written } = this.#chosen;
+    written.push(...commands.filter((command) => !written.includes(command)));
+    const text = inTurn(commands);
+    if (verdict.kind === 'untried') untried.push({ text, why: verdict.why });
+    else if (verdict.kind !== 'passed')
+      failing.push({ key, text, why: verdict.why, line: verdict.line, excerpt: verdict.excerpt });
+  }
+
+  #leaveOut(text: string, verdict: Verdict, lead = ''): void {
+    if (verdict.kind === 'passed') return;
+    const line = verdict.kind === 'untried' ? undefined : verdict.line;
+    this.#chosen.leftOut.push({ text, why: `${lead}${verdict.why}`, line });
+  }
+}

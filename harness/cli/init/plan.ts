@@ -1,0 +1,157 @@
+// Turns the steps of CI, and what is known of each kind of project, into commands to try. Nothing here runs one.
+import { shellWord } from '../../../workers/lib/shell.ts';
+import { readCi } from '../../ci/read.ts';
+import type { CiStep, LeftOutStep, RunStep } from '../../ci/steps.ts';
+import type { ProjectFiles } from '../../project/project-files.ts';
+import { type FoundProject, findProjects, ownerOf } from './find-projects.ts';
+import { offline } from './offline.ts';
+import type { Prepared } from './project-kind.ts';
+
+/** It runs from the repository's root, as do its installs and builds. */
+export interface Candidate extends Prepared {
+  /** They come before the command each time, and never in `setup`, so that they build the changed code. */
+  builds: string[];
+}
+
+/** One thing to be checked. The first of its candidates that works is taken. */
+export interface Check {
+  /** Absent where it comes from the kind of project alone. */
+  step?: RunStep;
+  candidates: Candidate[];
+  /** For a check of formatting: what rewrites. */
+  format?: Candidate;
+}
+
+export interface ProjectPlan {
+  /** Absent for steps of CI that belong to no known project. */
+  project?: FoundProject;
+  /** The first that passes is taken. */
+  setups: string[];
+  tests: Check[];
+  /** For when none of `tests` works. */
+  usualTests?: Check;
+  lints: Check[];
+  /** What a check that fails may lack. */
+  builds: string[];
+  provide(name: string | undefined): Promise<string[]>;
+}
+
+export interface Plan {
+  /** The main project comes first. */
+  projects: ProjectPlan[];
+  leftOut: LeftOutStep[];
+}
+
+const isRun = (step: CiStep): step is RunStep => step.role !== 'left-out';
+const unique = (commands: string[]): string[] => [...new Set(commands)];
+/** They test an installed copy in environments of their own, and that would hide a change. */
+const ownEnvironments = /(?<![\w.-])(?:tox|nox|hatch)(?![\w.-])/;
+const goTools = 'export PATH=~/go/bin:$PATH && ';
+
+export function inFolder(folder: string, command: string): string {
+  return folder ? `cd ${shellWord(folder)} && ${/[;\n]|\|\|/.test(command) ? `(${command})` : command}` : command;
+}
+
+/** One command that runs each in turn. What would reach into the next gets a shell of its own. */
+export function inTurn(commands: string[]): string {
+  const parts = unique(commands);
+  const reachesOn = (part: string): boolean => /(?:^|&& )(?:cd|export) |[;\n]|\|\|/.test(part.replace(/\(.*\)/s, ''));
+  return parts.map((part) => (parts.length > 1 && reachesOn(part) ? `(${part})` : part)).join(' && ');
+}
+
+export async function planFor(files: ProjectFiles): Promise<Plan> {
+  const all = await readCi(files);
+  const steps = all.filter(isRun);
+  const found = await findProjects(files, steps);
+  const plans = [...found, undefined].map((project) =>
+    planOf(
+      project,
+      steps.filter((step) => ownerOf(step, found) === project),
+      project === found[0],
+    ),
+  );
+  return {
+    projects: plans.filter(({ tests, usualTests, lints }) => usualTests || tests.length + lints.length > 0),
+    leftOut: all.filter((step) => step.role === 'left-out'),
+  };
+}
+
+function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boolean): ProjectPlan {
+  const { commands, folder = '', kind } = project ?? {};
+  const own = (command: string): string => inFolder(folder, command);
+  const having = (...roles: RunStep['role'][]): RunStep[] => steps.filter(({ role }) => roles.includes(role));
+  const earlierInJob = (step: RunStep, role: RunStep['role']): RunStep[] =>
+    steps.slice(0, steps.indexOf(step)).filter((each) => each.role === role && each.source === step.source);
+
+  // The usual install with CI's flags, or CI's own way to make it.
+  const usualInstall = commands?.adaptInstall?.(commands.setup)?.length === 0 ? commands.setup : undefined;
+  const inCi = having('setup').filter(
+    (step) => usualInstall && step.folder === folder && commands?.adaptInstall?.(step.command)?.length === 0,
+  );
+  const flagged = inCi.filter(({ command }) => command.startsWith(`${usualInstall} `));
+  const setups = [
+    ...flagged.map(({ command }) => command),
+    ...(commands ? [commands.setup, ...(commands.otherSetups ?? [])] : []),
+    ...inCi.map(({ command }) => command),
+  ];
+
+  const installsOf = (at: string, command: string): string[] =>
+    (commands?.adaptInstall?.(command) ?? [command]).map((install) => inFolder(at, install));
+  const prepare = (step: RunStep, text = step.command): Candidate => {
+    const split = offline(text, text !== step.command);
+    const adapted = commands?.adaptCheck?.(split.command) ?? { command: split.command, installs: [] };
+    // Any other install of the job is run only once the check turns out to need it.
+    const ofJob = earlierInJob(step, 'setup').filter(
+      ({ command }) => commands?.adaptInstall?.(command) || (step.tool && isInstallOf(command, step.tool)),
+    );
+    const installs = [
+      ...ofJob.flatMap((each) => installsOf(each.folder, each.command)),
+      ...(step.install ? installsOf(step.folder, step.install) : []),
+      ...[...adapted.installs, ...split.installs].map((install) => inFolder(step.folder, install)),
+    ];
+    const usesGoTool = split.installs.length === 0 && steps.some(installsGoTool) && !/^go /.test(text);
+    return {
+      command: inFolder(step.folder, `${usesGoTool ? goTools : ''}${adapted.command}`),
+      installs: unique(installs),
+      builds: [],
+    };
+  };
+  const check = (step: RunStep): Check => {
+    const before = kind?.language.buildsItself || step.role !== 'test' ? [] : earlierInJob(step, 'build');
+    const builds = before.map((build) => prepare(build));
+    const { command, installs } = prepare(step);
+    const candidate = {
+      command,
+      installs: unique([...builds.flatMap((build) => build.installs), ...installs]),
+      builds: builds.map((build) => build.command),
+    };
+    return { step, candidates: [candidate], format: step.format ? prepare(step, step.format) : undefined };
+  };
+
+  const usual = commands && (isMain || !commands.guessed) ? [commands.suite, ...(commands.otherSuites ?? [])] : [];
+  const builds = having('build').map((step) => prepare(step).command);
+  return {
+    project,
+    setups: unique(setups.map(own)),
+    tests: having('test').map((step) => (ownEnvironments.test(step.command) ? { step, candidates: [] } : check(step))),
+    usualTests:
+      usual.length > 0
+        ? { candidates: unique(usual).map((command) => ({ command: own(command), installs: [], builds: [] })) }
+        : undefined,
+    lints: having('lint', 'format', 'build').map(check),
+    builds: kind?.language.buildsItself ? [] : commands?.build ? [own(commands.build)] : builds.slice(0, 1),
+    async provide(name) {
+      const ofCi = having('setup').flatMap((step) => installsOf(step.folder, step.command));
+      const naming = ofCi.filter((install) => name && isInstallOf(install, name));
+      const known = ((await commands?.provide?.(name)) ?? []).map(own);
+      return unique([...naming, ...known, ...ofCi.filter((install) => !/\b(?:go|cargo) install\b/.test(install))]);
+    },
+  };
+}
+
+const installsGoTool = ({ role, command, install }: RunStep): boolean =>
+  /\bgo install\b/.test(role === 'setup' ? command : (install ?? ''));
+
+function isInstallOf(install: string, tool: string): boolean {
+  return install.split(/[^\w-]+/).some((word) => word === tool && !install.startsWith(`${tool} `));
+}
