@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { Git } from '../../workers/git/git.ts';
 import { rawPath, readablePath, zeroTerminated } from '../../workers/git/paths.ts';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
-import { readLines } from '../../workers/lib/files.ts';
+import { readLines, syncFile } from '../../workers/lib/files.ts';
 
 /** The user's repository. */
 export interface Repository {
@@ -61,6 +61,11 @@ export async function findRepository(folder: string): Promise<Repository> {
     config,
     git: new Git(root, env, [...withoutFilters(config), ...withoutHooks(config)]),
   };
+}
+
+/** git syncs a ref's file but not its renaming, so a power cut could leave the old value and a lock. */
+export function syncRef({ commonDir }: Pick<Repository, 'commonDir'>, ref: string): void {
+  for (const folder of [dirname(ref), 'reftable']) syncFile(join(commonDir, folder));
 }
 
 /** A filter may be a script in the repository, which an agent may have written. Only `FilterProgram` enables one. */

@@ -8,7 +8,7 @@ import { entriesOf, modes, type TreeEntry } from '../../workers/git/trees.ts';
 import { namesIn } from '../../workers/lib/files.ts';
 import type { Logs } from '../log/logs.ts';
 import { keepLogsPrivate } from '../log/private-logs.ts';
-import type { Repository } from './repository.ts';
+import { type Repository, syncRef } from './repository.ts';
 
 export const stateRef = 'refs/nightjar/state';
 const inputsFolder = 'inputs';
@@ -21,7 +21,7 @@ const pieceSize = 1024 * 1024;
 /** Two commands may save at the same moment, and the one that loses saves again. */
 const mostTries = 5;
 
-type Kept = Pick<Repository, 'git'> & { logs: Logs };
+type Kept = Pick<Repository, 'git' | 'commonDir'> & { logs: Logs };
 
 async function savedState({ git }: Kept): Promise<{ commit?: string; entries: TreeEntry[] }> {
   const commit = await git.resolve(stateRef);
@@ -49,7 +49,7 @@ export async function saveState(project: Kept, inputs?: string): Promise<void> {
       .with({ env: identityVariables })
       .text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
     const { code } = await git.run(['update-ref', stateRef, commit, old], { allow: tries < mostTries ? [1, 128] : [] });
-    if (code === 0) return;
+    if (code === 0) return syncRef(project, stateRef);
   }
 }
 

@@ -43,7 +43,8 @@ test.runIf(canMount)(
     expect(repo.uncommitted()).toEqual([]);
     repo.tasks('c');
     await repo.nightjar('approve', 'b');
-    await repo.night();
+    // The audit reads the reflog and the checks' output, which are not synced.
+    expect((await repo.nightjar('run')).all).not.toMatch(/could not|failed/);
     expect(repo.story.filter((line) => line.endsWith('merged')).sort()).toEqual(
       ['a', 'b', 'c', 'd'].map((id) => `${id} merged`),
     );

@@ -61,8 +61,9 @@ export function swapFiles(a: string, b: string): void {
   native().swapSync(a, b);
 }
 
-/** Waits until the file is on the disk. */
+/** Waits until the file or folder is on the disk, if there is one. */
 export function syncFile(path: string | Buffer): void {
+  if (!existsSync(path)) return;
   const fd = openSync(path, 'r');
   try {
     fsyncSync(fd);

@@ -90,7 +90,7 @@ export class CheckoutUpdate {
     await filters.writeFiles(to, staged, this.#stage);
     // After a power cut, a file that was renamed before it reached the disk is empty.
     const files = [this.#index, ...staged.filter(isFile).map(({ path }) => onDisk(this.#stage, path))];
-    for (const file of files) if (existsSync(file)) syncFile(file);
+    for (const file of files) syncFile(file);
     return this.#paths
       .filter(({ index, disk }) => index === 'theirs' || disk === 'theirs')
       .map(({ path }) => readablePath(path));

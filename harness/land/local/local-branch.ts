@@ -2,6 +2,7 @@ import { failureCodes } from '../../../workers/git/git.ts';
 import { firstFew } from '../../../workers/lib/text.ts';
 import { Fault } from '../../../workers/protocol/faults.ts';
 import type { Project } from '../../project/project.ts';
+import { syncRef } from '../../project/repository.ts';
 import type { AdvanceResult } from '../destination.ts';
 import { CheckoutUpdate } from './checkout-update.ts';
 import { heldLanding, lockIndex, unlockIndex } from './index-lock.ts';
@@ -92,10 +93,13 @@ async function isStillAt(
 }
 
 /** This is the moment of landing. */
-async function moveRef({ git, branch }: Project, from: string, to: string): Promise<AdvanceResult> {
+async function moveRef({ git, branch, commonDir }: Project, from: string, to: string): Promise<AdvanceResult> {
   const ref = `refs/heads/${branch}`;
   const { code, stderr } = await git.run(['update-ref', '-m', 'nightjar', ref, to, from], { allow: failureCodes });
-  if (code === 0) return { kind: 'landed' };
+  if (code === 0) {
+    syncRef({ commonDir }, ref);
+    return { kind: 'landed' };
+  }
   if ((await git.resolve(ref)) !== from) return { kind: 'moved' };
   throw new Fault('internal', `git would not move ${branch}: ${stderr.split('\n')[0]}`, { excerpt: stderr });
 }
