@@ -1,5 +1,9 @@
 import type { ProjectFiles } from '../project/project-files.ts';
+import { type Call, callsIn, leavesOf, newWalk } from './calls.ts';
+import { Unreadable } from './config.ts';
+import { folderAt, unquoted, wordsOf } from './shell.ts';
 import type { CiStep, RunStep } from './steps.ts';
+import { alsoDoes, tellingFlags } from './tools.ts';
 
 export interface Checked {
   setup?: string | undefined;
@@ -7,10 +11,54 @@ export interface Checked {
   lint?: readonly string[] | undefined;
 }
 
-/** The checks of CI that these commands, run from the root, do not cover. */
-export async function missedSteps(steps: CiStep[], settings: Checked, _files: ProjectFiles): Promise<RunStep[]> {
-  const all = [settings.setup, settings.suite, ...(settings.lint ?? [])].join('\n');
-  return steps.flatMap((step) =>
-    step.role === 'left-out' || step.role === 'setup' || all.includes(step.command) ? [] : step,
-  );
+/** The checks and builds of CI that these commands, run from the root, do not cover. */
+export async function missedSteps(steps: CiStep[], settings: Checked, files: ProjectFiles): Promise<RunStep[]> {
+  async function leaves(text: string, folder: string): Promise<Call[]> {
+    const calls = await callsIn({ text, folder }, newWalk(files)).catch((error: unknown) => {
+      if (error instanceof Unreadable) return [];
+      throw error;
+    });
+    return calls
+      .flatMap((call) => (call.why === 'optional' ? [] : leavesOf(call)))
+      .filter(({ why }) => why !== 'optional');
+  }
+  const commands = [settings.setup ?? '', settings.suite ?? '', ...(settings.lint ?? [])];
+  const run = (await Promise.all(commands.map((command) => leaves(command, '')))).flat();
+  const missed: RunStep[] = [];
+  for (const step of steps) {
+    if (step.role === 'left-out' || step.role === 'setup') continue;
+    const wanted = (await leaves(step.command, step.folder)).filter(({ kind }) => !/noise|setup|diff/.test(kind));
+    if (wanted.length === 0 || !wanted.every((call) => run.some((own) => covers(own, call, files)))) missed.push(step);
+  }
+  return missed;
+}
+
+function covers(own: Call, wanted: Call, files: ProjectFiles): boolean {
+  if (own.folder !== wanted.folder) return false;
+  if (own.bare === wanted.bare) return true;
+  if (own.tool !== wanted.tool && !alsoDoes[own.tool]?.includes(wanted.tool)) return false;
+  // Of these programs the name tells nothing.
+  if (
+    wanted.kind === 'unknown' ||
+    /^(?:node|python3?|tsx|(?:ba)?sh|npm|pnpm|yarn|bun|make|just|turbo|nx|lerna)$/.test(wanted.tool)
+  )
+    return false;
+  const flags = ({ bare }: Call): string[] => (bare.match(tellingFlags) ?? []).map((flag) => flag.replace(/[ =]/, ''));
+  const has = (flag: string): boolean =>
+    flags(own).includes(flag) || (flag.startsWith('--features') && flags(own).includes('--all-features'));
+  const paths = ({ bare, folder }: Call): string[] => {
+    const words = wordsOf(bare)
+      .slice(1)
+      .filter(
+        (word, n, all) => !/^(?:-|$)/.test(word) && !/^--?(?:c|config|p|project|cov|ignore\S*)$/.test(all[n - 1] ?? ''),
+      );
+    const named = words.map((word) => folderAt(folder, unquoted(word).replace(/\/?(?:\.\.\.|[^/]*[*{].*)$/, '')));
+    const found = named.filter(
+      (path) => path === folder || files.has(path) || files.paths.some((file) => file.startsWith(`${path}/`)),
+    );
+    return found.length > 0 ? found : [folder];
+  };
+  const within = (path: string): boolean =>
+    paths(own).some((outer) => outer === '' || `${path}/`.startsWith(`${outer}/`));
+  return flags(wanted).every(has) && paths(wanted).every(within);
 }

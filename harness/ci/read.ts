@@ -1,30 +1,163 @@
-import { parseDocument } from 'yaml';
-import { z } from 'zod';
+import { posix } from 'node:path';
+import { oneLine } from '../../workers/lib/text.ts';
 import type { ProjectFiles } from '../project/project-files.ts';
-import type { CiStep } from './steps.ts';
+import { type Call, callsIn, isCheck, leavesOf, newWalk } from './calls.ts';
+import { Unreadable } from './config.ts';
+import { workflow } from './github.ts';
+import { pipeline } from './gitlab.ts';
+import { husky, lefthook, manifestHooks, usualScripts } from './hooks.ts';
+import { preCommitFile, preCommitHooks } from './pre-commit.ts';
+import { quoted } from './shell.ts';
+import { type CiStep, type Job, type LeftOutReason, leftOutText, type Role } from './steps.ts';
 
-const workflowFile = /^\.(?:github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
-const workflowSchema = z.object({
-  jobs: z.record(z.string(), z.object({ steps: z.array(z.object({ run: z.string().optional() })).default([]) })),
-});
-const roles = [
-  ['setup', /\b(?:install|ci|sync)\b/],
-  ['lint', /\b(?:lint|typecheck|clippy|vet|mypy)\b/],
-  ['test', /\b(?:test|pytest|verify)\b/],
-  ['build', /\bbuild\b/],
-] as const;
+const readers: { file: RegExp; read(files: ProjectFiles, path: string): Promise<Job[]>; isHook?: true }[] = [
+  { file: /^\.(?:github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/, read: workflow },
+  { file: /^\.gitlab-ci\.ya?ml$/, read: pipeline },
+  { file: new RegExp(`^${preCommitFile}$`), read: (files) => preCommitHooks(files), isHook: true },
+  { file: /^(?:[^/]+\/)?\.husky\/pre-(?:commit|push)$/, read: husky, isHook: true },
+  { file: /^(?:\.config\/|\.)?lefthook\.ya?ml$/, read: lefthook, isHook: true },
+  { file: /^package\.json$/, read: manifestHooks, isHook: true },
+  { file: /^(?:package\.json|Makefile|[jJ]ustfile)$/, read: usualScripts, isHook: true },
+];
 
-/** The steps of a project's CI and hooks, in their order. No process is started. */
-export async function readCi(files: ProjectFiles): Promise<CiStep[]> {
+/** A linter needs no database, whatever else its job does. */
+const spared: Partial<Record<LeftOutReason, RegExp>> = {
+  service: /lint|format|build|setup/,
+  secret: /lint|format|build/,
+  browser: /lint|format/,
+  'other-toolchain': /lint|format/,
+  'other-os': /lint|format/,
+  release: /lint|format|test/,
+};
+
+/** The steps of a project's CI and hooks, in their order and each once. No process is started. */
+export async function readCi(project: ProjectFiles): Promise<CiStep[]> {
+  const files = remembering(project);
   const steps: CiStep[] = [];
-  for (const path of files.paths.filter((path) => workflowFile.test(path))) {
-    const jobs = workflowSchema.safeParse(parseDocument(await files.read(path)).toJS()).data?.jobs ?? {};
-    for (const [name, job] of Object.entries(jobs))
-      for (const text of job.steps.flatMap((step) => step.run?.trim().split('\n') ?? [])) {
-        const place = { source: `${path}, ${name}`, folder: '', text };
-        const role = roles.find(([, pattern]) => pattern.test(text))?.[0];
-        steps.push(role ? { ...place, role, command: text } : { ...place, role: 'left-out', why: 'unknown' });
-      }
+  let hasCi = false;
+  for (const { file, read, isHook } of readers) {
+    // A hook mostly repeats a check of CI, on fewer files.
+    const earlier = steps.filter((step) => isHook && step.role !== 'left-out');
+    const repeats = (step: CiStep): boolean =>
+      step.role !== 'left-out' &&
+      earlier.some(
+        (other) =>
+          'tool' in other && other.tool === step.tool && other.folder === step.folder && (other.format || !step.format),
+      );
+    // Where CI runs checks, a script that it does not run is no gate.
+    if (read === usualScripts && hasCi) continue;
+    for (const path of files.paths.filter((path) => file.test(path))) {
+      const found = await stepsIn(path, files, read).catch((error: unknown): CiStep[] => {
+        if (!(error instanceof Unreadable)) throw error;
+        return [{ source: shown(path), folder: '', text: shown(path), role: 'left-out', why: 'unreadable' }];
+      });
+      steps.push(...found.filter((step) => !repeats(step)));
+      hasCi ||= !isHook && found.some(({ role }) => role !== 'left-out' && isCheck(role));
+    }
+  }
+  const running = new Set(steps.flatMap((step) => (step.role === 'left-out' ? [] : `${step.folder} ${step.text}`)));
+  const seen = new Set<string>();
+  return steps.filter((step) => {
+    const key = `${step.folder} ${step.role === 'left-out' ? step.text : step.command}`;
+    if (step.role === 'left-out' && running.has(key)) return false;
+    return seen.size < seen.add(step.role === 'left-out' && step.why === 'elsewhere' ? step.text : key).size;
+  });
+}
+
+const shown = (text: string): string =>
+  oneLine(text.slice(0, 2000).replace(/\$(?:UNKNOWN|SECRET)_VALUE(?:"")?/g, '…'), 200);
+
+function remembering(files: ProjectFiles): ProjectFiles {
+  const texts = new Map<string, Promise<string>>();
+  return {
+    ...files,
+    read: (path) => texts.get(path) ?? texts.set(path, files.read(path)).get(path) ?? files.read(path),
+  };
+}
+
+async function stepsIn(path: string, files: ProjectFiles, read: (typeof readers)[number]['read']): Promise<CiStep[]> {
+  const steps: CiStep[] = [];
+  const walk = newWalk(files, await files.read(path));
+  for (const { name, scripts } of await read(files, path)) {
+    const calls: Call[] = [];
+    for (const script of scripts) calls.push(...(await callsIn(script, walk)));
+    const source = shown(name ? `${path}, ${name}` : path);
+    const chosen = choose(calls);
+    steps.push(...chosen.flatMap((call) => stepOf(withGoTool(call, chosen), source)));
   }
   return steps;
+}
+
+/** Takes each call whole where it can be, and else what it calls. */
+function choose(calls: Call[]): Call[] {
+  const chosen: Call[] = [];
+  for (const call of calls.flatMap(parted)) {
+    const last = chosen.at(-1);
+    if (call.kind === 'test' && chosen.some(({ kind, why }) => kind === 'variant' && !why)) call.why ??= 'variant';
+    if (call.kind !== 'diff') chosen.push(call);
+    else if (last && /build|unknown/.test(last.kind)) {
+      // The agent's own edits are in the diff too, so it is compared with what it was.
+      const command = `before=$(git diff) && ${last.command} && after=$(git diff) && test "$before" = "$after"`;
+      chosen.splice(last.kind === 'build' ? chosen.length : -1, 1, {
+        ...last,
+        kind: 'lint',
+        command,
+        text: `${last.text} && ${call.text}`,
+        why: last.why ?? call.why,
+      });
+    } else if (last?.kind !== 'format' && last?.kind !== 'diff') chosen.push({ ...call, kind: 'unknown' });
+  }
+  return chosen;
+}
+
+function parted(call: Call): Call[] {
+  if (call.kind === 'noise') return [];
+  const below = (each: Call): Call[] => (each.inner ?? []).flatMap((inner) => [inner, ...below(inner)]);
+  const all = below(call).filter(({ kind }) => kind !== 'noise');
+  const kinds = new Set(all.map(({ kind }) => (kind === 'format' ? 'lint' : kind)));
+  const isMixed = [...kinds].filter((kind) => kind !== 'build' && kind !== 'unknown').length > 1;
+  const isAltered = all.some(({ altered, why }) => altered || why === 'optional');
+  if (
+    !call.inner ||
+    !(call.altered || (all.some(({ kind }) => isCheck(kind)) && (isMixed || isAltered)) || kinds.has('diff'))
+  )
+    return [call];
+  return call.inner.flatMap((inner) =>
+    parted({ ...inner, why: call.why === 'expression' ? inner.why : (call.why ?? inner.why) }),
+  );
+}
+
+/** CI has Go's own folder of programs on PATH, and a sandbox does not. */
+function withGoTool(call: Call, job: Call[]): Call {
+  const source = job
+    .flatMap(leavesOf)
+    .find(({ bare }) => bare.startsWith('go install ') && bare.includes(`/${call.tool.split(' ')[0]}@`));
+  if (!source || call.install || !isCheck(call.kind)) return call;
+  const onPath = (command: string): string => `export PATH=~/tools/go:"$PATH" && ${command}`;
+  return {
+    ...call,
+    install: `GOTOOLCHAIN=auto GOBIN=~/tools/go ${source.bare}`,
+    command: onPath(call.command),
+    format: call.format && onPath(call.format),
+  };
+}
+
+function stepOf(call: Call, source: string): CiStep[] {
+  const { kind, folder, command, tool } = call;
+  const place = { source, folder: folder.includes('$') ? '' : folder, text: shown(call.text) };
+  const why = call.why && !spared[call.why]?.test(kind) ? call.why : undefined;
+  // What prepares a job that does not run is of no interest.
+  if (why && /setup|system|variant/.test(kind)) return [];
+  const own = Object.hasOwn(leftOutText, kind) && (kind !== 'unknown' || !why) ? (kind as LeftOutReason) : why;
+  if (own) return [{ ...place, role: 'left-out', why: own }];
+  const leaves = call.inner ? leavesOf(call) : [call];
+  const joined = (key: 'format' | 'install'): string => {
+    const each = [call, ...leaves].flatMap((leaf) => {
+      const path = posix.relative(folder, leaf.folder);
+      return leaf[key] ? (path ? `(cd ${quoted(path)} && ${leaf[key]})` : leaf[key]) : [];
+    });
+    return [...new Set(each)].join(' && ');
+  };
+  const [format, install] = [joined('format'), joined('install')];
+  return [{ ...place, role: kind as Role, command, tool, ...(format && { format }), ...(install && { install }) }];
 }

@@ -1,0 +1,63 @@
+// One call of Maven or Gradle both lints and tests. A draft's tests fail while its lint must pass, so the two are parted.
+import { posix } from 'node:path';
+import { bounded } from './config.ts';
+import type { Called, Caller, Script } from './steps.ts';
+import { firstFit, type Kind } from './tools.ts';
+
+const builders = {
+  mvn: { file: /(?:^|\/)pom\.xml$/, both: /^(?:verify|install|package)$/, lint: 'verify -DskipTests' },
+  gradle: { file: /\.gradle(?:\.kts)?$|\.versions\.toml$/, both: /^:?(?:build|check)$/, lint: 'check -x test' },
+};
+
+/** The plugins that check, and for a formatter its goal in Maven and its task in Gradle. */
+const plugins: [RegExp, Partial<Record<keyof typeof builders, string>>][] = [
+  [/spotless/, { mvn: 'spotless:check', gradle: 'spotlessCheck' }],
+  [/spring.javaformat/, { mvn: 'spring-javaformat:validate', gradle: 'checkFormat' }],
+  [/fmt-maven-plugin/, { mvn: 'fmt:check' }],
+  [/checkstyle|\bpmd\b|spotbugs|detekt|ktlint|animal.sniffer|forbiddenapis|apache-rat/, {}],
+];
+
+export const goalKinds: [Kind, RegExp][] = [
+  ['release', /deploy|publish|release|sonar|coveralls|upload|jib|^site/i],
+  ['benchmark', /jmh|benchmark/i],
+  ['network', /japicmp|dependency-?check|versions:/i],
+  ['setup', /dependenc|wrapper/i],
+  ['format', /spotless|javaformat|fmt:|checkFormat|ktlintCheck/],
+  ['lint', /check|lint|detekt|pmd|spotbugs|javadoc|^verify$/i],
+  ['test', /(?:^|:)test$|[a-z]Tests?$/],
+  ['build', /compile|assemble|classes|jar$|build|package|install/i],
+];
+
+const takesValue =
+  /^(?:-pl|-f|--file|-P|-s|--settings|-T|-x|-p|--tests|--projects|--warning-mode|--console|--exclude-task)$/;
+const droppedFlag = /^(?:--scan|-V|--show-version|-U|--refresh-dependencies|-o|--offline|clean|cleanTest)$/;
+
+export const goalsOf = (words: string[]): string[] =>
+  words.filter((word, n) => n > 0 && !/^["']?[-$]/.test(word) && !takesValue.test(words[n - 1] ?? ''));
+
+export async function jvmBuild({ words: given, folder, files }: Caller): Promise<Called | undefined> {
+  const name = given[0]?.includes('mvn') ? 'mvn' : 'gradle';
+  const { file, both, lint } = builders[name];
+  // These calls are what this function gives, so they are not followed again.
+  if (given.at(1) === '--offline' && goalsOf(given).length === 1) return undefined;
+  const words = given.filter((word) => !droppedFlag.test(word));
+  const skips = / -DskipTests(?:=true)?| -Dmaven\.test\.skip(?:=true)?| -x test\b/;
+  const goals = goalsOf(words);
+  const rest = words.filter((word) => !goals.includes(word)).join(' ');
+  const paths = files.paths.filter((path) => file.test(path) && path.startsWith(folder)).slice(0, 50);
+  const build = (await Promise.all(paths.map(files.read))).map(bounded).join('\n');
+  if (goals.length === 0) {
+    const pom = await files.read(posix.join(folder, 'pom.xml'));
+    goals.push(...(/<defaultGoal>([^<]*)/.exec(pom)?.[1]?.match(/(?<!\S)(?!clean\b)\S+/g) ?? []));
+  }
+  const used = plugins.filter(([pattern]) => pattern.test(build));
+  const checks = used.length > 0 ? [...used.flatMap(([, goal]) => goal[name] ?? []), lint] : [];
+  const parted = goals.flatMap((goal) => (both.test(goal) ? [...checks, ...(skips.test(rest) ? [] : ['test'])] : goal));
+  const scripts = (parted.length > 0 ? parted : goals).map((goal): Script => {
+    const online = `${goal === lint ? rest.replace(skips, '') : rest} ${goal}`;
+    const isCheck = /lint|format/.test(firstFit(goalKinds, goal.split(' ')[0] ?? '') ?? '');
+    // A plugin is downloaded when it first runs.
+    return { text: online.replace(' ', ' --offline '), folder, install: isCheck ? `(${online} || true)` : undefined };
+  });
+  return { scripts, apart: true };
+}
