@@ -1,5 +1,6 @@
 import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
 import { failuresNeeded, isKnownFlaky, testsIn } from '../../workers/checks/flaky.ts';
+import { takenSince } from '../../workers/checks/numbered-files.ts';
 import { type Held, holdRatchets } from '../../workers/checks/ratchets/hold.ts';
 import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
 import { readablePath } from '../../workers/git/paths.ts';
@@ -144,6 +145,7 @@ export class CleanRun {
     if (this.#cleared?.landing.parent === parent) return { landing: this.#cleared.landing };
     const { stores } = this.#project;
     const merged = await mergeWork(stores, this.work, parent);
+    merged.conflicts.push(...(await takenSince(stores.private, this.work, parent)));
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
     const tree = await overlay(stores, merged.tree, this.#hidden);
     const message = this.#message;
