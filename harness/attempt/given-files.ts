@@ -1,14 +1,23 @@
 // The user's own files that go into a task's change: given ones, and hidden ones.
 
+import { isUtf8 } from 'node:buffer';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isAttributeFile } from '../../workers/git/attributes.ts';
-import { mergeAdditions } from '../../workers/git/merge-additions.ts';
-import { rawPath } from '../../workers/git/paths.ts';
-import { commitTree, entriesOf, mergeWork, overlay, type TreeEntry } from '../../workers/git/trees.ts';
-import { groupBy } from '../../workers/lib/collections.ts';
+import { isFile, isPresent } from '../../workers/git/blobs.ts';
+import { rawPath, readablePath } from '../../workers/git/paths.ts';
+import {
+  type Blob,
+  changesBetween,
+  commitTree,
+  entriesOf,
+  mergeWork,
+  overlay,
+  type TreeEntry,
+  type Work,
+} from '../../workers/git/trees.ts';
 import { isWithin, realPaths } from '../../workers/lib/files.ts';
-import { Halt } from '../../workers/protocol/faults.ts';
+import { Halt, outcomeOf } from '../../workers/protocol/faults.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
 import { refuseUnrunEarly } from '../land/unrun-hidden.ts';
 import { copiedFiles } from '../project/copied-files.ts';
@@ -19,38 +28,102 @@ import type { FileMapping, Task } from '../tasks/task.ts';
 import { refuseIgnored } from './given-secrets.ts';
 
 /**
- * The user's files as they go onto `tip`. One that stays at its own path was written against the user's checkout,
- * and a drafted one against its own base. Either may be behind the target. Laid over the tip whole, it would undo what has landed in that file since.
+ * The files as they go onto `tip`. One of the user's that stays at its own path was written against their checkout, and a
+ * drafted one against its own base. Either may be behind the target. Laid over the tip whole, it would undo what has
+ * landed in that file since.
  */
 export async function placeFiles(context: RunContext, files: FileMapping[], tip: string): Promise<TreeEntry[]> {
   const { project, queue } = context;
   const { git, stores, branch } = project;
   const entries = await storedEntries(context, files, tip);
   await refuseIgnored(context, files, entries);
-  const isInPlace = ({ from, to }: FileMapping): boolean => from === to && !queue.isFromRemote(from);
-  const shared = files.some(isInPlace) ? await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }) : '';
-  const merged = new Map<string, TreeEntry>();
-  for (const [base, written] of groupBy(files, (file) => file.base ?? (isInPlace(file) ? shared : ''))) {
-    if (!base || base === tip) continue;
-    const paths = new Set(written.map(({ to }) => rawPath(to)));
+  const isInPlace = ({ from, to, base }: FileMapping): boolean => !base && from === to && !queue.isFromRemote(from);
+  const inPlace = new Set(files.filter(isInPlace).map(({ to }) => rawPath(to)));
+  const base = inPlace.size > 0 ? await git.text(['merge-base', 'HEAD', tip], { allow: [1, 128] }) : '';
+  let merged: TreeEntry[] = [];
+  if (base && base !== tip) {
     const edited = await overlay(
       stores,
       base,
-      entries.filter(({ path }) => paths.has(path)),
+      entries.filter(({ path }) => inPlace.has(path)),
     );
     const edits = { base, commit: await commitTree(stores.private, edited, base, "The user's files") };
     const { tree, conflicts } = await mergeWork(stores, edits, tip);
-    for (const entry of await entriesOf(stores.private, tree)) if (paths.has(entry.path)) merged.set(entry.path, entry);
-    for (const path of conflicts) {
-      const entry = merged.get(rawPath(path));
-      const versions = { first: `${tip}:${path}`, base: `${base}:${path}`, second: `${edited}:${path}` };
-      // Drafts add cases at the end of a file, as others do.
-      const id = entry && written[0]?.base && (await mergeAdditions(stores, versions));
-      if (!entry || !id) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
-      merged.set(entry.path, { ...entry, id });
-    }
+    if (conflicts.length > 0) throw new Halt({ reason: 'given_conflicts', paths: conflicts, branch });
+    merged = (await entriesOf(stores.private, tree)).filter(({ path }) => inPlace.has(path));
   }
-  return entries.map((entry) => merged.get(entry.path) ?? entry);
+  const placed: TreeEntry[] = [];
+  for (const [at, entry] of entries.entries()) {
+    const written = files[at]?.base;
+    if (!written) placed.push(merged.find(({ path }) => path === entry.path) ?? entry);
+    else placed.push(written === tip ? entry : await combinedWith(project, entry, { written, tip }));
+  }
+  return placed;
+}
+
+/** A drafted file is a change against the commit that it was written on. */
+async function combinedWith(
+  { stores, branch }: Project,
+  entry: TreeEntry,
+  { written, tip }: { written: string; tip: string },
+): Promise<TreeEntry> {
+  const git = stores.private;
+  const path = readablePath(entry.path);
+  const change = (await changesBetween(git, written, tip)).find((each) => each.path === entry.path);
+  if (!change || change.after.id === entry.id) return entry;
+  const read = async (blob: Blob): Promise<string | undefined> => {
+    const bytes = isFile(blob) ? (await git.run(['cat-file', 'blob', blob.id])).stdout : undefined;
+    return bytes && isUtf8(bytes) ? bytes.toString() : undefined;
+  };
+  const [first, second] = [await read(change.after), await read(entry)];
+  const base = isPresent(change.before) ? await read(change.before) : '';
+  const { combine } = await import('../../workers/checks/drafts/combine.ts');
+  const isText = first !== undefined && base !== undefined && second !== undefined;
+  const input = isText ? await combine(stores, path, { first, base, second }) : undefined;
+  if (input === undefined) throw new Halt({ reason: 'given_conflicts', paths: [path], branch });
+  return { ...entry, id: await git.text(['hash-object', '-w', '--stdin'], { input }) };
+}
+
+export function draftedFiles({ given, hidden }: Pick<Task, 'given' | 'hidden'>): FileMapping[] {
+  return [...given, ...(hidden?.files ?? [])].filter(({ base }) => base);
+}
+
+/** The drafted files as they go onto `tip`, but with each fuller version where its writer left it. */
+export async function draftAsWritten(context: RunContext, task: Task, tip: string): Promise<TreeEntry[]> {
+  const hidden = await placeFiles(context, draftedFiles({ ...task, given: [] }), tip);
+  const written = hidden.map((entry) => {
+    const from = task.draft?.hidden?.files.find(({ path }) => rawPath(path) === entry.path)?.from;
+    return from ? { ...entry, path: rawPath(from) } : entry;
+  });
+  return [...(await placeFiles(context, draftedFiles({ given: task.given }), tip)), ...written];
+}
+
+/**
+ * The task's change on top of `parent`: its `visible` part, and the whole `tree`. Its drafted files are not merged as
+ * lines but placed anew, since other drafts may have added to them.
+ */
+export async function changeOnto(
+  context: RunContext,
+  { task, work, hidden }: { task: Task; work: Work; hidden: TreeEntry[] },
+  parent: string,
+): Promise<{ visible: string; tree: string; conflicts: string[] }> {
+  const { stores } = context.project;
+  const merged = await mergeWork(stores, work, parent);
+  const given = parent === work.base ? [] : draftedFiles({ given: task.given });
+  const unseen = draftedFiles({ ...task, given: [] });
+  const conflicts = merged.conflicts.filter((path) => ![...given, ...unseen].some(({ to }) => to === path));
+  try {
+    const place = async (files: FileMapping[]): Promise<TreeEntry[]> =>
+      files.length > 0 ? placeFiles(context, files, parent) : [];
+    const visible = await overlay(stores, merged.tree, await place(given));
+    const anew = await place(unseen);
+    const others = hidden.filter(({ path }) => !anew.some((entry) => entry.path === path));
+    return { visible, tree: await overlay(stores, visible, [...others, ...anew]), conflicts };
+  } catch (error) {
+    const outcome = outcomeOf(error);
+    if (outcome.reason !== 'given_conflicts') throw error;
+    return { visible: merged.tree, tree: merged.tree, conflicts: [...conflicts, ...outcome.paths] };
+  }
 }
 
 /** In the order of `files`, each put through the filter of its destination. */

@@ -7,7 +7,7 @@ import { fileRole, testMatcher } from '../../workers/checks/test-files.ts';
 import { rawPath, readablePath } from '../../workers/git/paths.ts';
 import { commitTree, entriesOf, modes, overlay, type Work } from '../../workers/git/trees.ts';
 import { isSource } from '../../workers/lib/source-files.ts';
-import { manifestFile } from '../../workers/protocol/drafts.ts';
+import { manifestFile, writtenPaths } from '../../workers/protocol/drafts.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Progress } from '../../workers/protocol/jobs.ts';
 import { describeLimit } from '../../workers/protocol/outcome-text.ts';
@@ -15,18 +15,17 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { excerptOf, failureOf, kindOf } from '../../workers/protocol/outcomes.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
-import type { Draft } from '../log/journal-entry.ts';
 import { redactorOfProject } from '../project/copied-files.ts';
 import { checkoutForm } from '../project/filters/checkout-form.ts';
 import type { Answers } from '../queue/answers.ts';
 import type { DraftedFile } from '../queue/drafts.ts';
-import { filesIn, markOutdated, saveDraft, voidDraft } from '../queue/drafts.ts';
+import { filesIn, keysOf, markOutdated, saveDraft, voidDraft } from '../queue/drafts.ts';
 import { ownPaths } from '../queue/own-paths.ts';
 import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { receiveSavedWork } from '../run/received-work.ts';
-import type { FileMapping, Task } from '../tasks/task.ts';
-import { placeFiles } from './given-files.ts';
+import type { Task } from '../tasks/task.ts';
+import { draftAsWritten, draftedFiles, placeFiles } from './given-files.ts';
 import { attemptJob, startingPoint } from './job.ts';
 import { fetchWork } from './task-branch.ts';
 import { writerPrompt } from './writer-prompt.ts';
@@ -73,10 +72,6 @@ export async function withDraftChecked(context: RunContext, task: Task, tip: Com
     markOutdated(project.logs, task, draft);
     return queue.withLatestDraft(task);
   }
-}
-
-function draftedFiles({ given, hidden }: Task): FileMapping[] {
-  return [...given, ...(hidden?.files ?? [])].filter(({ base }) => base);
 }
 
 /** After a reply, tests that were changed should fail on the work so far. If they do not, the writer is told once. */
@@ -127,8 +122,7 @@ async function draft(context: RunContext, task: Task, id: string, request: Draft
     return ending;
   }
 
-  const { given, hidden } = result.draft;
-  const paths = [...given, ...(hidden?.files ?? [])];
+  const paths = writtenPaths(result.draft);
   const files: DraftedFile[] = [];
   // As a checkout has them, since they go through their filters when they are placed.
   const plain = (await checkoutForm(project, work))?.commit ?? work;
@@ -163,7 +157,7 @@ async function writerJob(
   const { project, queue, baseline } = context;
   const { stores, settings } = project;
   const saved = stores.workOf(id);
-  const soFar = saved ? await receiveSavedWork(project, id, saved) : await draftAsWork(context, drafted, answers);
+  const soFar = saved ? await receiveSavedWork(project, id, saved) : await draftAsWork(context, drafted, tip, answers);
   const earlier = soFar && { ...soFar, state: saved ? ('cut_off' as const) : ('unfinished' as const) };
   const job = await attemptJob(context, checkRunner, { task, tip, attempt, resume: { work: earlier } });
   const change =
@@ -209,26 +203,19 @@ async function writerJob(
 async function draftAsWork(
   context: RunContext,
   task: Task,
+  tip: Commit,
   { ownVersions }: DraftRequest['answers'],
 ): Promise<Work | undefined> {
   const { project } = context;
   const { stores } = project;
-  const { draft } = task;
+  const { draft } = await withDraftChecked(context, task, tip);
   if (!draft) return undefined;
-  const paths = (files: Draft['given']): string[] => files.map(({ path }) => path);
-  const { test, given, hidden, cases, base } = draft;
-  const manifest = stringify({
-    test,
-    given: paths(given),
-    hidden: hidden && { ...hidden, files: paths(hidden.files) },
-    cases,
-  });
+  const manifest = stringify({ ...keysOf(draft), cases: draft.cases });
+  // On the tip, a fuller version gets what has landed in its file too.
+  const base = draft.outdated || ownVersions.size > 0 ? draft.base : tip.commit;
   const id = await stores.private.text(['hash-object', '-w', '--stdin'], { input: manifest });
-  const entries = [
-    { path: manifestFile, mode: modes.file, id },
-    ...(await placeFiles(context, draftedFiles(task), base)),
-  ];
-  for (const path of paths(filesIn(draft))) {
+  const entries = [{ path: manifestFile, mode: modes.file, id }, ...(await draftAsWritten(context, task, base))];
+  for (const { path } of filesIn(draft)) {
     const commit = ownVersions.get(path)?.head;
     if (commit && (await fetchWork(project, { commit })))
       entries.push(...(await entriesOf(stores.private, commit)).filter((entry) => entry.path === rawPath(path)));

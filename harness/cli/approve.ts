@@ -1,13 +1,15 @@
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { combine } from '../../workers/checks/drafts/combine.ts';
+import { dropsAnything } from '../../workers/checks/test-edits.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { succeeded } from '../log/attempt-line.ts';
 import type { Draft } from '../log/journal-entry.ts';
 import type { Project } from '../project/project.ts';
 import { openProject } from '../project/project.ts';
 import { approve, whyNotApprove } from '../queue/answering.ts';
-import { filesIn, saveDraft } from '../queue/drafts.ts';
+import { filesIn, keysOf, saveDraft } from '../queue/drafts.ts';
 import { Queue } from '../queue/queue.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { codeAsWords } from '../report/format.ts';
@@ -51,7 +53,7 @@ async function editAndApprove(project: Project, status: TaskStatus, editor: stri
   const objection = whyNotApprove(status);
   if (!task?.draft || objection)
     return task && !task.draft && status.state !== 'merged' ? `${id} has no drafted tests to edit.` : objection;
-  const edited = editDraft(editor, project, task, task.draft);
+  const edited = await editDraft(editor, project, task, task.draft);
   if (typeof edited === 'string') return edited;
   // Someone who finds the tests wrong may just quit the editor.
   if (!edited && process.stdin.isTTY && !(await confirm('You changed nothing. Approve the tests as they are?')))
@@ -60,12 +62,18 @@ async function editAndApprove(project: Project, status: TaskStatus, editor: stri
 }
 
 /** Returns the new draft if a file was changed, or a sentence if the edit failed. */
-function editDraft(editor: string, { logs }: Project, task: Task, draft: Draft): Draft | string | undefined {
+async function editDraft(
+  editor: string,
+  project: Project,
+  task: Task,
+  draft: Draft,
+): Promise<Draft | string | undefined> {
+  const { logs } = project;
   const folder = mkdtempSync(join(tmpdir(), 'nightjar-'));
-  const files = filesIn(draft).map(({ path, name }) => ({
-    path,
+  const files = filesIn(draft).map(({ path, name, from = path }) => ({
+    path: from,
     frozen: logs.path('drafts', name),
-    copy: join(folder, path),
+    copy: join(folder, from),
   }));
   for (const { frozen, copy } of files) cpSync(frozen, copy);
   const failure = edit(
@@ -73,8 +81,8 @@ function editDraft(editor: string, { logs }: Project, task: Task, draft: Draft):
     files.map(({ copy }) => copy),
   );
   const gone = files.find(({ copy }) => !existsSync(copy));
-  if (failure || gone)
-    return `${failure ?? `${gone?.path} is gone.`} ${task.id} was not approved. Any edits are in ${folder}.`;
+  const problem = failure ?? (gone ? `${gone.path} is gone.` : await carryIntoHidden(project, draft, folder));
+  if (problem) return `${problem} ${task.id} was not approved. Any edits are in ${folder}.`;
 
   const read = files.map(({ path, frozen, copy }) => ({
     path,
@@ -82,17 +90,27 @@ function editDraft(editor: string, { logs }: Project, task: Task, draft: Draft):
     isProgram: (statSync(frozen).mode & 0o100) !== 0,
     frozen,
   }));
-  const paths = (some: Draft['given']): string[] => some.map(({ path }) => path);
-  const keys = {
-    ...draft,
-    approved: undefined,
-    given: paths(draft.given),
-    hidden: draft.hidden && { ...draft.hidden, files: paths(draft.hidden.files) },
-  };
+  const { given, hidden } = keysOf(draft);
+  const keys = { ...draft, given, hidden, approved: undefined };
   const isEdited = read.some(({ bytes, frozen }) => !bytes.equals(readFileSync(frozen)));
   const saved = isEdited ? saveDraft(logs, task, keys, read) : undefined;
   rmSync(folder, { recursive: true });
   return saved;
+}
+
+/** It is the fuller, hidden version of a file that lands, so that gets the edits to the visible one. Returns why it cannot. */
+async function carryIntoHidden({ stores, logs }: Project, draft: Draft, folder: string): Promise<string | undefined> {
+  for (const { path, from } of draft.hidden?.files ?? []) {
+    const visible = draft.given.find((file) => file.path === path);
+    if (!from || !visible) continue;
+    const read = (...parts: string[]): string => readFileSync(join(...parts), 'utf8');
+    const [first, base, second] = [read(folder, path), read(logs.path('drafts', visible.name)), read(folder, from)];
+    const both = await combine(stores, path, { first, base, second });
+    if (both !== undefined) writeFileSync(join(folder, from), both);
+    else if (await dropsAnything(path, first, second))
+      return `${from} lands in the place of ${path}, and your edits to that do not fit it. Make them in both.`;
+  }
+  return undefined;
 }
 
 /** Through the run that is going, or one that calls no agent and sends nothing. */

@@ -15,8 +15,8 @@ export type RunEnd = z.infer<typeof runEndSchema>;
 const purposeSchema = z.enum(['run', 'approve', 'draft', 'revert', 'check', 'bench']);
 export type Purpose = z.infer<typeof purposeSchema>;
 
-/** `name` is that of the file under logs/drafts. */
-const draftedFiles = z.array(z.object({ path: z.string(), name: z.string() }));
+/** `name` is that of the file under logs/drafts. `from` is where the fuller, hidden version of a visible file was written. */
+const draftedFiles = z.array(z.object({ path: z.string(), name: z.string(), from: z.string().optional() }));
 
 const draftSchema = checkedDraftSchema.extend({
   /** A hash of its commands and files. */

@@ -16,6 +16,7 @@ import { needsTests } from '../tasks/task.ts';
 type Approved = NonNullable<Task['draft']>;
 
 export interface DraftedFile {
+  /** Where it was written. */
   path: string;
   bytes: Buffer;
   isProgram: boolean;
@@ -45,6 +46,15 @@ export function filesIn({ given, hidden }: Draft): Draft['given'] {
   return [...given, ...(hidden?.files ?? [])];
 }
 
+/** A draft's files and commands, as its writer listed them. */
+export function keysOf({ test, given, hidden }: Draft): Pick<CheckedDraft, 'test' | 'given' | 'hidden'> {
+  return {
+    test,
+    given: given.map(({ path }) => path),
+    hidden: hidden && { ...hidden, files: hidden.files.map(({ path, from = path }) => ({ from, to: path })) },
+  };
+}
+
 /** The files come first, so that a kill leaves either a whole draft or none. */
 export function saveDraft(
   logs: Logs,
@@ -58,8 +68,14 @@ export function saveDraft(
     writeFileSync(logs.path('drafts', name), bytes, { mode: isProgram ? 0o755 : 0o644, flush: true });
     return { path, name };
   });
-  const among = (paths: string[]): Draft['given'] => stored.filter(({ path }) => paths.includes(path));
-  const parts = { given: among(given), hidden: hidden && { files: among(hidden.files), test: hidden.test } };
+  const unseen = stored.flatMap(({ path: from, name }) => {
+    const path = hidden?.files.find((file) => file.from === from)?.to;
+    return path === undefined ? [] : { path, name, from: from === path ? undefined : from };
+  });
+  const parts = {
+    given: stored.filter(({ path }) => given.includes(path)),
+    hidden: hidden && { files: unseen, test: hidden.test },
+  };
   const draft = { ...rest, ...parts, id: shortHash(JSON.stringify([revision, rest.test, parts])) };
   logs.addToJournal({ event: 'drafted', task, revision, draft });
   return draft;

@@ -46,7 +46,7 @@ export function describeReport(report: string | null | undefined, limit: number)
 export interface DraftJson extends Omit<CheckedDraft, 'hidden'> {
   agent: string;
   approved: boolean;
-  hidden: NonNullable<CheckedDraft['hidden']> | null;
+  hidden: { files: string[]; test: string } | null;
 }
 
 export function draftJson({

@@ -29,6 +29,13 @@ const failing: [RegExp, string][] = [
   [/^\.(?:ba)?sh$|^$/, '#!/bin/sh\nexit 1\n'],
 ];
 
+/** Undefined for a language that has no such file. */
+export async function failingInPlaceOf(stores: Stores, file: TreeEntry): Promise<TreeEntry | undefined> {
+  const [, input] = failing.find(([extension]) => extension.test(extname(readablePath(file.path)))) ?? [];
+  if (input === undefined) return undefined;
+  return { ...file, id: await stores.private.text(['hash-object', '-w', '--stdin'], { input }) };
+}
+
 export interface Trial {
   stores: Stores;
   /** Of the checks with all the files. They passed. */
@@ -49,10 +56,9 @@ export async function isRun(file: TreeEntry, { stores, reports, runWith }: Trial
   if (adds('passed') || adds('skipped')) return adds('passed');
 
   // Its tests may be among those that nightjar cannot count.
-  const [, input] = failing.find(([extension]) => extension.test(extname(readablePath(file.path)))) ?? [];
-  if (input === undefined) return false;
-  const id = await stores.private.text(['hash-object', '-w', '--stdin'], { input });
-  const { failure, reports: after } = await runWith({ ...file, id });
+  const standIn = await failingInPlaceOf(stores, file);
+  if (!standIn) return false;
+  const { failure, reports: after } = await runWith(standIn);
   if (!failure || failure.check === 'setup') return false;
   // A suite that stops before its runner has met a linter or a compiler.
   return reports[failure.check] === undefined || after[failure.check] !== undefined;

@@ -35,5 +35,17 @@ export function describeDraftFlaw({ flaw, names, hidden }: Extract<Problem, { ki
       return 'the test was run twice, and did not fail in the same way';
     case 'harms_suite':
       return `other tests of the suite fail or no longer run${those && `: ${those}`}`;
+    case 'no_visible_version':
+      return `the \`to\` of a hidden file must be a file under \`given\`, with one hidden version at most: ${those}`;
+    case 'not_fuller':
+      return `${those} lands in its visible file's place, so it must hold all of that file, and only add to it`;
+    case 'not_in_suite':
+      return `the suite does not run ${those}. Add the cases to a test file that it runs, or put a new one beside those`;
+    case 'depends_on_date':
+      return `the result would change with the day on which the test runs (${those}). Fix the clock in the test, work the date out from the clock, or use one that is decades away`;
+    case 'reads_source':
+      return `the test reads the text of ${those}. Run the code and check what it does. If no behaviour changes, the task is a \`kind: chore\` and needs no test`;
+    case 'shows_hidden':
+      return `what you pass on to the agent gives away inputs of the hidden cases: ${those}`;
   }
 }

@@ -11,12 +11,22 @@ const paths = z.array(z.string());
 export const checkedDraftSchema = z.object({
   test: z.string(),
   given: paths,
-  hidden: z.object({ files: paths, test: z.string() }).optional(),
+  /** Each was written at `from` and lands at `to`. Where those differ, it is a fuller version of a visible file. */
+  hidden: z.object({ files: z.array(z.object({ from: z.string(), to: z.string() })), test: z.string() }).optional(),
   cases: z.array(z.string()),
   /** How `test` fails without the change. */
   failing_lines: z.string(),
 });
 export type CheckedDraft = z.infer<typeof checkedDraftSchema>;
+
+/** Where the writer left the draft's files. */
+export function writtenPaths({ given, hidden }: Pick<CheckedDraft, 'given' | 'hidden'>): string[] {
+  return [...given, ...(hidden?.files.map(({ from }) => from) ?? [])];
+}
+
+/** What a draft or a change removes from or alters in one existing test file. `diff` has only those hunks. */
+export const testEditSchema = z.object({ path: z.string(), hidden: z.literal(true).optional(), diff: z.string() });
+export type TestEdit = z.infer<typeof testEditSchema>;
 
 export const draftFlawSchema = z.enum([
   'no_manifest',
@@ -32,6 +42,12 @@ export const draftFlawSchema = z.enum([
   'not_run',
   'unsteady',
   'harms_suite',
+  'no_visible_version',
+  'not_fuller',
+  'not_in_suite',
+  'depends_on_date',
+  'reads_source',
+  'shows_hidden',
 ]);
 export type DraftFlaw = z.infer<typeof draftFlawSchema>;
 

@@ -1,6 +1,6 @@
 // The functions, classes and types that a file defines, by tree-sitter.
 import { createRequire } from 'node:module';
-import type { Node, Parser } from '@vscode/tree-sitter-wasm';
+import type { Node, Parser, Tree } from '@vscode/tree-sitter-wasm';
 import { languageOf } from '../../lib/source-files.ts';
 
 export interface Definition {
@@ -31,10 +31,15 @@ const preamble = /^\s*(\/\/|\/\*|\*[\s/]|\*$|#[\s[]|#$|@)/;
 /** A larger file is generated, and parsing it would hold up everything else in the process. */
 const maxLength = 500_000;
 
+/** Null for an unknown language. The caller must delete the tree. */
+export async function parse(path: string, text: string): Promise<Tree | null> {
+  const grammar = languageOf(path)?.grammar;
+  return grammar && text.length <= maxLength ? (await parserFor(grammar)).parse(text) : null;
+}
+
 /** In order of their start, so an inner one follows the one around it. None for an unknown language. */
 export async function definitionsIn(path: string, text: string): Promise<Definition[]> {
-  const grammar = languageOf(path)?.grammar;
-  const tree = grammar && text.length <= maxLength ? (await parserFor(grammar)).parse(text) : null;
+  const tree = await parse(path, text);
   if (!tree) return [];
   const lines = text.split('\n');
   const definitions: Definition[] = [];

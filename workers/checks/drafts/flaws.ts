@@ -49,6 +49,19 @@ export function failsAlike(one: TriedTest, other: TriedTest): boolean {
   return how(one) === how(other);
 }
 
+/** Whether a run of the suite has failed, and names every test that the draft's own commands do. */
+export function showsAll({ failure, reports }: VerifyResult, own: TriedTest[]): boolean {
+  const namesIn = (report?: TestReport): string[] =>
+    Object.values(report?.names ?? {})
+      .flat()
+      .map(ownName);
+  const inSuite = new Set(namesIn(reports.suite));
+  const isShown = (tried: TriedTest): boolean =>
+    (!tried.failure || Boolean(tried.report?.names.failed.length)) &&
+    namesIn(tried.report).every((name) => inSuite.has(name));
+  return failure !== undefined && own.every(isShown);
+}
+
 /** What a run of the suite with the draft shows of harm to other tests. `own` are the runs of the draft's commands. */
 export function harmTo(
   suite: VerifyResult,

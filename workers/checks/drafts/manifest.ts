@@ -10,8 +10,13 @@ const longest = { manifest: 100_000, sentence: 300, list: 50 };
 
 const command = z.string().trim().min(1);
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
-  z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item).max(longest.list));
-const paths = listOf(z.string().transform((path) => posix.normalize(path.trim())));
+  z.preprocess(
+    (value) => (value === undefined || Array.isArray(value) ? value : [value]),
+    z.array(item).max(longest.list),
+  );
+const path = z.string().transform((text) => posix.normalize(text.trim()));
+const paths = listOf(path);
+const hiddenFiles = listOf(z.union([path.transform((to) => ({ from: to, to })), z.object({ from: path, to: path })]));
 /** An unquoted `: ` makes YAML read a sentence as a mapping. */
 const sentences = listOf(
   z
@@ -30,7 +35,14 @@ const some = <T>(list: z.ZodType<T[]>): z.ZodType<T[]> => list.refine(({ length 
 const testsSchema = z.object({
   test: command,
   given: some(paths),
-  hidden: z.object({ files: some(paths), test: command }).optional(),
+  hidden: z
+    .object({ files: some(hiddenFiles), test: command })
+    // When the command runs, each file is at its `to`.
+    .transform(({ files, test }) => ({
+      files,
+      test: files.reduce((text, { from, to }) => text.split(from).join(to), test),
+    }))
+    .optional(),
   cases: some(sentences),
 });
 const questionsSchema = z.object({ questions: some(sentences) });

@@ -2,24 +2,27 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { Flaw } from '../../checks/drafts/flaws.ts';
-import { failsAlike, flawOf, harmTo } from '../../checks/drafts/flaws.ts';
+import { failsAlike, flawOf, harmTo, showsAll } from '../../checks/drafts/flaws.ts';
 import type { Manifest } from '../../checks/drafts/manifest.ts';
 import { readManifest } from '../../checks/drafts/manifest.ts';
+import { flawInText } from '../../checks/drafts/soundness.ts';
 import { isKnownFlaky } from '../../checks/flaky.ts';
-import { runsByName } from '../../checks/hidden-tests.ts';
+import { failingInPlaceOf, runsByName } from '../../checks/hidden-tests.ts';
 import { missingNames } from '../../checks/missing-names.ts';
 import { fileRole } from '../../checks/test-files.ts';
 import { isFile } from '../../git/blobs.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { TreeEntry } from '../../git/trees.ts';
 import { changesBetween, commitTree, overlay } from '../../git/trees.ts';
-import { manifestFile } from '../../protocol/drafts.ts';
+import { manifestFile, writtenPaths } from '../../protocol/drafts.ts';
 import type { FlakyTests, TriedTest } from '../../protocol/jobs.ts';
 import { withReusedCheckout } from '../reused-checkout.ts';
 import { tryTest, unfitIfDiskFilled } from '../try-test.ts';
 import type { FirstRun, Subject } from './context.ts';
 
 type Files = Map<string, TreeEntry>;
+/** The draft's files, each at the path where it lands. A hidden one takes the place of a visible one there. */
+type Placed = Record<'visible' | 'hidden', TreeEntry[]>;
 
 export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<FirstRun> {
   const { worker, job, checkout, work } = subject;
@@ -37,7 +40,7 @@ export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<F
   if ('mistake' in manifest) return refuse({ flaw: 'bad_manifest', excerpt: manifest.mistake });
   if ('questions' in manifest) return { ending: { reason: 'questions', ...manifest } };
 
-  const listed = [...manifest.given, ...(manifest.hidden?.files ?? [])];
+  const listed = writtenPaths(manifest);
   const isWritten = (path: string, at: number): boolean => {
     const file = files.get(path);
     return file !== undefined && isFile(file) && listed.indexOf(path) === at;
@@ -47,26 +50,44 @@ export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<F
   const unlisted = [...files.keys()].filter((path) => !listed.includes(path));
   if (unlisted.length > 0) return refuse({ flaw: 'unlisted', names: unlisted });
 
-  const found = await runDraft(subject, manifest, files, flaky);
+  const unpaired = (manifest.hidden?.files ?? []).filter(
+    ({ from, to }, at, all) =>
+      from !== to && (!manifest.given.includes(to) || all.findIndex((each) => each.to === to) < at),
+  );
+  if (unpaired.length > 0) return refuse({ flaw: 'no_visible_version', names: unpaired.map(({ from }) => from) });
+
+  const placed = placedFiles(manifest, files);
+  const commands = [manifest.test, manifest.hidden?.test ?? ''];
+  const inText = { ...placed, base: job.start.commit, spec: job.task.spec, commands, notes: manifest.test };
+  const found = (await flawInText(git, inText)) ?? (await runDraft(subject, manifest, placed, flaky));
   return 'flaw' in found ? refuse(found) : { draft: { ...manifest, ...found } };
+}
+
+function placedFiles({ given, hidden }: Manifest, files: Files): Placed {
+  const at = (from: string, to: string): TreeEntry[] => {
+    const [written, path] = [files.get(from), files.get(to)?.path];
+    return written && path ? [{ ...written, path }] : [];
+  };
+  return {
+    visible: given.flatMap((path) => at(path, path)),
+    hidden: hidden?.files.flatMap(({ from, to }) => at(from, to)) ?? [],
+  };
 }
 
 /** In a checkout of its own, since the writer's may have anything in it. */
 async function runDraft(
   { worker, job, signal, round }: Subject,
-  { test, given, hidden }: Manifest,
-  files: Files,
+  { test, hidden }: Manifest,
+  placed: Placed,
   flaky: FlakyTests,
 ): Promise<Flaw | { failing_lines: string }> {
   const { stores } = worker;
-  const commitWith = async (paths: string[]): Promise<string> => {
-    const tree = await overlay(
-      stores,
-      job.start.tree,
-      paths.flatMap((path) => files.get(path) ?? []),
-    );
-    return commitTree(stores.private, tree, job.base, 'A draft');
-  };
+  const commitWith = async (entries: TreeEntry[]): Promise<string> =>
+    commitTree(stores.private, await overlay(stores, job.start.tree, entries), job.base, 'A draft');
+  const all = [...placed.visible, ...placed.hidden];
+  const whole = [...new Map(all.map((entry) => [entry.path, entry])).values()];
+  const isNew = async (path: string): Promise<boolean> =>
+    !(await stores.private.resolve(`${job.start.commit}:${path}`));
   const judge = async (tried: TriedTest): Promise<Flaw | undefined> => {
     const inProject: string[] = [];
     for (const name of tried.missingNames ?? [])
@@ -74,7 +95,7 @@ async function runDraft(
     return flawOf(tried, { spec: job.task.spec, inProject, hasNames: job.baseTests !== undefined });
   };
   const label = `first-run-${round}`;
-  const visible = await commitWith(given);
+  const visible = await commitWith(placed.visible);
 
   return withReusedCheckout(
     worker,
@@ -96,37 +117,48 @@ async function runDraft(
       const second = await run(test, false);
       if (!failsAlike(first, second)) return { flaw: 'unsteady', excerpt: second.failure?.excerpt };
 
-      await checkout.switchTo(await commitWith([...files.keys()]));
+      await checkout.switchTo(await commitWith(whole));
       const unseen = hidden ? await run(hidden.test, false) : {};
       const hiddenFlaw = await judge(unseen);
       if (hiddenFlaw) return { ...hiddenFlaw, hidden: true };
-      const harm =
-        test !== job.suite && harmTo(await checks.inOrder({ suite: job.suite }), [first, unseen], job.baseTests, flaky);
+      const suite = test === job.suite ? undefined : await checks.inOrder({ suite: job.suite });
+      const harm = suite && harmTo(suite, [first, unseen], job.baseTests, flaky);
       if (harm) return harm;
+
+      // A suite that only builds the project can find no test.
+      const isTestSuite = job.baseTests !== undefined || /test|spec/.test(job.suite);
+      if (suite && isTestSuite && !showsAll(suite, [first, unseen])) {
+        const cases = whole.filter(({ path }) => fileRole.testCase(readablePath(path)));
+        const names = (cases.length > 0 ? cases : whole).map(({ path }) => readablePath(path));
+        if (!suite.failure) return { flaw: 'not_in_suite', names };
+        // It may have failed on another of the files, or in a compiler.
+        for (const entry of cases) {
+          const path = readablePath(entry.path);
+          const failing = (await isNew(path)) && (await failingInPlaceOf(stores, entry));
+          if (!failing) continue;
+          await checkout.switchTo(await commitWith([failing]));
+          if (!(await checks.inOrder({ suite: job.suite })).failure) return { flaw: 'not_in_suite', names: [path] };
+        }
+      }
 
       // Where no test can be counted yet, the clean run decides.
       const isCounted = unseen.report && !unseen.didNotLoad && unseen.report.errors === 0;
-      for (const path of hidden && isCounted ? hidden.files : []) {
-        if (
-          !fileRole.testCase(path) ||
-          (await stores.private.resolve(`${job.start.commit}:${path}`)) ||
-          runsByName(hidden?.test, path)
-        )
-          continue;
-        await checkout.switchTo(await commitWith([...files.keys()].filter((other) => other !== path)));
+      for (const entry of hidden && isCounted ? placed.hidden : []) {
+        const path = readablePath(entry.path);
+        const isFuller = placed.visible.some((each) => each.path === entry.path);
+        const isInDoubt = isFuller ? !unseen.failure : await isNew(path);
+        if (!isInDoubt || !fileRole.testCase(path) || runsByName(hidden?.test, path)) continue;
+        await checkout.switchTo(await commitWith(all.filter((other) => other !== entry)));
         const without = await run(hidden?.test ?? '', false);
         if (isDeepStrictEqual(without.report, unseen.report)) return { flaw: 'not_run', names: [path] };
       }
 
       // Without the draft's own cases, nothing may fail for its changes to shared helpers.
-      const shared: string[] = [];
-      for (const path of files.keys())
-        if (
-          !fileRole.testCase(path) &&
-          !test.includes(path) &&
-          (await stores.private.resolve(`${job.start.commit}:${path}`))
-        )
-          shared.push(path);
+      const shared: TreeEntry[] = [];
+      for (const entry of whole) {
+        const path = readablePath(entry.path);
+        if (!fileRole.testCase(path) && !test.includes(path) && !(await isNew(path))) shared.push(entry);
+      }
       if (shared.length > 0) {
         await checkout.switchTo(await commitWith(shared));
         const { failure } = await checks.inOrder({ suite: job.suite });
