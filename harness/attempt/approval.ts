@@ -1,7 +1,8 @@
 // Promise 10: a change that only a model's tests vouch for, or that nothing vouches for, waits for a person.
-// So does one that does what its task did not ask for.
+// So does one that does what its task did not ask for, or that edits existing tests.
 
 import type { Concern } from '../../workers/protocol/concerns.ts';
+import { describeEditedTests } from '../../workers/protocol/outcome-text.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { type AttemptLine, succeeded } from '../log/attempt-line.ts';
 import { isForMerging, type Proposal } from '../queue/proposal.ts';
@@ -10,7 +11,7 @@ import type { Settings } from '../settings/settings.ts';
 import type { Task } from '../tasks/task.ts';
 
 interface Change {
-  task: Pick<Task, 'kind' | 'land' | 'replies'>;
+  task: Pick<Task, 'kind' | 'land' | 'replies' | 'draft'>;
   /** Where it goes if it need not wait. */
   land: Settings['land'];
   /** The user has approved this very work. */
@@ -19,6 +20,8 @@ interface Change {
   wasWaiting?: boolean;
   testsBy: AttemptLine['tests_by'];
   concerns: Concern[];
+  /** See opened-tests.ts. */
+  openedTests?: string[];
   stackOn: Proposal | undefined;
 }
 
@@ -30,17 +33,26 @@ export function whyItWaits({
   wasWaiting,
   testsBy,
   concerns,
+  openedTests,
   stackOn,
 }: Change): Outcome | undefined {
-  if (concerns.length > 0 && !isApproved) return { reason: 'suspicious', signs: concerns.map(({ text }) => text) };
+  const edits = openedTests ? [describeEditedTests(openedTests)] : [];
+  if (concerns.length > 0 && !isApproved)
+    return { reason: 'suspicious', signs: [...concerns.map(({ text }) => text), ...edits] };
+  if (openedTests && !isApproved) return { reason: 'unapproved', editedTests: openedTests };
   if (testsBy === 'agent' && task.kind === 'change') return { reason: 'unapproved', what: 'tests' };
-  if (task.kind !== 'change' && !task.land && !isApproved) return { reason: 'unapproved', what: task.kind };
+  if (kindWaits(task) && task.kind !== 'change' && !isApproved) return { reason: 'unapproved', what: task.kind };
   // No test says whether a reply to a finished change was met.
   if (land === 'direct' && !isApproved && task.replies?.some(({ head }) => head))
     return { reason: 'unapproved', what: 'reply' };
   if (wasWaiting && !isApproved) return { reason: 'unapproved', what: 'earlier' };
   const isAhead = stackOn && (land === 'direct' || !isForMerging(stackOn));
   return isAhead ? { reason: 'unapproved', what: 'needs', buildsOn: stackOn.task } : undefined;
+}
+
+/** `land` lets a chore land unread only if it was the user who called it one. */
+function kindWaits({ land, draft }: Change['task']): boolean {
+  return !land || draft !== undefined;
 }
 
 /** A change that was offered for a person to merge stays theirs to merge, though `land` has become `direct` since. */
@@ -52,7 +64,7 @@ export function landOf(land: Settings['land'], { attempts, answers, task }: Task
 }
 
 export function authorOfTests({ test, kind }: Task, draft: Task['draft']): AttemptLine['tests_by'] {
-  if (draft) return draft.approved ? 'approved' : 'agent';
+  if (draft?.test !== undefined) return draft.approved ? 'approved' : 'agent';
   if (test !== undefined) return 'user';
   return kind === 'change' ? 'agent' : undefined;
 }

@@ -1,4 +1,6 @@
-import { linesChanged, mergeWork, type Work } from '../../workers/git/trees.ts';
+import { emptyCovers } from '../../workers/checks/covers.ts';
+import { readablePath } from '../../workers/git/paths.ts';
+import { entriesOf, linesChanged, mergeWork, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
@@ -14,7 +16,7 @@ import { type ResumePoint, resumePointOf } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
-import { needsWriter } from '../tasks/task.ts';
+import { mayEditTests, needsWriter } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
 import { didNoWork } from './did-no-work.ts';
 import { withoutPlacedFiles } from './earlier-work.ts';
@@ -24,6 +26,7 @@ import { hiddenFiles, refuseUnrunHidden } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
 import { type Assignment, attemptJob, startingPoint } from './job.ts';
 import { landWork } from './land-work.ts';
+import { openedTests, withOpened } from './opened-tests.ts';
 import { AttemptRecord, fieldsAfterJob, type Identity, openingFields } from './record.ts';
 import { type JobRunner, takeSteps } from './steps.ts';
 import { fetchWork } from './task-branch.ts';
@@ -112,7 +115,7 @@ export class Attempt {
 
     const tip = await stackedTip(project, target, this.#set.status.stackOn);
     this.#record.note({ base: tip.commit });
-    const untestable = await this.#writeTests(tip);
+    const untestable = (await this.#writeTests(tip)) ?? (await this.#coversNothing(tip));
     if (untestable) return untestable;
 
     const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
@@ -124,6 +127,7 @@ export class Attempt {
     const work = await this.#work(tip);
     if ('reason' in work) return work;
 
+    await this.#openTests(work);
     const beaten = await this.#waitForTurn(work);
     if (beaten) return beaten;
 
@@ -174,6 +178,24 @@ export class Attempt {
     this.#noteTests();
     this.#enter('before');
     return undefined;
+  }
+
+  async #coversNothing(tip: Commit): Promise<Outcome | undefined> {
+    const { stores, settings } = this.#context.project;
+    const { covers, given } = this.#task;
+    if (covers.length === 0 || !this.#assignment) return undefined;
+    const paths = (await entriesOf(stores.private, tip.commit)).map(({ path }) => readablePath(path));
+    const globs = emptyCovers(covers, [...paths, ...given.map(({ to }) => to)], settings.test_files);
+    return globs.length > 0 ? { reason: 'covers_nothing', globs } : undefined;
+  }
+
+  async #openTests(work: Work): Promise<void> {
+    // The task may have been given a `land` since its change was proposed.
+    if (!mayEditTests(this.#task) && !this.#set.status.proposal?.line.facts?.opened_tests) return;
+    const opened = await openedTests(this.#context.project, this.#task, work);
+    if (opened.length === 0) return;
+    this.#record.note({ opened_tests: opened });
+    this.#checkRunner.task = withOpened(this.#task, opened);
   }
 
   /** The user may approve a draft while the attempt runs. */
@@ -237,6 +259,8 @@ export class Attempt {
         reason: 'internal',
         message: 'The job came back with neither work nor a reason.',
       };
+      if ('plan' in outcome)
+        project.logs.addToJournal({ event: 'planned', task, revision, agent: agent.spec.name, steps: outcome.plan });
       // Whatever the tests need may have gone down since the base was checked.
       if (kindOf(outcome) !== 'failed' && outcome.reason !== 'test_hangs') return outcome;
       record.note({ noWork: await didNoWork(project.stores.private, job, result) });

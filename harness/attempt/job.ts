@@ -9,12 +9,13 @@ import type { CheckRunner } from '../land/check-runner.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { ignoreRules } from '../project/repository.ts';
 import { ownPaths } from '../queue/own-paths.ts';
+import { takesSteps } from '../queue/plans.ts';
 import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import type { AgentSettings } from '../settings/settings.ts';
 import { lockfileCommand } from '../settings/update-lockfile.ts';
 import type { Task } from '../tasks/task.ts';
-import { testMustFail } from '../tasks/task.ts';
+import { hasAgentsTests, mayEditTests, testMustFail } from '../tasks/task.ts';
 import { placeFiles } from './given-files.ts';
 import { type PromptScope, taskPrompt } from './prompt.ts';
 
@@ -59,7 +60,17 @@ export async function attemptJob(
     id: attemptId,
     attemptId,
     base: tip.commit,
-    task: { id, spec, test, given, may_change, isDrafted: task.draft !== undefined },
+    task: {
+      id,
+      spec,
+      test,
+      given,
+      may_change,
+      isDrafted: hasAgentsTests(task),
+      isKindWritten: task.isKindWritten,
+      mayEditTests: mayEditTests(task),
+      mayPlan: takesSteps(task),
+    },
     ignore: ignoreRules(project),
     updateLockfile: lockfileCommand(project.settings),
     start,
@@ -69,7 +80,14 @@ export async function attemptJob(
     mcp: project.settings.mcp,
     escalate: task.agent || escalate?.name === agent?.name ? undefined : escalate,
     prompt: agent
-      ? await taskPrompt(context, task, { tip, carried, lastFailure: resume.lastFailure, scope, isForEarlierSpec })
+      ? await taskPrompt(context, task, {
+          tip,
+          start,
+          carried,
+          lastFailure: resume.lastFailure,
+          scope,
+          isForEarlierSpec,
+        })
       : '',
     variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt), NIGHTJAR_ROLE: 'implement' },
     spent,

@@ -130,7 +130,7 @@ async function wayOf(
   work: Work,
 ): Promise<{ way: Way; waiting?: Outcome }> {
   const { stores, settings } = context.project;
-  const { rounds, tests_by: testsBy, left_out: leftOut = [] } = record.fields;
+  const { rounds, tests_by: testsBy, left_out: leftOut = [], opened_tests: openedTests } = record.fields;
   const { concerns, remarks } = await findConcerns(stores.private, work, {
     words: wordsOf(task),
     mayChange: task.may_change,
@@ -150,7 +150,16 @@ async function wayOf(
   });
   addRemarks(record, remarks);
   const wasWaiting = status.rebuild !== undefined && status.proposal?.waitsFor === 'approval';
-  const waiting = whyItWaits({ task, land, isApproved, wasWaiting, testsBy, concerns, stackOn: status.stackOn });
+  const waiting = whyItWaits({
+    task,
+    land,
+    isApproved,
+    wasWaiting,
+    testsBy,
+    concerns,
+    openedTests,
+    stackOn: status.stackOn,
+  });
   return { way: waiting ? 'approval' : land, waiting };
 }
 

@@ -5,9 +5,12 @@ import { type Feedback, feedbackPrompt } from '../../workers/protocol/feedback.t
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
 import type { RatchetSpec } from '../../workers/protocol/ratchets.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
+import { takesSteps } from '../queue/plans.ts';
 import { failureForPrompt } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
-import type { Task } from '../tasks/task.ts';
+import { lockfileCommand } from '../settings/update-lockfile.ts';
+import { hasAgentsTests, mayEditTests, type Task } from '../tasks/task.ts';
+import { givenTestsText } from './given-tests-text.ts';
 import { lessonsFor } from './lessons-for.ts';
 import { otherChangesSection, takenNumbersSection } from './other-changes.ts';
 
@@ -21,6 +24,7 @@ export interface PromptScope {
 
 interface Situation {
   tip: Commit;
+  start: Commit;
   carried: AttemptJob['carried'];
   lastFailure?: AttemptLine;
   isForEarlierSpec?: boolean;
@@ -38,6 +42,8 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
   return paragraphs(
     `# Task: ${task.id}`,
     task.spec.trim(),
+    task.draft?.notes &&
+      `# Notes from the agent that planned it\n\nWhere they differ from the spec, the spec holds.\n\n${task.draft.notes}`,
     scope?.plan,
     '# How the work is judged',
     'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +
@@ -52,14 +58,24 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
       `Change nothing but tests. Small faults are then planted in this code, such as a turned comparison or a wrong result, and your tests must catch some that the existing tests miss:\n\n${list(task.covers)}`,
     'The checks run again on a fresh checkout, so nothing may depend on ignored files or on what you installed ' +
       'by hand. Meet the spec, not only the test. If it cannot be done as written, stop and say why.',
-    'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
-      'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
+    takesSteps(task) &&
+      'If it is too large for one sitting, stop early, and end your last message with the line `PLAN:` and a numbered list of steps. Each then goes to a fresh agent.',
+    mayEditTests(task)
+      ? 'Add tests freely. Edit an existing test or snapshot only where the task needs it, and say why: the maintainer is shown each such edit first. ' +
+          'The change must also pass with the test settings as they are now. Leave CI, hooks and agent settings alone.'
+      : 'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
+          'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
+    task.kind === 'chore' &&
+      lockfileCommand(settings) !== undefined &&
+      'To change a dependency, edit the manifest and leave the lock file: it is updated for you, with a network, when you run setup or finish. ' +
+        'To learn the latest version, allow any version, run setup, and then write the one that was installed.',
     ratchets &&
       `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
-    task.draft &&
-      `Another agent wrote those tests from the spec${task.draft.approved ? ', and the maintainer approved them' : ''}. If one contradicts the spec, do not bend the code to it. Do the rest, and end your last message with one line in this form:\n\nDISPUTE: which test is wrong, and why`,
+    hasAgentsTests(task) &&
+      `Another agent wrote the tests from the spec${task.draft?.approved ? ', and the maintainer approved them' : ''}. If one contradicts the spec, do not bend the code to it. Do the rest, and end your last message with one line in this form:\n\nDISPUTE: which test is wrong, and why`,
+    await givenTestsText(context.project, task, situation),
     listSection(
       'Lessons from the maintainer',
       'Written after earlier work. One that names another task holds here only where it applies.',

@@ -55,6 +55,8 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   concerns?: Concern[];
   /** What the agent wrote that no commit can hold. */
   left_out?: string[];
+  /** Existing tests that its clean run takes as the change has them, since a person is to approve it. */
+  opened_tests?: string[];
 }
 type Author = Pick<LineFields, 'agent' | 'model' | 'assigned' | 'probability'>;
 
@@ -109,6 +111,7 @@ export class AttemptRecord {
       parent = null,
       concerns,
       left_out,
+      opened_tests,
       resent: _,
       ...found
     } = {
@@ -128,6 +131,7 @@ export class AttemptRecord {
       parent: end.outcome === 'proposed' ? parent : undefined,
       concerns,
       left_out,
+      opened_tests,
       intermittent: intermittent?.length ? intermittent : undefined,
       no_work: (noWork && end.outcome === 'failed') || undefined,
     };

@@ -7,9 +7,9 @@ import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
-import { subjectOf } from '../queue/commit-messages.ts';
 import { stepJobId } from '../queue/names.ts';
 import type { ResumePoint } from '../queue/resume-point.ts';
+import { readStep, stepMessage } from '../queue/step-commits.ts';
 import type { ReadyStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { stepKeys } from '../tasks/revision.ts';
@@ -111,12 +111,14 @@ function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScop
     step
       ? `The task is done in ${steps.length} steps. Do step ${done + 1}, and leave the later ones.`
       : 'All its steps are done. Finish the task: fix what still fails, and clear away what only the steps needed.',
-    ...steps.map((each, at) => `## Step ${at + 1} (${mark(at)})\n\n${each.spec}\n\n${fenced(each.test)}`),
+    ...steps.flatMap((each, at) => [`## Step ${at + 1} (${mark(at)})`, each.spec, each.test && fenced(each.test)]),
   );
   const later = "The suite may be red until the last step. After that it must pass, with the task's test:";
   return {
     plan: plan.trimEnd(),
-    mustPass: step && `${fenced(step.test)}\n\n${later}\n\n${fenced([test, suite].filter(Boolean).join('\n'))}`,
+    mustPass:
+      step &&
+      `${step.test ? fenced(step.test) : 'This step has no test of its own.'}\n\n${later}\n\n${fenced([test, suite].filter(Boolean).join('\n'))}`,
   };
 }
 
@@ -128,18 +130,33 @@ async function firstStepToTake(
 ): Promise<{ done: number; last?: FinishedStep; resume: ResumePoint }> {
   const onBranch = await lastOnBranch(project, status);
   const left = work?.source?.steps;
-  const goesOn = left && left.done >= (onBranch?.done ?? 0);
+  const stands = left && (await stillStands(project, status.task, left));
+  const goesOn = stands && left.done >= (onBranch?.done ?? 0);
   const { done = 0, commit } = (goesOn ? left : onBranch) ?? {};
   const last = commit ? await stepAt(project, status.task, commit) : undefined;
+  // Work from before the plan, or from before it was changed, may hold a reply's changes or a person's.
+  const from = status.task.stepsBy && work && !stands ? work : last?.work;
   return {
     done,
     last,
     resume: {
-      work: goesOn ? work : last && { ...last.work, state: 'unfinished' },
+      work: goesOn ? work : from && { ...from, state: 'unfinished' },
       // What went wrong in an earlier step has been overcome.
       lastFailure: lastFailure?.steps?.done === done ? lastFailure : undefined,
     },
   };
+}
+
+/** The user's steps change only with the revision. An agent's may change after a reply. */
+async function stillStands(
+  project: Project,
+  task: Task,
+  { done, commit }: NonNullable<AttemptLine['steps']>,
+): Promise<boolean> {
+  if (!task.stepsBy || !commit) return done <= task.steps.length;
+  if (!(await fetchWork(project, { commit }))) return false;
+  const step = readStep(await project.stores.private.text(['cat-file', 'commit', commit]));
+  return step !== undefined && step.key === stepKeys(task)[done - 1];
 }
 
 /** The latest commit on the task's branch of a step that, with those before it, still reads as it did. */
@@ -173,18 +190,4 @@ async function stepAt(project: Project, task: Task, commit: string): Promise<Fin
     .map(({ path, before }) => ({ path, ...before }));
   const tree = await overlay(stores, commit, taken);
   return { commit, work: { base, commit: await commitTree(stores.private, tree, base, `Steps of ${task.id}`) } };
-}
-
-/** For a finished step, counted from 1. `base` is the commit of the target that it stands on. */
-function stepMessage(task: Task, number: number, base: string): string {
-  const { id, steps, given } = task;
-  const subject = subjectOf({ id: `${id}, step ${number} of ${steps.length}`, spec: steps[number - 1]?.spec ?? '' });
-  const files = given.map(({ to }) => `Nightjar-Given: ${to}\n`).join('');
-  return `${subject}\n\nNightjar-Step: ${stepKeys(task)[number - 1]} ${base}\n${files}`;
-}
-
-function readStep(message: string): { key: string; base: string; given: string[] } | undefined {
-  const [, key, base] = /^Nightjar-Step: (\S+) ([0-9a-f]+)$/m.exec(message) ?? [];
-  const given = [...message.matchAll(/^Nightjar-Given: (.+)$/gm)].map(([, path = '']) => path);
-  return key && base ? { key, base, given } : undefined;
 }

@@ -84,7 +84,8 @@ async function draftAndTry(
   const { tip, work, checkRunner } = request;
   const drafted = await draft(context, task, id, request);
   const isRevised = task.draft && !task.draft.outdated && !('reason' in drafted) && drafted.draft?.id !== task.draft.id;
-  if (!isRevised || !work) return drafted;
+  // A chore that has become a change may well be done already.
+  if (!isRevised || !work || task.test === undefined || drafted.test === undefined) return drafted;
   const { carried } = await startingPoint(
     context,
     { ...drafted, given: [...drafted.given, ...(drafted.hidden?.files ?? [])] },
@@ -149,6 +150,9 @@ async function writerJob(
   const { id, writer, tip, checkRunner, attempt, work, passesAlready, answers } = request;
   const task = {
     ...drafted,
+    kind: 'change' as const,
+    covers: [],
+    ...(drafted.stepsBy && { steps: [], stepsBy: undefined }),
     test: undefined,
     draft: undefined,
     given: drafted.given.filter(({ base }) => !base),
@@ -173,7 +177,7 @@ async function writerJob(
     ...job,
     id,
     attemptId: `${checkRunner.attemptId}/write-tests${passesAlready ? '-2' : ''}`,
-    task: { ...job.task, may_change: [manifestFile] },
+    task: { ...job.task, may_change: [manifestFile], mayEditTests: false, mayPlan: false },
     updateLockfile: undefined,
     agent: writer,
     escalate: undefined,
@@ -210,7 +214,8 @@ async function draftAsWork(
   const { stores } = project;
   const { draft } = await withDraftChecked(context, task, tip);
   if (!draft) return undefined;
-  const manifest = stringify({ ...keysOf(draft), cases: draft.cases });
+  const { kind, covers, steps, notes, test, cases } = draft;
+  const manifest = stringify({ kind, covers, ...(test !== undefined && { ...keysOf(draft), cases }), steps, notes });
   // On the tip, a fuller version gets what has landed in its file too.
   const base = draft.outdated || ownVersions.size > 0 ? draft.base : tip.commit;
   const id = await stores.private.text(['hash-object', '-w', '--stdin'], { input: manifest });

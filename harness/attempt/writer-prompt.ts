@@ -4,17 +4,37 @@ import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdow
 import { clipWithCount } from '../../workers/lib/text.ts';
 import { manifestFile } from '../../workers/protocol/drafts.ts';
 import { feedbackPrompt } from '../../workers/protocol/feedback.ts';
+import { takesSteps } from '../queue/plans.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { lessonsFor } from './lessons-for.ts';
 import { otherChangesSection } from './other-changes.ts';
 import { repliesTo } from './prompt.ts';
 
-const example = `test: COMMAND THAT RUNS THE VISIBLE TESTS
-given: [path/of/visible-test]
-hidden: { files: [path/of/hidden-test], test: COMMAND THAT RUNS THE HIDDEN TESTS }
-cases:
-  - "One sentence for each case, with its input and its result"`;
+const forms = {
+  change: `test: COMMAND THAT RUNS THE VISIBLE TESTS
+given: [test/slug.test.js]    # every visible file that you added or edited
+hidden: { files: [{ from: test/.hidden/slug.test.js, to: test/slug.test.js }], test: COMMAND THAT RUNS THE FILE AT ITS "to" }
+cases:    # hidden ones too. The maintainer approves your tests by these
+  - "One sentence for each case, with its input and its result"`,
+  notes: `notes: |
+  Where the code is, who calls it, and any trap that you saw.`,
+  steps: `steps:
+  - spec: "Change the definition, in src/post.js."
+  - spec: "Move its users over: src/feed.js and src/cli.js."`,
+};
+
+const howToTest = [
+  'The visible tests fail now, and pass with any correct change. Run them to see that. Demand nothing that the spec does not ask for.',
+  "Add your cases to the module's existing test file, in its style. Start a file only if there is none, where the suite finds it. " +
+    "Other tasks' cases may be joined with yours, so give each case and helper a name of its own.",
+  'Run the code. Never read its source or its docs in place of that. No result may depend on the day on which the test runs.',
+  'Use only names that the spec gives or that the project has. A test may fail to load for want of a name that the spec gives.',
+  'Update any existing case in your files that the spec makes wrong, since the other agent cannot edit those files. Leave the rest as it is.',
+  'Add hidden cases only where code could special-case the visible inputs, and else leave out `hidden`. Copy the finished visible file into a ' +
+    "`.hidden` folder beside it, and add cases with other inputs there. The copy lands in the visible file's place, so keep its import paths. " +
+    "Name each hidden case with the spec's own words for what it checks.",
+];
 
 /** In characters. */
 const longestChange = 30_000;
@@ -37,28 +57,38 @@ export async function writerPrompt(
 ): Promise<string> {
   const given = task.given.map(({ to }) => to);
   return paragraphs(
-    `# Write the tests for the task: ${task.id}`,
-    'Do not do the task. Another agent does it later, and sees only this spec and your visible tests:',
+    `# Plan the task: ${task.id}`,
     fenced(task.spec.trim()),
-    '# What to write',
+    task.steps.length > 0 &&
+      `The maintainer has split it into these steps:\n\n${list(task.steps.map(({ spec }) => spec))}`,
+    `Do not do the task: another agent does it next. Read the code that it is about, decide what kind of work it is, and write ${manifestFile} ` +
+      "in the repository's root. Change nothing else but tests.",
+    '# Which kind',
     list([
-      'Visible tests. They fail now, and pass once the spec is met. Check behaviour, so that any correct change passes.',
-      'Hidden tests, in a file of their own: the same behaviour with other inputs, and the edge cases that the spec implies. ' +
-        'They catch a change that only fits the visible tests. Demand nothing that the spec does not ask for.',
-      'Use only names that the spec gives or that the project has. A test may fail to load for want of a name that the spec gives.',
-      "Follow the project's own tests, and put yours where the suite finds them. Prefer new files, since other tasks may edit the same ones.",
-      'Change nothing but tests. Edit an existing test only where it expects the behaviour that the spec changes.',
+      '**A change** in what the code does, such as a feature or a bug fix: write tests, as below.',
+      ...(task.isKindWritten
+        ? []
+        : [
+            '**A chore**, which no test of behaviour would show to be done, such as an upgrade, docs, a refactoring or tooling: ' +
+              'write `kind: chore` and no tests. The suite must still pass, and the maintainer reads the change.',
+            '**More tests** for code that works already: write `kind: tests` and `covers: [path/of/that/code]`. The other agent writes them.',
+          ]),
+      '**Unclear**: the spec does not say what is wanted, or has two readings that need different work, and the project does not settle it. ' +
+        'Write only `questions: ["Your question, with the choices that you see"]`. Do not invent a goal. But an answer takes a day, so do not ask about details.',
     ]),
-    `Give commands that run only your own files, from the repository's root. The whole suite is run with:\n\n${fenced(context.project.settings.suite)}`,
+    '# What to pass on',
+    'The other agent sees the spec, your visible tests and your notes. With any kind, save it the search. Keep hidden inputs out.',
+    fenced(forms.notes),
+    takesSteps(task) &&
+      'Split a change that is too large for one sitting into 2 to 8 steps. Each is done by a fresh agent, on top of those before. ' +
+        'The suite may be red until the last. A step may have a `test` command, if you know that it passes once the step is done.',
+    takesSteps(task) && fenced(forms.steps),
+    '# Tests for a change',
+    list(howToTest),
+    fenced(forms.change),
+    `Give commands that run only those files, from the repository's root. The whole suite is run with:\n\n${fenced(context.project.settings.suite)}`,
     tests.length > 0 && `Some of the project's tests:\n\n${list(tests)}`,
     given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
-    '# How to hand them over',
-    `Write ${manifestFile} in the repository's root, and list there every file that you added or edited. ` +
-      'The maintainer reads `cases` to decide whether your tests say what was meant, so include the hidden ones.',
-    fenced(example),
-    'If the spec can be read in two ways that need different tests, and the project does not settle it, write only this. ' +
-      'The task then waits a day for the answer, so do not ask about details that any correct change may choose.',
-    fenced('questions:\n  - "Your question, with the two readings"'),
     listSection(
       'Lessons from the maintainer',
       'One that names another task holds here only where it applies.',
@@ -68,7 +98,7 @@ export async function writerPrompt(
     soFar && '# Work so far',
     soFar === 'unfinished' && 'The uncommitted changes in this folder are an unfinished draft. Go on from them.',
     soFar === 'draft' &&
-      'The uncommitted changes in this folder are the tests as they stand. The maintainer may have edited them, so keep every case that still holds.',
+      'The uncommitted changes in this folder are the plan and the tests as they stand. The maintainer may have edited the tests, so keep every case that still holds.',
     conflicts.length > 0 &&
       `The project has changed since. Resolve the conflicts in these files:\n\n${list(conflicts)}`,
     change &&
@@ -76,8 +106,9 @@ export async function writerPrompt(
     feedbackPrompt(repliesTo(task)).trimEnd(),
     soFar === 'draft' &&
       Boolean(task.replies?.length) &&
-      'If a reply changes what the code must do, add or change a case so that it fails until the reply is met, and bring ' +
-        `${manifestFile} up to date. If it is only about how the code is written, change nothing.`,
+      'If a reply changes what the code must do, add or change a case so that it fails until the reply is met. If it asks for ' +
+        `another kind of work or other steps, change those. Bring ${manifestFile} up to date, but do not reword steps that still hold, ` +
+        'or they are done again. If the reply is only about how the code is written, change nothing.',
     passesAlready &&
       'Your changed tests all pass with that change, so they do not show what a reply finds lacking. Unless it asked only for more tests, add a case that fails.',
   );

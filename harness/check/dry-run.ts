@@ -115,7 +115,7 @@ export class DryRun {
       const changesSetup = task.given.some(({ to }) => !fileRole.testCase(to) && !fileRole.support(to));
       const common = { task, commit: start.commit, timeLimit, changesSetup };
       const own = task.test ? [{ ...common, test: task.test, mustFail: testMustFail(task), repeat: task.repeat }] : [];
-      const steps = task.steps.map(({ test }, step) => ({ ...common, test, step, mustFail: false }));
+      const steps = task.steps.flatMap(({ test }, step) => (test ? { ...common, test, step, mustFail: false } : []));
       return { tests: [...own, ...steps], findings: [] };
     } catch (error) {
       return { tests: [], findings: [finding('problem', worded(outcomeOf(error)), task)] };

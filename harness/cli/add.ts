@@ -57,7 +57,7 @@ function keysFrom(flags: Flags, taskFolder: TaskFolder): NewTask {
   // As typed in a shell, from wherever the user stands.
   const fromRoot = (path: string): string => relative(root, resolve(realpathSync(flags.C), path)) || '.';
   const { test, title, kind, repeat, land, closes, priority, agent, candidates, hold, step, stepTest, limit } = flags;
-  if (step?.length !== stepTest?.length) throw new Refusal('Give one --step-test for each --step.');
+  if (stepTest && step?.length !== stepTest.length) throw new Refusal('Give one --step-test for each --step, or none.');
   if (limit?.some((each) => !each.includes('=')))
     throw new Refusal('Write each --limit as name=value, such as agent_time=10m.');
   const hidden = { files: flags.hidden?.map(fromRoot), test: flags.hiddenTest };

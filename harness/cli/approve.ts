@@ -51,8 +51,8 @@ export async function landAndReport(project: Project, ids: string[]): Promise<bo
 async function editAndApprove(project: Project, status: TaskStatus, editor: string): Promise<string | undefined> {
   const { id, task } = status;
   const objection = whyNotApprove(status);
-  if (!task?.draft || objection)
-    return task && !task.draft && status.state !== 'merged' ? `${id} has no drafted tests to edit.` : objection;
+  if (!task?.draft?.test || objection)
+    return task && !task.draft?.test && status.state !== 'merged' ? `${id} has no drafted tests to edit.` : objection;
   const edited = await editDraft(editor, project, task, task.draft);
   if (typeof edited === 'string') return edited;
   // Someone who finds the tests wrong may just quit the editor.
@@ -123,8 +123,10 @@ async function landApproved(folder: string): Promise<void> {
   }
 }
 
-function describe({ id, state, reason, detail, landing }: TaskStatus): string {
+function describe({ id, state, reason, detail, landing, task, approval }: TaskStatus): string {
   if (state === 'merged') return `${id} has merged as ${landing?.commit.slice(0, 7)}.`;
+  if (task?.draft?.kind && (state === 'queued' || state === 'running') && !approval)
+    return `The plan of ${id} is approved. Its change will wait for your approval too.`;
   if (state === 'queued' && !reason && !detail)
     return `The tests of ${id} are approved. Its change lands as soon as it passes them in a run.`;
   if (state === 'running') return `${id} is approved. The run that is at work on it lands it.`;

@@ -7,6 +7,7 @@ import { formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { describeDraft, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
+import { planLines, planOf } from '../report/result/plan.ts';
 import { askRun } from './ask-run.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
@@ -37,19 +38,31 @@ function asJson({ task, problem, ...spend }: DraftResult): object {
     detail: describeOutcome(problem),
     failing_lines: excerptOf(problem) ?? null,
   };
-  return { id: task.id, draft: task.draft ? draftJson(task.draft) : null, problem: why ?? null, ...spend };
+  return {
+    id: task.id,
+    draft: task.draft ? draftJson(task.draft) : null,
+    plan: planOf(task),
+    problem: why ?? null,
+    ...spend,
+  };
 }
 
 function printResults(results: DraftResult[]): void {
   if (results.length === 0) print('No task that can start is waiting for its tests.');
   for (const { task, problem, ...spend } of results) {
     print(`\n${task.id}  (${task.file}:${task.line})${spend.cost === null ? '' : `, cost ${formatSpend(spend)}`}`);
-    if (task.draft) print(indented(describeDraft(task.draft)));
+    const plan = planOf(task);
+    if (plan) print(indented([...planLines(plan), ...(plan.notes ? [`Notes: ${plan.notes}`] : [])].join('\n')));
+    if (task.draft?.test !== undefined) print(indented(describeDraft(task.draft)));
     if (!problem) continue;
     const lines = keyLines(excerptOf(problem))?.replace(/^/gm, '| ');
     print(indented([describeOutcome(problem), lines, remedyFor(problem.reason)?.todo].filter(Boolean).join('\n')));
   }
-  const ids = results.flatMap(({ task }) => (task.draft?.approved === false ? task.id : []));
+  if (results.some(({ task }) => task.draft?.kind))
+    print(
+      '\nA chore, or more tests, will wait for your approval once it is done. To change a plan, use `nightjar reply`.',
+    );
+  const ids = results.flatMap(({ task }) => (task.draft?.approved === false && !task.draft.kind ? task.id : []));
   if (ids.length > 0)
     print(
       `\nIf the cases say what you mean, approve them, and each change lands as soon as it passes. \`nightjar show\` prints the tests. To correct them first, add --edit.\n    nightjar approve ${ids.join(' ')}`,

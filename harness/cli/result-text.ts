@@ -34,18 +34,21 @@ const styles: Partial<Record<Block['kind'] | DiffLine['kind'], (text: string) =>
 export function resultText(result: TaskResult, steps: Task['steps'] = [], more: Section[] = []): string {
   const { id, state, file, line, test, draft, how_close, report, failing_lines, change, files = [] } = result;
   const checks = part.checks(result, change !== null).join(' ');
+  const stepSections = steps.map(
+    (step, index): Section => [
+      `Step ${index + 1}`,
+      [...quote(step.spec), ...(step.test ? [command(`$ ${step.test}`)] : []), ...diff(result.step_diffs?.[index])],
+    ],
+  );
   const sections: Section[] = [
     ['Spec', part.spec(result, room)],
-    ...steps.map(
-      (step, index): Section => [
-        `Step ${index + 1}`,
-        [...quote(step.spec), ...(step.test ? [command(`$ ${step.test}`)] : [])],
-      ],
-    ),
+    ['Plan', [...part.plan(result, room), ...quote(result.plan?.notes ?? null)]],
+    // The plan lists an agent's steps already.
+    ...(result.step_diffs || result.plan?.steps.length ? [] : stepSections),
     ['Replies', part.replies(result, room)],
     [`Cases, drafted by ${draft?.agent}${draft?.approved ? ' and approved' : ''}`, part.cases(result, room)],
     ['Test', output([test, draft?.hidden?.test].filter(Boolean).join('\n'))],
-    ['How it fails without the change', draft && !change ? output(keyLines(draft.failing_lines)) : []],
+    ['How it fails without the change', draft?.test && !change ? output(keyLines(draft.failing_lines)) : []],
     [
       'Evidence',
       [
@@ -58,7 +61,11 @@ export function resultText(result: TaskResult, steps: Task['steps'] = [], more: 
     ['Output of the failure', output(failing_lines)],
     ['Files', files.length > 1 ? output(files.map(fileLine).join('\n')) : []],
     ['Since your reply', part.changedSinceReply(result)],
-    [result.diff_since_reply === undefined ? 'The change' : 'The whole change', diff(result.diff)],
+    ...(result.step_diffs ? stepSections : []),
+    [
+      result.diff_since_reply === undefined && !result.step_diffs ? 'The change' : 'The whole change',
+      diff(result.diff),
+    ],
     [
       `The drafted tests${draft?.hidden ? `, with ${draft.hidden.files.join(', ')} hidden from the agent` : ''}`,
       diff(result.draft_diff),
@@ -67,7 +74,7 @@ export function resultText(result: TaskResult, steps: Task['steps'] = [], more: 
     ['Advice', part.advice(result, room)],
   ];
   const top = [...part.why(result, room), ...(change ? [part.size(result, Date.now())] : [])];
-  const heading = `${colors.bold(plainText(`${id}: ${result.asks === 'draft' ? 'tests drafted' : codeAsWords(state)}`))}  (${plainText(file)}:${line})`;
+  const heading = `${colors.bold(plainText(`${id}: ${result.asks === 'draft' ? (draft?.test ? 'tests drafted' : 'planned') : codeAsWords(state)}`))}  (${plainText(file)}:${line})`;
   return [[heading, ...top.map(blockText)].join('\n'), ...sections.flatMap(sectionText)].join('\n\n');
 }
 

@@ -42,7 +42,7 @@ export interface ScriptedNight {
 export function scriptFor(attempts: readonly ScriptedAttempt[]): Script {
   const begun = new Map<string | undefined, number>();
   return ({ texts, turns }) => {
-    const task = /^# (?:Write the tests for the t|T)ask: (.+)$/m.exec(texts[0] ?? '')?.[1];
+    const task = /^# (?:Plan the t|T)ask: (.+)$/m.exec(texts[0] ?? '')?.[1];
     const number = (begun.get(task) ?? 0) + (turns === 0 ? 1 : 0);
     begun.set(task, number);
     const conversations = attempts

@@ -30,6 +30,7 @@ export function pullRequestText(task: Task, line: AttemptLine, earlier: readonly
       concerns.map(({ text }) => text),
     ),
     section('Spec', [spec ?? ''], limits.spec),
+    section('Plan', asLines(part.plan(account, part.unlimited))),
     section('Replies', asLines(part.replies(account, part.unlimited))),
     test ? ['## Test', fenced(inertCommand(clip(test, limits.other)))] : [],
     section(`Cases, drafted by an agent${draft?.approved ? ' and approved' : ''}`, account.cases),

@@ -28,6 +28,7 @@ export const factsSchema = z.object({
   placed: z.array(z.string()).optional(),
   waits_for_needs: z.literal(true).optional(),
   concerns: z.array(concernSchema).optional(),
+  opened_tests: z.array(z.string()).optional(),
   left_out: z.array(z.string()).optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;
@@ -51,7 +52,7 @@ export function outcomeFields(outcome: Outcome): {
     refused: ('refused' in outcome && outcome.refused) || undefined,
     paths: paths?.slice(0, namesKept),
     hidden_files: failure?.cleanRun?.hiddenFiles || undefined,
-    waits_for_needs: (outcome.reason === 'unapproved' && outcome.what === 'needs') || undefined,
+    waits_for_needs: ('what' in outcome && outcome.what === 'needs') || undefined,
     blocked: outcome.reason === 'gave_up' ? outcome.blocked : undefined,
   };
   return { outcome: kindOf(outcome), reason: outcome.reason, detail: describeOutcome(outcome), facts };

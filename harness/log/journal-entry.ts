@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkedDraftSchema } from '../../workers/protocol/drafts.ts';
+import { checkedDraftSchema, stepsSchema } from '../../workers/protocol/drafts.ts';
 import { provenDefectSchema, refutedClaimSchema } from '../../workers/protocol/review.ts';
 import { spendSchema } from '../../workers/protocol/spend.ts';
 import { attemptLineSchema } from './attempt-line.ts';
@@ -72,6 +72,14 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('requeued'), task: z.string(), after: z.number() }),
   /** Replaces any earlier draft for this revision. Without one, that is void. */
   z.object({ event: z.literal('drafted'), task: z.string(), revision: z.string(), draft: draftSchema.optional() }),
+  /** The agent at work found the task too large, and gave these steps. */
+  z.object({
+    event: z.literal('planned'),
+    task: z.string(),
+    revision: z.string(),
+    agent: z.string(),
+    steps: stepsSchema,
+  }),
   /** By their ids: the task's draft, and the attempt whose change waited. */
   z.object({
     event: z.literal('approved'),

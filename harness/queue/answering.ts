@@ -20,6 +20,8 @@ export function whyNotApprove(status: TaskStatus): string | undefined {
   if (proposal?.waitsFor === 'rework' || (task.draft && needsWriter(task) && !task.draft.outdated))
     return `${id} has a reply that no agent has acted on yet. The next run makes the version to approve.`;
   if (proposal?.url) return `${id} is a pull request. Merge it to approve it: ${proposal.url}`;
+  if (!proposal && status.inCleanRun?.facts?.opened_tests)
+    return `${id} edits existing tests, and is still being checked. Approve it once \`nightjar review\` shows those edits.`;
   if (task.draft || proposal || status.inCleanRun || status.approval) return undefined;
   const hint = needsWriter(task) ? `Run \`nightjar draft ${id}\` first.` : `It is ${state.replace('_', ' ')}.`;
   return `${id} has no drafted tests and no change that waits for approval. ${hint}`;

@@ -76,7 +76,11 @@ export function saveDraft(
     given: stored.filter(({ path }) => given.includes(path)),
     hidden: hidden && { files: unseen, test: hidden.test },
   };
-  const draft = { ...rest, ...parts, id: shortHash(JSON.stringify([revision, rest.test, parts])) };
+  const draft = {
+    ...rest,
+    ...parts,
+    id: shortHash(JSON.stringify([revision, rest.test, parts, rest.kind, rest.covers, rest.steps])),
+  };
   logs.addToJournal({ event: 'drafted', task, revision, draft });
   return draft;
 }

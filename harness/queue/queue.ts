@@ -12,6 +12,7 @@ import { type Answers, answersIn, noAnswers, withAnswers } from './answers.ts';
 import { draftsIn, withDraft } from './drafts.ts';
 import { GitHistory, isNotReverted } from './git-history.ts';
 import { readLessons } from './lessons.ts';
+import { plansIn, withPlan } from './plans.ts';
 import { type RemoteFiles, readRemoteFiles } from './remote-files.ts';
 import { deriveStatuses } from './states.ts';
 import type { TaskStatus } from './task-status.ts';
@@ -109,10 +110,12 @@ export class Queue {
   /** Adds to a task, as its file has it, its drafted tests and what a person has said and done. */
   #completer(byTask: ReadonlyMap<string, Answers>): (written: Task) => Task {
     const draftOf = draftsIn(this.#project.logs);
+    const plans = plansIn(this.#project.logs.journal.read());
     return (written) => {
       const answers = byTask.get(written.id);
       if (!answers) return written;
-      return withAnswers(withDraft(this.#project, written, approvedOrNot(draftOf(written), answers)), answers);
+      const drafted = withDraft(this.#project, written, approvedOrNot(draftOf(written), answers));
+      return withAnswers(withPlan(drafted, plans.get(written.id)), answers);
     };
   }
 

@@ -57,11 +57,19 @@ export function draftJson({
   given,
   hidden,
   failing_lines,
+  kind,
+  covers,
+  steps,
+  notes,
 }: NonNullable<Task['draft']>): DraftJson {
   const paths = (files: Draft['given']): string[] => files.map(({ path }) => path);
   return {
     agent,
     approved,
+    kind,
+    covers,
+    steps,
+    notes,
     cases,
     test,
     given: paths(given),

@@ -29,7 +29,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
 
   unapproved: {
     happened:
-      'The change passed, but an agent wrote its tests, or it is a chore, or you have replied or committed to it, or it builds on a proposal.',
+      'The change passed, but an agent wrote its tests, or it is a chore, or it edits existing tests, or you have replied or committed to it, or it builds on a proposal.',
     todo: 'Read the cases and the change, then answer with `nightjar approve`, `nightjar reply` or `nightjar close`. To correct the tests, use `nightjar approve --edit`.',
   },
   suspicious: {
@@ -113,6 +113,11 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   test_cannot_run: {
     happened: "The task's test command could not start, or it filled the disk.",
     todo: 'Correct the command, or have `setup` install the program. Try it with `nightjar check`.',
+  },
+  covers_nothing: {
+    happened:
+      'A glob under `covers` matches no file, or none of them matches source code, so no fault could be planted.',
+    todo: "Correct `covers`. If the test writer chose it, reply with the code's path.",
   },
   test_hangs: {
     happened: "The task's test ran past its time limit before any change.",
@@ -219,8 +224,9 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     todo: 'nightjar tries again on the new target branch, until `limits.faults` sets the task aside. Then use `requeue --force`. Use `needs` to order tasks that change the same files.',
   },
   task_changed: {
-    happened: 'The task was edited, held, removed, replied to or closed while the attempt was running.',
-    todo: 'Nothing. An edited task is tried again as it now reads.',
+    happened:
+      'The task was edited, held, removed, replied to or closed while the attempt was running, or its agent split it into steps.',
+    todo: 'Nothing. An edited or split task is tried again as it now reads.',
   },
   other_candidate: {
     happened: 'Another attempt at the same task, run in parallel, was chosen.',

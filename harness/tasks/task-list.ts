@@ -58,7 +58,16 @@ export function buildTaskList(
     }
     if (keys && own.length + mistakes.length === 0) {
       const copies = Object.fromEntries(filesOf(keys).map(({ to }, at) => [to, digests[at] ?? '']));
-      list.tasks.push({ ...keys, id, file, line, needs: needsOf(keys), revision: revisionFor(keys, digests), copies });
+      const written = { ...keys, ...(node.children?.get('kind')?.value !== undefined && { isKindWritten: true }) };
+      list.tasks.push({
+        ...written,
+        id,
+        file,
+        line,
+        needs: needsOf(keys),
+        revision: revisionFor(keys, digests),
+        copies,
+      });
     } else {
       list.invalid.push({ id, file, line, problem: describeMistakes(file, [...own, ...mistakes]) });
     }

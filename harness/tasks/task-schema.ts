@@ -48,7 +48,7 @@ const mostCandidates = 10;
 
 const step = mapping({
   spec: text.describe('What the agent is to do in this step.'),
-  test: command.describe('A command that passes when the step is done.'),
+  test: command.optional().describe('A command that passes when the step is done.'),
 });
 
 /** Each is a run of the test, three times over. */
@@ -164,9 +164,9 @@ export function placedPaths(task: Pick<TaskKeys, 'given' | 'hidden'>): string[] 
   return filesOf(task).map(({ to }) => to);
 }
 
-/** All that it tells the agent to do. */
-export function wordsOf({ title, spec, steps }: Pick<TaskKeys, 'title' | 'spec' | 'steps'>): string {
-  return [title ?? '', spec, ...steps.map((step) => step.spec)].join('\n\n');
+/** All that the user tells the agent to do. Steps that an agent planned ask for nothing. */
+export function wordsOf({ title, spec, steps, stepsBy }: Pick<Task, 'title' | 'spec' | 'steps' | 'stepsBy'>): string {
+  return [title ?? '', spec, ...(stepsBy ? [] : steps).map((step) => step.spec)].join('\n\n');
 }
 
 /** Its test, its hidden test and those of its steps. */

@@ -22,12 +22,14 @@ export interface Task extends TaskLocation {
   title?: string;
   spec: string;
   kind: 'change' | 'chore' | 'tests';
+  /** Its file has the key `kind`. */
+  isKindWritten?: boolean;
   test?: string;
   covers: string[];
   repeat?: number;
   land?: Settings['land'];
   closes?: number;
-  /** Present if `test` and some of the files are the test writer's. */
+  /** Present if the test writer has planned it. Then `kind`, `test` and some of the files are the writer's. */
   draft?: Draft & { approved: boolean };
   /** What a person has replied to it, oldest first. */
   replies?: readonly Reply[];
@@ -43,7 +45,9 @@ export interface Task extends TaskLocation {
   fixes_suite: boolean;
   agent?: string;
   candidates: number;
-  steps: { spec: string; test: string }[];
+  steps: { spec: string; test?: string }[];
+  /** The agent that planned the steps, if the user did not. */
+  stepsBy?: string;
   limits: Partial<AttemptLimits & { failures: number; faults: number }>;
 }
 
@@ -55,6 +59,16 @@ export function needsTests({ kind, test }: Task): boolean {
 export function needsWriter(task: Task): boolean {
   const { draft, replies = [] } = task;
   return draft ? draft.outdated === true || (draft.replies ?? 0) < replies.length : needsTests(task);
+}
+
+/** The agent that does the work may dispute those. */
+export function hasAgentsTests({ draft, steps, stepsBy }: Task): boolean {
+  return draft?.test !== undefined || (stepsBy !== undefined && steps.some(({ test }) => test));
+}
+
+/** Whether its change waits for a person as a rule, and so may edit existing tests. */
+export function mayEditTests({ draft, kind, land }: Task): boolean {
+  return draft !== undefined || (kind !== 'change' && !land);
 }
 
 export function testMustFail({ kind, test_may_pass }: Task): boolean {

@@ -4,6 +4,10 @@ import type { Problem } from './problems.ts';
 
 const namesShown = 5;
 
+export function describeEmptyCovers(globs: string[]): string {
+  return `\`covers\` names no source file with ${firstFew(globs, namesShown)}. Write the path of the code to test, from the repository's root.`;
+}
+
 /** A clause, for the writer's repair round and for the user. */
 export function describeDraftFlaw({ flaw, names, hidden }: Extract<Problem, { kind: 'bad_draft' }>): string {
   const those = firstFew(names, namesShown);

@@ -1,4 +1,4 @@
-// The tests that the test writer hands over.
+// The plan and the tests that the test writer hands over.
 
 import { z } from 'zod';
 
@@ -7,9 +7,21 @@ export const manifestFile = '.nightjar-tests.yaml';
 
 const paths = z.array(z.string());
 
-/** A draft that has passed its checks. The files are in the job's work. */
-export const checkedDraftSchema = z.object({
-  test: z.string(),
+export const stepsSchema = z.array(z.object({ spec: z.string(), test: z.string().optional() }));
+
+/** `kind`, `covers` and `steps` mean what they do in a task file. Without a `kind` the task is a change. */
+const planSchema = z.object({
+  kind: z.enum(['chore', 'tests']).optional(),
+  covers: paths.optional(),
+  steps: stepsSchema.optional(),
+  /** For the agent that does the work. */
+  notes: z.string().optional(),
+});
+export type Plan = z.infer<typeof planSchema>;
+
+/** A draft that has passed its checks. The files are in the job's work. One with a `kind` may have no tests. */
+export const checkedDraftSchema = planSchema.extend({
+  test: z.string().optional(),
   given: paths,
   /** Each was written at `from` and lands at `to`. Where those differ, it is a fuller version of a visible file. */
   hidden: z.object({ files: z.array(z.object({ from: z.string(), to: z.string() })), test: z.string() }).optional(),

@@ -122,6 +122,12 @@ export const attemptJobSchema = jobSchema.extend({
     may_change: z.array(z.string()),
     /** Its tests are another agent's, which this one may dispute. */
     isDrafted: z.boolean().optional(),
+    /** The user wrote its `kind`, so the test writer may not choose another. */
+    isKindWritten: z.boolean().optional(),
+    /** Existing tests may change or go, since a person approves the change first. */
+    mayEditTests: z.boolean().optional(),
+    /** The agent may answer with a plan of steps. */
+    mayPlan: z.boolean().optional(),
   }),
   /** Lines as in .gitignore. */
   ignore: z.array(z.string()),

@@ -1,7 +1,7 @@
 // The words for every outcome, as the log, the email and an agent's prompt get them. Nothing reads them back.
 
-import { firstFew, formatDuration } from '../lib/text.ts';
-import { describeDraftFlaw } from './draft-text.ts';
+import { firstFew, formatDuration, oneLine } from '../lib/text.ts';
+import { describeDraftFlaw, describeEmptyCovers } from './draft-text.ts';
 import type { Failure, LimitReached, Outcome } from './outcomes.ts';
 import type { Check, CheckFailure, CommandEnd, FilterObstacle, LostTests, Problem } from './problems.ts';
 import { wholeRun } from './test-report.ts';
@@ -11,6 +11,10 @@ export function describeOutcome(outcome: Outcome): string {
   return `${step ? `In step ${step.number} of ${step.of}: ` : ''}${sentenceFor(outcome)}`;
 }
 
+export function describeEditedTests(paths: string[]): string {
+  return `The change edits existing tests: ${oneLine(firstFew(paths, pathsNamed), 500)}.`;
+}
+
 function sentenceFor(outcome: Outcome): string {
   if ('message' in outcome) return outcome.message;
   if ('workGone' in outcome) return 'The work of its last attempt is gone, so it starts afresh.';
@@ -18,6 +22,8 @@ function sentenceFor(outcome: Outcome): string {
     case 'passed':
       return 'It passed its checks in a clean checkout.';
     case 'unapproved':
+      if ('editedTests' in outcome)
+        return `${describeEditedTests(outcome.editedTests)} It passed, and waits for your approval.`;
       return {
         tests: 'It passed, but an agent wrote its tests, so it waits for your approval.',
         chore: 'It passed the suite, but nothing shows that the chore is done, so it waits for your approval.',
@@ -27,6 +33,8 @@ function sentenceFor(outcome: Outcome): string {
       }[outcome.what];
     case 'suspicious':
       return `${outcome.signs.join(' ')} It passed its checks, but waits for your approval.`;
+    case 'covers_nothing':
+      return describeEmptyCovers(outcome.globs);
     case 'questions':
       return `The test writer asks: ${outcome.questions.join(' ')}`;
     case 'test_disputed':
@@ -75,6 +83,8 @@ function sentenceFor(outcome: Outcome): string {
       return `${where}, ${describeProblem(outcome.problem)}.${later}`;
     }
     case 'task_changed': {
+      if ('plan' in outcome)
+        return `The agent found it too large for one go, and planned ${outcome.plan.length} steps.`;
       if (outcome.how === 'tests')
         return 'Its drafted tests conflict with what has landed since. The writer carries them over, and they need a new approval.';
       if (outcome.how === 'branch') return 'Its branch was changed or checked out while this attempt ran.';

@@ -1,5 +1,6 @@
 // How an attempt ends, as data. outcome-text.ts has the words.
 import { z } from 'zod';
+import { stepsSchema } from './drafts.ts';
 import { type CheckFailure, checkFailureSchema, problemSchema } from './problems.ts';
 
 /** The kinds are a closed set; reasons may be added. */
@@ -29,6 +30,7 @@ const reasons = {
     'test_already_passes',
     'test_cannot_run',
     'test_hangs',
+    'covers_nothing',
     'questions',
     'no_good_test',
     'test_disputed',
@@ -139,6 +141,7 @@ export const outcomeSchema = z.union([
     what: z.enum(['tests', 'chore', 'reply', 'earlier', 'needs']),
     buildsOn: z.string().optional(),
   }),
+  outcome(['unapproved'], { editedTests: z.array(z.string()) }),
   outcome(['suspicious'], { signs: z.array(z.string()) }),
   outcome(['questions'], { questions: z.array(z.string()) }),
   outcome(['test_disputed'], { words: z.string() }),
@@ -152,6 +155,7 @@ export const outcomeSchema = z.union([
   outcome(['test_cannot_run'], { program: z.string() }),
   /** Its test filled the disk before any change. */
   outcome(['test_cannot_run'], { filled: z.number() }),
+  outcome(['covers_nothing'], { globs: z.array(z.string()) }),
   outcome(['test_hangs'], { check: checkFailureSchema }),
   outcome(['hidden_exposed'], {
     path: z.string(),
@@ -177,6 +181,8 @@ export const outcomeSchema = z.union([
   outcome(['conflict'], { workGone: z.literal(true) }),
   /** `tests`: its drafted tests conflict with what has landed since. `branch`: a person has changed its proposal. */
   outcome(['task_changed'], { how: z.enum(['merged', 'closed', 'held', 'edited', 'replied', 'tests', 'branch']) }),
+  /** The agent found the task too large for one go. The next attempt takes these steps. */
+  outcome(['task_changed'], { plan: stepsSchema }),
   outcome(['other_candidate'], { attempt: z.number(), agent: z.string().nullable() }),
   outcome(['stopped'], { message: z.string() }),
 ]);

@@ -50,7 +50,7 @@ export class TaskPrompts {
     const sections: [string, string | undefined][] = [
       [`The spec of task ${task.id}`, task.spec],
       [task.test_may_pass ? 'Its test, which may pass before the change' : 'Its test', task.test],
-      ['Its steps', task.steps.map(({ spec, test }, at) => `${at + 1}. ${spec}\nTest: ${test}`).join('\n\n')],
+      ['Its steps', task.steps.map(({ spec, test }, at) => `${at + 1}. ${spec}\nTest: ${test ?? 'none'}`).join('\n\n')],
       ['Tasks that merge before it, whose work is not in the files below', task.needs.join('\n')],
       ["The project's suite", this.#project.settings.suite],
       ...(await this.#quotedFiles(task, listed)),

@@ -87,6 +87,7 @@ export function proposedItem(task: TaskResult, now: number, withRemedy: boolean)
       ...part.why(task, room),
       ...part.spec(task, room),
       ...part.replies(task, room),
+      ...part.plan(task, room),
       ...part.cases(task, room),
       ...part.warnings(task, room),
       ...agentSays(task),

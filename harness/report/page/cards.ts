@@ -46,6 +46,7 @@ export function proposalCard(task: TaskResult, { now }: PageData, evidence: Evid
     part.why(task, room),
     part.spec(task, room),
     part.replies(task, room),
+    part.plan(task, room),
     part.cases(task, room),
     part.warnings(task, room),
     task.diff_since_reply === '' ? part.changedSinceReply(task) : [],
@@ -53,6 +54,7 @@ export function proposalCard(task: TaskResult, { now }: PageData, evidence: Evid
     part.place(task),
   )}${[
     evidence.freshDiff('Since your reply', task.diff_since_reply),
+    ...(task.step_diffs ?? []).map((text, at) => evidence.freshDiff(`Step ${at + 1}`, text)),
     evidence.freshDiff('Diff', task.diff),
     evidence.freshDiff('Drafted tests', task.draft_diff),
     checks.length > 0 ? fold('Evidence', blocks(checks)) : undefined,

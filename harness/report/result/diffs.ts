@@ -4,11 +4,13 @@ import { readFileSync } from 'node:fs';
 import type { Git } from '../../../workers/git/git.ts';
 import { mergeWork } from '../../../workers/git/trees.ts';
 import { mapLimit } from '../../../workers/lib/concurrency.ts';
+import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Draft } from '../../log/journal-entry.ts';
 import { redactorOfProject } from '../../project/copied-files.ts';
 import type { Project } from '../../project/project.ts';
 import { withScratchObjects } from '../../project/scratch-objects.ts';
 import { filesIn } from '../../queue/drafts.ts';
+import { readStep } from '../../queue/step-commits.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { placedPaths } from '../../tasks/task-schema.ts';
 import { describeCommits, diffTree, failuresAmong } from '../inbox/changes.ts';
@@ -66,10 +68,32 @@ export async function withDiffs(
         isReworked && earlier?.head && earlier.base
           ? await changedSince(project, { base: earlier.base, head: earlier.head }, change)
           : undefined,
-      draft_diff: task.draft && (await draftDiff(project, task.draft)),
+      draft_diff: task.draft?.test === undefined ? undefined : await draftDiff(project, task.draft),
     };
     const found = Object.entries(diffs).flatMap(([key, text]) => (text === undefined ? [] : [[key, redact(text)]]));
-    return { ...result, ...Object.fromEntries(found) };
+    const steps = change && (await stepDiffs(project, change.line.steps, placedPaths(task)));
+    return { ...result, ...Object.fromEntries(found), ...(steps && { step_diffs: steps.map(redact) }) };
+  });
+}
+
+/** Each step's commit holds all the work up to it, on the target as it then was. */
+async function stepDiffs(
+  project: Project,
+  steps: AttemptLine['steps'],
+  placed: string[],
+): Promise<string[] | undefined> {
+  const { git } = project;
+  if (!steps?.commit || (await presentAmong(git, [steps.commit])).size === 0) return undefined;
+  const log = ['log', '--first-parent', '--no-show-signature', '-z', '--format=%H%n%B', '--reverse', `-${steps.done}`];
+  const changes = (await git.text([...log, steps.commit, '--'])).split('\0').flatMap((record) => {
+    const step = readStep(record);
+    return step ? { base: step.base, head: record.slice(0, record.indexOf('\n')) } : [];
+  });
+  if (changes.length !== steps.done) return undefined;
+  return mapLimit([...changes.entries()], atOnce, async ([at, now]) => {
+    const earlier = changes[at - 1] ?? { base: now.base, head: now.base };
+    if (earlier.base !== now.base) return (await changedSince(project, earlier, now)) ?? '';
+    return patch(git, { base: earlier.head, head: now.head }, except(placed));
   });
 }
 

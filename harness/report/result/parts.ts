@@ -5,6 +5,7 @@ import { type Block, code, command, diff, facts, note, output, paragraph, quote,
 import { codeAsWords, counted, formatSpend } from '../format.ts';
 import { formatSize } from '../inbox/changes.ts';
 import { describeUntested } from '../proof-text.ts';
+import { planLines } from './plan.ts';
 import type { Proof, TaskResult, TaskSummary } from './result.ts';
 
 /** How much a view shows: a count of `cases` and `replies`, and the characters of the others. */
@@ -43,6 +44,10 @@ export function replies({ replies }: Pick<TaskResult, 'replies'>, room: Room): B
       ...(question ? [smallPrint(`Earlier: ${oneLine(question, room.sentence)}`)] : []),
       ...quote(`You replied: ${clip(text, room.text)}`),
     ]);
+}
+
+export function plan({ plan }: Pick<TaskResult, 'plan'>, room: Room): Block[] {
+  return plan ? planLines(plan).map((line) => paragraph(oneLine(line, room.sentence))) : [];
 }
 
 export function cases({ cases }: Pick<TaskResult, 'cases'>, room: Room): Block[] {

@@ -16,6 +16,7 @@ import type { ChangedFile } from '../inbox/changes.ts';
 import type { Shorten } from '../incidents.ts';
 import { type DraftJson, draftJson } from '../proof-text.ts';
 import { inStateSince } from '../rebuilds.ts';
+import { type PlanJson, planOf } from './plan.ts';
 
 export type Answer = 'approve' | 'reply' | 'close';
 
@@ -44,6 +45,8 @@ interface FromGit {
   diff_since_reply?: string;
   /** Of the drafted tests, hidden ones included. */
   draft_diff?: string;
+  /** What each step changed, if git still has its commit. */
+  step_diffs?: string[];
 }
 
 /** `review --json` and `summary --json` print this. Scripts depend on its keys. */
@@ -57,6 +60,7 @@ export interface TaskResult extends TaskSummary, Proof, FromGit {
   test: string | null;
   draft: DraftJson | null;
   cases: string[];
+  plan: PlanJson | null;
   replies: { at: string; text: string; question: string | null }[];
   /** What the change does that its task did not ask for. */
   concerns: NonNullable<Facts['concerns']>;
@@ -121,12 +125,13 @@ export function resultOf(status: TaskStatus, logs: Logs, shorten: Shorten = (out
 export function accountOf(
   task: Task | undefined,
   line: AttemptLine | undefined,
-): Proof & Pick<TaskResult, 'spec' | 'test' | 'draft' | 'cases' | 'replies' | 'concerns'> {
+): Proof & Pick<TaskResult, 'spec' | 'test' | 'draft' | 'cases' | 'plan' | 'replies' | 'concerns'> {
   return {
     spec: task?.spec ?? null,
     test: task?.test ?? null,
     draft: task?.draft ? draftJson(task.draft) : null,
     cases: task?.draft?.cases ?? [],
+    plan: task ? planOf(task) : null,
     replies: (task?.replies ?? []).map(({ at, text, question = null }) => ({ at, text, question })),
     concerns: line?.facts?.concerns ?? [],
     ...proofOf(line),

@@ -4,6 +4,9 @@ import { whyItWaits } from '../../../harness/attempt/approval.ts';
 const concerns = [{ cause: 'deleted', text: 'It deletes a.' }];
 const suspicious = { reason: 'suspicious', signs: ['It deletes a.'] };
 const forTests = { reason: 'unapproved', what: 'tests' };
+const forChore = { reason: 'unapproved', what: 'chore' };
+const edits = { openedTests: ['test/a.js'] };
+const forEdits = { reason: 'unapproved', editedTests: ['test/a.js'] };
 
 test.each([
   ["a change with the user's test", {}, undefined],
@@ -16,6 +19,12 @@ test.each([
   ['new tests where every change is a pull request', { task: { kind: 'tests' }, land: 'pull-request' }, forTests],
   ['new tests with `land`', { task: { kind: 'tests', land: 'direct' } }, undefined],
   ['new tests, once approved', { task: { kind: 'tests' }, isApproved: true }, undefined],
+  ['a chore with `land` that the writer named', { task: { kind: 'chore', land: 'direct', draft: {} } }, forChore],
+  ['the same, once approved', { task: { kind: 'chore', draft: {} }, isApproved: true }, undefined],
+  ['an edited test beside approved ones', { ...edits, testsBy: 'approved' }, forEdits],
+  ['an edited test in a pull request', { ...edits, land: 'pull-request' }, forEdits],
+  ['an edited test in a change that builds on a proposal', { ...edits, stackOn: { task: 'below' } }, forEdits],
+  ['an edited test, once the change is approved', { ...edits, isApproved: true }, undefined],
 ])('whether it waits: %s', (_, differences, outcome) => {
   const usual = { task: { kind: 'change' }, land: 'direct', isApproved: false, testsBy: 'user', concerns: [] };
   expect(whyItWaits({ ...usual, ...differences })).toEqual(outcome);

@@ -11,11 +11,11 @@ ignored files or on anything installed by hand.
 honestly, call give_up and say why: that is a useful result.
 - You need not commit. When the work is done, reply with a few lines on what you changed, and no tool call.`;
 
-export const writerSystemPrompt = `You are a software engineer who writes the tests for one task in a repository, before \
-someone else does the task. You work alone.
+export const writerSystemPrompt = `You are a software engineer who plans one task in a repository, and writes any tests \
+that it needs, before someone else does the task. You work alone.
 - Find code with search, and read only what you need. Paths are relative to the repository's root.
-- Write tests only, in the style of the project's own. Run them, and see that they fail for the right reason.
-- You need not commit. When the tests are written and listed, reply with a line or two, and no tool call.`;
+- Write only the plan and tests. Run your tests, and see that they fail for the right reason.
+- You need not commit. When the plan is written, reply with a line or two, and no tool call.`;
 
 export const agentsFileSection = (text: string): string => `# AGENTS.md\n\n${text}`;
 

@@ -1,12 +1,13 @@
-// Reads the file in which the test writer lists its tests, or asks its questions.
+// Reads the file in which the test writer gives its plan and lists its tests, or asks its questions.
 
 import { posix } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { messageOf } from '../../lib/errors.ts';
-import { oneLine } from '../../lib/text.ts';
+import { clip, oneLine } from '../../lib/text.ts';
+import type { Plan } from '../../protocol/drafts.ts';
 
-const longest = { manifest: 100_000, sentence: 300, list: 50 };
+const longest = { manifest: 100_000, sentence: 300, list: 50, notes: 6000, step: 3000, steps: 12 };
 
 const command = z.string().trim().min(1);
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
@@ -18,19 +19,44 @@ const path = z.string().transform((text) => posix.normalize(text.trim()));
 const paths = listOf(path);
 const hiddenFiles = listOf(z.union([path.transform((to) => ({ from: to, to })), z.object({ from: path, to: path })]));
 /** An unquoted `: ` makes YAML read a sentence as a mapping. */
-const sentences = listOf(
-  z
-    .union([
-      z.string(),
-      z.record(z.string(), z.string()).transform((pairs) =>
-        Object.entries(pairs)
-          .map((pair) => pair.join(': '))
-          .join(', '),
-      ),
-    ])
-    .transform((text) => oneLine(text, longest.sentence)),
-);
+const words = z.union([
+  z.string(),
+  z.record(z.string(), z.string()).transform((pairs) =>
+    Object.entries(pairs)
+      .map((pair) => pair.join(': '))
+      .join(', '),
+  ),
+]);
+const sentences = listOf(words.transform((text) => oneLine(text, longest.sentence)));
 const some = <T>(list: z.ZodType<T[]>): z.ZodType<T[]> => list.refine(({ length }) => length > 0, 'is empty');
+
+const stepSpec = z.string().trim().min(1).max(longest.step);
+const step = z.preprocess(
+  (value) => (typeof value === 'string' ? { spec: value } : value),
+  z.object({ spec: stepSpec, test: command.optional() }),
+);
+
+const planSchema = z
+  .object({
+    kind: z
+      .enum(['change', 'chore', 'tests'])
+      .transform((kind) => (kind === 'change' ? undefined : kind))
+      .optional(),
+    covers: paths.transform((globs) => (globs.length > 0 ? globs : undefined)).optional(),
+    steps: z
+      .array(step)
+      .max(longest.steps)
+      .transform((steps) => (steps.length > 0 ? steps : undefined))
+      .optional(),
+    notes: z
+      .union([words, z.array(words).transform((lines) => lines.join('\n'))])
+      .transform((text) => clip(text.trim(), longest.notes))
+      .optional(),
+  })
+  .refine(
+    ({ kind, covers }) => (kind === 'tests') === (covers !== undefined),
+    '`kind: tests` and `covers` go together',
+  );
 
 const testsSchema = z.object({
   test: command,
@@ -47,20 +73,30 @@ const testsSchema = z.object({
 });
 const questionsSchema = z.object({ questions: some(sentences) });
 
-export type Manifest = z.infer<typeof testsSchema>;
+export type Manifest = Plan & z.infer<typeof testsSchema>;
 
-export function readManifest(text: string): Manifest | { questions: string[] } | { mistake: string } {
+/** `plan` stands alone where the work needs no drafted tests. */
+type Read = Manifest | { plan: Plan } | { questions: string[] } | { mistake: string };
+
+export function readManifest(text: string): Read {
   if (text.length > longest.manifest) return { mistake: `It is longer than ${longest.manifest} characters.` };
   try {
     const keys: unknown = parse(text, (_key, value) => (value === '' ? undefined : value), {
       schema: 'failsafe',
       logLevel: 'error',
     });
-    const tests = testsSchema.safeParse(keys);
-    return (
-      questionsSchema.safeParse(keys).data ?? tests.data ?? { mistake: tests.error ? z.prettifyError(tests.error) : '' }
-    );
+    return questionsSchema.safeParse(keys).data ?? planAndTests(keys);
   } catch (error) {
-    return { mistake: messageOf(error) };
+    return { mistake: error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error) };
   }
+}
+
+function planAndTests(keys: unknown): Read {
+  const plan = planSchema.parse(keys);
+  const { given = [], hidden } = z.object({ given: paths.optional(), hidden: z.unknown().optional() }).parse(keys);
+  // A command with no file of the writer's proves nothing that the suite does not, so it is passed over.
+  if (plan.kind && given.length === 0 && hidden === undefined) return { plan };
+  if (plan.kind === 'tests')
+    return { mistake: 'With `kind: tests` the other agent writes the tests. Remove yours, with `given` and `hidden`.' };
+  return { ...plan, ...testsSchema.parse(keys) };
 }

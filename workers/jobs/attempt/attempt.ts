@@ -1,6 +1,7 @@
 // The worker's part of an attempt: before, then rounds of the agent and the first run, then the score.
 
 import type { RoundEnd } from '../../agents/agent.ts';
+import { planIn } from '../../checks/drafts/plan-in-words.ts';
 import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
 import { Meter } from '../../models/meter.ts';
@@ -117,6 +118,8 @@ async function rounds(
       const dispute = job.task.isDrafted ? disputeIn(end) : undefined;
       if (dispute)
         return { runs, outcome: { reason: 'test_disputed', words: dispute, excerpt: failure && excerptOf(failure) } };
+      const plan = job.task.mayPlan && planOf(end, workspace.work !== undefined);
+      if (plan) return { runs, outcome: { reason: 'task_changed', plan } };
       if (end.kind === 'gave_up')
         return {
           runs,
@@ -155,6 +158,11 @@ async function rounds(
 function disputeIn(end: RoundEnd): string | undefined {
   const last = wordsOf(end).trimEnd().split('\n').at(-1) ?? '';
   return /(?:^|\.\s)[*_`\s]*DISPUTE:[*_\s]*(.+?)[*\s]*$/.exec(last)?.[1];
+}
+
+function planOf(end: RoundEnd, hasWork: boolean): ReturnType<typeof planIn> {
+  if (end.kind === 'finished') return planIn(end.words, !hasWork);
+  return end.kind === 'gave_up' && !end.blocked ? planIn(end.reason, true) : undefined;
 }
 
 function faultOf({ missing, message, excerpt }: Extract<RoundEnd, { kind: 'crashed' }>): Outcome {

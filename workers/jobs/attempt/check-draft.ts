@@ -18,6 +18,7 @@ import { manifestFile, writtenPaths } from '../../protocol/drafts.ts';
 import type { FlakyTests, TriedTest } from '../../protocol/jobs.ts';
 import { withReusedCheckout } from '../reused-checkout.ts';
 import { tryTest, unfitIfDiskFilled } from '../try-test.ts';
+import { mistakeInPlan } from './check-plan.ts';
 import type { FirstRun, Subject } from './context.ts';
 
 type Files = Map<string, TreeEntry>;
@@ -39,6 +40,12 @@ export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<F
   const manifest = readManifest(checkout.redact(await git.text(['cat-file', 'blob', entry.id])));
   if ('mistake' in manifest) return refuse({ flaw: 'bad_manifest', excerpt: manifest.mistake });
   if ('questions' in manifest) return { ending: { reason: 'questions', ...manifest } };
+  const mistake = await mistakeInPlan(subject, 'plan' in manifest ? manifest.plan : manifest);
+  if (mistake) return refuse({ flaw: 'bad_manifest', excerpt: mistake });
+  if ('plan' in manifest)
+    return files.size > 0
+      ? refuse({ flaw: 'unlisted', names: [...files.keys()] })
+      : { draft: { ...manifest.plan, given: [], cases: [], failing_lines: '' } };
 
   const listed = writtenPaths(manifest);
   const isWritten = (path: string, at: number): boolean => {

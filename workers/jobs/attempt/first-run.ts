@@ -119,8 +119,9 @@ async function checkTests(subject: Subject, options: Options<'tests'>): Promise<
   if (failure) return { ...found, failure: { reason: reasons[failure.check], problem: named(job, failure) } };
   // A task that may change tests is held against the right count in its clean run.
   const lost =
-    (job.task.may_change.length === 0 && lostTests(testBefore, reports.test)) ||
-    (suite && lostTests(job.baseTests, reports.suite));
+    !job.task.mayEditTests &&
+    ((job.task.may_change.length === 0 && lostTests(testBefore, reports.test)) ||
+      (suite && lostTests(job.baseTests, reports.suite)));
   return { ...found, failure: lost ? { reason: 'tampered', problem: lost } : undefined };
 }
 
