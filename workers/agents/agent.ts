@@ -5,6 +5,7 @@ import type { Meter } from '../models/meter.ts';
 import type { LimitReached } from '../protocol/outcomes.ts';
 import type { AttemptLimits, McpSpec } from '../protocol/specs.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
+import type { InstructionFile } from './instructions.ts';
 
 /** What an agent has for the length of one attempt. */
 export interface AgentContext {
@@ -17,6 +18,7 @@ export interface AgentContext {
   /** For such an agent: sends `life` while a reply streams, which counts against `idle_time` as output does. */
   signsOfLife?: EventTarget;
   mcp?: McpSpec;
+  instructions?: InstructionFile[];
   /** Another sandbox, which sees the workspace but cannot change it. */
   openBeside?: (name: string) => Promise<Sandbox>;
   /** The checkout on the host. It is the agent's to write, so nothing in it can be trusted. */

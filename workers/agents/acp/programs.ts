@@ -17,6 +17,8 @@ export interface AcpProgram {
   hosts: string[];
   /** If it has no model that the provider's own server knows: the variable with the one that `--model` should name. */
   modelVariable?: string;
+  /** As for a `Program`. Absent where it varies: Gemini CLI reads GEMINI.md only with `envForMcp`. */
+  loads?: string[][];
   /** Turn off updates, telemetry and the repository's own settings. */
   env?: Record<string, string>;
   /** Without these, it starts no MCP server. */
@@ -47,6 +49,8 @@ export const acpPrograms: Record<string, AcpProgram> = {
     keyVariable: 'ANTHROPIC_API_KEY',
     api: 'messages',
     hosts: ['api.anthropic.com', 'api.openai.com'],
+    // Without the project's settings it reads no instructions either.
+    loads: [],
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
@@ -71,6 +75,7 @@ export const acpPrograms: Record<string, AcpProgram> = {
     api: 'chat',
     hosts: ['dashscope.aliyuncs.com', 'dashscope-intl.aliyuncs.com'],
     modelVariable: 'OPENAI_MODEL',
+    loads: [['QWEN.md'], ['AGENTS.md']],
     settings: {
       folder: '.qwen',
       // Asked over ACP to log in with a key, it agrees, and then fails at the first prompt.

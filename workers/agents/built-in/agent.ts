@@ -1,9 +1,10 @@
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import type { Agent, AgentContext, Round, RoundEnd } from '../agent.ts';
+import { instructionsPrompt } from '../instructions.ts';
 import { Loop } from './loop.ts';
 import type { McpServers } from './mcp-servers.ts';
 import { systemPrompt, writerSystemPrompt } from './prompts.ts';
-import { repositoryInstructions } from './repository-instructions.ts';
+import { skillsPrompt } from './skills.ts';
 import { mcpTool } from './tools/mcp.ts';
 import { workingTools } from './tools/tool-sets.ts';
 
@@ -15,7 +16,13 @@ export function builtInAgent(spec: ModelAgentSpec, context: AgentContext, tools 
   async function converse(round: Round): Promise<RoundEnd> {
     await servers?.start();
     loop ??= await Loop.open(spec, context, {
-      system: [isWriter ? writerSystemPrompt : systemPrompt, ...(await repositoryInstructions(context))].join('\n\n'),
+      system: [
+        isWriter ? writerSystemPrompt : systemPrompt,
+        instructionsPrompt(context, []),
+        context.redact(await skillsPrompt(context)),
+      ]
+        .filter(Boolean)
+        .join('\n\n'),
       tools: [...tools, ...(servers?.running.length ? [mcpTool(servers)] : [])],
       transcript: 'transcript.jsonl',
     });

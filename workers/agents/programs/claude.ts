@@ -75,6 +75,7 @@ export const claude: Program = {
   provider: 'anthropic',
   otherKeyVariables,
   reportsCost: true,
+  loads: [['CLAUDE.md', 'AGENTS.md'], ['.claude/CLAUDE.md']],
   subscription,
   startConversation(spec, { credential, headers }, mcp) {
     const headerLines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);

@@ -66,6 +66,7 @@ export const codex: Program = {
   provider: 'openai',
   otherKeyVariables: ['CODEX_API_KEY'],
   reportsCost: false,
+  loads: [['AGENTS.override.md', 'AGENTS.md']],
   subscription: {
     title: 'ChatGPT',
     hosts: ['chatgpt.com'],

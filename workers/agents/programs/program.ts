@@ -58,6 +58,8 @@ export interface Program {
   otherKeyVariables: string[];
   /** False if it reports only tokens, so that a cost limit needs a known price. */
   reportsCost: boolean;
+  /** The files of instructions that it reads unasked: of each list, the first that exists. */
+  loads: string[][];
   subscription: {
     title: string;
     /** What the allow-list lets through for it. */

@@ -27,8 +27,8 @@ const alwaysProtected = Object.values({
     '**/{.lintstagedrc,lint-staged.config}{,.*}',
   ],
   agents: [
-    '**/.{claude,codex,agents,cursor,gemini,windsurf,continue,roo,kiro,opencode,clinerules}',
-    '**/{AGENTS,AGENTS.override,CLAUDE,CLAUDE.local,GEMINI,SKILL}.md',
+    '**/.{claude,codex,agents,cursor,gemini,windsurf,continue,roo,kiro,junie,opencode,clinerules}',
+    '**/{AGENTS,AGENTS.override,CLAUDE,AGENT,CLAUDE.local,GEMINI,QWEN,SKILL}.md',
     '**/{.mcp.json,.cursorrules,.windsurfrules,.aider.conf.yml,opencode.json,opencode.jsonc}',
     '.github/{copilot-instructions.md,instructions,prompts,agents,skills,hooks}',
   ],

@@ -2,6 +2,7 @@
 
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { readInstructions } from '../../agents/instructions.ts';
 import { existingSymbols } from '../../agents/search/existing-symbols.ts';
 import { readablePath } from '../../git/paths.ts';
 import { entriesOf, modes } from '../../git/trees.ts';
@@ -64,7 +65,7 @@ async function argue(
   const blobs = await blobsOf(request);
   const bundle = await bundleOf(request, blobs);
   const remembered = stillRefuted(request.refuted, blobs);
-  const reviewer = new Reviewer(request, copy);
+  const reviewer = new Reviewer(request, copy, await readInstructions(request.stores.private, request.from));
 
   const existing = await existingSymbols(request.stores.private, request.from, request.task.spec, request.signal);
   const { findings, repeats } = await reviewer.ask({

@@ -3,13 +3,14 @@ import type { AgentContext } from '../../agents/agent.ts';
 import { Loop, type LoopEnd } from '../../agents/built-in/loop.ts';
 import type { Tool } from '../../agents/built-in/tools/tool.ts';
 import { readOnlyTools } from '../../agents/built-in/tools/tool-sets.ts';
+import { type InstructionFile, instructionsPrompt } from '../../agents/instructions.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { formatDuration } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import { describeLimit } from '../../protocol/outcome-text.ts';
 import type { ModelAgentSpec } from '../../protocol/specs.ts';
 import { readAnswer } from './answers.ts';
-import { correction } from './prompts.ts';
+import { aboutInstructions, correction } from './prompts.ts';
 import type { ReviewCheckout, ReviewRequest } from './request.ts';
 
 interface Question<T> {
@@ -29,13 +30,14 @@ export class Reviewer {
   readonly #clock = new PausableClock();
   readonly #start = this.#clock.now();
 
-  constructor(request: ReviewRequest, { sandbox, hostWorkspace }: ReviewCheckout) {
+  constructor(request: ReviewRequest, { sandbox, hostWorkspace }: ReviewCheckout, instructions: InstructionFile[]) {
     const { reviewer, limits, evidence, redact, say, signal } = request;
     // Work which took most of the attempt's budget can still be reviewed.
     const meter = request.meter.allowance();
     this.#spec = reviewer;
     this.#context = {
       variables: {},
+      instructions,
       sandbox,
       hostWorkspace,
       limits,
@@ -50,8 +52,9 @@ export class Reviewer {
 
   /** Asks in a fresh conversation. Whatever is not an answer is a Fault. */
   async ask<T>({ system, prompt, schema, tools = [], transcript }: Question<T>): Promise<T> {
+    const rules = instructionsPrompt(this.#context, []);
     const loop = await Loop.open(this.#spec, this.#context, {
-      system,
+      system: rules ? `${system}\n\n${aboutInstructions}\n\n${rules}` : system,
       tools: [...readOnlyTools, ...tools],
       transcript,
     });

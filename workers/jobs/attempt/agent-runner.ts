@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent, Round, RoundEnd } from '../../agents/agent.ts';
 import { createAgent } from '../../agents/create.ts';
+import { readInstructions } from '../../agents/instructions.ts';
 import { NoReply } from '../../agents/no-reply.ts';
 import { chargedByTime, unseenPaidKey } from '../../agents/unseen-spending.ts';
 import { namesIn } from '../../checks/guards/request.ts';
@@ -108,13 +109,23 @@ export class AgentRunner {
   }
 
   async #create(spec: AgentSpec): Promise<Agent> {
-    const { job, checkout, meter, signal, say } = this.#context;
+    const { worker, job, checkout, meter, signal, say } = this.#context;
     const { variables, limits, mcp } = job;
     const { sandbox, gateway, openBeside, hostWorkspace, evidence, redact } = checkout;
     const runSetup = setupForAgent(this.#context);
     const remark = (text: string): void => void this.remarks.push(redact(text));
     const place = { variables, mcp, sandbox, gateway, openBeside, hostWorkspace, runSetup, evidence, redact };
-    const agent = await createAgent(spec, { ...place, limits, meter, clock: this.#clock, say, remark, signal });
+    const instructions = await readInstructions(worker.stores.private, job.start.commit, job.copied?.files);
+    const agent = await createAgent(spec, {
+      ...place,
+      instructions,
+      limits,
+      meter,
+      clock: this.#clock,
+      say,
+      remark,
+      signal,
+    });
     return chargedByTime(agent, unseenPaidKey(spec, job.sandbox), meter);
   }
 }

@@ -131,12 +131,12 @@ test('setup is on offer only where the project has one', async () => {
 test('AGENTS.md is in the prompt, and a skill is listed until it is read', async () => {
   const skill = '.agents/skills/release/SKILL.md';
   const files = {
-    'AGENTS.md': 'Indent with tabs.',
     [skill]: '---\nname: release\ndescription: >\n  How to cut\n  a release\n---\nFirst bump the version.',
     '.claude/skills/lint/SKILL.md': '---\n: [broken\n---\n# Fixing lint\nRun the fixer.',
     '.claude/skills/notes.txt': 'Not a skill.',
   };
   const rig = await agentRig(inOrder(call('read', { path: skill })), { files });
+  rig.context.instructions = [{ path: 'AGENTS.md', text: 'Indent with tabs.' }];
 
   await rig.work();
   const system = rig.requests[0]?.system;

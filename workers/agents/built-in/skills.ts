@@ -1,23 +1,17 @@
-// A repository's instructions for agents: its AGENTS.md in full, and its skills by title.
+// A repository's skills, by title.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { AgentContext } from '../agent.ts';
-import { agentsFileSection, skillList } from './prompts.ts';
+import { skillList } from './prompts.ts';
 import { WorkspaceFiles } from './workspace-files.ts';
 
 const skillFolders = ['.agents/skills', '.claude/skills'];
-/** Every request carries these instructions, so they are bounded. */
-const limits = { rules: 24_000, skills: 50, title: 120 };
+/** Every request carries the list, so it is bounded. */
+const limits = { skills: 50, title: 120 };
 
-export async function repositoryInstructions(context: AgentContext): Promise<string[]> {
-  const files = new WorkspaceFiles(context);
-  const rules = await textAt(files, 'AGENTS.md');
-  const rest = rules && rules.length > limits.rules ? '\n[Cut. Read AGENTS.md for the rest.]' : '';
-  const skills = await skillsOf(files, context.hostWorkspace);
-  return [
-    ...(rules?.trim() ? [agentsFileSection(context.redact(rules).slice(0, limits.rules).trim() + rest)] : []),
-    ...(skills.length ? [context.redact(skillList(skills))] : []),
-  ];
+export async function skillsPrompt(context: AgentContext): Promise<string> {
+  const skills = await skillsOf(new WorkspaceFiles(context), context.hostWorkspace);
+  return skills.length > 0 ? skillList(skills) : '';
 }
 
 async function skillsOf(files: WorkspaceFiles, root: string): Promise<string[]> {
@@ -33,11 +27,6 @@ async function skillsOf(files: WorkspaceFiles, root: string): Promise<string[]> 
     }
   }
   return [...titles].slice(0, limits.skills).map(([path, title]) => `- ${path}: ${title}`);
-}
-
-async function textAt(files: WorkspaceFiles, path: string): Promise<string | undefined> {
-  const location = await files.locate(path);
-  return location && files.readOnHost(location.path);
 }
 
 /** The description in the front matter, else the first heading. */
