@@ -48,8 +48,19 @@ test('a command hears of them as the test writer and as the worker', async () =>
     writer: { command: `${listens}; ${writing(draft)}`, weight: 0 },
   };
   const tasks = [{ id: 'a', spec: 'Create a.txt.' }];
-  const repo = withLinks(repository({ files, tasks, settings: { agents, roles: { write_tests: 'writer' } } }));
-  await repo.night();
+  const repo = withLinks(
+    repository({
+      files,
+      tasks,
+      settings: {
+        suite: 'for file in test/*.sh; do test ! -e $file || sh $file || exit 1; done',
+        agents,
+        roles: { write_tests: 'writer' },
+      },
+    }),
+  );
+  const { all } = await repo.night();
+  expect(repo.story, all).toEqual(['a proposed/unapproved']);
   for (const role of ['write_tests', 'implement'])
     expect(repo.cues(role).slice(-3)).toEqual(['- CLAUDE.md', '- .cursor/rules/api.mdc', '- packages/web/AGENTS.md']);
 });

@@ -17,8 +17,6 @@ that it needs, before someone else does the task. You work alone.
 - Write only the plan and tests. Run your tests, and see that they fail for the right reason.
 - You need not commit. When the plan is written, reply with a line or two, and no tool call.`;
 
-export const agentsFileSection = (text: string): string => `# AGENTS.md\n\n${text}`;
-
 export const skillList = (lines: string[]): string =>
   `# Skills\n\nWhen one of these fits the task, read its file first.\n${lines.join('\n')}`;
 
