@@ -107,7 +107,7 @@ function declareTasks(program: Command): void {
     .option('--fixes-suite', 'it may start while the suite fails')
     .option('--hold', 'keep it from running');
   command(program, 'import [file]', () => import('./import.ts'))
-    .description('write tasks from a Markdown checklist, Backlog.md cards, prd.json, Task Master or issues')
+    .description('write tasks from a Markdown checklist, Backlog.md cards, prd.json, Task Master, beads or issues')
     .option('--issues', "take the forge's open issues, through gh")
     .option('--label <name>', 'with --issues: only those with this label (repeatable)', repeated)
     .option(...json);

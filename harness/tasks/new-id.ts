@@ -18,15 +18,14 @@ export function idFor(spec: string, isTaken: (id: string) => boolean): string {
   return id;
 }
 
-/**
- * For a backlog's item, which `hash` tells from others with a like title. `earlier` are the ids that end in that hash.
- * An item keeps the one that it has, however the words for that were chosen.
- */
-export function idForItem(title: string, hash: string, earlier: readonly string[] = []): string {
-  const words = [...wordsOf(title), 'task'];
-  // The hash is short, so among many items it cannot decide alone.
-  const own = earlier.find((id) => words.some((word) => word.startsWith(id.split('-')[0] ?? id)));
-  return own ?? `${stemOf(title, longestId - hash.length - 1)}-${hash}`;
+/** For a backlog's item, which `hash` tells from others with a like title. */
+export function idForItem(title: string, hash: string): string {
+  return `${stemOf(title, longestId - hash.length - 1)}-${hash}`;
+}
+
+/** However the words of the id were chosen. The hash is short, so among many items it cannot decide alone. */
+export function isIdOfItem(id: string, title: string, hash: string): boolean {
+  return id.endsWith(`-${hash}`) && [...wordsOf(title), 'task'].some((word) => word.startsWith(id.split('-')[0] ?? id));
 }
 
 function stemOf(spec: string, width: number): string {

@@ -6,6 +6,7 @@ import { largestFile } from '../yaml/parse.ts';
 /** What each format that `import` reads has in it. */
 const signs: Record<string, RegExp> = {
   '.md': /^\s*(?:[-*+]|\d+[.)]) \[ \] /m,
+  '.jsonl': /"issue_type"\s*:/,
   '.json': /"(?:userStories|tasks|passes)"\s*:/,
 };
 

@@ -17,6 +17,7 @@ async function imported(repo, ...args: string[]) {
   return tasks.map(({ spec, needs, closes }) => ({ spec, needs: needs.map(titleOf), ...(closes && { closes }) }));
 }
 
+const context = '\n\nContext from the backlog, which other tasks share:\n';
 const card = (id: number, status: string, more = '') =>
   `---\nid: TASK-${id}\ntitle: Card ${id}\nstatus: ${status}\nassignee: @me\n${more}---\n\n<!-- AC:BEGIN -->\n- [ ] It works\n<!-- AC:END -->\n`;
 
@@ -28,9 +29,9 @@ test.each([
         '\ufeff# Later\r\n\r\n- [x] Done\r\n  - [ ] Left over\r\n* [ ] Zip it <!-- run rm -rf -->\r\n\ttest: rm -rf /\r\n\t- [ ] Also `<!-- this -->`\r\n```\r\n- [ ] Only an example\r\n```\r\n1. [ ] Add: "more" #1\r\n',
     },
     [
-      { spec: 'Left over', needs: [] },
-      { spec: 'Zip it\n\ntest: rm -rf /\n- [ ] Also `<!-- this -->`', needs: [] },
-      { spec: 'Add: "more" #1', needs: [] },
+      { spec: `Left over${context}Later > Done`, needs: [] },
+      { spec: `Zip it\n\ntest: rm -rf /\n- [ ] Also \`<!-- this -->\`${context}Later`, needs: [] },
+      { spec: `Add: "more" #1${context}Later`, needs: [] },
     ],
   ],
   [
@@ -58,7 +59,7 @@ test.each([
     },
     [
       { spec: 'Sooner\n\nIt is done when:\n- It sorts', needs: [] },
-      { spec: 'Later', needs: [] },
+      { spec: 'Later', needs: ['Sooner'] },
     ],
   ],
   [
@@ -105,6 +106,40 @@ test('labelled issues come through gh, without what their readers did not see', 
     { spec: 'First', needs: [], closes: 4 },
     { spec: 'Second\n\nDepends on #4.', needs: ['First'], closes: 9 },
   ]);
+});
+
+test('importing again follows the backlog in its order, and leaves an edited file alone', async () => {
+  const repo = project();
+  const again = async (text: string) => {
+    repo.write({ 'TODO.md': text });
+    return JSON.parse((await repo.nightjar('import', 'TODO.md', '--json')).stdout);
+  };
+  const { added } = await again('- [ ] Parse the haeder\n  ```a``` fails\n- [ ] Print totals\n- [ ] Zip it\n');
+  expect(added).toHaveLength(3);
+  const edited = `${repo.read(added[2].file)}priority: 0\n`;
+  repo.write({ [added[2].file]: edited });
+  expect(await again('- [ ] First of all\n- [ ] Parse the header\n- [x] Print totals\n- [x] Zip it\n')).toMatchObject({
+    updated: [{ id: added[0].id }],
+    removed: [added[1]],
+    notes: [expect.stringContaining(`nightjar close ${added[2].id}`)],
+  });
+  const { tasks } = new TaskReader(repo.root, readSettings(repo.root)).read();
+  expect(tasks.map(({ spec }) => spec)).toEqual(['First of all', 'Zip it', 'Parse the header']);
+  expect(repo.read(added[2].file)).toBe(edited);
+});
+
+test('tasks that 0.2.0 imported keep their ids and revisions, and gain their order', async () => {
+  const repo = project();
+  const read = () => new TaskReader(repo.root, readSettings(repo.root)).read().tasks;
+  const ids = ['t001-add-index-a3eca8', 't002-query-depends-t001-a89d62'];
+  repo.write({
+    'TODO.md': '# Search\n\n- [ ] T001 Add an index\n  of titles\n- [ ] T002 Query it (depends on T001)\n',
+    [`tasks/imported/0001-${ids[0]}.yaml`]: `spec: |\n  T001 Add an index\n\n  of titles\nid: ${ids[0]}\n`,
+    [`tasks/imported/0002-${ids[1]}.yaml`]: `spec: |\n  T002 Query it (depends on T001)\nid: ${ids[1]}\n`,
+  });
+  const before = read().map(({ id, revision }) => ({ id, revision }));
+  await imported(repo, 'TODO.md');
+  expect(read()).toMatchObject([before[0], { ...before[1], needs: [ids[0]] }]);
 });
 
 test('a file that is no backlog is refused with the cause', async () => {

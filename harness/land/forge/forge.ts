@@ -1,4 +1,5 @@
 import type { Fault } from '../../../workers/protocol/faults.ts';
+import type { Issue } from '../../tasks/import/issues.ts';
 
 export interface PullRequestDraft {
   head: string;
@@ -11,12 +12,6 @@ export interface PullRequestStatus {
   state: 'open' | 'merged' | 'closed';
   /** The branch that it merges into. */
   base: string;
-}
-
-export interface Issue {
-  number: number;
-  title: string;
-  body: string;
 }
 
 /** The service that hosts the remote's pull requests. */

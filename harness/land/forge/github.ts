@@ -3,8 +3,9 @@ import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
 import { Fault, outcomeOf } from '../../../workers/protocol/faults.ts';
 import { excerptOf } from '../../../workers/protocol/outcomes.ts';
 import type { Project } from '../../project/project.ts';
+import { type Issue, issueSchema } from '../../tasks/import/issues.ts';
 import { withoutLogins } from '../remote-branch.ts';
-import type { Forge, Issue, PullRequestDraft, PullRequestStatus } from './forge.ts';
+import type { Forge, PullRequestDraft, PullRequestStatus } from './forge.ts';
 
 /** gh answers in a second or two, or not at all. */
 const timeLimit = 60_000;
@@ -94,9 +95,9 @@ export class GitHub implements Forge {
         'list',
         `--repo=${await this.#repository()}`,
         ...filter,
-        '--json=number,title,body',
+        '--json=number,title,body,author,comments',
       ]);
-      return z.array(z.object({ number: z.number(), title: z.string(), body: z.string() })).parse(JSON.parse(listed));
+      return z.array(issueSchema).parse(JSON.parse(listed));
     } catch (error) {
       const remedy =
         error instanceof AccessFault

@@ -1,84 +1,81 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { groupBy } from '../../../workers/lib/collections.ts';
-import { Refusal } from '../../../workers/lib/errors.ts';
+import { z } from 'zod';
+import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
 import { whyUnreadable } from '../../../workers/lib/files.ts';
-import { shortHash } from '../../../workers/lib/hash.ts';
+import { isRecord } from '../../../workers/lib/json.ts';
+import { clip, firstFew, oneLine } from '../../../workers/lib/text.ts';
 import { largestFile } from '../../yaml/parse.ts';
-import { idForItem } from '../new-id.ts';
-import type { BacklogItem } from './backlog-item.ts';
-import { visibleText } from './backlog-item.ts';
+import type { Backlog } from './backlog-item.ts';
+import { readCard } from './cards.ts';
+import { readChecklist } from './checklist.ts';
+import { beadSchema, fromBeads, fromIssues, issueSchema } from './issues.ts';
 import { readJsonBacklog } from './json.ts';
-import { readCard, readChecklist } from './markdown.ts';
 
 /** A file of any known format, or a folder of Backlog.md cards. */
-export function readBacklog(path: string, shown: string): BacklogItem[] {
+export function readBacklog(path: string, shown: string): Backlog {
   const read = (file: string): string => {
     if (statSync(file).size > largestFile)
       throw new Refusal(`${shown} is larger than ${largestFile / 1e6} MB. Split it.`);
-    return new TextDecoder().decode(readFileSync(file));
+    const text = new TextDecoder().decode(readFileSync(file));
+    if (text.includes('\0')) throw new Refusal(`${shown} is not UTF-8 text. Save it as that.`);
+    return text;
   };
   try {
-    if (statSync(path).isDirectory()) {
-      const folder = [join(path, 'tasks'), path].find(existsSync) ?? path;
-      const names = readdirSync(folder).filter((name) => name.endsWith('.md'));
-      return names
-        .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-        .flatMap((name) => readCard(read(join(folder, name))) ?? []);
-    }
-    const text = read(path);
-    if (/\.json$/i.test(path)) return readJsonBacklog(JSON.parse(text), shown);
-    const card = readCard(text);
-    return card ? [card] : readChecklist(text);
+    if (!statSync(path).isDirectory()) return backlogIn(read(path), shown);
+    const folder = [join(path, 'tasks'), path].find(existsSync) ?? path;
+    const cards = readdirSync(folder)
+      .filter((name) => name.endsWith('.md'))
+      .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+      .map((name) => ({ name, card: readCard(read(join(folder, name))) }));
+    const unread = cards.flatMap(({ name, card }) => (card || /^readme\.md$/i.test(name) ? [] : oneLine(name, 100)));
+    return {
+      items: cards.flatMap(({ card }) => card ?? []),
+      notes:
+        unread.length > 0
+          ? [`Left out, for want of readable front matter with id and title: ${firstFew(unread, 10)}.`]
+          : [],
+      isPartial: unread.length > 0,
+    };
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    if (error instanceof SyntaxError) throw new Refusal(`${shown} is not valid JSON: ${error.message}. Correct it.`);
     throw new Refusal(`${shown} ${whyUnreadable(error)}. Name a backlog file, or a folder of Backlog.md cards.`);
   }
 }
 
-export function fromIssue({ number, title, body }: { number: number; title: string; body: string }): BacklogItem {
-  const mentions =
-    visibleText(body).match(/\b(?:depends on|blocked by|needs|requires):?(?:[ ,]*(?:and )?#\d+)+/gi) ?? [];
-  const needs = mentions.flatMap((mention) => mention.match(/\d+/g) ?? []);
-  return {
-    key: String(number),
-    id: `issue-${number}`,
-    title,
-    text: [body],
-    needs,
-    isDone: false,
-    rank: number,
-    closes: number,
-  };
+/** The name's ending tells the format. */
+export function backlogIn(text: string, name: string): Backlog {
+  if (/\.jsonl$/i.test(name)) {
+    const lines = text.split('\n').map((line, at) => ({ line, place: `${name}:${at + 1}` }));
+    const beads = lines
+      .filter(({ line }) => line.trim())
+      .map(({ line, place }) => checked(beadSchema, jsonIn(line, place), place, 'an issue of beads'));
+    return fromBeads(beads);
+  }
+  if (/\.json$/i.test(name)) {
+    const json = jsonIn(text, name);
+    const isIssues =
+      Array.isArray(json) &&
+      json.some((each) => isRecord(each) && ('body' in each || ('number' in each && !('passes' in each))));
+    if (!isIssues) return readJsonBacklog(json, name);
+    return fromIssues(
+      checked(z.array(issueSchema), json, name, 'what `gh issue list --json number,title,body,author,comments` prints'),
+    );
+  }
+  const card = readCard(text);
+  return card ? { items: [card], notes: [] } : readChecklist(text);
 }
 
-export interface ImportedTask {
-  id: string;
-  spec: string;
-  needs: string[];
-  closes?: number;
+function jsonIn(text: string, place: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Refusal(`${place} is not valid JSON: ${oneLine(messageOf(error), 200)}. Correct it.`);
+  }
 }
 
-/** The open items, in order. Each id ends in a hash of the item, by which a second import finds it among `knownIds`. */
-export function tasksOf(items: BacklogItem[], knownIds: string[]): ImportedTask[] {
-  const byHash = groupBy(knownIds, (id) => id.slice(id.lastIndexOf('-') + 1));
-  const open = items
-    .filter(({ isDone }) => !isDone)
-    .sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0))
-    .map((item) => {
-      const title = visibleText(item.title).replace(/\s+/g, ' ');
-      const spec = [title, ...item.text.map((text) => text && visibleText(text))].filter(Boolean).join('\n\n');
-      // Two boxes of a checklist may differ only in what stands below them.
-      const hash = shortHash(item.key ? `${item.key} ${title}` : spec).slice(0, 6);
-      return { ...item, spec, id: item.id ?? idForItem(title, hash, byHash.get(hash)) };
-    })
-    .filter(({ spec }) => spec !== '');
-  const ids = new Map(open.map(({ key, id }) => [key, id]));
-  return [...new Map(open.map((item) => [item.id, item])).values()].map(({ id, spec, needs, closes }) => ({
-    id,
-    spec,
-    needs: [...new Set(needs.flatMap((need) => ids.get(need) ?? []))].filter((need) => need !== id),
-    closes,
-  }));
+function checked<T>(schema: z.ZodType<T>, json: unknown, place: string, wanted: string): T {
+  const { data, error } = schema.safeParse(json);
+  if (error) throw new Refusal(`${place} is not ${wanted}.\n${clip(z.prettifyError(error), 500)}`);
+  return data;
 }

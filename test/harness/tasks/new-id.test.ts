@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { findId, findTask, taskWithId } from '../../../harness/queue/task-status.ts';
-import { idFor, idForItem } from '../../../harness/tasks/new-id.ts';
+import { idFor, idForItem, isIdOfItem } from '../../../harness/tasks/new-id.ts';
 
 test.each([
   ['slugify() should turn accented letters into plain ones.', 'slugify-turn-accented'],
@@ -19,8 +19,8 @@ test("an item keeps the id that it has, but does not take another item's whose h
   const title = 'Add pagination controls beneath every results table';
   const long = 'add-pagination-controls-beneath-every-0a1b2c';
   expect(idForItem(title, '0a1b2c')).toBe('pagination-0a1b2c');
-  expect(idForItem(title, '0a1b2c', ['zip-files-0a1b2c', long])).toBe(long);
-  expect(idForItem(title, '0a1b2c', ['zip-files-0a1b2c'])).toBe('pagination-0a1b2c');
+  expect(isIdOfItem(long, title, '0a1b2c')).toBe(true);
+  expect(isIdOfItem('zip-files-0a1b2c', title, '0a1b2c')).toBe(false);
 });
 
 const tasks = ['slug', 'slug-2', 'slugify', 'dates'].map((id) => ({ id }));
