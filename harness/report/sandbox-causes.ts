@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { matcher } from '../../workers/checks/globs.ts';
 import { namesIn } from '../../workers/lib/files.ts';
+import { installedNodes, isVersionOf, nodeNamedIn } from '../../workers/sandbox/project-node.ts';
 import type { Project } from '../project/project.ts';
 import { ignoredAmong } from '../project/repository.ts';
 import { pathsMentioned } from './advice/mentioned-paths.ts';
@@ -23,6 +24,15 @@ const homeFiles: Record<string, RegExp> = {
   '.netrc': /could not read Username|\b401\b/,
   '.m2/settings.xml': /Could not (resolve dependencies|transfer artifact)/,
   '.cargo/config.toml': /registry index was not found|failed to get `.*` as a dependency/,
+};
+
+/** Programs that a tool downloads: the words that it says without one, and the command that gets it. */
+const downloads: Record<string, RegExp> = {
+  'npx playwright install':
+    /Executable doesn't exist at .*ms-playwright[\s\S]*\b(npx|pnpm exec|yarn) playwright install/,
+  'playwright install': /Executable doesn't exist at .*ms-playwright[\s\S]*║ +playwright install/,
+  'npx puppeteer browsers install': /Could not find (Chrome|Firefox)\S* \(/,
+  'npx cypress install': /No version of Cypress is installed|Cypress binary is missing/,
 };
 
 const refused = /ECONNREFUSED|Connection refused|(?:could not|couldn't|failed to) connect/i;
@@ -48,6 +58,10 @@ const causes: ((failure: BaseFailure) => string | undefined | false | Promise<st
     /\bKilled\b|SIGKILL|signal: killed|sandbox\.memory/.test(output) &&
     project.settings.sandbox.kind !== 'none' &&
     "its memory is limited, by default to half of the machine's. Raise `memory` under `sandbox`",
+  ({ output }) => {
+    const command = Object.keys(downloads).find((command) => downloads[command]?.test(output));
+    return command && `it lacks a program that \`${command}\` downloads. Add that command to \`setup\``;
+  },
   ({ output, project }) =>
     offline.test(output) &&
     project.settings.sandbox.network !== 'all' &&
@@ -77,6 +91,15 @@ const causes: ((failure: BaseFailure) => string | undefined | false | Promise<st
       .map((path) => `~/${path}`)
       .filter((path) => !project.settings.sandbox.mounts.includes(path));
     return paths.length > 0 && `its HOME is empty. Add \`mounts: [${paths.join(', ')}]\` under \`sandbox\``;
+  },
+  ({ project }) => {
+    const named = nodeNamedIn(project.root);
+    if (!named || project.settings.sandbox.kind === 'docker') return false;
+    const versions = [process.versions.node, ...installedNodes().map(({ version }) => version)];
+    return (
+      !versions.some((version) => isVersionOf(version, named.version)) &&
+      `${named.file} names Node ${named.version}, which was not found. Install it with nvm, fnm or mise, and nightjar will use it`
+    );
   },
   ({ output, project }) => {
     const program = /: ([^\s:/]+): (?:command )?not found$/m.exec(output)?.[1];

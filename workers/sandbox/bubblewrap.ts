@@ -16,7 +16,7 @@ import { type Relay, RelayFault } from './relay/relay.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { relayDescriptor, spawner } from './spawn.ts';
 import { Handshake, supervisor } from './supervisor.ts';
-import { findToolchains, type Link } from './toolchains.ts';
+import { findToolchains, type Link, placeToolchains } from './toolchains.ts';
 
 const systemFolders = [
   '/usr',
@@ -59,13 +59,13 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
 
   const open: Backends['open'] = (request) => {
     // Looked up each time, since a program that updates itself moves its link.
-    const toolchains = findToolchains(maskedPaths, mountedPaths(spec));
-    const variables = { ...toolchains.env, ...passed, HOME: inSandbox.home };
+    const toolchains = findToolchains(maskedPaths, mountedPaths(spec), request.workspace);
     const { links, mounts } = hostView(
       [...toolchains.paths, ...extras],
       [...maskedPaths, homedir(), ...secrets, ...toolchains.hidden],
     );
     const plan = mountPlan(spec, maskedPaths, request, mounts);
+    const variables = { ...placeToolchains(toolchains, request, inSandbox.home), ...passed, HOME: inSandbox.home };
     const tree = [...links, ...plan.flatMap(mountFlags), ...toolchains.links.flatMap((link) => showLink(link, plan))];
     const covered = plan.filter(({ access, source }) => access === 'masked' && statSync(source).isDirectory());
     const inMemory = ['/', '/dev', ...covered.map(({ target }) => target)];

@@ -49,7 +49,7 @@ function certificateVariables(): Record<string, string> {
   return { ...hostVariables((name) => caVariables.includes(name)), ...(store && { [trustStoreVariable]: store.path }) };
 }
 
-function hostVariables(wanted: (name: string) => boolean): Record<string, string> {
+export function hostVariables(wanted: (name: string) => boolean): Record<string, string> {
   return Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value]) =>
       value !== undefined && wanted(name) ? [[name, value]] : [],

@@ -1,11 +1,13 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortHash } from '../lib/hash.ts';
+import { installedNodes } from './project-node.ts';
 import type { Toolchains } from './toolchains.ts';
 
 /** Of the platform and every program on PATH. Nobody knows which of them a command will call. */
-export function fingerprintOf({ deciding, env }: Toolchains): string {
-  return shortHash(JSON.stringify([process.platform, process.arch, env, deciding.map((path) => stamp(path, true))]));
+export function fingerprintOf({ deciding, env, downloaded }: Toolchains): string {
+  const stamps = deciding.map((path) => stamp(path, true));
+  return shortHash(JSON.stringify([process.platform, process.arch, env, stamps, downloaded, installedNodes()]));
 }
 
 /** A folder on PATH goes by its files, since its own time changes whenever a version manager takes a lock there. */

@@ -9,22 +9,23 @@ import { sandboxStateIn } from './owner.ts';
 import { killProcessTree, pidsOf, signalAll } from './processes.ts';
 import type { SandboxHost } from './sandbox.ts';
 import { spawner } from './spawn.ts';
-import { findToolchains } from './toolchains.ts';
+import { findToolchains, placeToolchains } from './toolchains.ts';
 
 /** In milliseconds. Pids cannot go full circle this fast, so older processes need no look after a quick command. */
 const quick = 1000;
 
 export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Promise<Backends> {
   const spawn = spawner(sandboxStateIn(stateDir));
-  const toolchains = findToolchains(maskedPaths);
-  const variables = { ...toolchains.env, ...passedVariables(spec) };
+  const passed = passedVariables(spec);
 
-  const open: Backends['open'] = ({ dir, workspace, home, tmp }) => {
+  const open: Backends['open'] = (request) => {
+    const { dir, workspace, home, tmp } = request;
     for (const { source, target } of userMounts(spec, home)) {
       if (!isWithin(target, home) || existsSync(target)) continue;
       mkdirSync(dirname(target), { recursive: true });
       symlinkSync(source, target);
     }
+    const variables = { ...placeToolchains(findToolchains(maskedPaths, [], workspace), request, home), ...passed };
     return {
       workspace,
       start: async (launch) => {
@@ -42,5 +43,5 @@ export async function prepare({ spec, stateDir, maskedPaths }: SandboxHost): Pro
       close: async () => {},
     };
   };
-  return { open, fingerprint: async () => fingerprintOf(toolchains) };
+  return { open, fingerprint: async () => fingerprintOf(findToolchains(maskedPaths)) };
 }

@@ -20,7 +20,12 @@ export function closedToOthers(folder: string): string[] {
 
 /** A script may be the user's own, with a password in it. */
 export function isCompiled(path: string): boolean {
-  const start = Buffer.alloc(4);
+  return startOf(path, 4) === '\x7fELF';
+}
+
+/** Empty if it cannot be read. */
+export function startOf(path: string, bytes: number): string {
+  const start = Buffer.alloc(bytes);
   try {
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
@@ -29,7 +34,7 @@ export function isCompiled(path: string): boolean {
       closeSync(fd);
     }
   } catch {
-    return false;
+    return '';
   }
-  return start.toString('latin1') === '\x7fELF';
+  return start.toString('latin1');
 }

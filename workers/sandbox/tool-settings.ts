@@ -28,6 +28,8 @@ interface ToolSettings {
   defaults?: Record<string, string | undefined>;
   /** Variables of Java options. These go first, since the last of two wins. */
   javaOptions?: Record<string, string>;
+  /** Variables that go if their value is a path. */
+  noPaths?: string[];
   /** For the ssh that git runs. These go last, since the first of two wins. */
   sshOptions?: string;
   /** For a new HOME. What the user mounts takes their place. */
@@ -39,6 +41,8 @@ const tools: Record<string, (surroundings: Surroundings) => ToolSettings> = {
   'Yarn 2 and later': yarn,
   'git over ssh': ssh,
   'Maven and mvnw': maven,
+  // Maven's images name a folder in it, and older wrappers take it for arguments.
+  'mvnw under Docker': () => ({ noPaths: ['MAVEN_CONFIG'] }),
   // Older wrappers pass this through `eval`.
   'Gradle and gradlew': (surroundings) => ({
     javaOptions: {
@@ -68,7 +72,8 @@ export function toolSettings(surroundings: Surroundings): Told {
   const trust = isPassed(surroundings, 'javax.net.ssl.trustStore')
     ? ''
     : `\${${trustStoreVariable}:+ -Djavax.net.ssl.trustStore=$${trustStoreVariable}}`;
-  for (const { defaults = {}, javaOptions = {}, sshOptions } of rows) {
+  for (const { defaults = {}, javaOptions = {}, noPaths = [], sshOptions } of rows) {
+    for (const name of noPaths) prelude += `case \${${name}-} in /*) unset ${name};; esac; `;
     if (sshOptions) assign('GIT_SSH_COMMAND', sshOptions, `\${GIT_SSH_COMMAND:-ssh} $NIGHTJAR_GIT_SSH_COMMAND`);
     for (const [name, value] of Object.entries(defaults))
       if (value) assign(name, value, `\${${name}-$NIGHTJAR_${name}}`);

@@ -3,7 +3,11 @@ import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync } from 'n
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isWithin, isWithinAny, realPaths } from '../lib/files.ts';
+import type { BackendRequest } from './backend.ts';
+import { type Downloaded, findDownloaded, placeDownloaded } from './downloads.ts';
+import { hostVariables } from './environment.ts';
 import { isCompiled } from './private-files.ts';
+import { launchersFolder, launchersFor, placeLaunchers, projectNodeBin } from './project-node.ts';
 
 /**
  * Folders of installed toolchains. One is shown when PATH leads into it or holds its `program`.
@@ -30,6 +34,9 @@ const toolchainStores: { folder?: string; variable?: string; program?: string; v
   { variable: 'JAVA_HOME', program: 'java' },
   { variable: 'GOROOT', program: 'go' },
 ];
+
+/** With these a shell chooses among the versions in a store. */
+const versionChoice = /^((PY|RB|NOD|J|GO)ENV_VERSION|RUSTUP_TOOLCHAIN|(ASDF|MISE)_[A-Z]+_VERSION)$/;
 
 /** Installations, known by a file beside or in their `bin`, and the parts of them that are needed. */
 const installations = [
@@ -67,28 +74,50 @@ export interface Toolchains {
   deciding: string[];
   /** PATH, and the variables that lead to the stores. */
   env: { PATH: string } & Record<string, string>;
+  downloaded: Downloaded[];
+  /** Scripts by name, where PATH now leads to the project's Node. */
+  launchers: Record<string, string>;
 }
 
-/** `mounted` are the real paths that the user has chosen to show. */
-export function findToolchains(maskedPaths: string[], mounted: string[] = []): Toolchains {
+/** Puts into a new HOME what it needs of them, and gives the variables. `seenAs` is that HOME as commands see it. */
+export function placeToolchains(
+  { env, downloaded, launchers }: Toolchains,
+  { home, beside }: BackendRequest,
+  seenAs: string,
+): Record<string, string> {
+  if (!beside) {
+    placeDownloaded(downloaded, home);
+    placeLaunchers(launchers, home);
+  }
+  const first = Object.keys(launchers).length > 0 ? `${join(seenAs, launchersFolder)}:` : '';
+  return { ...env, PATH: first + env.PATH };
+}
+
+/** `mounted` are the real paths that the user has chosen to show. `workspace` may name a version of Node. */
+export function findToolchains(maskedPaths: string[], mounted: string[] = [], workspace?: string): Toolchains {
   const home = realPaths([homedir()])[0] ?? homedir();
   const masked = realPaths(maskedPaths).filter((folder) => !isWithin(home, folder));
   const holdsMore = [home, ...['.local/share', '.config'].map((name) => join(home, name)), '/tmp', '/run', '/var'];
   const mayShow = (path: string): boolean =>
     realPaths([path]).some((real) => !isWithinAny(real, masked) && !holdsMore.some((each) => isWithin(each, real)));
 
-  const entries = (process.env.PATH ?? '/usr/bin:/bin').split(':').flatMap((entry) => {
+  const usual = (process.env.PATH ?? '/usr/bin:/bin').split(':').flatMap((entry) => {
     if (!isAbsolute(entry)) return entry;
     return isWithinAny(resolve(entry), masked) || !mayShow(entry) ? [] : realPaths([entry]);
   });
+  const usualFolders = usual.filter(isAbsolute);
+  const projectNode = workspace && projectNodeBin(workspace, usualFolders);
+  const entries = projectNode && mayShow(projectNode) ? [projectNode, ...usual] : usual;
   const folders = [...new Set(entries.filter(isAbsolute))];
-  const onPathLinks = folders
-    .filter((folder) => !packaged.includes(folder))
-    .flatMap((folder) => entriesIn(folder, (entry) => entry.isSymbolicLink()));
+  const linksIn = (folder: string): string[] => entriesIn(folder, (entry) => entry.isSymbolicLink());
+  const onPathLinks = folders.filter((folder) => !packaged.includes(folder)).flatMap(linksIn);
   const linked = realPaths(onPathLinks);
   const reached = [...new Set([...folders, ...linked.map(dirname)])];
 
-  const env: Toolchains['env'] = { PATH: [...new Set(entries)].join(':') };
+  const env: Toolchains['env'] = {
+    ...hostVariables((name) => versionChoice.test(name)),
+    PATH: [...new Set(entries)].join(':'),
+  };
   const deciding = [...folders];
   const stores = toolchainStores.flatMap(({ folder, variable, program, versions = [] }) => {
     const root = (variable && process.env[variable]) || (folder && resolve(homedir(), folder));
@@ -120,10 +149,13 @@ export function findToolchains(maskedPaths: string[], mounted: string[] = []): T
     .filter((path) => !isProgram(path));
   // A program from npm needs the packages around it.
   const programs = linked.filter(isProgram).map((path) => /^.*?\/node_modules(?=\/)/.exec(path)?.[0] ?? path);
-  const paths = [...new Set([...folders, ...installed, ...programs])].filter(mayShow);
+  const downloaded = findDownloaded().filter(({ source }) => mayShow(source));
+  const sources = downloaded.map(({ source }) => source);
+  const paths = [...new Set([...folders, ...installed, ...programs, ...sources])].filter(mayShow);
   const passed = new Map(onPathLinks.flatMap((path) => linksOnTheWay(path).slice(1)).map((link) => [link.path, link]));
   const links = [...passed.values()].filter(({ path }) => !isWithinAny(path, masked));
-  return { paths, hidden, links, deciding, env };
+  const launchers = entries === usual ? {} : launchersFor(usualFolders, usualFolders.flatMap(linksIn));
+  return { paths, hidden, links, deciding, env, downloaded, launchers };
 }
 
 /** Each link that the system follows to resolve `path`, in order. Like the system, it gives up after 40. */

@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { matcher } from '../../checks/globs.ts';
 import type { Stores } from '../../git/stores.ts';
 import { messageOf } from '../../lib/errors.ts';
 import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
+import { downloadGlobs } from '../../sandbox/downloads.ts';
 import { discard, scratchPath, type WorkerContext, withCheckout } from '../checkout.ts';
 import { takeOutputs } from './outputs.ts';
 import { watchReads } from './reads.ts';
@@ -52,9 +54,11 @@ export function fill(
       mkdirSync(draft);
       writeFileSync(join(draft, beganFile), '');
       utimesSync(join(draft, beganFile), began, new Date(began.getTime() - clockTick));
-      const outputs = await takeOutputs(checkout, paths, draft);
+      const outputs = await takeOutputs(checkout, [...paths, ...downloadGlobs], draft);
+      const isNamed = matcher(paths);
+      const madeAny = outputs.some(({ root, path }) => isNamed(root === 'home' ? `~/${path}` : path));
       const bound = job.sandbox.kind === 'none' && (await fileNaming(stores, draft, id));
-      if (outputs.length > 0 && !bound) await setupCache.put(key, job.base, draft, { outputs, reads });
+      if (madeAny && !bound) await setupCache.put(key, job.base, draft, { outputs, reads });
       else {
         const unfit = bound
           ? `${bound} holds the path at which setup ran, and under kind: none each job has another`

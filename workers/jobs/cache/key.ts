@@ -6,10 +6,11 @@ import { entriesOf, modes } from '../../git/trees.ts';
 import { realPaths } from '../../lib/files.ts';
 import type { JobBasics } from '../../protocol/jobs.ts';
 import type { CacheSpec, SandboxSpec } from '../../protocol/specs.ts';
+import { nodeVersionFiles } from '../../sandbox/project-node.ts';
 import type { WorkerContext } from '../checkout.ts';
 
 /** Raise it when entries are laid out anew. */
-const layout = 2;
+const layout = 3;
 
 export function mountedPaths({ mounts }: SandboxSpec): string[] {
   return realPaths(mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir())));
@@ -28,7 +29,7 @@ export async function cacheKey(
   ]);
   // A restored path replaces what the commit has there, so its tracked files must be the same ones.
   // A submodule may hold either kind of file.
-  const counts = matcher([...key, ...paths]);
+  const counts = matcher([...key, ...paths, ...nodeVersionFiles]);
   const files = entries.filter(({ mode, path }) => mode === modes.submodule || counts(readablePath(path)));
   const isKeyFile = matcher(key);
   if (!files.some(({ path }) => isKeyFile(readablePath(path)))) return undefined;
