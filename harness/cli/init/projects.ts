@@ -19,7 +19,8 @@ const python = {
   image: (version: string): string => `python:${version}`,
 };
 
-const corepack = ['RUN corepack enable'];
+/** From 25 on, Node comes without it. The image's own Yarn may be in its way. */
+const corepack = ['RUN (command -v corepack || npm install --global --force corepack) && corepack enable'];
 const install = (packages: string): string => `RUN apt-get update && apt-get install -y ${packages}`;
 /** Gradle has no task that only downloads, and compiling does not fetch what tests need to run. */
 const gradleFetch =

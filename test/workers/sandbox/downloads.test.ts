@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { kinds } from '../../../harness/cli/init/projects.ts';
 import { nodeNamedIn } from '../../../workers/sandbox/project-node.ts';
 import { folderWith } from '../../harness/tasks/reading.ts';
 import { lacks, needs } from '../../rig/needs.ts';
@@ -101,6 +102,18 @@ test('after a cached setup, Corepack still has the package manager that it downl
     { failure: undefined, setups: 1 },
     { failure: undefined, setups: 0 },
   ]);
+});
+
+test.each(['pnpm', 'Yarn'])('the image for %s builds on a Node that comes without Corepack', (name) => {
+  const bench = new Bench('none');
+  const corepack = bench.write('registry/corepack', says('corepack "$@"'));
+  bench.write('bin/npm', `#!/bin/sh\n[ "$1 $2" = "install --global" ] && /bin/cp ${corepack} "$PATH"\n`);
+  const script = kinds
+    .find((kind) => kind.name === name)
+    .build.join(' && ')
+    .replace(/RUN /g, '');
+  const env = { PATH: bench.path('bin') };
+  expect(execFileSync('/bin/sh', ['-c', script], { env, encoding: 'utf8' })).toBe('corepack enable\n');
 });
 
 test.for([
