@@ -249,7 +249,7 @@ export class Attempt {
       const result = await dispatcher.attempt(job, { signal, onProgress: (progress) => this.#progress(progress) });
       record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
       this.#checkRunner.noteBlocked(result);
-      this.#ignored.push(...(result.ignored ?? []));
+      this.#ignored.push(...(result.ignored ?? []), ...(result.built ?? []));
       if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
       const { id: task, revision } = this.#task;
       const defects = result.review?.proven ?? [];

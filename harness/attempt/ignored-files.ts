@@ -1,17 +1,14 @@
 import { posix } from 'node:path';
-import { isToolOutput, worthTelling } from '../../workers/checks/guards/left-out.ts';
-import { Request } from '../../workers/checks/guards/request.ts';
+import { isToolOutput } from '../../workers/checks/guards/left-out.ts';
 import { excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
-
-const mostKept = 20;
 
 /** For the log's `left_out`, which goes with the work from one job or attempt to the next. */
 export function leftOutAfter(
   earlier: string[] | undefined,
   written: string[] | undefined,
-  spec: string,
+  _spec: string,
 ): string[] | undefined {
-  const kept = [...new Set([...(earlier ?? []), ...worthTelling(written ?? [], new Request(spec)).slice(0, mostKept)])];
+  const kept = [...new Set([...(earlier ?? []), ...(written ?? [])])];
   return kept.length > 0 ? kept : undefined;
 }
 

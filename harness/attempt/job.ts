@@ -16,6 +16,7 @@ import type { AgentSettings } from '../settings/settings.ts';
 import { lockfileCommand } from '../settings/update-lockfile.ts';
 import type { Task } from '../tasks/task.ts';
 import { hasAgentsTests, mayEditTests, testMustFail } from '../tasks/task.ts';
+import { wordsOf } from '../tasks/task-schema.ts';
 import { placeFiles } from './given-files.ts';
 import { type PromptScope, taskPrompt } from './prompt.ts';
 
@@ -114,6 +115,7 @@ async function checksFor(
   ];
   if (kind === 'tests') checks.push({ check: 'only_tests', testFiles });
   checks.push({ check: 'tests', suite: workspace_suite || test === undefined, flaky: baseline.flakyTests });
+  checks.push({ check: 'files', words: allWordsOf(checkRunner.task), testFiles });
   if (kind === 'tests') checks.push({ check: 'catches_faults', covers, testFiles });
   if (onBase) checks.push({ check: 'ratchets', ratchets, onBase });
   checks.push({ check: 'citations' });
@@ -123,6 +125,11 @@ async function checksFor(
     .journalEntries('defects_proven')
     .flatMap((entry) => (entry.task === id && entry.revision === revision ? entry.defects : []));
   return [...checks, { check: 'review', reviewer: roles.review, refuted: refuted.slice(-refutedKept), proven }];
+}
+
+function allWordsOf(task: Task): string {
+  const replies = (task.replies ?? []).map(({ text }) => text);
+  return [wordsOf(task), ...replies, task.test ?? '', ...task.given.map(({ to }) => to)].join('\n\n');
 }
 
 /** What the agent finds in its workspace: the tip, the given files, and any earlier work. */

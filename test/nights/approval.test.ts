@@ -128,7 +128,7 @@ test('a named file that cannot land, being ignored or in a submodule, holds the 
   expect(['ignored', 'inner', 'unnamed'].map((id) => repo.log.findLast(({ task }) => task === id))).toMatchObject([
     { detail: expect.stringMatching(/^The change lacks .*: lib\/text\/slug\.js\./) },
     { detail: expect.stringMatching(/^The change lacks .*: vendor\/pad\.c\./) },
-    { remarks: [expect.stringContaining('lacks x.sql')] },
+    { remarks: [expect.stringContaining('lacks what the agent wrote in x.sql')] },
   ]);
 });
 

@@ -1,13 +1,14 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { messageOf } from '../lib/errors.ts';
 import { Fault } from '../protocol/faults.ts';
 import { isAttributeFile } from './attributes.ts';
 import { checkoutGit, workspaceIn } from './checkout.ts';
 import type { Git } from './git.ts';
-import { onDisk, parents, spelledOtherwise, zeroTerminated } from './paths.ts';
+import { onDisk, parents, readablePath, spelledOtherwise, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
 import { commitTree, modes } from './trees.ts';
+import { namesIn, statsOf, writtenSince } from './written-files.ts';
 
 /** Paths are raw. */
 interface State {
@@ -32,6 +33,17 @@ interface Differences {
   renamed: string[];
 }
 
+/** Something that was written in an agent's round, and that no commit holds. A folder's path ends with a slash. */
+export interface LeftOut {
+  path: string;
+  /** `nested`: in a submodule, or in a repository that `setup` cloned. `put_back`: the agent cannot change it. */
+  why: 'ignored' | 'nested' | 'put_back' | 'empty';
+  /** The ignored folder or the repository that it is in, or else its own path. */
+  place: string;
+  /** `rewritten`: by a check, after the round. */
+  now: 'there' | 'gone' | 'rewritten';
+}
+
 /** Present only while the checkout may hold work that no ref has. */
 const unsavedFile = 'unsaved.json';
 
@@ -50,6 +62,13 @@ export class Workspace {
   #tree: string;
   /** When the latest round began, by the file system's clock. */
   #roundBegan = 0n;
+  /** As git last listed them. */
+  #tracked: string[] = [];
+  #submodules: string[] = [];
+  /** By raw path. */
+  readonly #leftOut = new Map<string, Pick<LeftOut, 'why' | 'place'> & { changedAt?: bigint }>();
+  /** The raw paths of the files that any snapshot found new. */
+  readonly added = new Set<string>();
   /** The latest snapshot, unless that changed nothing. */
   work: string | undefined;
 
@@ -96,33 +115,51 @@ export class Workspace {
   }
 
   /**
-   * What was written in the latest round and cannot be work: ignored files and folders, and files in submodules.
-   * An ignored folder may be huge, so only the `named` paths are looked for inside it.
+   * Notes what was written in the latest round and cannot be work. Call after its snapshot.
+   * In a folder that `isOutput`, only the `named` paths are looked at.
    */
-  async ignoredInRound(named: string[]): Promise<string[]> {
-    const list = (...flags: string[]): Promise<string[]> => this.#git.fields(['ls-files', '-z', ...flags]);
-    const ignored = await list('--others', '--ignored', '--exclude-standard', '--directory');
-    const inside = named.filter((path) => parents(path).some((folder) => ignored.includes(`${folder}/`)));
-    const submodules = (existsSync(this.#path('.gitmodules')) ? await list('--stage') : [])
-      .filter((line) => line.startsWith(modes.submodule))
-      .map((line) => line.slice(line.indexOf('\t') + 1));
-    const files = [...inside, ...submodules]
-      .filter((path) => this.#isReal(path))
-      .flatMap((path) => this.#filesAt(path));
-    return [...new Set([...files, ...ignored])].filter(
-      (path) => lstatSync(this.#path(path), { bigint: true }).ctimeNs > this.#roundBegan,
-    );
+  async noteLeftOut(named: string[], isOutput: (path: string) => boolean): Promise<void> {
+    const root = workspaceIn(this.#dir);
+    const note = (path: string, why: LeftOut['why'], place: string): void =>
+      void this.#leftOut.set(path, { why, place, changedAt: statsOf(root, path)?.ctimeNs });
+    const listed = await this.#git.fields([
+      'ls-files',
+      '-z',
+      '--others',
+      '--ignored',
+      '--exclude-standard',
+      '--directory',
+    ]);
+    const cloned = Object.keys(this.#state.bySetup).filter((path) => path.endsWith('/'));
+    const places = {
+      ignored: [...listed, ...(this.#state.copied ?? [])],
+      nested: [...this.#submodules.map((path) => `${path}/`), ...cloned],
+    };
+    for (const why of ['ignored', 'nested'] as const)
+      for (const place of places[why]) {
+        const inside = named.filter((path) => place.endsWith('/') && path.startsWith(place));
+        for (const start of [place, ...inside])
+          for (const path of writtenSince(root, start, this.#roundBegan, isOutput)) note(path, why, place);
+      }
+    for (const path of named) {
+      const stats = statsOf(root, path);
+      const isNew = stats?.isDirectory() && stats.ctimeNs > this.#roundBegan;
+      if (isNew && namesIn(root, path).length === 0) note(`${path}/`, 'empty', path);
+    }
   }
 
-  /** It exists, and no link leads to it. */
-  #isReal(path: string): boolean {
-    const isFolder = (each: string) => lstatSync(this.#path(each), { throwIfNoEntry: false })?.isDirectory();
-    return !path.split('/').includes('..') && parents(path).every(isFolder) && existsSync(this.#path(path));
-  }
-
-  #filesAt(path: string): string[] {
-    if (!lstatSync(this.#path(path)).isDirectory()) return [path];
-    return readdirSync(this.#path(path), 'latin1').flatMap((name) => this.#filesAt(`${path}/${name}`));
+  /** Of all rounds so far, with the files that are work. Paths are readable. */
+  leftOut(): { leftOut: LeftOut[]; tracked: string[] } {
+    if (this.#leftOut.size === 0) return { leftOut: [], tracked: [] };
+    const taken = new Set(this.#tracked.flatMap((path) => [path, ...parents(path).map((folder) => `${folder}/`)]));
+    const leftOut = [...this.#leftOut]
+      .filter(([path, { why }]) => why === 'put_back' || !taken.has(path))
+      .map(([path, { why, place, changedAt }]): LeftOut => {
+        const at = statsOf(workspaceIn(this.#dir), path)?.ctimeNs;
+        const now = why === 'put_back' || at === changedAt ? 'there' : at ? 'rewritten' : 'gone';
+        return { path: readablePath(path), why, place, now };
+      });
+    return { leftOut, tracked: this.#tracked.map(readablePath) };
   }
 
   /** Undoes what a check wrote, but for ignored files and those of `setup`. */
@@ -170,6 +207,7 @@ export class Workspace {
     const overwritten = changed.filter((path) => this.#state.fixed.includes(path));
     if (overwritten.length > 0) {
       await this.#restore(overwritten);
+      for (const path of overwritten) this.#leftOut.set(path, { why: 'put_back', place: path });
       ({ added, changed, renamed } = await this.#differences());
     }
     // git lists a nested repository as one folder and will not look inside. Without its `.git` it is plain files.
@@ -187,6 +225,8 @@ export class Workspace {
       ['--add', '--remove', '--replace'],
       [...changed.filter((path) => !gone.has(path)), ...added],
     );
+    this.#tracked = [...this.#tracked, ...added];
+    for (const path of added) this.added.add(path);
     return this.#git.text(['write-tree']);
   }
 
@@ -211,6 +251,10 @@ export class Workspace {
     // git would look through a link that has taken a folder's place, and might find the same files.
     const isNew = new Set(added);
     const tracked = pathsOf('H');
+    this.#tracked = tracked;
+    this.#submodules = lines
+      .filter((line) => line.startsWith(`H ${modes.submodule}`))
+      .map((line) => line.slice(line.indexOf('\t') + 1));
     const displaced = tracked.filter((path) => parents(path).some((folder) => isNew.has(folder)));
     const renamed = spelledOtherwise(workspaceIn(this.#dir), tracked, added);
     const hasAttributes = tracked.some(isAttributeFile) || added.some(isAttributeFile);

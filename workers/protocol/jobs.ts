@@ -96,6 +96,8 @@ const workCheckSchema = z.discriminatedUnion('check', [
   /** The task's test, and then the suite if `suite` is true. */
   z.object({ check: z.literal('tests'), suite: z.boolean(), flaky: flakyTestsSchema.optional() }),
   z.object({ check: z.literal('ratchets'), ratchets: z.array(ratchetSpecSchema), onBase: readingsSchema }),
+  /** What cannot land, and new files that nothing asked for. `words` is all that the task says. */
+  z.object({ check: z.literal('files'), words: z.string(), testFiles: z.array(z.string()) }),
   z.object({ check: z.literal('citations') }),
   z.object({
     check: z.literal('review'),
@@ -181,8 +183,10 @@ export const attemptResultSchema = z.object({
   outcome: outcomeSchema.optional(),
   /** What the agent left, given files included, as one commit on the base. Absent when it left nothing. */
   work: z.string().optional(),
-  /** Files and folders that the agent made or changed, and that git ignores. */
+  /** What the agent wrote that cannot land. */
   ignored: z.array(z.string()).optional(),
+  /** What tools wrote for it in ignored paths, which a clean checkout lacks too. */
+  built: z.array(z.string()).optional(),
   rounds: z.number(),
   spend: meteredSpendSchema,
   escalated: z.boolean(),

@@ -1,11 +1,12 @@
 import type { Git } from '../../git/git.ts';
 import type { Work } from '../../git/trees.ts';
-import { firstFew, oneLine } from '../../lib/text.ts';
 import type { Concern } from '../../protocol/concerns.ts';
 import { placesOf } from '../globs.ts';
 import { findTricks } from '../tricks.ts';
 import { type Change, concernsAbout, mustBeRead } from './concerns.ts';
 import { Difference } from './difference.ts';
+import { askedFor, describeLeftOut } from './left-out.ts';
+import { Request } from './request.ts';
 
 interface Asked extends Omit<Change, 'edits'> {
   /** The task's own files, given and hidden. */
@@ -28,14 +29,15 @@ export async function findConcerns(
   const leftOut = asked.leftOut.filter(
     (path) => !edits.some(({ name }) => placesOf(name).includes(path.replace(/\/$/, ''))),
   );
-  const concerns = concernsAbout({ ...asked, edits, leftOut });
-  const isUnsaid = leftOut.length > 0 && !concerns.some(({ cause }) => cause === 'left_out');
-  const lacks = `The agent wrote what git ignores or a submodule holds, so the change lacks ${oneLine(firstFew(leftOut, 5), 300)}.`;
+  // The task's own files land as they were given, so the change does not lose them.
+  const lost = askedFor(leftOut, new Request(words)).filter((path) => !placed.includes(path));
+  const concerns = concernsAbout({ ...asked, edits, leftOut: lost });
+  const lacks = describeLeftOut(leftOut.filter((path) => !lost.includes(path)));
   return {
     concerns: [
       ...concerns,
       ...tricks.filter(({ isSure }) => isSure).map(({ text }) => ({ cause: 'trick' as const, text })),
     ],
-    remarks: [...tricks.filter(({ isSure }) => !isSure).map(({ text }) => text), ...(isUnsaid ? [lacks] : [])],
+    remarks: [...tricks.filter(({ isSure }) => !isSure).map(({ text }) => text), ...lacks],
   };
 }

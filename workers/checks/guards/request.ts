@@ -50,6 +50,12 @@ export class Request {
     return this.#text.split(/[\s`'"(]+/).some((word) => word.replace(/^\.\//, '').startsWith(folder.toLowerCase()));
   }
 
+  /** As `namesFolder`, but not on the way to something inside it. */
+  namesWholeFolder(folder: string): boolean {
+    const words = this.#text.split(/[\s`'"()]+/);
+    return words.some((word) => word.replace(/^\.\/|\*.*|[.,:;]$/g, '') === folder.toLowerCase());
+  }
+
   /** By its path or its stem. The stem of `docs/index.md` names a folder, so it does not count. */
   mentions(path: string): boolean {
     const stem = stemOf(path);

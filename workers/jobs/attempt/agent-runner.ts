@@ -5,14 +5,14 @@ import { createAgent } from '../../agents/create.ts';
 import { readInstructions } from '../../agents/instructions.ts';
 import { NoReply } from '../../agents/no-reply.ts';
 import { chargedByTime, unseenPaidKey } from '../../agents/unseen-spending.ts';
-import { namesIn } from '../../checks/guards/request.ts';
-import { rawPath, readablePath } from '../../git/paths.ts';
+import type { LeftOut } from '../../git/workspace.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { clipMiddle, plainText } from '../../lib/text.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Failure, Outcome } from '../../protocol/outcomes.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import type { AgentSpec } from '../../protocol/specs.ts';
+import { filesPrompt, leftOutByAgent, leftOutPrompt, noteLeftOut } from './check-files.ts';
 import type { AttemptContext } from './context.ts';
 import { setupForAgent, updateAfterRound } from './lockfile.ts';
 import { firstPrompt, repairPrompt } from './prompts.ts';
@@ -33,12 +33,13 @@ export class AgentRunner {
   /** The last words that any round ended with. */
   report: string | undefined;
   readonly remarks: string[] = [];
-  /** What it wrote that git ignores, or in a submodule. */
-  readonly ignored = new Set<string>();
   readonly #context: AttemptContext;
   readonly #spec: AgentSpec;
   readonly #failureBefore: CheckFailure | undefined;
   readonly #clock = new PausableClock();
+  /** The paths of what it has been told cannot land. */
+  readonly #told = new Set<string>();
+  #wasAsked = false;
   #agent: Agent | undefined;
   #firstPrompt: string | undefined;
   #timeLeft: number;
@@ -50,13 +51,42 @@ export class AgentRunner {
     this.#timeLeft = context.job.limits.agent_time;
   }
 
-  /** The work is saved also when a fault or an abort ends the round. */
   async round(failure: Failure | undefined, isLast: boolean): Promise<RoundResult> {
-    const { job, checkout, workspace, enter } = this.#context;
+    const { checkout, enter } = this.#context;
     this.#firstPrompt ??= checkout.redact(plainText(await firstPrompt(this.#context, this.#failureBefore)));
-    this.rounds += 1;
     enter('agent');
-    const followUp = failure && checkout.redact(plainText(repairPrompt(failure)));
+    const leftOut = leftOutPrompt(this.#untold());
+    const feedback = failure && [repairPrompt(failure), leftOut && `${leftOut}\n`].filter(Boolean).join('\n');
+    return this.#round(feedback, failure && isLast ? this.#context.job.escalate : undefined);
+  }
+
+  /** One round in a job at most, which is no repair round. However it ends, the checks judge what it leaves. */
+  readonly askAboutFiles = async (unasked: string[]): Promise<boolean> => {
+    if (this.#wasAsked) return false;
+    const leftOut = this.#untold();
+    if (leftOut.length + unasked.length === 0) return false;
+    this.#wasAsked = true;
+    const { workspace, say } = this.#context;
+    const { report } = this;
+    say('asking the agent about files that cannot land, or that nothing refers to');
+    await workspace.undoCheckOutput();
+    const { changed } = await this.#round(filesPrompt(leftOut, unasked), undefined);
+    // Its answer is about the files, and the earlier words are about the change.
+    if (report && this.report !== report) this.report = clipMiddle(`${report}\n\n${this.report}`, reportLength);
+    return changed;
+  };
+
+  #untold(): LeftOut[] {
+    const untold = leftOutByAgent(this.#context).filter(({ path }) => !this.#told.has(path));
+    for (const { path } of untold) this.#told.add(path);
+    return untold;
+  }
+
+  /** The work is saved also when a fault or an abort ends the round. */
+  async #round(feedback: string | undefined, stronger: AgentSpec | undefined): Promise<RoundResult> {
+    const { job, checkout, workspace } = this.#context;
+    this.rounds += 1;
+    const followUp = feedback && checkout.redact(plainText(feedback));
     const prompt = [this.#firstPrompt, followUp].filter(Boolean).join('\n');
     writeFileSync(join(checkout.evidence, `prompt-${this.rounds}.md`), prompt);
 
@@ -64,10 +94,11 @@ export class AgentRunner {
     const before = workspace.work ?? job.carried?.commit ?? job.start.commit;
     workspace.expectWork();
     const round = { number: this.rounds, prompt, followUp, timeLeft: Math.max(0, this.#timeLeft) };
-    const working = this.#work(round, failure && isLast ? job.escalate : undefined);
+    const working = this.#work(round, stronger);
     await Promise.allSettled([working]);
     this.#timeLeft -= this.#clock.now() - began;
     const changed = await workspace.snapshot();
+    await noteLeftOut(this.#context);
     let outage: Outcome | undefined;
     const end = await working.catch((error: unknown): RoundEnd => {
       // Where no test failed before, half of the work would pass too.
@@ -77,8 +108,6 @@ export class AgentRunner {
       return { kind: 'finished', words: error.words };
     });
     this.report = clipMiddle(checkout.redact(wordsOf(end)).trim(), reportLength) || this.report;
-    const named = namesIn(job.task.spec).map(rawPath);
-    for (const path of await workspace.ignoredInRound(named)) this.ignored.add(checkout.redact(readablePath(path)));
     const remark = await updateAfterRound(this.#context, before);
     if (remark) this.remarks.push(remark);
     return { end, changed, outage };

@@ -2,6 +2,7 @@
 
 import type { RoundEnd } from '../../agents/agent.ts';
 import { planIn } from '../../checks/drafts/plan-in-words.ts';
+import { describeLeftOut } from '../../checks/guards/left-out.ts';
 import { rawPath } from '../../git/paths.ts';
 import { Workspace } from '../../git/workspace.ts';
 import { Meter } from '../../models/meter.ts';
@@ -15,6 +16,7 @@ import { type WorkerContext, withCheckout } from '../checkout.ts';
 import { hostsIfAny } from '../job-gateway.ts';
 import { AgentRunner, wordsOf } from './agent-runner.ts';
 import { type Before, before } from './before.ts';
+import { leftOutForResult } from './check-files.ts';
 import type { AttemptContext, FirstRun } from './context.ts';
 import { firstRun, summarizeRuns } from './first-run.ts';
 import { score } from './score.ts';
@@ -69,14 +71,17 @@ async function runStages(context: AttemptContext): Promise<AttemptResult> {
     isScored && (await score(context, atStart.report, runs.at(-1)).catch((error) => ({ outcome: outcomeOf(error) })));
 
   const found = summarizeRuns(runs);
-  const remarks = [...(agent?.remarks ?? []), ...found.remarks];
+  const { ignored, built } = leftOutForResult(context);
+  // For work that passed, the harness says what it lacks, with what earlier attempts lost.
+  const remarks = [...(agent?.remarks ?? []), ...found.remarks, ...(outcome ? describeLeftOut(ignored) : [])];
   const { rounds: count = 0, escalated = false, report } = agent ?? {};
   return {
     ...found,
     outcome,
     ...scored,
     remarks,
-    ignored: [...(agent?.ignored ?? [])],
+    ignored,
+    built,
     passedBefore: atStart.passed,
     rounds: count,
     escalated,
@@ -94,9 +99,9 @@ async function rounds(
 ): Promise<{ outcome?: Outcome; runs: FirstRun[] }> {
   const { job, workspace } = context;
   const runs: FirstRun[] = [];
-  const check = async (words: string, mayCorrect: boolean): Promise<Failure | undefined> => {
+  const check = async (words: string, mayCorrect: boolean, mayAsk = false): Promise<Failure | undefined> => {
     const afterRound = { round: agent?.rounds ?? 0, words, mayCorrect, testBefore, setupIsPending, earlier: runs };
-    const run = await firstRun(context, afterRound);
+    const run = await firstRun(context, { ...afterRound, ask: mayAsk ? agent?.askAboutFiles : undefined });
     runs.push(run);
     if (run.ending) throw new Halt(run.ending);
     return run.failure;
@@ -141,7 +146,7 @@ async function rounds(
         !finished && !failure && !round.changed && job.buildsOn && job.buildsOn.tree === job.carried?.tree;
       failure = neverBegan
         ? { reason: 'no_changes', problem: { kind: 'no_changes' } }
-        : await check(finished ? end.words : '', finished && repairsLeft > 0);
+        : await check(finished ? end.words : '', finished && repairsLeft > 0, finished && !round.outage);
       if (!failure) return { runs };
       if (crash || round.outage) return { runs, outcome: crash ?? round.outage };
       // Half-written work would otherwise read as the agent's best.

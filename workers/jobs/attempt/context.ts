@@ -29,6 +29,10 @@ export interface FirstRun extends Findings {
   falseCitations?: string[];
   /** The agent's closing words, if they are all that is wrong. */
   wordsToCorrect?: string;
+  /** New files that nothing asked for. */
+  unasked?: string[];
+  /** The agent was asked about its files and changed the work, so the checks start again. */
+  isReworked?: boolean;
 }
 
 export interface AfterRound {
@@ -37,6 +41,8 @@ export interface AfterRound {
   words: string;
   /** Whether a round is left in which it could correct those words. */
   mayCorrect: boolean;
+  /** Gives the agent a round to see to its files, if there is cause. Resolves to whether the work changed. */
+  ask?(unasked: string[]): Promise<boolean>;
   /** What the task's test ran before the change. */
   testBefore: TestReport | undefined;
   setupIsPending?: boolean;

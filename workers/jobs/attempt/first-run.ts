@@ -21,6 +21,7 @@ import type { RatchetSpec } from '../../protocol/ratchets.ts';
 import { Setup } from '../cache/setup.ts';
 import { withCheckout } from '../checkout.ts';
 import { measure } from '../verify.ts';
+import { checkFiles, describeUnasked } from './check-files.ts';
 import type { AfterRound, AttemptContext, Findings, FirstRun, Subject } from './context.ts';
 
 type Options<Name> = Extract<WorkCheck, { check: Name }>;
@@ -37,6 +38,7 @@ export async function firstRun(context: AttemptContext, afterRound: AfterRound):
   let run: FirstRun = {};
   for (const check of job.checks) {
     run = { ...run, ...(await makeCheck({ ...context, ...afterRound, work }, check)) };
+    if (run.isReworked) return firstRun(context, { ...afterRound, round: afterRound.round + 1 });
     if (!run.failure && !run.ending) continue;
     await workspace.undoCheckOutput();
     break;
@@ -59,7 +61,10 @@ export function summarizeRuns(runs: readonly FirstRun[]): Findings & Pick<Attemp
     },
     draft: runs.at(-1)?.draft,
     untested: runs.at(-1)?.untested,
-    remarks: cited.length > 0 && wordsToCorrect === undefined ? [describeCitations(cited)] : [],
+    remarks: [
+      ...(cited.length > 0 && wordsToCorrect === undefined ? [describeCitations(cited)] : []),
+      ...describeUnasked(runs.at(-1)?.unasked),
+    ],
   };
 }
 
@@ -76,6 +81,8 @@ async function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun
       return checkTests(subject, options);
     case 'ratchets':
       return checkRatchets(subject, options);
+    case 'files':
+      return checkFiles(subject, options);
     case 'citations':
       return checkCitations(subject);
     case 'review':
