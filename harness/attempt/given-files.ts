@@ -99,30 +99,28 @@ export async function draftAsWritten(context: RunContext, task: Task, tip: strin
 }
 
 /**
- * The task's change on top of `parent`: its `visible` part, and the whole `tree`. Its drafted files are not merged as
+ * The task's change on top of `parent`, and the hidden files that go over that tree. Its drafted files are not merged as
  * lines but placed anew, since other drafts may have added to them.
  */
 export async function changeOnto(
   context: RunContext,
   { task, work, hidden }: { task: Task; work: Work; hidden: TreeEntry[] },
   parent: string,
-): Promise<{ visible: string; tree: string; conflicts: string[] }> {
+): Promise<{ tree: string; hidden: TreeEntry[]; conflicts: string[] }> {
   const { stores } = context.project;
   const merged = await mergeWork(stores, work, parent);
   const given = parent === work.base ? [] : draftedFiles({ given: task.given });
   const unseen = draftedFiles({ ...task, given: [] });
   const conflicts = merged.conflicts.filter((path) => ![...given, ...unseen].some(({ to }) => to === path));
+  const place = async (files: FileMapping[]): Promise<TreeEntry[]> =>
+    files.length > 0 ? placeFiles(context, files, parent) : [];
   try {
-    const place = async (files: FileMapping[]): Promise<TreeEntry[]> =>
-      files.length > 0 ? placeFiles(context, files, parent) : [];
-    const visible = await overlay(stores, merged.tree, await place(given));
-    const anew = await place(unseen);
-    const others = hidden.filter(({ path }) => !anew.some((entry) => entry.path === path));
-    return { visible, tree: await overlay(stores, visible, [...others, ...anew]), conflicts };
+    const [tree, anew] = [await overlay(stores, merged.tree, await place(given)), await place(unseen)];
+    return { tree, conflicts, hidden: hidden.map((old) => anew.find(({ path }) => path === old.path) ?? old) };
   } catch (error) {
     const outcome = outcomeOf(error);
     if (outcome.reason !== 'given_conflicts') throw error;
-    return { visible: merged.tree, tree: merged.tree, conflicts: [...conflicts, ...outcome.paths] };
+    return { tree: merged.tree, hidden, conflicts: [...conflicts, ...outcome.paths] };
   }
 }
 

@@ -1,10 +1,10 @@
 // The end of an attempt whose work has passed its first run: the clean run, the landing, and then mutation.
 
 import { findConcerns } from '../../workers/checks/guards/find-concerns.ts';
-import { commitTree, mergeWork, type TreeEntry, type Work } from '../../workers/git/trees.ts';
+import { commitTree, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Phase } from '../../workers/protocol/jobs.ts';
-import type { Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Commit, Phase } from '../../workers/protocol/jobs.ts';
+import type { Failure, Outcome } from '../../workers/protocol/outcomes.ts';
 import { wholeRun } from '../../workers/protocol/test-report.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
 import type { CleanRunResult } from '../land/clean-run.ts';
@@ -19,10 +19,12 @@ import type { Project } from '../project/project.ts';
 import { landingMessage } from '../queue/commit-messages.ts';
 import { taskBranch } from '../queue/names.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
+import { editsOfWork } from '../report/test-edits.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
 import { landOf, whyItWaits } from './approval.ts';
+import { changeOnto } from './given-files.ts';
 import { numberConcerns } from './other-changes.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
 import { lookForUntested } from './untested.ts';
@@ -50,9 +52,15 @@ export async function landWork(
 
   const message = landingMessage(task, attemptId, project.settings.commit?.subject);
   const suspects = status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
+  const onto = (parent: string): ReturnType<typeof changeOnto> => changeOnto(context, { task, work, hidden }, parent);
+  const withoutHidden = async (parent: string): Promise<string> =>
+    parent === work.base
+      ? work.commit
+      : commitTree(project.stores.private, (await onto(parent)).tree, parent, 'The change');
   const cleanRun = new CleanRun(context, checkRunner, {
     work,
     hidden,
+    onto,
     message,
     failedTests: record.fields.intermittent,
     suspects,
@@ -90,7 +98,7 @@ export async function landWork(
       const { landing } = result;
       const url = result.kind === 'proposed' ? result.url : undefined;
       // A change that waits for approval is kept without the hidden files.
-      const commit = waiting ? await workOn(project, work, landing.parent) : landing.commit;
+      const commit = waiting ? await withoutHidden(landing.parent) : landing.commit;
       record.note({ base: landing.parent, commit, url });
       await mutate(project, parts, landing);
       if (result.kind === 'landed') return passed;
@@ -110,13 +118,27 @@ export async function landWork(
       // A proposal has passed all its checks once, so this is no agent's failure.
       if (status.proposal && record.fields.rounds === 0 && result.failure.reason !== 'flaky_change')
         return { ...result.failure, reason: 'conflict', cleanRun: cleanRun.circumstances };
-      return whoseFailure(result, cleanRun, baseline);
+      return whoseFailure(
+        { ...result, failure: await ofHiddenCases(checkRunner, result, withoutHidden) },
+        cleanRun,
+        baseline,
+      );
   }
 }
 
-async function workOn({ stores }: Project, work: Work, parent: string): Promise<string> {
-  if (parent === work.base) return work.commit;
-  return commitTree(stores.private, (await mergeWork(stores, work, parent)).tree, parent, 'The change');
+/** The task's own test also runs the hidden cases of a fuller version. If it passes without them, it is they that failed. */
+async function ofHiddenCases(
+  checkRunner: CheckRunner,
+  { failure, tip }: { failure: Failure; tip: Commit },
+  withoutHidden: (parent: string) => Promise<string>,
+): Promise<Failure> {
+  const { test, given, hidden } = checkRunner.task;
+  const { problem } = failure;
+  const hasFuller = hidden?.files.some(({ to }) => given.some((file) => file.to === to));
+  if (!hasFuller || problem.kind !== 'check' || problem.check !== 'test') return failure;
+  const request = { commit: await withoutHidden(tip.commit), base: tip.commit, test, withoutSuite: true };
+  if ((await checkRunner.verify('without-hidden', request)).failure) return failure;
+  return { reason: 'hidden_failed', problem: { ...problem, check: 'hidden' } };
 }
 
 function haltIfChanged({ queue }: RunContext, task: Task): void {
@@ -143,7 +165,9 @@ async function wayOf(
   const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);
   const change = { id: task.id, landsAtOnce: land === 'direct', isRebuild: rounds === 0 };
   concerns.push(...(await numberConcerns(context, work, change)));
+  const edits = await editsOfWork(context.project, task, work);
   record.note({
+    test_edits: edits.length > 0 ? edits : undefined,
     concerns: concerns.length > 0 ? concerns : undefined,
     placed: placedPaths(task),
     parent: status.stackOn?.task,

@@ -3,6 +3,7 @@
 import { awakeNow } from '../../workers/lib/clock.ts';
 import type { Concern } from '../../workers/protocol/concerns.ts';
 import { scoreOf } from '../../workers/protocol/credit.ts';
+import type { TestEdit } from '../../workers/protocol/drafts.ts';
 import type { AttemptJob, AttemptResult, Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
@@ -53,6 +54,7 @@ export interface LineFields extends Omit<AttemptLine, keyof Identity | Derived> 
   /** The task whose proposal it builds on. */
   parent?: string;
   concerns?: Concern[];
+  test_edits?: TestEdit[];
   /** What the agent wrote that no commit can hold. */
   left_out?: string[];
   /** Existing tests that its clean run takes as the change has them, since a person is to approve it. */
@@ -110,6 +112,7 @@ export class AttemptRecord {
       placed,
       parent = null,
       concerns,
+      test_edits,
       left_out,
       opened_tests,
       resent: _,
@@ -130,6 +133,7 @@ export class AttemptRecord {
       placed: end.outcome === 'proposed' && placed?.length ? placed : undefined,
       parent: end.outcome === 'proposed' ? parent : undefined,
       concerns,
+      test_edits,
       left_out,
       opened_tests,
       intermittent: intermittent?.length ? intermittent : undefined,

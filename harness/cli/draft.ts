@@ -1,4 +1,5 @@
 import { Refusal } from '../../workers/lib/errors.ts';
+import type { TestEdit } from '../../workers/protocol/drafts.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { excerptOf } from '../../workers/protocol/outcomes.ts';
 import type { DraftResult } from '../attempt/draft-tests.ts';
@@ -8,9 +9,13 @@ import { keyLines } from '../report/key-lines.ts';
 import { describeDraft, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
 import { planLines, planOf } from '../report/result/plan.ts';
+import { describeTestEdits, editsOfDraft } from '../report/test-edits.ts';
 import { askRun } from './ask-run.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
+import { blockText, printStyled } from './result-text.ts';
+
+type Shown = DraftResult & { test_edits: TestEdit[] };
 
 export async function main(only: string[], options: Options & { again?: boolean }): Promise<number> {
   const project = await openProject(options.C, 'required');
@@ -27,12 +32,14 @@ export async function main(only: string[], options: Options & { again?: boolean 
     return 1;
   }
   const ok = done.result.every(({ problem }) => !problem);
-  if (options.json) printJson({ ok, tasks: done.result.map(asJson) });
-  else printResults(done.result);
+  const results: Shown[] = [];
+  for (const each of done.result) results.push({ ...each, test_edits: await editsOfDraft(project, each.task.draft) });
+  if (options.json) printJson({ ok, tasks: results.map(asJson) });
+  else printResults(results);
   return ok ? 0 : 1;
 }
 
-function asJson({ task, problem, ...spend }: DraftResult): object {
+function asJson({ task, problem, ...rest }: Shown): object {
   const why = problem && {
     reason: problem.reason,
     detail: describeOutcome(problem),
@@ -43,14 +50,15 @@ function asJson({ task, problem, ...spend }: DraftResult): object {
     draft: task.draft ? draftJson(task.draft) : null,
     plan: planOf(task),
     problem: why ?? null,
-    ...spend,
+    ...rest,
   };
 }
 
-function printResults(results: DraftResult[]): void {
+function printResults(results: Shown[]): void {
   if (results.length === 0) print('No task that can start is waiting for its tests.');
-  for (const { task, problem, ...spend } of results) {
+  for (const { task, problem, test_edits, ...spend } of results) {
     print(`\n${task.id}  (${task.file}:${task.line})${spend.cost === null ? '' : `, cost ${formatSpend(spend)}`}`);
+    for (const block of describeTestEdits(test_edits)) printStyled(indented(blockText(block)));
     const plan = planOf(task);
     if (plan) print(indented([...planLines(plan), ...(plan.notes ? [`Notes: ${plan.notes}`] : [])].join('\n')));
     if (task.draft?.test !== undefined) print(indented(describeDraft(task.draft)));

@@ -5,7 +5,7 @@ import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { renderPage } from '../report/page/page.ts';
 import { pageData } from '../report/page/page-data.ts';
-import { withDiffs, withSizes } from '../report/result/diffs.ts';
+import { withDiffs, withDraftEdits, withSizes } from '../report/result/diffs.ts';
 import type { Options } from './options.ts';
 import { print, printJson } from './output.ts';
 import { readProject, warnOfUnreadable } from './read-project.ts';
@@ -20,7 +20,8 @@ export async function main(_args: string[], options: Options & { run?: string; o
   const data = pageData({ root, suite: settings.suite, logs, statuses, now: Date.now() }, changes, options.run);
   const sized = await withSizes(project, statuses, data.proposals);
   const proposals = await withDiffs(project, statuses, sized, (_, index) => index < mostDiffs);
-  const page = renderPage({ ...data, proposals }, logs);
+  const setAside = await withDraftEdits(project, statuses, data.setAside);
+  const page = renderPage({ ...data, proposals, setAside }, logs);
 
   const file = options.out === undefined ? logs.path('report.html') : resolve(options.C, options.out);
   try {

@@ -67,7 +67,7 @@ export function resultText(result: TaskResult, steps: Task['steps'] = [], more: 
       diff(result.diff),
     ],
     [
-      `The drafted tests${draft?.hidden ? `, with ${draft.hidden.files.join(', ')} hidden from the agent` : ''}`,
+      `The drafted tests${draft?.hidden ? `, with cases in ${draft.hidden.files.join(', ')} hidden from the agent` : ''}`,
       diff(result.draft_diff),
     ],
     ...more,
@@ -93,7 +93,7 @@ export function sectionText([title, blocks]: Section): string[] {
   return blocks.length > 0 ? [[colors.bold(plainText(title).replaceAll('\n', ' ')), ...body].join('\n')] : [];
 }
 
-function blockText(block: Block): string {
+export function blockText(block: Block): string {
   if (block.kind === 'diff')
     return diffLines(block.text)
       .map(({ kind, text }) => styles[kind]?.(text) ?? text)

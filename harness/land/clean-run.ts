@@ -52,6 +52,8 @@ const reasons: Record<CheckFailure['check'], Failure['reason']> = {
 interface Change {
   work: Work;
   hidden: TreeEntry[];
+  /** Gives the work and its hidden files as they go onto a commit, where that takes more than a merge. */
+  onto?: (parent: string) => Promise<{ tree: string; conflicts: string[]; hidden?: TreeEntry[] }>;
   message: string;
   /** Those that failed in its first run and were excused there. */
   failedTests?: string[];
@@ -75,6 +77,7 @@ export class CleanRun {
   readonly #baseline: Baseline;
   readonly #committer: Committer;
   readonly #hidden: TreeEntry[];
+  readonly #onto: NonNullable<Change['onto']>;
   /** The hidden files that have yet to be seen to run. */
   #unseen: TreeEntry[];
   readonly #message: string;
@@ -87,7 +90,7 @@ export class CleanRun {
   constructor(
     context: { project: Project; baseline: Baseline; committer: Committer },
     checkRunner: CheckRunner,
-    { work, hidden, message, failedTests = [], suspects = [], isBatch = false }: Change,
+    { work, hidden, onto, message, failedTests = [], suspects = [], isBatch = false }: Change,
   ) {
     this.#project = context.project;
     this.#baseline = context.baseline;
@@ -95,6 +98,7 @@ export class CleanRun {
     this.checkRunner = checkRunner;
     this.work = work;
     this.#hidden = hidden;
+    this.#onto = onto ?? ((parent) => mergeWork(context.project.stores, work, parent));
     this.#unseen = isBatch ? [] : inDoubt(checkRunner.task, hidden);
     this.#message = message;
     this.#isBatch = isBatch;
@@ -144,10 +148,10 @@ export class CleanRun {
   async merge(parent: string): Promise<Merge> {
     if (this.#cleared?.landing.parent === parent) return { landing: this.#cleared.landing };
     const { stores } = this.#project;
-    const merged = await mergeWork(stores, this.work, parent);
+    const merged = await this.#onto(parent);
     merged.conflicts.push(...(await takenSince(stores.private, this.work, parent)));
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
-    const tree = await overlay(stores, merged.tree, this.#hidden);
+    const tree = await overlay(stores, merged.tree, merged.hidden ?? this.#hidden);
     const message = this.#message;
     const commit = await this.#committer.commit(tree, parent, message);
     // As after a conflict, the next attempt carries the work over, which puts these files through their filters.

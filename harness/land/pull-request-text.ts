@@ -7,11 +7,12 @@ import { type Block, spansAsText } from '../report/blocks.ts';
 import { formatTotalCost } from '../report/format.ts';
 import * as part from '../report/result/parts.ts';
 import { accountOf } from '../report/result/result.ts';
+import { describeTestEdits } from '../report/test-edits.ts';
 import { sum, totalsOf } from '../report/totals.ts';
 import type { Task } from '../tasks/task.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */
-const limits = { spec: 30_000, other: 4000 };
+const limits = { spec: 30_000, edits: 6000, other: 4000 };
 
 /** The evidence for a change. `earlier` are the task's other attempts: a rebuild has no rounds or cost of its own. */
 export function pullRequestText(task: Task, line: AttemptLine, earlier: readonly AttemptLine[] = []): string {
@@ -25,6 +26,11 @@ export function pullRequestText(task: Task, line: AttemptLine, earlier: readonly
     `Written by \`${agent}\`${line.model ? ` (\`${line.model}\`)` : ''}; ${effort}.`,
   ];
   const parts = [
+    section(
+      'Existing tests',
+      asLines(describeTestEdits(account.test_edits, limits.edits)),
+      limits.edits + limits.other,
+    ),
     section(
       'Read this first',
       concerns.map(({ text }) => text),

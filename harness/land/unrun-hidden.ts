@@ -12,9 +12,11 @@ import type { CheckRunner, Request } from './check-runner.ts';
 
 const kind = 'hidden-seen';
 
-/** The hidden files that neither of the task's commands plainly runs. */
-export function inDoubt({ test, hidden }: Task, files: TreeEntry[]): TreeEntry[] {
-  return files.filter(({ path }) => ![hidden?.test, test].some((script) => runsByName(script, readablePath(path))));
+/** The hidden files that neither of the task's commands plainly runs. A draft's fuller version of a visible file was seen to. */
+export function inDoubt({ test, hidden, draft }: Task, files: TreeEntry[]): TreeEntry[] {
+  const isRunning = (path: string): boolean =>
+    draft?.given.some((file) => file.path === path) || [hidden?.test, test].some((script) => runsByName(script, path));
+  return files.filter(({ path }) => !isRunning(readablePath(path)));
 }
 
 interface Passed {

@@ -30,7 +30,7 @@ export const attemptLineSchema = z.object({
         '`refused` if the remote did so for good, `blocked` if the provider blocked the task, the id of the `draft` of its tests, ' +
         'how many `replies` the task had, the given and hidden files that were `placed` in a proposal and the `parent` task that it builds on, ' +
         '`waits_for_needs` if a proposal needs no approval of its own, the `concerns` that need one (each a `cause` and ' +
-        'a `text`), what the agent wrote that was `left_out` of the commit, and how many remarks are ' +
+        'a `text`), the `test_edits` in which it or its draft removes from or alters existing tests (each a `path` and a `diff`), what the agent wrote that was `left_out` of the commit, and how many remarks are ' +
         '`unconfirmed` findings. Lines of 0.1.0 lack it.',
     ),
   agent: z.string().nullable().describe("The agent's name in nightjar.yaml."),

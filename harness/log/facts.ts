@@ -1,6 +1,7 @@
 // The facts of an outcome that its log line keeps for programs, beside the sentence for people.
 import { z } from 'zod';
 import { concernSchema } from '../../workers/protocol/concerns.ts';
+import { testEditSchema } from '../../workers/protocol/drafts.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import {
   checkFailureOf,
@@ -29,6 +30,7 @@ export const factsSchema = z.object({
   waits_for_needs: z.literal(true).optional(),
   concerns: z.array(concernSchema).optional(),
   opened_tests: z.array(z.string()).optional(),
+  test_edits: z.array(testEditSchema).optional(),
   left_out: z.array(z.string()).optional(),
 });
 export type Facts = z.infer<typeof factsSchema>;

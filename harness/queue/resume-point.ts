@@ -7,6 +7,7 @@ import type { Logs } from '../log/logs.ts';
 import type { Task } from '../tasks/task.ts';
 import { needsWriter } from '../tasks/task.ts';
 import { hasHeard } from './proposal.ts';
+import { partsOfSpec } from './spec-parts.ts';
 import type { TaskStatus } from './task-status.ts';
 
 type Written = NonNullable<AttemptLine['resume']>;
@@ -113,7 +114,10 @@ export function failureForPrompt(
   const isMergeConflict = reason === 'conflict' && facts?.paths && !facts.check;
   if (!task.hidden || !reachedCleanRun(line) || isMergeConflict)
     return { detail, excerpt: logs.failingLines(id), credit };
+  const spec = [task.spec, ...(task.replies ?? []).map(({ text }) => text)].join('\n\n');
+  const parts = task.draft?.hidden ? partsOfSpec(spec, facts?.tests ?? [], task.draft.cases) : [];
+  const about = parts.length > 0 ? ` Going by their names, those that failed are about: "${parts.join('"; "')}".` : '';
   return {
-    detail: `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.`,
+    detail: `It passed its own test, but not the run on a fresh checkout (${reason}), which has further tests of the spec.${about}`,
   };
 }

@@ -56,8 +56,19 @@ function* onlyCheckedCommits({ merged, logs, journal, store, targetRepository, e
     const made = changes(own, env, work.base, work.commit);
     const landed = changes(targetRepository, env, base, commit);
     const meanwhile = changes(own, env, work.base, base);
+    const drafted = journal.findLast(({ draft }) => draft?.id && draft.id === work.facts?.draft)?.draft;
+    // A fuller version takes a visible file's place, and may have been combined with other drafts.
+    const isFuller = (path: string, visible: string) => {
+      const { name } = drafted?.hidden?.files.find((file) => file.from && file.path === path) ?? {};
+      const texts = name && [
+        git(own, env, 'cat-file', 'blob', visible),
+        readFileSync(join(logs, 'drafts', name), 'utf8'),
+      ];
+      const whole = texts && git(targetRepository, env, 'cat-file', 'blob', `${commit}:${path}`);
+      return texts?.every((text: string) => text.match(/\w+/g)?.every((word) => whole.includes(word)));
+    };
     for (const [path, blob] of made) {
-      if (!meanwhile.has(path) && landed.get(path) !== blob)
+      if (!meanwhile.has(path) && landed.get(path) !== blob && !isFuller(path, `${work.commit}:${path}`))
         yield `2: ${id} says merged, but its change to ${path} did not land.`;
     }
     for (const path of landed.keys()) {

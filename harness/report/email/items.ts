@@ -122,7 +122,8 @@ export function mergedItem(
   common: { checks: ChecksMade; agent?: string | null },
 ): Item {
   const ownChecks = Object.fromEntries(Object.entries(task.checks).filter(([name]) => !(name in common.checks)));
-  const signals = change?.reasons.filter(({ signal }) => notedSignals.includes(signal)) ?? [];
+  const isSaid = (signal: string): boolean => signal === 'tests' && task.test_edits.length > 0;
+  const signals = change?.reasons.filter(({ signal }) => notedSignals.includes(signal) && !isSaid(signal)) ?? [];
   const unusual = [
     ...signals.map(({ text }) => `${text.replace(/^./, (first) => first.toUpperCase())}.`),
     ...skippedChecks(ownChecks),
@@ -130,6 +131,7 @@ export function mergedItem(
   return {
     name: task.id,
     blocks: [
+      ...part.testEdits(task, room),
       ...(task.title ? [paragraph(oneLine(task.title, titleLimit))] : []),
       facts(
         change && formatSize(change),

@@ -6,7 +6,7 @@ import { type Block, code, command, paragraph, smallPrint, withCode } from '../b
 import { counted, formatTotalCost } from '../format.ts';
 import { type LandedChange, landedChanges, sizeOf } from '../inbox/changes.ts';
 import { keyLines } from '../key-lines.ts';
-import { withDiffs, withSizes } from '../result/diffs.ts';
+import { withDiffs, withDraftEdits, withSizes } from '../result/diffs.ts';
 import type { TaskResult } from '../result/result.ts';
 import type { Run } from '../runs.ts';
 import { type Summary, summarize } from '../summary.ts';
@@ -44,13 +44,14 @@ export async function morningEmail(
   );
   const tasks = new Set(summary.merged.map(({ id }) => id));
   // The email must go out even when git is what broke. It then lacks the sizes and the diffs.
-  const [changes, proposed] = await Promise.all([
+  const [changes, set_aside, proposed] = await Promise.all([
     tasks.size > 0 ? landedChanges(project, statuses, tasks).catch(() => []) : [],
+    withDraftEdits(project, statuses, summary.set_aside).catch(() => summary.set_aside),
     withSizes(project, statuses, summary.proposed)
       .then((sized) => withDiffs(project, statuses, sized, mayHaveShortDiff))
       .catch(() => summary.proposed),
   ]);
-  return summaryEmail({ ...summary, proposed }, changes);
+  return summaryEmail({ ...summary, set_aside, proposed }, changes);
 }
 
 function mayHaveShortDiff({ files, replies }: TaskResult, index: number): boolean {

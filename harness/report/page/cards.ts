@@ -76,7 +76,7 @@ export function mergedCard({ line, change }: PageData['merged'][number], data: P
   const title = status?.task ? titleOf(status.task) : change?.subject;
   const tag = change ? (change.read ? 'read' : undefined) : 'no longer on the branch';
   const reasons = change?.reasons.map(({ text }) => html`<li>${clip(text, room.sentence)}</li>`) ?? [];
-  return html`<article><h3>${line.task} ${tag && html`<span class="tag">${tag}</span>`}</h3>${sentence(title && clip(title, titleLimit))}
+  return html`<article><h3>${line.task} ${tag && html`<span class="tag">${tag}</span>`}</h3>${blocks(part.testEdits(line.facts ?? {}, room))}${sentence(title && clip(title, titleLimit))}
 ${facts(
   line.commit && html`<code>${line.commit.slice(0, 7)}</code>`,
   change && formatSize(change),

@@ -15,6 +15,7 @@ import type { TaskStatus } from '../../queue/task-status.ts';
 import { placedPaths } from '../../tasks/task-schema.ts';
 import { describeCommits, diffTree, failuresAmong } from '../inbox/changes.ts';
 import { riskOf } from '../inbox/risk.ts';
+import { editsOfDraft } from '../test-edits.ts';
 import { inReviewOrder } from './order.ts';
 import type { TaskResult } from './result.ts';
 
@@ -22,12 +23,13 @@ type Change = NonNullable<TaskResult['change']>;
 
 const atOnce = 4;
 
-/** Adds `files` and `risk`, and puts the results in the order of review. It takes two processes for any number. */
+/** Adds `files` and `risk`, and puts the results in the order of review. It takes two processes, and one for each draft. */
 export async function withSizes(
-  { git }: Project,
+  project: Project,
   statuses: readonly TaskStatus[],
   results: readonly TaskResult[],
 ): Promise<TaskResult[]> {
+  const { git } = project;
   const byId = new Map(statuses.map((status) => [status.id, status]));
   const changes = results.flatMap(({ change }) => change ?? []);
   const present = await presentAmong(git, changes.flatMap(Object.values));
@@ -41,7 +43,23 @@ export async function withSizes(
     const line = proposal?.line ?? attempts.at(-1);
     return { ...result, files, risk: riskOf({ files, line, failures: failuresAmong(attempts).length }).risk };
   });
-  return inReviewOrder(sized);
+  return inReviewOrder(await withDraftEdits(project, statuses, sized));
+}
+
+/** An attempt's line has the edits of the draft that it passed with. The task's draft may be another, or have had no attempt. */
+export function withDraftEdits(
+  project: Project,
+  statuses: readonly TaskStatus[],
+  results: readonly TaskResult[],
+): Promise<TaskResult[]> {
+  const byId = new Map(statuses.map((status) => [status.id, status]));
+  return mapLimit(results, atOnce, async (result) => {
+    const { task } = byId.get(result.id) ?? {};
+    if (!task?.draft) return result;
+    const placed = placedPaths(task);
+    const drafted = (await editsOfDraft(project, task.draft)).filter(({ path }) => placed.includes(path));
+    return { ...result, test_edits: [...drafted, ...result.test_edits.filter(({ path }) => !placed.includes(path))] };
+  });
 }
 
 /** Adds the diffs to each result that `withSizes` has seen and that is `wanted`. */
@@ -118,9 +136,13 @@ async function changedSince(project: Project, earlier: Change, now: Change): Pro
 /** A proposal lacks the hidden files, and its draft may have been edited since. An approval covers these versions. */
 async function draftDiff({ git, logs }: Project, draft: Draft): Promise<string> {
   const { createTwoFilesPatch, FILE_HEADERS_ONLY: headerOptions } = await import('diff');
-  const patches = await mapLimit(filesIn(draft), atOnce, async ({ path, name }) => {
-    const old = await git.run(['cat-file', 'blob', `${draft.base}:${path}`], { allow: [128] });
-    const [from, to] = [`a/${path}`, `b/${path}`].map((each) => each.replaceAll('\n', '\\n'));
+  const patches = await mapLimit(filesIn(draft), atOnce, async ({ path, name, from: fuller }) => {
+    // A fuller version is shown as what it adds to the visible one.
+    const visible = fuller && draft.given.find((file) => file.path === path);
+    const old = visible
+      ? { code: 0, stdout: readFileSync(logs.path('drafts', visible.name)) }
+      : await git.run(['cat-file', 'blob', `${draft.base}:${path}`], { allow: [128] });
+    const [from, to] = [`a/${path}`, `b/${fuller ?? path}`].map((each) => each.replaceAll('\n', '\\n'));
     const texts = [old.stdout.toString(), readFileSync(logs.path('drafts', name), 'utf8')] as const;
     const hunks = createTwoFilesPatch(
       old.code === 0 ? `${from}` : '/dev/null',

@@ -5,6 +5,7 @@ import { type Block, code, command, diff, facts, note, output, paragraph, quote,
 import { codeAsWords, counted, formatSpend } from '../format.ts';
 import { formatSize } from '../inbox/changes.ts';
 import { describeUntested } from '../proof-text.ts';
+import { describeTestEdits } from '../test-edits.ts';
 import { planLines } from './plan.ts';
 import type { Proof, TaskResult, TaskSummary } from './result.ts';
 
@@ -19,6 +20,10 @@ export const unlimited: Room = {
   replies: Infinity,
 };
 
+export function testEdits({ test_edits }: Partial<Pick<Proof, 'test_edits'>>, room: Room): Block[] {
+  return describeTestEdits(test_edits, 3 * room.text);
+}
+
 export function why(result: TaskSummary & Partial<TaskResult>, room: Room): Block[] {
   const { concerns = [], detail, first_reason, state, reason } = result;
   const isSaid = concerns.some(({ text }) => detail?.includes(text));
@@ -27,6 +32,7 @@ export function why(result: TaskSummary & Partial<TaskResult>, room: Room): Bloc
     first_reason && `In an earlier attempt: ${first_reason}`,
   ];
   return [
+    ...testEdits(result, room),
     // One by one, so that a long one cannot push the others out.
     ...concerns.map(({ text }) => note(text, room.sentence)),
     ...said.flatMap((text) => (text ? paragraph(oneLine(text, room.sentence)) : [])),

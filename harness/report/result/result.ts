@@ -1,6 +1,6 @@
 // What there is to say of one task. The terminal, the email, the page and the pull request are all rendered from this.
 import { shellQuote } from '../../../workers/lib/shell.ts';
-import type { Place } from '../../../workers/protocol/drafts.ts';
+import type { Place, TestEdit } from '../../../workers/protocol/drafts.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { ChecksMade } from '../../log/checks-made.ts';
 import type { Facts } from '../../log/facts.ts';
@@ -34,6 +34,8 @@ export interface Proof {
   remarks: string[];
   report: string | null;
   untested: Place[];
+  /** What the change or its draft removes from or alters in existing tests. */
+  test_edits: TestEdit[];
 }
 
 /** What git has to say. `withDiffs` and `withSizes` add it. */
@@ -88,7 +90,7 @@ export function taskSummary(status: TaskStatus): TaskSummary {
 
 export function proofOf(line: Partial<AttemptLine> = {}): Proof {
   const { agent = null, flaky = false, tests = null, checks = {}, remarks = [], report = null, untested = [] } = line;
-  return { agent, flaky, tests, checks, remarks, report, untested };
+  return { agent, flaky, tests, checks, remarks, report, untested, test_edits: line.facts?.test_edits ?? [] };
 }
 
 /** `shorten` makes the `failing_lines` from a failure's output. */

@@ -65,7 +65,8 @@ export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<F
 
   const placed = placedFiles(manifest, files);
   const commands = [manifest.test, manifest.hidden?.test ?? ''];
-  const inText = { ...placed, base: job.start.commit, spec: job.task.spec, commands, notes: manifest.test };
+  const notes = [manifest.test, manifest.notes, ...(manifest.steps ?? []).flatMap(Object.values)].join('\n');
+  const inText = { ...placed, base: job.start.commit, spec: job.task.spec, commands, notes };
   const found = (await flawInText(git, inText)) ?? (await runDraft(subject, manifest, placed, flaky));
   return 'flaw' in found ? refuse(found) : { draft: { ...manifest, ...found } };
 }
