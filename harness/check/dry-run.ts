@@ -68,7 +68,6 @@ export class DryRun {
   async of(tasks: readonly Task[]): Promise<DryRunResult> {
     const { project } = this.#context;
     const untried = (findings: Finding[]): DryRunResult => ({ findings, failures: [], tried: [] });
-    if (tasks.length === 0) return untried([]);
     const unfit = await unfitSuite(project);
     if (unfit) return untried([finding('problem', unfit)]);
     try {

@@ -2,11 +2,12 @@ import { stringify } from 'yaml';
 import { groupBy } from '../../workers/lib/collections.ts';
 import { askAdviser, type CheckAdvice, type TaskAdvice } from '../check/ask-adviser.ts';
 import { type CheckResult, checkTasks } from '../check/check.ts';
-import type { Finding } from '../check/finding.ts';
+import { type Finding, finding } from '../check/finding.ts';
 import { openProject } from '../project/project.ts';
 import { counted, formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { withRun } from '../schedule/run.ts';
+import { missedCi } from './init/missed-ci.ts';
 import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
@@ -32,6 +33,8 @@ export async function main(only: string[], options: Options): Promise<number> {
     const checked = await withRun(held, { purpose: 'check', stop, tell: warnOfEvent }, async (context) => ({
       result: await checkTasks(context, only, signal),
     })).finally(held.release);
+    const missed = only.length === 0 && (await missedCi(project, project.targetRef));
+    if (missed) checked.findings.push(finding('warning', { reason: 'ci_step_missed', detail: missed }));
     const { tasks, tried, findings, failures, hosts = null, order } = checked;
     if (!options.json) printFindings(checked);
     const advice =
@@ -52,7 +55,7 @@ export async function main(only: string[], options: Options): Promise<number> {
 
 function printFindings({ findings, failures, statuses }: CheckResult): void {
   const remarks = [
-    ...findings.map((each) => ({ ...each, detail: each.detail.replace(/^/gm, `${each.level}: `) })),
+    ...findings.map((each) => ({ ...each, detail: each.detail.replace(/^(?! {2})/gm, `${each.level}: `) })),
     ...failures,
   ];
   for (const [id, own] of groupBy(remarks, ({ task }) => task)) {

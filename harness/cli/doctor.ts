@@ -8,6 +8,7 @@ import { checkHeartbeat, checkMail, checkWebhook } from './doctor/notify.ts';
 import { tryRedis } from './doctor/redis.ts';
 import {
   checkBranch,
+  checkCi,
   checkDisk,
   checkForge,
   checkRemote,
@@ -87,6 +88,7 @@ function checksFor(context: DoctorContext): Check[] {
     remote && ['remote', () => checkRemote(context, remote)],
     settings.land === 'pull-request' && ['gh', () => checkForge(context)],
     ['branch', () => checkBranch(context)],
+    ['ci', () => checkCi(context)],
     ['signing', () => checkSigning(context)],
     ['disk', () => checkDisk(context)],
     // Sandboxes and keys are then the workers' own.

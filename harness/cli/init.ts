@@ -1,11 +1,10 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readablePath } from '../../workers/git/paths.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { shellWord } from '../../workers/lib/shell.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
+import { readCi } from '../ci/read.ts';
 import { openProject } from '../project/project.ts';
-import { type ProjectFiles, projectFiles } from '../project/project-files.ts';
 import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
 import { untrustedReach } from '../project/trust.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
@@ -14,6 +13,7 @@ import { cacheOffer, exampleTest, failureNotes, guessNotes } from './init/advice
 import { detectAgents, hasCredential } from './init/agents.ts';
 import { type Chosen, choose } from './init/choose.ts';
 import { commitStyleOf } from './init/commit-style.ts';
+import { filesOn } from './init/committed-files.ts';
 import { imageFor } from './init/image.ts';
 import { planFor } from './init/plan.ts';
 import { node } from './init/projects.ts';
@@ -45,8 +45,8 @@ export async function main(
   }
 
   const branch = await branchOf(repository);
-  const files = await filesOn(repository, branch);
-  const plan = await planFor(files);
+  const files = await filesOn(repository.git, `refs/heads/${branch}`);
+  const plan = await planFor(files, await readCi(files));
   const { kind: project, folder = '' } = plan.projects[0]?.project ?? {};
   const image = await imageFor(project ?? node, folder ? [files.inFolder(folder), files] : [files]);
   const agents = detectAgents();
@@ -146,12 +146,6 @@ async function branchOf(repository: Repository): Promise<string> {
     if (branch && (await git.resolve(`refs/heads/${branch}`))) return branch;
   }
   throw new Refusal('There is no branch to land on. Commit your project to one, and run `nightjar init` again.');
-}
-
-async function filesOn({ git }: Repository, branch: string): Promise<ProjectFiles> {
-  const ref = `refs/heads/${branch}`;
-  const paths = (await git.fields(['ls-tree', '-rz', '--name-only', ref])).map(readablePath);
-  return projectFiles(paths, (path) => git.text(['cat-file', 'blob', `${ref}:${path}`]));
 }
 
 /** Even a link that leads nowhere is the user's. */

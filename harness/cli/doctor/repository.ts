@@ -8,6 +8,7 @@ import { Queue } from '../../queue/queue.ts';
 import { checkCostLimits } from '../../run/cost-limits.ts';
 import { diskFault } from '../../run/disk-space.ts';
 import { readSettings } from '../../settings/read-settings.ts';
+import { missedCi } from '../init/missed-ci.ts';
 import type { DoctorContext } from './context.ts';
 import { type Diagnosis, ok, problem, Skipped, warning } from './diagnosis.ts';
 import { dryRunPush } from './remote.ts';
@@ -46,6 +47,11 @@ export async function checkBranch(context: DoctorContext): Promise<Diagnosis> {
   const unused = await unusedFilters(context.project, commit);
   if (unused.length > 0) return warning(unused.join('\n'));
   return ok(`${branch} is at ${commit.slice(0, 7)}. It lacks no submodule and no git filter.`);
+}
+
+export async function checkCi(context: DoctorContext): Promise<Diagnosis> {
+  const missed = await missedCi(context.project, await context.needCheckout());
+  return missed ? warning(missed) : ok('The settings miss no step of CI that nightjar could run.');
 }
 
 export async function checkSigning(context: DoctorContext): Promise<Diagnosis> {

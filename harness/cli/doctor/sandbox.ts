@@ -19,11 +19,11 @@ export async function checkSandbox(context: DoctorContext): Promise<Diagnosis> {
 }
 
 export async function checkPrograms(context: DoctorContext): Promise<Diagnosis> {
-  const { setup, suite } = context.project.settings;
+  const { setup, suite, lint = [], format = '' } = context.project.settings;
   const unfit = await unfitSuite(context.project);
   if (unfit) return problem(unfit.detail);
   // A path may be one that `setup` makes.
-  const names = programsIn(setup ?? '', suite).filter((name) => !(setup && name.includes('/')));
+  const names = programsIn(setup ?? '', suite, ...lint, format).filter((name) => !(setup && name.includes('/')));
   if (names.some((name) => name.includes('/'))) await context.needCheckout();
   const script = names
     .map((name) => `command -v ${shellQuote(name)} >/dev/null || echo ${shellQuote(name)}`)

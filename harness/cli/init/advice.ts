@@ -22,8 +22,10 @@ export function cacheOffer({ projects, setup }: Chosen): CacheSpec | undefined {
       paths.map((path) => (path.startsWith('~/') || !project.folder ? path : `${project.folder}/${path}`));
     return { paths: moved(cache.paths), key: moved(cache.key) };
   });
-  if (known.length === 0 || known.length < setup.length) return undefined;
-  return { paths: [...new Set(known.flatMap(({ paths }) => paths))], key: known.flatMap(({ key }) => key) };
+  const tools = setup.filter((install) => /~\/tools\//.test(install) && !/\b[tn]ox\b/.test(install));
+  if (known.length === 0 || known.length + tools.length < setup.length) return undefined;
+  const paths = [...known.flatMap((each) => each.paths), ...(tools.length > 0 ? ['~/tools'] : [])];
+  return { paths: [...new Set(paths)], key: known.flatMap(({ key }) => key) };
 }
 
 export function guessNotes({ projects, suite, untried }: Chosen): string[] {

@@ -1,6 +1,4 @@
 // Goes through a plan, and decides from each verdict what to write, to try next or to leave out. It starts no process.
-import { leftOutText } from '../../ci/steps.ts';
-import { onlineForm } from './offline.ts';
 import { type Candidate, type Check, inTurn, type Plan, type ProjectPlan } from './plan.ts';
 import type { Key, Verdict } from './verdict.ts';
 
@@ -38,15 +36,19 @@ interface Tried extends Candidate {
 /** More would be a suite that does not work here, and not a few tests that do not. */
 const excusable = { most: 25, share: 0.1 };
 const mostTries = 5;
+const ofOneTool = /\|\| true\)|~\/tools\//;
 
 const whole = ({ builds, command }: Candidate): string => inTurn([...builds, command]);
 const stands = ({ kind }: Verdict): boolean => kind === 'passed' || kind === 'untried';
+/** Runs a check in `setup`, only for what it downloads. Its verdict is not setup's. */
+const forDownloads = (command: string): string => `(${command.replace(/ --offline\b/g, '')} || true)`;
 
 export function choose(plan: Plan, tryOut: Try): Promise<Chosen> {
-  return new Chooser(tryOut).through(plan);
+  return new Chooser(plan, tryOut).choose();
 }
 
 class Chooser {
+  readonly #plan: Plan;
   readonly #try: Try;
   readonly #chosen: Chosen = {
     setup: [],
@@ -65,11 +67,13 @@ class Chooser {
   /** Installs for one command alone, which no other can come to rely on. */
   readonly #particular = new Set<string>();
 
-  constructor(tryOut: Try) {
+  constructor(plan: Plan, tryOut: Try) {
+    this.#plan = plan;
     this.#try = tryOut;
   }
 
-  async through({ projects, leftOut }: Plan): Promise<Chosen> {
+  async choose(): Promise<Chosen> {
+    const { projects, leftOut } = this.#plan;
     const chosen = this.#chosen;
     const [main] = projects;
     const ready: ProjectPlan[] = [];
@@ -78,10 +82,12 @@ class Chooser {
     for (const plan of ready) await this.#suite(plan, plan === main);
     for (const plan of ready) for (const check of plan.lints) await this.#lint(plan, check);
 
+    const later = chosen.untried.splice(0);
     for (const [command, { verdict, isNeeded }] of this.#installs)
       if (isNeeded) this.#write('setup', [command], verdict);
+    chosen.untried.push(...later);
     chosen.projects = projects.filter((plan) => chosen.projects.includes(plan));
-    chosen.leftOut.push(...leftOut.map(({ text, why }) => ({ text, why: leftOutText[why] })));
+    chosen.leftOut.push(...leftOut);
     return chosen;
   }
 
@@ -94,7 +100,10 @@ class Chooser {
     if (isMain) this.#installs.set(first, { plan, verdict, isNeeded: true });
     else {
       const { kind, folder } = plan.project ?? {};
-      this.#leaveOut(`the ${kind?.name} project in ${folder || '.'}/`, verdict, `\`${first}\` fails: `);
+      const name = `the ${kind?.name} project in ${folder || '.'}/`;
+      this.#leaveOut(name, verdict, `\`${first}\` fails: `);
+      for (const { step } of [...plan.tests, ...plan.lints])
+        if (step) this.#chosen.leftOut.push({ text: step.text, why: `it needs ${name}` });
     }
     return isMain;
   }
@@ -121,14 +130,12 @@ class Chooser {
       this.#take(plan, 'suite', tried);
     };
     for (const check of [...plan.tests, ...(plan.usualTests ? [plan.usualTests] : [])]) {
-      if (taken && !check.step) break;
+      if (check.step ? await this.#plan.isCovered(check.step, this.#chosen.suite) : taken) continue;
       const candidates = check.candidates.filter(({ command }) => !failed.some((each) => each.command === command));
       const tried = await this.#excuse(plan, await this.#best(plan, 'suite', candidates));
-      const text = check.step?.text ?? tried?.command ?? '';
-      if (!tried) {
-        const why = 'it tests an installed copy, which would hide a change';
-        if (check.candidates.length === 0) this.#chosen.leftOut.push({ text, why });
-      } else if (tried.verdict.kind === 'untried' && taken?.verdict.kind === 'passed')
+      if (!tried) continue;
+      const text = check.step?.text ?? tried.command;
+      if (tried.verdict.kind === 'untried' && taken?.verdict.kind === 'passed')
         // A suite that is known to pass is not risked for it.
         this.#leaveOut(text, tried.verdict, 'it is untried: ');
       else if (stands(tried.verdict)) take(tried);
@@ -152,14 +159,15 @@ class Chooser {
     return { ...tried, verdict };
   }
 
-  async #lint(plan: ProjectPlan, { step, candidates, format }: Check): Promise<void> {
+  async #lint(plan: ProjectPlan, { step, candidates, formats = [] }: Check): Promise<void> {
     const { suite, lint } = this.#chosen;
-    const fresh = candidates.filter(({ command }) => !suite.includes(command) && !lint.includes(command));
-    const tried = await this.#best(plan, 'lint', fresh);
+    if (step?.role === 'build' && (await this.#plan.isCovered(step, [...suite, ...lint]))) return;
+    const isWritten = candidates.some(({ command }) => suite.includes(command) || lint.includes(command));
+    const tried = isWritten ? undefined : await this.#best(plan, 'lint', candidates);
     if (tried?.verdict.kind === 'unfit') return this.#leaveOut(step?.text ?? tried.command, tried.verdict);
     if (tried) this.#take(plan, 'lint', tried);
-    if (!format || this.#chosen.format.includes(format.command)) return;
-    const rewrite = await this.#best(plan, 'format', [format]);
+    if (formats.some(({ command }) => this.#chosen.format.includes(command))) return;
+    const rewrite = await this.#best(plan, 'format', formats);
     if (rewrite && stands(rewrite.verdict)) this.#take(plan, 'format', rewrite);
     else if (rewrite) this.#leaveOut(rewrite.command, rewrite.verdict);
   }
@@ -172,6 +180,7 @@ class Chooser {
       for (let count = 0; next && count < mostTries; count += 1) {
         for (const install of next.installs) await this.#install(plan, install);
         const tried: Tried = { ...next, verdict: await this.#run(plan, key, whole(next)) };
+        if (tried.mustPass && tried.verdict.kind !== 'passed') break;
         if (stands(tried.verdict)) return tried;
         all.push(tried);
         next = await this.#remedy(plan, key, tried, all);
@@ -187,7 +196,7 @@ class Chooser {
     const { verdict, command, installs, builds } = tried;
     const lacks = verdict.kind === 'unfit' ? verdict.lacks : undefined;
     const name = verdict.kind === 'unfit' ? verdict.name : undefined;
-    const download = lacks === 'network' && (key === 'lint' || command.includes(' --offline')) && onlineForm(command);
+    const download = lacks === 'network' && key === 'lint' && forDownloads(command);
     const offers = download ? [download] : lacks && lacks !== 'network' ? await plan.provide(name) : [];
     for (const install of offers.filter((each) => !this.#installs.has(each)).slice(0, mostTries)) {
       if (download || (name && install.includes(name))) this.#particular.add(install);
@@ -207,7 +216,7 @@ class Chooser {
     this.#chosen.projects.push(plan);
     // It may rely on whatever has been installed for its project so far.
     for (const [command, install] of this.#installs) {
-      const mayRely = install.plan === plan && !this.#particular.has(command) && !command.endsWith('|| true)');
+      const mayRely = install.plan === plan && !this.#particular.has(command) && !ofOneTool.test(command);
       if (stands(install.verdict) && (mayRely || tried.installs.includes(command))) install.isNeeded = true;
     }
     this.#write(key, key === 'suite' ? [...tried.builds, tried.command] : [whole(tried)], tried.verdict);

@@ -12,6 +12,7 @@ export const languages = {
     sources: /\.py$/,
     programs: anyOf('python3? pip3? uvx? poetry pytest tox nox ruff mypy pyright black isort flake8 pylint codespell'),
     standsAlone: ['uv.lock', 'poetry.lock'],
+    buildsItself: true,
   },
   rust: { sources: /\.rs$/, programs: anyOf('cargo rustfmt'), standsAlone: ['Cargo.lock'], buildsItself: true },
   go: {

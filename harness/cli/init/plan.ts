@@ -1,16 +1,17 @@
 // Turns the steps of CI, and what is known of each kind of project, into commands to try. Nothing here runs one.
 import { shellWord } from '../../../workers/lib/shell.ts';
-import { readCi } from '../../ci/read.ts';
-import type { CiStep, LeftOutStep, RunStep } from '../../ci/steps.ts';
+import { missedSteps } from '../../ci/missed.ts';
+import { type CiStep, leftOutText, type RunStep } from '../../ci/steps.ts';
 import type { ProjectFiles } from '../../project/project-files.ts';
 import { type FoundProject, findProjects, ownerOf } from './find-projects.ts';
-import { offline } from './offline.ts';
 import type { Prepared } from './project-kind.ts';
 
 /** It runs from the repository's root, as do its installs and builds. */
 export interface Candidate extends Prepared {
   /** They come before the command each time, and never in `setup`, so that they build the changed code. */
   builds: string[];
+  /** It is written only once it has been seen to pass. */
+  mustPass?: boolean;
 }
 
 /** One thing to be checked. The first of its candidates that works is taken. */
@@ -19,7 +20,7 @@ export interface Check {
   step?: RunStep;
   candidates: Candidate[];
   /** For a check of formatting: what rewrites. */
-  format?: Candidate;
+  formats?: Candidate[];
 }
 
 export interface ProjectPlan {
@@ -39,14 +40,17 @@ export interface ProjectPlan {
 export interface Plan {
   /** The main project comes first. */
   projects: ProjectPlan[];
-  leftOut: LeftOutStep[];
+  leftOut: { text: string; why: string }[];
+  /** Whether these commands do the step's work already. */
+  isCovered(step: RunStep, commands: string[]): Promise<boolean>;
 }
 
 const isRun = (step: CiStep): step is RunStep => step.role !== 'left-out';
 const unique = (commands: string[]): string[] => [...new Set(commands)];
-/** They test an installed copy in environments of their own, and that would hide a change. */
-const ownEnvironments = /(?<![\w.-])(?:tox|nox|hatch)(?![\w.-])/;
-const goTools = 'export PATH=~/go/bin:$PATH && ';
+/** An install that takes minutes. */
+export const compiles = /\b(?:go|cargo) install\b/;
+/** Keeps a tool's own modules apart from the project's, which `cache` copies for each checkout. */
+const goDownloads = 'GOMODCACHE=~/.cache/go-tools $&';
 
 export function inFolder(folder: string, command: string): string {
   return folder ? `cd ${shellWord(folder)} && ${/[;\n]|\|\|/.test(command) ? `(${command})` : command}` : command;
@@ -54,15 +58,30 @@ export function inFolder(folder: string, command: string): string {
 
 /** One command that runs each in turn. What would reach into the next gets a shell of its own. */
 export function inTurn(commands: string[]): string {
+  // An environment that one has activated is still active for the next.
+  const activation = (command: string): string => /^\. (?:"[^"]*"|\S+) && /.exec(command)?.[0] ?? '';
   const parts = unique(commands);
   const reachesOn = (part: string): boolean => /(?:^|&& )(?:cd|export) |[;\n]|\|\|/.test(part.replace(/\(.*\)/s, ''));
-  return parts.map((part) => (parts.length > 1 && reachesOn(part) ? `(${part})` : part)).join(' && ');
+  return parts
+    .map((part, at) => {
+      if (parts.length > 1 && reachesOn(part)) return `(${part})`;
+      const last = parts[at - 1] ?? '';
+      return !reachesOn(last) && activation(last) === activation(part) ? part.slice(activation(part).length) : part;
+    })
+    .join(' && ');
 }
 
-export async function planFor(files: ProjectFiles): Promise<Plan> {
-  const all = await readCi(files);
-  const steps = all.filter(isRun);
-  const found = await findProjects(files, steps);
+export async function planFor(files: ProjectFiles, all: CiStep[]): Promise<Plan> {
+  const found = await findProjects(files, all.filter(isRun));
+  const leftOut: Plan['leftOut'] = [];
+  const steps: RunStep[] = [];
+  for (const step of all) {
+    const kind = isRun(step) ? ownerOf(step, found)?.kind : undefined;
+    if (!isRun(step)) leftOut.push({ text: step.text, why: leftOutText[step.why] });
+    else if (kind?.rival?.test(step.command))
+      leftOut.push({ text: step.text, why: `${kind.name} builds the same code` });
+    else steps.push(step);
+  }
   const plans = [...found, undefined].map((project) =>
     planOf(
       project,
@@ -72,7 +91,8 @@ export async function planFor(files: ProjectFiles): Promise<Plan> {
   );
   return {
     projects: plans.filter(({ tests, usualTests, lints }) => usualTests || tests.length + lints.length > 0),
-    leftOut: all.filter((step) => step.role === 'left-out'),
+    leftOut,
+    isCovered: async (step, lint) => lint.length > 0 && (await missedSteps([step], { lint }, files)).length === 0,
   };
 }
 
@@ -96,25 +116,21 @@ function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boo
   ];
 
   const installsOf = (at: string, command: string): string[] =>
-    (commands?.adaptInstall?.(command) ?? [command]).map((install) => inFolder(at, install));
-  const prepare = (step: RunStep, text = step.command): Candidate => {
-    const split = offline(text, text !== step.command);
-    const adapted = commands?.adaptCheck?.(split.command) ?? { command: split.command, installs: [] };
-    // Any other install of the job is run only once the check turns out to need it.
-    const ofJob = earlierInJob(step, 'setup').filter(
-      ({ command }) => commands?.adaptInstall?.(command) || (step.tool && isInstallOf(command, step.tool)),
+    (commands?.adaptInstall?.(command) ?? [command]).map((install) =>
+      inFolder(at, install.replace(/\bGOBIN=~/g, goDownloads)),
     );
+  const prepare = (step: RunStep, text = step.command): Candidate => {
+    const adapted = commands?.adaptCheck?.(text) ?? { command: text, installs: [] };
+    // Any other install of the job is run only once the check turns out to need it.
+    const ofJob = step.install
+      ? []
+      : earlierInJob(step, 'setup').filter(({ command }) => commands?.adaptInstall?.(command));
     const installs = [
       ...ofJob.flatMap((each) => installsOf(each.folder, each.command)),
       ...(step.install ? installsOf(step.folder, step.install) : []),
-      ...[...adapted.installs, ...split.installs].map((install) => inFolder(step.folder, install)),
+      ...adapted.installs.map((install) => inFolder(step.folder, install)),
     ];
-    const usesGoTool = split.installs.length === 0 && steps.some(installsGoTool) && !/^go /.test(text);
-    return {
-      command: inFolder(step.folder, `${usesGoTool ? goTools : ''}${adapted.command}`),
-      installs: unique(installs),
-      builds: [],
-    };
+    return { command: inFolder(step.folder, adapted.command), installs: unique(installs), builds: [] };
   };
   const check = (step: RunStep): Check => {
     const before = kind?.language.buildsItself || step.role !== 'test' ? [] : earlierInJob(step, 'build');
@@ -125,32 +141,43 @@ function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boo
       installs: unique([...builds.flatMap((build) => build.installs), ...installs]),
       builds: builds.map((build) => build.command),
     };
-    return { step, candidates: [candidate], format: step.format ? prepare(step, step.format) : undefined };
+    return {
+      step,
+      candidates: withFoundTool(candidate),
+      formats: step.format ? withFoundTool(prepare(step, step.format)) : [],
+    };
   };
 
   const usual = commands && (isMain || !commands.guessed) ? [commands.suite, ...(commands.otherSuites ?? [])] : [];
-  const builds = having('build').map((step) => prepare(step).command);
+  const builds = having('build')
+    .filter(({ command }) => !(kind?.language.buildsItself && kind.language.programs.test(command)))
+    .map((step) => prepare(step).command);
   return {
     project,
     setups: unique(setups.map(own)),
-    tests: having('test').map((step) => (ownEnvironments.test(step.command) ? { step, candidates: [] } : check(step))),
+    tests: having('test').map(check),
     usualTests:
       usual.length > 0
         ? { candidates: unique(usual).map((command) => ({ command: own(command), installs: [], builds: [] })) }
         : undefined,
     lints: having('lint', 'format', 'build').map(check),
-    builds: kind?.language.buildsItself ? [] : commands?.build ? [own(commands.build)] : builds.slice(0, 1),
+    builds: commands?.build ? [own(commands.build)] : builds.slice(0, 1),
     async provide(name) {
       const ofCi = having('setup').flatMap((step) => installsOf(step.folder, step.command));
       const naming = ofCi.filter((install) => name && isInstallOf(install, name));
       const known = ((await commands?.provide?.(name)) ?? []).map(own);
-      return unique([...naming, ...known, ...ofCi.filter((install) => !/\b(?:go|cargo) install\b/.test(install))]);
+      return unique([...naming, ...known, ...ofCi.filter((install) => !compiles.test(install))]);
     },
   };
 }
 
-const installsGoTool = ({ role, command, install }: RunStep): boolean =>
-  /\bgo install\b/.test(role === 'setup' ? command : (install ?? ''));
+/** A tool that the sandbox has is not compiled again. */
+function withFoundTool(candidate: Candidate): Candidate[] {
+  const installs = candidate.installs.filter((install) => !compiles.test(install));
+  if (installs.length === candidate.installs.length) return [candidate];
+  const command = candidate.command.replace(/export PATH=~\/tools\/\S+ && |~\/tools\/\w+\/(?:bin\/)?/g, '');
+  return [{ ...candidate, command, installs, mustPass: true }, candidate];
+}
 
 function isInstallOf(install: string, tool: string): boolean {
   return install.split(/[^\w-]+/).some((word) => word === tool && !install.startsWith(`${tool} `));

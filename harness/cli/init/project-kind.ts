@@ -47,7 +47,7 @@ export interface Language {
   programs: RegExp;
   /** A project inside another of its language is part of that one, unless it has one of these files. */
   standsAlone: string[];
-  /** Its test runner builds what the tests need. */
+  /** Its tests seldom need another command to build first. */
   buildsItself?: boolean;
 }
 
@@ -58,6 +58,8 @@ export interface ProjectKind extends Toolchain {
   markerFiles: string[];
   /** So does this text. */
   markerText?: { file: string; pattern: RegExp };
+  /** Another build tool, which some projects keep beside this one for the same code. */
+  rival?: RegExp;
   /** What bubblewrap must find on this machine. */
   program: string;
   /** What the image lacks, as lines of a Dockerfile. */

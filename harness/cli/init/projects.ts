@@ -2,7 +2,6 @@
 import type { ProjectFiles } from '../../project/project-files.ts';
 import { javascriptCommands } from './javascript.ts';
 import { languages } from './languages.ts';
-import { mavenNoTests } from './offline.ts';
 import type { Commands, ProjectKind } from './project-kind.ts';
 import { pipCommands, poetryCommands, uvCommands } from './python.ts';
 
@@ -26,6 +25,8 @@ const install = (packages: string): string => `RUN apt-get update && apt-get ins
 const gradleFetch =
   'allprojects { p -> p.tasks.register("fetchAll") { def all = p.files(p.configurations.findAll { it.canBeResolved }' +
   '.collect { it.incoming.artifactView { lenient = true }.files }); doLast { all.files } } }';
+/** Surefire fetches its runner only once there is a test class to run. */
+const mavenNoTests = "-Dtest='*Test*#none' -Dsurefire.failIfNoSpecifiedTests=false";
 const hasWorkspaces = async (files: ProjectFiles): Promise<boolean> =>
   /"workspaces"\s*:/.test(await files.read('package.json'));
 
@@ -137,10 +138,9 @@ export const kinds: ProjectKind[] = [
       suite: 'go test ./...',
       test: 'go test ./slugify',
       guessed: !files.paths.some((path) => path.endsWith('_test.go')),
-      cache:
-        files.has('go.sum') && !files.has('go.work')
-          ? { paths: ['~/go/pkg/mod'], key: ['go.mod', 'go.sum'] }
-          : undefined,
+      cache: files.has('go.work')
+        ? undefined
+        : { paths: ['~/go/pkg/mod'], key: ['go.mod', 'go.sum'].filter(files.has) },
     }),
   },
   {
@@ -171,6 +171,7 @@ export const kinds: ProjectKind[] = [
     name: 'Maven',
     language: languages.java,
     markerFiles: ['pom.xml'],
+    rival: /\bgradlew?\b/,
     program: 'java',
     tool: 'java',
     version: '21',
@@ -198,6 +199,14 @@ export const kinds: ProjectKind[] = [
         setup: `echo '${gradleFetch}' > ~/fetch.gradle && ${gradle} -I ~/fetch.gradle --continue fetchAll testClasses`,
         suite: `${gradle} --offline cleanTest test`,
         test: `${gradle} --offline cleanTest test --tests '*SlugifyTest'`,
+        // A daemon would end with the command anyway. What `setup` built must not count as a run of the tests.
+        adaptCheck: (command) => ({
+          command: command
+            .replace(/ --no-daemon\b/g, '')
+            .replace(/\bgradlew?(?= )/g, '$& --no-daemon')
+            .replace(/(?<!-x) test$/, ' cleanTest test'),
+          installs: [],
+        }),
       };
     },
   },

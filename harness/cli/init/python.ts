@@ -1,6 +1,5 @@
 import { parse } from 'smol-toml';
 import { z } from 'zod';
-import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
 import { shellWord } from '../../../workers/lib/shell.ts';
 import type { ProjectFiles } from '../../project/project-files.ts';
 import type { Commands, Prepared } from './project-kind.ts';
@@ -20,6 +19,7 @@ interface Lists {
 
 interface Package {
   declared: boolean;
+  notes: string[];
   /** Those whose name and text pass. */
   lists(wanted: (name: string, text: string) => boolean): Lists;
 }
@@ -28,18 +28,17 @@ async function pythonPackage(files: ProjectFiles): Promise<Package> {
   const read = await files
     .read('pyproject.toml')
     .then((text) => pyproject.parse(parse(text)))
-    .catch((error: unknown) => {
-      throw new Refusal(`The committed pyproject.toml cannot be read. Fix it first.\n${messageOf(error)}`);
-    });
-  const poetry = read.tool?.poetry;
+    .catch(() => undefined);
+  const poetry = read?.tool?.poetry;
   return {
-    declared: read.project !== undefined || files.has('setup.py'),
+    notes: read ? [] : ['The committed pyproject.toml is not valid, so its dependencies were not read.'],
+    declared: read?.project !== undefined || files.has('setup.py'),
     lists(wanted) {
       const names = (lists: object): string[] =>
         Object.entries(lists).flatMap(([name, list]) => (wanted(name, JSON.stringify(list)) ? name : []));
       return {
-        extras: names({ ...read.project?.['optional-dependencies'], ...poetry?.extras }),
-        groups: names({ ...read['dependency-groups'], ...poetry?.group }),
+        extras: names({ ...read?.project?.['optional-dependencies'], ...poetry?.extras }),
+        groups: names({ ...read?.['dependency-groups'], ...poetry?.group }),
       };
     },
   };
@@ -60,8 +59,10 @@ interface Environment {
 
 const uvValue = '(?:--(?:(?:only-|no-)?group|extra|with(?:-\\w+)?|python|package|resolution|directory|project)|-p)';
 const runner = new RegExp(`\\b(?:uv|poetry|pdm|pipenv) run((?: ${uvValue} \\S+| -(?!m )\\S*)*) (-m )?`, 'g');
-const pipInstall = /^(?:python[\d.]* -I?m |uv |poetry run )?pip3? install (.*)$/;
-const sync = /^(?:uv sync|poetry (?:install|sync)|pdm (?:install|sync))\b(.*)$/;
+const pipInstall = /^(?:python[\d.]* -I?m |uv |poetry run )?pip3? install ([^&|;]*)$/;
+const sync = /^(?:uv sync|uv run(?=.* true$)|poetry (?:install|sync)|pdm (?:install|sync))\b([^&|;]*)$/;
+/** A tool that has an environment of its own. */
+const apart = /(?:~\/tools|\.[tn]ox)\/|\buvx /;
 /** They make environments, which is done here already. */
 const installer = /^["']?(?:pip|uv|poetry|pdm|pipx|virtualenv)(?![\w-])/;
 /** Tools that have the name of their package. Any other name could be a stranger's. */
@@ -78,7 +79,7 @@ function inEnvironment(files: ProjectFiles, own: Package, { enter, pip, add }: E
         ([, names = '']) => names.match(/[\w.-]+/g) ?? [],
       );
     const groups = named('--(?:only-)?group|--with|--only|-G');
-    const packages = named('--with').filter((name) => !all.groups.includes(name) && tools.test(name));
+    const packages = named('--with').filter((name) => !all.groups.includes(name));
     return [
       ...adding({
         extras: options.includes('--all-extras') ? all.extras : named('--extras?|-E'),
@@ -88,10 +89,18 @@ function inEnvironment(files: ProjectFiles, own: Package, { enter, pip, add }: E
     ];
   };
   return {
-    adaptCheck: (command): Prepared => ({
-      command: enter(command.replace(runner, (_all, _options, module) => (module ? 'python -m ' : ''))),
-      installs: [...command.matchAll(runner)].flatMap(([, options = '']) => askedBy(options)),
-    }),
+    notes: own.notes,
+    adaptCheck: (command): Prepared =>
+      apart.test(command)
+        ? { command, installs: [] }
+        : {
+            command: enter(
+              command
+                .replace(/^UV_OFFLINE=1 /, '')
+                .replace(runner, (_all, _options, module) => (module ? 'python -m ' : '')),
+            ),
+            installs: [...command.matchAll(runner)].flatMap(([, options = '']) => askedBy(options)),
+          },
     adaptInstall(command) {
       const [, options] = sync.exec(command) ?? [];
       if (options !== undefined) return askedBy(options);

@@ -4,7 +4,7 @@ import { placeholderSuite } from '../../check/unfit-commands.ts';
 import type { CommitSettings } from '../../settings/commit-schema.ts';
 import type { SuggestedAgent } from './agents.ts';
 import type { Chosen } from './choose.ts';
-import { inTurn } from './plan.ts';
+import { compiles, inTurn } from './plan.ts';
 import { inFull } from './remarks.ts';
 
 interface Choices {
@@ -16,6 +16,8 @@ interface Choices {
   cache?: CacheSpec;
   commit?: Partial<CommitSettings>;
 }
+
+const cacheComment = 'With this, setup runs only when a file under `key` changes:';
 
 function yaml(keys: object): string {
   return stringify(keys, { lineWidth: 0 }).trimEnd();
@@ -34,6 +36,7 @@ export function settingsText(commands: Chosen, { branch, tasks, cache, commit, a
   const offer = cache
     ? stringify({ cache }, { lineWidth: 0, collectionStyle: 'flow' }).replace(/^\{ | \}\n$/g, '')
     : '';
+  const isSlow = setup.some((install) => compiles.test(install));
   const [chosen, ...others] = agents;
   const entry = ({ name, keys, variable }: SuggestedAgent): string => `${name}: ${keys} # pays with ${variable}`;
   return `
@@ -42,7 +45,7 @@ ${yaml({ branch, tasks })}
 ${commit ? `# As in the branch's history. A task's own \`title\` may bring another type, as in "feat(url): …".\n${yaml({ commit })}\n` : ''}
 # Prepares a fresh checkout, with a network and a private HOME.
 ${setup.length > 0 ? yaml({ setup: inTurn(setup) }) : '# setup: ./install-dependencies.sh'}
-${commented('With this, setup runs only when a file under `key` changes:', offer)}
+${isSlow && offer ? `# ${cacheComment}\n${offer}\n` : commented(cacheComment, offer)}
 # Every change must pass this, with no network.
 ${yaml({ suite: inTurn(suite) || placeholderSuite })}
 

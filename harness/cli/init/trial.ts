@@ -111,8 +111,10 @@ function commandRunner(
     const ran = await checks.run(check, command);
     const { status, output, report } = ran;
     const rewrote = key === 'format' ? (await changedFiles()) - before : 0;
-    // The first only notes what is there now, since the job has no `setup` of its own.
-    await (key === 'setup' && status === 0 ? checkout.setUpAgain(commit) : checkout.switchTo(commit));
+    // The job has no `setup` of its own, so this only notes what is there now.
+    if (key === 'setup' && status === 0) await checkout.setUpAgain(commit);
+    // In a run too, a lint command finds what those before it have built.
+    else await checkout.switchTo(commit, { keepBuilds: status === 0 && key !== 'suite' });
     if (typeof status !== 'number')
       return { kind: 'untried', why: `it did not end within ${formatDuration(within.timeLimit)}` };
     const failedTests = checks.failureOf(check, command, ran)?.tests;

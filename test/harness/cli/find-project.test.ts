@@ -9,7 +9,7 @@ import { projectFiles } from '../../../harness/project/project-files.ts';
 /** What `init` makes of these files with no trial. */
 async function found(texts: Record<string, string>) {
   const files = projectFiles(Object.keys(texts), async (path) => texts[path]);
-  const chosen = await choose(await planFor(files), untried('skipped'));
+  const chosen = await choose(await planFor(files, []), untried('skipped'));
   const { kind } = chosen.projects[0].project;
   const commands = { setup: inTurn(chosen.setup), suite: inTurn(chosen.suite), test: exampleTest(chosen) };
   return { kind, commands, notes: guessNotes(chosen), image: await imageFor(kind, [files]) };
