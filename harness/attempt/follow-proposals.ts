@@ -6,8 +6,9 @@ import { undisturbed } from '../land/undisturbed-proposals.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
-import { type Proposal, reconcile } from '../queue/proposal.ts';
+import { isForMerging, type Proposal, reconcile } from '../queue/proposal.ts';
 import type { Queue } from '../queue/queue.ts';
+import { takeEditsIntoDraft } from './adopt-draft.ts';
 import { keepUnderRef, putAway } from './task-branch.ts';
 
 /** One pull request that cannot be read fails at once. A remote that is down would keep each of them waiting. */
@@ -74,9 +75,14 @@ export async function followProposal(
       // An amend or a reset takes the earlier commit off the branch.
       for (const commit of [proposal.head, head]) await keepUnderRef(project, task, commit);
       const commits = await commitsOfPerson(project, proposal, head, tip);
-      const copies = queue.recentTasks().tasks.find(({ id }) => id === task)?.copies;
-      logs.addToJournal({ event: 'adopted', ...about, head, ...commits, copies });
-      return 'your commits are now part of its proposal';
+      const written = queue.recentTasks().tasks.find(({ id }) => id === task);
+      logs.addToJournal({ event: 'adopted', ...about, head, ...commits, copies: written?.copies });
+      const drafted = written && !isForMerging(proposal) && { ...written, draft: queue.draftOf(written) };
+      const edits = { offered: proposal.head, head, paths: commits.paths };
+      const unfit = drafted ? await takeEditsIntoDraft(project, drafted, edits) : [];
+      const lost =
+        unfit.length > 0 ? `. The hidden cases of ${unfit.join(', ')} do not fit your version, and are left out` : '';
+      return `your commits are now part of its proposal${lost}`;
     }
     default:
       return undefined;

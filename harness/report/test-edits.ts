@@ -1,7 +1,7 @@
 // What a task's draft and its change remove from or alter in existing tests. Every view shows that first.
 
 import { readFileSync } from 'node:fs';
-import { fileRole, testMatcher } from '../../workers/checks/test-files.ts';
+import { testMatcher } from '../../workers/checks/test-files.ts';
 import { hasContent, idsOf, textsOf } from '../../workers/git/blobs.ts';
 import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, type Work } from '../../workers/git/trees.ts';
@@ -19,6 +19,8 @@ interface Versions {
   hidden?: true;
   earlier?: string;
   later?: string;
+  /** Its new lines are shown too. */
+  isWhole?: boolean;
 }
 
 /** Beyond these, only the files' names are kept, so that a line of the log stays short. */
@@ -44,19 +46,25 @@ export async function editsOfDraft(project: Project, draft: Task['draft']): Prom
   );
 }
 
-/** The draft's, and then the agent's. The user's own files are left out. */
-export async function editsOfWork(project: Project, task: Task, { base, commit }: Work): Promise<TestEdit[]> {
+/** The draft's, and then the agent's. The user's own files are left out. In `opened`, every line that differs counts. */
+export async function editsOfWork(
+  project: Project,
+  task: Task,
+  { base, commit }: Work,
+  opened: string[] = [],
+): Promise<TestEdit[]> {
   const git = project.stores.private;
   const [isTest, placed] = [testMatcher(project.settings.test_files), placedPaths(task)];
   const changes = (await changesBetween(git, base, commit)).filter(({ path, before }) => {
     const name = readablePath(path);
-    return hasContent(before) && (isTest(name) || fileRole.testCase(name)) && !placed.includes(name);
+    return hasContent(before) && isTest(name) && !placed.includes(name);
   });
   const texts = await textsOf(git, idsOf(changes));
   const own = changes.map(({ path, before, after }) => ({
     path: readablePath(path),
     earlier: texts.get(before.id),
     later: texts.get(after.id),
+    isWhole: opened.includes(readablePath(path)),
   }));
   const drafted = (await editsOfDraft(project, task.draft)).filter(({ path }) => placed.includes(path));
   return [...drafted, ...(await editsAmong(project, own))];
@@ -65,9 +73,9 @@ export async function editsOfWork(project: Project, task: Task, { base, commit }
 async function editsAmong(project: Project, files: Versions[]): Promise<TestEdit[]> {
   const edits: TestEdit[] = [];
   let room = mostCharacters;
-  for (const { path, hidden, earlier, later } of files) {
+  for (const { path, hidden, earlier, later, isWhole } of files) {
     if (!earlier) continue;
-    const edit = await (await import('../../workers/checks/test-edits.ts')).testEditOf(path, earlier, later);
+    const edit = await (await import('../../workers/checks/test-edits.ts')).testEditOf(path, earlier, later, isWhole);
     if (!edit) continue;
     const redact = await redactorOfProject(project);
     room -= edit.diff.length;

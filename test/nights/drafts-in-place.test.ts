@@ -114,6 +114,17 @@ test('the agent learns which part of the spec a hidden case is about, and neithe
   expect(repo.read(file)).toBe(testFile(['ant', 'bee'], cases).replace('ant(2), 4', 'ant(3), 6'));
 }, 300_000);
 
+test("a person's commit to the visible file lands together with the hidden cases", async () => {
+  const repo = project({ ant: draftOf('ant') });
+  await repo.night();
+  repo.git('checkout', '-q', 'nightjar/ant');
+  repo.write({ [file]: repo.read(file).replace('ant(2), 4', 'ant(3), 6') });
+  repo.git('commit', '-qm', 'Another input', file);
+  repo.git('checkout', '-q', 'main');
+  await repo.morningAfter(repo.nightjar('approve', 'ant'), [0]);
+  expect(repo.read(file)).toBe(draftOf('ant')[fuller].replace('ant(2), 4', 'ant(3), 6'));
+});
+
 test('a draft that the suite does not find, that needs the date, reads the source or loses cases goes back', async () => {
   const visible = (check: string) => ({
     [file]: testFile(['ant'], [caseOf('ant', check)]),

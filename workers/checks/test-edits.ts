@@ -5,6 +5,7 @@ import { clipWithCount } from '../lib/text.ts';
 import type { TestEdit } from '../protocol/drafts.ts';
 import {
   align,
+  contentOf,
   isBlock,
   isComment,
   isImport,
@@ -24,6 +25,7 @@ const longestDiff = 6000;
 const reachesOthers =
   /^(?:return|exit|(?:process|sys|os)\.exit|(?:before|after|around)(?:Each|All)?|pytestmark|(?:jest|vi)\.mock|del)\b|^[\w.]+\.\w+\s*=[^=]|^(?:\w+\.)*(?:only|skip(?:Now|Test|f)?|fit|fdescribe)\b(?<!(?:it|test|describe)\.skip)|^(?:def|func) (?:setup|teardown|TestMain|init)|^@[^\n]*autouse/i;
 const directive = /^(?:\/\/ ?(?:go:build|\+build|@ts-nocheck)|#!\[)/;
+const assertion = /^(?:await )?(?:\w+\.)?(?:assert|expect|(?:deep|strict)?equal)/i;
 const marksNext = /^(?:attribute_item|decorator|\w*annotation)$/;
 
 /** Line indexes of the earlier text that are lost or altered, and of the later text that bear on what was there. */
@@ -32,9 +34,17 @@ interface Touched {
   added: Set<number>;
 }
 
+type Within = 'file' | 'case' | 'assertion';
+
 /** Undefined if the later text only adds to the earlier. Without a later one, the file is deleted. */
-export async function testEditOf(path: string, earlier: string, later = ''): Promise<TestEdit | undefined> {
+export async function testEditOf(
+  path: string,
+  earlier: string,
+  later = '',
+  withAdded = false,
+): Promise<TestEdit | undefined> {
   const touched = await touchedIn(path, earlier, later);
+  if (withAdded) for (const line of addedLines(earlier, later)) touched.added.add(line);
   if (touched.old.size + touched.added.size === 0) return undefined;
   const name = path.replaceAll('\n', '\\n');
   const header = `diff --git a/${name} b/${name}\n`;
@@ -74,7 +84,7 @@ async function touchedIn(path: string, earlier: string, later: string): Promise<
   const [old, next] = await Promise.all([earlier, later].map((text) => syntaxOf(path, text)));
   const touched: Touched = { old: new Set(), added: new Set() };
   if (old && next) {
-    compare(old, next, false, touched);
+    compare(old, next, 'file', touched);
     return touched;
   }
   for (const { oldStart, oldLines, newStart, lines } of hunksOf(earlier, later, 0)) {
@@ -85,30 +95,31 @@ async function touchedIn(path: string, earlier: string, later: string): Promise<
   return touched;
 }
 
-function compare(old: Syntax, next: Syntax, inCase: boolean, touched: Touched): void {
+function compare(old: Syntax, next: Syntax, within: Within, touched: Touched): void {
   if (old.text === next.text || (isImport(old) && keepsItsNames(old, next))) return;
   const mark = (lines: Set<number>, { first, last }: Syntax): void => {
     for (const line of range(first, last - first + 1)) lines.add(line);
   };
   if (old.children.length === 0 && old.text.trim() !== '') {
     // A formatter may choose the other quotes.
-    if (!isString(old) || old.text.replace(/['"]/g, '') !== next.text.replace(/['"]/g, '')) mark(touched.old, old);
+    if (!isString(old) || contentOf(old) !== contentOf(next)) mark(touched.old, old);
     return;
   }
   const { became, inserted } = align(old.children, next.children);
-  const isInside = inCase || isCase(old);
+  const inner =
+    assertion.test(old.text) && !isBlock(old) ? 'assertion' : within === 'file' && isCase(old) ? 'case' : within;
   const taken = new Set(old.children.flatMap(namesOf));
   const lastStatement = old.children.findLastIndex(({ isNamed }) => isNamed);
   for (const [at, nodes] of inserted.entries()) {
     const child = old.children[at];
     const now = became[at];
-    if (child && now) compare(child, now, isInside, touched);
+    if (child && now) compare(child, now, inner, touched);
     // Go puts a single import in brackets once there are two.
     else if (child && child.type !== ';' && !(isImport(child) && keepsItsNames(child, next))) mark(touched.old, child);
-    const place = { parent: old, taken, isAmidCase: isInside && at <= lastStatement };
+    const place = { parent: old, taken, isAmidCase: inner !== 'file' && at <= lastStatement };
     const isNew = (node: Syntax): boolean =>
       marksNext.test(node.type) ? nodes.some(({ type }) => !marksNext.test(type)) : isApart(node, place);
-    for (const node of nodes) if (!isNew(node)) mark(touched.added, node);
+    for (const node of nodes) if (inner === 'assertion' || !isNew(node)) mark(touched.added, node);
   }
 }
 

@@ -35,8 +35,12 @@ const signals: Record<string, Signal> = {
     const count = unconfirmedIn(line);
     return count > 0 && [4, `the reviewer had ${counted(count, 'finding')} that it could not confirm`];
   },
-  tests: ({ files }) =>
-    touching(files, 3, 'edits or removes existing test code', (file) => file.removed > 0 && isTest(file.path)),
+  tests: ({ files, line }) => {
+    // `files` lacks the drafted ones, and a line of an earlier release lacks the edits.
+    const edited = files.filter(({ path, removed }) => removed > 0 && isTest(path));
+    const paths = [...new Set([...(line?.facts?.test_edits ?? []), ...edited].map(({ path }) => path))];
+    return paths.length > 0 && [3, `edits or removes existing test code: ${firstFew(paths, pathsNamed)}`];
+  },
   manifests: ({ files }) =>
     touching(files, 3, 'changes dependencies or the build', ({ path }) =>
       [isManifest, isRecipe, isLockFile, fileRole.runner].some((matches) => matches(path)),

@@ -35,6 +35,8 @@ test.each<[...Row, shown: string]>([
   ['a.test.js', './a.js', './fake.js', "-import { a } from './a.js';"],
   ['a.test.js', '  [1, 2],\n', '', '-  [1, 2],'],
   ['a.test.js', /.*/s, '', "-  it('doubles'"],
+  ['a.test.js', '[2])', '[2,\n [3]])', '+ [3]]);'],
+  ['a.test.js', "'doubles'", `'"doubles"'`, `+  it('"doubles"'`],
   ['test_a.py', /$/, '\n\ndef test_a():\n    pass\n', '+def test_a():'],
   ['test_a.py', 'def', '@pytest.mark.skip\ndef', '+@pytest.mark.skip'],
   ['test_a.py', '    assert', 'if False:\n    assert', '+if False:'],

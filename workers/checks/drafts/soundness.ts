@@ -11,7 +11,7 @@ import { type AddedCode, addedCode } from './added-code.ts';
 import { clockPattern, datesNearToday } from './dates.ts';
 import type { Flaw } from './flaws.ts';
 import { searchedBy, sourceReadBy } from './source-reads.ts';
-import { isString, titleOf } from './syntax.ts';
+import { contentOf, isString, titleOf } from './syntax.ts';
 
 interface DraftText {
   /** The commit that it was written on. */
@@ -74,9 +74,7 @@ export async function flawInText(git: Git, draft: DraftText): Promise<Flaw | und
 function inputsOf({ addedNodes }: AddedCode): string[] {
   const titles = new Set(addedNodes.map(titleOf));
   return addedNodes
-    .flatMap((node) =>
-      isString(node) ? node.text.replace(/^\w*(['"`])(.*)\1$/s, '$2') : /^\d+$/.test(node.text) ? node.text : [],
-    )
+    .flatMap((node) => (isString(node) ? contentOf(node) : /^\d+$/.test(node.text) ? node.text : []))
     .filter((text) => text.trim().length > 2 && !titles.has(text));
 }
 

@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { isSource } from '../../lib/source-files.ts';
 import { callsIn } from '../base-tests/calls.ts';
 import type { AddedCode } from './added-code.ts';
-import { childAs, isString, nodesIn, type Syntax } from './syntax.ts';
+import { childAs, contentOf, isString, nodesIn, type Syntax } from './syntax.ts';
 
 export interface ProjectPaths {
   all: ReadonlySet<string>;
@@ -73,7 +73,7 @@ function fileReadBy(node: Syntax, code: AddedCode, project: ProjectPaths): strin
 function partsOf(expression: Syntax, code: AddedCode, depth: number): string[] | undefined {
   const parts: string[] = [];
   for (const node of nodesIn(expression).filter(({ isNamed, children }) => isNamed && children.length === 0)) {
-    if (isString(node)) parts.push(...node.text.replace(/^\w*(['"`])(.*)\1$/s, '$2').split(/\$?\{(__dirname)\}/));
+    if (isString(node)) parts.push(...contentOf(node).split(/\$?\{(__dirname)\}/));
     else if (anchor.test(node.text) || node.text === 'meta') parts.push('__dirname');
     else if (!builders.test(node.text) && !/^\d+$/.test(node.text)) {
       const value = depth < 3 ? boundTo(node, code) : undefined;

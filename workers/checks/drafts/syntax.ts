@@ -52,6 +52,11 @@ export function isString({ type }: Pick<Syntax, 'type'>): boolean {
   return /^(?:\w*string|\w*string_literal|text_block)$/.test(type);
 }
 
+/** Of a string: what stands between its quotes. */
+export function contentOf({ text }: Syntax): string {
+  return text.replace(/^\w*(['"`])(.*)\1$/s, '$2');
+}
+
 export function isComment({ type }: Syntax): boolean {
   return type.endsWith('comment');
 }
