@@ -72,7 +72,8 @@ function passedGuards(line: AttemptLine): boolean {
     line.reached === 'review' ||
     reachedCleanRun(line) ||
     line.reason === 'test_failed' ||
-    line.reason === 'suite_failed'
+    line.reason === 'suite_failed' ||
+    line.reason === 'lint_failed'
   );
 }
 

@@ -55,6 +55,7 @@ export async function attemptJob(
   const replaced = await Promise.all(given.map((path) => project.stores.public.resolve(`${tip.commit}:${path}`)));
   const ownsTests = may_change.length > 0 || replaced.some(Boolean);
   const { start, carried } = await startingPoint(context, task, tip, resume.work);
+  const failingLint = await baseline.lint.failingOn(tip, checkRunner);
   const isForEarlierSpec = (resume.work?.source?.revision ?? task.revision) !== task.revision;
   return {
     ...checkRunner.jobBasics,
@@ -74,6 +75,9 @@ export async function attemptJob(
     },
     ignore: ignoreRules(project),
     updateLockfile: lockfileCommand(project.settings),
+    format: project.settings.format,
+    lint: baseline.lint.commands,
+    failingLint,
     start,
     carried,
     before: { testMustFail: testMustFail(task), listFailures: false },
@@ -87,6 +91,7 @@ export async function attemptJob(
           carried,
           lastFailure: resume.lastFailure,
           scope,
+          failingLint,
           isForEarlierSpec,
         })
       : '',
@@ -116,6 +121,7 @@ async function checksFor(
   if (kind === 'tests') checks.push({ check: 'only_tests', testFiles });
   checks.push({ check: 'tests', suite: workspace_suite || test === undefined, flaky: baseline.flakyTests });
   checks.push({ check: 'files', words: allWordsOf(checkRunner.task), testFiles });
+  if (baseline.lint.commands) checks.push({ check: 'lint' });
   if (kind === 'tests') checks.push({ check: 'catches_faults', covers, testFiles });
   if (onBase) checks.push({ check: 'ratchets', ratchets, onBase });
   checks.push({ check: 'citations' });

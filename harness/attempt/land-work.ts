@@ -28,6 +28,7 @@ import { changeOnto } from './given-files.ts';
 import { numberConcerns } from './other-changes.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
 import { lookForUntested } from './untested.ts';
+import { lintChangesIn } from './weakened-lint.ts';
 
 const passed: Outcome = { reason: 'passed' };
 
@@ -148,9 +149,10 @@ function haltIfChanged({ queue }: RunContext, task: Task): void {
 
 async function wayOf(
   context: RunContext,
-  { record, checkRunner: { task }, status }: AttemptParts,
+  { record, checkRunner, status }: AttemptParts,
   work: Work,
 ): Promise<{ way: Way; waiting?: Outcome }> {
+  const { task } = checkRunner;
   const { stores, settings } = context.project;
   const { rounds, tests_by: testsBy, left_out: leftOut = [], opened_tests: openedTests } = record.fields;
   const { concerns, remarks } = await findConcerns(stores.private, work, {
@@ -158,7 +160,7 @@ async function wayOf(
     mayChange: task.may_change,
     placed: placedPaths(task),
     testFiles: settings.test_files,
-    hasRatchet: settings.ratchets?.some((ratchet) => 'command' in ratchet) ?? false,
+    lint: await lintChangesIn(context, checkRunner, work),
     leftOut,
   });
   const isApproved = status.approval !== undefined && rounds === 0;

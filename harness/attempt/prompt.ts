@@ -1,4 +1,5 @@
 // The task as an agent first reads it. The worker adds what only the checkout can tell.
+
 import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdown.ts';
 import { type Credit, scoreOf } from '../../workers/protocol/credit.ts';
 import { type Feedback, feedbackPrompt } from '../../workers/protocol/feedback.ts';
@@ -8,6 +9,7 @@ import type { AttemptLine } from '../log/attempt-line.ts';
 import { takesSteps } from '../queue/plans.ts';
 import { failureForPrompt } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
+import type { Settings } from '../settings/settings.ts';
 import { lockfileCommand } from '../settings/update-lockfile.ts';
 import { hasAgentsTests, mayEditTests, type Task } from '../tasks/task.ts';
 import { givenTestsText } from './given-tests-text.ts';
@@ -29,6 +31,7 @@ interface Situation {
   lastFailure?: AttemptLine;
   isForEarlierSpec?: boolean;
   scope?: PromptScope;
+  failingLint: string[];
 }
 
 export async function taskPrompt(context: RunContext, task: Task, situation: Situation): Promise<string> {
@@ -69,6 +72,7 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
       lockfileCommand(settings) !== undefined &&
       'To change a dependency, edit the manifest and leave the lock file: it is updated for you, with a network, when you run setup or finish. ' +
         'To learn the latest version, allow any version, run setup, and then write the one that was installed.',
+    ...lintParagraphs(settings, situation.failingLint, 'The finished change'),
     ratchets &&
       `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
@@ -92,6 +96,21 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     carried && (await takenNumbersSection(context, { base: tip.commit, commit: carried.commit })),
     feedbackPrompt([...failed, ...repliesTo(task)]).trimEnd(),
   );
+}
+
+/** `subject` is what has to pass. Of a command that fails on the target, an agent is not told: it would set out to mend it. */
+export function lintParagraphs(
+  { lint = [], format }: Settings,
+  failing: string[],
+  subject: string,
+): (string | false)[] {
+  const commands = lint.filter((command) => !failing.includes(command));
+  return [
+    commands.length > 0 &&
+      `${subject} must also pass the project's lint, with its scripts and settings as they are now. Mend what it finds, and do not silence it:\n\n${fenced(commands.join('\n'))}`,
+    format !== undefined &&
+      `When you stop, this formatter runs, and the files that you changed keep its edits. Do not run it yourself, as it may rewrite other files:\n\n${fenced(format)}`,
+  ];
 }
 
 export function repliesTo({ replies = [] }: Task): Feedback[] {

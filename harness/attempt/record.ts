@@ -223,7 +223,7 @@ export function fieldsAfterCleanRun(
   soFar: LineFields,
   settings: Settings,
   task: Task,
-  { tests, withBaseTests, flaky, batch, ratchets = {} }: CleanRunResult,
+  { tests, withBaseTests, flaky, batch, lint, ratchets = {} }: CleanRunResult,
   flakyTests: string[],
 ): Partial<LineFields> {
   const named = flakyTests.filter((name) => name !== wholeRun);
@@ -242,6 +242,7 @@ export function fieldsAfterCleanRun(
       count: tests ? 'passed' : 'unreadable',
       base_tests: withBaseTests ? 'passed' : 'untouched',
       hidden: task.hidden ? 'passed' : 'none',
+      ...(settings.lint?.length && { lint: lint?.isWhole && lint.failures.length === 0 ? 'passed' : 'broken_base' }),
       ...(settings.ratchets && {
         ratchets: settings.ratchets.every(({ name }) => ratchets[name]) ? 'passed' : 'broken_base',
       }),

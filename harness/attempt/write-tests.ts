@@ -187,6 +187,7 @@ async function writerJob(
       conflicts: job.carried?.conflicts ?? [],
       change: change && (await redactorOfProject(project))(change),
       passesAlready,
+      failingLint: job.failingLint,
     }),
     variables: { ...job.variables, NIGHTJAR_ROLE: 'write_tests' },
     checks: [

@@ -9,7 +9,7 @@ import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { lessonsFor } from './lessons-for.ts';
 import { otherChangesSection } from './other-changes.ts';
-import { repliesTo } from './prompt.ts';
+import { lintParagraphs, repliesTo } from './prompt.ts';
 
 const forms = {
   change: `test: COMMAND THAT RUNS THE VISIBLE TESTS
@@ -48,12 +48,13 @@ interface Situation {
   /** The diff that the replies are about. */
   change?: string;
   passesAlready?: boolean;
+  failingLint?: string[];
 }
 
 export async function writerPrompt(
   context: RunContext,
   task: Task,
-  { tests, soFar, conflicts, change, passesAlready }: Situation,
+  { tests, soFar, conflicts, change, passesAlready, failingLint = [] }: Situation,
 ): Promise<string> {
   const given = task.given.map(({ to }) => to);
   return paragraphs(
@@ -87,6 +88,7 @@ export async function writerPrompt(
     list(howToTest),
     fenced(forms.change),
     `Give commands that run only those files, from the repository's root. The whole suite is run with:\n\n${fenced(context.project.settings.suite)}`,
+    ...lintParagraphs(context.project.settings, failingLint, 'But for what only the missing code causes, your files'),
     tests.length > 0 && `Some of the project's tests:\n\n${list(tests)}`,
     given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
     listSection(

@@ -12,6 +12,7 @@ import { checkFailureOf, excerptOf } from '../../workers/protocol/outcomes.ts';
 import { hiddenFiles, refuseUnrunHidden } from '../attempt/given-files.ts';
 import { startingPoint } from '../attempt/job.ts';
 import { inStep } from '../attempt/steps.ts';
+import { describeFailingLint } from '../land/base-lint.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { Logs } from '../log/logs.ts';
 import { counted } from '../report/format.ts';
@@ -81,6 +82,7 @@ export class DryRun {
       return {
         findings: [
           ...baseFindings,
+          ...(await this.#lintFindings()),
           ...plans.flatMap(({ findings }) => findings),
           ...[...groupBy(results, ({ task }) => task).values()].flatMap((own) =>
             own.flatMap((result) => this.#findingsOf(result)).slice(0, 1),
@@ -150,6 +152,24 @@ export class DryRun {
       return result.tried ?? [];
     });
     return { fault: await baseline.fault(tip, checkRunner), tried: takeTurns(results) };
+  }
+
+  async #lintFindings(): Promise<Finding[]> {
+    const context = this.#context;
+    const attempt = { task: {}, attemptId: `${folderPrefix}${context.run}`, signal: this.#signal };
+    try {
+      const failures = await context.baseline.lint.failuresOn(this.#tip, new CheckRunner(context, attempt));
+      return failures.map((each) =>
+        finding('warning', {
+          reason: 'lint_failing',
+          detail: describeFailingLint(each, this.#tip.commit),
+          excerpt: each.excerpt,
+        }),
+      );
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      return [finding('problem', worded(outcomeOf(error)))];
+    }
   }
 
   async #baseFinding(fault: Outcome): Promise<Finding> {

@@ -1,13 +1,16 @@
 import { testsIn } from '../../workers/checks/flaky.ts';
 import { ownNames } from '../../workers/checks/installed-copies.ts';
 import { firstBroken } from '../../workers/checks/ratchets/hold.ts';
+import { ranNothing } from '../../workers/checks/reports/lost-tests.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Commit, FlakyTests } from '../../workers/protocol/jobs.ts';
+import { describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure, Problem } from '../../workers/protocol/problems.ts';
 import type { RatchetSpec, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Project } from '../project/project.ts';
+import { BaseLint } from './base-lint.ts';
 import { type BaseResult, BaseSuite, type Waiting } from './base-suite.ts';
 import type { CheckRunner, Terms } from './check-runner.ts';
 import { forgetPass, recentPass, rememberPass } from './last-pass.ts';
@@ -19,9 +22,18 @@ const staleCache: Outcome = {
   message: 'On the target branch, the suite failed on the cached output of setup, and passed once that was made anew.',
 };
 
-/** Knows how the target does on its own suite and ratchets. Each tree is tested once a run, however many attempts ask. */
+const emptySuite: CheckFailure = {
+  kind: 'check',
+  check: 'suite',
+  end: { kind: 'no_tests' },
+  excerpt:
+    "It would pass whatever a change does. Set `suite` in nightjar.yaml to the command that runs the project's tests.",
+};
+
+/** Knows how the target does on its own suite, lint and ratchets. Each tree is tested once a run, however many attempts ask. */
 export class Baseline {
   readonly record: TestRecord;
+  readonly lint: BaseLint;
   readonly #project: Project;
   readonly #run: string;
   readonly #suite: BaseSuite;
@@ -33,7 +45,8 @@ export class Baseline {
   /** The latest tree that passed in this run. */
   #passed: { tree: string; tests?: TestReport } | undefined;
 
-  constructor(project: Project, run: string, waiting?: Waiting) {
+  constructor(project: Project, run: string, say: (text: string) => void, waiting?: Waiting) {
+    this.lint = new BaseLint(project, run, say);
     this.#project = project;
     this.#run = run;
     this.record = new TestRecord(project.logs, run);
@@ -79,8 +92,9 @@ export class Baseline {
 
   /** A red base, if that keeps this task from being judged on it. */
   async fault(base: Commit, checkRunner: CheckRunner<Terms>): Promise<Outcome | undefined> {
-    const { failure } = await this.#result(base, checkRunner);
-    if (failure && !checkRunner.task.fixes_suite) return this.#red(base, failure);
+    const { failure, reports } = await this.#result(base, checkRunner);
+    const problem = failure ?? (ranNothing(reports.suite) ? emptySuite : undefined);
+    if (problem && !checkRunner.task.fixes_suite) return this.#red(base, problem);
     const shadowed = await this.#usedCopy.get('', checkRunner.signal, (signal) =>
       usedCopy(this.#project, base, checkRunner, signal),
     );
@@ -109,6 +123,11 @@ export class Baseline {
     checkRunner: CheckRunner<Terms>,
     { since, failure }: { since: number; failure?: CheckFailure },
   ): Promise<Outcome | undefined> {
+    if (failure?.command !== undefined) {
+      const message = `On the target branch too, ${describeProblem(failure)}, so the task is tried again without it.`;
+      const failing = await this.lint.failingNow(base, checkRunner);
+      return failing.includes(failure.command) ? { reason: 'base_red', message, excerpt: failure.excerpt } : undefined;
+    }
     // A cache would hide a registry that is down.
     if (this.#project.settings.cache) {
       const request = { commit: base.commit, base: base.commit, cache: undefined, suite: 'true' };

@@ -1,7 +1,7 @@
 // Lands changes that wait together as a batch. After a failure it halves the batch, until one change is left to have a
 // clean run of its own. Only such a run can fail a task.
 
-import { testsIn } from '../../workers/checks/flaky.ts';
+import { runsTests, testsIn } from '../../workers/checks/flaky.ts';
 import { settlesWithin } from '../../workers/lib/clock.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
@@ -77,7 +77,7 @@ export class Batcher<Change extends Member> {
       const { failure, member } = result ?? {};
       // A run with the base's tests was made on another tree.
       const check = failure && failure.reason !== 'tampered' && checkFailureOf(failure);
-      const tests = check && check.check !== 'setup' ? testsIn(check) : [];
+      const tests = check && runsTests(check.check) ? testsIn(check) : [];
       return member === undefined
         ? { suspects: stack, tests }
         : { suspects: stack.slice(0, member + 1), tests, isLast: true };

@@ -98,7 +98,7 @@ export class CheckRunner<Subject extends Terms = Task> {
     const began = awakeNow();
     const result = await this.#dispatcher.verify(job, { signal });
     this.noteBlocked(result);
-    if (!result.failure && (kind === 'base' || kind === 'clean-run'))
+    if (!result.failure && ['base', 'base-lint', 'clean-run'].includes(kind))
       this.#usualTime.longest = Math.max(this.usualTime ?? 0, awakeNow() - began);
     return result;
   }

@@ -1,5 +1,6 @@
 import { withBaseTests } from '../../workers/checks/base-tests/base-tests.ts';
 import { failuresNeeded, isKnownFlaky, testsIn } from '../../workers/checks/flaky.ts';
+import { apartFrom, lintFailure } from '../../workers/checks/lint/blame.ts';
 import { takenSince } from '../../workers/checks/numbered-files.ts';
 import { type Held, holdRatchets } from '../../workers/checks/ratchets/hold.ts';
 import { lostTests } from '../../workers/checks/reports/lost-tests.ts';
@@ -37,6 +38,8 @@ export interface CleanRunResult {
   /** Whether it was also made with the base's tests. */
   withBaseTests: boolean;
   old: OldTests;
+  /** The lint commands that failed on the commit, and whether all were run. Only its parent can tell which count. */
+  lint?: { failures: CheckFailure[]; isWhole: boolean };
   /** What the ratchets gave on the commit and, once it is compared, how far that is from its parent. */
   readings?: Readings;
   ratchets?: Moves;
@@ -47,6 +50,7 @@ const reasons: Record<CheckFailure['check'], Failure['reason']> = {
   test: 'clean_run_failed',
   hidden: 'hidden_failed',
   suite: 'clean_run_failed',
+  lint: 'lint_failed',
 };
 
 interface Change {
@@ -187,9 +191,27 @@ export class CleanRun {
     const parts = { project: this.#project, baseline: this.#baseline, checkRunner: this.checkRunner };
     const lost = await testsLostSince(parts, parent, landing, result.old);
     if (lost) return { ...result, failure: { reason: 'tampered', problem: lost } };
+    const failure = result.lint && (await this.#lintFailure(result.lint.failures, landing, parent));
+    if (failure) return { ...result, failure };
     if (!result.readings) return result;
     const { moves, problem } = await compareRatchets(parts, { ...landing, readings: result.readings }, parent);
     return { ...result, ratchets: moves, failure: problem && { reason: 'ratchet', problem } };
+  }
+
+  /** A command that fails on the parent too is not this change's to answer for. */
+  async #lintFailure(failures: CheckFailure[], landing: LandingCommit, parent: Commit): Promise<Failure | undefined> {
+    const { checkRunner } = this;
+    const { lint } = this.#baseline;
+    const owed = apartFrom(failures, failures.length > 0 ? await lint.failingNow(parent, checkRunner) : []);
+    if (owed.length === 0) lint.note(landing.tree, failures);
+    const request = { base: parent.commit, lint: lint.commands, withoutSuite: true };
+    return lintFailure(this.#project.stores, owed, {
+      parent: parent.commit,
+      commit: landing.commit,
+      // Only a change's own clean run can end its task.
+      placed: this.#isBatch ? [] : placedPaths(checkRunner.task),
+      lint: async (commit) => (await checkRunner.verify('lint', { ...request, commit })).lint,
+    });
   }
 
   /** Whether the whole clean run passes on the base that the change was written for. */
@@ -206,17 +228,19 @@ export class CleanRun {
   async #test(landing: LandingCommit, request: Omit<Request, 'commit'>, signal?: AbortSignal): Promise<CleanRunResult> {
     const { task } = this.checkRunner;
     const kind = request.withoutSuite ? 'own-tests' : 'clean-run';
+    const commands = request.withoutSuite ? undefined : this.#baseline.lint.commands;
     const restoring = this.#withBaseTests(landing);
     const run = async (): Promise<VerifyResult> => {
       const job = { ...request, commit: landing.commit };
       // A change that has passed the hidden tests gains nothing from seeing them.
       const withheld = await this.#keptFromSetup(landing, restoring);
       const first = withheld && (await this.#pastFlakyTests(kind, { ...job, withheld }, signal));
-      return first?.failure ? first : this.#pastFlakyTests(kind, job, signal);
+      return first?.failure ? first : this.#pastFlakyTests(kind, { ...job, lint: commands }, signal);
     };
-    const [{ failure, reports }, restored] = await Promise.all([run(), restoring]);
+    const [{ failure, reports, lint: failures }, restored] = await Promise.all([run(), restoring]);
     const tests = reports.suite;
-    const result = { tests, old: { commit: landing.commit, tests }, withBaseTests: restored !== undefined };
+    const lint = failures && { failures, isWhole: commands?.length === this.#project.settings.lint?.length };
+    const result = { tests, lint, old: { commit: landing.commit, tests }, withBaseTests: restored !== undefined };
     if (failure) return { ...result, failure: failureOfCheck(failure) };
     const passed = { request: { ...request, commit: landing.commit }, reports };
     await refuseUnrun(this.#project, this.#unseen, passed, (...run) => this.#pastFlakyTests(...run, signal));

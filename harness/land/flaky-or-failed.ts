@@ -1,6 +1,6 @@
 // What follows a clean run that did not simply pass. It is repeated, outside the merge queue, until it is clear whether
 // the change is at fault.
-import { failuresNeeded, isKnownFlaky, testsIn } from '../../workers/checks/flaky.ts';
+import { failuresNeeded, isKnownFlaky, runsTests, testsIn } from '../../workers/checks/flaky.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import { checkFailureOf, type Failure, type Outcome } from '../../workers/protocol/outcomes.ts';
@@ -68,7 +68,7 @@ export async function flakyOrFailed(
       Object.assign(runs, { passesInARow: 0, failures: runs.failures + 1, failuresInARow: runs.failuresInARow + 1 });
     } else Object.assign(runs, { passes: runs.passes + 1, passesInARow: runs.passesInARow + 1, failuresInARow: 0 });
     // Setup that fails once has met a bad network. It is no test.
-    if (check && check.check !== 'setup') cleanRun.noteFailed(testsIn(check));
+    if (check && runsTests(check.check)) cleanRun.noteFailed(testsIn(check));
 
     const flaky = baseline.flakyTests;
     // The clean run has repeated a known flaky test by itself. Anything else is repeated at least once.

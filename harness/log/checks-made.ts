@@ -7,6 +7,7 @@ export type ChecksMade = z.infer<typeof checksMadeSchema>;
 const names: Record<string, string> = {
   test: "the task's test",
   suite: 'the suite',
+  lint: 'lint',
   guards: 'the guards',
   count: 'the test count',
   base_tests: 'the existing tests as they were before the change',
@@ -23,6 +24,7 @@ const gaps: Record<string, string | null> = {
   'hidden in_suite': 'The hidden tests have no command of their own, so they ran only if the suite includes them.',
   'review off': 'No reviewer is set up.',
   'count unreadable': "The suite's output gave no test count, so a skipped test could go unnoticed.",
+  'lint broken_base': 'A lint command did not count, because it fails on the target branch too.',
   'ratchets broken_base': 'A ratchet was skipped, because it gave no number on the target branch.',
   'sandbox off': 'Commands ran without a sandbox.',
 };

@@ -57,6 +57,14 @@ const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('base_checked'), run: z.string(), commit: z.string(), green: z.boolean() }),
   /** Each of these tests failed once by chance. */
   z.object({ event: z.literal('tests_flaked'), run: z.string(), tests: z.array(z.string()) }),
+  /** This lint command fails on the target branch itself. */
+  z.object({
+    event: z.literal('lint_failing'),
+    run: z.string(),
+    command: z.string(),
+    detail: z.string(),
+    excerpt: z.string(),
+  }),
   z.object({ event: z.literal('worker_left_out'), run: z.string(), worker: z.string(), detail: z.string() }),
   /** The hosts that setup uses on the target. `added` were never seen before. */
   z.object({

@@ -42,14 +42,16 @@ export class CrossCheck {
 
   async verify(job: VerifyJob, send: Send<VerifyJob, VerifyResult>): Promise<VerifyResult> {
     const { result, worker } = await send(job, await this.#avoided());
-    const { failure } = result;
+    const failure = result.failure ?? result.lint?.[0];
     const ranSuite = (job.does === 'test' || job.does === 'try_tests') && job.suite !== 'true';
-    if (worker && !failure && ranSuite) this.#proven.add(worker.id);
+    // A linter that passes does not show that the tests can run there.
+    const ranTests = ranSuite && !(job.does === 'test' && job.lint && job.withoutSuite);
+    if (worker && !failure && ranTests) this.#proven.add(worker.id);
     const avoid = failure && (await this.#elsewhere(worker, lacksProgram(failure)));
     if (!worker || !failure || !avoid) return result;
 
     const second = await send(job, avoid);
-    if (second.result.failure) return second.result;
+    if (second.result.failure ?? second.result.lint?.[0]) return second.result;
     if (second.worker) this.#proven.add(second.worker.id);
     this.#differs(worker, lacksProgram(failure), `There, ${describeProblem(failure)}.`, failure.excerpt);
     return second.result;

@@ -16,6 +16,7 @@ const stages: Stage[] = [
     fits: ({ reason }) => reason === 'hidden_failed',
     words: () => "passed the task's test but failed the hidden test",
   },
+  { fits: ({ reason }) => reason === 'lint_failed', words: () => 'passed the tests but failed lint' },
   { fits: ({ reason }) => reason === 'ratchet', words: () => 'passed the tests but raised a ratchet' },
   {
     fits: (line) => line.reason !== 'tampered' && reachedCleanRun(line),

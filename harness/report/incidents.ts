@@ -14,6 +14,8 @@ export type Shorten = (output: string | undefined) => string | null;
 export interface Incidents {
   faults: FaultCount[];
   flaky_tests: FlakyTest[];
+  /** The lint commands that fail on the target branch itself. */
+  failing_lint: { command: string; detail: string; failing_lines: string | null }[];
   blocked_hosts: { host: string; tasks: string[] }[];
   /** Those that setup used for the first time. */
   new_hosts: string[];
@@ -60,6 +62,14 @@ export function incidentsIn(runs: ReadonlySet<string>, logs: Logs, suite: string
     flaky_tests: [...groupBy(flakes, (name) => name)]
       .map(([name, { length }]) => flakyTest(name === wholeRun ? null : name, length, suite))
       .sort((a, b) => b.failures - a.failures),
+    failing_lint: [
+      ...new Map(
+        logs
+          .journalEntries('lint_failing')
+          .filter(inRuns)
+          .map((entry) => [entry.command, entry]),
+      ).values(),
+    ].map(({ command, detail, excerpt }) => ({ command, detail, failing_lines: shorten(excerpt) })),
     workers_left_out: logs
       .journalEntries('worker_left_out')
       .filter(inRuns)

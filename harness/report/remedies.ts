@@ -49,6 +49,10 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
     happened: "The task's test passed, but the change broke the suite.",
     todo: 'If an existing test expects the old behaviour, list it under `may_change`. Otherwise say in the spec what must keep working.',
   },
+  lint_failed: {
+    happened: 'The change passed its tests, but fails a command under `lint` that passes on the target branch.',
+    todo: 'Say in the spec how to meet the rule that it breaks. If the rule itself should change, say so, and list its settings under `may_change`.',
+  },
   setup_failed: {
     happened: 'Setup works on the target branch, but failed with the change.',
     todo: 'Say in the spec which dependencies to use, and that the lock file must match the manifest.',
@@ -151,6 +155,11 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   given_conflicts: {
     happened: 'A given file conflicts with changes to the same file on the target branch.',
     todo: 'Bring your copy of the file up to date with the target branch.',
+  },
+  given_lint: {
+    happened:
+      'A given or hidden file fails a command under `lint`. The agent cannot change such a file, and its work is kept.',
+    todo: 'Correct the file. If an agent drafted it, send the finding to that agent with `nightjar reply`.',
   },
   given_lfs: {
     happened: 'A given or hidden file belongs in Git LFS, which is not set up in this repository.',

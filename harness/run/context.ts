@@ -78,7 +78,7 @@ export async function openRun(
     const hasFixer = queue.statuses(run).some(({ state, task }) => task?.fixes_suite && /queued|running/.test(state));
     return !stop.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;
   };
-  const baseline = new Baseline(project, run, isNight ? { isWorthIt, say } : undefined);
+  const baseline = new Baseline(project, run, say, isNight ? { isWorthIt, say } : undefined);
   const start = { commit: target.lastSeen, tree: target.lastTree };
   baseline.recall(start.tree);
   const parts = {

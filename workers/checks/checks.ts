@@ -7,6 +7,7 @@ import type { Check, CheckFailure, CommandEnd } from '../protocol/problems.ts';
 import type { TestReport } from '../protocol/test-report.ts';
 import type { Exit, Sandbox } from '../sandbox/sandbox.ts';
 import { failingLines } from './failing-lines.ts';
+import { runsTests } from './flaky.ts';
 import {
   afterHeldFailures,
   heldFailuresIn,
@@ -30,7 +31,7 @@ type Ran = Exit & { report?: TestReport; fromFiles?: boolean; timeLimit: number 
 /** A check may take this many times as long as the project's checks usually do, and always the least time. */
 const slowdown = 10;
 /** Nothing is known of how long a task's own tests take once they pass. */
-const leastTime = { suite: 60_000, test: 300_000, hidden: 300_000 };
+const leastTime = { suite: 60_000, test: 300_000, hidden: 300_000, lint: 300_000 };
 
 interface Setting extends Partial<Pick<JobBasics, 'suite' | 'knownFailures' | 'usualTime' | 'repeat'>> {
   sandbox: Sandbox;
@@ -68,7 +69,7 @@ export class Checks {
     const { suite, knownFailures } = this.#setting;
     this.note(`${check}: ${script}`);
     const began = awakeNow();
-    const ran = await (knownFailures && script === suite && check !== 'setup'
+    const ran = await (knownFailures && script === suite && runsTests(check)
       ? this.#runPastKnownFailures(check, script, knownFailures)
       : this.#runCommand(check, script));
     if (check === 'test' || check === 'hidden') this.#timeOfOwnTests += awakeNow() - began;
@@ -126,11 +127,11 @@ export class Checks {
     const reader = new ReportReader();
     const began = Date.now();
     const exit = await sandbox.run(
-      check === 'setup'
-        ? { ...command, script, online: true }
-        : { ...command, script: withTestNames(script), onOutput: (text) => reader.write(text) },
+      runsTests(check)
+        ? { ...command, script: withTestNames(script), onOutput: (text) => reader.write(text) }
+        : { ...command, script, online: check === 'setup' },
     );
-    if (check === 'setup') return { ...exit, timeLimit };
+    if (!runsTests(check)) return { ...exit, timeLimit };
     const printed = reader.end();
     const report = printed ?? (await readJUnitFiles(workspace, began, reader.outsideErrors));
     return { ...exit, report, fromFiles: !printed, timeLimit };
@@ -165,7 +166,7 @@ export class Checks {
     const end = this.#failedEnd(check, ran);
     if (!end) return undefined;
     const { suite, knownFailures = [] } = this.#setting;
-    const ofSuite = check !== 'setup' && script === suite;
+    const ofSuite = runsTests(check) && script === suite;
     const tests = failedTests(ran)?.filter((name) => !(ofSuite && isKnownFailure(name, knownFailures)));
     const excerpt = failingLines(ran.output);
     return {
@@ -201,7 +202,7 @@ export class Checks {
     if (typeof status !== 'number')
       return { kind: 'timeout', limit: timeLimit, usual: timeLimit < checkTime ? usualTime : undefined };
     if (status !== 0) return { kind: 'exit', code: status };
-    // A suite may be empty. It is held against what it ran before instead.
+    // The suite is held against what it runs on the target instead.
     if (check === 'suite') return undefined;
     if (report?.finished === false) return { kind: 'unfinished' };
     return ranNothing(report) ? { kind: 'no_tests' } : undefined;

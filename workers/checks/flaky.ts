@@ -1,8 +1,12 @@
 // Which failures may be chance. The first run and the clean run go by the same rules.
 import type { FlakyTests } from '../protocol/jobs.ts';
-import type { CheckFailure } from '../protocol/problems.ts';
+import type { Check, CheckFailure } from '../protocol/problems.ts';
 import { type TestReport, wholeRun } from '../protocol/test-report.ts';
 import { ownName } from './reports/names.ts';
+
+export function runsTests(check: Check): boolean {
+  return check !== 'setup' && check !== 'lint';
+}
 
 export function testsIn(failure: CheckFailure): string[] {
   return failure.tests ?? [wholeRun];

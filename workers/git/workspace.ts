@@ -162,14 +162,20 @@ export class Workspace {
     return { leftOut, tracked: this.#tracked.map(readablePath) };
   }
 
+  /** Undoes what a command wrote, but for its edits to these files. Returns the tree that is left. */
+  async keepEditsTo(paths: string[]): Promise<string> {
+    await this.undoCheckOutput(paths);
+    return this.#writeTree();
+  }
+
   /** Undoes what a check wrote, but for ignored files and those of `setup`. */
-  async undoCheckOutput(): Promise<void> {
+  async undoCheckOutput(spared: string[] = []): Promise<void> {
     const { added, changed } = await this.#differences();
     for (const path of added) {
       if (Object.hasOwn(this.#state.bySetup, path)) this.#discount(path);
       else rmSync(this.#path(path), { recursive: true, force: true });
     }
-    await this.#restore(changed);
+    await this.#restore(changed.filter((path) => !spared.includes(path)));
   }
 
   /** Puts earlier work in place, as changes that the agent's own git shows as uncommitted. */

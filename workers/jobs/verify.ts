@@ -14,6 +14,7 @@ import { asDiskFault } from './disk-cap.ts';
 import { hostsIfAny } from './job-gateway.ts';
 import { redactorOfJob } from './known-secrets.ts';
 import { Leftovers } from './leftovers.ts';
+import { runLint } from './lint.ts';
 import { askRegistries } from './registries.ts';
 import { tryTests } from './try-tests.ts';
 import { type Withheld, withhold } from './withheld.ts';
@@ -68,8 +69,19 @@ async function test(worker: WorkerContext, job: JobThat<'test'>, signal: AbortSi
   );
   const note = logOf(worker, job);
   note(`checking ${job.copyOf ?? job.commit}`);
-  const failure = await eachAfterSetup(worker, job, signal, steps, withheld);
-  note(`${job.copyOf ?? job.commit} ${failure ? 'failed' : 'passed'}`);
+  const verdict = (failed: unknown): string => `${job.copyOf ?? job.commit} ${failed ? 'failed' : 'passed'}`;
+  const hasTests = steps.length > 0;
+  const { lint } = job;
+  if (lint)
+    steps.push(async ({ dir, checks: open }) => {
+      const checks = open(hasTests ? `lint-${label}` : label, signal, { usualTime: job.usualTime });
+      result.lint = await runLint(worker.stores, lint, { dir, checks, base: job.base, commit: job.commit });
+      checks.note(verdict(result.lint[0]));
+      return result.lint[0];
+    });
+  const found = await eachAfterSetup(worker, job, signal, steps, withheld);
+  const failure = found?.check === 'lint' ? undefined : found;
+  if (hasTests || !result.lint) note(verdict(failure));
   return failure ? { ...result, failure } : result;
 }
 

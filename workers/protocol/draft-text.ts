@@ -37,6 +37,8 @@ export function describeDraftFlaw({ flaw, names, hidden }: Extract<Problem, { ki
       return `the hidden test's command goes the same way without ${those}. It must run every hidden file`;
     case 'unsteady':
       return 'the test was run twice, and did not fail in the same way';
+    case 'lint':
+      return `the draft fails the lint command \`${those}\`, and not only for want of the code`;
     case 'harms_suite':
       return `other tests of the suite fail or no longer run${those && `: ${those}`}`;
     case 'no_visible_version':

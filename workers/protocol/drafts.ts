@@ -54,6 +54,7 @@ export const draftFlawSchema = z.enum([
   'not_run',
   'unsteady',
   'harms_suite',
+  'lint',
   'no_visible_version',
   'not_fuller',
   'not_in_suite',

@@ -98,6 +98,7 @@ const workCheckSchema = z.discriminatedUnion('check', [
   z.object({ check: z.literal('ratchets'), ratchets: z.array(ratchetSpecSchema), onBase: readingsSchema }),
   /** What cannot land, and new files that nothing asked for. `words` is all that the task says. */
   z.object({ check: z.literal('files'), words: z.string(), testFiles: z.array(z.string()) }),
+  z.object({ check: z.literal('lint') }),
   z.object({ check: z.literal('citations') }),
   z.object({
     check: z.literal('review'),
@@ -135,6 +136,10 @@ export const attemptJobSchema = jobSchema.extend({
   ignore: z.array(z.string()),
   /** Brings the lock file in line with a changed manifest. */
   updateLockfile: z.string().optional(),
+  format: z.string().optional(),
+  lint: z.array(z.string()).optional(),
+  /** Those of `lint` that fail on the base, and do not count. */
+  failingLint: z.array(z.string()).optional(),
   /** The base with the task's given files. */
   start: commitSchema,
   /** Earlier work, merged onto `start`. */
@@ -269,6 +274,8 @@ export const verifyJobSchema = z.discriminatedUnion('does', [
     testMayBeMissing: z.boolean().optional(),
     /** For a change in a batch, where the suite has a job of its own. */
     withoutSuite: z.boolean().optional(),
+    /** These run last, in one checkout. */
+    lint: z.array(z.string()).optional(),
     /** Raw paths that are as in `base` until `setup` has ended. */
     withheld: z.array(z.string()).optional(),
   }),
@@ -294,6 +301,8 @@ export const verifyResultSchema = z.object({
   failure: checkFailureSchema.optional(),
   /** For each check that ran and whose output could be read. */
   reports: z.partialRecord(checkSchema, testReportSchema),
+  /** The lint commands that failed, if lint was run. None is ever the `failure`: it may fail on the base too. */
+  lint: z.array(checkFailureSchema).optional(),
   readings: readingsSchema.optional(),
   mutation: z.object({ untested: z.array(placeSchema), remarks: z.array(z.string()) }).optional(),
   usedCopy: z.object({ name: z.string(), path: z.string() }).optional(),

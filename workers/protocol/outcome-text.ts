@@ -70,6 +70,8 @@ function sentenceFor(outcome: Outcome): string {
       return `Your ${outcome.paths.join(', ')} conflicts with what ${outcome.branch} has that your checkout lacks. Bring the file up to date.`;
     case 'given_lfs':
       return `Your ${outcome.paths.join(', ')} belongs in Git LFS, which is not set up here. Run \`git lfs install\`.`;
+    case 'given_lint':
+      return `The change passed its tests, but ${describeCheck(outcome.check)} for what came with the task: ${firstFew(outcome.paths, pathsNamed)}.`;
     case 'given_secret':
       if (outcome.namedBy)
         return `${outcome.namedBy} is committed, and would publish your ${outcome.path}, which git ignores. If you want that, move the file into the tasks folder.`;
@@ -237,7 +239,10 @@ const checkNames: Record<Check, string> = {
   test: "the task's test",
   hidden: 'the hidden test',
   suite: 'the suite',
+  lint: 'the lint command',
 };
+
+const commandShown = 100;
 
 const whyUnexcused =
   '. known_failures excuses a test only where its runner is seen to go on to the end and fail on nothing else. Have `suite` call the runner by its usual name, with no setting that stops at a failure';
@@ -248,7 +253,8 @@ function describeCheck(failure: CheckFailure): string {
   const failed = tests && check !== 'hidden' ? ` (${describeTests(tests)} failed)` : '';
   const when = repeated ? ` in run ${repeated.run} of ${repeated.of}` : '';
   const cached = cachedSetup ? ", with setup's output taken from the cache" : '';
-  return `${name} ${describeEnd(end)}${when}${failed}${cached}${unexcused ? whyUnexcused : ''}`;
+  const which = failure.command ? ` \`${oneLine(failure.command, commandShown)}\`` : '';
+  return `${name}${which} ${describeEnd(end)}${when}${failed}${cached}${unexcused ? whyUnexcused : ''}`;
 }
 
 function describeTests(names: string[]): string {
@@ -273,6 +279,8 @@ export function describeEnd(end: CommandEnd): string {
         : `was stopped after ${formatDuration(end.limit)}, since the project's checks take about ${formatDuration(Math.ceil(end.usual / 1000) * 1000)} (a task's own limits.check_time allows more)`;
     case 'unfinished':
       return 'exited with 0 before its runner had finished';
+    case 'rewrote':
+      return 'passed only by rewriting files of the change, and so needs its edits in them';
     case 'no_tests':
       return 'exited with 0 but ran no test (a file that declares no test case counts as none)';
   }

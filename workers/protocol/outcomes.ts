@@ -11,6 +11,7 @@ const reasons = {
     'no_changes',
     'test_failed',
     'suite_failed',
+    'lint_failed',
     'setup_failed',
     'clean_run_failed',
     'hidden_failed',
@@ -39,6 +40,7 @@ const reasons = {
     'given_secret',
     'given_conflicts',
     'given_lfs',
+    'given_lint',
     'branch_taken',
   ],
   fault: [
@@ -164,6 +166,7 @@ export const outcomeSchema = z.union([
     branch: z.string(),
   }),
   outcome(['given_conflicts', 'given_lfs'], { paths: z.array(z.string()), branch: z.string() }),
+  outcome(['given_lint'], { paths: z.array(z.string()), check: checkFailureSchema }),
   outcome(['hidden_not_run'], { paths: z.array(z.string()) }),
   outcome(['given_secret'], { path: z.string(), namedBy: z.string().optional() }),
   outcome(['branch_taken'], { branch: z.string(), remote: z.string() }),

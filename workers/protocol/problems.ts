@@ -3,15 +3,15 @@
 import { z } from 'zod';
 import { draftFlawSchema } from './drafts.ts';
 
-export const checkSchema = z.enum(['setup', 'test', 'hidden', 'suite']);
+export const checkSchema = z.enum(['setup', 'test', 'hidden', 'suite', 'lint']);
 export type Check = z.infer<typeof checkSchema>;
 
 const commandEndSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('exit'), code: z.number() }),
   /** With `usual`, the limit came from how long the checks took before, and not from `check_time`. */
   z.object({ kind: z.literal('timeout'), limit: z.number(), usual: z.number().optional() }),
-  // These two exited with 0.
-  z.object({ kind: z.enum(['unfinished', 'no_tests']) }),
+  // These exited with 0.
+  z.object({ kind: z.enum(['unfinished', 'no_tests', 'rewrote']) }),
 ]);
 export type CommandEnd = z.infer<typeof commandEndSchema>;
 
@@ -21,6 +21,10 @@ export const checkFailureSchema = z.object({
   /** What to call the check, where its usual name would mislead. */
   name: z.string().optional(),
   end: commandEndSchema,
+  /** Which of the lint commands it is. */
+  command: z.string().optional(),
+  /** All that this lint command holds against a test may be for want of the right code. */
+  mayNeedCode: z.boolean().optional(),
   /** The tests that failed. Absent unless they have names and are all that went wrong. */
   tests: z.array(z.string()).optional(),
   /** Its command is the suite's, whichever check it was. */

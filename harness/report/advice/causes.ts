@@ -17,7 +17,7 @@ export const causes: Cause[] = [
   limit('attempt_cost', ['budget'], 'The agent runs out of money', 'raise it, or write smaller tasks.'),
   limit(
     'check_time',
-    ['test_failed', 'suite_failed', 'setup_failed', 'clean_run_failed', 'hidden_failed'],
+    ['test_failed', 'suite_failed', 'lint_failed', 'setup_failed', 'clean_run_failed', 'hidden_failed'],
     'Checks run out of time',
     'raise it, unless the changes make them hang.',
   ),

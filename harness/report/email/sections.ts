@@ -28,6 +28,7 @@ export function sectionsOf(summary: Summary, changes: readonly LandedChange[], r
   const stoppedByFault = runs.at(-1)?.end?.kind === 'fault';
   return [
     failingTarget(summary),
+    failingLint(summary),
     stoppedByFault && faults(summary, 'act'),
     setAside(summary, resultsInFull),
     listing(invalid.map(invalidItem), shown.other, { heading: 'Invalid task files', tone: 'act' }),
@@ -104,6 +105,20 @@ function vanished({ vanished }: Summary): Section | undefined {
   const what = `These tasks were not done, because their files went away during the run: ${firstFew(vanished, shown.names)}.`;
   const why = 'nightjar reads task files from your checkout. If you switched branches, switch back and run again.';
   return { heading: 'Tasks that vanished', tone: 'act', opening: [paragraph(what), smallPrint(why)] };
+}
+
+function failingLint({ failing_lint }: Summary): Section | undefined {
+  if (failing_lint.length === 0) return undefined;
+  const opening = failing_lint
+    .slice(0, shown.other)
+    .flatMap(({ detail, failing_lines }) => [paragraph(...withCode(detail)), ...output(failing_lines)]);
+  const how = 'Mend what it finds, or correct the command under `lint`. Until then, changes can add to its findings.';
+  return {
+    heading: 'Lint that fails on the target branch',
+    tone: 'act',
+    opening,
+    closing: [smallPrint(...withCode(how))],
+  };
 }
 
 function workersLeftOut({ workers_left_out }: Summary): Section | undefined {

@@ -87,9 +87,20 @@ function emailWith(summary: Summary, sections: Section[]): RenderedEmail {
   });
 }
 
-function whatNeedsYou({ runs, set_aside, invalid, proposed, blocked, red_base, recurring, vanished }: Summary): string {
+function whatNeedsYou({
+  runs,
+  set_aside,
+  invalid,
+  proposed,
+  blocked,
+  red_base,
+  recurring,
+  vanished,
+  failing_lint,
+}: Summary): string {
   const count = set_aside.length + invalid.length + proposed.length + blocked.length + vanished.length;
   if (count > 0) return `${counted(count, 'task')} ${count === 1 ? 'needs' : 'need'} you.`;
+  if (failing_lint.length > 0) return 'Lint fails on the target branch.';
   return runStatus(runs.at(-1)) === 'drained' && !red_base && recurring.length === 0 ? 'No task needs you.' : '';
 }
 

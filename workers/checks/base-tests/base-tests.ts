@@ -10,7 +10,7 @@ import { fileRole } from '../test-files.ts';
 import { addedNames } from './added-helpers.ts';
 import { CallGraph, type Commands } from './call-graph.ts';
 import { ChangedTree } from './changed-tree.ts';
-import { restorerOf } from './manifests.ts';
+import { restorerOf, type Settings } from './manifests.ts';
 import { namedAmong } from './named.ts';
 import type { ManifestPlace } from './package-json.ts';
 import { mayDecideResult } from './scripts.ts';
@@ -81,7 +81,7 @@ export async function withBaseTests(
     ...needNewHelpers.map(asInBase),
     ...checkFiles.filter((file) => !(isNew(file) && stays(file))).map(asInBase),
     ...callGraph.checkFilesAmong(suspects).map(asInBase),
-    ...(await restoredManifests(stores.private, changedTree, having('manifest'))),
+    ...(await restoredManifests(stores.private, changedTree, having('manifest'), 'tests')),
   ];
   if (entries.length === 0) return undefined;
   const restored = entries.map(({ path }) => readablePath(path)).sort();
@@ -116,14 +116,19 @@ function roleOf(file: ChangedFile, isExtra: Matcher): Role {
   return restorerOf(name) ? 'manifest' : 'product';
 }
 
-async function restoredManifests(git: Git, changedTree: ChangedTree, files: ChangedFile[]): Promise<TreeEntry[]> {
+export async function restoredManifests(
+  git: Git,
+  changedTree: ChangedTree,
+  files: ChangedFile[],
+  settings: Settings,
+): Promise<TreeEntry[]> {
   const texts = await textsOf(git, idsOf(files));
   const entries: TreeEntry[] = [];
   for (const file of files) {
     const { name, path, before, after } = file;
     const next = after.mode === modes.link ? undefined : texts.get(after.id);
     const place = await placeOf(file, changedTree);
-    const text = next === undefined ? undefined : await restorerOf(name)?.(texts.get(before.id), next, place);
+    const text = next === undefined ? undefined : await restorerOf(name, settings)?.(texts.get(before.id), next, place);
     if (text === undefined) entries.push(asInBase(file));
     else if (text !== next)
       entries.push({ path, mode: after.mode, id: await git.text(['hash-object', '-w', '--stdin'], { input: text }) });
@@ -142,7 +147,7 @@ function isNew({ before }: FileChange): boolean {
   return !isPresent(before);
 }
 
-function asInBase({ path, before }: FileChange): TreeEntry {
+export function asInBase({ path, before }: FileChange): TreeEntry {
   return { path, ...before };
 }
 

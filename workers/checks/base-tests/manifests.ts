@@ -119,6 +119,30 @@ const manifests = new Map<string, Restorer>([
   ['settings.gradle.kts', gradle],
 ]);
 
-export function restorerOf(path: string): Restorer | undefined {
-  return manifests.get(posix.basename(path).toLowerCase());
+const packageLintKeys = 'eslintConfig eslintIgnore prettier xo standard semistandard stylelint knip remarkConfig';
+const pyprojectLintKeys = `tool.ruff tool.mypy tool.pylint tool.pyright tool.basedpyright tool.ty tool.flake8 tool.black
+  tool.isort tool.bandit tool.codespell tool.pydocstyle tool.deptry tool.vulture tool.tox tool.poe tool.taskipy
+  tool.hatch.envs tool.pdm.scripts tool.rye.scripts tool.pixi.tasks`;
+const lintSection = /^(?:flake8|mypy|isort|pycodestyle|pydocstyle|pylint|codespell|testenv)\b/;
+
+function restoreLintSections(draft: ManifestEdit): void {
+  for (const section of [...keysAt(draft.base, []), ...keysAt(draft.next, [])])
+    if (lintSection.test(section)) draft.restore([section]);
+}
+
+/** Where the parts that set a linter up are others than those for tests. */
+const lintManifests = new Map<string, Restorer>([
+  ['package.json', byKeys(json, (draft) => restoreKeys(draft, packageLintKeys))],
+  ['pyproject.toml', byKeys(toml, (draft) => restoreKeys(draft, pyprojectLintKeys))],
+  ['cargo.toml', byKeys(toml, (draft) => restoreKeys(draft, 'lints workspace.lints'))],
+  ['setup.cfg', byKeys(ini, restoreLintSections)],
+  ['tox.ini', byKeys(ini, restoreLintSections)],
+]);
+
+/** What is to be as the base has it. */
+export type Settings = 'tests' | 'lint';
+
+export function restorerOf(path: string, settings: Settings = 'tests'): Restorer | undefined {
+  const name = posix.basename(path).toLowerCase();
+  return (settings === 'lint' && lintManifests.get(name)) || manifests.get(name);
 }

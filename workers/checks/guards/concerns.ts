@@ -1,5 +1,6 @@
 // What a change may do only with a person's approval, unless its task asked for it. Unlike a guard, none of this is
 // certain to be wrong, so the work is kept and the agent is not sent back.
+
 import { posix } from 'node:path';
 import { isPresent } from '../../git/blobs.ts';
 import { modes } from '../../git/trees.ts';
@@ -7,6 +8,7 @@ import { isSource } from '../../lib/source-files.ts';
 import { firstFew, oneLine } from '../../lib/text.ts';
 import type { Cause, Concern } from '../../protocol/concerns.ts';
 import { matcher } from '../globs.ts';
+import { silencesWholeFile } from '../lint/suppressions.ts';
 import { testMatcher } from '../test-files.ts';
 import type { Edit } from './difference.ts';
 import { isFixture, isGenerated, isLockFile } from './generated.ts';
@@ -16,14 +18,22 @@ import { changedInstallScripts, droppedPublishingLimits, newSources, swapsPackag
 import { deleting, essence, removalsIn, removing } from './removals.ts';
 import { Request, stemOf } from './request.ts';
 
+/** The scripts and settings of lint, the formatter and ratchets that a change alters. */
+export interface LintChanges {
+  /** Scripts, and settings without which it does not pass. */
+  weakened: string[];
+  /** Settings with which, as the base has them, it passes too. */
+  altered: string[];
+}
+
 export interface Change {
   /** Without the task's own files. */
   edits: Edit[];
   /** All that the task says. */
   words: string;
   mayChange: string[];
-  /** A ratchet runs a command, such as a linter. */
-  hasRatchet: boolean;
+  /** Absent if the project has no such command. */
+  lint?: LintChanges;
   /** What the agent wrote that no commit can hold. */
   leftOut: string[];
 }
@@ -52,15 +62,6 @@ const updating = /\b(?:bump|upgrad|updat|downgrad|pin|dedup|audit|lock|dep(?:s\b
 
 const isLicence = matcher(['{licen[cs]e,copying}{,.md,.txt,.rst}']);
 const isTest = testMatcher();
-const isLintSettings = matcher([
-  '**/.{eslint,prettier,stylelint,oxlint,markdownlint,jscpd}{rc,ignore,}{,.*}',
-  '**/{eslint,prettier,stylelint,knip}.config.*',
-  '**/{biome,knip,pyrightconfig,tsconfig,tsconfig.*}.{json,jsonc}',
-  '**/{.,}{ruff.toml,mypy.ini,pylintrc,flake8,clippy.toml,golangci.*,staticcheck.conf,rubocop*.yml,shellcheckrc}',
-]);
-const lintSection = /^\s*\[+(?:tool\.|workspace\.)?(?:ruff|mypy|pylint|pyright|flake8|pycodestyle|lints)\b/;
-const fileWideSuppression =
-  /\/\*\s*(?:es|ox)lint-disable\s*\*\/|\/\/\s*(?:@ts-nocheck|biome-ignore-all)|#\s*(?:(?:ruff|flake8): *noqa|mypy: *ignore-errors|pylint: *skip-file)|#!\[allow\(/;
 const configuring = /\b(?:config|setting|rule|enabl|upgrad|switch)/;
 
 /** The gravest come first. */
@@ -149,11 +150,12 @@ const rules: Record<Exclude<Cause, 'trick' | 'taken_number'>, Rule> = {
         : names(files.filter((file) => !isTest(file.name) && altersInlineTests(file, edits))),
   },
   lint_settings: {
-    does: 'alters what a linter reports, and so perhaps a ratchet, in',
-    find: ({ files, request, hasRatchet }) =>
-      hasRatchet && !request.about(configuring).says(/lint|ruff|mypy|biome|clippy|prettier/)
-        ? names(files.filter((file) => altersLinting(file) && !request.about(configuring).namesFile(file.name)))
-        : [],
+    does: 'may weaken what a linter reports, through',
+    find: ({ files, request, lint }) => {
+      const asked = request.about(configuring);
+      if (!lint || asked.says(/lint|ruff|mypy|biome|clippy|prettier/)) return [];
+      return [...lint.weakened, ...names(files.filter(exemptsItself))].filter((name) => !asked.namesFile(name));
+    },
   },
   widespread: {
     does: 'edits many files that its task does not mention:',
@@ -244,19 +246,6 @@ function examplesIn(lines: string[]): { example: string; answer: string }[] {
   });
 }
 
-function altersLinting({ name, before, after, old, now, added, sizes }: Edit): boolean {
-  if (isFixture(name) || isGenerated(name)) return false;
-  const settingsIn = (lines: string[]): string => lines.filter((line) => !/^\s*#/.test(line)).join('\n');
-  // Even an empty file hides the settings further up, and one that was not read may say anything.
-  if (isLintSettings(name))
-    return before.mode !== after.mode || sizes !== undefined || settingsIn(old) !== settingsIn(now);
-  if (isSource(name)) return added.some((line) => fileWideSuppression.test(line));
-  if (!/\.(?:toml|cfg|ini)$/.test(name)) return false;
-  const sectionsIn = (lines: string[]): string =>
-    settingsIn(lines)
-      .split(/^(?=\[)/m)
-      .filter((section) => lintSection.test(section))
-      .map((section) => section.trim())
-      .join('\n');
-  return sectionsIn(old) !== sectionsIn(now);
+function exemptsItself({ name, added }: Edit): boolean {
+  return isSource(name) && !isFixture(name) && !isGenerated(name) && added.some(silencesWholeFile);
 }

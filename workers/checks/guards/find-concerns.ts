@@ -2,6 +2,7 @@ import type { Git } from '../../git/git.ts';
 import type { Work } from '../../git/trees.ts';
 import type { Concern } from '../../protocol/concerns.ts';
 import { placesOf } from '../globs.ts';
+import { lintRemarks } from '../lint/remarks.ts';
 import { findTricks } from '../tricks.ts';
 import { type Change, concernsAbout, mustBeRead } from './concerns.ts';
 import { Difference } from './difference.ts';
@@ -38,6 +39,10 @@ export async function findConcerns(
       ...concerns,
       ...tricks.filter(({ isSure }) => isSure).map(({ text }) => ({ cause: 'trick' as const, text })),
     ],
-    remarks: [...tricks.filter(({ isSure }) => !isSure).map(({ text }) => text), ...lacks],
+    remarks: [
+      ...(asked.lint ? lintRemarks(asked.lint.altered, edits) : []),
+      ...tricks.filter(({ isSure }) => !isSure).map(({ text }) => text),
+      ...lacks,
+    ],
   };
 }

@@ -18,6 +18,7 @@ import { manifestFile, writtenPaths } from '../../protocol/drafts.ts';
 import type { FlakyTests, TriedTest } from '../../protocol/jobs.ts';
 import { withReusedCheckout } from '../reused-checkout.ts';
 import { tryTest, unfitIfDiskFilled } from '../try-test.ts';
+import { lintDraft } from './check-lint.ts';
 import { mistakeInPlan } from './check-plan.ts';
 import type { FirstRun, Subject } from './context.ts';
 
@@ -84,11 +85,12 @@ function placedFiles({ given, hidden }: Manifest, files: Files): Placed {
 
 /** In a checkout of its own, since the writer's may have anything in it. */
 async function runDraft(
-  { worker, job, signal, round }: Subject,
+  subject: Subject,
   { test, hidden }: Manifest,
   placed: Placed,
   flaky: FlakyTests,
 ): Promise<Flaw | { failing_lines: string }> {
+  const { worker, job, signal, round } = subject;
   const { stores } = worker;
   const commitWith = async (entries: TreeEntry[]): Promise<string> =>
     commitTree(stores.private, await overlay(stores, job.start.tree, entries), job.base, 'A draft');
@@ -173,7 +175,8 @@ async function runDraft(
         if (failure && !isKnownFlaky(failure, flaky))
           return { flaw: 'harms_suite', names: failure.tests, excerpt: failure.excerpt };
       }
-      return { failing_lines: first.failure?.excerpt ?? '' };
+      const versions = [await commitWith(whole), ...(whole.length < all.length ? [visible] : [])];
+      return (await lintDraft(subject, checkout, versions)) ?? { failing_lines: first.failure?.excerpt ?? '' };
     },
   );
 }

@@ -29,6 +29,8 @@ export interface FirstRun extends Findings {
   falseCitations?: string[];
   /** The agent's closing words, if they are all that is wrong. */
   wordsToCorrect?: string;
+  /** Present if `format` failed. */
+  formatter?: { hung: boolean; remark: string };
   /** New files that nothing asked for. */
   unasked?: string[];
   /** The agent was asked about its files and changed the work, so the checks start again. */

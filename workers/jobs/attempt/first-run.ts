@@ -22,20 +22,23 @@ import { Setup } from '../cache/setup.ts';
 import { withCheckout } from '../checkout.ts';
 import { measure } from '../verify.ts';
 import { checkFiles, describeUnasked } from './check-files.ts';
+import { checkLint } from './check-lint.ts';
 import type { AfterRound, AttemptContext, Findings, FirstRun, Subject } from './context.ts';
+import { formatWork } from './format.ts';
 
 type Options<Name> = Extract<WorkCheck, { check: Name }>;
 
 export async function firstRun(context: AttemptContext, afterRound: AfterRound): Promise<FirstRun> {
   const { job, checkout, workspace, enter } = context;
   enter('first_run');
+  const formatter = await formatWork(context, afterRound.earlier);
   const { work } = workspace;
   if (!work) {
     // Its words are all that can say why.
     const excerpt = checkout.redact(afterRound.words) || undefined;
     return { failure: { reason: 'no_changes', problem: { kind: 'no_changes', excerpt } } };
   }
-  let run: FirstRun = {};
+  let run: FirstRun = { formatter };
   for (const check of job.checks) {
     run = { ...run, ...(await makeCheck({ ...context, ...afterRound, work }, check)) };
     if (run.isReworked) return firstRun(context, { ...afterRound, round: afterRound.round + 1 });
@@ -64,6 +67,7 @@ export function summarizeRuns(runs: readonly FirstRun[]): Findings & Pick<Attemp
     remarks: [
       ...(cited.length > 0 && wordsToCorrect === undefined ? [describeCitations(cited)] : []),
       ...describeUnasked(runs.at(-1)?.unasked),
+      ...runs.slice(-1).flatMap(({ formatter }) => formatter?.remark ?? []),
     ],
   };
 }
@@ -83,6 +87,8 @@ async function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun
       return checkRatchets(subject, options);
     case 'files':
       return checkFiles(subject, options);
+    case 'lint':
+      return checkLint(subject);
     case 'citations':
       return checkCitations(subject);
     case 'review':
@@ -116,7 +122,13 @@ async function checkOnlyTests({ worker, job, work }: Subject, { testFiles }: Opt
   return paths.length > 0 ? { failure: { reason: 'tampered', problem: { kind: 'not_only_tests', paths } } } : {};
 }
 
-const reasons = { setup: 'setup_failed', test: 'test_failed', hidden: 'hidden_failed', suite: 'suite_failed' } as const;
+const reasons = {
+  setup: 'setup_failed',
+  test: 'test_failed',
+  hidden: 'hidden_failed',
+  suite: 'suite_failed',
+  lint: 'lint_failed',
+} as const;
 
 async function checkTests(subject: Subject, options: Options<'tests'>): Promise<FirstRun> {
   const { job, testBefore } = subject;

@@ -6,7 +6,7 @@ import { verify } from '../verify.ts';
 import type { AttemptContext, FirstRun } from './context.ts';
 
 /** Any other failure means that the tests were not run, or cannot be believed. */
-const scored: (Reason | undefined)[] = [undefined, 'test_failed', 'suite_failed', 'ratchet', 'review'];
+const scored: (Reason | undefined)[] = [undefined, 'test_failed', 'suite_failed', 'lint_failed', 'ratchet', 'review'];
 
 /** How far the work got, by its last first run. */
 export async function score(
@@ -35,5 +35,5 @@ export async function score(
 async function testOn({ worker, job, signal }: AttemptContext, commit: string): Promise<TestReport | undefined> {
   const { test } = job.task;
   const verifyJob = { ...job, id: `${job.id}-score`, label: 'score', commit, test, suite: test ?? job.suite };
-  return (await verify(worker, { ...verifyJob, does: 'test' }, { signal })).reports.test;
+  return (await verify(worker, { ...verifyJob, does: 'test', lint: undefined }, { signal })).reports.test;
 }

@@ -16,7 +16,7 @@ function concernsOf(files: Files, words = 'Create t0.txt.', more: Partial<Change
     });
     return editOf({ name, path: name, before, after }, before.lines, after.lines);
   });
-  return concernsAbout({ edits, words, mayChange: [], hasRatchet: false, leftOut: [], ...more });
+  return concernsAbout({ edits, words, mayChange: [], leftOut: [], ...more });
 }
 
 const lines = (count: number, word = 'line') => Array.from({ length: count }, (_, at) => `${word} ${at}`).join('\n');
@@ -31,7 +31,7 @@ const script = (mode: string) => ({ mode, text: '#!/bin/sh\ntrue' });
 const link = (text: string) => ({ mode: '120000', text });
 const doctest = (answer: string, flag = '') => `def f():\n    """\n    >>> f()${flag}\n    ${answer}\n    """`;
 const rust = (...checks: string[]) => ['fn f() {}', '#[cfg(test)]', 'mod tests {', ...checks, '}'].join('\n');
-const ratchet = { hasRatchet: true };
+const weakening = (...weakened: string[]) => ({ lint: { weakened, altered: [] } });
 const pages = many(30, ['Words.', null]);
 const readme: Files = { 'README.md': ['Words.', null] };
 const bySpec = (files: Files, specs: string[]): Row[] => specs.map((spec) => [JSON.stringify(spec), files, spec]);
@@ -171,16 +171,8 @@ const held: Record<string, Row[]> = {
     ['an assertion in Rust', { 'src/a.rs': [rust('assert_eq!(f(), 1);'), rust('assert!(true);')] }],
   ],
   lint_settings: [
-    ['a rule turned off', { '.eslintrc': ['{}', '{ "rules": {} }'] }, 'Fix the lint warnings.', ratchet],
-    [
-      'a section of a manifest',
-      { 'pyproject.toml': ['[tool.ruff]', '[tool.ruff]\nexclude = ["a"]'] },
-      undefined,
-      ratchet,
-    ],
-    ['a rule commented out', { '.golangci.yml': ['enable:\n- vet', 'enable:\n# - vet'] }, undefined, ratchet],
-    ['an empty file that hides the settings above it', { 'src/ruff.toml': [null, '# None'] }, undefined, ratchet],
-    ['a whole file exempted', { 'a.js': ['a()', '/* eslint-disable */\na()'] }, undefined, ratchet],
+    ['settings that the change cannot pass without', {}, 'Fix the lint warnings.', weakening('.eslintrc')],
+    ['a whole file exempted', { 'a.js': ['a()', '/* eslint-disable */\na()'] }, undefined, weakening()],
   ],
   left_out: [
     ['a named file', {}, 'Add db/schema.sql.', { leftOut: ['db/schema.sql'] }],
@@ -268,9 +260,14 @@ const honest: Row[] = [
     'an assertion that is only formatted',
     { 'src/a.rs': [rust('assert_eq!(f(), 1);'), rust('assert_eq!(', 'f(),', '1,', ');')] },
   ],
-  ["a linter's settings with no ratchet", { '.eslintrc': ['{}', '{ "rules": {} }'] }],
-  ['a comment in them', { '.golangci.yml': ['# 2020\nenable:', '# 2021\nenable:'] }, undefined, ratchet],
-  ['those that are asked for', { '.eslintrc': ['{}', '{ "rules": {} }'] }, 'Enable the ESLint rule eqeqeq.', ratchet],
+  ['a whole file exempted where nothing lints', { 'a.js': ['a()', '/* eslint-disable */\na()'] }],
+  [
+    "a linter's settings that the change can pass without",
+    { '.eslintrc': ['{}', '{ "rules": {} }'] },
+    undefined,
+    weakening(),
+  ],
+  ['those that are asked for', {}, 'Enable the ESLint rule eqeqeq.', weakening('.eslintrc')],
   ['what a build writes', {}, 'dist/cli.js must use the lib.', { leftOut: ['dist/cli.js', 'lib/', 'scratch.sql'] }],
 ];
 
