@@ -88,8 +88,8 @@ test('an agent whose only work is ignored is told why it counts as none, and so 
     agent: 'mkdir -p lib; echo 1 > lib/a.js',
     settings: { limits: { repairs: 1, failures: 1 } },
   });
-  await repo.night();
+  const { stdout } = await repo.night();
   expect(repo.story).toEqual(['a failed/no_changes']);
   expect(listed(repo.evidence(repo.log[0], 'prompt-2.md'))).toEqual(['lib/a.js: git ignores it']);
-  expect((await repo.nightjar('show', 'a')).stdout).toContain('lacks what the agent wrote in lib/a.js');
+  expect(stdout).toContain('lacks what the agent wrote in lib/a.js');
 });

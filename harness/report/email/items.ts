@@ -52,6 +52,7 @@ export function setAsideItem(task: TaskResult, now: number, withRemedy: boolean)
     blocks: [
       ...part.why(task, room),
       ...part.replies(task, room),
+      ...part.warnings(task, room),
       ...output(task.failing_lines),
       ...(progress ? [paragraph(progress)] : []),
       ...(withRemedy ? whatToDo(task.reason) : []),

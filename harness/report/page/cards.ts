@@ -27,6 +27,7 @@ export function setAsideCard(task: TaskResult, data: PageData, evidence: Evidenc
 ${blocks(
   part.why(task, room),
   part.replies(task, room),
+  part.warnings(task, room),
   task.how_close ? paragraph(task.how_close) : [],
   output(task.failing_lines),
   whatToDo(task.reason),
