@@ -12,7 +12,10 @@ const installed = ({ install, bin }: Installed, text: string): Partial<Script> =
 
 const actions: [Action, RegExp][] = [
   [
-    (input, version) => installed(golangciLint(version), `golangci-lint run ${input('args')}`),
+    (input, version) => {
+      const text = `golangci-lint run ${input('args')}`;
+      return version ? installed(golangciLint(version), text) : { text };
+    },
     /^golangci\/golangci-lint-action/,
   ],
   [

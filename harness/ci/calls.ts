@@ -1,7 +1,8 @@
 // Tells what each command of a script is, by way of all that it calls.
+import { posix } from 'node:path';
 import { shellQuote } from '../../workers/lib/shell.ts';
 import type { ProjectFiles } from '../project/project-files.ts';
-import { Unreadable } from './config.ts';
+import { budget, Unreadable } from './config.ts';
 import { follow } from './follow.ts';
 import { goalKinds, goalsOf } from './jvm.ts';
 import { quoted, type Statement, statementsIn, wordsOf } from './shell.ts';
@@ -21,31 +22,59 @@ export interface Call {
   format?: string | undefined;
   install?: string | undefined;
   /** What it calls. */
-  inner?: Call[];
+  inner?: Call[] | undefined;
   /** It must run as `command` has it, and not by way of its caller. */
   altered?: boolean;
+  /** As it was given it cannot fail, or it rewrites. */
+  onlyRewrites?: boolean;
+  /** What its name says that it is. */
+  named?: Kind | undefined;
   /** What keeps it from running, though `kind` is known. */
   why?: LeftOutReason | undefined;
 }
 
 export interface Walk {
   files: ProjectFiles;
-  callsLeft: number;
-  /** The text of the file that is being read. */
-  source: string;
+  spend(cost: number): void;
+  /** The variables that are for CI's own use. */
+  plumbing: Set<string>;
 }
 
-export const newWalk = (files: ProjectFiles, source = ''): Walk => ({ files, source, callsLeft: 5000 });
+const callCost = 2000;
+
+/** `source` is the text of the file that is being read. */
+export function newWalk(files: ProjectFiles, source = ''): Walk {
+  const spend = budget(15_000_000);
+  async function read(path: string): Promise<string> {
+    const text = await files.read(path);
+    spend(text.length / 4);
+    return text;
+  }
+  return { files: { ...files, read }, spend, plumbing: new Set(plumbingIn(source)) };
+}
+
+/** The variables that a text reads itself, or that only name a row of the matrix. */
+function plumbingIn(text: string): string[] {
+  const uses = text.matchAll(/(?:\$\{?|env\.)(\w+)|^ *(\w+): .{0,80}\{\{.{0,80}(?:version|\.os\b|python|node)/gm);
+  return [...uses].map(([, read, set]) => read ?? set ?? '').filter((name) => !tools.toolVariables.test(name));
+}
+
+/** Fails if the command changes a file. The agent's own edits are in the diff too, so that is compared with what it was. */
+export const changingNothing = (command: string): string =>
+  `before=$(git diff) && ${command} && after=$(git diff) && test "$before" = "$after"`;
+
 export const leavesOf = (call: Call): Call[] => call.inner?.flatMap(leavesOf) ?? [call];
 export const isCheck = (kind: Kind): boolean => kind === 'test' || kind === 'lint' || kind === 'format';
 
 const longestCommand = 2000;
 const hasSubcommands = /^(?:go mod|go|cargo|ruff|biome|deno|dotnet|next|ng) [a-z][\w-]*/;
 
-export async function callsIn(script: Script, walk: Walk, callers: string[] = []): Promise<Call[]> {
+export async function callsIn(script: Script, outer: Walk, callers: string[] = []): Promise<Call[]> {
+  outer.spend(script.text.length * 20);
+  const walk = { ...outer, plumbing: new Set([...outer.plumbing, ...plumbingIn(script.text)]) };
   const calls: Call[] = [];
   for (const statement of await statementsIn(script)) {
-    if (walk.callsLeft-- < 0 || callers.length > 30) throw new Unreadable();
+    if (callers.length > 30) throw new Unreadable();
     const call = await (statement.parts ? compound : simple)(statement, script, walk, callers);
     const isSecret = Object.entries(statement.env).some(
       ([name, value]) => value.includes(secretValue) && !tools.harmlessSecrets.test(name),
@@ -60,11 +89,8 @@ export async function callsIn(script: Script, walk: Walk, callers: string[] = []
   return calls;
 }
 
-function withVariables(env: Statement['env'], command: string, source: string): string {
-  const isForCi = (name: string): boolean =>
-    tools.droppedVariables.test(name) ||
-    (!tools.toolVariables.test(name) &&
-      new RegExp(String.raw`(?:\$\{?|env\.)${name}\b|\b${name}: .*\{\{.*(?:version|\.os\b|python|node)`).test(source));
+function withVariables(env: Statement['env'], command: string, { plumbing }: Walk): string {
+  const isForCi = (name: string): boolean => plumbing.has(name) || tools.droppedVariables.test(name);
   const kept = Object.entries(env).filter(([name, value]) => value && !value.includes('$') && !isForCi(name));
   const given = kept.map(([name, value]) => `${name}=${quoted(value)} `).join('');
   return given && /&&|\|/.test(command) ? `export ${given}&& ${command}` : given + command;
@@ -81,16 +107,20 @@ function lacksValue(text: string): LeftOutReason | undefined {
 }
 
 async function simple({ text, folder, env }: Statement, script: Script, walk: Walk, callers: string[]): Promise<Call> {
+  walk.spend(callCost + JSON.stringify(env).length);
   if (text.length > longestCommand) return { kind: 'unknown', text, folder, command: text, bare: '', tool: '' };
-  const kept = tools.droppedFlags.reduce((command, flag) => command.replace(flag, ''), text).trim();
+  const trimmed = tools.droppedFlags.reduce(
+    (each, [command, flags]) => (command.test(each) ? each.replace(flags, '') : each),
+    text,
+  );
+  const kept = tools.standIns.reduce((each, [given, other]) => each.replace(given, other), trimmed);
   const [pattern = /^/, download = '', after = ''] = tools.downloaders.find(([pattern]) => pattern.test(kept)) ?? [];
   const offline = kept.replace(pattern, after);
   const launcher = tools.launchers.exec(offline)?.[0] ?? '';
   const words = wordsOf(offline.slice(launcher.length));
   const program = offline.slice(launcher.length);
   const bare = program.replace(/^\S*\//, '');
-  const finish = (command: string): string =>
-    withVariables(env, script.wrap?.(command) ?? command, walk.source + script.text);
+  const finish = (command: string): string => withVariables(env, script.wrap?.(command) ?? command, walk);
   const call: Call = {
     kind: firstFit(tools.kinds, bare) ?? script.role ?? 'unknown',
     text,
@@ -115,12 +145,12 @@ async function simple({ text, folder, env }: Statement, script: Script, walk: Wa
     const inner: Call[] = [];
     for (const each of called.scripts) {
       // `poetry run make lint` puts the environment on PATH for all that make runs.
-      const wrap =
-        each.wrap ?? (called.apart ? undefined : (command: string) => (script.wrap ?? String)(launcher + command));
+      const within = (command: string): string => (script.wrap ?? String)(each.wrap?.(command) ?? launcher + command);
+      const wrap = called.apart ? each.wrap : within;
       inner.push(...(await callsIn({ ...each, env: { ...env, ...each.env }, wrap }, walk, [...callers, key])));
     }
-    if (inner.length === 0) return { ...call, kind: named ?? 'unknown' };
-    return { ...call, ...judged(inner, named), altered: called.apart || call.altered };
+    if (inner.length === 0) return byName(call, named);
+    return { ...call, ...judged(inner, named), named, altered: called.apart || call.altered };
   }
 
   const builder = /^(mvn|gradle)w? /.exec(bare)?.[1];
@@ -132,6 +162,19 @@ async function simple({ text, folder, env }: Statement, script: Script, walk: Wa
     /"[^"]*(?:playwright|cypress|puppeteer)/.test(await walk.files.read('package.json'))
   )
     return { ...call, kind: 'browser' };
+  if (
+    call.tool === 'tsc' &&
+    /"noEmit": *true/.test(await walk.files.read(posix.join(folder, 'tsconfig.json'))) &&
+    !/ -/.test(bare)
+  )
+    call.kind = 'lint';
+  if (call.tool === 'ruff check' && !bare.includes('--no-fix') && (await tools.ruffFixes(walk.files, folder)))
+    return { ...call, command: finish(`${offline} --no-fix`), altered: true };
+  if (call.tool === 'golangci-lint' && !call.install && words[0] === call.tool) {
+    const { install, bin } = await tools.golangciLintFor(walk.files);
+    const wrap = (command: string): string => (script.wrap ?? String)(bin + command);
+    return { ...(await simple({ text, folder, env }, { ...script, install, wrap }, walk, callers)), altered: true };
+  }
   if (script.role === 'format') return { ...call, format: `(${call.command} || true)` };
   const rewritten = tools.rewriters.reduce((command, [check, write]) => command.replace(check, write), offline);
   if (rewritten !== offline)
@@ -152,7 +195,12 @@ function asFormatter(bare: string, finish: (command: string) => string, script: 
   const fails = flags(row.fails).test(given) && !(row.write && flags(row.modes).test(given));
   const listed = `files=$(${as(row.check)}) && echo "$files" && test -z "$files"`;
   const command = row.lists ? listed : fails ? finish(bare) : as(row.check);
-  return { kind: 'format', format: as(row.write), command, ...(command !== finish(bare) && { altered: true }) };
+  return {
+    kind: 'format',
+    format: as(row.write),
+    command,
+    ...(command !== finish(bare) && { altered: true, onlyRewrites: true }),
+  };
 }
 
 /** A pipeline, a loop or a test. It runs whole or not at all. */
@@ -160,7 +208,6 @@ async function compound(statement: Statement, script: Script, walk: Walk, caller
   const { text, folder, env, parts = [] } = statement;
   const inner: Call[] = [];
   for (const part of parts) {
-    if (walk.callsLeft-- < 0) throw new Unreadable();
     const call = await simple({ text: part, folder, env }, script, walk, callers);
     inner.push(
       /^git diff\b(?!.*(?:\.\.|origin))/.test(part) && /\bexit 1|^test |^\[/.test(text)
@@ -172,34 +219,41 @@ async function compound(statement: Statement, script: Script, walk: Walk, caller
   const [first] = telling;
   // Whatever is built around a formatter or a diff is there to make it fail.
   if (first && telling.every(({ kind, tool }) => tool === first.tool && /format|diff/.test(kind)))
-    return { ...first, text, altered: true };
+    return { ...first, text, altered: true, onlyRewrites: false };
   const whole = `bash -eo pipefail -c ${shellQuote(text)}`;
   // A search that fails on a match is a check, though each of its parts is harmless.
   const { kind } =
     telling.length === 0 && /^!|\bexit 1|^test |^\[|^diff /.test(text) ? { kind: 'unknown' as const } : judged(inner);
-  const command = withVariables(env, script.wrap?.(whole) ?? whole, walk.source + script.text);
+  const command = withVariables(env, script.wrap?.(whole) ?? whole, walk);
   return {
     kind,
     text,
     folder,
     command,
-    bare: text,
+    bare: telling.length === 1 && first ? first.bare : text,
     tool: first?.tool ?? '',
     install: script.install,
     why: lacksValue(`${text.slice(0, longestCommand)} ${folder}`),
   };
 }
 
+/** A formatter that is known only by its name may never fail. */
+function byName(call: Call, named: Kind = 'unknown'): Call {
+  const checked = named === 'format' && { command: changingNothing(call.command), format: call.command, altered: true };
+  return { ...call, kind: named, ...checked };
+}
+
 /** What a script is, from what it calls and from its name. */
 function judged(calls: Call[], named?: Kind): Pick<Call, 'kind' | 'inner'> & Partial<Call> {
   if (named && /benchmark|browser|release/.test(named) && !calls.some(({ kind }) => kind === 'lint'))
     return { kind: named };
-  const isTold = calls.some(({ kind }) => kind === named || (kind === 'format' && named === 'lint'));
-  const inner = calls.map((call) => {
-    // `tsc` in a script named `typecheck` is a check, whatever it writes.
-    const takesName =
-      call.kind === 'unknown' ? !isTold : call.kind === 'build' && named === 'lint' && /tsc|tsgo/.test(call.tool);
-    return takesName && named ? { ...call, kind: named } : call;
+  const all = new Set<Kind>(calls.map(({ kind }) => kind).filter((kind) => kind !== 'noise'));
+  const isTold = named && (all.has(named) || (/lint|format/.test(named) && (all.has('lint') || all.has('format'))));
+  // `tsc` is a check, whatever it writes, in a script that is named for one.
+  const checksTypes = named === 'lint' || (named === 'test' && all.size === 1);
+  const inner = calls.map((call): Call => {
+    if (call.kind === 'unknown' && !isTold) return { ...byName(call, named), inner: undefined };
+    return checksTypes && call.kind === 'build' && /tsc|tsgo/.test(call.tool) ? { ...call, kind: 'lint' } : call;
   });
   const first = (wanted: RegExp): Call | undefined => inner.find(({ kind }) => wanted.test(kind));
   const main = [

@@ -9,6 +9,14 @@ export class Unreadable extends Error {}
 
 const largestFile = 500_000;
 
+/** Ends the reading of a file that loops or swells. Work is counted in characters. */
+export function budget(left: number): (cost: number) => void {
+  return (cost) => {
+    left -= cost;
+    if (left < 0) throw new Unreadable();
+  };
+}
+
 export function bounded(text: string): string {
   if (text.length > largestFile) throw new Unreadable();
   return text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
@@ -20,6 +28,10 @@ export function yamlIn(text: string): Table {
   if (document?.problem) throw new Unreadable();
   return table(document?.value);
 }
+
+/** Each further star multiplies the time that a match takes. */
+export const isGlob = (pattern: string): boolean =>
+  /^[\w.:/-]*(?:\*+[\w.:/-]*){1,3}$/.test(pattern.replace(/\*+/g, '*'));
 
 export const table = (value: unknown): Table => (isRecord(value) ? value : {});
 export const text = (value: unknown): string => (typeof value === 'string' ? value : '');

@@ -1,8 +1,9 @@
 // GitHub's `${{ }}`. What only a real run knows is undefined, and so is all that depends on it.
 import { parseJson } from '../../workers/lib/json.ts';
-import { at, type Table } from './config.ts';
+import { at, budget, type Table } from './config.ts';
 import { secretValue, unknownValue } from './steps.ts';
 
+const longest = 2000;
 const lower = (value: unknown): string => String(value).toLowerCase();
 
 const functions: Record<string, (...values: unknown[]) => unknown> = {
@@ -13,7 +14,10 @@ const functions: Record<string, (...values: unknown[]) => unknown> = {
   contains: (all, one) => (Array.isArray(all) ? all.map(lower) : lower(all)).includes(lower(one)),
   startswith: (text, start) => lower(text).startsWith(lower(start)),
   endswith: (text, end) => lower(text).endsWith(lower(end)),
-  format: (text, ...values) => String(text).replace(/\{(\d+)\}/g, (_, n) => String(values[n])),
+  format: (text, ...values) =>
+    String(text)
+      .replace(/\{(\d+)\}/g, (_, n) => String(values[n]))
+      .slice(0, longest),
   fromjson: (text) => parseJson(String(text)),
 };
 
@@ -25,7 +29,7 @@ const isTrue = (value: unknown): boolean => Boolean(value) && value !== 'false';
 
 function evaluate(source: string, context: Table): unknown {
   const tokens: string[] =
-    source.length > 2000 ? [] : (source.match(/'(?:[^']|'')*'|[\w.*-]+|[=!<>]=|&&|\|\||\S/g) ?? []);
+    source.length > longest ? [] : (source.match(/'(?:[^']|'')*'|[\w.*-]+|[=!<>]=|&&|\|\||\S/g) ?? []);
   const take = (token: string): boolean => tokens[0] === token && tokens.shift() !== undefined;
 
   function operand(): unknown {
@@ -74,8 +78,10 @@ function evaluate(source: string, context: Table): unknown {
 }
 
 export function interpolate(text: string, context: Table): string {
+  const spend = budget(100_000);
   return text.replace(/\$\{\{(.{0,2000}?)\}\}/gs, (_, source) => {
     const value = evaluate(source, context);
+    spend(String(value).length);
     // The quotes end the name of the variable, whatever follows.
     return value === undefined || typeof value === 'object' ? `${unknownValue}""` : String(value);
   });

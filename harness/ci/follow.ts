@@ -3,7 +3,8 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { scriptsIn } from '../project/package-scripts.ts';
 import type { ProjectFiles } from '../project/project-files.ts';
-import { bounded } from './config.ts';
+import { bounded, isGlob } from './config.ts';
+import { managerOf } from './hooks.ts';
 import { jvmBuild } from './jvm.ts';
 import { lintStaged } from './lint-staged.ts';
 import { preCommitHooks } from './pre-commit.ts';
@@ -17,7 +18,7 @@ type Follower = (caller: Caller) => Promise<Called | undefined>;
 const followers: [RegExp, Follower][] = [
   [/^(?:npm|pnpm|yarn|bun|nr)$/, packageScript],
   [/^(?:run-[sp]|npm-run-all2?|concurrently)$/, severalScripts],
-  [/^(?:turbo|nx|lerna)$/, async ({ words }) => ({ name: words.join(' '), scripts: [] })],
+  [/^(?:turbo|nx|lerna)$/, (caller) => inPackages(caller, caller.words.slice(1))],
   [/^(?:make|just)$/, recipes],
   [/^tox$/, tox],
   [/^nox$/, nox],
@@ -44,11 +45,15 @@ const executors: Record<string, string> = {
 const needsNoExecutor =
   /^(?:(?:node|bunx?|npm|npx|pnpm|yarn|(?:ba)?sh|make|cargo|go|python3?|uv|git|test)(?: |$)|[.~])/;
 const ownCommands = /^(?:|i|install|ci|add|remove|publish|pack|audit|version|config|info|why|store|cache|npm)$/;
+const sideFolder = /(?:^|\/)(?:fixtures?|__\w+|examples?|templates?|playgrounds?|tests?)\//;
+const mostPackages = 60;
 const folderFlag = /^(?:--prefix|-C|--dir|--cwd)$/;
 const packageFlag = /^(?:--filter|-F|--workspace|workspace|--include|--exclude|--from)$/;
 const everyPackage = /^(?:-r|--recursive|--workspaces|-ws|workspaces|recursive|--filter=.*|--workspace=.*)$/;
 
-async function packageScript({ words: [manager = '', ...rest], folder, files }: Caller): Promise<Called | undefined> {
+async function packageScript(caller: Caller): Promise<Called | undefined> {
+  const [manager = '', ...rest] = caller.words;
+  let { folder, files } = caller;
   let elsewhere = false;
   let run = manager === 'nr';
   while (/^(?:-|(?:run|run-script|workspaces?|foreach|recursive)$)/.test(rest[0] ?? '')) {
@@ -66,7 +71,7 @@ async function packageScript({ words: [manager = '', ...rest], folder, files }: 
   // npm keeps the flags before `--` for itself.
   const split = manager === 'npm' ? [...after, '--'].indexOf('--') : after[0] === '--' ? 0 : -1;
   if (elsewhere || after.slice(0, Math.max(split, 0)).some((word) => /^(?:-ws?$|--workspace)/.test(word)))
-    return { name: rest.join(' '), scripts: [] };
+    return inPackages(caller, [name, ...(split < 0 ? ['--'] : []), ...after]);
 
   const all = await scriptsAt(files, folder);
   if (!Object.hasOwn(all, name)) {
@@ -76,6 +81,34 @@ async function packageScript({ words: [manager = '', ...rest], folder, files }: 
   }
   const texts = [all[`pre${name}`], [all[name], ...after.slice(split + 1)].join(' '), all[`post${name}`]];
   return { name, scripts: texts.flatMap((text) => (text ? { text, folder, wrap: executor(manager) } : [])) };
+}
+
+/** The scripts of these names in each package. Of a call that picks some packages only the name is known. */
+async function inPackages({ words, folder, files }: Caller, given: string[]): Promise<Called> {
+  const split = [...given, '--'].indexOf('--');
+  const names = given.slice(0, split).map(unquoted);
+  const name = names.filter((word) => !/^-|[/@]/.test(word)).join(' ');
+  const manifests = files.paths.filter(
+    (path) =>
+      path.startsWith(folder) &&
+      /^[^/]+(?:\/[^/]+){0,2}\/package\.json$/.test(path.slice((folder && folder.length + 1) || 0)) &&
+      !sideFolder.test(path),
+  );
+  const picks = words.some((word) =>
+    /^(?:--filter|-F|--workspace|workspace|-w|--include|--scope|--projects?)(?:=|$)/.test(word),
+  );
+  const scripts: Script[] = [];
+  for (const path of picks || manifests.length > mostPackages ? [] : manifests) {
+    const own = await scriptsAt(files, posix.dirname(path));
+    for (const each of names.filter((word) => Object.hasOwn(own, word)))
+      scripts.push({
+        text: [managerOf(files), 'run', each, ...given.slice(split)]
+          .join(' ')
+          .replace(/ --$|(?<=^(?!npm).*) --(?= )/, ''),
+        folder: posix.dirname(path),
+      });
+  }
+  return { name, scripts };
 }
 
 function executor(manager: string): Script['wrap'] {
@@ -88,7 +121,9 @@ async function severalScripts({ words: [program, ...rest], folder, files }: Call
   const texts = rest.map(unquoted).flatMap((word) => {
     const pattern = program === 'concurrently' ? /^(?:npm|pnpm|yarn|bun):(.+)/.exec(word)?.[1] : word;
     if (!pattern) return word.includes(' ') ? word : [];
-    return names.filter((name) => picomatch.isMatch(slashed(name), slashed(pattern))).map((name) => `npm run ${name}`);
+    return names
+      .filter((name) => (isGlob(pattern) ? picomatch.isMatch(slashed(name), slashed(pattern)) : name === pattern))
+      .map((name) => `npm run ${name}`);
   });
   return { scripts: texts.map((text) => ({ text, folder, wrap: executor('npm') })) };
 }
@@ -109,6 +144,8 @@ async function scriptFile({ words, folder, files }: Caller): Promise<Called | un
   const text = bounded(await files.read(path));
   if (!path.endsWith('.sh') && !/^#!.*\b(?:ba)?sh\b/.test(text)) return { name: path, scripts: [] };
   // Most scripts that change folder go to the root, by way of their own path.
-  const plain = text.replace(/^\s*cd .*(?:dirname|\$\{0%|show-toplevel).*$/gm, '').replace(/ "?\$[@*]"?/g, '');
+  const plain = text
+    .replace(/^\s*cd .*(?:dirname|\$\{0%|show-toplevel).*$/gm, '')
+    .replace(/ "?\$(?:[@*]|\{[@*][^}]*\})"?/g, '');
   return { name: posix.basename(path), scripts: [{ text: plain, folder }] };
 }

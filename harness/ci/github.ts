@@ -2,14 +2,14 @@
 import { posix } from 'node:path';
 import type { ProjectFiles } from '../project/project-files.ts';
 import { actionScript } from './actions.ts';
-import { at, list, mapValues, type Table, table, text, texts, Unreadable, yamlIn } from './config.ts';
+import { at, budget, list, mapValues, type Table, table, text, texts, yamlIn } from './config.ts';
 import { holds, interpolate } from './expression.ts';
 import { folderAt } from './shell.ts';
 import type { Job, LeftOutReason, Script } from './steps.ts';
 import { firstFit, jobReasons } from './tools.ts';
 
 const mostRows = 256;
-const mostSteps = 20_000;
+
 const deepest = 5;
 const otherSystem = /windows|macos|darwin|\b(?:win|mac|osx)\b|freebsd/i;
 const otherToolchain = /\b(?:nightly|beta|miri|msrv|pypy|graalpy|canary|(?:go)?tip)|-(?:dev|ea|rc)\b/i;
@@ -19,7 +19,7 @@ const versionKey = /version|^(?:os|runner|platform|python|py|node|go|java|jdk|ru
 
 interface Reading {
   files: ProjectFiles;
-  stepsLeft: number;
+  spend(cost: number): void;
 }
 
 export async function workflow(files: ProjectFiles, path: string): Promise<Job[]> {
@@ -37,7 +37,7 @@ export async function workflow(files: ProjectFiles, path: string): Promise<Job[]
   const jobs = await jobsOf(
     config,
     { github, gates, runner: { os: 'Linux', temp: '/tmp' } },
-    { files, stepsLeft: mostSteps },
+    { files, spend: budget(20_000_000) },
     0,
   );
   return jobs.map(({ name, scripts }) => {
@@ -69,6 +69,7 @@ async function jobsOf(config: Table, outer: Table, reading: Reading, depth: numb
     // Rows that differ only in versions are one. A step is taken from the first of them in which it runs.
     const found = new Map<string, Script[]>();
     for (const matrix of onLinux.length > 0 ? onLinux : rows.slice(0, 1)) {
+      reading.spend(JSON.stringify([job, config.env]).length);
       const base = { ...outer, matrix };
       const env = { ...filled(config.env, base) };
       const context = { ...base, env: { ...env, ...filled(job.env, { ...base, env }) } };
@@ -146,7 +147,7 @@ async function scriptsOf(
   reading: Reading,
   depth: number,
 ): Promise<Script[]> {
-  if (depth > deepest || reading.stepsLeft-- < 0) throw new Unreadable();
+  reading.spend(depth > deepest ? Infinity : 500 + JSON.stringify([step, outer.env]).length);
   const env = { ...mapValues(outer.env, text), ...filled(step.env, outer) };
   const context = { ...outer, env };
   const fill = (value: unknown): string => interpolate(text(value), context);
@@ -163,7 +164,9 @@ async function scriptsOf(
   }
   const { files } = reading;
   const path = ['', 'action.yml', 'action.yaml'].map((name) => posix.join(uses, name)).find(files.has);
-  const called = path ? yamlIn(await files.read(path)) : {};
+  const source = path ? await files.read(path) : '';
+  reading.spend(source.length * 5);
+  const called = yamlIn(source);
   const inputs = inputsOf(called.inputs ?? at(called, 'on', 'workflow_call', 'inputs'), step.with, context);
   const scripts: Script[] = [];
   if (called.jobs) {

@@ -2,7 +2,7 @@
 import picomatch from 'picomatch';
 import { isRecord } from '../../workers/lib/json.ts';
 import type { ProjectFiles } from '../project/project-files.ts';
-import { at, list, mapValues, type Table, table, text, texts, Unreadable, yamlIn } from './config.ts';
+import { at, budget, isGlob, list, mapValues, type Table, table, text, texts, Unreadable, yamlIn } from './config.ts';
 import { holds } from './expression.ts';
 import type { Job, LeftOutReason } from './steps.ts';
 import { firstFit, jobReasons } from './tools.ts';
@@ -36,10 +36,9 @@ export async function pipeline(files: ProjectFiles, path: string): Promise<Job[]
     let all: Table = {};
     for (const entry of list(own.include)) {
       const local = (text(entry) || text(at(entry, 'local'))).replace(/^\.?\//, '');
-      const paths =
-        local && local.length < 200
-          ? files.paths.filter(picomatch(local, { dot: true }) as (path: string) => boolean)
-          : [];
+      const paths = files.paths.filter((path) =>
+        isGlob(local) ? picomatch.isMatch(path, local, { dot: true }) : path === local,
+      );
       const shown = local || texts(Object.values(table(entry))).join(' ');
       if (paths.length === 0)
         jobs.push({ name: 'include', scripts: [{ text: 'include', shown, folder: '', why: 'unreadable' }] });
@@ -49,10 +48,8 @@ export async function pipeline(files: ProjectFiles, path: string): Promise<Job[]
   }
   const config = await load(path);
 
-  let left = mostValues;
-  const spend = (depth: number): void => {
-    if (depth > 20 || left-- < 0) throw new Unreadable();
-  };
+  const spendValues = budget(mostValues);
+  const spend = (depth: number): void => spendValues(depth > 20 ? Infinity : 1);
   function extended(name: string, depth = 0): Table {
     spend(depth);
     const own = table(at(config, name));
@@ -98,6 +95,7 @@ function reasonOf(name: string, job: Table, env: Table): LeftOutReason | undefin
             text(rule.if)
               .replace(/\$\{?(\w+)\}?/g, '$1')
               .replaceAll('"', "'")
+              .replace(/(?<=CI_COMMIT_TAG) *=~ *\/.*?\/\w*/g, '')
               .replace(/\w+ *[=!]~ *\/.*?\/\w*/g, 'unknown'),
             { ...env, ...known },
           )

@@ -38,12 +38,15 @@ const usualNames = [
 ];
 const lockFiles = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock', bun: 'bun.lock' };
 
+export const managerOf = (files: ProjectFiles): string =>
+  Object.entries(lockFiles).find(([, file]) => files.has(file))?.[0] ?? 'npm';
+
 /** The checks of a project whose CI is not in the repository, or cannot be read. */
 export async function usualScripts(files: ProjectFiles, path: string): Promise<Job[]> {
   const source = bounded(await files.read(path));
-  const manager = Object.entries(lockFiles).find(([, file]) => files.has(file))?.[0] ?? 'npm';
+
   const isManifest = path === 'package.json';
-  const run = isManifest ? `${manager} run` : path === 'Makefile' ? 'make' : 'just';
+  const run = isManifest ? `${managerOf(files)} run` : path === 'Makefile' ? 'make' : 'just';
   const names = usualNames.filter((name) =>
     isManifest ? scriptsIn(source)[name] : `\n${source}`.includes(`\n${name}:`),
   );

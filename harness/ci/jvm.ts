@@ -57,7 +57,12 @@ export async function jvmBuild({ words: given, folder, files }: Caller): Promise
     const online = `${goal === lint ? rest.replace(skips, '') : rest} ${goal}`;
     const isCheck = /lint|format/.test(firstFit(goalKinds, goal.split(' ')[0] ?? '') ?? '');
     // A plugin is downloaded when it first runs.
-    return { text: online.replace(' ', ' --offline '), folder, install: isCheck ? `(${online} || true)` : undefined };
+    return {
+      text: online.replace(' ', ' --offline '),
+      shown: `${words[0]} ${goal}`,
+      folder,
+      install: isCheck ? `(${online} || true)` : undefined,
+    };
   });
   return { scripts, apart: true };
 }

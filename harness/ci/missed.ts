@@ -3,7 +3,7 @@ import { type Call, callsIn, leavesOf, newWalk } from './calls.ts';
 import { Unreadable } from './config.ts';
 import { folderAt, unquoted, wordsOf } from './shell.ts';
 import type { CiStep, RunStep } from './steps.ts';
-import { alsoDoes, tellingFlags } from './tools.ts';
+import { alsoDoes, tellingFlags, tellingVariables } from './tools.ts';
 
 export interface Checked {
   setup?: string | undefined;
@@ -34,7 +34,8 @@ export async function missedSteps(steps: CiStep[], settings: Checked, files: Pro
 }
 
 function covers(own: Call, wanted: Call, files: ProjectFiles): boolean {
-  if (own.folder !== wanted.folder) return false;
+  if (own.folder !== wanted.folder || own.onlyRewrites) return false;
+  if (!(wanted.command.match(tellingVariables) ?? []).every((variable) => own.command.includes(variable))) return false;
   if (own.bare === wanted.bare) return true;
   if (own.tool !== wanted.tool && !alsoDoes[own.tool]?.includes(wanted.tool)) return false;
   // Of these programs the name tells nothing.
@@ -43,7 +44,8 @@ function covers(own: Call, wanted: Call, files: ProjectFiles): boolean {
     /^(?:node|python3?|tsx|(?:ba)?sh|npm|pnpm|yarn|bun|make|just|turbo|nx|lerna)$/.test(wanted.tool)
   )
     return false;
-  const flags = ({ bare }: Call): string[] => (bare.match(tellingFlags) ?? []).map((flag) => flag.replace(/[ =]/, ''));
+  const flags = ({ bare }: Call): string[] =>
+    (bare.replace(/ --all(?= |$)/, ' --workspace').match(tellingFlags) ?? []).map((flag) => flag.replace(/[ =]/, ''));
   const has = (flag: string): boolean =>
     flags(own).includes(flag) || (flag.startsWith('--features') && flags(own).includes('--all-features'));
   const paths = ({ bare, folder }: Call): string[] => {

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { parse } from 'smol-toml';
 import { at, bounded, list, type Table, table, texts, Unreadable } from './config.ts';
-import { quoted, unquoted } from './shell.ts';
+import { quoted, unquoted, wordsOf } from './shell.ts';
 import { type Called, type Caller, type Script, unknownValue } from './steps.ts';
 import { firstFit, kinds, launchers, registries } from './tools.ts';
 
@@ -66,7 +66,9 @@ export async function tox(caller: Caller): Promise<Called> {
     ? iniIn(ini)
     : { ...table(at(tomlIn(await read('pyproject.toml')), 'tool', 'tox')), ...tomlIn(await read('tox.toml')) };
   if (caller.words.includes('--notest')) return { name: 'install', scripts: [] };
-  const asked = [...valuesOf(caller.words, /^-e(?:=|$)/), ...(caller.env.TOXENV?.split(',') ?? [])];
+  // A name that CI computes is mostly that of a Python.
+  const words = wordsOf(caller.words.join(' ').replace(/\$\([^)]*\)|\$\{?\w+\}?/g, 'py'));
+  const asked = [...valuesOf(words, /^-e(?:=|$)/), ...(caller.env.TOXENV?.split(',') ?? [])];
   const names = asked.length > 0 ? asked : ['py', ...texts(config.env_list).filter((name) => at(config, 'env', name))];
   const word = (item: unknown): string[] =>
     typeof item === 'string' ? [item.includes('{') ? item : quoted(item)] : texts(at(item, 'default')).map(quoted);
@@ -104,13 +106,14 @@ export async function nox(caller: Caller): Promise<Called> {
   const scripts = sessions.flatMap((session) => {
     const name = /\bname=["']([\w-]+)|^def (\w+)/m.exec(session)?.slice(1).join('') ?? '';
     if (asked.length > 0 ? !asked.includes(name) : defaults && !defaults.includes(name)) return [];
-    const commands = [...session.matchAll(/\bsession\.run\(((?:"[^"]*"|'[^']*'|[^"')])*)\)/g)].map(([, given = '']) =>
-      (given.replace(/,\s*\w+=.*/s, '').match(/(?:"[^"]*"|'[^']*'|[^,\s])+/g) ?? [])
-        .filter((word) => !word.includes('posargs'))
-        .map((word) => (/^["']/.test(word) ? quoted(unquoted(word)) : unknownValue))
-        .join(' '),
+    const commands = [...session.matchAll(/\bsession\.run\(((?:"[^"]*"|'[^']*'|[^"')]){0,500})\)/g)].map(
+      ([, given = '']) =>
+        (given.replace(/,\s*\w+=.*/s, '').match(/(?:"[^"]*"|'[^']*'|[^,\s])+/g) ?? [])
+          .filter((word) => !word.includes('posargs'))
+          .map((word) => (/^["']/.test(word) ? quoted(unquoted(word)) : unknownValue))
+          .join(' '),
     );
-    return inEnvironment(caller, commands, `.nox/${name}`, `-s ${name} --install-only`);
+    return inEnvironment(caller, commands, `.nox/${name}`, `-s ${quoted(name)} --install-only`);
   });
   return { scripts, apart: true };
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { oneLine } from '../../workers/lib/text.ts';
+import { oneLine, plainText } from '../../workers/lib/text.ts';
 import type { ProjectFiles } from '../project/project-files.ts';
-import { type Call, callsIn, isCheck, leavesOf, newWalk } from './calls.ts';
-import { Unreadable } from './config.ts';
+import { type Call, callsIn, changingNothing, isCheck, leavesOf, newWalk } from './calls.ts';
+import { bounded, Unreadable } from './config.ts';
 import { workflow } from './github.ts';
 import { pipeline } from './gitlab.ts';
 import { husky, lefthook, manifestHooks, usualScripts } from './hooks.ts';
@@ -10,7 +10,9 @@ import { preCommitFile, preCommitHooks } from './pre-commit.ts';
 import { quoted } from './shell.ts';
 import { type CiStep, type Job, type LeftOutReason, leftOutText, type Role } from './steps.ts';
 
-const readers: { file: RegExp; read(files: ProjectFiles, path: string): Promise<Job[]>; isHook?: true }[] = [
+type Reader = (files: ProjectFiles, path: string) => Promise<Job[]>;
+
+const readers: { file: RegExp; read: Reader; isHook?: true }[] = [
   { file: /^\.(?:github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/, read: workflow },
   { file: /^\.gitlab-ci\.ya?ml$/, read: pipeline },
   { file: new RegExp(`^${preCommitFile}$`), read: (files) => preCommitHooks(files), isHook: true },
@@ -47,12 +49,9 @@ export async function readCi(project: ProjectFiles): Promise<CiStep[]> {
     // Where CI runs checks, a script that it does not run is no gate.
     if (read === usualScripts && hasCi) continue;
     for (const path of files.paths.filter((path) => file.test(path))) {
-      const found = await stepsIn(path, files, read).catch((error: unknown): CiStep[] => {
-        if (!(error instanceof Unreadable)) throw error;
-        return [{ source: shown(path), folder: '', text: shown(path), role: 'left-out', why: 'unreadable' }];
-      });
+      const found = await stepsIn(path, files, read);
       steps.push(...found.filter((step) => !repeats(step)));
-      hasCi ||= !isHook && found.some(({ role }) => role !== 'left-out' && isCheck(role));
+      hasCi ||= !isHook && found.some(({ role }) => role !== 'left-out' && role !== 'setup');
     }
   }
   const running = new Set(steps.flatMap((step) => (step.role === 'left-out' ? [] : `${step.folder} ${step.text}`)));
@@ -60,7 +59,10 @@ export async function readCi(project: ProjectFiles): Promise<CiStep[]> {
   return steps.filter((step) => {
     const key = `${step.folder} ${step.role === 'left-out' ? step.text : step.command}`;
     if (step.role === 'left-out' && running.has(key)) return false;
-    return seen.size < seen.add(step.role === 'left-out' && step.why === 'elsewhere' ? step.text : key).size;
+    return (
+      seen.size <
+      seen.add(step.role === 'left-out' ? `${step.why === 'elsewhere' ? '' : step.folder} ${step.text}` : key).size
+    );
   });
 }
 
@@ -75,15 +77,22 @@ function remembering(files: ProjectFiles): ProjectFiles {
   };
 }
 
-async function stepsIn(path: string, files: ProjectFiles, read: (typeof readers)[number]['read']): Promise<CiStep[]> {
+async function stepsIn(path: string, files: ProjectFiles, read: Reader): Promise<CiStep[]> {
   const steps: CiStep[] = [];
-  const walk = newWalk(files, await files.read(path));
-  for (const { name, scripts } of await read(files, path)) {
-    const calls: Call[] = [];
-    for (const script of scripts) calls.push(...(await callsIn(script, walk)));
-    const source = shown(name ? `${path}, ${name}` : path);
-    const chosen = choose(calls);
-    steps.push(...chosen.flatMap((call) => stepOf(withGoTool(call, chosen), source)));
+  let source = shown(path);
+  try {
+    const walk = newWalk(files, bounded(await files.read(path)));
+    for (const { name, scripts } of await read(files, path)) {
+      source = shown(name ? `${path}, ${name}` : path);
+      const calls: Call[] = [];
+      for (const script of scripts) calls.push(...(await callsIn(script, walk)));
+      const chosen = choose(calls);
+      const installs = chosen.flatMap(leavesOf).filter(({ bare }) => bare.startsWith('go install '));
+      steps.push(...chosen.flatMap((call) => stepOf(withGoTool(call, installs), source)));
+    }
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    steps.push({ source, folder: '', text: shown(path), role: 'left-out', why: 'unreadable' });
   }
   return steps;
 }
@@ -91,13 +100,20 @@ async function stepsIn(path: string, files: ProjectFiles, read: (typeof readers)
 /** Takes each call whole where it can be, and else what it calls. */
 function choose(calls: Call[]): Call[] {
   const chosen: Call[] = [];
+  let needs: LeftOutReason | undefined;
   for (const call of calls.flatMap(parted)) {
     const last = chosen.at(-1);
-    if (call.kind === 'test' && chosen.some(({ kind, why }) => kind === 'variant' && !why)) call.why ??= 'variant';
+    // `out=$(gofmt -l .)` has been made to fail by itself.
+    const kept = last?.kind === 'format' && /^(\w+)=/.exec(last.text)?.[1];
+    if (kept && call.kind === 'unknown' && call.text.includes(kept)) continue;
+    // Tests need what their job has set up before them.
+    if (!call.why && call.kind === 'variant') needs = 'variant';
+    if (!call.why && /^docker[ -]compose (?:.* )?up\b|^docker run .*(?:-d|--detach)\b/.test(call.bare))
+      needs = 'service';
+    if (call.kind === 'test') call.why ??= needs;
     if (call.kind !== 'diff') chosen.push(call);
     else if (last && /build|unknown/.test(last.kind)) {
-      // The agent's own edits are in the diff too, so it is compared with what it was.
-      const command = `before=$(git diff) && ${last.command} && after=$(git diff) && test "$before" = "$after"`;
+      const command = changingNothing(last.command);
       chosen.splice(last.kind === 'build' ? chosen.length : -1, 1, {
         ...last,
         kind: 'lint',
@@ -115,7 +131,10 @@ function parted(call: Call): Call[] {
   const below = (each: Call): Call[] => (each.inner ?? []).flatMap((inner) => [inner, ...below(inner)]);
   const all = below(call).filter(({ kind }) => kind !== 'noise');
   const kinds = new Set(all.map(({ kind }) => (kind === 'format' ? 'lint' : kind)));
-  const isMixed = [...kinds].filter((kind) => kind !== 'build' && kind !== 'unknown').length > 1;
+  // What is not understood may stay in a script that is named for a check.
+  const mayStay = (kind: string): boolean =>
+    kind === 'build' || (kind === 'unknown' && isCheck(call.named ?? 'unknown'));
+  const isMixed = [...kinds].filter((kind) => !mayStay(kind)).length > 1;
   const isAltered = all.some(({ altered, why }) => altered || why === 'optional');
   if (
     !call.inner ||
@@ -128,10 +147,8 @@ function parted(call: Call): Call[] {
 }
 
 /** CI has Go's own folder of programs on PATH, and a sandbox does not. */
-function withGoTool(call: Call, job: Call[]): Call {
-  const source = job
-    .flatMap(leavesOf)
-    .find(({ bare }) => bare.startsWith('go install ') && bare.includes(`/${call.tool.split(' ')[0]}@`));
+function withGoTool(call: Call, installs: Call[]): Call {
+  const source = installs.find(({ bare }) => bare.includes(`/${call.tool.split(' ')[0]}@`));
   if (!source || call.install || !isCheck(call.kind)) return call;
   const onPath = (command: string): string => `export PATH=~/tools/go:"$PATH" && ${command}`;
   return {
@@ -149,7 +166,7 @@ function stepOf(call: Call, source: string): CiStep[] {
   // What prepares a job that does not run is of no interest.
   if (why && /setup|system|variant/.test(kind)) return [];
   const own = Object.hasOwn(leftOutText, kind) && (kind !== 'unknown' || !why) ? (kind as LeftOutReason) : why;
-  if (own) return [{ ...place, role: 'left-out', why: own }];
+  if (own || plainText(command) !== command) return [{ ...place, role: 'left-out', why: own ?? 'unknown' }];
   const leaves = call.inner ? leavesOf(call) : [call];
   const joined = (key: 'format' | 'install'): string => {
     const each = [call, ...leaves].flatMap((leaf) => {

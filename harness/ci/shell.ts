@@ -20,7 +20,7 @@ export interface Statement {
 
 const longestScript = 50_000;
 const sequences = new Set(['program', 'list', 'compound_statement', 'subshell']);
-const plainValue = /^[\w@%+=:,./ -]*$/;
+const plainValue = /^[\w@%+=:,./ -]{0,500}$/;
 
 export const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellQuote(word));
 export const unquoted = (word: string): string => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2');
@@ -70,12 +70,15 @@ export async function statementsIn({ text, folder, env = {} }: Script): Promise<
     if (node.type === 'comment' || node.type === 'function_definition') return;
     if (node.type === 'list' && node.child(1)?.type === '||') {
       enter(first, optional || /^(?:true|:|exit 0|echo [^;&]*)$/.test(second?.text ?? ''));
+      if (/^(?:test|\[+|command|which|type) /.test(first?.text ?? '')) enter(second);
     } else if (sequences.has(node.type)) {
       const before = place;
       for (const child of children) enter(child, optional || child.nextSibling?.type === '&');
       if (node.type === 'subshell') place = before;
     } else if (exported) {
       place = { ...place, env: { ...place.env, [exported[1] ?? '']: fill(exported[2] ?? '') } };
+    } else if (/^echo [^\n]*>> *"?\$\{?GITHUB_\w+\}?"?$/.test(node.text)) {
+      return;
     } else if (node.type === 'redirected_statement' && second?.type === 'file_redirect' && second.text[0] !== '<') {
       enter(first);
     } else if (node.type === 'pipeline' && children.length === 2 && /^tee\b/.test(second?.text ?? '')) {

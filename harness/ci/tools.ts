@@ -1,4 +1,5 @@
 // What is known of the programs that CI runs. In each table the first row that fits is taken.
+import type { ProjectFiles } from '../project/project-files.ts';
 import { quoted } from './shell.ts';
 import type { LeftOutReason, Role } from './steps.ts';
 
@@ -12,13 +13,13 @@ export function firstFit<T>(rows: [T, RegExp][], text: string): T | undefined {
 /** Matches a command that starts with one of these, which `|` parts. */
 const starts = (...programs: string[]): RegExp => new RegExp(`^(?:${programs.join('|')})(?=[\\s@]|$)`);
 
-const options = (withValue: string): string => String.raw`(?: (?:${withValue}) \S+| -\S+)*`;
+const options = (withValue: string): string => String.raw`(?: (?:${withValue}) [^\s-]\S*| -\S+)*`;
 const uvOptions = options('--(?:only-|no-)?group|--extra|--with|--from|--python|-p|--package|--project|--directory');
 
 /** What only starts another program. */
 export const launchers = new RegExp(
   `^(?:(?:${[
-    String.raw`\w+=(?:"[^"]*"|'[^']*'|\S)*|cross-env|env|time|exec|timeout \S+|xargs(?: -\S+)*`,
+    String.raw`\w+=(?:"[^"]*"|'[^']*'|[^\s"'])*|dotenv(?: -[ec] \S+)* --|cross-env|env|time|exec|timeout \S+|xargs(?: -\S+)*`,
     `(?:npx|bunx|pnpx|npm exec|(?:pnpm|yarn) (?:exec|dlx))${options('-p|--package')}`,
     `(?:uv run|uvx|uv tool run)${uvOptions}`,
     '(?:poetry|pdm|pipenv|pipx|rye) run|bundle exec|go tool(?! cover)',
@@ -88,7 +89,7 @@ export const kinds: [Kind, RegExp][] = [
     ),
   ],
   ['service', starts('docker|docker-compose|podman|psql|mysql|redis-cli|redis-server|kind|minikube|wait-on')],
-  ['history', starts('commitlint|git|danger|diff-cover|towncrier check|cz check')],
+  ['history', starts('commitlint|git(?! grep)|danger|diff-cover|towncrier check|cz check')],
   [
     'network',
     starts(
@@ -110,6 +111,7 @@ export const kinds: [Kind, RegExp][] = [
     'setup',
     starts('(?:pip3?|pipx|poetry|pdm|pipenv|uv pip|uv tool) (?:install|sync)|uv (?:sync|venv)|venv|virtualenv'),
   ],
+  ['setup', /^cp \S+[.-](?:example|sample|dist|template|test|ci)\b/],
   ['setup', starts('go (?:get|install|mod (?:download|verify))|cargo (?:fetch|b?install|generate-lockfile)')],
   [
     'test',
@@ -176,24 +178,29 @@ export const kindsByName: [Kind, RegExp][] = [
   ['benchmark', /bench|fuzz|\bperf\b/i],
   ['browser', /browser(?!slist)|cypress|playwright|karma|storybook/i],
   ['release', /release|deploy|publish|upload/i],
+  ['setup', /\b(?:install|setup|bootstrap|deps)$|^install\b/i],
+  ['format', /^(?!.*(?:check|lint|test|verify|ci)).*\b(?:format|fmt|prettier)\b|\bfix\b/i],
   ['lint', /lint|type-?check|check[:_-]?types?|\b(?:types|typing|tsc|mypy|vet|clippy|format|fmt|prettier|style)\b/i],
   ['test', /(?:\b|_)(?:tests?|unit|spec|coverage)(?:\b|_)/i],
   ['build', /\b(?:build|compile|generate|codegen)\b/i],
-  ['setup', /\b(?:install|setup|bootstrap|deps)\b/i],
 ];
 
 /** Flags that mean something only on CI's machines, or that would keep a check from failing. */
-export const droppedFlags: RegExp[] = [
-  / \+stable\b| --target[ =]x86_64-unknown-linux-gnu| --shard[ =]\S+/g,
-  /(?<=^(?:uv run|uvx|uv sync)(?: -\S+)*) (?:--python|-p)[ =]\S+/g,
-  /(?<=\b(?:eslint|oxlint|xo|standard|stylelint|ruff|markdownlint\S*|golangci-lint) (?:.* )?)--(?:fix|exit-non-zero-on-fix|show-fixes)(?: |$)/g,
-  /(?<=\bbiome (?:check|lint) (?:.* )?)--(?:write|apply|fix|unsafe|staged)(?: |$)/g,
+export const droppedFlags: [command: RegExp, flags: RegExp][] = [
+  [/^/, / \+stable\b| --target[ =]x86_64-unknown-linux-gnu| --shard[ =]\S+/g],
+  [/^uvx? /, / --python[ =](?:\$\([^)]*\)|\S)+| -p 3\S*/g],
+  [
+    /\b(?:eslint|oxlint|xo|standard|stylelint|ruff|markdownlint\S*|golangci-lint) /,
+    / --(?:fix|exit-non-zero-on-fix|show-fixes)(?= |$)/g,
+  ],
+  [/\bbiome (?:check|lint) /, / --(?:write|apply|fix|unsafe|staged)(?= |$)/g],
+  [/\b(?:typos|codespell) /, / (?:--write-changes|-w)(?= |$)/g],
 ];
 export const neverFails = / --(?:exit-zero|issues-exit-code[ =]0)\b/;
 
 /** Variables that describe CI's machine, or only colour the output. */
 export const droppedVariables =
-  /^(?:CI|PATH|HOME|GOPATH|GOBIN|GOPROXY|GOTOOLCHAIN|TERM|HUSKY|SKIP|TOXENV|UV_PYTHON.*|UV_NO_PROGRESS|RUSTC_WRAPPER|RUST_BACKTRACE|CARGO_INCREMENTAL|(?:MAVEN|GRADLE)_OPTS|(?:GITHUB|GH|RUNNER|ACTIONS|GIT|DOCKER|RUSTUP|SCCACHE)_.*)$|COLOR|CACHE|VERSION|TOKEN|PROXY|REGISTRY|INDEX|_HOME$|^UV_SYSTEM|[a-z\W]/;
+  /^(?:CI|PATH|HOME|GOPATH|GOBIN|GOPROXY|GOTOOLCHAIN|TERM|HUSKY|SKIP|TOXENV|UV_PYTHON.*|UV_NO_PROGRESS|RUSTC_WRAPPER|RUST_BACKTRACE|CARGO_INCREMENTAL|(?:MAVEN|GRADLE)_OPTS|(?:GITHUB|GH|RUNNER|ACTIONS|GIT|GITLAB|CI|FF|DOCKER|RUSTUP|SCCACHE)_.*)$|COLOR|IMAGE|^TRANSFER_METER|CACHE|VERSION|TOKEN|PROXY|REGISTRY|INDEX|_HOME$|SKIP_\w*DOWNLOAD|^UV_SYSTEM|^\d|[a-z\W]/;
 
 /** Variables that tools read. Any other that CI's own file reads is taken to be for that file alone. */
 export const toolVariables = /^(?:RUST|CARGO_|C?GO[A-Z_]|NODE_|PYTHON[A-Z]|PYTEST|DJANGO|TZ$|LANG$)/;
@@ -238,6 +245,15 @@ export const formatters: Formatter[] = [
   { head: starts('dotnet format'), modes: '--check', fails: '--verify-no-changes', check: '--verify-no-changes' },
 ];
 
+/** Formatters that have no flag for checking, and the command that stands in for each. */
+export const standIns: [RegExp, string][] = [
+  [/^go fmt(?: \S+)*/, 'gofmt -w .'],
+  [/\bdprint fmt\b/, 'dprint check'],
+  [/\b(spotless\w*)Apply\b/, '$1Check'],
+  [/\bspotless:apply\b/, 'spotless:check'],
+  [/\bktlintFormat\b/, 'ktlintCheck'],
+];
+
 /** Checks whose rewriting command is another word. */
 export const rewriters: [RegExp, string][] = [
   [/\bbiome (?:ci|check)\b.*/, 'biome check --write --linter-enabled=false'],
@@ -251,7 +267,8 @@ export const rewriters: [RegExp, string][] = [
 
 /** Flags that change what a command checks. Settings that lack one do not cover CI's step. */
 export const tellingFlags =
-  /(?<= )(?:--(?:all-features|no-default-features|all-targets|doc|doctest-modules|strict|typecheck)|-race|(?:--features|-tags|--project|--config|--max-warnings|-[DpP])[ =]?\S+)(?= |$)/g;
+  /(?<= )(?:--(?:all-features|no-default-features|all-targets|workspace|doctest-modules|strict|typecheck)|-race|(?:--features|-tags|--project|--config|--max-warnings|-[DP]|-p(?! no:))[ =]?\S+)(?= |$)/g;
+export const tellingVariables = /\bRUST(?:DOC)?FLAGS=(?:'[^']*'|\S+)/g;
 
 /** A tool that also does the work of these. */
 export const alsoDoes: Record<string, string[]> = {
@@ -293,6 +310,18 @@ const home = (name: string): string => `~/tools/${name.replace(/\W+/g, '-').repl
 export function golangciLint(version = ''): Installed {
   const major = version.startsWith('1') ? '' : '/v2';
   return registries.go(`github.com/golangci/golangci-lint${major}/cmd/golangci-lint`, version);
+}
+
+/** With `fix = true`, ruff mends what it finds and then passes. */
+export async function ruffFixes(files: ProjectFiles, folder: string): Promise<boolean> {
+  const paths = ['pyproject.toml', 'ruff.toml', '.ruff.toml'].flatMap((name) => [name, `${folder}/${name}`]);
+  return (await Promise.all(paths.map(files.read))).some((text) => /^fix *= *true/m.test(text));
+}
+
+/** Version 2 refuses the settings of version 1, which do not name a version. */
+export async function golangciLintFor(files: ProjectFiles): Promise<Installed> {
+  const settings = files.paths.find((path) => /(?:^|\/)\.golangci\.(?:ya?ml|toml|json)$/.test(path));
+  return golangciLint(settings && !/^ {0,2}"?version"? *[:=]/m.test(await files.read(settings)) ? '1' : '');
 }
 
 /** Commands that download their tool, which only `setup` can: the pattern, the install, and the command for afterwards. */

@@ -1,7 +1,7 @@
 // The functions, classes and types that a file defines, by tree-sitter.
-import { createRequire } from 'node:module';
-import type { Node, Parser, Tree } from '@vscode/tree-sitter-wasm';
+import type { Node, Tree } from '@vscode/tree-sitter-wasm';
 import { languageOf } from '../../lib/source-files.ts';
+import { parserFor } from '../../lib/tree-sitter.ts';
 
 export interface Definition {
   /** With the names of the definitions around it, as in `Parser.parse`. */
@@ -78,24 +78,4 @@ function nameOf(node: Node): string | undefined {
   const receiver = field('receiver')?.descendantsOfType('type_identifier')[0]?.text;
   const own = name?.text.replaceAll('::', '.').replace(/<.*|['"]/gs, '');
   return receiver ? `${receiver}.${own}` : own;
-}
-
-type TreeSitter = typeof import('@vscode/tree-sitter-wasm');
-
-const require = createRequire(import.meta.url);
-const parsers = new Map<string, Promise<Parser>>();
-let started: Promise<void> | undefined;
-
-function parserFor(grammar: string): Promise<Parser> {
-  const parser = parsers.get(grammar) ?? load(grammar);
-  parsers.set(grammar, parser);
-  return parser;
-}
-
-async function load(grammar: string): Promise<Parser> {
-  const { Parser, Language }: TreeSitter = require('@vscode/tree-sitter-wasm');
-  started ??= Parser.init();
-  await started;
-  const language = await Language.load(require.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
-  return new Parser().setLanguage(language);
 }
