@@ -126,6 +126,10 @@ test('importing again follows the backlog in its order, and leaves an edited fil
   const { tasks } = new TaskReader(repo.root, readSettings(repo.root)).read();
   expect(tasks.map(({ spec }) => spec)).toEqual(['First of all', 'Zip it', 'Parse the header']);
   expect(repo.read(added[2].file)).toBe(edited);
+
+  repo.write({ 'TODO.md': '' });
+  expect((await repo.nightjar('import', 'TODO.md')).exitCode).toBe(2);
+  expect(new TaskReader(repo.root, readSettings(repo.root)).read().tasks).toHaveLength(3);
 });
 
 test('tasks that 0.2.0 imported keep their ids and revisions, and gain their order', async () => {

@@ -22,7 +22,12 @@ export function readBacklog(path: string, shown: string): Backlog {
     return text;
   };
   try {
-    if (!statSync(path).isDirectory()) return backlogIn(read(path), shown);
+    if (!statSync(path).isDirectory()) {
+      const text = read(path);
+      // As a failed export leaves it. To follow it would remove every task.
+      if (text.trim() === '') throw new Refusal(`${shown} is empty, so it has no tasks, and none was removed.`);
+      return backlogIn(text, shown);
+    }
     const folder = [join(path, 'tasks'), path].find(existsSync) ?? path;
     const cards = readdirSync(folder)
       .filter((name) => name.endsWith('.md'))
