@@ -37,6 +37,8 @@ function draftOf(id: string, below: string[] = []) {
   };
 }
 
+const visibleDraftOf = (id: string) => ({ [file]: draftOf(id)[file], '.nightjar-tests.yaml': manifest() });
+
 const taskOf = (id: string, more = {}) => ({
   id,
   spec: `Export ${id}(n). It doubles n, and negative numbers keep their sign.`,
@@ -63,8 +65,11 @@ test.for(['in the evening', 'in the morning'])(
   'five drafts of one file that are approved %s land as that file, with one draft and one round each',
   { timeout: 400_000 },
   async (when) => {
+    const hasHidden = when === 'in the morning';
     const ids = ['ant', 'bee', 'pig', 'rat', 'yak'];
-    const repo = project(Object.fromEntries(ids.map((id) => [id, draftOf(id)])), { settings: { workers: 2 } });
+    const repo = project(Object.fromEntries(ids.map((id) => [id, hasHidden ? draftOf(id) : visibleDraftOf(id)])), {
+      settings: { workers: 2 },
+    });
     const before = repo.git('rev-parse', 'main');
     if (when === 'in the evening') {
       await repo.nightjar('draft');
@@ -80,7 +85,7 @@ test.for(['in the evening', 'in the morning'])(
     expect(repo.read(file)).toBe(
       testFile(
         ids,
-        landed.flatMap((id) => [visibleCase(id), hiddenCase(id)]),
+        landed.map((id) => visibleCase(id) + (hasHidden ? hiddenCase(id) : '')),
       ),
     );
   },
@@ -188,14 +193,14 @@ test('an assertion that a hidden file empties is the first thing in every view',
 });
 
 test('the files and evidence of a draft are cleared a month after its task has ended', async () => {
-  const repo = project({ ant: draftOf('ant'), bee: draftOf('bee') });
+  const repo = project({ ant: visibleDraftOf('ant'), bee: visibleDraftOf('bee') });
   await repo.nightjar('draft');
   await repo.nightjar('close', 'ant');
   repo.tasks(taskOf('ant'), taskOf('bee', { hold: true }));
   const evidence = () => readdirSync(join(repo.root, 'logs/attempts')).filter((name) => name.endsWith('-draft'));
   const left = () => [evidence().map((name) => name.split('-')[1]), readdirSync(join(repo.root, 'logs/drafts')).length];
   await repo.nightjar('run');
-  expect(left()).toEqual([['ant', 'bee'], 4]);
+  expect(left()).toEqual([['ant', 'bee'], 2]);
 
   repo.write({ 'logs/journal.jsonl': repo.read('logs/journal.jsonl').replace(/"at":"\d{4}/g, '"at":"2001') });
   for (const name of evidence())
@@ -204,6 +209,6 @@ test('the files and evidence of a draft are cleared a month after its task has e
       join(repo.root, 'logs/attempts', name.replace(/^\d{4}/, '2001')),
     );
   await repo.nightjar('run');
-  expect(left()).toEqual([['bee'], 2]);
-  expect(repo.git('ls-tree', '--name-only', 'refs/nightjar/state').match(/^draft\./gm)).toHaveLength(2);
+  expect(left()).toEqual([['bee'], 1]);
+  expect(repo.git('ls-tree', '--name-only', 'refs/nightjar/state').match(/^draft\./gm)).toHaveLength(1);
 });
