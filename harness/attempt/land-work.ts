@@ -167,7 +167,7 @@ async function wayOf(
   const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);
   const change = { id: task.id, landsAtOnce: land === 'direct', isRebuild: rounds === 0 };
   concerns.push(...(await numberConcerns(context, work, change)));
-  const edits = await editsOfWork(context.project, task, work);
+  const edits = await editsOfWork(context.project, task, work, openedTests);
   record.note({
     test_edits: edits.length > 0 ? edits : undefined,
     concerns: concerns.length > 0 ? concerns : undefined,
