@@ -105,7 +105,10 @@ export async function writerPrompt(
       `The project has changed since. Resolve the conflicts in these files:\n\n${list(conflicts)}`,
     change &&
       `The task was then done with this change, which is not in this folder:\n\n${fenced(clipWithCount(change, longestChange))}`,
-    feedbackPrompt(repliesTo(task)).trimEnd(),
+    feedbackPrompt([
+      ...(task.draft?.finding ? [{ from: 'attempt' as const, ...task.draft.finding }] : []),
+      ...repliesTo(task),
+    ]).trimEnd(),
     soFar === 'draft' &&
       Boolean(task.replies?.length) &&
       'If a reply changes what the code must do, add or change a case so that it fails until the reply is met. If it asks for ' +

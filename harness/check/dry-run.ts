@@ -16,7 +16,7 @@ import { describeFailingLint } from '../land/base-lint.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import type { Logs } from '../log/logs.ts';
 import { counted } from '../report/format.ts';
-import { redBaseRemedy } from '../report/remedies.ts';
+import { emptySuiteRemedy, redBaseRemedy } from '../report/remedies.ts';
 import { sandboxCauses } from '../report/sandbox-causes.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
@@ -181,6 +181,7 @@ export class DryRun {
     }
     const fixer = this.#open.find(({ fixes_suite, hold }) => fixes_suite && !hold);
     if (fixer) return finding('warning', worded(fault, `Other tasks wait until ${fixer.id} has fixed it.`));
+    if (checkFailureOf(fault)?.end.kind === 'no_tests') return finding('problem', worded(fault, emptySuiteRemedy));
     return finding(
       'problem',
       worded(fault, `${causes} ${redBaseRemedy(project.branch, checkFailureOf(fault)?.tests)}`),

@@ -22,13 +22,7 @@ const staleCache: Outcome = {
   message: 'On the target branch, the suite failed on the cached output of setup, and passed once that was made anew.',
 };
 
-const emptySuite: CheckFailure = {
-  kind: 'check',
-  check: 'suite',
-  end: { kind: 'no_tests' },
-  excerpt:
-    "It would pass whatever a change does. Set `suite` in nightjar.yaml to the command that runs the project's tests.",
-};
+const emptySuite: CheckFailure = { kind: 'check', check: 'suite', end: { kind: 'no_tests' }, excerpt: '' };
 
 /** Knows how the target does on its own suite, lint and ratchets. Each tree is tested once a run, however many attempts ask. */
 export class Baseline {

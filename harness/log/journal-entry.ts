@@ -28,6 +28,8 @@ const draftSchema = checkedDraftSchema.extend({
   replies: z.number().optional(),
   /** It conflicts with what has landed since, and the writer is to carry it over. */
   outdated: z.literal(true).optional(),
+  /** Or else it is outdated since lint found this in it, once the code was there. */
+  finding: z.object({ text: z.string(), excerpt: z.string() }).optional(),
   given: draftedFiles,
   hidden: z.object({ files: draftedFiles, test: z.string() }).optional(),
 });

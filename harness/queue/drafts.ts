@@ -90,6 +90,11 @@ export function voidDraft(logs: Logs, { id: task, revision }: Task): void {
 }
 
 /** It stays the task's draft, so that the writer goes on from it and no edit of a person's is lost. */
-export function markOutdated(logs: Logs, { id: task, revision }: Task, { approved: _, ...draft }: Approved): void {
-  logs.addToJournal({ event: 'drafted', task, revision, draft: { ...draft, outdated: true } });
+export function markOutdated(
+  logs: Logs,
+  { id: task, revision }: Task,
+  { approved: _, ...draft }: Approved,
+  finding?: Draft['finding'],
+): void {
+  logs.addToJournal({ event: 'drafted', task, revision, draft: { ...draft, outdated: true, finding } });
 }

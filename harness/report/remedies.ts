@@ -201,7 +201,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   base_red: {
     happened: 'The target branch fails its own checks, so no change can be judged.',
-    todo: 'Fix the target branch, or add a task with `fixes_suite: true`. To work on while some tests fail, list their names under `known_failures` in nightjar.yaml.',
+    todo: 'Fix the target branch, or add a task with `fixes_suite: true`. To work on while some tests fail, list their names under `known_failures` in nightjar.yaml. If the suite runs no test, correct `suite`.',
   },
   disk: {
     happened: 'The disk is full, or nearly full.',
@@ -297,6 +297,9 @@ export function remedyFor(reason: StatusReason | null): Remedy | undefined {
 const knownFailuresOffered = 10;
 
 /** `tests` are those that failed, if they are all that went wrong. */
+export const emptySuiteRemedy =
+  "Such a suite would pass whatever a change does. Set `suite` to the command that runs the project's tests. If there are none yet, give the task that brings the first `fixes_suite: true`.";
+
 export function redBaseRemedy(branch: string, tests: readonly string[] | undefined): string {
   const remedy = `Fix what fails on ${branch}, or add a task with fixes_suite: true.`;
   if (!tests || tests.length > knownFailuresOffered) return remedy;

@@ -1,7 +1,7 @@
 import type { RunEnd } from '../log/journal-entry.ts';
 import type { State, StatusReason, TaskStatus } from '../queue/task-status.ts';
 import { counted } from '../report/format.ts';
-import { redBaseRemedy } from '../report/remedies.ts';
+import { emptySuiteRemedy, redBaseRemedy } from '../report/remedies.ts';
 import { sandboxCauses } from '../report/sandbox-causes.ts';
 import type { RunContext } from '../run/context.ts';
 import { costlyFaults } from './costly-faults.ts';
@@ -28,6 +28,7 @@ export function waitingReasons(statuses: TaskStatus[], pauses: [PauseScope, Paus
 export async function endWhenIdle(statuses: TaskStatus[], { project, run }: RunContext): Promise<RunEnd> {
   if (statuses.some(({ state, reason }) => state === 'waiting' && reason === 'base_red')) {
     const red = project.logs.attempts.read().findLast(({ reason }) => reason === 'base_red');
+    if (red?.facts?.no_tests) return { kind: 'base_red', detail: emptySuiteRemedy };
     const causes = await sandboxCauses(project, red && project.logs.failingLines(red.id));
     return { kind: 'base_red', detail: `${redBaseRemedy(project.branch, red?.facts?.tests)} ${causes}` };
   }

@@ -18,7 +18,7 @@ const onMain = (repo, path: string) => repo.git('show', `main:${path}`);
 function careless(settings = {}, env = {}) {
   return repository({
     tasks: ['a'],
-    settings: { lint: [lint, refusing('wrong'), refusing('worse')], format, setup: 'true', ...settings },
+    settings: { lint: [lint, refusing('wrong'), '! git grep -n worse'], format, setup: 'true', ...settings },
     env,
     agent: `case $(cat) in *'a.txt:2:wrong'*'a.txt:3:worse'*) echo ugly > a.txt;; *) printf 'ugly\\nwrong\\nworse\\n' > a.txt;; esac`,
   });
@@ -289,7 +289,7 @@ test('with Biome and tsc, a draft may lack its function, and a type error does n
       suite: 'for file in test/*.js; do node $file || exit 1; done',
       lint: [
         `${bin('biome')} format lib.js test`,
-        `${bin('tsc')} --noEmit --checkJs --allowJs --skipLibCheck test/*.js`,
+        `${bin('tsc')} --noEmit --checkJs --allowJs --skipLibCheck --noImplicitAny false test/*.js`,
       ],
       format: `${bin('biome')} format --write .`,
     },
@@ -316,7 +316,7 @@ test('a suite that runs no test is refused, by a run and by check, until a task 
   const check = await repo.nightjar('check');
   const run = await repo.night();
   for (const { exitCode, all } of [check, run])
-    expect([exitCode, all]).toEqual([1, expect.stringMatching(/ran\s+no\s+test/)]);
+    expect([exitCode, all]).toEqual([1, expect.stringMatching(/ran\s+no\s+test.*Set\s+`?suite/s)]);
   expect(repo.log).toMatchObject([{ reason: 'base_red', rounds: 0 }]);
 
   repo.tasks(task('first', { fixes_suite: true, given: ['first.test.js'] }));

@@ -89,6 +89,8 @@ function sentenceFor(outcome: Outcome): string {
         return `The agent found it too large for one go, and planned ${outcome.plan.length} steps.`;
       if (outcome.how === 'tests')
         return 'Its drafted tests conflict with what has landed since. The writer carries them over, and they need a new approval.';
+      if (outcome.how === 'lint')
+        return 'Now that the code is there, its drafted tests fail lint. The writer mends them, and the work is kept.';
       if (outcome.how === 'branch') return 'Its branch was changed or checked out while this attempt ran.';
       const what = {
         merged: 'merged by someone else',

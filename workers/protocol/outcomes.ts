@@ -183,7 +183,9 @@ export const outcomeSchema = z.union([
   /** The work of an earlier attempt, which was only to be landed, can no longer be found. */
   outcome(['conflict'], { workGone: z.literal(true) }),
   /** `tests`: its drafted tests conflict with what has landed since. `branch`: a person has changed its proposal. */
-  outcome(['task_changed'], { how: z.enum(['merged', 'closed', 'held', 'edited', 'replied', 'tests', 'branch']) }),
+  outcome(['task_changed'], {
+    how: z.enum(['merged', 'closed', 'held', 'edited', 'replied', 'tests', 'lint', 'branch']),
+  }),
   /** The agent found the task too large for one go. The next attempt takes these steps. */
   outcome(['task_changed'], { plan: stepsSchema }),
   outcome(['other_candidate'], { attempt: z.number(), agent: z.string().nullable() }),

@@ -175,7 +175,7 @@ async function runDraft(
         if (failure && !isKnownFlaky(failure, flaky))
           return { flaw: 'harms_suite', names: failure.tests, excerpt: failure.excerpt };
       }
-      const versions = [await commitWith(whole), ...(whole.length < all.length ? [visible] : [])];
+      const versions = { visible, whole: hidden && (await commitWith(whole)) };
       return (await lintDraft(subject, checkout, versions)) ?? { failing_lines: first.failure?.excerpt ?? '' };
     },
   );
