@@ -17,7 +17,7 @@ import { filesOn } from './init/committed-files.ts';
 import { imageFor } from './init/image.ts';
 import { planFor } from './init/plan.ts';
 import { node } from './init/projects.ts';
-import { inShort } from './init/remarks.ts';
+import { inShort, shortCommand } from './init/remarks.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
 import { exampleText, settingsText } from './init/templates.ts';
 import { tryPlan, untried } from './init/trial.ts';
@@ -102,7 +102,7 @@ export async function main(
   printTable([
     ['Project', `${names.join(', ') || 'not recognised'}, on the branch ${branch}`],
     ...(['suite', 'lint', 'format'] as const).flatMap((key) =>
-      chosen[key].map((command, at) => [at === 0 ? titles[key] : '', command]),
+      chosen[key].map((command, at) => [at === 0 ? titles[key] : '', shortCommand(command)]),
     ),
     ['Agent', `${agent.name}, which pays with ${agent.variable}`],
     ['Sandbox', kind],

@@ -98,6 +98,11 @@ test('check and doctor name the steps of CI that the settings miss', async () =>
   }
 });
 
+test('check with no task runs lint', async () => {
+  const repo = repository({ settings: { lint: ['echo no semicolon; false'] } });
+  expect((await repo.nightjar('check')).stdout).toMatch(/no semicolon[\s\S]*0 tasks checked: 0 problems, 1 warning/);
+});
+
 test('check with no task finds a setup that fails', async () => {
   const repo = repository({ settings: { setup: 'echo no registry; false' } });
   expect(await repo.nightjar('check')).toMatchObject({

@@ -1,6 +1,6 @@
 // Goes through a plan, and decides from each verdict what to write, to try next or to leave out. It starts no process.
 import { type Candidate, type Check, inTurn, type Plan, type ProjectPlan } from './plan.ts';
-import type { Key, Verdict } from './verdict.ts';
+import { type Key, lacksFile, namingFailures, type Verdict } from './verdict.ts';
 
 /** What `setup` commands make stays for all later ones. What others write is undone. */
 export type Try = (key: Key, command: string, knownFailures?: string[]) => Promise<Verdict>;
@@ -39,9 +39,23 @@ const mostTries = 5;
 const ofOneTool = /\|\| true\)|~\/tools\//;
 
 const whole = ({ builds, command }: Candidate): string => inTurn([...builds, command]);
+const testsPassed = (verdict: Verdict): number => (verdict.kind === 'red' ? (verdict.passed ?? 0) : 0);
 const stands = ({ kind }: Verdict): boolean => kind === 'passed' || kind === 'untried';
 /** Runs a check in `setup`, only for what it downloads. Its verdict is not setup's. */
 const forDownloads = (command: string): string => `(${command.replace(/ --offline\b/g, '')} || true)`;
+
+/** The same command with a build, without one, or made to name its failures. Undefined if none of these is new and may help. */
+function otherWay(plan: ProjectPlan, key: Key, { verdict, ...tried }: Tried, earlier: Tried[]): Candidate | undefined {
+  if (key === 'format' || verdict.kind === 'passed' || verdict.kind === 'untried') return undefined;
+  if (verdict.kind === 'unfit' && verdict.lacks === 'network' && tried.builds.length === 0) return undefined;
+  const ranTests = testsPassed(verdict) > 0;
+  const ways = [
+    !ranTests && { ...tried, builds: tried.builds.length > 0 ? [] : plan.builds },
+    ranTests && tried.builds.length === 0 && lacksFile.test(verdict.excerpt) && { ...tried, builds: plan.builds },
+    ranTests && { ...tried, command: namingFailures(tried.command, verdict) },
+  ];
+  return ways.find((way) => way && !earlier.some((each) => whole(each) === whole(way))) || undefined;
+}
 
 export function choose(plan: Plan, tryOut: Try): Promise<Chosen> {
   return new Chooser(plan, tryOut).choose();
@@ -131,6 +145,8 @@ class Chooser {
     };
     for (const check of [...plan.tests, ...(plan.usualTests ? [plan.usualTests] : [])]) {
       if (check.step ? await this.#plan.isCovered(check.step, this.#chosen.suite) : taken) continue;
+      const same = failed.filter(({ verdict }) => testsPassed(verdict) > 0).map(({ command }) => command);
+      if (!check.step && (await this.#plan.isCovered(check.candidates[0], same))) continue;
       const candidates = check.candidates.filter(({ command }) => !failed.some((each) => each.command === command));
       const tried = await this.#excuse(plan, await this.#best(plan, 'suite', candidates));
       if (!tried) continue;
@@ -149,13 +165,18 @@ class Chooser {
 
   /** A few tests that fail on the target become `known_failures`, if the suite is then seen to pass. */
   async #excuse(plan: ProjectPlan, tried: Tried | undefined): Promise<Tried | undefined> {
-    if (tried?.verdict.kind !== 'red' || !tried.verdict.tests) return tried;
-    const { tests, passed = 0 } = tried.verdict;
-    if (tests.length > Math.min(excusable.most, passed * excusable.share)) return tried;
-    const known = [...new Set([...this.#chosen.knownFailures, ...tests])];
-    const verdict = await this.#run(plan, 'suite', whole(tried), known);
+    if (tried?.verdict.kind !== 'red') return tried;
+    const most = Math.min(excusable.most, (tried.verdict.passed ?? 0) * excusable.share);
+    const found = new Set<string>();
+    let verdict: Verdict = tried.verdict;
+    // A flaky test may fail only in the second run.
+    for (let round = 0; round < 2 && verdict.kind === 'red' && verdict.tests; round += 1) {
+      for (const name of verdict.tests) found.add(name);
+      if (found.size > most) break;
+      verdict = await this.#run(plan, 'suite', whole(tried), [...this.#chosen.knownFailures, ...found]);
+    }
     if (!stands(verdict)) return tried;
-    this.#chosen.knownFailures = known;
+    this.#chosen.knownFailures.push(...found);
     return { ...tried, verdict };
   }
 
@@ -178,38 +199,43 @@ class Chooser {
     for (const first of candidates) {
       let next: Candidate | undefined = first;
       for (let count = 0; next && count < mostTries; count += 1) {
-        for (const install of next.installs) await this.#install(plan, install);
-        const tried: Tried = { ...next, verdict: await this.#run(plan, key, whole(next)) };
+        const tried = await this.#withInstalls(plan, key, next);
         if (tried.mustPass && tried.verdict.kind !== 'passed') break;
         if (stands(tried.verdict)) return tried;
         all.push(tried);
-        next = await this.#remedy(plan, key, tried, all);
+        next = (await this.#withMoreInstalled(plan, key, tried)) ?? otherWay(plan, key, tried, all);
       }
-      if (all.some(({ verdict }) => verdict.kind === 'red' && verdict.tests)) break;
+      // Another command would meet the same failing tests.
+      if (all.some(({ verdict }) => testsPassed(verdict) > 0)) break;
     }
-    const passed = ({ verdict }: Tried): number => (verdict.kind === 'red' ? (verdict.passed ?? 0) : -1);
-    const red = all.filter(({ verdict }) => verdict.kind === 'red').sort((a, b) => passed(b) - passed(a));
-    return red[0] ?? all.findLast((each) => whole(each) === whole(all[0] ?? each));
+    const red = all.filter(({ verdict }) => verdict.kind === 'red');
+    const furthest = red.reverse().sort((a, b) => testsPassed(b.verdict) - testsPassed(a.verdict))[0];
+    const plain = red.findLast(({ builds }) => builds.length === 0);
+    if (furthest) return testsPassed(furthest.verdict) > 0 ? furthest : (plain ?? furthest);
+    return all.findLast((each) => whole(each) === whole(all[0] ?? each));
   }
 
-  async #remedy(plan: ProjectPlan, key: Key, tried: Tried, earlier: Tried[]): Promise<Candidate | undefined> {
-    const { verdict, command, installs, builds } = tried;
-    const lacks = verdict.kind === 'unfit' ? verdict.lacks : undefined;
-    const name = verdict.kind === 'unfit' ? verdict.name : undefined;
-    const download = lacks === 'network' && key === 'lint' && forDownloads(command);
-    const offers = download ? [download] : lacks && lacks !== 'network' ? await plan.provide(name) : [];
-    for (const install of offers.filter((each) => !this.#installs.has(each)).slice(0, mostTries)) {
-      if (download || (name && install.includes(name))) this.#particular.add(install);
-      if (stands(await this.#install(plan, install))) return { command, builds, installs: [...installs, install] };
+  /** An install that fails may not have been needed. If it was, it is the cause to tell. */
+  async #withInstalls(plan: ProjectPlan, key: Key, candidate: Candidate): Promise<Tried> {
+    let cause: Verdict | undefined;
+    for (const install of candidate.installs) {
+      const verdict = await this.#install(plan, install);
+      if (verdict.kind === 'unfit') cause = { ...verdict, lacks: undefined, why: `its install fails: ${verdict.why}` };
     }
-    if (key === 'format' || lacks === 'network') return undefined;
-    const ranTests = verdict.kind === 'red' && verdict.passed !== undefined;
-    const other = {
-      command,
-      installs,
-      builds: builds.length > 0 && !ranTests ? [] : builds.length > 0 ? builds : plan.builds,
-    };
-    return earlier.some((each) => whole(each) === whole(other)) ? undefined : other;
+    const verdict = await this.#run(plan, key, whole(candidate));
+    const isLacking = verdict.kind === 'unfit' && !verdict.lacks;
+    return { ...candidate, verdict: (isLacking && cause) || verdict };
+  }
+
+  async #withMoreInstalled(plan: ProjectPlan, key: Key, { verdict, ...tried }: Tried): Promise<Candidate | undefined> {
+    if (verdict.kind !== 'unfit' || !verdict.lacks) return undefined;
+    const { lacks, name } = verdict;
+    const offers = lacks !== 'network' ? await plan.provide(name) : key === 'lint' ? [forDownloads(tried.command)] : [];
+    for (const install of offers.filter((each) => !this.#installs.has(each)).slice(0, mostTries)) {
+      if (name && install.includes(name)) this.#particular.add(install);
+      if (stands(await this.#install(plan, install))) return { ...tried, installs: [...tried.installs, install] };
+    }
+    return undefined;
   }
 
   #take(plan: ProjectPlan, key: Exclude<Key, 'setup'>, tried: Tried): void {

@@ -41,12 +41,13 @@ export interface Plan {
   /** The main project comes first. */
   projects: ProjectPlan[];
   leftOut: { text: string; why: string }[];
-  /** Whether these commands do the step's work already. */
-  isCovered(step: RunStep, commands: string[]): Promise<boolean>;
+  /** Whether these commands do its work already. */
+  isCovered(work: { command: string; folder?: string } | undefined, commands: string[]): Promise<boolean>;
 }
 
 const isRun = (step: CiStep): step is RunStep => step.role !== 'left-out';
 const unique = (commands: string[]): string[] => [...new Set(commands)];
+const mostCompared = 12;
 /** An install that takes minutes. */
 export const compiles = /\b(?:go|cargo) install\b/;
 /** Keeps a tool's own modules apart from the project's, which `cache` copies for each checkout. */
@@ -82,6 +83,12 @@ export async function planFor(files: ProjectFiles, all: CiStep[]): Promise<Plan>
       leftOut.push({ text: step.text, why: `${kind.name} builds the same code` });
     else steps.push(step);
   }
+  const isCovered: Plan['isCovered'] = async (work, lint) => {
+    if (!work || lint.length === 0) return false;
+    return (
+      (await missedSteps([{ role: 'test', source: '', text: '', folder: '', ...work }], { lint }, files)).length === 0
+    );
+  };
   const plans = [...found, undefined].map((project) =>
     planOf(
       project,
@@ -89,11 +96,26 @@ export async function planFor(files: ProjectFiles, all: CiStep[]): Promise<Plan>
       project === found[0],
     ),
   );
+  for (const plan of plans) plan.tests = await widestFirst(plan.tests, isCovered);
   return {
     projects: plans.filter(({ tests, usualTests, lints }) => usualTests || tests.length + lints.length > 0),
     leftOut,
-    isCovered: async (step, lint) => lint.length > 0 && (await missedSteps([step], { lint }, files)).length === 0,
+    isCovered,
   };
+}
+
+/** So that `go test` is tried only if `go test -race`, which does its work too, fails. */
+async function widestFirst(tests: Check[], isCovered: Plan['isCovered']): Promise<Check[]> {
+  const covers = (wide: Check, narrow: Check): Promise<boolean> =>
+    isCovered(
+      narrow.step,
+      wide.candidates.slice(-1).map(({ command }) => command),
+    );
+  const narrower = new Set<Check>();
+  for (const test of tests.slice(0, mostCompared))
+    for (const other of tests.slice(0, mostCompared))
+      if (other !== test && (await covers(other, test)) && !(await covers(test, other))) narrower.add(test);
+  return [...tests.filter((test) => !narrower.has(test)), ...narrower];
 }
 
 function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boolean): ProjectPlan {

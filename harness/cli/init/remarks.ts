@@ -6,6 +6,12 @@ import type { Remark } from './choose.ts';
 const longestLine = 400;
 const shortLine = 60;
 
+/** The start and the end of a long command tell it from others. */
+export function shortCommand(command: string): string {
+  const text = oneLine(command, Number.POSITIVE_INFINITY);
+  return text.length > 2 * shortLine ? `${text.slice(0, shortLine / 2)}…${text.slice(-shortLine)}` : text;
+}
+
 /** Each remark once, under its cause. */
 function byCause(remarks: Remark[]): [string, Remark[]][] {
   const distinct = [...groupBy(remarks, ({ text }) => text).values()].flatMap((same) => same.slice(0, 1));

@@ -15,6 +15,7 @@ import { withRefsAndCopiedFiles } from '../../run/refs-and-copied-files.ts';
 import { DoctorContext } from '../doctor/context.ts';
 import { type Chosen, choose, type Try } from './choose.ts';
 import type { Plan } from './plan.ts';
+import { shortCommand } from './remarks.ts';
 import { type Key, type Verdict, verdictOf } from './verdict.ts';
 
 interface TrialOptions {
@@ -47,7 +48,7 @@ export async function tryPlan(project: Project, plan: Plan, options: TrialOption
     const run = commandRunner(checkout, commit, { timeLimit: Math.ceil(timeLimit / 2), signal });
     chosen = await choose(plan, async (key, command, knownFailures) => {
       if (ended) return { kind: 'untried', why: ended };
-      say(`  ${key.padEnd(6)}  ${command}${knownFailures ? '  (with known_failures)' : ''}`);
+      say(`  ${key.padEnd(6)}  ${shortCommand(command)}${knownFailures ? '  (with known_failures)' : ''}`);
       const began = awakeNow();
       const verdict = await run(key, command, knownFailures).catch((error: unknown): Verdict => {
         ended = whyEnded(error);
@@ -106,7 +107,7 @@ function commandRunner(
   return async (key: Key, command, knownFailures) => {
     const log = join(evidence, 'trial.log');
     const checks = new Checks({ sandbox, workspace, log, suite: command, knownFailures, ...within });
-    const check = key === 'setup' ? key : 'suite';
+    const check = key === 'format' ? 'lint' : key;
     const before = key === 'format' ? await changedFiles() : 0;
     const ran = await checks.run(check, command);
     const { status, output, report } = ran;

@@ -66,6 +66,19 @@ const causes: [RegExp, why: string, Lack?][] = [
   [/unknown revision|ambiguous argument|[Nn]o merge base/, 'it needs more of the history of git'],
 ];
 
+/** What a test says when it needs a build. */
+export const lacksFile =
+  /Cannot find (?:module|package)|Failed to (?:resolve|load)|ENOENT|No such file|No module named|\b(?:dist|build)\//;
+
+/** Only a failing test that has a name, in a run that went to its end, can be excused. */
+export function namingFailures(command: string, verdict: Verdict): string {
+  if (verdict.kind !== 'red') return command;
+  // The project's own `-r` may leave failures out of the closing list.
+  if (!verdict.tests && /^=+ \d+ failed/m.test(verdict.excerpt) && !command.includes('PYTEST_ADDOPTS'))
+    return `export PYTEST_ADDOPTS=-rfE && ${command}`;
+  return command.includes('--no-fail-fast') ? command : command.replace(/\bcargo test\b/, '$& --no-fail-fast');
+}
+
 /** A formatter that changes more than these is not one that the project keeps to. */
 const mostRewritten = 5;
 const longestLine = 160;

@@ -104,6 +104,11 @@ test.each([
     { 'pom.xml': '', 'build.gradle': '', ...ci(['./gradlew test'], ['mvn -B test']) },
     { suite: 'mvn --offline -B test' },
   ],
+  [
+    'the wider of two runs of the same tests',
+    { 'go.mod': '', ...ci(['go test -covermode=count ./...'], ['go test -race ./...']) },
+    { suite: 'go test -race ./...' },
+  ],
   ['a test script less its install', npm({ test: 'npm install && jest' }), { suite: 'npx jest' }],
   ['a test script less its browser', npm({ test: 'jest && cypress run' }), { suite: 'npx jest' }],
   [
@@ -211,6 +216,33 @@ test.each([
     expect([settings.suite, settings.known_failures, chosen.failing.length]).toEqual(['npm test', known, red]);
   },
 );
+
+test('a runner that does not name its failures is made to, and a flaky test is excused too', async () => {
+  const unnamed = { ...ran(50, ['a']), failedTests: undefined, output: '==== 1 failed, 50 passed in 1s ====' };
+  const { settings } = await init(python, (command, _installed, known = []) => {
+    if (!command.includes('-m pytest')) return false;
+    if (!command.includes('-rfE')) return unnamed;
+    return known.length < 2 && ran(50, [known.length > 0 ? 'flaky' : 'a']);
+  });
+  expect(settings).toMatchObject({ suite: expect.stringContaining('-rfE'), known_failures: ['a', 'flaky'] });
+});
+
+test('tests that fail by themselves are run once, and not again in other ways', async () => {
+  let runs = 0;
+  const files = { ...npm({ build: 'tsc', test: 'jest', 'test:unit': 'jest' }), ...ci(['npm run test']) };
+  await init(files, (command) => /test/.test(command) && ++runs > 0 && ran(1, ['a']));
+  expect(runs).toBe(1);
+});
+
+test('an install that fails is told as the cause', async () => {
+  const { chosen } = await init(
+    { 'go.mod': '', ...ci(['go run example.com/lint/cmd/staticcheck@v1.0.0 ./...']) },
+    (command) =>
+      (/go install/.test(command) && fails('go: example.com/lint requires go >= 9.0')) ||
+      (/staticcheck/.test(command) && fails('sh: 1: /home/tools/go/staticcheck: not found', 127)),
+  );
+  expect(chosen.leftOut).toMatchObject([{ why: expect.stringMatching(/install fails.*toolchain/) }]);
+});
 
 test('a second project that cannot be set up is left out, but the main one never is', async () => {
   const files = { ...npm({ test: 'jest' }), ...go };
