@@ -3,11 +3,7 @@ import { isToolOutput } from '../../workers/checks/guards/left-out.ts';
 import { excerptOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 
 /** For the log's `left_out`, which goes with the work from one job or attempt to the next. */
-export function leftOutAfter(
-  earlier: string[] | undefined,
-  written: string[] | undefined,
-  _spec: string,
-): string[] | undefined {
+export function leftOutAfter(earlier: string[] | undefined, written: string[] | undefined): string[] | undefined {
   const kept = [...new Set([...(earlier ?? []), ...(written ?? [])])];
   return kept.length > 0 ? kept : undefined;
 }

@@ -210,7 +210,7 @@ export function fieldsAfterJob(
     report: result.report ?? soFar.report,
     credit,
     untested: result.untested,
-    left_out: leftOutAfter(soFar.left_out ?? source?.facts?.left_out, result.ignored, job.task.spec),
+    left_out: leftOutAfter(soFar.left_out ?? source?.facts?.left_out, result.ignored),
     ratchets: measured(result.ratchets),
     commit: result.work ?? soFar.commit,
     checks: result.outcome ? undefined : { guards: 'passed', review: review ? 'passed' : 'off' },

@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, Refusal } from '../../workers/lib/errors.ts';
+import { markedHtml } from '../../workers/lib/tool-markers.ts';
 import { landedChanges } from '../report/inbox/changes.ts';
 import { renderPage } from '../report/page/page.ts';
 import { pageData } from '../report/page/page-data.ts';
@@ -26,7 +27,7 @@ export async function main(_args: string[], options: Options & { run?: string; o
   const file = options.out === undefined ? logs.path('report.html') : resolve(options.C, options.out);
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, page, { mode: options.out === undefined ? 0o600 : undefined });
+    writeFileSync(file, markedHtml(page), { mode: options.out === undefined ? 0o600 : undefined });
   } catch (error) {
     throw new Refusal(`The report cannot be written to ${file} (${messageOf(error)}). Name another file with --out.`);
   }

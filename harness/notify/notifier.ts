@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../workers/lib/redact.ts';
+import { markedHtml } from '../../workers/lib/tool-markers.ts';
 import type { Reason } from '../../workers/protocol/outcomes.ts';
 import type { Logs } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
@@ -76,6 +77,6 @@ export function saveSummary(logs: Logs, runId: string, notice: RenderedEmail): {
   const paths = { text: logs.path('summaries', `${runId}.txt`), html: logs.path('summaries', `${runId}.html`) };
   mkdirSync(logs.path('summaries'), { recursive: true });
   writeFileSync(paths.text, notice.text);
-  writeFileSync(paths.html, notice.html);
+  writeFileSync(paths.html, markedHtml(notice.html));
   return paths;
 }

@@ -54,7 +54,7 @@ export class Outbox {
     const posted: OutboxFile = { v: 1, id, notice };
     this.#lastPosted = Math.max(Date.now(), this.#lastPosted + 1);
     for (const channel of this.#channels.keys()) {
-      const name = `${this.#lastPosted}-${randomUUID()}.${channel}.json`;
+      const name = `${this.#lastPosted}-${randomUUID()}.${channel}.jsonl`;
       const path = this.#logs.path('outbox', name);
       try {
         mkdirSync(this.#logs.path('outbox'), { recursive: true });
@@ -88,7 +88,7 @@ export class Outbox {
 
     // Once a channel is down the rest are not tried, so a week of them costs one deadline.
     let down: SendResult | undefined;
-    for (const name of names.filter((name) => name.endsWith(`.${channel}.json`)).sort()) {
+    for (const name of names.filter((name) => name.replace(/\.jsonl?$/, '').endsWith(`.${channel}`)).sort()) {
       let held: Claim | undefined;
       try {
         const unsaved = this.#unsaved.get(name);

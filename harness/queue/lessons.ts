@@ -8,6 +8,7 @@ import type { ExtraFiles } from '../tasks/file-cache.ts';
 
 const preface = `# Lessons
 
+<!-- markdownlint-disable -->
 <!-- Each item or paragraph goes into the agents' prompts. One that starts with a task's id goes only to that task and to those like it. -->
 
 `;

@@ -1,7 +1,9 @@
 // JSON Schemas for editors. They lie in the checkout, where a relative path finds them in every clone.
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { z } from 'zod';
+import { namesIn, readLines } from '../../workers/lib/files.ts';
+import { yamlMarkers } from '../../workers/lib/tool-markers.ts';
 import { settingsSchema } from '../settings/settings-schema.ts';
 import { taskSchema } from './task-schema.ts';
 
@@ -15,19 +17,30 @@ const schemas = {
 };
 
 /**
- * The first line for `file`, with no line break, which points an editor at its schema.
+ * The first lines for `file`, with no last line break, which point an editor at its schema.
  * It also writes that schema anew, into a folder that git ignores.
  */
 export function schemaComment(root: string, file: string, kind: keyof typeof schemas): string {
-  const path = join(root, folder, `${kind}.schema.json`);
+  // With `.json`, formatters would take it for the project's.
+  const path = join(root, folder, `${kind}.schema`);
   const ignoreFile = join(root, folder, '.gitignore');
   // A committed link may lead to any of the user's files.
   if (![dirname(path), ignoreFile, path].some(isLink)) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(ignoreFile, '*\n');
     writeFileSync(path, `${JSON.stringify(schemas[kind](root), null, 2)}\n`);
+    // Files that 0.2.0 wrote name it with `.json`.
+    if (textOf(join(root, 'nightjar.yaml')).includes(`${folder}/settings.schema.json`) && !isLink(`${path}.json`)) {
+      rmSync(`${path}.json`, { force: true });
+      symlinkSync(basename(path), `${path}.json`);
+    }
   }
-  return `# yaml-language-server: $schema=${relative(dirname(resolve(root, file)), path)}`;
+  const modeline = `# yaml-language-server: $schema=${relative(dirname(resolve(root, file)), path)}`;
+  return [modeline, ...yamlMarkers([...namesIn(root), textOf(join(root, 'package.json'))].join('\n'))].join('\n');
+}
+
+function textOf(path: string): string {
+  return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readLines(path).join('\n') : '';
 }
 
 function isLink(path: string): boolean {

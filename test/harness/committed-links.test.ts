@@ -11,7 +11,7 @@ import { readLines } from '../../workers/lib/files.ts';
 test.each([
   ['.nightjar', '.'],
   ['.nightjar/.gitignore', '.gitignore'],
-  ['.nightjar/task.schema.json', '.gitignore'],
+  ['.nightjar/task.schema', '.gitignore'],
   ['logs/.gitignore', 'absent'],
   ['logs/.gitignore', '.gitignore'],
 ])('nothing outside the checkout is written or copied through a link at %s to %s', (link, target) => {

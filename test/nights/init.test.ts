@@ -151,7 +151,7 @@ test('it overwrites nothing, and keeps out of a tasks folder that is not its own
   rmSync(join(repo.root, '.nightjar'), { recursive: true });
   expect((await repo.nightjar('init')).all).toContain('is there already');
   expect(repo.read('nightjar.yaml')).toBe('# Half written');
-  expect(repo.has('.nightjar/task.schema.json')).toBe(true);
+  expect(repo.has('.nightjar/task.schema')).toBe(true);
 });
 
 test('a repository with no commit is refused', async () => {

@@ -52,7 +52,7 @@ test('add has a flag for every key of a task', async () => {
     --needs first --priority 2 --agent scripted --candidates 1 --limit agent_time=10m --step s --step-test u --test-may-pass --fixes-suite --hold`;
   const { exitCode, all } = await repo.nightjar('add', 'Test it', ...flags.split(/\s+/));
   expect(exitCode, all).toBe(0);
-  const known = Object.keys(JSON.parse(repo.read('.nightjar/task.schema.json')).definitions.keys.properties);
+  const known = Object.keys(JSON.parse(repo.read('.nightjar/task.schema')).definitions.keys.properties);
   expect(['id', ...Object.keys(parse(repo.read('tasks/test.yaml')))].sort()).toEqual(known.sort());
 });
 

@@ -162,7 +162,10 @@ describe('roles.escalate', () => {
   const guess = 'echo $NIGHTJAR_ROUND > guess';
 
   test('takes the last repair round, but not of a pinned task', async () => {
-    const repo = escalating(guess, `grep -q "Create a.txt" && ${honest}`, ['a', task('pinned', { agent: 'weak' })]);
+    const repo = escalating(guess, `grep -q "Create a.txt" && rm guess && ${honest}`, [
+      'a',
+      task('pinned', { agent: 'weak' }),
+    ]);
     await repo.night();
 
     expect(repo.log.toSorted((a, b) => a.task.localeCompare(b.task))).toMatchObject([
@@ -174,7 +177,9 @@ describe('roles.escalate', () => {
   });
 
   test('hands the round back if its agent has a fault', async () => {
-    const repo = escalating(`if [ $NIGHTJAR_ROUND = 3 ]; then ${honest}; else ${guess}; fi`, 'exit 75', ['a']);
+    const repo = escalating(`if [ $NIGHTJAR_ROUND = 3 ]; then rm guess; ${honest}; else ${guess}; fi`, 'exit 75', [
+      'a',
+    ]);
     await repo.night();
 
     expect(repo.log).toMatchObject([{ outcome: 'merged', rounds: 3, agent: 'weak', assigned: 'random' }]);

@@ -25,7 +25,7 @@ const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), '
 const reporting = ['status', 'log', 'summary', 'stats', 'inbox', 'report', 'check', 'doctor'];
 
 /** Of the logs folder, what nightjar parses again. The rest is for people, and names the folder that it was made in. */
-const keptLogs = /^logs\/(\w+\.jsonl|(outbox|drafts)\/.*)$|\/(failure\.txt|change\.diff|advice\.json)$/;
+const keptLogs = /^logs\/(\w+\.jsonl|(outbox|drafts)\/.*)$|\/(failure\.txt|change\.diff|advice\.jsonl)$/;
 
 test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () => {
   const repo = repository({ files: committed });

@@ -1,11 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { spendSchema } from '../../../workers/protocol/spend.ts';
 import type { AttemptLine } from '../../log/attempt-line.ts';
 import type { Logs } from '../../log/logs.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 
-const fileName = 'advice.json';
+/** Formatters would take `advice.json`, its name until 0.2.0, for the project's. */
+const fileNames = ['advice.jsonl', 'advice.json'] as const;
 
 /** Either `why` and `draft`, which is YAML, or the `problem` that kept the adviser from giving them. */
 const adviceSchema = spendSchema.extend({
@@ -23,13 +24,14 @@ export function lastFailure({ state, current }: TaskStatus): AttemptLine | undef
 }
 
 export function saveAdvice(logs: Logs, attemptId: string, advice: Advice): void {
-  logs.saveEvidence(attemptId, fileName, `${JSON.stringify(advice, null, 2)}\n`);
+  logs.saveEvidence(attemptId, fileNames[0], `${JSON.stringify(advice)}\n`);
 }
 
 export function savedAdvice(logs: Logs, status: TaskStatus): Advice | undefined {
   const failure = lastFailure(status);
   try {
-    return failure && adviceSchema.parse(JSON.parse(readFileSync(logs.path('attempts', failure.id, fileName), 'utf8')));
+    const path = failure && fileNames.map((name) => logs.path('attempts', failure.id, name)).find(existsSync);
+    return path ? adviceSchema.parse(JSON.parse(readFileSync(path, 'utf8'))) : undefined;
   } catch {
     // There is none, or a kill cut it short. The summary goes out either way.
     return undefined;

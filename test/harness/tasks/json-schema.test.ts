@@ -9,7 +9,7 @@ import { repository } from '../../rig/night.ts';
 /** Finds the schema as an editor would: by the comment, from the file's folder. */
 function editor(kind: 'settings' | 'task', file: string) {
   const repo = repository();
-  const [, path] = /^# yaml-language-server: \$schema=(\S+)$/.exec(schemaComment(repo.root, file, kind));
+  const [, path] = /^# yaml-language-server: \$schema=(\S+)$/m.exec(schemaComment(repo.root, file, kind));
   const schema = JSON.parse(readFileSync(resolve(repo.root, dirname(file), path), 'utf8'));
   const validate = new Ajv({ allowUnionTypes: true, strictTypes: true }).compile(schema);
   return { repo, schema, accepts: (value: unknown) => validate(value) };
@@ -76,4 +76,14 @@ test('a task needs its spec, and git does not see the schemas', () => {
   const { accepts, repo } = editor('task', 'tasks/a.yaml');
   expect(accepts({ test: 'make' })).toBe(false);
   expect(repo.uncommitted()).toEqual([]);
+});
+
+test('a file that names a schema as 0.2.0 did still finds the current one', () => {
+  const repo = repository();
+  repo.write({
+    'nightjar.yaml': '# yaml-language-server: $schema=.nightjar/settings.schema.json\n',
+    '.nightjar/task.schema.json': '{}',
+  });
+  schemaComment(repo.root, 'tasks/a.yaml', 'task');
+  expect(repo.read('.nightjar/task.schema.json')).toContain('"definitions"');
 });

@@ -8,6 +8,7 @@ import { chargedByTime, unseenPaidKey } from '../../agents/unseen-spending.ts';
 import type { LeftOut } from '../../git/workspace.ts';
 import { PausableClock } from '../../lib/clock.ts';
 import { clipMiddle, plainText } from '../../lib/text.ts';
+import { markedMarkdown } from '../../lib/tool-markers.ts';
 import { Fault } from '../../protocol/faults.ts';
 import type { Failure, Outcome } from '../../protocol/outcomes.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
@@ -88,7 +89,7 @@ export class AgentRunner {
     this.rounds += 1;
     const followUp = feedback && checkout.redact(plainText(feedback));
     const prompt = [this.#firstPrompt, followUp].filter(Boolean).join('\n');
-    writeFileSync(join(checkout.evidence, `prompt-${this.rounds}.md`), prompt);
+    writeFileSync(join(checkout.evidence, `prompt-${this.rounds}.md`), markedMarkdown(prompt));
 
     const began = this.#clock.now();
     const before = workspace.work ?? job.carried?.commit ?? job.start.commit;

@@ -25,7 +25,9 @@ describe.each(clis)('%s', (cli) => {
     );
     const noKey = `! env | grep -q "$(cat key-start)" && ! grep -rqs "$(cat key-start)" "$HOME" /tmp`;
     const { repo, requests, run } = await programNight(cli, script, {
-      tasks: [task('a', { spec: `/usage ${'A long spec. '.repeat(12_000)}`, test: `test -e a.txt && ${noKey}` })],
+      tasks: [
+        task('a', { spec: `/usage half.txt ${'A long spec. '.repeat(12_000)}`, test: `test -e a.txt && ${noKey}` }),
+      ],
       files: { ...ownSettings, 'AGENTS.md': 'Mind the gap.\n', 'key-start': secret.slice(0, -2) },
       agent: { price: { input: 1, output: 10, cache_read: 0, cache_write: 0 } },
     });

@@ -1,6 +1,7 @@
 // The real programs behind the gateway: each rides out an outage, is repaired once in the same session, and merges.
 import { expect, test } from 'vitest';
 import { needsPrograms, programNight, programs, say, shell, usageOf } from '../../../rig/programs.ts';
+import { task } from '../../../rig/scratch.ts';
 import { overloaded } from '../../../rig/scripted-model.ts';
 
 const runWith = (name: string) => (command: string) => ({
@@ -40,6 +41,7 @@ test.for(Object.keys(agents))('%s', async (name, context) => {
     run: night,
   } = await programNight(name, script, {
     agent: keys,
+    tasks: [task('a', { spec: 'Create a.txt and first.txt.' })],
     limits: { provider_wait: '30s' },
     settings: {
       sandbox: { kind: 'bubblewrap', network: 'allowlist', mounts: [`${programs}/..`] },
