@@ -79,7 +79,11 @@ test('it waits after a kill, and again when an agent has carried it over a confl
   await killed;
   repo.cue('go');
   await repo.night();
-  expect([repo.story, repo.cues('called')]).toEqual([['a fault/interrupted', 'a proposed/suspicious'], ['a']]);
+  // The second call asked about schema.sql, before the kill.
+  expect([repo.story, repo.cues('called')]).toEqual([
+    ['a fault/interrupted', 'a proposed/suspicious'],
+    ['a', 'a'],
+  ]);
   expect(causes(repo).a).toEqual(['deleted', 'left_out']);
 
   repo.commit({ 'notes/0.md': 'Edited since.\n' });
