@@ -28,6 +28,7 @@ import { type Assignment, attemptJob, startingPoint } from './job.ts';
 import { landWork } from './land-work.ts';
 import { openedTests, withOpened } from './opened-tests.ts';
 import { AttemptRecord, fieldsAfterJob, type Identity, openingFields } from './record.ts';
+import { refitDraft } from './refit-draft.ts';
 import { type JobRunner, takeSteps } from './steps.ts';
 import { fetchWork } from './task-branch.ts';
 import { withDraftChecked, writeTests } from './write-tests.ts';
@@ -96,7 +97,9 @@ export class Attempt {
   async run(): Promise<{ line: AttemptLine; outcome: Outcome }> {
     const { project, queue } = this.#context;
     project.logs.addToJournal({ event: 'started', line: this.#record.line() });
-    let outcome = await this.#stages().catch(outcomeOf);
+    let outcome = await this.#stages()
+      .then(async (ended) => (await this.#refit(ended)).outcome)
+      .catch(outcomeOf);
     // A full disk fails tests too.
     if (['failed', 'bad_task'].includes(kindOf(outcome))) outcome = diskFault(project) ?? outcome;
     const blocked = [...this.#checkRunner.blockedHosts];
@@ -138,7 +141,16 @@ export class Attempt {
       status: this.#set.status,
       enter: (phase: Phase) => this.#enter(phase),
     };
-    return withIgnoredFiles(await landWork(this.#context, parts, work, hidden), this.#ignored);
+    for (;;) {
+      const { outcome, isMended } = await this.#refit(
+        await landWork(this.#context, parts, work, hidden).catch(outcomeOf),
+      );
+      if (!isMended) return withIgnoredFiles(outcome, this.#ignored);
+    }
+  }
+
+  #refit(outcome: Outcome): ReturnType<typeof refitDraft> {
+    return refitDraft(this.#context, this.#checkRunner, outcome, this.#set.status.stackOn);
   }
 
   /** A person may have committed to its branch since the run last looked. */

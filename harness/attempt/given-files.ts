@@ -109,7 +109,7 @@ export async function changeOnto(
 ): Promise<{ tree: string; hidden: TreeEntry[]; conflicts: string[] }> {
   const { stores } = context.project;
   const merged = await mergeWork(stores, work, parent);
-  const given = parent === work.base ? [] : draftedFiles({ given: task.given });
+  const given = draftedFiles({ given: task.given });
   const unseen = draftedFiles({ ...task, given: [] });
   const conflicts = merged.conflicts.filter((path) => ![...given, ...unseen].some(({ to }) => to === path));
   const place = async (files: FileMapping[]): Promise<TreeEntry[]> =>

@@ -55,7 +55,7 @@ export async function landWork(
   const suspects = status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
   const onto = (parent: string): ReturnType<typeof changeOnto> => changeOnto(context, { task, work, hidden }, parent);
   const withoutHidden = async (parent: string): Promise<string> =>
-    parent === work.base
+    parent === work.base && !task.draft
       ? work.commit
       : commitTree(project.stores.private, (await onto(parent)).tree, parent, 'The change');
   const cleanRun = new CleanRun(context, checkRunner, {

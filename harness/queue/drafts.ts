@@ -55,12 +55,13 @@ export function keysOf({ test, given, hidden }: Draft): Pick<CheckedDraft, 'test
   };
 }
 
-/** The files come first, so that a kill leaves either a whole draft or none. */
+/** The files come first, so that a kill leaves either a whole draft or none. With an earlier draft's `id`, it is approved if that was. */
 export function saveDraft(
   logs: Logs,
   { id: task, revision }: Task,
   { given, hidden, ...rest }: CheckedDraft & Pick<Draft, 'base' | 'agent' | 'replies'>,
   files: DraftedFile[],
+  id?: string,
 ): Draft {
   mkdirSync(logs.path('drafts'), { recursive: true });
   const stored = files.map(({ path, bytes, isProgram }) => {
@@ -79,7 +80,7 @@ export function saveDraft(
   const draft = {
     ...rest,
     ...parts,
-    id: shortHash(JSON.stringify([revision, rest.test, parts, rest.kind, rest.covers, rest.steps])),
+    id: id ?? shortHash(JSON.stringify([revision, rest.test, parts, rest.kind, rest.covers, rest.steps])),
   };
   logs.addToJournal({ event: 'drafted', task, revision, draft });
   return draft;

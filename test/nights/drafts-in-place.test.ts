@@ -1,5 +1,6 @@
 // Drafts that add their cases to the project's own test file.
 import { readdirSync, renameSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { editor } from '../rig/editor.ts';
@@ -88,6 +89,29 @@ test.for(['in the evening', 'in the morning'])(
         landed.map((id) => visibleCase(id) + (hasHidden ? hiddenCase(id) : '')),
       ),
     );
+  },
+);
+
+test.for(['in the evening', 'in the morning'])(
+  'drafts that are approved %s, and together make an import too long, are formatted and stay approved',
+  { timeout: 400_000 },
+  async (when) => {
+    const ids = ['a_function_with_a_long_name', 'z_function_with_a_long_name'];
+    const prettier = `node ${createRequire(import.meta.url).resolve('prettier/bin/prettier.cjs')} --single-quote`;
+    const repo = project(Object.fromEntries(ids.map((id) => [id, draftOf(id)])), {
+      settings: { lint: [`${prettier} --check ${file}`], format: `${prettier} --write ${file}` },
+    });
+    if (when === 'in the evening') {
+      await repo.nightjar('draft');
+      await repo.nightjar('approve', ...ids);
+    }
+    await repo.night();
+    if (when === 'in the morning') await repo.morningAfter(repo.nightjar('approve', ...ids), [0]);
+
+    expect(Object.values(await repo.states())).toEqual(['merged', 'merged']);
+    expect([repo.cues('drafted').sort(), repo.cues('worked').sort()]).toEqual([ids, ids]);
+    expect(repo.read(file)).toContain(`const {\n  ${ids[0]},\n  one,\n  ${ids[1]},\n} = require`);
+    expect(repo.read(file).split(hiddenWord)).toHaveLength(3);
   },
 );
 

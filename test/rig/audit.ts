@@ -57,9 +57,14 @@ function* onlyCheckedCommits({ merged, logs, journal, store, targetRepository, e
     const landed = changes(targetRepository, env, base, commit);
     const meanwhile = changes(own, env, work.base, base);
     const drafted = journal.findLast(({ draft }) => draft?.id && draft.id === work.facts?.draft)?.draft;
-    // A fuller version takes a visible file's place, and may have been combined with other drafts.
-    const isFuller = (path: string, visible: string) => {
-      const { name } = drafted?.hidden?.files.find((file) => file.from && file.path === path) ?? {};
+    // A visible file gives way to its fuller version, or to the one that was formatted after drafts were combined.
+    const wasFormatted = journal.filter(({ draft }) => drafted && draft?.id === drafted.id).length > 1;
+    const versions = [
+      ...(drafted?.hidden?.files.filter(({ from }) => from) ?? []),
+      ...(wasFormatted ? drafted.given : []),
+    ];
+    const isReplaced = (path: string, visible: string) => {
+      const { name } = versions.find((file) => file.path === path) ?? {};
       const texts = name && [
         git(own, env, 'cat-file', 'blob', visible),
         readFileSync(join(logs, 'drafts', name), 'utf8'),
@@ -68,7 +73,7 @@ function* onlyCheckedCommits({ merged, logs, journal, store, targetRepository, e
       return texts?.every((text: string) => text.match(/\w+/g)?.every((word) => whole.includes(word)));
     };
     for (const [path, blob] of made) {
-      if (!meanwhile.has(path) && landed.get(path) !== blob && !isFuller(path, `${work.commit}:${path}`))
+      if (!meanwhile.has(path) && landed.get(path) !== blob && !isReplaced(path, `${work.commit}:${path}`))
         yield `2: ${id} says merged, but its change to ${path} did not land.`;
     }
     for (const path of landed.keys()) {

@@ -36,6 +36,8 @@ async function perform(worker: WorkerContext, job: VerifyJob, signal: AbortSigna
       return tryTests(worker, job, signal);
     case 'mutate':
       return (await import('./mutation.ts')).findUntested(worker, job, signal);
+    case 'format':
+      return (await import('./format-files.ts')).formatFiles(worker, job, signal);
     case 'find_copy':
       return (await import('./used-copy.ts')).findUsedCopy(worker, job, signal);
   }

@@ -290,6 +290,7 @@ export const verifyJobSchema = z.discriminatedUnion('does', [
     testFiles: z.array(z.string()),
     placed: z.array(z.string()),
   }),
+  commitJobSchema.extend({ does: z.literal('format'), format: z.string(), paths: z.array(z.string()) }),
   /** Looks for an installed copy of the project that the suite uses. */
   commitJobSchema.extend({ does: z.literal('find_copy'), ownNames: ownNamesSchema }),
 ]);
@@ -305,6 +306,8 @@ export const verifyResultSchema = z.object({
   lint: z.array(checkFailureSchema).optional(),
   readings: readingsSchema.optional(),
   mutation: z.object({ untested: z.array(placeSchema), remarks: z.array(z.string()) }).optional(),
+  /** The text of each of `paths`, unless the formatter failed. */
+  formatted: z.array(z.string()).optional(),
   usedCopy: z.object({ name: z.string(), path: z.string() }).optional(),
   /** One for each of `testsToTry`, unless setup failed. */
   tried: z.array(triedTestSchema).optional(),
