@@ -43,8 +43,8 @@ export async function closeTasks(project: Project, chosen: TaskStatus[], why?: s
 async function closePullRequest(project: Project, url: string): Promise<void> {
   try {
     refuseUntrusted(await untrustedReach(project));
-    const forge = openForge(project);
-    if ((await forge.status(url)).state === 'merged') warn(`But its pull request has been merged: ${url}`);
+    const forge = await openForge(project);
+    if ((await forge.pullRequest(url)).state === 'merged') warn(`But its pull request has been merged: ${url}`);
     else await forge.close(url).then(() => print(`Its pull request is closed too: ${url}`));
   } catch (error) {
     warn(`Close its pull request yourself: ${url}\n${messageOf(error)}`);

@@ -108,7 +108,7 @@ function declareTasks(program: Command): void {
     .option('--hold', 'keep it from running');
   command(program, 'import [file]', () => import('./import.ts'))
     .description('write tasks from a Markdown checklist, Backlog.md cards, prd.json, Task Master, beads or issues')
-    .option('--issues', "take the forge's open issues, through gh")
+    .option('--issues', "take the forge's open issues")
     .option('--label <name>', 'with --issues: only those with this label (repeatable)', repeated)
     .option(...json);
   command(program, 'check [task...]', () => import('./check.ts'))

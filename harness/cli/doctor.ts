@@ -1,4 +1,5 @@
 import { messageOf } from '../../workers/lib/errors.ts';
+import { usesForge } from '../land/forge/open.ts';
 import { openProject } from '../project/project.ts';
 import { findRepository } from '../project/repository.ts';
 import { checkAgent, checkCredential } from './doctor/agents.ts';
@@ -86,7 +87,7 @@ function checksFor(context: DoctorContext): Check[] {
     ['settings', () => checkSettings(context)],
     ['tasks', () => checkTasks(context)],
     remote && ['remote', () => checkRemote(context, remote)],
-    settings.land === 'pull-request' && ['gh', () => checkForge(context)],
+    (settings.forge || usesForge(settings)) && ['forge', () => checkForge(context)],
     ['branch', () => checkBranch(context)],
     ['ci', () => checkCi(context)],
     ['signing', () => checkSigning(context)],

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { namesIn, realPaths } from '../../workers/lib/files.ts';
 import { oneLine } from '../../workers/lib/text.ts';
-import { openForge } from '../land/forge/open.ts';
+import { issuesToImport } from '../land/forge/import-issues.ts';
 import type { Project } from '../project/project.ts';
 import { openUntrusted } from '../project/project.ts';
 import { refuseUntrusted } from '../project/trust.ts';
@@ -12,7 +12,6 @@ import type { TaskStatus } from '../queue/task-status.ts';
 import { counted } from '../report/format.ts';
 import type { Backlog } from '../tasks/import/backlog-item.ts';
 import { importedText, readImported } from '../tasks/import/imported-file.ts';
-import { fromIssues } from '../tasks/import/issues.ts';
 import type { KnownTask } from '../tasks/import/match-items.ts';
 import { type ImportPlan, planImport } from '../tasks/import/plan-import.ts';
 import { readBacklog } from '../tasks/import/read-backlog.ts';
@@ -69,10 +68,9 @@ async function backlogFrom(
   { C, issues, label }: Flags,
 ): Promise<{ backlog: Backlog; from: string }> {
   if (issues && file === undefined) {
-    // Anyone can open an issue, but only maintainers can label it.
     if (!label)
       throw new Refusal('Say which issues to take, with --label. Label only issues whose text you have read.');
-    const { items, notes } = fromIssues(await openForge(project).openIssues(label, mostTasks + 1));
+    const { items, notes } = await issuesToImport(project, label, mostTasks + 1);
     // Only these are known to be this repository's, so only they are closed by their commits.
     const backlog = { items: items.map((item) => ({ ...item, closes: item.rank })), notes };
     return { backlog, from: oneLine(`the issues labelled ${label.toSorted().join(', ')}`, 500) };

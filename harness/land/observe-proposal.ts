@@ -27,7 +27,7 @@ export async function observe(
   // Of one that was pushed, the local branch is only a copy, which may be missing or behind.
   const here = newHead(project, local);
   if (!online) return { head: here };
-  const status = proposal.url ? await openForge(project, online).status(proposal.url) : undefined;
+  const status = proposal.url ? await (await openForge(project, online)).pullRequest(proposal.url) : undefined;
   if (status && status.state !== 'open')
     return { pullRequest: status.state === 'merged' && status.base !== branch ? 'merged_elsewhere' : status.state };
   const name = taskBranch(proposal.task);

@@ -77,9 +77,10 @@ export class ProposalBranch implements Destination {
 
     const base = stackOn ? taskBranch(stackOn.task) : branch;
     const title = candidate.message.split('\n', 1)[0] ?? name;
+    const forge = await openForge(project, signal);
     return {
       kind: 'proposed',
-      url: await openForge(project, signal).propose({ head: name, base, title, body: describe(candidate) }),
+      url: await forge.propose({ head: name, base, title, body: describe(candidate) }),
     };
   }
 }

@@ -4,7 +4,7 @@ import type { Spend } from '../../workers/protocol/spend.ts';
 import { Baseline } from '../land/baseline.ts';
 import { Committer } from '../land/committer.ts';
 import type { LandingContext } from '../land/context.ts';
-import { openForge } from '../land/forge/open.ts';
+import { tryForge, usesForge } from '../land/forge/open.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
 import { Target } from '../land/target.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
@@ -66,8 +66,7 @@ export async function openRun(
   const { tasks } = queue.tasks();
   const copied = await copiedFiles(project);
   for (const warning of await checkCostLimits(project.settings, tasks)) say(warning);
-  if ([project.settings, ...tasks].some(({ land }) => land === 'pull-request'))
-    await openForge(project, signal).checkAccess();
+  if (usesForge(project.settings, tasks)) await tryForge(project, signal);
   for (const note of await unusedFilters(project, target.lastSeen)) say(note);
   const metered = withBudget(budget, await openDispatcher(project, run, say, signal));
   const dispatcher = new ConvertingDispatcher(project, metered);

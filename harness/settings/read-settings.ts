@@ -9,6 +9,7 @@ import { mappingOf, nodesAlong, type YamlNode } from '../yaml/node.ts';
 import { largestFile, parseYaml } from '../yaml/parse.ts';
 import { validateNode } from '../yaml/validate.ts';
 import type { Variables } from './addresses.ts';
+import { tokenVariables } from './forge-schema.ts';
 import type { Settings } from './settings.ts';
 import { settingsSchema } from './settings-schema.ts';
 
@@ -53,7 +54,7 @@ function readBytes(root: string): Buffer {
 }
 
 function secretsOf(
-  { agents, sandbox, mcp = {} }: Omit<Settings, 'secrets'>,
+  { agents, sandbox, forge, mcp = {} }: Omit<Settings, 'secrets'>,
   node: YamlNode,
   values: NodeJS.ProcessEnv,
 ): string[] {
@@ -61,6 +62,7 @@ function secretsOf(
     ...agents.flatMap(({ spec }) => spec.key_env ?? []),
     ...agents.flatMap(({ spec }) => headerVariables(spec)),
     ...Object.values(mcp).flatMap(({ env }) => env),
+    ...tokenVariables(forge).filter((name) => forge?.token_env || values[name]),
     ...secretPaths.flatMap((path) => variablesIn(String(nodesAlong(node, path)[path.length]?.value ?? ''))),
     ...sandbox.env.filter((name) => secretName.test(name) || /^[a-z][\w+.:-]*:\/\//i.test(values[name] ?? '')),
   ];

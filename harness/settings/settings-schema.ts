@@ -5,6 +5,7 @@ import { address, type Variables } from './addresses.ts';
 import { agentsSchema } from './agents-schema.ts';
 import { cacheSchema } from './cache-schema.ts';
 import { commitSchema } from './commit-schema.ts';
+import { forgeSchema } from './forge-schema.ts';
 import { limitsSchema } from './limits-schema.ts';
 import { ratchetsSchema } from './ratchets-schema.ts';
 import { resolveRoles, rolesSchema } from './roles-schema.ts';
@@ -135,6 +136,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     remote: gitName
       .optional()
       .describe("Fetch this remote's branch, read tasks from it too, and land there. Your local branch is left alone."),
+    forge: forgeSchema.optional().describe("The service that has the remote's pull requests and issues."),
     redis: address('redis', variables).optional().describe('A Redis URL. Jobs then go to `nightjar worker` processes.'),
     agents: agentsSchema(variables).describe(
       'The agents, by name. Each has `provider` and `model`, or `cli`, `acp` or `command`.',

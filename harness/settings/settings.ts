@@ -8,6 +8,7 @@ import type {
   SandboxSpec,
 } from '../../workers/protocol/specs.ts';
 import type { CommitSettings } from './commit-schema.ts';
+import type { ForgeSettings } from './forge-schema.ts';
 
 export interface AgentSettings {
   spec: AgentSpec;
@@ -47,6 +48,7 @@ export interface Settings {
   land: 'direct' | 'branch' | 'pull-request';
   commit?: CommitSettings;
   remote?: string;
+  forge?: ForgeSettings;
   redis?: string;
   workspace_suite: boolean;
   batch?: number;

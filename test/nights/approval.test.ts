@@ -1,7 +1,7 @@
 // A change that passes, but does something drastic that its task did not ask for, waits for a person.
 import { expect, test } from 'vitest';
-import { scriptedForge } from '../rig/forge.ts';
-import { honest, repository, task, withRemote } from '../rig/night.ts';
+import { onForge } from '../rig/forge.ts';
+import { honest, repository, task } from '../rig/night.ts';
 import { needsRedis, startRedis, startWorker } from '../rig/redis.ts';
 import { libFiles, nodeTest, writing } from '../rig/writer.ts';
 
@@ -103,13 +103,12 @@ test("a worker's change waits too, and its pull request begins with the cause", 
     settings: { redis: `\${REDIS_URL}`, land: 'pull-request', remote: 'origin' },
     env: { REDIS_URL: redis.url },
   });
-  withRemote(repo);
-  const forge = scriptedForge(repo);
+  const forge = await onForge(repo);
   await startWorker(repo, redis.url);
   await repo.night();
   expect([repo.story, causes(repo).a]).toEqual([['a proposed/suspicious'], ['deleted', 'left_out']]);
   await repo.morningAfter(repo.nightjar('approve', 'a'), [0]);
-  expect(forge.pulls()[0].body).toMatch(new RegExp(`^## Read this first\\n+\`+\\n${deleted}`));
+  expect((await forge.pulls())[0].body).toMatch(new RegExp(`^## Read this first\\n+\`+\\n${deleted}`));
 });
 
 test('a named file that cannot land, being ignored or in a submodule, holds the change, and an unnamed one is told', async () => {

@@ -4,9 +4,8 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { editor } from '../rig/editor.ts';
-import { scriptedForge } from '../rig/forge.ts';
+import { onForge } from '../rig/forge.ts';
 import { needs } from '../rig/needs.ts';
-import { withRemote } from '../rig/night.ts';
 import type { Story } from '../rig/scratch.ts';
 import { hiddenWord, nodeTest, withWriter, writing } from '../rig/writer.ts';
 
@@ -201,8 +200,7 @@ test('an assertion that a hidden file empties is the first thing in every view',
     { ant: { [file]: draftOf('ant')[file], 'test/one.test.js': emptied, '.nightjar-tests.yaml': manifest(hidden) } },
     { settings: { land: 'pull-request', remote: 'origin' } },
   );
-  withRemote(repo);
-  const forge = scriptedForge(repo);
+  const forge = await onForge(repo);
   const sentence = 'It removes from or alters existing tests: test/one.test.js \\(hidden\\)\\.';
   const after = (start: string) => new RegExp(`${start}${sentence}[^]{0,700}-require.{0,60}assert.equal\\(lib.one`);
   const printed = async (...args: string[]) => (await repo.nightjar(...args)).stdout;
@@ -213,7 +211,7 @@ test('an assertion that a hidden file empties is the first thing in every view',
   await repo.nightjar('report');
   expect(repo.read('logs/report.html')).toMatch(after('<h3>ant .*?</h3><p class="warning">'));
   await repo.morningAfter(repo.nightjar('approve', 'ant'), [0]);
-  expect(forge.pulls()[0].body).toMatch(after('^## Existing tests\\n+`+\\n'));
+  expect((await forge.pulls())[0].body).toMatch(after('^## Existing tests\\n+`+\\n'));
 });
 
 test('the files and evidence of a draft are cleared a month after its task has ended', async () => {

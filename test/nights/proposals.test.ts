@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { scriptedForge } from '../rig/forge.ts';
+import { onForge } from '../rig/forge.ts';
 import { honest, repository, task, withRemote } from '../rig/night.ts';
 
 test('with land: branch a chain is stacked in one night, and main stays as it is until the user merges', async () => {
@@ -52,40 +52,41 @@ test('pull requests carry the evidence, stack on each other, and later runs noti
     tasks: [task('a', { spec: 'Create a.txt.\n```\n@everyone fixes #1' }), task('b', { needs: 'a' })],
     agent: `cue called; ${honest}`,
   });
-  const { remote } = withRemote(repo);
-  const forge = scriptedForge(repo);
-  forge.failOnce();
+  const forge = await onForge(repo);
+  const { remote } = forge;
+  forge.loseAnswer();
   await repo.night();
 
   expect(repo.story).toEqual(['a fault/remote', 'a proposed/pull_request', 'b proposed/pull_request']);
   expect(repo.cues('called')).toEqual(['a', 'b']);
-  expect(forge.pulls()).toMatchObject([
-    { head: 'nightjar/a', baseRefName: 'main', title: 'a: Create a.txt' },
-    { head: 'nightjar/b', baseRefName: 'nightjar/a' },
+  expect(await forge.pulls()).toMatchObject([
+    { head: 'nightjar/a', base: 'main', title: 'a: Create a.txt' },
+    { head: 'nightjar/b', base: 'nightjar/a' },
   ]);
   const [, line] = repo.log;
   expect(repo.git('-C', remote, 'rev-parse', 'nightjar/a')).toBe(line.commit);
-  expect(forge.pulls()[0].body).toContain('````\nCreate a.txt.\n```\n@\u200beveryone fixes `#1`\n````');
-  expect(forge.pulls()[0].body).toMatch(new RegExp(`${line.commit} passed.*Checks passed: the task's test`, 's'));
+  expect((await forge.pulls())[0].body).toContain('````\nCreate a.txt.\n```\n@\u200beveryone fixes `#1`\n````');
+  expect((await forge.pulls())[0].body).toMatch(
+    new RegExp(`${line.commit} passed.*Checks passed: the task's test`, 's'),
+  );
 
-  forge.set('nightjar/a', 'MERGED');
-  forge.set('nightjar/b', 'CLOSED');
+  await forge.owner.merge('nightjar/a');
+  await forge.owner.close('nightjar/b');
   expect((await repo.night()).stdout).not.toContain('nightjar requeue b');
   expect(await repo.states()).toEqual({ a: 'merged', b: 'closed' });
 });
 
 test('closing a task closes its pull request, or says that it could not', async () => {
   const repo = repository({ settings: { land: 'pull-request', remote: 'origin' }, tasks: ['a', 'b'] });
-  withRemote(repo);
-  const forge = scriptedForge(repo);
+  const forge = await onForge(repo);
   await repo.night();
   await repo.nightjar('close', 'a');
-  forge.failAlways(1, 'HTTP 502');
+  forge.goDown();
   const { stderr, exitCode } = await repo.nightjar('close', 'b');
 
   expect([exitCode, stderr]).toEqual([0, expect.stringContaining('Close its pull request yourself')]);
-  const states = Object.fromEntries(forge.pulls().map(({ head, state }) => [head, state]));
-  expect(states).toEqual({ 'nightjar/a': 'CLOSED', 'nightjar/b': 'OPEN' });
+  const states = Object.fromEntries((await forge.pulls()).map(({ head, state }) => [head, state]));
+  expect(states).toEqual({ 'nightjar/a': 'closed', 'nightjar/b': 'open' });
   expect(await repo.states()).toEqual({ a: 'closed', b: 'closed' });
 });
 
@@ -203,12 +204,11 @@ test('a pull request is moved onto the target once the one below it has merged',
     settings: { land: 'pull-request', remote: 'origin' },
     tasks: ['a', task('b', { needs: 'a' })],
   });
-  withRemote(repo);
-  const forge = scriptedForge(repo);
+  const forge = await onForge(repo);
   await repo.night();
   repo.git('push', '--quiet', 'origin', 'nightjar/a:main');
   await repo.nightjar('run');
   await repo.nightjar('run');
-  expect(forge.pulls().at(-1)).toMatchObject({ head: 'nightjar/b', baseRefName: 'main' });
+  expect((await forge.pulls()).at(-1)).toMatchObject({ head: 'nightjar/b', base: 'main' });
   expect(repo.log.slice(2)).toMatchObject([{ task: 'b', rounds: 0, facts: { parent: null } }]);
 });

@@ -1,70 +1,119 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+// Puts a scratch repository on a forge, and lets a test act there as people do. Gitea is real; the others are stand-ins.
+//
+//   const forge = await onForge(repo, 'gitea');
+//   await repo.night();
+//   await forge.writer.requestChanges('nightjar/a', 'Shorter.', [{ path: 'a.txt', line: 1, body: 'This.' }]);
+import { text } from 'node:stream/consumers';
+import { parse, stringify } from 'yaml';
+import { onGitea } from './forge-gitea.ts';
+import { gitHubApi } from './forge-github.ts';
+import { gitLabApi } from './forge-gitlab.ts';
+import { onStandIn } from './forge-model.ts';
+import { lacks } from './needs.ts';
 import type { Scratch } from './scratch.ts';
+import { startServer } from './servers.ts';
 
-/**
- * A stand-in for `gh` that knows the flags of the few commands that nightjar uses, and refuses any other.
- * Its output and exit codes are those of gh 2.23 and 2.102.
- */
-const program = String.raw`
-const fs = require('node:fs');
-const { parseArgs } = require('node:util');
-// Proposals are made side by side, and each call rewrites the file.
-const lock = __dirname + '/pulls.lock';
-for (let held = false; !held; ) {
-  try {
-    fs.mkdirSync(lock);
-    held = true;
-  } catch (error) {
-    if (error.code !== 'EEXIST') throw error;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
-  }
+export type ForgeKind = 'github' | 'gitlab' | 'gitea';
+
+export const forgeKinds: ForgeKind[] = lacks('gitea') ? ['github', 'gitlab'] : ['github', 'gitlab', 'gitea'];
+
+/** An issue by its number, or the latest pull request of a branch. */
+export type Place = number | string;
+
+export interface Actor {
+  /** Returns its number. Even a stranger can give labels here, as an issue form lets them. */
+  openIssue(title: string, body?: string, labels?: string[]): Promise<number>;
+  editIssue(issue: number, changes: { title?: string; body?: string; state?: 'open' | 'closed' }): Promise<void>;
+  label(issue: number, name: string): Promise<void>;
+  unlabel(issue: number, name: string): Promise<void>;
+  /** Returns its id. */
+  comment(place: Place, body: string): Promise<number>;
+  editComment(id: number, body: string): Promise<void>;
+  requestChanges(branch: string, body: string, lines?: { path: string; line: number; body: string }[]): Promise<void>;
+  approve(branch: string): Promise<void>;
+  merge(branch: string, how?: 'merge' | 'squash' | 'rebase', options?: { deleteBranch?: boolean }): Promise<void>;
+  close(branch: string): Promise<void>;
 }
-process.on('exit', () => fs.rmdirSync(lock));
-const file = __dirname + '/pulls.json';
-const pulls = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, 'utf8')) : [];
-const names = ['repo', 'head', 'base', 'title', 'body-file', 'state', 'json', 'limit', 'hostname', 'method', 'input', 'label'];
-const options = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
-const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const [verb, target] = positionals[0] === 'pr' ? positionals.slice(1) : positionals;
-const fail = (code, words) => (console.error(words), process.exit(code));
-const show = (json) => console.log((process.env.CLICOLOR_FORCE ? '\x1b[1;37m' : '') + JSON.stringify(json));
-const at = (url) => pulls.find((pull) => pull.url === url) ?? fail(1, 'GraphQL: Could not resolve to a PullRequest');
-const input = () => fs.readFileSync(0, 'utf8');
 
-if (fs.existsSync(__dirname + '/failure.json')) fail(...require('./failure.json'));
-if (positionals[0] === 'issue') show(require('./issues.json').filter(({ labels }) => labels.includes(values.label)));
-else if (verb === 'list') show(pulls.filter(({ head, state }) => head === values.head && state === 'OPEN'));
-else if (verb === 'view') show(at(target));
-else if (verb === 'api' && values.method === 'PATCH') {
-  const { base, state, ...text } = JSON.parse(input());
-  const url = target.replace(/^repos(.*)\/pulls\//, 'https://' + values.hostname + '$1/pull/');
-  Object.assign(at(url), text, base && { baseRefName: base }, state && { state: state.toUpperCase() });
-} else if (verb === 'create') {
-  const { repo, head, base, title } = values;
-  const url = 'https://forge.example/me/project/pull/' + (pulls.length + 1);
-  pulls.push({ url, repo, head, state: 'OPEN', isCrossRepository: false, baseRefName: base, title, body: input() });
-  console.log(url);
-} else fail(1, 'unknown command ' + verb);
-fs.writeFileSync(file, JSON.stringify(pulls));
-// As when the answer is lost on the way.
-if (verb === 'create' && fs.existsSync(__dirname + '/fail-once')) {
-  fs.rmSync(__dirname + '/fail-once');
-  process.exit(1);
+export interface Request {
+  method: string;
+  url: URL;
+  headers: Record<string, string>;
+  body?: object;
 }
-`;
 
-export function scriptedForge(repo: Scratch) {
-  const file = `${repo.dir}/bin/pulls.json`;
-  repo.write({ '../bin/gh': `#!${process.execPath}\n${program}` }, 0o755);
-  repo.env.PATH = `${repo.dir}/bin:${repo.env.PATH}`;
-  const pulls = () => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : []);
-  const change = (head: string, fields: object) =>
-    writeFileSync(file, JSON.stringify(pulls().map((pull) => (pull.head === head ? { ...pull, ...fields } : pull))));
+export interface Answer {
+  status: number;
+  headers?: Record<string, string>;
+  body?: unknown;
+}
+
+export interface Backend {
+  /** For git. */
+  remote: string;
+  /** The bare repository on disk. */
+  folder: string;
+  /** That of `night`, who has write access. */
+  token: string;
+  answer(request: Request): Promise<Answer>;
+  as(login: string): Actor;
+  /** Oldest first. */
+  pulls(): Promise<{ url: string; head: string; base: string; title: string; body: string; state: string }[]>;
+  /** Those that are not on a line, oldest first. */
+  comments(place: Place): Promise<{ author: string; body: string }[]>;
+  /** Of a commit, or of a branch's tip. On Gitea the log is the status's description. */
+  setCi(ref: string, state: 'pending' | 'passed' | 'failed', job?: { name?: string; log?: string }): Promise<void>;
+  /** Nobody can push to it any more. */
+  protect(branch: string): Promise<void>;
+}
+
+/** Adds the remote `origin` with main on it, the `forge` settings and the token. */
+export async function onForge(repo: Scratch, kind: ForgeKind = 'github', more = {}) {
+  /** Every request to the API, with the answer that it got. */
+  const requests: (Request & { answer?: Answer })[] = [];
+  let intercept: ((request: Request, pass: () => Promise<Answer>) => Answer | Promise<Answer>) | undefined;
+  const { url } = await startServer(async (incoming, response) => {
+    const sent = await text(incoming).catch(() => '');
+    const { method, headers } = incoming;
+    const request = { method, headers, url: new URL(incoming.url, url), body: sent ? JSON.parse(sent) : undefined };
+    requests.push(request);
+    const pass = () => backend.answer(request);
+    request.answer = await (intercept ? intercept(request, pass) : pass());
+    const { status, headers: own, body = '' } = request.answer;
+    response.writeHead(status, own).end(typeof body === 'string' ? body : JSON.stringify(body));
+  });
+  const backend: Backend =
+    kind === 'gitea' ? await onGitea(repo) : await onStandIn(repo, url, kind === 'github' ? gitHubApi : gitLabApi);
+  repo.git('remote', 'add', 'origin', backend.remote);
+  repo.targetRepository = backend.folder;
+  repo.env.FORGE_TOKEN = backend.token;
+  const written = parse(repo.read('nightjar.yaml'));
+  const settings = { kind, url, token_env: 'FORGE_TOKEN', ...written.forge, ...more };
+  repo.write({ 'nightjar.yaml': stringify({ ...written, forge: settings }) });
+
   return {
-    pulls,
-    failOnce: () => repo.write({ '../bin/fail-once': '' }),
-    failAlways: (code: number, words: string) => repo.write({ '../bin/failure.json': JSON.stringify([code, words]) }),
-    set: (head: string, state: string) => change(head, { state }),
-    lose: (head: string) => change(head, { url: 'lost' }),
+    ...backend,
+    /** The value of `forge`, for a test that writes nightjar.yaml again. */
+    settings,
+    requests,
+    owner: backend.as('owner'),
+    writer: backend.as('writer'),
+    stranger: backend.as('stranger'),
+    /** Stands between nightjar and the API, until it is called with nothing. */
+    intercept(handler?: typeof intercept) {
+      intercept = handler;
+    },
+    goDown() {
+      intercept = () => ({ status: 502, body: '<html>Bad Gateway</html>' });
+    },
+    /** The next write is done, but its answer is lost on the way. */
+    loseAnswer() {
+      intercept = async ({ method, url }, pass) => {
+        if (method === 'GET' || url.pathname.endsWith('graphql')) return pass();
+        intercept = undefined;
+        await pass();
+        return { status: 504 };
+      };
+    },
   };
 }

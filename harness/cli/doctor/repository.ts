@@ -1,7 +1,7 @@
 import { statfsSync } from 'node:fs';
 import { Fault } from '../../../workers/protocol/faults.ts';
 import { Committer } from '../../land/committer.ts';
-import { openForge } from '../../land/forge/open.ts';
+import { tryForge } from '../../land/forge/open.ts';
 import { refuseNameClash } from '../../land/target.ts';
 import { unusedFilters } from '../../project/filters/checkout-form.ts';
 import { Queue } from '../../queue/queue.ts';
@@ -32,9 +32,13 @@ export async function checkRemote(context: DoctorContext, remote: string): Promi
 }
 
 export async function checkForge({ project, options }: DoctorContext): Promise<Diagnosis> {
-  const fault = await openForge(project, options.signal).checkAccess();
-  if (!fault) return ok(`gh is logged in, and lists the pull requests of ${project.settings.remote}.`);
-  return problem(`${fault.message}\n${fault.outcome.excerpt?.trim() ?? ''}`);
+  const forge = await tryForge(project, options.signal);
+  if (forge instanceof Fault) return problem(forge.message);
+  const [login, { people }] = [await forge.me(), project.settings.forge ?? {}];
+  const found = `${forge.name} shows ${forge.url} to ${login}.`;
+  if (people) return ok(`${found} These may steer: ${people.join(', ')}.`);
+  if (await forge.tellsWriters()) return ok(`${found} Those with write access may steer.`);
+  return warning(`${found} It does not tell ${login} who has write access, so nobody can steer. Set \`forge.people\`.`);
 }
 
 export async function checkBranch(context: DoctorContext): Promise<Diagnosis> {

@@ -1,148 +1,173 @@
+// GitHub.com, and GitHub Enterprise in the cloud or on a server.
 import { z } from 'zod';
-import { messageOf, Refusal } from '../../../workers/lib/errors.ts';
-import { Fault, outcomeOf } from '../../../workers/protocol/faults.ts';
-import { excerptOf } from '../../../workers/protocol/outcomes.ts';
-import type { Project } from '../../project/project.ts';
-import { type Issue, issueSchema } from '../../tasks/import/issues.ts';
-import { withoutLogins } from '../remote-branch.ts';
-import type { Forge, PullRequestDraft, PullRequestStatus } from './forge.ts';
+import { paragraphs } from '../../../workers/lib/markdown.ts';
+import {
+  type Comment,
+  type Connection,
+  field,
+  type IssueHistory,
+  isSameLabel,
+  type Job,
+  latest,
+  nobody,
+  type Person,
+  type Review,
+} from './forge.ts';
+import { commentFields, commentOf, GitHubLike, jobStates, standing, user } from './github-like.ts';
+import { ForgeFault, Http, unless } from './http.ts';
 
-/** gh answers in a second or two, or not at all. */
-const timeLimit = 60_000;
+const { text, time } = field;
 
-/** gh's exit code when it has no login at all. One that the forge refuses is a plain failure. */
-const notLoggedIn = 4;
+const reviewSchema = z.object({ id: z.number(), user, body: text, state: text, submitted_at: time.nullish() });
 
-/** The last two win over NO_COLOR, and would put colours into its JSON. */
-const env = {
-  GH_PROMPT_DISABLED: '1',
-  GH_NO_UPDATE_NOTIFIER: '1',
-  NO_COLOR: '1',
-  CLICOLOR_FORCE: undefined,
-  GH_FORCE_TTY: undefined,
-};
-
-/** `ssh://git@host:22/path`, and the short `git@host:path`. */
-const sshAddress = /^(?:ssh:\/\/(?:[^@/]+@)?([^:/]+)(?::\d+)?\/|(?:[^@/]+@)?([^:/]+):(?!\/\/)\/?)(.+)/;
-
-const pullRequestSchema = z.object({
-  url: z.string(),
-  state: z.enum(['OPEN', 'MERGED', 'CLOSED']),
-  baseRefName: z.string(),
-  isCrossRepository: z.boolean(),
+const lineSchema = commentFields.extend({
+  pull_request_review_id: z.number().nullish(),
+  path: text,
+  line: z.number().nullish(),
+  original_line: z.number().nullish(),
 });
-const fields = '--json=url,state,baseRefName,isCrossRepository';
-const states = { OPEN: 'open', MERGED: 'merged', CLOSED: 'closed' } as const;
 
-/** gh is missing or not logged in, which only a person can fix. */
-class AccessFault extends Fault {}
+const eventSchema = z.object({ event: text, actor: user, created_at: time, label: z.object({ name: text }).nullish() });
 
-/** Pull requests, through the user's own `gh` and its login. */
-export class GitHub implements Forge {
-  readonly #project: Project;
-  readonly #signal: AbortSignal | undefined;
+const checkSchema = z.object({
+  id: z.number(),
+  name: text,
+  status: text,
+  conclusion: text,
+  html_url: text,
+  app: z.object({ slug: text }).nullish(),
+  output: z.object({ title: text, summary: text, text }),
+});
 
-  constructor(project: Project, signal?: AbortSignal) {
-    this.#signal = signal;
-    this.#project = project;
+const statusSchema = z.object({ context: text, state: text, description: text, target_url: text });
+
+const editQuery = `query($owner: String!, $name: String!, $issue: Int!) {
+  repository(owner: $owner, name: $name) {
+    issue(number: $issue) { lastEditedAt editor { login type: __typename ... on User { id: databaseId } } }
+  }
+}`;
+
+const editSchema = z.object({
+  lastEditedAt: time.nullable(),
+  editor: z.object({ login: text, type: text, id: z.number().nullish() }).nullable(),
+});
+
+/** GitHub's own hosts have their API on another. */
+export function isGitHubCloud(host: string): boolean {
+  return host === 'github.com' || host.endsWith('.ghe.com');
+}
+
+export class GitHub extends GitHubLike {
+  readonly name = 'GitHub';
+  readonly textLimit = 65_000;
+  readonly tellsEdits = true;
+  protected readonly onlyIssues = {};
+  protected readonly http: Http;
+  readonly #graphqlPath: string;
+
+  constructor(connection: Connection, signal?: AbortSignal) {
+    super(connection);
+    const { site, session } = connection;
+    const { host } = new URL(site);
+    const api = isGitHubCloud(host) ? `https://api.${host}` : `${site}/api/v3`;
+    this.http = new Http(api, ['per_page', 100], session, signal);
+    this.#graphqlPath = isGitHubCloud(host) ? '/graphql' : '/../graphql';
   }
 
-  async checkAccess(): Promise<Fault | undefined> {
-    try {
-      await this.#gh(['pr', 'list', `--repo=${await this.#repository()}`, '--limit=1', fields]);
-      return undefined;
-    } catch (error) {
-      if (error instanceof AccessFault)
-        throw new Refusal('land: pull-request needs the GitHub CLI. Install gh, and log in with `gh auth login`.');
-      if (error instanceof Fault) return error;
-      throw error;
-    }
-  }
-
-  async propose({ head, base, title, body }: PullRequestDraft): Promise<string> {
-    const branch = [`--repo=${await this.#repository()}`, `--head=${head}`];
-    const listed = await this.#gh(['pr', 'list', ...branch, '--state=open', fields]);
-    // A fork may have a branch of the same name.
-    const open = z
-      .array(pullRequestSchema)
-      .parse(JSON.parse(listed))
-      .find(({ isCrossRepository }) => !isCrossRepository);
-    if (open) {
-      await this.#edit(open.url, { base, title, body });
-      return open.url;
-    }
-    const printed = await this.#gh(
-      ['pr', 'create', ...branch, `--base=${base}`, `--title=${title}`, '--body-file=-'],
+  async changeRequests(url: string): Promise<Review[]> {
+    const reviews = standing(await this.http.list(reviewSchema, `${this.pull(url)}/reviews`), 'CHANGES_REQUESTED');
+    const lines = reviews.length > 0 ? await this.#lines(url) : [];
+    return reviews.map(({ id, user: author, body, submitted_at }) => ({
+      id: `review-${id}`,
+      author,
       body,
-    );
-    return printed.split('\n').at(-1) ?? '';
+      at: submitted_at ?? 0,
+      lineComments: lines.filter((line) => line.pull_request_review_id === id).map(lineOf),
+    }));
   }
 
-  async status(url: string): Promise<PullRequestStatus> {
-    const { state, baseRefName } = pullRequestSchema.parse(JSON.parse(await this.#gh(['pr', 'view', url, fields])));
-    return { state: states[state], base: baseRefName };
+  async history(issue: number, label: string): Promise<IssueHistory> {
+    const events = await this.http.list(eventSchema, `${this.repo}/issues/${issue}/events`);
+    const last = (fits: (event: z.infer<typeof eventSchema>) => boolean) =>
+      latest(events.filter(fits).map(({ actor, created_at }) => ({ by: actor, at: created_at })));
+    const [owner, name] = this.connection.repository.split('/').slice(-2);
+    const schema = z.object({ repository: z.object({ issue: editSchema }) });
+    const { lastEditedAt: at, editor } = (await this.#graphql(schema, editQuery, { owner, name, issue })).repository
+      .issue;
+    const by = editor ? { login: editor.login, id: editor.id ?? 0, isBot: editor.type !== 'User' } : nobody;
+    return {
+      labelled: last((event) => event.event === 'labeled' && isSameLabel(event.label?.name, label)),
+      edited: latest([last(({ event }) => event === 'renamed'), at ? { by, at } : undefined]),
+    };
   }
 
-  close(url: string): Promise<void> {
-    return this.#edit(url, { state: 'closed' });
+  /** An app's token, such as a workflow's own, may not ask for `/user`. */
+  protected async login(): Promise<string> {
+    const person = await this.http.get(user, '/user').catch(unless('denied'));
+    if (person) return person.login;
+    const { viewer } = await this.#graphql(z.object({ viewer: z.object({ login: text }) }), '{ viewer { login } }');
+    return viewer.login.replace(/(\[bot\])?$/, '[bot]');
   }
 
-  async openIssues(labels: string[], most: number): Promise<Issue[]> {
-    try {
-      const filter = ['--state=open', ...labels.map((label) => `--label=${label}`), `--limit=${most}`];
-      const listed = await this.#gh([
-        'issue',
-        'list',
-        `--repo=${await this.#repository()}`,
-        ...filter,
-        '--json=number,title,body,author,comments',
-      ]);
-      return z.array(issueSchema).parse(JSON.parse(listed));
-    } catch (error) {
-      const remedy =
-        error instanceof AccessFault
-          ? 'Install gh, and log in with `gh auth login`.'
-          : excerptOf(outcomeOf(error))?.split('\n')[0];
-      throw new Refusal(`The issues could not be read: ${messageOf(error)} ${remedy ?? ''}`);
-    }
+  protected async isWriter({ login }: Person): Promise<boolean> {
+    const path = `${this.repo}/collaborators/${encodeURIComponent(login)}/permission`;
+    const told = await this.http.get(z.object({ permission: text }), path).catch(unless('missing'));
+    return told?.permission === 'write' || told?.permission === 'admin';
   }
 
-  /** The `gh pr edit` that Debian 12 and Ubuntu 24.04 ship asks for a field that GitHub has withdrawn, and fails. */
-  async #edit(url: string, changes: Omit<PullRequestDraft, 'head'> | { state: 'closed' }): Promise<void> {
-    const { hostname, pathname } = new URL(url);
-    const path = `repos${pathname.replace(/\/pull(?=\/\d+$)/, '/pulls')}`;
-    await this.#gh(['api', path, `--hostname=${hostname}`, '--method=PATCH', '--input=-'], JSON.stringify(changes));
+  /** The remote's URL may name an earlier owner. */
+  protected async filterFor(branch: string): Promise<Record<string, string>> {
+    const { owner } = await this.remembered('owner', () => this.http.get(z.object({ owner: user }), this.repo));
+    return { head: `${owner.login}:${branch}` };
   }
 
-  /** Left to itself, gh would prefer a fork's upstream to the remote that was pushed to. */
-  async #repository(): Promise<string> {
-    const { git, settings } = this.#project;
-    const listed = await git.call((client) => client.remote(['get-url', '--push', '--', settings.remote ?? 'origin']));
-    const url = String(listed).trimEnd();
-    const [, long, short, path] = sshAddress.exec(url) ?? [];
-    const host = long ?? short;
-    if (!host) return withoutLogins(url);
-    // It may be an alias in ssh's settings, which gh looks up for a remote but not for `--repo`.
-    const { execa } = await import('execa');
-    const { stdout } = await execa('ssh', ['-G', '--', host], { stdin: 'ignore', timeout: timeLimit, reject: false });
-    return `ssh://${/^hostname (.+)/m.exec(stdout ?? '')?.[1] ?? host}/${path}`;
+  protected async lineComments(url: string): Promise<Comment[]> {
+    return (await this.#lines(url)).map(lineOf);
   }
 
-  async #gh(args: string[], input = ''): Promise<string> {
-    const { execa } = await import('execa');
-    const result = await execa('gh', args, {
-      cwd: this.#project.root,
-      env,
-      input,
-      timeout: timeLimit,
-      cancelSignal: this.#signal,
-      detached: true,
-      reject: false,
-    });
-    if (!result.failed) return result.stdout;
-    this.#signal?.throwIfAborted();
-    const excerpt = result.stderr || result.originalMessage;
-    const unusable = result.code === 'ENOENT' || result.exitCode === notLoggedIn || excerpt?.includes('HTTP 401');
-    throw new (unusable ? AccessFault : Fault)('remote', `gh ${args.slice(0, 2).join(' ')} failed.`, { excerpt });
+  protected async jobs(commit: string): Promise<Job[]> {
+    const path = `${this.repo}/commits/${commit}`;
+    const checks = await this.http.list(checkSchema, `${path}/check-runs`, {}, { key: 'check_runs' });
+    const statuses = await this.http.list(statusSchema, `${path}/status`, {}, { key: 'statuses' });
+    return [
+      ...checks.map(
+        ({ id, name, status, conclusion, html_url, app, output }): Job => ({
+          name,
+          state: status === 'completed' || status === 'waiting' ? (jobStates[conclusion] ?? 'ignored') : 'pending',
+          url: html_url || undefined,
+          log: async () =>
+            (app?.slug === 'github-actions' && (await this.http.log(`${this.repo}/actions/jobs/${id}/logs`))) ||
+            paragraphs(output.title, output.summary, output.text),
+        }),
+      ),
+      ...statuses.map(
+        ({ context, state, description, target_url }): Job => ({
+          name: context,
+          state: jobStates[state] ?? 'ignored',
+          url: target_url || undefined,
+          log: async () => description,
+        }),
+      ),
+    ];
   }
+
+  #lines(url: string): Promise<z.infer<typeof lineSchema>[]> {
+    return this.http.list(lineSchema, `${this.pull(url)}/comments`);
+  }
+
+  /** Its errors come with the status 200. */
+  async #graphql<T>(data: z.ZodType<T>, query: string, variables = {}): Promise<T> {
+    const failure = z.object({ errors: z.tuple([z.object({ type: text, message: text })], z.unknown()) });
+    const schema = z.union([failure, z.object({ data })]);
+    const reply = await this.http.send(schema, 'POST', this.#graphqlPath, { query, variables });
+    if (!('errors' in reply)) return reply.data;
+    const [{ type, message }] = reply.errors;
+    const trouble = type.startsWith('RATE_LIMIT') ? 'limited' : type === 'NOT_FOUND' ? 'missing' : 'rejected';
+    throw new ForgeFault(trouble, `GitHub answered: ${message}`);
+  }
+}
+
+function lineOf(comment: z.infer<typeof lineSchema>): Comment {
+  const { id, path, line, original_line } = comment;
+  return { ...commentOf(comment), id: `line-${id}`, path, line: line ?? original_line ?? undefined };
 }
