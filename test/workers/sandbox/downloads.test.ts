@@ -1,5 +1,6 @@
 // Programs that the user's shell finds, though they are not on nightjar's PATH.
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
@@ -95,8 +96,9 @@ test('after a cached setup, Corepack still has the package manager that it downl
       request.url.endsWith('.tgz') ? tarball : JSON.stringify({ dist: { tarball: `${url}/pnpm/-/pnpm-9.0.0.tgz` } }),
     ),
   );
-  const pnpm = `COREPACK_NPM_REGISTRY=${url} COREPACK_INTEGRITY_KEYS=0 corepack pnpm`;
-  const files = { lock: '1', 'package.json': '{ "packageManager": "pnpm@9.0.0" }' };
+  const pnpm = `COREPACK_NPM_REGISTRY=${url} corepack pnpm`;
+  const packageManager = `pnpm@9.0.0+sha512.${createHash('sha512').update(tarball).digest('hex')}`;
+  const files = { lock: '1', 'package.json': JSON.stringify({ packageManager }) };
   const { check } = await project('bubblewrap', files, { setup: `${pnpm} install`, suite: `${pnpm} test` });
   expect([await check(), await check()]).toMatchObject([
     { failure: undefined, setups: 1 },
