@@ -65,7 +65,16 @@ export function mountPlan(spec: SandboxSpec, maskedPaths: string[], request: Bac
     { access: 'write', source: request.tmp, target: inSandbox.tmp },
   ];
   const named = [...userMounts(spec, inSandbox.home), ...request.readOnly.map((path) => readOnly(path))];
-  const all = [...base, ...own, ...maskMounts(maskedPaths, named), ...named];
+  // Nothing can be mounted on a link, such as a virtual environment's lib64, that the user's own mount shows.
+  const isShownLink = ({ source, target }: Mount): boolean =>
+    source !== target &&
+    named.some((bind) => bind.target !== target && isWithin(target, bind.target) && bind.source === bind.target);
+  const all = [
+    ...base.filter((mount) => mount.access === 'masked' || !isShownLink(mount)),
+    ...own,
+    ...maskMounts(maskedPaths, named),
+    ...named,
+  ];
   const plan = outermostFirst([...new Map(all.map((mount) => [mount.target, mount])).values()]);
   for (const mount of plan) makeMountPoint(mount, own);
   return plan;

@@ -83,6 +83,17 @@ test('of what tools have downloaded, only programs are shown, and none can be ch
   expect(await read(shown.slice(-1))).toBe('');
 });
 
+test('a virtual environment may be both on PATH and in sandbox.mounts', async (context) => {
+  needs(context, 'bubblewrap');
+  const bench = new Bench('bubblewrap');
+  bench.write('venv/bin/python3', `#!/bin/sh\ncat ${bench.path('venv/lib64/module')}\n`);
+  bench.write('venv/lib/module', 'found');
+  symlinkSync('lib', bench.path('venv/lib64'));
+  vi.stubEnv('PATH', `${bench.path('venv/bin')}:/usr/bin:/bin`);
+  const { sh } = await bench.open({ spec: { mounts: [bench.path('venv')] } });
+  expect(await sh('python3')).toEqual({ status: 0, output: 'found' });
+});
+
 test('after a cached setup, Corepack still has the package manager that it downloaded', async (context) => {
   needs(context, 'bubblewrap');
   if (lacks('corepack')) context.skip('corepack is not installed');
