@@ -69,7 +69,16 @@ export const isCheck = (kind: Kind): boolean => kind === 'test' || kind === 'lin
 const longestCommand = 2000;
 const hasSubcommands = /^(?:go mod|go|cargo|ruff|biome|deno|dotnet|next|ng) [a-z][\w-]*/;
 
-export async function callsIn(script: Script, outer: Walk, callers: string[] = []): Promise<Call[]> {
+/** A file that one script calls may be unreadable, and the others are still of use. */
+export function callsOrRefusal(script: Script, walk: Walk): Promise<Call[]> {
+  return callsIn(script, walk, []).catch((error: unknown) => {
+    if (!(error instanceof Unreadable)) throw error;
+    const text = script.shown ?? script.text;
+    return text ? [{ kind: 'unreadable', text, folder: script.folder, command: '', bare: script.text, tool: '' }] : [];
+  });
+}
+
+async function callsIn(script: Script, outer: Walk, callers: string[]): Promise<Call[]> {
   outer.spend(script.text.length * 20);
   const walk = { ...outer, plumbing: new Set([...outer.plumbing, ...plumbingIn(script.text)]) };
   const calls: Call[] = [];
@@ -113,21 +122,22 @@ async function simple({ text, folder, env }: Statement, script: Script, walk: Wa
     (each, [command, flags]) => (command.test(each) ? each.replace(flags, '') : each),
     text,
   );
-  const kept = tools.standIns.reduce((each, [given, other]) => each.replace(given, other), trimmed);
+  const kept = tools.replaced(trimmed, tools.standIns);
   const [pattern = /^/, download = '', after = ''] = tools.downloaders.find(([pattern]) => pattern.test(kept)) ?? [];
   const offline = kept.replace(pattern, after);
   const launcher = tools.launchers.exec(offline)?.[0] ?? '';
   const words = wordsOf(offline.slice(launcher.length));
   const program = offline.slice(launcher.length);
   const bare = program.replace(/^\S*\//, '');
+  const unpinned = bare.replace(/^([^\s@]+)@\S+/, '$1');
   const finish = (command: string): string => withVariables(env, script.wrap?.(command) ?? command, walk);
   const call: Call = {
-    kind: firstFit(tools.kinds, bare) ?? script.role ?? 'unknown',
+    kind: firstFit(tools.kinds, unpinned) ?? script.role ?? 'unknown',
     text,
     folder,
     command: finish(offline),
     bare,
-    tool: hasSubcommands.exec(bare)?.[0] ?? bare.replace(/[@ ].*/s, ''),
+    tool: hasSubcommands.exec(unpinned)?.[0] ?? unpinned.replace(/ .*/s, ''),
     install: script.install ?? (download ? kept.replace(pattern, download) : undefined),
     altered: kept !== text || download !== '',
     why:
@@ -175,8 +185,9 @@ async function simple({ text, folder, env }: Statement, script: Script, walk: Wa
     const wrap = (command: string): string => (script.wrap ?? String)(bin + command);
     return { ...(await simple({ text, folder, env }, { ...script, install, wrap }, walk, callers)), altered: true };
   }
+  if (script.format) return { ...call, format: finish(script.format) };
   if (script.role === 'format') return { ...call, format: `(${call.command} || true)` };
-  const rewritten = tools.rewriters.reduce((command, [check, write]) => command.replace(check, write), offline);
+  const rewritten = tools.replaced(offline, tools.rewriters);
   if (rewritten !== offline)
     return { ...call, kind: call.kind === 'lint' ? 'lint' : 'format', format: finish(rewritten) };
   return { ...call, ...asFormatter(bare, (rest) => finish(offline.slice(0, -bare.length) + rest), script) };

@@ -25,7 +25,7 @@ const functions: Record<string, (...values: unknown[]) => unknown> = {
 const complete = /^(?:matrix|inputs|env)\.|^github\.event\.(?:inputs|label|pull_request\.labels)\b/;
 
 /** The file's `false` is text here, as every scalar is. */
-const isTrue = (value: unknown): boolean => Boolean(value) && value !== 'false';
+const isTrue = (value: unknown): boolean => Boolean(value) && lower(value) !== 'false';
 
 function evaluate(source: string, context: Table): unknown {
   const tokens: string[] =
@@ -46,7 +46,7 @@ function evaluate(source: string, context: Table): unknown {
       return typeof call === 'function' && !values.includes(undefined) ? call(...values) : undefined;
     }
     if (token.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'");
-    if (/^(?:true|false|null|[\d.]+)$/.test(token)) return token === 'null' ? '' : token;
+    if (/^(?:true|false|null|[\d.]+)$/i.test(token)) return token === 'null' ? '' : token;
     let path = token;
     while (take('[')) path += `.${tokens.splice(0, 2)[0]?.replaceAll("'", '')}`;
     if (path.startsWith('secrets.')) return /^secrets\.GITHUB_TOKEN$/i.test(path) ? undefined : secretValue;

@@ -141,7 +141,7 @@ async function scriptFile({ words, folder, files }: Caller): Promise<Called | un
   if (/sh$/.test(first) && rest[0] === '-c') return { scripts: [{ text: rest[1] ?? '', folder }] };
   const path = folderAt(folder, interpreted ? (rest.find((word) => !word.startsWith('-')) ?? '') : first);
   if (!files.has(path) || (!interpreted && !first.includes('/'))) return undefined;
-  const text = bounded(await files.read(path));
+  const text = /\.(?!(?:ba)?sh$)\w+$/.test(path) ? '' : bounded(await files.read(path));
   if (!path.endsWith('.sh') && !/^#!.*\b(?:ba)?sh\b/.test(text)) return { name: path, scripts: [] };
   // Most scripts that change folder go to the root, by way of their own path.
   const plain = text

@@ -110,7 +110,7 @@ function reasonOf(name: string, job: Table, env: Table): LeftOutReason | undefin
   if (job.environment || job.release) return 'release';
   if (runs.length === 0 || (only.length > 0 && only.every((ref) => /^(?:tags|schedules|web|triggers|api)$/.test(ref))))
     return 'conditional';
-  if (runs.every((rule) => (rule.allow_failure ?? job.allow_failure) === 'true')) return 'optional';
+  if (runs.every((rule) => /^(?:true|yes)$/i.test(text(rule.allow_failure ?? job.allow_failure)))) return 'optional';
   if (/windows|macos/i.test(texts(job.tags).join(' '))) return 'other-os';
   if (job.secrets) return 'secret';
   return list(job.services).length > 0 ? 'service' : firstFit(jobReasons, `${name} ${text(job.stage)}`);

@@ -71,7 +71,7 @@ export async function lefthook(files: ProjectFiles, path: string): Promise<Job[]
         text: run.replace(fileList, '') || text(job.script),
         shown: run || text(job.script),
         folder: folderAt('', text(job.root)),
-        why: job.skip === 'true' ? 'conditional' : undefined,
+        why: /^true$/i.test(text(job.skip)) ? 'conditional' : undefined,
         wrap: run.search(fileList) < 0 ? undefined : over,
       };
     });

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { bounded } from './config.ts';
 import type { Called, Caller, Script } from './steps.ts';
-import { firstFit, type Kind } from './tools.ts';
+import { firstFit, type Kind, replaced, rewriters } from './tools.ts';
 
 const builders = {
   mvn: { file: /(?:^|\/)pom\.xml$/, both: /^(?:verify|install|package)$/, lint: 'verify -DskipTests' },
@@ -30,7 +30,8 @@ export const goalKinds: [Kind, RegExp][] = [
 
 const takesValue =
   /^(?:-pl|-f|--file|-P|-s|--settings|-T|-x|-p|--tests|--projects|--warning-mode|--console|--exclude-task)$/;
-const droppedFlag = /^(?:--scan|-V|--show-version|-U|--refresh-dependencies|-o|--offline|clean|cleanTest)$/;
+const droppedFlag =
+  /^(?:--scan|-V|--show-version|-U|--refresh-dependencies|-o|--offline|--(?:no-)?daemon|clean|cleanTest)$/;
 
 export const goalsOf = (words: string[]): string[] =>
   words.filter((word, n) => n > 0 && !/^["']?[-$]/.test(word) && !takesValue.test(words[n - 1] ?? ''));
@@ -40,7 +41,8 @@ export async function jvmBuild({ words: given, folder, files }: Caller): Promise
   const { file, both, lint } = builders[name];
   // These calls are what this function gives, so they are not followed again.
   if (given.at(1) === '--offline' && goalsOf(given).length === 1) return undefined;
-  const words = given.filter((word) => !droppedFlag.test(word));
+  // A daemon would outlive the command.
+  const words = [...given.filter((word) => !droppedFlag.test(word)), ...(name === 'gradle' ? ['--no-daemon'] : [])];
   const skips = / -DskipTests(?:=true)?| -Dmaven\.test\.skip(?:=true)?| -x test\b/;
   const goals = goalsOf(words);
   const rest = words.filter((word) => !goals.includes(word)).join(' ');
@@ -51,14 +53,21 @@ export async function jvmBuild({ words: given, folder, files }: Caller): Promise
     goals.push(...(/<defaultGoal>([^<]*)/.exec(pom)?.[1]?.match(/(?<!\S)(?!clean\b)\S+/g) ?? []));
   }
   const used = plugins.filter(([pattern]) => pattern.test(build));
-  const checks = used.length > 0 ? [...used.flatMap(([, goal]) => goal[name] ?? []), lint] : [];
-  const parted = goals.flatMap((goal) => (both.test(goal) ? [...checks, ...(skips.test(rest) ? [] : ['test'])] : goal));
+  const checks = used.length > 0 ? [lint] : [];
+  const [formatCheck] = used.flatMap(([, goal]) => goal[name] ?? []);
+  const parted = goals.flatMap((goal) =>
+    both.test(goal)
+      ? [...checks, ...(goal === 'build' ? ['assemble'] : []), ...(skips.test(rest) ? [] : ['test'])]
+      : goal,
+  );
+  const offline = (command: string): string => command.replace(' ', ' --offline ');
   const scripts = (parted.length > 0 ? parted : goals).map((goal): Script => {
     const online = `${goal === lint ? rest.replace(skips, '') : rest} ${goal}`;
     const isCheck = /lint|format/.test(firstFit(goalKinds, goal.split(' ')[0] ?? '') ?? '');
     // A plugin is downloaded when it first runs.
     return {
-      text: online.replace(' ', ' --offline '),
+      text: offline(online),
+      format: goal === lint && formatCheck ? replaced(offline(`${rest} ${formatCheck}`), rewriters) : undefined,
       shown: `${words[0]} ${goal}`,
       folder,
       install: isCheck ? `(${online} || true)` : undefined,

@@ -1,6 +1,6 @@
 import type { ProjectFiles } from '../project/project-files.ts';
-import { type Call, callsIn, leavesOf, newWalk } from './calls.ts';
-import { Unreadable } from './config.ts';
+import { type Call, callsOrRefusal, leavesOf, newWalk } from './calls.ts';
+
 import { folderAt, unquoted, wordsOf } from './shell.ts';
 import type { CiStep, RunStep } from './steps.ts';
 import { alsoDoes, tellingFlags, tellingVariables } from './tools.ts';
@@ -14,10 +14,7 @@ export interface Checked {
 /** The checks and builds of CI that these commands, run from the root, do not cover. */
 export async function missedSteps(steps: CiStep[], settings: Checked, files: ProjectFiles): Promise<RunStep[]> {
   async function leaves(text: string, folder: string): Promise<Call[]> {
-    const calls = await callsIn({ text, folder }, newWalk(files)).catch((error: unknown) => {
-      if (error instanceof Unreadable) return [];
-      throw error;
-    });
+    const calls = await callsOrRefusal({ text, folder }, newWalk(files));
     return calls
       .flatMap((call) => (call.why === 'optional' ? [] : leavesOf(call)))
       .filter(({ why }) => why !== 'optional');
@@ -40,7 +37,7 @@ function covers(own: Call, wanted: Call, files: ProjectFiles): boolean {
   if (own.tool !== wanted.tool && !alsoDoes[own.tool]?.includes(wanted.tool)) return false;
   // Of these programs the name tells nothing.
   if (
-    wanted.kind === 'unknown' ||
+    /unknown|unreadable/.test(wanted.kind) ||
     /^(?:node|python3?|tsx|(?:ba)?sh|npm|pnpm|yarn|bun|make|just|turbo|nx|lerna)$/.test(wanted.tool)
   )
     return false;
@@ -49,10 +46,10 @@ function covers(own: Call, wanted: Call, files: ProjectFiles): boolean {
   const has = (flag: string): boolean =>
     flags(own).includes(flag) || (flag.startsWith('--features') && flags(own).includes('--all-features'));
   const paths = ({ bare, folder }: Call): string[] => {
-    const words = wordsOf(bare)
+    const words = wordsOf(bare.replace(/ -c \S+\.\w+/, ''))
       .slice(1)
       .filter(
-        (word, n, all) => !/^(?:-|$)/.test(word) && !/^--?(?:c|config|p|project|cov|ignore\S*)$/.test(all[n - 1] ?? ''),
+        (word, n, all) => !/^(?:-|$)/.test(word) && !/^--?(?:config|p|project|cov|ignore\S*)$/.test(all[n - 1] ?? ''),
       );
     const named = words.map((word) => folderAt(folder, unquoted(word).replace(/\/?(?:\.\.\.|[^/]*[*{].*)$/, '')));
     const found = named.filter(

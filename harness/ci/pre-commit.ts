@@ -111,7 +111,7 @@ function scriptOf(hook: Table, repo: Table, config: Table): Omit<Script, 'folder
     exclude: texts([config.exclude, hook.exclude]),
     textOnly: types.includes('text'),
   });
-  const takesFiles = types.length > 0 && hook.pass_filenames !== 'false';
+  const takesFiles = types.length > 0 && !/^(?:false|no)$/i.test(text(hook.pass_filenames));
   return {
     text: [text(hook.entry) || known?.entry, ...texts(hook.args ?? known?.args).map(quoted)].join(' '),
     install: tool?.install,

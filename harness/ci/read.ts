@@ -1,19 +1,21 @@
 import { posix } from 'node:path';
 import { oneLine, plainText } from '../../workers/lib/text.ts';
 import type { ProjectFiles } from '../project/project-files.ts';
-import { type Call, callsIn, changingNothing, isCheck, leavesOf, newWalk } from './calls.ts';
+import { type Call, callsOrRefusal, changingNothing, isCheck, leavesOf, newWalk } from './calls.ts';
 import { bounded, Unreadable } from './config.ts';
 import { workflow } from './github.ts';
 import { pipeline } from './gitlab.ts';
 import { husky, lefthook, manifestHooks, usualScripts } from './hooks.ts';
+import { missedSteps } from './missed.ts';
 import { preCommitFile, preCommitHooks } from './pre-commit.ts';
 import { quoted } from './shell.ts';
-import { type CiStep, type Job, type LeftOutReason, leftOutText, type Role } from './steps.ts';
+import { type CiStep, type Job, type LeftOutReason, leftOutText, type Role, type RunStep } from './steps.ts';
 
 type Reader = (files: ProjectFiles, path: string) => Promise<Job[]>;
 
 const readers: { file: RegExp; read: Reader; isHook?: true }[] = [
-  { file: /^\.(?:github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/, read: workflow },
+  { file: /^\.(?:github|gitea|forgejo)\/workflows\/(?!autofix)[^/]+\.ya?ml$/, read: workflow },
+  { file: /^\.github\/workflows\/autofix[^/]*\.ya?ml$/, read: workflow, isHook: true },
   { file: /^\.gitlab-ci\.ya?ml$/, read: pipeline },
   { file: new RegExp(`^${preCommitFile}$`), read: (files) => preCommitHooks(files), isHook: true },
   { file: /^(?:[^/]+\/)?\.husky\/pre-(?:commit|push)$/, read: husky, isHook: true },
@@ -39,18 +41,20 @@ export async function readCi(project: ProjectFiles): Promise<CiStep[]> {
   let hasCi = false;
   for (const { file, read, isHook } of readers) {
     // A hook mostly repeats a check of CI, on fewer files.
-    const earlier = steps.filter((step) => isHook && step.role !== 'left-out');
+    const earlier = steps.flatMap((step) => (isHook && step.role !== 'left-out' ? step : []));
     const repeats = (step: CiStep): boolean =>
       step.role !== 'left-out' &&
       earlier.some(
-        (other) =>
-          'tool' in other && other.tool === step.tool && other.folder === step.folder && (other.format || !step.format),
+        (other) => other.tool === step.tool && other.folder === step.folder && (other.format || !step.format),
       );
     // Where CI runs checks, a script that it does not run is no gate.
     if (read === usualScripts && hasCi) continue;
     for (const path of files.paths.filter((path) => file.test(path))) {
       const found = await stepsIn(path, files, read);
-      steps.push(...found.filter((step) => !repeats(step)));
+      const missed: CiStep[] = isHook ? await missedSteps(found, { lint: earlier.map(fromRoot) }, files) : found;
+      const isNew = (step: CiStep): boolean =>
+        step.role === 'left-out' || step.role === 'setup' || missed.includes(step);
+      steps.push(...found.filter((step) => isNew(step) && !repeats(step)));
       hasCi ||= !isHook && found.some(({ role }) => role !== 'left-out' && role !== 'setup');
     }
   }
@@ -66,6 +70,8 @@ export async function readCi(project: ProjectFiles): Promise<CiStep[]> {
   });
 }
 
+const fromRoot = ({ folder, command }: RunStep): string => `cd ${quoted(folder || '.')} && ${command}`;
+
 const shown = (text: string): string =>
   oneLine(text.slice(0, 2000).replace(/\$(?:UNKNOWN|SECRET)_VALUE(?:"")?/g, '…'), 200);
 
@@ -79,20 +85,20 @@ function remembering(files: ProjectFiles): ProjectFiles {
 
 async function stepsIn(path: string, files: ProjectFiles, read: Reader): Promise<CiStep[]> {
   const steps: CiStep[] = [];
-  let source = shown(path);
+
   try {
     const walk = newWalk(files, bounded(await files.read(path)));
     for (const { name, scripts } of await read(files, path)) {
-      source = shown(name ? `${path}, ${name}` : path);
+      const source = shown(name ? `${path}, ${name}` : path);
       const calls: Call[] = [];
-      for (const script of scripts) calls.push(...(await callsIn(script, walk)));
+      for (const script of scripts) calls.push(...(await callsOrRefusal(script, walk)));
       const chosen = choose(calls);
       const installs = chosen.flatMap(leavesOf).filter(({ bare }) => bare.startsWith('go install '));
       steps.push(...chosen.flatMap((call) => stepOf(withGoTool(call, installs), source)));
     }
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
-    steps.push({ source, folder: '', text: shown(path), role: 'left-out', why: 'unreadable' });
+    steps.push({ source: shown(path), folder: '', text: shown(path), role: 'left-out', why: 'unreadable' });
   }
   return steps;
 }

@@ -64,6 +64,7 @@ export async function recipes({ words, folder, files, env }: Caller): Promise<Ca
     expand(line)
       .replace(/^[@+]*-(.*)/, '$1 || true')
       .replace(/^[@+]+/, '')
+      .replace(/^\$\((?:info|warning) .*\)$/, '')
       .replace(/\$\(shell /g, '\0(')
       .replace(program === 'make' ? /\$(?:\([^()]*\)|[@<^*])/g : /$^/, unknownValue)
       .replaceAll('\0', '$');

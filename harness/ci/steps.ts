@@ -14,12 +14,13 @@ export const leftOutText = {
   'other-toolchain': 'it needs another toolchain',
   elsewhere: 'it works on files that are not in the repository',
   variant: 'it is part of a trial with other dependencies or edited files',
+  coverage: 'it judges the coverage that another step has measured',
   history: 'it needs a pull request or the history of git',
   optional: 'CI passes even if it fails',
   conditional: 'CI runs it only at times',
   expression: 'it has a value that only CI knows',
   unknown: 'nightjar does not know what it does',
-  unreadable: 'nightjar cannot read the file',
+  unreadable: 'a file that it needs is missing, broken, too large or in a loop',
 };
 export type LeftOutReason = keyof typeof leftOutText;
 
@@ -70,6 +71,8 @@ export interface Script {
   install?: string | undefined;
   /** Makes one of its commands run outside it, as `npx` does for a script of package.json. */
   wrap?: ((command: string) => string) | undefined;
+  /** The command that rewrites, where `text` does not tell it. */
+  format?: string | undefined;
   /** What it is, if its commands do not tell. */
   role?: Role | undefined;
 }

@@ -10,8 +10,11 @@ export function firstFit<T>(rows: [T, RegExp][], text: string): T | undefined {
   return rows.find(([, pattern]) => pattern.test(text))?.[0];
 }
 
+export const replaced = (text: string, rows: [RegExp, string][]): string =>
+  rows.reduce((each, [given, other]) => each.replace(given, other), text);
+
 /** Matches a command that starts with one of these, which `|` parts. */
-const starts = (...programs: string[]): RegExp => new RegExp(`^(?:${programs.join('|')})(?=[\\s@]|$)`);
+const starts = (...programs: string[]): RegExp => new RegExp(`^(?:${programs.join('|')})(?=\\s|$)`);
 
 const options = (withValue: string): string => String.raw`(?: (?:${withValue}) [^\s-]\S*| -\S+)*`;
 const uvOptions = options('--(?:only-|no-)?group|--extra|--with|--from|--python|-p|--package|--project|--directory');
@@ -30,6 +33,7 @@ export const launchers = new RegExp(
 
 export const kinds: [Kind, RegExp][] = [
   ['diff', /^git (?:diff(?:-index|-files)? .*--(?:exit-code|quiet)|status .*(?:--porcelain|-s\b))/],
+  ['coverage', /^(?:coverage .*--fail-under|(?:c8|nyc) check-coverage)/],
   ['noise', /^\S+(?: \S+)? (?:--version|-version|--help|-V|version)$|^(?:node|npm|pnpm|yarn|rustc) -[vV]+$/],
   [
     'noise',
@@ -127,7 +131,7 @@ export const kinds: [Kind, RegExp][] = [
   [
     'test',
     starts(
-      '(?:rich)?go test|gotestsum|ginkgo|cargo (?:test|nextest|llvm-cov|tarpaulin|insta test|hack test)|rspec|phpunit|pest|ctest',
+      'go test|gotestsum|ginkgo|cargo (?:test|nextest|llvm-cov|tarpaulin|insta test|hack test)|rspec|phpunit|pest|ctest',
     ),
   ],
   ['lint', /^(?:vue-)?tsc\b.*--noEmit/i],
@@ -152,7 +156,7 @@ export const kinds: [Kind, RegExp][] = [
   [
     'lint',
     starts(
-      'poetry check|deptry|vulture|yamllint|shellcheck|actionlint|typos|hadolint|rubocop|standardrb|phpstan|psalm|phpcs',
+      'poetry check|check-manifest|deptry|vulture|yamllint|shellcheck|actionlint|typos|hadolint|rubocop|standardrb|phpstan|psalm|phpcs',
     ),
   ],
   [
@@ -178,7 +182,7 @@ export const kindsByName: [Kind, RegExp][] = [
   ['benchmark', /bench|fuzz|\bperf\b/i],
   ['browser', /browser(?!slist)|cypress|playwright|karma|storybook/i],
   ['release', /release|deploy|publish|upload/i],
-  ['setup', /\b(?:install|setup|bootstrap|deps)$|^install\b/i],
+  ['setup', /(?:\b|_)(?:install|setup|bootstrap|deps)$|^install(?:\b|_)/i],
   ['format', /^(?!.*(?:check|lint|test|verify|ci)).*\b(?:format|fmt|prettier)\b|\bfix\b/i],
   ['lint', /lint|type-?check|check[:_-]?types?|\b(?:types|typing|tsc|mypy|vet|clippy|format|fmt|prettier|style)\b/i],
   ['test', /(?:\b|_)(?:tests?|unit|spec|coverage)(?:\b|_)/i],
@@ -245,9 +249,10 @@ export const formatters: Formatter[] = [
   { head: starts('dotnet format'), modes: '--check', fails: '--verify-no-changes', check: '--verify-no-changes' },
 ];
 
-/** Formatters that have no flag for checking, and the command that stands in for each. */
+/** What stands in for a formatter that has no flag for checking, and for a tool that only colours another's output. */
 export const standIns: [RegExp, string][] = [
   [/^go fmt(?: \S+)*/, 'gofmt -w .'],
+  [/^richgo /, 'go '],
   [/\bdprint fmt\b/, 'dprint check'],
   [/\b(spotless\w*)Apply\b/, '$1Check'],
   [/\bspotless:apply\b/, 'spotless:check'],
@@ -279,7 +284,7 @@ export const alsoDoes: Record<string, string[]> = {
   'biome check': ['biome ci', 'biome lint', 'biome format'],
   'biome ci': ['biome check', 'biome lint', 'biome format'],
   'mvn test': ['mvn compile'],
-  'gradle test': ['gradle assemble'],
+
   pytest: ['unittest'],
 };
 

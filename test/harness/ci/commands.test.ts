@@ -24,6 +24,8 @@ describe('a command of CI', () => {
     ['(release)', 'npm publish --tag test'],
     ['(release)', 'npx semantic-release'],
     ['(release)', 'twine upload dist/*'],
+    ['(release)', 'npx jsr@latest publish --dry-run'],
+    ['(coverage)', 'coverage report --fail-under=100'],
     ['(benchmark)', 'go test -bench=. ./...'],
     ['(browser)', 'npx cypress run'],
     ['(browser)', 'npx playwright test'],
@@ -210,13 +212,24 @@ describe('what a command calls tells what it is', () => {
       'lint .nox/lint/bin/flake8 src <= PIP nox && ~/tools/nox/bin/nox -s lint --install-only',
     ],
     ['mvn -B clean verify', { 'pom.xml': '<project/>' }, 'test mvn --offline -B test'],
+    [
+      'mvn spotless:check',
+      {},
+      'format mvn --offline spotless:check => mvn --offline spotless:apply <= (mvn spotless:check || true)',
+    ],
+    [
+      'make unit',
+      { Makefile: 'unit: install_deps\n\t$(info testing)\n\trichgo test\ninstall_deps:\n\t./get\n' },
+      'setup make install_deps',
+      'test go test',
+    ],
     ['mvn deploy', { 'pom.xml': '<project/>' }, '(release) mvn deploy'],
     [
       './gradlew build --scan',
       { 'build.gradle': "plugins { id 'com.diffplug.spotless' }" },
-      'format ./gradlew --offline spotlessCheck => ./gradlew --offline spotlessApply <= (./gradlew spotlessCheck || true)',
-      'lint ./gradlew --offline check -x test <= (./gradlew check -x test || true)',
-      'test ./gradlew --offline test',
+      'lint ./gradlew --offline --no-daemon check -x test => ./gradlew --offline --no-daemon spotlessApply <= (./gradlew --no-daemon check -x test || true)',
+      'build ./gradlew --offline --no-daemon assemble',
+      'test ./gradlew --offline --no-daemon test',
     ],
   ])('%s, with %j', async (command, files, ...steps) => {
     expect(await read({ ...workflow([command]), ...files })).toEqual(steps);

@@ -21,6 +21,7 @@ test.each<[inCi: string, settings: string, covered: boolean]>([
   ['pytest -v tests', '. ~/venv/bin/activate && python -m pytest', true],
   ['mypy src tests', 'mypy src', false],
   ['mypy src', 'uv run --no-sync mypy .', true],
+  ['npx prettier --check src tests', 'npx prettier -c src tests', true],
   ['ruff format --check .', 'ruff check .', false],
   ['npx prettier --check .', 'npx prettier --write .', false],
   ['test -z "$(gofmt -l .)"', 'gofmt -l .', false],

@@ -111,8 +111,8 @@ describe('a workflow', () => {
     [
       'that may fail',
       workflow([
-        { run: 'mypy .', 'continue-on-error': true },
-        { run: 'pytest', 'continue-on-error': false },
+        { run: 'mypy .', 'continue-on-error': 'True' },
+        { run: 'pytest', 'continue-on-error': 'False' },
       ]),
       '(optional) mypy .',
       'test pytest',
@@ -281,6 +281,15 @@ describe('hooks', () => {
       'lint npx eslint .',
     ],
     [
+      'that a script of CI covers',
+      {
+        '.husky/pre-commit': 'prettier -w .',
+        ...scripts({ lint: 'eslint . && prettier -c .' }),
+        ...workflow(['npm run lint']),
+      },
+      'lint npm run lint => npx prettier --write .',
+    ],
+    [
       'whose settings are a program',
       { '.husky/pre-commit': 'npx lint-staged', 'lint-staged.config.js': '' },
       '(unknown) npx lint-staged',
@@ -357,6 +366,13 @@ describe('a file that is odd', () => {
     ['is broken', { [workflowFile]: 'on: [push\njobs: {' }, refused],
     ['is huge', { [workflowFile]: '#'.repeat(600_000) }, refused],
     [
+      'calls one that is broken',
+      { ...workflow(['tox', 'mypy .']), 'tox.toml': '[' },
+      '(unreadable) tox',
+      'lint mypy .',
+    ],
+    ['calls a large program', { ...workflow(['node lint.js']), 'lint.js': ' '.repeat(600_000) }, 'lint node lint.js'],
+    [
       'has values of the wrong shape',
       { [workflowFile]: { on: 'push', jobs: { a: 1, b: { steps: [null, 2, { run: [] }], strategy: [] } } } },
     ],
@@ -377,7 +393,7 @@ describe('a file that is odd', () => {
         ...workflow(['npm run 0']),
         ...scripts(Object.fromEntries(levels(25, (n) => `npm run ${n + 1}; npm run ${n + 1}`).entries())),
       },
-      refused,
+      '(unreadable) npm run 0',
     ],
     [
       'has variables that double',
@@ -387,7 +403,7 @@ describe('a file that is odd', () => {
     [
       'has a Makefile whose variables double',
       { ...workflow(['make']), Makefile: `A = ${'$(A) '.repeat(9)}\nall:\n\tpytest $(A)` },
-      refused,
+      '(unreadable) make',
     ],
     [
       'has a byte order mark and CRLF',
