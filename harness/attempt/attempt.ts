@@ -1,6 +1,4 @@
-import { emptyCovers } from '../../workers/checks/covers.ts';
-import { readablePath } from '../../workers/git/paths.ts';
-import { entriesOf, linesChanged, mergeWork, type Work } from '../../workers/git/trees.ts';
+import { linesChanged, mergeWork, type Work } from '../../workers/git/trees.ts';
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
@@ -18,6 +16,7 @@ import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
 import { mayEditTests, needsWriter } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
+import { refuseEmptyCovers } from './covers-nothing.ts';
 import { didNoWork } from './did-no-work.ts';
 import { withoutPlacedFiles } from './earlier-work.ts';
 import { finishAttempt } from './finish.ts';
@@ -118,8 +117,9 @@ export class Attempt {
 
     const tip = await stackedTip(project, target, this.#set.status.stackOn);
     this.#record.note({ base: tip.commit });
-    const untestable = (await this.#writeTests(tip)) ?? (await this.#coversNothing(tip));
+    const untestable = await this.#writeTests(tip);
     if (untestable) return untestable;
+    if (this.#assignment) await refuseEmptyCovers(project, this.#task, tip.commit);
 
     const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
     const redBase = await baseline.fault(tip, this.#checkRunner);
@@ -190,15 +190,6 @@ export class Attempt {
     this.#noteTests();
     this.#enter('before');
     return undefined;
-  }
-
-  async #coversNothing(tip: Commit): Promise<Outcome | undefined> {
-    const { stores, settings } = this.#context.project;
-    const { covers, given } = this.#task;
-    if (covers.length === 0 || !this.#assignment) return undefined;
-    const paths = (await entriesOf(stores.private, tip.commit)).map(({ path }) => readablePath(path));
-    const globs = emptyCovers(covers, [...paths, ...given.map(({ to }) => to)], settings.test_files);
-    return globs.length > 0 ? { reason: 'covers_nothing', globs } : undefined;
   }
 
   async #openTests(work: Work): Promise<void> {

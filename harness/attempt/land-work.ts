@@ -157,7 +157,8 @@ async function wayOf(
   const { rounds, tests_by: testsBy, left_out: leftOut = [], opened_tests: openedTests } = record.fields;
   const { concerns, remarks } = await findConcerns(stores.private, work, {
     words: wordsOf(task),
-    mayChange: task.may_change,
+    // Without the opened tests, which the user did not ask for.
+    mayChange: status.task?.may_change ?? [],
     placed: placedPaths(task),
     testFiles: settings.test_files,
     lint: await lintChangesIn(context, checkRunner, work),

@@ -2,17 +2,15 @@
 // the change has them, and for that reason the change never lands without an approval of its own.
 
 import { literalGlob, matcher } from '../../workers/checks/globs.ts';
-import { withName } from '../../workers/checks/guards/difference.ts';
-import { fileRole, testMatcher } from '../../workers/checks/test-files.ts';
-import { isPresent } from '../../workers/git/blobs.ts';
+import { type ChangedFile, withName } from '../../workers/checks/guards/difference.ts';
+import { testMatcher } from '../../workers/checks/test-files.ts';
+import { idsOf, isPresent, textsOf } from '../../workers/git/blobs.ts';
+import type { Git } from '../../workers/git/git.ts';
 import { changesBetween, type Work } from '../../workers/git/trees.ts';
+import { isSource } from '../../workers/lib/source-files.ts';
 import type { Project } from '../project/project.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
-
-/** The first line of a case, a group of cases or an import, in the usual languages. */
-const newCase =
-  /^\+\s*(?:(?:test|it|describe|context|t\.Run)\b\S*?[( ]|(?:async )?def test|class \w*Test|func [A-Z]|#\[|@\w*Test|(?:import|from|use) |.*\brequire\()/m;
 
 /** The existing tests that the agent has edited or deleted, and where it has moved any, the new ones too. */
 export async function openedTests({ stores, settings }: Project, task: Task, work: Work): Promise<string[]> {
@@ -23,18 +21,18 @@ export async function openedTests({ stores, settings }: Project, task: Task, wor
     .filter(({ name }) => isTest(name) && !isAllowed(name) && !placed.includes(name));
   const hasDeleted = tests.some(({ after }) => !isPresent(after));
   const opened: string[] = [];
-  for (const { name, before, after } of tests) {
-    const mayOnlyAdd = isPresent(before) && before.mode === after.mode && fileRole.testCase(name);
-    if (mayOnlyAdd && onlyAddsCases(await git.text(['diff', '--no-ext-diff', '-U0', before.id, after.id]))) continue;
-    if (isPresent(before) || hasDeleted) opened.push(name);
-  }
+  for (const file of tests)
+    if (isPresent(file.before) ? !(await onlyGainsCases(git, file)) : hasDeleted) opened.push(file.name);
   return opened;
 }
 
-/** A wrong yes is safe: the file is then also run as the base has it. */
-export function onlyAddsCases(patch: string): boolean {
-  const hunks = patch.split(/^@@.*$/m).slice(1);
-  return hunks.length > 0 && hunks.every((hunk) => !/^-/m.test(hunk) && newCase.test(hunk));
+/** A wrong yes is safe: the file is then also run as the base has it. A snapshot that gains a line expects another result. */
+async function onlyGainsCases(git: Git, file: ChangedFile): Promise<boolean> {
+  const { name, before, after } = file;
+  if (!isSource(name) || before.mode !== after.mode) return false;
+  const { testEditOf } = await import('../../workers/checks/test-edits.ts');
+  const texts = await textsOf(git, idsOf([file]));
+  return !(await testEditOf(name, texts.get(before.id) ?? '', texts.get(after.id)));
 }
 
 /** For the clean run alone. The guards, and so the protected paths, have judged the work by the task as written. */

@@ -9,6 +9,7 @@ import type { Commit, TestToTry, TriedTest } from '../../workers/protocol/jobs.t
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
 import type { Outcome, Reason } from '../../workers/protocol/outcomes.ts';
 import { checkFailureOf, excerptOf } from '../../workers/protocol/outcomes.ts';
+import { refuseEmptyCovers } from '../attempt/covers-nothing.ts';
 import { hiddenFiles, refuseUnrunHidden } from '../attempt/given-files.ts';
 import { startingPoint } from '../attempt/job.ts';
 import { inStep } from '../attempt/steps.ts';
@@ -108,6 +109,8 @@ export class DryRun {
         const endless = await watching(project, 'Its test', test);
         if (endless) return { tests: [], findings: [finding('problem', endless, task)] };
       }
+      // What it needs may bring that code.
+      if (task.needs.length === 0) await refuseEmptyCovers(project, task, this.#tip.commit);
       const hidden = await hiddenFiles(context, task, this.#tip.commit);
       const attempt = { task, attemptId: `${folderPrefix}${context.run}-${task.id}`, signal: this.#signal };
       await refuseUnrunHidden(context, new CheckRunner(context, attempt), hidden, this.#tip.commit);

@@ -27,7 +27,7 @@ test('tests approved in the evening do not cover an edit of an existing one, thr
   await repo.nightjar('reply', 'twice', 'Once more.');
   await repo.night();
   expect(repo.git('rev-parse', 'main')).toBe(tip);
-  expect((await repo.nightjar('show', 'twice')).stdout).toMatch(/edits existing tests: test\/one.test.js.*\nSpec\n/s);
+  expect((await repo.nightjar('show', 'twice')).stdout).toMatch(/\n-.*lib\.one.*\n\+.*lib\.unit[\s\S]*\nSpec\n/);
 
   await repo.morningAfter(repo.nightjar('approve', 'twice'), [0]);
   expect(repo.read('test/one.test.js')).toContain('lib.unit');
@@ -35,7 +35,7 @@ test('tests approved in the evening do not cover an edit of an existing one, thr
 
 test('a chore may move a test and renew a snapshot, and cannot be approved before the edits are there to see', async () => {
   const repo = repository({
-    files: { ...libFiles, 'test/lib.snap': 'exports.one = () => 1;\n' },
+    files: { ...libFiles, 'test/lib.snap': libFiles['lib.js'] },
     agent: `${renaming}; mv test/one.test.js test/unit.test.js; cp lib.js test/lib.snap`,
     tasks: [chore()],
     settings: {
@@ -60,6 +60,16 @@ test('a chore may move a test and renew a snapshot, and cannot be approved befor
   expect(repo.story).toEqual(['rename proposed/unapproved', 'rename proposed/unapproved']);
   await repo.morningAfter(repo.nightjar('approve', 'rename'), [0]);
   expect(repo.story.at(-1)).toBe('rename merged');
+});
+
+test('cases that an agent only adds to an existing file need no further approval', async () => {
+  const repo = withWriter(writing(draftFor('twice')), {
+    agent: `${doubling}; echo "require('node:test')('zero', () => assert.equal(lib.twice(0), 0));" >> test/one.test.js`,
+  });
+  await repo.nightjar('draft');
+  await repo.nightjar('approve', 'twice');
+  await repo.night();
+  expect(repo.story).toEqual(['twice merged']);
 });
 
 test('a chore that would land unread is still held to the tests as they were', async () => {

@@ -47,6 +47,7 @@ test("a typo in `covers` goes back to the writer, or sets the user's task aside 
       ],
     },
   );
+  expect(await repo.nightjar('check')).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('lbi.js') });
   await repo.night();
 
   expect(repo.story.sort()).toEqual(['planned proposed/unapproved', 'written bad_task/covers_nothing']);
