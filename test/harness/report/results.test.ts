@@ -12,7 +12,7 @@ const proposed = { outcome: 'proposed', reason: 'unapproved' } as const;
 const again = { ...proposed, rounds: 0, tokens: null, cost: null, reached: 'land' } as const;
 const concerns = [{ cause: 'deleted', text: 'It deletes notes.' }];
 
-test('concerns come first, then risk, and a proposal follows the one that it builds on', () => {
+test('concerns come first, then edits of tests, then risk, and a proposal follows the one that it builds on', () => {
   const results = [
     { id: 'failed', asks: 'set_aside' },
     { id: 'asked', asks: 'question' },
@@ -21,10 +21,11 @@ test('concerns come first, then risk, and a proposal follows the one that it bui
     { id: 'risky', risk: 7, builds_on: 'landed' },
     { id: 'middle', risk: 0, builds_on: 'bottom' },
     { id: 'bottom', risk: 0 },
+    { id: 'edits', risk: 0, test_edits: [{ path: 'a.test.js', diff: '' }] },
     { id: 'drastic', risk: 5, concerns },
-  ].map((each) => ({ asks: 'proposal', concerns: [], ...each }));
+  ].map((each) => ({ asks: 'proposal', concerns: [], test_edits: [], ...each }));
   const ids = inReviewOrder(results).map(({ id }) => id);
-  expect(ids).toEqual(['drastic', 'bottom', 'middle', 'top', 'risky', 'plain', 'asked', 'failed']);
+  expect(ids).toEqual(['drastic', 'edits', 'bottom', 'middle', 'top', 'risky', 'plain', 'asked', 'failed']);
 });
 
 const draft = { id: 'd', agent: 'writer', cases: ['One'], test: 'true', given: [], failing_lines: '', approved: false };
