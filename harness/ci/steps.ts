@@ -48,7 +48,7 @@ export interface RunStep extends Place {
   tool?: string;
 }
 
-export interface LeftOutStep extends Place {
+interface LeftOutStep extends Place {
   role: 'left-out';
   why: LeftOutReason;
 }
