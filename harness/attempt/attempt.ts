@@ -16,6 +16,7 @@ import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
 import { mayEditTests, needsWriter } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
+import { backToWriter } from './back-to-writer.ts';
 import { refuseEmptyCovers } from './covers-nothing.ts';
 import { didNoWork } from './did-no-work.ts';
 import { withoutPlacedFiles } from './earlier-work.ts';
@@ -99,6 +100,7 @@ export class Attempt {
     let outcome = await this.#stages()
       .then(async (ended) => (await this.#refit(ended)).outcome)
       .catch(outcomeOf);
+    outcome = backToWriter(project.logs, this.#task, outcome);
     // A full disk fails tests too.
     if (['failed', 'bad_task'].includes(kindOf(outcome))) outcome = diskFault(project) ?? outcome;
     const blocked = [...this.#checkRunner.blockedHosts];

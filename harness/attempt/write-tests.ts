@@ -188,6 +188,7 @@ async function writerJob(
       change: change && (await redactorOfProject(project))(change),
       passesAlready,
       failingLint: job.failingLint,
+      finding: drafted.draft?.finding,
     }),
     variables: { ...job.variables, NIGHTJAR_ROLE: 'write_tests' },
     checks: [

@@ -49,12 +49,14 @@ interface Situation {
   change?: string;
   passesAlready?: boolean;
   failingLint?: string[];
+  /** What lint found in the draft once the code was there. */
+  finding?: { text: string; excerpt: string };
 }
 
 export async function writerPrompt(
   context: RunContext,
   task: Task,
-  { tests, soFar, conflicts, change, passesAlready, failingLint = [] }: Situation,
+  { tests, soFar, conflicts, change, passesAlready, finding, failingLint = [] }: Situation,
 ): Promise<string> {
   const given = task.given.map(({ to }) => to);
   return paragraphs(
@@ -105,10 +107,7 @@ export async function writerPrompt(
       `The project has changed since. Resolve the conflicts in these files:\n\n${list(conflicts)}`,
     change &&
       `The task was then done with this change, which is not in this folder:\n\n${fenced(clipWithCount(change, longestChange))}`,
-    feedbackPrompt([
-      ...(task.draft?.finding ? [{ from: 'attempt' as const, ...task.draft.finding }] : []),
-      ...repliesTo(task),
-    ]).trimEnd(),
+    feedbackPrompt([...(finding ? [{ from: 'attempt' as const, ...finding }] : []), ...repliesTo(task)]).trimEnd(),
     soFar === 'draft' &&
       Boolean(task.replies?.length) &&
       'If a reply changes what the code must do, add or change a case so that it fails until the reply is met. If it asks for ' +

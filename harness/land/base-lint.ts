@@ -47,7 +47,11 @@ export class BaseLint {
     return this.failingOn(base, checkRunner);
   }
 
-  /** Of a change that may land, and so become the base of others. */
+  knows(tree: string): boolean {
+    return this.#failures.has(tree);
+  }
+
+  /** From a run that was made anyway, as of a change that may land and so become the base of others. */
   note(tree: string, failures: CheckFailure[]): void {
     this.#failures.set(tree, failures);
   }

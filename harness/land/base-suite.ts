@@ -50,11 +50,11 @@ export class BaseSuite {
     this.#record.notePass();
   }
 
-  /** `staleCache`: the suite failed on setup's cached output, and passed once that was made anew. */
-  async test(base: Commit, checkRunner: CheckRunner<Terms>, signal: AbortSignal): Promise<BaseResult> {
+  /** `staleCache`: the suite failed on setup's cached output, and passed once that was made anew. `lint` runs after a pass. */
+  async test(base: Commit, checkRunner: CheckRunner<Terms>, signal: AbortSignal, lint?: string[]): Promise<BaseResult> {
     const failures: CheckFailure[] = [];
     for (let paused = 0; ; paused += 1) {
-      const tried = await this.#try(base, checkRunner, signal);
+      const tried = await this.#try(base, checkRunner, signal, lint);
       failures.push(...tried.failures);
       const { failure } = tried.result;
       if (!failure) return { ...tried.result, staleCache: this.#recovered(base, failures, paused > 0) };
@@ -70,10 +70,11 @@ export class BaseSuite {
     { commit, tree }: Commit,
     checkRunner: CheckRunner<Terms>,
     signal: AbortSignal,
+    lint: string[] | undefined,
   ): Promise<{ result: VerifyResult; failures: CheckFailure[] }> {
     const failures: CheckFailure[] = [];
     for (;;) {
-      const result = await checkRunner.verify('base', { commit, base: commit }, signal);
+      const result = await checkRunner.verify('base', { commit, base: commit, lint }, signal);
       const { failure } = result;
       if (!failure) return { result, failures };
       const flaky = this.#record.flakyTests(false);

@@ -146,7 +146,10 @@ export class Baseline {
     const test = async (signal: AbortSignal): Promise<BaseResult> => {
       this.#passed = undefined;
       forgetPass(this.#project);
-      const found = await this.#suite.test(base, checkRunner, signal);
+      // Lint shares the suite's setup. Only a pass is believed from that one run.
+      const lint = this.lint.knows(base.tree) ? undefined : this.lint.commands;
+      const found = await this.#suite.test(base, checkRunner, signal, lint);
+      if (found.lint?.length === 0) this.lint.note(base.tree, []);
       if (!found.failure) this.#passed = { tree: base.tree, tests: found.reports.suite };
       return found;
     };

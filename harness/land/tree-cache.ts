@@ -36,6 +36,10 @@ export class TreeCache<T> {
     this.#lookups.set(tree, { result: Promise.resolve(result) });
   }
 
+  has(tree: string): boolean {
+    return this.#lookups.get(tree) !== undefined;
+  }
+
   isUnderWay(tree: string): boolean {
     return this.#lookups.get(tree)?.underWay !== undefined;
   }

@@ -26,7 +26,7 @@ export const attemptLineSchema = z.object({
     .describe(
       'What `detail` says, for programs, where it applies: the `limit` that was reached, the `check` that failed, ' +
         'the `tests` that failed in it, the `paths` in question, `hidden_files` if the failed clean run had any, tests ' +
-        'that were `intermittent` with the work, `no_work` if the agent did none, ' +
+        'that were `intermittent` with the work, `no_work` if the agent did none, `no_tests` if the check ran none, ' +
         '`refused` if the remote did so for good, `blocked` if the provider blocked the task, the id of the `draft` of its tests, ' +
         'how many `replies` the task had, the given and hidden files that were `placed` in a proposal and the `parent` task that it builds on, ' +
         '`waits_for_needs` if a proposal needs no approval of its own, the `concerns` that need one (each a `cause` and ' +
@@ -129,7 +129,7 @@ export const attemptLineSchema = z.object({
   checks: checksMadeSchema
     .optional()
     .describe(
-      'For work that passed: `test`, `suite`, `guards`, `count`, `base_tests`, `hidden`, `review`, ' +
+      'For work that passed: `test`, `suite`, `lint`, `guards`, `count`, `base_tests`, `hidden`, `review`, ' +
         '`ratchets` and `sandbox`, each as `passed` or a word for why the check was not made.',
     ),
   ratchets: movesSchema

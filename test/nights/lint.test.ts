@@ -38,6 +38,7 @@ test.for(sandboxKinds)(
     expectRepaired(repo);
     const [line] = repo.log;
     for (const command of [lint, format]) expect(repo.evidence(line, 'prompt-1.md')).toContain(command);
+    expect(repo.has(`logs/attempts/${line.id}/base-lint-1.log`)).toBe(false);
     // The test, the suite and all of lint each get a container. Elsewhere one setup serves them all.
     expect(repo.evidence(line, 'clean-run-1.log').match(/setup passed/g)).toHaveLength(kind === 'docker' ? 3 : 1);
   },
@@ -252,6 +253,32 @@ test('a hidden draft that fails lint goes back to the writer', async () => {
   expect(repo.log).toMatchObject([{ outcome: 'proposed', reason: 'unapproved', rounds: 1 }]);
   expect(repo.evidence(repo.log[0], 'write-tests/prompt-1.md')).toContain(lint);
   expect(repo.evidence(repo.log[0], 'write-tests/prompt-2.md')).toContain('the draft fails the lint command');
+});
+
+test('a fault of a draft that only shows once the code is there goes back to the writer too, but only once', async () => {
+  const untidy = writing({ [hiddenTest]: untidyTest });
+  const repo = withWriter(
+    `case $NIGHTJAR_TASK in twice) ${writing(draftFor('twice'))}\ngrep -q '${hiddenTest}:4:' || { ${untidy}; };;
+      *) ${writing(draftFor('stays'))}\necho '// ugly' >> test/stays.test.js;; esac`,
+    {
+      tasks: [specOnly('twice'), specOnly('stays')],
+      // As with a type check that is followed by a style check.
+      settings: {
+        lint: `for name in twice stays; do test ! -e test/$name.test.js || grep -q $name lib.js || { echo "undefined: $name"; exit 1; }; done; ${lint}`,
+      },
+    },
+  );
+  await repo.night();
+
+  const of = (id: string) => repo.log.filter(({ task }) => task === id).map(({ reason, rounds }) => [reason, rounds]);
+  expect(of('twice').slice(0, 2)).toEqual([
+    ['task_changed', 1],
+    ['unapproved', 0],
+  ]);
+  expect(of('stays')).toEqual([
+    ['task_changed', 1],
+    ['given_lint', 0],
+  ]);
 });
 
 test('a hidden version of a test is formatted at the place where it lands', async () => {
