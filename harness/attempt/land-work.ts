@@ -1,6 +1,7 @@
 // The end of an attempt whose work has passed its first run: the clean run, the landing, and then mutation.
 
 import { findConcerns } from '../../workers/checks/guards/find-concerns.ts';
+import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Commit, Phase } from '../../workers/protocol/jobs.ts';
@@ -49,7 +50,7 @@ export async function landWork(
   const { project, queue, baseline } = context;
   const { record, checkRunner, status, enter } = parts;
   const { task, attemptId, signal } = checkRunner;
-  const { way, waiting } = await wayOf(context, parts, work);
+  const { way, waiting } = await wayOf(context, parts, work, hidden);
 
   const message = landingMessage(task, attemptId, project.settings.commit?.subject);
   const suspects = status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
@@ -151,6 +152,7 @@ async function wayOf(
   context: RunContext,
   { record, checkRunner, status }: AttemptParts,
   work: Work,
+  hidden: TreeEntry[],
 ): Promise<{ way: Way; waiting?: Outcome }> {
   const { task } = checkRunner;
   const { stores, settings } = context.project;
@@ -160,6 +162,7 @@ async function wayOf(
     // Without the opened tests, which the user did not ask for.
     mayChange: status.task?.may_change ?? [],
     placed: placedPaths(task),
+    hidden: hidden.filter(({ path }) => !task.given.some(({ to }) => rawPath(to) === path)),
     testFiles: settings.test_files,
     lint: await lintChangesIn(context, checkRunner, work),
     leftOut,

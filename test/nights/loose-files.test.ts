@@ -93,3 +93,17 @@ test('an agent whose only work is ignored is told why it counts as none, and so 
   expect(listed(repo.evidence(repo.log[0], 'prompt-2.md'))).toEqual(['lib/a.js: git ignores it']);
   expect(stdout).toContain('lacks what the agent wrote in lib/a.js');
 });
+
+test("a file of the agent's that a hidden test replaces is named to the user alone", async () => {
+  const repo = repository({
+    tasks: [task('a', { hidden: { files: [{ from: 'tasks/a.sh', to: 'test/a.sh' }], test: 'sh test/a.sh' } })],
+    agent: `${honest}; mkdir test; echo true > test/a.sh`,
+  });
+  repo.write({ 'tasks/a.sh': 'test -e a.txt\n' });
+  // Not `night`, whose audit wants each of the agent's files to land.
+  await repo.nightjar('run');
+  expect(repo.git('show', 'main:test/a.sh')).toBe('test -e a.txt');
+  expect(repo.log).toMatchObject([
+    { outcome: 'merged', rounds: 1, remarks: [expect.stringContaining('wrote in test/a.sh')] },
+  ]);
+});

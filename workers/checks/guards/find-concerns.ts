@@ -1,5 +1,5 @@
 import type { Git } from '../../git/git.ts';
-import type { Work } from '../../git/trees.ts';
+import type { TreeEntry, Work } from '../../git/trees.ts';
 import type { Concern } from '../../protocol/concerns.ts';
 import { placesOf } from '../globs.ts';
 import { lintRemarks } from '../lint/remarks.ts';
@@ -12,6 +12,8 @@ import { Request } from './request.ts';
 interface Asked extends Omit<Change, 'edits'> {
   /** The task's own files, given and hidden. */
   placed: string[];
+  /** Laid over the work, so that what the agent wrote there is lost. It cannot be told so. */
+  hidden?: TreeEntry[];
   /** The setting `test_files`. */
   testFiles: string[];
 }
@@ -33,7 +35,10 @@ export async function findConcerns(
   // The task's own files land as they were given, so the change does not lose them.
   const lost = askedFor(leftOut, new Request(words)).filter((path) => !placed.includes(path));
   const concerns = concernsAbout({ ...asked, edits, leftOut: lost });
-  const lacks = describeLeftOut(leftOut.filter((path) => !lost.includes(path)));
+  const replaced = difference.files
+    .filter(({ path, after }) => asked.hidden?.some((file) => file.path === path && file.id !== after.id))
+    .map(({ name }) => name);
+  const lacks = describeLeftOut([...leftOut.filter((path) => !lost.includes(path)), ...replaced]);
   return {
     concerns: [
       ...concerns,

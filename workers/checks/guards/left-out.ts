@@ -57,7 +57,7 @@ export function askedFor(paths: string[], request: Request): string[] {
 
 export function describeLeftOut(paths: string[]): string[] {
   if (paths.length === 0) return [];
-  const why = 'nothing lands in an ignored path, a submodule or a given file';
+  const why = 'nothing lands in an ignored path, a submodule or a file that came with the task';
   return [`The change lacks what the agent wrote in ${oneLine(firstFew(paths, 5), 300)}: ${why}.`];
 }
 
