@@ -14,7 +14,7 @@ import { packageRoot } from '../../workers/lib/package.ts';
 import { outcomeKindSchema } from '../../workers/protocol/outcomes.ts';
 import { write } from '../harness/tasks/reading.ts';
 import { readRecords } from '../rig/audit.ts';
-import { scriptedForge } from '../rig/forge.ts';
+import { onForge } from '../rig/forge.ts';
 import type { Mailbox } from '../rig/mailbox.ts';
 import { repository, withRemote } from '../rig/night.ts';
 import { keysIn, read, startServices } from '../rig/release.ts';
@@ -124,10 +124,11 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
   await nightjar('run', 'refused');
   repo.git('push', '--quiet', '--no-verify', 'origin', 'main');
 
-  const forge = scriptedForge(repo);
+  repo.git('remote', 'remove', 'origin');
   landing('land: pull-request\nremote: origin');
+  const forge = await onForge(repo);
   await nightjar('run', 'declined');
-  forge.set('nightjar/declined', 'CLOSED');
+  await forge.owner.close('nightjar/declined');
   await nightjar('run', 'declined');
 
   landing('land: branch');

@@ -198,5 +198,24 @@ export async function onGitea(repo: Scratch) {
     },
     protect: (branch) => api('owner', 'POST', `${path}/branch_protections`, { rule_name: branch }),
   };
-  return { ...backend, api, path, site: url };
+
+  /** Takes the next job of Gitea Actions as a runner would, and fails it with this log. */
+  const failJob = async (lines: string[]) => {
+    const call = async (method: string, body: object, { uuid = '', token = '' } = {}) => {
+      const headers = { 'content-type': 'application/json', 'x-runner-uuid': uuid, 'x-runner-token': token };
+      const init = { method: 'POST', headers, body: JSON.stringify(body) };
+      const response = await fetch(`${url}/api/actions/runner.v1.RunnerService/${method}`, init);
+      if (!response.ok) throw new Error(`Gitea refused ${method}: ${await response.text()}`);
+      return response.json();
+    };
+    const invitation = await api('owner', 'POST', `${path}/actions/runners/registration-token`);
+    const { runner } = await call('Register', { name: 'test', labels: ['any'], ...invitation });
+    let task: { id: string } | undefined;
+    for (; !task; await sleep(100)) ({ task } = await call('FetchTask', {}, runner));
+    const time = new Date().toISOString();
+    const rows = lines.map((content) => ({ time, content }));
+    await call('UpdateLog', { taskId: task.id, rows, noMore: true }, runner);
+    await call('UpdateTask', { state: { id: task.id, result: 'RESULT_FAILURE', stoppedAt: time } }, runner);
+  };
+  return { ...backend, api, path, site: url, failJob };
 }

@@ -1,6 +1,7 @@
 // What nightjar asks of a forge, in terms that fit them all. Times are epoch milliseconds, by the forge's clock.
 // Any method may throw a ForgeFault. Every write can be repeated, so a kill between two steps posts nothing twice.
 import { z } from 'zod';
+import type { Mutex } from '../../../workers/lib/concurrency.ts';
 import type { Redact } from '../../../workers/lib/redact.ts';
 import { clip, plainText } from '../../../workers/lib/text.ts';
 import { inertText } from '../../queue/inert-text.ts';
@@ -25,8 +26,10 @@ export interface Comment {
   author: Person;
   body: string;
   at: number;
-  /** Those with write access can edit anyone's comment, and its author stays. */
+  /** A writer can edit anyone's comment, and its author stays. On a line, a push or resolving it may count as an edit. */
   editedAt?: number;
+  /** A maintainer has folded it away, as spam or as outdated. */
+  isHidden?: boolean;
   /** For a comment on a line of the change. */
   path?: string;
   line?: number;
@@ -100,6 +103,8 @@ export interface Connection {
   people?: string[];
   session: Session;
   redact: Redact;
+  /** Held from the search for a comment until it is written. */
+  commenting: Mutex;
   /** Answers that seldom change, and when each was given. */
   known: Map<string, { at: number; value: unknown }>;
 }
@@ -182,10 +187,12 @@ export abstract class Forge {
   async keepComment(thread: Thread, marker: string, text: string): Promise<void> {
     const body = this.#fitted(`<!-- nightjar:${marker} -->\n\n${text}`);
     const me = await this.me();
-    const own = (await this.comments(thread)).find(
-      (each) => each.marker === marker && each.author.login === me && !each.path,
-    );
-    if (!own || !isSameText(own.body, body)) await this.writeComment(thread, body, own?.id);
+    await this.connection.commenting.run(async () => {
+      const own = (await this.comments(thread)).find(
+        (each) => each.marker === marker && each.author.login === me && !each.path,
+      );
+      if (!own || !isSameText(own.body, body)) await this.writeComment(thread, body, own?.id);
+    });
   }
 
   /** Give the pull request whose head it is, if any: its jobs may have run on a merge with the target. */

@@ -118,7 +118,7 @@ export class Gitea extends GitHubLike {
     }));
   }
 
-  /** A status names a job of Gitea Actions only by its page. */
+  /** A status names a job of Gitea Actions only by its page. Only an owner may look that up, but a public page has its log. */
   async #logOf(commit: string, page: string): Promise<string | undefined> {
     const place = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(page)?.[0];
     if (!place) return undefined;
@@ -130,7 +130,9 @@ export class Gitea extends GitHubLike {
     const runs = await list('runs', 'workflow_runs', { head_sha: commit });
     const run = runs.find(({ html_url }) => html_url.endsWith(place.replace(/\/jobs\/\d+$/, '')));
     const job = run && (await list(`runs/${run.id}/jobs`, 'jobs')).find(({ html_url }) => html_url.endsWith(place));
-    return job && this.http.log(`${this.repo}/actions/jobs/${job.id}/logs`);
+    return this.http.log(
+      job ? `${this.repo}/actions/jobs/${job.id}/logs` : `/../../${this.connection.repository}${place}/logs`,
+    );
   }
 
   /** An admin, and each author, also sees those that have not been sent. */

@@ -27,10 +27,25 @@ export const user = z
         : nobody,
   );
 
-export const commentFields = z.object({ id: z.number(), user, body: text, created_at: time, updated_at: time });
+export const commentFields = z.object({
+  id: z.number(),
+  user,
+  body: text,
+  created_at: time,
+  updated_at: time,
+  minimized: z.object({}).nullish(),
+});
 
-export function commentOf({ id, user, body, created_at: at, updated_at }: z.infer<typeof commentFields>): Comment {
-  return { id: `${id}`, author: user, body, at, editedAt: updated_at > at ? updated_at : undefined };
+export function commentOf(comment: z.infer<typeof commentFields>): Comment {
+  const { id, user: author, body, created_at: at, updated_at, minimized } = comment;
+  return {
+    id: `${id}`,
+    author,
+    body,
+    at,
+    editedAt: updated_at > at ? updated_at : undefined,
+    isHidden: Boolean(minimized),
+  };
 }
 
 const branch = z.object({ ref: z.string(), label: text, sha: text, repo: z.object({ id: z.number() }).nullish() });

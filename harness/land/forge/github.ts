@@ -18,6 +18,8 @@ import { ForgeFault, Http, unless } from './http.ts';
 
 const { text, time } = field;
 
+const sendingTime = 2000;
+
 const reviewSchema = z.object({ id: z.number(), user, body: text, state: text, submitted_at: time.nullish() });
 
 const lineSchema = commentFields.extend({
@@ -74,16 +76,21 @@ export class GitHub extends GitHubLike {
     this.#graphqlPath = isGitHubCloud(host) ? '/graphql' : '/../graphql';
   }
 
+  override async tellsWriters(): Promise<boolean> {
+    return (await this.#permission(await this.me())) !== undefined;
+  }
+
   async changeRequests(url: string): Promise<Review[]> {
     const reviews = standing(await this.http.list(reviewSchema, `${this.pull(url)}/reviews`), 'CHANGES_REQUESTED');
     const lines = reviews.length > 0 ? await this.#lines(url) : [];
-    return reviews.map(({ id, user: author, body, submitted_at }) => ({
-      id: `review-${id}`,
-      author,
-      body,
-      at: submitted_at ?? 0,
-      lineComments: lines.filter((line) => line.pull_request_review_id === id).map(lineOf),
-    }));
+    return reviews.map(({ id, user: author, body, submitted_at }) => {
+      const at = submitted_at ?? 0;
+      // They were drafts until then, and sending the review updates them.
+      const lineComments = lines
+        .filter((line) => line.pull_request_review_id === id)
+        .map((line) => lineOf(line.updated_at > at + sendingTime ? line : { ...line, updated_at: line.created_at }));
+      return { id: `review-${id}`, author, body, at, lineComments };
+    });
   }
 
   async history(issue: number, label: string): Promise<IssueHistory> {
@@ -110,9 +117,14 @@ export class GitHub extends GitHubLike {
   }
 
   protected async isWriter({ login }: Person): Promise<boolean> {
+    return ['write', 'admin'].includes((await this.#permission(login)) ?? '');
+  }
+
+  /** Undefined if this token may not ask. */
+  async #permission(login: string): Promise<string | undefined> {
     const path = `${this.repo}/collaborators/${encodeURIComponent(login)}/permission`;
-    const told = await this.http.get(z.object({ permission: text }), path).catch(unless('missing'));
-    return told?.permission === 'write' || told?.permission === 'admin';
+    const asked = this.http.get(z.object({ permission: text }), path).catch(unless('missing'));
+    return asked.then((told) => told?.permission ?? 'none', unless('denied'));
   }
 
   /** The remote's URL may name an earlier owner. */

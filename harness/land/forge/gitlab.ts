@@ -141,8 +141,10 @@ export class GitLab extends Forge {
   async history(issue: number, label: string): Promise<IssueHistory> {
     const events = await this.http.list(labelEventSchema, `${this.#path({ issue })}/resource_label_events`);
     const added = events.filter((event) => event.action === 'add' && isSameLabel(event.label?.name, label));
+    // An edit that ticks a box is noted as only that, whatever else it changes.
     const edits = (await this.#notes({ issue })).filter(
-      ({ system, body }) => system && /^(<\w+>)?changed (the description|title)/.test(body),
+      ({ system, body }) =>
+        system && /^(<\w+>)?(changed (the description|title)|marked the (checklist item|task))/.test(body),
     );
     return {
       labelled: latest(added.map(({ user, created_at }) => ({ by: user, at: created_at }))),
@@ -193,7 +195,9 @@ export class GitLab extends Forge {
 
   protected async jobs(commit: string, pullRequest?: string): Promise<Job[]> {
     const tested = (pullRequest && (await this.#mergeOf(commit, pullRequest))) || commit;
-    const statuses = await this.http.list(statusSchema, `${this.repo}/repository/commits/${tested}/statuses`);
+    const all = await this.http.list(statusSchema, `${this.repo}/repository/commits/${tested}/statuses`);
+    // A commit may have several pipelines.
+    const statuses = all.filter(({ id, name }) => !all.some((later) => later.name === name && later.id > id));
     // Those behind a job that waits for a person stay `created`.
     const isBlocked = statuses.some(({ status, allow_failure }) => status === 'manual' && !allow_failure);
     return statuses.map(({ id, name, status, allow_failure, description, target_url }) => ({

@@ -100,7 +100,7 @@ export class Http {
       before = reply.text;
       const next = /<[^>?]*\?([^>]*)>; *rel="next"/.exec(reply.headers.get('link') ?? '')?.[1];
       // A full page that has not changed comes with its old headers.
-      const hasMore = untilEmpty || found.length >= size || Number(reply.headers.get('x-total-count')) > page * size;
+      const hasMore = untilEmpty || found.length >= size || Number(reply.headers.get('x-total-count')) > all.length;
       if (all.length >= most || !(next || hasMore)) return all;
       if (next) search = new URLSearchParams(next);
       else search.set('page', `${page + 1}`);
@@ -110,7 +110,9 @@ export class Http {
 
   /** The end of a job's log, which may be stored on another host. Undefined if it has expired or may not be read. */
   async log(path: string): Promise<string | undefined> {
-    return (await this.#request('GET', path, undefined, true).catch(unless('missing', 'denied')))?.text;
+    const reply = await this.#request('GET', path, undefined, true).catch(unless('missing', 'denied'));
+    const isLoginPage = reply?.headers.get('content-type')?.includes('html');
+    return isLoginPage ? undefined : reply?.text;
   }
 
   get #host(): string {

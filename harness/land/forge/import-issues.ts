@@ -12,9 +12,10 @@ export async function issuesToImport(project: Project, labels: string[], most: n
   try {
     const issues = await mapLimit(await forge.openIssues(labels, most), 4, async (issue) => {
       const said = (await forge.comments({ issue: issue.number })).filter(({ marker }) => !marker);
-      const comments = await mapLimit(said, 1, async ({ author, body }) => ({
+      const comments = await mapLimit(said, 1, async ({ author, body, isHidden }) => ({
         author,
         body,
+        isMinimized: isHidden,
         authorAssociation: (await forge.maySteer(author)) ? 'COLLABORATOR' : 'NONE',
       }));
       return issueSchema.parse({ ...issue, comments });

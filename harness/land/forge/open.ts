@@ -1,4 +1,5 @@
 // Which forge a remote is on, and with what token it is asked.
+import { Mutex } from '../../../workers/lib/concurrency.ts';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import type { Project } from '../../project/project.ts';
@@ -62,7 +63,9 @@ export async function locateForge({
   const [, long, short, sshPath] = sshAddress.exec(address) ?? [];
   const web = /^https?:\/\//i.test(address) && URL.canParse(address) ? new URL(address) : undefined;
   const alias = long ?? short;
-  const found = forge.url ?? web?.origin ?? (alias && `https://${await sshHost(alias)}`);
+  // A server on port 80 would only send the token on to HTTPS, after it had travelled in the clear.
+  const origin = web && (web.port ? web.origin : `https://${web.host}`);
+  const found = forge.url ?? origin ?? (alias && `https://${await sshHost(alias)}`);
   if (!found || !URL.canParse(found))
     throw new Refusal(`${remote} is on no forge. Set \`forge.url\` in nightjar.yaml.`);
   const site = found.replace(/\/+$/, '').replace(/\/\/(?:www|ssh|altssh)\.(?=git(?:hub|lab)\.com$)/, '//');
@@ -103,7 +106,7 @@ async function connect(project: Source): Promise<Connection & { kind: ForgeKind 
     throw new Refusal(`The token for ${host} has a space or a strange character in it. Copy it again.`);
   const session = { token, replies: new Map(), limitedUntil: 0 };
   const redact = redactorOfVariables(secrets, [token]);
-  return { kind, site, repository, people: forge.people, session, redact, known: new Map() };
+  return { kind, site, repository, people: forge.people, session, redact, commenting: new Mutex(), known: new Map() };
 }
 
 /** As for `gh`, a token for github.com is never sent to a server, unless that server's own workflow has set it. */

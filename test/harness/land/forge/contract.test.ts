@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { tryForge } from '../../../../harness/land/forge/open.ts';
 import { Refusal } from '../../../../workers/lib/errors.ts';
-import { forgeKinds } from '../../../rig/forge.ts';
+import { forgeKinds, onForge } from '../../../rig/forge.ts';
+import { honest, repository } from '../../../rig/night.ts';
 import { connected, draft } from './connected.ts';
 
 /** Gitea's times are whole seconds. */
@@ -149,12 +150,12 @@ describe.each(forgeKinds)('%s', (kind) => {
     expect((await forge.history(thread.issue, 'night')).labelled.by.login).toBe('writer');
   });
 
-  test('a text that is too long is cut, and a command in one does nothing', async () => {
+  test('a long text is cut and posted once, and a command in it does nothing', async () => {
     const { forge, site } = await connected(kind);
     const issue = await site.owner.openIssue('Talk');
-    await forge.keepComment({ issue }, 'long', `/close\n${'word '.repeat(forge.textLimit / 4)}`);
-    const [{ body }] = await site.comments(issue);
-    expect(body).toMatch(/\/close\n[word ]+…$/);
+    const post = () => forge.keepComment({ issue }, 'long', `/close\n${'word '.repeat(forge.textLimit / 4)}`);
+    await Promise.all([post(), post()]);
+    expect(await site.comments(issue)).toMatchObject([{ body: expect.stringMatching(/\/close\n[word ]+…$/) }]);
     expect((await forge.issue(issue)).state).toBe('open');
   });
 
@@ -167,4 +168,89 @@ describe.each(forgeKinds)('%s', (kind) => {
     repo.git('remote', 'set-url', 'origin', site.remote.replace('project', 'other'));
     await expect(tryForge(source())).rejects.toThrow(Refusal);
   });
+
+  test('an imported issue becomes a pull request, through an outage, and no agent or log sees the token', async () => {
+    const repo = repository({
+      settings: { land: 'pull-request', remote: 'origin' },
+      agent: `cue called; env; ${honest}`,
+    });
+    const site = await onForge(repo, kind);
+    const issue = await site.stranger.openIssue('Add a file');
+    await site.owner.label(issue, 'night');
+    await site.writer.comment(issue, 'Keep it short.');
+    const { stdout } = await repo.nightjar('import', '--issues', '--label', 'night', '--json');
+    const [{ file }] = JSON.parse(stdout).added;
+    expect(repo.read(file)).toContain('Keep it short.');
+    repo.write({ [file]: `${repo.read(file)}test: test -e issue-1.txt\n` });
+    site.intercept(({ method }, pass) => {
+      if (method === 'GET') return pass();
+      site.intercept();
+      return { status: 500, body: `Failed for ${site.token}` };
+    });
+    await repo.night();
+
+    expect(repo.story).toEqual(['issue-1 fault/remote', 'issue-1 proposed/pull_request']);
+    expect(repo.cues('called')).toHaveLength(1);
+    expect(await site.pulls()).toMatchObject([{ url: repo.log[1].url, body: expect.stringContaining('Closes #1') }]);
+    const search = (text: string) => repo.start('grep', ['-rlF', text, 'logs']);
+    expect((await search('NIGHTJAR_TASK=issue-1')).exitCode).toBe(0);
+    for (const text of ['FORGE_TOKEN=', site.token]) expect((await search(text)).stdout).toBe('');
+  });
+});
+
+describe.runIf(forgeKinds.includes('gitea'))('gitea alone', () => {
+  test("in an organisation's repository, a token that is no admin's cannot tell readers from writers", async () => {
+    const { repo, site, reopen } = await connected('gitea');
+    await site.api('admin1', 'POST', '/admin/users/owner/orgs', { username: 'company' });
+    const { name } = await site.api('owner', 'POST', `${site.path}/transfer`, { new_owner: 'company' });
+    repo.git('remote', 'set-url', 'origin', site.remote.replace('/owner/', '/company/'));
+    const { id } = await site.api('writer', 'GET', '/user');
+    const told = async (forge) => [
+      await forge.tellsWriters(),
+      await forge.maySteer({ login: 'writer', id, isBot: false }),
+    ];
+    expect(await told(await reopen())).toEqual([false, false]);
+    await site.api('owner', 'PUT', `/repos/company/${name}/collaborators/night`, { permission: 'admin' });
+    expect(await told(await reopen())).toEqual([true, true]);
+  });
+
+  test('a failed job of Gitea Actions has its log, in a private repository only for an owner', async () => {
+    const { repo, forge, site, reopen } = await connected('gitea');
+    const workflow = 'on: push\njobs:\n  test:\n    runs-on: any\n    steps: [{ run: "false" }]\n';
+    const commit = repo.commit({ '.gitea/workflows/ci.yml': workflow });
+    repo.git('push', '--quiet', 'origin', 'main');
+    await site.failJob(['not ok 1', 'Expected 2.']);
+    await expect.poll(async () => (await forge.ci(commit)).state, { timeout: 150_000 }).toBe('failed');
+    const log = async (asked) => (await asked.ci(commit)).failed[0].log();
+    const whole = /not ok 1\n.*Expected 2\.\n$/;
+    expect(await log(forge)).toMatch(whole);
+    await site.api('owner', 'PATCH', site.path, { private: true });
+    expect(await log(forge)).toMatch(/^Failing after/);
+    await site.api('admin1', 'POST', `${site.path}/transfer`, { new_owner: 'night' });
+    repo.git('remote', 'set-url', 'origin', site.remote.replace('/owner/', '/night/'));
+    expect(await log(await reopen())).toMatch(whole);
+  });
+});
+
+test('a cloned forge address gets no request before `trust`, and then doctor says whose the token is', async () => {
+  const repo = repository({ agent: 'true' });
+  const site = await onForge(repo);
+  repo.commit({ 'nightjar.yaml': repo.read('nightjar.yaml') });
+  const refusal = await repo.nightjar('import', '--issues', '--label', 'night');
+  expect(refusal).toMatchObject({ exitCode: 2, stderr: expect.stringMatching(/forge\.token_env.*forge\.url/s) });
+  await repo.nightjar('doctor');
+  expect(site.requests).toEqual([]);
+  await repo.nightjar('trust');
+  expect((await repo.nightjar('doctor')).stdout).toMatch(/GitHub shows \S+owner\/project to night/);
+});
+
+test('a pull request that cannot be read hides nothing of the later ones', async () => {
+  const repo = repository({ settings: { land: 'pull-request', remote: 'origin' }, tasks: ['a', 'b'] });
+  const site = await onForge(repo);
+  await repo.night();
+  site.model.at('nightjar/a').number = 99;
+  await site.owner.close('nightjar/b');
+
+  expect((await repo.night()).all).toContain('a: what became of its proposal is not known');
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'closed' });
 });
