@@ -49,12 +49,12 @@ test('a draft whose hidden command leaves out a hidden file goes back to the wri
   const draft = (command: string) =>
     writing({
       ...visible,
-      'more/twice.test.js': edge,
+      'test/more.test.js': edge,
       '.nightjar-tests.yaml': `test: node --test test/twice.test.js\ngiven: test/twice.test.js\ncases: It doubles
-hidden: { files: more/twice.test.js, test: node --test ${command} }\n`,
+hidden: { files: test/more.test.js, test: node --test ${command} }\n`,
     });
   const repo = withWriter(
-    `if [ $NIGHTJAR_ROUND = 1 ]; then ${draft('test/twice.test.js')}; else ${draft('more/*.js')}; fi`,
+    `if [ $NIGHTJAR_ROUND = 1 ]; then ${draft('test/twice.test.js')}; else ${draft('test/m*.js')}; fi`,
   );
   await repo.night();
 

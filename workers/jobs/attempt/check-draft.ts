@@ -131,6 +131,20 @@ async function runDraft(
       const unseen = hidden ? await run(hidden.test, false) : {};
       const hiddenFlaw = await judge(unseen);
       if (hiddenFlaw) return { ...hiddenFlaw, hidden: true };
+
+      // Where no test can be counted yet, the clean run decides.
+      const isCounted = unseen.report && !unseen.didNotLoad && unseen.report.errors === 0;
+      for (const entry of hidden && isCounted ? placed.hidden : []) {
+        const path = readablePath(entry.path);
+        const isFuller = placed.visible.some((each) => each.path === entry.path);
+        const isInDoubt = isFuller ? !unseen.failure : await isNew(path);
+        if (!isInDoubt || !fileRole.testCase(path) || runsByName(hidden?.test, path)) continue;
+        await checkout.switchTo(await commitWith(all.filter((other) => other !== entry)));
+        const without = await run(hidden?.test ?? '', false);
+        if (isDeepStrictEqual(without.report, unseen.report)) return { flaw: 'not_run', names: [path] };
+        await checkout.switchTo(await commitWith(whole));
+      }
+
       const suite = test === job.suite ? undefined : await checks.inOrder({ suite: job.suite });
       const harm = suite && harmTo(suite, [first, unseen], job.baseTests, flaky);
       if (harm) return harm;
@@ -149,18 +163,6 @@ async function runDraft(
           await checkout.switchTo(await commitWith([failing]));
           if (!(await checks.inOrder({ suite: job.suite })).failure) return { flaw: 'not_in_suite', names: [path] };
         }
-      }
-
-      // Where no test can be counted yet, the clean run decides.
-      const isCounted = unseen.report && !unseen.didNotLoad && unseen.report.errors === 0;
-      for (const entry of hidden && isCounted ? placed.hidden : []) {
-        const path = readablePath(entry.path);
-        const isFuller = placed.visible.some((each) => each.path === entry.path);
-        const isInDoubt = isFuller ? !unseen.failure : await isNew(path);
-        if (!isInDoubt || !fileRole.testCase(path) || runsByName(hidden?.test, path)) continue;
-        await checkout.switchTo(await commitWith(all.filter((other) => other !== entry)));
-        const without = await run(hidden?.test ?? '', false);
-        if (isDeepStrictEqual(without.report, unseen.report)) return { flaw: 'not_run', names: [path] };
       }
 
       // Without the draft's own cases, nothing may fail for its changes to shared helpers.
