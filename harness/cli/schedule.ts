@@ -41,7 +41,7 @@ export async function main(_args: string[], options: ScheduleFlags): Promise<num
   const kind = options.kind ?? (await availableKind()) ?? (options.print ? 'cron' : undefined);
   if (!kind) throw new Refusal('Neither systemd, launchd nor cron is available. --print shows what to set up.');
   const timer = timers[kind];
-  const needed = neededVariables(project);
+  const needed = await neededVariables(project);
   if (options.print) {
     for (const [path, text] of filesOf(timer, job)) print(`==> ${path} <==\n${text}`);
     print(timer.byHand(job));

@@ -4,14 +4,16 @@ import { dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { keyOf } from '../../../workers/protocol/keys.ts';
 import { certificatePaths, proxyVariables } from '../../../workers/sandbox/environment.ts';
+import { forgeVariables, usesForge } from '../../land/forge/open.ts';
 import type { Project } from '../../project/project.ts';
+import { Queue } from '../../queue/queue.ts';
 import { settingsSchema } from '../../settings/settings-schema.ts';
 import { parseYaml } from '../../yaml/parse.ts';
 import { pathFolders } from '../on-path.ts';
 
 /** They say where things are: the stores, git's settings, the engine and toolchains. */
 const places =
-  /^(LANG|XDG_(CACHE|CONFIG)_HOME|GIT_CONFIG_(GLOBAL|NOSYSTEM)|DOCKER_(HOST|CERT_PATH|TLS_VERIFY)|(RUSTUP|JAVA|VOLTA)_HOME|(PY|RB|NOD)ENV_ROOT|(ASDF|MISE)_DATA_DIR|GOROOT)$/;
+  /^(LANG|XDG_(CACHE|CONFIG)_HOME|GH_CONFIG_DIR|GIT_CONFIG_(GLOBAL|NOSYSTEM)|DOCKER_(HOST|CERT_PATH|TLS_VERIFY)|(RUSTUP|JAVA|VOLTA)_HOME|(PY|RB|NOD)ENV_ROOT|(ASDF|MISE)_DATA_DIR|GOROOT)$/;
 
 export function carriedVariables(): Record<string, string> {
   const certificates = certificatePaths().map(([name]) => name);
@@ -20,7 +22,8 @@ export function carriedVariables(): Record<string, string> {
 }
 
 /** What the env file must set. A proxy's URL may hold a password, so it belongs there too. */
-export function neededVariables(project: Project): string[] {
+export async function neededVariables(project: Project): Promise<string[]> {
+  const { tasks } = (await Queue.open(project)).tasks();
   const { agents, sandbox, mcp = {} } = project.settings;
   const keys = agents.flatMap(({ spec }) => {
     const keyless = spec.base_url && !keyOf(spec);
@@ -29,6 +32,7 @@ export function neededVariables(project: Project): string[] {
   const names = [
     ...keys,
     ...addressVariables(project),
+    ...(usesForge(project.settings, tasks) ? await forgeVariables(project) : []),
     ...sandbox.env,
     ...Object.values(mcp).flatMap(({ env }) => env),
     ...Object.keys(proxyVariables()),

@@ -3,7 +3,12 @@ import { Mutex } from '../../../workers/lib/concurrency.ts';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import type { Project } from '../../project/project.ts';
-import { type ForgeKind, tokenVariables, usualTokenVariables } from '../../settings/forge-schema.ts';
+import {
+  type ForgeKind,
+  type ForgeSettings,
+  tokenVariables,
+  usualTokenVariables,
+} from '../../settings/forge-schema.ts';
 import type { Settings } from '../../settings/settings.ts';
 import { type Connection, type Forge, pathBelow } from './forge.ts';
 import { Gitea } from './gitea.ts';
@@ -77,13 +82,21 @@ export async function locateForge({
   return { kind, site, repository: web || sshPath ? path : path.split('/').slice(-2).join('/') };
 }
 
+/** What a run that lacks this shell's variables must be given for the forge. A login of `gh` needs none. */
+export async function forgeVariables(project: Source): Promise<string[]> {
+  const { forge = {} } = project.settings;
+  const { kind = 'github', site } = await locateForge(project);
+  const names = variablesFor(kind, site, forge);
+  const set = names.filter((name) => process.env[name]?.trim());
+  return (set.length > 0 || (kind === 'github' && !forge.token_env) ? set : names).slice(0, 1);
+}
+
 async function connect(project: Source): Promise<Connection & { kind: ForgeKind }> {
   const { forge = {}, secrets, sandbox, mcp = {} } = project.settings;
   const { kind: told, site, repository } = await locateForge(project);
   const kind = told ?? 'github';
   const { host } = new URL(site);
-  const usual = kind === 'github' ? gitHubVariables(site) : usualTokenVariables[kind];
-  const names = forge.token_env ? [forge.token_env] : usual;
+  const names = variablesFor(kind, site, forge);
   const passedIn = [...sandbox.env, ...Object.values(mcp).flatMap(({ env }) => env)];
   const [name] = names.filter((each) => process.env[each]?.trim() && !passedIn.includes(each));
   const asksGh = kind === 'github' && !forge.token_env;
@@ -110,7 +123,8 @@ async function connect(project: Source): Promise<Connection & { kind: ForgeKind 
 }
 
 /** As for `gh`, a token for github.com is never sent to a server, unless that server's own workflow has set it. */
-function gitHubVariables(site: string): string[] {
+function variablesFor(kind: ForgeKind, site: string, { token_env }: ForgeSettings): string[] {
+  if (token_env || kind !== 'github') return tokenVariables({ kind, token_env });
   const [cloud, server] = [usualTokenVariables.github.slice(0, 2), usualTokenVariables.github.slice(2)];
   if (isGitHubCloud(new URL(site).host)) return cloud;
   return process.env.GITHUB_SERVER_URL === site ? [...server, ...cloud] : server;
