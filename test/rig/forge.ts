@@ -2,7 +2,7 @@
 //
 //   const forge = await onForge(repo, 'gitea');
 //   await repo.night();
-//   await forge.writer.requestChanges('nightjar/a', 'Shorter.', [{ path: 'a.txt', line: 1, body: 'This.' }]);
+//   await forge.writer.merge('nightjar/a', 'squash');
 import { text } from 'node:stream/consumers';
 import { parse, stringify } from 'yaml';
 import { onGitea } from './forge-gitea.ts';
@@ -29,8 +29,6 @@ export interface Actor {
   /** Returns its id. */
   comment(place: Place, body: string): Promise<number>;
   editComment(id: number, body: string): Promise<void>;
-  requestChanges(branch: string, body: string, lines?: { path: string; line: number; body: string }[]): Promise<void>;
-  approve(branch: string): Promise<void>;
   merge(branch: string, how?: 'merge' | 'squash' | 'rebase', options?: { deleteBranch?: boolean }): Promise<void>;
   close(branch: string): Promise<void>;
 }
@@ -59,10 +57,6 @@ export interface Backend {
   as(login: string): Actor;
   /** Oldest first. */
   pulls(): Promise<{ url: string; head: string; base: string; title: string; body: string; state: string }[]>;
-  /** Those that are not on a line, oldest first. */
-  comments(place: Place): Promise<{ author: string; body: string }[]>;
-  /** Of a commit, or of a branch's tip. On Gitea the log is the status's description. */
-  setCi(ref: string, state: 'pending' | 'passed' | 'failed', job?: { name?: string; log?: string }): Promise<void>;
   /** Nobody can push to it any more. */
   protect(branch: string): Promise<void>;
 }

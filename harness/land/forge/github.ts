@@ -1,47 +1,12 @@
 // GitHub.com, and GitHub Enterprise in the cloud or on a server.
 import { z } from 'zod';
-import { paragraphs } from '../../../workers/lib/markdown.ts';
-import {
-  type Comment,
-  type Connection,
-  field,
-  type IssueHistory,
-  isSameLabel,
-  type Job,
-  latest,
-  nobody,
-  type Person,
-  type Review,
-} from './forge.ts';
-import { commentFields, commentOf, GitHubLike, jobStates, standing, user } from './github-like.ts';
+import { type Connection, field, type IssueHistory, isSameLabel, latest, nobody, type Person } from './forge.ts';
+import { GitHubLike, user } from './github-like.ts';
 import { ForgeFault, Http, unless } from './http.ts';
 
 const { text, time } = field;
 
-const sendingTime = 2000;
-
-const reviewSchema = z.object({ id: z.number(), user, body: text, state: text, submitted_at: time.nullish() });
-
-const lineSchema = commentFields.extend({
-  pull_request_review_id: z.number().nullish(),
-  path: text,
-  line: z.number().nullish(),
-  original_line: z.number().nullish(),
-});
-
 const eventSchema = z.object({ event: text, actor: user, created_at: time, label: z.object({ name: text }).nullish() });
-
-const checkSchema = z.object({
-  id: z.number(),
-  name: text,
-  status: text,
-  conclusion: text,
-  html_url: text,
-  app: z.object({ slug: text }).nullish(),
-  output: z.object({ title: text, summary: text, text }),
-});
-
-const statusSchema = z.object({ context: text, state: text, description: text, target_url: text });
 
 const editQuery = `query($owner: String!, $name: String!, $issue: Int!) {
   repository(owner: $owner, name: $name) {
@@ -78,19 +43,6 @@ export class GitHub extends GitHubLike {
 
   override async tellsWriters(): Promise<boolean> {
     return (await this.#permission(await this.me())) !== undefined;
-  }
-
-  async changeRequests(url: string): Promise<Review[]> {
-    const reviews = standing(await this.http.list(reviewSchema, `${this.pull(url)}/reviews`), 'CHANGES_REQUESTED');
-    const lines = reviews.length > 0 ? await this.#lines(url) : [];
-    return reviews.map(({ id, user: author, body, submitted_at }) => {
-      const at = submitted_at ?? 0;
-      // They were drafts until then, and sending the review updates them.
-      const lineComments = lines
-        .filter((line) => line.pull_request_review_id === id)
-        .map((line) => lineOf(line.updated_at > at + sendingTime ? line : { ...line, updated_at: line.created_at }));
-      return { id: `review-${id}`, author, body, at, lineComments };
-    });
   }
 
   async history(issue: number, label: string): Promise<IssueHistory> {
@@ -133,40 +85,6 @@ export class GitHub extends GitHubLike {
     return { head: `${owner.login}:${branch}` };
   }
 
-  protected async lineComments(url: string): Promise<Comment[]> {
-    return (await this.#lines(url)).map(lineOf);
-  }
-
-  protected async jobs(commit: string): Promise<Job[]> {
-    const path = `${this.repo}/commits/${commit}`;
-    const checks = await this.http.list(checkSchema, `${path}/check-runs`, {}, { key: 'check_runs' });
-    const statuses = await this.http.list(statusSchema, `${path}/status`, {}, { key: 'statuses' });
-    return [
-      ...checks.map(
-        ({ id, name, status, conclusion, html_url, app, output }): Job => ({
-          name,
-          state: status === 'completed' || status === 'waiting' ? (jobStates[conclusion] ?? 'ignored') : 'pending',
-          url: html_url || undefined,
-          log: async () =>
-            (app?.slug === 'github-actions' && (await this.http.log(`${this.repo}/actions/jobs/${id}/logs`))) ||
-            paragraphs(output.title, output.summary, output.text),
-        }),
-      ),
-      ...statuses.map(
-        ({ context, state, description, target_url }): Job => ({
-          name: context,
-          state: jobStates[state] ?? 'ignored',
-          url: target_url || undefined,
-          log: async () => description,
-        }),
-      ),
-    ];
-  }
-
-  #lines(url: string): Promise<z.infer<typeof lineSchema>[]> {
-    return this.http.list(lineSchema, `${this.pull(url)}/comments`);
-  }
-
   /** Its errors come with the status 200. */
   async #graphql<T>(data: z.ZodType<T>, query: string, variables = {}): Promise<T> {
     const failure = z.object({ errors: z.tuple([z.object({ type: text, message: text })], z.unknown()) });
@@ -177,9 +95,4 @@ export class GitHub extends GitHubLike {
     const trouble = type.startsWith('RATE_LIMIT') ? 'limited' : type === 'NOT_FOUND' ? 'missing' : 'rejected';
     throw new ForgeFault(trouble, `GitHub answered: ${message}`);
   }
-}
-
-function lineOf(comment: z.infer<typeof lineSchema>): Comment {
-  const { id, path, line, original_line } = comment;
-  return { ...commentOf(comment), id: `line-${id}`, path, line: line ?? original_line ?? undefined };
 }

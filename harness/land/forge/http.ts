@@ -14,8 +14,6 @@ const longestWait = 3000;
 const mostPages = 200;
 const mostRedirects = 5;
 const mostCached = 2000;
-/** In characters. Of a log, the end is kept. */
-const longest = { reply: 50e6, log: 1e6 };
 
 /** `down` and `limited` pass by themselves. `login` is a token that is not taken, and `denied` one that lacks a right. */
 type Trouble = 'down' | 'limited' | 'login' | 'denied' | 'missing' | 'rejected';
@@ -54,9 +52,6 @@ export interface Session {
 }
 
 interface Paging {
-  /** The field that holds the list, if the reply is not the list itself. */
-  key?: string;
-  most?: number;
   /** Neither the headers nor a short page show where this list ends. */
   untilEmpty?: boolean;
 }
@@ -85,10 +80,9 @@ export class Http {
   }
 
   async list<T>(item: z.ZodType<T>, path: string, query: Query = {}, paging: Paging = {}): Promise<T[]> {
-    const { key, most = Number.POSITIVE_INFINITY, untilEmpty } = paging;
+    const { untilEmpty } = paging;
     const [sizeName, size] = this.#pageSize;
-    const items = z.array(item).nullish();
-    const schema = key ? z.object({ [key]: items }).transform((reply) => reply[key]) : items;
+    const schema = z.array(item).nullish();
     const all: T[] = [];
     let [search, before] = [new URLSearchParams({ ...query, [sizeName]: `${size}`, page: '1' }), ''];
     for (let page = 1; page <= mostPages; page++) {
@@ -101,18 +95,11 @@ export class Http {
       const next = /<[^>?]*\?([^>]*)>; *rel="next"/.exec(reply.headers.get('link') ?? '')?.[1];
       // A full page that has not changed comes with its old headers.
       const hasMore = untilEmpty || found.length >= size || Number(reply.headers.get('x-total-count')) > all.length;
-      if (all.length >= most || !(next || hasMore)) return all;
+      if (!(next || hasMore)) return all;
       if (next) search = new URLSearchParams(next);
       else search.set('page', `${page + 1}`);
     }
     throw new ForgeFault('rejected', `${this.#host} has more than ${mostPages} pages of ${path}.`);
-  }
-
-  /** The end of a job's log, which may be stored on another host. Undefined if it has expired or may not be read. */
-  async log(path: string): Promise<string | undefined> {
-    const reply = await this.#request('GET', path, undefined, true).catch(unless('missing', 'denied'));
-    const isLoginPage = reply?.headers.get('content-type')?.includes('html');
-    return isLoginPage ? undefined : reply?.text;
   }
 
   get #host(): string {
@@ -128,7 +115,7 @@ export class Http {
     }
   }
 
-  async #request(method: string, path: string, body?: object, isLog = false): Promise<Reply> {
+  async #request(method: string, path: string, body?: object): Promise<Reply> {
     const session = this.#session;
     const url = new URL(this.#api + path);
     const isRead = method === 'GET';
@@ -137,11 +124,11 @@ export class Http {
       if (wait > longestWait) throw this.#limited();
       if (wait > 0) await sleep(wait, undefined, { signal: this.#signal }).catch(() => this.#signal?.throwIfAborted());
       const known = isRead ? session.replies.get(url.href) : undefined;
-      const reply = await this.#exchange(method, url, body, known?.headers.get('etag'), isLog);
+      const reply = await this.#exchange(method, url, body, known?.headers.get('etag'));
       if (known && reply.status === 304) return known;
       if (reply.status < 300) {
         if (session.replies.size >= mostCached) session.replies.clear();
-        if (isRead && !isLog && reply.headers.has('etag')) session.replies.set(url.href, reply);
+        if (isRead && reply.headers.has('etag')) session.replies.set(url.href, reply);
         return reply;
       }
       const limitedFor = rateLimitIn(reply);
@@ -151,7 +138,7 @@ export class Http {
     }
   }
 
-  async #exchange(method: string, first: URL, body: unknown, etag: string | null | undefined, isLog: boolean) {
+  async #exchange(method: string, first: URL, body: unknown, etag: string | null | undefined) {
     const late = new AbortController();
     const timer = awakeTimer(deadline, () => late.abort(new Error(`No answer came in ${deadline / 1000} seconds`)));
     const signal = AbortSignal.any([late.signal, ...(this.#signal ? [this.#signal] : [])]);
@@ -163,13 +150,18 @@ export class Http {
     };
     try {
       for (let [url, hops] = [first, 0]; ; hops++) {
-        const own = url.origin === first.origin ? { headers, body: JSON.stringify(body) } : {};
-        const response = await proxiedFetch(url, { method, signal, redirect: 'manual', ...own });
-        const reply = { status: response.status, headers: response.headers, text: await textOf(response, isLog) };
+        const response = await proxiedFetch(url, {
+          method,
+          signal,
+          redirect: 'manual',
+          headers,
+          body: JSON.stringify(body),
+        });
+        const reply = { status: response.status, headers: response.headers, text: await response.text() };
         const location = reply.status >= 300 && reply.status < 400 && reply.headers.get('location');
         if (!location || hops === mostRedirects) return reply;
         url = new URL(location, url);
-        if (url.origin !== first.origin && !isLog) return { ...reply, text: `It leads to ${url.origin}.` };
+        if (url.origin !== first.origin) return { ...reply, text: `It leads to ${url.origin}.` };
       }
     } catch (error) {
       this.#signal?.throwIfAborted();
@@ -218,14 +210,4 @@ function rateLimitIn({ status, headers, text }: Reply): number | undefined {
   const waits = after ? [Number(after) * 1000, Date.parse(after) - now] : [];
   if (isSpent && header('reset')) waits.push(Number(header('reset')) * 1000 - now);
   return Math.min(Math.max(waits.find(Number.isFinite) ?? 60_000, 0), 3_600_000);
-}
-
-async function textOf({ body }: Response, isLog: boolean): Promise<string> {
-  let text = '';
-  for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    text += chunk;
-    if (isLog && text.length > 2 * longest.log) text = text.slice(-longest.log);
-    if (text.length > longest.reply) throw new Error('Its reply is too long');
-  }
-  return isLog ? text.slice(-longest.log) : text;
 }

@@ -19,16 +19,12 @@ export async function issuesToImport(project: Project, labels: string[], most: n
       throw new Refusal(`${forge.name} does not tell this token who has write access. Name them in \`forge.people\`.`);
     const read = await mapLimit(await forge.openIssues(labels, most), 4, async (issue) => {
       const { seenAt = 0, leftOut } = await whenSeen(forge, issue, labels);
-      const comments = await mapLimit(
-        leftOut ? [] : await forge.comments({ issue: issue.number }),
-        1,
-        async (comment) => {
-          const { author, body, at, editedAt = at, isHidden } = comment;
-          const steers = await forge.maySteer(author);
-          const isMinimized = isHidden || (!steers && editedAt >= seenAt);
-          return { author, body, isMinimized, authorAssociation: steers ? 'COLLABORATOR' : 'NONE' };
-        },
-      );
+      const comments = await mapLimit(leftOut ? [] : await forge.comments(issue.number), 1, async (comment) => {
+        const { author, body, at, editedAt = at, isHidden } = comment;
+        const steers = await forge.maySteer(author);
+        const isMinimized = isHidden || (!steers && editedAt >= seenAt);
+        return { author, body, isMinimized, authorAssociation: steers ? 'COLLABORATOR' : 'NONE' };
+      });
       return { issue: issueSchema.parse({ ...issue, comments }), leftOut };
     });
     const { items, notes } = fromIssues(read.map(({ issue }) => issue));

@@ -14,7 +14,7 @@ const nextSecond = () => sleep(1001 - (Date.now() % 1000));
 describe.each(forgeKinds)('%s', (kind) => {
   test('a pull request is opened once, though an answer is lost, and is then updated, retargeted and closed', async () => {
     const { forge, site, push } = await connected(kind);
-    const [headCommit] = push('a', 'b');
+    push('a', 'b');
     expect(await forge.findPullRequest('a')).toBeUndefined();
     site.loseAnswer();
     await expect(forge.propose(draft('a'))).rejects.toMatchObject({ trouble: 'down' });
@@ -23,19 +23,15 @@ describe.each(forgeKinds)('%s', (kind) => {
     expect(await forge.propose({ ...draft('a'), base: 'b', body: 'Second.' })).toBe(url);
     const updated = { ...draft('a'), url, base: 'b', body: 'Second.', state: 'open' };
     expect(await site.pulls()).toEqual([updated]);
-    expect(await forge.findPullRequest('a')).toEqual({ ...updated, headCommit });
+    expect(await forge.findPullRequest('a')).toEqual(updated);
 
-    await forge.retarget(url, 'main');
-    site.loseAnswer();
-    await expect(forge.close(url, 'It is stale.')).rejects.toMatchObject({ trouble: 'down' });
-    await forge.close(url, 'It is stale.');
-    expect(await forge.pullRequest(url)).toEqual({ ...updated, headCommit, base: 'main', state: 'closed' });
-    expect(await site.comments('a')).toEqual([{ author: 'night', body: expect.stringContaining('It is stale.') }]);
+    await forge.close(url);
+    expect(await forge.pullRequest(url)).toEqual({ ...updated, state: 'closed' });
     expect(await forge.findPullRequest('a')).toBeUndefined();
     await expect(forge.pullRequest(url.replace(/\d+$/, '99'))).rejects.toMatchObject({ trouble: 'missing' });
   });
 
-  test('a merge, a squash and a rebase into a protected branch each name their commit', async () => {
+  test('a merge, a squash and a rebase into a protected branch each count as merged', async () => {
     const { repo, forge, site, push } = await connected(kind);
     push('merge', 'squash', 'rebase');
     await site.protect('main');
@@ -43,48 +39,8 @@ describe.each(forgeKinds)('%s', (kind) => {
     for (const how of ['merge', 'squash', 'rebase']) {
       const url = await forge.propose(draft(how));
       await site.owner.merge(how, how, { deleteBranch: how === 'squash' });
-      const mergeCommit = repo.git('-C', site.folder, 'rev-parse', 'main');
-      expect(await forge.pullRequest(url)).toMatchObject({ state: 'merged', head: how, base: 'main', mergeCommit });
+      expect(await forge.pullRequest(url)).toMatchObject({ state: 'merged', head: how, base: 'main' });
     }
-  });
-
-  test('requested changes come with their line comments, until their author approves', async () => {
-    const { forge, site, push } = await connected(kind);
-    push('a');
-    const pullRequest = await forge.propose(draft('a'));
-    const line = { path: 'a.txt', line: 1, body: 'This line.' };
-    await site.writer.requestChanges('a', 'Shorter.', [line]);
-    await site.stranger.requestChanges('a', 'Longer.');
-    const reviews = await forge.changeRequests(pullRequest);
-    expect(reviews).toMatchObject([
-      { author: { login: 'writer' }, body: 'Shorter.', lineComments: [{ ...line, editedAt: undefined }] },
-      { author: { login: 'stranger' }, body: 'Longer.', lineComments: [] },
-    ]);
-    expect(Math.abs(reviews[0].at - Date.now())).toBeLessThan(3_600_000);
-    await site.owner.comment('a', '/nightjar Again.');
-    const comments = await forge.comments({ pullRequest });
-    expect(comments).toContainEqual(expect.objectContaining(line));
-    expect(comments).toContainEqual(expect.objectContaining({ body: '/nightjar Again.' }));
-    expect(new Set([...reviews, ...comments].map(({ id }) => id)).size).toBe(reviews.length + comments.length);
-
-    await site.writer.approve('a');
-    expect(await forge.changeRequests(pullRequest)).toEqual([reviews[1]]);
-  });
-
-  test('CI is pending while any job is, and a failed job has its log', async () => {
-    const { forge, site, push } = await connected(kind);
-    const [commit] = push('a');
-    const url = await forge.propose(draft('a'));
-    expect(await forge.ci(commit, url)).toEqual({ state: 'none', failed: [] });
-    await site.setCi('a', 'failed', { log: `\x1b[31mnot ok 1\x1b[0m ${site.token}` });
-    await site.setCi('a', 'pending', { name: 'lint' });
-    expect((await forge.ci(commit)).state).toBe('pending');
-    await site.setCi('a', 'passed', { name: 'lint' });
-    const red = await forge.ci(commit, url);
-    expect(red).toMatchObject({ state: 'failed', failed: [{ name: 'test' }] });
-    expect(await red.failed[0].log()).toBe('not ok 1 [redacted]');
-    await site.setCi('a', 'passed');
-    expect(await forge.ci(commit)).toEqual({ state: 'passed', failed: [] });
   });
 
   test('an issue tells who labelled it and who edited it, and only writers may steer', async () => {
@@ -95,7 +51,7 @@ describe.each(forgeKinds)('%s', (kind) => {
     const last = await site.owner.openIssue('Last', '', ['night', 'small']);
     const issues = await forge.openIssues(['night']);
     expect(issues).toMatchObject([
-      { number: first, title: 'First', body: 'Do it.', state: 'open', author: { login: 'stranger' } },
+      { number: first, title: 'First', body: 'Do it.', author: { login: 'stranger' } },
       { number: last, body: '' },
     ]);
     expect(await forge.openIssues(['night', 'small'])).toEqual([issues[1]]);
@@ -113,7 +69,7 @@ describe.each(forgeKinds)('%s', (kind) => {
     const { labelled, edited } = await forge.history(first, 'night');
     expect(labelled.by.login).toBe('writer');
     expect(edited?.by.login).toBe(forge.tellsEdits ? 'stranger' : undefined);
-    expect(edited?.at ?? (await forge.issue(first)).updatedAt).toBeGreaterThan(labelled.at);
+    expect(edited?.at ?? (await forge.openIssues(['night']))[0].updatedAt).toBeGreaterThan(labelled.at);
     await site.owner.editIssue(first, { title: 'Renamed' });
     expect((await forge.history(first, 'night')).edited.by.login).toBe('owner');
 
@@ -123,41 +79,22 @@ describe.each(forgeKinds)('%s', (kind) => {
     expect(await who(await reopen({ people: ['@Stranger'] }))).toEqual([false, false, true]);
   });
 
-  test('one comment is kept up to date, past a page of others and a copy of its marker', async () => {
-    const { forge, site } = await connected(kind);
-    const thread = { issue: await site.owner.openIssue('Talk') };
-    const copy = await site.stranger.comment(thread.issue, '<!-- nightjar:status -->\n\nMine.');
-    const others = kind === 'gitea' ? 50 : 100;
-    for (let count = 1; count < others; count++) await site.writer.comment(thread.issue, `Remark ${count}`);
-    site.loseAnswer();
-    await expect(forge.keepComment(thread, 'status', 'One.')).rejects.toMatchObject({ trouble: 'down' });
-    await forge.keepComment(thread, 'status', 'One.\n');
-    await forge.keepComment(thread, 'status', `Two: ${site.token}`);
-    expect(site.requests.filter(({ method }) => method !== 'GET')).toHaveLength(2);
-    await nextSecond();
-    await site.stranger.editComment(copy, 'Changed.');
-    await site.writer.label(thread.issue, 'night');
-
-    const comments = await forge.comments(thread);
-    expect(comments).toHaveLength(others + 1);
-    expect(comments[0].editedAt).toBeGreaterThan(comments[0].at);
-    expect(comments[1]).toMatchObject({ body: 'Remark 1', editedAt: undefined, marker: undefined });
-    const own = {
-      author: { login: await forge.me() },
-      marker: 'status',
-      body: expect.stringMatching(/Two: \[redacted]$/),
-    };
-    expect(comments.at(-1)).toMatchObject(own);
-    expect((await forge.history(thread.issue, 'night')).labelled.by.login).toBe('writer');
-  });
-
-  test('a long text is cut and posted once, and a command in it does nothing', async () => {
+  test('comments and labels are read past a page', async () => {
     const { forge, site } = await connected(kind);
     const issue = await site.owner.openIssue('Talk');
-    const post = () => forge.keepComment({ issue }, 'long', `/close\n${'word '.repeat(forge.textLimit / 4)}`);
-    await Promise.all([post(), post()]);
-    expect(await site.comments(issue)).toMatchObject([{ body: expect.stringMatching(/\/close\n[word ]+…$/) }]);
-    expect((await forge.issue(issue)).state).toBe('open');
+    const remarks = Array.from({ length: kind === 'gitea' ? 51 : 101 }, (_, at) => `Remark ${at}`);
+    for (const remark of remarks) await site.writer.comment(issue, remark);
+    await site.writer.label(issue, 'night');
+    expect(await forge.comments(issue)).toMatchObject(remarks.map((body) => ({ body, editedAt: undefined })));
+    expect((await forge.history(issue, 'night')).labelled.by.login).toBe('writer');
+  });
+
+  test('a long description is cut, has no token, and a command in it does nothing', async () => {
+    const { forge, site, push } = await connected(kind);
+    push('a');
+    await forge.propose({ ...draft('a'), body: `${site.token}\n/close\n${'word '.repeat(forge.textLimit / 4)}` });
+    const body = expect.stringMatching(/^\[redacted]\n.?\/close\n[word ]+…$/);
+    expect(await site.pulls()).toMatchObject([{ state: 'open', body }]);
   });
 
   test('a wrong token or repository is refused, and a forge that is down is not', async () => {
@@ -247,23 +184,6 @@ describe.runIf(forgeKinds.includes('gitea'))('gitea alone', () => {
     expect(await told(await reopen())).toEqual([false, false]);
     await site.api('owner', 'PUT', `/repos/company/${name}/collaborators/night`, { permission: 'admin' });
     expect(await told(await reopen())).toEqual([true, true]);
-  });
-
-  test('a failed job of Gitea Actions has its log, in a private repository only for an owner', async () => {
-    const { repo, forge, site, reopen } = await connected('gitea');
-    const workflow = 'on: push\njobs:\n  test:\n    runs-on: any\n    steps: [{ run: "false" }]\n';
-    const commit = repo.commit({ '.gitea/workflows/ci.yml': workflow });
-    repo.git('push', '--quiet', 'origin', 'main');
-    await site.failJob(['not ok 1', 'Expected 2.']);
-    await expect.poll(async () => (await forge.ci(commit)).state, { timeout: 150_000 }).toBe('failed');
-    const log = async (asked) => (await asked.ci(commit)).failed[0].log();
-    const whole = /not ok 1\n.*Expected 2\.\n$/;
-    expect(await log(forge)).toMatch(whole);
-    await site.api('owner', 'PATCH', site.path, { private: true });
-    expect(await log(forge)).toMatch(/^Failing after/);
-    await site.api('admin1', 'POST', `${site.path}/transfer`, { new_owner: 'night' });
-    repo.git('remote', 'set-url', 'origin', site.remote.replace('/owner/', '/night/'));
-    expect(await log(await reopen())).toMatch(whole);
   });
 });
 

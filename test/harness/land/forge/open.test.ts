@@ -101,11 +101,3 @@ test('a pull request that an earlier release stored is looked for in the reposit
   await forge.close('https://github.com/me/a/pull/12');
   expect(`${vi.mocked(proxiedFetch).mock.lastCall[0]}`).toBe(`${cloud}/pulls/12`);
 });
-
-test('inert text has no mention, closing word, command, HTML or image', async () => {
-  const forge = await openForge(project('git@github.com:me/a.git', {}, { GH_TOKEN: 'made-up' }));
-  const inert = forge.inert('@all fixes #1\n/merge\n<!-- unseen --> &#64;all ![](https://a.example/a.png)');
-  expect(inert.replaceAll('\u200b', '_')).toBe(
-    '@_all fixes `#1`\n> /merge\n<_!-- unseen --> &_#64;all ![_](https://a.example/a.png)',
-  );
-});
