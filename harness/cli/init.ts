@@ -4,7 +4,7 @@ import { Refusal } from '../../workers/lib/errors.ts';
 import { shellWord } from '../../workers/lib/shell.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
 import { readCi } from '../ci/read.ts';
-import { openProject } from '../project/project.ts';
+import { openUntrusted } from '../project/project.ts';
 import { defaultBranch, findRepository, type Repository } from '../project/repository.ts';
 import { untrustedReach } from '../project/trust.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
@@ -82,7 +82,8 @@ export async function main(
     warn(
       `Trying the commands on ${branch} in ${kind}, for ${formatDuration(timeLimit)} at most. Ctrl-C skips the rest.`,
     );
-    const opened = await openProject(root, 'optional');
+    // The file was written just now, even where git tracks one that the user has deleted.
+    const { project: opened } = await openUntrusted(root, 'optional');
     chosen = await tryPlan(opened, plan, { timeLimit, signal, say: warn });
     failures = await failureNotes(opened, chosen);
     const path = join(root, settingsFile);

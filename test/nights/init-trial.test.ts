@@ -2,8 +2,9 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readSettings } from '../../harness/settings/read-settings.ts';
-import { needs } from '../rig/needs.ts';
+import { dockerEnv, needs, sandboxSettings } from '../rig/needs.ts';
 import { repository } from '../rig/night.ts';
+import { narrowPath } from '../rig/stand-ins.ts';
 
 const workflow = (...steps: string[]) => ({
   '.github/workflows/ci.yml': JSON.stringify({
@@ -13,8 +14,8 @@ const workflow = (...steps: string[]) => ({
 });
 const manifest = (scripts: object) => ({ 'package.json': JSON.stringify({ name: 'a', scripts }) });
 
-function newProject(files: Record<string, string>) {
-  const repo = repository({ files, env: { DOCKER_HOST: 'unix:///dev/null/no-engine' } });
+function newProject(files: Record<string, string>, env = {}) {
+  const repo = repository({ files, env: { DOCKER_HOST: 'unix:///dev/null/no-engine', ...env } });
   rmSync(join(repo.root, 'nightjar.yaml'));
   return repo;
 }
@@ -61,6 +62,19 @@ test("init tries CI's steps in the sandbox after one install, and says what it l
     expect(text).toMatch(/it releases.*\s.*npm publish/);
   }
   expect(readdirSync(repo.root).filter((name) => !before.includes(name) && !/nightjar|tasks/.test(name))).toEqual([]);
+});
+
+test('without bubblewrap the trial is in the image that init chose', async (context) => {
+  needs(context, 'docker');
+  const files = {
+    ...manifest({ test: 'node --test', lint: 'test -f /.dockerenv && node -e 0' }),
+    'a.test.js': "require('node:test')('a', () => {});\n",
+    '.devcontainer.json': JSON.stringify({ image: sandboxSettings('docker').image }),
+  };
+  const repo = newProject(files, dockerEnv);
+  narrowPath(repo, []);
+  const { stderr } = await repo.nightjar('init');
+  expect(stderr).toMatch(/in docker[\s\S]*suite +npm test\n +passed[\s\S]*lint +npm run lint\n +passed/);
 });
 
 test('after Ctrl-C init writes its best guess, and says what is untried', async (context) => {

@@ -109,7 +109,12 @@ class Chooser {
   async #setUp(plan: ProjectPlan, isMain: boolean): Promise<boolean> {
     const [first] = plan.setups;
     if (first === undefined) return true;
-    for (const setup of plan.setups) if (stands(await this.#install(plan, setup))) return true;
+    for (const setup of plan.setups) {
+      const verdict = await this.#install(plan, setup);
+      if (stands(verdict)) return true;
+      // The first may fail in a script that fetches a browser. If the second cannot download either, no other will.
+      if (setup !== first && verdict.kind === 'unfit' && verdict.lacks === 'network') break;
+    }
     const verdict = await this.#install(plan, first);
     if (isMain) this.#installs.set(first, { plan, verdict, isNeeded: true });
     else {

@@ -38,6 +38,8 @@ const causes: [RegExp, why: string, Lack?][] = [
     /Cypress (?:binary|executable|failed)|browserType\.launch|playwright install|No binary for Chrome|Could not find Chrome|Missing X server|\bXvfb\b/i,
     'it needs a browser',
   ],
+  [/The gateway blocked/, 'the gateway blocked a host', 'network'],
+  [/\b50[234] (?:Bad Gateway|Service Unavailable|Gateway Time)/i, 'a download failed', 'network'],
   [/Cannot connect to the Docker daemon|valid Docker environment|docker: (?:command )?not found/, 'it needs Docker'],
   [/(?:^|: )([\w.+-]+): (?:command )?not found$/, 'it lacks a program', 'program'],
   [/^(?:make(?:\[\d+\])?|env|xargs): ['‘]?([\w.+-]+)['’]?: No such file/, 'it lacks a program', 'program'],
@@ -54,7 +56,6 @@ const causes: [RegExp, why: string, Lack?][] = [
     'it needs the network',
     'network',
   ],
-  [/The gateway blocked/, 'the gateway blocked a host'],
   [/Missing script|ERR_PNPM_NO_SCRIPT|No rule to make target|Task '.*' not found/, 'the project has no such script'],
   [
     /requires go >=|requires rustc|requires a different Python|Unsupported engine|EBADENGINE.*error|engine "node" is incompatible|toolchain '.*' is not installed|only accepted on the nightly|release version \d+ not supported|invalid (?:target|source) release|Cannot find a Java installation|UnsupportedClassVersionError|No interpreter found|Go language version/,
