@@ -87,7 +87,7 @@ export class Baseline {
   /** A red base, if that keeps this task from being judged on it. */
   async fault(base: Commit, checkRunner: CheckRunner<Terms>): Promise<Outcome | undefined> {
     const { failure, reports } = await this.#result(base, checkRunner);
-    const problem = failure ?? (ranNothing(reports.suite) ? emptySuite : undefined);
+    const problem = failure ?? (ranNothing(reports.suite) && !reports.suite?.ranScripts ? emptySuite : undefined);
     if (problem && !checkRunner.task.fixes_suite) return this.#red(base, problem);
     const shadowed = await this.#usedCopy.get('', checkRunner.signal, (signal) =>
       usedCopy(this.#project, base, checkRunner, signal),

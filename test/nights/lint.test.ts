@@ -351,3 +351,12 @@ test('a suite that runs no test is refused, by a run and by check, until a task 
   await repo.night();
   expect(repo.story.slice(-2)).toEqual(['first merged', 'a merged']);
 });
+
+test.each(['tap', 'spec'])(
+  'a suite of plain scripts that assert is not taken for one, with the %s reporter',
+  async (reporter) => {
+    const files = { 'test/plain.test.js': "require('node:assert').ok(true);\n" };
+    const repo = repository({ files, tasks: ['a'], settings: { suite: `node --test --test-reporter=${reporter}` } });
+    expect((await repo.nightjar('check')).exitCode).toBe(0);
+  },
+);

@@ -17,6 +17,8 @@ export const testReportSchema = z.object({
   names: z.object({ passed: names, failed: names, skipped: names }),
   /** Whether every test that is counted is in `names`. */
   allNamed: z.boolean(),
+  /** Files passed that declare no test case. They are not counted, but may assert something as they load. */
+  ranScripts: z.literal(true).optional(),
 });
 export type TestReport = z.infer<typeof testReportSchema>;
 

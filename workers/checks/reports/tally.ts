@@ -26,6 +26,10 @@ export class ReportTotal {
     return this.runs === 0 ? undefined : { ...this.#sum, errors: this.#sum.errors + this.outsideErrors };
   }
 
+  noteScript(): void {
+    this.#sum.ranScripts = true;
+  }
+
   /** `place` goes before each of the run's names. */
   add(run: TestReport, place: string): void {
     this.runs++;

@@ -40,6 +40,7 @@ export const nodeSpec: TestRunner = (counter) => {
     if (pass === undefined || todo === undefined) return;
     const counted = fail + cancelled - counter.seen.errors;
     const failed = counted - Math.min(failedGroups.length, Math.max(0, counted - counter.seen.failed));
+    if (emptyFiles > 0) counter.total.noteScript();
     counter.close({ passed: pass - emptyFiles, failed, skipped: skipped + todo });
     closedGroups = new Set(failedGroups.map(ownName));
     [closing, emptyFiles, failedGroups] = [{}, 0, []];

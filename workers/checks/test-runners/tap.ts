@@ -64,6 +64,7 @@ export const tap: TestRunner = (counter) => {
     const name = outline.nameAt(indent.length, title);
     if (!wholeFile) held = { status, name };
     else if (!result.ok) held = { status: 'error', name };
+    else counter.total.noteScript();
     stream.numbered ||= result.id > 0;
     stream.nested = indent !== '';
     if (!indent) stream.points++;
