@@ -39,6 +39,12 @@ interface ToolSettings {
 const tools: Record<string, (surroundings: Surroundings) => ToolSettings> = {
   "Node's fetch, and Corepack": ({ proxy }) => ({ defaults: { NODE_USE_ENV_PROXY: proxy && '1' } }),
   'Yarn 2 and later': yarn,
+  // It would put its store in the workspace, which is a mount of its own, and linters would read that.
+  pnpm: ({ home }) => {
+    const store = `${home}/.local/share/pnpm/store`;
+    const files = { '.config/pnpm/rc': `store-dir=${store}\n`, '.config/pnpm/config.yaml': `storeDir: ${store}\n` };
+    return home ? { files } : {};
+  },
   'git over ssh': ssh,
   'Maven and mvnw': maven,
   // Maven's images name a folder in it, and older wrappers take it for arguments.

@@ -94,6 +94,20 @@ test('a virtual environment may be both on PATH and in sandbox.mounts', async (c
   expect(await sh('python3')).toEqual({ status: 0, output: 'found' });
 });
 
+const { NIGHTJAR_TEST_WORKSPACE_TOOLS: newerTools } = process.env;
+
+test.for([
+  ['pnpm', ''],
+  ['a newer pnpm', `${newerTools}:`],
+])('%s keeps its store out of the workspace', async ([, first], context) => {
+  needs(context, 'bubblewrap');
+  if (first ? !newerTools : lacks('pnpm')) context.skip('it is not installed');
+  const bench = new Bench('bubblewrap');
+  vi.stubEnv('PATH', first + process.env.PATH);
+  const { output } = await (await bench.open()).sh('pnpm store path');
+  expect(output).toMatch(/^\/sandbox\/home\//m);
+});
+
 test('after a cached setup, Corepack still has the package manager that it downloaded', async (context) => {
   needs(context, 'bubblewrap');
   if (lacks('corepack')) context.skip('corepack is not installed');
