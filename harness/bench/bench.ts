@@ -62,6 +62,8 @@ interface BenchOptions {
 /** These say that the commit, or the project at that time, does not suit. */
 const reasonsToSkip: LoggedReason[] = ['test_already_passes', 'test_cannot_run', 'test_hangs', 'base_red', 'setup'];
 
+const linesShown = 4;
+
 export async function bench(original: Project, commits: PastCommit[], options: BenchOptions): Promise<BenchResult> {
   const { stop, say } = options;
   const copy = await ScratchCopy.create(original, options.isReference);
@@ -131,7 +133,9 @@ function replayOf(copy: ScratchCopy, { commit, message }: PastCommit, agent: str
   const { outcome, reason } = last;
   // The log's own sentence tells the author of a task what to edit.
   const detail =
-    reason === 'test_already_passes' ? 'The suite passes with its tests and without its change.' : last.detail;
+    reason === 'test_already_passes'
+      ? 'The suite passes with its tests and without its change.'
+      : [last.detail, ...lastWordsOf(copy, last)].join('\n');
   const isSkipped = reasonsToSkip.includes(reason);
   if (!isSkipped && (outcome === 'fault' || outcome === 'superseded')) return [];
   const subject = message.split('\n', 1)[0] ?? '';
@@ -140,6 +144,13 @@ function replayOf(copy: ScratchCopy, { commit, message }: PastCommit, agent: str
     reason === 'branch' ? ({ result: 'merged', reason: 'passed', detail: '' } as const) : { result, reason, detail };
   const wentWrong = end.result === 'failed' || (isSkipped && reason !== 'test_already_passes');
   return [{ commit, subject, agent, ...end, logs: wentWrong ? copy.keepLogs(last.id) : null, ...totalsOf(lines) }];
+}
+
+/** Today's commands may not suit an old commit, as one from before the lock file. Only their output says so. */
+function lastWordsOf({ project }: ScratchCopy, { id, reason }: AttemptLine): string[] {
+  if (reason !== 'setup' && reason !== 'base_red') return [];
+  const lines = (project.logs.failingLines(id) ?? '').split('\n').filter((line) => line.trim());
+  return lines.slice(-linesShown).map((line) => `| ${line}`);
 }
 
 /** Has tests written from the commit's message alone, and runs them on the real change. Returns a fault as it is. */

@@ -71,6 +71,8 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
       print(
         'These were the real changes, so each failure is a commit that fails its own tests, a mistake in nightjar.yaml or a wrong rejection.',
       );
+    if (tried.length === 0 && !stopped)
+      print('None of these commits is a fair task, for the reasons above. A larger --last looks further back.');
     if (stopped) warn(`It ended early. ${stopped}`);
   }
   return stopped || tried.length === 0 || (isReference && hasFailures) ? 1 : 0;
