@@ -40,6 +40,8 @@ const ofOneTool = /\|\| true\)|~\/tools\//;
 
 const whole = ({ builds, command }: Candidate): string => inTurn([...builds, command]);
 const testsPassed = (verdict: Verdict): number => (verdict.kind === 'red' ? (verdict.passed ?? 0) : 0);
+/** Without what says which installed copy of its tool runs. */
+const anyCopy = (command: string): string => command.replace(/^\. \S+ && |^uv run --no-sync |^\S*\/bin\//, '');
 const stands = ({ kind }: Verdict): boolean => kind === 'passed' || kind === 'untried';
 /** Runs a check in `setup`, only for what it downloads. Its verdict is not setup's. */
 const forDownloads = (command: string): string => `(${command.replace(/ --offline\b/g, '')} || true)`;
@@ -55,6 +57,15 @@ function otherWay(plan: ProjectPlan, key: Key, { verdict, ...tried }: Tried, ear
     ranTests && { ...tried, command: namingFailures(tried.command, verdict) },
   ];
   return ways.find((way) => way && !earlier.some((each) => whole(each) === whole(way))) || undefined;
+}
+
+/** Two runners on one file. Tests that run again with other flags or settings may show more, and are kept. */
+function runSameTests(...both: Tried[]): boolean {
+  const [a, b] = both.map(({ command, verdict }) => ({
+    file: / [\w/]+\.py$/.exec(command)?.[0],
+    passed: verdict.kind === 'passed' && verdict.passed,
+  }));
+  return Boolean(a?.file && a.passed) && a?.file === b?.file && a?.passed === b?.passed;
 }
 
 export function choose(plan: Plan, tryOut: Try): Promise<Chosen> {
@@ -95,6 +106,8 @@ class Chooser {
     for (const plan of projects) if (await this.#setUp(plan, plan === main)) ready.push(plan);
     for (const plan of ready) await this.#suite(plan, plan === main);
     for (const plan of ready) for (const check of plan.lints) await this.#lint(plan, check);
+    for (const plan of ready)
+      if (plan.usualFormat && chosen.format.length === 0) await this.#format(plan, plan.usualFormat);
 
     const later = chosen.untried.splice(0);
     for (const [command, { verdict, isNeeded }] of this.#installs)
@@ -159,6 +172,8 @@ class Chooser {
       if (tried.verdict.kind === 'untried' && taken?.verdict.kind === 'passed')
         // A suite that is known to pass is not risked for it.
         this.#leaveOut(text, tried.verdict, 'it is untried: ');
+      else if (taken && runSameTests(taken, tried))
+        this.#chosen.leftOut.push({ text, why: 'the suite has the same tests' });
       else if (stands(tried.verdict)) take(tried);
       else failed.push({ ...tried, text });
     }
@@ -188,7 +203,7 @@ class Chooser {
   async #lint(plan: ProjectPlan, { step, candidates, formats = [] }: Check): Promise<void> {
     const { suite, lint } = this.#chosen;
     if (step?.role === 'build' && (await this.#plan.isCovered(step, [...suite, ...lint]))) return;
-    const isWritten = candidates.some(({ command }) => suite.includes(command) || lint.includes(command));
+    const isWritten = candidates.some(({ command }) => [...suite, ...lint].map(anyCopy).includes(anyCopy(command)));
     const tried = isWritten ? undefined : await this.#best(plan, 'lint', candidates);
     if (tried?.verdict.kind === 'unfit') return this.#leaveOut(step?.text ?? tried.command, tried.verdict);
     if (tried) this.#take(plan, 'lint', tried);
@@ -196,6 +211,15 @@ class Chooser {
     const rewrite = await this.#best(plan, 'format', formats);
     if (rewrite && stands(rewrite.verdict)) this.#take(plan, 'format', rewrite);
     else if (rewrite) this.#leaveOut(rewrite.command, rewrite.verdict);
+  }
+
+  /** Nothing shows that the project keeps to it, unless it leaves the target as it is. */
+  async #format(plan: ProjectPlan, command: string): Promise<void> {
+    const verdict = await this.#run(plan, 'format', command);
+    if (verdict.kind !== 'passed')
+      this.#leaveOut(command, verdict, verdict.kind === 'untried' ? 'it is untried: ' : '');
+    else if (verdict.rewrote) this.#chosen.leftOut.push({ text: command, why: 'it rewrites files that are committed' });
+    else this.#take(plan, 'format', { command, installs: [], builds: [], verdict });
   }
 
   /** The first that stands, of the candidates and of the remedies that their failures suggest. Else the one that got furthest. */

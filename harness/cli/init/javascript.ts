@@ -53,6 +53,7 @@ export async function javascriptCommands(files: ProjectFiles, manager: PackageMa
     suite,
     otherSuites,
     build: scripts.build && !watcherIn(scripts.build, scripts) ? `${manager.run} build` : undefined,
+    format: ['format', 'fmt'].filter((name) => scripts[name]).map((name) => `${manager.run} ${name}`)[0],
     adaptCheck: (command) => ({
       command: own && /^\w+ (?:run )?test$/.test(command) && own.notes?.length ? own.suite : command,
       installs: [],

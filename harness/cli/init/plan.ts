@@ -32,6 +32,8 @@ export interface ProjectPlan {
   /** For when none of `tests` works. */
   usualTests?: Check;
   lints: Check[];
+  /** For when no check brings a formatter. */
+  usualFormat?: string;
   /** What a check that fails may lack. */
   builds: string[];
   provide(name: string | undefined): Promise<string[]>;
@@ -70,6 +72,20 @@ export function inTurn(commands: string[]): string {
       return !reachesOn(last) && activation(last) === activation(part) ? part.slice(activation(part).length) : part;
     })
     .join(' && ');
+}
+
+/** The same for installs, less the steps that they share, and with pip started once for packages in a row. A task pays for each several times. */
+export function asOneSetup(installs: string[]): string {
+  const packages = /^((?:\S+ )*?\S*pip install)((?: [a-z][\w-]*)+)$/;
+  const steps: string[] = [];
+  for (const step of unique(
+    installs.flatMap((each) => (/(?:^|&& )(?:cd|export|source|\.) |["'(;|\n]/.test(each) ? each : each.split(' && '))),
+  )) {
+    const [last, next] = [steps.at(-1) ?? '', step].map((each) => packages.exec(each));
+    if (last && next && last[1] === next[1]) steps.splice(-1, 1, `${last[0]}${next[2]}`);
+    else steps.push(step);
+  }
+  return inTurn(steps);
 }
 
 export async function planFor(files: ProjectFiles, all: CiStep[]): Promise<Plan> {
@@ -182,6 +198,7 @@ function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boo
       usual.length > 0
         ? { candidates: unique(usual).map((command) => ({ command: own(command), installs: [], builds: [] })) }
         : undefined,
+    usualFormat: commands?.format && own(commands.format),
     lints: having('lint', 'format', 'build').map(check),
     builds: commands?.build ? [own(commands.build)] : builds.slice(0, 1),
     async provide(name) {

@@ -17,6 +17,8 @@ export interface Commands {
   otherSuites?: string[];
   /** What its tests may need first. */
   build?: string;
+  /** For when CI names no formatter. */
+  format?: string;
   /** How a task would run one test. */
   test: string;
   /** Only where `key` is sure to cover all that `setup` reads. */

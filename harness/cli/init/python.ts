@@ -64,7 +64,9 @@ const sync = /^(?:uv sync|uv run(?=.* true$)|poetry (?:install|sync)|pdm (?:inst
 /** A tool that has an environment of its own. */
 const apart = /(?:~\/tools|\.[tn]ox)\/|\buvx /;
 /** They make environments, which is done here already. */
-const installer = /^["']?(?:pip|uv|poetry|pdm|pipx|virtualenv)(?![\w-])/;
+const installer = /^["']?(?:pip|uv|poetry|pdm|pipx|virtualenv|[tn]ox(?:-[\w-]+)?)(?![\w-])/;
+/** Nothing is uploaded here, but CI may count on these to bring `coverage`. */
+const uploader = /^(?:coveralls|codecov)$/;
 /** Tools that have the name of their package. Any other name could be a stranger's. */
 const tools =
   /^(?:ruff|black|isort|flake8|pylint|mypy|pyright|ty|codespell|bandit|pydocstyle|pycodestyle|pyflakes|yamllint|coverage|build|twine|pre-commit|pytest-(?:cov|xdist|timeout))$/;
@@ -109,9 +111,12 @@ function inEnvironment(files: ProjectFiles, own: Package, { enter, pip, add }: E
         ?.match(/(?:"[^"]*"|'[^']*'|\S)+/g)
         ?.filter((word) => !installer.test(word) && !/^(?:--(?:system|user|upgrade)|-U)$/.test(word));
       if (!words) return undefined;
+      if (own.declared && /^(?:-e )?\.$/.test(words.join(' '))) return [];
       // An installed copy would hide a change from the tests.
       const editable = words.map((word, at) =>
-        /^["']?\.(?:\[|["']?$)/.test(word) && !/^(?:-e|--editable)$/.test(words[at - 1] ?? '') ? `-e ${word}` : word,
+        /^["']?\.(?:\[|["']?$)/.test(word) && !/^(?:-e|--editable)$/.test(words[at - 1] ?? '')
+          ? `-e ${word}`
+          : word.replace(uploader, 'coverage'),
       );
       return words.some((word) => !word.startsWith('-')) ? [`${pip} ${editable.join(' ')}`] : [];
     },

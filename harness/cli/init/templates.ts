@@ -4,7 +4,7 @@ import { placeholderSuite } from '../../check/unfit-commands.ts';
 import type { CommitSettings } from '../../settings/commit-schema.ts';
 import type { SuggestedAgent } from './agents.ts';
 import type { Chosen } from './choose.ts';
-import { compiles, inTurn } from './plan.ts';
+import { asOneSetup, compiles, inTurn } from './plan.ts';
 import { inFull } from './remarks.ts';
 
 interface Choices {
@@ -27,6 +27,9 @@ function commented(heading: string, text: string): string {
   return text && `${heading}\n${text}`.replace(/^/gm, '# ').concat('\n');
 }
 
+/** A setting cannot hold these, and `*` stands for them. */
+const asPattern = (name: string): string => name.replace(/\p{Cc}+|\$\{/gu, '*');
+
 function setting(comment: string, key: string, value: string | string[]): string {
   return value.length > 0 ? `# ${comment}\n${yaml({ [key]: value })}\n` : '';
 }
@@ -44,13 +47,17 @@ export function settingsText(commands: Chosen, { branch, tasks, cache, commit, a
 ${yaml({ branch, tasks })}
 ${commit ? `# As in the branch's history. A task's own \`title\` may bring another type, as in "feat(url): …".\n${yaml({ commit })}\n` : ''}
 # Prepares a fresh checkout, with a network and a private HOME.
-${setup.length > 0 ? yaml({ setup: inTurn(setup) }) : '# setup: ./install-dependencies.sh'}
+${setup.length > 0 ? yaml({ setup: asOneSetup(setup) }) : '# setup: ./install-dependencies.sh'}
 ${isSlow && offer ? `# ${cacheComment}\n${offer}\n` : commented(cacheComment, offer)}
 # Every change must pass this, with no network.
 ${yaml({ suite: inTurn(suite) || placeholderSuite })}
 
 ${[
-  setting('These fail on the branch, in the sandbox. They hold nobody up.', 'known_failures', knownFailures),
+  setting(
+    'These fail on the branch, in the sandbox. They hold nobody up.',
+    'known_failures',
+    knownFailures.map(asPattern),
+  ),
   setting('What is checked beside the tests. Every change must pass each.', 'lint', lint),
   setting("Rewrites an agent's files before they are checked.", 'format', inTurn(format)),
   commented(

@@ -15,7 +15,7 @@ interface Failure {
 }
 
 export type Verdict =
-  | { kind: 'passed' }
+  | { kind: 'passed'; passed?: number; rewrote?: number }
   | { kind: 'untried'; why: string }
   /** It ran, and found fault. `tests` are those that failed, if that is all that went wrong. */
   | ({ kind: 'red'; tests?: string[]; passed?: number } & Failure)
@@ -96,7 +96,7 @@ export function verdictOf(key: Key, { status, output, report, failedTests, rewro
   const isEmpty = key === 'suite' && ranNothing(report) && report?.errors === 0;
   if (key === 'format' && rewrote > mostRewritten)
     return { kind: 'unfit', ...failure(`it rewrites ${rewrote} files that are committed`, '') };
-  if (status === 0 && !isEmpty) return { kind: 'passed' };
+  if (status === 0 && !isEmpty) return { kind: 'passed', passed: report?.passed, rewrote };
 
   if (key === 'suite' && report && report.failed > 0 && report.passed > 0) {
     const first = report.names.failed[0];

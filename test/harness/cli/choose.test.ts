@@ -244,6 +244,39 @@ test('an install that fails is told as the cause', async () => {
   expect(chosen.leftOut).toMatchObject([{ why: expect.stringMatching(/install fails.*toolchain/) }]);
 });
 
+test.each([
+  [0, 'npm run format'],
+  [1, undefined],
+])('a format script that CI does not run is taken only if it rewrites nothing: %i', async (rewrote, format) => {
+  const files = { ...npm({ test: 'jest', format: 'tool format' }), ...ci(['npm test']) };
+  const { settings } = await init(files, (command) => /format/.test(command) && { status: 0, output: '', rewrote });
+  expect(settings.format).toBe(format);
+});
+
+test('what CI installs or runs twice is written once', async () => {
+  const tox = '[testenv:a]\ncommands = flake8 .\n[testenv:b]\ncommands = mypy\n[testenv:c]\ncommands = pylint a\n';
+  const first = [
+    'pip install -e .',
+    'pip install coveralls',
+    'pip install flake8',
+    'flake8 .',
+    'python -m unittest t.py',
+  ];
+  const { settings } = await init(
+    { ...python, 't.py': '', 'tox.ini': tox, ...ci(first, ['pip install tox', 'tox -e a,b,c', 'pytest t.py']) },
+    (command) => command.endsWith(' t.py') && ran(7),
+  );
+  expect(settings.suite.match(/t\.py/g)).toHaveLength(1);
+  expect(settings.lint).toEqual(['. ~/venv/bin/activate && flake8 .', '.tox/b/bin/mypy', '.tox/c/bin/pylint a']);
+  expect(settings.setup.split(' && ').slice(2)).toEqual([
+    '~/venv/bin/pip install coverage flake8',
+    'python3 -m venv ~/tools/tox',
+    '~/tools/tox/bin/pip install -q tox',
+    '~/tools/tox/bin/tox -e b --notest',
+    '~/tools/tox/bin/tox -e c --notest',
+  ]);
+});
+
 test('a second project that cannot be set up is left out, but the main one never is', async () => {
   const files = { ...npm({ test: 'jest' }), ...go };
   const noGo = await init(files, (command) => /\bgo /.test(command) && fails('sh: 1: go: not found', 127));
