@@ -64,12 +64,12 @@ test.each([
   expect(repo.uncommitted()).toEqual([]);
 });
 
-test("it takes the commits' form, the image and the CI's tests from the project, and keeps out of its tasks package", async () => {
+test("it takes the commits' form, a cache and CI's steps from the project, and keeps out of its tasks package", async () => {
   const repo = newProject({
     ...scripted,
     'package-lock.json': '',
     'tasks/__init__.py': '',
-    '.github/workflows/ci.yml': 'jobs: { a: { steps: [{ run: npm ci }, { run: "npm run test:e2e" }] } }\n',
+    '.github/workflows/ci.yml': 'on: push\njobs: { a: { steps: [{ run: npm ci }, { run: npx cypress run }] } }\n',
   });
   for (const number of [1, 2, 3, 4, 5])
     repo.commit({ n: `${number}` }, `feat(x): change ${number}\n\nSigned-off-by: User <user@example.com>`);
@@ -77,7 +77,7 @@ test("it takes the commits' form, the image and the CI's tests from the project,
   const { settings } = await init(repo);
 
   expect(settings).toMatchObject({ tasks: 'nightjar-tasks', commit: { subject: 'fix: {title}', sign_off: true } });
-  expect(repo.read('nightjar.yaml')).toMatch(/^# +npm run test:e2e$/m);
+  expect(repo.read('nightjar.yaml')).toMatch(/^# +it needs a browser:\n# +npx cypress run$/m);
   repo.write({ 'nightjar.yaml': repo.read('nightjar.yaml').replace(/^# (cache:.*)/m, '$1') });
   expect(readSettings(repo.root).cache).toEqual({
     paths: ['node_modules'],
