@@ -70,15 +70,15 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
           'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
     task.kind === 'chore' &&
       lockfileCommand(settings) !== undefined &&
-      'To change a dependency, edit the manifest and leave the lock file: it is updated for you, with a network, when you run setup or finish. ' +
-        'To learn the latest version, allow any version, run setup, and then write the one that was installed.',
+      'To change a dependency, edit the manifest and leave any lock file: it is updated for you, with a network, when you run setup or finish. ' +
+        'To learn the latest version, ask for one above the present one, as in >1.2.3, and run setup. It fails if there is none. Else write the one that was installed.',
     ...lintParagraphs(settings, situation.failingLint, 'The finished change'),
     ratchets &&
       `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
     task.may_change.length > 0 && `This task may change these all the same:\n\n${list(task.may_change)}`,
     given.length > 0 && `These files came with the task, and changes to them are undone:\n\n${list(given)}`,
     hasAgentsTests(task) &&
-      `Another agent wrote the tests from the spec${task.draft?.approved ? ', and the maintainer approved them' : ''}. If one contradicts the spec, do not bend the code to it. Do the rest, and end your last message with one line in this form:\n\nDISPUTE: which test is wrong, and why`,
+      `Another agent ${task.draft?.test ? 'wrote the tests' : "chose the steps' tests"} from the spec${task.draft?.approved ? ', and the maintainer approved them' : ''}. If one contradicts the spec, do not bend the code to it. Do the rest, and end your last message with one line in this form:\n\nDISPUTE: which test is wrong, and why`,
     await givenTestsText(context.project, task, situation),
     listSection(
       'Lessons from the maintainer',

@@ -113,12 +113,11 @@ function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScop
       : 'All its steps are done. Finish the task: fix what still fails, and clear away what only the steps needed.',
     ...steps.flatMap((each, at) => [`## Step ${at + 1} (${mark(at)})`, each.spec, each.test && fenced(each.test)]),
   );
-  const later = "The suite may be red until the last step. After that it must pass, with the task's test:";
+  const atEnd = [test, suite].filter((command) => command && command !== step?.test);
+  const later = atEnd.length > 0 && `Only after the last step must this pass too:\n\n${fenced(atEnd.join('\n'))}`;
   return {
     plan: plan.trimEnd(),
-    mustPass:
-      step &&
-      `${step.test ? fenced(step.test) : 'This step has no test of its own.'}\n\n${later}\n\n${fenced([test, suite].filter(Boolean).join('\n'))}`,
+    mustPass: step && paragraphs(step.test ? fenced(step.test) : 'This step has no test of its own.', later).trimEnd(),
   };
 }
 

@@ -73,7 +73,8 @@ export async function writerPrompt(
         ? []
         : [
             '**A chore**, which no test of behaviour would show to be done, such as an upgrade, docs, a refactoring or tooling: ' +
-              'write `kind: chore` and no tests. The suite must still pass, and the maintainer reads the change.',
+              'write `kind: chore` and no tests. The suite must still pass, and the maintainer reads the change. ' +
+              'So is a restructuring that adds an interface whose names the spec leaves open.',
             '**More tests** for code that works already: write `kind: tests` and `covers: [path/of/that/code]`. The other agent writes them.',
           ]),
       '**Unclear**: the spec does not say what is wanted, or has two readings that need different work, and the project does not settle it. ' +
@@ -83,7 +84,7 @@ export async function writerPrompt(
     'The other agent sees the spec, your visible tests and your notes. With any kind, save it the search. Keep hidden inputs out.',
     fenced(forms.notes),
     takesSteps(task) &&
-      'Split a change that is too large for one sitting into 2 to 8 steps. Each is done by a fresh agent, on top of those before. ' +
+      'Split work of any kind that is too large for one sitting into 2 to 8 steps. Each is done by a fresh agent, on top of those before. ' +
         'The suite may be red until the last. A step may have a `test` command, if you know that it passes once the step is done.',
     takesSteps(task) && fenced(forms.steps),
     '# Tests for a change',

@@ -91,6 +91,8 @@ export function passedVariables(spec: SandboxSpec): Record<string, string> {
   const isProxy = (name: string): boolean => spec.network !== 'allowlist' && proxyVariable.test(name);
   return {
     CI: 'true',
+    // `setup` runs again in an agent's workspace, and `uv venv` would refuse to replace its own folder.
+    UV_VENV_CLEAR: '1',
     ...certificateVariables(),
     ...hostVariables((name) => names.includes(name) || localeVariable.test(name) || isProxy(name)),
   };

@@ -8,7 +8,7 @@ const maxListed = 10;
 
 export const edit = tool({
   name: 'edit',
-  description: 'Replace text in a file that you have read. `old` must match exactly once, without line numbers.',
+  description: 'Replace text in a file that `read` has shown. `old` must match exactly once, without line numbers.',
   input: z.object({
     path: pathArgument,
     old: z.string().min(1),
