@@ -106,15 +106,18 @@ export function inStep({ steps }: Task, done: number, outcome: Outcome): Outcome
 function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScope {
   const mark = (at: number): string => (at < done ? 'done' : at === done ? 'yours, now' : 'later');
   const step = steps[done];
+  const isLast = done === steps.length - 1;
   const plan = paragraphs(
     '# The plan',
     step
-      ? `The task is done in ${steps.length} steps. Do step ${done + 1}, and leave the later ones.`
+      ? `The task is done in ${steps.length} steps. Do step ${done + 1}${isLast ? ', the last' : ', and leave the later ones'}.`
       : 'All its steps are done. Finish the task: fix what still fails, and clear away what only the steps needed.',
     ...steps.flatMap((each, at) => [`## Step ${at + 1} (${mark(at)})`, each.spec, each.test && fenced(each.test)]),
   );
   const atEnd = [test, suite].filter((command) => command && command !== step?.test);
-  const later = atEnd.length > 0 && `Only after the last step must this pass too:\n\n${fenced(atEnd.join('\n'))}`;
+  const later =
+    atEnd.length > 0 &&
+    `${isLast ? 'So must this' : 'Only after the last step must this pass too'}:\n\n${fenced(atEnd.join('\n'))}`;
   return {
     plan: plan.trimEnd(),
     mustPass: step && paragraphs(step.test ? fenced(step.test) : 'This step has no test of its own.', later).trimEnd(),
