@@ -167,7 +167,8 @@ async function wayOf(
     lint: await lintChangesIn(context, checkRunner, work),
     leftOut,
   });
-  const isApproved = status.approval !== undefined && rounds === 0;
+  // The writer may have drafted anew since the change was approved.
+  const isApproved = status.approval !== undefined && rounds === 0 && task.draft?.approved !== false;
   const land = isApproved && status.approval === 'merge' ? 'direct' : landOf(task.land ?? settings.land, status);
   const change = { id: task.id, landsAtOnce: land === 'direct', isRebuild: rounds === 0 };
   concerns.push(...(await numberConcerns(context, work, change)));

@@ -19,7 +19,7 @@ import { redactorOfProject } from '../project/copied-files.ts';
 import { checkoutForm } from '../project/filters/checkout-form.ts';
 import type { Answers } from '../queue/answers.ts';
 import type { DraftedFile } from '../queue/drafts.ts';
-import { filesIn, keysOf, markOutdated, saveDraft, voidDraft } from '../queue/drafts.ts';
+import { contentOf, filesIn, keysOf, markOutdated, saveDraft, voidDraft } from '../queue/drafts.ts';
 import { ownPaths } from '../queue/own-paths.ts';
 import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
@@ -83,7 +83,8 @@ async function draftAndTry(
 ): Promise<Task | Outcome> {
   const { tip, work, checkRunner } = request;
   const drafted = await draft(context, task, id, request);
-  const isRevised = task.draft && !task.draft.outdated && !('reason' in drafted) && drafted.draft?.id !== task.draft.id;
+  if ('reason' in drafted || !drafted.draft) return drafted;
+  const isRevised = task.draft && !task.draft.outdated && contentOf(drafted.draft) !== contentOf(task.draft);
   // A chore that has become a change may well be done already.
   if (!isRevised || !work || task.test === undefined || drafted.test === undefined) return drafted;
   const { carried } = await startingPoint(

@@ -55,6 +55,10 @@ export function keysOf({ test, given, hidden }: Draft): Pick<CheckedDraft, 'test
   };
 }
 
+export function contentOf({ test, given, hidden, kind, covers, steps }: Omit<Draft, 'id'>): string {
+  return JSON.stringify([test, given, hidden, kind, covers, steps]);
+}
+
 /** The files come first, so that a kill leaves either a whole draft or none. With an earlier draft's `id`, it is approved if that was. */
 export function saveDraft(
   logs: Logs,
@@ -80,7 +84,8 @@ export function saveDraft(
   const draft = {
     ...rest,
     ...parts,
-    id: id ?? shortHash(JSON.stringify([revision, rest.test, parts, rest.kind, rest.covers, rest.steps])),
+    // On another base the same files are another change, and may remove what has landed in them.
+    id: id ?? shortHash(JSON.stringify([revision, rest.base, contentOf({ ...rest, ...parts })])),
   };
   logs.addToJournal({ event: 'drafted', task, revision, draft });
   return draft;

@@ -153,6 +153,24 @@ test("a person's commit to the visible file lands together with the hidden cases
   expect(repo.read(file)).toBe(draftOf('ant')[fuller].replace('ant(2), 4', 'ant(3), 6'));
 });
 
+test.for([
+  ['the same file', 'draft', writing(visibleDraftOf('ant'))],
+  ['a chore', 'run', `git checkout -q HEAD .; ${writing({ '.nightjar-tests.yaml': 'kind: chore' })}`],
+])('a draft that no longer fits, and is written again as %s, needs a new approval', async ([, first, again]) => {
+  const repo = withWriter(`if [ -e later ]; then ${again}; else ${writing(visibleDraftOf('ant'))}; fi`, {
+    agent: 'echo "exports.ant = (n) => n * 2;" >> lib.js',
+    files: { [file]: testFile([], []) },
+    tasks: [taskOf('ant')],
+  });
+  await repo.nightjar(first);
+  const own = testFile([], [caseOf('ant doubles', 'one() * 2, 2')]);
+  repo.commit({ [file]: own, later: '' });
+  await repo.nightjar('approve', 'ant');
+  await repo.nightjar('run');
+
+  expect([repo.story.at(-1), repo.read(file)]).toEqual(['ant proposed/unapproved', own]);
+});
+
 test('a draft that the suite does not find, that needs the date, reads the source or loses cases goes back', async () => {
   const visible = (check: string) => ({
     [file]: testFile(['ant'], [caseOf('ant', check)]),
