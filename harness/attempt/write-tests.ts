@@ -15,6 +15,7 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { excerptOf, failureOf, kindOf } from '../../workers/protocol/outcomes.ts';
 import type { AgentSpec } from '../../workers/protocol/specs.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
+import { workRunsInSetup } from '../land/runs-in-setup.ts';
 import { redactorOfProject } from '../project/copied-files.ts';
 import { checkoutForm } from '../project/filters/checkout-form.ts';
 import type { Answers } from '../queue/answers.ts';
@@ -94,7 +95,9 @@ async function draftAndTry(
     work,
   );
   if (!carried || carried.conflicts.length > 0) return drafted;
-  const tests = { test: drafted.test, hidden: drafted.hidden?.test, withoutSuite: true };
+  const unseen = drafted.hidden?.files.map(({ to }) => rawPath(to)) ?? [];
+  const withheld = unseen.length > 0 && (await workRunsInSetup(context.project, work)) ? unseen : undefined;
+  const tests = { test: drafted.test, hidden: drafted.hidden?.test, withoutSuite: true, withheld };
   const { failure } = await checkRunner.verify('reply', { commit: carried.commit, base: tip.commit, ...tests });
   return failure ? drafted : draft(context, drafted, id, { ...request, passesAlready: true });
 }

@@ -20,7 +20,7 @@ import type { Baseline } from './baseline.ts';
 import type { CheckRunner, Request } from './check-runner.ts';
 import type { Committer } from './committer.ts';
 import type { LandingCommit } from './destination.ts';
-import { mayRunInSetup } from './runs-in-setup.ts';
+import { mayRunInSetup, workRunsInSetup } from './runs-in-setup.ts';
 import { type OldTests, testsLostSince } from './test-count.ts';
 import { inDoubt, refuseUnrun } from './unrun-hidden.ts';
 
@@ -86,6 +86,8 @@ export class CleanRun {
   #unseen: TreeEntry[];
   readonly #message: string;
   readonly #isBatch: boolean;
+  /** A batch has all its hidden files in place during `setup`. */
+  #runsInSetup = false;
   /** The tests that failed in a batch because of this change or by chance, and the tree on which they did. */
   #failedInBatch: { tree?: string; tests: string[] } | undefined;
   /** The commit that repeats have cleared. It needs no further run on the same parent. */
@@ -135,13 +137,18 @@ export class CleanRun {
     this.#cleared = { landing, result };
   }
 
+  /** Before it joins the merge queue. */
+  async prepare(): Promise<void> {
+    this.#runsInSetup = (this.#project.settings.batch ?? 1) > 1 && (await workRunsInSetup(this.#project, this.work));
+  }
+
   /** A change that is in doubt, or whose task changes the rules of a clean run, has one to itself. */
   get canShare(): boolean {
     const { may_change, repeat, fixes_suite, limits, test, given, hidden } = this.checkRunner.task;
     // Only the suite would run these files, and in a batch it does not run on each commit.
     if ((hidden && !hidden.test) || this.#unseen.length > 0 || (given.length > 0 && !test)) return false;
     const hasOwnRules = may_change.length > 0 || repeat !== undefined || fixes_suite || limits.check_time !== undefined;
-    return !hasOwnRules && !this.hasSuspects && !this.#cleared;
+    return !hasOwnRules && !this.#runsInSetup && !this.hasSuspects && !this.#cleared;
   }
 
   get hasHiddenFiles(): boolean {

@@ -13,6 +13,7 @@ export type LandResult =
 
 /** Takes a change through the merge queue. One that is in doubt steps out, and joins again once it has passed. */
 export async function landChange(queue: MergeQueue, baseline: Baseline, submission: Submission): Promise<LandResult> {
+  await submission.cleanRun.prepare();
   for (;;) {
     const result = await queue.submit(submission);
     if (result.kind !== 'undecided') return result;

@@ -66,6 +66,18 @@ test('a failure is halved until its change is found, and nobody else is blamed o
   expect(stdout).toMatch(/^\S+-e-1\/failure.txt$/);
 });
 
+test('a change to a script of `setup` gets no batch, which has its hidden tests in place from the start', async () => {
+  const repo = together(['b', task('c', { hidden: { files: 'hidden.sh', test: 'sh hidden.sh' } })], {
+    files: { 'install.sh': 'true\n' },
+    agent: `${honest}; [ $NIGHTJAR_TASK != c ] || echo 'ls > /dev/null' > install.sh`,
+    settings: { setup: 'sh install.sh' },
+  });
+  repo.write({ 'hidden.sh': 'test -e c.txt\n' });
+  await repo.night();
+
+  expect(repo.log.map(({ outcome, batch }) => [outcome, batch])).toEqual(Array(3).fill(['merged', undefined]));
+});
+
 test("in a batch, a weakened test is still caught, and a change in the checkout's way stops only itself", async () => {
   const repo = together(['b', task('cheats', { test: 'sh test/check.sh' }), 'edits', 'f'], {
     files: { 'test/check.sh': 'false\n' },
