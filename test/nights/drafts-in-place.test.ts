@@ -211,6 +211,30 @@ test('a draft that the suite does not find, that needs the date, reads the sourc
   expect((await repo.nightjar('approve', 'ant')).exitCode).toBe(0);
 });
 
+test('cases may go into a file that is not named as a test, or into a table, though the command names neither', async () => {
+  const listing = (given: string) => `test: node --test test/*.js\ngiven: [${given}]\ncases: [It doubles]\n`;
+  const drafts = {
+    ant: { 'test/lib.js': testFile(['ant'], [visibleCase('ant')]), 'test/data/new.txt': 'new\n' },
+    bee: { 'test/data/rows.json': '[\n  "one",\n  "bee"\n]\n' },
+  };
+  const writer = Object.entries(drafts).map(
+    ([id, files]) =>
+      `${id}) ${writing({ ...files, '.nightjar-tests.yaml': listing(Object.keys(files).join(', ')) })};;`,
+  );
+  const repo = withWriter(`case $NIGHTJAR_TASK in ${writer.join('\n')} esac`, {
+    files: {
+      'test/lib.js': testFile([], []),
+      'test/rows.js': nodeTest('rows', "require('./data/rows.json').forEach((name) => assert.ok(lib[name]))"),
+      'test/data/rows.json': '[\n  "one"\n]\n',
+    },
+    tasks: [taskOf('ant'), taskOf('bee')],
+    settings: { suite: 'node --test test/*.js', limits: { repairs: 0 } },
+  });
+  const { exitCode, stdout } = await repo.nightjar('draft');
+
+  expect([exitCode, stdout]).toEqual([0, expect.not.stringContaining('refused')]);
+});
+
 test('an assertion that a hidden file empties is the first thing in every view', async () => {
   const emptied = nodeTest('one', '{}');
   const hidden = 'hidden: { files: [test/one.test.js], test: node --test test/one.test.js }';

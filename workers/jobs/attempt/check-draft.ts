@@ -1,16 +1,18 @@
 // Checks the test writer's work: what it lists, that its test fails for the right reason, and that it harms no other.
 
 import { isDeepStrictEqual } from 'node:util';
+import { addedCode } from '../../checks/drafts/added-code.ts';
 import type { Flaw } from '../../checks/drafts/flaws.ts';
 import { failsAlike, flawOf, harmTo, showsAll } from '../../checks/drafts/flaws.ts';
 import type { Manifest } from '../../checks/drafts/manifest.ts';
 import { readManifest } from '../../checks/drafts/manifest.ts';
 import { flawInText } from '../../checks/drafts/soundness.ts';
+import { titleOf } from '../../checks/drafts/syntax.ts';
 import { isKnownFlaky } from '../../checks/flaky.ts';
 import { failingInPlaceOf, runsByName } from '../../checks/hidden-tests.ts';
 import { missingNames } from '../../checks/missing-names.ts';
 import { fileRole } from '../../checks/test-files.ts';
-import { isFile } from '../../git/blobs.ts';
+import { isFile, textsOf } from '../../git/blobs.ts';
 import { readablePath } from '../../git/paths.ts';
 import type { TreeEntry } from '../../git/trees.ts';
 import { changesBetween, commitTree, overlay } from '../../git/trees.ts';
@@ -98,6 +100,13 @@ async function runDraft(
   const whole = [...new Map(all.map((entry) => [entry.path, entry])).values()];
   const isNew = async (path: string): Promise<boolean> =>
     !(await stores.private.resolve(`${job.start.commit}:${path}`));
+  // Many projects name a file of cases after its module alone, as in test/parse.js.
+  const gainsCases = async (path: string, id: string): Promise<boolean> => {
+    const earlier = `${job.start.commit}:${path}`;
+    const texts = await textsOf(stores.private, [earlier, id]);
+    const { addedNodes } = await addedCode(path, texts.get(earlier) ?? '', texts.get(id) ?? '');
+    return addedNodes.some((node) => titleOf(node) !== undefined);
+  };
   const judge = async (tried: TriedTest): Promise<Flaw | undefined> => {
     const inProject: string[] = [];
     for (const name of tried.missingNames ?? [])
@@ -169,9 +178,11 @@ async function runDraft(
       const shared: TreeEntry[] = [];
       for (const entry of whole) {
         const path = readablePath(entry.path);
-        if (!fileRole.testCase(path) && !test.includes(path) && !(await isNew(path))) shared.push(entry);
+        if (fileRole.testCase(path) || test.includes(path) || (await isNew(path))) continue;
+        if (!(await gainsCases(path, entry.id))) shared.push(entry);
       }
-      if (shared.length > 0) {
+      // If that is all of it, as with a new row in a table, the cases are among them.
+      if (shared.length > 0 && shared.length < whole.length) {
         await checkout.switchTo(await commitWith(shared));
         const { failure } = await checks.inOrder({ suite: job.suite });
         if (failure && !isKnownFlaky(failure, flaky))
