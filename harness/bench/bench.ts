@@ -54,9 +54,18 @@ export interface BenchResult {
 
 interface BenchOptions {
   isReference: boolean;
+  /** Gives earlier commits, in place of those that pass without their change. */
+  earlier(count: number): Promise<PastCommit[]>;
   stop: StopRequest;
   say(text: string): void;
   onReplay(replay: Replay): void;
+}
+
+interface BenchRun {
+  purpose: 'bench';
+  budget: ReturnType<typeof runBudget>;
+  stop: StopRequest;
+  tell(event: RunEvent): void;
 }
 
 /** These say that the commit, or the project at that time, does not suit. */
@@ -64,58 +73,28 @@ const reasonsToSkip: LoggedReason[] = ['test_already_passes', 'test_cannot_run',
 
 const linesShown = 4;
 
-export async function bench(original: Project, commits: PastCommit[], options: BenchOptions): Promise<BenchResult> {
+export async function bench(original: Project, latest: PastCommit[], options: BenchOptions): Promise<BenchResult> {
   const { stop, say } = options;
-  const copy = await ScratchCopy.create(original, options.isReference);
-  const { project } = copy;
-  const { settings } = project;
-  const budget = runBudget(settings.limits, settings);
+  let copy = await ScratchCopy.create(original, options.isReference);
+  const { settings } = copy.project;
   const tell = (event: RunEvent): void => {
     if (event.kind === 'note') say(event.text);
   };
+  const run: BenchRun = { purpose: 'bench', budget: runBudget(settings.limits, settings), stop, tell };
   const result: BenchResult = { replays: [], drafts: [] };
   try {
-    for (const [at, past] of commits.entries()) {
-      if (budget.reached) return { ...result, stopped: budget.reached };
-      const short = past.commit.slice(0, 12);
-      say(`Replaying ${short.slice(0, 7)} (${at + 1} of ${commits.length})`);
-
-      const keys = await copy.prepare(past);
-      if (options.isReference) await copy.writeReference(past);
-      const agents = settings.agents
-        .filter(({ weight }) => weight > 0)
-        .map(({ spec }, number) => ({ agent: spec.name, id: `c${short}-${number}` }));
-      for (const { agent, id } of agents) copy.addTask(id, { ...keys, agent });
-      const run = { purpose: 'bench', budget, stop, tell } as const;
-      const end = await runQueue(project, run);
-      const lines = latestLines(project.logs.attempts.read());
-      const replays = agents.flatMap(({ agent, id }) =>
-        replayOf(
-          copy,
-          past,
-          agent,
-          lines.filter(({ task }) => task === id),
-        ),
-      );
-      for (const replay of replays) options.onReplay(replay);
-      result.replays.push(...replays);
-      const isSkipped = replays.some((replay) => replay.result === 'skipped');
-      if (stop.end) return { ...result, stopped: end.detail };
-      if (!isSkipped && replays.length < agents.length) {
-        const fault = lines.findLast(
-          ({ task, outcome }) => outcome === 'fault' && agents.some(({ id }) => id === task),
-        );
-        const logs = fault && copy.keepLogs(fault.id);
-        return { ...result, stopped: logs ? `${end.detail} Logs: ${logs}` : end.detail };
+    for (let commits = latest; commits.length > 0; ) {
+      if (commits !== latest) copy = await copy.renewed();
+      for (const [at, past] of commits.entries()) {
+        if (run.budget.reached) return { ...result, stopped: run.budget.reached };
+        say(`Replaying ${past.commit.slice(0, 7)} (${at + 1} of ${commits.length})`);
+        const stopped = await replay(copy, past, run, options, result);
+        if (stopped !== undefined) return { ...result, stopped };
       }
-
-      if (!settings.roles.write_tests || isSkipped) continue;
-      copy.addTask(`c${short}-draft`, { spec: past.message });
-      const draft = await withRun(project, run, async (context) => ({
-        result: await tryDraft(context, `c${short}-draft`, past, stop.signal),
-      }));
-      if ('reason' in draft) return { ...result, stopped: describeOutcome(draft) };
-      result.drafts.push(draft);
+      const needless = commits.filter((past) =>
+        result.replays.some(({ commit, reason }) => commit === past.commit && reason === 'test_already_passes'),
+      );
+      commits = await options.earlier(needless.length);
     }
     return result;
   } catch (error) {
@@ -124,6 +103,53 @@ export async function bench(original: Project, commits: PastCommit[], options: B
   } finally {
     await copy.remove();
   }
+}
+
+/** Adds to `result`. Returns why the bench cannot go on, if it cannot. */
+async function replay(
+  copy: ScratchCopy,
+  past: PastCommit,
+  run: BenchRun,
+  { isReference, stop, onReplay }: BenchOptions,
+  result: BenchResult,
+): Promise<string | undefined> {
+  const { project } = copy;
+  const { settings } = project;
+  const short = past.commit.slice(0, 12);
+  const keys = await copy.prepare(past);
+  if (isReference) await copy.writeReference(past);
+  const agents = settings.agents
+    .filter(({ weight }) => weight > 0)
+    .map(({ spec }, number) => ({ agent: spec.name, id: `c${short}-${number}` }));
+  for (const { agent, id } of agents) copy.addTask(id, { ...keys, agent });
+  const end = await runQueue(project, run);
+  const lines = latestLines(project.logs.attempts.read());
+  const replays = agents.flatMap(({ agent, id }) =>
+    replayOf(
+      copy,
+      past,
+      agent,
+      lines.filter(({ task }) => task === id),
+    ),
+  );
+  for (const each of replays) onReplay(each);
+  result.replays.push(...replays);
+  if (stop.end) return end.detail;
+  if (replays.some((each) => each.result === 'skipped')) return undefined;
+  if (replays.length < agents.length) {
+    const fault = lines.findLast(({ task, outcome }) => outcome === 'fault' && agents.some(({ id }) => id === task));
+    const logs = fault && copy.keepLogs(fault.id);
+    return logs ? `${end.detail} Logs: ${logs}` : end.detail;
+  }
+
+  if (!settings.roles.write_tests) return undefined;
+  copy.addTask(`c${short}-draft`, { spec: past.message });
+  const draft = await withRun(project, run, async (context) => ({
+    result: await tryDraft(context, `c${short}-draft`, past, stop.signal),
+  }));
+  if ('reason' in draft) return describeOutcome(draft);
+  result.drafts.push(draft);
+  return undefined;
 }
 
 /** None if it ended in a fault, which says nothing of the agent. */

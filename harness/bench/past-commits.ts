@@ -11,8 +11,9 @@ import { isSource } from '../../workers/lib/source-files.ts';
 import type { Project } from '../project/project.ts';
 import type { Settings } from '../settings/settings.ts';
 
-/** How far back to look for each commit that is wanted. */
-const lookedAtForEach = 30;
+/** How far back to look, and how many to try, for each commit that is wanted. */
+const lookedAtForEach = 60;
+const triedForEach = 4;
 
 export interface PastCommit {
   commit: string;
@@ -24,8 +25,11 @@ export interface PastCommit {
   others: ChangedFile[];
 }
 
-/** The last `count` commits of the target that changed both tests and source code, oldest first. A merge counts as one. */
-export async function pastCommits({ git, targetRef, settings }: Project, count: number): Promise<PastCommit[]> {
+/**
+ * The commits of the target that changed both tests and source code, newest first. A merge counts as one.
+ * There are more than `count`, since many turn out to pass without their change.
+ */
+export async function* pastCommits({ git, targetRef, settings }: Project, count: number): AsyncGenerator<PastCommit> {
   const isTest = testMatcher(settings.test_files);
   const log = [
     'log',
@@ -35,11 +39,11 @@ export async function pastCommits({ git, targetRef, settings }: Project, count: 
     `--max-count=${count * lookedAtForEach}`,
     '--format=%H %P%n%B',
   ];
-  const found: PastCommit[] = [];
+  let left = count * triedForEach;
   for (const record of (await git.text([...log, targetRef, '--'])).split('\0')) {
     const [ids = '', ...lines] = record.split('\n');
     const [commit, parent] = ids.split(' ');
-    if (!commit || !parent || found.length === count) break;
+    if (!commit || !parent || left === 0) return;
     const changes = (await changesBetween(git, parent, commit)).map(withName);
     const tests = changes.filter(({ name, after }) => isTest(name) && isFile(after));
     const others = changes.filter((change) => !tests.includes(change));
@@ -48,9 +52,21 @@ export async function pastCommits({ git, targetRef, settings }: Project, count: 
       .replace(/^(Nightjar-\w+|Signed-off-by|Co-authored-by): .*/gim, '')
       .trim();
     const changesCode = others.some(({ name }) => isSource(name) && !isTest(name));
-    if (message && tests.length > 0 && changesCode) found.push({ commit, parent, message, tests, others });
+    if (!message || tests.length === 0 || !changesCode) continue;
+    left -= 1;
+    yield { commit, parent, message, tests, others };
   }
-  return found.reverse();
+}
+
+/** The next `count` of them, oldest first. */
+export async function takeCommits(commits: AsyncGenerator<PastCommit>, count: number): Promise<PastCommit[]> {
+  const taken: PastCommit[] = [];
+  while (taken.length < count) {
+    const { done, value } = await commits.next();
+    if (done) break;
+    taken.unshift(value);
+  }
+  return taken;
 }
 
 /** What a task for this commit must allow, as its author would have: settings of tests, deleted tests, protected files. */

@@ -39,21 +39,33 @@ export class ScratchCopy {
   readonly project: LockedProject;
   readonly #original: Project;
   readonly #dir: string;
+  readonly #isReference: boolean;
 
-  private constructor(original: Project, dir: string, project: LockedProject) {
+  private constructor(original: Project, isReference: boolean, project: LockedProject) {
     this.#original = original;
-    this.#dir = dir;
+    this.#dir = folderFor(original);
+    this.#isReference = isReference;
     this.project = project;
   }
 
   /** With `isReference`, its one agent applies the real change. */
   static async create(original: Project, isReference: boolean): Promise<ScratchCopy> {
-    const dir = `${original.stores.dir}.bench`;
-    const root = join(dir, 'repo');
     const lock = ScratchCopy.#lock(original);
-    // What a killed bench left.
+    await removeTree(keptLogs(folderFor(original)));
+    return ScratchCopy.#make(original, isReference, () => closeSync(lock));
+  }
+
+  /** An empty copy in place of this one, whose history would give away the answers to earlier commits. */
+  renewed(): Promise<ScratchCopy> {
+    return ScratchCopy.#make(this.#original, this.#isReference, this.project.release);
+  }
+
+  static async #make(original: Project, isReference: boolean, release: () => void): Promise<ScratchCopy> {
+    const dir = folderFor(original);
+    const root = join(dir, 'repo');
+    // What an earlier copy left, or a bench that was killed.
     await cleanUpSandboxes(join(dir, 'stores'));
-    await removeTree(dir, keptLogs(dir));
+    await removeTree(dir);
     mkdirSync(join(dir, 'reference'), { recursive: true });
     const format = await original.git.text(['rev-parse', '--show-object-format']);
     await original.git.run([
@@ -85,7 +97,7 @@ export class ScratchCopy {
     };
     const held = tryLockProject(project);
     if (!held) throw new Error('The scratch copy could not be locked.');
-    return new ScratchCopy(original, dir, { ...held, release: () => closeSync(lock) });
+    return new ScratchCopy(original, isReference, { ...held, release });
   }
 
   static #lock({ stores }: Project): number {
@@ -163,6 +175,10 @@ export class ScratchCopy {
     if (after.mode === modes.link) symlinkSync(stdout, to);
     else write(to, stdout, after.mode === modes.program ? 0o755 : 0o644);
   }
+}
+
+function folderFor({ stores }: Project): string {
+  return `${stores.dir}.bench`;
 }
 
 function keptLogs(dir: string): string {

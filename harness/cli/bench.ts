@@ -2,8 +2,9 @@ import { groupBy } from '../../workers/lib/collections.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { oneLine } from '../../workers/lib/text.ts';
 import type { Replay } from '../bench/bench.ts';
+import type { PastCommit } from '../bench/past-commits.ts';
 import { bench } from '../bench/bench.ts';
-import { pastCommits } from '../bench/past-commits.ts';
+import { pastCommits, takeCommits } from '../bench/past-commits.ts';
 import { openProject } from '../project/project.ts';
 import { counted, formatCost, formatSeconds } from '../report/format.ts';
 import type { Mean, Rate } from '../report/stats/rates.ts';
@@ -20,7 +21,9 @@ type Flags = Options & { last: number; reference?: boolean; yes?: boolean };
 export async function main(_args: string[], flags: Flags): Promise<number> {
   const project = await openProject(flags.C, 'optional');
   const isReference = flags.reference === true;
-  const commits = await pastCommits(project, flags.last);
+  const history = pastCommits(project, flags.last);
+  const earlier = (count: number): Promise<PastCommit[]> => takeCommits(history, count);
+  const commits = await earlier(flags.last);
   if (commits.length === 0)
     throw new Refusal(
       `No recent commit of ${project.branch} changes both tests and source code. If your tests have unusual names, list them under \`test_files\`.`,
@@ -29,7 +32,7 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
 
   const stop = stopOnSignal('It was stopped.');
   const onReplay = (replay: Replay): void => (flags.json ? undefined : print(describeReplay(replay)));
-  const { replays, drafts, stopped } = await bench(project, commits, { isReference, stop, say: warn, onReplay });
+  const { replays, drafts, stopped } = await bench(project, commits, { isReference, earlier, stop, say: warn, onReplay });
 
   const tried = replays.filter(({ result }) => result !== 'skipped');
   const merged = tried.filter(({ result }) => result === 'merged').length;

@@ -112,3 +112,15 @@ test('a commit at which setup fails is skipped with its last words', async () =>
   expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/skipped \(setup\)[\s\S]*\| There is no lock file/)]);
   expect(stdout).toContain('A larger --last');
 });
+
+test('an earlier commit takes the place of one that passes without its change, in a copy that lacks the later ones', async () => {
+  const repo = history({ setup: 'test -e one.js || ! git log --all --format=%s | grep -e Reword -e "Add one"' });
+  repo.commit({ 'two.js': 'tidied\n', 'test/again.sh': 'true\n' }, 'Tidy again');
+  const { stdout, all } = await repo.nightjar('bench', '--reference', '--last', '2', '--json');
+  expect(results(JSON.parse(stdout)), all).toEqual([
+    'Add two: reference merged',
+    'Tidy again: reference skipped',
+    'Tidy: reference skipped',
+    'Add one: reference merged',
+  ]);
+});
