@@ -2,8 +2,8 @@ import { groupBy } from '../../workers/lib/collections.ts';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { oneLine } from '../../workers/lib/text.ts';
 import type { Replay } from '../bench/bench.ts';
-import type { PastCommit } from '../bench/past-commits.ts';
 import { bench } from '../bench/bench.ts';
+import type { PastCommit } from '../bench/past-commits.ts';
 import { pastCommits, takeCommits } from '../bench/past-commits.ts';
 import { openProject } from '../project/project.ts';
 import { counted, formatCost, formatSeconds } from '../report/format.ts';
@@ -32,7 +32,13 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
 
   const stop = stopOnSignal('It was stopped.');
   const onReplay = (replay: Replay): void => (flags.json ? undefined : print(describeReplay(replay)));
-  const { replays, drafts, stopped } = await bench(project, commits, { isReference, earlier, stop, say: warn, onReplay });
+  const { replays, drafts, stopped } = await bench(project, commits, {
+    isReference,
+    earlier,
+    stop,
+    say: warn,
+    onReplay,
+  });
 
   const tried = replays.filter(({ result }) => result !== 'skipped');
   const merged = tried.filter(({ result }) => result === 'merged').length;

@@ -9,7 +9,7 @@ import { defaultBranch, findRepository, type Repository } from '../project/repos
 import { untrustedReach } from '../project/trust.ts';
 import { schemaComment } from '../tasks/json-schema.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
-import { cacheOffer, exampleTest, failureNotes, guessNotes } from './init/advice.ts';
+import { exampleTest, failureNotes, guessNotes } from './init/advice.ts';
 import { detectAgents, hasCredential } from './init/agents.ts';
 import { type Chosen, choose } from './init/choose.ts';
 import { commitStyleOf } from './init/commit-style.ts';
@@ -65,7 +65,7 @@ export async function main(
   const commit = await commitStyleOf(repository, branch);
   const head = schemaComment(root, settingsFile, 'settings');
   const textOf = (commands: Chosen): string =>
-    head + settingsText(commands, { branch, tasks, cache: cacheOffer(commands), commit, agents, sandbox });
+    head + settingsText(commands, { branch, tasks, commit, agents, sandbox });
 
   // The best guess is written first: the trial reads it, and it is what stays if the trial is killed.
   const isTried = options.trial && !obstacle && plan.projects.length > 0;

@@ -19,7 +19,7 @@ import { TreeCache } from './tree-cache.ts';
 
 const staleCache: Outcome = {
   reason: 'setup',
-  message: 'On the target branch, the suite failed on the cached output of setup, and passed once that was made anew.',
+  message: 'On the target branch, the suite failed on the cached output of setup, and passed once setup had run again.',
 };
 
 const emptySuite: CheckFailure = { kind: 'check', check: 'suite', end: { kind: 'no_tests' }, excerpt: '' };

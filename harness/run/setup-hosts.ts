@@ -51,8 +51,9 @@ export function withSetupHosts({ project, run, start }: Learning, dispatcher: Di
     await mutex.run(async () => {
       if (known) return;
       const { attemptId, sandbox, secrets } = job;
+      const { limits, cache } = project.settings;
       const { commit } = start;
-      const basics = { id: `${job.id}-hosts`, attemptId, sandbox, secrets, setup, limits: project.settings.limits };
+      const basics = { id: `${job.id}-hosts`, attemptId, sandbox, secrets, setup, cache, limits };
       const { failure } = await learn(
         { ...basics, does: 'test', base: commit, commit, suite: 'true', label: 'setup-hosts' },
         { signal },
@@ -73,7 +74,6 @@ export function withSetupHosts({ project, run, start }: Learning, dispatcher: Di
       // Such a job runs that very setup anyway.
       const canLearn =
         job.commit === start.commit &&
-        !job.cache &&
         (job.does === 'test' || (job.does === 'try_tests' && !job.testsToTry.some(({ changesSetup }) => changesSetup)));
       const learnt = !known && canLearn && (await mutex.run(async () => !known && learn(job, control)));
       return learnt || dispatcher.verify({ ...job, setupHosts: await hostsFor(job, control) }, control);

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
-import type { z } from 'zod';
-import type { CacheSpec } from '../../workers/protocol/specs.ts';
-import { glob, list, mapping } from '../yaml/fields.ts';
+import { z } from 'zod';
+import { installerSettings, lockFiles, manifests } from '../../workers/lib/install-files.ts';
+import type { CacheSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
+import { flag, glob, list, mapping } from '../yaml/fields.ts';
 
 const tidy = (pattern: string): string => posix.normalize(pattern).replace(/\/$/, '');
 
@@ -19,7 +20,7 @@ const keyFile = glob
   )
   .transform(tidy);
 
-export const cacheSchema: z.ZodType<CacheSpec> = mapping({
+const named = mapping({
   paths: list(path)
     .refine((paths) => paths.length > 0, 'is empty. Name what `setup` makes, such as node_modules.')
     .describe(
@@ -33,3 +34,20 @@ export const cacheSchema: z.ZodType<CacheSpec> = mapping({
         'by watching it.',
     ),
 });
+
+export const cacheSchema: z.ZodType<CacheSpec | boolean> = z.union(
+  [flag, named],
+  'must be `false`, or a mapping with `paths` and `key`.',
+);
+
+/** By default all that setup makes is kept, wherever that can only be files of the sandbox. */
+export function cacheOf(
+  written: CacheSpec | boolean,
+  setup: string | undefined,
+  sandbox: SandboxSpec,
+): CacheSpec | undefined {
+  if (typeof written === 'object') return written;
+  const { kind, network, services = {}, ports = [] } = sandbox;
+  const makesOnlyFiles = kind !== 'none' && network !== 'all' && ports.length + Object.keys(services).length === 0;
+  return written && setup && makesOnlyFiles ? { key: [...manifests, ...lockFiles, ...installerSettings] } : undefined;
+}

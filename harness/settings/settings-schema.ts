@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { choice, command, count, flag, glob, list, mapping, notMapping, variableName, word } from '../yaml/fields.ts';
 import { address, type Variables } from './addresses.ts';
 import { agentsSchema } from './agents-schema.ts';
-import { cacheSchema } from './cache-schema.ts';
+import { cacheOf, cacheSchema } from './cache-schema.ts';
 import { commitSchema } from './commit-schema.ts';
 import { forgeSchema } from './forge-schema.ts';
 import { limitsSchema } from './limits-schema.ts';
@@ -84,7 +84,11 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
           'network, and never runs in a clean run. Default: `setup`, less what freezes the lock file in the ' +
           'package managers that nightjar knows.',
       ),
-    cache: cacheSchema.optional().describe('Keeps the output of `setup`, which then runs only when its inputs change.'),
+    cache: cacheSchema
+      .prefault(true)
+      .describe(
+        'What `setup` makes is kept for the night, and it runs again only when its inputs change. `false` turns that off. A mapping names what to keep.',
+      ),
     suite: command.describe("The project's tests, which every change must pass."),
     lint: list(command)
       .optional()
@@ -178,9 +182,10 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     if (settings.land === 'pull-request' && !settings.remote) {
       context.addIssue({ code: 'custom', path: ['land'], message: 'needs a remote to push to. Add `remote: origin`.' });
     }
-    if (settings.cache && !settings.setup) {
+    const { cache, setup, sandbox } = settings;
+    if (typeof cache === 'object' && !setup) {
       context.addIssue({ code: 'custom', path: ['cache'], message: 'keeps what `setup` makes. Add a `setup`.' });
     }
-    return { ...settings, roles: resolveRoles(settings, context) };
+    return { ...settings, cache: cacheOf(cache, setup, sandbox), roles: resolveRoles(settings, context) };
   });
 }

@@ -64,7 +64,7 @@ test.each([
   expect(repo.uncommitted()).toEqual([]);
 });
 
-test("it takes the commits' form, a cache and CI's steps from the project, and keeps out of its tasks package", async () => {
+test("it takes the commits' form and CI's steps from the project, and keeps out of its tasks package", async () => {
   const repo = newProject({
     ...scripted,
     'package-lock.json': '',
@@ -78,11 +78,6 @@ test("it takes the commits' form, a cache and CI's steps from the project, and k
 
   expect(settings).toMatchObject({ tasks: 'nightjar-tasks', commit: { subject: 'fix: {title}', sign_off: true } });
   expect(repo.read('nightjar.yaml')).toMatch(/^# +it needs a browser:\n# +npx cypress run$/m);
-  repo.write({ 'nightjar.yaml': repo.read('nightjar.yaml').replace(/^# (cache:.*)/m, '$1') });
-  expect(readSettings(repo.root).cache).toEqual({
-    paths: ['node_modules'],
-    key: ['package-lock.json', 'package.json'],
-  });
 });
 
 test('from nothing to a merged task in an npm project', async (context) => {

@@ -9,6 +9,7 @@ import type { JobControl, JobThat, VerifyJob, VerifyResult } from '../protocol/j
 import type { CheckFailure } from '../protocol/problems.ts';
 import type { Reading, Readings } from '../protocol/ratchets.ts';
 import { Setup } from './cache/setup.ts';
+import { SetupCache } from './cache/setup-cache.ts';
 import { type SandboxedCheckout, type WorkerContext, withCheckout } from './checkout.ts';
 import { asDiskFault } from './disk-cap.ts';
 import { hostsIfAny } from './job-gateway.ts';
@@ -22,6 +23,8 @@ import { type Withheld, withhold } from './withheld.ts';
 /** Runs the checks on one commit, in a fresh checkout and a sandbox that no agent has touched. */
 export async function verify(worker: WorkerContext, job: VerifyJob, { signal }: JobControl): Promise<VerifyResult> {
   const hosts = worker.hosts ?? { used: [], blocked: [] };
+  // Only a setup that downloads everything shows which hosts it needs.
+  if (job.setupHosts === 'learn') await SetupCache.of(worker.stores).clear();
   const result = perform({ ...worker, hosts }, job, signal);
   return { ...(await (job.commit === job.base ? result.catch(asDiskFault) : result)), ...hostsIfAny(hosts) };
 }
@@ -110,7 +113,7 @@ async function eachAfterSetup(
       const leftovers = !failed && canRestore && left.length > 1 ? await Leftovers.fromNowOn(checkout) : undefined;
       do failed ??= await left.shift()?.(checkout);
       while (!failed && left.length > 0 && (await leftovers?.remove()));
-      if (failed && job.commit === job.base && (await setup.distrust())) failed.cachedSetup = true;
+      if (failed && job.commit === job.base && (await setup.noteTargetFailed())) failed.cachedSetup = true;
       const isLast = failed ? failed.check !== 'setup' : left.length === 0;
       if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);
       return failed;

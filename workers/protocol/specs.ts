@@ -37,8 +37,8 @@ export const sandboxSpecSchema = z.object({
 });
 export type SandboxSpec = z.infer<typeof sandboxSpecSchema>;
 
-/** Globs from the checkout's root. A path may also start with `~/`, for the private HOME. */
-export const cacheSpecSchema = z.object({ paths: z.array(z.string()), key: z.array(z.string()) });
+/** Globs from the checkout's root. A path may also start with `~/`, for the private HOME. Without `paths`, all that setup makes is kept. */
+export const cacheSpecSchema = z.object({ paths: z.array(z.string()).optional(), key: z.array(z.string()) });
 export type CacheSpec = z.infer<typeof cacheSpecSchema>;
 
 /** USD per million tokens. */

@@ -2,7 +2,7 @@
 
 import { Fault } from '../protocol/faults.ts';
 import type { Relay } from './relay/relay.ts';
-import type { Command, Sandboxes, SandboxRequest } from './sandbox.ts';
+import type { Command, Sandbox, Sandboxes, SandboxRequest } from './sandbox.ts';
 
 export type Stream = 'stdout' | 'stderr';
 export type StopSignal = 'SIGINT' | 'SIGTERM' | 'SIGKILL';
@@ -32,6 +32,7 @@ export interface Backend {
   workspace: string;
   gatewayUrl?: string;
   start(launch: Launch): Promise<Running>;
+  changedElsewhere?: Sandbox['changedElsewhere'];
   close(): Promise<void>;
 }
 

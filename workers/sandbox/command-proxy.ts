@@ -65,6 +65,7 @@ export function withToolSettings(backend: Backend, spec: SandboxSpec, request: B
 
   return {
     workspace: backend.workspace,
+    changedElsewhere: backend.changedElsewhere,
     gatewayUrl: backend.gatewayUrl,
     close: () => backend.close(),
     start: (launch) => {

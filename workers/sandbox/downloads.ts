@@ -46,6 +46,15 @@ const downloads: Downloads[] = [
 /** Globs for all of them. A cached `setup` does not run, and tests have no network to download them with. */
 export const downloadGlobs = downloads.map(({ folder }) => `~/${folder}/[^.]*`);
 
+/** Under HOME. What a package manager finds here it would otherwise download or compile again, and it installs from no other copy. */
+export const downloadFolders = [
+  ...downloads.map(({ folder }) => folder),
+  ...['.npm/_cacache', '.local/share/pnpm/store', '.cache/pnpm', '.cache/yarn', '.yarn/berry', '.bun/install/cache'],
+  ...['.cache/pip', '.cache/uv', '.cache/pypoetry/cache', '.cache/pypoetry/artifacts', '.cache/composer'],
+  ...['.cargo/registry', '.cargo/git', 'go/pkg/mod', '.cache/go-tools', '.cache/go-build'],
+  ...['.m2/repository', '.gradle/caches/modules-2'],
+];
+
 export interface Downloaded {
   source: string;
   /** Where its tool looks for it, under HOME. */

@@ -28,6 +28,7 @@ export function withPorts(spec: SandboxSpec, backends: Backends): (request: Back
 
     return {
       workspace: backend.workspace,
+      changedElsewhere: backend.changedElsewhere,
       gatewayUrl: gateway && `http://127.0.0.1:${onHost?.port ?? gatewayPort}`,
       start: async (launch) => {
         const routes: Routes = new Map();

@@ -50,6 +50,8 @@ export interface Sandbox {
    * Trouble with the sandbox itself is a Fault, never an exit code.
    */
   run(command: Command): Promise<Exit>;
+  /** Where commands can write outside the workspace, HOME and /tmp: the paths there that differ from the image. */
+  changedElsewhere?: () => Promise<string[]>;
   close(): Promise<void>;
 }
 

@@ -44,6 +44,7 @@ export function supervised(backend: Backend, spec: SandboxSpec, redact: Redact):
 
   return {
     workspace: backend.workspace,
+    changedElsewhere: backend.changedElsewhere,
     gatewayUrl: backend.gatewayUrl,
     spec,
     run: (command) => mutex.run(() => run(command)),

@@ -1,5 +1,4 @@
 // What follows for the user from the commands that were chosen.
-import type { CacheSpec } from '../../../workers/protocol/specs.ts';
 import type { Project } from '../../project/project.ts';
 import { counted } from '../../report/format.ts';
 import { keyLines } from '../../report/key-lines.ts';
@@ -11,21 +10,6 @@ import { inFolder, inTurn } from './plan.ts';
 export function exampleTest({ projects: [main], builds }: Chosen): string {
   if (!main?.project) return './test-slugify.sh';
   return inTurn([...builds, inFolder(main.project.folder, main.project.commands.test)]);
-}
-
-/** Only where `setup` is just the installs whose output and inputs are known. */
-export function cacheOffer({ projects, setup }: Chosen): CacheSpec | undefined {
-  const known = projects.flatMap(({ project }) => {
-    const cache = project?.commands.cache;
-    if (!project || !cache || !setup.includes(inFolder(project.folder, project.commands.setup))) return [];
-    const moved = (paths: string[]): string[] =>
-      paths.map((path) => (path.startsWith('~/') || !project.folder ? path : `${project.folder}/${path}`));
-    return { paths: moved(cache.paths), key: moved(cache.key) };
-  });
-  const tools = setup.filter((install) => /~\/tools\//.test(install) && !/\b[tn]ox\b/.test(install));
-  if (known.length === 0 || known.length + tools.length < setup.length) return undefined;
-  const paths = [...known.flatMap((each) => each.paths), ...(tools.length > 0 ? ['~/tools'] : [])];
-  return { paths: [...new Set(paths)], key: known.flatMap(({ key }) => key) };
 }
 
 export function guessNotes({ projects, suite, untried }: Chosen): string[] {

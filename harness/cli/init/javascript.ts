@@ -15,8 +15,6 @@ export interface PackageManager {
   runner?: string;
   /** Runs the test script of each package, in a monorepo. */
   everyPackage?: string;
-  /** Where what is installed is all in node_modules. */
-  lockFile?: string;
 }
 
 const exampleFile = 'test/slugify.test.js';
@@ -66,7 +64,6 @@ export async function javascriptCommands(files: ProjectFiles, manager: PackageMa
       named.length === 0 &&
       !inPackage &&
       !files.paths.some((path) => /(^tests?\/.*|[.-]test)\.[cm]?[jt]s$/.test(path)),
-    cache: cacheFor(files, manifest, manager),
   };
 }
 
@@ -127,16 +124,4 @@ async function testInPackage(files: ProjectFiles, manager: PackageManager): Prom
     if (tests) return `cd ${shellWord(posix.dirname(path))} && ${tests.test}`;
   }
   return undefined;
-}
-
-function cacheFor(
-  files: ProjectFiles,
-  manifest: string,
-  { lockFile, everyPackage }: PackageManager,
-): Commands['cache'] {
-  const readsMore = /"(?:(?:pre|post)?(?:install|prepare)|patchedDependencies)"\s*:|"(?:file|link):/.test(manifest);
-  if (!lockFile || everyPackage || readsMore || files.has('binding.gyp') || files.has('.pnpmfile.cjs'))
-    return undefined;
-  const settings = ['.npmrc', '.yarnrc', 'bunfig.toml', 'pnpm-workspace.yaml'].filter(files.has);
-  return { paths: ['node_modules'], key: [lockFile, 'package.json', ...settings] };
 }

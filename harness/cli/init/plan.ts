@@ -51,7 +51,7 @@ const isRun = (step: CiStep): step is RunStep => step.role !== 'left-out';
 const unique = (commands: string[]): string[] => [...new Set(commands)];
 const mostCompared = 12;
 /** An install that takes minutes. */
-export const compiles = /\b(?:go|cargo) install\b/;
+const compiles = /\b(?:go|cargo) install\b/;
 /** Keeps a tool's own modules apart from the project's, which `cache` copies for each checkout. */
 const goDownloads = 'GOMODCACHE=~/.cache/go-tools $&';
 

@@ -1,4 +1,3 @@
-import type { CacheSpec } from '../../../workers/protocol/specs.ts';
 import type { ProjectFiles } from '../../project/project-files.ts';
 
 /** A command, and what `setup` must have run for it. */
@@ -21,8 +20,6 @@ export interface Commands {
   format?: string;
   /** How a task would run one test. */
   test: string;
-  /** Only where `key` is sure to cover all that `setup` reads. */
-  cache?: CacheSpec;
   /** Nothing in the project shows that it has tests. */
   guessed?: boolean;
   /** What the user should know of these commands. */

@@ -46,7 +46,6 @@ export const kinds: ProjectKind[] = [
         exec: 'pnpm exec',
         // The file also holds the settings of a single package.
         everyPackage: /^packages:/m.test(await files.read('pnpm-workspace.yaml')) ? 'pnpm -r test' : undefined,
-        lockFile: 'pnpm-lock.yaml',
       }),
   },
   {
@@ -63,7 +62,6 @@ export const kinds: ProjectKind[] = [
         test: 'yarn test',
         run: 'yarn run',
         exec: 'yarn run',
-        lockFile: classic ? 'yarn.lock' : undefined,
         everyPackage: (await hasWorkspaces(files)) ? every : undefined,
       });
     },
@@ -87,7 +85,6 @@ export const kinds: ProjectKind[] = [
         exec: 'bun run',
         runner: 'bun test',
         everyPackage: (await hasWorkspaces(files)) ? "bun run --filter '*' test" : undefined,
-        lockFile: ['bun.lock', 'bun.lockb'].find(files.has),
       }),
   },
   {
@@ -138,9 +135,6 @@ export const kinds: ProjectKind[] = [
       suite: 'go test ./...',
       test: 'go test ./slugify',
       guessed: !files.paths.some((path) => path.endsWith('_test.go')),
-      cache: files.has('go.work')
-        ? undefined
-        : { paths: ['~/go/pkg/mod'], key: ['go.mod', 'go.sum'].filter(files.has) },
     }),
   },
   {
@@ -155,7 +149,6 @@ export const kinds: ProjectKind[] = [
         test: 'npm test',
         run: 'npm run',
         exec: 'npx',
-        lockFile,
         everyPackage: (await hasWorkspaces(files)) ? 'npm test --workspaces --if-present' : undefined,
       });
     },

@@ -1,10 +1,9 @@
 import { stringify } from 'yaml';
-import type { CacheSpec } from '../../../workers/protocol/specs.ts';
 import { placeholderSuite } from '../../check/unfit-commands.ts';
 import type { CommitSettings } from '../../settings/commit-schema.ts';
 import type { SuggestedAgent } from './agents.ts';
 import type { Chosen } from './choose.ts';
-import { asOneSetup, compiles, inTurn } from './plan.ts';
+import { asOneSetup, inTurn } from './plan.ts';
 import { inFull } from './remarks.ts';
 
 interface Choices {
@@ -13,11 +12,8 @@ interface Choices {
   tasks?: string;
   agents: [SuggestedAgent, ...SuggestedAgent[]];
   sandbox: Record<string, string>;
-  cache?: CacheSpec;
   commit?: Partial<CommitSettings>;
 }
-
-const cacheComment = 'With this, setup runs only when a file under `key` changes:';
 
 function yaml(keys: object): string {
   return stringify(keys, { lineWidth: 0 }).trimEnd();
@@ -34,12 +30,8 @@ function setting(comment: string, key: string, value: string | string[]): string
   return value.length > 0 ? `# ${comment}\n${yaml({ [key]: value })}\n` : '';
 }
 
-export function settingsText(commands: Chosen, { branch, tasks, cache, commit, agents, sandbox }: Choices): string {
+export function settingsText(commands: Chosen, { branch, tasks, commit, agents, sandbox }: Choices): string {
   const { setup, suite, lint, format, knownFailures, leftOut, untried } = commands;
-  const offer = cache
-    ? stringify({ cache }, { lineWidth: 0, collectionStyle: 'flow' }).replace(/^\{ | \}\n$/g, '')
-    : '';
-  const isSlow = setup.some((install) => compiles.test(install));
   const [chosen, ...others] = agents;
   const entry = ({ name, keys, variable }: SuggestedAgent): string => `${name}: ${keys} # pays with ${variable}`;
   return `
@@ -48,7 +40,7 @@ ${yaml({ branch, tasks })}
 ${commit ? `# As in the branch's history. A task's own \`title\` may bring another type, as in "feat(url): …".\n${yaml({ commit })}\n` : ''}
 # Prepares a fresh checkout, with a network and a private HOME.
 ${setup.length > 0 ? yaml({ setup: asOneSetup(setup) }) : '# setup: ./install-dependencies.sh'}
-${isSlow && offer ? `# ${cacheComment}\n${offer}\n` : commented(cacheComment, offer)}
+
 # Every change must pass this, with no network.
 ${yaml({ suite: inTurn(suite) || placeholderSuite })}
 

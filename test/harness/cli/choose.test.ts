@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readCi } from '../../../harness/ci/read.ts';
-import { cacheOffer } from '../../../harness/cli/init/advice.ts';
 import { choose } from '../../../harness/cli/init/choose.ts';
 import { missedBy } from '../../../harness/cli/init/missed-ci.ts';
 import { inTurn, planFor } from '../../../harness/cli/init/plan.ts';
@@ -55,7 +54,7 @@ async function init(texts: Record<string, string>, machine?: Machine) {
   };
   const chosen = await choose(await planFor(files, await readCi(files)), machine ? tryOut : untried('skipped'));
   const agents = [{ name: 'a', keys: '{ command: x }', variable: 'X', howToLogIn: '' }];
-  const text = settingsText(chosen, { branch: 'main', agents, sandbox: {}, cache: cacheOffer(chosen) });
+  const text = settingsText(chosen, { branch: 'main', agents, sandbox: {} });
   return { chosen, text, settings: parse(text), installs };
 }
 
@@ -137,13 +136,12 @@ test('a release is listed with its reason, and is run by nothing', async () => {
   expect(text).toMatch(/^# +it releases.*\n# +npm publish$/m);
 });
 
-test('tests that fail without a build get it, and the cache keeps only the install', async () => {
-  const { settings, text } = await init(
+test('tests that fail without a build get it in the suite, and not in setup', async () => {
+  const { settings } = await init(
     npm({ build: 'tsc', test: 'node --test' }),
     (command) => command === 'npm test' && fails("Error: Cannot find module '../dist/a.js'"),
   );
   expect(settings).toMatchObject({ setup: 'npm ci', suite: 'npm run build && npm test' });
-  expect(text).toContain('# cache: { paths: [ node_modules ]');
 });
 
 test('a missing linter is installed from the group that has it, once', async () => {
@@ -182,14 +180,14 @@ test.each([
 });
 
 test.each([
-  [true, 'staticcheck ./...', undefined],
-  [false, expect.stringContaining('~/tools/go'), { paths: ['~/go/pkg/mod', '~/tools'], key: ['go.mod'] }],
-])('a tool is compiled only if the sandbox lacks it, and is then cached: %s', async (isFound, lint, cache) => {
+  [true, 'staticcheck ./...'],
+  [false, expect.stringContaining('~/tools/go')],
+])('a tool is compiled only if the sandbox lacks it: %s', async (isFound, lint) => {
   const { settings } = await init(
     { 'go.mod': '', ...ci(['go install honnef.co/go/tools/cmd/staticcheck@v0.6.1', 'staticcheck ./...']) },
     (command) => !isFound && command.startsWith('staticcheck') && fails('sh: 1: staticcheck: not found', 127),
   );
-  expect([settings.lint, settings.cache]).toEqual([[lint], cache]);
+  expect(settings.lint).toEqual([lint]);
   expect(settings.setup.includes('go install')).toBe(!isFound);
 });
 

@@ -33,3 +33,15 @@ test.each([
 ])('%s is refused', (written, message) => {
   expect(() => read(written)).toThrow(message);
 });
+
+test.each([
+  ['sandbox: { kind: bubblewrap }', true],
+  ['sandbox: { image: x }', true],
+  ['sandbox: { kind: bubblewrap }\ncache: false', false],
+  ['sandbox: { kind: none }', false],
+  ['sandbox: { kind: bubblewrap, network: all }', false],
+  ['sandbox: { kind: bubblewrap, ports: [5432] }', false],
+  [`sandbox: { image: x, ${services} }`, false],
+])('setup is cached by default where it can make only files: %s', (written, isCached) => {
+  expect(read(`setup: x\n${written}`).cache !== undefined).toBe(isCached);
+});

@@ -3,15 +3,12 @@ import { join } from 'node:path';
 import { matcher } from '../../checks/globs.ts';
 import { readablePath } from '../../git/paths.ts';
 import { changesBetween } from '../../git/trees.ts';
+import { lockFiles, manifests } from '../../lib/install-files.ts';
 import type { Exit } from '../../sandbox/sandbox.ts';
 import type { AttemptContext } from './context.ts';
 
-const isManifest = matcher([
-  '**/{package.json,pnpm-workspace.yaml,Cargo.toml,go.mod,pom.xml,*.gradle,*.gradle.kts,*.versions.toml}',
-  '**/{pyproject.toml,setup.py,setup.cfg,Pipfile,requirements*.{in,txt},requirements/*.{in,txt}}',
-  '**/{Gemfile,*.gemspec,composer.json,*.csproj,mix.exs,pubspec.yaml}',
-]);
-const isLockfile = matcher(['**/{*.lock,*.lockb,*.lockfile,*[.-]lock.{json,yaml},npm-shrinkwrap.json,go.sum}']);
+const isManifest = matcher(manifests);
+const isLockfile = matcher(lockFiles);
 
 /** What the agent's `setup` tool runs, if there is anything to run. */
 export function setupForAgent(context: AttemptContext): (() => Promise<Exit>) | undefined {

@@ -1,16 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { matcher } from '../../checks/globs.ts';
 import type { Stores } from '../../git/stores.ts';
 import { messageOf } from '../../lib/errors.ts';
 import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import { downloadGlobs } from '../../sandbox/downloads.ts';
-import { discard, scratchPath, type WorkerContext, withCheckout } from '../checkout.ts';
-import { takeOutputs } from './outputs.ts';
+import { discard, type SandboxedCheckout, scratchPath, type WorkerContext, withCheckout } from '../checkout.ts';
+import { type CachedPath, namedOutputs, takeOutputs, type Unfit, watchWrites } from './outputs.ts';
 import { watchReads } from './reads.ts';
-import { beganFile, SetupCache } from './setup-cache.ts';
+import { type CacheEntry, type Contents, SetupCache } from './setup-cache.ts';
 import { runTool } from './system-tools.ts';
 
 /** In milliseconds: how far the clock that stamps files may be behind. */
@@ -19,7 +18,9 @@ const clockTick = 10;
 interface FillRequest {
   /** That of `job.base`. */
   key: string;
-  paths: string[];
+  paths?: string[];
+  /** An entry whose downloads setup may use. */
+  earlier?: CacheEntry;
   label: string;
   signal: AbortSignal;
 }
@@ -31,40 +32,36 @@ interface FillRequest {
 export function fill(
   worker: WorkerContext,
   job: AttemptJob | CommitJob,
-  { key, paths, label, signal }: FillRequest,
+  { key, paths, earlier, label, signal }: FillRequest,
 ): Promise<CheckFailure | undefined> {
   const { stores } = worker;
   const id = `fill-${randomUUID()}`;
+  const setupCache = SetupCache.of(stores);
   return withCheckout(worker, { ...job, id }, { commit: job.base }, async (checkout) => {
     const checks = checkout.checks(label, signal);
     checks.note(`cache: filling ${key} from ${job.base}`);
-    const began = new Date();
-    const readSince = await watchReads(stores.private, job.base, checkout, {
-      timeLimit: job.limits.check_time,
-      signal,
-    });
+    // An entry is as old as its oldest download.
+    const began = new Date(Date.now() - (earlier ? setupCache.ageOf(earlier) : clockTick));
+    const within = { timeLimit: job.limits.check_time, signal };
+    const made = paths ? () => keptOf(checkout, paths) : await watchWrites(checkout, within);
+    if (earlier) await setupCache.shareDownloads(earlier, checkout.home);
+    const readSince = await watchReads(stores.private, job.base, checkout, within);
     const { failure } = await checks.inOrder({ setup: job.setup });
     if (failure) return failure;
     const reads = await readSince();
     if (!reads) checks.note('cache: what setup reads cannot be seen, so it runs again after any change');
 
-    const setupCache = SetupCache.of(stores);
-    const draft = scratchPath(stores);
+    const [draft, empty] = [scratchPath(stores), scratchPath(stores)];
     try {
-      mkdirSync(draft);
-      writeFileSync(join(draft, beganFile), '');
-      utimesSync(join(draft, beganFile), began, new Date(began.getTime() - clockTick));
-      const outputs = await takeOutputs(checkout, [...paths, ...downloadGlobs], draft);
-      const isNamed = matcher(paths);
-      const madeAny = outputs.some(({ root, path }) => isNamed(root === 'home' ? `~/${path}` : path));
-      const bound = job.sandbox.kind === 'none' && (await fileNaming(stores, draft, id));
-      if (madeAny && !bound) await setupCache.put(key, job.base, draft, { outputs, reads });
-      else {
-        const unfit = bound
-          ? `${bound} holds the path at which setup ran, and under kind: none each job has another`
-          : 'setup made none of cache.paths';
-        await setupCache.put(key, job.base, scratchPath(stores), { unfit });
-      }
+      const outputs = await made();
+      if (Array.isArray(outputs)) takeOutputs(checkout, outputs, draft);
+      const bound = job.sandbox.kind === 'none' && Array.isArray(outputs) && (await fileNaming(stores, draft, id));
+      const contents: Contents = bound
+        ? { unfit: `${bound} holds the path at which setup ran, and under kind: none each job has another` }
+        : Array.isArray(outputs)
+          ? { outputs, reads }
+          : outputs;
+      await setupCache.put({ key, commit: job.base, began }, bound ? empty : draft, contents);
     } catch (error) {
       checks.note(`cache: not filled: ${messageOf(error)}`);
     } finally {
@@ -72,6 +69,13 @@ export function fill(
     }
     return undefined;
   });
+}
+
+async function keptOf(checkout: SandboxedCheckout, paths: string[]): Promise<CachedPath[] | Unfit> {
+  const outputs = await namedOutputs(checkout, [...paths, ...downloadGlobs]);
+  const isNamed = matcher(paths);
+  const madeAny = outputs.some(({ root, path }) => isNamed(root === 'home' ? `~/${path}` : path));
+  return madeAny ? outputs : { unfit: 'setup made none of cache.paths' };
 }
 
 /** A file or link with `name` in it, as a virtual environment's scripts have their own path. */

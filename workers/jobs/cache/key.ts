@@ -16,7 +16,7 @@ export function mountedPaths({ mounts }: SandboxSpec): string[] {
   return realPaths(mounts.map((mount) => mount.replace(/^~(?=\/|$)/, homedir())));
 }
 
-/** Names what setup would make of `commit`. Undefined if it has no key file: such a key would never change. */
+/** Names what setup would make of `commit`. Undefined if the user's key names no file, and so is mistaken. */
 export async function cacheKey(
   worker: WorkerContext,
   { setup, sandbox, copied }: JobBasics,
@@ -29,10 +29,10 @@ export async function cacheKey(
   ]);
   // A restored path replaces what the commit has there, so its tracked files must be the same ones.
   // A submodule may hold either kind of file.
-  const counts = matcher([...key, ...paths, ...nodeVersionFiles]);
+  const counts = matcher([...key, ...(paths ?? []), ...nodeVersionFiles]);
   const files = entries.filter(({ mode, path }) => mode === modes.submodule || counts(readablePath(path)));
   const isKeyFile = matcher(key);
-  if (!files.some(({ path }) => isKeyFile(readablePath(path)))) return undefined;
+  if (paths && !files.some(({ path }) => isKeyFile(readablePath(path)))) return undefined;
 
   const variables = sandbox.env.map((name) => [name, process.env[name]]);
   const inputs = [

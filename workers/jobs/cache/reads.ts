@@ -20,11 +20,12 @@ export interface Reads {
 /** Inside `.git`, where setup does not look. Each is used once from the sandbox, to see whether that leaves a trace. */
 const samples = { folder: '.git/nightjar', read: '.git/nightjar/read', copied: '.git/nightjar/copied' };
 const useSamples = `cd ${samples.folder} && ls && cat read && { cp --reflink=auto copied copy || cp -c copied copy || cp copied copy; }`;
-const index = '.git/index';
+/** git reads the first to tell about files, and the second to tell about commits. */
+const ofGit = ['.git/index', '.git/refs/heads/nightjar'];
 
 /**
  * For a fresh checkout of `commit`. What it returns tells what has been read since, or nothing if that cannot be known:
- * the file system keeps no access times, or git was asked about the files.
+ * the file system keeps no access times, or git was asked about the files or the commit.
  */
 export async function watchReads(
   git: Git,
@@ -45,7 +46,7 @@ export async function watchReads(
     }
   };
   const before = new Map<string, Stats | undefined>();
-  for (const path of [...files, ...folders, ...Object.values(samples), index]) {
+  for (const path of [...files, ...folders, ...Object.values(samples), ...ofGit]) {
     const place = onDisk(hostWorkspace, path);
     // Linux records an access only if the last one is older than the file.
     lutimesSync(place, 1, lstatSync(place).mtime);
@@ -57,7 +58,7 @@ export async function watchReads(
   return async () => {
     const reads = { files: files.filter(wasUsed), listed: folders.filter(wasRead), folders: folders.filter(wasUsed) };
     await sandbox.run({ script: useSamples, ...within });
-    const isKnown = wasRead(samples.read) && wasRead(samples.folder) && !wasUsed(index);
+    const isKnown = wasRead(samples.read) && wasRead(samples.folder) && !ofGit.some(wasUsed);
     return isKnown ? { ...reads, seesCopies: wasRead(samples.copied) } : undefined;
   };
 }

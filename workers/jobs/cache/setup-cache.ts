@@ -1,10 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
-import { namesIn } from '../../lib/files.ts';
+import { namesIn, realPaths } from '../../lib/files.ts';
+import { removeTree } from '../../lib/remove-tree.ts';
+import { downloadFolders } from '../../sandbox/downloads.ts';
 import { discard, scratchPath } from '../checkout.ts';
-import type { CachedPath } from './outputs.ts';
+import type { CachedPath, Unfit } from './outputs.ts';
 import type { Reads } from './reads.ts';
 import { runTool } from './system-tools.ts';
 
@@ -13,10 +25,10 @@ const entriesKept = 3;
 
 const manifestFile = 'manifest.json';
 /** In an entry. It is as old as the start of its setup. */
-export const beganFile = 'began';
+const beganFile = 'began';
 
 /** What setup made, or why that is not kept. */
-export type Contents = { outputs: CachedPath[]; reads?: Reads } | { unfit: string };
+export type Contents = { outputs: CachedPath[]; reads?: Reads } | Unfit;
 
 /** Setup ran on `commit`. `id` tells an entry from an earlier one with the same name. */
 export type CacheEntry = Contents & { name: string; commit: string; id: string };
@@ -30,6 +42,8 @@ export class SetupCache {
 
   /** The fills under way in this process, by key. */
   readonly filling = new Map<string, Promise<unknown>>();
+  /** The entries on whose copy the target has failed, while it is not known to fail without one. */
+  readonly doubted = new Set<string>();
   readonly #stores: Stores;
   readonly #dir: string;
   /** A copy made ahead, while the job before runs. */
@@ -58,6 +72,27 @@ export class SetupCache {
     return (await runTool(this.#stores, 'find', newer, [1])) !== '';
   }
 
+  /** In milliseconds. */
+  ageOf({ name }: CacheEntry): number {
+    return Date.now() - (statSync(join(this.#dir, name, beganFile), { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  }
+
+  /** Copies what package managers had downloaded into a HOME where no command has run. It is no loss if that fails. */
+  async shareDownloads({ name }: CacheEntry, home: string): Promise<void> {
+    const [from] = realPaths([join(this.#dir, name, 'home')]);
+    for (const folder of from ? downloadFolders : []) {
+      const [source, target] = [join(from ?? '', folder), join(home, folder)];
+      // A link on the way could lead anywhere on the host.
+      if (realPaths([source])[0] !== source || existsSync(target)) continue;
+      mkdirSync(dirname(target), { recursive: true });
+      await runTool(this.#stores, 'cp', ['-a', source, target]).catch(() => removeTree(target));
+    }
+  }
+
+  async clear(): Promise<void> {
+    for (const name of namesIn(this.#dir)) await this.drop(name);
+  }
+
   #read(name: string): CacheEntry | undefined {
     try {
       return JSON.parse(readFileSync(join(this.#dir, name, manifestFile), 'utf8'));
@@ -67,9 +102,15 @@ export class SetupCache {
   }
 
   /** Makes the folder `draft` the entry for `key` and `commit`, unless another process was quicker. */
-  async put(key: string, commit: string, draft: string, contents: Contents): Promise<void> {
+  async put(
+    { key, commit, began }: { key: string; commit: string; began: Date },
+    draft: string,
+    contents: Contents,
+  ): Promise<void> {
     const name = `${key}-${commit}`;
     for (const folder of [this.#dir, draft]) mkdirSync(folder, { recursive: true });
+    writeFileSync(join(draft, beganFile), '');
+    utimesSync(join(draft, beganFile), began, began);
     writeFileSync(join(draft, manifestFile), JSON.stringify({ ...contents, name, commit, id: randomUUID() }));
     if (this.#read(name)) return discard(this.#stores, draft);
     // A kill may have left the remains of one.

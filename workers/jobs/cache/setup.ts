@@ -16,6 +16,8 @@ import { type CacheEntry, SetupCache } from './setup-cache.ts';
 
 /** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
 const abortPollInterval = 100;
+/** One night. By the next, a registry may serve other versions, or none. */
+const keptFor = 12 * 3_600_000;
 
 /** Sets up one checkout: from the cache where that is sound, and else by running `setup`. */
 export class Setup {
@@ -48,8 +50,8 @@ export class Setup {
 
   /** For a fresh checkout of `commit` in which no command has run. Returns how setup failed, if it did. */
   async run(commit: string): Promise<CheckFailure | undefined> {
-    const { cache, base } = this.#job;
-    if (!cache) return this.#runSetup();
+    const { cache, base, setup } = this.#job;
+    if (!cache || setup === undefined) return this.#runSetup();
     const key = await this.#keyOf(cache, commit);
     if (!key) return this.#runSetup('no file matches cache.key');
 
@@ -57,12 +59,18 @@ export class Setup {
     if (typeof entry === 'string') {
       if (commit !== base && key !== (await this.#keyOf(cache, base)))
         return this.#runSetup("its key files differ from the target's");
-      const failure = await this.#fill(cache, key);
-      if (failure && commit === base) return failure;
-      entry = await this.#find(key, commit);
+      if (await this.#couldUseTargets(key, commit)) {
+        const failure = await this.#fill(cache, key);
+        if (failure && commit === base) return failure;
+        entry = await this.#find(key, commit);
+      }
     }
     const obstacle = typeof entry === 'string' ? entry : await this.#restore(entry);
-    return obstacle === undefined ? undefined : this.#runSetup(obstacle);
+    if (obstacle === undefined) return undefined;
+    // The target's own run shows whether the cache is at fault, and so takes nothing from it.
+    const earlier = commit === base && this.#setupCache.doubted.size > 0 ? undefined : await this.#earlier(key);
+    if (earlier) await this.#setupCache.shareDownloads(earlier, this.#checkout.home);
+    return this.#runSetup(earlier ? `${obstacle}. Its downloads are shared` : obstacle);
   }
 
   /** After the checkout was changed to `commit`. */
@@ -74,17 +82,44 @@ export class Setup {
     await this.#runSetup();
   }
 
-  /** Drops the entry that the checkout was given, which may be what made the target fail. Tells whether there was one. */
-  async distrust(): Promise<boolean> {
-    if (this.#restored) await this.#setupCache.drop(this.#restored.name);
+  /** The copy that the checkout was given may be the cause. Tells whether there was one. */
+  async noteTargetFailed(): Promise<boolean> {
+    const { doubted } = this.#setupCache;
+    if (!this.#restored) doubted.clear();
+    else if (this.#job.cache?.paths) await this.#setupCache.drop(this.#restored.name);
+    else doubted.add(this.#restored.id);
     return this.#restored !== undefined;
+  }
+
+  /** Filling is wasted on a change to what setup is known to read. */
+  async #couldUseTargets(key: string, commit: string): Promise<boolean> {
+    const [known] = this.#setupCache.entriesFor(key);
+    if (!known || 'unfit' in known) return true;
+    const { base, setup = '' } = this.#job;
+    const commits = { from: base, to: commit };
+    return (await changeThatMatters(this.#worker.stores.private, commits, setup, known.reads)) === undefined;
+  }
+
+  /** An entry with the same manifests and lock files, that no code outside the base's own history had a hand in. */
+  async #earlier(key: string): Promise<CacheEntry | undefined> {
+    // The user's own key may leave a lock file out.
+    if (this.#job.cache?.paths) return undefined;
+    for (const entry of this.#setupCache.entriesFor(key)) {
+      const question = ['merge-base', '--is-ancestor', entry.commit, this.#job.base];
+      if (await this.#worker.stores.private.run(question).catch(() => false)) return entry;
+    }
+    return undefined;
   }
 
   /** An entry that holds what setup would make of `commit`, or else why there is none. */
   async #find(key: string, commit: string): Promise<CacheEntry | string> {
-    const { setup = '', sandbox } = this.#job;
+    const { setup = '', sandbox, cache } = this.#job;
     let why = 'it could not be filled from the target';
     for (const entry of this.#setupCache.entriesFor(key)) {
+      if (!cache?.paths && this.#setupCache.ageOf(entry) > keptFor) {
+        await this.#setupCache.drop(entry.name);
+        continue;
+      }
       if ('unfit' in entry) return entry;
       const commits = { from: entry.commit, to: commit };
       // The entry's commit may be gone, after a forced push.
@@ -115,8 +150,10 @@ export class Setup {
       return undefined;
     }
     const request = { key, paths, label: this.#label, signal: this.#signal };
-    const filled = this.#find(key, this.#job.base).then((entry) =>
-      typeof entry === 'string' ? fill(this.#worker, this.#job, request) : undefined,
+    const filled = this.#find(key, this.#job.base).then(async (entry) =>
+      typeof entry === 'string'
+        ? fill(this.#worker, this.#job, { ...request, earlier: await this.#earlier(key) })
+        : undefined,
     );
     filling.set(key, filled);
     return filled.finally(() => filling.delete(key));
@@ -125,7 +162,8 @@ export class Setup {
   /** Returns what stood in the way, if anything. The checkout is then as it was. */
   async #restore(entry: CacheEntry): Promise<string | undefined> {
     if ('unfit' in entry) return entry.unfit;
-    if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of one of cache.paths';
+    if (this.#setupCache.doubted.has(entry.id)) return 'the target failed on a copy';
+    if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of what setup made';
     let copy: string;
     try {
       copy = await this.#setupCache.copy(entry);

@@ -136,6 +136,14 @@ export class Container {
     return State.Running ? undefined : State.ExitCode;
   }
 
+  /** Those that differ from the image, outside its mounts. */
+  async changedPaths(): Promise<string[]> {
+    const changes: { Path: string }[] | null = await this.#engine.call('look at a container', (docker) =>
+      docker.getContainer(this.#name).changes(),
+    );
+    return changes?.map(({ Path }) => Path) ?? [];
+  }
+
   /** What its main process printed last. */
   async lastLines(tail: number): Promise<string> {
     const log = await this.#engine.call("read a container's output", (docker, abortSignal) =>

@@ -187,6 +187,9 @@ class DockerBackend implements Backend {
     };
   }
 
+  readonly changedElsewhere = async (): Promise<string[]> =>
+    (await Promise.all([...this.#containers.values()].map((container) => container.changedPaths()))).flat();
+
   async close(): Promise<void> {
     // One that cannot be removed now stays on record for the next cleanup.
     const own = [...this.#containers.keys()].map((network) => this.#discard(network));

@@ -20,7 +20,7 @@ const limits = { repairs: 0, agent_time: 1, idle_time: 1, check_time: 150_000, a
 export async function project(
   kind: SandboxKind,
   files: Files,
-  settings: Partial<VerifyJob> = {},
+  { spec, ...settings }: Partial<VerifyJob> & { spec?: object } = {},
   programs: Record<string, string> = {},
 ) {
   const machine = new Bench(kind);
@@ -42,7 +42,7 @@ export async function project(
 
   let base = await git.text(['commit-tree', '-m', 'First', await treeWith(await git.text(['mktree']), files)]);
   await stores.publish(git, base);
-  const host = machine.host();
+  const host = machine.host({ spec });
   const sandboxes = await prepareSandboxes(host);
   const bench = { stores, sandboxes: async () => sandboxes, evidence: (id) => machine.path(`evidence/${id}`) };
   const candidate = async (changed: Files) => commitTree(git, await treeWith(base, changed), base, 'A change');

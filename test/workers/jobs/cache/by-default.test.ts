@@ -1,0 +1,94 @@
+// With no `cache.paths`, a copy must be all that setup made, or setup runs.
+import { readdirSync, utimesSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { cacheOf } from '../../../../harness/settings/cache-schema.ts';
+import { needs } from '../../../rig/needs.ts';
+import { project } from './rig.ts';
+
+const hit = { failure: undefined, setups: 0 };
+const miss = { failure: undefined, setups: 1 };
+const cache = cacheOf(true, 'setup', { kind: 'bubblewrap', network: 'allowlist' });
+/** It prints `downloading` unless npm's folder has the package. */
+const download =
+  'test -e ~/.npm/_cacache/a || { echo down"loading"; mkdir -p ~/.npm/_cacache; touch ~/.npm/_cacache/a; }';
+const downloaded = ({ log }) => log.includes('downloading');
+
+describe.each(['bubblewrap', 'docker'])('%s', (kind) => {
+  test('a copy has what setup added, changed and deleted, in the checkout, HOME and /tmp', async (context) => {
+    needs(context, kind);
+    const { check, candidate } = await project(
+      kind,
+      { edited: 'old', 'gone/file': '', 'run.sh': '', 'packages/a/index': '', 'src/main': 'old' },
+      {
+        cache,
+        setup: `echo new > edited; rm -r gone; chmod +x run.sh; mkdir packages/a/deps ~/venv
+          touch packages/a/deps/file ~/venv/tool /tmp/made; git config core.hooksPath .husky`,
+        suite: `set -e; grep new edited; test ! -e gone; test -x run.sh; ls packages/a/deps/file ~/venv/tool /tmp/made
+          rm ~/venv/tool`,
+      },
+    );
+    expect(await check()).toMatchObject(miss);
+    expect(await check({ commit: await candidate({ 'src/main': 'new' }) })).toMatchObject(hit);
+    expect(await check({ commit: await candidate({ edited: 'other' }) })).toMatchObject(miss);
+  });
+});
+
+test('what setup writes elsewhere in a container is not lost', async (context) => {
+  needs(context, 'docker');
+  // With the default network, setup and the suite share a container.
+  const settings = { cache, setup: 'touch /usr/made', suite: 'ls /usr/made', spec: { network: 'allowlist' } };
+  const { check } = await project('docker', { a: '' }, settings);
+  expect((await check()).failure).toBeUndefined();
+  expect(await check()).toMatchObject({ ...miss, log: expect.stringContaining('setup wrote /usr/made') });
+});
+
+describe('under bubblewrap', () => {
+  const files = { 'package-lock.json': '1', 'src/main': 'old', 'docs/page': '' };
+  const open = (context, settings) => {
+    needs(context, 'bubblewrap');
+    return project('bubblewrap', files, { cache, suite: 'true', ...settings });
+  };
+
+  test('a setup that builds runs for each change, and downloads only for a new lock file', async (context) => {
+    const settings = { setup: `${download}; cat src/main > built`, suite: 'cmp src/main built' };
+    const { check, candidate, land } = await open(context, settings);
+    const runs = [await check(), await check({ commit: await candidate({ 'src/main': 'new' }) })];
+    await land({ 'src/main': 'new' });
+    runs.push(await check({ commit: await candidate({ 'src/main': 'newer' }) }), await check());
+    runs.push(await check({ commit: await candidate({ 'package-lock.json': '2' }) }));
+    expect(runs).toMatchObject([miss, miss, miss, miss, miss]);
+    expect(runs.map(downloaded)).toEqual([true, false, false, false, true]);
+  });
+
+  test.for([
+    ['asks git for the commit', 'git rev-parse HEAD > version', 'git rev-parse HEAD | cmp - version'],
+    ['makes a tag', 'git tag made', 'git rev-parse made'],
+    ["changes a folder's mode", 'chmod 700 docs', 'test $(stat -c %a docs) = 700'],
+  ])('a setup that %s runs for each change', async ([, setup, suite], context) => {
+    const { check, candidate } = await open(context, { setup, suite });
+    expect((await check()).failure).toBeUndefined();
+    expect(await check({ commit: await candidate({ 'src/main': 'new' }) })).toMatchObject(miss);
+  });
+
+  test('a target that fails only on a copy gets a real setup from then on', async (context) => {
+    const { check } = await open(context, { setup: 'git config a.b c', suite: 'git config a.b' });
+    expect((await check()).failure?.cachedSetup).toBe(true);
+    expect([await check(), await check()]).toMatchObject([miss, miss]);
+  });
+
+  test('a target that fails either way goes on using copies', async (context) => {
+    const { check } = await open(context, { setup: 'touch made', suite: 'false' });
+    expect([await check(), await check()]).toMatchObject([{ failure: { cachedSetup: true } }, { setups: 1 }]);
+    expect(await check({ suite: 'true' })).toMatchObject(hit);
+  });
+
+  test('the next night downloads again, and so does a job that learns the hosts', async (context) => {
+    const { check, machine } = await open(context, { setup: download });
+    const runs = [await check(), await check()];
+    const yesterday = new Date(Date.now() - 24 * 3_600_000);
+    for (const name of readdirSync(machine.path('owner/cache')))
+      utimesSync(machine.path(`owner/cache/${name}/began`), yesterday, yesterday);
+    runs.push(await check(), await check({ setupHosts: 'learn' }), await check());
+    expect(runs.map(downloaded)).toEqual([true, false, true, true, false]);
+  });
+});
