@@ -64,7 +64,8 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     takesSteps(task) &&
       'If it is too large for one sitting, stop early, and end your last message with the line `PLAN:` and a numbered list of steps. Each then goes to a fresh agent.',
     mayEditTests(task)
-      ? 'Add tests freely. Edit an existing test or snapshot only where the task needs it, and say why: the maintainer is shown each such edit first. ' +
+      ? `${task.draft?.test ? 'The tests for this task are written, so start no new test file.' : 'Add tests freely.'} ` +
+          'Edit an existing test or snapshot only where the task needs it, and say why: the maintainer is shown each such edit first. ' +
           'The change must also pass with the test settings as they are now. Leave CI, hooks and agent settings alone.'
       : 'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
           'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',

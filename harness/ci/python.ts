@@ -17,13 +17,23 @@ function valuesOf(words: string[], flag: RegExp): string[] {
     .flatMap((word) => unquoted(word).split(','));
 }
 
-/** Tests run in the project's own environment, since these hold a copy of the package that edits do not reach. */
-function inEnvironment({ launcher, words, folder }: Caller, commands: string[], path: string, flags: string): Script[] {
+/**
+ * Tests run in the project's own environment, since these hold a copy of the package that edits do not reach.
+ * `options` ends with the one that places the environments: in the checkout, a linter of `.` would read them.
+ */
+function inEnvironment(
+  { launcher, words, folder }: Caller,
+  commands: string[],
+  name: string,
+  options: string,
+): Script[] {
   const runner = posix.basename(words[0] ?? '');
+  const place = `~/tools/${quoted(posix.join('envs', folder))}`;
+  const flags = `${options} ${place}`;
   const own = /^(?:uv|poetry|pdm)/.test(launcher) ? undefined : registries.pypi(runner);
   const install = own ? `${own.install} && ${own.bin}${runner} ${flags}` : `${launcher}${runner} ${flags}`;
   const wrap = (command: string): string =>
-    /^(?:(?:make|(?:ba)?sh|git|npm|npx) |\S*\/)/.test(command) ? command : `${quoted(path)}/bin/${command}`;
+    /^(?:(?:make|(?:ba)?sh|git|npm|npx) |\S*\/)/.test(command) ? command : `${place}/${quoted(name)}/bin/${command}`;
   return commands.map((text) =>
     firstFit(kinds, text.replace(launchers, '')) === 'test' ? { text, folder } : { text, folder, install, wrap },
   );
@@ -91,7 +101,7 @@ export async function tox(caller: Caller): Promise<Called> {
         .replace(/\{[^{}]*\}/g, unknownValue)
         .replace(/^- *(.*)/, '$1 || true'),
     );
-    return inEnvironment(caller, commands, `.tox/${name}`, `-e ${quoted(name)} --notest`);
+    return inEnvironment(caller, commands, name, `-e ${quoted(name)} --notest --workdir`);
   });
   return { scripts, apart: true };
 }
@@ -113,7 +123,7 @@ export async function nox(caller: Caller): Promise<Called> {
           .map((word) => (/^["']/.test(word) ? quoted(unquoted(word)) : unknownValue))
           .join(' '),
     );
-    return inEnvironment(caller, commands, `.nox/${name}`, `-s ${quoted(name)} --install-only`);
+    return inEnvironment(caller, commands, name, `-s ${quoted(name)} --install-only --envdir`);
   });
   return { scripts, apart: true };
 }

@@ -152,7 +152,7 @@ test('a closed task, and one whose branch is deleted, need nobody, and keep thei
 });
 
 test("a person's commits are adopted: they land through a clean run, or are squashed by hand", async () => {
-  const repo = drafted(shellDraft('test -e a.txt\n'), { settings: { suite: 'test ! -e broken' } });
+  const repo = drafted(shellDraft('test -e a.txt\n'), { settings: { suite: '[ ! -e broken ]' } });
   repo.tasks(chore('squashed'), chore('breaks'));
   await repo.night();
   commitOn(repo, 'nightjar/a', { 'a.txt': 'mine\n', 'test/a.sh': 'grep mine a.txt\n' });

@@ -341,7 +341,7 @@ test('a branch called nightjar is refused at the start', async () => {
 test('a given file stays in its place when the agent moves its folder behind a link', async () => {
   const repo = repository({
     tasks: [{ id: 'a', spec: 'Do it.', test: 'test -e a.txt', given: ['checks/given'] }],
-    agent: `${honest}; mv checks moved; ln -s moved checks`,
+    agent: `${honest}; test -e moved || { mv checks moved; ln -s moved checks; }`,
   });
   repo.write({ 'checks/given': 'Mine.\n' });
   await repo.night();

@@ -92,6 +92,9 @@ class Chooser {
   /** Installs for one command alone, which no other can come to rely on. */
   readonly #particular = new Set<string>();
 
+  /** The lint commands that passed, each with the number of installs until then. */
+  readonly #passedLint = new Map<string, number>();
+
   constructor(plan: Plan, tryOut: Try) {
     this.#plan = plan;
     this.#try = tryOut;
@@ -108,6 +111,8 @@ class Chooser {
     for (const plan of ready) for (const check of plan.lints) await this.#lint(plan, check);
     for (const plan of ready)
       if (plan.usualFormat && chosen.format.length === 0) await this.#format(plan, plan.usualFormat);
+
+    await this.#tryLintAgain();
 
     const later = chosen.untried.splice(0);
     for (const [command, { verdict, isNeeded }] of this.#installs)
@@ -207,10 +212,20 @@ class Chooser {
     const tried = isWritten ? undefined : await this.#best(plan, 'lint', candidates);
     if (tried?.verdict.kind === 'unfit') return this.#leaveOut(step?.text ?? tried.command, tried.verdict);
     if (tried) this.#take(plan, 'lint', tried);
+    if (tried?.verdict.kind === 'passed') this.#passedLint.set(whole(tried), this.#installs.size);
     if (formats.some(({ command }) => this.#chosen.format.includes(command))) return;
     const rewrite = await this.#best(plan, 'format', formats);
     if (rewrite && stands(rewrite.verdict)) this.#take(plan, 'format', rewrite);
     else if (rewrite) this.#leaveOut(rewrite.command, rewrite.verdict);
+  }
+
+  /** A later install may have brought files that a linter reads. It would then be red in every run, and hold nobody up. */
+  async #tryLintAgain(): Promise<void> {
+    const lastNeeded = [...this.#installs.values()].findLastIndex(({ isNeeded }) => isNeeded);
+    for (const [command, installs] of this.#passedLint) {
+      const verdict = installs <= lastNeeded && (await this.#try('lint', command));
+      if (verdict && !stands(verdict)) this.#write('lint', [command], verdict);
+    }
   }
 
   /** Nothing shows that the project keeps to it, unless it leaves the target as it is. */

@@ -117,7 +117,7 @@ describe('what a command calls tells what it is', () => {
     'packages/a/package.json': { scripts: { style: 'prettier --check src' } },
     'packages/b/package.json': { scripts: { style: 'prettier --check lib' } },
   };
-  const tox = (name: string): string => `<= PIP tox && ~/tools/tox/bin/tox -e ${name} --notest`;
+  const tox = (name: string): string => `<= PIP tox && ~/tools/tox/bin/tox -e ${name} --notest --workdir ~/tools/envs`;
 
   test.each<[string, Files, ...string[]]>([
     ['npm run check', scripts({ check: 'eslint . && npm run types', types: 'tsc' }), 'lint npm run check'],
@@ -196,12 +196,12 @@ describe('what a command calls tells what it is', () => {
           '[tox]\nenvlist = py{39,312}, types\n[testenv]\ncommands =\n  pytest {posargs:tests}\n  old: nose2\n[testenv:types]\ncommands = mypy src\n',
       },
       'test pytest tests',
-      `lint .tox/types/bin/mypy src ${tox('types')}`,
+      `lint ~/tools/envs/types/bin/mypy src ${tox('types')}`,
     ],
     [
       'tox -e types',
       { 'pyproject.toml': '[tool.tox.env.types]\ncommands = [["mypy", { replace = "posargs", default = ["src"] }]]' },
-      `lint .tox/types/bin/mypy src ${tox('types')}`,
+      `lint ~/tools/envs/types/bin/mypy src ${tox('types')}`,
     ],
     [
       'nox -s lint',
@@ -209,7 +209,7 @@ describe('what a command calls tells what it is', () => {
         'noxfile.py':
           '@nox.session\ndef tests(session):\n    session.run("pytest")\n@nox.session\ndef lint(session):\n    session.run("flake8", "src", *session.posargs)\n',
       },
-      'lint .nox/lint/bin/flake8 src <= PIP nox && ~/tools/nox/bin/nox -s lint --install-only',
+      'lint ~/tools/envs/lint/bin/flake8 src <= PIP nox && ~/tools/nox/bin/nox -s lint --install-only --envdir ~/tools/envs',
     ],
     ['mvn -B clean verify', { 'pom.xml': '<project/>' }, 'test mvn --offline -B test'],
     [

@@ -265,13 +265,17 @@ test('what CI installs or runs twice is written once', async () => {
     (command) => command.endsWith(' t.py') && ran(7),
   );
   expect(settings.suite.match(/t\.py/g)).toHaveLength(1);
-  expect(settings.lint).toEqual(['. ~/venv/bin/activate && flake8 .', '.tox/b/bin/mypy', '.tox/c/bin/pylint a']);
+  expect(settings.lint).toEqual([
+    '. ~/venv/bin/activate && flake8 .',
+    '~/tools/envs/b/bin/mypy',
+    '~/tools/envs/c/bin/pylint a',
+  ]);
   expect(settings.setup.split(' && ').slice(2)).toEqual([
     '~/venv/bin/pip install coverage flake8',
     'python3 -m venv ~/tools/tox',
     '~/tools/tox/bin/pip install -q tox',
-    '~/tools/tox/bin/tox -e b --notest',
-    '~/tools/tox/bin/tox -e c --notest',
+    '~/tools/tox/bin/tox -e b --notest --workdir ~/tools/envs',
+    '~/tools/tox/bin/tox -e c --notest --workdir ~/tools/envs',
   ]);
 });
 
@@ -324,4 +328,12 @@ test('the lines given for missed steps cover them, and a comment leaves one out'
   });
   expect(await missedBy({ ...settings, ...instead }, '', files)).toBeUndefined();
   expect((await missedBy(settings, '#  npm run lint\n', files)).instead.lint).toBeUndefined();
+});
+
+test('a linter that a later install turns red is named', async () => {
+  const { chosen } = await init(
+    { ...python, ...ci(['pip install flake8', 'flake8 .'], ['pip install mypy', 'mypy a']) },
+    (command, installed) => /flake8 \./.test(command) && /mypy/.test(installed) && fails('./b.py:1:1: F401'),
+  );
+  expect(chosen.failing).toMatchObject([{ key: 'lint', text: expect.stringContaining('flake8 .') }]);
 });
