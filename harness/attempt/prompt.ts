@@ -46,7 +46,7 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     `# Task: ${task.id}`,
     task.spec.trim(),
     task.draft?.notes &&
-      `# Notes from the agent that planned it\n\nWhere they differ from the spec, the spec holds.\n\n${task.draft.notes}`,
+      `# Notes from the agent that planned it\n\nThey describe the code before any of this work. Where they differ from the spec, the spec holds.\n\n${task.draft.notes}`,
     scope?.plan,
     '# How the work is judged',
     'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +

@@ -111,8 +111,10 @@ async function eachAfterSetup(
       let failed = await setup.run(commit);
       if (!failed) await withheld?.place(checkout);
       const leftovers = !failed && canRestore && left.length > 1 ? await Leftovers.fromNowOn(checkout) : undefined;
-      do failed ??= await left.shift()?.(checkout);
-      while (!failed && left.length > 0 && (await leftovers?.remove()));
+      do {
+        failed ??= await left.shift()?.(checkout);
+        if (!failed && job.commit === job.base) await setup.keepCompiled();
+      } while (!failed && left.length > 0 && (await leftovers?.remove()));
       if (failed && job.commit === job.base && (await setup.noteTargetFailed())) failed.cachedSetup = true;
       const isLast = failed ? failed.check !== 'setup' : left.length === 0;
       if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);

@@ -10,7 +10,7 @@ import type { Request } from './request.ts';
 
 /** Running the tests writes these, in a clean checkout too. */
 export const isToolOutput = matcher([
-  '**/{node_modules,__pycache__,.venv,.pnpm-store,.*cache,coverage,.coverage,.nyc_output,target,*.log,*.pyc,*.tsbuildinfo}',
+  '**/{node_modules,__pycache__,.venv,.pnpm-store,.*cache,coverage,coverage.*,.coverage*,htmlcov,junit*.xml,.nyc_output,target,*.log,*.pyc,*.tsbuildinfo}',
 ]);
 
 const isBuilt = matcher([

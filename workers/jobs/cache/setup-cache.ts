@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -22,6 +23,10 @@ import { runTool } from './system-tools.ts';
 
 /** The target's entry, the one before it for attempts still under way, and one for another branch or image. */
 const entriesKept = 3;
+
+const goCache = '.cache/go-build';
+/** The only part of an entry that grows. */
+const compiledFolder = 'compiled';
 
 const manifestFile = 'manifest.json';
 /** In an entry. It is as old as the start of its setup. */
@@ -89,6 +94,32 @@ export class SetupCache {
     }
   }
 
+  /**
+   * Adds what Go has compiled in a HOME where only the entry's own commit has run. Go finds each result by a hash of
+   * all that went into it, so another commit gets only what it would have compiled itself.
+   */
+  async keepCompiled({ name }: CacheEntry, home: string): Promise<void> {
+    const source = join(realPaths([home])[0] ?? home, goCache);
+    const kept = join(this.#dir, name, compiledFolder);
+    if (realPaths([source])[0] !== source || !this.#read(name)) return;
+    // A copy that is cut short is a miss to Go, which checks each file's size.
+    await runTool(this.#stores, 'cp', ['-Rn', `${source}/.`, kept], [1]).catch(() => {});
+  }
+
+  /** Into a HOME where no command has run. */
+  async shareCompiled({ name }: CacheEntry, home: string): Promise<void> {
+    const [kept, target] = [join(this.#dir, name, compiledFolder), join(home, goCache)];
+    const isClear = [dirname(target), target].every(
+      (path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true,
+    );
+    if (!existsSync(kept) || !isClear) return;
+    mkdirSync(target, { recursive: true });
+    await runTool(this.#stores, 'cp', ['-Rn', `${kept}/.`, target], [1]).catch(() => {});
+    // As `go clean -testcache` does, so that each test really runs.
+    rmSync(join(target, 'testexpire.txt'), { force: true, recursive: true });
+    writeFileSync(join(target, 'testexpire.txt'), `${Date.now()}000000\n`);
+  }
+
   async clear(): Promise<void> {
     for (const name of namesIn(this.#dir)) await this.drop(name);
   }
@@ -148,7 +179,9 @@ export class SetupCache {
   async #copy({ name, id }: CacheEntry): Promise<string> {
     const copy = scratchPath(this.#stores);
     try {
-      await runTool(this.#stores, 'cp', ['-a', join(this.#dir, name), copy]);
+      const parts = namesIn(join(this.#dir, name)).filter((part) => part !== compiledFolder);
+      mkdirSync(copy);
+      await runTool(this.#stores, 'cp', ['-a', ...parts.map((part) => join(this.#dir, name, part)), copy]);
       if (this.#read(name)?.id !== id) throw new Error('the entry was evicted while it was copied');
       return copy;
     } catch (error) {

@@ -66,11 +66,19 @@ export class Setup {
       }
     }
     const obstacle = typeof entry === 'string' ? entry : await this.#restore(entry);
-    if (obstacle === undefined) return undefined;
     // The target's own run shows whether the cache is at fault, and so takes nothing from it.
     const earlier = commit === base && this.#setupCache.doubted.size > 0 ? undefined : await this.#earlier(key);
-    if (earlier) await this.#setupCache.shareDownloads(earlier, this.#checkout.home);
+    const { home } = this.#checkout;
+    if (earlier && obstacle !== undefined) await this.#setupCache.shareDownloads(earlier, home);
+    if (earlier) await this.#setupCache.shareCompiled(earlier, home);
+    if (obstacle === undefined) return undefined;
     return this.#runSetup(earlier ? `${obstacle}. Its downloads are shared` : obstacle);
+  }
+
+  /** After a check has passed on the target. */
+  async keepCompiled(): Promise<void> {
+    if (this.#restored?.commit === this.#job.base)
+      await this.#setupCache.keepCompiled(this.#restored, this.#checkout.home);
   }
 
   /** After the checkout was changed to `commit`. */

@@ -2,7 +2,7 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { cacheOf } from '../../../../harness/settings/cache-schema.ts';
-import { needs } from '../../../rig/needs.ts';
+import { lacks, needs } from '../../../rig/needs.ts';
 import { project } from './rig.ts';
 
 const hit = { failure: undefined, setups: 0 };
@@ -91,4 +91,23 @@ describe('under bubblewrap', () => {
     runs.push(await check(), await check({ setupHosts: 'learn' }), await check());
     expect(runs.map(downloaded)).toEqual([true, false, true, true, false]);
   });
+});
+
+test.skipIf(lacks('go'))('what Go compiled for the target is shared, and each test still runs', async (context) => {
+  needs(context, 'bubblewrap');
+  const files = {
+    'go.mod': 'module a\n\ngo 1.19\n',
+    'a_test.go': 'package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
+    notes: '',
+  };
+  const { check, candidate } = await project('bubblewrap', files, {
+    cache,
+    setup: 'go mod download',
+    suite: 'go test -x -vet=off ./...',
+  });
+  const compilesFmt = ({ log }) => / -p fmt /.test(log);
+  const runs = [await check(), await check({ commit: await candidate({ notes: 'new' }) })];
+  expect(runs).toMatchObject([miss, hit]);
+  expect(runs.map(compilesFmt)).toEqual([true, false]);
+  expect(runs[1].log).toMatch(/^ok\s+a\s+[\d.]+s/m);
 });
