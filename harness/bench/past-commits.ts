@@ -6,7 +6,7 @@ import { withName } from '../../workers/checks/guards/difference.ts';
 import { isAlwaysProtected } from '../../workers/checks/guards/protected.ts';
 import { fileRole, testMatcher } from '../../workers/checks/test-files.ts';
 import { isFile } from '../../workers/git/blobs.ts';
-import { changesBetween } from '../../workers/git/trees.ts';
+import { changesBetween, modes } from '../../workers/git/trees.ts';
 import { isSource } from '../../workers/lib/source-files.ts';
 import type { Project } from '../project/project.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -52,7 +52,8 @@ export async function* pastCommits({ git, targetRef, settings }: Project, count:
       .replace(/^(Nightjar-\w+|Signed-off-by|Co-authored-by): .*/gim, '')
       .trim();
     const changesCode = others.some(({ name }) => isSource(name) && !isTest(name));
-    if (!message || tests.length === 0 || !changesCode) continue;
+    const movesSubmodule = others.some(({ after }) => after.mode === modes.submodule);
+    if (!message || tests.length === 0 || !changesCode || movesSubmodule) continue;
     left -= 1;
     yield { commit, parent, message, tests, others };
   }

@@ -10,7 +10,9 @@ import type { Project } from '../project/project.ts';
 
 /** Brings a commit of the user's into the public store, with all that a checkout of it needs. */
 export async function copyToPublicStore(project: Project, commit: string): Promise<void> {
-  const { git, stores, commonDir, root } = project;
+  const { git, stores, commonDir } = project;
+  // The scratch copy of `bench` has no checkout.
+  const { root } = project.original ?? project;
   stores.create(commit);
   await publishSubmodules(project, git, root, commit);
   stores.addShallow(readLines(join(commonDir, 'shallow')));

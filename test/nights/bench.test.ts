@@ -124,3 +124,13 @@ test('an earlier commit takes the place of one that passes without its change, i
     'Add one: reference merged',
   ]);
 });
+
+test("a submodule's files come from the user's checkout", async () => {
+  const inner = repository({ files: { cases: '' } });
+  const repo = repository({ files: { 'test/old.sh': 'test -e data/cases\n' }, settings: { suite } });
+  repo.git('submodule', '--quiet', 'add', inner.root, 'data');
+  repo.commit({}, 'Add the cases');
+  repo.commit({ 'one.js': '', 'test/one.sh': 'test -e one.js\n' }, 'Add one');
+  const { stdout, all } = await repo.nightjar('bench', '--reference', '--json');
+  expect(results(JSON.parse(stdout)), all).toEqual(['Add one: reference merged']);
+});
