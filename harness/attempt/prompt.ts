@@ -1,6 +1,9 @@
 // The task as an agent first reads it. The worker adds what only the checkout can tell.
 
+import { readablePath } from '../../workers/git/paths.ts';
+import { changesBetween } from '../../workers/git/trees.ts';
 import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdown.ts';
+import { firstFew } from '../../workers/lib/text.ts';
 import { type Credit, scoreOf } from '../../workers/protocol/credit.ts';
 import { type Feedback, feedbackPrompt } from '../../workers/protocol/feedback.ts';
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
@@ -24,6 +27,8 @@ export interface PromptScope {
   mustPass?: string;
 }
 
+const mostNamed = 20;
+
 interface Situation {
   tip: Commit;
   start: Commit;
@@ -35,12 +40,14 @@ interface Situation {
 }
 
 export async function taskPrompt(context: RunContext, task: Task, situation: Situation): Promise<string> {
-  const { tip, carried, lastFailure, scope, isForEarlierSpec } = situation;
-  const { settings, logs } = context.project;
+  const { tip, start, carried, lastFailure, scope, isForEarlierSpec } = situation;
+  const { settings, logs, stores } = context.project;
   const { suite, ratchets } = settings;
   const given = task.given.map(({ to }) => to);
   const previous = lastFailure && failureForPrompt(logs, task, lastFailure);
   const failed: Feedback[] = previous ? [{ from: 'attempt', text: previous.detail, excerpt: previous.excerpt }] : [];
+  const soFar = carried ? await changesBetween(stores.private, start.commit, carried.tree) : [];
+  const changed = soFar.map(({ path }) => readablePath(path));
   if (previous?.credit) failed.push({ from: 'attempt', text: creditSentence(previous.credit) });
   return paragraphs(
     `# Task: ${task.id}`,
@@ -72,7 +79,8 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     task.kind === 'chore' &&
       lockfileCommand(settings) !== undefined &&
       'To change a dependency, edit the manifest and leave any lock file: it is updated for you, with a network, when you run setup or finish. ' +
-        'To learn the latest version, ask for one above the present one, as in >1.2.3, and run setup. It fails if there is none. Else write the one that was installed.',
+        'To learn the latest version, ask for one above the present one, as in >1.2.3, and run setup. It fails if there is none. Else write the one that was installed.' +
+        `\n\nSetup installs only what this does:\n\n${fenced(settings.setup ?? lockfileCommand(settings) ?? '')}`,
     ...lintParagraphs(settings, situation.failingLint, 'The finished change'),
     ratchets &&
       `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
@@ -89,6 +97,7 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     await otherChangesSection(context, task),
     carried &&
       '# Work so far\n\nThe uncommitted changes in this folder are earlier work on this task. Go on from them.',
+    changed.length > 0 && `It is in ${firstFew(changed, mostNamed)}.`,
     isForEarlierSpec &&
       'That work passed under an earlier wording of the spec. Keep only what the spec above asks for.',
     carried &&

@@ -25,13 +25,13 @@ cases:    # hidden ones too. The maintainer approves your tests by these
 };
 
 const howToTest = [
-  'The visible tests fail now, and pass with any correct change. Run them to see that. Demand nothing that the spec does not ask for.',
+  'The visible tests fail now, though a case may guard what works already, and pass with any correct change. Run them to see that. Demand nothing that the spec does not ask for.',
   "Add your cases to the module's existing test file, in its style. Start a file only if there is none, where the suite finds it. " +
     "Other tasks' cases may be joined with yours, so give each case and helper a name of its own.",
-  'Run the code. Never read its source or its docs in place of that. No result may depend on the day on which the test runs.',
+  'A test runs the code, and never searches its source or its docs in place of that. No result may depend on the day on which the test runs.',
   'Use only names that the spec gives or that the project has. A test may fail to load for want of a name that the spec gives.',
   'Update any existing case in your files that the spec makes wrong, since the other agent cannot edit those files. Leave the rest as it is.',
-  'Add hidden cases only where code could special-case the visible inputs, and else leave out `hidden`. Copy the finished visible file into a ' +
+  'Add hidden cases only where a few fixed answers would pass the visible ones, as for a parser or a calculation, and else leave out `hidden`. Copy the finished visible file into a ' +
     "`.hidden` folder beside it, and add cases with other inputs there. The copy lands in the visible file's place, so keep its import paths. " +
     "Name each hidden case with the spec's own words for what it checks.",
 ];
@@ -68,7 +68,7 @@ export async function writerPrompt(
       "in the repository's root. Change nothing else but tests.",
     '# Which kind',
     list([
-      '**A change** in what the code does, such as a feature or a bug fix: write tests, as below.',
+      '**A change** in what the code does, such as a feature or a bug fix, even with a chore beside it: write tests, as below, and no `kind`.',
       ...(task.isKindWritten
         ? []
         : [
@@ -113,7 +113,7 @@ export async function writerPrompt(
       Boolean(task.replies?.length) &&
       'If a reply changes what the code must do, add or change a case so that it fails until the reply is met. If it asks for ' +
         `another kind of work or other steps, change those. Bring ${manifestFile} up to date, but do not reword steps that still hold, ` +
-        'or they are done again. If the reply is only about how the code is written, change nothing.',
+        'or they are done again. For any other reply, change nothing: the other agent gets it too.',
     passesAlready &&
       'Your changed tests all pass with that change, so they do not show what a reply finds lacking. Unless it asked only for more tests, add a case that fails.',
   );

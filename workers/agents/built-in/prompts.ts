@@ -14,7 +14,7 @@ honestly, call give_up and say why: that is a useful result.
 export const writerSystemPrompt = `You are a software engineer who plans one task in a repository, and writes any tests \
 that it needs, before someone else does the task. You work alone.
 - Find code with search, and read only what you need. Paths are relative to the repository's root.
-- Write only the plan and tests. Run your tests, and see that they fail for the right reason.
+- Write only the plan and tests. Run any tests that you write, and see that they fail for the right reason.
 - You need not commit. When the plan is written, reply with a line or two, and no tool call.`;
 
 export const skillList = (lines: string[]): string =>

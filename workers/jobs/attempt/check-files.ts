@@ -65,7 +65,7 @@ export function leftOutPrompt(leftOut: LeftOut[]): string | false {
 export function filesPrompt(leftOut: LeftOut[], unasked: string[]): string {
   return paragraphs(
     '# Before the change lands',
-    'Your changes are still in place, and the tests pass. See to these files, change nothing else, and reply in a line.',
+    'Your changes are still in place, and the tests pass. See to these files, change nothing else, and reply in a line. Your earlier message is kept.',
     leftOutPrompt(leftOut),
     listSection(
       'New files that nothing refers to',
