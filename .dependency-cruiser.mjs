@@ -9,6 +9,7 @@ export const layers = [
   'harness/schedule',
   'harness/attempt',
   'harness/run',
+  'harness/share',
   'harness/land',
   'harness/redis',
   'harness/notify',

@@ -83,12 +83,13 @@ export async function landWork(
       enter('clean_run');
       record.note({ batch: undefined });
     },
-    beforeLanding: (landing, checked) => {
+    beforeLanding: async (landing, checked) => {
       beforeLanding(context, parts, { landing, checked, flaky: [...cleanRun.failedTests] });
       if (way !== 'direct' && branchNow() !== branchBefore) throw new Halt({ reason: 'task_changed', how: 'branch' });
       if (way !== 'direct') return;
       const line = record.line(passed, { base: landing.parent, commit: landing.commit });
       project.logs.addToJournal({ event: 'landing', line });
+      await project.share?.();
       // An answer that is given from here on finds that line, and says that it came too late.
       haltIfChanged(context, task);
     },

@@ -61,13 +61,19 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 
 /** A job may have put work under a ref that the journal has not heard of. */
 async function withSavedWork(project: Project, line: AttemptLine): Promise<AttemptLine> {
-  if (line.commit) return line;
+  if (line.commit) return (await isOnAnotherMachine(project, line)) ? { ...line, commit: null } : line;
   for (const job of jobIdsOf(line)) {
     const saved = project.stores.workOf(job);
     // The journal's base dates from before the attempt looked at the target.
     if (saved) return { ...line, ...(await receiveSavedWork(project, job, saved)) };
   }
   return line;
+}
+
+/** Work that had not come onto a branch when the run of another clone died. */
+async function isOnAnotherMachine({ settings, stores, git }: Project, line: AttemptLine): Promise<boolean> {
+  if (!settings.share_state || succeeded(line) || jobIdsOf(line).some((job) => stores.workOf(job))) return false;
+  return !(await git.succeeds(['cat-file', '-e', `${line.commit}`]));
 }
 
 /**

@@ -193,6 +193,7 @@ function settingsFor(settings: Settings, reference: string | undefined): Setting
     logs: `${ownFolder}/logs`,
     land: 'branch',
     remote: undefined,
+    share_state: false,
     mutation: false,
   } as const;
   // A fault ends the bench, instead of keeping the user waiting.

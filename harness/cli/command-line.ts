@@ -64,10 +64,20 @@ function declareSettingUp(program: Command): void {
     .option('--at <time>', 'start at this time of day', toTheMinute, '23:00')
     .option('--until <time>', 'stop at this time of day', toTheMinute, '07:00')
     .addOption(
-      new Option('--kind <kind>', 'default: the first that is available').choices(['systemd', 'launchd', 'cron']),
+      new Option('--kind <kind>', 'default: the first timer of this machine that is available').choices([
+        'systemd',
+        'launchd',
+        'cron',
+        'github',
+        'gitlab',
+        'gitea',
+      ]),
     )
+    .option('--source <source>', 'for hosted CI: the git URL or .tgz file from which it installs nightjar')
     .option('--print', 'show what would be set up, and change nothing')
-    .addOption(new Option('--remove', 'stop running every night').conflicts(['at', 'until', 'kind', 'print']));
+    .addOption(
+      new Option('--remove', 'stop running every night').conflicts(['at', 'until', 'kind', 'source', 'print']),
+    );
 }
 
 /** As HH:MM. On a day in January, when no clock skips an hour. */
@@ -139,10 +149,12 @@ function declareNight(program: Command): void {
   command(program, 'run [task...]', () => import('./run.ts'))
     .description('work until nothing more can start')
     .option('--until <time>', 'stop at this time of day, such as 07:00', deadline)
+    .option('--for <duration>', 'stop after so long, such as 5h, or at --until if that comes first')
     .option('--workers <n>', 'agents at work at once', count)
     .option('--watch', 'keep running, and pick up tasks as they appear')
     .option('--summary-at <time>', 'with --watch: when to send the daily summary', timeOfDay, '07:00')
     .addOption(new Option('--scheduled <fingerprint>').hideHelp())
+    .addOption(new Option('--hosted <trusted>').hideHelp())
     .addOption(new Option('--from <time>').argParser(timeOfDay).hideHelp());
 }
 

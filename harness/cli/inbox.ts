@@ -32,8 +32,10 @@ export async function main(tasks: string[], options: Options & { show?: boolean;
   const diffs: string[] = [];
   if (options.show) for (const item of chosen) diffs.push(await patchOf(project.git, item));
   const marked = options.show || options.read ? chosen.filter(({ read }) => !read) : [];
-  if (marked.length > 0)
+  if (marked.length > 0) {
     project.logs.addToJournal({ event: 'read', attempts: marked.map(({ attemptId }) => attemptId) });
+    await project.share?.();
+  }
   const left = unread.length - marked.length;
   const waiting = tasks.length > 0 || options.show || options.read ? [] : toApprove(statuses, project.logs);
 

@@ -1,4 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { Refusal } from '../../workers/lib/errors.ts';
 import { firstFew } from '../../workers/lib/text.ts';
 import { heldLanding } from '../land/local/index-lock.ts';
 import { gitDirs } from '../land/local/worktrees.ts';
@@ -22,17 +23,18 @@ export async function readProject(
   folder: string,
   environment: 'required' | 'optional' = 'optional',
 ): Promise<{ project: Project; statuses: TaskStatus[] }> {
-  const { project, untrusted } = await openUntrusted(folder, environment);
+  const { project: opened, untrusted } = await openUntrusted(folder, environment);
   // Only a command that contacts something needs the variables.
   if (environment === 'required') refuseUntrusted(untrusted);
-  if (untrusted.length === 0 && mayHaveLeftovers(project)) {
-    const held = (await import('../project/lock.ts')).tryLockProject(project);
-    if (held) {
-      const { recover } = await import('../attempt/recover.ts');
-      const lines = await recover(held, await Queue.open(held)).finally(held.release);
-      for (const line of lines) warnOfRecovered(line);
-    }
-  }
+  const isShared = opened.settings.share_state;
+  if (isShared && untrusted.length > 0)
+    warn('Until you run `nightjar trust`, this clone does not see the shared state, and its answers stay here.');
+  const { project, held } =
+    isShared && untrusted.length === 0
+      ? await (await import('./share.ts')).withSharedState(opened)
+      : { project: opened, held: 'no' };
+  if (untrusted.length === 0 && (held === 'here' || (held === 'no' && mayHaveLeftovers(project))))
+    await clearUp(project);
   const queue = await Queue.open(project);
   const statuses = queue.statuses();
   await warnOfLostFiles(project, queue);
@@ -40,6 +42,25 @@ export async function readProject(
   const known = project.logs.journal.read().length;
   await (await import('../attempt/follow-proposals.ts')).followProposals(project, queue, { say: warn });
   return { project, statuses: project.logs.journal.read().length > known ? queue.statuses() : statuses };
+}
+
+async function clearUp(project: Project): Promise<void> {
+  const locked = (await import('../project/lock.ts')).tryLockProject(project);
+  if (!locked) return;
+  const [{ recover }, { holdingQueue }] = await Promise.all([
+    import('../attempt/recover.ts'),
+    import('../share/hold-queue.ts'),
+  ]);
+  try {
+    const lines = await holdingQueue(locked, { say: warn }, async (held) => recover(held, await Queue.open(held)));
+    for (const line of lines) warnOfRecovered(line);
+  } catch (error) {
+    // The command itself needs no hold on the queue.
+    if (!(error instanceof Refusal && project.settings.share_state)) throw error;
+    warn(error.message);
+  } finally {
+    locked.release();
+  }
 }
 
 /** For an answer. The whole id of a task that is gone is not taken for a prefix of another's. */

@@ -4,10 +4,12 @@ import { Refusal } from '../../workers/lib/errors.ts';
 import { openProject, type Project } from '../project/project.ts';
 import { findRepository } from '../project/repository.ts';
 import { settingsFingerprint } from '../settings/fingerprint.ts';
+import type { ForgeKind } from '../settings/forge-schema.ts';
 import { readSettings } from '../settings/read-settings.ts';
 import type { Options } from './options.ts';
 import { print, warn } from './output.ts';
 import { cron } from './schedule/cron.ts';
+import { isHost, scheduleHosted, workflowsIn } from './schedule/hosted.ts';
 import { launchd } from './schedule/launchd.ts';
 import { systemd } from './schedule/systemd.ts';
 import { configPath, type Job, jobName, type Timer } from './schedule/timer.ts';
@@ -24,19 +26,30 @@ const timers = { systemd, launchd, cron };
 type Kind = keyof typeof timers;
 const kinds = Object.keys(timers) as Kind[];
 
-type ScheduleFlags = Options & { at: string; until: string; kind?: Kind; print?: boolean; remove?: boolean };
+type ScheduleFlags = Options & {
+  at: string;
+  until: string;
+  kind?: Kind | ForgeKind;
+  source?: string;
+  print?: boolean;
+  remove?: boolean;
+};
 
 export async function main(_args: string[], options: ScheduleFlags): Promise<number> {
-  const name = jobName(await findRepository(options.C));
+  const repository = await findRepository(options.C);
+  const name = jobName(repository);
   const envFile = configPath('nightjar', `${name}.env`);
   if (options.remove) {
     const removed = await remove(name, kinds);
     print(removed.length > 0 ? `Removed the nightly run from ${removed.join(' and ')}.` : 'No nightly run is set up.');
+    for (const path of workflowsIn(repository.root)) print(`To stop the nights on hosted CI, delete ${path} and push.`);
     if (existsSync(envFile)) print(`Your keys are still in ${envFile}.`);
     return 0;
   }
 
   const project = await openProject(options.C, 'optional');
+  if (isHost(options.kind)) return scheduleHosted(project, options.kind, options);
+  if (options.source !== undefined) throw new Refusal('--source is for hosted CI. Add --kind github, gitlab or gitea.');
   const job = jobOf(project, name, envFile, options);
   const kind = options.kind ?? (await availableKind()) ?? (options.print ? 'cron' : undefined);
   if (!kind) throw new Refusal('Neither systemd, launchd nor cron is available. --print shows what to set up.');

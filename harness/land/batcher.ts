@@ -84,7 +84,7 @@ export class Batcher<Change extends Member> {
     }
     for (const { change, landing } of stack) {
       try {
-        change.beforeLanding(landing, result);
+        await change.beforeLanding(landing, result);
       } catch (error) {
         change.ended = { error };
         return undefined;

@@ -85,7 +85,7 @@ export class MergeQueue {
       }
 
       await this.#target.catchUp?.();
-      beforeLanding(landing, result);
+      await beforeLanding(landing, result);
       const advance = await this.#target.advance(landing);
       if (advance.kind === 'moved') continue;
       if (advance.kind === 'landed') this.#window = Math.min(this.#window + 1, this.#widest);

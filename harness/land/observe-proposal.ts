@@ -1,5 +1,6 @@
 // What has become of a proposal in git and on the forge. Nothing here changes a branch or needs the repository's lock.
 import { readablePath } from '../../workers/git/paths.ts';
+import { nightjarIdentity } from '../../workers/git/stores.ts';
 import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
 import type { Project } from '../project/project.ts';
 import { withScratchObjects } from '../project/scratch-objects.ts';
@@ -18,8 +19,8 @@ export async function observe(
   tip: string,
   online?: AbortSignal,
 ): Promise<Observed> {
-  const { git, settings, branch } = project;
-  const local = proposal.branch ? ((await git.resolve(`refs/heads/${proposal.branch}`)) ?? null) : undefined;
+  const { settings, branch } = project;
+  const local = await localHead(project, proposal);
   if (await isOnTarget(project, proposal, local ?? proposal.head, tip)) return { isOnTarget: true };
   const remote = isForMerging(proposal) ? settings.remote : undefined;
   if (!remote) return { head: local };
@@ -36,6 +37,24 @@ export async function observe(
   const there = newHead(project, pushed);
   if (there) await fetchCommit(project, remote, name, online);
   return { pullRequest: status?.state, head: there ?? here };
+}
+
+/** Null if its branch was deleted. With `share_state` that is a copy, which may be missing or behind: only a new commit is news. */
+async function localHead(project: Project, { branch }: Proposal): Promise<string | null | undefined> {
+  if (!branch) return undefined;
+  const commit = await project.git.resolve(`refs/heads/${branch}`);
+  if (!project.settings.share_state) return commit ?? null;
+  return commit && !(await isMadeByNightjar(project, commit)) ? newHead(project, commit) : undefined;
+}
+
+/** A proposal may be in the user's name, and then only the logs can tell. */
+export async function isMadeByNightjar({ git, logs }: Project, commit: string): Promise<boolean> {
+  if (logs.attempts.read().some((line) => line.commit === commit)) return true;
+  if (logs.journalEntries('judged').some(({ line }) => line.commit === commit)) return true;
+  const committer = await git.text(['log', '-1', '--no-show-signature', '--format=%ce', commit, '--'], {
+    allow: [128],
+  });
+  return committer === nightjarIdentity.email;
 }
 
 function newHead(project: Project, commit: string | null | undefined): string | undefined {

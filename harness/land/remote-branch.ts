@@ -50,7 +50,7 @@ export async function push(git: Git, args: string[], signal: AbortSignal): Promi
   return (await git.tryCall((client) => client.push([...flags, ...args]), signal)).failure;
 }
 
-function remoteFault(detail: string, output: string): Fault {
+export function remoteFault(detail: string, output: string): Fault {
   return new Fault('remote', detail, { excerpt: withoutLogins(output) });
 }
 
@@ -59,7 +59,7 @@ const rejected = /\[remote rejected\]|Permission to \S+ denied|not allowed to pu
 const mayPass = /cannot lock|failed to (?:lock|update ref)|unpacker error|internal server error|time(?:d )?out/i;
 const serverWordsKept = 300;
 
-function pushFault(what: string, output: string): Fault {
+export function pushFault(what: string, output: string): Fault {
   const excerpt = withoutLogins(output);
   if (!rejected.test(output) || mayPass.test(output)) return remoteFault(`${what}.`, output);
   const said =
@@ -106,6 +106,8 @@ export async function pushProposal(
   const there = await remoteCommit(project, remote, name, signal);
   const ours = there !== undefined && isKnownHead(project, there);
   logs.addToJournal({ event: 'offered', branch: name, commit });
+  // Should this machine go now, a clone that lacked that line would take the commit for a person's.
+  await project.share?.();
   const lease = `--force-with-lease=refs/heads/${name}:${ours ? there : ''}`;
   const failure = await push(git, [lease, '--', remote, `${commit}:refs/heads/${name}`], signal);
   if (failure === undefined) return;

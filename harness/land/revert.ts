@@ -67,7 +67,7 @@ export async function revertTask(
   // Taking back a change that lowered a ratchet raises it, and that is the user's to decide.
   const unheld = { ...project, settings: { ...project.settings, ratchets: undefined } };
   const cleanRun = new CleanRun({ ...context, project: unheld }, checkRunner, { work, hidden: [], message });
-  const submission = { cleanRun, onCleanRun: () => {}, beforeLanding: () => {} };
+  const submission = { cleanRun, onCleanRun: () => {}, beforeLanding: () => project.share?.() };
   const result = await landChange(mergeQueue, baseline, submission).catch((error: unknown) => {
     if (!(error instanceof Fault)) throw error;
     return { kind: 'fault', fault: error.outcome } as const;

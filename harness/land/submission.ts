@@ -12,7 +12,7 @@ export interface Submission {
   /** Called as each of its clean runs at the head of the queue begins. */
   onCleanRun(): void;
   /** Called just before the branch moves. It throws to stop the landing. */
-  beforeLanding(landing: LandingCommit, result: CleanRunResult): void;
+  beforeLanding(landing: LandingCommit, result: CleanRunResult): void | Promise<void>;
 }
 
 export type MergeResult =

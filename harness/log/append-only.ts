@@ -1,6 +1,18 @@
-import { appendFileSync, closeSync, fdatasyncSync, fstatSync, mkdirSync, openSync, readSync, statSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  fdatasyncSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import type { ZodType } from 'zod';
+import { syncFile, waitForLock } from '../../workers/lib/files.ts';
 import { isRecord } from '../../workers/lib/json.ts';
 
 const newline = 0x0a;
@@ -9,7 +21,7 @@ const newline = 0x0a;
 const pieceSize = 1024 * 1024;
 const tailSize = 4096;
 
-/** A JSONL file to which nightjar only appends. A line that a crash tore costs that line and no other. */
+/** A JSONL file to which nightjar only adds. A line that a crash tore costs that line and no other. */
 export class AppendOnly<T> {
   readonly path: string;
   /** The numbers of the lines that could not be read. */
@@ -80,16 +92,41 @@ export class AppendOnly<T> {
     this.read();
   }
 
+  /** For lines of another clone, which may belong between this one's. Returns the file's new contents. */
+  rewrite(change: (lines: string[]) => string[]): Buffer {
+    return this.#whileLocked((fd, size) => {
+      const before = readAt(fd, 0, size);
+      const lines = change(before.toString().split('\n').filter(Boolean));
+      const after = Buffer.from(lines.map((line) => `${line}\n`).join(''));
+      if (!after.equals(before)) {
+        writeFileSync(`${this.path}.part`, after, { mode: 0o600, flush: true });
+        renameSync(`${this.path}.part`, this.path);
+        syncFile(dirname(this.path));
+      }
+      return after;
+    });
+  }
+
   #write(records: readonly T[]): void {
-    mkdirSync(dirname(this.path), { recursive: true });
-    const fd = openSync(this.path, 'a+');
-    try {
-      const { size } = fstatSync(fd);
+    this.#whileLocked((fd, size) => {
       const torn = size > 0 && readAt(fd, size - 1, 1)[0] !== newline;
       appendFileSync(fd, `${torn ? '\n' : ''}${records.map((record) => `${JSON.stringify(record)}\n`).join('')}`);
       fdatasyncSync(fd);
-    } finally {
-      closeSync(fd);
+    });
+  }
+
+  /** Without the lock, a line could go into a file that `rewrite` has just read and is about to replace. */
+  #whileLocked<Result>(use: (fd: number, size: number) => Result): Result {
+    for (;;) {
+      mkdirSync(dirname(this.path), { recursive: true });
+      const fd = openSync(this.path, 'a+');
+      try {
+        waitForLock(fd);
+        const { size, ino } = fstatSync(fd);
+        if (ino === statSync(this.path, { throwIfNoEntry: false })?.ino) return use(fd, size);
+      } finally {
+        closeSync(fd);
+      }
     }
   }
 

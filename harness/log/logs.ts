@@ -16,6 +16,9 @@ export const ownFiles = [
   'report.html',
 ] as const;
 
+/** How long the files of a task that has ended are kept, in milliseconds: enough to look into a merge that turned out badly. */
+export const keptFor = 30 * 86_400_000;
+
 export class Logs {
   readonly dir: string;
   readonly attempts: AppendOnly<AttemptLine>;

@@ -25,6 +25,8 @@ export interface Project extends Repository {
   stores: Stores;
   /** For a scratch copy: the project that it was made from, which sandboxes must not see either. */
   original?: Project;
+  /** With `share_state`: exchanges the state with the remote now. In a run it rejects unless that still holds the queue. */
+  share?(): Promise<void>;
 }
 
 type Environment = 'required' | 'optional';

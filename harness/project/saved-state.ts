@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import type { Git } from '../../workers/git/git.ts';
 import { identityVariables } from '../../workers/git/stores.ts';
 import { entriesOf, modes, type TreeEntry } from '../../workers/git/trees.ts';
 import { namesIn } from '../../workers/lib/files.ts';
@@ -15,21 +16,27 @@ const inputsFolder = 'inputs';
 /** The tree in which the user's own files are kept. */
 export const savedInputs = `${stateRef}:${inputsFolder}`;
 
-const logNames = ['attempts.jsonl', 'journal.jsonl'] as const;
+export const logNames = ['attempts.jsonl', 'journal.jsonl'] as const;
 const draftPrefix = 'draft.';
-const pieceSize = 1024 * 1024;
+export const pieceSize = 1024 * 1024;
 /** Two commands may save at the same moment, and the one that loses saves again. */
 const mostTries = 5;
 
-type Kept = Pick<Repository, 'git' | 'commonDir'> & { logs: Logs };
+type Kept = Pick<Repository, 'git' | 'commonDir'> & { logs: Logs; share?(): Promise<void> };
 
 async function savedState({ git }: Kept): Promise<{ commit?: string; entries: TreeEntry[] }> {
   const commit = await git.resolve(stateRef);
   return { commit, entries: commit ? await entriesOf(git, commit) : [] };
 }
 
-/** Without `inputs`, that tree stays as it is. */
+/** Without `inputs`, that tree stays as it is. With `share_state`, the remote gets the logs too. */
 export async function saveState(project: Kept, inputs?: string): Promise<void> {
+  await saveCopy(project, inputs);
+  // It has said why it failed, and the next exchange carries the same lines.
+  await project.share?.().catch(() => {});
+}
+
+async function saveCopy(project: Kept, inputs?: string): Promise<void> {
   const { git } = project;
   for (let tries = 1; ; tries += 1) {
     await keepLogsInPlace(project);
@@ -38,34 +45,50 @@ export async function saveState(project: Kept, inputs?: string): Promise<void> {
     const hasInputs = entries.some(({ path }) => path.startsWith(`${inputsFolder}/`));
     const folder = inputs ?? (hasInputs && (await git.resolve(`${old}:${inputsFolder}`)));
     if (folder) listing.push({ mode: '40000', id: folder, path: inputsFolder });
-    // `mktree` reads no settings, and so would not wait for the disk.
-    const input = Buffer.concat(
-      listing
-        .sort((a, b) => (a.path < b.path ? -1 : 1))
-        .flatMap(({ mode, id, path }) => [Buffer.from(`${mode} ${path}\0`), Buffer.from(id, 'hex')]),
-    );
-    const tree = await git.text(['hash-object', '-w', '-t', 'tree', '--stdin'], { input });
-    const commit = await git
-      .with({ env: identityVariables })
-      .text(['commit-tree', '--no-gpg-sign', '-m', "nightjar's logs", tree]);
+    const commit = await commitState(git, listing);
     const { code } = await git.run(['update-ref', stateRef, commit, old], { allow: tries < mostTries ? [1, 128] : [] });
     if (code === 0) return syncRef(project, stateRef);
   }
 }
 
+export async function commitState(git: Git, listing: TreeEntry[], parent?: string): Promise<string> {
+  // `mktree` reads no settings, and so would not wait for the disk.
+  const input = Buffer.concat(
+    listing
+      .toSorted((a, b) => (a.path < b.path ? -1 : 1))
+      .flatMap(({ mode, id, path }) => [Buffer.from(`${mode} ${path}\0`), Buffer.from(id, 'hex')]),
+  );
+  const tree = await git.text(['hash-object', '-w', '-t', 'tree', '--stdin'], { input });
+  return git
+    .with({ env: identityVariables })
+    .text(['commit-tree', '--no-gpg-sign', ...(parent ? ['-p', parent] : []), '-m', "nightjar's logs", tree]);
+}
+
+/** It starts no process if the entry `before` has these bytes. */
+export async function storeEntry(
+  git: Git,
+  { path, mode = modes.file }: { path: string; mode?: string },
+  bytes: Buffer,
+  before?: TreeEntry,
+): Promise<TreeEntry> {
+  if (before && before.id === blobId(bytes, before.id)) return before;
+  return { path, mode, id: await git.text(['hash-object', '-w', '--stdin'], { input: bytes }) };
+}
+
+export function pieceName(log: string, number: number): string {
+  return `${log}.${String(number).padStart(6, '0')}`;
+}
+
 async function entriesNow({ git, logs }: Kept, saved: TreeEntry[]): Promise<TreeEntry[]> {
   const known = new Map(saved.map((entry) => [entry.path, entry]));
-  const stored = async (path: string, bytes: Buffer, mode = modes.file): Promise<TreeEntry> => {
-    const before = known.get(path);
-    if (before && before.id === blobId(bytes, before.id)) return before;
-    return { path, mode, id: await git.text(['hash-object', '-w', '--stdin'], { input: bytes }) };
-  };
+  const stored = (path: string, bytes: Buffer, mode?: string): Promise<TreeEntry> =>
+    storeEntry(git, { path, mode }, bytes, known.get(path));
   const entries: TreeEntry[] = [];
   for (const name of logNames.filter((each) => existsSync(logs.path(each)))) {
     const file = await open(logs.path(name));
     let number = 0;
     for await (const piece of file.createReadStream({ highWaterMark: pieceSize }))
-      entries.push(await stored(`${name}.${String(number++).padStart(6, '0')}`, piece));
+      entries.push(await stored(pieceName(name, number++), piece));
   }
   // A draft's file is named by its contents.
   for (const name of namesIn(logs.path('drafts'))) {
@@ -115,7 +138,7 @@ export async function restoreState(project: Kept): Promise<void> {
 }
 
 /** Whole or not at all, and never over a file that a run has written again. */
-function writeNew(path: string, bytes: Buffer, mode: number): void {
+export function writeNew(path: string, bytes: Buffer, mode: number): void {
   const part = `${path}.${process.pid}.part`;
   writeFileSync(part, bytes, { mode, flush: true });
   if (existsSync(path)) rmSync(part);

@@ -3,7 +3,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
-import { readLines } from '../../workers/lib/files.ts';
+import { isWithin, readLines } from '../../workers/lib/files.ts';
 import { oneLine } from '../../workers/lib/text.ts';
 import { Logs } from '../log/logs.ts';
 import { digestOf } from '../settings/fingerprint.ts';
@@ -26,6 +26,29 @@ export function trustSettings(repository: Repository): Reach[] {
   const reach = reachOf(repository.root, written(repository));
   record(repository, reach);
   return reach;
+}
+
+/** One shell word for all that the settings reach. It is the same in every clone, wherever that lies. */
+export function reachFingerprint(repository: Repository): string {
+  return reachOf(repository.root, written(repository))
+    .map((each) => portableDigest(repository, each))
+    .join(',');
+}
+
+/** A fresh clone on hosted CI has no record. It accepts what the user had when its workflow was written, and no more. */
+export function trustAsScheduled(repository: Repository, fingerprint: string): void {
+  const reach = reachOf(repository.root, written(repository));
+  const changed = reach.filter((each) => !fingerprint.split(',').includes(portableDigest(repository, each)));
+  if (changed.length > 0)
+    throw new Refusal(
+      'These settings reach outside the sandbox, and have changed since this workflow was written. Read them, and if you ' +
+        `agree, run \`nightjar trust\` and \`nightjar schedule\` in your own clone, and push the workflow.\n\n${describeReach(changed)}`,
+    );
+  record(repository, reach);
+}
+
+function portableDigest({ root }: Repository, { name, value }: Reach): string {
+  return digestOf([name, value], (text) => (isWithin(text, root) ? `.${text.slice(root.length)}` : text));
 }
 
 /**

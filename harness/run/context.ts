@@ -12,11 +12,12 @@ import { copiedFiles } from '../project/copied-files.ts';
 import { unusedFilters } from '../project/filters/checkout-form.ts';
 import type { Project } from '../project/project.ts';
 import type { Queue } from '../queue/queue.ts';
+import { whyHiddenTestsAreOpen } from '../share/open-to-agents.ts';
 import { ConvertingDispatcher } from './converting-dispatcher.ts';
 import { checkCostLimits, runBudget, withBudget } from './cost-limits.ts';
 import { openDispatcher } from './dispatcher.ts';
 import { withRefsAndCopiedFiles } from './refs-and-copied-files.ts';
-import { withSetupHosts } from './setup-hosts.ts';
+import { setupHostsOf, withSetupHosts } from './setup-hosts.ts';
 import type { StopRequest } from './stop-request.ts';
 
 /** What a run tells whoever is watching it. */
@@ -73,6 +74,8 @@ export async function openRun(
   if (project.settings.sandbox.kind === 'none' && tasks.some(({ hidden }) => hidden)) {
     say('With sandbox.kind: none an agent can read hidden tests. They still run, but cannot be promised to be hidden.');
   }
+  const exposed = await whyHiddenTestsAreOpen(project, setupHostsOf(project));
+  if (exposed) say(exposed);
   const isWorthIt = async ({ commit }: Commit): Promise<boolean> => {
     const hasFixer = queue.statuses(run).some(({ state, task }) => task?.fixes_suite && /queued|running/.test(state));
     return !stop.end && !hasFixer && (await project.git.resolve(project.targetRef)) === commit;

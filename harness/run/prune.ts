@@ -1,21 +1,19 @@
 import { rmSync } from 'node:fs';
 import { namesIn } from '../../workers/lib/files.ts';
 import { endedAt } from '../log/attempt-line.ts';
+import { keptFor } from '../log/logs.ts';
 import type { Project } from '../project/project.ts';
 import { filesIn } from '../queue/drafts.ts';
 import { jobIdsOf, timestamp } from '../queue/names.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 
-/** Long enough to look into a merge that turned out badly. */
-const keptDays = 30;
-
 /**
- * Removes the files and the private ref of each attempt, and the files and evidence of each draft, that are more than
- * `keptDays` old, but for those that still count for a task. The log, the journal and the branches are never pruned.
+ * Removes the files and the private ref of each attempt, and the files and evidence of each draft, that are older than
+ * `keptFor`, but for those that still count for a task. The log, the journal and the branches are never pruned.
  */
 export async function prune(project: Project, statuses: readonly TaskStatus[], now: number): Promise<void> {
   const { logs, stores } = project;
-  const limit = now - keptDays * 86_400_000;
+  const limit = now - keptFor;
   const present = new Set(namesIn(logs.path('attempts')));
   const live = statuses.filter(({ state, since = now }) => !['merged', 'closed'].includes(state) || since >= limit);
   const open = live.filter(({ state }) => state !== 'merged');

@@ -21,6 +21,7 @@ import { asNotes, closeRun, openRun } from '../run/context.ts';
 import { prune } from '../run/prune.ts';
 import { stayAwake } from '../run/stay-awake.ts';
 import type { StopRequest } from '../run/stop-request.ts';
+import { holdingQueue } from '../share/hold-queue.ts';
 import { unreadBacklogs } from '../tasks/unread-backlogs.ts';
 import type { Alert } from './faults.ts';
 import { Scheduler, type SchedulerOptions } from './scheduler.ts';
@@ -33,9 +34,13 @@ interface RunOptions {
   workers?: number;
   /** For a command that makes several runs under one limit. */
   budget?: Budget;
+  /** Whether it waits for the run of another clone. */
+  waits?: boolean;
 }
 
 type QueueOptions = RunOptions & Partial<Pick<SchedulerOptions, 'only' | 'watch'>>;
+
+type Work<Result> = (context: RunContext) => Promise<{ result: Result; end?: RunEnd }>;
 
 /** What only a night does. `ending` is told how it ends, before the journal is. */
 interface Night {
@@ -47,10 +52,21 @@ interface Night {
  * The one way to start a run: recovery, its record in the journal, its parts, and the copy of the logs in git.
  * `work` returns its result, and how the run ends if not well.
  */
-export async function withRun<Result>(
+export function withRun<Result>(
   project: LockedProject,
   options: RunOptions,
-  work: (context: RunContext) => Promise<{ result: Result; end?: RunEnd }>,
+  work: Work<Result>,
+  night?: Night,
+): Promise<Result> {
+  return holdingQueue(project, { ...options, say: asNotes(options.tell) }, (held) =>
+    recorded(held, options, work, night),
+  );
+}
+
+async function recorded<Result>(
+  project: LockedProject,
+  options: RunOptions,
+  work: Work<Result>,
   night?: Night,
 ): Promise<Result> {
   const { logs, settings } = project;
@@ -78,7 +94,8 @@ export async function withRun<Result>(
   } finally {
     await night?.ending(queue, run, end);
     logs.addToJournal({ event: 'run_ended', run, end });
-    await saveState(project, inputs).catch(notCopied('The logs'));
+    // Letting go of the queue shares it.
+    await saveState({ ...project, share: undefined }, inputs).catch(notCopied('The logs'));
     letSleep();
   }
 }

@@ -31,6 +31,9 @@ const rules: Record<string, Rule> = {
   branch: pushes,
   land: pushes,
   remote: 'is fetched and pushed to, with your credentials',
+  share_state: (isOn, { remote }) =>
+    isOn === true &&
+    `pushes the logs, drafts and unfinished work to ${remote}, and takes answers from whoever can push there`,
   'forge.kind': "decides which of your tokens goes to the remote's host",
   'forge.url': 'gets your token for the forge',
   'forge.token_env': "sends this variable's value to the forge",

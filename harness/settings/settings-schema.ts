@@ -140,6 +140,12 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     remote: gitName
       .optional()
       .describe("Fetch this remote's branch, read tasks from it too, and land there. Your local branch is left alone."),
+    share_state: flag
+      .optional()
+      .describe(
+        'Keeps the logs, drafts and work that has not landed on `remote` too, so that any clone can answer or go on. ' +
+          'Whoever can read the repository can read them.',
+      ),
     forge: forgeSchema.optional().describe("The service that has the remote's pull requests and issues."),
     redis: address('redis', variables).optional().describe('A Redis URL. Jobs then go to `nightjar worker` processes.'),
     agents: agentsSchema(variables).describe(
@@ -181,6 +187,10 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
   }).transform((settings, context) => {
     if (settings.land === 'pull-request' && !settings.remote) {
       context.addIssue({ code: 'custom', path: ['land'], message: 'needs a remote to push to. Add `remote: origin`.' });
+    }
+    if (settings.share_state && !settings.remote) {
+      const message = 'needs a remote to keep the state on. Add `remote: origin`.';
+      context.addIssue({ code: 'custom', path: ['share_state'], message });
     }
     const { cache, setup, sandbox } = settings;
     if (typeof cache === 'object' && !setup) {

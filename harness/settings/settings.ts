@@ -48,6 +48,7 @@ export interface Settings {
   land: 'direct' | 'branch' | 'pull-request';
   commit?: CommitSettings;
   remote?: string;
+  share_state?: boolean;
   forge?: ForgeSettings;
   redis?: string;
   workspace_suite: boolean;

@@ -27,6 +27,7 @@ export const covered: Covered[] = [
   { command: /scripts\/services\.sh start |^eval "\$services"$/, by: '.ci/run', shows: 'scripts/services.sh start' },
   { command: /scripts\/services\.sh stop /, by: '.ci/run', shows: 'scripts/services.sh stop' },
   { command: /^nightjar bench --reference$/, by: 'test/nights/bench.test.ts', shows: "'--reference'" },
+  { command: /^nightjar schedule --kind github /, by: 'test/nights/shared-state.test.ts', shows: "'--kind', 'github'" },
   // These two take minutes, so their tests run the same code on less.
   {
     command: /^node dist\/scripts\/replay-benchmark\/main\.js$/,

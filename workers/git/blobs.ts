@@ -37,17 +37,23 @@ export async function sizesOf(git: Git, ids: string[]): Promise<Map<string, numb
 
 /** The text of each blob, by id or `tree:path`. Names that lead to no blob are left out. */
 export async function textsOf(git: Git, names: string[]): Promise<Map<string, string>> {
+  const contents = await contentsOf(git, names);
+  return new Map([...contents].map(([name, bytes]) => [name, new TextDecoder().decode(bytes)]));
+}
+
+/** The same, as bytes. */
+export async function contentsOf(git: Git, names: string[]): Promise<Map<string, Buffer>> {
   const asked = [...new Set(names)].filter((name) => !name.includes('\n'));
-  const texts = new Map<string, string>();
-  if (asked.length === 0) return texts;
+  const contents = new Map<string, Buffer>();
+  if (asked.length === 0) return contents;
   const { stdout } = await git.run(['cat-file', '--batch'], { input: `${asked.join('\n')}\n` });
   let at = 0;
   for (const name of asked) {
     const start = stdout.indexOf('\n', at) + 1;
     const [, type, size] = /^[0-9a-f]+ (\w+) (\d+)\n$/.exec(stdout.toString('latin1', at, start)) ?? [];
     const end = start + Number(size ?? -1);
-    if (type === 'blob') texts.set(name, new TextDecoder().decode(stdout.subarray(start, end)));
+    if (type === 'blob') contents.set(name, stdout.subarray(start, end));
     at = end + 1;
   }
-  return texts;
+  return contents;
 }

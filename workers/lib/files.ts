@@ -47,13 +47,22 @@ export function realPaths(paths: string[]): string[] {
 }
 
 /** This release of the package ships no types. */
-function native(): { tryLock(fd: number): boolean; swapSync(a: string, b: string): void } {
+function native(): {
+  tryLock(fd: number): boolean;
+  waitForLockSync(fd: number): void;
+  swapSync(a: string, b: string): void;
+} {
   return createRequire(import.meta.url)('fs-native-extensions');
 }
 
 /** The system keeps the lock until the file is closed or the process ends, however it ends, so it is never stale. */
 export function tryLock(fd: number): boolean {
   return native().tryLock(fd);
+}
+
+/** The same lock, for a file that nobody holds for longer than a write takes. */
+export function waitForLock(fd: number): void {
+  native().waitForLockSync(fd);
 }
 
 /** In one step. */

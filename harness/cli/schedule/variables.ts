@@ -15,6 +15,11 @@ import { pathFolders } from '../on-path.ts';
 const places =
   /^(LANG|XDG_(CACHE|CONFIG)_HOME|GH_CONFIG_DIR|GIT_CONFIG_(GLOBAL|NOSYSTEM)|DOCKER_(HOST|CERT_PATH|TLS_VERIFY)|(RUSTUP|JAVA|VOLTA)_HOME|(PY|RB|NOD)ENV_ROOT|(ASDF|MISE)_DATA_DIR|GOROOT)$/;
 
+/** Whether a machine has its own value for it, which no secret should replace. */
+export function isOfMachine(name: string): boolean {
+  return places.test(name) || /^(PATH|HOME|USER|TZ|CI)$/.test(name);
+}
+
 export function carriedVariables(): Record<string, string> {
   const certificates = certificatePaths().map(([name]) => name);
   const carried = Object.entries(process.env).filter(([name]) => places.test(name) || certificates.includes(name));
@@ -24,6 +29,13 @@ export function carriedVariables(): Record<string, string> {
 /** What the env file must set. A proxy's URL may hold a password, so it belongs there too. */
 export async function neededVariables(project: Project): Promise<string[]> {
   const { tasks } = (await Queue.open(project)).tasks();
+  const forge = usesForge(project.settings, tasks) ? await forgeVariables(project) : [];
+  const names = [...settingsVariables(project), ...forge, ...Object.keys(proxyVariables())];
+  return [...new Set(names)].filter((name) => !(name in carriedVariables()));
+}
+
+/** Those that nightjar.yaml names or implies, but for the forge's token. */
+export function settingsVariables(project: Project): string[] {
   const { agents, sandbox, mcp = {} } = project.settings;
   const keys = agents.flatMap(({ spec }) => {
     const keyless = spec.base_url && !keyOf(spec);
@@ -32,12 +44,10 @@ export async function neededVariables(project: Project): Promise<string[]> {
   const names = [
     ...keys,
     ...addressVariables(project),
-    ...(usesForge(project.settings, tasks) ? await forgeVariables(project) : []),
     ...sandbox.env,
     ...Object.values(mcp).flatMap(({ env }) => env),
-    ...Object.keys(proxyVariables()),
   ];
-  return [...new Set(names)].filter((name) => !(name in carriedVariables()));
+  return [...new Set(names)];
 }
 
 /** The variables in URLs and addresses. */
