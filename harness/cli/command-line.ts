@@ -73,7 +73,10 @@ function declareSettingUp(program: Command): void {
         'gitea',
       ]),
     )
-    .option('--source <source>', 'for hosted CI: the git URL or .tgz file from which it installs nightjar')
+    .option(
+      '--source <source>',
+      'for hosted CI: the git URL with #commit, or the .tgz file, from which it installs nightjar',
+    )
     .option('--print', 'show what would be set up, and change nothing')
     .addOption(
       new Option('--remove', 'stop running every night').conflicts(['at', 'until', 'kind', 'source', 'print']),

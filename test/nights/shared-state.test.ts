@@ -9,7 +9,7 @@ import { honest, repository, task } from '../rig/night.ts';
 import type { Scratch } from '../rig/scratch.ts';
 import { doubling, draftFor, hiddenWord, withWriter, writing } from '../rig/writer.ts';
 
-const schedule = ['schedule', '--kind', 'github', '--source', 'https://example.com/nightjar.git'];
+const schedule = ['schedule', '--kind', 'github', '--source', 'https://example.com/nightjar.git#0a1b2c3'];
 
 /** Returns what starts a run as its workflow would. */
 async function scheduled(repo: Scratch) {
@@ -30,7 +30,7 @@ function everythingIn(repo: Scratch, gitDir: string): string {
 }
 
 test("a night in a fresh clone goes on from the last, with the answers from the user's own clone", async () => {
-  const agent = `echo "thinking aloud, with $MADE_UP_KEY" >&2; cat > "$STAGE/prompt"
+  const agent = `echo thinking "aloud, with $MADE_UP_KEY" >&2; cat > "$STAGE/prompt"
     git cat-file --batch-all-objects --batch >> "$STAGE/seen"
     if grep -q twice lib.js; then echo '// Doubles.' >> lib.js; else ${doubling}; fi
     seq 3000 >&2; echo Done.`;
@@ -43,6 +43,7 @@ test("a night in a fresh clone goes on from the last, with the answers from the 
 
   const first = freshClone(repo);
   await first.morningAfter(night(first), [0]);
+  expect((await first.shell('grep -r "thinking aloud" logs/attempts')).exitCode).toBe(0);
   const { stdout: shown } = await repo.nightjar('review');
   expect(shown).toContain('twice(21) is 42');
   expect(shown).toContain('+exports.twice');
@@ -127,7 +128,7 @@ test('a run that has gone silent loses the queue, and lands nothing when it wake
   expect(await repo.states()).toEqual({ a: 'proposed' });
 });
 
-test('an answer given offline goes with the next command, and a branch that is behind or deleted is no answer', async () => {
+test("an answer given offline goes with the next command, beside a colleague's, and a branch that is behind or deleted is no answer", async () => {
   const agent = `echo more >> a.txt`;
   const repo = repository({ tasks: [task('a', { land: 'branch' })], settings: sharing, agent });
   const night = await scheduled(repo);
@@ -139,8 +140,15 @@ test('an answer given offline goes with the next command, and a branch that is b
   renameSync(remote, `${remote}.away`);
   expect((await repo.nightjar('reply', 'a', 'One more line.')).all).toContain('saved only in this clone');
   renameSync(`${remote}.away`, remote);
+  // Between this clone's fetch and its push, a colleague answers too.
+  const colleague = freshClone(repo);
+  const inColleagues = `"${process.execPath}" "${repo.cli}" -C ${colleague.root}`;
+  const between = `mkdir ${repo.stage}/once && { ${inColleagues} trust; ${inColleagues} reply a Mine.; } >&2; git-receive-pack`;
+  repo.git('config', 'remote.origin.receivepack', between);
   expect(await repo.states()).toEqual({ a: 'queued' });
-  await night(freshClone(repo));
+  const second = freshClone(repo);
+  await night(second);
+  expect(second.read('logs/journal.jsonl')).toMatch(/"One more line\.".*"Mine\."/s);
 
   expect((await repo.nightjar('status')).all).toMatch(/^a +proposed/);
   expect(repo.read('a.txt')).toBe('more\n');

@@ -75,7 +75,7 @@ function nightOf(project: Project, kind: ForgeKind, { at, until, source }: Flags
     until,
     zone: Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC',
     cron: `${start.getUTCMinutes()} ${start.getUTCHours()} * * *`,
-    source: installSource(source, version),
+    source: installSource(source),
     version,
     remote,
     branch: project.branch,

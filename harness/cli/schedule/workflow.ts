@@ -56,14 +56,18 @@ export function block(lines: string[], indent: string): string {
 }
 
 /** A name alone would install whatever a registry has under it. */
-export function installSource(source: string | undefined, version: string): string {
+export function installSource(source: string | undefined): string {
   const advice =
-    'Give --source the git URL of nightjar, such as git+https://example.com/nightjar.git, or the URL or path of a .tgz from `npm pack`.';
+    'Give --source the git URL and commit of this nightjar, as in git+https://example.com/nightjar.git#COMMIT, or the URL or path of a .tgz from `npm pack`.';
   if (!source) throw new Refusal(`The workflow has to install nightjar from somewhere. ${advice}`);
   if (/^[\w+]+:\/\/(?!git@)[^/]*@|\?/.test(source))
     throw new Refusal('--source has a login or a query in it, which would be committed. Give an address without one.');
-  if (/^(git\+(https|ssh|file):\/\/[^\s#]+|https:\/\/[^\s#]+\.git)(#[\w./-]+)?$/.test(source))
-    return `${source.replace(/^https/, 'git+https')}${source.includes('#') ? '' : `#v${version}`}`;
+  if (/^(git\+(https|ssh|file):\/\/[^\s#]+|https:\/\/[^\s#]+\.git)(#[\w./-]+)?$/.test(source)) {
+    if (source.includes('#')) return source.replace(/^https/, 'git+https');
+    throw new Refusal(
+      `Each night would install whatever is newest there. Add the commit or the tag of this version: ${source}#COMMIT`,
+    );
+  }
   if (/^https:\/\/\S+\.(tgz|tar\.gz)$/.test(source)) return source;
   if (/^[^:]+\.tgz$/.test(source)) return source.replace(/^(?!\.?\/)/, './');
   throw new Refusal(`nightjar is not installed by a package's name, or over plain HTTP. ${advice}`);

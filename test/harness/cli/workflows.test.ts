@@ -6,19 +6,20 @@ import { installSource, ownStepsIn } from '../../../harness/cli/schedule/workflo
 import { shellQuote } from '../../../workers/lib/shell.ts';
 
 test.each([
-  ['git+https://example.com/nightjar.git', 'git+https://example.com/nightjar.git#v1.2.3'],
+  ['git+https://example.com/nightjar.git#v1.2.3', 'git+https://example.com/nightjar.git#v1.2.3'],
   ['https://example.com/nightjar.git#0a1b2c3', 'git+https://example.com/nightjar.git#0a1b2c3'],
-  ['git+ssh://git@example.com/nightjar.git', 'git+ssh://git@example.com/nightjar.git#v1.2.3'],
+  ['git+ssh://git@example.com/nightjar.git#v1.2.3', 'git+ssh://git@example.com/nightjar.git#v1.2.3'],
   ['https://example.com/nightjar-1.2.3.tgz', 'https://example.com/nightjar-1.2.3.tgz'],
   // npm would take this for a repository on GitHub.
   ['vendor/nightjar.tgz', './vendor/nightjar.tgz'],
   ['--global.tgz', './--global.tgz'],
 ])('the source %s is installed as %s', (source, installed) => {
-  expect(installSource(source, '1.2.3')).toBe(installed);
+  expect(installSource(source)).toBe(installed);
 });
 
 test.each([
   [undefined, 'from somewhere'],
+  ['git+https://example.com/nightjar.git', 'whatever is newest'],
   ['nightjar', "a package's name"],
   ['nightjar@1.2.3', "a package's name"],
   ['@team/nightjar', "a package's name"],
@@ -28,7 +29,7 @@ test.each([
   ['git+https://me:token@example.com/nightjar.git', 'a login'],
   ['https://example.com/get?token=1&name=nightjar.tgz', 'a query'],
 ])('the source %s is refused', (source, words) => {
-  expect(() => installSource(source, '1.2.3')).toThrow(words);
+  expect(() => installSource(source)).toThrow(words);
 });
 
 const night = {

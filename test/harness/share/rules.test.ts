@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { holderAfter } from '../../../harness/share/holder.ts';
 import { mergeLines } from '../../../harness/share/merge-lines.ts';
 import { mergeRefs } from '../../../harness/share/merge-refs.ts';
+import { whyHiddenTestsAreOpen } from '../../../harness/share/open-to-agents.ts';
 import { select, sharedFile } from '../../../harness/share/selection.ts';
 import { redactor } from '../../../workers/lib/redact.ts';
 
@@ -187,4 +188,17 @@ describe('what is shared beside the logs', () => {
     'drafts/../../nightjar.yaml',
     'outbox/1.email.jsonl',
   ])('never %s', (path) => expect(sharedFile.test(path)).toBe(false));
+});
+
+test.each([
+  ['https://example.com/a.git', {}, [], false],
+  ['https://example.com/a.git', { network: 'limited' }, [], true],
+  ['https://me:token@example.com:8443/a.git', { allow: ['example.com:8443'] }, [], true],
+  ['git@git.example.com:a.git', { allow: ['*.example.com'] }, [], true],
+  ['ssh://git@example.com/a.git', {}, ['example.com:443'], true],
+  ['https://example.com/a.git', { allow: ['registry.example.com'] }, [], false],
+  ['/srv/a.git', { network: 'all' }, [], false],
+])('with %s, %j and the hosts %j of setup, a run warns of hidden tests: %s', async (url, sandbox, hosts, warns) => {
+  const settings = { share_state: true, remote: 'origin', roles: { write_tests: {} }, sandbox };
+  expect(Boolean(await whyHiddenTestsAreOpen({ git: { text: async () => url }, settings }, hosts))).toBe(warns);
 });
