@@ -26,11 +26,11 @@ export function overFiles({
   const oneLine = (pattern: string): string =>
     pattern.includes('(?x)') ? pattern.replace(/(\\.)|\(\?x\)|#.*|\s/g, '$1') : pattern.trim();
   const filters = [
-    // With no index, git lists the files that are there: new ones too, and no deleted one.
-    ['GIT_INDEX_FILE=.no-index git ls-files -zo --exclude-standard --', ...globs.map(shellQuote)].join(' '),
+    ['git ls-files -zco --exclude-standard --', ...globs.map(shellQuote)].join(' '),
     ...include.map((pattern) => `grep -zPe ${shellQuote(oneLine(pattern))}`),
     ...exclude.map((pattern) => `grep -zvPe ${shellQuote(oneLine(pattern))}`),
-    ...(textOnly ? ['xargs -0r grep -IlZ . --'] : []),
+    // git also lists submodules and deleted files.
+    `xargs -0r grep -${textOnly ? 'I' : ''}lsZ ^ --`,
   ];
   // A pipeline would pass if git failed.
   return (command) => `git rev-parse && ${filters.join(' | ')} | xargs -0r ${command}`;

@@ -59,8 +59,9 @@ export class BaseLint {
   async #lint({ commit }: Commit, checkRunner: CheckRunner<Terms>, signal: AbortSignal): Promise<CheckFailure[]> {
     let failures: CheckFailure[] | undefined;
     for (let runs = 1; ; runs += 1) {
-      // A bad entry in the cache must not be what makes it fail.
-      const cache = runs === 1 && this.#reported.size === 0 ? this.#project.settings.cache : undefined;
+      // Paths that the user left out of the cache must not be what makes it fail.
+      const { cache: usual } = this.#project.settings;
+      const cache = usual?.paths && (runs > 1 || this.#reported.size > 0) ? undefined : usual;
       const request = { commit, base: commit, cache, lint: this.commands, withoutSuite: true };
       const { failure, lint = [] } = await checkRunner.verify('base-lint', request, signal);
       // Setup that fails once has met a bad network.

@@ -115,7 +115,7 @@ async function eachAfterSetup(
         failed ??= await left.shift()?.(checkout);
         if (!failed && job.commit === job.base) await setup.keepCompiled();
       } while (!failed && left.length > 0 && (await leftovers?.remove()));
-      if (failed && job.commit === job.base && (await setup.noteTargetFailed())) failed.cachedSetup = true;
+      if (failed && job.commit === job.base && (await setup.noteTargetFailed(failed))) failed.cachedSetup = true;
       const isLast = failed ? failed.check !== 'setup' : left.length === 0;
       if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);
       return failed;

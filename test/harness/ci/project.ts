@@ -32,7 +32,8 @@ export async function read(files: Files): Promise<string[]> {
     return [role, folder && `in ${folder}:`, command, format && `=> ${format}`, install && `<= ${install}`]
       .filter(Boolean)
       .join(' ')
-      .replaceAll('git rev-parse && GIT_INDEX_FILE=.no-index git ls-files -zo --exclude-standard --', 'FILES')
+      .replaceAll('git rev-parse && git ls-files -zco --exclude-standard --', 'FILES')
+      .replaceAll(' | xargs -0r grep -lsZ ^ --', '')
       .replace(/python3 -m venv \S+ && \S+ install -q/g, 'PIP');
   });
 }

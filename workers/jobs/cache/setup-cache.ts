@@ -49,6 +49,8 @@ export class SetupCache {
   readonly filling = new Map<string, Promise<unknown>>();
   /** The entries on whose copy the target has failed, while it is not known to fail without one. */
   readonly doubted = new Set<string>();
+  /** The checks that it is known to fail without one. */
+  readonly failsAnyway = new Set<string>();
   readonly #stores: Stores;
   readonly #dir: string;
   /** A copy made ahead, while the job before runs. */

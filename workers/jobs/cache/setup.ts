@@ -91,11 +91,13 @@ export class Setup {
   }
 
   /** The copy that the checkout was given may be the cause. Tells whether there was one. */
-  async noteTargetFailed(): Promise<boolean> {
-    const { doubted } = this.#setupCache;
-    if (!this.#restored) doubted.clear();
-    else if (this.#job.cache?.paths) await this.#setupCache.drop(this.#restored.name);
-    else doubted.add(this.#restored.id);
+  async noteTargetFailed({ check, command }: CheckFailure): Promise<boolean> {
+    const { doubted, failsAnyway } = this.#setupCache;
+    if (!this.#restored) {
+      doubted.clear();
+      failsAnyway.add(command ?? check);
+    } else if (this.#job.cache?.paths) await this.#setupCache.drop(this.#restored.name);
+    else if (!failsAnyway.has(command ?? check)) doubted.add(this.#restored.id);
     return this.#restored !== undefined;
   }
 

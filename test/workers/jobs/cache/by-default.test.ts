@@ -79,7 +79,7 @@ describe('under bubblewrap', () => {
   test('a target that fails either way goes on using copies', async (context) => {
     const { check } = await open(context, { setup: 'touch made', suite: 'false' });
     expect([await check(), await check()]).toMatchObject([{ failure: { cachedSetup: true } }, { setups: 1 }]);
-    expect(await check({ suite: 'true' })).toMatchObject(hit);
+    expect([await check(), await check({ suite: 'true' })]).toMatchObject([{ setups: 0 }, hit]);
   });
 
   test('the next night downloads again, and so does a job that learns the hosts', async (context) => {
