@@ -29,8 +29,8 @@ export function overFiles({
     ['git ls-files -zco --exclude-standard --', ...globs.map(shellQuote)].join(' '),
     ...include.map((pattern) => `grep -zPe ${shellQuote(oneLine(pattern))}`),
     ...exclude.map((pattern) => `grep -zvPe ${shellQuote(oneLine(pattern))}`),
-    // git also lists submodules and deleted files.
-    `xargs -0r grep -${textOnly ? 'I' : ''}lsZ ^ --`,
+    // git also lists submodules and deleted files. No line matches `x^`, so -L names each real file.
+    `xargs -0r grep -sZd skip ${textOnly ? '-Il ^' : '-LE x^'} --`,
   ];
   // A pipeline would pass if git failed.
   return (command) => `git rev-parse && ${filters.join(' | ')} | xargs -0r ${command}`;

@@ -33,7 +33,7 @@ export async function read(files: Files): Promise<string[]> {
       .filter(Boolean)
       .join(' ')
       .replaceAll('git rev-parse && git ls-files -zco --exclude-standard --', 'FILES')
-      .replaceAll(' | xargs -0r grep -lsZ ^ --', '')
+      .replaceAll(' | xargs -0r grep -sZd skip -LE x^ --', '')
       .replace(/python3 -m venv \S+ && \S+ install -q/g, 'PIP');
   });
 }
