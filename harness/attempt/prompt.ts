@@ -102,7 +102,8 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
       'That work passed under an earlier wording of the spec. Keep only what the spec above asks for.',
     carried &&
       carried.conflicts.length > 0 &&
-      `The project has changed since. Resolve the conflicts in these files:\n\n${list(carried.conflicts)}`,
+      `The project has changed since. Resolve the conflicts in these files:\n\n${list(carried.conflicts)}\n\n` +
+        'The first side of each has landed, and `git log -p` shows it. Keep all that has landed, even where this task has moved that code to another file.',
     carried && (await takenNumbersSection(context, { base: tip.commit, commit: carried.commit })),
     feedbackPrompt([...failed, ...repliesTo(task)]).trimEnd(),
   );

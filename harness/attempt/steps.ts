@@ -53,9 +53,10 @@ export async function takeSteps(
     if (outcome) return outcome;
   }
 
+  let lastWords: string | undefined;
   for (;;) {
     context.tell({ kind: 'step', task: task.id, attempt, done, total });
-    const job = forStep(await runner.job(resume, scopeOf(task, done, project.settings.suite)), task, done);
+    const job = forStep(await runner.job(resume, scopeOf(task, done, project.settings.suite, lastWords)), task, done);
     if (done === total) return runner.run(job, resume);
     const before = last && (await startingPoint(context, task, runner.tip, { ...last.work, state: 'unfinished' }));
     const work = await runner.run({ ...job, buildsOn: before?.carried }, resume);
@@ -66,6 +67,7 @@ export async function takeSteps(
     project.stores.keepWork(id, work.commit);
     const line = runner.checkpoint({ steps: { done, total, commit }, checks: undefined, credit: undefined });
     project.stores.dropWork(job.id);
+    lastWords = line.report ?? undefined;
     await putOnBranch(project, queue.history, line, commit);
     // The steps to come may take hours, and could not land.
     const changed = queue.changeTo(task);
@@ -103,7 +105,7 @@ export function inStep({ steps }: Task, done: number, outcome: Outcome): Outcome
   return { ...outcome, step: { number: done + 1, of: steps.length } };
 }
 
-function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScope {
+function scopeOf({ steps, test }: Task, done: number, suite: string, lastWords?: string): PromptScope {
   const mark = (at: number): string => (at < done ? 'done' : at === done ? 'yours, now' : 'later');
   const step = steps[done];
   const isLast = done === steps.length - 1;
@@ -113,6 +115,7 @@ function scopeOf({ steps, test }: Task, done: number, suite: string): PromptScop
       ? `The task is done in ${steps.length} steps. Do step ${done + 1}${isLast ? ', the last' : ', and leave the later ones'}.`
       : 'All its steps are done. Finish the task: fix what still fails, and clear away what only the steps needed.',
     ...steps.flatMap((each, at) => [`## Step ${at + 1} (${mark(at)})`, each.spec, each.test && fenced(each.test)]),
+    lastWords && `## What the agent of step ${done} said\n\n${fenced(lastWords)}`,
   );
   const atEnd = [test, suite].filter((command) => command && command !== step?.test);
   const later =

@@ -22,8 +22,9 @@ function inSteps({ before = '', after = '', settings = {}, tasks = [] as unknown
 const subjects = (repo, range: string) => repo.git('log', '--format=%s', range).split('\n');
 
 test('steps build on each other through a red suite, and land as one commit', async () => {
-  const repo = inSteps();
+  const repo = inSteps({ after: 'echo "Step $NIGHTJAR_STEP has a caveat."' });
   const { all } = await repo.night();
+  expect(repo.evidence(repo.log[0], 'step-2/prompt-1.md')).toMatch(/Step 1 has a caveat.*It is in broken, one/s);
 
   expect(repo.story).toEqual(['big merged']);
   expect(repo.cues('rounds')).toEqual(['1.1.1', '1.2.1', '1.3.1']);

@@ -51,7 +51,7 @@ test('a hook gets new files, but none that is deleted, ignored or excluded', asy
   const { step, passes, write, read } = await repository(ci, committed);
   for (const path of ['new $(one).py', 'made.py']) write(path, '');
   expect(passes(`chmod +x lint && rm gone.py && ${step.command}`)).toBe(true);
-  expect(read('given')).toBe('a/kept.py\nnew $(one).py\n');
+  expect(read('given')).toBe('new $(one).py\na/kept.py\n');
   write('lint', '#!/bin/sh\nexit 1\n');
   expect(passes(step.command)).toBe(false);
   write('lint', lint);

@@ -66,3 +66,8 @@ test('no part of a very long plan is lost', () => {
   const steps = planIn(`PLAN:\n${words}`, false);
   expect([steps?.length, steps?.at(-1)?.spec]).toEqual([12, expect.stringMatching(/^Part 12 .*Part 20 of it$/s)]);
 });
+
+test('a long question keeps its last choice', () => {
+  const question = `Which? ${'(a) This one, for these reasons. '.repeat(20)}(z) The last.`;
+  expect(readManifest(`questions: ["${question}"]`)).toEqual({ questions: [question] });
+});

@@ -7,7 +7,7 @@ import { messageOf } from '../../lib/errors.ts';
 import { clip, oneLine } from '../../lib/text.ts';
 import type { Plan } from '../../protocol/drafts.ts';
 
-const longest = { manifest: 100_000, sentence: 300, list: 50, notes: 6000, step: 3000, steps: 12 };
+const longest = { manifest: 100_000, sentence: 300, question: 3000, list: 50, notes: 6000, step: 3000, steps: 12 };
 
 const command = z.string().trim().min(1);
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
@@ -71,7 +71,9 @@ const testsSchema = z.object({
     .optional(),
   cases: some(sentences),
 });
-const questionsSchema = z.object({ questions: some(sentences) });
+const questionsSchema = z.object({
+  questions: some(listOf(words.transform((text) => oneLine(text, longest.question)))),
+});
 
 export type Manifest = Plan & z.infer<typeof testsSchema>;
 
