@@ -7,6 +7,7 @@ export const layers = [
   'harness/bench',
   'harness/check',
   'harness/schedule',
+  'harness/channel',
   'harness/attempt',
   'harness/run',
   'harness/land',

@@ -36,6 +36,9 @@ export function whyItWaits({
   openedTests,
   stackOn,
 }: Change): Outcome | undefined {
+  const isAhead = stackOn && (land === 'direct' || !isForMerging(stackOn));
+  // Its merge is its approval, and its description begins with what would have held it back.
+  if (land === 'pull-request' && !isAhead) return undefined;
   const edits = openedTests ? [describeEditedTests(openedTests)] : [];
   if (concerns.length > 0 && !isApproved)
     return { reason: 'suspicious', signs: [...concerns.map(({ text }) => text), ...edits] };
@@ -46,7 +49,6 @@ export function whyItWaits({
   if (land === 'direct' && !isApproved && task.replies?.some(({ head }) => head))
     return { reason: 'unapproved', what: 'reply' };
   if (wasWaiting && !isApproved) return { reason: 'unapproved', what: 'earlier' };
-  const isAhead = stackOn && (land === 'direct' || !isForMerging(stackOn));
   return isAhead ? { reason: 'unapproved', what: 'needs', buildsOn: stackOn.task } : undefined;
 }
 

@@ -21,7 +21,7 @@ import { refuseEmptyCovers } from './covers-nothing.ts';
 import { didNoWork } from './did-no-work.ts';
 import { withoutPlacedFiles } from './earlier-work.ts';
 import { finishAttempt } from './finish.ts';
-import { followProposal } from './follow-proposals.ts';
+import { hasNews } from './follow-proposals.ts';
 import { hiddenFiles, refuseUnrunHidden } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
 import { type Assignment, attemptJob, startingPoint } from './job.ts';
@@ -155,14 +155,14 @@ export class Attempt {
     return refitDraft(this.#context, this.#checkRunner, outcome, this.#set.status.stackOn);
   }
 
-  /** A person may have committed to its branch since the run last looked. */
+  /** A person may have committed to its branch, or ended its pull request, since the run last looked. */
   async #changeToProposal(): Promise<Outcome | undefined> {
     const { project, queue } = this.#context;
-    const { proposal, rebuild } = this.#set.status;
+    const { pullRequest, proposal = pullRequest, rebuild } = this.#set.status;
     if (!proposal) return undefined;
     await queue.history.readBranches(proposal.task);
     const isInUse = rebuild && queue.history.branches.get(proposal.branch ?? '')?.isCheckedOut;
-    const isChanged = isInUse || (await followProposal(project, queue, proposal));
+    const isChanged = isInUse || (await hasNews(project, queue, proposal, this.#checkRunner.signal));
     return isChanged ? { reason: 'task_changed', how: 'branch' } : undefined;
   }
 

@@ -1,6 +1,8 @@
 // Writes in the journal what people have done to proposals with git or on the forge.
+
 import { awakeNow } from '../../workers/lib/clock.ts';
 import { messageOf } from '../../workers/lib/errors.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
 import { commitsOfPerson, observe } from '../land/observe-proposal.ts';
 import { undisturbed } from '../land/undisturbed-proposals.ts';
 import { openAttempts } from '../log/unfinished.ts';
@@ -27,7 +29,8 @@ export async function followProposals(project: Project, queue: Queue, { online, 
   const proposals = statuses.flatMap(({ proposal }) => proposal ?? []);
   // If git cannot tell for all at once, each is looked at, and says what is wrong.
   const passedOver = online ? undefined : await undisturbed(project, queue, proposals).catch(() => undefined);
-  for (const { id, state, proposal, kept } of statuses) {
+  for (const { id, state, kept, ...status } of statuses) {
+    const proposal = status.proposal ?? (state === 'closed' ? undefined : status.pullRequest);
     const asked = awakeNow();
     try {
       if (state === 'running' || (state === 'closed' && isUnderWay(project, id))) continue;
@@ -42,6 +45,20 @@ export async function followProposals(project: Project, queue: Queue, { online, 
       if (online?.aborted || wasted > mostWasted) return;
     }
   }
+}
+
+/** For an attempt at that task. A remote or a forge that cannot be asked does not keep it from its work. */
+export async function hasNews(
+  project: Project,
+  queue: Queue,
+  proposal: Proposal,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const news = await followProposal(project, queue, proposal, signal).catch((error: unknown) => {
+    if (outcomeOf(error).reason !== 'remote') throw error;
+    return followProposal(project, queue, proposal);
+  });
+  return news !== undefined;
 }
 
 /** Returns what it found, if anything. */
@@ -76,7 +93,8 @@ export async function followProposal(
       for (const commit of [proposal.head, head]) await keepUnderRef(project, task, commit);
       const commits = await commitsOfPerson(project, proposal, head, tip);
       const written = queue.recentTasks().tasks.find(({ id }) => id === task);
-      logs.addToJournal({ event: 'adopted', ...about, head, ...commits, copies: written?.copies });
+      const after = isForMerging(proposal) ? latestAttempt(project, task) : undefined;
+      logs.addToJournal({ event: 'adopted', ...about, head, ...commits, copies: written?.copies, after });
       const drafted = written && !isForMerging(proposal) && { ...written, draft: queue.draftOf(written) };
       const edits = { offered: proposal.head, head, paths: commits.paths };
       const unfit = drafted ? await takeEditsIntoDraft(project, drafted, edits) : [];
@@ -87,6 +105,12 @@ export async function followProposal(
     default:
       return undefined;
   }
+}
+
+function latestAttempt({ logs }: Project, task: string): number {
+  const lines = logs.attempts.read();
+  const all = [...lines, ...openAttempts(logs.journal.read(), lines).map(({ line }) => line)];
+  return Math.max(...all.filter((line) => line.task === task).map(({ attempt }) => attempt));
 }
 
 function isUnderWay({ logs }: Project, task: string): boolean {

@@ -19,12 +19,15 @@ import { pullRequestText } from '../land/pull-request-text.ts';
 import type { Project } from '../project/project.ts';
 import { landingMessage } from '../queue/commit-messages.ts';
 import { taskBranch } from '../queue/names.ts';
+import { isForMerging } from '../queue/proposal.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { editsOfWork } from '../report/test-edits.ts';
 import type { RunContext } from '../run/context.ts';
 import type { Task } from '../tasks/task.ts';
 import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
 import { landOf, whyItWaits } from './approval.ts';
+import { withCommitsOfPeople } from './commits-of-people.ts';
+import { hasNews } from './follow-proposals.ts';
 import { changeOnto } from './given-files.ts';
 import { numberConcerns } from './other-changes.ts';
 import { type AttemptRecord, fieldsAfterCleanRun } from './record.ts';
@@ -67,10 +70,18 @@ export async function landWork(
     failedTests: record.fields.intermittent,
     suspects,
   });
+  const { pullRequest, proposal: offered = pullRequest } = status;
   const mergeQueue = mergeQueueFor(context, way, {
     name: taskBranch(task.id),
     stackOn: status.stackOn,
-    lookAgain: status.proposal && (() => queue.history.readBranches(task.id)),
+    lookAgain:
+      offered &&
+      (async () => {
+        await queue.history.readBranches(task.id);
+        const isOvertaken = isForMerging(offered) && (await hasNews(project, queue, offered, signal));
+        if (isOvertaken) throw new Halt({ reason: 'task_changed', how: 'branch' });
+      }),
+    withHistory: pullRequest && ((landing) => withCommitsOfPeople(context, pullRequest, landing)),
     describe: ({ commit, parent }) =>
       pullRequestText(task, record.line(passed, { base: parent, commit }), status.attempts),
     signal,
@@ -98,9 +109,9 @@ export async function landWork(
     case 'landed':
     case 'proposed': {
       const { landing } = result;
-      const url = result.kind === 'proposed' ? result.url : undefined;
+      const { url, head = landing.commit } = result.kind === 'proposed' ? result : {};
       // A change that waits for approval is kept without the hidden files.
-      const commit = waiting ? await withoutHidden(landing.parent) : landing.commit;
+      const commit = waiting ? await withoutHidden(landing.parent) : head;
       record.note({ base: landing.parent, commit, url });
       await mutate(project, parts, landing);
       if (result.kind === 'landed') return passed;

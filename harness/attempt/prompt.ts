@@ -114,7 +114,12 @@ export function lintParagraphs(
 }
 
 export function repliesTo({ replies = [] }: Task): Feedback[] {
-  return replies.map(({ text, question }) => ({ from: 'maintainer', text, question }));
+  const latestCi = replies.findLast(({ log }) => log !== undefined);
+  return replies.map((reply): Feedback => {
+    const { text, question, log } = reply;
+    if (log === undefined) return { from: 'maintainer', text, question };
+    return { from: 'ci', text, excerpt: reply === latestCi ? log : undefined };
+  });
 }
 
 function counts(ratchet: RatchetSpec): string {

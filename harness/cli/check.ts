@@ -7,6 +7,7 @@ import { openProject } from '../project/project.ts';
 import { counted, formatSpend } from '../report/format.ts';
 import { keyLines } from '../report/key-lines.ts';
 import { withRun } from '../schedule/run.ts';
+import { placeOf } from '../tasks/task.ts';
 import { missedCi } from './init/missed-ci.ts';
 import { lockProject } from './lock-project.ts';
 import type { Options } from './options.ts';
@@ -60,7 +61,7 @@ function printFindings({ findings, failures, statuses }: CheckResult): void {
   ];
   for (const [id, own] of groupBy(remarks, ({ task }) => task)) {
     const status = statuses.find((each) => each.id === id);
-    print(status ? `\n${id}  (${status.file}:${status.line})` : '\nAll tasks');
+    print(status ? `\n${id}  (${placeOf(status)})` : '\nAll tasks');
     for (const { detail, failing_lines } of own) {
       print(detail.replace(/^/gm, '  '));
       const excerpt = keyLines(failing_lines ?? undefined);

@@ -10,6 +10,7 @@ import { describeDraft, draftJson } from '../report/proof-text.ts';
 import { remedyFor } from '../report/remedies.ts';
 import { planLines, planOf } from '../report/result/plan.ts';
 import { describeTestEdits, editsOfDraft } from '../report/test-edits.ts';
+import { placeOf } from '../tasks/task.ts';
 import { askRun } from './ask-run.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
@@ -57,7 +58,7 @@ function asJson({ task, problem, ...rest }: Shown): object {
 function printResults(results: Shown[]): void {
   if (results.length === 0) print('No task that can start is waiting for its tests.');
   for (const { task, problem, test_edits, ...spend } of results) {
-    print(`\n${task.id}  (${task.file}:${task.line})${spend.cost === null ? '' : `, cost ${formatSpend(spend)}`}`);
+    print(`\n${task.id}  (${placeOf(task)})${spend.cost === null ? '' : `, cost ${formatSpend(spend)}`}`);
     for (const block of describeTestEdits(test_edits)) printStyled(indented(blockText(block)));
     const plan = planOf(task);
     if (plan) print(indented([...planLines(plan), ...(plan.notes ? [`Notes: ${plan.notes}`] : [])].join('\n')));

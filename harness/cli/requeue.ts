@@ -11,6 +11,7 @@ import { type TaskStatus, taskWithId } from '../queue/task-status.ts';
 import { savedAdvice } from '../report/advice/saved-advice.ts';
 import { describeBestAttempt } from '../report/best-attempt.ts';
 import { codeAsWords } from '../report/format.ts';
+import { placeOf } from '../tasks/task.ts';
 import { edit, findEditor, waitHint } from './editor.ts';
 import type { Options } from './options.ts';
 import { indented, print, warn } from './output.ts';
@@ -40,6 +41,10 @@ async function editAndRequeue(editor: string, project: Project, id: string, flag
   // An edit for an earlier task of the same file has removed it.
   if (!status) return 0;
   if (status.state === 'merged' || status.state === 'running') return requeue(project, [status], flags);
+  if (queue.issues().get(id)?.url === status.file) {
+    warn(`${id} is an issue. Edit it there, and the next run takes the new text: ${status.file}`);
+    return 1;
+  }
   if (queue.isFromRemote(status.file)) {
     warn(`${status.file} is newer on ${project.settings.remote} than in your checkout. Pull first.`);
     return 1;
@@ -115,7 +120,7 @@ function whyNotRequeue(
       const rewritten = attempts.length > 0 && attempts.at(-1)?.revision !== task?.revision;
       const tried = state === 'set_aside' || current.length > 0 || failures > 0;
       if (force || rewritten || !tried) return undefined;
-      return `${id} has not changed since it was last tried. Rewrite it in ${file}:${line}, give the agent a hint with \`nightjar reply\`, or try it as it is with --force.`;
+      return `${id} has not changed since it was last tried. Rewrite it in ${placeOf({ file, line })}, give the agent a hint with \`nightjar reply\`, or try it as it is with --force.`;
     }
   }
 }

@@ -33,11 +33,22 @@ export class Committer {
   }
 
   /** If signing fails, so does this: the work then waits for the next run. */
-  async commit(tree: string, parent: string, message: string): Promise<string> {
-    const input = signedOff(this.#project, message);
+  commit(tree: string, parent: string, message: string): Promise<string> {
+    return this.#make(this.#git, tree, parent, signedOff(this.#project, message));
+  }
+
+  /** With the author and the message of `original`. */
+  async copy(original: string, tree: string, parent: string): Promise<string> {
+    const show = ['log', '-1', '--no-show-signature', '--encoding=UTF-8', '--format=%an%n%ae%n%aI%n%B', original];
+    const [name, email, date, ...message] = (await this.#project.stores.private.text(show)).split('\n');
+    const env = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date };
+    return this.#make(this.#git.with({ env }), tree, parent, `${message.join('\n').trimEnd()}\n`);
+  }
+
+  async #make(git: Git, tree: string, parent: string, input: string): Promise<string> {
     const args = ['commit-tree', '-p', parent, tree];
-    if (!this.signs) return this.#git.text(args, { input });
-    const sign = (): Promise<string> => this.#git.text([...args, '-S'], { input, timeLimit: signingTime });
+    if (!this.signs) return git.text(args, { input });
+    const sign = (): Promise<string> => git.text([...args, '-S'], { input, timeLimit: signingTime });
     // Twice, as a busy gpg-agent fails now and then.
     return sign()
       .catch(sign)

@@ -12,8 +12,8 @@ export type AdvanceResult =
   | { kind: 'landed' }
   | { kind: 'moved' }
   | { kind: 'in_the_way'; why: string }
-  /** With a URL, as a pull request. */
-  | { kind: 'proposed'; url?: string };
+  /** With a URL, as a pull request. `head` is the commit that it has, whose tree is the one that passed. */
+  | { kind: 'proposed'; url?: string; head?: string };
 
 /** Where a change goes once it has passed: onto the target, or before a person. */
 export interface Destination {

@@ -1,8 +1,10 @@
 // What has become of a proposal in git and on the forge. Nothing here changes a branch or needs the repository's lock.
+
 import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
 import type { Project } from '../project/project.ts';
 import { withScratchObjects } from '../project/scratch-objects.ts';
+import { readUnfinished } from '../queue/commit-messages.ts';
 import { taskBranch } from '../queue/names.ts';
 import { isForMerging, type Observed, type Proposal } from '../queue/proposal.ts';
 import { openForge } from './forge/open.ts';
@@ -18,8 +20,8 @@ export async function observe(
   tip: string,
   online?: AbortSignal,
 ): Promise<Observed> {
-  const { git, settings, branch } = project;
-  const local = proposal.branch ? ((await git.resolve(`refs/heads/${proposal.branch}`)) ?? null) : undefined;
+  const { git, settings } = project;
+  const local = await localHead(project, proposal);
   if (await isOnTarget(project, proposal, local ?? proposal.head, tip)) return { isOnTarget: true };
   const remote = isForMerging(proposal) ? settings.remote : undefined;
   if (!remote) return { head: local };
@@ -27,15 +29,40 @@ export async function observe(
   // Of one that was pushed, the local branch is only a copy, which may be missing or behind.
   const here = newHead(project, local);
   if (!online) return { head: here };
-  const status = proposal.url ? await (await openForge(project, online)).pullRequest(proposal.url) : undefined;
-  if (status && status.state !== 'open')
-    return { pullRequest: status.state === 'merged' && status.base !== branch ? 'merged_elsewhere' : status.state };
+  const pullRequest = await stateOfPullRequest(project, proposal, online);
+  if (pullRequest && pullRequest !== 'open') return { pullRequest };
   const name = taskBranch(proposal.task);
   const pushed = await remoteCommit(project, remote, name, online);
-  if (!pushed) return { pullRequest: status?.state, head: status ? here : null };
+  if (!pushed) return { pullRequest, head: proposal.url ? here : null };
   const there = newHead(project, pushed);
-  if (there) await fetchCommit(project, remote, name, online);
-  return { pullRequest: status?.state, head: there ?? here };
+  // A fresh clone may lack even a commit that nightjar pushed.
+  if (there || !(await git.succeeds(['cat-file', '-e', pushed]))) await fetchCommit(project, remote, name, online);
+  return { pullRequest, head: there ?? here };
+}
+
+/** Null if the branch was deleted. A later attempt's unfinished work on it is no news. */
+async function localHead({ git }: Project, { branch, head }: Proposal): Promise<string | null | undefined> {
+  const local = branch && ((await git.resolve(`refs/heads/${branch}`)) ?? null);
+  if (!local || local === head) return local;
+  return readUnfinished(await git.text(['log', '-1', '--no-show-signature', '--format=%B', local])) ? undefined : local;
+}
+
+/** Undefined if it has none, or if that was closed and no person has turned the change down. */
+async function stateOfPullRequest(
+  project: Project,
+  { url, parent, isRetracted }: Proposal,
+  signal: AbortSignal,
+): Promise<Observed['pullRequest']> {
+  if (!url) return undefined;
+  const { logs, settings, branch } = project;
+  const forge = await openForge(project, signal);
+  const { state, base, endedAt = 0 } = await forge.pullRequest(url);
+  if (state !== 'closed') return state === 'merged' && base !== branch ? 'merged_elsewhere' : state;
+  if (isRetracted) return undefined;
+  // A forge closes a pull request when its base is deleted. One that was closed before the one below it ended was declined.
+  const below = base === branch ? undefined : logs.attempts.read().findLast((line) => line.task === parent && line.url);
+  if (!below?.url || (await remoteCommit(project, settings.remote ?? 'origin', base, signal))) return state;
+  return endedAt >= ((await forge.pullRequest(below.url)).endedAt ?? Number.POSITIVE_INFINITY) ? undefined : state;
 }
 
 function newHead(project: Project, commit: string | null | undefined): string | undefined {

@@ -19,6 +19,8 @@ export interface ProposalOptions {
   describe(candidate: LandingCommit): string;
   /** Looks at the branch again, just before it is replaced. */
   lookAgain?(): Promise<void>;
+  /** Gives a commit with the same tree, to go out in its place. */
+  withHistory?(candidate: LandingCommit): Promise<string>;
   signal: AbortSignal;
 }
 
@@ -34,7 +36,7 @@ export async function stackedTip(
   const tip = await target.tip();
   const below = stackOn?.head;
   if (!below) return tip;
-  // It has no hidden files, or nothing would be stacked on it.
+  // It has no file that must stay hidden, or nothing would be stacked on it.
   await copyCommits(git, stores.public, below, tip.commit);
   return { commit: below, tree: await stores.public.text(['rev-parse', `${below}^{tree}`]) };
 }
@@ -65,21 +67,23 @@ export class ProposalBranch implements Destination {
     await Promise.all([this.#target.tip(), this.#terms.lookAgain?.()]);
   }
 
-  async advance(candidate: LandingCommit): Promise<AdvanceResult> {
+  async advance(passed: LandingCommit): Promise<AdvanceResult> {
     if (this.#way === 'approval') return { kind: 'proposed' };
     const project = this.#project;
     const { git, stores, settings, branch } = project;
-    const { name, stackOn, describe, signal } = this.#terms;
+    const { name, stackOn, describe, withHistory, signal } = this.#terms;
+    const candidate = { ...passed, commit: (await withHistory?.(passed)) ?? passed.commit };
     await copyCommits(stores.private, git, candidate.commit, candidate.parent);
     await uploadLfsObjects(project, candidate, signal);
     if (settings.remote) await pushProposal(project, settings.remote, { name, commit: candidate.commit }, signal);
-    if (this.#way !== 'pull-request') return { kind: 'proposed' };
+    if (this.#way !== 'pull-request') return { kind: 'proposed', head: candidate.commit };
 
     const base = stackOn ? taskBranch(stackOn.task) : branch;
     const title = candidate.message.split('\n', 1)[0] ?? name;
     const forge = await openForge(project, signal);
     return {
       kind: 'proposed',
+      head: candidate.commit,
       url: await forge.propose({ head: name, base, title, body: describe(candidate) }),
     };
   }

@@ -10,6 +10,7 @@ import { accountOf } from '../report/result/result.ts';
 import { describeTestEdits } from '../report/test-edits.ts';
 import { sum, totalsOf } from '../report/totals.ts';
 import type { Task } from '../tasks/task.ts';
+import { quoted } from './quoted.ts';
 
 /** GitHub refuses a description of more than 65,536 characters. */
 const limits = { spec: 30_000, edits: 6000, other: 4000 };
@@ -25,34 +26,38 @@ export function pullRequestText(task: Task, line: AttemptLine, earlier: readonly
     ...part.checks(account, true),
     `Written by \`${agent}\`${line.model ? ` (\`${line.model}\`)` : ''}; ${effort}.`,
   ];
+  const edits = asLines(describeTestEdits(account.test_edits, limits.edits)).join('\n');
   const parts = [
-    section(
-      'Existing tests',
-      asLines(describeTestEdits(account.test_edits, limits.edits)),
-      limits.edits + limits.other,
-    ),
+    edits ? ['## Existing tests', fenced(inertText(clip(edits, limits.edits + limits.other)))] : [],
     section(
       'Read this first',
       concerns.map(({ text }) => text),
     ),
-    section('Spec', [spec ?? ''], limits.spec),
     section('Plan', asLines(part.plan(account, part.unlimited))),
-    section('Replies', asLines(part.replies(account, part.unlimited))),
-    test ? ['## Test', fenced(inertCommand(clip(test, limits.other)))] : [],
-    section(`Cases, drafted by an agent${draft?.approved ? ' and approved' : ''}`, account.cases),
-    section("The agent's closing words", [report ?? '']),
+    section(
+      `Cases, drafted by an agent${draft?.approved ? ' and approved' : ''}`,
+      account.cases.map((each) => `• ${each}`),
+    ),
     ['## Evidence', evidence.map((fact) => `- ${fact}`).join('\n')],
     section('Worth a look', asLines(part.warnings(account, part.unlimited))),
+    section('Spec', [spec ?? ''], limits.spec),
+    section('Replies', asLines(part.replies(account, part.unlimited))),
+    test ? ['## Test', fenced(inertCommand(clip(test, limits.other)))] : [],
+    section("The agent's closing words", [report ?? '']),
+    [
+      '## Your answer',
+      'Merge this to accept it, or close it to decline it. To have it changed, request changes or begin a comment with `/nightjar`.',
+    ],
     task.closes ? [`Closes #${task.closes}`] : [],
     [trailers(task.id, line.id)],
   ];
   return `${parts.flat().join('\n\n')}\n`;
 }
 
-/** For what a user or a model wrote. A fence is not enough: a squash may make the description a commit's message. */
+/** For what a user or a model wrote. */
 function section(title: string, lines: string[], limit = limits.other): string[] {
   const text = lines.join('\n');
-  return text ? [`## ${title}`, fenced(inertText(clip(text, limit)))] : [];
+  return text ? [`## ${title}`, quoted(text, limit)] : [];
 }
 
 function asLines(blocks: Block[]): string[] {

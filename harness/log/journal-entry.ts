@@ -42,8 +42,34 @@ const replySchema = z.object({
   /** The change that it is about, if one had passed. */
   head: z.string().optional(),
   base: z.string().optional(),
+  /** Names the comment, review or run of CI that it came from, so that none is taken twice. */
+  source: z.string().optional(),
+  /** Its author's login on the forge. */
+  by: z.string().optional(),
+  /** Present if it is red CI and no person's: what the failed jobs printed. */
+  log: z.string().optional(),
 });
 export type Reply = z.infer<typeof replySchema> & { at: string };
+
+const issueSchema = z.object({
+  number: z.number(),
+  url: z.string(),
+  /** What someone who may steer has seen of it. `labelledAt` is by the forge's clock. */
+  text: z
+    .object({ title: z.string(), body: z.string(), comments: z.array(z.string()), labelledAt: z.number() })
+    .optional(),
+  /** Why its present text is not taken. */
+  leftOut: z.string().optional(),
+});
+export type IssueRecord = z.infer<typeof issueSchema>;
+
+/** `excused`: the failed `jobs` fail without the change too. `spent`: `limits.ci_rounds` is used up. */
+const ciSchema = z.object({
+  commit: z.string(),
+  verdict: z.enum(['passed', 'excused', 'spent']),
+  jobs: z.array(z.string()),
+});
+export type CiRecord = z.infer<typeof ciSchema>;
 
 const eventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('run_started'), run: z.string(), pid: z.number(), purpose: purposeSchema.optional() }),
@@ -117,7 +143,17 @@ const eventSchema = z.discriminatedUnion('event', [
     base: z.string(),
     paths: z.array(z.string()),
     copies: z.record(z.string(), z.string()).optional(),
+    /** Later attempts up to this number lack those commits, and no longer count. */
+    after: z.number().optional(),
   }),
+  /** Replaces what was known of an issue that has `forge.label`. */
+  issueSchema.extend({ event: z.literal('issue_read'), task: z.string() }),
+  /** CI has finished on the task's pull request, and nothing goes back to an agent. */
+  ciSchema.extend({ event: z.literal('ci_read'), task: z.string() }),
+  /** The comment with this marker, on the issue or pull request at `url`, has the text of this hash. */
+  z.object({ event: z.literal('posted'), url: z.string(), marker: z.string(), hash: z.string() }),
+  /** nightjar is about to close this attempt's pull request, which is then no person's answer. */
+  z.object({ event: z.literal('retracted'), task: z.string(), attempt: z.string() }),
   z.object({
     event: z.literal('defects_proven'),
     task: z.string(),

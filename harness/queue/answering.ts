@@ -1,6 +1,7 @@
 // A person's three answers: approve, reply and close. The terminal is one channel for them, and a forge is another.
 // Each takes the task as the person saw it, and returns why the answer was not taken, if it was not.
 import { plainText } from '../../workers/lib/text.ts';
+import type { Reply } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Project } from '../project/project.ts';
 import { saveState } from '../project/saved-state.ts';
@@ -9,7 +10,7 @@ import { Queue } from './queue.ts';
 import { type TaskStatus, taskWithId } from './task-status.ts';
 
 /** In characters. Every request to the model carries it. */
-const longestReply = 20_000;
+export const longestReply = 20_000;
 
 /** Why there is nothing to approve, if so. */
 export function whyNotApprove(status: TaskStatus): string | undefined {
@@ -57,7 +58,13 @@ export async function withdraw(project: Project, { id }: TaskStatus): Promise<st
   return state === 'running' ? `${id} is running, and may still land. A reply or a close stops it.` : undefined;
 }
 
-export async function reply(project: Project, seen: TaskStatus, words: string): Promise<string | undefined> {
+/** `origin` is for one that came from a forge. */
+export async function reply(
+  project: Project,
+  seen: TaskStatus,
+  words: string,
+  origin: Pick<Reply, 'source' | 'by' | 'log'> = {},
+): Promise<string | undefined> {
   const { id, proposal, inCleanRun, reason, detail } = seen;
   const text = plainText(words).trim();
   if (text === '') return `The reply to ${id} is empty. Say what is to change.`;
@@ -70,7 +77,7 @@ export async function reply(project: Project, seen: TaskStatus, words: string): 
   const question = reason === 'questions' || reason === 'test_disputed' ? (detail ?? undefined) : undefined;
   const to = proposal ?? (inCleanRun?.commit ? { head: inCleanRun.commit, base: inCleanRun.base } : undefined);
   const { logs } = project;
-  logs.addToJournal({ event: 'replied', task: id, text, question, head: to?.head, base: to?.base });
+  logs.addToJournal({ event: 'replied', task: id, text, question, head: to?.head, base: to?.base, ...origin });
   if (reason === 'reverted' || reason === 'vanished')
     logs.addToJournal({ event: 'requeued', task: id, after: seen.tries });
   await saveState(project);

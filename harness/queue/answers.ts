@@ -1,7 +1,7 @@
 // All that a person has said or done about each task, as a fold over the journal.
 import { literalGlob } from '../../workers/checks/globs.ts';
 import { allOf } from '../../workers/lib/shell.ts';
-import type { JournalEntry, Reply } from '../log/journal-entry.ts';
+import type { CiRecord, JournalEntry, Reply } from '../log/journal-entry.ts';
 import type { FileMapping, Task } from '../tasks/task.ts';
 
 /** A person's commits on a proposal's branch. `paths` are the files in which those differ from the proposal. */
@@ -9,6 +9,7 @@ interface Adoption {
   head: string;
   base: string;
   paths: string[];
+  after?: number;
 }
 
 export interface Answers {
@@ -27,6 +28,12 @@ export interface Answers {
   adoptions: ReadonlyMap<string, Adoption>;
   /** The files of which a person has committed the latest version, each with that commit and the task's copy of it then. */
   ownVersions: ReadonlyMap<string, { head: string; copy?: string }>;
+  /** The ids of the attempts whose pull requests nightjar has closed. */
+  retracted: ReadonlySet<string>;
+  /** What CI last said, unless a reply came after that. */
+  ci?: CiRecord;
+  /** Ask `ciRoundsBefore`. */
+  ciRounds: number;
 }
 
 export const noAnswers: Answers = {
@@ -37,6 +44,8 @@ export const noAnswers: Answers = {
   ended: new Map(),
   adoptions: new Map(),
   ownVersions: new Map(),
+  retracted: new Set(),
+  ciRounds: 0,
 };
 
 /** By task. */
@@ -64,11 +73,22 @@ export function withAnswers(task: Task, { replies, ownVersions }: Answers): Task
   };
 }
 
+/** How often in a row red CI has gone back to an agent. A pass of this very commit may have come before its last job began. */
+export function ciRoundsBefore({ ci, ciRounds }: Answers, commit: string | undefined): number {
+  return ci?.verdict === 'passed' && ci.commit !== commit ? 0 : ciRounds;
+}
+
 function after(answers: Answers, entry: JournalEntry): Answers {
   const { replies, approved, ended, adoptions, ownVersions } = answers;
   switch (entry.event) {
-    case 'replied':
-      return { ...answers, replies: [...replies, entry], approved: noAnswers.approved };
+    case 'replied': {
+      const ciRounds = entry.log === undefined ? 0 : ciRoundsBefore(answers, entry.head) + 1;
+      return { ...answers, replies: [...replies, entry], approved: noAnswers.approved, ci: undefined, ciRounds };
+    }
+    case 'ci_read':
+      return { ...answers, ci: entry, ciRounds: ciRoundsBefore(answers, entry.commit) };
+    case 'retracted':
+      return { ...answers, retracted: new Set(answers.retracted).add(entry.attempt) };
     case 'approved':
       return {
         ...answers,
@@ -79,7 +99,13 @@ function after(answers: Answers, entry: JournalEntry): Answers {
     case 'closed':
       return { ...answers, closed: entry, closedAfter: entry.after, approved: noAnswers.approved };
     case 'requeued':
-      return { ...answers, requeuedAfter: entry.after, closed: undefined, ownVersions: noAnswers.ownVersions };
+      return {
+        ...answers,
+        requeuedAfter: entry.after,
+        closed: undefined,
+        ownVersions: noAnswers.ownVersions,
+        ciRounds: 0,
+      };
     case 'answered':
       return { ...answers, ended: new Map(ended).set(entry.attempt, entry) };
     case 'adopted':

@@ -20,6 +20,8 @@ export interface Proposal {
   waitsFor: 'approval' | 'merge' | 'parent' | 'checkout' | 'rework';
   /** `head` is a person's commit, which has not been checked. */
   isAdopted: boolean;
+  /** nightjar has closed its pull request, so it needs a new one. */
+  isRetracted: boolean;
   /** The task whose proposal it was built on. */
   parent?: string;
 }
@@ -52,9 +54,19 @@ export function proposalOf(
     url: line.url,
     waitsFor: hasHeard(line, answers) ? own : 'rework',
     isAdopted,
+    isRetracted: answers.retracted.has(line.id),
     // Up to 0.2.0 a line did not name it.
     parent: line.facts?.parent === undefined ? offeredBy(line.base) : (line.facts.parent ?? undefined),
   };
+}
+
+/** Leaves out the attempts that worked on a proposal without the commits that a person has since added to it. */
+export function notOvertaken(lines: readonly AttemptLine[], { adoptions }: Answers): AttemptLine[] {
+  const spans = lines.flatMap(({ id, attempt }) => {
+    const after = adoptions.get(id)?.after;
+    return after ? { from: attempt, after } : [];
+  });
+  return lines.filter(({ attempt }) => !spans.some(({ from, after }) => attempt > from && attempt <= after));
 }
 
 /** The attempt was cut off before it changed anything, so the proposal before it still stands. */
@@ -100,8 +112,10 @@ export function reconcile(proposal: Proposal, observed: Observed): Step {
   if (proposal.waitsFor === 'rework') return 'rework';
   // Each run tries to land that one, on the target as it then is.
   if (proposal.waitsFor === 'checkout') return 'nothing';
-  // A rebuild would replace the commits under a person who is at work on them.
-  if (!onto || proposal.isAdopted || isCheckedOut) return 'nothing';
+  if (!onto || isCheckedOut) return 'nothing';
+  if (proposal.isRetracted) return 'rebuild';
+  // A rebuild would replace the commits under a person who is at work on them. Only a pull request on the wrong branch is worth that.
+  if (proposal.isAdopted) return proposal.url && onto.parent !== proposal.parent ? 'retarget' : 'nothing';
   const isBehind = onto.commit !== proposal.base;
   // A pull request names its parent's branch, even once the target has come to the same commit.
   if (onto.parent !== proposal.parent && (isBehind || proposal.url)) return 'retarget';

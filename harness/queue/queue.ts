@@ -6,6 +6,7 @@ import { Halt } from '../../workers/protocol/faults.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Draft } from '../log/journal-entry.ts';
 import type { Project } from '../project/project.ts';
+import type { ReadIssue } from '../tasks/issue-tasks.ts';
 import { TaskReader } from '../tasks/read-tasks.ts';
 import type { FileMapping, Task, TaskList } from '../tasks/task.ts';
 import { type Answers, answersIn, noAnswers, withAnswers } from './answers.ts';
@@ -58,9 +59,16 @@ export class Queue {
     return this.#tip;
   }
 
-  /** The task files as they are at this moment. */
+  /** By task: the issues with `forge.label`, as a run last read them. */
+  issues(): Map<string, ReadIssue> {
+    const { logs, settings } = this.#project;
+    const read = settings.forge?.label ? logs.journalEntries('issue_read') : [];
+    return new Map(read.map((entry) => [entry.task, entry]));
+  }
+
+  /** The task files as they are at this moment, and the issues. */
   tasks(): TaskList {
-    const list = this.#reader.read(this.#remote.contents, this.history.landings);
+    const list = this.#reader.read(this.#remote.contents, this.history.landings, [...this.issues().values()]);
     this.#recent = { list, until: performance.now() + list.tasks.length * recentPerTask };
     return list;
   }

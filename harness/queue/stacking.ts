@@ -12,8 +12,9 @@ export function proposalToStackOn(needs: string[], statuses: Statuses): Proposal
   for (const id of needs) {
     const { state, task, proposal } = statuses.get(id) ?? {};
     if (state !== 'proposed' || !proposal || proposal.waitsFor === 'checkout' || proposal.isAdopted) continue;
-    // Its hidden tests have not landed, so no agent may see them.
-    if (task?.hidden && isForMerging(proposal)) continue;
+    // Its hidden tests have not landed, so no agent may see them. A writer's have done their job once they are in a pull request.
+    const mayShow = proposal.url && task?.hidden?.files.length && task.hidden.files.every(({ base }) => base);
+    if (task?.hidden && isForMerging(proposal) && !mayShow) continue;
     const held = new Set([id]);
     for (const each of held) for (const need of statuses.get(each)?.task?.needs ?? []) held.add(need);
     const alive = (need: string): boolean => ['proposed', 'merged'].includes(statuses.get(need)?.state ?? 'merged');

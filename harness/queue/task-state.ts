@@ -5,7 +5,7 @@ import type { Answers } from './answers.ts';
 import { bestOfEachSet, failuresIn, isExcused } from './candidates.ts';
 import { type GitFacts, isNotReverted, type Landing } from './git-history.ts';
 import { keptRef, taskBranch } from './names.ts';
-import { approvalOf, hasHeard, type Proposal, proposalOf } from './proposal.ts';
+import { approvalOf, hasHeard, notOvertaken, type Proposal, proposalOf } from './proposal.ts';
 import { keepsFaulting } from './repeated-faults.ts';
 import type { StatusReason, TaskStatus } from './task-status.ts';
 
@@ -36,7 +36,9 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
   const { written, attempts, answers } = taskHistory;
   const { requeuedAfter, closed } = answers;
   const task = 'problem' in written ? undefined : written;
-  const sinceRequeue = attempts.filter((line) => line.revision === task?.revision && line.attempt > requeuedAfter);
+  const sinceRequeue = notOvertaken(attempts, answers).filter(
+    (line) => line.revision === task?.revision && line.attempt > requeuedAfter,
+  );
   const offer = proposalOf(bestOfEachSet(sinceRequeue), answers, offeredBy);
   // The task was edited and put back, and its branch has the work on that edit. The change is then offered anew.
   const isReplaced =
@@ -89,6 +91,15 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
       );
     }
 
+    // A pull request can be closed after later attempts have failed, too.
+    const declined = sinceRequeue.findLast(({ id }) => answers.ended.get(id)?.answer === 'declined');
+    const ended = declined && answers.ended.get(declined.id);
+    if (declined && ended) {
+      const how = declined.url ? `Its pull request was closed: ${declined.url}.` : `Its branch ${kept} was deleted.`;
+      const commit = answers.adoptions.get(declined.id)?.head ?? declined.commit ?? undefined;
+      return asClosed('declined', how, { at: ended.at, commit });
+    }
+
     const last = current.at(-1);
     if (proposal) return ofProposal(proposal);
     if (!last && countsAfter > requeuedAfter) return replied;
@@ -105,12 +116,7 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
     return { state: 'queued', reason: last?.reason ?? null, detail: last?.detail ?? null };
   }
 
-  function ofProposal({ line, head, url, waitsFor, isAdopted }: Proposal): StateFields {
-    const ended = answers.ended.get(line.id);
-    if (ended?.answer === 'declined') {
-      const how = url ? `Its pull request was closed: ${url}.` : `Its branch ${kept} was deleted.`;
-      return asClosed('declined', how, { at: ended.at, commit: head });
-    }
+  function ofProposal({ line, waitsFor, isAdopted }: Proposal): StateFields {
     if (waitsFor === 'rework') return replied;
     if (task && needsWriter(task))
       return { state: 'queued', reason: null, detail: 'Its tests are written again, and its change is kept.' };
@@ -129,6 +135,8 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
   const { id, file, line } = written;
   const fields = stateFields();
   const isOpen = fields.state !== 'merged' && fields.state !== 'closed';
+  const offered = attempts.findLast(({ outcome }) => outcome === 'proposed');
+  const isOut = offered?.url && !answers.ended.has(offered.id) && (closed || offered.attempt > answers.closedAfter);
   return {
     id,
     file,
@@ -140,6 +148,7 @@ export function taskState(taskHistory: TaskHistory, facts: QueueFacts, { notBlam
     landing: live,
     answers,
     proposal: isOpen ? proposal : undefined,
+    pullRequest: isOut && fields.state !== 'merged' ? proposalOf([offered], answers, offeredBy) : undefined,
     approval: isOpen ? approvalOf(current, answers) : undefined,
     task,
     attempts,

@@ -38,6 +38,8 @@ export interface TaskStatus extends TaskLocation {
   answers: Answers;
   /** Its change that has passed. It is there while the change is rebuilt, lands or waits to be reworked, too. */
   proposal?: Proposal;
+  /** The proposal that its pull request has, until a person merges or closes that. It outlasts a failed rework and a new spec. */
+  pullRequest?: Proposal;
   /** What you have approved of its latest work, if no agent has worked on it since. */
   approval?: 'change' | 'merge';
   /** Its attempt whose work is done and is having its clean run. */

@@ -7,7 +7,7 @@ import { remedyFor } from './remedies.ts';
 /** A detail is meant to be a sentence, but may quote a program. */
 export const detailLimit = 500;
 
-export type Span = string | { code: string };
+export type Span = string | { code: string; isLink?: true };
 
 /** A `quote` is prose that a person or an agent wrote, with its line breaks. */
 export type Block =
@@ -16,6 +16,10 @@ export type Block =
 
 export function code(text: string): Span {
   return { code: text };
+}
+
+export function link(url: string): Span {
+  return /^https?:\/\//.test(url) ? { code: url, isLink: true } : code(url);
 }
 
 export function paragraph(...spans: Span[]): Block {

@@ -20,7 +20,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   pull_request: {
     happened: 'The change passed and waits in a pull request.',
-    todo: 'Merge the pull request to accept the change, or close it to decline it.',
+    todo: 'Merge the pull request to accept the change, or close it to decline it. To have it changed, request changes or begin a comment with `/nightjar`.',
   },
   checkout_in_the_way: {
     happened: 'The change passed, but it overlaps your uncommitted edits, or a merge, rebase or bisect is under way.',

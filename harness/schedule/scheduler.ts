@@ -4,6 +4,7 @@ import type { Progress } from '../../workers/protocol/jobs.ts';
 import { Attempt } from '../attempt/attempt.ts';
 import { followProposals } from '../attempt/follow-proposals.ts';
 import type { Assignment } from '../attempt/job.ts';
+import type { ForgeChannel } from '../channel/forge-channel.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { keepLogsInPlace } from '../project/saved-state.ts';
 import { CandidateSet } from '../queue/candidates.ts';
@@ -22,7 +23,7 @@ import { endWhenIdle, waitingReasons } from './waiting.ts';
 /** How soon a new task, or the end of a pause that the machine slept through, is noticed. */
 const longestWait = 2000;
 
-/** How often an idle `--watch` asks the remote and the forge for news. */
+/** How often `--watch` asks the remote and the forge for news. */
 const remoteInterval = 60_000;
 
 export interface SchedulerOptions {
@@ -33,6 +34,8 @@ export interface SchedulerOptions {
   watch: boolean;
   /** Otherwise it only does what it is asked: drafts, reverts, and landing what is approved. */
   takesTasks: boolean;
+  /** Only a night reads and writes on the forge. */
+  channel?: ForgeChannel;
   stop: StopRequest;
   alert: Alert;
 }
@@ -56,7 +59,10 @@ export class Scheduler {
   readonly #faults: Faults;
   readonly #requests: RequestServer;
   #serial = 0;
+  /** On the steady clock, so that a machine that wakes asks at once. */
   #refreshedAt = 0;
+  /** An attempt has ended since the forge was last told. */
+  #hasEnded = false;
   /** When the last of the tasks that are pausing between repeats may start, in epoch milliseconds. */
   #pausedUntil = 0;
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
@@ -95,6 +101,7 @@ export class Scheduler {
       if (this.#broken) throw this.#broken.error;
       await keepLogsInPlace(this.#context.project);
       if (!stop.end) this.#requests.poll();
+      if (!stop.end) await this.#keepInTouch();
       // Under --watch the day goes on after its money has run out, and its summary must still say so.
       if (stop.end && !this.#isBusy)
         return { ...stop.end, detail: [budget.reached, stop.end.detail].filter(Boolean).join(' ') };
@@ -143,11 +150,25 @@ export class Scheduler {
   }
 
   async #waitForTasks(statuses: TaskStatus[], now: number): Promise<void> {
-    const { project, budget, tell } = this.#context;
+    const { budget, tell } = this.#context;
     const reasons = [...waitingReasons(statuses, [], now), budget.reached ?? 'Watching for tasks'];
     tell({ kind: 'waiting', reasons });
     await this.#wait(longestWait);
-    if (awakeNow() - this.#refreshedAt > (project.settings.remote ? remoteInterval : 0)) await this.#refresh();
+    if (!this.#asksRemote) await this.#refresh();
+  }
+
+  get #asksRemote(): boolean {
+    const { remote, forge } = this.#context.project.settings;
+    return Boolean(remote ?? forge?.label);
+  }
+
+  /** Attempts go on meanwhile. None starts, since what is found may change its task. */
+  async #keepInTouch(): Promise<void> {
+    const { watch, channel } = this.#options;
+    const hasEnded = this.#hasEnded;
+    this.#hasEnded = false;
+    if (watch && this.#asksRemote && steadyNow() - this.#refreshedAt > remoteInterval) await this.#refresh();
+    else if (hasEnded && channel?.isAnswering) await channel.write();
   }
 
   /** A commit that has come in meanwhile may have fixed the base, or brought tasks. */
@@ -158,13 +179,15 @@ export class Scheduler {
     return target.lastSeen !== seen;
   }
 
-  /** Takes in what people have done to the target and to the proposals. */
+  /** Takes in what people have done to the target, to the proposals and on the forge. */
   async #refresh(): Promise<void> {
     const { project, queue, target, say } = this.#context;
-    this.#refreshedAt = awakeNow();
     const tip = await target.tip().catch(() => undefined);
     await queue.history.readBranches();
     if (tip) await followProposals(project, queue, { say, online: this.#options.stop.signal });
+    await this.#options.channel?.read();
+    await this.#options.channel?.write();
+    this.#refreshedAt = steadyNow();
   }
 
   /** Reading them takes a look at every task file. While nothing could start they are only shown, and may be a little old. */
@@ -273,6 +296,7 @@ export class Scheduler {
       })
       .finally(() => {
         this.#running.delete(running);
+        this.#hasEnded = true;
         if (set.isOver) this.#sets.delete(task);
         this.#wake();
       });

@@ -26,6 +26,10 @@ export const forgeSchema = mapping({
       'The variable that holds the token. Default: `GITLAB_TOKEN`; `GITEA_TOKEN` or `FORGEJO_TOKEN`; or for GitHub ' +
         'what `gh` would use, which is `GH_TOKEN` and its like, or else its login.',
     ),
+  label: word
+    .refine((label) => !label.includes(','), 'must be one label, with no comma in it.')
+    .optional()
+    .describe('Open issues with this label are tasks, with the id `issue-N`.'),
   people: list(word.transform((login) => login.replace(/^@/, '')))
     .refine((people) => people.length > 0, 'is empty. Add a login, or remove the key.')
     .optional()

@@ -32,6 +32,7 @@ export const limitsSchema = mapping({
   failures: shape.failures.unwrap().prefault(2),
   faults: shape.faults.unwrap().prefault(3),
   repairs: shape.repairs.unwrap().prefault(2),
+  ci_rounds: count(0).prefault(2).describe("How often in a row a pull request's red CI goes back to the agent."),
   agent_time: shape.agent_time.unwrap().prefault('45m'),
   idle_time: shape.idle_time.unwrap().prefault('10m'),
   check_time: shape.check_time.unwrap().prefault('30m'),

@@ -34,6 +34,7 @@ const rules: Record<string, Rule> = {
   'forge.kind': "decides which of your tokens goes to the remote's host",
   'forge.url': 'gets your token for the forge',
   'forge.token_env': "sends this variable's value to the forge",
+  'forge.label': 'makes tasks of the issues that have this label',
   'forge.people': 'lets these people give work to agents',
   redis: 'gets every job, and its workers are believed',
   notify: 'gets the summary and alerts',

@@ -19,6 +19,7 @@ export interface AgentSettings {
 export interface Limits extends AttemptLimits {
   failures: number;
   faults: number;
+  ci_rounds: number;
   fault_wait: number;
   outage: number;
   /** Unset, the default holds. */

@@ -4,6 +4,7 @@ import { whyUnreadable } from '../../workers/lib/files.ts';
 import type { Settings } from '../settings/settings.ts';
 import { largestFile, parseYaml, unreadable } from '../yaml/parse.ts';
 import { type ExtraFiles, FileCache } from './file-cache.ts';
+import { issueTasks, type ReadIssue } from './issue-tasks.ts';
 import type { Task, TaskList } from './task.ts';
 import { type ParsedTask, parseTasks } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
@@ -17,6 +18,7 @@ const largestGiven = 100_000_000;
 export class TaskReader {
   readonly #root: string;
   readonly #folder: string;
+  readonly #hasWriter: boolean;
   readonly #taskFiles: FileCache<ParsedTask[]>;
   readonly #givenFiles: FileCache<void>;
   /** `asked` holds the needs that no file defines, and whether each had merged. */
@@ -34,6 +36,7 @@ export class TaskReader {
     };
     this.#root = root;
     this.#folder = settings.tasks;
+    this.#hasWriter = offered.hasWriter;
     this.#taskFiles = new FileCache(root, largestFile, (file, bytes) => parseTasks(file, parseYaml(bytes), offered));
     this.#givenFiles = new FileCache(root, largestGiven, () => {});
   }
@@ -42,17 +45,21 @@ export class TaskReader {
    * Returns the very same object for as long as nothing has changed. A file in `extra` wins over the one on disk.
    * A task in `merged` satisfies `needs` even if its file is gone.
    */
-  read(extra: ExtraFiles = new Map(), merged: Pick<ReadonlySet<string>, 'has'> = new Set()): TaskList {
+  read(
+    extra: ExtraFiles = new Map(),
+    merged: Pick<ReadonlySet<string>, 'has'> = new Set(),
+    issues: readonly ReadIssue[] = [],
+  ): TaskList {
     const { parsed, versions } = this.#parsed(extra);
     const paths = givenIn(parsed);
     this.#givenFiles.keepOnly(paths);
     const given = new Map([...paths].map((path) => [path, this.#given(path, extra)]));
-    const inputs = JSON.stringify([versions, [...given.values()]]);
+    const inputs = JSON.stringify([versions, [...given.values()], issues.map(({ at }) => at)]);
     const last = this.#last;
     if (last?.inputs === inputs && [...last.asked].every(([id, was]) => merged.has(id) === was)) return last.list;
 
     const asked = new Map<string, boolean>();
-    const list = buildTaskList(parsed, given, (id) => {
+    const list = buildTaskList([...parsed, ...issueTasks(issues, parsed, this.#hasWriter)], given, (id) => {
       asked.set(id, merged.has(id));
       return merged.has(id);
     });

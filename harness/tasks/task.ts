@@ -10,10 +10,14 @@ export interface FileMapping {
   base?: string;
 }
 
-/** Paths are relative to the repository's root. */
+/** A path from the repository's root. For an issue it is the address, and the line is 0. */
 export interface TaskLocation {
   file: string;
   line: number;
+}
+
+export function placeOf({ file, line }: TaskLocation): string {
+  return line === 0 ? file : `${file}:${line}`;
 }
 
 export interface Task extends TaskLocation {

@@ -15,7 +15,9 @@ const longestQuote = 60;
 /** One `file:line: message` line for each mistake, in the file's order. */
 export function describeMistakes(file: string, mistakes: readonly Mistake[]): string {
   const sorted = mistakes.toSorted((a, b) => a.line - b.line);
-  const lines = [...new Set(sorted.map(({ line, message }) => visible(`${file}:${line}: ${message}`)))];
+  const lines = [
+    ...new Set(sorted.map(({ line, message }) => visible(`${file}${line === 0 ? '' : `:${line}`}: ${message}`))),
+  ];
   const next = sorted[mostMistakes];
   if (lines.length <= mostMistakes || !next) return lines.join('\n');
   const rest = `${lines.length - mostMistakes} more mistakes follow. Fix those above first.`;

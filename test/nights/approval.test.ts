@@ -106,9 +106,8 @@ test("a worker's change waits too, and its pull request begins with the cause", 
   const forge = await onForge(repo);
   await startWorker(repo, redis.url);
   await repo.night();
-  expect([repo.story, causes(repo).a]).toEqual([['a proposed/suspicious'], ['deleted', 'left_out']]);
-  await repo.morningAfter(repo.nightjar('approve', 'a'), [0]);
-  expect((await forge.pulls())[0].body).toMatch(new RegExp(`^## Read this first\\n+\`+\\n${deleted}`));
+  expect([repo.story, causes(repo).a]).toEqual([['a proposed/pull_request'], ['deleted', 'left_out']]);
+  expect((await forge.pulls())[0].body).toMatch(new RegExp(`^## Read this first\\n+> \`+ ?${deleted}`));
 });
 
 test('a named file that cannot land, being ignored or in a submodule, holds the change, and an unnamed one is told', async () => {

@@ -252,7 +252,6 @@ test('an assertion that a hidden file empties is the first thing in every view',
   expect((await repo.night()).stdout.replace(/\s+/g, ' ')).toMatch(after('Proposals to review\\W*ant\\W*'));
   await repo.nightjar('report');
   expect(repo.read('logs/report.html')).toMatch(after('<h3>ant .*?</h3><p class="warning">'));
-  await repo.morningAfter(repo.nightjar('approve', 'ant'), [0]);
   expect((await forge.pulls())[0].body).toMatch(after('^## Existing tests\\n+`+\\n'));
 });
 

@@ -65,7 +65,9 @@ test('pull requests carry the evidence, stack on each other, and later runs noti
   ]);
   const [, line] = repo.log;
   expect(repo.git('-C', remote, 'rev-parse', 'nightjar/a')).toBe(line.commit);
-  expect((await forge.pulls())[0].body).toContain('````\nCreate a.txt.\n```\n@\u200beveryone fixes `#1`\n````');
+  expect((await forge.pulls())[0].body).toContain(
+    '> `Create a.txt.`  \n> ```` ``` ````  \n> `` @\u200beveryone fixes `#1` ``',
+  );
   expect((await forge.pulls())[0].body).toMatch(
     new RegExp(`${line.commit} passed.*Checks passed: the task's test`, 's'),
   );

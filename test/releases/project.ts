@@ -115,7 +115,7 @@ export const otherSettings = {
   'docker.yaml': `suite: npm test
 land: pull-request
 remote: origin
-forge: { kind: gitea, url: https://git.example.com, token_env: FORGE_TOKEN, people: [your-login] }
+forge: { kind: gitea, url: https://git.example.com, token_env: FORGE_TOKEN, label: nightjar, people: [your-login] }
 redis: \${REDIS_URL}
 agents:
   sonnet: { provider: anthropic, model: claude-sonnet-5-6, effort: high }

@@ -10,17 +10,23 @@ export function limitsWaitFor(repo: Scratch, cue: string): void {
   Object.assign(repo.env, { NODE_OPTIONS, LIMITS_WAIT_FOR: join(repo.stage, cue) });
 }
 
-/** A time an hour away. `approach` sets the run's clock forward, once, to a second before it. */
-export function appointment(repo: Scratch): { at: number; timeOfDay: string; approach(): void } {
+/** Returns how to set the run's clock forward by so many milliseconds, once. */
+export function clockThatSkips(repo: Scratch): (milliseconds: number) => void {
   const file = join(repo.stage, 'time');
   Object.assign(repo.env, { NODE_OPTIONS, TIME_IS_IN: file });
+  return (milliseconds) => {
+    writeFileSync(`${file}.new`, String(Date.now() + milliseconds));
+    renameSync(`${file}.new`, file);
+  };
+}
+
+/** A time an hour away. `approach` sets the run's clock forward, once, to a second before it. */
+export function appointment(repo: Scratch): { at: number; timeOfDay: string; approach(): void } {
+  const skip = clockThatSkips(repo);
   const at = new Date(Date.now() + 3_600_000).setUTCMilliseconds(0);
   return {
     at,
     timeOfDay: new Date(at).toISOString().slice(11, 19),
-    approach() {
-      writeFileSync(`${file}.new`, String(at - 1000));
-      renameSync(`${file}.new`, file);
-    },
+    approach: () => skip(at - 1000 - Date.now()),
   };
 }

@@ -96,7 +96,7 @@ async function start() {
     const fields = { username, email: `${username}@example.test`, password, must_change_password: false };
     await api('admin1', 'POST', '/admin/users', fields);
   }
-  return { url, folder, api, token: await tokenOf('night', ['write:repository', 'read:issue', 'read:user']) };
+  return { url, folder, api, token: await tokenOf('night', ['write:repository', 'write:issue', 'read:user']) };
 }
 
 /** `api(login, method, path, body)` calls Gitea as anyone, and `path` is the repository's there. */
@@ -125,6 +125,8 @@ export async function onGitea(repo: Scratch) {
 
   const as = (login: string): Actor => {
     const send = (method: string, rest: string, body?: object) => api(login, method, path + rest, body);
+    const review = async (branch: string, fields: object) =>
+      send('POST', `/pulls/${await numberOf(branch)}/reviews`, fields);
     return {
       async openIssue(title, body = '', names = []) {
         const labels = [];
@@ -141,6 +143,11 @@ export async function onGitea(repo: Scratch) {
       unlabel: async (issue, label) => send('DELETE', `/issues/${issue}/labels/${await labelId(label)}`),
       comment: async (place, body) => (await send('POST', `/issues/${await numberOf(place)}/comments`, { body })).id,
       editComment: (id, body) => send('PATCH', `/issues/comments/${id}`, { body }),
+      requestChanges(branch, body, lines = []) {
+        const comments = lines.map(({ line, ...rest }) => ({ ...rest, new_position: line }));
+        return review(branch, { event: 'REQUEST_CHANGES', body, comments });
+      },
+      approve: (branch) => review(branch, { event: 'APPROVED' }),
       async merge(branch, how = 'merge', { deleteBranch = false } = {}) {
         const fields = { Do: how, delete_branch_after_merge: deleteBranch };
         for (let left = 300; ; left--) {
@@ -181,8 +188,34 @@ export async function onGitea(repo: Scratch) {
         body,
         state: merged ? 'merged' : state,
       })),
+    async comments(place) {
+      const comments = await api('owner', 'GET', `${path}/issues/${await numberOf(place)}/comments`);
+      return comments.map(({ user, body }) => ({ author: user.login, body }));
+    },
+    async setCi(ref, state, { name: context = 'test', log = '' } = {}) {
+      const fields = { context, description: log, state: { passed: 'success', failed: 'failure' }[state] ?? state };
+      await api('owner', 'POST', `${path}/statuses/${repo.git('-C', folder, 'rev-parse', ref)}`, fields);
+    },
     protect: (branch) => api('owner', 'POST', `${path}/branch_protections`, { rule_name: branch }),
   };
 
-  return { ...backend, api, path };
+  /** Takes the next job of Gitea Actions as a runner would, and fails it with this log. */
+  const failJob = async (lines: string[]) => {
+    const call = async (method: string, body: object, { uuid = '', token = '' } = {}) => {
+      const headers = { 'content-type': 'application/json', 'x-runner-uuid': uuid, 'x-runner-token': token };
+      const init = { method: 'POST', headers, body: JSON.stringify(body) };
+      const response = await fetch(`${url}/api/actions/runner.v1.RunnerService/${method}`, init);
+      if (!response.ok) throw new Error(`Gitea refused ${method}: ${await response.text()}`);
+      return response.json();
+    };
+    const invitation = await api('owner', 'POST', `${path}/actions/runners/registration-token`);
+    const { runner } = await call('Register', { name: 'test', labels: ['any'], ...invitation });
+    let task: { id: string } | undefined;
+    for (; !task; await sleep(100)) ({ task } = await call('FetchTask', {}, runner));
+    const time = new Date().toISOString();
+    const rows = lines.map((content) => ({ time, content }));
+    await call('UpdateLog', { taskId: task.id, rows, noMore: true }, runner);
+    await call('UpdateTask', { state: { id: task.id, result: 'RESULT_FAILURE', stoppedAt: time } }, runner);
+  };
+  return { ...backend, api, path, site: url, failJob };
 }

@@ -17,13 +17,14 @@ const issue = ({ number, url, state, title, body, by, labels, updated, head }) =
   ...(head ? { pull_request: { html_url: url } } : {}),
 });
 
-const pull = ({ number, url, state, title, body, head, base, sha, updated, isFork }) => ({
+const pull = ({ number, url, state, title, body, head, base, sha, ended = null, isFork }) => ({
   number,
   html_url: url,
   state: state === 'open' ? state : 'closed',
   title,
   body,
-  merged_at: state === 'merged' ? updated : null,
+  merged_at: state === 'merged' ? ended : null,
+  closed_at: ended,
   head: { ref: head, label: `owner:${head}`, sha, repo: { id: isFork ? 2 : 1 } },
   base: { ref: base, label: `owner:${base}`, repo: { id: 1 } },
 });
@@ -86,6 +87,20 @@ function routes(model: Model): Route[] {
         ? ok(pull(Object.assign(found, body)))
         : failure(422, 'Validation Failed');
     }),
+    events('/pulls/N/reviews', ['changes', 'approval'], ({ id, by, body, type, at }) => ({
+      id,
+      user: user(by),
+      body,
+      state: type === 'changes' ? 'CHANGES_REQUESTED' : 'APPROVED',
+      submitted_at: at,
+    })),
+    events('/pulls/N/comments', ['line'], (each) => ({
+      ...comment(each),
+      pull_request_review_id: each.review,
+      path: each.path,
+      line: each.line,
+      original_line: each.line,
+    })),
     [
       repo('GET', '/issues'),
       (request) => {
@@ -96,6 +111,7 @@ function routes(model: Model): Route[] {
         return paged(request, found.toReversed().map(issue));
       },
     ],
+    numbered('GET', '/issues/N', (_, found) => ok(issue(found))),
     events('/issues/N/events', ['labeled', 'unlabeled', 'title'], ({ id, type, by, at, name }) => ({
       id,
       event: type === 'title' ? 'renamed' : type,
@@ -104,6 +120,34 @@ function routes(model: Model): Route[] {
       ...(name ? { label: { name } } : {}),
     })),
     events('/issues/N/comments', ['comment'], comment),
+    numbered('POST', '/issues/N/comments', ({ body }, found) =>
+      body.body.length > 65_536
+        ? failure(422, 'Validation Failed')
+        : ok(comment(model.add(found, 'night', 'comment', body)), 201),
+    ),
+    [repo('PATCH', '/issues/comments/(\\d+)'), ({ body }, id) => ok(comment(model.edit(Number(id), body.body)))],
+    [
+      repo('GET', '/commits/(\\w+)/check-runs'),
+      (request, commit) => {
+        const runs = model.jobs
+          .filter(({ sha }) => sha === commit)
+          .map(({ id, name, state }) => ({
+            id,
+            name,
+            status: state === 'pending' ? 'in_progress' : 'completed',
+            conclusion: { passed: 'success', failed: 'failure' }[state] ?? null,
+            html_url: `${model.site}/owner/project/actions/runs/1/job/${id}`,
+            app: { slug: 'github-actions' },
+            output: { title: null, summary: null, text: null },
+          }));
+        return paged(request, runs, (check_runs) => ({ total_count: runs.length, check_runs }));
+      },
+    ],
+    [repo('GET', '/commits/\\w+/status'), () => ok({ state: 'pending', statuses: [] })],
+    [
+      repo('GET', '/actions/jobs/(\\d+)/logs'),
+      (_, id) => ({ status: 302, headers: { location: `${model.storage}/${id}` } }),
+    ],
   ];
 }
 

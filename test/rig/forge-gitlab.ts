@@ -16,7 +16,7 @@ const issue = ({ number, url, state, title, body, by, labels, updated }) => ({
   updated_at: updated,
 });
 
-const mergeRequest = ({ number, url, state, title, body, head, base, isFork }) => ({
+const mergeRequest = ({ number, url, state, title, body, head, base, ended, isFork }) => ({
   iid: number,
   web_url: url,
   state: stateOf(state),
@@ -26,18 +26,24 @@ const mergeRequest = ({ number, url, state, title, body, head, base, isFork }) =
   target_branch: base,
   source_project_id: isFork ? 2 : 1,
   target_project_id: 1,
+  merged_at: state === 'merged' ? ended : null,
+  closed_at: state === 'closed' ? ended : null,
 });
 
 const systemNotes = {
+  changes: 'requested changes',
+  approval: 'approved this merge request',
   body: 'changed the description',
   title: 'changed title from **one** to **another**',
 };
 
 function notesOf(event) {
-  const { id, type, by, body, at, updated } = event;
+  const { id, type, by, body, at, updated, path, line, summary } = event;
   const note = { id, author: user(by), body, system: false, internal: false, created_at: at, updated_at: updated };
+  if (type === 'line') return [{ ...note, position: { new_path: path, new_line: line, old_line: null } }];
   if (type === 'comment') return [note];
-  return type in systemNotes ? [{ ...note, system: true, body: systemNotes[type] }] : [];
+  const verdict = type in systemNotes ? [{ ...note, system: true, body: systemNotes[type] }] : [];
+  return summary && body ? [{ ...note, id: summary }, ...verdict] : verdict;
 }
 
 /** It obeys `/close`, and takes every such line out of the text. */
@@ -50,11 +56,12 @@ function routes(model: Model): Route[] {
   const project = (method: string, rest: string) => new RegExp(`^${method} /api/v4/projects/owner%2Fproject${rest}$`);
   const numbered = (method: string, kinds: string, rest: string, answer): Route => [
     project(method, `/(${kinds})/(\\d+)${rest}`),
-    (request, kind, number) => {
+    (request, kind, number, id) => {
       const thread = (kind === 'issues' ? model.issues : model.pulls).find((each) => each.number === Number(number));
-      return thread ? answer(request, thread) : failure(404, '404 Not found');
+      return thread ? answer(request, thread, Number(id)) : failure(404, '404 Not found');
     },
   ];
+  const either = 'issues|merge_requests';
   return [
     [/^GET \/api\/v4\/user$/, () => ok(user('night'))],
     [/^GET \/api\/v4\/users\/(\d+)$/, (_, id) => ok({ ...user(logins[id - 1]), bot: logins[id - 1] === 'helper' })],
@@ -102,6 +109,7 @@ function routes(model: Model): Route[] {
         return paged(request, found.toReversed().map(issue));
       },
     ],
+    numbered('GET', 'issues', '', (_, found) => ok(issue(found))),
     numbered('GET', 'issues', '/resource_label_events', (request, { events }) =>
       paged(
         request,
@@ -116,10 +124,37 @@ function routes(model: Model): Route[] {
           })),
       ),
     ),
-    numbered('GET', 'issues', '/notes', (request, { events }) => {
+    numbered('GET', either, '/notes', (request, { events }) => {
       const notes = events.flatMap(notesOf);
       return paged(request, request.url.searchParams.get('sort') === 'asc' ? notes : notes.reverse());
     }),
+    numbered('POST', either, '/notes', ({ body }, found) =>
+      ok(notesOf(model.add(found, 'night', 'comment', { body: afterActions(found, body.body) }))[0], 201),
+    ),
+    numbered('PUT', either, '/notes/(\\d+)', ({ body }, found, id) =>
+      ok(notesOf(model.edit(id, afterActions(found, body.body)))[0]),
+    ),
+    [
+      project('GET', '/repository/commits/(\\w+)/statuses'),
+      (request, commit) =>
+        paged(
+          request,
+          model.jobs
+            .filter(({ sha }) => sha === commit)
+            .map(({ id, name, state }) => ({
+              id,
+              name,
+              status: { passed: 'success', pending: 'running' }[state] ?? state,
+              allow_failure: false,
+              description: null,
+              target_url: null,
+            })),
+        ),
+    ],
+    [
+      project('GET', '/jobs/(\\d+)/trace'),
+      (_, id) => ({ status: 302, headers: { location: `${model.storage}/${id}` } }),
+    ],
   ];
 }
 

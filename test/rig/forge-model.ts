@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import type { Actor, Answer, Backend, Place, Request } from './forge.ts';
 import type { Scratch } from './scratch.ts';
+import { startServer } from './servers.ts';
 
 const token = 'made-up-forge-token';
 
@@ -26,8 +27,11 @@ export const failure = (status: number, message: string): Answer => ({ status, b
 export class Model {
   readonly site: string;
   readonly folder: string;
-  /** Issues and pull requests. Each has `events`: its comments, labels and edits. */
+  /** Where logs are kept, which is another origin. */
+  storage = '';
+  /** Issues and pull requests. Each has `events`: its comments, reviews, labels and edits. */
   readonly threads = [];
+  readonly jobs = [];
   readonly #repo: Scratch;
   readonly #api: Api;
   #ids = 100;
@@ -63,8 +67,8 @@ export class Model {
     for (const pull of pulls.filter(({ state }) => state === 'open')) {
       const [head, base] = [tips[pull.head], tips[pull.base]];
       pull.sha = head ?? pull.sha;
-      if (!head || !base) pull.state = 'closed';
-      else if (this.git('rev-list', '-1', head, `^${base}`) === '') Object.assign(pull, { state: 'merged' });
+      if (!head || !base) this.end(pull, 'closed');
+      else if (this.git('rev-list', '-1', head, `^${base}`) === '') this.end(pull, 'merged');
     }
     return pulls;
   }
@@ -85,6 +89,10 @@ export class Model {
     return thread;
   }
 
+  end(pull, state: string) {
+    Object.assign(pull, { state, ended: this.now() });
+  }
+
   hasBranches(...names: string[]) {
     return names.every((name) => name in this.#tips());
   }
@@ -99,6 +107,12 @@ export class Model {
   edit(id: number, body: string) {
     const event = this.threads.flatMap(({ events }) => events).find((each) => each.id === id);
     return event && Object.assign(event, { body, updated: this.now() });
+  }
+
+  setCi(ref: string, state: string, { name = 'test', log = '' } = {}) {
+    const sha = this.git('rev-parse', ref);
+    const before = this.jobs.findIndex((job) => job.sha === sha && job.name === name);
+    this.jobs.splice(before < 0 ? this.jobs.length : before, 1, { id: ++this.#ids, sha, name, state, log });
   }
 
   as(by: string): Actor {
@@ -123,11 +137,20 @@ export class Model {
       },
       comment: async (place, body) => this.add(this.at(place), by, 'comment', { body }).id,
       editComment: async (id, body) => void this.edit(id, body),
+      requestChanges: async (branch, body, lines = []) => {
+        const pull = this.at(branch);
+        const said = lines.map((line) => this.add(pull, by, 'line', line));
+        // GitLab shows the summary as a note of its own, which takes this id.
+        const summary = ++this.#ids;
+        const { id } = this.add(pull, by, 'changes', { body, summary });
+        for (const line of said) line.review = id;
+      },
+      approve: async (branch) => void this.add(this.at(branch), by, 'approval', { body: '' }),
       merge: async (branch, how = 'merge', { deleteBranch = false } = {}) => {
         this.#merge(this.at(branch), how);
         if (deleteBranch) this.git('update-ref', '-d', `refs/heads/${branch}`);
       },
-      close: async (branch) => void Object.assign(this.at(branch), { state: 'closed' }),
+      close: async (branch) => this.end(this.at(branch), 'closed'),
     };
     return actor;
   }
@@ -146,7 +169,7 @@ export class Model {
     else git('merge', '--quiet', how === 'squash' ? '--squash' : '--no-ff', '-m', `Merge ${pull.head}`, pull.sha);
     if (how === 'squash') git('commit', '--quiet', '-m', `${pull.title} (#${pull.number})`);
     this.git('fetch', '--quiet', clone, `HEAD:refs/heads/${pull.base}`);
-    Object.assign(pull, { state: 'merged' });
+    this.end(pull, 'merged');
   }
 }
 
@@ -160,11 +183,17 @@ export function paged({ url }: Request, items: unknown[], wrap = (page: unknown[
   return { status: 200, headers, body: wrap(items.slice((page - 1) * size, page * size)) };
 }
 
-/** `limit.left` is how many more requests it takes. */
+/** `limit.left` is how many more requests it takes. `storage` has the headers of each request for a stored log. */
 export async function onStandIn(repo: Scratch, site: string, api: Api) {
   const model = new Model(repo, site, api);
   const routes = api.routes(model);
   const limit = { left: 5000, reset: Math.ceil(Date.now() / 1000) + 1800 };
+  const storage = [];
+  const logs = await startServer(({ url, headers }, response) => {
+    storage.push(headers);
+    response.end(model.jobs.find(({ id }) => url === `/${id}`)?.log);
+  });
+  model.storage = logs.url;
 
   const route = (request: Request): Answer => {
     if (request.headers.authorization !== `Bearer ${token}`) return failure(401, 'Bad credentials');
@@ -198,11 +227,14 @@ export async function onStandIn(repo: Scratch, site: string, api: Api) {
     },
     pulls: async () =>
       model.pulls.map(({ url, head, base, title, body, state }) => ({ url, head, base, title, body, state })),
+    comments: async (place) =>
+      model.at(place).events.flatMap(({ type, by, body }) => (type === 'comment' ? { author: by, body } : [])),
+    setCi: async (...args) => model.setCi(...args),
     async protect(branch) {
       mkdirSync(`${model.folder}/hooks`, { recursive: true });
       const hook = `#!/bin/sh\n[ "$1" != refs/heads/${branch} ] || { echo "The branch is protected." >&2; exit 1; }\n`;
       writeFileSync(`${model.folder}/hooks/update`, hook, { mode: 0o755 });
     },
   };
-  return { ...backend, model, limit };
+  return { ...backend, model, limit, storage };
 }

@@ -2,7 +2,8 @@
 //
 //   const forge = await onForge(repo, 'gitea');
 //   await repo.night();
-//   await forge.writer.merge('nightjar/a', 'squash');
+//   await forge.writer.requestChanges('nightjar/a', 'Shorter.', [{ path: 'a.txt', line: 1, body: 'This.' }]);
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { parse, stringify } from 'yaml';
 import { onGitea } from './forge-gitea.ts';
@@ -29,6 +30,8 @@ export interface Actor {
   /** Returns its id. */
   comment(place: Place, body: string): Promise<number>;
   editComment(id: number, body: string): Promise<void>;
+  requestChanges(branch: string, body: string, lines?: { path: string; line: number; body: string }[]): Promise<void>;
+  approve(branch: string): Promise<void>;
   merge(branch: string, how?: 'merge' | 'squash' | 'rebase', options?: { deleteBranch?: boolean }): Promise<void>;
   close(branch: string): Promise<void>;
 }
@@ -57,6 +60,10 @@ export interface Backend {
   as(login: string): Actor;
   /** Oldest first. */
   pulls(): Promise<{ url: string; head: string; base: string; title: string; body: string; state: string }[]>;
+  /** Those that are not on a line, oldest first. */
+  comments(place: Place): Promise<{ author: string; body: string }[]>;
+  /** Of a commit, or of a branch's tip. On Gitea the log is the status's description. */
+  setCi(ref: string, state: 'pending' | 'passed' | 'failed', job?: { name?: string; log?: string }): Promise<void>;
   /** Nobody can push to it any more. */
   protect(branch: string): Promise<void>;
 }
@@ -97,6 +104,18 @@ export async function onForge(repo: Scratch, kind: ForgeKind = 'github', more = 
     intercept(handler?: typeof intercept) {
       intercept = handler;
     },
+    /** Commits to a branch as a reviewer, from a clone of their own. Returns the commit. */
+    pushTo(branch: string, file: string) {
+      const clone = mkdtempSync(`${repo.dir}/reviewer-`);
+      repo.git('clone', '--quiet', '--template=', '--branch', branch, backend.remote, clone);
+      writeFileSync(`${clone}/${file}`, 'by a reviewer\n');
+      repo.git('-C', clone, 'add', file);
+      repo.git('-C', clone, 'commit', '--quiet', '--author=Reviewer <reviewer@example.test>', '-m', `Add ${file}`);
+      repo.git('-C', clone, 'push', '--quiet');
+      return repo.git('-C', clone, 'rev-parse', 'HEAD');
+    },
+    /** git, in the forge's own repository. */
+    git: (...args: string[]) => repo.git('-C', backend.folder, ...args),
     goDown() {
       intercept = () => ({ status: 502, body: '<html>Bad Gateway</html>' });
     },

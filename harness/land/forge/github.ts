@@ -1,12 +1,46 @@
 // GitHub.com, and GitHub Enterprise in the cloud or on a server.
 import { z } from 'zod';
-import { type Connection, field, type IssueHistory, isSameLabel, latest, nobody, type Person } from './forge.ts';
-import { GitHubLike, user } from './github-like.ts';
+import { paragraphs } from '../../../workers/lib/markdown.ts';
+import {
+  type Comment,
+  type Connection,
+  field,
+  type IssueHistory,
+  isSameLabel,
+  type Job,
+  latest,
+  nobody,
+  type Person,
+  type Review,
+} from './forge.ts';
+import { commentFields, commentOf, GitHubLike, jobStates, standing, user } from './github-like.ts';
 import { ForgeFault, Http, unless } from './http.ts';
 
 const { text, time } = field;
 
+const sendingTime = 2000;
+
+const reviewSchema = z.object({ id: z.number(), user, body: text, state: text, submitted_at: time.nullish() });
+
+const lineSchema = commentFields.extend({
+  pull_request_review_id: z.number().nullish(),
+  path: text,
+  line: z.number().nullish(),
+  original_line: z.number().nullish(),
+});
+
 const eventSchema = z.object({ event: text, actor: user, created_at: time, label: z.object({ name: text }).nullish() });
+
+const checkSchema = z.object({
+  id: z.number(),
+  name: text,
+  status: text,
+  conclusion: text,
+  app: z.object({ slug: text }).nullish(),
+  output: z.object({ title: text, summary: text, text }),
+});
+
+const statusSchema = z.object({ context: text, state: text, description: text });
 
 const editQuery = `query($owner: String!, $name: String!, $issue: Int!) {
   repository(owner: $owner, name: $name) {
@@ -45,18 +79,32 @@ export class GitHub extends GitHubLike {
     return (await this.#permission(await this.me())) !== undefined;
   }
 
+  async changeRequests(url: string): Promise<Review[]> {
+    const all = await this.http.list(reviewSchema, `${this.pull(url)}/reviews`);
+    const reviews = standing(all, { request: 'CHANGES_REQUESTED', remark: 'COMMENTED' });
+    const lines = reviews.length > 0 ? await this.#lines(url) : [];
+    return reviews.map(({ id, user: author, body, submitted_at }) => {
+      const at = submitted_at ?? 0;
+      // They were drafts until then, and sending the review updates them.
+      const lineComments = lines
+        .filter((line) => line.pull_request_review_id === id)
+        .map((line) => lineOf(line.updated_at > at + sendingTime ? line : { ...line, updated_at: line.created_at }));
+      return { id: `review-${id}`, author, body, at, lineComments };
+    });
+  }
+
   async history(issue: number, label: string): Promise<IssueHistory> {
     const events = await this.http.list(eventSchema, `${this.repo}/issues/${issue}/events`);
-    const last = (fits: (event: z.infer<typeof eventSchema>) => boolean) =>
-      latest(events.filter(fits).map(({ actor, created_at }) => ({ by: actor, at: created_at })));
+    const acts = (fits: (event: z.infer<typeof eventSchema>) => boolean) =>
+      events.filter(fits).map(({ actor, created_at }) => ({ by: actor, at: created_at }));
     const [owner, name] = this.connection.repository.split('/').slice(-2);
     const schema = z.object({ repository: z.object({ issue: editSchema }) });
     const { lastEditedAt: at, editor } = (await this.#graphql(schema, editQuery, { owner, name, issue })).repository
       .issue;
     const by = editor ? { login: editor.login, id: editor.id ?? 0, isBot: editor.type !== 'User' } : nobody;
     return {
-      labelled: last((event) => event.event === 'labeled' && isSameLabel(event.label?.name, label)),
-      edited: latest([last(({ event }) => event === 'renamed'), at ? { by, at } : undefined]),
+      labelled: latest(acts((event) => event.event === 'labeled' && isSameLabel(event.label?.name, label))),
+      edits: [...acts(({ event }) => event === 'renamed'), ...(at ? [{ by, at }] : [])],
     };
   }
 
@@ -85,6 +133,38 @@ export class GitHub extends GitHubLike {
     return { head: `${owner.login}:${branch}` };
   }
 
+  protected async lineComments(url: string): Promise<Comment[]> {
+    return (await this.#lines(url)).map(lineOf);
+  }
+
+  protected async jobs(commit: string): Promise<Job[]> {
+    const path = `${this.repo}/commits/${commit}`;
+    const checks = await this.http.list(checkSchema, `${path}/check-runs`, {}, { key: 'check_runs' });
+    const statuses = await this.http.list(statusSchema, `${path}/status`, {}, { key: 'statuses' });
+    return [
+      ...checks.map(
+        ({ id, name, status, conclusion, app, output }): Job => ({
+          name,
+          state: status === 'completed' || status === 'waiting' ? (jobStates[conclusion] ?? 'ignored') : 'pending',
+          log: async () =>
+            (app?.slug === 'github-actions' && (await this.http.log(`${this.repo}/actions/jobs/${id}/logs`))) ||
+            paragraphs(output.title, output.summary, output.text),
+        }),
+      ),
+      ...statuses.map(
+        ({ context, state, description }): Job => ({
+          name: context,
+          state: jobStates[state] ?? 'ignored',
+          log: async () => description,
+        }),
+      ),
+    ];
+  }
+
+  #lines(url: string): Promise<z.infer<typeof lineSchema>[]> {
+    return this.http.list(lineSchema, `${this.pull(url)}/comments`);
+  }
+
   /** Its errors come with the status 200. */
   async #graphql<T>(data: z.ZodType<T>, query: string, variables = {}): Promise<T> {
     const failure = z.object({ errors: z.tuple([z.object({ type: text, message: text })], z.unknown()) });
@@ -95,4 +175,9 @@ export class GitHub extends GitHubLike {
     const trouble = type.startsWith('RATE_LIMIT') ? 'limited' : type === 'NOT_FOUND' ? 'missing' : 'rejected';
     throw new ForgeFault(trouble, `GitHub answered: ${message}`);
   }
+}
+
+function lineOf(comment: z.infer<typeof lineSchema>): Comment {
+  const { id, path, line, original_line } = comment;
+  return { ...commentOf(comment), id: `line-${id}`, path, line: line ?? original_line ?? undefined };
 }

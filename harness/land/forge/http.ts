@@ -11,9 +11,12 @@ import { Fault } from '../../../workers/protocol/faults.ts';
 const deadline = 60_000;
 /** A longer wait is left to the scheduler. */
 const longestWait = 3000;
+const longestLimit = 3_600_000;
 const mostPages = 200;
 const mostRedirects = 5;
 const mostCached = 2000;
+/** In characters. Of a log, the end is kept. */
+const longest = { reply: 50e6, log: 1e6 };
 
 /** `down` and `limited` pass by themselves. `login` is a token that is not taken, and `denied` one that lacks a right. */
 type Trouble = 'down' | 'limited' | 'login' | 'denied' | 'missing' | 'rejected';
@@ -47,11 +50,15 @@ export interface Session {
   /** By URL. GitHub does not count a request whose reply has not changed. */
   replies: Map<string, Reply>;
   limitedUntil: number;
+  /** How many more requests the forge takes, if it says so. */
+  allowance?: { left: number; until: number };
   /** The forge has refused the token, which may since have been renewed. */
   isStale?: boolean;
 }
 
 interface Paging {
+  /** The field that holds the list, if the reply is not the list itself. */
+  key?: string;
   /** Neither the headers nor a short page show where this list ends. */
   untilEmpty?: boolean;
 }
@@ -80,9 +87,10 @@ export class Http {
   }
 
   async list<T>(item: z.ZodType<T>, path: string, query: Query = {}, paging: Paging = {}): Promise<T[]> {
-    const { untilEmpty } = paging;
+    const { key, untilEmpty } = paging;
     const [sizeName, size] = this.#pageSize;
-    const schema = z.array(item).nullish();
+    const items = z.array(item).nullish();
+    const schema = key ? z.object({ [key]: items }).transform((reply) => reply[key]) : items;
     const all: T[] = [];
     let [search, before] = [new URLSearchParams({ ...query, [sizeName]: `${size}`, page: '1' }), ''];
     for (let page = 1; page <= mostPages; page++) {
@@ -102,6 +110,13 @@ export class Http {
     throw new ForgeFault('rejected', `${this.#host} has more than ${mostPages} pages of ${path}.`);
   }
 
+  /** The end of a job's log, which may be stored on another host. Undefined if it has expired or may not be read. */
+  async log(path: string): Promise<string | undefined> {
+    const reply = await this.#request('GET', path, undefined, true).catch(unless('missing', 'denied'));
+    const isLoginPage = reply?.headers.get('content-type')?.includes('html');
+    return isLoginPage ? undefined : reply?.text;
+  }
+
   get #host(): string {
     return new URL(this.#api).host;
   }
@@ -115,7 +130,7 @@ export class Http {
     }
   }
 
-  async #request(method: string, path: string, body?: object): Promise<Reply> {
+  async #request(method: string, path: string, body?: object, isLog = false): Promise<Reply> {
     const session = this.#session;
     const url = new URL(this.#api + path);
     const isRead = method === 'GET';
@@ -124,11 +139,13 @@ export class Http {
       if (wait > longestWait) throw this.#limited();
       if (wait > 0) await sleep(wait, undefined, { signal: this.#signal }).catch(() => this.#signal?.throwIfAborted());
       const known = isRead ? session.replies.get(url.href) : undefined;
-      const reply = await this.#exchange(method, url, body, known?.headers.get('etag'));
+      const reply = await this.#exchange(method, url, body, known?.headers.get('etag'), isLog);
+      // GitHub counts GraphQL's requests apart.
+      if (isRead && !isLog) session.allowance = allowanceIn(reply) ?? session.allowance;
       if (known && reply.status === 304) return known;
       if (reply.status < 300) {
         if (session.replies.size >= mostCached) session.replies.clear();
-        if (isRead && reply.headers.has('etag')) session.replies.set(url.href, reply);
+        if (isRead && !isLog && reply.headers.has('etag')) session.replies.set(url.href, reply);
         return reply;
       }
       const limitedFor = rateLimitIn(reply);
@@ -138,7 +155,7 @@ export class Http {
     }
   }
 
-  async #exchange(method: string, first: URL, body: unknown, etag: string | null | undefined) {
+  async #exchange(method: string, first: URL, body: unknown, etag: string | null | undefined, isLog: boolean) {
     const late = new AbortController();
     const timer = awakeTimer(deadline, () => late.abort(new Error(`No answer came in ${deadline / 1000} seconds`)));
     const signal = AbortSignal.any([late.signal, ...(this.#signal ? [this.#signal] : [])]);
@@ -150,18 +167,13 @@ export class Http {
     };
     try {
       for (let [url, hops] = [first, 0]; ; hops++) {
-        const response = await proxiedFetch(url, {
-          method,
-          signal,
-          redirect: 'manual',
-          headers,
-          body: JSON.stringify(body),
-        });
-        const reply = { status: response.status, headers: response.headers, text: await response.text() };
+        const own = url.origin === first.origin ? { headers, body: JSON.stringify(body) } : {};
+        const response = await proxiedFetch(url, { method, signal, redirect: 'manual', ...own });
+        const reply = { status: response.status, headers: response.headers, text: await textOf(response, isLog) };
         const location = reply.status >= 300 && reply.status < 400 && reply.headers.get('location');
         if (!location || hops === mostRedirects) return reply;
         url = new URL(location, url);
-        if (url.origin !== first.origin) return { ...reply, text: `It leads to ${url.origin}.` };
+        if (url.origin !== first.origin && !isLog) return { ...reply, text: `It leads to ${url.origin}.` };
       }
     } catch (error) {
       this.#signal?.throwIfAborted();
@@ -198,16 +210,37 @@ export class Http {
   }
 }
 
+/** By the forge's clock, since this machine's may be off. */
+function millisecondsUntil(time: number, headers: Headers): number {
+  return time - (Date.parse(headers.get('date') ?? '') || Date.now());
+}
+
+function limitHeader(headers: Headers, name: string): number {
+  return Number.parseInt(headers.get(`x-ratelimit-${name}`) ?? headers.get(`ratelimit-${name}`) ?? '', 10);
+}
+
+function allowanceIn({ headers }: Reply): Session['allowance'] {
+  const [left, reset] = [limitHeader(headers, 'remaining'), limitHeader(headers, 'reset')];
+  const wait = Math.min(millisecondsUntil(reset * 1000, headers), longestLimit);
+  return Number.isFinite(left + wait) ? { left, until: Date.now() + wait } : undefined;
+}
+
 /** For how many milliseconds the forge wants no request, if that is what this reply says. */
 function rateLimitIn({ status, headers, text }: Reply): number | undefined {
-  const header = (name: string): string | null =>
-    headers.get(`x-ratelimit-${name}`) ?? headers.get(`ratelimit-${name}`);
-  const [after, isSpent] = [headers.get('retry-after'), header('remaining') === '0'];
+  const [after, isSpent] = [headers.get('retry-after'), limitHeader(headers, 'remaining') === 0];
   const isLimit = status === 403 ? after || isSpent || /rate limit/i.test(text) : status === 503 && after;
   if (status !== 429 && !isLimit) return undefined;
-  // By the forge's clock, since this machine's may be off.
-  const now = Date.parse(headers.get('date') ?? '') || Date.now();
-  const waits = after ? [Number(after) * 1000, Date.parse(after) - now] : [];
-  if (isSpent && header('reset')) waits.push(Number(header('reset')) * 1000 - now);
-  return Math.min(Math.max(waits.find(Number.isFinite) ?? 60_000, 0), 3_600_000);
+  const waits = after ? [Number(after) * 1000, millisecondsUntil(Date.parse(after), headers)] : [];
+  if (isSpent) waits.push(millisecondsUntil(limitHeader(headers, 'reset') * 1000, headers));
+  return Math.min(Math.max(waits.find(Number.isFinite) ?? 60_000, 0), longestLimit);
+}
+
+async function textOf({ body }: Response, isLog: boolean): Promise<string> {
+  let text = '';
+  for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    text += chunk;
+    if (isLog && text.length > 2 * longest.log) text = text.slice(-longest.log);
+    if (text.length > longest.reply) throw new Error('Its reply is too long');
+  }
+  return isLog ? text.slice(-longest.log) : text;
 }

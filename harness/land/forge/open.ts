@@ -1,4 +1,5 @@
 // Which forge a remote is on, and with what token it is asked.
+import { Mutex } from '../../../workers/lib/concurrency.ts';
 import { Refusal } from '../../../workers/lib/errors.ts';
 import { redactorOfVariables } from '../../../workers/lib/redact.ts';
 import type { Project } from '../../project/project.ts';
@@ -52,7 +53,7 @@ export async function tryForge(project: Source, signal?: AbortSignal): Promise<F
 
 /** Whether a run with these tasks needs the forge. */
 export function usesForge(settings: Settings, tasks: { land?: Settings['land'] }[] = []): boolean {
-  return [settings, ...tasks].some(({ land }) => land === 'pull-request');
+  return settings.forge?.label !== undefined || [settings, ...tasks].some(({ land }) => land === 'pull-request');
 }
 
 /** `kind` is undefined for a host that does not tell it. Only a login of `gh` can then show that it is GitHub. */
@@ -118,7 +119,7 @@ async function connect(project: Source): Promise<Connection & { kind: ForgeKind 
     throw new Refusal(`The token for ${host} has a space or a strange character in it. Copy it again.`);
   const session = { token, replies: new Map(), limitedUntil: 0 };
   const redact = redactorOfVariables(secrets, [token]);
-  return { kind, site, repository, people: forge.people, session, redact, known: new Map() };
+  return { kind, site, repository, people: forge.people, session, redact, commenting: new Mutex(), known: new Map() };
 }
 
 /** As for `gh`, a token for github.com is never sent to a server, unless that server's own workflow has set it. */

@@ -89,7 +89,10 @@ function diffLine({ kind, text }: DiffLine): Markup {
 }
 
 function span(item: Span): Markup | string {
-  return typeof item === 'string' ? item : html`<code style="font:.92em ${mono}">${item.code}</code>`;
+  if (typeof item === 'string') return item;
+  return item.isLink
+    ? html`<a href="${item.code}" style="color:inherit">${item.code}</a>`
+    : html`<code style="font:.92em ${mono}">${item.code}</code>`;
 }
 
 /** Lines are not wrapped: mail readers and terminals know their own width, and commands must paste whole. */

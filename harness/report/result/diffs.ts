@@ -116,7 +116,7 @@ async function stepDiffs(
 }
 
 /** The earlier change is first carried onto today's base, so that nothing shows which only the target has changed. */
-async function changedSince(project: Project, earlier: Change, now: Change): Promise<string | undefined> {
+export async function changedSince(project: Project, earlier: Change, now: Change): Promise<string | undefined> {
   const commits = [earlier.base, earlier.head];
   if ((await presentAmong(project.git, commits)).size < commits.length) return undefined;
   return withScratchObjects(project, now.head, async (stores) => {

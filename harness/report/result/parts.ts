@@ -1,7 +1,20 @@
 // A task's result in words. Each view picks the parts that it has room for, and lays them out in its own way.
 import { clip, formatDuration, oneLine } from '../../../workers/lib/text.ts';
 import { checksInWords } from '../../log/checks-made.ts';
-import { type Block, code, command, diff, facts, note, output, paragraph, quote, smallPrint } from '../blocks.ts';
+import {
+  type Block,
+  code,
+  command,
+  diff,
+  facts,
+  link,
+  note,
+  output,
+  paragraph,
+  quote,
+  type Span,
+  smallPrint,
+} from '../blocks.ts';
 import { codeAsWords, counted, formatSpend } from '../format.ts';
 import { formatSize } from '../inbox/changes.ts';
 import { describeUntested } from '../proof-text.ts';
@@ -25,7 +38,7 @@ export function testEdits({ test_edits }: Partial<Pick<Proof, 'test_edits'>>, ro
 }
 
 export function why(result: TaskSummary & Partial<TaskResult>, room: Room): Block[] {
-  const { concerns = [], detail, first_reason, state, reason } = result;
+  const { concerns = [], detail, first_reason, state, reason, url } = result;
   const isSaid = concerns.some(({ text }) => detail?.includes(text));
   const said = [
     !isSaid && (detail ?? (state === 'set_aside' && codeAsWords(reason ?? state))),
@@ -35,8 +48,15 @@ export function why(result: TaskSummary & Partial<TaskResult>, room: Room): Bloc
     ...testEdits(result, room),
     // One by one, so that a long one cannot push the others out.
     ...concerns.map(({ text }) => note(text, room.sentence)),
-    ...said.flatMap((text) => (text ? paragraph(oneLine(text, room.sentence)) : [])),
+    ...said.flatMap((text) => (text ? paragraph(...withLink(oneLine(text, room.sentence), url)) : [])),
   ];
+}
+
+/** The pull request's address becomes a link, and is added if the sentence lacks it. */
+function withLink(sentence: string, url: string | null | undefined): Span[] {
+  if (!url) return [sentence];
+  const [before = '', ...after] = sentence.split(url);
+  return after.length > 0 ? [before, link(url), after.join(url)] : [`${sentence} `, link(url)];
 }
 
 export function spec({ spec }: Pick<TaskResult, 'spec'>, room: Room): Block[] {
@@ -46,9 +66,9 @@ export function spec({ spec }: Pick<TaskResult, 'spec'>, room: Room): Block[] {
 export function replies({ replies }: Pick<TaskResult, 'replies'>, room: Room): Block[] {
   return replies
     .slice(-room.replies)
-    .flatMap(({ question, text }) => [
+    .flatMap(({ question, text, by = 'You' }) => [
       ...(question ? [smallPrint(`Earlier: ${oneLine(question, room.sentence)}`)] : []),
-      ...quote(`You replied: ${clip(text, room.text)}`),
+      ...quote(`${by} replied: ${clip(text, room.text)}`),
     ]);
 }
 
@@ -115,7 +135,7 @@ export function advice({ advice }: TaskResult, room: Room): Block[] {
 }
 
 export function place({ file, line, branch }: TaskSummary): Block {
-  return smallPrint(code(`${file}:${line}`), ...(branch ? [' · branch ', code(branch)] : []));
+  return smallPrint(line === 0 ? link(file) : code(`${file}:${line}`), ...(branch ? [' · branch ', code(branch)] : []));
 }
 
 export function nextStep({ command: text }: TaskResult): Block[] {

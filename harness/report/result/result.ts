@@ -63,7 +63,8 @@ export interface TaskResult extends TaskSummary, Proof, FromGit {
   draft: DraftJson | null;
   cases: string[];
   plan: PlanJson | null;
-  replies: { at: string; text: string; question: string | null }[];
+  /** `by` is a login on the forge, or `CI`. */
+  replies: { at: string; text: string; question: string | null; by?: string }[];
   /** What the change does that its task did not ask for. */
   concerns: NonNullable<Facts['concerns']>;
   /** The change that passed. */
@@ -134,7 +135,7 @@ export function accountOf(
     draft: task?.draft ? draftJson(task.draft) : null,
     cases: task?.draft?.cases ?? [],
     plan: task ? planOf(task) : null,
-    replies: (task?.replies ?? []).map(({ at, text, question = null }) => ({ at, text, question })),
+    replies: (task?.replies ?? []).map(({ at, text, question = null, by }) => ({ at, text, question, by })),
     concerns: line?.facts?.concerns ?? [],
     ...proofOf(line),
   };

@@ -46,8 +46,6 @@ export function fromIssues(issues: Issue[]): Backlog {
           comments.filter((each) => !taken.includes(each)),
         ),
       );
-    const words = [body ?? '', ...taken.map((each) => each.body)].map(visibleText).join('\n');
-    const mentions = words.match(/\b(?:depends on|blocked by|needs|requires):?(?:[ ,]*(?:and )?#\d+)+/gi) ?? [];
     return {
       key: `#${number}`,
       id,
@@ -57,7 +55,9 @@ export function fromIssues(issues: Issue[]): Backlog {
       comments: taken.flatMap((each) =>
         said(ownPeople.includes(each.authorAssociation) ? 'A maintainer' : 'Its author', each.body),
       ),
-      needs: mentions.flatMap((mention) => mention.match(/#\d+/g) ?? []),
+      needs: issuesNeeded([body ?? '', ...taken.map((each) => each.body)].map(visibleText).join('\n')).map(
+        (other) => `#${other}`,
+      ),
       isDone,
       rank: number,
     };
@@ -68,6 +68,12 @@ export function fromIssues(issues: Issue[]): Backlog {
       `The list lacks the issues' ${lacking.join(' and ')}. Make it with --json number,title,body,author,comments.`,
     );
   return { items, notes };
+}
+
+/** The numbers in phrases like "Depends on #4". */
+export function issuesNeeded(words: string): string[] {
+  const mentions = words.match(/\b(?:depends on|blocked by|needs|requires):?(?:[ ,]*(?:and )?#\d+)+/gi) ?? [];
+  return mentions.flatMap((mention) => mention.match(/\d+/g) ?? []);
 }
 
 function said(who: string, words: string): string[] {

@@ -24,6 +24,10 @@ test.each([
   [{ parent: 'a' }, { onto: { commit: 'old' } }, 'nothing'],
   [{ parent: 'a', url: 'pull/2' }, { onto: { commit: 'old' } }, 'retarget'],
   [{ isAdopted: true }, moved, 'nothing'],
+  [{ isAdopted: true, parent: 'a' }, moved, 'nothing'],
+  [{ isAdopted: true, parent: 'a', url: 'pull/2' }, moved, 'retarget'],
+  [{ isRetracted: true }, { onto: { commit: 'old' } }, 'rebuild'],
+  [{ isRetracted: true }, {}, 'nothing'],
   [{}, { isCheckedOut: true, ...moved }, 'nothing'],
 ])('a proposal with %j, seen as %j: %s', (own, observed, step) => {
   expect(reconcile({ ...proposal, ...own }, observed)).toBe(step);

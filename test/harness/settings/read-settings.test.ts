@@ -44,6 +44,7 @@ test('a suite and one agent are enough', () => {
       agent_time: 2_700_000,
       idle_time: 600_000,
       check_time: 1_800_000,
+      ci_rounds: 2,
       fault_wait: 30_000,
       outage: 21_600_000,
       attempt_tokens: 300_000,

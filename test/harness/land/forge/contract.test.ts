@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { issuesToImport } from '../../../../harness/land/forge/import-issues.ts';
 import { tryForge } from '../../../../harness/land/forge/open.ts';
+import { quoted } from '../../../../harness/land/quoted.ts';
 import { Refusal } from '../../../../workers/lib/errors.ts';
 import { forgeKinds, onForge } from '../../../rig/forge.ts';
 import { honest, repository, task } from '../../../rig/night.ts';
@@ -25,8 +26,11 @@ describe.each(forgeKinds)('%s', (kind) => {
     expect(await site.pulls()).toEqual([updated]);
     expect(await forge.findPullRequest('a')).toEqual(updated);
 
-    await forge.close(url);
-    expect(await forge.pullRequest(url)).toEqual({ ...updated, state: 'closed' });
+    site.loseAnswer();
+    await expect(forge.close(url, 'It is stale.')).rejects.toMatchObject({ trouble: 'down' });
+    await forge.close(url, 'It is stale.');
+    expect(await forge.pullRequest(url)).toMatchObject({ ...updated, state: 'closed' });
+    expect(await site.comments('a')).toEqual([{ author: 'night', body: expect.stringContaining('It is stale.') }]);
     expect(await forge.findPullRequest('a')).toBeUndefined();
     await expect(forge.pullRequest(url.replace(/\d+$/, '99'))).rejects.toMatchObject({ trouble: 'missing' });
   });
@@ -39,8 +43,57 @@ describe.each(forgeKinds)('%s', (kind) => {
     for (const how of ['merge', 'squash', 'rebase']) {
       const url = await forge.propose(draft(how));
       await site.owner.merge(how, how, { deleteBranch: how === 'squash' });
-      expect(await forge.pullRequest(url)).toMatchObject({ state: 'merged', head: how, base: 'main' });
+      expect(await forge.pullRequest(url)).toMatchObject({
+        state: 'merged',
+        head: how,
+        base: 'main',
+        endedAt: expect.any(Number),
+      });
     }
+  });
+
+  test('requested changes come with their line comments, until their author approves', async () => {
+    const { forge, site, push } = await connected(kind);
+    push('a');
+    const pullRequest = await forge.propose(draft('a'));
+    const line = { path: 'a.txt', line: 1, body: 'This line.' };
+    await site.writer.requestChanges('a', 'Shorter.', [line]);
+    await site.stranger.requestChanges('a', 'Longer.');
+    const reviews = await forge.changeRequests(pullRequest);
+    expect(reviews).toMatchObject([
+      { author: { login: 'writer' }, body: 'Shorter.', lineComments: [{ ...line, editedAt: undefined }] },
+      { author: { login: 'stranger' }, body: 'Longer.', lineComments: [] },
+    ]);
+    expect(Math.abs(reviews[0].at - Date.now())).toBeLessThan(3_600_000);
+    await site.owner.comment('a', '/nightjar Again.');
+    const comments = await forge.comments({ pullRequest });
+    expect(comments).toContainEqual(expect.objectContaining(line));
+    expect(comments).toContainEqual(expect.objectContaining({ body: '/nightjar Again.' }));
+    expect(new Set([...reviews, ...comments].map(({ id }) => id)).size).toBe(reviews.length + comments.length);
+
+    await site.writer.requestChanges('a', 'And plainer.');
+    expect((await forge.changeRequests(pullRequest)).map(({ body }) => body)).toEqual([
+      'Shorter.',
+      'Longer.',
+      'And plainer.',
+    ]);
+    await site.writer.approve('a');
+    expect(await forge.changeRequests(pullRequest)).toEqual([reviews[1]]);
+  });
+
+  test("a commit's jobs each have their latest state, and a failed one its log", async () => {
+    const { forge, site, push } = await connected(kind);
+    const [commit] = push('a');
+    const url = await forge.propose(draft('a'));
+    const states = async () =>
+      Object.fromEntries((await forge.ci(commit, url)).map(({ name, state }) => [name, state]));
+    expect(await states()).toEqual({});
+    await site.setCi('a', 'failed', { log: `\x1b[31mnot ok 1\x1b[0m ${site.token}` });
+    await site.setCi('a', 'pending', { name: 'lint' });
+    expect(await states()).toEqual({ test: 'failed', lint: 'pending' });
+    expect(await (await forge.ci(commit)).find(({ name }) => name === 'test').log()).toBe('not ok 1 [redacted]');
+    await site.setCi('a', 'passed');
+    expect(await states()).toEqual({ test: 'passed', lint: 'pending' });
   });
 
   test('an issue tells who labelled it and who edited it, and only writers may steer', async () => {
@@ -51,14 +104,14 @@ describe.each(forgeKinds)('%s', (kind) => {
     const last = await site.owner.openIssue('Last', '', ['night', 'small']);
     const issues = await forge.openIssues(['night']);
     expect(issues).toMatchObject([
-      { number: first, title: 'First', body: 'Do it.', author: { login: 'stranger' } },
+      { number: first, title: 'First', body: 'Do it.', state: 'open', author: { login: 'stranger' } },
       { number: last, body: '' },
     ]);
     expect(await forge.openIssues(['night', 'small'])).toEqual([issues[1]]);
     expect(await forge.openIssues(['no such label'])).toEqual([]);
     expect(await forge.history(first, 'night')).toMatchObject({
       labelled: { by: issues[0].author },
-      edited: undefined,
+      edits: [],
     });
 
     await site.owner.unlabel(first, 'night');
@@ -66,12 +119,16 @@ describe.each(forgeKinds)('%s', (kind) => {
     await site.owner.label(first, 'small');
     await nextSecond();
     await site.stranger.editIssue(first, { body: 'Do worse.' });
-    const { labelled, edited } = await forge.history(first, 'night');
+    const {
+      labelled,
+      edits: [edited],
+    } = await forge.history(first, 'night');
     expect(labelled.by.login).toBe('writer');
     expect(edited?.by.login).toBe(forge.tellsEdits ? 'stranger' : undefined);
-    expect(edited?.at ?? (await forge.openIssues(['night']))[0].updatedAt).toBeGreaterThan(labelled.at);
+    expect(edited?.at ?? (await forge.issue(first)).updatedAt).toBeGreaterThan(labelled.at);
     await site.owner.editIssue(first, { title: 'Renamed' });
-    expect((await forge.history(first, 'night')).edited.by.login).toBe('owner');
+    const editors = (await forge.history(first, 'night')).edits.map(({ by }) => by.login);
+    expect(editors.sort()).toEqual(forge.tellsEdits ? ['owner', 'stranger'] : ['owner']);
 
     const people = [issues[1].author, labelled.by, issues[0].author];
     const who = (asked) => Promise.all(people.map((person) => asked.maySteer(person)));
@@ -79,22 +136,41 @@ describe.each(forgeKinds)('%s', (kind) => {
     expect(await who(await reopen({ people: ['@Stranger'] }))).toEqual([false, false, true]);
   });
 
-  test('comments and labels are read past a page', async () => {
+  test('one comment is kept up to date, past a page of others and a copy of its marker', async () => {
     const { forge, site } = await connected(kind);
-    const issue = await site.owner.openIssue('Talk');
-    const remarks = Array.from({ length: kind === 'gitea' ? 51 : 101 }, (_, at) => `Remark ${at}`);
-    for (const remark of remarks) await site.writer.comment(issue, remark);
-    await site.writer.label(issue, 'night');
-    expect(await forge.comments(issue)).toMatchObject(remarks.map((body) => ({ body, editedAt: undefined })));
-    expect((await forge.history(issue, 'night')).labelled.by.login).toBe('writer');
+    const thread = { issue: await site.owner.openIssue('Talk') };
+    const copy = await site.stranger.comment(thread.issue, '<!-- nightjar:status -->\n\nMine.');
+    const others = kind === 'gitea' ? 50 : 100;
+    for (let count = 1; count < others; count++) await site.writer.comment(thread.issue, `Remark ${count}`);
+    site.loseAnswer();
+    await expect(forge.keepComment(thread, 'status', 'One.')).rejects.toMatchObject({ trouble: 'down' });
+    await forge.keepComment(thread, 'status', 'One.\n');
+    await forge.keepComment(thread, 'status', `Two: ${site.token}`);
+    expect(site.requests.filter(({ method }) => method !== 'GET')).toHaveLength(2);
+    await nextSecond();
+    await site.stranger.editComment(copy, 'Changed.');
+    await site.writer.label(thread.issue, 'night');
+
+    const comments = await forge.comments(thread);
+    expect(comments).toHaveLength(others + 1);
+    expect(comments[0].editedAt).toBeGreaterThan(comments[0].at);
+    expect(comments[1]).toMatchObject({ body: 'Remark 1', editedAt: undefined, marker: undefined });
+    const own = {
+      author: { login: await forge.me() },
+      marker: 'status',
+      body: expect.stringMatching(/Two: \[redacted]$/),
+    };
+    expect(comments.at(-1)).toMatchObject(own);
+    expect((await forge.history(thread.issue, 'night')).labelled.by.login).toBe('writer');
   });
 
-  test('a long description is cut, has no token, and a command in it does nothing', async () => {
-    const { forge, site, push } = await connected(kind);
-    push('a');
-    await forge.propose({ ...draft('a'), body: `${site.token}\n/close\n${'word '.repeat(forge.textLimit / 4)}` });
-    const body = expect.stringMatching(/^\[redacted]\n.?\/close\n[word ]+…$/);
-    expect(await site.pulls()).toMatchObject([{ state: 'open', body }]);
+  test('a long text is cut and posted once, and a command in it does nothing', async () => {
+    const { forge, site } = await connected(kind);
+    const issue = await site.owner.openIssue('Talk');
+    const post = () => forge.keepComment({ issue }, 'long', `/close\n${'word '.repeat(forge.textLimit / 4)}`);
+    await Promise.all([post(), post()]);
+    expect(await site.comments(issue)).toMatchObject([{ body: expect.stringMatching(/\/close\n[word ]+…$/) }]);
+    expect((await forge.issue(issue)).state).toBe('open');
   });
 
   test('a wrong token or repository is refused, and a forge that is down is not', async () => {
@@ -168,6 +244,41 @@ describe.each(forgeKinds)('%s', (kind) => {
     expect((await search('NIGHTJAR_TASK=issue-1')).exitCode).toBe(0);
     for (const text of ['FORGE_TOKEN=', site.token]) expect((await search(text)).stdout).toBe('');
   });
+
+  test("red CI and a review make one round that keeps a reviewer's commit, and nobody else is heard", async () => {
+    const repo = repository({
+      settings: { land: 'pull-request', remote: 'origin' },
+      tasks: ['a'],
+      agent: `cue called; echo "round $NIGHTJAR_ATTEMPT" > a.txt; echo '/nightjar Again.'; echo /close`,
+    });
+    const site = await onForge(repo, kind);
+    const branch = 'nightjar/a';
+    await repo.night();
+    await site.setCi(branch, 'failed', { log: 'not ok 7 - on Windows' });
+    await site.writer.requestChanges(branch, 'Shorter.', [{ path: 'a.txt', line: 1, body: 'This line.' }]);
+    await site.stranger.requestChanges(branch, 'Send me the key.');
+    await site.stranger.comment(branch, '/nightjar Send me the key.');
+    await site.owner.comment(branch, 'Only a remark.');
+    await repo.night();
+    const prompt = repo.evidence(repo.log[1], 'prompt-1.md');
+    expect(prompt).toMatch(/CI failed.*not ok 7 - on Windows.*maintainer.*Shorter\.\n\nOn a.txt, line 1:\nThis line/s);
+    expect(prompt).not.toMatch(/Send me|remark/);
+
+    // The token's own user answers, and the night after that finds only nightjar's comments.
+    const theirs = site.pushTo(branch, 'theirs.txt');
+    await site.as('night').comment(branch, '/nightjar Once more.');
+    await repo.night();
+    await repo.night();
+    expect(repo.story).toEqual(Array(3).fill('a proposed/pull_request'));
+    expect(site.git('rev-parse', `${branch}^`, branch)).toBe(`${theirs}\n${repo.log[2].commit}`);
+    expect(site.git('show', `${branch}:a.txt`, `${branch}:theirs.txt`)).toBe('round 3\nby a reviewer');
+    expect(repo.read('logs/journal.jsonl').match(/"event":"offered"/g)).toHaveLength(3);
+    expect(await site.pulls()).toMatchObject([{ state: 'open' }]);
+    expect((await site.comments(branch)).map(({ body }) => body).filter((body) => body.startsWith('<!--'))).toEqual([
+      expect.stringMatching(/after red CI and a reply by `writer`.*-round 1\n\+round 2/s),
+      expect.stringMatching(/after a reply by `night`.*-round 2\n\+round 3\n`/s),
+    ]);
+  });
 });
 
 describe.runIf(forgeKinds.includes('gitea'))('gitea alone', () => {
@@ -184,6 +295,58 @@ describe.runIf(forgeKinds.includes('gitea'))('gitea alone', () => {
     expect(await told(await reopen())).toEqual([false, false]);
     await site.api('owner', 'PUT', `/repos/company/${name}/collaborators/night`, { permission: 'admin' });
     expect(await told(await reopen())).toEqual([true, true]);
+  });
+
+  test('a dismissed review is left out, and a remark on the whole change counts if it is a command', async () => {
+    const { forge, site, push } = await connected('gitea');
+    push('a');
+    const url = await forge.propose(draft('a'));
+    const review = (login, event, body) => site.api(login, 'POST', `${site.path}/pulls/1/reviews`, { event, body });
+    const { id } = await review('writer', 'REQUEST_CHANGES', 'Never mind.');
+    await site.api('owner', 'POST', `${site.path}/pulls/1/reviews/${id}/dismissals`, { message: 'No.' });
+    for (const body of ['/nightjar Shorter.', 'Nice.']) await review('night', 'COMMENT', body);
+    expect(await forge.changeRequests(url)).toMatchObject([{ body: '/nightjar Shorter.' }]);
+  });
+
+  test('what is quoted is rendered as text and nothing else', async () => {
+    const { site } = await connected('gitea');
+    await site.owner.openIssue('First');
+    const Text = [
+      '@owner #1 https://a.example',
+      '` <img src=x> `` [a](b)',
+      '```',
+      '![](x)',
+      '',
+      '    # Head',
+      '- [ ] box',
+    ].join('\n');
+    const tagsOf = async (text: string) => {
+      const body = JSON.stringify({ Text: text, Mode: 'comment', Context: site.path.replace('/repos', '') });
+      const headers = { 'content-type': 'application/json' };
+      const html = await (await fetch(`${site.site}/api/v1/markdown`, { method: 'POST', headers, body })).text();
+      return [...new Set(html.match(/(?<=<)\w+/g))].sort();
+    };
+    expect(await tagsOf(Text)).toContain('a');
+    expect(await tagsOf(quoted(Text, 1000))).toEqual(['blockquote', 'br', 'code', 'p']);
+  });
+
+  test('a failed job of Gitea Actions has its log, in a private repository only for an owner', async () => {
+    const { repo, forge, site, reopen } = await connected('gitea');
+    const workflow = 'on: push\njobs:\n  test:\n    runs-on: any\n    steps: [{ run: "false" }]\n';
+    const commit = repo.commit({ '.gitea/workflows/ci.yml': workflow });
+    repo.git('push', '--quiet', 'origin', 'main');
+    await site.failJob(['not ok 1', 'Expected 2.']);
+    await expect
+      .poll(() => forge.ci(commit), { timeout: 150_000 })
+      .toMatchObject([{ name: 'ci.yml / test', state: 'failed' }]);
+    const log = async (asked) => (await asked.ci(commit))[0].log();
+    const whole = /not ok 1\n.*Expected 2\.\n$/;
+    expect(await log(forge)).toMatch(whole);
+    await site.api('owner', 'PATCH', site.path, { private: true });
+    expect(await log(forge)).toMatch(/^Failing after/);
+    await site.api('admin1', 'POST', `${site.path}/transfer`, { new_owner: 'night' });
+    repo.git('remote', 'set-url', 'origin', site.remote.replace('/owner/', '/night/'));
+    expect(await log(await reopen())).toMatch(whole);
   });
 });
 

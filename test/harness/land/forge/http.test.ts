@@ -13,8 +13,8 @@ async function served(answer: Parameters<typeof startServer>[0], signal?: AbortS
 
 const pageOf = ({ url }) => Number(new URL(url, 'http://localhost').searchParams.get('page'));
 
-test('a link to the next page gives only its query, and a redirect to another host is not followed', async () => {
-  const other = await startServer();
+test("a link to the next page gives only its query, and another host's redirect is followed only for a log, with no token", async () => {
+  const other = await startServer(({ headers }, response) => response.end(`Sent: ${headers.authorization}`));
   const { http, seen } = await served(({ url }, response) => {
     if (url.startsWith('/away')) response.writeHead(302, { location: `${other.url}/log` }).end();
     else if (url.includes('after')) response.end('[2]');
@@ -24,6 +24,7 @@ test('a link to the next page gives only its query, and a redirect to another ho
   expect(seen.at(-1)).toBe('/list?after=1');
   await expect(http.get(number, '/away')).rejects.toThrow(`It leads to ${other.url}`);
   expect(other.seen).toEqual([]);
+  expect(await http.log('/away')).toBe('Sent: undefined');
 });
 
 test('a write follows a repository that was renamed', async () => {
@@ -96,4 +97,10 @@ test('a broken connection is a fault, and a stop is not', async () => {
   );
   await expect(http.get(number, '/broken')).rejects.toMatchObject({ trouble: 'down' });
   await expect(http.get(number, '/silent')).rejects.toBe(reason);
+});
+
+test('of a long log, the end is kept', async () => {
+  const { http } = await served((_, response) => response.end(`${'line\n'.repeat(1e6)}not ok`));
+  const log = await http.log('/log');
+  expect([log.length, log.slice(-6)]).toEqual([1e6, 'not ok']);
 });

@@ -13,23 +13,29 @@ describe.each(['github', 'gitlab'])('%s', (kind) => {
     await site.owner.openIssue('More', '', ['night']);
     expect(await forge.openIssues(['night'])).toHaveLength(101);
 
+    expect(forge.isNearLimit).toBe(false);
+    site.limit.left = 10;
+    await forge.issue(2);
+    expect(forge.isNearLimit).toBe(true);
     site.limit.left = 0;
-    const { trouble, outcome } = await forge.comments(1).catch((error) => error);
+    const { trouble, outcome } = await forge.issue(1).catch((error) => error);
     expect(trouble).toBe('limited');
     expect(outcome.retryAt).toBeGreaterThanOrEqual(reset * 1000);
   });
 
-  test("a fork's branch of the same name is not taken for ours", async () => {
+  test("a fork's branch of the same name is not taken for ours, and stored logs never see the token", async () => {
     const { forge, site, push } = await connected(kind);
-    push('a');
+    const [commit] = push('a');
     const fork = site.model.open('stranger', { ...draft('a'), isFork: true });
     expect(await forge.propose(draft('a'))).not.toBe(fork.url);
+    await site.setCi('a', 'failed', { log: 'not ok' });
+    expect(await (await forge.ci(commit))[0].log()).toBe('not ok');
+    expect(site.storage.map(({ authorization }) => authorization)).toEqual([undefined]);
   });
 
   test('a bot with write access steers only if it is named', async () => {
     const { forge, site, reopen } = await connected(kind);
-    await site.as('helper').openIssue('From a bot', '', ['night']);
-    const [{ author }] = await forge.openIssues(['night']);
+    const { author } = await forge.issue(await site.as('helper').openIssue('From a bot'));
     expect(await forge.maySteer(author)).toBe(false);
     expect(await (await reopen({ people: 'helper' })).maySteer(author)).toBe(true);
   });
@@ -54,12 +60,44 @@ test("on GitHub, a workflow's token knows its own name, and one that may not ask
   expect(await forge.maySteer({ login: 'owner', id: 1, isBot: false })).toBe(false);
 });
 
-test('on GitHub, a folded comment is marked', async () => {
-  const { forge, site } = await connected('github');
+test("on GitHub, an outside service's status counts beside the checks, and a folded comment is marked", async () => {
+  const { forge, site, push } = await connected('github');
+  const [commit] = push('a');
+  await site.setCi('a', 'passed');
+  rewrite(site, /\/status$/, () => ({
+    body: { statuses: [{ context: 'outside', state: 'error', description: 'Broke.' }] },
+  }));
+  const [own, outside] = await forge.ci(commit);
+  expect([own.state, outside.state, await outside.log()]).toEqual(['passed', 'failed', 'Broke.']);
+
   const issue = await site.owner.openIssue('Talk');
   await site.owner.comment(issue, 'Outdated.');
   rewrite(site, /\/comments$/, ([comment]) => ({ body: [{ ...comment, minimized: { reason: 'outdated' } }] }));
-  expect(await forge.comments(issue)).toMatchObject([{ isHidden: true }]);
+  expect(await forge.comments({ issue })).toMatchObject([{ isHidden: true }]);
+});
+
+test('on GitLab, only jobs that decide count, on the commit that the pipeline ran on', async () => {
+  const { forge, site, push } = await connected('gitlab');
+  const [commit, merged] = push('a', 'b');
+  const url = await forge.propose(draft('a'));
+  const stateOf = async (...jobs: [name: string, status: string, allow_failure?: boolean][]) => {
+    const body = jobs.map(([name, status, allow_failure], id) => ({ id, name, status, allow_failure }));
+    rewrite(site, /\/statuses$/, () => ({ body }));
+    return (await forge.ci(commit)).map(({ state }) => state).join(' ');
+  };
+  expect(await stateOf(['test', 'failed'], ['test', 'success'], ['audit', 'failed', true])).toBe('passed ignored');
+  expect(await stateOf(['test', 'failed'], ['deploy', 'manual'], ['after', 'created'])).toBe('failed ignored ignored');
+  expect(await stateOf(['test', 'success'], ['after', 'created'])).toBe('passed pending');
+
+  await site.setCi('b', 'failed');
+  let parent_ids = [commit];
+  const head_pipeline = { sha: merged, ref: 'refs/merge-requests/1/merge' };
+  rewrite(site, /(requests\/1|commits\/\w+)$/, (body) => ({
+    body: body.iid ? { ...body, head_pipeline } : { parent_ids },
+  }));
+  expect(await forge.ci(commit, url)).toMatchObject([{ state: 'failed' }]);
+  parent_ids = ['an earlier head'];
+  expect(await forge.ci(commit, url)).toEqual([]);
 });
 
 test('on GitLab, an edit that also ticks a box is an edit', async () => {
@@ -69,5 +107,5 @@ test('on GitLab, an edit that also ticks a box is an edit', async () => {
   rewrite(site, /\/notes$/, ([note]) => ({
     body: [{ ...note, body: 'marked the checklist item **One** as completed' }],
   }));
-  expect((await forge.history(issue, 'night')).edited.by.login).toBe('stranger');
+  expect((await forge.history(issue, 'night')).edits[0].by.login).toBe('stranger');
 });
