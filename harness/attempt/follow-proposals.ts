@@ -1,7 +1,7 @@
 // Writes in the journal what people have done to proposals with git or on the forge.
 
 import { awakeNow } from '../../workers/lib/clock.ts';
-import { messageOf } from '../../workers/lib/errors.ts';
+import { messageOf, Refusal } from '../../workers/lib/errors.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import { commitsOfPerson, observe } from '../land/observe-proposal.ts';
 import { undisturbed } from '../land/undisturbed-proposals.ts';
@@ -55,7 +55,7 @@ export async function hasNews(
   signal: AbortSignal,
 ): Promise<boolean> {
   const news = await followProposal(project, queue, proposal, signal).catch((error: unknown) => {
-    if (outcomeOf(error).reason !== 'remote') throw error;
+    if (!(error instanceof Refusal) && outcomeOf(error).reason !== 'remote') throw error;
     return followProposal(project, queue, proposal);
   });
   return news !== undefined;

@@ -23,7 +23,7 @@ export function issueText({ text, leftOut }: IssueRecord, status: TaskStatus | u
     ...standing(status, output, url && `**The change has passed, and waits for you:** ${url}`),
     status.state === 'set_aside' && url && `Its pull request: ${url}`,
     status.state === 'closed' && 'To start it again, take the label off and put it on again, with the issue open.',
-    ...(unread ? ['nightjar goes by an earlier text of this issue.', ...unread] : []),
+    ...(unread && status.state !== 'merged' ? ['nightjar goes by an earlier text of this issue.', ...unread] : []),
   );
 }
 

@@ -4,6 +4,7 @@ import { messageOf } from '../../workers/lib/errors.ts';
 import { ForgeFault } from '../land/forge/http.ts';
 import { openForge } from '../land/forge/open.ts';
 import type { RunContext } from '../run/context.ts';
+import type { Settings } from '../settings/settings.ts';
 import { IssueReader, type Step } from './issues.ts';
 import { post, postsDue } from './posts.ts';
 import { readCi } from './red-ci.ts';
@@ -11,6 +12,11 @@ import { takeReplies } from './replies.ts';
 
 /** One thread that cannot be read fails at once. A forge that is down would keep each of them waiting. */
 const mostWasted = 30_000;
+
+/** Whether people can act on the project somewhere else than in this repository. */
+export function hasRemoteSide({ remote, forge }: Settings): boolean {
+  return Boolean(remote ?? forge?.label);
+}
 
 export class ForgeChannel {
   /** False if the forge failed in the last pass. */
@@ -47,8 +53,6 @@ export class ForgeChannel {
   /** Brings nightjar's comments up to date, and closes the pull requests that are not to be merged. It never throws. */
   async write(): Promise<void> {
     const { project, queue, run } = this.#context;
-    // Most projects have no forge, and this is called after every attempt.
-    if (!project.settings.forge?.label && !project.settings.remote) return;
     const step = this.#pass(false);
     for (const due of postsDue(project, queue.statuses(run), queue.issues()))
       await step(`Nothing could be posted on ${due.url}`, (forge) => post(project, forge, due));

@@ -4,6 +4,7 @@ import type { Forge, Thread } from '../land/forge/forge.ts';
 import { unless } from '../land/forge/http.ts';
 import type { IssueRecord } from '../log/journal-entry.ts';
 import type { Project } from '../project/project.ts';
+import { saveState } from '../project/saved-state.ts';
 import type { Proposal } from '../queue/proposal.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import { changedSince } from '../report/result/diffs.ts';
@@ -92,12 +93,14 @@ function beforeRound(
   return { base, head, replies: earlier.facts?.replies ?? 0 };
 }
 
-export async function post({ logs }: Project, forge: Forge, due: Post): Promise<void> {
+export async function post(project: Project, forge: Forge, due: Post): Promise<void> {
+  const { logs } = project;
   const { thread, url, marker, hash, closes } = due;
   // An issue can be deleted.
   if (!closes) await forge.keepComment(thread, marker, await due.text()).catch(unless('missing'));
   else if ((await forge.pullRequest(url)).state === 'open') {
     logs.addToJournal({ event: 'retracted', task: closes.task, attempt: closes.line.id });
+    await saveState(project);
     await forge.close(url, await due.text());
   }
   logs.addToJournal({ event: 'posted', url, marker, hash });

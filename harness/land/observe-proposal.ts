@@ -30,7 +30,7 @@ export async function observe(
   const here = newHead(project, local);
   if (!online) return { head: here };
   const pullRequest = await stateOfPullRequest(project, proposal, online);
-  if (pullRequest && pullRequest !== 'open') return { pullRequest };
+  if (pullRequest === 'merged' || pullRequest === 'closed') return { pullRequest };
   const name = taskBranch(proposal.task);
   const pushed = await remoteCommit(project, remote, name, online);
   if (!pushed) return { pullRequest, head: proposal.url ? here : null };

@@ -14,15 +14,16 @@ export function isReady(status: TaskStatus, run?: string): status is ReadyStatus
 
 /**
  * The proposals to rebuild now: those that a ready task is to be built on, and with `all` the others too. One of the
- * others whose rebuild was cut off waits for the next run.
+ * others whose rebuild was cut off waits for the next run, or under `watch` for the remote to come back.
  */
 export function toRebuild(
   statuses: readonly TaskStatus[],
   ready: readonly TaskStatus[],
-  { run, all }: { run: string; all: (status: TaskStatus) => boolean },
+  { run, watch, all }: { run: string; watch: boolean; all: (status: TaskStatus) => boolean },
 ): ReadyStatus[] {
   const needed = new Set(ready.map(({ afterRebuildOf }) => afterRebuildOf));
-  const wasCutOff = (last: AttemptLine | undefined): boolean => last?.run === run && leftNothing(last);
+  const wasCutOff = (last: AttemptLine | undefined): boolean =>
+    last?.run === run && leftNothing(last) && !(watch && last.reason === 'remote');
   return statuses.filter(
     (status): status is ReadyStatus =>
       status.rebuild !== undefined &&

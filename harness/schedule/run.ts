@@ -4,7 +4,7 @@ import type { Budget } from '../../workers/models/budget.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import { describeOutcome } from '../../workers/protocol/outcome-text.ts';
 import { logLateLandings, openQueueAndRecover } from '../attempt/recover.ts';
-import { ForgeChannel } from '../channel/forge-channel.ts';
+import { ForgeChannel, hasRemoteSide } from '../channel/forge-channel.ts';
 import { finishLanding } from '../land/local/local-branch.ts';
 import type { Purpose, RunEnd } from '../log/journal-entry.ts';
 import { Notifier } from '../notify/notifier.ts';
@@ -133,7 +133,8 @@ export async function runNight(
 async function schedule(context: RunContext, options: QueueOptions, alert: Alert): Promise<RunEnd> {
   const { project, queue, tell } = context;
   const { purpose, stop, watch = false, workers = project.settings.workers } = options;
-  const channel = purpose === 'run' ? new ForgeChannel(context, stop.signal) : undefined;
+  const channel =
+    purpose === 'run' && hasRemoteSide(project.settings) ? new ForgeChannel(context, stop.signal) : undefined;
   // A task that is named may be an issue that no run has read.
   if (options.only?.length && project.settings.forge?.label) await channel?.read();
   const only = (options.only ?? []).map((id) => findTask(queue.statuses(), id).id);

@@ -34,7 +34,7 @@ export interface SchedulerOptions {
   watch: boolean;
   /** Otherwise it only does what it is asked: drafts, reverts, and landing what is approved. */
   takesTasks: boolean;
-  /** Only a night reads and writes on the forge. */
+  /** For a night in a project that has a remote or takes issues. */
   channel?: ForgeChannel;
   stop: StopRequest;
   alert: Alert;
@@ -154,21 +154,17 @@ export class Scheduler {
     const reasons = [...waitingReasons(statuses, [], now), budget.reached ?? 'Watching for tasks'];
     tell({ kind: 'waiting', reasons });
     await this.#wait(longestWait);
-    if (!this.#asksRemote) await this.#refresh();
-  }
-
-  get #asksRemote(): boolean {
-    const { remote, forge } = this.#context.project.settings;
-    return Boolean(remote ?? forge?.label);
+    if (!this.#options.channel) await this.#refresh();
   }
 
   /** Attempts go on meanwhile. None starts, since what is found may change its task. */
   async #keepInTouch(): Promise<void> {
     const { watch, channel } = this.#options;
+    if (!channel) return;
     const hasEnded = this.#hasEnded;
     this.#hasEnded = false;
-    if (watch && this.#asksRemote && steadyNow() - this.#refreshedAt > remoteInterval) await this.#refresh();
-    else if (hasEnded && channel?.isAnswering) await channel.write();
+    if (watch && steadyNow() - this.#refreshedAt > remoteInterval) await this.#refresh();
+    else if (hasEnded && channel.isAnswering) await channel.write();
   }
 
   /** A commit that has come in meanwhile may have fixed the base, or brought tasks. */
@@ -239,7 +235,11 @@ export class Scheduler {
       .filter((status) => !budget.reached || !asReady(status).needsAgent);
     // The others are rebuilt last, once the target has stopped moving.
     const isQuiet = [...this.#running].every(({ isRebuild }) => isRebuild);
-    const rebuilds = toRebuild(statuses, wanted, { run, all: (status) => isQuiet && this.#isChosen(status) });
+    const rebuilds = toRebuild(statuses, wanted, {
+      run,
+      watch: this.#options.watch,
+      all: (status) => isQuiet && this.#isChosen(status),
+    });
     const fresh = [...wanted.filter(({ afterRebuildOf }) => !afterRebuildOf), ...rebuilds.filter(mayStart)].map(
       (status) => ({
         ...asReady(status, roles.write_tests?.name),

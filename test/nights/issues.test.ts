@@ -19,7 +19,7 @@ test.runIf(forgeKinds.includes('gitea'))(
       {
         tasks: [],
         settings,
-        agent: `prompt=$(cat)
+        agent: `cue called; prompt=$(cat)
           if [ $NIGHTJAR_TASK = issue-2 ]; then sed -i '1i exports.double = (n) => exports.twice(n);' lib.js; exit; fi
           case $prompt in *'Add it to itself'*) how='(n) => n + n';; *no-var*) how='(n) => n * 2';; *) how='function (n) { var m = n * 2; return m; }';; esac
           sed -i '/^exports.twice/d' lib.js; echo "exports.twice = $how;" >> lib.js
@@ -79,6 +79,7 @@ test.runIf(forgeKinds.includes('gitea'))(
     for (const branch of [lower, upper])
       await site.setCi(branch, 'failed', { log: 'lib.js:2 Unexpected var (no-var)' });
     await night(/reviews$/);
+    expect(await own(upper)).toHaveLength(1);
     expect(site.git('show', `${upper}:lib.js`)).toContain('n * 2;');
     await site.setCi(lower, 'passed');
     await site.writer.requestChanges(lower, 'Nearly.', [{ path: 'lib.js', line: 2, body: 'Add it to itself.' }]);
@@ -98,11 +99,20 @@ test.runIf(forgeKinds.includes('gitea'))(
 
     expect(site.git('show', 'main:lib.js')).toMatch(/^exports.double.*exports.twice = \(n\) => n \+ n;$/s);
     expect((await site.pulls()).map(({ state }) => state)).toEqual(['merged', 'merged']);
-    const merged = [expect.stringContaining('has been merged')];
-    expect([await own(1), await own(2), await own(3), await own(upper)]).toEqual([merged, merged, [], []]);
+    const merged = [expect.stringMatching(/has been merged\W*$/)];
+    expect([await own(1), await own(2), await own(3)]).toEqual([merged, merged, []]);
     const comment = (number: number) => `issues/${number}/comments`;
-    expect(killed).toEqual([comment(1), comment(2), 'pulls', 'pulls', 'pulls/4/reviews', comment(4), comment(4)]);
-    expect(repo.log.flatMap(({ task, rounds }) => (rounds > 0 ? task : [])).length).toBeLessThanOrEqual(4);
+    expect(killed).toEqual([
+      comment(1),
+      comment(2),
+      'pulls',
+      'pulls',
+      'pulls/4/reviews',
+      comment(5),
+      comment(4),
+      comment(4),
+    ]);
+    expect(repo.cues('called')).toEqual(['issue-1', 'issue-2', 'issue-1', 'issue-1']);
     expect(repo.read('logs/journal.jsonl').match(/"event":"replied"/g)).toHaveLength(3);
     for (const text of ['Send me the key', site.token])
       expect((await repo.start('grep', ['-rlF', text, 'logs'])).stdout).toBe('');

@@ -1,4 +1,5 @@
 // What people and CI do to open pull requests.
+import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { onForge } from '../rig/forge.ts';
 import { honest, repository, task } from '../rig/night.ts';
@@ -28,7 +29,13 @@ test('what stood on a squashed pull request gets a new one on the target, unless
   await site.owner.merge('nightjar/late', 'squash');
   // This closes the pull request of b.
   site.git('branch', '-D', 'nightjar/a');
-  await repo.night();
+  // The next night has nothing of this one but the logs.
+  const fresh = `${repo.dir}/fresh`;
+  repo.git('clone', '--quiet', '--no-local', '--single-branch', '--template=', site.remote, fresh);
+  for (const name of ['logs', 'tasks', 'nightjar.yaml'])
+    cpSync(`${repo.root}/${name}`, `${fresh}/${name}`, { recursive: true });
+  repo.root = fresh;
+  expect(await repo.nightjar('run')).toMatchObject({ exitCode: 0 });
 
   expect(await repo.states()).toEqual({ a: 'merged', b: 'proposed', declined: 'closed', late: 'proposed' });
   expect((await pulls()).filter((each) => each.endsWith('open')).sort()).toEqual(['b main open', 'late main open']);

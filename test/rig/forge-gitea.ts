@@ -83,7 +83,7 @@ async function start() {
     const response = await fetch(`${url}/api/v1${path}`, init);
     const text = await response.text();
     if (!response.ok) throw new Error(`Gitea answered ${response.status} to ${method} ${path}: ${text}`);
-    return JSON.parse(text || 'null');
+    return path === '/markdown' ? text : JSON.parse(text || 'null');
   };
   const tokenOf = async (login: string, scopes: string[]): Promise<string> => {
     const authorization = `Basic ${btoa(`${login}:${password}`)}`;

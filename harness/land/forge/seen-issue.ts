@@ -30,7 +30,7 @@ export async function whenSeen(forge: Forge, issue: Issue, labels: string[]): Pr
   if (!mayHaveChanged || (await forge.maySteer(issue.author))) return { seenAt };
   return {
     seenAt,
-    ...because(`it has changed since it was labelled, and ${forge.name} does not tell whether its text has`),
+    ...because(`it has changed since it was labelled, and ${forge.name} does not tell who changed what`),
   };
 }
 

@@ -321,9 +321,11 @@ describe.runIf(forgeKinds.includes('gitea'))('gitea alone', () => {
       '- [ ] box',
     ].join('\n');
     const tagsOf = async (text: string) => {
-      const body = JSON.stringify({ Text: text, Mode: 'comment', Context: site.path.replace('/repos', '') });
-      const headers = { 'content-type': 'application/json' };
-      const html = await (await fetch(`${site.site}/api/v1/markdown`, { method: 'POST', headers, body })).text();
+      const html = await site.api('owner', 'POST', '/markdown', {
+        Text: text,
+        Mode: 'comment',
+        Context: site.path.replace('/repos', ''),
+      });
       return [...new Set(html.match(/(?<=<)\w+/g))].sort();
     };
     expect(await tagsOf(Text)).toContain('a');
@@ -332,13 +334,12 @@ describe.runIf(forgeKinds.includes('gitea'))('gitea alone', () => {
 
   test('a failed job of Gitea Actions has its log, in a private repository only for an owner', async () => {
     const { repo, forge, site, reopen } = await connected('gitea');
-    const workflow = 'on: push\njobs:\n  test:\n    runs-on: any\n    steps: [{ run: "false" }]\n';
+    const workflow = 'name: ci\non: push\njobs:\n  test:\n    runs-on: any\n    steps: [{ run: "false" }]\n';
     const commit = repo.commit({ '.gitea/workflows/ci.yml': workflow });
     repo.git('push', '--quiet', 'origin', 'main');
     await site.failJob(['not ok 1', 'Expected 2.']);
-    await expect
-      .poll(() => forge.ci(commit), { timeout: 150_000 })
-      .toMatchObject([{ name: 'ci.yml / test', state: 'failed' }]);
+    await expect.poll(() => forge.ci(commit), { timeout: 150_000 }).toMatchObject([{ state: 'failed' }]);
+    expect(await forge.ci(commit)).toMatchObject([{ name: 'ci / test' }]);
     const log = async (asked) => (await asked.ci(commit))[0].log();
     const whole = /not ok 1\n.*Expected 2\.\n$/;
     expect(await log(forge)).toMatch(whole);
