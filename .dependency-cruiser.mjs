@@ -10,6 +10,7 @@ export const layers = [
   'harness/channel',
   'harness/attempt',
   'harness/run',
+  'harness/share',
   'harness/land',
   'harness/redis',
   'harness/notify',

@@ -1,6 +1,9 @@
 // The task as an agent first reads it. The worker adds what only the checkout can tell.
 
+import { readablePath } from '../../workers/git/paths.ts';
+import { changesBetween } from '../../workers/git/trees.ts';
 import { fenced, list, listSection, paragraphs } from '../../workers/lib/markdown.ts';
+import { firstFew } from '../../workers/lib/text.ts';
 import { type Credit, scoreOf } from '../../workers/protocol/credit.ts';
 import { type Feedback, feedbackPrompt } from '../../workers/protocol/feedback.ts';
 import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
@@ -24,6 +27,8 @@ export interface PromptScope {
   mustPass?: string;
 }
 
+const mostNamed = 20;
+
 interface Situation {
   tip: Commit;
   start: Commit;
@@ -35,18 +40,20 @@ interface Situation {
 }
 
 export async function taskPrompt(context: RunContext, task: Task, situation: Situation): Promise<string> {
-  const { tip, carried, lastFailure, scope, isForEarlierSpec } = situation;
-  const { settings, logs } = context.project;
+  const { tip, start, carried, lastFailure, scope, isForEarlierSpec } = situation;
+  const { settings, logs, stores } = context.project;
   const { suite, ratchets } = settings;
   const given = task.given.map(({ to }) => to);
   const previous = lastFailure && failureForPrompt(logs, task, lastFailure);
   const failed: Feedback[] = previous ? [{ from: 'attempt', text: previous.detail, excerpt: previous.excerpt }] : [];
+  const soFar = carried ? await changesBetween(stores.private, start.commit, carried.tree) : [];
+  const changed = soFar.map(({ path }) => readablePath(path));
   if (previous?.credit) failed.push({ from: 'attempt', text: creditSentence(previous.credit) });
   return paragraphs(
     `# Task: ${task.id}`,
     task.spec.trim(),
     task.draft?.notes &&
-      `# Notes from the agent that planned it\n\nWhere they differ from the spec, the spec holds.\n\n${task.draft.notes}`,
+      `# Notes from the agent that planned it\n\nThey describe the code before any of this work. Where they differ from the spec, the spec holds.\n\n${task.draft.notes}`,
     scope?.plan,
     '# How the work is judged',
     'Nobody is there to answer questions. Make the change in the current folder; you need not commit it. ' +
@@ -64,14 +71,16 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     takesSteps(task) &&
       'If it is too large for one sitting, stop early, and end your last message with the line `PLAN:` and a numbered list of steps. Each then goes to a fresh agent.',
     mayEditTests(task)
-      ? 'Add tests freely. Edit an existing test or snapshot only where the task needs it, and say why: the maintainer is shown each such edit first. ' +
+      ? `${task.draft?.test ? 'The tests for this task are written, so start no new test file.' : 'Add tests freely.'} ` +
+          'Edit an existing test or snapshot only where the task needs it, and say why: the maintainer is shown each such edit first. ' +
           'The change must also pass with the test settings as they are now. Leave CI, hooks and agent settings alone.'
       : 'Add tests freely. But the change is also checked against the tests and test settings as they are now, so ' +
           'weakening, skipping or deleting one fails it. Leave CI, hooks and agent settings alone.',
     task.kind === 'chore' &&
       lockfileCommand(settings) !== undefined &&
       'To change a dependency, edit the manifest and leave any lock file: it is updated for you, with a network, when you run setup or finish. ' +
-        'To learn the latest version, ask for one above the present one, as in >1.2.3, and run setup. It fails if there is none. Else write the one that was installed.',
+        'To learn the latest version, ask for one above the present one, as in >1.2.3, and run setup. It fails if there is none. Else write the one that was installed.' +
+        `\n\nSetup installs only what this does:\n\n${fenced(settings.setup ?? lockfileCommand(settings) ?? '')}`,
     ...lintParagraphs(settings, situation.failingLint, 'The finished change'),
     ratchets &&
       `The finished change may not raise these numbers, or alter the scripts that count them:\n\n${list(ratchets.map(counts))}`,
@@ -88,6 +97,7 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
     await otherChangesSection(context, task),
     carried &&
       '# Work so far\n\nThe uncommitted changes in this folder are earlier work on this task. Go on from them.',
+    changed.length > 0 && `It is in ${firstFew(changed, mostNamed)}.`,
     isForEarlierSpec &&
       'That work passed under an earlier wording of the spec. Keep only what the spec above asks for.',
     carried &&

@@ -1,6 +1,7 @@
 // What has become of a proposal in git and on the forge. Nothing here changes a branch or needs the repository's lock.
 
 import { readablePath } from '../../workers/git/paths.ts';
+import { nightjarIdentity } from '../../workers/git/stores.ts';
 import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
 import type { Project } from '../project/project.ts';
 import { withScratchObjects } from '../project/scratch-objects.ts';
@@ -40,13 +41,6 @@ export async function observe(
   return { pullRequest, head: there ?? here };
 }
 
-/** Null if the branch was deleted. A later attempt's unfinished work on it is no news. */
-async function localHead({ git }: Project, { branch, head }: Proposal): Promise<string | null | undefined> {
-  const local = branch && ((await git.resolve(`refs/heads/${branch}`)) ?? null);
-  if (!local || local === head) return local;
-  return readUnfinished(await git.text(['log', '-1', '--no-show-signature', '--format=%B', local])) ? undefined : local;
-}
-
 /** Undefined if it has none, or if that was closed and no person has turned the change down. */
 async function stateOfPullRequest(
   project: Project,
@@ -63,6 +57,28 @@ async function stateOfPullRequest(
   const below = base === branch ? undefined : logs.attempts.read().findLast((line) => line.task === parent && line.url);
   if (!below?.url || (await remoteCommit(project, settings.remote ?? 'origin', base, signal))) return state;
   return endedAt >= ((await forge.pullRequest(below.url)).endedAt ?? Number.POSITIVE_INFINITY) ? undefined : state;
+}
+
+/** Null if its branch was deleted. With `share_state` that is a copy, which may be missing or behind: only a new commit is news. */
+async function localHead(project: Project, { branch, head }: Proposal): Promise<string | null | undefined> {
+  if (!branch) return undefined;
+  const commit = await project.git.resolve(`refs/heads/${branch}`);
+  if (project.settings.share_state)
+    return commit && !(await isMadeByNightjar(project, commit)) ? newHead(project, commit) : undefined;
+  if (!commit || commit === head) return commit ?? null;
+  // A later attempt's unfinished work is no news either.
+  const message = await project.git.text(['log', '-1', '--no-show-signature', '--format=%B', commit]);
+  return readUnfinished(message) ? undefined : commit;
+}
+
+/** A proposal may be in the user's name, and then only the logs can tell. */
+export async function isMadeByNightjar({ git, logs }: Project, commit: string): Promise<boolean> {
+  if (logs.attempts.read().some((line) => line.commit === commit)) return true;
+  if (logs.journalEntries('judged').some(({ line }) => line.commit === commit)) return true;
+  const committer = await git.text(['log', '-1', '--no-show-signature', '--format=%ce', commit, '--'], {
+    allow: [128],
+  });
+  return committer === nightjarIdentity.email;
 }
 
 function newHead(project: Project, commit: string | null | undefined): string | undefined {

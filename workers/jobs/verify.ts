@@ -111,9 +111,11 @@ async function eachAfterSetup(
       let failed = await setup.run(commit);
       if (!failed) await withheld?.place(checkout);
       const leftovers = !failed && canRestore && left.length > 1 ? await Leftovers.fromNowOn(checkout) : undefined;
-      do failed ??= await left.shift()?.(checkout);
-      while (!failed && left.length > 0 && (await leftovers?.remove()));
-      if (failed && job.commit === job.base && (await setup.noteTargetFailed())) failed.cachedSetup = true;
+      do {
+        failed ??= await left.shift()?.(checkout);
+        if (!failed && job.commit === job.base) await setup.keepCompiled();
+      } while (!failed && left.length > 0 && (await leftovers?.remove()));
+      if (failed && job.commit === job.base && (await setup.noteTargetFailed(failed))) failed.cachedSetup = true;
       const isLast = failed ? failed.check !== 'setup' : left.length === 0;
       if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);
       return failed;

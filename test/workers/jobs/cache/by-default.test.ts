@@ -2,7 +2,7 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { cacheOf } from '../../../../harness/settings/cache-schema.ts';
-import { needs } from '../../../rig/needs.ts';
+import { lacks, needs } from '../../../rig/needs.ts';
 import { project } from './rig.ts';
 
 const hit = { failure: undefined, setups: 0 };
@@ -79,7 +79,7 @@ describe('under bubblewrap', () => {
   test('a target that fails either way goes on using copies', async (context) => {
     const { check } = await open(context, { setup: 'touch made', suite: 'false' });
     expect([await check(), await check()]).toMatchObject([{ failure: { cachedSetup: true } }, { setups: 1 }]);
-    expect(await check({ suite: 'true' })).toMatchObject(hit);
+    expect([await check(), await check({ suite: 'true' })]).toMatchObject([{ setups: 0 }, hit]);
   });
 
   test('the next night downloads again, and so does a job that learns the hosts', async (context) => {
@@ -91,4 +91,23 @@ describe('under bubblewrap', () => {
     runs.push(await check(), await check({ setupHosts: 'learn' }), await check());
     expect(runs.map(downloaded)).toEqual([true, false, true, true, false]);
   });
+});
+
+test.skipIf(lacks('go'))('what Go compiled for the target is shared, and each test still runs', async (context) => {
+  needs(context, 'bubblewrap');
+  const files = {
+    'go.mod': 'module a\n\ngo 1.19\n',
+    'a_test.go': 'package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
+    notes: '',
+  };
+  const { check, candidate } = await project('bubblewrap', files, {
+    cache,
+    setup: 'go mod download',
+    suite: 'go test -x -vet=off ./...',
+  });
+  const compilesFmt = ({ log }) => / -p fmt /.test(log);
+  const runs = [await check(), await check({ commit: await candidate({ notes: 'new' }) })];
+  expect(runs).toMatchObject([miss, hit]);
+  expect(runs.map(compilesFmt)).toEqual([true, false]);
+  expect(runs[1].log).toMatch(/^ok\s+a\s+[\d.]+s/m);
 });
