@@ -1,9 +1,11 @@
 // What has become of a proposal in git and on the forge. Nothing here changes a branch or needs the repository's lock.
+
 import { readablePath } from '../../workers/git/paths.ts';
 import { nightjarIdentity } from '../../workers/git/stores.ts';
 import { changesBetween, mergeWork } from '../../workers/git/trees.ts';
 import type { Project } from '../project/project.ts';
 import { withScratchObjects } from '../project/scratch-objects.ts';
+import { readUnfinished } from '../queue/commit-messages.ts';
 import { taskBranch } from '../queue/names.ts';
 import { isForMerging, type Observed, type Proposal } from '../queue/proposal.ts';
 import { openForge } from './forge/open.ts';
@@ -19,7 +21,7 @@ export async function observe(
   tip: string,
   online?: AbortSignal,
 ): Promise<Observed> {
-  const { settings, branch } = project;
+  const { git, settings } = project;
   const local = await localHead(project, proposal);
   if (await isOnTarget(project, proposal, local ?? proposal.head, tip)) return { isOnTarget: true };
   const remote = isForMerging(proposal) ? settings.remote : undefined;
@@ -28,23 +30,45 @@ export async function observe(
   // Of one that was pushed, the local branch is only a copy, which may be missing or behind.
   const here = newHead(project, local);
   if (!online) return { head: here };
-  const status = proposal.url ? await (await openForge(project, online)).pullRequest(proposal.url) : undefined;
-  if (status && status.state !== 'open')
-    return { pullRequest: status.state === 'merged' && status.base !== branch ? 'merged_elsewhere' : status.state };
+  const pullRequest = await stateOfPullRequest(project, proposal, online);
+  if (pullRequest === 'merged' || pullRequest === 'closed') return { pullRequest };
   const name = taskBranch(proposal.task);
   const pushed = await remoteCommit(project, remote, name, online);
-  if (!pushed) return { pullRequest: status?.state, head: status ? here : null };
+  if (!pushed) return { pullRequest, head: proposal.url ? here : null };
   const there = newHead(project, pushed);
-  if (there) await fetchCommit(project, remote, name, online);
-  return { pullRequest: status?.state, head: there ?? here };
+  // A fresh clone may lack even a commit that nightjar pushed.
+  if (there || !(await git.succeeds(['cat-file', '-e', pushed]))) await fetchCommit(project, remote, name, online);
+  return { pullRequest, head: there ?? here };
+}
+
+/** Undefined if it has none, or if that was closed and no person has turned the change down. */
+async function stateOfPullRequest(
+  project: Project,
+  { url, parent, isRetracted }: Proposal,
+  signal: AbortSignal,
+): Promise<Observed['pullRequest']> {
+  if (!url) return undefined;
+  const { logs, settings, branch } = project;
+  const forge = await openForge(project, signal);
+  const { state, base, endedAt = 0 } = await forge.pullRequest(url);
+  if (state !== 'closed') return state === 'merged' && base !== branch ? 'merged_elsewhere' : state;
+  if (isRetracted) return undefined;
+  // A forge closes a pull request when its base is deleted. One that was closed before the one below it ended was declined.
+  const below = base === branch ? undefined : logs.attempts.read().findLast((line) => line.task === parent && line.url);
+  if (!below?.url || (await remoteCommit(project, settings.remote ?? 'origin', base, signal))) return state;
+  return endedAt >= ((await forge.pullRequest(below.url)).endedAt ?? Number.POSITIVE_INFINITY) ? undefined : state;
 }
 
 /** Null if its branch was deleted. With `share_state` that is a copy, which may be missing or behind: only a new commit is news. */
-async function localHead(project: Project, { branch }: Proposal): Promise<string | null | undefined> {
+async function localHead(project: Project, { branch, head }: Proposal): Promise<string | null | undefined> {
   if (!branch) return undefined;
   const commit = await project.git.resolve(`refs/heads/${branch}`);
-  if (!project.settings.share_state) return commit ?? null;
-  return commit && !(await isMadeByNightjar(project, commit)) ? newHead(project, commit) : undefined;
+  if (project.settings.share_state)
+    return commit && !(await isMadeByNightjar(project, commit)) ? newHead(project, commit) : undefined;
+  if (!commit || commit === head) return commit ?? null;
+  // A later attempt's unfinished work is no news either.
+  const message = await project.git.text(['log', '-1', '--no-show-signature', '--format=%B', commit]);
+  return readUnfinished(message) ? undefined : commit;
 }
 
 /** A proposal may be in the user's name, and then only the logs can tell. */

@@ -4,7 +4,7 @@ import { isRecord } from '../../workers/lib/json.ts';
 import type { Redact } from '../../workers/lib/redact.ts';
 
 /** Keys that hold sentences. A name or a path stays as it is, even if a password happens to be spelled the same. */
-const sentences = /^(text|why|question|detail|report|excerpt|notes|remarks)$/;
+const sentences = /^(text|why|question|detail|report|excerpt|notes|remarks|title|body|comments|log)$/;
 
 /** Keys whose values become file names or git's arguments, anywhere in a line and within a draft. */
 const names = /^(id|run|task|base|commit|head|branch|kept)$/;
