@@ -46,7 +46,7 @@ const agent: Script = ({ turns, texts: [prompt = ''] }) => {
   if (turns > 0) return { text: 'Done.' };
   if (prompt.includes('slugify()')) {
     const name = prompt.includes('should drop punctuation') ? 'punctuation' : 'accents';
-    if (prompt.startsWith('# Write the tests')) return call('bash', { command: draftOf(name) });
+    if (prompt.startsWith('# Plan the task')) return call('bash', { command: draftOf(name) });
     // The two changes conflict, and both sides are wanted.
     return call('bash', {
       command: `sed -i '/^[<=>|]\\{7\\}/d' slugify.js; cat >> slugify.js <<'END'\n${wrapping(name)}\nEND`,
