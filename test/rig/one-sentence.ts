@@ -25,7 +25,7 @@ export async function fromOneSentence(language: keyof typeof languages, writer: 
   const write = writing({ ...given, '.nightjar-tests.yaml': stringify({ test, given: [file], cases: ['two is 2'] }) });
   const model = await startScriptedModel(
     ({ texts, turns }) => {
-      const command = texts.join().includes('# Write the tests') ? write : fix;
+      const command = texts.join().includes('# Plan the task') ? write : fix;
       return turns > 0
         ? { text: 'Done.' }
         : { calls: [{ name: writer === 'claude' ? 'Bash' : 'bash', arguments: { command } }] };
