@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { installerSettings, lockFiles, manifests } from '../../workers/lib/install-files.ts';
+import { installerSettings, lockFiles, manifests, packageArchives } from '../../workers/lib/install-files.ts';
 import type { CacheSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
 import { flag, glob, list, mapping } from '../yaml/fields.ts';
 
@@ -49,5 +49,6 @@ export function cacheOf(
   if (typeof written === 'object') return written;
   const { kind, network, services = {}, ports = [] } = sandbox;
   const makesOnlyFiles = kind !== 'none' && network !== 'all' && ports.length + Object.keys(services).length === 0;
-  return written && setup && makesOnlyFiles ? { key: [...manifests, ...lockFiles, ...installerSettings] } : undefined;
+  const key = [...manifests, ...lockFiles, ...installerSettings, ...packageArchives];
+  return written && setup && makesOnlyFiles ? { key } : undefined;
 }

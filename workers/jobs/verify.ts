@@ -55,9 +55,9 @@ async function test(worker: WorkerContext, job: JobThat<'test'>, signal: AbortSi
   const withheld = await withhold(worker.stores, job);
   // A command that is given twice, as the test and as the suite, runs once.
   const steps = [...groupBy(given, ([, script]) => script).values()].map(
-    (same) => async (checkout: SandboxedCheckout) => {
+    (same) => async (checkout: SandboxedCheckout, setup: Setup) => {
       const began = awakeNow();
-      const checks = checkout.checks(label, signal, { usualTime });
+      const checks = checkout.checks(label, signal, { usualTime: setup.isSlowerThanUsual ? undefined : usualTime });
       const run = (): ReturnType<Checks['inOrder']> =>
         checks.inOrder({ ...Object.fromEntries(same), testMayBeMissing });
       let { failure, reports } = await run();
@@ -78,8 +78,9 @@ async function test(worker: WorkerContext, job: JobThat<'test'>, signal: AbortSi
   const hasTests = steps.length > 0;
   const { lint } = job;
   if (lint)
-    steps.push(async ({ dir, checks: open }) => {
-      const checks = open(hasTests ? `lint-${label}` : label, signal, { usualTime: job.usualTime });
+    steps.push(async ({ dir, checks: open }, setup) => {
+      const usual = setup.isSlowerThanUsual ? undefined : job.usualTime;
+      const checks = open(hasTests ? `lint-${label}` : label, signal, { usualTime: usual });
       result.lint = await runLint(worker.stores, lint, { dir, checks, base: job.base, commit: job.commit });
       checks.note(verdict(result.lint[0]));
       return result.lint[0];
@@ -98,7 +99,7 @@ async function eachAfterSetup(
   worker: WorkerContext,
   job: VerifyJob,
   signal: AbortSignal,
-  steps: ((checkout: SandboxedCheckout) => Promise<CheckFailure | undefined>)[],
+  steps: ((checkout: SandboxedCheckout, setup: Setup) => Promise<CheckFailure | undefined>)[],
   withheld?: Withheld,
 ): Promise<CheckFailure | undefined> {
   const left = [...steps];
@@ -112,10 +113,10 @@ async function eachAfterSetup(
       if (!failed) await withheld?.place(checkout);
       const leftovers = !failed && canRestore && left.length > 1 ? await Leftovers.fromNowOn(checkout) : undefined;
       do {
-        failed ??= await left.shift()?.(checkout);
+        failed ??= await left.shift()?.(checkout, setup);
         if (!failed && job.commit === job.base) await setup.keepCompiled();
       } while (!failed && left.length > 0 && (await leftovers?.remove()));
-      if (failed && job.commit === job.base && (await setup.noteTargetFailed())) failed.cachedSetup = true;
+      if (failed && job.commit === job.base && (await setup.noteTargetFailed(failed.check))) failed.cachedSetup = true;
       const isLast = failed ? failed.check !== 'setup' : left.length === 0;
       if (job.setupHosts === 'learn' && isLast) await askRegistries(checkout, job, signal);
       return failed;

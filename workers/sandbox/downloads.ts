@@ -46,12 +46,12 @@ const downloads: Downloads[] = [
 /** Globs for all of them. A cached `setup` does not run, and tests have no network to download them with. */
 export const downloadGlobs = downloads.map(({ folder }) => `~/${folder}/[^.]*`);
 
-/** Under HOME. What a package manager finds here it would otherwise download or compile again, and it installs from no other copy. */
+/** Under HOME. What a package manager finds here it would otherwise download again, and it installs from no other copy. */
 export const downloadFolders = [
   ...downloads.map(({ folder }) => folder),
   ...['.npm/_cacache', '.local/share/pnpm/store', '.cache/pnpm', '.cache/yarn', '.yarn/berry', '.bun/install/cache'],
   ...['.cache/pip', '.cache/uv', '.cache/pypoetry/cache', '.cache/pypoetry/artifacts', '.cache/composer'],
-  ...['.cargo/registry', '.cargo/git', 'go/pkg/mod', '.cache/go-tools', '.cache/go-build'],
+  ...['.cargo/registry', '.cargo/git', 'go/pkg/mod', '.cache/go-tools'],
   ...['.m2/repository', '.gradle/caches/modules-2'],
 ];
 

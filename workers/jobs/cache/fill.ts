@@ -59,7 +59,7 @@ export function fill(
       const contents: Contents = bound
         ? { unfit: `${bound} holds the path at which setup ran, and under kind: none each job has another` }
         : Array.isArray(outputs)
-          ? { outputs, reads }
+          ? { outputs, reads, canShareCompiled: !(await includesHeaders(stores, job.base)) }
           : outputs;
       await setupCache.put({ key, commit: job.base, began }, bound ? empty : draft, contents);
     } catch (error) {
@@ -69,6 +69,13 @@ export function fill(
     }
     return undefined;
   });
+}
+
+/** Go hashes only the files in a package's own folder, so it would miss a change to a header elsewhere. */
+async function includesHeaders({ private: git }: Stores, commit: string): Promise<boolean> {
+  const patterns = ['-e', '^[[:space:]]*(import[[:space:]]*)?"C"[[:space:]]*(//.*)?$', '-e', '^#include ".*/'];
+  const search = ['grep', '-lE', ...patterns, commit, '--', '*.go', '*.s'];
+  return (await git.text(search, { allow: [1] })) !== '';
 }
 
 async function keptOf(checkout: SandboxedCheckout, paths: string[]): Promise<CachedPath[] | Unfit> {

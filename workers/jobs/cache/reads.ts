@@ -1,10 +1,11 @@
 // Which of a commit's files setup depends on, whatever `cache.key` says. The file system's access times tell.
 import { lstatSync, lutimesSync, mkdirSync, type Stats, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isFile, isPresent } from '../../git/blobs.ts';
+import { matcher } from '../../checks/globs.ts';
+import { isFile, isPresent, sizesOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { onDisk, parents, readablePath } from '../../git/paths.ts';
-import { changesBetween, entriesOf, type FileChange } from '../../git/trees.ts';
+import { changesBetween, entriesOf, type FileChange, modes } from '../../git/trees.ts';
 import type { SandboxedCheckout } from '../checkout.ts';
 
 /** Paths are raw. The root is `.`. */
@@ -63,6 +64,23 @@ export async function watchReads(
   };
 }
 
+const isScript = matcher([
+  '**/{*.sh,*.bash,*.mk,{GNUm,M,m}akefile,{J,j,.j}ustfile,Taskfile.*,Rakefile,tox.ini,noxfile.py}',
+  '**/{script,scripts}/**',
+]);
+
+/** Whether a script that setup ran on `from` differs in `to`. It may then download less. */
+export async function changesScript(
+  git: Git,
+  { from, to }: { from: string; to: string },
+  reads: Reads | undefined,
+): Promise<boolean> {
+  return (from === to ? [] : await changesBetween(git, from, to)).some(
+    ({ path, before }) =>
+      (before.mode === modes.program || isScript(readablePath(path))) && (reads?.files.includes(path) ?? true),
+  );
+}
+
 /** More files than this are not searched for a name. */
 const mostSearched = 200;
 /** No installer looks for such a file of its own accord. */
@@ -78,14 +96,22 @@ export async function changeThatMatters(
   const changes = from === to ? [] : await changesBetween(git, from, to);
   if (!reads) return changes[0]?.path;
   const read = new Set(reads.files);
-  const used = new Set(['.', ...reads.folders, ...reads.files.map(dirname)]);
+  // Tools look for their settings in each folder above a file.
+  const used = new Set(['.', ...reads.folders, ...reads.files.flatMap(parents)]);
   const isEdit = ({ before, after }: FileChange): boolean => isFile(after) && before.mode === after.mode;
   const isNew = ({ before, after }: FileChange): boolean => isFile(after) && !isPresent(before);
   const plain = changes.find((change) => read.has(change.path) || !(isEdit(change) || isNew(change)));
   if (plain) return plain.path;
 
-  // Asking whether a file exists leaves no trace. So a new one must be where setup never was, under a name that it never saw.
-  const untraced = changes.filter((change) => isNew(change) || !reads.seesCopies).map(({ path }) => path);
+  // Asking whether a file exists leaves no trace, and nor does copying an empty one. So such a file must be where setup
+  // never was, under a name that it never saw.
+  const sizes = await sizesOf(
+    git,
+    changes.filter(isEdit).map(({ before }) => before.id),
+  );
+  const untraced = changes
+    .filter((change) => isNew(change) || sizes.get(change.before.id) === 0 || !reads.seesCopies)
+    .map(({ path }) => path);
   if (untraced.length === 0) return undefined;
   const folders = new Set((await entriesOf(git, from)).flatMap(({ path }) => parents(path)));
   const near = untraced.find((path) => {

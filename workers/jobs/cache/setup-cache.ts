@@ -15,6 +15,7 @@ import { dirname, join } from 'node:path';
 import type { Stores } from '../../git/stores.ts';
 import { namesIn, realPaths } from '../../lib/files.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
+import type { Check } from '../../protocol/problems.ts';
 import { downloadFolders } from '../../sandbox/downloads.ts';
 import { discard, scratchPath } from '../checkout.ts';
 import type { CachedPath, Unfit } from './outputs.ts';
@@ -33,7 +34,7 @@ const manifestFile = 'manifest.json';
 const beganFile = 'began';
 
 /** What setup made, or why that is not kept. */
-export type Contents = { outputs: CachedPath[]; reads?: Reads } | Unfit;
+export type Contents = { outputs: CachedPath[]; reads?: Reads; canShareCompiled: boolean } | Unfit;
 
 /** Setup ran on `commit`. `id` tells an entry from an earlier one with the same name. */
 export type CacheEntry = Contents & { name: string; commit: string; id: string };
@@ -47,8 +48,8 @@ export class SetupCache {
 
   /** The fills under way in this process, by key. */
   readonly filling = new Map<string, Promise<unknown>>();
-  /** The entries on whose copy the target has failed, while it is not known to fail without one. */
-  readonly doubted = new Set<string>();
+  /** By entry: the check that the target has failed on its copy, while it is not known to fail that without one. */
+  readonly doubted = new Map<string, Check>();
   readonly #stores: Stores;
   readonly #dir: string;
   /** A copy made ahead, while the job before runs. */
@@ -83,9 +84,10 @@ export class SetupCache {
   }
 
   /** Copies what package managers had downloaded into a HOME where no command has run. It is no loss if that fails. */
-  async shareDownloads({ name }: CacheEntry, home: string): Promise<void> {
-    const [from] = realPaths([join(this.#dir, name, 'home')]);
-    for (const folder of from ? downloadFolders : []) {
+  async shareDownloads(entry: CacheEntry, home: string): Promise<void> {
+    if ('unfit' in entry) return;
+    const [from] = realPaths([join(this.#dir, entry.name, 'home')]);
+    for (const folder of from ? [...downloadFolders, ...(entry.canShareCompiled ? [goCache] : [])] : []) {
       const [source, target] = [join(from ?? '', folder), join(home, folder)];
       // A link on the way could lead anywhere on the host.
       if (realPaths([source])[0] !== source || existsSync(target)) continue;
@@ -98,7 +100,9 @@ export class SetupCache {
    * Adds what Go has compiled in a HOME where only the entry's own commit has run. Go finds each result by a hash of
    * all that went into it, so another commit gets only what it would have compiled itself.
    */
-  async keepCompiled({ name }: CacheEntry, home: string): Promise<void> {
+  async keepCompiled(entry: CacheEntry, home: string): Promise<void> {
+    if ('unfit' in entry || !entry.canShareCompiled) return;
+    const { name } = entry;
     const source = join(realPaths([home])[0] ?? home, goCache);
     const kept = join(this.#dir, name, compiledFolder);
     if (realPaths([source])[0] !== source || !this.#read(name)) return;
@@ -106,18 +110,24 @@ export class SetupCache {
     await runTool(this.#stores, 'cp', ['-Rn', `${source}/.`, kept], [1]).catch(() => {});
   }
 
-  /** Into a HOME where no command has run. */
-  async shareCompiled({ name }: CacheEntry, home: string): Promise<void> {
+  /** Whether any entry has what Go compiled. */
+  get hasCompiled(): boolean {
+    return namesIn(this.#dir).some((name) => existsSync(join(this.#dir, name, compiledFolder)));
+  }
+
+  /** Into a HOME where no command has run. Returns whether there was anything to share. */
+  async shareCompiled({ name }: CacheEntry, home: string): Promise<boolean> {
     const [kept, target] = [join(this.#dir, name, compiledFolder), join(home, goCache)];
     const isClear = [dirname(target), target].every(
       (path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true,
     );
-    if (!existsSync(kept) || !isClear) return;
+    if (!existsSync(kept) || !isClear) return false;
     mkdirSync(target, { recursive: true });
     await runTool(this.#stores, 'cp', ['-Rn', `${kept}/.`, target], [1]).catch(() => {});
     // As `go clean -testcache` does, so that each test really runs.
     rmSync(join(target, 'testexpire.txt'), { force: true, recursive: true });
     writeFileSync(join(target, 'testexpire.txt'), `${Date.now()}000000\n`);
+    return true;
   }
 
   async clear(): Promise<void> {

@@ -5,13 +5,14 @@ import { messageOf } from '../../lib/errors.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
 import { Halt } from '../../protocol/faults.ts';
 import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
-import type { CheckFailure } from '../../protocol/problems.ts';
+import type { Check, CheckFailure } from '../../protocol/problems.ts';
 import type { CacheSpec } from '../../protocol/specs.ts';
 import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
+import { backdate } from './backdate.ts';
 import { fill } from './fill.ts';
 import { cacheKey, mountedPaths } from './key.ts';
 import { canPlace, placeOutputs } from './outputs.ts';
-import { changeThatMatters } from './reads.ts';
+import { changesScript, changeThatMatters } from './reads.ts';
 import { type CacheEntry, SetupCache } from './setup-cache.ts';
 
 /** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
@@ -30,6 +31,7 @@ export class Setup {
   readonly #setupCache: SetupCache;
   /** The entry that the checkout was given. */
   #restored: CacheEntry | undefined;
+  #gotCompiled = false;
 
   /** Output goes to the checkout's log called `label`. */
   constructor(
@@ -65,14 +67,19 @@ export class Setup {
         entry = await this.#find(key, commit);
       }
     }
-    const obstacle = typeof entry === 'string' ? entry : await this.#restore(entry);
+    const obstacle = typeof entry === 'string' ? entry : await this.#restore(entry, commit);
     // The target's own run shows whether the cache is at fault, and so takes nothing from it.
-    const earlier = commit === base && this.#setupCache.doubted.size > 0 ? undefined : await this.#earlier(key);
+    const earlier = commit === base && this.#setupCache.doubted.size > 0 ? undefined : await this.#earlier(key, commit);
     const { home } = this.#checkout;
     if (earlier && obstacle !== undefined) await this.#setupCache.shareDownloads(earlier, home);
-    if (earlier) await this.#setupCache.shareCompiled(earlier, home);
+    if (earlier) this.#gotCompiled = await this.#setupCache.shareCompiled(earlier, home);
     if (obstacle === undefined) return undefined;
     return this.#runSetup(earlier ? `${obstacle}. Its downloads are shared` : obstacle);
+  }
+
+  /** Other checkouts were given what Go had compiled, so their times say nothing of this one. */
+  get isSlowerThanUsual(): boolean {
+    return !this.#gotCompiled && this.#setupCache.hasCompiled;
   }
 
   /** After a check has passed on the target. */
@@ -91,12 +98,15 @@ export class Setup {
   }
 
   /** The copy that the checkout was given may be the cause. Tells whether there was one. */
-  async noteTargetFailed(): Promise<boolean> {
+  async noteTargetFailed(check: Check): Promise<boolean> {
     const { doubted } = this.#setupCache;
-    if (!this.#restored) doubted.clear();
-    else if (this.#job.cache?.paths) await this.#setupCache.drop(this.#restored.name);
-    else doubted.add(this.#restored.id);
-    return this.#restored !== undefined;
+    if (!this.#restored) {
+      for (const [id, failed] of doubted) if (failed === check) doubted.delete(id);
+      return false;
+    }
+    if (this.#job.cache?.paths) await this.#setupCache.drop(this.#restored.name);
+    else doubted.set(this.#restored.id, check);
+    return true;
   }
 
   /** Filling is wasted on a change to what setup is known to read. */
@@ -108,13 +118,15 @@ export class Setup {
     return (await changeThatMatters(this.#worker.stores.private, commits, setup, known.reads)) === undefined;
   }
 
-  /** An entry with the same manifests and lock files, that no code outside the base's own history had a hand in. */
-  async #earlier(key: string): Promise<CacheEntry | undefined> {
+  /** An entry with the manifests, lock files and scripts of `commit`, that no code outside the base's history had a hand in. */
+  async #earlier(key: string, commit: string): Promise<CacheEntry | undefined> {
     // The user's own key may leave a lock file out.
     if (this.#job.cache?.paths) return undefined;
+    const git = this.#worker.stores.private;
     for (const entry of this.#setupCache.entriesFor(key)) {
       const question = ['merge-base', '--is-ancestor', entry.commit, this.#job.base];
-      if (await this.#worker.stores.private.run(question).catch(() => false)) return entry;
+      if ('unfit' in entry || !(await git.run(question).catch(() => false))) continue;
+      if (!(await changesScript(git, { from: entry.commit, to: commit }, entry.reads))) return entry;
     }
     return undefined;
   }
@@ -160,7 +172,7 @@ export class Setup {
     const request = { key, paths, label: this.#label, signal: this.#signal };
     const filled = this.#find(key, this.#job.base).then(async (entry) =>
       typeof entry === 'string'
-        ? fill(this.#worker, this.#job, { ...request, earlier: await this.#earlier(key) })
+        ? fill(this.#worker, this.#job, { ...request, earlier: await this.#earlier(key, this.#job.base) })
         : undefined,
     );
     filling.set(key, filled);
@@ -168,7 +180,7 @@ export class Setup {
   }
 
   /** Returns what stood in the way, if anything. The checkout is then as it was. */
-  async #restore(entry: CacheEntry): Promise<string | undefined> {
+  async #restore(entry: CacheEntry, commit: string): Promise<string | undefined> {
     if ('unfit' in entry) return entry.unfit;
     if (this.#setupCache.doubted.has(entry.id)) return 'the target failed on a copy';
     if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of what setup made';
@@ -179,7 +191,13 @@ export class Setup {
       if (error instanceof Halt) throw error;
       return messageOf(error);
     }
-    await placeOutputs(this.#checkout, entry.outputs, copy).finally(() => removeTree(copy));
+    try {
+      const time = new Date(Date.now() - this.#setupCache.ageOf(entry));
+      await backdate(this.#worker.stores, this.#checkout, { from: entry.commit, to: commit }, entry.reads, time);
+      await placeOutputs(this.#checkout, entry.outputs, copy);
+    } finally {
+      await removeTree(copy);
+    }
     this.#restored = entry;
     this.#checks.note(`cache: restored ${entry.name}, so setup did not run`);
     return undefined;

@@ -1,7 +1,8 @@
 // With no `cache.paths`, a copy must be all that setup made, or setup runs.
 import { readdirSync, utimesSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { cacheOf } from '../../../../harness/settings/cache-schema.ts';
+import { Checks } from '../../../../workers/checks/checks.ts';
 import { lacks, needs } from '../../../rig/needs.ts';
 import { project } from './rig.ts';
 
@@ -70,6 +71,62 @@ describe('under bubblewrap', () => {
     expect(await check({ commit: await candidate({ 'src/main': 'new' }) })).toMatchObject(miss);
   });
 
+  test('a change to a script that setup runs gets no downloads, since it may no longer make them', async (context) => {
+    const { check, candidate, land } = await open(context, { setup: 'sh deps.sh', suite: 'ls ~/.npm/_cacache/a' });
+    await land({ 'deps.sh': download });
+    expect(await check()).toMatchObject(miss);
+    expect((await check({ commit: await candidate({ 'deps.sh': 'true' }) })).failure?.check).toBe('suite');
+  });
+
+  test('a package that the project holds as an archive is not taken from the downloads', async (context) => {
+    // As npm does, it looks in its own folder first.
+    const setup = 'test -e ~/.npm/_cacache/a || { mkdir -p ~/.npm/_cacache; cp vendor/a.tgz ~/.npm/_cacache/a; }';
+    const { check, candidate, land } = await open(context, { setup });
+    await land({ 'vendor/a.tgz': 'a' });
+    expect(await check()).toMatchObject(miss);
+    expect((await check({ commit: await candidate({ 'vendor/a.tgz': null }) })).failure?.check).toBe('setup');
+  });
+
+  test('an empty file, which is copied without a read, is not left empty', async (context) => {
+    const settings = { setup: 'mkdir built; tar cf built.tar docs; tar xf built.tar -C built' };
+    const { check, candidate } = await open(context, { ...settings, suite: 'cmp docs/page built/docs/page' });
+    expect(await check()).toMatchObject(miss);
+    expect(await check({ commit: await candidate({ 'docs/page': 'new' }) })).toMatchObject(miss);
+  });
+
+  test('lint that fails on the target does not bring back a copy on which the suite failed', async (context) => {
+    const { check } = await open(context, { setup: 'git config a.b c', suite: 'git config a.b', lint: ['false'] });
+    expect((await check()).failure?.cachedSetup).toBe(true);
+    expect([await check(), await check()]).toMatchObject([miss, miss]);
+  });
+
+  test('what setup made is newer than what it was made from, as make expects', async (context) => {
+    const suite = 'test installed -nt package-lock.json && git diff-index --quiet HEAD';
+    const { check, candidate } = await open(context, { setup: 'cp package-lock.json installed', suite });
+    expect(await check()).toMatchObject(miss);
+    expect(await check({ commit: await candidate({ 'src/main': 'new' }) })).toMatchObject(hit);
+  });
+
+  test("a tool's new settings are found in any folder above a file that it read", async (context) => {
+    const { check, candidate, land } = await open(context, { setup: 'cat a/b/c; n=rc; test ! -e a/.tool$n' });
+    await land({ 'a/b/c': 'c' });
+    expect(await check()).toMatchObject(miss);
+    expect((await check({ commit: await candidate({ 'a/.toolrc': 'bad' }) })).failure?.check).toBe('setup');
+  });
+
+  test('a change that must compile from nothing is not held to the time of those that need not', async (context) => {
+    const suite = 'mkdir -p ~/.cache/go-build; touch ~/.cache/go-build/a';
+    const { check, candidate } = await open(context, { setup: 'true', suite, usualTime: 1 });
+    const run = vi.spyOn(Checks.prototype, 'run');
+    onTestFinished(() => run.mockRestore());
+    const limitOf = async (changed) => {
+      await check({ commit: await candidate(changed) });
+      return (await run.mock.results.at(-1)?.value)?.timeLimit;
+    };
+    await check();
+    expect([await limitOf({ 'src/main': 'new' }), await limitOf({ 'go.sum': 'new' })]).toEqual([60_000, 150_000]);
+  });
+
   test('a target that fails only on a copy gets a real setup from then on', async (context) => {
     const { check } = await open(context, { setup: 'git config a.b c', suite: 'git config a.b' });
     expect((await check()).failure?.cachedSetup).toBe(true);
@@ -110,4 +167,18 @@ test.skipIf(lacks('go'))('what Go compiled for the target is shared, and each te
   expect(runs).toMatchObject([miss, hit]);
   expect(runs.map(compilesFmt)).toEqual([true, false]);
   expect(runs[1].log).toMatch(/^ok\s+a\s+[\d.]+s/m);
+});
+
+test.skipIf(lacks('go'))('a header that Go does not hash is compiled anew', async (context) => {
+  needs(context, 'bubblewrap');
+  const files = {
+    'go.mod': 'module a\n\ngo 1.19\n',
+    'main.go': 'package main\n\n// #include "c/status.h"\nimport "C"\n\nfunc main() { println("status", C.STATUS) }\n',
+    'c/status.h': '#define STATUS 1\n',
+  };
+  const { check, candidate } = await project('bubblewrap', files, { cache, setup: 'true', suite: 'go run .' });
+  const first = await check();
+  if (first.log.includes('build constraints exclude')) context.skip('Go has no C compiler');
+  expect(first.log).toContain('status 1');
+  expect((await check({ commit: await candidate({ 'c/status.h': '#define STATUS 2\n' }) })).log).toContain('status 2');
 });
