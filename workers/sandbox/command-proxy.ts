@@ -15,6 +15,7 @@ const loopback = ['localhost', '127.0.0.1', '::1'];
 export function withToolSettings(backend: Backend, spec: SandboxSpec, request: BackendRequest): Backend {
   const passed = passedVariables(spec);
   const home = spec.kind === 'none' ? undefined : inSandbox.home;
+  const isSealed = spec.kind !== 'none' && !spec.ports?.length && Object.keys(spec.services ?? {}).length === 0;
   const mounted = (file: string): string | undefined => {
     const path = join(homedir(), file);
     return spec.mounts.includes(`~/${file}`) && existsSync(path) ? readFileSync(path, 'utf8') : undefined;
@@ -71,10 +72,12 @@ export function withToolSettings(backend: Backend, spec: SandboxSpec, request: B
     start: (launch) => {
       const { proxy, variables } = proxyOf(launch);
       const { env, prelude } = toolSettings({ proxy, home, passed, mounted });
+      // On a copy of what setup made, `uv run` builds the project again, and must not ask the index what to build it with.
+      const offline: Launch['env'] = isSealed && !launch.online && !launch.network ? { UV_OFFLINE: '1' } : {};
       return backend.start({
         ...launch,
         script: prelude + launch.script,
-        env: { ...inBothCases(variables), ...env, ...launch.env },
+        env: { ...inBothCases(variables), ...env, ...offline, ...launch.env },
       });
     },
   };

@@ -114,6 +114,11 @@ describe('under bubblewrap', () => {
     expect((await check({ commit: await candidate({ 'a/.toolrc': 'bad' }) })).failure?.check).toBe('setup');
   });
 
+  test('uv is told that a check has no network, and setup is not', async (context) => {
+    const settings = { setup: 'test -z "$UV_OFFLINE"', suite: 'test "$UV_OFFLINE" = 1' };
+    expect(await (await open(context, settings)).check()).toMatchObject(miss);
+  });
+
   test('a change that must compile from nothing is not held to the time of those that need not', async (context) => {
     const suite = 'mkdir -p ~/.cache/go-build; touch ~/.cache/go-build/a';
     const { check, candidate } = await open(context, { setup: 'true', suite, usualTime: 1 });
