@@ -2,10 +2,12 @@
 import { lstatSync, lutimesSync, mkdirSync, type Stats, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { matcher } from '../../checks/globs.ts';
+import { testMatcher } from '../../checks/test-files.ts';
 import { isFile, isPresent, sizesOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { onDisk, parents, readablePath } from '../../git/paths.ts';
 import { changesBetween, entriesOf, type FileChange, modes } from '../../git/trees.ts';
+import { isSource } from '../../lib/source-files.ts';
 import type { SandboxedCheckout } from '../checkout.ts';
 
 /** Paths are raw. The root is `.`. */
@@ -101,7 +103,12 @@ export async function changeThatMatters(
   const used = new Set(['.', ...reads.folders, ...reads.files.flatMap(parents)]);
   const isEdit = ({ before, after }: FileChange): boolean => isFile(after) && before.mode === after.mode;
   const isNew = ({ before, after }: FileChange): boolean => isFile(after) && !isPresent(before);
-  const plain = changes.find((change) => read.has(change.path) || !(isEdit(change) || isNew(change)));
+  const isTest = testMatcher([]);
+  // Any other new file may be some tool's settings.
+  const isUsual = (name: string): boolean => isSource(name) || isTest(name) || prose.test(basename(name));
+  const plain = changes.find(
+    (change) => read.has(change.path) || !(isEdit(change) || (isNew(change) && isUsual(readablePath(change.path)))),
+  );
   if (plain) return plain.path;
 
   // Asking whether a file exists leaves no trace, and nor does copying an empty one. So such a file must be where setup

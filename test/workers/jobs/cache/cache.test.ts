@@ -45,6 +45,7 @@ describe('whatever the key says,', () => {
     ['a new file that a script of its names', { 'conf/local.sh': '' }, 1],
     ['a new file in a folder that it listed', { 'patches/two.txt': '' }, 1],
     ['a new file that an installer may look for', { '.npmrc': '' }, 1],
+    ['a new file that is neither source, a test nor prose', { 'src/schema.prisma': '' }, 1],
     ['an edit to a file that it never read', { 'src/main.js': 'new' }, 0],
     ['a new file where it never looked', { 'src/more/new.js': '', 'NOTES.md': '' }, 0],
   ])('after %s, setup runs: %j, %i', async ([, change, setups]) => {
