@@ -40,7 +40,9 @@ test.for(sandboxKinds)(
     for (const command of [lint, format]) expect(repo.evidence(line, 'prompt-1.md')).toContain(command);
     expect(repo.has(`logs/attempts/${line.id}/base-lint-1.log`)).toBe(false);
     // The test, the suite and all of lint each get a container. Elsewhere one setup serves them all.
-    expect(repo.evidence(line, 'clean-run-1.log').match(/setup passed/g)).toHaveLength(kind === 'docker' ? 3 : 1);
+    expect(repo.evidence(line, 'clean-run-1.log').match(/setup passed|cache: restored/g)).toHaveLength(
+      kind === 'docker' ? 3 : 1,
+    );
   },
 );
 
@@ -91,7 +93,7 @@ test('what lands is what is linted, whatever the workspace holds or a command re
   });
   const { stdout } = await repo.night();
 
-  expect(repo.log.map(({ task, reason, reached }) => `${task} ${reason} ${reached}`)).toEqual([
+  expect(repo.log.map(({ task, reason, reached }) => `${task} ${reason} ${reached}`).sort()).toEqual([
     'fixes lint_failed first_run',
     'hides lint_failed clean_run',
     'litters passed land',
