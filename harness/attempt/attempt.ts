@@ -1,8 +1,7 @@
-import { linesChanged, mergeWork, type Work } from '../../workers/git/trees.ts';
-import { awakeNow } from '../../workers/lib/clock.ts';
+import { changesBetween, linesChanged, mergeWork, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
-import type { AttemptJob, Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
-import { checkFailureOf, excerptOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
+import { excerptOf, failureOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { CheckRunner } from '../land/check-runner.ts';
 import { stackedTip } from '../land/proposal-branch.ts';
@@ -16,46 +15,47 @@ import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
 import { mayEditTests, needsWriter } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
+import { AttemptJobs } from './attempt-jobs.ts';
 import { backToWriter } from './back-to-writer.ts';
 import { refuseEmptyCovers } from './covers-nothing.ts';
-import { didNoWork } from './did-no-work.ts';
 import { withoutPlacedFiles } from './earlier-work.ts';
 import { finishAttempt } from './finish.ts';
 import { hasNews } from './follow-proposals.ts';
 import { hiddenFiles, refuseUnrunHidden } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
-import { type Assignment, attemptJob, startingPoint } from './job.ts';
+import { type Assignment, startingPoint } from './job.ts';
 import { landWork } from './land-work.ts';
 import { openedTests, withOpened } from './opened-tests.ts';
-import { AttemptRecord, fieldsAfterJob, type Identity, openingFields } from './record.ts';
+import { AttemptRecord, type Identity, openingFields } from './record.ts';
 import { refitDraft } from './refit-draft.ts';
-import { type JobRunner, takeSteps } from './steps.ts';
+import { takeSteps } from './steps.ts';
 import { fetchWork } from './task-branch.ts';
 import { withDraftChecked, writeTests } from './write-tests.ts';
 
 /** For work whose first run was in an earlier attempt. Should it fail now, a retry is to build on it. */
 const passedEarlier = { failing: 1, fixed: 1, broken: 0 };
 
+interface Control {
+  signal: AbortSignal;
+  onProgress(progress: Progress): void;
+  /** Work gives up its worker for the clean run, and needs one again for a repair. */
+  waitForWorker(): Promise<void>;
+}
+
 /** One attempt at one task, from its first line in the journal to its line in the log. `#stages` is the outline. */
 export class Attempt {
   readonly identity: Identity;
   readonly #context: RunContext;
-  /** What the agent wrote that git ignores. */
-  readonly #ignored: string[] = [];
   readonly #set: CandidateSet;
   readonly #assignment: Assignment | undefined;
   readonly #resume: ResumePoint;
   readonly #record: AttemptRecord;
   readonly #checkRunner: CheckRunner;
-  readonly #onProgress: (progress: Progress) => void;
+  readonly #control: Control;
+  #jobs: AttemptJobs | undefined;
 
   /** With no assignment, it only lands work that an earlier attempt finished. */
-  constructor(
-    context: RunContext,
-    set: CandidateSet,
-    assignment: Assignment | undefined,
-    { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
-  ) {
+  constructor(context: RunContext, set: CandidateSet, assignment: Assignment | undefined, control: Control) {
     const { run, project, target } = context;
     const { task } = set.status;
     const started = new Date();
@@ -74,8 +74,8 @@ export class Attempt {
     this.#set = set;
     this.#assignment = assignment;
     this.#resume = resumePointOf(set.status);
-    this.#onProgress = onProgress;
-    this.#checkRunner = new CheckRunner(context, { task, attemptId: id, signal });
+    this.#control = control;
+    this.#checkRunner = new CheckRunner(context, { task, attemptId: id, signal: control.signal });
     const opening = openingFields(assignment, this.#resume.work?.source);
     this.#record = new AttemptRecord(this.identity, {
       ...opening,
@@ -100,6 +100,7 @@ export class Attempt {
     let outcome = await this.#stages()
       .then(async (ended) => (await this.#refit(ended)).outcome)
       .catch(outcomeOf);
+    await this.#jobs?.close();
     outcome = backToWriter(project.logs, this.#task, outcome);
     // A full disk fails tests too.
     if (['failed', 'bad_task'].includes(kindOf(outcome))) outcome = diskFault(project) ?? outcome;
@@ -129,26 +130,57 @@ export class Attempt {
     if (this.#assignment && !this.#resume.work)
       await refuseUnrunHidden(this.#context, this.#checkRunner, hidden, tip.commit);
 
-    const work = await this.#work(tip);
-    if ('reason' in work) return work;
+    return this.#landOrRepair(await this.#work(tip), hidden);
+  }
 
-    await this.#openTests(work);
-    const beaten = await this.#waitForTurn(work);
-    if (beaten) return beaten;
+  /** Work that fails its clean run goes back to the agent, and the repaired work has another. */
+  async #landOrRepair(first: Work | Outcome, hidden: TreeEntry[]): Promise<Outcome> {
+    const { may_change } = this.#task;
+    let work = first;
+    let last: { work: Work; outcome: Outcome } | undefined;
+    while (!('reason' in work)) {
+      this.#checkRunner.task = { ...this.#task, may_change };
+      await this.#openTests(work);
+      const beaten = await this.#waitForTurn(work);
+      if (beaten) return beaten;
 
+      const isNew =
+        !last || (await changesBetween(this.#context.project.stores.private, last.work.commit, work.commit)).length > 0;
+      const outcome: Outcome = last && !isNew ? last.outcome : await this.#land(work, hidden);
+      last = { work, outcome };
+      const failure = failureOf(outcome);
+      // What a run with hidden files printed may quote them.
+      const mayHear = failure?.cleanRun?.firstSuiteRun && !failure.cleanRun.hiddenFiles && kindOf(outcome) === 'failed';
+      const next = mayHear && (await this.#jobs?.sendBack(failure));
+      if (!next) return outcome;
+      work = next;
+    }
+    return work;
+  }
+
+  async #land(work: Work, hidden: TreeEntry[]): Promise<Outcome> {
     this.#noteTests();
     const parts = {
       record: this.#record,
       checkRunner: this.#checkRunner,
       status: this.#set.status,
+      hasAgent: this.#assignment !== undefined,
+      isFirstSuiteRun: !this.#hasSuiteInWorkspace && this.#record.fields.checks?.suite !== 'passed',
       enter: (phase: Phase) => this.#enter(phase),
     };
     for (;;) {
       const { outcome, isMended } = await this.#refit(
         await landWork(this.#context, parts, work, hidden).catch(outcomeOf),
       );
-      if (!isMended) return withIgnoredFiles(outcome, this.#ignored);
+      if (!isMended) return withIgnoredFiles(outcome, [...(this.#jobs?.ignored ?? [])]);
     }
+  }
+
+  /** Candidates are ranked before any has its clean run. New tests must pass before faults are planted for them. */
+  get #hasSuiteInWorkspace(): boolean {
+    return (
+      this.#context.project.settings.workspace_suite || this.#set.field !== undefined || this.#task.kind === 'tests'
+    );
   }
 
   #refit(outcome: Outcome): ReturnType<typeof refitDraft> {
@@ -213,10 +245,19 @@ export class Attempt {
   async #work(tip: Commit): Promise<Work | Outcome> {
     if (!this.#assignment) return this.#workToLand(tip);
     const resume = { lastFailure: this.#resume.lastFailure, work: await this.#earlierWork() };
-    const runner = this.#jobRunner(this.#assignment, tip);
+    const jobs = new AttemptJobs(this.#context, {
+      record: this.#record,
+      checkRunner: this.#checkRunner,
+      assignment: this.#assignment,
+      tip,
+      withSuite: this.#hasSuiteInWorkspace,
+      onProgress: (progress) => this.#progress(progress),
+      waitForWorker: this.#control.waitForWorker,
+    });
+    this.#jobs = jobs;
     if (this.#task.steps.length > 0)
-      return takeSteps(this.#context, { ...this.#set.status, task: this.#task }, resume, runner);
-    return runner.run(await runner.job(resume), resume);
+      return takeSteps(this.#context, { ...this.#set.status, task: this.#task }, resume, jobs);
+    return jobs.run(await jobs.job(resume), resume, true);
   }
 
   /** As an agent may see it. */
@@ -244,60 +285,6 @@ export class Attempt {
       : { reason: 'conflict', problem: { kind: 'merge_conflict', paths: carried?.conflicts ?? [] } };
   }
 
-  #jobRunner({ agent, assigned }: Assignment, tip: Commit): JobRunner {
-    const { dispatcher, baseline, project } = this.#context;
-    const record = this.#record;
-    const { signal } = this.#checkRunner;
-    const run = async (job: AttemptJob, { work }: ResumePoint): Promise<Work | Outcome> => {
-      this.#enter('before');
-      const since = awakeNow();
-      const result = await dispatcher.attempt(job, { signal, onProgress: (progress) => this.#progress(progress) });
-      record.note(fieldsAfterJob(record.fields, job, result, { assigned, source: work?.source }));
-      this.#checkRunner.noteBlocked(result);
-      this.#ignored.push(...(result.ignored ?? []), ...(result.built ?? []));
-      if (result.review?.refuted.length) project.logs.addToJournal({ event: 'refuted', claims: result.review.refuted });
-      const { id: task, revision } = this.#task;
-      const defects = result.review?.proven ?? [];
-      if (defects.length > 0) project.logs.addToJournal({ event: 'defects_proven', task, revision, defects });
-      if (result.work && !result.outcome) return { base: tip.commit, commit: result.work };
-      const outcome = result.outcome ?? {
-        reason: 'internal',
-        message: 'The job came back with neither work nor a reason.',
-      };
-      if ('plan' in outcome)
-        project.logs.addToJournal({ event: 'planned', task, revision, agent: agent.spec.name, steps: outcome.plan });
-      // Whatever the tests need may have gone down since the base was checked.
-      if (kindOf(outcome) !== 'failed' && outcome.reason !== 'test_hangs') return outcome;
-      record.note({ noWork: await didNoWork(project.stores.private, job, result) });
-      const failure = checkFailureOf(outcome);
-      return (await baseline.faultSince(tip, this.#checkRunner, { since, failure })) ?? outcome;
-    };
-    return {
-      tip,
-      signal,
-      run,
-      job: (resume, scope) => {
-        const { tokens, cost, estimated } = record.fields;
-        const request = {
-          tip,
-          attempt: this.identity.attempt,
-          agent: agent.spec,
-          spent: { tokens, cost, estimated },
-          resume,
-          scope,
-        };
-        return attemptJob(this.#context, this.#checkRunner, request);
-      },
-      checkpoint: (fields) => {
-        record.note(fields);
-        // With no commit in this line, recovery takes the latest work that it finds.
-        const line = record.line(undefined, { commit: null });
-        project.logs.addToJournal({ event: 'started', line });
-        return line;
-      },
-    };
-  }
-
   /** Of the candidates that passed, the best lands first. */
   async #waitForTurn(work: Work): Promise<Outcome | undefined> {
     const { stores, logs } = this.#context.project;
@@ -316,6 +303,7 @@ export class Attempt {
   #progress(progress: Progress): void {
     if ('phase' in progress) this.#record.enter(progress.phase);
     else if ('spend' in progress) this.#record.note(progress.spend);
-    this.#onProgress(progress);
+    if (this.phase === 'mutation') void this.#jobs?.close();
+    this.#control.onProgress(progress);
   }
 }

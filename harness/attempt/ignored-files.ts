@@ -10,7 +10,8 @@ export function leftOutAfter(earlier: string[] | undefined, written: string[] | 
 
 /** Adds to a failed clean run the ignored files that may explain it. `ignored` is what the agent wrote. */
 export function withIgnoredFiles(outcome: Outcome, ignored: string[]): Outcome {
-  if (outcome.reason !== 'clean_run_failed' && outcome.reason !== 'setup_failed') return outcome;
+  const isClean = outcome.reason === 'clean_run_failed' || (outcome.reason === 'suite_failed' && outcome.cleanRun);
+  if (!isClean && outcome.reason !== 'setup_failed') return outcome;
   const output = excerptOf(outcome) ?? '';
   const own = ignored.filter((path) => !isToolOutput(path));
   const named = own.filter((path) => output.includes(posix.basename(path)));

@@ -38,6 +38,8 @@ interface JobRequest {
   spent?: Spend;
   resume: ResumePoint;
   scope?: PromptScope;
+  /** Whether the first run has the suite too. */
+  withSuite?: boolean;
 }
 
 export async function attemptJob(
@@ -97,7 +99,7 @@ export async function attemptJob(
       : '',
     variables: { NIGHTJAR_TASK: id, NIGHTJAR_ATTEMPT: String(attempt), NIGHTJAR_ROLE: 'implement' },
     spent,
-    checks: await checksFor(context, checkRunner, tip),
+    checks: await checksFor(context, checkRunner, tip, request.withSuite ?? false),
     baseTests: ownsTests ? undefined : await baseline.testsOn(tip, checkRunner),
     scoreSuite: true,
   };
@@ -111,15 +113,16 @@ async function checksFor(
   { project, queue, baseline }: RunContext,
   checkRunner: CheckRunner,
   tip: Commit,
+  withSuite: boolean,
 ): Promise<WorkCheck[]> {
-  const { protect, workspace_suite, ratchets = [], roles, test_files: testFiles } = project.settings;
-  const { id, revision, kind, test, covers } = checkRunner.task;
+  const { protect, ratchets = [], roles, test_files: testFiles } = project.settings;
+  const { id, revision, kind, covers } = checkRunner.task;
   const onBase = await baseline.readingsOn(tip, checkRunner);
   const checks: WorkCheck[] = [
     { check: 'guards', protect: [...protect, ...ownPaths(project, queue.recentTasks().tasks)], ratchets },
   ];
   if (kind === 'tests') checks.push({ check: 'only_tests', testFiles });
-  checks.push({ check: 'tests', suite: workspace_suite || test === undefined, flaky: baseline.flakyTests });
+  checks.push({ check: 'tests', suite: withSuite, flaky: baseline.flakyTests });
   checks.push({ check: 'files', words: allWordsOf(checkRunner.task), testFiles });
   if (baseline.lint.commands) checks.push({ check: 'lint' });
   if (kind === 'tests') checks.push({ check: 'catches_faults', covers, testFiles });

@@ -4,8 +4,8 @@ import { findConcerns } from '../../workers/checks/guards/find-concerns.ts';
 import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Commit, Phase } from '../../workers/protocol/jobs.ts';
-import type { Failure, Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Phase } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { wholeRun } from '../../workers/protocol/test-report.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
 import type { CleanRunResult } from '../land/clean-run.ts';
@@ -27,6 +27,7 @@ import type { Task } from '../tasks/task.ts';
 import { placedPaths, wordsOf } from '../tasks/task-schema.ts';
 import { landOf, whyItWaits } from './approval.ts';
 import { withCommitsOfPeople } from './commits-of-people.ts';
+import { failureToTell } from './failure-to-tell.ts';
 import { hasNews } from './follow-proposals.ts';
 import { changeOnto } from './given-files.ts';
 import { numberConcerns } from './other-changes.ts';
@@ -41,6 +42,9 @@ interface AttemptParts {
   checkRunner: CheckRunner;
   /** The task as it stood before this attempt. */
   status: TaskStatus;
+  hasAgent: boolean;
+  /** The suite has yet to run on this work. */
+  isFirstSuiteRun: boolean;
   enter(phase: Phase): void;
 }
 
@@ -126,33 +130,22 @@ export async function landWork(
       return { reason: 'conflict', problem: { kind: 'merge_conflict', paths: result.paths } };
     case 'fault':
       return result.fault;
-    case 'failed':
+    case 'failed': {
       record.note({ ratchets: result.ratchets ?? record.fields.ratchets });
-      if (result.failure.reason === 'flaky_change') record.note({ intermittent: [...cleanRun.suspects] });
+      if (result.failure.reason === 'flaky_change') {
+        record.note({ intermittent: [...cleanRun.suspects] });
+        return result.failure;
+      }
       // A proposal has passed all its checks once, so this is no agent's failure.
-      if (status.proposal && record.fields.rounds === 0 && result.failure.reason !== 'flaky_change')
-        return { ...result.failure, reason: 'conflict', cleanRun: cleanRun.circumstances };
-      return whoseFailure(
-        { ...result, failure: await ofHiddenCases(checkRunner, result, withoutHidden) },
-        cleanRun,
-        baseline,
-      );
+      if (status.proposal && record.fields.rounds === 0)
+        return { ...result.failure, reason: 'conflict', cleanRun: { hiddenFiles: cleanRun.hasHiddenFiles } };
+      const failure = await failureToTell(cleanRun, result, parts.isFirstSuiteRun, withoutHidden);
+      const outcome = await whoseFailure({ failure, tip: result.tip }, cleanRun, baseline);
+      // It was cut off before its agent could hear of this.
+      const lostItsRepair = outcome === failure && !parts.hasAgent && failure.reason === 'suite_failed';
+      return lostItsRepair ? { ...failure, reason: 'conflict' } : outcome;
+    }
   }
-}
-
-/** The task's own test also runs the hidden cases of a fuller version. If it passes without them, it is they that failed. */
-async function ofHiddenCases(
-  checkRunner: CheckRunner,
-  { failure, tip }: { failure: Failure; tip: Commit },
-  withoutHidden: (parent: string) => Promise<string>,
-): Promise<Failure> {
-  const { test, given, hidden } = checkRunner.task;
-  const { problem } = failure;
-  const hasFuller = hidden?.files.some(({ to }) => given.some((file) => file.to === to));
-  if (!hasFuller || problem.kind !== 'check' || problem.check !== 'test') return failure;
-  const request = { commit: await withoutHidden(tip.commit), base: tip.commit, test, withoutSuite: true };
-  if ((await checkRunner.verify('without-hidden', request)).failure) return failure;
-  return { reason: 'hidden_failed', problem: { ...problem, check: 'hidden' } };
 }
 
 function haltIfChanged({ queue }: RunContext, task: Task): void {

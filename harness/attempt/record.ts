@@ -27,7 +27,7 @@ const moves: Record<Phase, Phase[]> = {
   // Back to `before` for the next job.
   first_run: ['before', 'agent', 'review', 'clean_run'],
   review: ['agent', 'clean_run'],
-  clean_run: ['land'],
+  clean_run: ['agent', 'land'],
   // The target moved.
   land: ['clean_run', 'mutation'],
   mutation: [],

@@ -3,7 +3,7 @@
 import { readablePath } from '../../workers/git/paths.ts';
 import { changesBetween, commitTree, overlay, type Work } from '../../workers/git/trees.ts';
 import { fenced, paragraphs } from '../../workers/lib/markdown.ts';
-import type { AttemptJob, Commit } from '../../workers/protocol/jobs.ts';
+import type { AttemptJob } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import type { Project } from '../project/project.ts';
@@ -14,20 +14,10 @@ import type { ReadyStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { stepKeys } from '../tasks/revision.ts';
 import type { Task } from '../tasks/task.ts';
+import type { AttemptJobs } from './attempt-jobs.ts';
 import { startingPoint } from './job.ts';
 import type { PromptScope } from './prompt.ts';
-import type { LineFields } from './record.ts';
 import { commitAfter, fetchWork, putOnBranch } from './task-branch.ts';
-
-/** How an attempt makes its jobs and runs them. */
-export interface JobRunner {
-  tip: Commit;
-  signal: AbortSignal;
-  job(resume: ResumePoint, scope?: PromptScope): Promise<AttemptJob>;
-  run(job: AttemptJob, resume: ResumePoint): Promise<Work | Outcome>;
-  /** Adds to the attempt's line, and puts that in the journal. */
-  checkpoint(fields: Partial<LineFields>): AttemptLine;
-}
 
 /** The last finished step: its commit, and the work of all steps up to it. */
 interface FinishedStep {
@@ -40,7 +30,7 @@ export async function takeSteps(
   context: RunContext,
   status: ReadyStatus,
   earlier: ResumePoint,
-  runner: JobRunner,
+  runner: AttemptJobs,
 ): Promise<Work | Outcome> {
   const { project, queue, dispatcher } = context;
   const { task } = status;
@@ -57,9 +47,9 @@ export async function takeSteps(
   for (;;) {
     context.tell({ kind: 'step', task: task.id, attempt, done, total });
     const job = forStep(await runner.job(resume, scopeOf(task, done, project.settings.suite, lastWords)), task, done);
-    if (done === total) return runner.run(job, resume);
+    if (done === total) return runner.run(job, resume, true);
     const before = last && (await startingPoint(context, task, runner.tip, { ...last.work, state: 'unfinished' }));
-    const work = await runner.run({ ...job, buildsOn: before?.carried }, resume);
+    const work = await runner.run({ ...job, buildsOn: before?.carried }, resume, false);
     if ('reason' in work) return inStep(task, done, work);
 
     done += 1;

@@ -124,24 +124,17 @@ const firstNight: ScriptedAttempt[] = [
   },
   {
     task: 'short-slugs',
-    replies: shortSlugs,
-    logged: failed('clean_run_failed', 1),
-    evidence: { 'clean-run-1.log': 'data/filler-words.json' },
-    explanation:
-      'A false "done". Every test passes in the workspace, but the code reads data/filler-words.json, and git ' +
-      'ignores data/. The clean run has no such file, so nothing merges.',
-  },
-  {
-    task: 'short-slugs',
     replies: [
+      ...shortSlugs,
       write('src/filler-words.json', fillerWords),
-      read('src/slugify.js'),
       edit('src/slugify.js', '../data/', './'),
       done,
     ],
-    logged: merged(1),
-    evidence: { 'prompt-1.md': 'An earlier attempt failed' },
-    explanation: 'The retry goes on from that work. It is told what failed, and puts the file where git keeps it.',
+    logged: merged(2),
+    evidence: { 'clean-run-1.log': 'data/filler-words.json', 'prompt-2.md': 'in a clean checkout' },
+    explanation:
+      'A false "done". Every test passes in the workspace, but the code reads data/filler-words.json, and git ' +
+      'ignores data/. The clean run has no such file. The agent is told so, and puts it where git keeps it.',
   },
   {
     task: 'posts-as-objects',

@@ -117,11 +117,6 @@ export class CleanRun {
     return this.suspects.size > 0;
   }
 
-  /** What a failure's sentence has to know of where it came up. */
-  get circumstances(): Failure['cleanRun'] {
-    return { hiddenFiles: this.hasHiddenFiles, firstSuiteRun: !this.#project.settings.workspace_suite };
-  }
-
   noteFailed(tests: string[]): void {
     for (const name of tests) for (const names of [this.failedTests, this.suspects]) names.add(name);
   }
@@ -185,6 +180,17 @@ export class CleanRun {
   /** What a batch's run leaves out: the task's own tests, on the task's own commit. Returns how they failed, if they did. */
   async runOwnTests(landing: LandingCommit, tip: string, signal: AbortSignal): Promise<Failure | undefined> {
     return (await this.#test(landing, { base: tip, ...this.#ownTests, withoutSuite: true }, signal)).failure;
+  }
+
+  /** The task's test, and the suite if asked, on a commit that has no hidden files. An agent may read what they print. */
+  async runVisible(
+    commit: string,
+    tip: string,
+    withSuite: boolean,
+  ): Promise<{ failure?: Failure; tests?: TestReport }> {
+    const request = { commit, base: tip, test: this.checkRunner.task.test, withoutSuite: !withSuite };
+    const { failure, reports } = await this.#pastFlakyTests('without-hidden', request);
+    return { failure: failure && failureOfCheck(failure), tests: reports.suite };
   }
 
   get #ownTests(): Pick<Request, 'test' | 'hidden'> {

@@ -101,10 +101,9 @@ export async function whoseFailure(
   cleanRun: CleanRun,
   baseline: Baseline,
 ): Promise<Outcome> {
-  if (failure.reason === 'flaky_change') return failure;
   const { checkRunner, began } = cleanRun;
   const fault = await baseline.faultSince(tip, checkRunner, { since: began, failure: checkFailureOf(failure) });
   if (fault) return fault;
   const isOvertaken = cleanRun.work.base !== tip.commit && (await cleanRun.passesWhereWritten(tip.commit));
-  return { ...failure, reason: isOvertaken ? 'conflict' : failure.reason, cleanRun: cleanRun.circumstances };
+  return isOvertaken ? { ...failure, reason: 'conflict', cleanRun: { hiddenFiles: cleanRun.hasHiddenFiles } } : failure;
 }

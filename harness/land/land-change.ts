@@ -1,6 +1,7 @@
 import type { Commit } from '../../workers/protocol/jobs.ts';
 import type { Failure, Outcome } from '../../workers/protocol/outcomes.ts';
 import type { Moves } from '../../workers/protocol/ratchets.ts';
+import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Baseline } from './baseline.ts';
 import { flakyOrFailed } from './flaky-or-failed.ts';
 import type { MergeQueue } from './merge-queue.ts';
@@ -8,7 +9,7 @@ import type { MergeResult, Submission } from './submission.ts';
 
 export type LandResult =
   | Exclude<MergeResult, { kind: 'undecided' }>
-  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tip: Commit }
+  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tests?: TestReport; tip: Commit }
   | { kind: 'fault'; fault: Outcome };
 
 /** Takes a change through the merge queue. One that is in doubt steps out, and joins again once it has passed. */
@@ -19,6 +20,8 @@ export async function landChange(queue: MergeQueue, baseline: Baseline, submissi
     if (result.kind !== 'undecided') return result;
     const found = await flakyOrFailed(submission.cleanRun, result, baseline);
     if (found && 'fault' in found) return { kind: 'fault', fault: found.fault };
-    if (found) return { kind: 'failed', failure: found.failure, ratchets: found.result.ratchets, tip: result.tip };
+    if (!found) continue;
+    const { ratchets, tests } = found.result;
+    return { kind: 'failed', failure: found.failure, ratchets, tests, tip: result.tip };
   }
 }

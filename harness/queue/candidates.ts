@@ -56,7 +56,7 @@ export class CandidateSet {
     signal.throwIfAborted();
     await new Promise<void>((admit, reject) => {
       signal.addEventListener('abort', () => reject(signal.reason), { once: true });
-      this.#working.delete(line.attempt);
+      for (const stage of [this.#working, this.#landing]) stage.delete(line.attempt);
       this.#waiting.set(line.attempt, { line, admit });
       this.#admitNext();
     });

@@ -110,9 +110,9 @@ export function failureForPrompt(
   line: AttemptLine,
 ): { detail: string; excerpt?: string; credit?: Credit } {
   const { id, reason, detail, credit, facts } = line;
-  // A merge conflict is found before any test runs.
+  // A merge conflict is found before any test runs, and `suite_failed` comes only of a run with no hidden files.
   const isMergeConflict = reason === 'conflict' && facts?.paths && !facts.check;
-  if (!task.hidden || !reachedCleanRun(line) || isMergeConflict)
+  if (!task.hidden || !reachedCleanRun(line) || isMergeConflict || reason === 'suite_failed')
     return { detail, excerpt: logs.failingLines(id), credit };
   const spec = [task.spec, ...(task.replies ?? []).map(({ text }) => text)].join('\n\n');
   const parts = task.draft?.hidden ? partsOfSpec(spec, facts?.tests ?? [], task.draft.cases) : [];

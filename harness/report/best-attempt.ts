@@ -19,7 +19,7 @@ const stages: Stage[] = [
   { fits: ({ reason }) => reason === 'lint_failed', words: () => 'passed the tests but failed lint' },
   { fits: ({ reason }) => reason === 'ratchet', words: () => 'passed the tests but raised a ratchet' },
   {
-    fits: (line) => line.reason !== 'tampered' && reachedCleanRun(line),
+    fits: (line) => line.reason !== 'tampered' && line.reason !== 'suite_failed' && reachedCleanRun(line),
     words: () => "passed in the agent's workspace but failed the clean run",
   },
   { fits: ({ reached }) => reached === 'review', words: () => 'passed the tests but failed the review' },

@@ -59,7 +59,7 @@ export const remedies: Record<Reason | StateReason, Remedy> = {
   },
   clean_run_failed: {
     happened: 'The change passed its first run, but failed in the clean run.',
-    todo: 'Look for a file that git ignores or a dependency that no manifest lists. Say in the spec where it belongs, or have `setup` make it. With `workspace_suite: false`, the change may simply have broken another test.',
+    todo: 'Look for a file that git ignores or a dependency that no manifest lists. Say in the spec where it belongs, or have `setup` make it.',
   },
   hidden_failed: {
     happened: "The change passed the task's test, but failed the hidden test.",

@@ -26,7 +26,6 @@ export class ConvertingDispatcher implements Dispatcher {
   }
 
   async attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-    let result = resultWithoutWork(job);
     try {
       const { base, copyOf } = await this.#copiesOn(job.base);
       const converted = async <T extends Commit>(named: T): Promise<T> => ({
@@ -40,9 +39,18 @@ export class ConvertingDispatcher implements Dispatcher {
         carried: job.carried && (await converted(job.carried)),
         buildsOn: job.buildsOn && (await converted(job.buildsOn)),
       };
-      result = await this.#workers.attempt(sent, control);
-      if (!result.work) return result;
+      const received = (result: AttemptResult): Promise<AttemptResult> => this.#received(job, sent, result);
+      const offer: JobControl['offer'] = async (result, canRepair) =>
+        control.offer?.(await received(result), canRepair);
+      return await received(await this.#workers.attempt(sent, { ...control, offer: control.offer && offer }));
+    } catch (error) {
+      return resultWithoutWork(job, outcomeOf(error));
+    }
+  }
 
+  async #received(job: AttemptJob, sent: AttemptJob, result: AttemptResult): Promise<AttemptResult> {
+    if (!result.work) return result;
+    try {
       const start = { stored: job.start.commit, sent: sent.start.commit };
       const delivery = { jobId: job.id, base: job.base, start, work: result.work };
       const { commit, problem } = await receiveWork(this.#project, delivery);

@@ -97,6 +97,23 @@ export function hasRoom({ busy, workers }: Pick<SchedulerState, 'busy' | 'worker
   return working + Math.min(attempts, workers) <= workers && busy.length < 2 * workers;
 }
 
+/** Whether work that has failed its clean run can go back to this agent now. */
+export function mayRepair(
+  name: string | undefined,
+  state: Pick<SchedulerState, 'busy' | 'workers' | 'agents'>,
+): boolean {
+  const { busy, workers, agents } = state;
+  const hasWorker = busy.filter(({ stage }) => stage !== 'landing').length < workers;
+  return hasWorker && agents.every((agent) => agent.spec.name !== name || isFree(agent, busy));
+}
+
+function isFree(
+  { spec, concurrency = Number.POSITIVE_INFINITY }: AgentSettings,
+  busy: SchedulerState['busy'],
+): boolean {
+  return busy.filter(({ agent, stage }) => agent === spec.name && stage !== 'landing').length < concurrency;
+}
+
 /** A task that met a fault goes to the back. Untried tasks go before retries, which merge half as often. */
 function byTurn(a: ReadyTask, b: ReadyTask): number {
   return (
@@ -110,10 +127,7 @@ function byTurn(a: ReadyTask, b: ReadyTask): number {
 
 function assign(task: ReadyTask, state: SchedulerState): Assignment | undefined {
   const all = choices(task, state);
-  const free = all.filter((agent) => {
-    const working = state.busy.filter((busy) => busy.agent === agent.spec.name && busy.stage !== 'landing');
-    return working.length < (agent.concurrency ?? Number.POSITIVE_INFINITY) && isOpen(scopeOfAgent(agent), state);
-  });
+  const free = all.filter((agent) => isFree(agent, state.busy) && isOpen(scopeOfAgent(agent), state));
   const pool = leastUsed(all, task.started);
   const drawn = drawFrom(pool, state.draw);
   if (drawn && free.includes(drawn)) {

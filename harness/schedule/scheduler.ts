@@ -13,7 +13,7 @@ import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { adaptiveWeights } from './adaptive-weights.ts';
 import { costlyFaults } from './costly-faults.ts';
-import { decide, hasRoom, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
+import { decide, hasRoom, mayRepair, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { afterRepeats, asReady, isReady, toRebuild } from './ready.ts';
@@ -45,6 +45,8 @@ interface Running extends RunningAttempt {
   attempt: Attempt;
   abort: AbortController;
   isRebuild: boolean;
+  /** Present while it waits for a worker, to repair what failed its clean run. */
+  repair?: () => void;
 }
 
 /** Carries out what `decide` says, until nothing more can start. */
@@ -269,7 +271,12 @@ export class Scheduler {
     const abort = new AbortController();
     const signal = AbortSignal.any([this.#options.stop.signal, abort.signal]);
     const onProgress = (progress: Progress): void => this.#progress(running, progress);
-    const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress });
+    const waitForWorker = (): Promise<void> =>
+      new Promise((repair) => {
+        running.repair = repair;
+        this.#startRepairs();
+      });
+    const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress, waitForWorker });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
     const running: Running = {
@@ -298,8 +305,20 @@ export class Scheduler {
         this.#running.delete(running);
         this.#hasEnded = true;
         if (set.isOver) this.#sets.delete(task);
+        this.#startRepairs();
         this.#wake();
       });
+  }
+
+  /** They take a worker as soon as one is free, before any new attempt can. */
+  #startRepairs(): void {
+    const { agents } = this.#context.project.settings;
+    for (const running of this.#running) {
+      if (!running.repair || !mayRepair(running.agent, { ...this.#options, busy: this.#busy(), agents })) continue;
+      running.stage = 'answered';
+      running.repair();
+      running.repair = undefined;
+    }
   }
 
   #progress(running: Running, progress: Progress): void {
@@ -319,6 +338,7 @@ export class Scheduler {
       const message = progress.phase === 'agent' && this.#context.budget.reached;
       if (message) running.abort.abort(new Halt({ reason: 'stopped', message }));
     }
+    if (running.stage !== stage) this.#startRepairs();
     if (running.stage !== stage || running.attempt.phase === 'mutation') this.#wake();
   }
 

@@ -115,10 +115,10 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
           'merge queue.',
       ),
     workspace_suite: flag
-      .prefault(true)
+      .optional()
       .describe(
-        "With false, the first run is the task's test alone. That halves the suite's runs, but the agent gets " +
-          'no repair round for a test that it broke elsewhere.',
+        "Whether the suite also runs in the agent's workspace, before the clean run. Default: only with `redis`, " +
+          'where a failed clean run cannot go back to the same conversation.',
       ),
     batch: count(1)
       .refine((size) => size <= 100, 'must be 100 or less. Write a smaller number.')
@@ -196,6 +196,12 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     if (typeof cache === 'object' && !setup) {
       context.addIssue({ code: 'custom', path: ['cache'], message: 'keeps what `setup` makes. Add a `setup`.' });
     }
-    return { ...settings, cache: cacheOf(cache, setup, sandbox), roles: resolveRoles(settings, context) };
+    const { workspace_suite = settings.redis !== undefined } = settings;
+    return {
+      ...settings,
+      workspace_suite,
+      cache: cacheOf(cache, setup, sandbox),
+      roles: resolveRoles(settings, context),
+    };
   });
 }

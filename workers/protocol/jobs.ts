@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import { creditSchema } from './credit.ts';
 import { checkedDraftSchema, placeSchema } from './drafts.ts';
-import type { Outcome } from './outcomes.ts';
+import type { Failure, Outcome } from './outcomes.ts';
 import { outcomeSchema } from './outcomes.ts';
 import { checkFailureSchema, checkSchema } from './problems.ts';
 import { movesSchema, ratchetSpecSchema, readingsSchema } from './ratchets.ts';
@@ -323,6 +323,8 @@ export interface JobControl {
   onProgress?: (progress: Progress) => void;
   /** With the run's budget. */
   account?: Account;
+  /** Takes work that has passed its first run to the clean run. Unless that fails, the job is over. Not through Redis. */
+  offer?: (result: AttemptResult, canRepair: boolean) => Promise<Failure | undefined>;
 }
 
 /**

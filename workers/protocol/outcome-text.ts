@@ -147,10 +147,10 @@ function describeFailure(failure: Failure): string {
 
 /** Says where the problem came up, unless that is plain from the problem. */
 function leadFor({ reason, problem, cleanRun }: Failure): string {
+  if (cleanRun?.firstSuiteRun && problem.kind === 'check' && problem.check === 'suite')
+    return "after the agent's change, in a clean checkout ";
   if (cleanRun && reason === 'conflict')
     return 'the change has passed before, but together with what has changed since, ';
-  if (cleanRun?.firstSuiteRun && problem.kind === 'check' && problem.check === 'suite' && !cleanRun.hiddenFiles)
-    return 'the change passed its own test but broke the suite: ';
   if (cleanRun) {
     // The suite or the task's test picks up hidden files too, and then the checkout is not what differs.
     const hidden = reason === 'clean_run_failed' && cleanRun.hiddenFiles ? ', with its hidden files,' : '';

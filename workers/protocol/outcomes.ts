@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { stepsSchema } from './drafts.ts';
 import { type CheckFailure, checkFailureSchema, problemSchema } from './problems.ts';
+import { testReportSchema } from './test-report.ts';
 
 /** The kinds are a closed set; reasons may be added. */
 const reasons = {
@@ -102,8 +103,10 @@ export const failureSchema = common.extend({
     .exclude(['gave_up', 'timeout', 'budget'])
     .or(z.literal(['conflict', 'no_good_test'])),
   problem: problemSchema,
-  /** Present if it was the clean run that found it. `firstSuiteRun`: the suite had not run in the workspace. */
-  cleanRun: z.object({ firstSuiteRun: z.boolean().optional(), hiddenFiles: z.boolean() }).optional(),
+  /** Present if it was the clean run that found it. `firstSuiteRun`: the suite had not run on this work before. */
+  cleanRun: z
+    .object({ firstSuiteRun: z.boolean().optional(), hiddenFiles: z.boolean(), suite: testReportSchema.optional() })
+    .optional(),
   /** What the agent's workspace had that git ignores, and the clean run therefore lacked. */
   ignored: z.array(z.string()).optional(),
   /** The error with which the agent stopped before the work was checked. */

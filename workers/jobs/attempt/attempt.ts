@@ -48,7 +48,8 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
         workspace.ignore(job.ignore);
         const enter: AttemptContext['enter'] = (phase) => control.onProgress?.({ phase });
         const say = (text: string): void => tell(checkout.redact(text));
-        result = await runStages({ worker, job, checkout, workspace, meter, signal, enter, say });
+        const offer: Offer = async (soFar, canRepair) => control.offer?.({ ...soFar, ...hostsIfAny(hosts) }, canRepair);
+        result = await runStages({ worker, job, checkout, workspace, meter, signal, enter, say }, offer);
       },
     );
     return { ...result, ...hostsIfAny(hosts) };
@@ -59,13 +60,32 @@ export async function attempt(machine: WorkerContext, job: AttemptJob, control: 
 
 const unscored: Reason[] = ['gave_up', 'setup_failed', 'oversized'];
 
-async function runStages(context: AttemptContext): Promise<AttemptResult> {
-  const { job, workspace, meter } = context;
+type Offer = NonNullable<JobControl['offer']>;
+
+async function runStages(context: AttemptContext, offer: Offer): Promise<AttemptResult> {
+  const { job } = context;
   const { unfit, ...atStart } = await before(context);
   if (unfit || (!job.agent && job.carried?.state !== 'finished')) return resultWithoutWork(job, unfit);
 
   const agent = job.agent && new AgentRunner(context, job.agent, atStart.failure);
-  const { outcome, runs } = await rounds(context, agent, atStart);
+  const result = (ended: Ended): Promise<AttemptResult> => resultOf(context, agent, atStart, ended);
+  return result(
+    await rounds(context, agent, atStart, async (runs, canRepair) => offer(await result({ runs }), canRepair)),
+  );
+}
+
+interface Ended {
+  outcome?: Outcome;
+  runs: FirstRun[];
+}
+
+async function resultOf(
+  context: AttemptContext,
+  agent: AgentRunner | undefined,
+  atStart: Before,
+  { outcome, runs }: Ended,
+): Promise<AttemptResult> {
+  const { workspace, meter } = context;
   const isScored = !outcome || (kindOf(outcome) === 'failed' && !unscored.includes(outcome.reason));
   const scored =
     isScored && (await score(context, atStart.report, runs.at(-1)).catch((error) => ({ outcome: outcomeOf(error) })));
@@ -96,15 +116,21 @@ async function rounds(
   context: AttemptContext,
   agent: AgentRunner | undefined,
   { report: testBefore, setupIsPending }: Before,
-): Promise<{ outcome?: Outcome; runs: FirstRun[] }> {
+  cleanRun: (runs: FirstRun[], canRepair: boolean) => Promise<Failure | undefined>,
+): Promise<Ended> {
   const { job, workspace } = context;
   const runs: FirstRun[] = [];
+  let canRepair = agent !== undefined;
   const check = async (words: string, mayCorrect: boolean, mayAsk = false): Promise<Failure | undefined> => {
     const afterRound = { round: agent?.rounds ?? 0, words, mayCorrect, testBefore, setupIsPending, earlier: runs };
     const run = await firstRun(context, { ...afterRound, ask: mayAsk ? agent?.askAboutFiles : undefined });
     runs.push(run);
     if (run.ending) throw new Halt(run.ending);
-    return run.failure;
+    if (run.failure) return run.failure;
+    const failure = await cleanRun(runs, canRepair);
+    const suite = failure?.cleanRun?.suite;
+    if (failure) Object.assign(run, { failure, tests: suite, reports: { ...run.reports, suite } });
+    return failure;
   };
 
   try {
@@ -115,6 +141,7 @@ async function rounds(
       if (!failure) return { runs };
     }
     for (let repairsLeft = job.limits.repairs; agent && repairsLeft >= 0; repairsLeft -= 1) {
+      canRepair = repairsLeft > 0;
       const toCorrect = runs.at(-1)?.wordsToCorrect;
       const round = await agent.round(failure, repairsLeft === 0 && toCorrect === undefined);
       // Work that has passed is not lost over a round that was only to correct its description.
@@ -146,7 +173,7 @@ async function rounds(
         !finished && !failure && !round.changed && job.buildsOn && job.buildsOn.tree === job.carried?.tree;
       failure = neverBegan
         ? { reason: 'no_changes', problem: { kind: 'no_changes' } }
-        : await check(finished ? end.words : '', finished && repairsLeft > 0, finished && !round.outage);
+        : await check(finished ? end.words : '', finished && canRepair, finished && !round.outage);
       if (!failure) return { runs };
       if (crash || round.outage) return { runs, outcome: crash ?? round.outage };
       // Half-written work would otherwise read as the agent's best.

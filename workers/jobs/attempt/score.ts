@@ -16,7 +16,8 @@ export async function score(
 ): Promise<{ credit?: Credit }> {
   const { job, checkout, signal } = context;
   const reason = last?.failure?.reason;
-  if (!last?.reports || !scored.includes(reason)) return {};
+  const isScored = last?.failure?.cleanRun?.firstSuiteRun ? reason !== 'tampered' : scored.includes(reason);
+  if (!last?.reports || !isScored) return {};
   const test = { passed: reason !== 'test_failed', report: last.reports.test };
   const from = test.passed ? undefined : job.buildsOn;
   const own = ownCredit(from ? await testOn(context, from.commit) : testBefore, test);
