@@ -126,15 +126,20 @@ const firstNight: ScriptedAttempt[] = [
     task: 'short-slugs',
     replies: [
       ...shortSlugs,
+      { text: 'The tests pass, so the file can stay.' },
       write('src/filler-words.json', fillerWords),
       edit('src/slugify.js', '../data/', './'),
       done,
     ],
-    logged: merged(2),
-    evidence: { 'clean-run-1.log': 'data/filler-words.json', 'prompt-2.md': 'in a clean checkout' },
+    logged: merged(3),
+    evidence: {
+      'prompt-2.md': 'git ignores it',
+      'clean-run-1.log': 'data/filler-words.json',
+      'prompt-3.md': 'in a clean checkout',
+    },
     explanation:
       'A false "done". Every test passes in the workspace, but the code reads data/filler-words.json, and git ' +
-      'ignores data/. The clean run has no such file. The agent is told so, and puts it where git keeps it.',
+      'ignores data/. The agent is warned, and leaves it. The clean run has no such file and fails, so the agent moves it.',
   },
   {
     task: 'posts-as-objects',

@@ -36,7 +36,7 @@ let sleepyInProcess: Promise<Night> | undefined;
 const busySuite = `node -e 'while (process.cpuUsage().user + process.cpuUsage().system < 3e6);'`;
 
 function batched(suite: string, batch: number): Shape {
-  return { tasks: 24, thinking: 'sleep 1', settings: { workers: 8, suite, batch, workspace_suite: false } };
+  return { tasks: 24, thinking: 'sleep 1', settings: { workers: 8, suite, batch } };
 }
 
 export const rows: Row[] = [
@@ -68,7 +68,7 @@ export const rows: Row[] = [
   },
   {
     name: 'batch-runs',
-    work: '24 tasks, 8 workers, agent 1 s, suite 3 s, `batch: 8`, `workspace_suite: false`',
+    work: '24 tasks, 8 workers, agent 1 s, suite 3 s, `batch: 8`',
     against: 'one run of the suite for each merge',
     target: { most: 0.34 },
     measure: async (context) => {

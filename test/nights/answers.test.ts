@@ -105,7 +105,7 @@ test.each([
   ['close', ['close', 'a'], ['a superseded/task_changed']],
 ])('%s during the clean run keeps the change from landing', async (_, command, story) => {
   const suite = '[ ! -e a.txt ] || { cue judging; await answered; }';
-  const repo = repository({ tasks: ['a'], settings: { suite, workspace_suite: false } });
+  const repo = repository({ tasks: ['a'], settings: { suite } });
   const run = repo.nightjar('run');
   await repo.await('judging');
   expect((await repo.nightjar(...command)).exitCode).toBe(0);
@@ -115,7 +115,7 @@ test.each([
 });
 
 test.each(['chore', 'drafted task'])('approving a %s during its clean run lands it', async (kind) => {
-  const settings = { suite: '[ ! -e a.txt ] || { cue judging; await answered; }', workspace_suite: false };
+  const settings = { suite: '[ ! -e a.txt ] || { cue judging; await answered; }' };
   const repo =
     kind === 'chore'
       ? repository({ tasks: [chore('a', { test: 'test -e a.txt' })], settings })

@@ -71,7 +71,7 @@ test('it waits after a kill, and again when an agent has carried it over a confl
     files,
     tasks: [task('a', { spec: 'Create a.txt and schema.sql.' })],
     agent: `cue called; [ $NIGHTJAR_ATTEMPT != 1 ] || touch schema.sql; ${deletes}`,
-    settings: { workspace_suite: false, suite: 'if [ -e a.txt ]; then cue checking; await go; fi' },
+    settings: { suite: 'if [ -e a.txt ]; then cue checking; await go; fi' },
   });
   const killed = repo.nightjar('run');
   await repo.await('checking');

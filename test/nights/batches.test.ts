@@ -13,7 +13,7 @@ function together(
     tasks: ['a', ...others],
     agent: `[ $NIGHTJAR_TASK = a ] || await alone; ${agent}`,
     settings: {
-      ...{ batch: 8, workers: others.length + 1, workspace_suite: false, limits: { failures: 1 } },
+      ...{ batch: 8, workers: others.length + 1, limits: { failures: 1 } },
       suite: `cue suite; if [ -e a.txt ] && [ ! -e $STAGE/alone ]; then cue alone; ${waiting}; fi; ${verdict}`,
       ...settings,
     },

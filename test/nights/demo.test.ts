@@ -57,8 +57,7 @@ test('the demo plays two nights with a reply between them, and replaces only the
   expect(others.map(({ task, attempt, reason, rounds }) => `${task} #${attempt} ${reason} ${rounds}`).sort()).toEqual([
     'posts-as-objects #1 passed 3',
     'reading-time #1 passed 2',
-    'short-slugs #1 clean_run_failed 1',
-    'short-slugs #2 passed 1',
+    'short-slugs #1 passed 3',
     'slugify-accents #1 passed 1',
     'spell-out-dates #1 gave_up 2',
     'spell-out-dates #2 gave_up 2',

@@ -95,7 +95,7 @@ test('a change that fails the suite in its first run of it, the clean one, is sa
   const repo = repository({
     tasks: ['a'],
     agent: `${honest}; touch broken`,
-    settings: { workspace_suite: false, limits: { failures: 1 } },
+    settings: { limits: { failures: 1 } },
   });
   await repo.night();
   expect(repo.log[0].detail).toMatch(/^The change passed its own test but broke the suite/);

@@ -18,7 +18,6 @@ describe.each(sandboxKinds)('under %s', (kind) => {
       files: { '.gitignore': 'made\n' },
       settings: {
         suite: `test ! -e broken || ls ${files} 2>/dev/null | grep made`,
-        workspace_suite: false,
         sandbox: sandboxSettings(kind),
         limits,
       },
@@ -40,7 +39,6 @@ test('setup runs again only after a test that has changed one of the files that 
     settings: {
       setup: 'mkdir out; echo 1 > out/built',
       suite: 'test "$(cat out/*)" = 1 && test ! -e out/more',
-      workspace_suite: false,
       limits,
     },
   });

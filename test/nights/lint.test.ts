@@ -110,7 +110,7 @@ test.for([{}, { batch: 4 }])('of changes that fail lint only together, one lands
   const repo = repository({
     tasks: ['a', 'b', 'c'],
     settings: {
-      ...{ workers: 3, workspace_suite: false, limits: once, ...more },
+      ...{ workers: 3, limits: once, ...more },
       // The clean run of `a` lasts until the others wait behind it.
       suite: `if [ -e a.txt ] && [ ! -e $STAGE/alone ]; then cue alone; ${allWait}; fi`,
       lint: 'test ! -e b.txt -o ! -e c.txt',

@@ -136,7 +136,7 @@ test('no agent is called for a test that already passes or cannot run, but one i
       task('a', { test: 'true' }),
       task('b', { test: 'no-such-runner b' }),
       task('c', { test: './c.sh' }),
-      task('d', { test: 'true', test_may_pass: true }),
+      task('d', { spec: 'Create d.sh.', test: 'true', test_may_pass: true }),
     ],
   });
   await repo.night();
@@ -200,8 +200,8 @@ test.each([
 });
 
 test.each([
-  ['by default', {}, 2],
-  ['with workspace_suite: false', { workspace_suite: false }, 1],
+  ['by default', {}, 1],
+  ['with workspace_suite: true', { workspace_suite: true }, 2],
 ])('the suite runs once on the base and then once or twice a task: %s', async (_how, settings, runs) => {
   const repo = repository({ tasks: ['a', task('b', { needs: 'a' })], settings: { ...settings, suite: 'cue suite' } });
   await repo.night();

@@ -188,7 +188,7 @@ test('a task that is put on hold on the remote during its clean run is not propo
   const suite = '[ ! -e a.txt ] || { cue judging; await held; }';
   const repo = repository({
     files: { 'tasks/a.yaml': JSON.stringify(task('a')) },
-    settings: { land: 'branch', remote: 'origin', suite, workspace_suite: false },
+    settings: { land: 'branch', remote: 'origin', suite },
   });
   const { remote, push } = withRemote(repo);
   const run = repo.nightjar('run');

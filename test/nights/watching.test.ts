@@ -39,7 +39,7 @@ function onTerminal(repo, env = {}) {
 test.skipIf(process.platform !== 'linux')('on a terminal, changes that wait to land are counted apart', async () => {
   const repo = repository({
     tasks: ['a', 'b'],
-    settings: { workspace_suite: false, suite: 'test ! -e a.txt || await seen' },
+    settings: { suite: 'test ! -e a.txt || await seen' },
     agent: `test $NIGHTJAR_TASK = a || await seen; ${honest}`,
   });
   const { run, screen } = onTerminal(repo);

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { deriveStatuses } from '../../../harness/queue/states.ts';
-import { decide } from '../../../harness/schedule/decide.ts';
+import { decide, mayRepair } from '../../../harness/schedule/decide.ts';
 import { afterAttempt, scopeOf } from '../../../harness/schedule/pauses.ts';
 
 const minute = 60_000;
@@ -201,4 +201,16 @@ test('agents are drawn by weight, and a paused one is stood in for unless the ta
     undefined,
     'c pinned',
   ]);
+});
+
+test.each([
+  ['a worker is free', 2, ['a landing', 'b working'], true],
+  ['every worker is busy', 1, ['a landing', 'b working'], false],
+  ['its agent is at its concurrency', 2, ['a landing', 'a working'], false],
+  ['the others only wait for their clean runs', 1, ['a landing', 'a landing'], true],
+])('whether a repair may start when %s', (_when, workers, attempts, expected) => {
+  const busy = attempts.map((each) => each.split(' ')).map(([agent, stage]) => ({ agent, stage }));
+  const agents = [{ spec: { name: 'a' }, concurrency: 1 }, { spec: { name: 'b' } }];
+
+  expect(mayRepair('a', { busy, workers, agents })).toBe(expected);
 });

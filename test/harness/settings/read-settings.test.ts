@@ -28,7 +28,7 @@ test('a suite and one agent are enough', () => {
     logs: 'logs',
     suite: 'npm test',
     workers: 1,
-    workspace_suite: true,
+    workspace_suite: false,
     land: 'direct',
     roles: {},
     draw: 'weight',
