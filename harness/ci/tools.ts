@@ -317,6 +317,14 @@ export function golangciLint(version = ''): Installed {
   return registries.go(`github.com/golangci/golangci-lint${major}/cmd/golangci-lint`, version);
 }
 
+/** Linters that can keep to what has changed since a commit, and the flag that names it. */
+const sinceFlags: [RegExp, string][] = [[/\bgolangci-lint run\b(?!.* --new)/, '--new-from-rev=']];
+
+export function onlyNewFindings(command: string, since: string): string | undefined {
+  const [call, flag] = sinceFlags.find(([pattern]) => pattern.test(command)) ?? [];
+  return call && command.replace(call, (found) => `${found} ${flag}${quoted(since)}`);
+}
+
 /** With `fix = true`, ruff mends what it finds and then passes. */
 export async function ruffFixes(files: ProjectFiles, folder: string): Promise<boolean> {
   const paths = ['pyproject.toml', 'ruff.toml', '.ruff.toml'].flatMap((name) => [name, `${folder}/${name}`]);

@@ -46,7 +46,7 @@ export async function main(
 
   const branch = await branchOf(repository);
   const files = await filesOn(repository.git, `refs/heads/${branch}`);
-  const plan = await planFor(files, await readCi(files));
+  const plan = await planFor(files, await readCi(files), branch);
   const { kind: project, folder = '' } = plan.projects[0]?.project ?? {};
   const image = await imageFor(project ?? node, folder ? [files.inFolder(folder), files] : [files]);
   const agents = detectAgents();

@@ -2,6 +2,7 @@
 import { shellWord } from '../../../workers/lib/shell.ts';
 import { missedSteps } from '../../ci/missed.ts';
 import { type CiStep, leftOutText, type RunStep } from '../../ci/steps.ts';
+import { onlyNewFindings } from '../../ci/tools.ts';
 import type { ProjectFiles } from '../../project/project-files.ts';
 import { type FoundProject, findProjects, ownerOf } from './find-projects.ts';
 import type { Prepared } from './project-kind.ts';
@@ -88,7 +89,8 @@ export function asOneSetup(installs: string[]): string {
   return inTurn(steps);
 }
 
-export async function planFor(files: ProjectFiles, all: CiStep[]): Promise<Plan> {
+/** `branch` is the target, where the commands are going to be tried. */
+export async function planFor(files: ProjectFiles, all: CiStep[], branch?: string): Promise<Plan> {
   const found = await findProjects(files, all.filter(isRun));
   const leftOut: Plan['leftOut'] = [];
   const steps: RunStep[] = [];
@@ -110,6 +112,7 @@ export async function planFor(files: ProjectFiles, all: CiStep[]): Promise<Plan>
       project,
       steps.filter((step) => ownerOf(step, found) === project),
       project === found[0],
+      branch,
     ),
   );
   for (const plan of plans) plan.tests = await widestFirst(plan.tests, isCovered);
@@ -134,7 +137,7 @@ async function widestFirst(tests: Check[], isCovered: Plan['isCovered']): Promis
   return [...tests.filter((test) => !narrower.has(test)), ...narrower];
 }
 
-function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boolean): ProjectPlan {
+function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boolean, branch?: string): ProjectPlan {
   const { commands, folder = '', kind } = project ?? {};
   const own = (command: string): string => inFolder(folder, command);
   const having = (...roles: RunStep['role'][]): RunStep[] => steps.filter(({ role }) => roles.includes(role));
@@ -181,7 +184,7 @@ function planOf(project: FoundProject | undefined, steps: RunStep[], isMain: boo
     };
     return {
       step,
-      candidates: withFoundTool(candidate),
+      candidates: withNewFindingsOnly(withFoundTool(candidate), branch),
       formats: step.format ? withFoundTool(prepare(step, step.format)) : [],
     };
   };
@@ -216,6 +219,13 @@ function withFoundTool(candidate: Candidate): Candidate[] {
   if (installs.length === candidate.installs.length) return [candidate];
   const command = candidate.command.replace(/export PATH=~\/tools\/\S+ && |~\/tools\/\w+\/(?:bin\/)?/g, '');
   return [{ ...candidate, command, installs, mustPass: true }, candidate];
+}
+
+/** The version at hand may find more on the target than CI's does. It can still judge the lines that change. */
+function withNewFindingsOnly(candidates: Candidate[], branch: string | undefined): Candidate[] {
+  const [first] = candidates;
+  const command = branch && first && onlyNewFindings(first.command, `origin/${branch}`);
+  return command ? [...candidates, { ...first, command, mustPass: true }] : candidates;
 }
 
 function isInstallOf(install: string, tool: string): boolean {

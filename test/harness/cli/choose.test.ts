@@ -52,7 +52,7 @@ async function init(texts: Record<string, string>, machine?: Machine) {
     if (key === 'setup') installs.push(command);
     return verdictOf(key, ended);
   };
-  const chosen = await choose(await planFor(files, await readCi(files)), machine ? tryOut : untried('skipped'));
+  const chosen = await choose(await planFor(files, await readCi(files), 'main'), machine ? tryOut : untried('skipped'));
   const agents = [{ name: 'a', keys: '{ command: x }', variable: 'X', howToLogIn: '' }];
   const text = settingsText(chosen, { branch: 'main', agents, sandbox: {} });
   return { chosen, text, settings: parse(text), installs };
@@ -311,6 +311,18 @@ test.each([
   ['format', { status: 0, output: '', rewrote: 40 }, 'unfit', 'it rewrites 40 files that are committed'],
 ] as const)('%s that ends as %j is %s', (key, ended, kind, why) => {
   expect(verdictOf(key, ended)).toMatchObject({ kind, why });
+});
+
+test('a linter whose version in CI cannot be had judges the changed lines, if the one at hand is red on the target', async () => {
+  const pinned = 'go install github.com/golangci/golangci-lint/cmd/golangci-lint@v1.53.0';
+  const { settings } = await init({ 'go.mod': '', ...ci([pinned, 'golangci-lint run --timeout=5m']) }, (command) => {
+    if (command.includes('go install')) return fails('go: not found: unknown revision');
+    if (command.startsWith('~/tools')) return fails('sh: 1: /home/tools/go/golangci-lint: not found', 127);
+    return command === 'golangci-lint run --timeout=5m' && fails('a.go:1:1: QF1008: could remove it (staticcheck)');
+  });
+
+  expect(settings.lint).toEqual(['golangci-lint run --new-from-rev=origin/main --timeout=5m']);
+  expect(settings.setup).not.toContain('go install');
 });
 
 test('the lines given for missed steps cover them, and a comment leaves one out', async () => {
