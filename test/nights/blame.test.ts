@@ -169,7 +169,7 @@ test('a suite that turns red for reasons of its own is not held against the task
 });
 
 test('a clean run that passes when repeated lands, marked flaky', async () => {
-  const repo = repository({ tasks: ['a'], settings: { suite: 'cue suite; test $(wc -l < $STAGE/suite) != 3' } });
+  const repo = repository({ tasks: ['a'], settings: { suite: 'cue suite; test $(wc -l < $STAGE/suite) != 2' } });
   await repo.night();
 
   expect(repo.log).toMatchObject([{ outcome: 'merged', flaky: true }]);

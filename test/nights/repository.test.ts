@@ -109,7 +109,7 @@ test.each(['merge', 'rebase'])('nothing lands under a %s', async (operation) => 
 test('a target that moves during the clean run gets a new merge and a new clean run', async () => {
   const repo = repository({
     tasks: ['a'],
-    settings: { suite: 'cue suite; [ $(wc -l < $STAGE/suite) != 3 ] || { cue clean; await moved; }' },
+    settings: { suite: 'cue suite; [ $(wc -l < $STAGE/suite) != 2 ] || { cue clean; await moved; }' },
   });
   const run = repo.nightjar('run');
   await repo.await('clean');
@@ -226,7 +226,7 @@ test('the target may be checked out in a linked worktree', async () => {
 
 test('with a remote, tasks come from it too, and a rejected push means a new merge and clean run', async () => {
   const repo = repository({
-    settings: { remote: 'origin', suite: 'cue suite; [ $(wc -l < $STAGE/suite) != 3 ] || { cue clean; await moved; }' },
+    settings: { remote: 'origin', suite: 'cue suite; [ $(wc -l < $STAGE/suite) != 2 ] || { cue clean; await moved; }' },
   });
   const { remote, push } = withRemote(repo);
   const local = repo.git('rev-parse', 'main');
