@@ -282,7 +282,8 @@ test('of a draft that was discarded after the work was done, no file lands', asy
 });
 
 test('work that had passed outlasts an edit of the spec and a failure, and the next attempt has it', async () => {
-  const agent = 'test $NIGHTJAR_ROUND = 1 || exit 0; cat a.txt; if test -e $STAGE/bad; then rm a.txt; touch broken; else echo first > a.txt; fi';
+  const agent =
+    'test $NIGHTJAR_ROUND = 1 || exit 0; cat a.txt; if test -e $STAGE/bad; then rm a.txt; touch broken; else echo first > a.txt; fi';
   const repo = repository({
     agent,
     tasks: [chore('a', { spec: 'Craete a.txt.' })],
