@@ -27,7 +27,7 @@ export function plainView(): View {
     const attempt = keyOf(event);
     const wasJudged = judged.delete(attempt);
     if (event.kind === 'step') return describeEvent(event);
-    if (event.phase === 'first_run' || event.phase === 'review') judged.add(attempt);
+    if (['first_run', 'review', 'clean_run'].includes(event.phase)) judged.add(attempt);
     return wasJudged && event.phase === 'agent'
       ? `${nameOf(event)}: the change did not pass; starting a repair round`
       : describeEvent(event);

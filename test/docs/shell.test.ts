@@ -62,13 +62,23 @@ let morning: Scratch;
 
 function settings(more = {}) {
   const sonnet = { provider: 'anthropic', model: 'scripted', base_url: model.url, key_env: 'MADE_UP_KEY' };
-  return { agents: { sonnet }, roles: { write_tests: 'sonnet' }, limits: { failures: 1 }, ...more };
+  return {
+    suite: 'node --test',
+    agents: { sonnet },
+    roles: { write_tests: 'sonnet' },
+    limits: { failures: 1 },
+    ...more,
+  };
 }
 
 beforeAll(async () => {
   model = await startScriptedModel(agent, { key: secret });
   morning = new Scratch({
-    files: { 'package.json': '{}\n', 'slugify.js': 'module.exports = (text) => text;\n' },
+    files: {
+      'package.json': '{}\n',
+      'slugify.js': 'module.exports = (text) => text;\n',
+      'test/loads.test.js': "require('node:test')('loads', () => require('../slugify.js'));\n",
+    },
     tasks: ['slugify-accents', 'short-slugs', stuck].map((id) => task(id)),
     settings: settings(),
   });

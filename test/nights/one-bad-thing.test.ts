@@ -109,7 +109,7 @@ test('a change that hangs only in its clean run holds up nobody behind it', asyn
   repo.cue('over');
   await repo.morningAfter(run, [0]);
 
-  expect(repo.story.sort()).toEqual(['a failed/clean_run_failed', 'b merged', 'c merged', 'd merged']);
+  expect(repo.story.sort()).toEqual(['a failed/suite_failed', 'b merged', 'c merged', 'd merged']);
 });
 
 test('an agent or a test that fills the disk is set aside, and the space comes back', async (context) => {

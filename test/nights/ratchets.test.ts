@@ -13,7 +13,7 @@ const once = { failures: 1, repairs: 0 };
 function copyist({ settings = {}, env = {} }) {
   return repository({
     files: { 'src/text.js': `// TODO: accents\n${slugify}` },
-    tasks: ['a'],
+    tasks: [task('a', { spec: 'Create a.txt, src/new.js and .jscpd.json.' })],
     settings: { ratchets: { todos, copies: { duplicates: 'src' } }, ...settings },
     env,
     agent: `${honest}; told=$(cat)

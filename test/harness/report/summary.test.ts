@@ -53,7 +53,9 @@ test('a night is told with its set-aside tasks first, and saved', () => {
     expect(form).not.toMatch(/someday|Keep inner/);
   }
   const paths = saveSummary(night.logs, 'one', notice);
-  expect([readFileSync(paths.text, 'utf8'), readFileSync(paths.html, 'utf8')]).toEqual([notice.text, notice.html]);
+  // The page gains comments that keep the project's formatters off it.
+  const page = readFileSync(paths.html, 'utf8').replace(/^<!-- (?:biome|prettier)-ignore.*\n/gm, '');
+  expect([readFileSync(paths.text, 'utf8'), page]).toEqual([notice.text, notice.html]);
 });
 
 test('a set-aside task is in later summaries too, with its age, and merged work is not', () => {

@@ -160,7 +160,7 @@ test.skipIf(lacks('go'))('what Go compiled for the target is shared, and each te
   const files = {
     'go.mod': 'module a\n\ngo 1.19\n',
     'a_test.go': 'package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
-    notes: '',
+    notes: 'old',
   };
   const { check, candidate } = await project('bubblewrap', files, {
     cache,
