@@ -1,5 +1,5 @@
 import { groupBy } from '../../workers/lib/collections.ts';
-import { reachedCleanRun } from '../log/attempt-line.ts';
+import { type AttemptLine, reachedCleanRun } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { openAttempts } from '../log/unfinished.ts';
 import type { Settings } from '../settings/settings.ts';
@@ -62,12 +62,19 @@ function ownStates(facts: Facts): TaskStatus[] {
     const running = underWay.get(id);
     const history = {
       written,
-      attempts: bestLast(attempts.get(id) ?? []),
+      attempts: bestLast(inOrder(attempts.get(id) ?? [])),
       answers: facts.answers.get(id) ?? noAnswers,
       running: running !== undefined,
     };
     return Object.assign(taskState(history, facts, others), { inCleanRun: running?.find(reachedCleanRun) });
   });
+}
+
+/** Two attempts share a number only if a run lost the queue to another clone's. Its last line then comes too late. */
+function inOrder(lines: AttemptLine[]): AttemptLine[] {
+  const ids = new Map(lines.map(({ attempt, id }) => [attempt, id]));
+  if (lines.every(({ attempt, id }) => ids.get(attempt) === id)) return lines;
+  return lines.toSorted((a, b) => Date.parse(a.started) - Date.parse(b.started));
 }
 
 /** A need with no status is a merged task whose file was deleted. */

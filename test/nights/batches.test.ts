@@ -56,7 +56,7 @@ test('a failure is halved until its change is found, and nobody else is blamed o
   expect(repo.story.sort()).toEqual([
     'a merged',
     'b merged',
-    'breaks failed/clean_run_failed',
+    'breaks failed/suite_failed',
     'c merged',
     'd merged',
     'e failed/hidden_failed',
