@@ -114,7 +114,7 @@ test("one task's test cannot leave a file for the suite or for another's test", 
   );
   repo.write({ 'hidden.sh': `${anyIsThere}\n` });
   await repo.night();
-  expect(repo.story.sort()).toEqual(['a merged', 'b merged', 'c failed/clean_run_failed', 'd failed/hidden_failed']);
+  expect(repo.story.sort()).toEqual(['a merged', 'b merged', 'c failed/suite_failed', 'd failed/hidden_failed']);
 });
 
 test('a change that fails its hidden test does not land on the strength of one behind it', async () => {

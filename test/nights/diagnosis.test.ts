@@ -26,7 +26,7 @@ test('check sets up once, shows how each test fails, and neither it nor the run 
 
   await repo.nightjar('check', 'a');
   await repo.night('a');
-  expect([repo.story, repo.cues('suite').length]).toEqual([['a merged'], 3]);
+  expect([repo.story, repo.cues('suite').length]).toEqual([['a merged'], 2]);
 });
 
 test.each([
@@ -91,14 +91,14 @@ test('the summary has the output of a setup that fails on the target', async () 
   expect(repo.read(`logs/summaries/${repo.log[0].run}.txt`)).toContain('no such package left-pad');
 });
 
-test('a change that fails the suite in its first run of it, the clean one, is said to have broken the suite', async () => {
+test('a change that fails the suite in its first run of it, the clean one, is told where', async () => {
   const repo = repository({
     tasks: ['a'],
     agent: `${honest}; touch broken`,
     settings: { limits: { failures: 1 } },
   });
   await repo.night();
-  expect(repo.log[0].detail).toMatch(/^The change passed its own test but broke the suite/);
+  expect(repo.log[0].detail).toMatch(/^After the agent's change, in a clean checkout the suite exited/);
 });
 
 test("a change that fails the base's tests is told the test that failed, and not every file", async () => {

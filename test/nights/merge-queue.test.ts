@@ -35,7 +35,7 @@ test('when one fails, those behind it are rebuilt without it, at no cost to thei
   repo.cue('go');
   await repo.morningAfter(run);
 
-  expect(repo.story.sort()).toEqual(['a failed/clean_run_failed', 'b merged', 'c merged']);
+  expect(repo.story.sort()).toEqual(['a failed/suite_failed', 'b merged', 'c merged']);
   expect(repo.log.filter(({ flaky }) => flaky)).toEqual([]);
   expect(repo.git('ls-files', '*.txt')).toBe('b.txt\nc.txt');
 });
