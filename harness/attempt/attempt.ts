@@ -1,4 +1,4 @@
-import { changesBetween, linesChanged, mergeWork, type TreeEntry, type Work } from '../../workers/git/trees.ts';
+import { changesBetween, linesChanged, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
 import { excerptOf, failureOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
@@ -10,26 +10,26 @@ import { saveState } from '../project/saved-state.ts';
 import type { CandidateSet } from '../queue/candidates.ts';
 import { attemptId } from '../queue/names.ts';
 import { type ResumePoint, resumePointOf } from '../queue/resume-point.ts';
+import { isApproved, type ReadyStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { diskFault } from '../run/disk-space.ts';
 import type { Task } from '../tasks/task.ts';
-import { mayEditTests, needsWriter } from '../tasks/task.ts';
+import { needsWriter } from '../tasks/task.ts';
 import { authorOfTests } from './approval.ts';
 import { AttemptJobs } from './attempt-jobs.ts';
 import { backToWriter } from './back-to-writer.ts';
 import { refuseEmptyCovers } from './covers-nothing.ts';
-import { withoutPlacedFiles } from './earlier-work.ts';
 import { finishAttempt } from './finish.ts';
+import { earlierWork, workToLand } from './finished-work.ts';
 import { hasNews } from './follow-proposals.ts';
 import { hiddenFiles, refuseUnrunHidden } from './given-files.ts';
 import { withIgnoredFiles } from './ignored-files.ts';
-import { type Assignment, startingPoint } from './job.ts';
+import type { Assignment } from './job.ts';
 import { landWork } from './land-work.ts';
-import { openedTests, withOpened } from './opened-tests.ts';
+import { openedTestsOf, withOpened } from './opened-tests.ts';
 import { AttemptRecord, type Identity, openingFields } from './record.ts';
 import { refitDraft } from './refit-draft.ts';
 import { takeSteps } from './steps.ts';
-import { fetchWork } from './task-branch.ts';
 import { withDraftChecked, writeTests } from './write-tests.ts';
 
 /** For work whose first run was in an earlier attempt. Should it fail now, a retry is to build on it. */
@@ -90,16 +90,26 @@ export class Attempt {
     return this.#checkRunner.task;
   }
 
+  get #status(): ReadyStatus {
+    return { ...this.#set.status, task: this.#task };
+  }
+
+  get #isApproved(): boolean {
+    return !this.#assignment && isApproved(this.#set.status);
+  }
+
   get phase(): Phase {
     return this.#record.phase;
   }
 
   async run(): Promise<{ line: AttemptLine; outcome: Outcome }> {
-    const { project, queue } = this.#context;
+    const { project, queue, mergeQueue } = this.#context;
     project.logs.addToJournal({ event: 'started', line: this.#record.line() });
+    if (this.#isApproved) mergeQueue.expect(this.#task.id);
     let outcome = await this.#stages()
       .then(async (ended) => (await this.#refit(ended)).outcome)
       .catch(outcomeOf);
+    mergeQueue.stopExpecting(this.#task.id);
     await this.#jobs?.close();
     outcome = backToWriter(project.logs, this.#task, outcome);
     // A full disk fails tests too.
@@ -125,7 +135,8 @@ export class Attempt {
     if (this.#assignment) await refuseEmptyCovers(project, this.#task, tip.commit);
 
     const hidden = await hiddenFiles(this.#context, this.#task, tip.commit);
-    const redBase = await baseline.fault(tip, this.#checkRunner);
+    // A person is waiting, and the target's own result matters only if the change fails.
+    const redBase = !this.#isApproved && (await baseline.fault(tip, this.#checkRunner));
     if (redBase) return redBase;
     if (this.#assignment && !this.#resume.work)
       await refuseUnrunHidden(this.#context, this.#checkRunner, hidden, tip.commit);
@@ -165,6 +176,7 @@ export class Attempt {
       checkRunner: this.#checkRunner,
       status: this.#set.status,
       hasAgent: this.#assignment !== undefined,
+      isApproved: this.#isApproved,
       isFirstSuiteRun: !this.#hasSuiteInWorkspace && this.#record.fields.checks?.suite !== 'passed',
       enter: (phase: Phase) => this.#enter(phase),
     };
@@ -213,7 +225,7 @@ export class Attempt {
     const onProgress = (progress: Progress): void => this.#progress(progress);
     const drafted = await writeTests(this.#context, this.#task, {
       tip,
-      work: await this.#earlierWork(),
+      work: await earlierWork(this.#context, this.#status, this.#resume),
       answers: this.#set.status.answers,
       checkRunner,
       attempt: this.identity.attempt,
@@ -227,9 +239,7 @@ export class Attempt {
   }
 
   async #openTests(work: Work): Promise<void> {
-    // The task may have been given a `land` since its change was proposed.
-    if (!mayEditTests(this.#task) && !this.#set.status.proposal?.line.facts?.opened_tests) return;
-    const opened = await openedTests(this.#context.project, this.#task, work);
+    const opened = await openedTestsOf(this.#context.project, this.#status, work);
     if (opened.length === 0) return;
     this.#record.note({ opened_tests: opened });
     this.#checkRunner.task = withOpened(this.#task, opened);
@@ -243,8 +253,11 @@ export class Attempt {
 
   /** The worker's part: before, the agent, the first run, the guards and the review. */
   async #work(tip: Commit): Promise<Work | Outcome> {
-    if (!this.#assignment) return this.#workToLand(tip);
-    const resume = { lastFailure: this.#resume.lastFailure, work: await this.#earlierWork() };
+    if (!this.#assignment) return workToLand(this.#context, this.#status, this.#resume, tip);
+    const resume = {
+      lastFailure: this.#resume.lastFailure,
+      work: await earlierWork(this.#context, this.#status, this.#resume),
+    };
     const jobs = new AttemptJobs(this.#context, {
       record: this.#record,
       checkRunner: this.#checkRunner,
@@ -255,34 +268,8 @@ export class Attempt {
       waitForWorker: this.#control.waitForWorker,
     });
     this.#jobs = jobs;
-    if (this.#task.steps.length > 0)
-      return takeSteps(this.#context, { ...this.#set.status, task: this.#task }, resume, jobs);
+    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.#status, resume, jobs);
     return jobs.run(await jobs.job(resume), resume, true);
-  }
-
-  /** As an agent may see it. */
-  async #earlierWork(): Promise<ResumePoint['work']> {
-    const { project } = this.#context;
-    const { work } = this.#resume;
-    if (!work || !(await fetchWork(project, work))) return undefined;
-    return { ...work, ...(await withoutPlacedFiles(project, this.#task, work, this.#set.status.answers)) };
-  }
-
-  /** Work that has passed stays as it is, unless its drafted tests have to be laid over it again. */
-  async #workToLand(tip: Commit): Promise<Work | Outcome> {
-    const { project } = this.#context;
-    const { work } = this.#resume;
-    const { draft } = this.#task;
-    if (!work || !(await fetchWork(project, work))) return { reason: 'conflict', workGone: true };
-    const isAsItWas = draft?.id === work.source?.facts?.draft;
-    if (!draft || (isAsItWas && (await mergeWork(project.stores, work, tip.commit)).conflicts.length === 0))
-      return work;
-    const { carried } = await startingPoint(this.#context, this.#task, tip, await this.#earlierWork());
-    if (carried?.conflicts.length === 0) return { base: tip.commit, commit: carried.commit };
-    // The clean run finds the same conflict, and the work is kept.
-    return isAsItWas
-      ? work
-      : { reason: 'conflict', problem: { kind: 'merge_conflict', paths: carried?.conflicts ?? [] } };
   }
 
   /** Of the candidates that passed, the best lands first. */

@@ -4,11 +4,11 @@ import { findConcerns } from '../../workers/checks/guards/find-concerns.ts';
 import { rawPath } from '../../workers/git/paths.ts';
 import { commitTree, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
-import type { Phase } from '../../workers/protocol/jobs.ts';
+import type { Commit, Phase } from '../../workers/protocol/jobs.ts';
 import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { wholeRun } from '../../workers/protocol/test-report.ts';
 import type { CheckRunner } from '../land/check-runner.ts';
-import type { CleanRunResult } from '../land/clean-run.ts';
+import type { Change, CleanRunResult } from '../land/clean-run.ts';
 import { CleanRun } from '../land/clean-run.ts';
 import { mergeQueueFor } from '../land/context.ts';
 import type { LandingCommit } from '../land/destination.ts';
@@ -43,6 +43,8 @@ interface AttemptParts {
   /** The task as it stood before this attempt. */
   status: TaskStatus;
   hasAgent: boolean;
+  /** It only lands what a person has approved, and has not had its target tested. */
+  isApproved: boolean;
   /** The suite has yet to run on this work. */
   isFirstSuiteRun: boolean;
   enter(phase: Phase): void;
@@ -56,24 +58,24 @@ export async function landWork(
 ): Promise<Outcome> {
   const { project, queue, baseline } = context;
   const { record, checkRunner, status, enter } = parts;
-  const { task, attemptId, signal } = checkRunner;
+  const { task, signal } = checkRunner;
   const { way, waiting } = await wayOf(context, parts, work, hidden);
 
-  const message = landingMessage(task, attemptId, project.settings.commit?.subject);
   const suspects = status.current.flatMap(({ facts }) => facts?.intermittent ?? []);
-  const onto = (parent: string): ReturnType<typeof changeOnto> => changeOnto(context, { task, work, hidden }, parent);
   const withoutHidden = async (parent: string): Promise<string> =>
     parent === work.base && !task.draft
       ? work.commit
-      : commitTree(project.stores.private, (await onto(parent)).tree, parent, 'The change');
-  const cleanRun = new CleanRun(context, checkRunner, {
-    work,
-    hidden,
-    onto,
-    message,
-    failedTests: record.fields.intermittent,
-    suspects,
-  });
+      : commitTree(
+          project.stores.private,
+          (await changeOnto(context, { task, work, hidden }, parent)).tree,
+          parent,
+          'The change',
+        );
+  const { isApproved } = parts;
+  const failedTests = record.fields.intermittent;
+  const cleanRun = cleanRunOf(context, checkRunner, { work, hidden, failedTests, suspects, isApproved });
+  const faultOfTarget = isApproved ? (tip: Commit) => baseline.fault(tip, checkRunner) : undefined;
+  if (way !== 'direct') context.mergeQueue.stopExpecting(task.id);
   const { pullRequest, proposal: offered = pullRequest } = status;
   const mergeQueue = mergeQueueFor(context, way, {
     name: taskBranch(task.id),
@@ -94,12 +96,14 @@ export async function landWork(
   const branchBefore = branchNow();
   const result = await landChange(mergeQueue, baseline, {
     cleanRun,
+    faultOfTarget,
     onCleanRun: () => {
       enter('clean_run');
       record.note({ batch: undefined });
     },
     beforeLanding: async (landing, checked) => {
-      beforeLanding(context, parts, { landing, checked, flaky: [...cleanRun.failedTests] });
+      baseline.notePassed(landing, checked, way === 'direct');
+      beforeLanding(context, parts, { checked, flaky: [...cleanRun.failedTests] });
       if (way !== 'direct' && branchNow() !== branchBefore) throw new Halt({ reason: 'task_changed', how: 'branch' });
       if (way !== 'direct') return;
       const line = record.line(passed, { base: landing.parent, commit: landing.commit });
@@ -136,6 +140,8 @@ export async function landWork(
         record.note({ intermittent: [...cleanRun.suspects] });
         return result.failure;
       }
+      const fault = await faultOfTarget?.(result.tip);
+      if (fault) return fault;
       // A proposal has passed all its checks once, so this is no agent's failure.
       if (status.proposal && record.fields.rounds === 0)
         return { ...result.failure, reason: 'conflict', cleanRun: { hiddenFiles: cleanRun.hasHiddenFiles } };
@@ -146,6 +152,19 @@ export async function landWork(
       return lostItsRepair ? { ...failure, reason: 'conflict' } : outcome;
     }
   }
+}
+
+export function cleanRunOf(
+  context: RunContext,
+  checkRunner: CheckRunner,
+  change: Omit<Change, 'onto' | 'message'>,
+): CleanRun {
+  const { task, attemptId } = checkRunner;
+  return new CleanRun(context, checkRunner, {
+    ...change,
+    onto: (parent) => changeOnto(context, { task, ...change }, parent),
+    message: landingMessage(task, attemptId, context.project.settings.commit?.subject),
+  });
 }
 
 function haltIfChanged({ queue }: RunContext, task: Task): void {
@@ -202,11 +221,9 @@ async function wayOf(
 function beforeLanding(
   context: RunContext,
   { record, checkRunner: { task }, enter }: AttemptParts,
-  { landing, checked, flaky }: { landing: LandingCommit; checked: CleanRunResult; flaky: string[] },
+  { checked, flaky }: { checked: CleanRunResult; flaky: string[] },
 ): void {
   const { project, baseline } = context;
-  // The suite has not run on a batch's inner commits.
-  if ((checked.batch ?? landing.commit) === landing.commit) baseline.notePassed(landing.tree, checked.tests);
   baseline.record.noteFlaked(
     flaky.filter((name) => !baseline.record.isFlaky(name) && (name !== wholeRun || !checked.tests)),
   );

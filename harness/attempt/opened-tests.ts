@@ -9,11 +9,18 @@ import type { Git } from '../../workers/git/git.ts';
 import { changesBetween, type Work } from '../../workers/git/trees.ts';
 import { isSource } from '../../workers/lib/source-files.ts';
 import type { Project } from '../project/project.ts';
-import type { Task } from '../tasks/task.ts';
+import type { ReadyStatus } from '../queue/task-status.ts';
+import { mayEditTests, type Task } from '../tasks/task.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
 
 /** The existing tests that the agent has edited or deleted, and where it has moved any, the new ones too. */
-export async function openedTests({ stores, settings }: Project, task: Task, work: Work): Promise<string[]> {
+export async function openedTestsOf(
+  { stores, settings }: Project,
+  { task, proposal }: Pick<ReadyStatus, 'task' | 'proposal'>,
+  work: Work,
+): Promise<string[]> {
+  // The task may have been given a `land` since its change was proposed.
+  if (!mayEditTests(task) && !proposal?.line.facts?.opened_tests) return [];
   const git = stores.private;
   const [isTest, isAllowed, placed] = [testMatcher(settings.test_files), matcher(task.may_change), placedPaths(task)];
   const tests = (await changesBetween(git, work.base, work.commit))

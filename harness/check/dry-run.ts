@@ -151,7 +151,7 @@ export class DryRun {
       if (!result.tried) result = await checkRunner.send('tests', { does: 'try_tests', ...request });
       if (result.failure && !result.tried)
         throw new Halt({ reason: 'setup', problem: result.failure, commit: tip.commit });
-      if (hasSuite && !result.failure) baseline.notePassed(tip.tree, result.reports.suite);
+      if (hasSuite && !result.failure) baseline.notePassed(tip, { tests: result.reports.suite }, true);
       return result.tried ?? [];
     });
     return { fault: await baseline.fault(tip, checkRunner), tried: takeTurns(results) };

@@ -1,7 +1,7 @@
 import { testsIn } from '../../workers/checks/flaky.ts';
 import { ownNames } from '../../workers/checks/installed-copies.ts';
 import { firstBroken } from '../../workers/checks/ratchets/hold.ts';
-import { ranNothing } from '../../workers/checks/reports/lost-tests.ts';
+import { mayHaveLost, ranNothing } from '../../workers/checks/reports/lost-tests.ts';
 import { Halt } from '../../workers/protocol/faults.ts';
 import type { Commit, FlakyTests } from '../../workers/protocol/jobs.ts';
 import { describeProblem } from '../../workers/protocol/outcome-text.ts';
@@ -13,7 +13,8 @@ import type { Project } from '../project/project.ts';
 import { BaseLint } from './base-lint.ts';
 import { type BaseResult, BaseSuite, type Waiting } from './base-suite.ts';
 import type { CheckRunner, Terms } from './check-runner.ts';
-import { forgetPass, recentPass, rememberPass } from './last-pass.ts';
+import type { CleanRunResult } from './clean-run.ts';
+import { forgetPass, lastPass, recentPass, rememberPass } from './last-pass.ts';
 import { TestRecord } from './test-record.ts';
 import { TreeCache } from './tree-cache.ts';
 
@@ -36,7 +37,7 @@ export class Baseline {
   /** Looked for once a run, whatever the tree: it is the machine that has it. */
   readonly #usedCopy = new TreeCache<Outcome | undefined>();
   #named = false;
-  /** The latest tree that passed in this run. */
+  /** The latest tree of the target that passed in this run. */
   #passed: { tree: string; tests?: TestReport } | undefined;
 
   constructor(project: Project, run: string, say: (text: string) => void, waiting?: Waiting) {
@@ -51,10 +52,23 @@ export class Baseline {
     return this.record.flakyTests(this.#named);
   }
 
-  notePassed(tree: string, tests: TestReport | undefined): void {
+  /** `lands`: whether this commit is the target, or is about to be. */
+  notePassed(
+    { commit, tree }: Commit,
+    { batch = commit, tests }: Pick<CleanRunResult, 'batch' | 'tests'>,
+    lands: boolean,
+  ): void {
+    // The suite has not run on a batch's inner commits.
+    if (batch !== commit) return;
     this.#results.set(tree, { reports: { suite: tests } });
     this.#suite.notePassed(tree);
-    this.#passed = { tree, tests };
+    if (lands) this.#passed = { tree, tests };
+  }
+
+  /** For a base that has not been tested: whether these are all the tests that ran when the target last was. */
+  hadNoMoreThan(tests: TestReport | undefined, base: Commit): boolean {
+    const last = this.#results.has(base.tree) ? undefined : (this.#passed ?? lastPass(this.#project));
+    return last !== undefined && Boolean(last.tests) === Boolean(tests) && !mayHaveLost(last.tests, tests);
   }
 
   /** Takes over what an earlier command found out about `tree`. Returns whether there was anything. */

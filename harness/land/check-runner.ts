@@ -91,7 +91,7 @@ export class CheckRunner<Subject extends Terms = Task> {
       ...this.jobBasics,
       ...limits,
       ...request,
-      id: `${attemptId.replace('/', '-')}-${label}`,
+      id: `${attemptId.replaceAll('/', '-')}-${label}`,
       attemptId,
       label,
     };

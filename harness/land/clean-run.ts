@@ -53,7 +53,7 @@ const reasons: Record<CheckFailure['check'], Failure['reason']> = {
   lint: 'lint_failed',
 };
 
-interface Change {
+export interface Change {
   work: Work;
   hidden: TreeEntry[];
   /** Gives the work and its hidden files as they go onto a commit, where that takes more than a merge. */
@@ -65,12 +65,15 @@ interface Change {
   suspects?: string[];
   /** The change is several tasks' together. Their own tests run apart, each on its own commit. */
   isBatch?: boolean;
+  /** It has passed a clean run before, and a person has asked for it to land. */
+  isApproved?: boolean;
 }
 
 /** Puts one change through its clean run. */
 export class CleanRun {
   readonly work: Work;
   readonly checkRunner: CheckRunner;
+  readonly isApproved: boolean;
   /** On the awake clock. */
   readonly began = awakeNow();
   /** Tests that have failed with this task's work, now or earlier, and that repeats have not cleared. */
@@ -96,7 +99,7 @@ export class CleanRun {
   constructor(
     context: { project: Project; baseline: Baseline; committer: Committer },
     checkRunner: CheckRunner,
-    { work, hidden, onto, message, failedTests = [], suspects = [], isBatch = false }: Change,
+    { work, hidden, onto, message, failedTests = [], suspects = [], isBatch = false, isApproved = false }: Change,
   ) {
     this.#project = context.project;
     this.#baseline = context.baseline;
@@ -108,6 +111,7 @@ export class CleanRun {
     this.#unseen = isBatch ? [] : inDoubt(checkRunner.task, hidden);
     this.#message = message;
     this.#isBatch = isBatch;
+    this.isApproved = isApproved;
     this.failedTests = new Set(failedTests);
     this.suspects = new Set([...failedTests, ...suspects]);
   }
@@ -134,7 +138,8 @@ export class CleanRun {
 
   /** Before it joins the merge queue. */
   async prepare(): Promise<void> {
-    this.#runsInSetup = (this.#project.settings.batch ?? 1) > 1 && (await workRunsInSetup(this.#project, this.work));
+    const mayShare = this.isApproved || (this.#project.settings.batch ?? 1) > 1;
+    this.#runsInSetup = mayShare && (await workRunsInSetup(this.#project, this.work));
   }
 
   /** A change that is in doubt, or whose task changes the rules of a clean run, has one to itself. */
@@ -202,7 +207,9 @@ export class CleanRun {
   async compare(result: CleanRunResult, landing: LandingCommit, parent: Commit): Promise<CleanRunResult> {
     if (result.failure || result === this.#cleared?.result) return result;
     const parts = { project: this.#project, baseline: this.#baseline, checkRunner: this.checkRunner };
-    const lost = await testsLostSince(parts, parent, landing, result.old);
+    // Its own base has shown that it loses no test. That spares a run of the suite on a target that has moved since.
+    const isCounted = this.isApproved && this.#baseline.hadNoMoreThan(result.old.tests, parent);
+    const lost = !isCounted && (await testsLostSince(parts, parent, landing, result.old));
     if (lost) return { ...result, failure: { reason: 'tampered', problem: lost } };
     const failure = result.lint && (await this.#lintFailure(result.lint.failures, landing, parent));
     if (failure) return { ...result, failure };

@@ -13,10 +13,7 @@ export interface LandingContext extends BatchContext {
 }
 
 /** Changes for the target share one queue. Proposals do not stand in each other's way, so each has its own. */
-export function mergeQueueFor(
-  { project, target, mergeQueue }: LandingContext,
-  way: Way,
-  terms: ProposalOptions,
-): MergeQueue {
-  return way === 'direct' ? mergeQueue : new MergeQueue(new ProposalBranch(project, target, way, terms), 1);
+export function mergeQueueFor(context: LandingContext, way: Way, terms: ProposalOptions): MergeQueue {
+  if (way === 'direct') return context.mergeQueue;
+  return new MergeQueue(context, new ProposalBranch(context.project, context.target, way, terms), { keeps: true });
 }

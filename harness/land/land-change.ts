@@ -1,5 +1,5 @@
 import type { Commit } from '../../workers/protocol/jobs.ts';
-import type { Failure, Outcome } from '../../workers/protocol/outcomes.ts';
+import type { Failure } from '../../workers/protocol/outcomes.ts';
 import type { Moves } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
 import type { Baseline } from './baseline.ts';
@@ -9,8 +9,7 @@ import type { MergeResult, Submission } from './submission.ts';
 
 export type LandResult =
   | Exclude<MergeResult, { kind: 'undecided' }>
-  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tests?: TestReport; tip: Commit }
-  | { kind: 'fault'; fault: Outcome };
+  | { kind: 'failed'; failure: Failure; ratchets?: Moves; tests?: TestReport; tip: Commit };
 
 /** Takes a change through the merge queue. One that is in doubt steps out, and joins again once it has passed. */
 export async function landChange(queue: MergeQueue, baseline: Baseline, submission: Submission): Promise<LandResult> {

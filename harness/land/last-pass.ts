@@ -1,4 +1,4 @@
-// The latest tree that passed the suite, kept between commands so that a known base is not tested again.
+// The latest tree of the target that passed the suite, kept between commands so that a known base is not tested again.
 
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -24,9 +24,13 @@ export function forgetPass(project: Project): void {
   rmSync(fileOf(project), { force: true });
 }
 
+export function lastPass(project: Project): z.infer<typeof passSchema> | undefined {
+  return passSchema.safeParse(parseJson(readLines(fileOf(project))[0] ?? '')).data;
+}
+
 /** The result of the suite on `tree`, if it passed lately under the same settings and environment. */
 export function recentPass(project: Project, tree: string): VerifyResult | undefined {
-  const pass = passSchema.safeParse(parseJson(readLines(fileOf(project))[0] ?? '')).data;
+  const pass = lastPass(project);
   const age = Date.now() - (pass?.at ?? 0);
   return pass?.key === setupKey(project, tree) && age >= 0 && age < goodFor
     ? { reports: { suite: pass.tests } }

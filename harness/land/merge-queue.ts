@@ -1,169 +1,204 @@
 import { settlesWithin } from '../../workers/lib/clock.ts';
 import { Mutex } from '../../workers/lib/concurrency.ts';
-import type { BatchContext } from './batch.ts';
-import { Batcher } from './batcher.ts';
-import type { CleanRun, CleanRunResult, Merge } from './clean-run.ts';
-import type { Destination } from './destination.ts';
-import type { MergeResult, Submission } from './submission.ts';
-import { slowRun } from './submission.ts';
+import { outcomeOf } from '../../workers/protocol/faults.ts';
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import { asOneLanding, type BatchContext, type BatchResult, type Stacked } from './batch.ts';
+import type { Destination, LandingCommit } from './destination.ts';
+import { EarlierPasses, type Keeping } from './earlier-passes.ts';
+import { Group } from './group.ts';
+import { Grouping } from './grouping.ts';
+import { type MergeResult, type Submission, slowRun } from './submission.ts';
 
-interface QueuedChange extends Submission {
-  /** The last is the current one. The others were cancelled and may still be winding down. */
-  runs: SpeculativeRun[];
-  /** Present once it has ended as a member of a batch. */
-  ended?: { result: MergeResult } | { error: unknown };
+interface Change extends Submission {
+  /** Those that it has been in. All but the last were cancelled, and may still be winding down. */
+  groups: Set<Group<Change>>;
+  resolve(result: MergeResult): void;
+  reject(error: unknown): void;
 }
 
+const idOf = ({ cleanRun }: Submission): string => cleanRun.checkRunner.task.id;
+
 /**
- * Changes land one by one, in the order they came. Their clean runs do not wait for that: each starts at once on top
- * of those ahead of it, and is started again if one of those drops out. With `batch`, they wait and share a run instead.
+ * Changes land in groups, in the order they came. A group has one clean run, and a lone change is a group of one. That
+ * run starts at once on top of the groups ahead, and again if one of those drops out.
  */
 export class MergeQueue {
+  readonly #context: BatchContext;
   readonly #target: Destination;
-  readonly #changes: QueuedChange[] = [];
+  readonly #grouping: Grouping<Change>;
+  readonly #passes: EarlierPasses;
+  #changes: Change[] = [];
+  /** Those that are under way, from the head of the queue on. */
+  #groups: Group<Change>[] = [];
+  /** The tasks whose approved changes are on their way, and the approved changes that wait for them. */
+  readonly #expected = new Set<string>();
+  readonly #gathered: Change[] = [];
   readonly #widest: number;
-  /** How many clean runs go at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
+  /** How many groups run at once. It halves after a failure, which wastes those behind it, and grows after a merge. */
   #window: number;
   readonly #mutex = new Mutex();
   #stacking: Promise<void> = Promise.resolve();
 
-  readonly #batcher: Batcher<QueuedChange> | undefined;
-
-  constructor(target: Destination, widest: number, context?: BatchContext) {
-    const size = context?.project.settings.batch ?? 1;
+  constructor(context: BatchContext, target: Destination, options: Keeping & { workers?: number }) {
+    const { batch = 1 } = context.project.settings;
+    this.#context = context;
     this.#target = target;
-    this.#batcher = context && size > 1 ? new Batcher(context, target, size) : undefined;
-    this.#widest = this.#batcher ? 1 : widest;
+    this.#grouping = new Grouping(batch);
+    this.#passes = new EarlierPasses(context.project, options);
+    this.#widest = Math.max(1, Math.floor((options.workers ?? 1) / batch));
     this.#window = this.#widest;
   }
 
+  /** Changes that were approved together join together, in the order of their ids. So the same set makes the same groups. */
+  expect(task: string): void {
+    this.#expected.add(task);
+  }
+
+  stopExpecting(task: string): void {
+    this.#expected.delete(task);
+    if (this.#expected.size === 0) this.#join(this.#gathered.splice(0).sort((a, b) => (idOf(a) < idOf(b) ? -1 : 1)));
+  }
+
   async submit(submission: Submission): Promise<MergeResult> {
-    const change: QueuedChange = { ...submission, runs: [] };
-    this.#changes.push(change);
-    this.#restack();
+    const groups: Change['groups'] = new Set();
     try {
-      return await this.#mutex.run(() => this.#takeTurn(change).finally(() => this.#changes.shift()));
-    } finally {
-      for (const run of change.runs) run.cancel();
-      await Promise.all(change.runs.map(({ settled }) => settled));
-    }
-  }
-
-  async #takeTurn(change: QueuedChange): Promise<MergeResult> {
-    if (!change.ended) await this.#batcher?.landTogether(this.#changes);
-    if (change.ended && 'error' in change.ended) throw change.ended.error;
-    if (change.ended) return change.ended.result;
-    const result = await this.#process(change);
-    if (result.kind !== 'landed') this.#batcher?.stopHalving();
-    return result;
-  }
-
-  /** Takes the change at the head of the queue to its result. */
-  async #process(change: QueuedChange): Promise<MergeResult> {
-    const { cleanRun, onCleanRun, beforeLanding } = change;
-    for (;;) {
-      cleanRun.checkRunner.signal.throwIfAborted();
-      onCleanRun();
-      const tip = await this.#target.tip();
-      const run = this.#runOn(change, tip.commit);
-      this.#restack();
-
-      const merge = await run.merge;
-      if ('conflicts' in merge) return { kind: 'conflict', paths: merge.conflicts };
-      const { landing } = merge;
-      if (landing.tree === tip.tree) return { kind: 'empty' };
-      const compared = run.result.then((first) => {
-        if (!first) throw new Error('A change that merged has had no clean run.');
-        return cleanRun.compare(first, landing, tip);
+      return await new Promise<MergeResult>((resolve, reject) => {
+        const change = { ...submission, groups, resolve, reject };
+        if (!submission.cleanRun.isApproved) return this.#join([change]);
+        this.#gathered.push(change);
+        this.stopExpecting(idOf(change));
       });
-      const result = (await this.#endsInTime(cleanRun, compared)) ? await compared : undefined;
-      if (!result || result.failure || cleanRun.hasSuspects) {
-        this.#window = Math.ceil(this.#window / 2);
-        // The run is not cancelled: it goes on outside the queue.
-        change.runs.splice(change.runs.indexOf(run), 1);
-        return { kind: 'undecided', result: compared, landing, tip };
-      }
-
-      await this.#target.catchUp?.();
-      await beforeLanding(landing, result);
-      const advance = await this.#target.advance(landing);
-      if (advance.kind === 'moved') continue;
-      if (advance.kind === 'landed') this.#window = Math.min(this.#window + 1, this.#widest);
-      return { ...advance, landing };
+    } finally {
+      for (const group of groups) group.cancel();
+      await Promise.all([...groups].map(({ settled }) => settled));
     }
+  }
+
+  #join(changes: Change[]): void {
+    this.#changes.push(...changes);
+    this.#restack();
+    void this.#mutex.run(async () => {
+      for (let [head] = this.#changes; head; [head] = this.#changes) {
+        const first = head;
+        await this.#takeTurn(first).catch((error: unknown) => this.#leave(first).reject(error));
+      }
+    });
+  }
+
+  #leave(change: Change): Change {
+    this.#changes = this.#changes.filter((each) => each !== change);
+    this.#groups = this.#groups.filter(({ members }) => !members.includes(change));
+    return change;
+  }
+
+  /** One clean run of the group at the head of the queue, and what follows from it. */
+  async #takeTurn(head: Change): Promise<void> {
+    head.cleanRun.checkRunner.signal.throwIfAborted();
+    head.onCleanRun();
+    const tip = await this.#target.tip();
+    const group = this.#groupAt(0, tip, head);
+    this.#restack();
+
+    const stack = await group.stack;
+    if (!Array.isArray(stack)) return this.#leave(head).resolve(stack);
+    for (const { change } of stack.slice(1)) change.onCleanRun();
+    const landing = asOneLanding(stack, tip);
+    const compared = group.compared();
+    // One of a batch's changes may be the cause of a fault.
+    const judged = stack.length > 1 ? compared.catch(() => undefined) : compared;
+    const result = (await this.#endsInTime(group, judged)) ? await judged : undefined;
+    if (result && !result.failure && !head.cleanRun.hasSuspects) {
+      group.remember(result);
+      return this.#land(stack, landing, result);
+    }
+
+    this.#window = Math.ceil(this.#window / 2);
+    const fault = result?.failure && (await head.faultOfTarget?.(tip));
+    if (fault) for (const { change } of stack) this.#leave(change).resolve({ kind: 'fault', fault });
+    else if (stack.length > 1) this.#split(stack, result);
+    else {
+      // The run is not cancelled: it goes on outside the queue.
+      head.groups.delete(group);
+      this.#grouping.stopHalving();
+      this.#leave(head).resolve({ kind: 'undecided', result: compared, landing, tip });
+    }
+  }
+
+  async #land(stack: Stacked<Change>[], landing: LandingCommit, result: BatchResult): Promise<void> {
+    await this.#target.catchUp?.();
+    for (const { change, landing: own } of stack) {
+      try {
+        await change.beforeLanding(own, result);
+      } catch (error) {
+        return this.#leave(change).reject(error);
+      }
+    }
+    try {
+      const advance = await this.#target.advance(landing);
+      if (advance.kind === 'moved') return this.#cancelFrom(0);
+      if (advance.kind === 'in_the_way' && stack.length > 1) return this.#split(stack);
+      if (advance.kind === 'landed') this.#window = Math.min(this.#window + 1, this.#widest);
+      else this.#grouping.stopHalving();
+      for (const { change, landing: own } of stack) this.#leave(change).resolve({ ...advance, landing: own });
+    } catch (error) {
+      const outcome = outcomeOf(error);
+      if (stack.length > 1 && 'refused' in outcome && outcome.refused) return this.#split(stack);
+      // A push that was cut off may have gone through, so none of them may simply be tried again.
+      for (const { change } of stack) this.#leave(change).reject(error);
+    }
+  }
+
+  #split(stack: Stacked<Change>[], result?: BatchResult): void {
+    this.#grouping.noteFailed(stack, result);
+    this.#cancelFrom(0);
+  }
+
+  #cancelFrom(at: number): void {
+    for (const group of this.#groups.splice(at)) group.cancel();
   }
 
   /** A change that is alone in the queue holds nobody up, however long it takes. */
-  async #endsInTime({ checkRunner }: CleanRun, run: Promise<unknown>): Promise<boolean> {
-    const time = Math.max(slowRun.least, slowRun.times * (checkRunner.usualTime ?? Number.POSITIVE_INFINITY));
-    for (let wait = time; !(await settlesWithin(wait, run)); wait = slowRun.least)
+  async #endsInTime(group: Group<Change>, run: Promise<unknown>): Promise<boolean> {
+    for (let wait = group.timeAllowed; !(await settlesWithin(wait, run)); wait = slowRun.least)
       if (this.#changes.length > 1) return false;
     return true;
   }
 
-  /** Gives each change in the window a clean run on what the target will be if all goes well ahead of it. */
+  /** Gives each group in the window a clean run on what the target will be if all goes well ahead of it. */
   #restack(): void {
     this.#stacking = this.#stacking.then(async () => {
-      const [head, ...behind] = this.#changes.slice(0, this.#window);
-      let ahead = head;
-      for (const change of behind) {
-        const run = ahead?.runs.at(-1);
-        const merge = await run?.merge.catch(() => undefined);
+      for (let at = 1; at < this.#window && !this.#grouping.isHalving(this.#changes); at += 1) {
+        const ahead = this.#groups[at - 1];
+        const stack = await ahead?.stack.catch(() => undefined);
         // The queue has moved on meanwhile, and its new head stacks it again.
-        if (!run || this.#changes[0] !== head) return;
-        const landing = merge && 'landing' in merge && !run.failed ? merge.landing : undefined;
+        if (!ahead || this.#groups[at - 1] !== ahead) return;
+        const top = Array.isArray(stack) && !ahead.failed ? stack.at(-1)?.landing : undefined;
         // Another task's code would run beside them, and its failures go back to an agent.
-        if (landing && ahead?.cleanRun.hasHiddenFiles) return;
-        this.#runOn(change, landing?.commit ?? run.parent);
-        ahead = change;
+        if (top && ahead.members.some(({ cleanRun }) => cleanRun.hasHiddenFiles)) return;
+        const [next] = this.#behind(at);
+        if (!next) return;
+        this.#groupAt(at, top ?? ahead.parent, next);
       }
     });
   }
 
-  #runOn(change: QueuedChange, parent: string): SpeculativeRun {
-    const current = change.runs.at(-1);
-    if (current?.parent === parent) return current;
-    current?.cancel();
-    const run = new SpeculativeRun(change.cleanRun, parent, this.#target.lastSeen);
-    change.runs.push(run);
-    void run.settled.then(() => {
-      if (run.failed && change.runs.at(-1) === run) this.#restack();
+  /** The changes that are in none of the first `at` groups. */
+  #behind(at: number): Change[] {
+    const taken = new Set(this.#groups.slice(0, at).flatMap(({ members }) => members));
+    return this.#changes.filter((change) => !taken.has(change));
+  }
+
+  #groupAt(at: number, parent: Commit, first: Change): Group<Change> {
+    const current = this.#groups[at];
+    if (current?.parent.commit === parent.commit && current.members[0] === first) return current;
+    this.#cancelFrom(at);
+    const members = this.#grouping.choose(first, this.#behind(at));
+    const group = new Group(this.#context, this.#passes, members, { parent, tip: this.#target.lastSeen });
+    for (const { groups } of members) groups.add(group);
+    this.#groups.push(group);
+    void group.settled.then(() => {
+      if (group.failed && this.#groups.includes(group)) this.#restack();
     });
-    return run;
-  }
-}
-
-/** One change, merged onto one parent, and the clean run of the result. */
-class SpeculativeRun {
-  readonly parent: string;
-  readonly merge: Promise<Merge>;
-  /** Settles after `merge`. With conflicts there is no run. */
-  readonly result: Promise<CleanRunResult | undefined>;
-  /** Never rejects. */
-  readonly settled: Promise<void>;
-  /** Whether it is already known that this commit will not land as it is. */
-  failed = false;
-  readonly #cancel = new AbortController();
-
-  /** `parent` is the target's commit `tip`, or a waiting change on top of it. */
-  constructor(cleanRun: CleanRun, parent: string, tip: string) {
-    const signal = AbortSignal.any([cleanRun.checkRunner.signal, this.#cancel.signal]);
-    this.parent = parent;
-    this.merge = cleanRun.merge(parent);
-    this.result = this.merge.then((merge) =>
-      'landing' in merge ? cleanRun.run(merge.landing, tip, signal) : undefined,
-    );
-    this.settled = this.result.then(
-      (result) => {
-        this.failed = !result || result.failure !== undefined;
-      },
-      () => {
-        this.failed = true;
-      },
-    );
-  }
-
-  cancel(): void {
-    this.#cancel.abort();
+    return group;
   }
 }

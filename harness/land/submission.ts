@@ -1,5 +1,7 @@
 // What goes into the merge queue, and what comes out.
 
+import type { Commit } from '../../workers/protocol/jobs.ts';
+import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import type { CleanRun, CleanRunResult } from './clean-run.ts';
 import type { AdvanceResult, LandingCommit } from './destination.ts';
 import type { Undecided } from './flaky-or-failed.ts';
@@ -11,6 +13,8 @@ export interface Submission {
   cleanRun: CleanRun;
   /** Called as each of its clean runs at the head of the queue begins. */
   onCleanRun(): void;
+  /** For work that has not had its target tested. Called if it fails, before anything is repeated. */
+  faultOfTarget?(tip: Commit): Promise<Outcome | undefined>;
   /** Called just before the branch moves. It throws to stop the landing. */
   beforeLanding(landing: LandingCommit, result: CleanRunResult): void | Promise<void>;
 }
@@ -18,6 +22,7 @@ export interface Submission {
 export type MergeResult =
   | (Exclude<AdvanceResult, { kind: 'moved' }> & { landing: LandingCommit })
   | { kind: 'empty' }
+  | { kind: 'fault'; fault: Outcome }
   | { kind: 'conflict'; paths: string[] }
   /** Its clean run failed, is far slower than usual, or cannot be trusted without repeats. */
   | ({ kind: 'undecided' } & Undecided);

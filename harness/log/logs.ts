@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { namesIn } from '../../workers/lib/files.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { AppendOnly } from './append-only.ts';
 import { type AttemptLine, attemptLineSchema } from './attempt-line.ts';
@@ -57,6 +58,15 @@ export class Logs {
   saveEvidence(attemptId: string, name: string, text: string | Uint8Array): void {
     mkdirSync(this.path('attempts', attemptId), { recursive: true });
     writeFileSync(this.path('attempts', attemptId, name), text);
+  }
+
+  /** What the latest clean run of an attempt printed, unless that was pruned. */
+  lastCleanRun(attemptId: string): Buffer | undefined {
+    const last = namesIn(this.path('attempts', attemptId))
+      .filter((name) => /^clean-run-\d+\.log$/.test(name))
+      .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+      .at(-1);
+    return last ? readFileSync(this.path('attempts', attemptId, last)) : undefined;
   }
 
   /** The output that shows why an attempt did not land, unless it had none or was pruned. */

@@ -58,6 +58,11 @@ export interface TaskStatus extends TaskLocation {
   current: readonly AttemptLine[];
 }
 
+/** Its change, or the tests that its change has passed. */
+export function isApproved({ approval, reason }: TaskStatus): boolean {
+  return approval !== undefined || reason === 'approved';
+}
+
 export function unmergedTasks(statuses: readonly TaskStatus[]): Task[] {
   return statuses.flatMap(({ state, task }) => (task && state !== 'merged' && state !== 'closed' ? task : []));
 }

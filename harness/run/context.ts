@@ -90,7 +90,7 @@ export async function openRun(
     committer: new Committer(project),
     dispatcher: withSetupHosts({ project, run, start }, withRefsAndCopiedFiles(project, copied, dispatcher)),
   };
-  return { ...parts, run, budget, queue, target, mergeQueue: new MergeQueue(target, workers, parts), tell, say };
+  return { ...parts, run, budget, queue, target, mergeQueue: new MergeQueue(parts, target, { workers }), tell, say };
 }
 
 export async function closeRun({ dispatcher, baseline }: RunContext): Promise<void> {

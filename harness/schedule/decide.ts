@@ -13,7 +13,7 @@ export interface ReadyTask {
   writer?: string;
   /** False when its work has passed a first run and only has to land. */
   needsAgent: boolean;
-  /** A person is waiting for it, so it goes first. One such at a time needs no free worker. */
+  /** A person is waiting for it, so it goes first and needs no free worker. All such start together, when the last have ended. */
   isAskedFor?: boolean;
   /** Its last attempt met a conflict. */
   overtaken: boolean;
@@ -29,6 +29,7 @@ export interface ReadyTask {
 export interface RunningAttempt {
   serial: number;
   agent?: string;
+  isAskedFor?: boolean;
   /** `starting` and `answered` hold a worker. `answered`: the agent has shown that it works. */
   stage: 'starting' | 'answered' | 'landing';
 }
@@ -59,11 +60,10 @@ export type Decision =
 export function decide(state: SchedulerState): Decision {
   const { ready, busy, pauses } = state;
   if (isOpen('machine', state)) {
-    const isAlone = busy.every(({ agent }) => agent !== undefined);
+    const mayAnswer = !busy.some(({ isAskedFor }) => isAskedFor);
+    const isRoomy = hasRoom(state);
     // The first of a task's attempts has waited for room on behalf of all.
-    const eligible = hasRoom(state)
-      ? ready
-      : ready.filter(({ started, isAskedFor }) => started || (isAskedFor && isAlone));
+    const eligible = ready.filter(({ started, isAskedFor }) => (isAskedFor ? mayAnswer : isRoomy || started));
     for (const task of eligible.toSorted(byTurn)) {
       if (task.writer && !isOpen(`agent ${task.writer}`, state)) continue;
       const assignment = task.needsAgent ? assign(task, state) : undefined;
@@ -88,6 +88,12 @@ export function decide(state: SchedulerState): Decision {
     (task.needsAgent && choices(task, state).map(scopeOfAgent).every(isOut));
   if (!ready.every(hopeless)) return { do: 'wait', pauses: passing };
   return { do: 'end', fault: inTheWay.find(([scope]) => isOut(scope)) };
+}
+
+/** The tasks that start at once with this one, so that their changes share a clean run. */
+export function startingWith(task: string, { ready }: Pick<SchedulerState, 'ready'>): string[] {
+  const asked = ready.filter(({ isAskedFor }) => isAskedFor).map(({ id }) => id);
+  return asked.includes(task) ? asked : [task];
 }
 
 /** More attempts than there are workers have room once all workers are free. */

@@ -156,7 +156,16 @@ async function schedule(context: RunContext, options: QueueOptions, alert: Alert
   if (options.only?.length && project.settings.forge?.label) await channel?.read();
   const only = (options.only ?? []).map((id) => findTask(queue.statuses(), id).id);
   const takesTasks = purpose === 'run' || purpose === 'bench';
-  const scheduler = new Scheduler(context, { only, takesTasks, workers, watch, channel, stop, alert });
+  const scheduler = new Scheduler(context, {
+    only,
+    takesTasks,
+    isNight: purpose === 'run',
+    workers,
+    watch,
+    channel,
+    stop,
+    alert,
+  });
   const end = await scheduler.run().finally(() => noteVanishedTasks(context, scheduler.seenTasks));
   await finishLanding(project);
   for (const line of await logLateLandings(project, queue)) tell({ kind: 'ended', line });

@@ -4,16 +4,25 @@ import type { Progress } from '../../workers/protocol/jobs.ts';
 import { Attempt } from '../attempt/attempt.ts';
 import { followProposals } from '../attempt/follow-proposals.ts';
 import type { Assignment } from '../attempt/job.ts';
+import { awaitingApproval, prepareApprovals } from '../attempt/prepare-approvals.ts';
 import type { ForgeChannel } from '../channel/forge-channel.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { keepLogsInPlace } from '../project/saved-state.ts';
 import { CandidateSet } from '../queue/candidates.ts';
-import { hasTask, type TaskStatus } from '../queue/task-status.ts';
+import { hasTask, isApproved, type TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { adaptiveWeights } from './adaptive-weights.ts';
 import { costlyFaults } from './costly-faults.ts';
-import { decide, hasRoom, mayRepair, type ReadyTask, type RunningAttempt, type SchedulerState } from './decide.ts';
+import {
+  decide,
+  hasRoom,
+  mayRepair,
+  type ReadyTask,
+  type RunningAttempt,
+  type SchedulerState,
+  startingWith,
+} from './decide.ts';
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { afterRepeats, asReady, isReady, toRebuild } from './ready.ts';
@@ -34,6 +43,8 @@ export interface SchedulerOptions {
   watch: boolean;
   /** Otherwise it only does what it is asked: drafts, reverts, and landing what is approved. */
   takesTasks: boolean;
+  /** Whether a person will approve its proposals later. */
+  isNight: boolean;
   /** For a night in a project that has a remote or takes issues. */
   channel?: ForgeChannel;
   stop: StopRequest;
@@ -70,6 +81,9 @@ export class Scheduler {
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
   /** Why an attempt could not even write its line. */
   #broken: { error: unknown } | undefined;
+  #preparing: AbortController | undefined;
+  /** The target and the proposals for which approvals were last prepared. */
+  #prepared = '';
   #wake: () => void = () => {};
 
   constructor(context: RunContext, options: SchedulerOptions) {
@@ -92,7 +106,7 @@ export class Scheduler {
   }
 
   get #isBusy(): boolean {
-    return this.#running.size > 0 || this.#requests.isBusy;
+    return this.#running.size > 0 || this.#requests.isBusy || this.#preparing !== undefined;
   }
 
   async #loop(): Promise<RunEnd> {
@@ -102,7 +116,8 @@ export class Scheduler {
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       await keepLogsInPlace(this.#context.project);
-      if (!stop.end) this.#requests.poll();
+      if (stop.end) this.#preparing?.abort();
+      else this.#requests.poll();
       if (!stop.end) await this.#keepInTouch();
       // Under --watch the day goes on after its money has run out, and its summary must still say so.
       if (stop.end && !this.#isBusy)
@@ -110,14 +125,17 @@ export class Scheduler {
       const statuses = stop.end ? [] : this.#statuses();
       const now = steadyNow();
       const asked = Date.now();
-      const decision = decide(this.#state(statuses, now));
+      const state = this.#state(statuses, now);
+      const decision = decide(state);
 
-      if (decision.do === 'start') this.#start(statuses, decision.task, decision.assignment);
+      if (decision.do === 'start')
+        for (const task of startingWith(decision.task, state)) this.#start(statuses, task, decision.assignment);
       else if (this.#closeSets()) continue;
       else if (decision.do === 'wait') await this.#waitForRoom(statuses, decision.pauses, now);
       else if (this.#isBusy) await this.#waitForRoom(statuses, [], now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (this.#pausedUntil > asked) await this.#wait(Math.min(longestWait, this.#pausedUntil - asked));
+      else if (this.#prepareApprovals(statuses)) continue;
       else if (watch) await this.#waitForTasks(statuses, now);
       else if (budget.reached && statuses.some((status) => isReady(status)))
         return { kind: 'stopped', detail: budget.reached };
@@ -146,7 +164,8 @@ export class Scheduler {
 
   /** Until an attempt moves on, or a pause ends. */
   #waitForRoom(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): Promise<void> {
-    this.#context.tell({ kind: 'waiting', reasons: waitingReasons(statuses, pauses, now) });
+    const preparing = this.#preparing ? ['Testing the proposals together, for their approval'] : [];
+    this.#context.tell({ kind: 'waiting', reasons: [...preparing, ...waitingReasons(statuses, pauses, now)] });
     const waits = pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
     return this.#wait(Math.min(longestWait, ...waits));
   }
@@ -167,6 +186,25 @@ export class Scheduler {
     this.#hasEnded = false;
     if (watch && steadyNow() - this.#refreshedAt > remoteInterval) await this.#refresh();
     else if (hasEnded && channel.isAnswering) await channel.write();
+  }
+
+  /** For when nothing else is to be done. Returns whether it has begun. */
+  #prepareApprovals(statuses: TaskStatus[]): boolean {
+    const { isNight, stop } = this.#options;
+    const waiting = isNight ? awaitingApproval(this.#context, statuses) : [];
+    const subject = [this.#context.target.lastSeen, ...waiting.map(({ proposal }) => proposal?.head)].join();
+    if (waiting.length === 0 || subject === this.#prepared) return false;
+    this.#prepared = subject;
+    this.#preparing = new AbortController();
+    void prepareApprovals(this.#context, waiting, AbortSignal.any([stop.signal, this.#preparing.signal]))
+      // The approval then makes its own clean run, and meets the trouble itself.
+      .catch(() => {})
+      .finally(() => {
+        if (this.#preparing?.signal.aborted) this.#prepared = '';
+        this.#preparing = undefined;
+        this.#wake();
+      });
+    return true;
   }
 
   /** A commit that has come in meanwhile may have fixed the base, or brought tasks. */
@@ -216,8 +254,7 @@ export class Scheduler {
 
   /** A person has just approved something, and this needs only its clean run. */
   #isAskedFor(status: TaskStatus): boolean {
-    const isApproved = status.approval !== undefined || status.reason === 'approved';
-    return this.#requests.approvedAt >= 0 && isApproved && isReady(status) && !asReady(status).needsAgent;
+    return this.#requests.approvedAt >= 0 && isApproved(status) && isReady(status) && !asReady(status).needsAgent;
   }
 
   #ready(statuses: TaskStatus[]): ReadyTask[] {
@@ -287,9 +324,11 @@ export class Scheduler {
       attempt,
       abort,
       isRebuild: Boolean(status.rebuild),
+      isAskedFor: this.#isAskedFor(status),
     };
+    this.#preparing?.abort();
     this.#running.add(running);
-    this.#seen.statuses = statuses.filter(({ id }) => id !== task);
+    this.#seen.statuses = this.#seen.statuses.filter(({ id }) => id !== task);
     this.#context.tell({ kind: 'started', task, attempt: attempt.identity.attempt, agent });
 
     void attempt
