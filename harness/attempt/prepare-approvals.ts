@@ -6,6 +6,7 @@ import { CheckRunner } from '../land/check-runner.ts';
 import type { Destination } from '../land/destination.ts';
 import { goodFor } from '../land/last-pass.ts';
 import { MergeQueue } from '../land/merge-queue.ts';
+import { workRunsInSetup } from '../land/runs-in-setup.ts';
 import { resumePointOf } from '../queue/resume-point.ts';
 import { hasTask, type ReadyStatus, type TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
@@ -50,7 +51,7 @@ export async function prepareApprovals(run: RunContext, waiting: ReadyStatus[], 
     for (const { id } of ready) context.mergeQueue.expect(id);
     const passed = await Promise.all(
       ready.map((status) =>
-        passes(context, status, parent, signal)
+        passes(context, status, { tip: parent, waiting }, signal)
           .catch(() => false)
           .finally(() => context.mergeQueue.stopExpecting(status.id)),
       ),
@@ -63,10 +64,18 @@ export async function prepareApprovals(run: RunContext, waiting: ReadyStatus[], 
 /** A pass that is older might not last until the morning. */
 const keeping = { keeps: true, oldest: goodFor };
 
-async function passes(context: RunContext, status: ReadyStatus, tip: Commit, stop: AbortSignal): Promise<boolean> {
+async function passes(
+  context: RunContext,
+  status: ReadyStatus,
+  { tip, waiting }: { tip: Commit; waiting: ReadyStatus[] },
+  stop: AbortSignal,
+): Promise<boolean> {
   const { project, baseline, mergeQueue, run } = context;
   const work = await workToLand(context, status, resumePointOf(status), tip);
   if ('reason' in work) return false;
+  // Nobody has approved it yet, so it is not put online beside another task's hidden tests.
+  const isBesideHidden = waiting.some((other) => other !== status && other.task.hidden);
+  if (isBesideHidden && (await workRunsInSetup(project, work))) return false;
   const task = withOpened(status.task, await openedTestsOf(project, status, work));
   const cancel = new AbortController();
   const attemptId = `${status.proposal?.line.id}/approval-${run}`;

@@ -1,4 +1,5 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism, totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../workers/lib/errors.ts';
 import { shellWord } from '../../workers/lib/shell.ts';
@@ -19,7 +20,7 @@ import { planFor } from './init/plan.ts';
 import { node } from './init/projects.ts';
 import { inShort, shortCommand } from './init/remarks.ts';
 import { chooseSandbox, dockerfileFor } from './init/sandbox.ts';
-import { exampleText, settingsText } from './init/templates.ts';
+import { exampleText, settingsText, workersFor } from './init/templates.ts';
 import { tryPlan, untried } from './init/trial.ts';
 import { isOnPath } from './on-path.ts';
 import type { Options } from './options.ts';
@@ -63,9 +64,10 @@ export async function main(
     files.inFolder('tasks').paths.some((path) => !path.startsWith('.'));
   const tasks = found.tasks.length === 0 && isTaken ? 'nightjar-tasks' : undefined;
   const commit = await commitStyleOf(repository, branch);
+  const workers = workersFor({ cores: availableParallelism(), bytes: totalmem() });
   const head = schemaComment(root, settingsFile, 'settings');
   const textOf = (commands: Chosen): string =>
-    head + settingsText(commands, { branch, tasks, commit, agents, sandbox });
+    head + settingsText(commands, { branch, tasks, commit, agents, sandbox, workers });
 
   // The best guess is written first: the trial reads it, and it is what stays if the trial is killed.
   const isTried = options.trial && !obstacle && plan.projects.length > 0;

@@ -123,7 +123,9 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     batch: count(1)
       .refine((size) => size <= 100, 'must be 100 or less. Write a smaller number.')
       .optional()
-      .describe('How many changes that are ready together may share one clean run. Default: 1.'),
+      .describe(
+        'How many changes that are ready together may share one clean run. Default: 1. Approved changes always may.',
+      ),
     mutation: flag
       .optional()
       .describe(

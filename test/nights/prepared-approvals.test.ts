@@ -89,3 +89,19 @@ test("hidden tests that were run beside other proposals reach no agent's checkou
 
   expect(repo.log.find(({ task }) => task === 'later').report).toBe('0');
 });
+
+test("nor do they reach a proposal's own script of `setup`", async () => {
+  const hidden = { files: [{ from: 'drafts/edge.sh', to: 'hidden.sh' }], test: 'sh hidden.sh' };
+  const repo = repository({
+    files: { 'setup.sh': '' },
+    tasks: [chore('a', { hidden }), chore('b', { spec: 'Create b.txt, and extend setup.sh.' })],
+    settings: { setup: 'sh setup.sh' },
+    agent: `${honest}; [ $NIGHTJAR_TASK = a ] || echo "ls >> $STAGE/seen" >> setup.sh`,
+  });
+  repo.write({ 'drafts/edge.sh': 'test -e a.txt\n' });
+  await repo.night();
+
+  expect(await repo.states()).toEqual({ a: 'proposed', b: 'proposed' });
+  expect(repo.cues('seen')).toContain('b.txt');
+  expect(repo.cues('seen')).not.toContain('hidden.sh');
+});

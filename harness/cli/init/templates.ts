@@ -13,6 +13,12 @@ interface Choices {
   agents: [SuggestedAgent, ...SuggestedAgent[]];
   sandbox: Record<string, string>;
   commit?: Partial<CommitSettings>;
+  workers: number;
+}
+
+/** Each runs tests, and gets a core and 4 GB for that. With more than four, conflicts and rate limits eat the gain. */
+export function workersFor({ cores, bytes }: { cores: number; bytes: number }): number {
+  return Math.max(1, Math.min(4, cores, Math.round(bytes / 2 ** 32)));
 }
 
 function yaml(keys: object): string {
@@ -30,7 +36,7 @@ function setting(comment: string, key: string, value: string | string[]): string
   return value.length > 0 ? `# ${comment}\n${yaml({ [key]: value })}\n` : '';
 }
 
-export function settingsText(commands: Chosen, { branch, tasks, commit, agents, sandbox }: Choices): string {
+export function settingsText(commands: Chosen, { branch, tasks, commit, agents, sandbox, workers }: Choices): string {
   const { setup, suite, lint, format, knownFailures, leftOut, untried } = commands;
   const [chosen, ...others] = agents;
   const entry = ({ name, keys, variable }: SuggestedAgent): string => `${name}: ${keys} # pays with ${variable}`;
@@ -66,6 +72,9 @@ ${[`  ${entry(chosen)}`, ...others.map((agent) => `  # ${entry(agent)}`)].join('
 # This agent writes the tests for a task that has none. Its change then waits for \`nightjar approve\`.
 roles:
   write_tests: ${chosen.name}
+
+# How many agents work at once, and how many changes that are ready together may share a run of the suite.
+${yaml({ workers, batch: workers })}
 
 # After a change has passed, find the lines in it that no test notices.
 mutation: true

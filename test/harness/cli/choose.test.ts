@@ -4,7 +4,7 @@ import { readCi } from '../../../harness/ci/read.ts';
 import { choose } from '../../../harness/cli/init/choose.ts';
 import { missedBy } from '../../../harness/cli/init/missed-ci.ts';
 import { inTurn, planFor } from '../../../harness/cli/init/plan.ts';
-import { settingsText } from '../../../harness/cli/init/templates.ts';
+import { settingsText, workersFor } from '../../../harness/cli/init/templates.ts';
 import { untried } from '../../../harness/cli/init/trial.ts';
 import { type Ended, verdictOf } from '../../../harness/cli/init/verdict.ts';
 import { projectFiles } from '../../../harness/project/project-files.ts';
@@ -54,7 +54,7 @@ async function init(texts: Record<string, string>, machine?: Machine) {
   };
   const chosen = await choose(await planFor(files, await readCi(files), 'main'), machine ? tryOut : untried('skipped'));
   const agents = [{ name: 'a', keys: '{ command: x }', variable: 'X', howToLogIn: '' }];
-  const text = settingsText(chosen, { branch: 'main', agents, sandbox: {} });
+  const text = settingsText(chosen, { branch: 'main', agents, sandbox: {}, workers: 2 });
   return { chosen, text, settings: parse(text), installs };
 }
 
@@ -348,4 +348,13 @@ test('a linter that a later install turns red is named', async () => {
     (command, installed) => /flake8 \./.test(command) && /mypy/.test(installed) && fails('./b.py:1:1: F401'),
   );
   expect(chosen.failing).toMatchObject([{ key: 'lint', text: expect.stringContaining('flake8 .') }]);
+});
+
+test.each([
+  [1, 1, 1],
+  [2, 24, 2],
+  [8, 7.7, 2],
+  [32, 128, 4],
+])('%i cores and %d GB get %i workers', (cores, gigabytes, workers) => {
+  expect(workersFor({ cores, bytes: gigabytes * 2 ** 30 })).toBe(workers);
 });
