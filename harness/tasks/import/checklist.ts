@@ -13,6 +13,7 @@ const label = /\b(?:[A-Z]{1,5}-?\d+[a-z]?(?:\.\d+)*|\d+(?:\.\d+)+)\b/g;
 const leadingLabel = new RegExp(`^[*[\`]*(${label.source})`);
 const dependency =
   /(?:\b(?:depends on|blocked by)|(?<=[(,;] ?)(?:after|needs|requires|deps?|depends))\b[:* ]+([^)\n]+)/gi;
+const abandoned = /^\W*(?:won['’]?t ?(?:do|fix)|rejected|abandoned|cancell?ed|out of scope|non-goals)\W*$/i;
 /** In characters, for each heading. Every task below it carries them. */
 const longestIntro = 500;
 
@@ -35,6 +36,8 @@ interface Found {
   /** Lines that look like open boxes, and items of lists that have none. */
   stray: string[];
   plain: string[];
+  /** Blocks that are neither part of an item nor the opening prose of a heading. */
+  loose: string[];
 }
 
 /** Each outermost open box is a task. What is indented below it, boxes too, belongs to its spec. */
@@ -43,7 +46,7 @@ export function readChecklist(markdown: string): Backlog {
     .replace(/\t/g, '    ')
     .replace(/\u00a0/g, ' ')
     .replace(frontMatter, '');
-  const found: Found = { boxes: [], stray: [], plain: [] };
+  const found: Found = { boxes: [], stray: [], plain: [], loose: [] };
   collect(Lexer.lex(text), [], found);
   const items = found.boxes.map(itemOf);
   const named = (lines: string[]): string =>
@@ -54,6 +57,7 @@ export function readChecklist(markdown: string): Backlog {
   const notes = [
     found.stray.length > 0 && `Left out, since Markdown shows no box there: ${named(found.stray)}.`,
     found.plain.length > 0 && `Left out, since they have no box: ${named(found.plain)}.`,
+    found.loose.length > 0 && `Left out, since they are not indented under a box: ${named(found.loose)}.`,
   ];
   return { items: withOrder(items), notes: notes.filter((note) => note !== false) };
 }
@@ -66,8 +70,7 @@ function collect(tokens: Token[], outer: Above[], found: Found): void {
   );
   for (const block of blocks) {
     const { raw } = block;
-    // People indent by two under `1.` as well, which is too little for Markdown.
-    if (open && (raw.trim() === '' || raw.search(/\S/) > open.raw.search(/\S/) + 1)) {
+    if (open && continues(open, block)) {
       open.raw += open.raw.endsWith('\n') || raw.startsWith('\n') ? raw : `\n${raw}`;
       continue;
     }
@@ -98,9 +101,20 @@ function collect(tokens: Token[], outer: Above[], found: Found): void {
           ...above.filter(({ depth }) => depth < block.depth),
           { depth: block.depth, title: firstLine(block.text), intro: [] },
         ];
-      else if (block.type === 'paragraph' && stray.length === 0 && !section?.hasBoxes) section?.intro.push(shown);
+      else if (stray.length > 0 || section?.depth === 0 || !/^(?:paragraph|code|blockquote|table)$/.test(block.type))
+        continue;
+      else if (block.type === 'paragraph' && section && !section.hasBoxes) section.intro.push(shown);
+      else if (shown.trim()) found.loose.push(block.type === 'code' ? block.text : shown);
     }
   }
+}
+
+function continues(open: Box, { type, raw }: MarkedToken): boolean {
+  // People indent by two under `1.` as well, which is too little for Markdown.
+  if (raw.trim() === '' || raw.search(/\S/) > open.raw.search(/\S/) + 1) return true;
+  // They paste a stack trace, or what a colon announces, with no indentation at all.
+  const isAnnounced = open.raw.trimEnd().endsWith(':') && /^(?:paragraph|blockquote|table)$/.test(type);
+  return (type === 'code' || isAnnounced) && raw.search(openBoxes) < 0;
 }
 
 function firstLine(text: string): string {
@@ -124,7 +138,14 @@ function itemOf({ raw, above }: Box): BacklogItem {
       .join('\n'),
     needs: [...[title, ...lines].join('\n').matchAll(dependency)].map(([, words = '']) => words),
     isDone: box.exec(raw)?.[1] !== ' ',
+    leftOut: whyAbandoned(title, above),
   };
+}
+
+function whyAbandoned(title: string, above: Above[]): string | undefined {
+  const heading = above.find((each) => abandoned.test(each.title));
+  if (heading) return `it stands under "${heading.title}"`;
+  return /^~~.+~~(?:\s*\S+)?$/.test(title) ? 'it is struck out' : undefined;
 }
 
 function dedented(lines: string[]): string {

@@ -35,10 +35,16 @@ export function titleIn({ keys }: KnownTask): string {
   return keys?.spec.split('\n')[0] ?? '';
 }
 
-/** They differ by no more than a mended typo. */
+/** They differ by no more than a mended typo, or by one word in four that was added or dropped. */
 export function areAlike(a: string, b: string): boolean {
   const most = Math.min(3, Math.floor(a.length / 7));
-  return Math.abs(a.length - b.length) <= most && distance(a, b) <= most;
+  if (Math.abs(a.length - b.length) <= most && distance(a, b) <= most) return true;
+  const [fewer = [], more = []] = [a, b].map(wordsIn).sort((x, y) => x.length - y.length);
+  return fewer.length > 0 && fewer.length >= 0.75 * more.length && fewer.every((word) => more.includes(word));
+}
+
+function wordsIn(title: string): string[] {
+  return title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** The surest signs go first, and each task is taken once. `from` names the backlog. */

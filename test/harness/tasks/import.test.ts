@@ -212,3 +212,30 @@ test('beads keep what blocks them, and an epic is the context of its children', 
   expect(notes).toMatch(/passer-by.*epic is left out.*busy is left out: its status is in_progress/s);
   expect(() => imported(`${text}<<<<<<< HEAD\n`, 'issues.jsonl')).toThrow('issues.jsonl:8 is not valid JSON');
 });
+
+test('what is pasted below an item is part of it, and other loose text is named', () => {
+  const folder = new Folder().import(
+    '- [ ] Crash in parse()\n\n```\nTypeError: x\n```\n\n- [ ] Rename as follows:\n\n-v becomes -V.\n\nAsk the team first.\n',
+  );
+  expect(folder.tasks.map(({ spec }) => spec)).toEqual([
+    expect.stringMatching(/^Crash in parse.*TypeError: x/s),
+    expect.stringMatching(/^Rename as follows:\s+-v becomes -V\.$/),
+  ]);
+  expect(folder.notes).toContain('"Ask the team first."');
+});
+
+test('an item that was given up is left out and named', () => {
+  const folder = new Folder().import(
+    "- [ ] ~~Drop Node 6~~ wontfix\n- [ ] Use ~~var~~ const\n\n## Won't do\n\n- [ ] Add a GUI\n",
+  );
+  expect(folder.titles).toEqual(['Use ~~var~~ const']);
+  expect(folder.notes).toMatch(/Drop Node 6.*struck out.*Add a GUI.*under "Won't do"/s);
+});
+
+test('an item that gains a word keeps its task, or is said to resemble one that has merged', () => {
+  const folder = new Folder().import('- [ ] Document the regex better\n');
+  const [{ id }] = folder.tasks;
+  expect(folder.import('- [ ] Document the regex much better\n').tasks).toMatchObject([{ id }]);
+  folder.progress.set(id, 'merged');
+  expect(folder.import('- [ ] Document the regex much better too\n').notes).toContain(`is much like ${id}`);
+});
