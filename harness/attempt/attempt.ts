@@ -288,6 +288,8 @@ export class Attempt {
   }
 
   #progress(progress: Progress): void {
+    // A repair is announced when it gets its worker, and again by that worker.
+    if ('phase' in progress && progress.phase === 'agent' && this.phase === 'agent') return;
     if ('phase' in progress) this.#record.enter(progress.phase);
     else if ('spend' in progress) this.#record.note(progress.spend);
     if (this.phase === 'mutation') void this.#jobs?.close();

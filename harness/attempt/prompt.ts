@@ -48,7 +48,9 @@ export async function taskPrompt(context: RunContext, task: Task, situation: Sit
   const failed: Feedback[] = previous ? [{ from: 'attempt', text: previous.detail, excerpt: previous.excerpt }] : [];
   const soFar = carried ? await changesBetween(stores.private, start.commit, carried.tree) : [];
   const changed = soFar.map(({ path }) => readablePath(path));
-  if (previous?.credit) failed.push({ from: 'attempt', text: creditSentence(previous.credit) });
+  if (previous?.credit && task.test) failed.push({ from: 'attempt', text: creditSentence(previous.credit) });
+  if (lastFailure?.commit && !carried)
+    failed.push({ from: 'attempt', text: 'Its work is not in this folder. Start afresh.' });
   return paragraphs(
     `# Task: ${task.id}`,
     task.spec.trim(),

@@ -130,6 +130,13 @@ function describe({ id, state, reason, detail, landing, task, approval }: TaskSt
   if (state === 'queued' && !reason && !detail)
     return `The tests of ${id} are approved. Its change lands as soon as it passes them in a run.`;
   if (state === 'running') return `${id} is approved. The run that is at work on it lands it.`;
+  if (state === 'queued' && reason === 'conflict') {
+    const then =
+      task?.kind === 'change' && task.draft?.approved
+        ? ', and it lands once it passes the tests that you approved'
+        : '';
+    return `${id} is queued. ${detail} An agent carries it over in the next run${then}.`;
+  }
   const next = state === 'set_aside' ? `\`nightjar show ${id}\` says what to do.` : '';
   return [`${id} is ${codeAsWords(state)}.`, detail, next].filter(Boolean).join(' ');
 }

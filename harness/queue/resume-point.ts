@@ -87,8 +87,11 @@ export function resumeAfter(lines: readonly AttemptLine[]): Written {
 
 /** Of equals, the later one. A score from an earlier step says nothing of this one. */
 function bestFailure(lines: readonly AttemptLine[], { steps }: AttemptLine): AttemptLine | undefined {
+  // Work that has done its task and broken as much is still nearer to done than none.
+  const isProgress = ({ score = 0, credit }: AttemptLine): boolean =>
+    score > 0 || (score === 0 && credit !== undefined && credit.fixed >= credit.failing);
   return lines
-    .filter((line) => line.outcome === 'failed' && (line.score ?? 0) > 0 && line.steps?.done === steps?.done)
+    .filter((line) => line.outcome === 'failed' && isProgress(line) && line.steps?.done === steps?.done)
     .sort((a, b) => (a.score ?? 0) - (b.score ?? 0))
     .at(-1);
 }

@@ -76,11 +76,11 @@ test('a change that makes a steady test fail every other time does not land, in 
   expect((await summaryOf(repo)).flaky_tests).toEqual([]);
 });
 
-test('a suite that never flakes runs once on the base and twice for each task', async () => {
+test('a suite that never flakes runs once on the base and once for each task', async () => {
   const repo = repository({ tasks: ids(4), settings: { suite: tapSuite({ steady: 'true' }) } });
   await repo.night();
 
-  expect(repo.cues('suite')).toHaveLength(1 + 2 * 4);
+  expect(repo.cues('suite')).toHaveLength(1 + 4);
 });
 
 test('setup that compiles a given test for code that does not exist yet holds up nothing', async () => {

@@ -47,7 +47,7 @@ describe.each(clis)('%s', (cli) => {
   });
 
   test('an overload that the program gives up on is waited out, and its conversation goes on', async () => {
-    const work = inOrder(shell(cli, 'echo half > b.txt'), shell(cli, 'echo done > a.txt'), say('Done.'));
+    const work = inOrder(shell(cli, 'echo half > a.txt'), shell(cli, 'echo done > a.txt'), say('Done.'));
     const burst = withBursts(work, { after: 1, length: 5, error: overloaded });
     const script: Script = (request) => (requests.length > 6 ? work(request) : burst(request));
     const { repo, requests, run } = await programNight(cli, script, { limits: { provider_wait: '2m' } });
