@@ -275,3 +275,16 @@ test('the files and evidence of a draft are cleared a month after its task has e
   expect(left()).toEqual([['bee'], 1]);
   expect(repo.git('ls-tree', '--name-only', 'refs/nightjar/state').match(/^draft\./gm)).toHaveLength(1);
 });
+
+test('tasks of one sentence take two runs of the suite each by night, and none to approve them all', async () => {
+  const ids = ['ant', 'bee', 'pig', 'rat', 'yak', 'zho'];
+  const repo = project(Object.fromEntries(ids.map((id) => [id, draftOf(id)])), {
+    settings: { suite: 'cue suite; node --test test/*.test.js' },
+  });
+  await repo.night();
+  const byNight = repo.cues('suite').length;
+  await repo.morningAfter(repo.nightjar('approve', ...ids));
+
+  expect(Object.values(await repo.states())).toEqual(ids.map(() => 'merged'));
+  expect([byNight, repo.cues('suite').length - byNight]).toEqual([1 + 2 * ids.length + 1, 0]);
+});
