@@ -105,7 +105,8 @@ async function commitToKeep(project: Project, { line, status }: EndedAttempt, wo
   if (line.reason === 'branch' || line.reason === 'pull_request') return work;
   // Work that waits to land gets the message that it would land with, so that a merge by hand counts as the task's.
   if (line.outcome === 'proposed' && status?.task) {
-    const message = landingMessage(status.task, line.id, settings.commit?.subject);
+    const redact = await redactorOfProject(project);
+    const message = redact(landingMessage(status.task, line.id, settings.commit?.subject));
     const committer = new Committer(project);
     if (!committer.signs) return commitTree(stores.private, work, line.base, signedOff(project, message));
     // Without a signature it is kept as unfinished work, which nobody takes for a commit to merge.

@@ -122,9 +122,14 @@ export async function landWork(
       // A change that waits for approval is kept without the hidden files.
       const commit = waiting ? await withoutHidden(landing.parent) : head;
       record.note({ base: landing.parent, commit, url });
+      const offer: Outcome = { reason: url ? 'pull_request' : 'branch', url, buildsOn: status.stackOn?.task };
+      if (url) {
+        // People can act on it from now on, so a kill must not make it unknown.
+        project.logs.addToJournal({ event: 'judged', line: record.line(offer) });
+        await project.share?.().catch(() => {});
+      }
       await mutate(project, parts, landing);
-      if (result.kind === 'landed') return passed;
-      return waiting ?? { reason: url ? 'pull_request' : 'branch', url, buildsOn: status.stackOn?.task };
+      return result.kind === 'landed' ? passed : (waiting ?? offer);
     }
     case 'in_the_way':
       return { reason: 'checkout_in_the_way', obstacle: result.why };

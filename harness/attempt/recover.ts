@@ -5,6 +5,7 @@ import { clearLeftovers } from '../../workers/jobs/checkout.ts';
 import { readLines } from '../../workers/lib/files.ts';
 import { finishLanding } from '../land/local/local-branch.ts';
 import { gitDirs } from '../land/local/worktrees.ts';
+import { copyToPublicStore } from '../land/public-store.ts';
 import { fetchRemote } from '../land/remote-branch.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { succeeded } from '../log/attempt-line.ts';
@@ -20,6 +21,7 @@ import { Queue } from '../queue/queue.ts';
 import type { RunContext } from '../run/context.ts';
 import { receiveSavedWork } from '../run/received-work.ts';
 import { finishAttempt } from './finish.ts';
+import { fetchWork } from './task-branch.ts';
 
 /** git holds a ref's lock for an instant. One that is still there after this was left by a git that was killed. */
 const lockLifetime = 1000;
@@ -47,6 +49,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   // Those that succeeded come first, so that the others end as they would have.
   const succeeds = ({ line, landing }: OpenAttempt): number => Number(landing !== undefined || succeeded(line));
   for (const { line, landing } of open.toSorted((a, b) => succeeds(b) - succeeds(a))) {
+    if (tip && line.url) await takeSharedWork(project, line, tip);
     const last =
       landing && tookPlace(queue, landing)
         ? landing
@@ -57,6 +60,13 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
   written.push(...(await logLateLandings(project, queue)));
   for (const { run } of killed) logs.addToJournal({ event: 'run_recovered', run });
   return written;
+}
+
+/** A fresh clone has no stores yet. If this fails, the pull request is logged all the same. */
+async function takeSharedWork(project: Project, { commit }: AttemptLine, tip: string): Promise<void> {
+  await copyToPublicStore(project, tip)
+    .then(() => commit && fetchWork(project, { commit }))
+    .catch(() => {});
 }
 
 /** A job may have put work under a ref that the journal has not heard of. */

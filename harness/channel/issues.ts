@@ -6,6 +6,7 @@ import { command, type Forge, type Issue, isSameLabel } from '../land/forge/forg
 import { unless } from '../land/forge/http.ts';
 import { asSeen, type Seen, whenSeen } from '../land/forge/seen-issue.ts';
 import type { IssueRecord } from '../log/journal-entry.ts';
+import { redactorOfProject } from '../project/copied-files.ts';
 import { close } from '../queue/answering.ts';
 import type { TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
@@ -95,7 +96,10 @@ export class IssueReader {
     const comments = await forge.comments({ issue: number });
     const remarks = comments.filter(({ body }) => !command.test(body));
     const [item] = fromIssues([await asSeen(forge, issue, remarks, seen.seenAt ?? 0)]).items;
-    const now = { title: visibleText(issue.title), body: visibleText(issue.body), comments: item?.comments ?? [] };
+    // Before it is stored, since the task's revision is made of it.
+    const redact = await redactorOfProject(project);
+    const [title = '', body = ''] = [issue.title, issue.body].map((text) => redact(visibleText(text)));
+    const now = { title, body, comments: (item?.comments ?? []).map((text) => redact(text)) };
     const { text, leftOut } = takenOf(before?.text, now, seen);
     if (leftOut) this.#warn(`The present text of ${url} is left out: ${leftOut}.`);
     const isLabelledAgain = before?.text && text?.labelledAt !== before.text.labelledAt;

@@ -13,6 +13,7 @@ import type { Failure } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { Moves, Readings } from '../../workers/protocol/ratchets.ts';
 import type { TestReport } from '../../workers/protocol/test-report.ts';
+import { redactorOfProject } from '../project/copied-files.ts';
 import { filtersOf } from '../project/filters/filters.ts';
 import type { Project } from '../project/project.ts';
 import { placedPaths } from '../tasks/task-schema.ts';
@@ -163,7 +164,7 @@ export class CleanRun {
     merged.conflicts.push(...(await takenSince(stores.private, this.work, parent)));
     if (merged.conflicts.length > 0) return { conflicts: merged.conflicts };
     const tree = await overlay(stores, merged.tree, merged.hidden ?? this.#hidden);
-    const message = this.#message;
+    const message = (await redactorOfProject(this.#project))(this.#message);
     const commit = await this.#committer.commit(tree, parent, message);
     // As after a conflict, the next attempt carries the work over, which puts these files through their filters.
     const conflicts = (await filtersOf(this.#project).unfilteredIn(commit, parent)).map(readablePath);

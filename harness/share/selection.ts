@@ -3,6 +3,7 @@ import { groupBy } from '../../workers/lib/collections.ts';
 import { type AttemptLine, succeeded } from '../log/attempt-line.ts';
 import type { JournalEntry } from '../log/journal-entry.ts';
 import { keptFor } from '../log/logs.ts';
+import { openAttempts } from '../log/unfinished.ts';
 import { filesIn } from '../queue/drafts.ts';
 import { type GitFacts, isNotReverted } from '../queue/git-history.ts';
 
@@ -43,6 +44,8 @@ export function select(
   const work = attempts
     .filter(([task]) => tasks.get(task) === 'open')
     .flatMap(([, lines]) => lines.flatMap(({ kept, commit }) => (kept && commit) || []).slice(-latestAttempts));
+  // A pull request may be open before its attempt has ended.
+  work.push(...openAttempts(journal, log).flatMap(({ line }) => (line.url && succeeded(line) && line.commit) || []));
   const files = new Set([...drafts.flatMap(filesIn).map(({ name }) => `drafts/${name}`), ...evidence]);
   return { tasks, files: [...files].filter((path) => sharedFile.test(path)), commits: work };
 }

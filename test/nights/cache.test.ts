@@ -27,7 +27,7 @@ test("a night runs setup once for each of the target's lock files, and for a cha
 test('a change that moves a script which setup needs does not land, though the key misses that script', async () => {
   const repo = repository({
     files: { lock: '1\n', '.gitignore': 'deps\n', 'scripts/env.sh': 'true\n' },
-    settings: { cache, setup: `. scripts/env.sh; ${setup}`, limits: { failures: 1 } },
+    settings: { cache, setup: `. scripts/env.sh; ${setup}`, limits: { failures: 1, repairs: 0 } },
     agent: `${honest}; mv scripts/env.sh scripts/environment.sh`,
     tasks: ['a'],
   });

@@ -2,9 +2,11 @@ import { spawnSync } from 'node:child_process';
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { secret } from '../rig/audit.ts';
 import { appointment } from '../rig/clock.ts';
 import { freshClone, publish, sharing } from '../rig/clones.ts';
+import { onForge } from '../rig/forge.ts';
 import { honest, repository, task } from '../rig/night.ts';
 import type { Scratch } from '../rig/scratch.ts';
 import { doubling, draftFor, hiddenWord, withWriter, writing } from '../rig/writer.ts';
@@ -175,4 +177,63 @@ test("schedule keeps the user's steps, and its workflow accepts no setting that 
   clone.configure({ ...sharing, sandbox: { kind: 'none', env: ['GH_TOKEN'] } });
   expect(await night(clone)).toMatchObject({ exitCode: 2, all: expect.stringContaining('sandbox.env: ["GH_TOKEN"]') });
   expect(repo.git('ls-remote', 'origin', 'refs/nightjar/*')).toBe('');
+});
+
+/** A project on a forge, whose nights are each in a fresh clone. */
+async function hosted(repo: Scratch, forge = {}) {
+  const site = await onForge(repo, 'github', forge);
+  repo.git('add', '--all');
+  repo.git('commit', '--quiet', '--no-gpg-sign', '-m', 'Add tasks');
+  repo.git('push', '--quiet', 'origin', 'main');
+  const runner = async () => {
+    const clone = freshClone(repo);
+    await clone.nightjar('trust');
+    return clone;
+  };
+  return { site, runner };
+}
+
+test('a pull request whose runner is lost during mutation can be declined', async () => {
+  const repo = repository({
+    settings: { ...sharing, land: 'pull-request', mutation: true },
+    agent: 'cue worked; echo "exports.a = 1;" > a.js',
+  });
+  const hangs = 'test ! -e $STAGE/opened || { cue mutating; await over; }';
+  repo.tasks(task('a', { spec: 'Create a.js.', test: repo.script(`${hangs}; test -e a.js`) }));
+  const { site, runner } = await hosted(repo);
+  site.intercept(({ method }, pass) => {
+    if (method === 'POST') repo.cue('opened');
+    return pass();
+  });
+  const lost = (await runner()).nightjar('run');
+  await repo.await('mutating');
+  lost.kill('SIGKILL');
+  repo.cue('over');
+  await lost;
+  await site.owner.close('nightjar/a');
+
+  const next = await runner();
+  appointment(next).approach();
+  await next.nightjar('run');
+  expect([await next.states(), repo.cues('worked').length]).toEqual([{ a: 'closed' }, 1]);
+  expect(next.log).toMatchObject([{ reason: 'pull_request', kept: 'nightjar/a' }]);
+  expect(await site.pulls()).toHaveLength(1);
+});
+
+test('a key in an issue or a task is pushed nowhere, and costs no second attempt', async () => {
+  const repo = withWriter(writing(draftFor('twice')), {
+    tasks: [task('a', { spec: `Create a.txt. It fails with the key ${secret}.` })],
+    settings: { ...sharing, land: 'pull-request' },
+  });
+  const agent = `if [ $NIGHTJAR_TASK = a ]; then ${honest}; else echo 'exports.twice = (n) => n * 2;' >> lib.js; fi`;
+  const { agents, ...settings } = parse(repo.read('nightjar.yaml'));
+  repo.configure({ ...settings, agents: { ...agents, scripted: { command: agent, key_env: 'MADE_UP_KEY' } } });
+  const { site, runner } = await hosted(repo, { label: 'nightjar' });
+  await site.writer.openIssue('Add twice(n)', `It doubles n. My key is ${secret}.`, ['nightjar']);
+  const first = await (await runner()).nightjar('run');
+
+  const next = await runner();
+  await next.nightjar('run');
+  expect([await next.states(), next.log.length]).toEqual([{ a: 'proposed', 'issue-1': 'proposed' }, 2]);
+  expect(first.all + site.git('log', '--all', '--format=%B')).not.toContain(secret);
 });

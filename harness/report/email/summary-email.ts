@@ -1,5 +1,6 @@
 import { oneLine } from '../../../workers/lib/text.ts';
 import type { RunEnd } from '../../log/journal-entry.ts';
+import { redactorOfProject } from '../../project/copied-files.ts';
 import type { Project } from '../../project/project.ts';
 import type { TaskStatus } from '../../queue/task-status.ts';
 import { type Block, code, command, paragraph, smallPrint, withCode } from '../blocks.ts';
@@ -51,7 +52,10 @@ export async function morningEmail(
       .then((sized) => withDiffs(project, statuses, sized, mayHaveShortDiff))
       .catch(() => summary.proposed),
   ]);
-  return summaryEmail({ ...summary, set_aside, proposed }, changes);
+  // A spec is quoted as the user wrote it.
+  const redact = await redactorOfProject(project);
+  const email = summaryEmail({ ...summary, set_aside, proposed }, changes);
+  return { ...email, subject: redact(email.subject), text: redact(email.text), html: redact(email.html) };
 }
 
 function mayHaveShortDiff({ files, replies }: TaskResult, index: number): boolean {
