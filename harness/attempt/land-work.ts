@@ -102,7 +102,7 @@ export async function landWork(
       record.note({ batch: undefined });
     },
     beforeLanding: async (landing, checked) => {
-      baseline.notePassed(landing, checked, way === 'direct');
+      if (!checked.isEarlier) baseline.notePassed(landing, checked, way === 'direct');
       beforeLanding(context, parts, { checked, flaky: [...cleanRun.failedTests] });
       if (way !== 'direct' && branchNow() !== branchBefore) throw new Halt({ reason: 'task_changed', how: 'branch' });
       if (way !== 'direct') return;

@@ -27,6 +27,7 @@ export function awaitingApproval({ project }: RunContext, statuses: readonly Tas
 export async function prepareApprovals(run: RunContext, waiting: ReadyStatus[], signal: AbortSignal): Promise<void> {
   const start = await run.target.tip();
   let tip = start;
+  let hasBegun = false;
   const imagined: Destination = {
     lastSeen: start.commit,
     tip: async () => tip,
@@ -38,7 +39,11 @@ export async function prepareApprovals(run: RunContext, waiting: ReadyStatus[], 
   // A job's base is public, and fills the cache. So it must never be a commit that has hidden files.
   const dispatcher: Dispatcher = {
     attempt: (job, control) => run.dispatcher.attempt(job, control),
-    verify: (job, control) => run.dispatcher.verify({ ...job, base: start.commit }, control),
+    verify(job, control) {
+      if (!hasBegun) run.say('Testing the proposals together, so that approving them takes no time.');
+      hasBegun = true;
+      return run.dispatcher.verify({ ...job, base: start.commit }, control);
+    },
   };
   const context = { ...run, dispatcher, mergeQueue: new MergeQueue({ ...run, dispatcher }, imagined, keeping) };
 

@@ -32,6 +32,8 @@ export interface CleanRunResult {
   failure?: Failure;
   /** It passed only when it was repeated. */
   flaky?: true;
+  /** Nothing ran now: the same tree has passed before. */
+  isEarlier?: true;
   /** The suite's tests, if its output could be read. */
   tests?: TestReport;
   /** The commit that was tested, if that also holds other tasks' changes. */

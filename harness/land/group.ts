@@ -92,9 +92,9 @@ export class Group<Change extends Submission> {
     return { ...result, batch: landing.commit, flaky: result.flaky || (by?.failedTests.size ?? 0) > 0 || undefined };
   }
 
-  remember(passed: BatchResult): void {
+  async remember(passed: BatchResult): Promise<void> {
     const { by, landing } = this.#ran ?? {};
-    if (by && landing) this.#passes.remember(this.#subject(landing), passed, by.checkRunner.attemptId);
+    if (by && landing) await this.#passes.remember(this.#subject(landing), passed, by.checkRunner.attemptId);
   }
 
   get #cleanRuns(): CleanRun[] {
@@ -107,7 +107,7 @@ export class Group<Change extends Submission> {
 
   async #run(stack: Stacked<Change>[], tip: string): Promise<Ran> {
     const landing = asOneLanding(stack, this.parent);
-    const earlier = this.#passes.recall(this.#subject(landing));
+    const earlier = await this.#passes.recall(this.#subject(landing));
     if (earlier) return { landing, result: { ...earlier, old: landing } };
     const cleanRuns = this.#cleanRuns;
     const signal = AbortSignal.any([this.#cancel.signal, ...cleanRuns.map(({ checkRunner }) => checkRunner.signal)]);

@@ -108,17 +108,22 @@ export class MergeQueue {
     const judged = stack.length > 1 ? compared.catch(() => undefined) : compared;
     const result = (await this.#endsInTime(group, judged)) ? await judged : undefined;
     if (result && !result.failure && !head.cleanRun.hasSuspects) {
-      group.remember(result);
+      await group.remember(result);
       return this.#land(stack, landing, result);
     }
 
     this.#window = Math.ceil(this.#window / 2);
+    if (head.cleanRun.isApproved) {
+      // Halving takes a pass as proof that a change is not at fault, so from here on each pass is a new one.
+      this.#passes.forgetAll();
+      this.#cancelFrom(1);
+    }
     const fault = result?.failure && (await head.faultOfTarget?.(tip));
     if (fault) for (const { change } of stack) this.#leave(change).resolve({ kind: 'fault', fault });
     else if (stack.length > 1) this.#split(stack, result);
     else {
       // The run is not cancelled: it goes on outside the queue.
-      head.groups.delete(group);
+      for (const { groups } of this.#changes) groups.delete(group);
       this.#grouping.stopHalving();
       this.#leave(head).resolve({ kind: 'undecided', result: compared, landing, tip });
     }

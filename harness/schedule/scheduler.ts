@@ -6,6 +6,7 @@ import { followProposals } from '../attempt/follow-proposals.ts';
 import type { Assignment } from '../attempt/job.ts';
 import { awaitingApproval, prepareApprovals } from '../attempt/prepare-approvals.ts';
 import type { ForgeChannel } from '../channel/forge-channel.ts';
+import { goodFor } from '../land/last-pass.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { keepLogsInPlace } from '../project/saved-state.ts';
 import { CandidateSet } from '../queue/candidates.ts';
@@ -192,7 +193,9 @@ export class Scheduler {
   #prepareApprovals(statuses: TaskStatus[]): boolean {
     const { isNight, stop } = this.#options;
     const waiting = isNight ? awaitingApproval(this.#context, statuses) : [];
-    const subject = [this.#context.target.lastSeen, ...waiting.map(({ proposal }) => proposal?.head)].join();
+    // Under `watch`, passes grow old.
+    const period = Math.floor(Date.now() / goodFor);
+    const subject = [period, this.#context.target.lastSeen, ...waiting.map(({ proposal }) => proposal?.head)].join();
     if (waiting.length === 0 || subject === this.#prepared) return false;
     this.#prepared = subject;
     this.#preparing = new AbortController();

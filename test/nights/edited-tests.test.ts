@@ -39,7 +39,7 @@ test('a chore may move a test and renew a snapshot, and cannot be approved befor
     agent: `${renaming}; mv test/one.test.js test/unit.test.js; cp lib.js test/lib.snap`,
     tasks: [chore()],
     settings: {
-      suite: `cmp lib.js test/lib.snap && ${suite} && if [ -e test/unit.test.js ] && [ -e $STAGE/first ]; then cue clean; await go; elif [ -e test/unit.test.js ]; then cue first; fi`,
+      suite: `cmp lib.js test/lib.snap && ${suite} && if [ -e test/unit.test.js ]; then cue clean; await go; fi`,
     },
   });
   const night = repo.night();

@@ -55,11 +55,21 @@ test('proposals that fail together do not both land', async () => {
   expect(repo.story.slice(2)).toEqual(['a merged', 'b superseded/conflict']);
 });
 
+test('once a batch has failed, no change lands on its earlier pass', async () => {
+  const { repo, approve } = await morning([chore('a'), chore('b'), chore('c')], 'test ! -e a.txt -o ! -e $STAGE/later');
+  repo.cue('later');
+  await approve('a', 'b');
+  expect(repo.story.slice(3).sort()).toEqual(['a superseded/conflict', 'b merged']);
+});
+
+const passesMode = { sandbox: { kind: 'none', env: ['MODE'] } };
+
 test.each([
-  ['other settings', (repo) => repo.configure({ suite: 'cue suite; : more' })],
+  ['other settings', (repo) => repo.configure({ suite: 'cue suite; : more', ...passesMode })],
+  ['another value of a variable', (repo) => Object.assign(repo.env, { MODE: 'other' })],
   ['a day', (repo) => clockThatSkips(repo)(25 * 3_600_000)],
 ])('a pass does not outlast %s', async (_what, change) => {
-  const { repo, approve } = await morning([chore('a')]);
+  const { repo, approve } = await morning([chore('a')], 'true', passesMode);
   change(repo);
   expect(await approve('a')).toBe(1);
   expect(repo.story.at(-1)).toBe('a merged');
