@@ -65,7 +65,7 @@ export async function recover(project: Project, queue: Queue): Promise<AttemptLi
 /** A fresh clone has no stores yet. If this fails, the pull request is logged all the same. */
 async function takeSharedWork(project: Project, { commit }: AttemptLine, tip: string): Promise<void> {
   await copyToPublicStore(project, tip)
-    .then(() => commit && fetchWork(project, { commit }))
+    .then(() => commit !== null && fetchWork(project, { commit }))
     .catch(() => {});
 }
 
