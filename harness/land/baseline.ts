@@ -13,7 +13,6 @@ import type { Project } from '../project/project.ts';
 import { BaseLint } from './base-lint.ts';
 import { type BaseResult, BaseSuite, type Waiting } from './base-suite.ts';
 import type { CheckRunner, Terms } from './check-runner.ts';
-import type { CleanRunResult } from './clean-run.ts';
 import { forgetPass, lastPass, recentPass, rememberPass } from './last-pass.ts';
 import { TestRecord } from './test-record.ts';
 import { TreeCache } from './tree-cache.ts';
@@ -55,7 +54,7 @@ export class Baseline {
   /** `lands`: whether this commit is the target, or is about to be. */
   notePassed(
     { commit, tree }: Commit,
-    { batch = commit, tests }: Pick<CleanRunResult, 'batch' | 'tests'>,
+    { batch = commit, tests }: { batch?: string; tests?: TestReport },
     lands: boolean,
   ): void {
     // The suite has not run on a batch's inner commits.
