@@ -1,5 +1,5 @@
 // A result is answered with approve, reply or close, or with git.
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { editor } from '../rig/editor.ts';
 import { honest, repository, task, until, withRemote } from '../rig/night.ts';
 import type { Scratch } from '../rig/scratch.ts';
@@ -327,7 +327,8 @@ test('after `git clean -fdx` nothing is lost, during a run too', async () => {
   repo.tasks(task('b', { priority: 1 }));
   const run = repo.nightjar('run');
   await repo.await('judging');
-  clean();
+  // git fails if the run puts a log back while it is still deleting.
+  await vi.waitFor(clean, 30_000);
   repo.cue('cleaned');
   await run;
   expect(promptOf(repo, 'c')).toContain('Say it louder');
