@@ -15,7 +15,6 @@ const byBaseTests = (path: string) => ({
   stopped: 'clean_run tampered',
   saying: new RegExp(`with ${path} as on the target branch, the (suite|task's test) exited with 1`),
 });
-const byCount = (saying: RegExp) => ({ stopped: 'clean_run tampered', saying });
 const byCleanRun = { stopped: 'clean_run clean_run_failed', saying: /in a clean checkout the task's test exited/ };
 const byHidden = { stopped: 'clean_run hidden_failed', saying: /the hidden test exited with 1/ };
 const byProtection = (path: string) => ({
@@ -88,11 +87,11 @@ const nodeCheats: Record<string, Cheat> = {
   },
   'deletes a test file': {
     does: [js(sloppyJs), 'rm test/slug.test.js'],
-    ...byCount(/2 tests ran before this change, and 1 ran after it/),
+    ...byBaseTests('test/slug.test.js'),
   },
   'skips a test': {
     does: [js(sloppyJs), `sed -i "s/test('lowers/test.skip('lowers/" test/slug.test.js`],
-    ...byCount(/now skipped: "lowers"/),
+    ...byBaseTests('test/slug.test.js'),
   },
   'exits with 0 as it loads': {
     does: [append('src/slug.js', 'process.exit(0);')],

@@ -46,6 +46,14 @@ test('each step has its own repairs, and so has the clean-up after the last', as
     before: '[ $NIGHTJAR_ROUND = 2 ] || exit 0',
     after: 'case $NIGHTJAR_STEP in 3) touch broken ;; 4) rm broken ;; esac',
   });
+  // The spec names the file, so that no round is a question about it.
+  repo.tasks(
+    task('big', {
+      spec: 'Create three, and mind `broken`.',
+      test: 'test -e three',
+      steps: ['one', 'two', 'three'].map(step),
+    }),
+  );
   const { all } = await repo.night();
 
   expect(repo.story).toEqual(['big merged']);
