@@ -25,7 +25,7 @@ describe.each(sandboxKinds)('under %s', (kind) => {
     });
     repo.write({ 'hidden.sh': `touch ${files}\n` });
     await repo.night();
-    expect(repo.story).toEqual(['a failed/clean_run_failed']);
+    expect(repo.story).toEqual(['a failed/suite_failed']);
   });
 });
 
