@@ -1,5 +1,6 @@
 // Runs tests on wrong versions of the code: to report what no test notices in a change, and to prove `kind: tests`.
 
+import { setTimeout as sleep } from 'node:timers/promises';
 import { matcher } from '../checks/globs.ts';
 import { withName } from '../checks/guards/difference.ts';
 import { didNotLoad } from '../checks/missing-names.ts';
@@ -27,6 +28,11 @@ const enoughForNewTests = 10;
 /** A mutant may loop for ever. It gets this many times what the real code took, and at least the least. */
 const mutantTime = { times: 5, least: 5000 };
 
+/** Their compiled forms are kept by the source's size and its time in whole seconds, which two versions may share. */
+const cachedBySecond = /\.(?:py|rb|php)$/;
+/** In milliseconds. The clock that stamps files may be a little behind. */
+const overASecond = 1020;
+
 type Commands = Pick<JobThat<'mutate'>, 'test' | 'hidden'> & { suite?: string };
 
 /** Runs the commands on one tree after another. */
@@ -40,6 +46,8 @@ class MutantRunner {
   #readable: string[] = [];
   /** Whether the tests pass beside what earlier runs left. Unknown until a mutant has failed them. */
   #canKeepBuilds: boolean | undefined;
+  #needsNewSecond = false;
+  #switchedAt = 0;
 
   constructor(stores: Stores, checkout: ReusedCheckout, label: string, signal: AbortSignal) {
     this.#stores = stores;
@@ -58,7 +66,9 @@ class MutantRunner {
   }
 
   async run(tree: string, commands: Commands, what: string): Promise<VerifyResult> {
+    if (this.#needsNewSecond) await sleep(Math.max(0, this.#switchedAt + overASecond - awakeNow()));
     await this.#checkout.switchTo(tree, { keepBuilds: this.#canKeepBuilds !== false });
+    this.#switchedAt = awakeNow();
     const limit = this.#timeLimit && { timeLimit: this.#timeLimit };
     const checks = this.#checkout.checks(this.#label, this.#signal, { ...limit, repeat: undefined });
     checks.note(`trying ${what}`);
@@ -68,6 +78,7 @@ class MutantRunner {
   /** `broken`: the mutant does not compile or load, which any test would notice. */
   async try(commit: string, mutant: Mutant, commands: Commands): Promise<'missed' | 'caught' | 'broken'> {
     const git = this.#stores.private;
+    this.#needsNewSecond ||= cachedBySecond.test(mutant.file);
     const id = await git.text(['hash-object', '-w', '--stdin'], { input: mutant.text() });
     const [mode = modes.file] = (await git.text(['ls-tree', commit, '--', `:(literal)${mutant.file}`])).split(' ');
     const tree = await overlay(this.#stores, commit, [{ path: rawPath(mutant.file), mode, id }]);
