@@ -94,7 +94,8 @@ describe.each([
   });
 
   test('a side that does not read holds up its own sender alone, and one that leaves is noticed', async (context) => {
-    const [piece, most] = [Buffer.alloc(1e6), 100];
+    // The kernel alone may hold 32 MB for each socket on the way.
+    const [piece, most] = [Buffer.alloc(1e6), 200];
     let [sent, closed] = [0, false];
     const floods = await serve((socket) => {
       const more = (error?: Error | null): unknown => !error && sent++ < most && socket.write(piece, more);

@@ -73,9 +73,17 @@ function frame(id, type, body = Buffer.alloc(0)) {
   header.writeUInt32BE(body.length, 5);
   process.stdout.write(Buffer.concat([header, body]));
 }
+// Bun's own methods go on reading into a full buffer.
+const { read, pause, resume, push } = require("stream").Duplex.prototype;
+const asInNode = { read, pause, resume, push(bytes) {
+  const hasRoom = push.call(this, bytes);
+  if (!hasRoom && bytes) this._handle?.pause();
+  return hasRoom;
+} };
 function accept(port, socket) {
   const id = ++last;
   socket.allowHalfOpen = true; // Bun does not take it from the server.
+  if (process.versions.bun) Object.assign(socket, asInNode);
   const client = { socket, awaited: 0, unwritten: 0 };
   clients.set(id, client);
   frame(id, ${frame.open}, Buffer.from(port));
