@@ -27,8 +27,8 @@ export interface Row {
 }
 
 const sleepy: Shape = { tasks: 24, thinking: 'sleep 4', settings: { workers: 8, suite: 'sleep 2' } };
-/** The suite on the base, three waves of agent and suite, and the last wave's clean runs. */
-const leastPossible = 2 + 3 * (4 + 2) + 2;
+/** The suite on the base, three waves of agents, and the last wave's clean runs. */
+const leastPossible = 2 + 3 * 4 + 2;
 /** Two rows use this one night. */
 let sleepyInProcess: Promise<Night> | undefined;
 
@@ -111,9 +111,9 @@ export const rows: Row[] = [
   },
   {
     name: 'cache',
-    work: 'a prepared night with `cache`',
+    work: 'a prepared night, with the default cache',
     against: 'the shell loop, with `setup` in both checkouts',
-    target: { most: 1 / 3, words: '3 times faster' },
+    target: { most: 1 / 4, words: '4 times faster' },
     measure: async (context) => {
       const { night } = context;
       if (!night) return 'it needs --night DIR';
