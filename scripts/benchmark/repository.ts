@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
-import { readSettings } from '../../harness/settings/read-settings.ts';
 import type { Machine } from './machine.ts';
 
 /** Each task rewrites one of these files, so a checkout is the same size at the thousandth task as at the first. */
@@ -49,12 +48,9 @@ export async function makeRepository(machine: Machine, shape: Shape): Promise<vo
   }
 }
 
-/** A copy of a prepared npm project, with `cache` added to its settings. */
+/** A copy of a prepared npm project. */
 export async function copyRepository(machine: Machine, source: string): Promise<void> {
-  if (readSettings(source).cache) throw new Error(`${source} already sets \`cache\`, which the benchmark adds.`);
   cpSync(source, machine.repo, { recursive: true, verbatimSymlinks: true });
-  const cache = { paths: ['node_modules'], key: ['package.json', 'package-lock.json'] };
-  appendFileSync(join(machine.repo, 'nightjar.yaml'), `\n${stringify({ cache })}`);
   await configure(machine);
   await machine.git(['update-index', '-q', '--refresh']);
 }
