@@ -11,7 +11,7 @@ import { resumePointOf } from '../queue/resume-point.ts';
 import { hasTask, type ReadyStatus, type TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import { landOf } from './approval.ts';
-import { workToLand } from './finished-work.ts';
+import { workToLand } from './earlier-work.ts';
 import { hiddenFiles } from './given-files.ts';
 import { cleanRunOf } from './land-work.ts';
 import { openedTestsOf, withOpened } from './opened-tests.ts';

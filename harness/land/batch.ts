@@ -25,7 +25,6 @@ export interface BatchContext {
   usualTime: UsualTime;
 }
 
-export const largestBatch = 100;
 export const ownTestsAtOnce: number = Math.max(4, availableParallelism());
 
 export interface Stacked<Change> {

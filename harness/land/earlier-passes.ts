@@ -35,7 +35,7 @@ const passSchema = z.object({
   ratchets: movesSchema.optional(),
 });
 
-interface Subject {
+export interface Subject {
   tree: string;
   parentTree: string;
   cleanRuns: CleanRun[];

@@ -11,7 +11,7 @@ import {
 } from './batch.ts';
 import type { CleanRun } from './clean-run.ts';
 import type { LandingCommit } from './destination.ts';
-import type { EarlierPasses } from './earlier-passes.ts';
+import type { EarlierPasses, Subject } from './earlier-passes.ts';
 import { type Submission, slowRun } from './submission.ts';
 
 /** A clean run that has ended, but for the questions that compare it with its parent. */
@@ -36,7 +36,6 @@ export class Group<Change extends Submission> {
   readonly #passes: EarlierPasses;
   readonly #cancel = new AbortController();
   readonly #running: Promise<Ran | undefined>;
-  #ran: Ran | undefined;
 
   /** `parent` is the target's commit `tip`, or waiting changes on top of it. */
   constructor(
@@ -80,7 +79,6 @@ export class Group<Change extends Submission> {
   async compared(): Promise<BatchResult> {
     const ran = await this.#running;
     if (!ran) throw new Error('A change that merged has had no clean run.');
-    this.#ran = ran;
     const { by, landing } = ran;
     const result = by ? await by.compare(ran.result, landing, this.parent) : ran.result;
     if (result.failure || this.members.length === 1) return result;
@@ -93,7 +91,7 @@ export class Group<Change extends Submission> {
   }
 
   async remember(passed: BatchResult): Promise<void> {
-    const { by, landing } = this.#ran ?? {};
+    const { by, landing } = (await this.#running) ?? {};
     if (by && landing) await this.#passes.remember(this.#subject(landing), passed, by.checkRunner.attemptId);
   }
 
@@ -101,7 +99,7 @@ export class Group<Change extends Submission> {
     return this.members.map(({ cleanRun }) => cleanRun);
   }
 
-  #subject({ tree }: LandingCommit): Parameters<EarlierPasses['recall']>[0] {
+  #subject({ tree }: LandingCommit): Subject {
     return { tree, parentTree: this.parent.tree, cleanRuns: this.#cleanRuns };
   }
 

@@ -3,7 +3,8 @@
 
 import { runsTests, testsIn } from '../../workers/checks/flaky.ts';
 import { checkFailureOf } from '../../workers/protocol/outcomes.ts';
-import { type BatchResult, largestBatch, type Stacked } from './batch.ts';
+import { largestBatch } from '../settings/settings-schema.ts';
+import type { BatchResult, Stacked } from './batch.ts';
 import type { Submission } from './submission.ts';
 
 /** What is known of a batch that did not land. */

@@ -12,6 +12,8 @@ import { resolveRoles, rolesSchema } from './roles-schema.ts';
 import { sandboxSchema } from './sandbox-schema.ts';
 import type { Notify, Settings } from './settings.ts';
 
+export const largestBatch = 100;
+
 const gitName = word.refine(
   (name) => !/^[-/.]|[ ~^:?*[\\]|\.\.|@\{|\/[/.]|[/.]$|\.lock$/.test(name),
   'must be a name that git accepts. Write it like main or origin.',
@@ -121,7 +123,7 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
           'where a failed clean run cannot go back to the same conversation.',
       ),
     batch: count(1)
-      .refine((size) => size <= 100, 'must be 100 or less. Write a smaller number.')
+      .refine((size) => size <= largestBatch, `must be ${largestBatch} or less. Write a smaller number.`)
       .optional()
       .describe(
         'How many changes that are ready together may share one clean run. Default: 1. Approved changes always may.',
