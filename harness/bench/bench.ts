@@ -18,6 +18,7 @@ import type { RunContext, RunEvent } from '../run/context.ts';
 import { runBudget } from '../run/cost-limits.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { runQueue, withRun } from '../schedule/run.ts';
+import type { Commands } from '../settings/settings.ts';
 import { filesOf } from '../tasks/task-schema.ts';
 import type { PastCommit } from './past-commits.ts';
 import { ScratchCopy } from './scratch-copy.ts';
@@ -36,6 +37,8 @@ export interface Replay extends Totals {
   detail: string;
   /** The folder with the last attempt's prompts, diff and output, if something went wrong. */
   logs: string | null;
+  /** Those that it ran with, if today's `setup` fails on its parent. */
+  commands: Commands | null;
 }
 
 interface DraftTrial extends Spend {
@@ -56,6 +59,8 @@ interface BenchOptions {
   isReference: boolean;
   /** Gives earlier commits, in place of those that pass without their change. */
   earlier(count: number): Promise<PastCommit[]>;
+  /** The commands that suited a commit, if the project was installed in another way then. */
+  commandsAt(commit: string): Promise<Commands | undefined>;
   stop: StopRequest;
   say(text: string): void;
   onReplay(replay: Replay): void;
@@ -110,13 +115,15 @@ async function replay(
   copy: ScratchCopy,
   past: PastCommit,
   run: BenchRun,
-  { isReference, stop, onReplay }: BenchOptions,
+  options: BenchOptions,
   result: BenchResult,
+  commands: Commands | null = null,
 ): Promise<string | undefined> {
-  const { project } = copy;
-  const { settings } = project;
-  const short = past.commit.slice(0, 12);
-  const keys = await copy.prepare(past);
+  const { isReference, stop, onReplay } = options;
+  const settings = { ...copy.project.settings, ...commands };
+  const project = { ...copy.project, settings };
+  const short = `${past.commit.slice(0, 12)}${commands ? '-then' : ''}`;
+  const keys = { ...(await copy.prepare(past)), test: settings.suite };
   if (isReference) await copy.writeReference(past);
   const agents = settings.agents
     .filter(({ weight }) => weight > 0)
@@ -130,8 +137,11 @@ async function replay(
       past,
       agent,
       lines.filter(({ task }) => task === id),
-    ),
+    ).map((each) => ({ ...each, commands })),
   );
+  const lacksSetup = !commands && !stop.end && replays.some(({ reason }) => reason === 'setup');
+  const then = lacksSetup && (await options.commandsAt(past.parent));
+  if (then) return replay(copy, past, run, options, result, then);
   for (const each of replays) onReplay(each);
   result.replays.push(...replays);
   if (stop.end) return end.detail;
@@ -153,7 +163,12 @@ async function replay(
 }
 
 /** None if it ended in a fault, which says nothing of the agent. */
-function replayOf(copy: ScratchCopy, { commit, message }: PastCommit, agent: string, lines: AttemptLine[]): Replay[] {
+function replayOf(
+  copy: ScratchCopy,
+  { commit, message }: PastCommit,
+  agent: string,
+  lines: AttemptLine[],
+): Omit<Replay, 'commands'>[] {
   const last = lines.at(-1);
   if (!last) return [];
   const { outcome, reason } = last;

@@ -107,7 +107,7 @@ export class ScratchCopy {
     throw new Refusal('Another `nightjar bench` is running for this repository. Wait for it to finish, or stop it.');
   }
 
-  /** Moves the branch to the commit's parent, and empties the queue. Returns the keys of a task for the commit. */
+  /** Moves the branch to the commit's parent, and empties the queue. Returns the keys of a task for the commit, but for its test. */
   async prepare(past: PastCommit): Promise<object> {
     const { git, root, settings } = this.project;
     const { commit, parent, message, tests } = past;
@@ -132,7 +132,7 @@ export class ScratchCopy {
       await this.#copyOut(commit, file, join(root, from));
       given.push({ from, to: file.name });
     }
-    return { spec: message, test: settings.suite, given, may_change: mayChangeFor(past, settings) };
+    return { spec: message, given, may_change: mayChangeFor(past, settings) };
   }
 
   addTask(id: string, keys: object): void {

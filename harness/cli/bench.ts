@@ -12,6 +12,7 @@ import { countsOf, meanOf, rateOf } from '../report/stats/rates.ts';
 import { percent } from '../report/stats/sentences.ts';
 import type { Settings } from '../settings/settings.ts';
 import { confirm } from './confirm.ts';
+import { commandsAt } from './init/commands-at.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
 import { stopOnSignal } from './signals.ts';
@@ -35,6 +36,7 @@ export async function main(_args: string[], flags: Flags): Promise<number> {
   const { replays, drafts, stopped } = await bench(project, commits, {
     isReference,
     earlier,
+    commandsAt: (commit) => commandsAt(project, commit),
     stop,
     say: warn,
     onReplay,
@@ -100,9 +102,10 @@ async function maySpend({ agents, limits }: Settings, commits: number): Promise<
   return false;
 }
 
-function describeReplay({ commit, subject, agent, result, reason, detail, logs }: Replay): string {
+function describeReplay({ commit, subject, agent, result, reason, detail, logs, commands }: Replay): string {
   const head = `${commit.slice(0, 7)}  ${agent}  ${result === 'merged' ? result : `${result} (${reason})`}  ${oneLine(subject, 70)}`;
-  return [head, ...[detail, logs && `Logs: ${logs}`].flatMap((text) => (text ? indented(text) : []))].join('\n');
+  const then = commands && "Today's `setup` fails on its parent, so it ran with the commands that `init` finds there.";
+  return [head, ...[then, detail, logs && `Logs: ${logs}`].flatMap((text) => (text ? indented(text) : []))].join('\n');
 }
 
 function describeRate({ successes, tries, rate, interval }: Rate): string {

@@ -69,3 +69,5 @@ export interface Settings {
   /** Names of the variables whose values must be redacted. */
   secrets: string[];
 }
+
+export type Commands = Pick<Settings, 'setup' | 'suite' | 'lint' | 'format'>;

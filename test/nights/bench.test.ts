@@ -113,6 +113,20 @@ test('a commit at which setup fails is skipped with its last words', async () =>
   expect(stdout).toContain('A larger --last');
 });
 
+test('a commit from before the lock file runs with the commands of its time', async () => {
+  const manifest = JSON.stringify({ name: 'p', scripts: { test: suite } });
+  const repo = repository({
+    files: { 'package.json': manifest, 'test/old.sh': 'true\n' },
+    settings: { setup: 'npm ci --no-audit', suite: 'npm test' },
+  });
+  repo.commit({ 'one.js': '', 'test/one.sh': 'test -e one.js\n' }, 'Add one');
+  repo.commit({ 'package-lock.json': '{ "name": "p", "lockfileVersion": 3, "packages": { "": { "name": "p" } } }' });
+  const { stdout, all } = await repo.nightjar('bench', '--reference', '--json');
+  expect(JSON.parse(stdout).tasks, all).toMatchObject([
+    { subject: 'Add one', result: 'merged', commands: { setup: expect.stringContaining('npm install') } },
+  ]);
+});
+
 test('an earlier commit takes the place of one that passes without its change, in a copy that lacks the later ones', async () => {
   const repo = history({ setup: 'test -e one.js || ! git log --all --format=%s | grep -e Reword -e "Add one"' });
   repo.commit({ 'two.js': 'tidied\n', 'test/again.sh': 'true\n' }, 'Tidy again');

@@ -29,18 +29,15 @@ test('of two proposals that take one number at once, the second has a warning, a
   const repo = repository({
     files,
     tasks: [migration('a'), migration('b')],
-    agent: hasty(bothAtWork),
-    settings: { workers: 2, land: 'branch' },
+    agent: hasty('test $NIGHTJAR_TASK = a || await first'),
+    settings: { workers: 2, land: 'branch', suite: 'if test -e db/002_a.sql; then cue first; fi' },
   });
   const { stdout } = await repo.night();
-  expect(repo.log.map(({ reason }) => reason).sort()).toEqual(['branch', 'suspicious']);
-  expect(stdout).toMatch(/db\/002_\w.sql has the same number as db\/002_(\w).sql, which \1 adds/);
+  expect(repo.story.sort()).toEqual(['a proposed/branch', 'b proposed/suspicious']);
+  expect(stdout).toContain('db/002_b.sql has the same number as db/002_a.sql, which a adds');
 
-  const [first, second] = ['branch', 'suspicious'].map(
-    (reason) => repo.log.find((line) => line.reason === reason).task,
-  );
   repo.configure({}, hasty());
-  await repo.nightjar('approve', first, second);
+  await repo.nightjar('approve', 'a', 'b');
   expect(numbers(repo)).toEqual(['001', '002']);
   await repo.night();
   expect(numbers(repo)).toEqual(['001', '002', '003']);

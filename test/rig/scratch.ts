@@ -50,6 +50,7 @@ export class Scratch {
   targetRepository = this.root;
   env: Record<string, string>;
   cli = builtCli;
+  workers: unknown;
 
   constructor({ agent = honest, tasks = [], settings = {}, files = {}, env = {} }: Story) {
     for (const folder of [this.root, this.stage, this.home]) mkdirSync(folder);
@@ -87,6 +88,7 @@ export class Scratch {
       ...settings,
       limits: { fault_wait: '10ms', provider_wait: '200ms', ...(settings.limits ?? {}) },
     };
+    this.workers = settings.workers;
     const withFunctions = (key, value) =>
       ['command', 'suite', 'setup'].includes(key) && /\b(cue|await) |STAGE/.test(value) ? this.script(value) : value;
     this.write({ 'nightjar.yaml': stringify(whole, withFunctions) });
@@ -181,10 +183,12 @@ export class Scratch {
 
   /**
    * The log in short, as in `a failed/test_failed`. Whether a proposal is rebuilt in the run that made it depends on which
-   * task finishes first, so such a line is left out.
+   * task finishes first, so such a line is left out. A lone worker takes the next task during a clean run, so either of
+   * the two may end first. Its attempts are therefore told in the order in which they began.
    */
   get story() {
     const { log } = this;
+    if ((this.workers ?? 1) === 1) log.sort((a, b) => (a.run === b.run ? a.started.localeCompare(b.started) : 0));
     const isRebuild = ({ task, run, outcome, reason, rounds }, at: number) => {
       const last = log.slice(0, at).findLast((line) => line.task === task && line.outcome === 'proposed');
       return outcome === 'proposed' && rounds === 0 && last?.run === run && last.reason === reason;

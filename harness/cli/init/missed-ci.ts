@@ -8,12 +8,10 @@ import type { RunStep } from '../../ci/steps.ts';
 import type { Project } from '../../project/project.ts';
 import type { ProjectFiles } from '../../project/project-files.ts';
 import { counted } from '../../report/format.ts';
-import type { Settings } from '../../settings/settings.ts';
+import type { Commands } from '../../settings/settings.ts';
 import { indented } from '../output.ts';
 import { filesOn } from './committed-files.ts';
 import { type Check, inFolder, inTurn, planFor } from './plan.ts';
-
-type Commands = Pick<Settings, 'setup' | 'suite' | 'lint' | 'format'>;
 
 /** Undefined if they miss none. */
 export async function missedCi({ git, root, settings }: Project, commit: string): Promise<string | undefined> {
