@@ -2,9 +2,9 @@
 // there, or once the job has failed on another worker too.
 import type { Git } from '../../workers/git/git.ts';
 import { shellExit } from '../../workers/lib/shell.ts';
-import type { AttemptJob, AttemptResult, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
+import type { AttemptJob, AttemptResult, JobControl, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
-import { checkFailureOf, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { checkFailureOf, type Failure, type Outcome } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { WorkerId } from '../../workers/redis/messages.ts';
 
@@ -21,7 +21,9 @@ export interface Sent<Result> {
 }
 
 /** Runs the job on any worker but those with these ids. */
-type Send<Job, Result> = (job: Job, avoid: string[]) => Promise<Sent<Result>>;
+type Send<Job, Result> = (job: Job, avoid: string[], offer?: Offer) => Promise<Sent<Result>>;
+
+export type Offer = (sent: Sent<AttemptResult>, canRepair: boolean) => Promise<Failure | undefined>;
 
 interface Options {
   git: Git;
@@ -57,11 +59,23 @@ export class CrossCheck {
     return second.result;
   }
 
-  async attempt(job: AttemptJob, send: Send<AttemptJob, AttemptResult>): Promise<AttemptResult> {
-    const { result, worker } = await send(job, await this.#avoided());
+  async attempt(
+    job: AttemptJob,
+    cleanRun: JobControl['offer'],
+    send: Send<AttemptJob, AttemptResult>,
+  ): Promise<AttemptResult> {
+    let hasOffered = false;
+    const offer: Offer | undefined =
+      cleanRun &&
+      ((sent, canRepair) => {
+        hasOffered = true;
+        if (sent.worker) this.#proven.add(sent.worker.id);
+        return cleanRun(sent.result, canRepair);
+      });
+    const { result, worker } = await send(job, await this.#avoided(), offer);
     const { outcome, work } = result;
     if (worker && !outcome && job.agent) this.#proven.add(worker.id);
-    if (!worker || !outcome) return result;
+    if (!worker || !outcome || hasOffered) return result;
     const failure = checkFailureOf(outcome);
     const isLack = lacks.includes(outcome.reason);
     const isSure = (isLack && outcome.reason !== 'setup') || lacksProgram(failure);
@@ -69,7 +83,7 @@ export class CrossCheck {
     if (!avoid) return result;
 
     const again = isLack || !work ? job : await this.#checksOnly(job, work);
-    const second = (await send({ ...again, spent: result.spend }, avoid)).result;
+    const second = (await send({ ...again, spent: result.spend }, avoid, isLack ? offer : undefined)).result;
     const isAlike = isLack ? second.outcome?.reason === outcome.reason : second.outcome !== undefined;
     if (isAlike) return isLack ? second : { ...result, spend: second.spend };
     this.#differs(worker, isSure, describeOutcome(outcome), failure?.excerpt);

@@ -24,7 +24,7 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { closeTimeout, connect, expireQueues, ignore, prefix } from '../../workers/redis/connection.ts';
 import { type JobData, type Kind, parsed, returnValueSchema, version, workerId } from '../../workers/redis/messages.ts';
 import { listWorkers } from '../../workers/redis/presence.ts';
-import { CrossCheck, type Sent } from './cross-check.ts';
+import { CrossCheck, type Offer, type Sent } from './cross-check.ts';
 import { type RedisOptions, SentJob } from './sent-job.ts';
 
 /** Every waiting job has the same to say, and says it at every check. */
@@ -61,7 +61,9 @@ export class RedisDispatcher implements Dispatcher {
   }
 
   attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
-    return this.#crossCheck.attempt(job, (each, avoid) => this.#attemptOnce(each, control, avoid));
+    return this.#crossCheck.attempt(job, control.offer, (each, avoid, offer) =>
+      this.#attemptOnce(each, control, avoid, offer),
+    );
   }
 
   verify(job: VerifyJob, control: JobControl): Promise<VerifyResult> {
@@ -72,12 +74,14 @@ export class RedisDispatcher implements Dispatcher {
     job: AttemptJob,
     { signal, onProgress, account }: JobControl,
     avoid: string[],
+    offer: Offer | undefined,
   ): Promise<Sent<AttemptResult>> {
     // All that is known of a job whose result never comes.
     const soFar = resultWithoutWork(job);
     const control: JobControl = {
       signal,
       account,
+      offer: offer && ((result, canRepair) => offer({ result, worker: sent?.worker }, canRepair)),
       onProgress: (progress) => {
         if ('spend' in progress) soFar.spend = progress.spend;
         if ('phase' in progress && progress.phase === 'agent') soFar.rounds += 1;
@@ -87,7 +91,7 @@ export class RedisDispatcher implements Dispatcher {
     let sent: SentJob | undefined;
     try {
       sent = this.#create('attempt', job, control, avoid);
-      return await this.#run(sent, 'attempt', { job, avoid }, attemptResultSchema);
+      return await this.#run(sent, 'attempt', { job, avoid, offers: offer !== undefined }, attemptResultSchema);
     } catch (error) {
       const worker = sent?.worker;
       const work = this.#home.stores.workOf(job.id);
@@ -96,12 +100,15 @@ export class RedisDispatcher implements Dispatcher {
   }
 
   async #verifyOnce(job: VerifyJob, control: JobControl, avoid: string[]): Promise<Sent<VerifyResult>> {
-    return this.#run(this.#create('verify', job, control, avoid), 'verify', { job, avoid }, verifyResultSchema).catch(
-      (error: unknown) => {
-        control.signal.throwIfAborted();
-        throw errorOf(outcomeOf(error));
-      },
-    );
+    return this.#run(
+      this.#create('verify', job, control, avoid),
+      'verify',
+      { job, avoid, offers: false },
+      verifyResultSchema,
+    ).catch((error: unknown) => {
+      control.signal.throwIfAborted();
+      throw errorOf(outcomeOf(error));
+    });
   }
 
   async close(): Promise<void> {
@@ -148,7 +155,7 @@ export class RedisDispatcher implements Dispatcher {
   async #run<Result>(
     sent: SentJob,
     kind: Kind,
-    own: Pick<JobData, 'job' | 'avoid'>,
+    own: Pick<JobData, 'job' | 'avoid' | 'offers'>,
     schema: z.ZodType<Result>,
   ): Promise<Sent<Result>> {
     const { timeout, maskedPaths } = this.#options;

@@ -135,7 +135,9 @@ export class SentJob {
     else if (message.kind === 'settle') {
       control.account?.settle(message.charge);
       await reply({});
-    } else if (message.kind === 'fetch') {
+    } else if (message.kind === 'offer')
+      await reply({ failure: await control.offer?.(message.result, message.canRepair) });
+    else if (message.kind === 'fetch') {
       const { chunks, ...more } = packFor(stores, job, message);
       await reply({ ...more, size: await this.#transfer.upload(chunks, this.#ended.signal) });
     } else {

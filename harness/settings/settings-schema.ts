@@ -117,11 +117,8 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
           'merge queue.',
       ),
     workspace_suite: flag
-      .optional()
-      .describe(
-        "Whether the suite also runs in the agent's workspace, before the clean run. Default: only with `redis`, " +
-          'where a failed clean run cannot go back to the same conversation.',
-      ),
+      .prefault(false)
+      .describe("Whether the suite also runs in the agent's workspace, before the clean run."),
     batch: count(1)
       .refine((size) => size <= largestBatch, `must be ${largestBatch} or less. Write a smaller number.`)
       .optional()
@@ -200,10 +197,8 @@ export function settingsSchema(root: string, variables: Variables): z.ZodType<Om
     if (typeof cache === 'object' && !setup) {
       context.addIssue({ code: 'custom', path: ['cache'], message: 'keeps what `setup` makes. Add a `setup`.' });
     }
-    const { workspace_suite = settings.redis !== undefined } = settings;
     return {
       ...settings,
-      workspace_suite,
       cache: cacheOf(cache, setup, sandbox),
       roles: resolveRoles(settings, context),
     };

@@ -35,7 +35,7 @@ test('Redis restarts empty under a running, a finishing and a waiting job, and e
   const { repo, redis, start } = await fleet({
     tasks: ['a', 'b', 'c'],
     agent: `cue working; case $(head -1 "$STAGE/working") in $NIGHTJAR_TASK) await early;; *) await go;; esac; ${honest}`,
-    settings: { workers: 3, limits: { fault_wait: '5s' }, suite: 'cue suite' },
+    settings: { workers: 3, limits: { fault_wait: '5s' }, suite: 'cue suite', workspace_suite: true },
   });
   const workers = await Promise.all([start(), start({ machine: 'two' })]);
   const run = repo.nightjar('run');
@@ -62,6 +62,27 @@ test('Redis restarts empty under a running, a finishing and a waiting job, and e
   expect(await Promise.all(workers.map((worker) => worker.exitCode()))).toEqual([0, 0]);
   expect(redis.keysWithoutExpiry()).toEqual([]);
   expect([all, down.all, ...workers.map(({ output }) => output)].join()).not.toContain(redisPassword);
+});
+
+test('a failed clean run goes back to the same job, which has made room for another meanwhile', async () => {
+  const { repo, start } = await fleet({
+    tasks: ['a', 'b'],
+    agent: `cue $NIGHTJAR_TASK; ${honest}
+      if test -e broken; then rm broken; elif test $NIGHTJAR_TASK = a; then touch broken; fi`,
+    settings: { workers: 1, suite: 'cue suite; if test -e broken; then await b; false; fi' },
+  });
+  await start();
+  await repo.night();
+  expect(repo.log.map(({ task, outcome, rounds }) => `${task} ${outcome} ${rounds}`).sort()).toEqual([
+    'a merged 2',
+    'b merged 1',
+  ]);
+  expect(
+    repo.evidence(
+      repo.log.find(({ task }) => task === 'a'),
+      'prompt-2.md',
+    ),
+  ).toContain('suite');
 });
 
 test('a killed worker starts again, ends its agent and says where the half-done work is', async () => {

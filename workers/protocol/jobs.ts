@@ -323,7 +323,7 @@ export interface JobControl {
   onProgress?: (progress: Progress) => void;
   /** With the run's budget. */
   account?: Account;
-  /** Takes work that has passed its first run to the clean run. Unless that fails, the job is over. Not through Redis. */
+  /** Takes work that has passed its first run to the clean run. Unless that fails, the job is over. */
   offer?: (result: AttemptResult, canRepair: boolean) => Promise<Failure | undefined>;
 }
 

@@ -3,8 +3,8 @@
 import { createRequire } from 'node:module';
 import { z } from 'zod';
 import { Fault } from '../protocol/faults.ts';
-import { phaseSchema } from '../protocol/jobs.ts';
-import { outcomeSchema } from '../protocol/outcomes.ts';
+import { attemptResultSchema, phaseSchema } from '../protocol/jobs.ts';
+import { failureSchema, outcomeSchema } from '../protocol/outcomes.ts';
 import { chargeSchema, grantSchema, spendSchema } from '../protocol/spend.ts';
 
 export const { version }: { version: string } = createRequire(import.meta.url)('nightjar/package.json');
@@ -39,6 +39,8 @@ export const jobDataSchema = z.object({
   maskedPaths: z.array(z.string()),
   /** The ids of workers that are to leave this job to others. */
   avoid: z.array(z.string()),
+  /** Whether an attempt offers its work, and waits to hear how the clean run went. */
+  offers: z.boolean(),
   job: z.unknown(),
 });
 export type JobData = z.infer<typeof jobDataSchema>;
@@ -59,6 +61,8 @@ const messageSchema = z.discriminatedUnion('kind', [
   /** The run's budget is the scheduler's. Both get their reply at once. */
   z.object({ kind: z.literal('reserve'), most: z.number() }),
   z.object({ kind: z.literal('settle'), charge: chargeSchema }),
+  /** Its reply comes after the clean run. */
+  z.object({ kind: z.literal('offer'), result: attemptResultSchema, canRepair: z.boolean() }),
   /** `history` is the job's base, for the public store. `commits` is what the job has on top of it. */
   z.object({ kind: z.literal('fetch'), pack: z.enum(['history', 'commits']), has: z.array(objectId) }),
   /** The bytes in transfer are a pack, and then the files. */
@@ -75,9 +79,10 @@ export type Message = z.infer<typeof messageSchema>;
 /** Numbered, because a command may be sent again after a reconnection. */
 export const progressSchema = z.object({ number: z.number(), message: messageSchema });
 
-/** Describes the pack that was fetched, or answers a reservation. Any other reply is empty. */
+/** Describes the pack that was fetched, or answers a reservation or an offer. Any other reply is empty. */
 export const replySchema = z.object({
   grant: grantSchema.optional(),
+  failure: failureSchema.optional(),
   size: z.number().default(0),
   shallow: z.array(objectId).default([]),
   submodules: z.array(objectId).default([]),

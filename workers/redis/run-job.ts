@@ -10,7 +10,7 @@ import { messageOf } from '../lib/errors.ts';
 import { namesIn } from '../lib/files.ts';
 import { removeTree } from '../lib/remove-tree.ts';
 import { outcomeOf } from '../protocol/faults.ts';
-import { attemptJobSchema, type JobBasics, type Progress, verifyJobSchema } from '../protocol/jobs.ts';
+import { attemptJobSchema, type JobBasics, type JobControl, type Progress, verifyJobSchema } from '../protocol/jobs.ts';
 import { describeOutcome } from '../protocol/outcome-text.ts';
 import { ignore } from './connection.ts';
 import { jobDataSchema, parsed, type ReturnValue, sameVersion, version, workerId } from './messages.ts';
@@ -30,20 +30,25 @@ export interface WorkerProcess {
   maskedPaths: string[];
   /** Cuts off every job. */
   signal: AbortSignal;
+  /** The worker takes no more jobs, so it must not wait for a clean run that only it could make. */
+  finish: AbortSignal;
   running: Set<Presence['running'][number]>;
   /** Publishes `running`. */
   announce(): void;
   say(line: string): void;
 }
 
-/** One job, from BullMQ to its result. It throws if the job cannot be read, and BullMQ passes the message on. */
-export async function runJob(worker: WorkerProcess, queued: Job): Promise<ReturnValue> {
+/**
+ * One job, from BullMQ to its result. It throws if the job cannot be read, and BullMQ passes the message on.
+ * `makeRoom` lets another job start while this one waits for its clean run.
+ */
+export async function runJob(worker: WorkerProcess, queued: Job, makeRoom: () => void): Promise<ReturnValue> {
   const { name, dir, say } = worker;
   const theirs: unknown = queued.data?.version ?? 'another version';
   if (theirs !== version)
     throw new Error(`The worker ${name} runs nightjar ${version}, and the run has ${theirs}. ${sameVersion}`);
   const what = `The job for the worker ${name}`;
-  const { repository, channel, maskedPaths, avoid, job: unparsed } = parsed(jobDataSchema, queued.data, what);
+  const { repository, channel, maskedPaths, avoid, offers, job: unparsed } = parsed(jobDataSchema, queued.data, what);
   const id = workerId({ name, pid: process.pid });
   if (avoid.includes(id)) {
     await queued.moveToDelayed(Date.now() + handBackDelay, queued.token);
@@ -65,6 +70,21 @@ export async function runJob(worker: WorkerProcess, queued: Job): Promise<Return
     if ('phase' in progress && progress.phase === 'first_run') handOver().catch(ignore);
     link.tell({ kind: 'progress', progress });
   };
+  const listed = { kind, repository, id: job.id };
+  const list = (isRunning: boolean): void => {
+    if (isRunning) worker.running.add(listed);
+    else worker.running.delete(listed);
+    worker.announce();
+  };
+  const offer: JobControl['offer'] = async (result, canRepair) => {
+    await handOver();
+    list(false);
+    makeRoom();
+    const message = { kind: 'offer', result: { ...result, worker: name }, canRepair } as const;
+    const failure = await link.offer(message, AbortSignal.any([signal, worker.finish]));
+    if (failure) list(true);
+    return failure;
+  };
   const perform = async (): Promise<ReturnValue> => {
     await mirror.fetch(job.base, link);
     const host = {
@@ -75,14 +95,12 @@ export async function runJob(worker: WorkerProcess, queued: Job): Promise<Return
     };
     const sandboxes = await mirror.sandboxes(channel, host, signal);
     const context = { stores, sandboxes: async () => sandboxes, evidence: () => evidence };
-    const control = { signal, onProgress, account: link.account };
+    const control = { signal, onProgress, account: link.account, offer: offers ? offer : undefined };
     const result = await (kind === 'attempt' ? attempt(context, job, control) : verify(context, job, control));
     return { result: { ...result, worker: name } };
   };
 
-  const listed = { kind, repository, id: job.id };
-  worker.running.add(listed);
-  worker.announce();
+  list(true);
   say(`${job.id}: started`);
   link.tell({ kind: 'started', worker: name, id });
   try {
@@ -96,8 +114,7 @@ export async function runJob(worker: WorkerProcess, queued: Job): Promise<Return
     return { outcome: outcomeOf(error) };
   } finally {
     link.close();
-    worker.running.delete(listed);
-    worker.announce();
+    list(false);
     await removeTree(evidence);
   }
 }

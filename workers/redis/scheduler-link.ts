@@ -86,6 +86,11 @@ export class SchedulerLink {
     });
   }
 
+  /** Resolves to how the clean run failed, if it did before `signal`. */
+  async offer(message: Message & { kind: 'offer' }, signal: AbortSignal): Promise<Reply['failure']> {
+    return (await this.#send(() => this.#request(message, signal))).failure;
+  }
+
   close(why = 'The job is over.'): void {
     for (const each of [this.#closed, this.#stop]) each.abort(new Fault('worker_lost', why));
     for (const timer of this.#silence) timer.cancel();
@@ -98,17 +103,19 @@ export class SchedulerLink {
     return Promise.race([closed, this.#inOrder.run(() => (signal.aborted ? closed : step()))]);
   }
 
-  async #request(message: Message): Promise<Reply> {
+  /** After `signal`, the reply is an empty one. */
+  async #request(message: Message, signal?: AbortSignal): Promise<Reply> {
     const number = ++this.#number;
     const key = jobKey(this.#id, `reply-${number}`);
-    for (;;) {
-      await this.#job.updateProgress({ number, message });
+    for (let seconds = 0; !signal?.aborted; seconds += 1) {
+      if (seconds % repeatSeconds === 0) await this.#job.updateProgress({ number, message });
       // Unlike a pop, this loses nothing if the connection breaks.
-      const reply = await this.#blocking.blmove(key, key, 'LEFT', 'LEFT', repeatSeconds);
+      const reply = await this.#blocking.blmove(key, key, 'LEFT', 'LEFT', 1);
       if (!reply) continue;
       this.#redis.del(key).catch(ignore);
       return replySchema.parse(JSON.parse(reply));
     }
+    return replySchema.parse({});
   }
 
   async #watch(): Promise<void> {

@@ -13,7 +13,7 @@ import {
   redisName,
   unreachable,
 } from './connection.ts';
-import { kinds, version } from './messages.ts';
+import { type Kind, kinds, version } from './messages.ts';
 import { announce, presenceInterval, refuseWrongLogin, withdraw } from './presence.ts';
 import { runJob, type WorkerProcess } from './run-job.ts';
 import { WorkerDir } from './worker-dir.ts';
@@ -66,6 +66,7 @@ export async function serve({ url, jobs, cache, maskedPaths, finish, now, say }:
     dir,
     maskedPaths: [cache, ...maskedPaths],
     signal: now,
+    finish,
     running: new Set(),
     say,
     announce: () => {
@@ -89,20 +90,31 @@ export async function serve({ url, jobs, cache, maskedPaths, finish, now, say }:
   const renewal = setInterval(worker.announce, presenceInterval);
 
   const underWay = new Set<Promise<unknown>>();
-  const take = (job: Job): Promise<unknown> => {
-    const result = runJob(worker, job).finally(() => underWay.delete(result));
-    underWay.add(result);
-    return result;
-  };
-  const consumers = kinds.map((kind) =>
-    new Worker(kind, take, { ...workerOptions, connection: redis, concurrency: jobs })
+  const consumers = new Set<Worker>();
+  // BullMQ does not notice a higher concurrency while it is busy. So each slot is a consumer, which can be replaced.
+  const openSlot = (kind: Kind): void => {
+    const makeRoom = (): void => {
+      if (stopping.aborted || consumer.closing) return;
+      void consumer.close().then(() => consumers.delete(consumer), ignore);
+      openSlot(kind);
+    };
+    const take = (job: Job): Promise<unknown> => {
+      const result = runJob(worker, job, makeRoom).finally(() => underWay.delete(result));
+      underWay.add(result);
+      return result;
+    };
+    const consumer: Worker = new Worker(kind, take, { ...workerOptions, connection: redis })
       .on('failed', (_job, error) => say(`A job failed: ${error.message}`))
-      .on('error', ignore),
-  );
+      .on('error', ignore);
+    consumers.add(consumer);
+  };
+  // Each consumer listens to the shared connection.
+  redis.setMaxListeners(0);
+  for (const kind of kinds) for (let slot = 0; slot < jobs; slot += 1) openSlot(kind);
   await stopped;
 
   worker.announce();
-  const drained = Promise.all(consumers.map((consumer) => consumer.close()));
+  const drained = Promise.all([...consumers].map((consumer) => consumer.close()));
   // With Redis away, BullMQ would wait for it to come back.
   do await Promise.allSettled(underWay);
   while (!(await settlesWithin(closeTimeout, drained)) && underWay.size > 0);
