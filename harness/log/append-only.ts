@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import type { ZodType } from 'zod';
+import { type ZodType, z } from 'zod';
 import { syncFile, waitForLock } from '../../workers/lib/files.ts';
 import { isRecord } from '../../workers/lib/json.ts';
 
@@ -21,12 +21,16 @@ const newline = 0x0a;
 const pieceSize = 1024 * 1024;
 const tailSize = 4096;
 
+/** For a long log: gives a function that knows the records of some lines without parsing them. */
+type Shortcut<T> = () => (line: string) => T | undefined;
+
 /** A JSONL file to which nightjar only adds. A line that a crash tore costs that line and no other. */
 export class AppendOnly<T> {
   readonly path: string;
   /** The numbers of the lines that could not be read. */
   readonly unreadable: number[] = [];
-  readonly #schema: ZodType<T, T>;
+  readonly #shortcut: Shortcut<T> | undefined;
+  #schema: ZodType<T, T>;
   #records: T[] = [];
   #offset = 0;
   #lines = 0;
@@ -34,8 +38,9 @@ export class AppendOnly<T> {
   #tail: Buffer = Buffer.alloc(0);
   #stamp = '';
 
-  constructor(path: string, schema: ZodType<T, T>) {
+  constructor(path: string, schema: ZodType<T, T>, shortcut?: Shortcut<T>) {
     this.path = path;
+    this.#shortcut = shortcut;
     this.#schema = schema;
   }
 
@@ -66,9 +71,12 @@ export class AppendOnly<T> {
     try {
       const isReplaced = !this.#stamp.startsWith(`${ino} `);
       if (isReplaced || !this.#tailOf(fd).equals(this.#tail)) this.#startAgain();
+      const isLong = size - this.#offset > pieceSize;
+      const known = isLong ? this.#shortcut?.() : undefined;
+      if (isLong && !known) this.#schema = z.compile(this.#schema);
       let unended: Buffer = Buffer.alloc(0);
       for (let at = this.#offset; at < size; at += pieceSize)
-        unended = this.#takeLines(Buffer.concat([unended, readAt(fd, at, Math.min(pieceSize, size - at))]));
+        unended = this.#takeLines(Buffer.concat([unended, readAt(fd, at, Math.min(pieceSize, size - at))]), known);
       // Unless it is whole, it may be a line that another process is still writing.
       const last = unended.length > 0 && this.#parse(unended.toString());
       if (last) {
@@ -144,11 +152,11 @@ export class AppendOnly<T> {
   }
 
   /** Returns what follows the last newline. */
-  #takeLines(bytes: Buffer): Buffer {
+  #takeLines(bytes: Buffer, known: ReturnType<Shortcut<T>> | undefined): Buffer {
     let start = 0;
     for (let end = bytes.indexOf(newline); end >= 0; end = bytes.indexOf(newline, start)) {
       const text = bytes.toString('utf8', start, end);
-      const record = this.#parse(text);
+      const record = known?.(text) ?? this.#parse(text);
       this.#lines += 1;
       if (record) this.#records.push(record);
       else if (text.trim()) this.unreadable.push(this.#lines);
@@ -161,8 +169,7 @@ export class AppendOnly<T> {
   #parse(text: string): T | undefined {
     try {
       const record: T = JSON.parse(text);
-      // zod's copy would say the same in more memory.
-      this.#schema.parse(record);
+      if (!z.validate(this.#schema, record)) return undefined;
       shareStrings(record, this.#records.at(-1));
       return record;
     } catch {

@@ -4,6 +4,7 @@ import { namesIn } from '../../workers/lib/files.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { AppendOnly } from './append-only.ts';
 import { type AttemptLine, attemptLineSchema } from './attempt-line.ts';
+import { finishedEntries } from './finished-entries.ts';
 import { type JournalEntry, type JournalEvent, journalEntrySchema, type SpentEntry } from './journal-entry.ts';
 
 /** All that nightjar keeps in the logs folder. The folder may hold the user's own files too. */
@@ -28,7 +29,9 @@ export class Logs {
   constructor(dir: string) {
     this.dir = dir;
     this.attempts = new AppendOnly(this.path('attempts.jsonl'), attemptLineSchema);
-    this.journal = new AppendOnly(this.path('journal.jsonl'), journalEntrySchema);
+    this.journal = new AppendOnly(this.path('journal.jsonl'), journalEntrySchema, () =>
+      finishedEntries(this.attempts.read()),
+    );
   }
 
   path(name: (typeof ownFiles)[number], ...below: string[]): string {

@@ -32,7 +32,7 @@ export class Queue {
 
   private constructor(project: Project) {
     this.#project = project;
-    this.#reader = new TaskReader(project.root, project.settings);
+    this.#reader = new TaskReader(project.root, project.settings, join(project.stores.dir, 'parsed-tasks'));
     this.history = new GitHistory(project.git);
   }
 

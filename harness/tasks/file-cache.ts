@@ -9,7 +9,7 @@ export type ExtraFiles = ReadonlyMap<string, Buffer>;
 /** File times are coarse, up to two seconds: a file this young may change again and keep its signature. */
 const settlingTime = 2000;
 
-interface CachedFile<T> {
+export interface CachedFile<T> {
   /** The stat signature, or the very buffer of an extra file. */
   version?: string | Buffer;
   digest: string;
@@ -21,16 +21,22 @@ export class FileCache<T> {
   readonly #root: string;
   readonly #largest: number;
   readonly #make: (path: string, bytes: Buffer) => T;
-  readonly #entries = new Map<string, CachedFile<T>>();
+  readonly entries: Map<string, CachedFile<T>>;
 
-  constructor(root: string, largest: number, make: (path: string, bytes: Buffer) => T) {
+  constructor(
+    root: string,
+    largest: number,
+    make: (path: string, bytes: Buffer) => T,
+    entries = new Map<string, CachedFile<T>>(),
+  ) {
+    this.entries = entries;
     this.#root = root;
     this.#largest = largest;
     this.#make = make;
   }
 
   get(path: string, extra: ExtraFiles): { digest: string; value: T } | { problem: string } {
-    const known = this.#entries.get(path);
+    const known = this.entries.get(path);
     const tooLarge = { problem: `is larger than ${this.#largest / 1e6} MB` };
     let bytes = extra.get(path);
     let version: CachedFile<T>['version'] = bytes;
@@ -53,18 +59,18 @@ export class FileCache<T> {
     }
     const digest = createHash('sha256').update(bytes).digest('hex');
     const entry = { version, digest, value: known?.digest === digest ? known.value : this.#make(path, bytes) };
-    this.#entries.set(path, entry);
+    this.entries.set(path, entry);
     return entry;
   }
 
   /** Whether the file is as it was when it was last asked for. */
   isUnchanged(path: string, extra: ExtraFiles): boolean {
-    const known = this.#entries.get(path);
+    const known = this.entries.get(path);
     const now = this.get(path, extra);
     return 'digest' in now && now.digest === known?.digest;
   }
 
   keepOnly(paths: ReadonlySet<string>): void {
-    for (const path of this.#entries.keys()) if (!paths.has(path)) this.#entries.delete(path);
+    for (const path of this.entries.keys()) if (!paths.has(path)) this.entries.delete(path);
   }
 }

@@ -5,8 +5,9 @@ import type { Settings } from '../settings/settings.ts';
 import { largestFile, parseYaml, unreadable } from '../yaml/parse.ts';
 import { type ExtraFiles, FileCache } from './file-cache.ts';
 import { issueTasks, type ReadIssue } from './issue-tasks.ts';
+import { loadParses, saveParses } from './saved-parses.ts';
 import type { Task, TaskList } from './task.ts';
-import { type ParsedTask, parseTasks } from './task-file.ts';
+import { type Offered, type ParsedTask, parseTasks } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
 import { buildTaskList, type GivenFile } from './task-list.ts';
 import { filesOf } from './task-schema.ts';
@@ -14,19 +15,26 @@ import { filesOf } from './task-schema.ts';
 /** A given file is held in memory whole, and forges refuse larger ones. */
 const largestGiven = 100_000_000;
 
+/** With fewer new tasks than this, saving takes longer than parsing them again. */
+const worthSaving = 200;
+
 /** Reads the task files again and again, parsing only those that changed. */
 export class TaskReader {
   readonly #root: string;
   readonly #folder: string;
-  readonly #hasWriter: boolean;
+  readonly #offered: Required<Offered>;
+  readonly #savedAt: string | undefined;
+  #unsaved = 0;
   readonly #taskFiles: FileCache<ParsedTask[]>;
   readonly #givenFiles: FileCache<void>;
   /** `asked` holds the needs that no file defines, and whether each had merged. */
   #last?: { inputs: string; asked: Map<string, boolean>; list: TaskList };
 
+  /** `savedAt` is a file in which to keep what was parsed, for later commands. */
   constructor(
     root: string,
     settings: Pick<Settings, 'tasks' | 'agents'> & Partial<Pick<Settings, 'roles' | 'remote'>>,
+    savedAt?: string,
   ) {
     const agents = settings.agents.map(({ spec }) => spec.name);
     const offered = {
@@ -36,8 +44,14 @@ export class TaskReader {
     };
     this.#root = root;
     this.#folder = settings.tasks;
-    this.#hasWriter = offered.hasWriter;
-    this.#taskFiles = new FileCache(root, largestFile, (file, bytes) => parseTasks(file, parseYaml(bytes), offered));
+    this.#offered = offered;
+    this.#savedAt = savedAt;
+    const parse = (file: string, bytes: Buffer): ParsedTask[] => {
+      const tasks = parseTasks(file, parseYaml(bytes), offered);
+      this.#unsaved += tasks.length;
+      return tasks;
+    };
+    this.#taskFiles = new FileCache(root, largestFile, parse, savedAt ? loadParses(savedAt, offered) : undefined);
     this.#givenFiles = new FileCache(root, largestGiven, () => {});
   }
 
@@ -59,11 +73,15 @@ export class TaskReader {
     if (last?.inputs === inputs && [...last.asked].every(([id, was]) => merged.has(id) === was)) return last.list;
 
     const asked = new Map<string, boolean>();
-    const list = buildTaskList([...parsed, ...issueTasks(issues, parsed, this.#hasWriter)], given, (id) => {
+    const list = buildTaskList([...parsed, ...issueTasks(issues, parsed, this.#offered.hasWriter)], given, (id) => {
       asked.set(id, merged.has(id));
       return merged.has(id);
     });
     this.#last = { inputs, asked, list };
+    if (this.#savedAt && this.#unsaved >= worthSaving) {
+      saveParses(this.#savedAt, this.#offered, this.#taskFiles.entries);
+      this.#unsaved = 0;
+    }
     return list;
   }
 

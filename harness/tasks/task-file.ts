@@ -14,6 +14,8 @@ export interface ParsedTask extends TaskLocation {
   keys?: TaskKeys;
   mistakes: Mistake[];
   node: YamlNode;
+  /** Its revision, and the digests of the listed files that went into it. */
+  hashed?: { files: string; revision: string };
 }
 
 export function stemOf(file: string): string {

@@ -15,9 +15,6 @@ const mostSuggestions = 100;
 /** Enough places to find a repeated id by. */
 const mostPlaces = 10;
 
-/** Hashing is the slow part of a new list, and most tasks have not changed since the last one. */
-const revisions = new WeakMap<TaskKeys, { files: string; revision: string }>();
-
 export function buildTaskList(
   parsed: readonly ParsedTask[],
   givenFiles: ReadonlyMap<string, GivenFile>,
@@ -58,16 +55,10 @@ export function buildTaskList(
     }
     if (keys && own.length + mistakes.length === 0) {
       const copies = Object.fromEntries(filesOf(keys).map(({ to }, at) => [to, digests[at] ?? '']));
-      const written = { ...keys, ...(node.children?.get('kind')?.value !== undefined && { isKindWritten: true }) };
-      list.tasks.push({
-        ...written,
-        id,
-        file,
-        line,
-        needs: needsOf(keys),
-        revision: revisionFor(keys, digests),
-        copies,
-      });
+      const found = { id, file, line, needs: needsOf(keys), revision: revisionFor(group[0], keys, digests), copies };
+      const written = node.children?.get('kind')?.value !== undefined && { isKindWritten: true };
+      // A spread with further keys takes V8 ten times as long.
+      list.tasks.push(Object.assign({}, keys, written || undefined, found));
     } else {
       list.invalid.push({ id, file, line, problem: describeMistakes(file, [...own, ...mistakes]) });
     }
@@ -137,11 +128,9 @@ function checkGiven(
   return { digests, mistakes };
 }
 
-function revisionFor(keys: TaskKeys, digests: string[]): string {
+/** Hashing is the slow part of a new list, and most tasks have not changed since the last one. */
+function revisionFor(task: ParsedTask, keys: TaskKeys, digests: string[]): string {
   const files = digests.join();
-  const known = revisions.get(keys);
-  if (known?.files === files) return known.revision;
-  const revision = revisionOf(keys, digests);
-  revisions.set(keys, { files, revision });
-  return revision;
+  if (task.hashed?.files !== files) task.hashed = { files, revision: revisionOf(keys, digests) };
+  return task.hashed.revision;
 }
