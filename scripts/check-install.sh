@@ -1,27 +1,18 @@
 #!/usr/bin/env bash
-# Installs this work tree with the README's own commands into a temporary prefix, then uses what it installed.
+# Installs this work tree into a temporary prefix with no compiler, then uses what it installed.
 # It uses the Node on PATH and needs bubblewrap. Only root can name another USER, who must be able to run that Node.
 #
-#   scripts/check-install.sh clone|git [USER]
+#   scripts/check-install.sh tarball|git [USER]
 set -euo pipefail
-
-# How each line that is taken from the README begins.
-declare -A install=([clone]='npm ci && npm install --global ' [git]='npm install --global "git+')
 
 fail() {
   echo "$1" >&2
   exit 1
 }
 
-from_readme() {
-  grep -m 1 "^$1" "$root/README.md" || fail "README.md has no line that begins with '$1'."
-}
-
-# Runs a line of the README. npm keeps the environment, which may say how to reach the registry.
+# npm keeps the environment, which may say how to reach the registry.
 installing() {
-  local command
-  command=$(from_readme "$1")
-  step "$command" env "${npm_settings[@]}" npm_config_prefix="$work/prefix" URL="file://$work/origin.git"
+  step "$1" env "${npm_settings[@]}" CC=false CXX=false npm_config_prefix="$work/prefix" URL="file://$work/origin.git"
 }
 
 # Runs a command in an empty environment.
@@ -79,13 +70,13 @@ check_contents() {
       xargs node --input-type=module -e 'for (const file of process.argv.slice(1)) await import(file)'"
 }
 
-[[ $# == [12] && -n ${install[$1]-} ]] || fail "Usage: $0 clone|git [USER]"
+[[ $# == [12] && $1 == @(tarball|git) ]] || fail "Usage: $0 tarball|git [USER]"
 source=$1
 user=${2:-$(id -un)}
 root=$(cd "$(dirname "$0")/.." && pwd)
 node_folder=$(dirname "$(command -v node)")
 npm_settings=(npm_config_engine_strict=true npm_config_registry="$(npm config get registry --loglevel=error)")
-# A native module is then compiled against this Node's own headers, with no download.
+# An optional native module then fails at once, with no download of Node's headers.
 npm_settings+=(npm_config_nodedir="$(dirname "$node_folder")")
 label="Node $(node --version), $source, $user"
 become=()
@@ -104,13 +95,18 @@ write_project
 chown -R "$user:" "$work"
 
 cd "$work/download"
-installing "${install[$source]}"
+if [[ $source == git ]]; then
+  installing "$(grep -m 1 '^npm install --global' "$root/README.md")"
+else
+  installing 'npm ci --ignore-scripts && npm pack'
+  installing 'npm install --global ./nightjar-*.tgz'
+fi
 cd "$work"
 rm -rf download origin.git
 check_contents
 
 # The package is the same from either source, and the demo is slow.
-if [[ $source == clone ]]; then
+if [[ $source == tarball ]]; then
   cd "$work/home"
   using 'nightjar demo'
   expect '^Sandbox  *bubblewrap$'

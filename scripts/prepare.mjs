@@ -3,8 +3,9 @@
 // For a git URL, npm starts a second npm in its clone to install the build tools. That one inherits --global. So it
 // installs no tools, and it replaces the package's final folder with a link to the clone, which is then deleted.
 // This script makes up for both. package.json bundles one small dependency, because npm then unpacks this package before
-// the others, which the second npm would otherwise delete. The price: npm then stops if an optional native module of
-// dockerode does not compile.
+// the others, which the second npm would otherwise delete. npm then takes every package at the top of node_modules
+// for required, and would stop if dockerode's optional cpu-features did not compile. So package.json gives that name to
+// another package, which moves the real one further down.
 import { execFileSync } from 'node:child_process';
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';

@@ -12,9 +12,9 @@ export const covered: Covered[] = [
   { command: /^npm (ci|test)$/, by: '.ci/run' },
   { command: /^npm run build$/, by: 'package.json', shows: '"test": "tsc &&' },
   { command: /^(npm run|nightjar) demo$/, by: 'test/nights/demo.test.ts', shows: "'demo'" },
-  // It takes these from the README as they stand.
+  // It takes this from the README as it stands.
   {
-    command: /^npm install --global ("git\+\$URL"|--ignore-scripts .*npm pack.*)$/,
+    command: /^npm install --global "git\+\$URL"/,
     by: 'scripts/check-install.sh',
     shows: 'npm install --global',
   },
