@@ -83,7 +83,8 @@ export async function bench(original: Project, latest: PastCommit[], options: Be
   let copy = await ScratchCopy.create(original, options.isReference);
   const { settings } = copy.project;
   const tell = (event: RunEvent): void => {
-    if (event.kind === 'note') say(event.text);
+    // It waits out no fault, and its result names each.
+    if (event.kind === 'note' && !event.isPause) say(event.text);
   };
   const run: BenchRun = { purpose: 'bench', budget: runBudget(settings.limits, settings), stop, tell };
   const result: BenchResult = { replays: [], drafts: [] };

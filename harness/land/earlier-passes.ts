@@ -72,9 +72,7 @@ export class EarlierPasses {
     const age = Date.now() - (pass?.at ?? 0);
     const output = pass && age >= 0 && age < (this.#keeping.oldest ?? oldestPass) && logs.lastCleanRun(pass.attemptId);
     if (!pass || !output) return undefined;
-    if (!this.#keeping.keeps)
-      for (const { checkRunner } of cleanRuns)
-        logs.saveEvidence(checkRunner.attemptId, 'clean-run-earlier.log', output);
+    for (const { checkRunner } of cleanRuns) logs.saveEvidence(checkRunner.attemptId, 'clean-run-earlier.log', output);
     const { tests, withBaseTests, flaky, ratchets, linted } = pass;
     return { tests, withBaseTests, flaky, ratchets, lint: { failures: [], isWhole: linted }, isEarlier: true };
   }

@@ -22,7 +22,7 @@ import type { StopRequest } from './stop-request.ts';
 
 /** What a run tells whoever is watching it. */
 export type RunEvent =
-  | { kind: 'note'; text: string }
+  | { kind: 'note'; text: string; isPause?: boolean }
   | { kind: 'started'; task: string; attempt: number; agent?: string }
   | { kind: 'step'; task: string; attempt: number; done: number; total: number }
   | { kind: 'phase'; task: string; attempt: number; phase: Phase; candidate?: AttemptLine['candidate'] }

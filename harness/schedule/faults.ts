@@ -24,7 +24,7 @@ export class Faults {
 
   /** `latest` is the serial number of the newest attempt. */
   afterAttempt(attempt: Pick<Ended, 'serial' | 'agent' | 'outcome'>, line: AttemptLine, latest: number): void {
-    const { project, say } = this.#context;
+    const { project, tell } = this.#context;
     const clock = { wall: Date.now(), steady: steadyNow(), awake: awakeNow() };
     const writer =
       line.facts?.draft && 'write_tests' in line.phases ? project.settings.roles.write_tests?.name : undefined;
@@ -41,7 +41,7 @@ export class Faults {
     const pause = scope && this.pauses.get(scope);
     if (!scope || !pause) return;
     this.lastOf.set(line.task, attempt.serial);
-    if (pause !== before.get(scope)) say(explain(scope, pause, clock.steady));
+    if (pause !== before.get(scope)) tell({ kind: 'note', text: explain(scope, pause, clock.steady), isPause: true });
     if (needsPerson(pause)) this.#alertOnce(scope, pause.fault);
   }
 

@@ -4,9 +4,7 @@ import type { Progress } from '../../workers/protocol/jobs.ts';
 import { Attempt } from '../attempt/attempt.ts';
 import { followProposals } from '../attempt/follow-proposals.ts';
 import type { Assignment } from '../attempt/job.ts';
-import { awaitingApproval, prepareApprovals } from '../attempt/prepare-approvals.ts';
 import type { ForgeChannel } from '../channel/forge-channel.ts';
-import { goodFor } from '../land/last-pass.ts';
 import type { RunEnd } from '../log/journal-entry.ts';
 import { keepLogsInPlace } from '../project/saved-state.ts';
 import { CandidateSet } from '../queue/candidates.ts';
@@ -14,6 +12,7 @@ import { hasTask, isApproved, type TaskStatus } from '../queue/task-status.ts';
 import type { RunContext } from '../run/context.ts';
 import type { StopRequest } from '../run/stop-request.ts';
 import { adaptiveWeights } from './adaptive-weights.ts';
+import { ApprovalPreparer } from './approval-preparer.ts';
 import { costlyFaults } from './costly-faults.ts';
 import {
   decide,
@@ -72,6 +71,7 @@ export class Scheduler {
   readonly #sets = new Map<string, CandidateSet>();
   readonly #faults: Faults;
   readonly #requests: RequestServer;
+  readonly #approvals: ApprovalPreparer;
   #serial = 0;
   /** On the steady clock, so that a machine that wakes asks at once. */
   #refreshedAt = 0;
@@ -82,9 +82,6 @@ export class Scheduler {
   #seen: { at: number; statuses: TaskStatus[] } = { at: 0, statuses: [] };
   /** Why an attempt could not even write its line. */
   #broken: { error: unknown } | undefined;
-  #preparing: AbortController | undefined;
-  /** The target and the proposals for which approvals were last prepared. */
-  #prepared = '';
   #wake: () => void = () => {};
 
   constructor(context: RunContext, options: SchedulerOptions) {
@@ -92,6 +89,7 @@ export class Scheduler {
     this.#options = options;
     this.#faults = new Faults(context, options.alert);
     this.#requests = new RequestServer(context, options.stop.signal, () => this.#wake());
+    this.#approvals = new ApprovalPreparer(context, options.stop.signal, () => this.#wake());
     options.stop.onChange(() => this.#wake());
   }
 
@@ -107,17 +105,17 @@ export class Scheduler {
   }
 
   get #isBusy(): boolean {
-    return this.#running.size > 0 || this.#requests.isBusy || this.#preparing !== undefined;
+    return this.#running.size > 0 || this.#requests.isBusy || this.#approvals.isBusy;
   }
 
   async #loop(): Promise<RunEnd> {
-    const { stop, watch } = this.#options;
+    const { stop, watch, isNight } = this.#options;
     const { budget } = this.#context;
     await this.#refresh();
     for (;;) {
       if (this.#broken) throw this.#broken.error;
       await keepLogsInPlace(this.#context.project);
-      if (stop.end) this.#preparing?.abort();
+      if (stop.end) this.#approvals.stop();
       else this.#requests.poll();
       if (!stop.end) await this.#keepInTouch();
       // Under --watch the day goes on after its money has run out, and its summary must still say so.
@@ -136,7 +134,7 @@ export class Scheduler {
       else if (this.#isBusy) await this.#waitForRoom(statuses, [], now);
       else if (decision.fault) return { kind: 'fault', detail: explain(...decision.fault, now) };
       else if (this.#pausedUntil > asked) await this.#wait(Math.min(longestWait, this.#pausedUntil - asked));
-      else if (this.#prepareApprovals(statuses)) continue;
+      else if (isNight && this.#approvals.start(statuses)) continue;
       else if (watch) await this.#waitForTasks(statuses, now);
       else if (budget.reached && statuses.some((status) => isReady(status)))
         return { kind: 'stopped', detail: budget.reached };
@@ -165,7 +163,7 @@ export class Scheduler {
 
   /** Until an attempt moves on, or a pause ends. */
   #waitForRoom(statuses: TaskStatus[], pauses: [PauseScope, Pause][], now: number): Promise<void> {
-    const preparing = this.#preparing ? ['Testing the proposals together, for their approval'] : [];
+    const preparing = this.#approvals.isBusy ? ['Testing the proposals together, for their approval'] : [];
     this.#context.tell({ kind: 'waiting', reasons: [...preparing, ...waitingReasons(statuses, pauses, now)] });
     const waits = pauses.map(([, { until }]) => Number(until) - now).filter((wait) => wait > 0);
     return this.#wait(Math.min(longestWait, ...waits));
@@ -187,27 +185,6 @@ export class Scheduler {
     this.#hasEnded = false;
     if (watch && steadyNow() - this.#refreshedAt > remoteInterval) await this.#refresh();
     else if (hasEnded && channel.isAnswering) await channel.write();
-  }
-
-  /** For when nothing else is to be done. Returns whether it has begun. */
-  #prepareApprovals(statuses: TaskStatus[]): boolean {
-    const { isNight, stop } = this.#options;
-    const waiting = isNight ? awaitingApproval(this.#context, statuses) : [];
-    // Under `watch`, passes grow old.
-    const period = Math.floor(Date.now() / goodFor);
-    const subject = [period, this.#context.target.lastSeen, ...waiting.map(({ proposal }) => proposal?.head)].join();
-    if (waiting.length === 0 || subject === this.#prepared) return false;
-    this.#prepared = subject;
-    this.#preparing = new AbortController();
-    void prepareApprovals(this.#context, waiting, AbortSignal.any([stop.signal, this.#preparing.signal]))
-      // The approval then makes its own clean run, and meets the trouble itself.
-      .catch(() => {})
-      .finally(() => {
-        if (this.#preparing?.signal.aborted) this.#prepared = '';
-        this.#preparing = undefined;
-        this.#wake();
-      });
-    return true;
   }
 
   /** A commit that has come in meanwhile may have fixed the base, or brought tasks. */
@@ -329,7 +306,7 @@ export class Scheduler {
       isRebuild: Boolean(status.rebuild),
       isAskedFor: this.#isAskedFor(status),
     };
-    this.#preparing?.abort();
+    this.#approvals.stop();
     this.#running.add(running);
     this.#seen.statuses = this.#seen.statuses.filter(({ id }) => id !== task);
     this.#context.tell({ kind: 'started', task, attempt: attempt.identity.attempt, agent });

@@ -48,8 +48,8 @@ export async function streamedReply(machine: Machine): Promise<[Sample, Sample]>
       file,
       stringify({ ...settings, agents: { script: { command, ...agent } }, sandbox: { kind: 'bubblewrap', network } }),
     );
-    await machine.nightjar('run', task);
-    const [line] = JSON.parse((await machine.nightjar('show', task, '--json')).stdout).attempts;
+    await machine.nightjar(['run', task]);
+    const [line] = JSON.parse((await machine.nightjar(['show', task, '--json'])).stdout).attempts;
     return { seconds: Number(line.report) };
   };
   try {

@@ -11,6 +11,7 @@ import type { Task } from '../../harness/tasks/task.ts';
 import type { Machine } from './machine.ts';
 
 const attemptsEach = 5;
+const run = '20260101T000000-0000';
 const started = new Date('2026-01-01T00:00:00Z');
 
 const merged = {
@@ -24,27 +25,31 @@ const failed = {
   detail: "After the agent's change, the task's test exited with 1.",
 } as const;
 
-/** Writes the log, the journal and the commits that runs would leave if every task merged at its fifth attempt. */
-export async function inventHistory(machine: Machine): Promise<void> {
+/** Writes the log, the journal and the commits that runs would leave if all but `open` tasks merged at their fifth attempt. */
+export async function inventHistory(machine: Machine, open: number = 0): Promise<void> {
   const { tasks } = new TaskReader(machine.repo, readSettings(machine.repo)).read();
   const logs = new Logs(join(machine.repo, 'logs'));
   const base = await machine.git(['rev-parse', 'HEAD']);
   const append = (path: string, records: object[]): void =>
     appendFileSync(path, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
-  mkdirSync(logs.dir);
-
-  const commits = tasks.map((task, index) => {
-    const lines = Array.from({ length: attemptsEach }, (_, before) => lineOf(task, before + 1, base));
-    append(logs.attempts.path, lines);
+  const note = (events: JournalEvent[]): void =>
     append(
       logs.journal.path,
-      lines.flatMap(eventsOf).map((event) => ({ v: 1, at: started, ...event })),
+      events.map((event) => ({ v: 1, at: started, ...event })),
     );
+  mkdirSync(logs.dir);
+  note([{ event: 'run_started', run, pid: 1 }]);
+
+  const commits = tasks.slice(open).map((task, index) => {
+    const lines = Array.from({ length: attemptsEach }, (_, before) => lineOf(task, before + 1, base));
+    append(logs.attempts.path, lines);
+    note(lines.flatMap(eventsOf));
     const message = landingMessage(task, attemptId(task.id, attemptsEach, started));
     const committer = `committer benchmark <benchmark@example.com> ${started.getTime() / 1000 + index} +0000`;
     const parent = index === 0 ? `from ${base}\n` : '';
     return `commit refs/heads/main\n${committer}\ndata ${Buffer.byteLength(message)}\n${message}${parent}\n`;
   });
+  note([{ event: 'run_ended', run, end: { kind: 'drained', detail: 'Nothing more could start.' } }]);
   await machine.git(['fast-import', '--quiet'], commits.join(''));
 }
 
@@ -57,7 +62,7 @@ function lineOf({ id, revision }: Task, attempt: number, base: string): AttemptL
   return {
     v: 1,
     id: attemptId(id, attempt, started),
-    run: '20260101T000000-0000',
+    run,
     task: id,
     revision,
     attempt,

@@ -45,9 +45,9 @@ export class Machine {
     return { seconds: durationMs / 1000, stdout };
   }
 
-  async nightjar(...command: string[]): Promise<Sample & { stdout: string }> {
+  async nightjar(command: string[], program: string = cli): Promise<Sample & { stdout: string }> {
     const peakFile = join(this.dir, 'peak');
-    const args = ['--import', peakMemory, cli, '-C', this.repo, ...command];
+    const args = ['--import', peakMemory, program, '-C', this.repo, ...command];
     const sample = await this.time(process.execPath, args, { PEAK_FILE: peakFile });
     return { ...sample, megabytes: Number(readFileSync(peakFile, 'utf8')) / 1e6 };
   }

@@ -12,11 +12,13 @@ const names = rows.map(({ name }) => name);
 const command = new Command('benchmark')
   .addArgument(new Argument('[rows...]', 'only these rows').choices(names))
   .option('--night <dir>', 'an npm project with nightjar.yaml and tasks, for the row `cache`', (dir) => resolve(dir))
+  .option('--release <file>', "0.2.0's built main.js, for the row `status-release`", (file) => resolve(file))
   .parse();
 const chosen = rows.filter(({ name }) => command.args.length === 0 || command.args.includes(name));
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'nightjar-benchmark-')));
-const context: Context = { machine: () => new Machine(mkdtempSync(`${root}/`)), night: command.opts().night };
+const { night, release } = command.opts();
+const context: Context = { machine: () => new Machine(mkdtempSync(`${root}/`)), night, release };
 
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}\n`);
 console.log(

@@ -13,7 +13,7 @@ export type Night = Sample & { tree: string };
 
 export function nightjarNight(machine: Machine): Promise<Night> {
   return checked(machine, async (settings, tasks) => {
-    const sample = await machine.nightjar('run');
+    const sample = await machine.nightjar(['run']);
     const lines = new Logs(join(machine.repo, settings.logs)).attempts.read();
     const merged = lines.filter(({ outcome }) => outcome === 'merged').length;
     if (merged !== tasks.length || lines.length !== merged)

@@ -12,6 +12,8 @@ export interface Context {
   machine(): Machine;
   /** The prepared repository that `--night` names. */
   night?: string;
+  /** The program that `--release` names. */
+  release?: string;
 }
 
 export interface Row {
@@ -138,6 +140,32 @@ export const rows: Row[] = [
     },
   },
   {
+    name: 'status-release',
+    work: 'the same',
+    against: '0.2.0',
+    target: { most: 1 / 3, words: '3 times faster' },
+    measure: async (context) => {
+      if (!context.release) return 'it needs --release FILE';
+      const status = await statusOf(context, 10_000);
+      return medians(3, async () => [await status(), await status(context.release)]);
+    },
+  },
+  {
+    name: 'memory',
+    work: 'a run of 3 tasks, with 20,000 merged ones and 100,000 log lines',
+    against: 'one with no log',
+    target: { megabytes: 300 },
+    measure: async (context) => {
+      const machine = context.machine();
+      await makeRepository(machine, { tasks: 20_003 });
+      await inventHistory(machine, 3);
+      await machine.git(['reset', '--quiet', '--hard']);
+      const sample = await machine.nightjar(['run']);
+      if (!/^3 attempts/m.test(sample.stdout)) throw new Error(`The run did not do 3 tasks:\n${sample.stdout}`);
+      return [sample, await nightOf(context, { tasks: 3 })];
+    },
+  },
+  {
     name: 'tasks',
     work: 'a task in a run of 1,000',
     against: 'one in a run of 100',
@@ -181,12 +209,12 @@ async function againstShell(context: Context, prepare: (machine: Machine) => Pro
   return [nightjar, shell];
 }
 
-async function statusOf(context: Context, tasks: number): Promise<() => Promise<Sample>> {
+async function statusOf(context: Context, tasks: number): Promise<(program?: string) => Promise<Sample>> {
   const machine = context.machine();
   await makeRepository(machine, { tasks });
   await inventHistory(machine);
-  return async () => {
-    const sample = await machine.nightjar('status');
+  return async (program) => {
+    const sample = await machine.nightjar(['status'], program);
     if (!sample.stdout.endsWith(`\n${tasks} merged`)) throw new Error(`status did not find ${tasks} merged tasks.`);
     return sample;
   };

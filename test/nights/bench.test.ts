@@ -108,7 +108,8 @@ test('a commit to a component is replayed, and the logs of its rejection are nam
 
 test('a commit at which setup fails is skipped with its last words', async () => {
   const repo = history({ setup: 'echo "There is no lock file"; false' });
-  const { exitCode, stdout } = await repo.nightjar('bench', '--reference', '--last', '1');
+  const { exitCode, stdout, stderr } = await repo.nightjar('bench', '--reference', '--last', '1');
+  expect(stderr).not.toContain('All work');
   expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/skipped \(setup\)[\s\S]*\| There is no lock file/)]);
   expect(stdout).toContain('A larger --last');
 });
