@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 import { closeSync } from 'node:fs';
 import { isatty } from 'node:tty';
+import { setFlagsFromString } from 'node:v8';
 import { commandLine } from './command-line.ts';
 
+// By default the heap grows to four times what is in use, and each program that a run starts copies its page tables.
+setFlagsFromString('--heap-growing-percent=20');
 ignoreClosedOutput();
 await commandLine().parseAsync();
 

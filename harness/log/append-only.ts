@@ -74,9 +74,15 @@ export class AppendOnly<T> {
       const isLong = size - this.#offset > pieceSize;
       const known = isLong ? this.#shortcut?.() : undefined;
       if (isLong && !known) this.#schema = z.compile(this.#schema);
-      let unended: Buffer = Buffer.alloc(0);
-      for (let at = this.#offset; at < size; at += pieceSize)
-        unended = this.#takeLines(Buffer.concat([unended, readAt(fd, at, Math.min(pieceSize, size - at))]), known);
+      let piece = Buffer.allocUnsafe(Math.min(pieceSize, size - this.#offset));
+      let unended: Buffer;
+      for (;;) {
+        const length = readSync(fd, piece, 0, Math.min(piece.length, size - this.#offset), this.#offset);
+        const isLast = length < piece.length || this.#offset + length >= size;
+        unended = this.#takeLines(piece.subarray(0, length), known);
+        if (isLast) break;
+        if (unended.length === piece.length) piece = Buffer.allocUnsafe(2 * piece.length);
+      }
       // Unless it is whole, it may be a line that another process is still writing.
       const last = unended.length > 0 && this.#parse(unended.toString());
       if (last) {

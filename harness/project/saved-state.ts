@@ -84,11 +84,18 @@ async function entriesNow({ git, logs }: Kept, saved: TreeEntry[]): Promise<Tree
   const stored = (path: string, bytes: Buffer, mode?: string): Promise<TreeEntry> =>
     storeEntry(git, { path, mode }, bytes, known.get(path));
   const entries: TreeEntry[] = [];
+  const piece = Buffer.allocUnsafe(pieceSize);
   for (const name of logNames.filter((each) => existsSync(logs.path(each)))) {
     const file = await open(logs.path(name));
-    let number = 0;
-    for await (const piece of file.createReadStream({ highWaterMark: pieceSize }))
-      entries.push(await stored(pieceName(name, number++), piece));
+    try {
+      for (let number = 0; ; number += 1) {
+        const { bytesRead } = await file.read(piece, 0, pieceSize, number * pieceSize);
+        if (bytesRead > 0) entries.push(await stored(pieceName(name, number), piece.subarray(0, bytesRead)));
+        if (bytesRead < pieceSize) break;
+      }
+    } finally {
+      await file.close();
+    }
   }
   // A draft's file is named by its contents.
   for (const name of namesIn(logs.path('drafts'))) {

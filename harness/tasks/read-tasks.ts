@@ -9,7 +9,7 @@ import { loadParses, saveParses } from './saved-parses.ts';
 import type { Task, TaskList } from './task.ts';
 import { type Offered, type ParsedTask, parseTasks } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
-import { buildTaskList, type GivenFile } from './task-list.ts';
+import { buildTaskList, forTaskList, type GivenFile } from './task-list.ts';
 import { filesOf } from './task-schema.ts';
 
 /** A given file is held in memory whole, and forges refuse larger ones. */
@@ -49,7 +49,7 @@ export class TaskReader {
     const parse = (file: string, bytes: Buffer): ParsedTask[] => {
       const tasks = parseTasks(file, parseYaml(bytes), offered);
       this.#unsaved += tasks.length;
-      return tasks;
+      return tasks.map(forTaskList);
     };
     this.#taskFiles = new FileCache(root, largestFile, parse, savedAt ? loadParses(savedAt, offered) : undefined);
     this.#givenFiles = new FileCache(root, largestGiven, () => {});

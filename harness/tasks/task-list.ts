@@ -15,6 +15,15 @@ const mostSuggestions = 100;
 /** Enough places to find a repeated id by. */
 const mostPlaces = 10;
 
+const keysLookedUp = new Set<PropertyKey>(['id', 'kind', 'needs', 'given', 'hidden']);
+
+/** Drops what `buildTaskList` does not look up. A long queue would otherwise hold each task twice. */
+export function forTaskList(task: ParsedTask): ParsedTask {
+  const { line, children = [] } = task.node;
+  const kept = [...children].filter(([key]) => keysLookedUp.has(key));
+  return { ...task, node: { line, value: undefined, children: kept.length > 0 ? new Map(kept) : undefined } };
+}
+
 export function buildTaskList(
   parsed: readonly ParsedTask[],
   givenFiles: ReadonlyMap<string, GivenFile>,

@@ -27,6 +27,14 @@ test.each([
   expect(log.read()).toEqual([3, 4, 5, 6]);
 });
 
+test('lines that are longer than a piece, or that straddle two, are read whole', () => {
+  const log = new AppendOnly(scratchLogs().path('attempts.jsonl'), z.string());
+  const records = [700_000, 700_000, 3_000_000, 1, 2 ** 20 - 3].map((length) => 'é'.padEnd(length, 'x'));
+  writeFileSync(log.path, records.map((record) => JSON.stringify(record)).join('\n'));
+  expect(log.read().map(({ length }) => length)).toEqual(records.map(({ length }) => length));
+  expect(log.unreadable).toEqual([]);
+});
+
 test('a file that is removed, or put back from an older copy, is written again', () => {
   const log = logOf(1, 2);
   rmSync(log.path);
