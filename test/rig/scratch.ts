@@ -177,18 +177,27 @@ export class Scratch {
     return result;
   }
 
+  /**
+   * A lone worker takes the next task during a clean run, so either of the two may end first. Each run's lines are
+   * therefore put in the order in which they began.
+   */
   get log() {
-    return readRecords(join(this.root, 'logs/attempts.jsonl'));
+    const lines = readRecords(join(this.root, 'logs/attempts.jsonl'));
+    if ((this.workers ?? 1) !== 1) return lines;
+    const runs = [];
+    for (const line of lines) {
+      if (runs.at(-1)?.[0].run !== line.run) runs.push([]);
+      runs.at(-1).push(line);
+    }
+    return runs.flatMap((run) => run.sort((a, b) => Date.parse(a.started) - Date.parse(b.started)));
   }
 
   /**
    * The log in short, as in `a failed/test_failed`. Whether a proposal is rebuilt in the run that made it depends on which
-   * task finishes first, so such a line is left out. A lone worker takes the next task during a clean run, so either of
-   * the two may end first. Its attempts are therefore told in the order in which they began.
+   * task finishes first, so such a line is left out.
    */
   get story() {
     const { log } = this;
-    if ((this.workers ?? 1) === 1) log.sort((a, b) => (a.run === b.run ? a.started.localeCompare(b.started) : 0));
     const isRebuild = ({ task, run, outcome, reason, rounds }, at: number) => {
       const last = log.slice(0, at).findLast((line) => line.task === task && line.outcome === 'proposed');
       return outcome === 'proposed' && rounds === 0 && last?.run === run && last.reason === reason;
