@@ -70,6 +70,7 @@ export function installSource(source: string | undefined): string {
   }
   if (/^https:\/\/\S+\.(tgz|tar\.gz)$/.test(source)) return source;
   if (/^[^:]+\.tgz$/.test(source)) return source.replace(/^(?!\.?\/)/, './');
+  // Anyone may have published under a package's name.
   throw new Refusal(`nightjar is not installed by a package's name, or over plain HTTP. ${advice}`);
 }
 

@@ -186,6 +186,7 @@ export class SetupCache {
     return copy;
   }
 
+  // A copy, not an overlay mount: on one, `rm -rf node_modules` and renaming a package's folder both fail.
   /** `cp -a` copies links as links, and from coreutils 9 on shares blocks where the file system can. */
   async #copy({ name, id }: CacheEntry): Promise<string> {
     const copy = scratchPath(this.#stores);
