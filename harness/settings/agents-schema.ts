@@ -58,9 +58,8 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
       .optional()
       .describe(
         'anthropic has only `messages`. openai has `responses` (the default), and `chat` for compatible servers. ' +
-          'For `command` and `acp`, it sends their requests through the gateway, which keeps the key and counts tokens. ' +
-          'Only they can have `gemini`. ' +
-          "They take it from a `key_env` that is a provider's usual one, unless it is `none`.",
+          'A `command` or `acp` agent with an `api` goes through the gateway, and only those may have `gemini`. ' +
+          "A provider's usual `key_env` implies its `api`. `none` passes the key itself.",
       ),
     base_url: address('http', variables)
       .optional()
@@ -72,7 +71,7 @@ export function agentsSchema(variables: Variables): z.ZodType<AgentSettings[]> {
     headers: headers(variables)
       .optional()
       .describe(
-        'HTTP headers for each request to the model. Values may name variables as URLs do. Those are read ' +
+        'HTTP headers for each request to the model. Values may name variables, which are read ' +
           'where the agent runs, and count as secrets.',
       ),
     price: price

@@ -47,8 +47,8 @@ function notifySchema(variables: Variables): z.ZodType<Notify> {
     from: address('email', variables).optional().describe('The sender. Default: the first of `to`.'),
     smtp: address('smtp', variables).describe(
       '`smtps://user:password@host` for TLS from the start, or `smtp://user:password@host:587`, which uses ' +
-        'STARTTLS if the server offers it. Add `?requireTLS=true` to insist. Percent-encode the user and the ' +
-        'password.',
+        'STARTTLS if the server offers it. A login is sent only over TLS, except to localhost. Percent-encode the ' +
+        'user and the password.',
     ),
   }).transform(({ to, from, smtp }) => ({ to, from: from ?? to[0] ?? '', smtp }));
   return mapping({
