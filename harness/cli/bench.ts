@@ -104,7 +104,9 @@ async function maySpend({ agents, limits }: Settings, commits: number): Promise<
 
 function describeReplay({ commit, subject, agent, result, reason, detail, logs, commands }: Replay): string {
   const head = `${commit.slice(0, 7)}  ${agent}  ${result === 'merged' ? result : `${result} (${reason})`}  ${oneLine(subject, 70)}`;
-  const then = commands && "Today's `setup` fails on its parent, so it ran with the commands that `init` finds there.";
+  const then =
+    commands &&
+    "Today's `setup` fails on its parent, so it ran with the `setup` and `suite` that `init` finds there, and no lint.";
   return [head, ...[then, detail, logs && `Logs: ${logs}`].flatMap((text) => (text ? indented(text) : []))].join('\n');
 }
 
