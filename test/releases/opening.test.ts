@@ -1,11 +1,15 @@
 // Each folder here is a repository as a release left it. Mend the code when this fails, and never the folder.
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { attemptLineSchema } from '../../harness/log/attempt-line.ts';
 import { journalEntrySchema } from '../../harness/log/journal-entry.ts';
+import { findRepository } from '../../harness/project/repository.ts';
+import { trustAsScheduled, untrustedReach } from '../../harness/project/trust.ts';
+import { changedSince } from '../../harness/settings/fingerprint.ts';
 import { readSettings } from '../../harness/settings/read-settings.ts';
+import { readImported } from '../../harness/tasks/import/imported-file.ts';
 import { repository } from '../rig/night.ts';
 import { jsonOf, type Reading, read, startServices } from '../rig/release.ts';
 
@@ -24,6 +28,9 @@ describe.each(versions)('the repository of %s', (version) => {
   const then: Reading = JSON.parse(text('reading.json'));
   // Up to 0.2.0 a declined proposal was set aside, as if it still needed the user.
   for (const task of Object.values(then.tasks)) if (task.reason === 'declined') task.state = 'closed';
+
+  // From 0.3.0 on, a recording has `refs/nightjar/`, an imported task and scheduled jobs.
+  const isEarly = version === '0.1.0' || version === '0.2.0';
 
   async function restored() {
     const repo = repository();
@@ -53,6 +60,27 @@ describe.each(versions)('the repository of %s', (version) => {
     expect(() => readSettings(repo.root, { environment: 'optional' })).not.toThrow();
   });
 
+  if (!isEarly) {
+    test('has settings that `trust`, its timer and its workflow still accept', async () => {
+      const repo = repository();
+      repo.commit({ 'nightjar.yaml': text('settings/scheduled.yaml') });
+      repo.write({ '.git/nightjar.trust': text('scheduled/nightjar.trust') });
+      const found = await findRepository(repo.root);
+      expect(await untrustedReach(found)).toEqual([]);
+
+      const [, scheduled] = /--scheduled'? '?([^'\s]+)/.exec(text('scheduled/timer.txt'));
+      expect(changedSince(readSettings(repo.root, { environment: 'optional', values: {} }), scheduled)).toEqual([]);
+      const [, hosted] = /--hosted '?([^'\s]+)/.exec(text('scheduled/workflow.yml'));
+      expect(() => trustAsScheduled(found, hosted)).not.toThrow();
+    });
+
+    test('has an imported task that `import` still takes for its own', () => {
+      const [name] = readdirSync(join(folder, 'checkout/tasks/imported'));
+      const imported = readImported(text(`checkout/tasks/imported/${name}`));
+      expect(imported).toMatchObject({ origin: { from: 'TODO.md' }, isAsWritten: true });
+    });
+  }
+
   test('reads as it did: revisions, states, failures, lines and the keys of each JSON', async () => {
     const { repo } = await restored();
     const now = await read(repo, Object.keys(then.keys));
@@ -67,18 +95,28 @@ describe.each(versions)('the repository of %s', (version) => {
 
   test('lands each of its proposals when it is approved, with no agent', async () => {
     const { repo } = await restored();
+    // The logs and the drafts must then come back from refs/nightjar/state.
+    if (!isEarly) rmSync(join(repo.root, 'logs'), { recursive: true });
     const proposed = Object.keys(then.tasks).filter((id) => then.tasks[id].state === 'proposed');
     expect((await repo.nightjar('approve', ...proposed)).exitCode).toBe(0);
     const added = repo.log.slice(linesOf('attempts').length);
     expect(added.map(({ task, outcome, rounds }) => `${task} ${outcome} ${rounds}`).sort()).toEqual(
       proposed.map((id) => `${id} merged 0`).sort(),
     );
+    // What `check` spent, at the journal's end, is not in that ref yet.
+    const saved = text('checkout/logs/journal.jsonl').replace(/.*"event":"spent".*\n$/, '');
+    expect(repo.read('logs/journal.jsonl').startsWith(saved)).toBe(true);
+    expect(repo.read('logs/attempts.jsonl').startsWith(text('checkout/logs/attempts.jsonl'))).toBe(true);
   });
 
   test('takes a further night, which does what was left and nothing else', async () => {
     const { repo, mailbox } = await restored();
+    const keptWork = (): string[] => repo.git('for-each-ref', 'refs/nightjar/kept').match(/.+/g) ?? [];
+    const kept = keptWork();
+    expect(kept.length > 0).toBe(!isEarly);
     const { exitCode, all } = await repo.nightjar('run');
     expect(exitCode, all).toBe(0);
+    expect(keptWork()).toEqual(expect.arrayContaining(kept));
 
     const before = linesOf('attempts');
     const isProposal = ({ task }) => then.tasks[task].state === 'proposed';

@@ -4,10 +4,12 @@ import { stringify } from 'yaml';
 import { task } from '../rig/night.ts';
 
 export const committed = {
-  '.gitignore': 'deps/\nlocal.conf\n',
+  '.gitignore': 'deps/\nlocal.conf\ndrastic.sql\n',
   'db/schema.sql': '-- Empty so far.\n',
   'src/notes.txt': 'TODO: one\n',
   'checks/old.sh': 'true\n',
+  'checks/base.list': 'README.md\n',
+  'TODO.md': '- [ ] Tidy up\n',
   'tap.sh': `# Tests that each named file exists.
 status=0 n=0
 echo 'TAP version 13'
@@ -22,9 +24,24 @@ exit $status
 require('node:http').get({ host: 'localhost', port, path: 'http://localhost:9/' }, (response) => response.resume());
 `,
   'agent.sh': `if [ $NIGHTJAR_ROLE = write_tests ]; then
-  visible=checks/$NIGHTJAR_TASK.sh hidden=checks/$NIGHTJAR_TASK-more.sh
-  echo "sh tap.sh $NIGHTJAR_TASK.txt" | tee $visible > $hidden
-  echo "{ test: sh $visible, given: [$visible], hidden: { files: [$hidden], test: sh $hidden }, cases: [It exists] }" > .nightjar-tests.yaml
+  exec > .nightjar-tests.yaml
+  if [ $NIGHTJAR_TASK = vague ]; then
+    grep -q 'In two steps' || { echo 'questions: [How?]'; exit; }
+    echo '{ kind: chore, steps: [{ spec: Begin vague.txt. }, { spec: Finish vague.txt. }], notes: It is new. }'
+    exit
+  fi
+  visible=checks/$NIGHTJAR_TASK.list hidden=checks/$NIGHTJAR_TASK-more.list
+  written=$hidden
+  echo $NIGHTJAR_TASK.txt > $visible
+  if [ $NIGHTJAR_TASK = drafted-early ]; then
+    hidden=$visible written=checks/.hidden/$NIGHTJAR_TASK.list
+    mkdir checks/.hidden && cp $visible $written
+  fi
+  echo ./$NIGHTJAR_TASK.txt >> $written
+  echo "test: xargs sh tap.sh < $visible"
+  echo "given: [$visible]"
+  echo "hidden: { files: [{ from: $written, to: $hidden }], test: xargs sh tap.sh < $hidden }"
+  echo 'cases: [It exists]'
   exit
 fi
 # task/attempt/round/step
@@ -44,7 +61,11 @@ case $NIGHTJAR_TASK/$NIGHTJAR_ATTEMPT/$NIGHTJAR_ROUND/$NIGHTJAR_STEP in
   tampers/*) echo 'DROP TABLE a;' >> db/schema.sql ;;
   cites/*) echo 'See cites.txt:40.' ;;
   every-key/*) echo 'TODO: one' > src/notes.txt; rm -f checks/old.sh ;;
-  in-steps/*/1 | resumes/1/*/1) touch "$NIGHTJAR_TASK-1.txt"; exit ;;
+  unapproved/*) echo tap.sh > checks/base.list ;;
+  drastic/*) echo done > drastic.sql ;;
+  chore/* | declined/* | vague/*) echo $NIGHTJAR_ATTEMPT $NIGHTJAR_STEP >> $NIGHTJAR_TASK.txt; exit ;;
+  too-large/*/) printf 'PLAN:\\n1. Create too-large-1.txt.\\n2. Create too-large.txt.\\n'; exit ;;
+  in-steps/*/1 | too-large/*/1 | resumes/1/*/1) touch "$NIGHTJAR_TASK-1.txt"; exit ;;
   resumes/1/* | resumes/*/1) touch wrong.txt; exit ;;
 esac
 echo done > "$NIGHTJAR_TASK.txt"
@@ -55,7 +76,9 @@ export const settings = `branch: main
 tasks: tasks
 logs: logs
 setup: mkdir -p deps && touch deps/library
-suite: sh tap.sh README.md deps/library
+suite: sh tap.sh deps/library $(cat checks/*.list)
+lint: [test ! -e ugly.txt]
+format: 'true'
 update_lockfile: 'true'
 known_failures: [an old test]
 commit: { subject: "{id}: {title}", sign_off: true }
@@ -89,6 +112,7 @@ limits:
   failures: 1
   faults: 3
   repairs: 1
+  ci_rounds: 2
   agent_time: 45m
   idle_time: 10m
   check_time: 30m
@@ -138,6 +162,24 @@ sandbox:
     db: { image: "postgres:17", env: { POSTGRES_PASSWORD: test }, ready: pg_isready, ready_time: 1m }
 ratchets:
   copies: { duplicates: [src], except: [src/generated], min_tokens: 70, renamed: true }
+`,
+  // A job is scheduled with these. They name no path, since a job holds a digest of each.
+  'scheduled.yaml': `branch: main
+suite: npm test
+remote: origin
+share_state: true
+forge: { kind: github, url: https://git.example.com, token_env: FORGE_TOKEN, label: nightjar }
+agents:
+  local:
+    provider: openai
+    model: gpt
+    base_url: https://models.example.com/v1
+    key_env: MADE_UP_KEY
+    headers: { X-Team: "\${TEAM}" }
+    price: { input: 3, output: 15 }
+sandbox: { kind: docker, image: node:24, allow: [example.com], env: [STAGE] }
+limits: { run_cost: none }
+notify: { webhook: "\${WEBHOOK_URL}" }
 `,
   'dockerfile.yaml': `suite: npm test
 land: branch
@@ -195,8 +237,10 @@ limits:
   'tasks/list.yaml': stringify([
     ...['escalates', 'outage', 'killed', 'cites', 'doubted', 'taken-back'].map((id) => task(id)),
     task('by-model', { agent: 'model' }),
+    task('too-large'),
+    task('drastic', { spec: 'Create drastic.txt and drastic.sql.' }),
     task('flaky', { test: failsOnce }),
-    ...['drafted', 'drafted-early', 'unapproved'].map((id) => ({ id, spec: `Create ${id}.txt.` })),
+    ...['drafted', 'drafted-early', 'unapproved', 'vague'].map((id) => ({ id, spec: `Create ${id}.txt.` })),
     task('on-unapproved', { needs: 'unapproved' }),
     { id: 'chore', kind: 'chore', spec: 'Create chore.txt.' },
     task('mutated'),
@@ -221,6 +265,7 @@ limits:
       task('half-right', { test: 'sh tap.sh half.txt whole.txt' }),
       task('raises'),
       task('idle'),
+      task('runs-nothing', { test: 'test -e runs-nothing.txt && sh tap.sh' }),
       task('slow', { limits: { agent_time: '1s' } }),
       task('flagged', { agent: 'model' }),
       task('overfits', {

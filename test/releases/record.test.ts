@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, relative } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
@@ -16,18 +17,19 @@ import { write } from '../harness/tasks/reading.ts';
 import { readRecords } from '../rig/audit.ts';
 import { onForge } from '../rig/forge.ts';
 import type { Mailbox } from '../rig/mailbox.ts';
-import { repository, withRemote } from '../rig/night.ts';
+import { repository, until, withRemote } from '../rig/night.ts';
 import { keysIn, read, startServices } from '../rig/release.ts';
 import type { Scratch } from '../rig/scratch.ts';
 import { committed, otherSettings, settings, uncommitted } from './project.ts';
 
 const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
-const reporting = ['status', 'log', 'summary', 'stats', 'inbox', 'report', 'check', 'doctor'];
+const reporting = ['status', 'log', 'summary', 'stats', 'inbox', 'report', 'review', 'check', 'doctor'];
 
 /** Of the logs folder, what nightjar parses again. The rest is for people, and names the folder that it was made in. */
 const keptLogs = /^logs\/(\w+\.jsonl|(outbox|drafts)\/.*)$|\/(failure\.txt|change\.diff|advice\.jsonl)$/;
 
-test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () => {
+test(`the repository of ${version} is recorded`, { timeout: 1_800_000 }, async () => {
+  const scheduled = await scheduleJobs();
   const repo = repository({ files: committed });
   repo.write({ ...uncommitted, 'nightjar.yaml': settings });
   await playNights(repo, await startServices(repo));
@@ -46,7 +48,9 @@ test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () 
     write(join(folder, 'checkout'), { [path]: text });
   }
   write(join(folder, 'settings'), otherSettings);
-  const history = execFileSync('git', ['fast-export', '--branches'], { cwd: repo.root, env: repo.env });
+  write(join(folder, 'scheduled'), scheduled);
+  const refs = ['--branches', '--glob=refs/nightjar'];
+  const history = execFileSync('git', ['fast-export', ...refs], { cwd: repo.root, env: repo.env });
   writeFileSync(join(folder, 'history.fast-export'), history);
   writeFileSync(join(folder, 'reading.json'), `${JSON.stringify(reading, null, 2)}\n`);
 
@@ -54,6 +58,43 @@ test(`the repository of ${version} is recorded`, { timeout: 900_000 }, async () 
   const telling = filesUnder(folder).filter((path) => local.test(readFileSync(path, 'utf8')));
   expect(telling.map((path) => relative(folder, path))).toEqual([]);
 });
+
+/** What `trust` and `schedule` store. Of a timer's command, the part before `run` is paths of the machine. */
+async function scheduleJobs(): Promise<Record<string, string>> {
+  const repo = repository();
+  repo.commit({ 'nightjar.yaml': otherSettings['scheduled.yaml'] });
+  withRemote(repo);
+  const printed = async (command: string): Promise<string> => {
+    const { exitCode, stdout, all } = await repo.nightjar(...command.split(' '));
+    expect(exitCode, all).toBe(0);
+    return stdout;
+  };
+  await printed('trust');
+  const [, timer] = /^exec .* ('?run'? .*) >>/m.exec(await printed('schedule --print --kind cron'));
+  const workflow = await printed(`schedule --print --kind github --source https://example.com/nightjar.git#${version}`);
+  return {
+    'nightjar.trust': repo.read('.git/nightjar.trust'),
+    'timer.txt': `${timer}\n`,
+    'workflow.yml': `${workflow}\n`,
+  };
+}
+
+/** Only `review` takes an approval back, and only on a terminal, which script(1) gives it. */
+async function unapprove(repo: Scratch, id: string): Promise<void> {
+  const command = `${process.execPath} ${repo.cli} review ${id}`;
+  const env = { ...repo.env, PAGER: 'cat' };
+  const review = execa('script', ['-qec', command, '/dev/null'], { cwd: repo.root, env, extendEnv: false });
+  let screen = '';
+  review.stdout.on('data', (chunk) => {
+    screen += chunk;
+  });
+  for (const key of 'uq') {
+    await until(() => screen.includes('uit? '));
+    screen = '';
+    review.stdin.write(key);
+  }
+  await review;
+}
 
 async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
   const nightjar = async (...args: string[]): Promise<void> => {
@@ -78,14 +119,21 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
   await nightjar('inbox', '--read', 'cites');
   await nightjar('revert', 'taken-back', '--why', 'Nobody reads that file.');
 
-  await nightjar('run', 'idle', 'slow', 'flagged', 'overfits', 'unconfirmed', 'defective', 'repeated');
+  await nightjar('run', 'idle', 'slow', 'flagged', 'overfits', 'unconfirmed', 'defective');
   await nightjar('run', 'clashes-1', 'clashes-2');
-  await nightjar('run', 'drafted', 'chore');
-  await nightjar('approve', 'drafted', 'chore');
+  await nightjar('run', 'drafted', 'chore', 'vague', 'drastic', 'too-large', 'runs-nothing');
+  await nightjar('reply', 'chore', 'Add a line.');
+  await nightjar('reply', 'vague', 'In two steps.');
+  await nightjar('close', 'drastic', '--why', 'That file is ignored.');
+  await nightjar('run', 'chore', 'vague');
+  await nightjar('approve', 'drafted', 'chore', 'vague');
+  await nightjar('import', 'TODO.md');
+  await nightjar('close', 'tidy-up');
   await nightjar('run', 'unapproved', 'on-unapproved');
 
   await runWith({ 'mutation: false': 'mutation: true' }, 'mutated');
   await nightjar('run', 'more-tests');
+  await runWith({ 'lint: [': 'lint: [echo Too long.; false, ' }, 'repeated');
   const slowSuite = { 'suite: sh': 'suite: sleep 3; sh', 'workspace_suite: true': 'workspace_suite: false' };
   await runWith(
     { ...slowSuite, 'batch: 1': 'batch: 3', 'workers: 2': 'workers: 3' },
@@ -124,12 +172,19 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
   await nightjar('run', 'refused');
   repo.git('push', '--quiet', '--no-verify', 'origin', 'main');
 
-  repo.git('remote', 'remove', 'origin');
+  repo.git('config', '--remove-section', 'remote.origin');
   landing('land: pull-request\nremote: origin');
-  const forge = await onForge(repo);
-  await nightjar('run', 'declined');
+  const forge = await onForge(repo, 'github', { label: 'nightjar' });
+  // The logs keep the addresses that the forge gives.
+  forge.model.site = 'https://forge.example';
+  const issue = await forge.owner.openIssue('Create issue-1.txt', 'It is missing.', ['nightjar']);
+  await nightjar('run', 'declined', 'issue-1');
+  await forge.setCi('nightjar/declined', 'failed', { log: 'A line is missing.' });
+  await forge.setCi('nightjar/issue-1', 'passed');
+  await nightjar('run', 'declined', 'issue-1');
   await forge.owner.close('nightjar/declined');
-  await nightjar('run', 'declined');
+  await forge.owner.editIssue(issue, { state: 'closed' });
+  await nightjar('run', 'declined', 'issue-1');
 
   landing('land: branch');
   await nightjar('run', 'accepted', 'undecided');
@@ -140,8 +195,13 @@ async function playNights(repo: Scratch, mailbox: Mailbox): Promise<void> {
   mailbox.down = false;
 
   // These are left for a later release's night.
+  repo.git('checkout', '--quiet', 'nightjar/undecided');
+  repo.commit({ 'undecided.txt': 'by hand\n' });
+  repo.git('checkout', '--quiet', 'main');
   await nightjar('requeue', 'resumes', '--force', '--note', 'The second step needs resumes.txt.');
   await nightjar('draft', 'drafted-early');
+  await nightjar('approve', 'drafted-early');
+  await unapprove(repo, 'drafted-early');
   await nightjar('approve', 'drafted-early');
   await nightjar('add', 'next', '--spec', 'Create next.txt.', '--test', 'test -e next.txt', '--needs', 'resumes');
 }

@@ -33,9 +33,15 @@ export async function startServices(repo: Scratch): Promise<Mailbox> {
   const unconfirmed = { path: 'unconfirmed.txt', claim: 'It is short.', when: '+++ b/unconfirmed.txt' };
   const probe = { command: 'echo "OBSERVED: $(cat defective.txt)"', expected: 'right', actual: 'done' };
   const defect = { path: 'defective.txt', claim: 'It is wrong.', when: '+++ b/defective.txt', probe };
-  const model = await startScriptedModel(scriptedReviewer([doubt, unconfirmed, defect], agentOrAdviser), {
-    key: secret,
-  });
+  const reviewer = scriptedReviewer([doubt, unconfirmed, defect], agentOrAdviser);
+  // One reply breaks off, so that a cost is an estimate.
+  let hasBroken = false;
+  const script: Script = (request) => {
+    if (hasBroken || !request.texts[0]?.includes('Create by-model.txt')) return reviewer(request);
+    hasBroken = true;
+    return { text: 'It', broken: 'early_end' };
+  };
+  const model = await startScriptedModel(script, { key: secret });
   onTestFinished(model.close);
   const [mailbox, { url }] = await Promise.all([startMailbox(), startListener()]);
   const urls = { MODEL_URL: model.url, SMTP_URL: mailbox.url, WEBHOOK_URL: url, HEARTBEAT_URL: url };
@@ -58,11 +64,13 @@ export function keysIn(value: unknown, at = ''): string[] {
   });
 }
 
+/** `status` must be among the commands. */
 export async function read(repo: Scratch, commands: string[]): Promise<Reading> {
-  const keys: Reading['keys'] = {};
-  for (const command of commands) keys[command] = keysIn(await jsonOf(repo, command)).sort();
+  const printed = {};
+  for (const command of commands) printed[command] = await jsonOf(repo, command);
+  const keys = Object.fromEntries(commands.map((command) => [command, keysIn(printed[command]).sort()]));
   const { tasks } = new TaskReader(repo.root, readSettings(repo.root, { environment: 'optional' })).read();
-  const states = (await jsonOf(repo, 'status')).tasks.map(({ id, state, reason, failures }) => [
+  const states = printed.status.tasks.map(({ id, state, reason, failures }) => [
     id,
     { state, reason, failures, revision: tasks.find((task) => task.id === id)?.revision },
   ]);

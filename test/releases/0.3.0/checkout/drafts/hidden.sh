@@ -1,0 +1,1 @@
+grep -q done every-key.txt

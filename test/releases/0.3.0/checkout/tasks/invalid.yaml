@@ -1,0 +1,2 @@
+spec: Its priority is no number.
+priority: high
