@@ -26,6 +26,7 @@ import type { ResumePoint } from '../queue/resume-point.ts';
 import type { RunContext } from '../run/context.ts';
 import { receiveSavedWork } from '../run/received-work.ts';
 import type { Task } from '../tasks/task.ts';
+import { wordsWithReplies } from '../tasks/task-schema.ts';
 import { draftAsWritten, draftedFiles, placeFiles } from './given-files.ts';
 import { attemptJob, startingPoint } from './job.ts';
 import { fetchWork } from './task-branch.ts';
@@ -202,7 +203,7 @@ async function writerJob(
         ratchets: settings.ratchets ?? [],
       },
       { check: 'only_tests', testFiles: settings.test_files },
-      { check: 'draft', flaky: baseline.flakyTests },
+      { check: 'draft', words: wordsWithReplies(task), flaky: baseline.flakyTests },
     ],
     baseTests: await baseline.testsOn(tip, checkRunner),
     scoreSuite: false,

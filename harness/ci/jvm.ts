@@ -29,7 +29,7 @@ export const goalKinds: [Kind, RegExp][] = [
 ];
 
 const takesValue =
-  /^(?:-pl|-f|--file|-P|-s|--settings|-T|-x|-p|--tests|--projects|--warning-mode|--console|--exclude-task)$/;
+  /^(?:-(?:[DfIlPpsTx]|pl|rf|gs|gt)|--(?:activate-profiles|console|define|exclude-task|file|global-settings|include-build|init-script|log-file|max-workers|project-dir|projects|resume-from|settings|tests|threads|toolchains|warning-mode))$/;
 const droppedFlag =
   /^(?:--scan|-V|--show-version|-U|--refresh-dependencies|-o|--offline|--(?:no-)?daemon|clean|cleanTest)$/;
 
@@ -43,7 +43,7 @@ export async function jvmBuild({ words: given, folder, files }: Caller): Promise
   if (given.at(1) === '--offline' && goalsOf(given).length === 1) return undefined;
   // A daemon would outlive the command.
   const words = [...given.filter((word) => !droppedFlag.test(word)), ...(name === 'gradle' ? ['--no-daemon'] : [])];
-  const skips = / -DskipTests(?:=true)?| -Dmaven\.test\.skip(?:=true)?| -x test\b/;
+  const skips = / -D ?(?:skipTests|maven\.test\.skip)(?:=true)?| -x test\b/;
   const goals = goalsOf(words);
   const rest = words.filter((word) => !goals.includes(word)).join(' ');
   const paths = files.paths.filter((path) => file.test(path) && path.startsWith(folder)).slice(0, 50);

@@ -17,7 +17,7 @@ export async function askRun<Result>(project: Project, request: Request): Promis
   const stop = stopOnSignal('It was stopped.');
   const tell = (event: RunEvent): void => {
     if (event.kind === 'note') warn(event.text);
-    if (event.kind === 'started') warn(`Making the clean run of ${event.task}`);
+    if (event.kind === 'started') warn(`Checking ${event.task}`);
     // The user is waiting, so nothing is retried after a pause.
     if (event.kind === 'ended' && event.line.outcome === 'fault') stop.finish(event.line.detail);
   };

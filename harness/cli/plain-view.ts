@@ -60,7 +60,7 @@ export function describeEvent(event: RunEvent): string | undefined {
     case 'note':
       return event.text;
     case 'started':
-      return `${event.task}: attempt ${event.attempt}, ${event.agent ? `with ${event.agent}` : 'to check again work that has already passed'}`;
+      return `${event.task}: attempt ${event.attempt}, ${event.agent ? `with ${event.agent}` : 'to check earlier work'}`;
     case 'step':
       return `${event.task}: ${event.done < event.total ? `step ${event.done + 1} of ${event.total}` : 'all steps are done'}`;
     case 'phase':

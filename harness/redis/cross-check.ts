@@ -1,10 +1,10 @@
-// A worker may lack something that the project needs. So a failure there is believed only once something has passed
+// A worker may lack something that the project needs. So a failure there is believed only once the suite has passed
 // there, or once the job has failed on another worker too.
 import type { Git } from '../../workers/git/git.ts';
 import { shellExit } from '../../workers/lib/shell.ts';
 import type { AttemptJob, AttemptResult, JobControl, VerifyJob, VerifyResult } from '../../workers/protocol/jobs.ts';
 import { describeOutcome, describeProblem } from '../../workers/protocol/outcome-text.ts';
-import { checkFailureOf, type Failure, type Outcome } from '../../workers/protocol/outcomes.ts';
+import { checkFailureOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import type { CheckFailure } from '../../workers/protocol/problems.ts';
 import type { WorkerId } from '../../workers/redis/messages.ts';
 
@@ -21,9 +21,7 @@ export interface Sent<Result> {
 }
 
 /** Runs the job on any worker but those with these ids. */
-type Send<Job, Result> = (job: Job, avoid: string[], offer?: Offer) => Promise<Sent<Result>>;
-
-export type Offer = (sent: Sent<AttemptResult>, canRepair: boolean) => Promise<Failure | undefined>;
+type Send<Job, Result> = (job: Job, avoid: string[], offer?: JobControl['offer']) => Promise<Sent<Result>>;
 
 interface Options {
   git: Git;
@@ -65,16 +63,16 @@ export class CrossCheck {
     send: Send<AttemptJob, AttemptResult>,
   ): Promise<AttemptResult> {
     let hasOffered = false;
-    const offer: Offer | undefined =
+    const offer: JobControl['offer'] =
       cleanRun &&
-      ((sent, canRepair) => {
+      ((result, canRepair) => {
         hasOffered = true;
-        if (sent.worker) this.#proven.add(sent.worker.id);
-        return cleanRun(sent.result, canRepair);
+        return cleanRun(result, canRepair);
       });
     const { result, worker } = await send(job, await this.#avoided(), offer);
     const { outcome, work } = result;
-    if (worker && !outcome && job.agent) this.#proven.add(worker.id);
+    const ranSuite = job.checks.some((each) => each.check === 'tests' && each.suite);
+    if (worker && !outcome && job.agent && ranSuite) this.#proven.add(worker.id);
     if (!worker || !outcome || hasOffered) return result;
     const failure = checkFailureOf(outcome);
     const isLack = lacks.includes(outcome.reason);

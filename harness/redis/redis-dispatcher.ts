@@ -24,7 +24,7 @@ import type { Outcome } from '../../workers/protocol/outcomes.ts';
 import { closeTimeout, connect, expireQueues, ignore, prefix } from '../../workers/redis/connection.ts';
 import { type JobData, type Kind, parsed, returnValueSchema, version, workerId } from '../../workers/redis/messages.ts';
 import { listWorkers } from '../../workers/redis/presence.ts';
-import { CrossCheck, type Offer, type Sent } from './cross-check.ts';
+import { CrossCheck, type Sent } from './cross-check.ts';
 import { type RedisOptions, SentJob } from './sent-job.ts';
 
 /** Every waiting job has the same to say, and says it at every check. */
@@ -62,7 +62,7 @@ export class RedisDispatcher implements Dispatcher {
 
   attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
     return this.#crossCheck.attempt(job, control.offer, (each, avoid, offer) =>
-      this.#attemptOnce(each, control, avoid, offer),
+      this.#attemptOnce(each, { ...control, offer }, avoid),
     );
   }
 
@@ -72,16 +72,15 @@ export class RedisDispatcher implements Dispatcher {
 
   async #attemptOnce(
     job: AttemptJob,
-    { signal, onProgress, account }: JobControl,
+    { signal, onProgress, account, offer }: JobControl,
     avoid: string[],
-    offer: Offer | undefined,
   ): Promise<Sent<AttemptResult>> {
     // All that is known of a job whose result never comes.
     const soFar = resultWithoutWork(job);
     const control: JobControl = {
       signal,
       account,
-      offer: offer && ((result, canRepair) => offer({ result, worker: sent?.worker }, canRepair)),
+      offer,
       onProgress: (progress) => {
         if ('spend' in progress) soFar.spend = progress.spend;
         if ('phase' in progress && progress.phase === 'agent') soFar.rounds += 1;

@@ -64,7 +64,7 @@ export async function openRun(
   const say = asNotes(tell);
   const target = new Target(project, queue, signal);
   await target.open();
-  const { tasks } = queue.tasks();
+  const tasks = queue.statuses().flatMap(({ task, state }) => (task && state !== 'merged' ? task : []));
   const copied = await copiedFiles(project);
   for (const warning of await checkCostLimits(project.settings, tasks)) say(warning);
   if (usesForge(project.settings, tasks)) await tryForge(project, signal);

@@ -178,3 +178,9 @@ export function testsOf({ test, hidden, steps }: Pick<TaskKeys, 'test' | 'hidden
 export function plainTask(id: string, keys: z.input<typeof taskSchema>): Task {
   return { ...taskSchema.parse(keys), id, revision: '', file: '', line: 0 };
 }
+
+/** All that an agent is told of what the user wants. */
+export function wordsWithReplies(task: Task): string {
+  const replies = (task.replies ?? []).flatMap(({ question, text }) => (question ? [question, text] : text));
+  return [wordsOf(task), ...replies].join('\n\n');
+}

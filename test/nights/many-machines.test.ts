@@ -85,6 +85,24 @@ test('a failed clean run goes back to the same job, which has made room for anot
   ).toContain('suite');
 });
 
+test('a worker that is stopped during a clean run which then fails costs the task nothing', async () => {
+  const { repo, start } = await fleet({
+    tasks: ['a'],
+    agent: `${honest}; if test -e broken; then rm broken; else touch broken; fi`,
+    settings: { suite: 'if test -e broken; then cue checking; await go; false; fi' },
+  });
+  const first = await start();
+  const run = repo.nightjar('run');
+  await repo.await('checking');
+  await start({ machine: 'two' });
+  first.kill('SIGINT');
+  await until(() => /-a-1: done/.test(first.output));
+  repo.cue('go');
+  await repo.morningAfter(run, [0]);
+  expect([repo.story[0], repo.story.at(-1)]).toEqual(['a fault/worker_lost', 'a merged']);
+  expect(repo.log.filter(({ outcome }) => outcome === 'failed')).toEqual([]);
+});
+
 test('a killed worker starts again, ends its agent and says where the half-done work is', async () => {
   const { repo, start } = await fleet({ tasks: ['a'], agent: hangsOnce });
   const killed = await start();

@@ -8,6 +8,20 @@ import { doubling, draftFor, hiddenWord, nodeTest, specOnly, withWriter, writing
 
 const planning = (yaml: string) => writing({ '.nightjar-tests.yaml': yaml });
 
+test('tests may use a name that only a reply gives', async () => {
+  const repo = withWriter(
+    `if grep -q doubled; then ${writing(draftFor('doubled'))}; else ${planning('questions: [What?]')}; fi`,
+    {
+      tasks: [{ id: 'vague', spec: 'Make it nicer.' }],
+      agent: 'echo "exports.doubled = (n) => n * 2;" >> lib.js',
+    },
+  );
+  await repo.night();
+  await repo.nightjar('reply', 'vague', 'Export doubled(n).');
+  await repo.night();
+  expect(repo.story).toEqual(['vague bad_task/questions', 'vague proposed/unapproved']);
+});
+
 test('a chore that the writer names waits for approval, whatever `land` and the evening say, and a reply makes it a change', async () => {
   const repo = withWriter(
     `if grep -q 'a feature, test it'; then ${writing(draftFor('twice'))}

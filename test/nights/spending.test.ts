@@ -217,3 +217,15 @@ test('a stream is a sign of life, and a provider that falls silent is a fault', 
 
   expect([...new Set(repo.story)]).toEqual(['a merged', 'b fault/provider']);
 });
+
+test('the cost limit of a task that has merged refuses no later run', async () => {
+  const repo = repository({
+    tasks: [task('a', { limits: { attempt_cost: 1 } })],
+    settings: { agents: { free: { command: honest } } },
+  });
+  await repo.night();
+  repo.configure();
+  repo.tasks('b');
+  await repo.night();
+  expect(repo.story).toEqual(['a merged', 'b merged']);
+});

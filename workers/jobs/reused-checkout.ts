@@ -15,6 +15,8 @@ export interface ReusedCheckout extends SandboxedCheckout {
   switchTo(tree: string, options?: { keepBuilds: boolean }): Promise<void>;
   /** For the commit that is in place. */
   setUpAgain(commit: string): Promise<void>;
+  /** After a check has passed on the target. */
+  keepCompiled(): Promise<void>;
 }
 
 /** `use` is called even if setup failed on `job.commit`, and is then told how. */
@@ -44,6 +46,6 @@ export function withReusedCheckout<T>(
       await workspace.ignoreSetupOutput();
       leftovers = await Leftovers.fromNowOn(checkout);
     };
-    return use({ ...checkout, switchTo, setUpAgain }, setupFailure);
+    return use({ ...checkout, switchTo, setUpAgain, keepCompiled: () => setup.keepCompiled() }, setupFailure);
   });
 }

@@ -8,6 +8,7 @@ export function tryTests(worker: WorkerContext, job: JobThat<'try_tests'>, signa
   return withReusedCheckout(worker, job, signal, async (checkout, failure) => {
     if (failure) return { failure, reports: {} };
     const result = await checkout.checks(job.label, signal).inOrder({ suite: job.suite });
+    if (!result.failure && job.commit === job.base) await checkout.keepCompiled();
     const tried: TriedTest[] = [];
     for (const { commit, test, mustFail, timeLimit, repeat, changesSetup } of job.testsToTry) {
       const checks = checkout.checks(job.label, signal, { timeLimit, repeat });

@@ -108,7 +108,8 @@ const workCheckSchema = z.discriminatedUnion('check', [
   }),
   /** `testFiles` is the setting `test_files`. */
   z.object({ check: z.literal('only_tests'), testFiles: z.array(z.string()) }),
-  z.object({ check: z.literal('draft'), flaky: flakyTestsSchema }),
+  /** `words` are all that the task's agent will be told. */
+  z.object({ check: z.literal('draft'), words: z.string(), flaky: flakyTestsSchema }),
   /** The work must catch a fault planted in `covers` that the start's tests miss. */
   z.object({ check: z.literal('catches_faults'), covers: z.array(z.string()), testFiles: z.array(z.string()) }),
 ]);

@@ -9,7 +9,7 @@ import { verify } from '../jobs/verify.ts';
 import { messageOf } from '../lib/errors.ts';
 import { namesIn } from '../lib/files.ts';
 import { removeTree } from '../lib/remove-tree.ts';
-import { outcomeOf } from '../protocol/faults.ts';
+import { Fault, outcomeOf } from '../protocol/faults.ts';
 import { attemptJobSchema, type JobBasics, type JobControl, type Progress, verifyJobSchema } from '../protocol/jobs.ts';
 import { describeOutcome } from '../protocol/outcome-text.ts';
 import { ignore } from './connection.ts';
@@ -83,6 +83,8 @@ export async function runJob(worker: WorkerProcess, queued: Job, makeRoom: () =>
     const message = { kind: 'offer', result: { ...result, worker: name }, canRepair } as const;
     const failure = await link.offer(message, AbortSignal.any([signal, worker.finish]));
     if (failure) list(true);
+    else if (worker.finish.aborted) throw new Fault('worker_lost', `The worker ${name} stopped during the clean run.`);
+    else signal.throwIfAborted();
     return failure;
   };
   const perform = async (): Promise<ReturnValue> => {

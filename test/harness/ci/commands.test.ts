@@ -223,6 +223,7 @@ describe('what a command calls tells what it is', () => {
       'setup make install_deps',
       'test go test',
     ],
+    ['mvn test -D a=1 -rf core', { 'pom.xml': '<project/>' }, 'test mvn --offline -D a=1 -rf core test'],
     ['mvn deploy', { 'pom.xml': '<project/>' }, '(release) mvn deploy'],
     [
       './gradlew build --scan',

@@ -17,18 +17,19 @@ import { readablePath } from '../../git/paths.ts';
 import type { TreeEntry } from '../../git/trees.ts';
 import { changesBetween, commitTree, overlay } from '../../git/trees.ts';
 import { manifestFile, writtenPaths } from '../../protocol/drafts.ts';
-import type { FlakyTests, TriedTest } from '../../protocol/jobs.ts';
+import type { TriedTest, WorkCheck } from '../../protocol/jobs.ts';
 import { withReusedCheckout } from '../reused-checkout.ts';
 import { tryTest, unfitIfDiskFilled } from '../try-test.ts';
 import { lintDraft } from './check-lint.ts';
 import { mistakeInPlan } from './check-plan.ts';
 import type { FirstRun, Subject } from './context.ts';
 
+type DraftCheck = Extract<WorkCheck, { check: 'draft' }>;
 type Files = Map<string, TreeEntry>;
 /** The draft's files, each at the path where it lands. A hidden one takes the place of a visible one there. */
 type Placed = Record<'visible' | 'hidden', TreeEntry[]>;
 
-export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<FirstRun> {
+export async function checkDraft(subject: Subject, check: DraftCheck): Promise<FirstRun> {
   const { worker, job, checkout, work } = subject;
   const git = worker.stores.private;
   const changes = await changesBetween(git, job.start.commit, work);
@@ -69,8 +70,8 @@ export async function checkDraft(subject: Subject, flaky: FlakyTests): Promise<F
   const placed = placedFiles(manifest, files);
   const commands = [manifest.test, manifest.hidden?.test ?? ''];
   const notes = [manifest.test, manifest.notes, ...(manifest.steps ?? []).flatMap(Object.values)].join('\n');
-  const inText = { ...placed, base: job.start.commit, spec: job.task.spec, commands, notes };
-  const found = (await flawInText(git, inText)) ?? (await runDraft(subject, manifest, placed, flaky));
+  const inText = { ...placed, base: job.start.commit, spec: check.words, commands, notes };
+  const found = (await flawInText(git, inText)) ?? (await runDraft(subject, manifest, placed, check));
   return 'flaw' in found ? refuse(found) : { draft: { ...manifest, ...found } };
 }
 
@@ -90,7 +91,7 @@ async function runDraft(
   subject: Subject,
   { test, hidden }: Manifest,
   placed: Placed,
-  flaky: FlakyTests,
+  { words, flaky }: DraftCheck,
 ): Promise<Flaw | { failing_lines: string }> {
   const { worker, job, signal, round } = subject;
   const { stores } = worker;
@@ -111,7 +112,7 @@ async function runDraft(
     const inProject: string[] = [];
     for (const name of tried.missingNames ?? [])
       if (await stores.private.succeeds(['grep', '-qwF', '-e', name, job.start.commit])) inProject.push(name);
-    return flawOf(tried, { spec: job.task.spec, inProject, hasNames: job.baseTests !== undefined });
+    return flawOf(tried, { spec: words, inProject, hasNames: job.baseTests !== undefined });
   };
   const label = `first-run-${round}`;
   const visible = await commitWith(placed.visible);

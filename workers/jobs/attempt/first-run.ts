@@ -96,7 +96,7 @@ async function makeCheck(subject: Subject, options: WorkCheck): Promise<FirstRun
     case 'only_tests':
       return checkOnlyTests(subject, options);
     case 'draft':
-      return (await import('./check-draft.ts')).checkDraft(subject, options.flaky);
+      return (await import('./check-draft.ts')).checkDraft(subject, options);
     case 'catches_faults':
       return (await import('../mutation.ts')).checkCatchesFaults(subject, options);
   }

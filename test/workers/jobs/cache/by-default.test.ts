@@ -155,24 +155,27 @@ describe('under bubblewrap', () => {
   });
 });
 
-test.skipIf(lacks('go'))('what Go compiled for the target is shared, and each test still runs', async (context) => {
-  needs(context, 'bubblewrap');
-  const files = {
-    'go.mod': 'module a\n\ngo 1.19\n',
-    'a_test.go': 'package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
-    notes: 'old',
-  };
-  const { check, candidate } = await project('bubblewrap', files, {
-    cache,
-    setup: 'go mod download',
-    suite: 'go test -x -vet=off ./...',
-  });
-  const compilesFmt = ({ log }) => / -p fmt /.test(log);
-  const runs = [await check(), await check({ commit: await candidate({ notes: 'new' }) })];
-  expect(runs).toMatchObject([miss, hit]);
-  expect(runs.map(compilesFmt)).toEqual([true, false]);
-  expect(runs[1].log).toMatch(/^ok\s+a\s+[\d.]+s/m);
-});
+test.skipIf(lacks('go')).for([{ does: 'test' }, { does: 'try_tests', testsToTry: [] }])(
+  'what Go compiled for the target is shared, and each test still runs: $does',
+  async (job, context) => {
+    needs(context, 'bubblewrap');
+    const files = {
+      'go.mod': 'module a\n\ngo 1.19\n',
+      'a_test.go': 'package a\n\nimport "testing"\n\nfunc TestA(t *testing.T) {}\n',
+      notes: 'old',
+    };
+    const { check, candidate } = await project('bubblewrap', files, {
+      cache,
+      setup: 'go mod download',
+      suite: 'go test -x -vet=off ./...',
+    });
+    const compilesFmt = ({ log }) => / -p fmt /.test(log);
+    const runs = [await check(job), await check({ commit: await candidate({ notes: 'new' }) })];
+    expect(runs).toMatchObject([miss, hit]);
+    expect(runs.map(compilesFmt)).toEqual([true, false]);
+    expect(runs[1].log).toMatch(/^ok\s+a\s+[\d.]+s/m);
+  },
+);
 
 test.skipIf(lacks('go'))('a header that Go does not hash is compiled anew', async (context) => {
   needs(context, 'bubblewrap');
