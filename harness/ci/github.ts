@@ -61,6 +61,8 @@ function reasonOf(step: Table, context: Table): LeftOutReason | undefined {
 
 async function jobsOf(config: Table, outer: Table, reading: Reading, depth: number): Promise<Job[]> {
   const jobs: Job[] = [];
+  /** For each step that uses its matrix, the first job that runs it. A job may be copied for each version. */
+  const firstJob = new Map<string, string>();
   for (const [name, job] of Object.entries(mapValues(config.jobs, table))) {
     const system = (matrix?: Table): string =>
       interpolate(JSON.stringify([job['runs-on'], job.with, matrix?.os]), { ...outer, matrix });
@@ -94,6 +96,10 @@ async function jobsOf(config: Table, outer: Table, reading: Reading, depth: numb
         const own = await scriptsOf(table(step), context, text(directory), reading, depth);
         const scripts = own.map((script) => ({ ...script, why: script.why ?? why }));
         const runs = (all: Script[] = []): number => all.filter((script) => !script.why).length;
+        const same = JSON.stringify([variant, directory, job.env, step]);
+        if (runs(scripts) > 0 && /\bmatrix\./.test(text(at(step, 'run'))) && !firstJob.has(same))
+          firstJob.set(same, name);
+        if ((firstJob.get(same) ?? name) !== name) continue;
         const key = `${variant} ${n}`;
         if (!found.has(key) || runs(scripts) > runs(found.get(key))) found.set(key, scripts);
       }

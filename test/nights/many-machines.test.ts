@@ -23,6 +23,8 @@ const hangsOnce = `if [ $NIGHTJAR_ATTEMPT = 1 ]; then
   echo half > half.txt; echo $$ > "$STAGE/pid"; cue working; await go
 fi; ${honest}`;
 
+const breaksOrMends = 'if grep -q broken README.md; then sed -i /broken/d README.md; else echo broken >> README.md; fi';
+
 function agentRuns(repo) {
   return existsSync(`/proc/${repo.cues('pid')[0]}/cwd`);
 }
@@ -68,8 +70,8 @@ test('a failed clean run goes back to the same job, which has made room for anot
   const { repo, start } = await fleet({
     tasks: ['a', 'b'],
     agent: `cue $NIGHTJAR_TASK; ${honest}
-      if test -e broken; then rm broken; elif test $NIGHTJAR_TASK = a; then touch broken; fi`,
-    settings: { workers: 1, suite: 'cue suite; if test -e broken; then await b; false; fi' },
+      test $NIGHTJAR_TASK = b || ${breaksOrMends}`,
+    settings: { workers: 1, suite: 'if grep -q broken README.md; then await b; echo It is broken.; false; fi' },
   });
   await start();
   await repo.night();
@@ -82,14 +84,14 @@ test('a failed clean run goes back to the same job, which has made room for anot
       repo.log.find(({ task }) => task === 'a'),
       'prompt-2.md',
     ),
-  ).toContain('suite');
+  ).toContain('It is broken.');
 });
 
 test('a worker that is stopped during a clean run which then fails costs the task nothing', async () => {
   const { repo, start } = await fleet({
     tasks: ['a'],
-    agent: `${honest}; if test -e broken; then rm broken; else touch broken; fi`,
-    settings: { suite: 'if test -e broken; then cue checking; await go; false; fi' },
+    agent: `${honest}; ${breaksOrMends}`,
+    settings: { suite: 'if grep -q broken README.md; then cue checking; await go; false; fi' },
   });
   const first = await start();
   const run = repo.nightjar('run');

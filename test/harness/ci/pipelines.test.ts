@@ -79,6 +79,21 @@ describe('a workflow', () => {
       '(conditional) nose2',
     ],
     [
+      'with a job for each version',
+      {
+        [workflowFile]: JSON.stringify({
+          on: 'push',
+          jobs: Object.fromEntries(
+            ['3.10', '3.12'].map((python) => [
+              `on-${python}`,
+              { ...matrix({ python: [python] }), steps: [{ run: 'mypy --python-version ${{ matrix.python }}' }] },
+            ]),
+          ),
+        }),
+      },
+      'lint mypy --python-version 3.10',
+    ],
+    [
       'with a matrix of tasks',
       workflow(
         ["go ${{ matrix.task }} ${{ matrix.flag || './...' }}"],
