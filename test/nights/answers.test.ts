@@ -324,7 +324,8 @@ test('after `git clean -fdx` nothing is lost, during a run too', async () => {
   expect([repo.has('logs'), await repo.states()]).toEqual([false, { a: 'proposed', c: 'queued' }]);
   expect(repo.read('logs/attempts.jsonl')).toBe(log);
 
-  repo.tasks(task('b', { priority: 1 }));
+  // Prompts are not among what comes back, so c's must be written afterwards.
+  repo.tasks(task('b'), { ...chore('c'), needs: 'b' });
   const run = repo.nightjar('run');
   await repo.await('judging');
   // git fails if the run puts a log back while it is still deleting.

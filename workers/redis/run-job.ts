@@ -78,6 +78,7 @@ export async function runJob(worker: WorkerProcess, queued: Job, makeRoom: () =>
   };
   const offer: JobControl['offer'] = async (result, canRepair) => {
     await handOver();
+    if (worker.finish.aborted) return undefined;
     list(false);
     makeRoom();
     const message = { kind: 'offer', result: { ...result, worker: name }, canRepair } as const;

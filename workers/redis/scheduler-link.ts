@@ -107,7 +107,7 @@ export class SchedulerLink {
   async #request(message: Message, signal?: AbortSignal): Promise<Reply> {
     const number = ++this.#number;
     const key = jobKey(this.#id, `reply-${number}`);
-    for (let seconds = 0; !signal?.aborted; seconds += 1) {
+    for (let seconds = 0; seconds === 0 || !signal?.aborted; seconds += 1) {
       if (seconds % repeatSeconds === 0) await this.#job.updateProgress({ number, message });
       // Unlike a pop, this loses nothing if the connection breaks.
       const reply = await this.#blocking.blmove(key, key, 'LEFT', 'LEFT', 1);
