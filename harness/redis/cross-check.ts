@@ -71,8 +71,8 @@ export class CrossCheck {
       });
     const { result, worker } = await send(job, await this.#avoided(), offer);
     const { outcome, work } = result;
-    const ranSuite = job.checks.some((each) => each.check === 'tests' && each.suite);
-    if (worker && !outcome && job.agent && ranSuite) this.#proven.add(worker.id);
+    if (worker && !outcome && job.agent && job.checks.some((each) => each.check === 'tests' && each.suite))
+      this.#proven.add(worker.id);
     if (!worker || !outcome || hasOffered) return result;
     const failure = checkFailureOf(outcome);
     const isLack = lacks.includes(outcome.reason);

@@ -189,7 +189,9 @@ export class Scratch {
       if (runs.at(-1)?.[0].run !== line.run) runs.push([]);
       runs.at(-1).push(line);
     }
-    return runs.flatMap((run) => run.sort((a, b) => Date.parse(a.started) - Date.parse(b.started)));
+    // The clock may be set back between two attempts at one task.
+    const order = (a, b) => (a.task === b.task ? 0 : Date.parse(a.started) - Date.parse(b.started));
+    return runs.flatMap((run) => run.sort(order));
   }
 
   /**

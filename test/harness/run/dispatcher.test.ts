@@ -225,7 +225,7 @@ describe.each(Object.keys(dispatchers))('%s', (name) => {
     const abort = new AbortController();
     const job = await at.attemptJob('echo half > half.txt; cue working; await never');
     const attempt = dispatcher.attempt(job, abort);
-    await at.repo.await('working');
+    expect(await Promise.race([attempt, at.repo.await('working')])).toBeUndefined();
     // The only slot for attempts is taken, and the check starts all the same.
     const check = dispatcher.verify(await at.verifyJob('cue checking; await never'), abort).catch((error) => error);
     await at.repo.await('checking');
