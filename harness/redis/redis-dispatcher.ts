@@ -62,7 +62,7 @@ export class RedisDispatcher implements Dispatcher {
 
   attempt(job: AttemptJob, control: JobControl): Promise<AttemptResult> {
     return this.#crossCheck.attempt(job, control.offer, (each, avoid, offer) =>
-      this.#attemptOnce(each, { ...control, offer }, avoid),
+      this.#attemptOnce(each, control, avoid, offer),
     );
   }
 
@@ -72,8 +72,9 @@ export class RedisDispatcher implements Dispatcher {
 
   async #attemptOnce(
     job: AttemptJob,
-    { signal, onProgress, account, offer }: JobControl,
+    { signal, onProgress, account }: JobControl,
     avoid: string[],
+    offer: JobControl['offer'],
   ): Promise<Sent<AttemptResult>> {
     // All that is known of a job whose result never comes.
     const soFar = resultWithoutWork(job);
