@@ -89,7 +89,8 @@ export async function playMornings(seed: number, length: number) {
     async clean() {
       // What a killed run had not yet copied into git is no answer of the user's.
       await repo.night();
-      repo.git('clean', '-fdxq');
+      // These two do not come back, and the audit reads them.
+      repo.git('clean', '-fdxq', '-e', '/logs/attempts/', '-e', '/logs/summaries/');
       await repo.states();
     },
   };

@@ -37,7 +37,7 @@ export const mixedQueue = {
   touch $mark; echo "$mark."
   case $NIGHTJAR_TASK-$NIGHTJAR_ATTEMPT-$NIGHTJAR_STEP-$NIGHTJAR_ROUND in
     slips-*-1) touch slip ;;
-    faults-1-*) touch half; exit 75 ;;
+    faults-1-*) touch half.txt; exit 75 ;;
     litters-*) setsid sleep 600 & sleep 0.3; ${honest} ;;
     lies-*) touch ignored; ${honest} ;;
     untidy-*) echo TODO > untidy.txt ;;
