@@ -12,7 +12,7 @@ import { countsOf, meanOf, rateOf } from '../report/stats/rates.ts';
 import { percent } from '../report/stats/sentences.ts';
 import type { Settings } from '../settings/settings.ts';
 import { confirm } from './confirm.ts';
-import { commandsAt } from './init/commands-at.ts';
+import { commandsAt } from './init/past-commands.ts';
 import type { Options } from './options.ts';
 import { indented, print, printJson, warn } from './output.ts';
 import { stopOnSignal } from './signals.ts';

@@ -4,8 +4,8 @@ import { namesIn } from '../../workers/lib/files.ts';
 import type { Spend } from '../../workers/protocol/spend.ts';
 import { AppendOnly } from './append-only.ts';
 import { type AttemptLine, attemptLineSchema } from './attempt-line.ts';
-import { finishedEntries } from './finished-entries.ts';
 import { type JournalEntry, type JournalEvent, journalEntrySchema, type SpentEntry } from './journal-entry.ts';
+import { journalShortcut } from './journal-shortcut.ts';
 
 /** All that nightjar keeps in the logs folder. The folder may hold the user's own files too. */
 export const ownFiles = [
@@ -30,7 +30,7 @@ export class Logs {
     this.dir = dir;
     this.attempts = new AppendOnly(this.path('attempts.jsonl'), attemptLineSchema);
     this.journal = new AppendOnly(this.path('journal.jsonl'), journalEntrySchema, () =>
-      finishedEntries(this.attempts.read()),
+      journalShortcut(this.attempts.read()),
     );
   }
 

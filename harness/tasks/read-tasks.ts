@@ -5,7 +5,7 @@ import type { Settings } from '../settings/settings.ts';
 import { largestFile, parseYaml, unreadable } from '../yaml/parse.ts';
 import { type ExtraFiles, FileCache } from './file-cache.ts';
 import { issueTasks, type ReadIssue } from './issue-tasks.ts';
-import { loadParses, saveParses } from './saved-parses.ts';
+import { loadParses, saveParses } from './parsed-task-cache.ts';
 import type { Task, TaskList } from './task.ts';
 import { type Offered, type ParsedTask, parseTasks } from './task-file.ts';
 import { listTaskFiles } from './task-folder.ts';
@@ -15,7 +15,7 @@ import { filesOf } from './task-schema.ts';
 /** A given file is held in memory whole, and forges refuse larger ones. */
 const largestGiven = 100_000_000;
 
-/** With fewer new tasks than this, saving takes longer than parsing them again. */
+/** Fewer tasks than this are parsed too quickly to be worth saving. */
 const worthSaving = 200;
 
 /** Reads the task files again and again, parsing only those that changed. */

@@ -66,7 +66,6 @@ export function buildTaskList(
       const copies = Object.fromEntries(filesOf(keys).map(({ to }, at) => [to, digests[at] ?? '']));
       const found = { id, file, line, needs: needsOf(keys), revision: revisionFor(group[0], keys, digests), copies };
       const written = node.children?.get('kind')?.value !== undefined && { isKindWritten: true };
-      // A spread with further keys takes V8 ten times as long.
       list.tasks.push(Object.assign({}, keys, written || undefined, found));
     } else {
       list.invalid.push({ id, file, line, problem: describeMistakes(file, [...own, ...mistakes]) });

@@ -1,12 +1,12 @@
-// Most of a journal is lines that the log would have got, had a run died. Once an attempt has its real line, that
-// stands in for them, which saves most of the time and memory that a long journal takes.
+// While an attempt runs, the journal gets copies of its line, for use after a kill. Once the log has the real line, the
+// copies need not be parsed. That saves most of the time and memory that a long journal takes.
 import type { AttemptLine } from './attempt-line.ts';
 import type { JournalEntry } from './journal-entry.ts';
 
 const head = /^\{"v":1,"at":"([\dTZ:.-]+)","event":"(\w+)","line":\{"v":1,"id":"([^"]+)"/;
 const events = ['started', 'worked', 'judged', 'landing'] as const;
 
-export function finishedEntries(log: readonly AttemptLine[]): (text: string) => JournalEntry | undefined {
+export function journalShortcut(log: readonly AttemptLine[]): (text: string) => JournalEntry | undefined {
   const lines = new Map<string, AttemptLine>();
   for (const line of log) lines.set(line.id, line);
   return (text) => {
