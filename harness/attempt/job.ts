@@ -16,7 +16,7 @@ import type { AgentSettings } from '../settings/settings.ts';
 import { lockfileCommand } from '../settings/update-lockfile.ts';
 import type { Task } from '../tasks/task.ts';
 import { hasAgentsTests, mayEditTests, testMustFail } from '../tasks/task.ts';
-import { wordsWithReplies } from '../tasks/task-schema.ts';
+import { wordsOf } from '../tasks/task-schema.ts';
 import { placeFiles } from './given-files.ts';
 import { type PromptScope, taskPrompt } from './prompt.ts';
 
@@ -137,7 +137,8 @@ async function checksFor(
 }
 
 function allWordsOf(task: Task): string {
-  return [wordsWithReplies(task), task.test ?? '', ...task.given.map(({ to }) => to)].join('\n\n');
+  const replies = (task.replies ?? []).map(({ text }) => text);
+  return [wordsOf(task), ...replies, task.test ?? '', ...task.given.map(({ to }) => to)].join('\n\n');
 }
 
 /** What the agent finds in its workspace: the tip, the given files, and any earlier work. */
