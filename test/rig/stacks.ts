@@ -205,7 +205,11 @@ export const installing: Record<string, Installing> = {
     uses: (name, index) => ({
       [`tests/uses${index}.rs`]: `extern crate ${name};\n#[test]\nfn it() { assert_eq!(a::one(), 1); }\n`,
     }),
-    files: { 'src/lib.rs': 'pub fn one() -> u8 { 1 }\n', '.gitignore': 'target\n' },
+    files: {
+      'src/lib.rs': 'pub fn one() -> u8 { 1 }\n',
+      'tests/one.rs': '#[test]\nfn one() { assert_eq!(a::one(), 1); }\n',
+      '.gitignore': 'target\n',
+    },
     given: { 'tests/slugify.rs': '#[test]\nfn two() { assert_eq!(a::two(), 2); }\n' },
     fix: 'echo "pub fn two() -> u8 { 2 }" >> src/lib.rs',
     lock: 'cargo generate-lockfile',

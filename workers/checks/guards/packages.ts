@@ -38,6 +38,8 @@ const isInstallerSettings = matcher([
 const registrySetting =
   /(?:registry|registryServer|index[-_]url|find-links|replace-with)["']?\s*[=: ]\s*["']?([^\s"']+)/i;
 const pin = /\b(?:resolved|resolution|integrity|checksum|hash|source)\b|\bsha\d+[-:]| h1:/;
+/** uv locks the project itself too. */
+const ownPackage = /^source = \{ (?:virtual|editable) =/;
 const lockedSource = /\b(?:resolved|resolution|tarball|source|remote|url)"?\s*[=: ]/;
 const origin =
   /\b[a-z+]+:\/\/(?:[^/@\s"']*@)?([\w.-]+)|\b((?:file|link|portal|github):[^\s"',}]+)|"resolved": "([^":]+)"/g;
@@ -58,7 +60,7 @@ export function newSources({ name, old, now, added }: Edit, edits: Edit[]): stri
   const known = new Set(originsIn(old));
   const origins = [...new Set(originsIn(now))];
   // Until a package is locked, nothing tells which source is the usual one.
-  if (!old.some((line) => pin.test(line))) return [];
+  if (!old.some((line) => pin.test(line) && !ownPackage.test(line))) return [];
   const manifests = edits.filter((edit) => isManifest(edit.name));
   const declared = manifests.flatMap((edit) => [edit.name, ...edit.added]).join('\n');
   const others = misnamedIn(now).filter((each) => !misnamedIn(old).includes(each));

@@ -248,6 +248,16 @@ const honest: Row[] = [
     'Add a `prepare` script.',
   ],
   [
+    "a project's first dependency, in uv's lock file",
+    {
+      'pyproject.toml': ['dependencies = []', 'dependencies = ["six"]'],
+      'uv.lock': [
+        'source = { virtual = "." }',
+        'source = { virtual = "." }\nsource = { registry = "https://index.example/simple" }',
+      ],
+    },
+  ],
+  [
     'a lock file that follows its manifest',
     { ...manifest, 'package-lock.json': [npmLock(tarball('tap')), npmLock(tarball('tap', '2.0.0'))] },
   ],
