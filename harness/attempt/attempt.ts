@@ -1,6 +1,6 @@
 import { changesBetween, linesChanged, type TreeEntry, type Work } from '../../workers/git/trees.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
-import type { Commit, Phase, Progress } from '../../workers/protocol/jobs.ts';
+import type { Commit, Phase, Progress, TriedTest } from '../../workers/protocol/jobs.ts';
 import { excerptOf, failureOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { CheckRunner } from '../land/check-runner.ts';
@@ -40,6 +40,8 @@ interface Control {
   onProgress(progress: Progress): void;
   /** Work gives up its worker for the clean run, and needs one again for a repair. */
   waitForWorker(): Promise<void>;
+  /** What the task's test has given on this tree, if it ran ahead of the attempt. */
+  triedEarly(checkRunner: CheckRunner, tree: string): Promise<TriedTest | undefined>;
 }
 
 /** One attempt at one task, from its first line in the journal to its line in the log. `#stages` is the outline. */
@@ -53,6 +55,8 @@ export class Attempt {
   readonly #checkRunner: CheckRunner;
   readonly #control: Control;
   #jobs: AttemptJobs | undefined;
+  /** The latest that has gone to the clean run. */
+  work: Work | undefined;
 
   /** With no assignment, it only lands work that an earlier attempt finished. */
   constructor(context: RunContext, set: CandidateSet, assignment: Assignment | undefined, control: Control) {
@@ -90,7 +94,7 @@ export class Attempt {
     return this.#checkRunner.task;
   }
 
-  get #status(): ReadyStatus {
+  get status(): ReadyStatus {
     return { ...this.#set.status, task: this.#task };
   }
 
@@ -225,7 +229,7 @@ export class Attempt {
     const onProgress = (progress: Progress): void => this.#progress(progress);
     const drafted = await writeTests(this.#context, this.#task, {
       tip,
-      work: await earlierWork(this.#context, this.#status, this.#resume),
+      work: await earlierWork(this.#context, this.status, this.#resume),
       answers: this.#set.status.answers,
       checkRunner,
       attempt: this.identity.attempt,
@@ -239,7 +243,7 @@ export class Attempt {
   }
 
   async #openTests(work: Work): Promise<void> {
-    const opened = await openedTestsOf(this.#context.project, this.#status, work);
+    const opened = await openedTestsOf(this.#context.project, this.status, work);
     if (opened.length === 0) return;
     this.#record.note({ opened_tests: opened });
     this.#checkRunner.task = withOpened(this.#task, opened);
@@ -253,10 +257,10 @@ export class Attempt {
 
   /** The worker's part: before, the agent, the first run, the guards and the review. */
   async #work(tip: Commit): Promise<Work | Outcome> {
-    if (!this.#assignment) return workToLand(this.#context, this.#status, this.#resume, tip);
+    if (!this.#assignment) return workToLand(this.#context, this.status, this.#resume, tip);
     const resume = {
       lastFailure: this.#resume.lastFailure,
-      work: await earlierWork(this.#context, this.#status, this.#resume),
+      work: await earlierWork(this.#context, this.status, this.#resume),
     };
     const jobs = new AttemptJobs(this.#context, {
       record: this.#record,
@@ -268,8 +272,10 @@ export class Attempt {
       waitForWorker: this.#control.waitForWorker,
     });
     this.#jobs = jobs;
-    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.#status, resume, jobs);
-    return jobs.run(await jobs.job(resume), resume, true);
+    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.status, resume, jobs);
+    const job = await jobs.job(resume);
+    const tried = await this.#control.triedEarly(this.#checkRunner, job.start.tree);
+    return jobs.run({ ...job, before: { ...job.before, tried } }, resume, true);
   }
 
   /** Of the candidates that passed, the best lands first. */
@@ -278,6 +284,7 @@ export class Attempt {
     const { candidate, credit = passedEarlier } = this.#record.fields;
     const sized = candidate && { ...candidate, lines: await linesChanged(stores.private, work) };
     this.#record.note({ base: work.base, commit: work.commit, credit, candidate: sized });
+    this.work = work;
     this.#enter('clean_run');
     logs.addToJournal({ event: 'worked', line: this.#record.line() });
     return this.#set.waitForTurn(this.#record.line(), this.#checkRunner.signal);

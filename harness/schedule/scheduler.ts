@@ -23,6 +23,7 @@ import {
   type SchedulerState,
   startingWith,
 } from './decide.ts';
+import { EarlyTests } from './early-tests.ts';
 import { type Alert, Faults } from './faults.ts';
 import { explain, type Pause, type PauseScope } from './pauses.ts';
 import { afterRepeats, asReady, isReady, toRebuild } from './ready.ts';
@@ -72,6 +73,7 @@ export class Scheduler {
   readonly #faults: Faults;
   readonly #requests: RequestServer;
   readonly #approvals: ApprovalPreparer;
+  readonly #earlyTests: EarlyTests;
   #serial = 0;
   /** On the steady clock, so that a machine that wakes asks at once. */
   #refreshedAt = 0;
@@ -90,6 +92,7 @@ export class Scheduler {
     this.#faults = new Faults(context, options.alert);
     this.#requests = new RequestServer(context, options.stop.signal, () => this.#wake());
     this.#approvals = new ApprovalPreparer(context, options.stop.signal, () => this.#wake());
+    this.#earlyTests = new EarlyTests(context);
     options.stop.onChange(() => this.#wake());
   }
 
@@ -101,6 +104,7 @@ export class Scheduler {
       // Only after an error is anything still running.
       if (this.#isBusy) stop.now({ reason: 'internal', message: 'nightjar could not go on.' });
       while (this.#isBusy) await this.#wait(longestWait);
+      await this.#earlyTests.close();
     }
   }
 
@@ -293,7 +297,8 @@ export class Scheduler {
         running.repair = repair;
         this.#startRepairs();
       });
-    const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress, waitForWorker });
+    const triedEarly: EarlyTests['take'] = (...asked) => this.#earlyTests.take(...asked);
+    const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress, waitForWorker, triedEarly });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
     const running: Running = {
@@ -353,6 +358,8 @@ export class Scheduler {
       this.#context.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
+      if (running.stage === 'landing' && stage !== 'landing' && !candidate)
+        this.#earlyTests.startAfter(running.attempt, this.#seen.statuses);
       // The meter would refuse its first request. An agent that it cannot see must not begin a round either.
       const message = progress.phase === 'agent' && this.#context.budget.reached;
       if (message) running.abort.abort(new Halt({ reason: 'stopped', message }));

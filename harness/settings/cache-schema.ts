@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { installerSettings, lockFiles, manifests, packageArchives } from '../../workers/lib/install-files.ts';
-import type { CacheSpec, SandboxSpec } from '../../workers/protocol/specs.ts';
+import { type CacheSpec, changesOnlyFiles, type SandboxSpec } from '../../workers/protocol/specs.ts';
 import { flag, glob, list, mapping } from '../yaml/fields.ts';
 
 const tidy = (pattern: string): string => posix.normalize(pattern).replace(/\/$/, '');
@@ -47,8 +47,6 @@ export function cacheOf(
   sandbox: SandboxSpec,
 ): CacheSpec | undefined {
   if (typeof written === 'object') return written;
-  const { kind, network, services = {}, ports = [] } = sandbox;
-  const makesOnlyFiles = kind !== 'none' && network !== 'all' && ports.length + Object.keys(services).length === 0;
   const key = [...manifests, ...lockFiles, ...installerSettings, ...packageArchives];
-  return written && setup && makesOnlyFiles ? { key } : undefined;
+  return written && setup && changesOnlyFiles(sandbox) ? { key } : undefined;
 }

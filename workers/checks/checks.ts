@@ -29,7 +29,7 @@ type Ran = Exit & { report?: TestReport; fromFiles?: boolean; timeLimit: number 
   >;
 
 /** A check may take this many times as long as the project's checks usually do, and always the least time. */
-const slowdown = 10;
+export const slowdown = 10;
 /** Nothing is known of how long a task's own tests take once they pass. */
 const leastTime = { suite: 60_000, test: 300_000, hidden: 300_000, lint: 300_000 };
 

@@ -41,6 +41,8 @@ export interface SandboxedCheckout {
   gateway?: Gateway;
   /** Another sandbox, for a server that runs beside the commands. The caller closes it. */
   openBeside(name: string): Promise<Sandbox>;
+  /** For when the sandbox has closed. It is not called while the checkout holds work that is under no ref. */
+  beforeRemoval(step: () => void): void;
   evidence: string;
   redact: Redact;
   /** Their output goes to `<label>.log` in the evidence folder. */
@@ -80,6 +82,7 @@ export async function withCheckout<T>(
     const setting = { sandbox, workspace, suite, knownFailures, usualTime, repeat, timeLimit: job.limits.check_time };
     const checks: SandboxedCheckout['checks'] = (label, signal, instead) =>
       new Checks({ ...setting, ...instead, log: join(evidence, `${label}.log`), signal });
+    const lastSteps: (() => void)[] = [];
     try {
       return await use({
         dir,
@@ -88,12 +91,14 @@ export async function withCheckout<T>(
         sandbox,
         gateway,
         openBeside,
+        beforeRemoval: (step) => void lastSteps.push(step),
         evidence,
         redact,
         checks,
       });
     } finally {
       await sandbox.close();
+      if (!Workspace.hasUnsavedWork(dir)) for (const step of lastSteps) step();
     }
   } finally {
     rescueWork(stores, dir);

@@ -11,7 +11,7 @@ const filesPerTurn = 2000;
 type Stamp = (file: Stats) => string;
 
 /** No command can set this time. */
-const byChangeTime: Stamp = ({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`;
+export const byChangeTime: Stamp = ({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`;
 
 /** The folders to which a sandbox's commands can write, on the host. */
 export function rootsOf({
@@ -33,11 +33,13 @@ export class Leftovers {
   }
 
   /** No command may be running, now or during a later call. */
-  static async fromNowOn(
-    checkout: Pick<SandboxedCheckout, 'hostWorkspace' | 'home'>,
-    stamp: Stamp = byChangeTime,
-  ): Promise<Leftovers> {
-    const leftovers = new Leftovers(Object.values(rootsOf(checkout)), stamp);
+  static fromNowOn(checkout: Pick<SandboxedCheckout, 'hostWorkspace' | 'home'>, stamp?: Stamp): Promise<Leftovers> {
+    return Leftovers.within(Object.values(rootsOf(checkout)), stamp);
+  }
+
+  /** The same for any folders. */
+  static async within(roots: string[], stamp: Stamp = byChangeTime): Promise<Leftovers> {
+    const leftovers = new Leftovers(roots, stamp);
     await leftovers.#walk((path, each) => Boolean(leftovers.#stamps.set(path, each)));
     return leftovers;
   }

@@ -3,7 +3,7 @@
 // and goes wherever the project's settings send it. No code of that package is run.
 
 import { shellQuote } from '../lib/shell.ts';
-import type { VerifyJob } from '../protocol/jobs.ts';
+import type { CommitJob } from '../protocol/jobs.ts';
 import type { SandboxedCheckout } from './checkout.ts';
 
 const gradleScript = `allprojects { afterEvaluate {
@@ -48,7 +48,7 @@ export function registryRequests(setup: string): string[] {
 /** It may alter the checkout, so it comes last. Whether it succeeds does not matter: the gateway has seen where it went. */
 export async function askRegistries(
   checkout: SandboxedCheckout,
-  { setup = '', limits }: VerifyJob,
+  { setup = '', limits }: CommitJob,
   signal: AbortSignal,
 ): Promise<void> {
   const log = `${checkout.evidence}/registries.log`;

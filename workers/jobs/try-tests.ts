@@ -1,5 +1,7 @@
 import type { JobThat, TriedTest, VerifyResult } from '../protocol/jobs.ts';
-import type { WorkerContext } from './checkout.ts';
+import { needsSetup } from './cache/find-entry.ts';
+import { Setup } from './cache/setup.ts';
+import { type WorkerContext, withCheckout } from './checkout.ts';
 import { withReusedCheckout } from './reused-checkout.ts';
 import { tryTest, unfitIfDiskFilled } from './try-test.ts';
 
@@ -18,10 +20,23 @@ export function tryTests(worker: WorkerContext, job: JobThat<'try_tests'>, signa
       // Setup may be what builds the test from its given file.
       const isUnbuilt =
         first?.didNotLoad && commit !== job.commit && first.missingNames?.every((name) => test.includes(name));
-      const needsSetup = job.setup !== undefined && (!first || isUnbuilt);
-      if (needsSetup) await checkout.setUpAgain(commit);
-      tried.push(first && !needsSetup ? first : await run());
+      const setsUp = job.setup !== undefined && (!first || isUnbuilt);
+      if (setsUp) await checkout.setUpAgain(commit);
+      tried.push(first && !setsUp ? first : await run());
     }
     return { ...result, tried };
+  });
+}
+
+export async function tryEarly(
+  worker: WorkerContext,
+  job: JobThat<'try_test'>,
+  signal: AbortSignal,
+): Promise<VerifyResult> {
+  const { commit, label, test, mustFail } = job;
+  if (await needsSetup(worker, job)) return { reports: {} };
+  return withCheckout(worker, job, { commit }, async (checkout) => {
+    if (await new Setup(worker, job, checkout, label, signal).run(commit)) return { reports: {} };
+    return { reports: {}, tried: [await tryTest(checkout.checks(label, signal), test, mustFail)] };
   });
 }

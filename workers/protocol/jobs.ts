@@ -115,6 +115,17 @@ const workCheckSchema = z.discriminatedUnion('check', [
 ]);
 export type WorkCheck = z.infer<typeof workCheckSchema>;
 
+const triedTestSchema = z.object({
+  /** Why no agent should be called. */
+  unfit: outcomeSchema.optional(),
+  report: testReportSchema.optional(),
+  failure: checkFailureSchema.optional(),
+  didNotLoad: z.boolean().optional(),
+  /** The names that its output says were not found. */
+  missingNames: z.array(z.string()).optional(),
+});
+export type TriedTest = z.infer<typeof triedTestSchema>;
+
 export const attemptJobSchema = jobSchema.extend({
   task: z.object({
     id: z.string(),
@@ -158,6 +169,8 @@ export const attemptJobSchema = jobSchema.extend({
     testMustFail: z.boolean(),
     /** Whether to run the test and the suite on the earlier work, and tell the agent what fails. */
     listFailures: z.boolean(),
+    /** What the test has already given on `start`. */
+    tried: triedTestSchema.optional(),
   }),
   /** Without one, the job ends after what comes before the agent, or after the checks on finished work. */
   agent: agentSpecSchema.optional(),
@@ -235,17 +248,6 @@ const testToTrySchema = z.object({
 });
 export type TestToTry = z.infer<typeof testToTrySchema>;
 
-const triedTestSchema = z.object({
-  /** Why no agent should be called. */
-  unfit: outcomeSchema.optional(),
-  report: testReportSchema.optional(),
-  failure: checkFailureSchema.optional(),
-  didNotLoad: z.boolean().optional(),
-  /** The names that its output says were not found. */
-  missingNames: z.array(z.string()).optional(),
-});
-export type TriedTest = z.infer<typeof triedTestSchema>;
-
 /** What the project would be called if it were installed: Python's modules, Node's packages, and programs. */
 const ownNamesSchema = z.object({
   python: z.array(z.string()),
@@ -283,6 +285,8 @@ export const verifyJobSchema = z.discriminatedUnion('does', [
   commitJobSchema.extend({ does: z.literal('measure'), ratchets: z.array(ratchetSpecSchema) }),
   /** Tries each after the suite, in the same checkout. */
   commitJobSchema.extend({ does: z.literal('try_tests'), testsToTry: z.array(testToTrySchema) }),
+  /** Tries a task's test ahead of its attempt, unless that would take an install. */
+  commitJobSchema.extend({ does: z.literal('try_test'), test: z.string(), mustFail: z.boolean() }),
   /** Looks for what no test notices in the change from `base` to `commit`. */
   commitJobSchema.extend({
     does: z.literal('mutate'),
@@ -310,7 +314,7 @@ export const verifyResultSchema = z.object({
   /** The text of each of `paths`, unless the formatter failed. */
   formatted: z.array(z.string()).optional(),
   usedCopy: z.object({ name: z.string(), path: z.string() }).optional(),
-  /** One for each of `testsToTry`, unless setup failed. */
+  /** One for each test that was to be tried, unless setup failed. */
   tried: z.array(triedTestSchema).optional(),
   /** The name of the worker that did the job, if it went through Redis. */
   worker: z.string().optional(),

@@ -37,6 +37,11 @@ export const sandboxSpecSchema = z.object({
 });
 export type SandboxSpec = z.infer<typeof sandboxSpecSchema>;
 
+/** Whether a command can change nothing but the files of its own sandbox. */
+export function changesOnlyFiles({ kind, network, services = {}, ports = [] }: SandboxSpec): boolean {
+  return kind !== 'none' && network !== 'all' && ports.length + Object.keys(services).length === 0;
+}
+
 /** Globs from the checkout's root. A path may also start with `~/`, for the private HOME. Without `paths`, all that setup makes is kept. */
 export const cacheSpecSchema = z.object({ paths: z.array(z.string()).optional(), key: z.array(z.string()) });
 export type CacheSpec = z.infer<typeof cacheSpecSchema>;

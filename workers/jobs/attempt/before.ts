@@ -41,7 +41,7 @@ async function prepare(context: AttemptContext): Promise<Before> {
     await workspace.undoCheckOutput();
     return tried;
   };
-  const { unfit, report, failure } = await run(job.before.testMustFail);
+  const { unfit, report, failure } = job.before.tried ?? (await run(job.before.testMustFail));
   if (unfit?.reason === 'test_hangs') return { unfit: { ...unfit, check: named(job, unfit.check) } };
   // The work that this job builds on may have brought the program.
   if (unfit && !(unfit.reason === 'test_cannot_run' && job.buildsOn)) return { unfit };

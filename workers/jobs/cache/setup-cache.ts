@@ -16,7 +16,9 @@ import type { Stores } from '../../git/stores.ts';
 import { namesIn, realPaths } from '../../lib/files.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
 import { downloadFolders } from '../../sandbox/downloads.ts';
-import { discard, scratchPath } from '../checkout.ts';
+import { discard, type SandboxedCheckout, scratchPath } from '../checkout.ts';
+import { Copies, type User } from './copies.ts';
+import { Copy } from './copy.ts';
 import type { CachedPath, Unfit } from './outputs.ts';
 import type { Reads } from './reads.ts';
 import { runTool } from './system-tools.ts';
@@ -37,6 +39,7 @@ export type Contents = { outputs: CachedPath[]; reads?: Reads; canShareCompiled:
 
 /** Setup ran on `commit`. `id` tells an entry from an earlier one with the same name. */
 export type CacheEntry = Contents & { name: string; commit: string; id: string };
+type FitEntry = Exclude<CacheEntry, Unfit>;
 
 /**
  * One repository's entries, each a folder named by its key and commit. An entry appears by one rename, never changes,
@@ -53,12 +56,12 @@ export class SetupCache {
   readonly failsAnyway = new Set<string>();
   readonly #stores: Stores;
   readonly #dir: string;
-  /** A copy made ahead, while the job before runs. */
-  #prefetched: { id: string; copy: Promise<string | undefined> } | undefined;
+  readonly #copies: Copies;
 
   private constructor(stores: Stores) {
     this.#stores = stores;
     this.#dir = join(stores.dir, 'cache');
+    this.#copies = new Copies(stores);
   }
 
   static of(stores: Stores): SetupCache {
@@ -171,31 +174,25 @@ export class SetupCache {
     await discard(this.#stores, join(this.#dir, name));
   }
 
-  /** A copy that is the caller's alone. Counts as a use. */
-  async copy(entry: CacheEntry): Promise<string> {
+  /** A copy that is this checkout's alone until its end. Counts as a use. */
+  async copyFor(checkout: SandboxedCheckout, entry: FitEntry, user: User): Promise<Copy> {
     const now = new Date();
     utimesSync(join(this.#dir, entry.name), now, now);
-    const prefetched = this.#prefetched;
-    this.#prefetched = undefined;
-    const ahead = await prefetched?.copy;
-    if (ahead && prefetched?.id !== entry.id) await discard(this.#stores, ahead);
-    // The cleanup removes prefetched copies too.
-    const usable = ahead && prefetched?.id === entry.id && statSync(ahead, { throwIfNoEntry: false });
-    const copy = usable ? ahead : await this.#copy(entry);
-    this.#prefetched ??= { id: entry.id, copy: this.#copy(entry).catch(() => undefined) };
+    const copy = await this.#copies.take(entry.id, user, () => this.#copy(entry));
+    checkout.beforeRemoval(() => this.#copies.giveBack(entry.id, user, copy, checkout));
     return copy;
   }
 
   // A copy, not an overlay mount: on one, `rm -rf node_modules` and renaming a package's folder both fail.
   /** `cp -a` copies links as links, and from coreutils 9 on shares blocks where the file system can. */
-  async #copy({ name, id }: CacheEntry): Promise<string> {
+  async #copy({ name, id, outputs }: FitEntry): Promise<Copy> {
     const copy = scratchPath(this.#stores);
     try {
       const parts = namesIn(join(this.#dir, name)).filter((part) => part !== compiledFolder);
       mkdirSync(copy);
       await runTool(this.#stores, 'cp', ['-a', ...parts.map((part) => join(this.#dir, name, part)), copy]);
       if (this.#read(name)?.id !== id) throw new Error('the entry was evicted while it was copied');
-      return copy;
+      return await Copy.in(copy, outputs);
     } catch (error) {
       await discard(this.#stores, copy);
       throw error;

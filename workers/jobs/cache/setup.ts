@@ -1,24 +1,22 @@
 import type { Checks } from '../../checks/checks.ts';
-import { readablePath } from '../../git/paths.ts';
 import { settlesWithin } from '../../lib/clock.ts';
 import { messageOf } from '../../lib/errors.ts';
-import { removeTree } from '../../lib/remove-tree.ts';
 import { Halt } from '../../protocol/faults.ts';
 import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
 import type { CheckFailure } from '../../protocol/problems.ts';
 import type { CacheSpec } from '../../protocol/specs.ts';
 import type { SandboxedCheckout, WorkerContext } from '../checkout.ts';
 import { backdate } from './backdate.ts';
+import type { Copy } from './copy.ts';
 import { fill } from './fill.ts';
-import { cacheKey, mountedPaths } from './key.ts';
-import { canPlace, placeOutputs } from './outputs.ts';
+import { findEntry } from './find-entry.ts';
+import { cacheKey } from './key.ts';
+import { canPlace } from './outputs.ts';
 import { changesScript, changeThatMatters } from './reads.ts';
 import { type CacheEntry, SetupCache } from './setup-cache.ts';
 
 /** In milliseconds: how soon a job that waits for another's fill notices that it was stopped. */
 const abortPollInterval = 100;
-/** One night. By the next, a registry may serve other versions, or none. */
-const keptFor = 12 * 3_600_000;
 
 /** Sets up one checkout: from the cache where that is sound, and else by running `setup`. */
 export class Setup {
@@ -132,24 +130,8 @@ export class Setup {
     return undefined;
   }
 
-  /** An entry that holds what setup would make of `commit`, or else why there is none. */
-  async #find(key: string, commit: string): Promise<CacheEntry | string> {
-    const { setup = '', sandbox, cache } = this.#job;
-    let why = 'it could not be filled from the target';
-    for (const entry of this.#setupCache.entriesFor(key)) {
-      if (!cache?.paths && this.#setupCache.ageOf(entry) > keptFor) {
-        await this.#setupCache.drop(entry.name);
-        continue;
-      }
-      if ('unfit' in entry) return entry;
-      const commits = { from: entry.commit, to: commit };
-      // The entry's commit may be gone, after a forced push.
-      const path = await changeThatMatters(this.#worker.stores.private, commits, setup, entry.reads).catch(() => '.');
-      if (path !== undefined) why = `setup may depend on ${readablePath(path)}, which differs`;
-      else if (!(await this.#setupCache.isOlderThan(entry, mountedPaths(sandbox)))) return entry;
-      else await this.#setupCache.drop(entry.name);
-    }
-    return why;
+  #find(key: string, commit: string): Promise<CacheEntry | string> {
+    return findEntry(this.#worker, this.#job, key, commit);
   }
 
   #keyOf(cache: CacheSpec, commit: string): Promise<string | undefined> {
@@ -185,20 +167,16 @@ export class Setup {
     if ('unfit' in entry) return entry.unfit;
     if (this.#setupCache.doubted.has(entry.id)) return 'the target failed on a copy';
     if (!canPlace(this.#checkout, entry.outputs)) return 'a link or a file is in the way of what setup made';
-    let copy: string;
+    let copy: Copy;
     try {
-      copy = await this.#setupCache.copy(entry);
+      copy = await this.#setupCache.copyFor(this.#checkout, entry, 'does' in this.#job ? 'checks' : 'agent');
     } catch (error) {
       if (error instanceof Halt) throw error;
       return messageOf(error);
     }
-    try {
-      const time = new Date(Date.now() - this.#setupCache.ageOf(entry));
-      await backdate(this.#worker.stores, this.#checkout, { from: entry.commit, to: commit }, entry.reads, time);
-      await placeOutputs(this.#checkout, entry.outputs, copy);
-    } finally {
-      await removeTree(copy);
-    }
+    const time = new Date(Date.now() - this.#setupCache.ageOf(entry));
+    await backdate(this.#worker.stores, this.#checkout, { from: entry.commit, to: commit }, entry.reads, time);
+    await copy.moveInto(this.#checkout);
     this.#restored = entry;
     this.#checks.note(`cache: restored ${entry.name}, so setup did not run`);
     return undefined;

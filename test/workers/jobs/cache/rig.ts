@@ -47,8 +47,14 @@ export async function project(
   const bench = { stores, sandboxes: async () => sandboxes, evidence: (id) => machine.path(`evidence/${id}`) };
   const candidate = async (changed: Files) => commitTree(git, await treeWith(base, changed), base, 'A change');
 
+  function logOf(attemptId: string, label = 'run') {
+    const path = machine.path(`evidence/${attemptId}/${label}.log`);
+    return existsSync(path) ? readFileSync(path, 'utf8') : '';
+  }
+
   return {
     machine,
+    logOf,
     candidate,
     async land(changed: Files) {
       base = await candidate(changed);
@@ -63,9 +69,9 @@ export async function project(
         ...{ does: 'test', setup: 'mkdir deps && cp lock deps/version', suite: 'cmp lock deps/version' },
         ...{ cache: { paths: ['deps'], key: ['lock'] }, ...settings, ...more },
       };
-      const { failure } = await verify(bench, job, { signal });
-      const log = readFileSync(machine.path(`evidence/${id}/run.log`), 'utf8');
-      return { failure, log, setups: log.match(/^\[nightjar\] setup: /gm)?.length ?? 0 };
+      const { failure, lint, tried } = await verify(bench, job, { signal });
+      const log = logOf(job.attemptId);
+      return { failure, lint, tried, log, setups: log.match(/^\[nightjar\] setup: /gm)?.length ?? 0 };
     },
   };
 }
