@@ -1,4 +1,5 @@
 import type { Git } from '../../workers/git/git.ts';
+import { noteParent } from '../../workers/git/known.ts';
 import { nightjarIdentity } from '../../workers/git/stores.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
 import { Fault, outcomeOf } from '../../workers/protocol/faults.ts';
@@ -33,8 +34,10 @@ export class Committer {
   }
 
   /** If signing fails, so does this: the work then waits for the next run. */
-  commit(tree: string, parent: string, message: string): Promise<string> {
-    return this.#make(this.#git, tree, parent, signedOff(this.#project, message));
+  async commit(tree: string, parent: string, message: string): Promise<string> {
+    const commit = await this.#make(this.#git, tree, parent, signedOff(this.#project, message));
+    noteParent(commit, parent);
+    return commit;
   }
 
   /** With the author and the message of `original`. */

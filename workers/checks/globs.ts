@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type picomatch from 'picomatch';
 import { parents } from '../git/paths.ts';
+import { RecentMap } from '../lib/collections.ts';
 
 export type Matcher = (path: string) => boolean;
 
@@ -20,12 +21,24 @@ function tidy(glob: string): string {
   return fold(glob).replace(/^(\.?\/)+|\/+$/g, '');
 }
 
-/** Compiled on first use. Negation is off: in a list, `!x` would match nearly everything. */
+/** Each job asks for the same few lists again. */
+const compiled = new RecentMap<string, Matcher>(64);
+
+/** Negation is off: in a list, `!x` would match nearly everything. */
+function compile(patterns: string[]): Matcher {
+  const key = patterns.join('\0');
+  const options = { dot: true, nonegate: true, windows: false };
+  const matches = compiled.get(key) ?? (require('picomatch') as typeof picomatch)(patterns, options);
+  compiled.set(key, matches);
+  return matches;
+}
+
+/** Compiled on first use. */
 function exactly(patterns: string[]): Matcher {
   let matches: Matcher | undefined;
   return (folded) => {
     if (patterns.length === 0) return false;
-    matches ??= (require('picomatch') as typeof picomatch)(patterns, { dot: true, nonegate: true, windows: false });
+    matches ??= compile(patterns);
     return matches(folded);
   };
 }

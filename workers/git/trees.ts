@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { RecentMap } from '../lib/collections.ts';
 import { attributeFiles, linesAbout, withAttributes } from './attributes.ts';
 import type { Git } from './git.ts';
+import { areIds, knownOutput, madeSince, noteParent } from './known.ts';
 import { readablePath, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
 
@@ -27,26 +27,35 @@ export interface FileChange {
   after: Blob;
 }
 
-/** Several stages of an attempt ask for the same diff. */
-const recentDiffs = new RecentMap<string, Buffer>(16);
-const largestKeptDiff = 1_000_000;
+/** Several stages of an attempt ask the same about the same `revisions`, which end the command. */
+function outputOn(git: Git, command: string[], ...revisions: string[]): Promise<Buffer> {
+  const args = [...command, ...revisions];
+  const run = async (): Promise<Buffer> => (await git.run(args)).stdout;
+  return areIds(...revisions) ? knownOutput(args, run) : run();
+}
 
-/** The output of `git diff-tree`. It is kept if both sides are object ids, since those fix it. */
-export async function diffTrees(git: Git, options: string[], from: string, to: string): Promise<Buffer> {
-  const args = ['diff-tree', '-r', '-z', '--no-renames', ...options, from, to];
-  const key = args.join(' ');
-  const output = recentDiffs.get(key) ?? (await git.run(args)).stdout;
-  const areIds = [from, to].every((name) => /^[0-9a-f]{40,64}$/.test(name));
-  if (areIds && output.length <= largestKeptDiff) recentDiffs.set(key, output);
-  return output;
+const diffTree = ['diff-tree', '-r', '-z', '--no-renames'];
+
+/** The changed files, and git's patch for them with these `options`. */
+export async function patchBetween(
+  git: Git,
+  options: string[],
+  from: string,
+  to: string,
+): Promise<{ changes: FileChange[]; patch: Buffer }> {
+  const output = await outputOn(git, [...diffTree, '--raw', '--patch', ...options], from, to);
+  const end = output.indexOf('\0\0') + 1;
+  const list = Buffer.from(output.subarray(0, end));
+  if (areIds(from, to)) await knownOutput([...diffTree, from, to], async () => list);
+  return { changes: changesIn(list.toString('latin1').split('\0')), patch: output.subarray(end + 1) };
 }
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<FileChange[]> {
-  return changesIn((await diffTrees(git, [], from, to)).toString('latin1').split('\0'));
+  return changesIn((await outputOn(git, diffTree, from, to)).toString('latin1').split('\0'));
 }
 
 /** Reads the fields of a diff in git's raw format, without renames. */
-export function changesIn(fields: string[]): FileChange[] {
+function changesIn(fields: string[]): FileChange[] {
   const changes: FileChange[] = [];
   for (let at = 0; at + 1 < fields.length; at += 2) {
     const [oldMode = '', mode = '', oldId = '', id = ''] = (fields[at] ?? '').slice(1).split(' ');
@@ -56,11 +65,16 @@ export function changesIn(fields: string[]): FileChange[] {
 }
 
 export async function entriesOf(git: Git, tree: string): Promise<TreeEntry[]> {
-  return (await git.fields(['ls-tree', '-r', '-z', '--full-tree', tree])).map((line) => {
-    const tab = line.indexOf('\t');
-    const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
-    return { mode, id, path: line.slice(tab + 1) };
-  });
+  const list = await outputOn(git, ['ls-tree', '-r', '-z', '--full-tree'], tree);
+  return list
+    .toString('latin1')
+    .split('\0')
+    .slice(0, -1)
+    .map((line) => {
+      const tab = line.indexOf('\t');
+      const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
+      return { mode, id, path: line.slice(tab + 1) };
+    });
 }
 
 /** Deletions go first, so that a file can take the place of a folder. */
@@ -90,8 +104,10 @@ export async function overlay(
   }
 }
 
-export function commitTree(git: Git, tree: string, parent: string, message: string): Promise<string> {
-  return git.text(['commit-tree', '-p', parent, `${tree}^{tree}`], { input: message });
+export async function commitTree(git: Git, tree: string, parent: string, message: string): Promise<string> {
+  const commit = await git.text(['commit-tree', '-p', parent, `${tree}^{tree}`], { input: message });
+  noteParent(commit, parent);
+  return commit;
 }
 
 /** An agent's change: one commit, and the commit of the target that it was made on. */
@@ -119,7 +135,9 @@ export async function mergeWork(
   if (onto === work.base) return { tree: await git.text(['rev-parse', `${work.commit}^{tree}`]), conflicts: [] };
   // As a child of the work's base, `onto` merges against exactly that base, even if the target was rewritten since.
   // Otherwise commits that the user had dropped would come back with the change.
-  const ours = await commitTree(git, onto, work.base, 'the target');
+  const forksThere =
+    madeSince(work.base, work.commit)?.length === 1 && madeSince(work.base, onto)?.includes(work.commit) === false;
+  const ours = forksThere ? onto : await commitTree(git, onto, work.base, 'the target');
   const merge = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, work.commit];
   const run = (merging: Git) => merging.run(merge, { allow: [1] });
   // The stores have no settings, so of the drivers that attributes name, only those built into git can run.

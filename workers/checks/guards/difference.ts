@@ -1,7 +1,7 @@
 import { hasContent, idsOf, isFile, sizesOf, textsOf } from '../../git/blobs.ts';
 import type { Git } from '../../git/git.ts';
 import { readablePath } from '../../git/paths.ts';
-import { type Blob, changesIn, diffTrees, type FileChange } from '../../git/trees.ts';
+import { type Blob, type FileChange, patchBetween } from '../../git/trees.ts';
 
 /** What one file may grow by: far more than is ever typed, and enough for an icon or a fixture. */
 export const mostGrowth = 1_000_000;
@@ -58,17 +58,15 @@ export class Difference {
   static async between(git: Git, from: string, to: string): Promise<Difference> {
     // Above the threshold git calls a file binary without reading it. Below it, the context is the whole file.
     const wary = git.with({ config: [`core.bigFileThreshold=${mostGrowth}`] });
-    const format = ['--raw', '--patch', '--full-index', `--unified=${mostGrowth}`];
-    return new Difference(git, await diffTrees(wary, format, from, to));
+    const { changes, patch } = await patchBetween(wary, ['--full-index', `--unified=${mostGrowth}`], from, to);
+    return new Difference(git, changes, patch);
   }
 
-  private constructor(git: Git, output: Buffer) {
-    const end = Math.max(0, output.indexOf('\0\0'));
-    const fields = output.toString('latin1', 0, end).split('\0');
-    this.files = changesIn(fields).map(withName);
+  private constructor(git: Git, changes: FileChange[], patch: Buffer) {
+    this.files = changes.map(withName);
     this.#git = git;
     this.#oldIds = new Set(this.files.map(({ before }) => before.id));
-    this.#patch = output.subarray(end + 2);
+    this.#patch = patch;
   }
 
   /** Its content is what it, or another changed file, had before. */

@@ -1,4 +1,5 @@
 import { readablePath } from '../../git/paths.ts';
+import { RecentMap } from '../../lib/collections.ts';
 import type { AttemptJob, CommitJob } from '../../protocol/jobs.ts';
 import type { WorkerContext } from '../checkout.ts';
 import { cacheKey, mountedPaths } from './key.ts';
@@ -7,6 +8,9 @@ import { type CacheEntry, SetupCache } from './setup-cache.ts';
 
 /** One night. By the next, a registry may serve other versions, or none. */
 const keptFor = 12 * 3_600_000;
+
+/** By entry and commit: a change that setup could notice. A clean run asks several times. */
+const answers = new RecentMap<string, Promise<string | undefined>>(16);
 
 /** An entry that holds what setup would make of `commit`, or else why there is none. */
 export async function findEntry(
@@ -23,9 +27,13 @@ export async function findEntry(
       continue;
     }
     if ('unfit' in entry) return entry;
-    const commits = { from: entry.commit, to: commit };
+    const question = `${entry.id} ${commit}`;
+    const answer =
+      answers.get(question) ??
+      changeThatMatters(stores.private, { from: entry.commit, to: commit }, setup, entry.reads);
+    answers.set(question, answer);
     // The entry's commit may be gone, after a forced push.
-    const path = await changeThatMatters(stores.private, commits, setup, entry.reads).catch(() => '.');
+    const path = await answer.catch(() => '.');
     if (path !== undefined) why = `setup may depend on ${readablePath(path)}, which differs`;
     else if (!(await setupCache.isOlderThan(entry, mountedPaths(sandbox)))) return entry;
     else await setupCache.drop(entry.name);

@@ -66,6 +66,7 @@ export class Setup {
       }
     }
     const obstacle = typeof entry === 'string' ? entry : await this.#restore(entry, commit);
+    if (obstacle === undefined && !this.#setupCache.hasCompiled) return undefined;
     // The target's own run shows whether the cache is at fault, and so takes nothing from it.
     const earlier = commit === base && this.#setupCache.doubted.size > 0 ? undefined : await this.#earlier(key, commit);
     const { home } = this.#checkout;
