@@ -4,10 +4,15 @@ import { isatty } from 'node:tty';
 import { setFlagsFromString } from 'node:v8';
 import { commandLine } from './command-line.ts';
 
-// By default the heap grows to four times what is in use, and each program that a run starts copies its page tables.
-setFlagsFromString('--heap-growing-percent=20');
+// A long log is mostly read into objects that stay, so small first collections only copy them about.
+setFlagsFromString('--semi-space-growth-factor=16');
 ignoreClosedOutput();
-await commandLine().parseAsync();
+await commandLine()
+  .hook('preAction', (_, command) => {
+    // By default the heap grows to four times what is in use, and each program that they start copies its page tables.
+    if (['run', 'worker', 'bench'].includes(command.name())) setFlagsFromString('--heap-growing-percent=20');
+  })
+  .parseAsync();
 
 /** A reader that has gone, as `head` does or a closed terminal, must not end a run before its summary, or crash it after. */
 function ignoreClosedOutput(): void {

@@ -133,7 +133,8 @@ export function inSameSet(a: AttemptLine, b: AttemptLine): boolean {
 }
 
 /** One task's lines, oldest first, with the best of each set as its last. */
-export function bestLast(lines: readonly AttemptLine[]): AttemptLine[] {
+export function bestLast(lines: readonly AttemptLine[]): readonly AttemptLine[] {
+  if (!lines.some(({ candidate }) => candidate)) return lines;
   const sets: AttemptLine[][] = [];
   for (const line of lines) {
     const set = line.candidate && sets.findLast(([other]) => other && inSameSet(other, line));

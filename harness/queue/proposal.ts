@@ -61,7 +61,8 @@ export function proposalOf(
 }
 
 /** Leaves out the attempts that worked on a proposal without the commits that a person has since added to it. */
-export function notOvertaken(lines: readonly AttemptLine[], { adoptions }: Answers): AttemptLine[] {
+export function notOvertaken(lines: readonly AttemptLine[], { adoptions }: Answers): readonly AttemptLine[] {
+  if (adoptions.size === 0) return lines;
   const spans = lines.flatMap(({ id, attempt }) => {
     const after = adoptions.get(id)?.after;
     return after ? { from: attempt, after } : [];

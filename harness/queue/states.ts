@@ -54,7 +54,7 @@ function ownStates(facts: Facts): TaskStatus[] {
     ({ task }) => task,
   );
   const offers = new Map(
-    facts.log.flatMap(({ outcome, commit, task }) => (outcome === 'proposed' ? [[commit, task]] : [])),
+    facts.log.filter(({ outcome }) => outcome === 'proposed').map(({ commit, task }) => [commit, task]),
   );
   const others = { notBlamed: new Set(trippedStreaks(facts.log).flat()), offeredBy: offers.get.bind(offers) };
   return [...facts.list.tasks, ...facts.list.invalid].map((written) => {
@@ -72,6 +72,7 @@ function ownStates(facts: Facts): TaskStatus[] {
 
 /** Two attempts share a number only if a run lost the queue to another clone's. Its last line then comes too late. */
 function inOrder(lines: AttemptLine[]): AttemptLine[] {
+  if (lines.every(({ attempt }, at) => attempt > (lines[at - 1]?.attempt ?? 0))) return lines;
   const ids = new Map(lines.map(({ attempt, id }) => [attempt, id]));
   if (lines.every(({ attempt, id }) => ids.get(attempt) === id)) return lines;
   return lines.toSorted((a, b) => Date.parse(a.started) - Date.parse(b.started));

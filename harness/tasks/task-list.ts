@@ -33,9 +33,8 @@ export function buildTaskList(
   // Where ids differ by case alone, each spelling leads to the one invalid task.
   const ids = new Map([...groups].flatMap(([id, group]) => group.map((task) => [task.id ?? id, id] as const)));
   const needsOf = (keys?: TaskKeys): string[] => [...new Set(keys?.needs.map((need) => ids.get(need) ?? need))];
-  const cycles = findCycles(
-    new Map([...groups].map(([id, [task, duplicate]]) => [id, duplicate ? [] : needsOf(task.keys)])),
-  );
+  const needing = [...groups].filter(([, [task, duplicate]]) => !duplicate && task.keys?.needs.length);
+  const cycles = findCycles(new Map(needing.map(([id, [task]]) => [id, needsOf(task.keys)])));
   let suggestions = 0;
 
   const list: TaskList = { tasks: [], invalid: [] };
