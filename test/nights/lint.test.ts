@@ -39,9 +39,9 @@ test.for(sandboxKinds)(
     const [line] = repo.log;
     for (const command of [lint, format]) expect(repo.evidence(line, 'prompt-1.md')).toContain(command);
     expect(repo.has(`logs/attempts/${line.id}/base-lint-1.log`)).toBe(false);
-    // The test, the suite and all of lint each get a container. Elsewhere one setup serves them all.
+    // The test, the suite and all of lint each get a container. Elsewhere lint shares the suite's setup.
     expect(repo.evidence(line, 'clean-run-1.log').match(/setup passed|cache: restored/g)).toHaveLength(
-      kind === 'docker' ? 3 : 1,
+      { docker: 3, bubblewrap: 2, none: 1 }[kind],
     );
   },
 );
