@@ -4,6 +4,7 @@ import type { Commit, Phase, Progress, TriedTest } from '../../workers/protocol/
 import { excerptOf, failureOf, kindOf, type Outcome } from '../../workers/protocol/outcomes.ts';
 import { isUnmetered } from '../../workers/protocol/specs.ts';
 import { CheckRunner } from '../land/check-runner.ts';
+import type { LandingCommit } from '../land/destination.ts';
 import { stackedTip } from '../land/proposal-branch.ts';
 import type { AttemptLine } from '../log/attempt-line.ts';
 import { saveState } from '../project/saved-state.ts';
@@ -40,8 +41,10 @@ interface Control {
   onProgress(progress: Progress): void;
   /** Work gives up its worker for the clean run, and needs one again for a repair. */
   waitForWorker(): Promise<void>;
-  /** What the task's test has given on this tree, if it ran ahead of the attempt. */
-  triedEarly(checkRunner: CheckRunner, tree: string): Promise<TriedTest | undefined>;
+  /** Its change is being tested as a part of this commit, which is to be the target. */
+  onLanding(landing: LandingCommit): void;
+  /** What the task's test has given here, if it ran ahead of the attempt. */
+  triedEarly(checkRunner: CheckRunner, target: string, start: Commit): Promise<TriedTest | undefined>;
 }
 
 /** One attempt at one task, from its first line in the journal to its line in the log. `#stages` is the outline. */
@@ -55,8 +58,6 @@ export class Attempt {
   readonly #checkRunner: CheckRunner;
   readonly #control: Control;
   #jobs: AttemptJobs | undefined;
-  /** The latest that has gone to the clean run. */
-  work: Work | undefined;
 
   /** With no assignment, it only lands work that an earlier attempt finished. */
   constructor(context: RunContext, set: CandidateSet, assignment: Assignment | undefined, control: Control) {
@@ -94,7 +95,7 @@ export class Attempt {
     return this.#checkRunner.task;
   }
 
-  get status(): ReadyStatus {
+  get #status(): ReadyStatus {
     return { ...this.#set.status, task: this.#task };
   }
 
@@ -183,6 +184,7 @@ export class Attempt {
       isApproved: this.#isApproved,
       isFirstSuiteRun: !this.#hasSuiteInWorkspace && this.#record.fields.checks?.suite !== 'passed',
       enter: (phase: Phase) => this.#enter(phase),
+      onLanding: this.#control.onLanding,
     };
     for (;;) {
       const { outcome, isMended } = await this.#refit(
@@ -229,7 +231,7 @@ export class Attempt {
     const onProgress = (progress: Progress): void => this.#progress(progress);
     const drafted = await writeTests(this.#context, this.#task, {
       tip,
-      work: await earlierWork(this.#context, this.status, this.#resume),
+      work: await earlierWork(this.#context, this.#status, this.#resume),
       answers: this.#set.status.answers,
       checkRunner,
       attempt: this.identity.attempt,
@@ -243,7 +245,7 @@ export class Attempt {
   }
 
   async #openTests(work: Work): Promise<void> {
-    const opened = await openedTestsOf(this.#context.project, this.status, work);
+    const opened = await openedTestsOf(this.#context.project, this.#status, work);
     if (opened.length === 0) return;
     this.#record.note({ opened_tests: opened });
     this.#checkRunner.task = withOpened(this.#task, opened);
@@ -257,10 +259,10 @@ export class Attempt {
 
   /** The worker's part: before, the agent, the first run, the guards and the review. */
   async #work(tip: Commit): Promise<Work | Outcome> {
-    if (!this.#assignment) return workToLand(this.#context, this.status, this.#resume, tip);
+    if (!this.#assignment) return workToLand(this.#context, this.#status, this.#resume, tip);
     const resume = {
       lastFailure: this.#resume.lastFailure,
-      work: await earlierWork(this.#context, this.status, this.#resume),
+      work: await earlierWork(this.#context, this.#status, this.#resume),
     };
     const jobs = new AttemptJobs(this.#context, {
       record: this.#record,
@@ -272,9 +274,9 @@ export class Attempt {
       waitForWorker: this.#control.waitForWorker,
     });
     this.#jobs = jobs;
-    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.status, resume, jobs);
+    if (this.#task.steps.length > 0) return takeSteps(this.#context, this.#status, resume, jobs);
     const job = await jobs.job(resume);
-    const tried = await this.#control.triedEarly(this.#checkRunner, job.start.tree);
+    const tried = await this.#control.triedEarly(this.#checkRunner, tip.commit, job.start);
     return jobs.run({ ...job, before: { ...job.before, tried } }, resume, true);
   }
 
@@ -284,7 +286,6 @@ export class Attempt {
     const { candidate, credit = passedEarlier } = this.#record.fields;
     const sized = candidate && { ...candidate, lines: await linesChanged(stores.private, work) };
     this.#record.note({ base: work.base, commit: work.commit, credit, candidate: sized });
-    this.work = work;
     this.#enter('clean_run');
     logs.addToJournal({ event: 'worked', line: this.#record.line() });
     return this.#set.waitForTurn(this.#record.line(), this.#checkRunner.signal);

@@ -48,6 +48,7 @@ interface AttemptParts {
   /** The suite has yet to run on this work. */
   isFirstSuiteRun: boolean;
   enter(phase: Phase): void;
+  onLanding(landing: LandingCommit): void;
 }
 
 export async function landWork(
@@ -101,6 +102,7 @@ export async function landWork(
       enter('clean_run');
       record.note({ batch: undefined });
     },
+    onMerged: way === 'direct' ? parts.onLanding : undefined,
     beforeLanding: async (landing, checked) => {
       if (!checked.isEarlier) baseline.notePassed(landing, checked, way === 'direct');
       beforeLanding(context, parts, { checked, flaky: [...cleanRun.failedTests] });

@@ -7,6 +7,8 @@ import { commandLine } from './command-line.ts';
 // A long log is mostly read into objects that stay, so small first collections only copy them about.
 setFlagsFromString('--semi-space-growth-factor=16');
 ignoreClosedOutput();
+// All that is left by then is to delete checkouts and copies. `rm` goes on by itself, and a person may be waiting.
+process.once('beforeExit', () => setTimeout(process.exit, 5000).unref());
 await commandLine()
   .hook('preAction', (_, command) => {
     // By default the heap grows to four times what is in use, and each program that they start copies its page tables.

@@ -103,6 +103,8 @@ export class MergeQueue {
     if (!Array.isArray(stack)) return this.#leave(head).resolve(stack);
     for (const { change } of stack.slice(1)) change.onCleanRun();
     const landing = asOneLanding(stack, tip);
+    if (!stack.some(({ change }) => change.cleanRun.hasHiddenFiles))
+      for (const { change } of stack) change.onMerged?.(landing);
     const compared = group.compared();
     // One of a batch's changes may be the cause of a fault.
     const judged = stack.length > 1 ? compared.catch(() => undefined) : compared;

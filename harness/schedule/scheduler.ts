@@ -297,8 +297,13 @@ export class Scheduler {
         running.repair = repair;
         this.#startRepairs();
       });
-    const triedEarly: EarlyTests['take'] = (...asked) => this.#earlyTests.take(...asked);
-    const attempt = new Attempt(this.#context, set, assignment, { signal, onProgress, waitForWorker, triedEarly });
+    const attempt: Attempt = new Attempt(this.#context, set, assignment, {
+      signal,
+      onProgress,
+      waitForWorker,
+      onLanding: (landing) => this.#earlyTests.start(attempt.identity, landing, this.#seen.statuses),
+      triedEarly: (...asked) => this.#earlyTests.take(...asked),
+    });
     const agent = assignment?.agent.spec.name;
     this.#serial += 1;
     const running: Running = {
@@ -319,6 +324,7 @@ export class Scheduler {
     void attempt
       .run()
       .then(({ line, outcome }) => {
+        if (line.outcome !== 'merged' && line.reason !== 'other_candidate') this.#earlyTests.stop(task);
         this.#context.tell({ kind: 'ended', line });
         this.#faults.afterAttempt({ serial: running.serial, agent, outcome }, line, this.#serial);
       })
@@ -358,8 +364,6 @@ export class Scheduler {
       this.#context.tell({ kind: 'phase', task, attempt, phase: progress.phase, candidate });
       if (progress.phase === 'first_run') running.stage = 'answered';
       if (progress.phase === 'clean_run') running.stage = 'landing';
-      if (running.stage === 'landing' && stage !== 'landing' && !candidate)
-        this.#earlyTests.startAfter(running.attempt, this.#seen.statuses);
       // The meter would refuse its first request. An agent that it cannot see must not begin a round either.
       const message = progress.phase === 'agent' && this.#context.budget.reached;
       if (message) running.abort.abort(new Halt({ reason: 'stopped', message }));

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { honest, repository, task, until } from '../rig/night.ts';
 
@@ -22,6 +23,8 @@ test("a night runs setup once for each of the target's lock files, and for a cha
   expect(repo.git('ls-tree', '--name-only', 'main')).not.toContain('deps');
   // The first lock file, b's clean run, and the second lock file once it is the target's.
   expect(repo.cues('setup')).toHaveLength(3);
+  const left = readdirSync(repo.home, { recursive: true, encoding: 'utf8' });
+  expect(left.filter((path) => path.includes('sandbox-state/scratch/'))).toEqual([]);
 });
 
 test('a change that moves a script which setup needs does not land, though the key misses that script', async () => {

@@ -1,4 +1,6 @@
 // A task sees its test fail while the change that it needs has its clean run.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { needs } from '../rig/needs.ts';
 import { honest, repository, task, until } from '../rig/night.ts';
@@ -38,23 +40,24 @@ test('after a repair, what counts is the run on the repaired work', async (conte
   expect(toldOf(repo)).toContain('saw done');
 });
 
-test('if another change lands first, the attempt runs the test itself', async (context) => {
-  // The suite for a's work waits until the user has committed.
+test('a given file that is edited meanwhile makes the attempt run the test itself', async (context) => {
   const repo = chain(context, {});
-  const suite = `test ! -e a.txt || test -e mine || until test -e ${repo.stage}/go; do sleep 0.02; done`;
-  repo.configure({ suite, sandbox: { kind: 'bubblewrap', mounts: [repo.stage] } });
+  const wait = `until test -e ${repo.stage}/go; do sleep 0.02; done`;
+  repo.configure({ suite: `test ! -e a.txt || ${wait}`, sandbox: { kind: 'bubblewrap', mounts: [repo.stage] } });
+  repo.tasks(task('b', { ...second, test: `${wait}; ${second.test}` }));
   const run = repo.nightjar('run');
-  await until(() => repo.has('logs/journal.jsonl') && repo.read('logs/journal.jsonl').includes('"worked"'));
-  repo.commit({ mine: '' });
+  const evidence = () => readdirSync(join(repo.root, 'logs/attempts'), { recursive: true, encoding: 'utf8' });
+  await until(() => repo.has('logs/attempts') && evidence().some((path) => path.includes('/next-')));
+  repo.write({ 'given.txt': 'an edited line\n' });
   repo.cue('go');
   await repo.morningAfter(run);
-  expect(repo.story).toEqual(['a merged', 'b merged']);
+  expect(repo.story.at(-1)).toBe('b merged');
   expect(ranEarly(repo)).toBe(false);
-  expect(repo.evidence(repo.log[1], 'before.log')).toContain('saw done');
+  expect(toldOf(repo)).toContain('saw done\nan edited line');
 });
 
-test('a test that already passes is still refused by the attempt', async (context) => {
-  const repo = chain(context, { next: { test: 'test -e a.txt' } });
+test('a test that passes once the change is on the target is still refused', async (context) => {
+  const repo = chain(context, { next: { test: 'git cat-file -e origin/main:a.txt' } });
   await repo.night();
   expect(repo.story).toEqual(['a merged', 'b bad_task/test_already_passes']);
 });

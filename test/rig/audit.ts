@@ -169,8 +169,11 @@ function* nothingIsLeft({ dir, root, store, log, journal, env }) {
 
   for (const pid of list('/proc').filter((name) => /^\d+$/.test(name))) {
     try {
-      const about = [readlinkSync(`/proc/${pid}/cwd`), readFileSync(`/proc/${pid}/cmdline`, 'utf8')].join(' ');
-      if (about.includes(join(dir, 'home'))) yield `7: process ${pid} is still running: ${about}`;
+      const about = () => [readlinkSync(`/proc/${pid}/cwd`), readFileSync(`/proc/${pid}/cmdline`, 'utf8')].join(' ');
+      if (!about().includes(join(dir, 'home'))) continue;
+      // A command waits only a few seconds for its last deletions, which must then end by themselves.
+      for (let waited = 0; waited < 60 && about().includes(' rm\0-rf\0'); waited += 1) spawnSync('sleep', ['1']);
+      yield `7: process ${pid} is still running: ${about()}`;
     } catch {
       // It has ended, or is another user's.
     }

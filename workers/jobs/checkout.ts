@@ -53,11 +53,11 @@ export interface SandboxedCheckout {
   ): Checks;
 }
 
-/** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. */
+/** Runs `use` with a fresh checkout in a fresh sandbox, and removes both afterwards. The target's names lead to `target`. */
 export async function withCheckout<T>(
   worker: WorkerContext,
   job: AttemptJob | CommitJob,
-  { commit, branch = 'nightjar' }: { commit: string; branch?: string },
+  { commit, branch = 'nightjar', target = job.base }: { commit: string; branch?: string; target?: string },
   use: (checkout: SandboxedCheckout) => Promise<T>,
 ): Promise<T> {
   const { stores } = worker;
@@ -69,7 +69,7 @@ export async function withCheckout<T>(
   try {
     for (const folder of [evidence, sandboxDir]) mkdirSync(folder, { recursive: true });
     await checkOut(stores, dir, { commit, branch, base: job.base });
-    if (job.refs) writeRefs(join(workspace, '.git'), job.base, job.refs);
+    if (job.refs) writeRefs(join(workspace, '.git'), target, job.refs);
     placeCopiedFiles(job, workspace);
     const sandboxes = await worker.sandboxes(job.sandbox);
     const gateway = await gatewayFor(job, worker.hosts ?? { used: [], blocked: [] });

@@ -44,17 +44,21 @@ async function canOverlap(worker: WorkerContext, job: TestJob): Promise<boolean>
 /** Gives the result and the log that `inOrder` would. */
 async function sideBySide(worker: WorkerContext, job: Part, signal: AbortSignal): Promise<VerifyResult> {
   const rest = { ...job, id: `${job.id}-suite`, label: `${job.label}-suite`, test: undefined, hidden: undefined };
-  const logFile = ({ label }: TestJob): string => join(worker.evidence(job.attemptId), `${label}.log`);
+  const logFile = (label: string): string => join(worker.evidence(job.attemptId), `${label}.log`);
   const stop = new AbortController();
   const began = awakeNow();
   const running = inOrder(worker, rest, AbortSignal.any([signal, stop.signal]));
   const ended = Promise.allSettled([running]);
+  const unwanted = [rest.label];
   try {
     const own = await inOrder(worker, { ...job, withoutSuite: true, lint: undefined }, signal);
-    if (own.failure) return own;
+    if (own.failure) {
+      unwanted.push(job.lintLabel);
+      return own;
+    }
     const ownTime = awakeNow() - began;
     await ended;
-    if (existsSync(logFile(rest))) appendFileSync(logFile(job), readFileSync(logFile(rest)));
+    if (existsSync(logFile(rest.label))) appendFileSync(logFile(job.label), readFileSync(logFile(rest.label)));
     let suite = await running;
     const end = suite.failure?.end;
     // Its time limit did not allow for the task's tests, which it may hold.
@@ -64,7 +68,7 @@ async function sideBySide(worker: WorkerContext, job: Part, signal: AbortSignal)
   } finally {
     stop.abort();
     await ended;
-    rmSync(logFile(rest), { force: true });
+    for (const label of unwanted) rmSync(logFile(label), { force: true });
   }
 }
 

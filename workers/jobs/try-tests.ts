@@ -33,9 +33,10 @@ export async function tryEarly(
   job: JobThat<'try_test'>,
   signal: AbortSignal,
 ): Promise<VerifyResult> {
-  const { commit, label, test, mustFail } = job;
-  if (await needsSetup(worker, job)) return { reports: {} };
-  return withCheckout(worker, job, { commit }, async (checkout) => {
+  const { commit, target, branch, label, test, mustFail } = job;
+  // A copy with filtered files does not have `target` in its history.
+  if (job.copyOf || (await needsSetup(worker, job))) return { reports: {} };
+  return withCheckout(worker, job, { commit, target, branch }, async (checkout) => {
     if (await new Setup(worker, job, checkout, label, signal).run(commit)) return { reports: {} };
     return { reports: {}, tried: [await tryTest(checkout.checks(label, signal), test, mustFail)] };
   });

@@ -285,8 +285,14 @@ export const verifyJobSchema = z.discriminatedUnion('does', [
   commitJobSchema.extend({ does: z.literal('measure'), ratchets: z.array(ratchetSpecSchema) }),
   /** Tries each after the suite, in the same checkout. */
   commitJobSchema.extend({ does: z.literal('try_tests'), testsToTry: z.array(testToTrySchema) }),
-  /** Tries a task's test ahead of its attempt, unless that would take an install. */
-  commitJobSchema.extend({ does: z.literal('try_test'), test: z.string(), mustFail: z.boolean() }),
+  /** Tries a task's test ahead of its attempt, unless that would take an install. `target` is the attempt's base to be. */
+  commitJobSchema.extend({
+    does: z.literal('try_test'),
+    test: z.string(),
+    mustFail: z.boolean(),
+    target: z.string(),
+    branch: z.string(),
+  }),
   /** Looks for what no test notices in the change from `base` to `commit`. */
   commitJobSchema.extend({
     does: z.literal('mutate'),

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { Stores } from '../../git/stores.ts';
-import { discard, type SandboxedCheckout } from '../checkout.ts';
+import { removeTree } from '../../lib/remove-tree.ts';
+import { discard } from '../checkout.ts';
 import type { Copy } from './copy.ts';
 
-/** A copy that an agent has had never goes to a clean run. Nor does one that was beside hidden tests go to an agent. */
+/** An agent's copy never goes to a clean run. A clean run's, which may have been beside hidden tests, never goes to an agent. */
 export type User = 'agent' | 'checks';
 
 interface Spare {
@@ -13,35 +14,53 @@ interface Spare {
   copy: Promise<Copy | undefined>;
 }
 
+const all = new Set<Copies>();
+process.on('beforeExit', () => {
+  for (const copies of all) copies.deleteSpares();
+});
+
 /** The copies of cache entries that no checkout has now. Checking a used one takes a fraction of the time of a new one. */
 export class Copies {
   readonly #stores: Stores;
   #spares: Spare[] = [];
+  /** Whether to make a new one ahead, while a job runs: at first, and after one has come back unfit. */
+  #needsNew = true;
 
   constructor(stores: Stores) {
     this.#stores = stores;
+    all.add(this);
   }
 
   /** A copy that is the caller's alone. `entry` is the entry's id. */
   async take(entry: string, user: User, make: () => Promise<Copy>): Promise<Copy> {
     const outdated = this.#spares.filter((spare) => spare.entry !== entry);
     this.#spares = this.#spares.filter((spare) => spare.entry === entry);
-    for (const spare of outdated) void spare.copy.then((copy) => copy && discard(this.#stores, copy.folder));
+    for (const spare of outdated) spare.copy.then((copy) => copy && discard(this.#stores, copy.folder)).catch(() => {});
 
     const copy = (await this.#spare(entry, user)) ?? (await this.#spare(entry, undefined)) ?? (await make());
-    // One is made ahead, while this job runs.
-    if (this.#spares.every((spare) => spare.user)) this.#spares.push({ entry, copy: make().catch(() => undefined) });
+    if (this.#needsNew && this.#spares.every((spare) => spare.user)) {
+      this.#needsNew = false;
+      this.#spares.push({ entry, copy: make().catch(() => undefined) });
+    }
     return copy;
   }
 
-  /** Once the checkout's sandbox has closed. */
-  giveBack(entry: string, user: User, copy: Copy, checkout: SandboxedCheckout): void {
+  /** `checking` gives what `copy` has become, if that can be used again. */
+  giveBack(entry: string, user: User, copy: Copy, checking: Promise<Copy | undefined>): void {
     const checked = async (): Promise<Copy | undefined> => {
-      if (await copy.takeBack(checkout).catch(() => false)) return copy;
+      const fit = await checking.catch(() => undefined);
+      if (fit) return fit;
+      this.#needsNew = true;
       await discard(this.#stores, copy.folder).catch(() => {});
       return undefined;
     };
     this.#spares.push({ entry, user, copy: checked() });
+  }
+
+  deleteSpares(): void {
+    // What stays is the next sweep's.
+    for (const spare of this.#spares.splice(0))
+      spare.copy.then((copy) => copy && removeTree(copy.folder)).catch(() => {});
   }
 
   async #spare(entry: string, user: User | undefined): Promise<Copy | undefined> {

@@ -1,10 +1,17 @@
 import { lstatSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import { rm } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { readablePath } from '../../git/paths.ts';
+import type { Stores } from '../../git/stores.ts';
 import type { SandboxedCheckout } from '../checkout.ts';
 import { byChangeTime, Leftovers, rootsOf } from '../leftovers.ts';
 import { type CachedPath, canPlace, placeOutputs, takeOutputs } from './outputs.ts';
+import { runTool } from './system-tools.ts';
 
-/** One copy of a cache entry. It serves one checkout after another, for as long as none alters it. */
+/** Tools rewrite a few files of their own caches. Beyond this many, a new copy is quicker. */
+const mostCopiedAgain = 50;
+
+/** One copy of a cache entry. It serves one checkout after another, and is checked after each. */
 export class Copy {
   /** Where it is between checkouts. */
   readonly folder: string;
@@ -30,13 +37,25 @@ export class Copy {
     this.#whenPlaced = this.#singleFilesIn(checkout);
   }
 
-  /** Once the sandbox has closed. It has left the checkout when the call returns, and resolves to whether it is as it was made. */
-  async takeBack(checkout: SandboxedCheckout): Promise<boolean> {
+  /**
+   * Once the sandbox has closed. It has left the checkout when the call returns. Resolves to a copy that is as setup
+   * made it, if that took little. `source` is the entry's folder.
+   */
+  async takeBack(checkout: SandboxedCheckout, stores: Stores, source: string): Promise<Copy | undefined> {
     // Where times are coarse, a change may leave them as they were.
-    if (Number.isInteger(lstatSync(this.folder).ctimeMs)) return false;
-    if (!canPlace(checkout, this.#outputs) || this.#singleFilesIn(checkout) !== this.#whenPlaced) return false;
+    if (Number.isInteger(lstatSync(this.folder).ctimeMs)) return undefined;
+    if (!canPlace(checkout, this.#outputs) || this.#singleFilesIn(checkout) !== this.#whenPlaced) return undefined;
     takeOutputs(checkout, this.#outputs, this.folder);
-    return this.#asMade.remove();
+    const { added, altered } = await this.#asMade.changes();
+    if (altered.length > mostCopiedAgain) return undefined;
+    // What is below an altered folder goes with it, and may now lie behind a link.
+    const topmost = (paths: string[]): string[] =>
+      paths.filter((path) => !altered.some((other) => path.startsWith(`${other}/`)));
+    for (const path of topmost([...added, ...altered]))
+      await rm(Buffer.from(path, 'latin1'), { recursive: true, force: true });
+    for (const path of topmost(altered).map(readablePath))
+      await runTool(stores, 'cp', ['-a', join(source, relative(this.folder, path)), path]);
+    return altered.length > 0 ? Copy.in(this.folder, this.#outputs) : this;
   }
 
   #singleFilesIn(checkout: SandboxedCheckout): string {

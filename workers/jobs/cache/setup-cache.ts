@@ -179,7 +179,10 @@ export class SetupCache {
     const now = new Date();
     utimesSync(join(this.#dir, entry.name), now, now);
     const copy = await this.#copies.take(entry.id, user, () => this.#copy(entry));
-    checkout.beforeRemoval(() => this.#copies.giveBack(entry.id, user, copy, checkout));
+    const source = join(this.#dir, entry.name);
+    checkout.beforeRemoval(() =>
+      this.#copies.giveBack(entry.id, user, copy, copy.takeBack(checkout, this.#stores, source)),
+    );
     return copy;
   }
 

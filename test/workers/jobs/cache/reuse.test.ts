@@ -20,9 +20,11 @@ describe.each(['bubblewrap', 'docker'])('%s', (kind) => {
     return (suite: string) => check({ commit, suite });
   }
 
-  test('a copy that was only added to is used again, without the additions', async (context) => {
+  test('a copy that was added to and slightly altered is used again, as it was made', async (context) => {
     const run = await open(context);
-    const first = await run(`${look}; mkdir deps/.cache; touch deps/.cache/x deps/a/new ~/venv/new`);
+    const first = await run(
+      `${look}; mkdir deps/.cache; touch deps/.cache/x deps/a/new ~/venv/new; echo other > ~/venv/tool`,
+    );
     for (const again of [await run(look), await run(look)]) {
       expect(again).toMatchObject({ failure: undefined, setups: 0 });
       for (const what of ['state', 'copy']) expect(seen(again, what)).toBe(seen(first, what));
@@ -41,6 +43,7 @@ describe.each(['bubblewrap', 'docker'])('%s', (kind) => {
       'chmod +x ~/venv/tool',
       'ln -sfn b deps/link',
       'rm -r deps',
+      'mkdir other; echo mine > other/file; rm -r deps/b; ln -s $PWD/other deps/b',
       'mv deps other; ln -s other deps',
       'rm single; mkdir single',
     ];
