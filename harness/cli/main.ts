@@ -11,8 +11,9 @@ ignoreClosedOutput();
 process.once('beforeExit', () => setTimeout(process.exit, 5000).unref());
 await commandLine()
   .hook('preAction', (_, command) => {
-    // By default the heap grows to four times what is in use, and each program that they start copies its page tables.
-    if (['run', 'worker', 'bench'].includes(command.name())) setFlagsFromString('--heap-growing-percent=20');
+    // These last long, and each program that they start copies their page tables. The others should only be quick.
+    const staysSmall = ['run', 'worker', 'bench'].includes(command.name());
+    setFlagsFromString(`--heap-growing-percent=${staysSmall ? 20 : 400}`);
   })
   .parseAsync();
 

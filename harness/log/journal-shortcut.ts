@@ -9,11 +9,13 @@ const events = ['started', 'worked', 'judged', 'landing'] as const;
 export function journalShortcut(log: readonly AttemptLine[]): (text: string) => JournalEntry | undefined {
   const lines = new Map<string, AttemptLine>();
   for (const line of log) lines.set(line.id, line);
+  let line: AttemptLine | undefined;
   return (text) => {
     const found = head.exec(text);
-    const line = found && lines.get(found[3] ?? '');
-    const event = line && events.find((each) => each === found[2]);
-    if (!event) return undefined;
+    if (!found) return undefined;
+    if (line?.id !== found[3]) line = lines.get(found[3] ?? '');
+    const event = events.find((each) => each === found[2]);
+    if (!line || !event) return undefined;
     // These two also record which commits nightjar made, and landings that may yet turn out to have taken place.
     if ((event === 'judged' || event === 'landing') && !(line.commit && text.includes(line.commit))) return undefined;
     if (event === 'landing' && line.outcome !== 'merged') return undefined;

@@ -16,9 +16,9 @@ const largestFile = 4_000_000;
 /** The tasks whose change waits on a branch, though their files are gone or broken. */
 export function withoutTheirFiles({ logs }: Project, queue: Queue): string[] {
   const readable = new Set(queue.recentTasks().tasks.map(({ id }) => id));
-  const latest = new Map(logs.attempts.read().map((line) => [line.task, line]));
-  return [...latest.values()]
-    .filter(({ task, outcome }) => outcome === 'proposed' && !readable.has(task) && !queue.history.landings.has(task))
+  const gone = logs.attempts.read().filter(({ task }) => !queue.history.landings.has(task) && !readable.has(task));
+  return [...new Map(gone.map((line) => [line.task, line])).values()]
+    .filter(({ outcome }) => outcome === 'proposed')
     .filter(({ kept = '' }) => queue.history.branches.has(kept))
     .map(({ task }) => task);
 }
