@@ -102,7 +102,7 @@ export async function landWork(
       enter('clean_run');
       record.note({ batch: undefined });
     },
-    onMerged: way === 'direct' ? parts.onLanding : undefined,
+    onLanding: way === 'direct' ? parts.onLanding : undefined,
     beforeLanding: async (landing, checked) => {
       if (!checked.isEarlier) baseline.notePassed(landing, checked, way === 'direct');
       beforeLanding(context, parts, { checked, flaky: [...cleanRun.failedTests] });

@@ -104,7 +104,7 @@ export class MergeQueue {
     for (const { change } of stack.slice(1)) change.onCleanRun();
     const landing = asOneLanding(stack, tip);
     if (!stack.some(({ change }) => change.cleanRun.hasHiddenFiles))
-      for (const { change } of stack) change.onMerged?.(landing);
+      for (const { change } of stack) change.onLanding?.(landing);
     const compared = group.compared();
     // One of a batch's changes may be the cause of a fault.
     const judged = stack.length > 1 ? compared.catch(() => undefined) : compared;

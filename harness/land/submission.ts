@@ -14,7 +14,7 @@ export interface Submission {
   /** Called as each of its clean runs at the head of the queue begins. */
   onCleanRun(): void;
   /** Told the commit that the branch moves to if the clean run passes, unless that holds hidden files. */
-  onMerged?(landing: LandingCommit): void;
+  onLanding?(landing: LandingCommit): void;
   /** For work that has not had its target tested. Called if it fails, before anything is repeated. */
   faultOfTarget?(tip: Commit): Promise<Outcome | undefined>;
   /** Called just before the branch moves. It throws to stop the landing. */
