@@ -26,17 +26,25 @@ test.concurrent.for([5, 20, 50])(
   },
 );
 
-test('a change that fails a steady test half the time lands in at most 35% of trials', { timeout }, async () => {
+/** The share of changes that land though they fail a steady test half the time, by whether it was seen to fail. */
+async function flakyChangesLanded(settings = {}) {
   const trials = 5 * nights;
   const landed = { unseen: 0, seen: 0 };
   for (let seed = 1; seed <= trials; seed += 1) {
     const passes = `[ ! -e a.txt ] || ${failsAtRandom(50, seed)} || { cue failed; false; }`;
-    const repo = repository({ tasks: ['a'], settings: { suite: tapSuite({ steady: passes }) } });
+    const repo = repository({ tasks: ['a'], settings: { suite: tapSuite({ steady: passes }), ...settings } });
     await repo.night();
     if (repo.story.includes('a merged')) landed[repo.cues('failed').length > 0 ? 'seen' : 'unseen'] += 1;
   }
-  process.stdout.write(
-    `Of ${trials} flaky changes, landed by whether the test was seen to fail: ${JSON.stringify(landed)}\n`,
-  );
-  expect((landed.unseen + landed.seen) / trials).toBeLessThanOrEqual(0.35);
+  process.stdout.write(`Of ${trials} flaky changes with ${JSON.stringify(settings)}: ${JSON.stringify(landed)}\n`);
+  return { all: (landed.unseen + landed.seen) / trials, seen: landed.seen / trials };
+}
+
+test('where the suite runs twice, a flaky change lands in at most 35% of trials', { timeout }, async () => {
+  expect((await flakyChangesLanded({ workspace_suite: true })).all).toBeLessThanOrEqual(0.35);
+});
+
+// One run of the suite misses half of them, whatever nightjar does.
+test('where it runs once, a flaky change lands after a failure in at most 10% of trials', { timeout }, async () => {
+  expect((await flakyChangesLanded()).seen).toBeLessThanOrEqual(0.1);
 });
