@@ -1,5 +1,5 @@
 import type { Git } from '../../workers/git/git.ts';
-import { noteParent } from '../../workers/git/known.ts';
+import { noteParent } from '../../workers/git/object-cache.ts';
 import { nightjarIdentity } from '../../workers/git/stores.ts';
 import { formatDuration } from '../../workers/lib/text.ts';
 import { Fault, outcomeOf } from '../../workers/protocol/faults.ts';

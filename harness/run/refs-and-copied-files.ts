@@ -1,6 +1,6 @@
 // What a checkout has beyond its commit: the target's names and tags, and the files of `sandbox.copy`.
 
-import { madeSince } from '../../workers/git/known.ts';
+import { madeSince } from '../../workers/git/object-cache.ts';
 import { packTags, tagsOf } from '../../workers/git/refs.ts';
 import { outcomeOf } from '../../workers/protocol/faults.ts';
 import type { Copied, Dispatcher, JobBasics, Refs } from '../../workers/protocol/jobs.ts';

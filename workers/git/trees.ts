@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { attributeFiles, linesAbout, withAttributes } from './attributes.ts';
 import type { Git } from './git.ts';
-import { areIds, knownOutput, madeSince, noteParent } from './known.ts';
+import { areIds, knownOutput, madeSince, noteParent } from './object-cache.ts';
 import { readablePath, zeroTerminated } from './paths.ts';
 import type { Stores } from './stores.ts';
 

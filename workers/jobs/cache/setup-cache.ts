@@ -17,10 +17,10 @@ import { namesIn, realPaths } from '../../lib/files.ts';
 import { removeTree } from '../../lib/remove-tree.ts';
 import { downloadFolders } from '../../sandbox/downloads.ts';
 import { discard, type SandboxedCheckout, scratchPath } from '../checkout.ts';
-import { Copies, type User } from './copies.ts';
 import { Copy } from './copy.ts';
 import type { CachedPath, Unfit } from './outputs.ts';
 import type { Reads } from './reads.ts';
+import { SpareCopies, type User } from './spare-copies.ts';
 import { runTool } from './system-tools.ts';
 
 /** The target's entry, the one before it for attempts still under way, and one for another branch or image. */
@@ -56,12 +56,12 @@ export class SetupCache {
   readonly failsAnyway = new Set<string>();
   readonly #stores: Stores;
   readonly #dir: string;
-  readonly #copies: Copies;
+  readonly #copies: SpareCopies;
 
   private constructor(stores: Stores) {
     this.#stores = stores;
     this.#dir = join(stores.dir, 'cache');
-    this.#copies = new Copies(stores);
+    this.#copies = new SpareCopies(stores);
   }
 
   static of(stores: Stores): SetupCache {

@@ -14,13 +14,13 @@ interface Spare {
   copy: Promise<Copy | undefined>;
 }
 
-const all = new Set<Copies>();
+const all = new Set<SpareCopies>();
 process.on('beforeExit', () => {
   for (const copies of all) copies.deleteSpares();
 });
 
 /** The copies of cache entries that no checkout has now. Checking a used one takes a fraction of the time of a new one. */
-export class Copies {
+export class SpareCopies {
   readonly #stores: Stores;
   #spares: Spare[] = [];
   /** Whether to make a new one ahead, while a job runs: at first, and after one has come back unfit. */

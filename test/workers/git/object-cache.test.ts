@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { areIds, knownOutput, madeSince, noteParent } from '../../../workers/git/known.ts';
+import { areIds, knownOutput, madeSince, noteParent } from '../../../workers/git/object-cache.ts';
 
 const giving = (text: string) => async () => Buffer.from(text);
 
